@@ -1,0 +1,64 @@
+package purego
+
+// blockDistances sets d to the squared distances from a visit's query to its block.
+func blockDistances(d *[Lanes]float64, visit int64, queries, points *Columns) (query, start int) {
+	query, block := unpack(visit)
+	*d = [Lanes]float64{}
+	for axis := range queries.Count {
+		x := queries.Data[axis*queries.Stride+query]
+		for i, y := range blockAt(points, axis, block*Lanes) {
+			d[i] += square(x - y)
+		}
+	}
+	return query, block * Lanes
+}
+
+// Distances writes a block of squared distances for each visit.
+func Distances(tile []float64, visits []int64, queries, points *Columns) {
+	for v, visit := range visits {
+		blockDistances((*[Lanes]float64)(tile[v*Lanes:]), visit, queries, points)
+	}
+}
+
+// Collect adds to hits, from index n on, the visited points that lie under their
+// query's bound and whose row is not negative. It sets ends[query] to the index
+// after that query's last hit, and returns the index after the last of all.
+func Collect(hits *Hits, n int, ends, visits []int64, probes *Probes, points *Columns, rows []int64) (end int) {
+	var d [Lanes]float64
+	for _, visit := range visits {
+		query, start := blockDistances(&d, visit, &probes.Points, points)
+		bound := probes.Bound[query]
+		for i, row := range rows[start:][:Lanes] {
+			hits.Squared[n], hits.Rows[n] = d[i], row
+			n += oneIf(d[i] < bound) & oneIf(row >= 0)
+		}
+		ends[query] = int64(n)
+	}
+	return n
+}
+
+// Tally adds to counts[query] the number of hits that [Collect] would find.
+func Tally(counts, visits []int64, probes *Probes, points *Columns, rows []int64) {
+	var d [Lanes]float64
+	for _, visit := range visits {
+		query, start := blockDistances(&d, visit, &probes.Points, points)
+		n, bound := 0, probes.Bound[query]
+		for i, row := range rows[start:][:Lanes] {
+			n += oneIf(d[i] < bound) & oneIf(row >= 0)
+		}
+		counts[query] += int64(n)
+	}
+}
+
+// Weigh adds to sums[query] each visit's block of the tile times the weights of
+// its points. The order of the additions depends on the instruction set.
+func Weigh(sums, tile []float64, visits []int64, weights []float64) {
+	for v, visit := range visits {
+		query, block := unpack(visit)
+		sum := 0.0
+		for i, w := range weights[block*Lanes:][:Lanes] {
+			sum += w * tile[v*Lanes+i]
+		}
+		sums[query] += sum
+	}
+}

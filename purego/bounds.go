@@ -1,0 +1,104 @@
+package purego
+
+import "math"
+
+// Gaps writes the least squared distance from a query to each of the [Lanes]
+// boxes that start at node first. An empty box is infinitely far.
+func Gaps(near []float64, queries *Columns, query int, boxes *Columns, first int) {
+	sum := (*[Lanes]float64)(near)
+	*sum = [Lanes]float64{}
+	for axis := range queries.Count {
+		x := queries.Data[axis*queries.Stride+query]
+		lo, hi := blockAt(boxes, 2*axis, first), blockAt(boxes, 2*axis+1, first)
+		for i := range sum {
+			sum[i] += square(positive(lo[i]-x) + positive(x-hi[i]))
+		}
+	}
+}
+
+// positive is max(x, 0) without a branch, which the data would make unpredictable.
+func positive(x float64) float64 {
+	bits := int64(math.Float64bits(x))
+	return math.Float64frombits(uint64(bits &^ (bits >> 63)))
+}
+
+// Descend replaces each visit by visits to those of the node's [Lanes]
+// descendants, three heights down, that come nearer than the query's bound.
+// base is the first node of that lower height. It returns the number of visits.
+func Descend(dst, visits []int64, probes *Probes, boxes *Columns, base int) (n int) {
+	var near [Lanes]float64
+	for _, visit := range visits {
+		query, node := unpack(visit)
+		Gaps(near[:], &probes.Points, query, boxes, base+node*Lanes)
+		for i, d := range near {
+			dst[n] = visit + int64(node*(Lanes-1)+i)
+			n += oneIf(d < probes.Bound[query])
+		}
+	}
+	return n
+}
+
+// Enclose is [Descend], except that visits to nodes wholly under the bound go to
+// inside instead.
+func Enclose(dst, inside, visits []int64, probes *Probes, boxes *Columns, base int) (n, enclosed int) {
+	var near [Lanes]float64
+	queries := &probes.Points
+	for _, visit := range visits {
+		query, node := unpack(visit)
+		first := base + node*Lanes
+		Gaps(near[:], queries, query, boxes, first)
+		var far [Lanes]float64
+		for axis := range queries.Count {
+			x := queries.Data[axis*queries.Stride+query]
+			lo, hi := blockAt(boxes, 2*axis, first), blockAt(boxes, 2*axis+1, first)
+			for i := range far {
+				far[i] += larger(square(x-lo[i]), square(x-hi[i]))
+			}
+		}
+		for i := range near {
+			child := visit + int64(node*(Lanes-1)+i)
+			dst[n], inside[enclosed] = child, child
+			whole := oneIf(far[i] < probes.Bound[query])
+			n += oneIf(near[i] < probes.Bound[query]) - whole
+			enclosed += whole
+		}
+	}
+	return n, enclosed
+}
+
+// Ranges describes a list of boxes as seen from one other box, in squared
+// distances: the least, the greatest, and each box's own diagonal.
+type Ranges struct {
+	Near, Far, Size []float64
+}
+
+// Bounds describes the listed nodes of boxes as seen from node own of others.
+// The list's last block is filled up with valid nodes.
+func Bounds(dst *Ranges, nodes []int64, boxes, others *Columns, own int) {
+	for i, node := range nodes {
+		var near, far, size float64
+		for c := 0; c < boxes.Count; c += 2 {
+			lo, hi := boxes.Data[c*boxes.Stride+int(node)], boxes.Data[(c+1)*boxes.Stride+int(node)]
+			ownLo, ownHi := others.Data[c*others.Stride+own], others.Data[(c+1)*others.Stride+own]
+			near += square(positive(lo-ownHi) + positive(ownLo-hi))
+			far += square(larger(ownHi-lo, hi-ownLo))
+			size += square(hi - lo)
+		}
+		dst.Near[i], dst.Far[i], dst.Size[i] = near, far, size
+	}
+}
+
+// Closest moves each visit three heights down, to the descendant whose box is
+// nearest, give or take a few ulps. base is as for [Descend].
+func Closest(visits []int64, queries, boxes *Columns, base int) {
+	var near [Lanes]float64
+	for v, visit := range visits {
+		query, node := unpack(visit)
+		Gaps(near[:], queries, query, boxes, base+node*Lanes)
+		best := uint64(math.MaxUint64)
+		for i, d := range near {
+			best = min(best, math.Float64bits(d)&^(Lanes-1)|uint64(i))
+		}
+		visits[v] = visit + int64(node*(Lanes-1)) + int64(best%Lanes)
+	}
+}

@@ -1,0 +1,46 @@
+package purego
+
+import "slices"
+
+// MaxRanked is the most values that [Nth] and [Order] take. Their vector forms
+// compare all pairs.
+const MaxRanked = 256
+
+// Sieve copies the values from lo to hi, inclusive, to dst in order, and counts
+// those under lo. dst may be src.
+func Sieve(dst, src []float64, lo, hi float64) (below, kept int) {
+	for _, x := range src {
+		dst[kept] = x
+		below += oneIf(x < lo)
+		kept += oneIf(lo <= x) & oneIf(x <= hi)
+	}
+	return below, kept
+}
+
+// Nth returns the values that sorting would put at indices i and j.
+func Nth(values []float64, i, j int) (ith, jth float64) {
+	var room [MaxRanked]float64
+	sorted := room[:copy(room[:], values)]
+	slices.Sort(sorted)
+	return sorted[i], sorted[j]
+}
+
+// Hits pairs squared distances, which are never negative, with rows.
+type Hits struct {
+	Squared []float64
+	Rows    []int64
+}
+
+// Order copies the hits from start to end to the front of dst, sorted by
+// distance and then row. The rows are distinct. scratch has a word for each hit.
+func Order(dst, src *Hits, start, end int, scratch []int64) {
+	_ = scratch
+	squared, rows := dst.Squared, dst.Rows
+	for n, d := range src.Squared[start:end] {
+		row := src.Rows[start+n]
+		for ; n > 0 && (squared[n-1] > d || squared[n-1] == d && rows[n-1] > row); n-- {
+			squared[n], rows[n] = squared[n-1], rows[n-1]
+		}
+		squared[n], rows[n] = d, row
+	}
+}

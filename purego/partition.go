@@ -1,0 +1,60 @@
+package purego
+
+// Extent sets a node's box to enclose the points from start, a multiple of
+// [Lanes], to end. It needs at least one point.
+func Extent(boxes *Columns, node int, points *Columns, start, end int) {
+	for axis := range points.Count {
+		column := points.Data[axis*points.Stride:][start:end]
+		lo, hi := column[0], column[0]
+		for _, x := range column {
+			if x < lo {
+				lo = x
+			}
+			if x > hi {
+				hi = x
+			}
+		}
+		boxes.Data[2*axis*boxes.Stride+node] = lo
+		boxes.Data[(2*axis+1)*boxes.Stride+node] = hi
+	}
+}
+
+// Mark sets bit i of marks[b] if key i of block b is under pivot, and counts the
+// bits. There is a whole block of keys for each mark.
+func Mark(marks []int64, keys []float64, pivot float64) (marked int) {
+	for b := range marks {
+		bits := 0
+		for i, x := range keys[b*Lanes:][:Lanes] {
+			under := oneIf(x < pivot)
+			bits |= under << i
+			marked += under
+		}
+		marks[b] = int64(bits)
+	}
+	return marked
+}
+
+// Split moves the marked points and their rows ahead of the others, keeping the
+// order within each side. It covers a block for each mark, from start. Each side
+// fills whole blocks, and scratch holds a block more than the unmarked side.
+func Split(points *Columns, rows []int64, start int, marks []int64, scratch []float64) {
+	for axis := range points.Count {
+		splitColumn(points.Data[axis*points.Stride+start:], marks, scratch)
+	}
+	splitColumn(rows[start:], marks, scratch)
+}
+
+// splitColumn parks rows in scratch as float64s, which hold them exactly.
+func splitColumn[T int64 | float64](column []T, marks []int64, scratch []float64) {
+	left, right := 0, 0
+	for b, bits := range marks {
+		for i, x := range column[b*Lanes:][:Lanes] {
+			column[left], scratch[right] = x, float64(x)
+			marked := int(bits>>i) & 1
+			left, right = left+marked, right+1-marked
+		}
+	}
+	for i, x := range scratch[:right] {
+		column[left+i] = T(x)
+	}
+}
