@@ -1,0 +1,2 @@
+// Package asm receives the generated probes.
+package asm

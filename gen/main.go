@@ -1,0 +1,22 @@
+// Gen writes package asm and the dispatch files of package cpu, from the
+// descriptions in package routines and the declarations in package purego.
+//
+// Run it in its own directory:
+//
+//	go run .
+package main
+
+import (
+	"fmt"
+	"os"
+
+	"github.com/dualtree/dualtree/gen/emit"
+	"github.com/dualtree/dualtree/gen/routines"
+)
+
+func main() {
+	if err := emit.Write("..", routines.All); err != nil {
+		fmt.Fprintln(os.Stderr, "gen:", err)
+		os.Exit(1)
+	}
+}

@@ -1,0 +1,174 @@
+package vm
+
+import (
+	"math"
+	"slices"
+
+	"github.com/dualtree/dualtree/gen/ir"
+)
+
+// A Vec holds float64 or int64 lanes. It is either uniform, one register that is
+// the same in all lanes and combines with any width, or some blocks of 8 lanes.
+type Vec wide
+
+// Const returns a uniform constant. Constants hold no register: each use reads
+// memory, unless Copy pins them.
+func (m *Machine) Const(c float64) Vec { return m.uniform(ir.Words(math.Float64bits(c))) }
+
+// ConstInt returns a uniform int64 constant.
+func (m *Machine) ConstInt(c int64) Vec { return m.uniform(ir.Words(uint64(c))) }
+
+// Iota returns the constant block of the int64s 0 to 7.
+func (m *Machine) Iota() Vec {
+	v := Vec{m: m}
+	for lanes := range slices.Chunk([]uint64{0, 1, 2, 3, 4, 5, 6, 7}, m.target.Lanes) {
+		v.regs = append(v.regs, ir.Words(lanes...))
+	}
+	return v
+}
+
+// Join concatenates blocks without code, which interleaves their chains of
+// operations. A uniform Vec counts as one block.
+func Join(vs ...Vec) Vec {
+	var joined Vec
+	for _, v := range vs {
+		joined.m, joined.regs = v.m, append(joined.regs, wide(v).blocks()...)
+	}
+	return joined
+}
+
+// Block returns block i without code, so setting it changes v.
+func (v Vec) Block(i int) Vec { return Vec(wide(v).block(i)) }
+
+// Copy returns v in new registers: a variable, or a pinned constant.
+func (v Vec) Copy() Vec {
+	v.regs = slices.Clone(v.regs)
+	for i, r := range v.regs {
+		v.regs[i] = v.m.fresh(ir.Vector, r)
+	}
+	return v
+}
+
+// pinned returns v, in a register if it is a uniform constant.
+func (v Vec) pinned() Vec {
+	if _, constant := v.regs[0].(ir.Const); constant && v.uniform {
+		return v.Copy()
+	}
+	return v
+}
+
+// Spread returns a new block with a uniform v in each lane.
+func (v Vec) Spread() Vec { return Join(v).Copy() }
+
+// Set assigns w to v.
+func (v Vec) Set(w Vec) {
+	if v.m.shape(wide(v), wide(w)).uniform != v.uniform {
+		fail("cannot set a uniform Vec to a block; Spread it first")
+	}
+	for i, r := range w.regs {
+		if at := slices.Index(v.regs, r); at >= 0 && at < i {
+			w = w.Copy() // The moves would overwrite r before reading it.
+			break
+		}
+	}
+	for i, r := range v.regs {
+		dst, ok := r.(ir.Reg)
+		if !ok || slices.Index(v.regs, r) != i {
+			fail("cannot set a constant or a Vec that repeats a register; Copy it first")
+		}
+		v.m.move(dst, wide(w).at(i))
+	}
+}
+
+func (v Vec) apply(op ir.Op, others ...Vec) Vec {
+	args := []wide{wide(v)}
+	for _, w := range others {
+		args = append(args, wide(w))
+	}
+	return Vec(v.m.each(op, args...))
+}
+
+// Add returns v + w.
+func (v Vec) Add(w Vec) Vec { return v.apply(ir.Add, w) }
+
+// Sub returns v - w.
+func (v Vec) Sub(w Vec) Vec { return v.apply(ir.Sub, w) }
+
+// Mul returns v * w.
+func (v Vec) Mul(w Vec) Vec { return v.apply(ir.Mul, w) }
+
+// Div returns v / w.
+func (v Vec) Div(w Vec) Vec { return v.apply(ir.Div, w) }
+
+// Min returns the lesser lanes. NaNs and zeros of opposite sign may give either.
+func (v Vec) Min(w Vec) Vec { return v.apply(ir.Min, w) }
+
+// Max returns the greater lanes. NaNs and zeros of opposite sign may give either.
+func (v Vec) Max(w Vec) Vec { return v.apply(ir.Max, w) }
+
+// Sqrt returns the square roots.
+func (v Vec) Sqrt() Vec { return v.apply(ir.Sqrt) }
+
+// Abs returns the absolute values.
+func (v Vec) Abs() Vec { return v.apply(ir.Abs) }
+
+// MulAdd returns v*b + c, rounded once.
+func (v Vec) MulAdd(b, c Vec) Vec { return c.apply(ir.MulAdd, v, b) }
+
+// NegMulAdd returns c - v*b, rounded once.
+func (v Vec) NegMulAdd(b, c Vec) Vec { return c.apply(ir.NegMulAdd, v, b) }
+
+// AddInt returns v + w as int64s.
+func (v Vec) AddInt(w Vec) Vec { return v.apply(ir.AddInt, w) }
+
+// SubInt returns v - w as int64s.
+func (v Vec) SubInt(w Vec) Vec { return v.apply(ir.SubInt, w) }
+
+// And returns v & w.
+func (v Vec) And(w Vec) Vec { return v.apply(ir.And, w) }
+
+// Or returns v | w.
+func (v Vec) Or(w Vec) Vec { return v.apply(ir.Or, w) }
+
+// ShlInt returns v << n as int64s.
+func (v Vec) ShlInt(n int) Vec { return v.apply(ir.ShlInt, v.m.uniform(ir.Imm(shift(n)))) }
+
+// First returns the bits of lane 0.
+func (v Vec) First() Int { return Int{v.m, v.m.do(ir.First, v.regs[0])} }
+
+// Sum returns the uniform sum of all lanes. Every instruction set adds the blocks
+// in order, and then the lanes 4, 2 and 1 apart.
+func (v Vec) Sum() Vec { return v.reduce(ir.Add) }
+
+// SumInt returns the uniform sum of all lanes as int64s.
+func (v Vec) SumInt() Vec { return v.reduce(ir.AddInt) }
+
+// Least returns the least lane as a uniform Vec.
+func (v Vec) Least() Vec { return v.reduce(ir.Min) }
+
+// Greatest returns the greatest lane as a uniform Vec.
+func (v Vec) Greatest() Vec { return v.reduce(ir.Max) }
+
+func (v Vec) reduce(op ir.Op) Vec {
+	m, r := v.m, wide(v).fold(op)
+	for apart := m.target.Lanes / 2; apart > 0; apart /= 2 {
+		r = m.do(op, r, m.do(ir.Swap, r, ir.Imm(apart)))
+	}
+	return m.uniform(r)
+}
+
+// Exp2 returns poly(t - floor(t)) * 2^floor(t) for -Inf <= t < 1023. Below -1022
+// it gives anything from 0 to 2^-1021. The fraction is in [0, 1], and for t in
+// (-1, 0) its last bit depends on the instruction set.
+func (m *Machine) Exp2(t Vec, poly func(f Vec) Vec) Vec {
+	if m.target.Scales {
+		return poly(t.apply(ir.Fraction)).apply(ir.Scale, t)
+	}
+	const bias, mantissa = 1023, 52
+	t = t.Max(m.Const(-bias))
+	whole := t.apply(ir.Floor)
+	f := t.Sub(whole)
+	// Adding 2^52 leaves the biased exponent in the low bits.
+	power := whole.Add(m.Const(1<<mantissa + bias)).ShlInt(mantissa)
+	return poly(f).Mul(power)
+}

@@ -1,0 +1,95 @@
+package vm
+
+import (
+	"slices"
+
+	"github.com/dualtree/dualtree/gen/ir"
+)
+
+// A wide is the form of a Vec or a Mask: one operand that serves all lanes, or
+// the operands of a whole number of blocks.
+type wide struct {
+	m       *Machine
+	regs    []ir.Operand
+	uniform bool
+}
+
+func (m *Machine) same(a ir.Operand) wide { return wide{m, []ir.Operand{a}, true} }
+
+func (m *Machine) uniform(a ir.Operand) Vec { return Vec(m.same(a)) }
+
+func (w wide) at(i int) ir.Operand {
+	if w.uniform {
+		return w.regs[0]
+	}
+	return w.regs[i]
+}
+
+// blocks returns w's operands, taking a uniform w as one block.
+func (w wide) blocks() []ir.Operand {
+	if w.uniform {
+		return slices.Repeat(w.regs, w.m.perBlock())
+	}
+	return w.regs
+}
+
+func (w wide) onlyBlock() []ir.Operand {
+	regs := w.blocks()
+	if len(regs) != w.m.perBlock() {
+		fail("want one block, not %d", len(regs)/w.m.perBlock())
+	}
+	return regs
+}
+
+func (w wide) block(i int) wide {
+	if w.uniform {
+		return w
+	}
+	n := w.m.perBlock()
+	if i < 0 || i >= len(w.regs)/n {
+		fail("no block %d among %d", i, len(w.regs)/n)
+	}
+	return wide{m: w.m, regs: w.regs[i*n : (i+1)*n]}
+}
+
+// shape returns a blank of the width that the arguments combine to.
+func (m *Machine) shape(args ...wide) wide {
+	out := m.same(nil)
+	for _, a := range args {
+		switch {
+		case a.m == nil:
+			fail("a Vec or Mask has no value")
+		case a.uniform:
+		case out.uniform:
+			out = wide{m: m, regs: make([]ir.Operand, len(a.regs))}
+		case len(a.regs) != len(out.regs):
+			fail("cannot combine %d lanes with %d", len(out.regs)*m.target.Lanes, len(a.regs)*m.target.Lanes)
+		}
+	}
+	return out
+}
+
+// each applies op register by register.
+func (m *Machine) each(op ir.Op, args ...wide) wide {
+	out := m.shape(args...)
+	for i := range out.regs {
+		operands := make([]ir.Operand, len(args))
+		for j, a := range args {
+			operands[j] = a.at(i)
+		}
+		out.regs[i] = m.do(op, operands...)
+	}
+	return out
+}
+
+// fold combines w's registers into one: first the blocks in order, then the
+// halves of a block.
+func (w wide) fold(op ir.Op) ir.Operand {
+	m, regs := w.m, w.blocks()
+	for n := m.perBlock(); len(regs) > 1; {
+		n = min(n, len(regs)/2)
+		sum := m.each(op, wide{m: m, regs: regs[:n]}, wide{m: m, regs: regs[n : 2*n]})
+		regs = append(sum.regs, regs[2*n:]...)
+	}
+	return regs[0]
+}
