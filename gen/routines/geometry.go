@@ -1,0 +1,102 @@
+package routines
+
+import "github.com/dualtree/dualtree/gen/vm"
+
+// table is a purego.Columns in registers.
+type table struct {
+	data   vm.Ptr
+	stride vm.Int
+}
+
+func loadTable(m *vm.Machine, path string) table {
+	return table{m.Ptr(path + ".Data"), m.Int(path + ".Stride")}
+}
+
+// from starts a walk across the columns at index i.
+func (t table) from(i vm.Int) table { return table{t.data.Add(i), t.stride} }
+
+// next returns the walk's place, and moves on a column.
+func (t table) next(read func(vm.Addr) vm.Vec) vm.Vec {
+	v := read(t.data.At(0))
+	t.data.Advance(t.stride)
+	return v
+}
+
+func (t table) block() vm.Vec { return t.next(vm.Addr.Load) }
+func (t table) splat() vm.Vec { return t.next(vm.Addr.Splat) }
+
+// anyDim marks the variant that loops over the axes.
+const anyDim = 0
+
+// space is the dimension that one variant of a routine is emitted for.
+type space struct {
+	m       *vm.Machine
+	dim     int
+	queries string // the path of the query table
+}
+
+// eachSpace emits body unrolled for 3-D and 2-D, and looped for the rest.
+func eachSpace(m *vm.Machine, queries string, body func(s space)) {
+	choose(m, m.Int(queries+".Count"), []int{3, 2, anyDim}, func(dim int) { body(space{m, dim, queries}) })
+}
+
+// sum adds up, axis by axis, each of the terms that one call of axis gives.
+func (s space) sum(axis func() []vm.Vec) []vm.Vec {
+	sums := axis()
+	add := func() {
+		for i, term := range axis() {
+			sums[i].Set(sums[i].Add(term))
+		}
+	}
+	if s.dim == anyDim {
+		left := s.m.Int(s.queries + ".Count")
+		s.m.While(func() vm.Cond { return left.Greater(1) }, func() {
+			add()
+			left.Inc(-1)
+		})
+	}
+	for range s.dim - 1 {
+		add()
+	}
+	return sums
+}
+
+func square(v vm.Vec) vm.Vec { return v.Mul(v) }
+
+// distance gives the squared distances from a query to a block of points.
+func (s space) distance(query, points table) vm.Vec {
+	return s.sum(func() []vm.Vec { return []vm.Vec{square(query.splat().Sub(points.block()))} })[0]
+}
+
+func gap(x, lo, hi vm.Vec) vm.Vec { return square(x.Sub(x.Max(lo).Min(hi))) }
+
+// near gives the least squared distances from a query to a block of boxes.
+func (s space) near(query, boxes table) vm.Vec {
+	return s.sum(func() []vm.Vec { return []vm.Vec{gap(query.splat(), boxes.block(), boxes.block())} })[0]
+}
+
+// nearAndFar gives the greatest squared distances too.
+func (s space) nearAndFar(query, boxes table) (near, far vm.Vec) {
+	sums := s.sum(func() []vm.Vec {
+		x, lo, hi := query.splat(), boxes.block(), boxes.block()
+		return []vm.Vec{gap(x, lo, hi), square(x.Sub(lo).Max(hi.Sub(x)))}
+	})
+	return sums[0], sums[1]
+}
+
+// visit is one entry of a routine's work list.
+type visit struct {
+	at    vm.Addr
+	query vm.Int
+	first vm.Int // the node's index times lanes: its first descendant or point
+}
+
+func eachVisit(m *vm.Machine, body func(v visit)) {
+	eachWord(m, "visits", func(at vm.Addr) {
+		word := at.Int()
+		body(visit{at, word.Shr(32), word.Shl(32).Shr(32 - 3)})
+	})
+}
+
+// firstChild is the visit to the first of the node's descendants.
+func (v visit) firstChild() vm.Int { return v.query.Shl(32).Add(v.first) }

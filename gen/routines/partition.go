@@ -1,0 +1,56 @@
+package routines
+
+import "github.com/dualtree/dualtree/gen/vm"
+
+func extent(m *vm.Machine) {
+	boxes, points := loadTable(m, "boxes").from(m.Int("node")), loadTable(m, "points").from(m.Int("start"))
+	n := m.Int("end").Sub(m.Int("start"))
+	last := n.Sub(1).And(-lanes)
+	filled := firstLanes(m, n.Sub(last))
+	m.For(0, m.Int("points.Count"), 1, func(vm.Int) {
+		column := points.data
+		lo := filled.Select(column.At(last).Load(), column.At(0).Splat())
+		hi := lo.Copy()
+		m.For(0, last, lanes, func(i vm.Int) {
+			x := column.At(i).Load()
+			lo.Set(lo.Min(x))
+			hi.Set(hi.Max(x))
+		})
+		boxes.data.At(0).StoreFirst(lo.Least())
+		boxes.data.At(boxes.stride).StoreFirst(hi.Greatest())
+		boxes.data.Advance(boxes.stride.Shl(1))
+		column.Advance(points.stride)
+	})
+}
+
+func mark(m *vm.Machine) {
+	keys, pivot, marked := m.Ptr("keys"), m.Float("pivot"), m.Number(0)
+	eachWord(m, "marks", func(at vm.Addr) {
+		bits := keys.At(0).Load().Less(pivot).Bits()
+		at.SetInt(bits)
+		marked.Inc(bits.OnesCount())
+		keys.Advance(lanes)
+	})
+	m.Return("marked", marked)
+}
+
+func split(m *vm.Machine) {
+	splitColumn := func(column vm.Ptr) {
+		left, scratch, right := column.Copy(), m.Ptr("scratch"), m.Number(0)
+		eachWord(m, "marks", func(at vm.Addr) {
+			x := column.At(0).Load()
+			marked := at.Int().Packer()
+			marked.Store(left.At(0), x)
+			left.Advance(marked.Count())
+			others := m.Number(1<<lanes - 1).Sub(at.Int()).Packer()
+			others.Store(scratch.At(right), x)
+			right.Inc(others.Count())
+			column.Advance(lanes)
+		})
+		m.For(0, right, lanes, func(i vm.Int) { left.At(i).Store(scratch.At(i).Load()) })
+	}
+	m.For(0, m.Int("points.Count"), 1, func(axis vm.Int) {
+		splitColumn(m.Ptr("points.Data").Add(axis.Mul(m.Int("points.Stride")).Add(m.Int("start"))))
+	})
+	splitColumn(m.Ptr("rows").Add(m.Int("start")))
+}

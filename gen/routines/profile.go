@@ -1,0 +1,46 @@
+package routines
+
+import "github.com/dualtree/dualtree/gen/vm"
+
+// eachPower emits body for each length of the parameter poly, with the function 2^t
+// that the polynomial gives.
+func eachPower(m *vm.Machine, body func(power func(t vm.Vec) vm.Vec)) {
+	choose(m, m.Len("poly"), []int{4, 6, 8, 12}, func(terms int) {
+		poly := m.Ptr("poly")
+		coefficient := func(i int) vm.Vec { return poly.At(i).Splat() }
+		if m.Blocks() > 2*terms {
+			pinned := make([]vm.Vec, terms)
+			for i := range pinned {
+				pinned[i] = coefficient(i)
+			}
+			coefficient = func(i int) vm.Vec { return pinned[i] }
+		}
+		body(func(t vm.Vec) vm.Vec {
+			return m.Exp2(t, func(f vm.Vec) vm.Vec {
+				p := coefficient(terms - 1)
+				for i := terms - 2; i >= 0; i-- {
+					p = p.MulAdd(f, coefficient(i))
+				}
+				return p
+			})
+		})
+	})
+}
+
+// transform applies f to each block of the parameter values.
+func transform(m *vm.Machine, f func(x vm.Vec) vm.Vec) {
+	values := m.Ptr("values")
+	m.For(0, m.Len("values"), lanes, func(i vm.Int) { values.At(i).Store(f(values.At(i).Load())) })
+}
+
+func exp2(m *vm.Machine) {
+	scale := m.Float("scale")
+	eachPower(m, func(power func(vm.Vec) vm.Vec) {
+		transform(m, func(x vm.Vec) vm.Vec { return power(x.Mul(scale)) })
+	})
+}
+
+func ramp(m *vm.Machine) {
+	edge, scale := m.Float("edge"), m.Float("scale")
+	transform(m, func(x vm.Vec) vm.Vec { return edge.Sub(x).Max(m.Const(0)).Mul(scale) })
+}

@@ -1,0 +1,53 @@
+// Package routines describes each function of package purego once, for all
+// instruction sets. The contracts are purego's.
+package routines
+
+import "github.com/dualtree/dualtree/gen/vm"
+
+// All lists the routines to generate.
+var All = []vm.Routine{
+	{Name: "Sieve", Body: sieve},
+	{Name: "Nth", Body: nth},
+	{Name: "Order", Body: order},
+	{Name: "Extent", Body: extent},
+	{Name: "Mark", Body: mark},
+	{Name: "Split", Body: split},
+	{Name: "Gaps", Body: gaps},
+	{Name: "Descend", Body: descend},
+	{Name: "Enclose", Body: enclose},
+	{Name: "Bounds", Body: bounds},
+	{Name: "Closest", Body: closest},
+	{Name: "Distances", Body: distances},
+	{Name: "Collect", Body: collect},
+	{Name: "Tally", Body: tally},
+	{Name: "Weigh", Body: weigh},
+	{Name: "Exp2", Body: exp2},
+	{Name: "Ramp", Body: ramp},
+}
+
+const lanes = 8
+
+// choose emits one body for each case, and runs the one that equals x. The last
+// case also takes every other value.
+func choose(m *vm.Machine, x vm.Int, cases []int, body func(c int)) {
+	if len(cases) == 1 {
+		body(cases[0])
+		return
+	}
+	m.IfElse(x.Equal(cases[0]), func() { body(cases[0]) }, func() { choose(m, x, cases[1:], body) })
+}
+
+// firstLanes is set in the lanes before n.
+func firstLanes(m *vm.Machine, n vm.Int) vm.Mask {
+	return m.Iota().LessInt(n.Splat())
+}
+
+// eachWord runs body on the address of each word of a slice parameter.
+func eachWord(m *vm.Machine, slice string, body func(at vm.Addr)) {
+	p, left := m.Ptr(slice), m.Len(slice)
+	m.While(func() vm.Cond { return left.Greater(0) }, func() {
+		body(p.At(0))
+		p.Advance(1)
+		left.Inc(-1)
+	})
+}

@@ -1,0 +1,164 @@
+package flat
+
+import (
+	"math"
+	"sync"
+
+	"github.com/dualtree/dualtree/cpu"
+	"github.com/dualtree/dualtree/internal/memory"
+	"github.com/dualtree/dualtree/internal/parallel"
+	"github.com/dualtree/dualtree/internal/quantile"
+)
+
+// grain is the fewest points worth a worker's waking up.
+const grain = 4096
+
+// scratch has a value for each point and a mark for each block. A task uses the
+// part that lies under its own points.
+type scratch struct {
+	values []float64
+	marks  []int64
+}
+
+var scratches = sync.Pool{New: func() any { return new(scratch) }}
+
+type place struct{ height, index int }
+
+type builder struct {
+	*Tree
+	scratch
+	leafSize int
+	queue    *parallel.Queue[place]
+	share    int // nodes of this many points offer their right child to other workers
+}
+
+// Build puts the points into tree order and sets the rows and boxes. Nodes of up
+// to leafSize points keep their points in the order of their rows.
+func (t *Tree) Build(leafSize, workers int) {
+	t.clearEmptyNodes()
+	// Until the end, the last block is filled with points that every split sends right.
+	t.pad(func(int) float64 { return math.Inf(1) })
+	if t.Len == 0 {
+		return
+	}
+	s := scratches.Get().(*scratch)
+	defer scratches.Put(s)
+	s.values, s.marks = memory.Resize(s.values, len(t.Rows)), memory.Resize(s.marks, len(t.Rows)/Lanes)
+
+	height, _ := t.Place(t.Lowest(t.Top, 0))
+	if workers = parallel.Workers(workers, t.Len, grain); workers == 1 {
+		b := builder{Tree: t, scratch: *s, leafSize: leafSize, share: math.MaxInt}
+		b.build(height, 0)
+	} else {
+		t.buildOn(workers, height, s, leafSize)
+	}
+	for ; height < t.Top; height++ {
+		t.merge(height+1, 0)
+	}
+	t.pad(func(axis int) float64 { return t.Column(axis)[t.Len-1] })
+}
+
+func (t *Tree) buildOn(workers, height int, s *scratch, leafSize int) {
+	share := max(2*grain, t.Len/(16*workers))
+	parallel.Run(workers, place{height, 0}, func(q *parallel.Queue[place]) func(place) {
+		return func(p place) {
+			start, _ := t.Span(p.height, p.index)
+			b := builder{t, scratch{s.values[start:], s.marks[start/Lanes:]}, leafSize, q, share}
+			b.build(p.height, p.index)
+		}
+	})
+}
+
+func (t *Tree) pad(value func(axis int) float64) {
+	for i := t.Len; i < len(t.Rows); i++ {
+		t.Rows[i] = -1
+		for axis := range t.Points.Count {
+			t.Points.Data[axis*t.Points.Stride+i] = value(axis)
+		}
+	}
+}
+
+func (t *Tree) clearEmptyNodes() {
+	for h := 0; h <= t.Top; h++ {
+		for node := t.Base[h+1] - 1; node >= t.Base[h] && !t.Holds(h, node-t.Base[h]); node-- {
+			t.LeastRow[node] = math.MaxInt32
+			for axis := range t.Points.Count {
+				t.setBox(node, axis, math.Inf(1), math.Inf(-1))
+			}
+		}
+	}
+}
+
+// measure sets a node's box and least row from its points. Splits are stable, so
+// the rows of a node ascend until it is split itself.
+func (t *Tree) measure(height, index int) (node, start, end int) {
+	node = t.Base[height] + index
+	start, end = t.Span(height, index)
+	cpu.Extent(&t.Boxes, node, &t.Points, start, end)
+	t.LeastRow[node] = int32(t.Rows[start])
+	return node, start, end
+}
+
+// merge sets a node's box and least row from its children's.
+func (t *Tree) merge(height, index int) {
+	node, left := t.Base[height]+index, t.Base[height-1]+2*index
+	t.LeastRow[node] = min(t.LeastRow[left], t.LeastRow[left+1])
+	for axis := range t.Points.Count {
+		lo, hi := t.Box(left, axis)
+		rightLo, rightHi := t.Box(left+1, axis)
+		t.setBox(node, axis, min(lo, rightLo), max(hi, rightHi))
+	}
+}
+
+// enclose sets the boxes under a node whose points stay where they are.
+func (t *Tree) enclose(height, index int) {
+	switch {
+	case !t.Holds(height, index):
+	case height == 0:
+		t.measure(0, index)
+	default:
+		t.enclose(height-1, 2*index)
+		t.enclose(height-1, 2*index+1)
+		t.merge(height, index)
+	}
+}
+
+func (b *builder) build(height, index int) {
+	node, start, end := b.measure(height, index)
+	if height == 0 {
+		return
+	}
+	axis, width := b.Widest(node)
+	switch left := 2 * index; {
+	case end-start <= b.leafSize || width == 0:
+		b.enclose(height-1, left)
+		b.enclose(height-1, left+1)
+	case !b.Holds(height-1, left+1):
+		b.build(height-1, left)
+	default:
+		b.split(axis, start, end, Lanes<<(height-1))
+		if end-start >= b.share {
+			b.queue.Push(place{height - 1, left + 1})
+			b.build(height-1, left)
+		} else {
+			b.build(height-1, left)
+			b.build(height-1, left+1)
+		}
+	}
+}
+
+// split moves the count points that are least along an axis to the front.
+func (b *builder) split(axis, start, end, count int) {
+	keys, marks := b.Column(axis)[start:end], b.marks[:memory.Blocks(end-start)]
+	pivot := quantile.Select(keys, b.values, count)
+	tied := count - cpu.Mark(marks, keys, pivot)
+	for i := 0; tied > 0; i++ {
+		bit := 0
+		if keys[i] == pivot {
+			bit = 1
+		}
+		marks[i/Lanes] |= int64(bit) << (i % Lanes)
+		tied -= bit
+	}
+	cpu.Split(&b.Points, b.Rows, start, marks, b.values)
+}

@@ -1,0 +1,156 @@
+// Package flat is the storage of a kd-tree, and its build.
+//
+// Points lie in tree order, one column an axis, in blocks of eight. The tree is
+// implicit: node j of height h holds blocks j<<h up to (j+1)<<h, or to the last.
+// Nodes are numbered height by height from the blocks up, each height filled out
+// to a multiple of eight with empty nodes. So the eight descendants that a node
+// has three heights down are adjacent, and one vector tests them all.
+package flat
+
+import (
+	"math"
+	"math/bits"
+
+	"github.com/dualtree/dualtree/internal/memory"
+	"github.com/dualtree/dualtree/purego"
+)
+
+const (
+	// Lanes is the number of points in a block.
+	Lanes = purego.Lanes
+	// Step is the number of heights that one vector test descends.
+	Step = 3
+	// MaxHeight is the greatest Top of any tree.
+	MaxHeight = 30
+)
+
+// Tree is a kd-tree's storage.
+type Tree struct {
+	Len int
+	// Points has its last block filled with copies of the last point.
+	Points purego.Columns
+	// Rows holds each point's row in the input, and -1 for those copies.
+	Rows []int64
+	// Boxes holds each node's tight box.
+	Boxes purego.Columns
+	// LeastRow holds each node's lowest row, which settles ties.
+	LeastRow []int32
+	// Base holds the first node of each height, and then the number of nodes.
+	Base [MaxHeight + 2]int
+	// Top is the least multiple of Step at which one node holds every point.
+	Top int
+
+	heights []uint8 // of each eight nodes
+}
+
+// Resize lays the tree out for n points, reusing its memory where it can. The
+// caller then sets the points and calls Build.
+func (t *Tree) Resize(n, dim int) {
+	blocks := max(memory.Blocks(n), 1)
+	t.Len, t.Top = n, (bits.Len(uint(blocks-1))+Step-1)/Step*Step
+	t.heights = t.heights[:0]
+	for h := 0; h <= t.Top; h++ {
+		groups := memory.Blocks((blocks-1)>>h + 1)
+		t.Base[h+1] = t.Base[h] + groups*Lanes
+		t.heights = append(t.heights, make([]uint8, groups)...)
+		for g := t.Base[h] / Lanes; g < len(t.heights); g++ {
+			t.heights[g] = uint8(h)
+		}
+	}
+	ResizeColumns(&t.Points, blocks*Lanes, dim)
+	ResizeColumns(&t.Boxes, t.Nodes(), 2*dim)
+	t.Rows = memory.Resize(t.Rows, blocks*Lanes)
+	t.LeastRow = memory.Resize(t.LeastRow, t.Nodes())
+}
+
+// ResizeColumns makes c hold count columns of at least n values.
+func ResizeColumns(c *purego.Columns, n, count int) {
+	// An odd number of blocks keeps the columns from competing for cache sets.
+	c.Stride, c.Count = (memory.Blocks(n)|1)*Lanes, count
+	c.Data = memory.Resize(c.Data, c.Stride*count)
+}
+
+// Nodes is the number of nodes, empty ones included.
+func (t *Tree) Nodes() int { return t.Base[t.Top+1] }
+
+// Place returns a node's height, and its index among the nodes of that height.
+func (t *Tree) Place(node int) (height, index int) {
+	height = int(t.heights[node/Lanes])
+	return height, node - t.Base[height]
+}
+
+// Span returns the positions of the points in a node that is not empty.
+func (t *Tree) Span(height, index int) (start, end int) {
+	start = index * Lanes << height
+	return start, start + int(min(int64(Lanes)<<height, int64(t.Len-start)))
+}
+
+// Lowest returns the lowest node that holds just the points of the given one.
+// They differ only at the tree's right edge, where a node may lack a right child.
+func (t *Tree) Lowest(height, index int) (node int) {
+	for height > 0 && !t.Holds(height-1, 2*index+1) {
+		height, index = height-1, 2*index
+	}
+	return t.Base[height] + index
+}
+
+// Holds reports whether a node has any point.
+func (t *Tree) Holds(height, index int) bool { return int64(index)*Lanes<<height < int64(t.Len) }
+
+// Column returns one axis of the points.
+func (t *Tree) Column(axis int) []float64 {
+	return t.Points.Data[axis*t.Points.Stride:][:t.Len]
+}
+
+// Box returns a node's extent along an axis.
+func (t *Tree) Box(node, axis int) (lo, hi float64) {
+	at := 2*axis*t.Boxes.Stride + node
+	return t.Boxes.Data[at], t.Boxes.Data[at+t.Boxes.Stride]
+}
+
+func (t *Tree) setBox(node, axis int, lo, hi float64) {
+	at := 2*axis*t.Boxes.Stride + node
+	t.Boxes.Data[at], t.Boxes.Data[at+t.Boxes.Stride] = lo, hi
+}
+
+// Size returns the squared diagonal of a node's box.
+func (t *Tree) Size(node int) (squared float64) {
+	for axis := range t.Points.Count {
+		lo, hi := t.Box(node, axis)
+		squared += float64((hi - lo) * (hi - lo))
+	}
+	return squared
+}
+
+// Widest returns the axis along which a node is widest, and that width.
+func (t *Tree) Widest(node int) (axis int, width float64) {
+	widest := uint64(0) // widths order as their bits do, and integers compare without a branch
+	for a := range t.Points.Count {
+		lo, hi := t.Box(node, a)
+		if w := math.Float64bits(math.Abs(hi - lo)); w > widest {
+			axis, widest = a, w
+		}
+	}
+	return axis, math.Float64frombits(widest)
+}
+
+// From returns the points from a position on, as a table of queries.
+func (t *Tree) From(position int) purego.Columns {
+	return purego.Columns{Data: t.Points.Data[position:], Stride: t.Points.Stride, Count: t.Points.Count}
+}
+
+// SumUp fills in a table that has a row of width values for each node: every
+// node above the blocks gets the sums of its children's rows.
+func (t *Tree) SumUp(table []float64, width int) {
+	nodes := max(memory.Blocks(t.Len), 1)
+	for h := range t.Top {
+		clear(table[(t.Base[h]+nodes)*width : t.Base[h+1]*width])
+		children, parents := table[t.Base[h]*width:], table[t.Base[h+1]*width:]
+		nodes = (nodes + 1) / 2
+		for n := range nodes {
+			for i := n * width; i < (n+1)*width; i++ {
+				parents[i] = children[i+n*width] + children[i+(n+1)*width]
+			}
+		}
+	}
+}

@@ -1,0 +1,38 @@
+// Package memory sizes the large arrays of trees and results.
+package memory
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/dualtree/dualtree/purego"
+)
+
+// Resize returns s with length n, reusing its array if that is large enough.
+// The contents are unspecified. T holds no pointers.
+func Resize[T any](s []T, n int) []T {
+	if n <= cap(s) {
+		return s[:n]
+	}
+	room := n
+	if cap(s) > 0 {
+		room += n / 8 // a slice that has grown once may well creep on
+	}
+	s = make([]T, n, Blocks(room)*purego.Lanes)
+	adviseHugePages(s)
+	return s
+}
+
+// Blocks is the number of blocks that n values occupy.
+func Blocks(n int) int { return int((uint(n) + purego.Lanes - 1) / purego.Lanes) }
+
+// CheckResult refuses a result of more bytes than a limit, whose default is 16 GiB.
+func CheckResult(bytes float64, limit int64) error {
+	if limit <= 0 {
+		limit = 16 << 30
+	}
+	if limit = min(limit, math.MaxInt, 1<<47); bytes > float64(limit) {
+		return fmt.Errorf("the result takes %.0f bytes, over the limit of %d", bytes, limit)
+	}
+	return nil
+}

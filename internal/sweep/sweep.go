@@ -1,0 +1,147 @@
+// Package sweep is the bottom of the traversal. It takes a batch of queries, each
+// with a bound of its own, down a reference tree three heights at a time. The work
+// is a list of visits, so the vector routines meet no branch that depends on the data.
+package sweep
+
+import (
+	"github.com/dualtree/dualtree/cpu"
+	"github.com/dualtree/dualtree/internal/flat"
+	"github.com/dualtree/dualtree/internal/memory"
+	"github.com/dualtree/dualtree/purego"
+	"github.com/dualtree/dualtree/traverse"
+	"github.com/dualtree/dualtree/tree"
+)
+
+const (
+	// chunk is the most visits expanded at once. It keeps the lists in cache.
+	chunk = 128
+	// MaxVisits is the most visits that a consumer gets at once.
+	MaxVisits = chunk * flat.Lanes
+)
+
+// Visit pairs a query of the batch with a node's index among those of its height.
+func Visit(query, index int) int64 { return int64(query)<<32 | int64(index) }
+
+// Unpack undoes [Visit].
+func Unpack(visit int64) (query, index int) { return int(visit >> 32), int(uint32(visit)) }
+
+// A Consumer takes the blocks that come within their query's bound. Within one
+// call the visits are sorted by query. It may lower bounds as it goes.
+type Consumer interface {
+	Blocks(visits []int64)
+}
+
+// An Encloser is a consumer that can also take whole nodes that lie within the bound.
+type Encloser interface {
+	Consumer
+	Inside(height int, visits []int64)
+}
+
+// A Sweep is one worker's reusable state.
+type Sweep struct {
+	purego.Probes
+	Tree   *flat.Tree
+	Worker *traverse.Worker
+
+	consumer Consumer
+	encloser Encloser
+	lists    [flat.MaxHeight / flat.Step][]int64 // by the height that they lead to
+	seeds    []int64
+	nodes    []int64
+	inside   []int64
+}
+
+// Bind readies the sweep for a tree. With nil arguments it lets go of them.
+func (s *Sweep) Bind(t *flat.Tree, w *traverse.Worker, c Consumer) {
+	s.Tree, s.Worker, s.consumer, s.Points = t, w, c, purego.Columns{}
+	s.encloser, _ = c.(Encloser)
+}
+
+// Load makes the first n points of a table the batch. The caller sets the bounds.
+func (s *Sweep) Load(queries purego.Columns, n int) {
+	s.Points, s.Bound = queries, memory.Resize(s.Bound, n)
+}
+
+// FromTop sweeps the whole tree for the queries of the visits, which ascend and
+// have index 0. The consumer sees all of a query's blocks before the next one's.
+func (s *Sweep) FromTop(visits []int64) { s.descend(s.Tree.Top, visits) }
+
+// FromNodes sweeps the given subtrees for every query of the batch.
+func (s *Sweep) FromNodes(nodes []tree.Node) {
+	var heights uint32
+	for _, n := range nodes {
+		height, _ := s.Tree.Place(int(n))
+		heights |= 1 << (height / flat.Step)
+	}
+	for height := 0; heights != 0; height, heights = height+flat.Step, heights>>1 {
+		if heights&1 != 0 {
+			s.fromHeight(height, nodes)
+		}
+	}
+}
+
+// fromHeight sweeps those nodes that lie less than a step above a height.
+func (s *Sweep) fromHeight(height int, nodes []tree.Node) {
+	s.nodes = s.nodes[:0]
+	for _, n := range nodes {
+		h, index := s.Tree.Place(int(n))
+		if above := h - height; above >= 0 && above < flat.Step {
+			for i := index << above; i < (index+1)<<above && s.Tree.Holds(height, i); i++ {
+				s.nodes = append(s.nodes, int64(i))
+			}
+		}
+	}
+	s.seeds = s.seeds[:0]
+	for query := range s.Bound {
+		for _, index := range s.nodes {
+			s.seeds = append(s.seeds, int64(query)<<32|index)
+		}
+		if len(s.seeds) >= MaxVisits || query == len(s.Bound)-1 {
+			s.descend(height, s.seeds)
+			s.seeds = s.seeds[:0]
+		}
+	}
+}
+
+func (s *Sweep) descend(height int, visits []int64) {
+	if height == 0 {
+		s.Worker.Stats.Pairs += int64(len(visits)) * flat.Lanes
+		for ; len(visits) > 0; visits = visits[min(len(visits), MaxVisits):] {
+			s.consumer.Blocks(visits[:min(len(visits), MaxVisits)])
+		}
+		return
+	}
+	height -= flat.Step
+	list := &s.lists[height/flat.Step]
+	*list = memory.Resize(*list, MaxVisits)
+	for ; len(visits) > 0; visits = visits[min(len(visits), chunk):] {
+		if len(visits) > chunk && s.Worker.Stopped() {
+			return
+		}
+		s.descend(height, s.expand(*list, height, visits[:min(len(visits), chunk)]))
+	}
+}
+
+// expand returns the visits to be made at a height, given those a step above.
+func (s *Sweep) expand(dst []int64, height int, visits []int64) []int64 {
+	var n, enclosed int
+	if s.encloser == nil {
+		n = cpu.Descend(dst, visits, &s.Probes, &s.Tree.Boxes, s.Tree.Base[height])
+	} else {
+		s.inside = memory.Resize(s.inside, MaxVisits)
+		n, enclosed = cpu.Enclose(dst, s.inside, visits, &s.Probes, &s.Tree.Boxes, s.Tree.Base[height])
+		s.encloser.Inside(height, s.inside[:enclosed])
+	}
+	scores := int64(len(visits)) * flat.Lanes
+	s.Worker.Stats.Scores += scores
+	s.Worker.Stats.Prunes += scores - int64(n)
+	return dst[:n]
+}
+
+// Locate moves each visit from the top of the tree to a block near its query,
+// though not always the nearest.
+func (s *Sweep) Locate(visits []int64) {
+	for height := s.Tree.Top - flat.Step; height >= 0; height -= flat.Step {
+		cpu.Closest(visits, &s.Points, &s.Tree.Boxes, s.Tree.Base[height])
+	}
+}

@@ -1,0 +1,133 @@
+package kernel
+
+import (
+	"context"
+	"fmt"
+	"sync"
+
+	"github.com/dualtree/dualtree/internal/memory"
+	"github.com/dualtree/dualtree/internal/series"
+	"github.com/dualtree/dualtree/traverse"
+	"github.com/dualtree/dualtree/tree"
+)
+
+// Options adjusts a sum. nil gives the defaults.
+type Options struct {
+	traverse.Run
+	// Weights has a row of Columns values for each reference. They may have either
+	// sign. The default is 1 for each.
+	Weights []float64
+	// Columns is the number of sums for each query. The default is 1.
+	Columns int
+	// Into is a result to be overwritten, in its own memory if that is large enough.
+	Into []float64
+	// MaxBytes limits the result's size. The default is 16 GiB.
+	MaxBytes int64
+}
+
+func (o *Options) orDefault() Options {
+	if o == nil {
+		return Options{}
+	}
+	return *o
+}
+
+// Sum returns, for each query, the sum of w K over its references: a row with one
+// sum for each column of weights. eps is from 0 up to 1.
+func Sum(ctx context.Context, join tree.Join, k Kernel, eps float64, opts *Options) ([]float64, error) {
+	o := opts.orDefault()
+	if err := join.Check(); err != nil {
+		return nil, err
+	}
+	queries, columns := join.Queries().Len(), max(o.Columns, 1)
+	if err := memory.CheckResult(8*float64(queries)*float64(columns), o.MaxBytes); err != nil {
+		return nil, fmt.Errorf("%w: %w", tree.ErrTooLarge, err)
+	}
+	f := fields.Get().(*Field)
+	defer f.release()
+	if err := f.prepare(ctx, join.References(), k, eps, o); err != nil {
+		return nil, err
+	}
+	out := memory.Resize(o.Into, queries*columns)
+	j := f.newJob()
+	defer j.release()
+	if err := j.run(ctx, join, out, o.Run); err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+// A Field is a kernel and weighted references, ready to be summed at one point
+// after another, from any number of goroutines. It lasts until the tree is Reset.
+type Field struct {
+	references *tree.Tree
+	weights    weights
+	centroids  centroids
+
+	bound  func(squared []float64) // the kernel to full accuracy, on whole blocks
+	direct func(squared []float64) // the same to within a part of eps
+	eps    float64                 // what that and rounding leave for approximations
+}
+
+var fields = sync.Pool{New: func() any { return new(Field) }}
+
+// NewField prepares sums over references. Of the options it uses the weights.
+func NewField(references *tree.Tree, k Kernel, eps float64, opts *Options) (*Field, error) {
+	if err := tree.All(references).Check(); err != nil {
+		return nil, err
+	}
+	f := new(Field)
+	if err := f.prepare(context.Background(), references, k, eps, opts.orDefault()); err != nil {
+		return nil, err
+	}
+	return f, nil
+}
+
+// At appends to dst the sums at p, one for each column of weights. It allocates
+// nothing else.
+func (f *Field) At(dst, p []float64) ([]float64, error) {
+	j := f.newJob()
+	defer j.release()
+	if err := j.aim(p); err != nil {
+		return dst, err
+	}
+	n := len(dst)
+	dst = append(dst, make([]float64, f.weights.columns)...)
+	j.one = memory.Resize(j.one, f.weights.columns)
+	if err := j.run(context.Background(), tree.Cross(j.point, f.references), j.one, traverse.Run{}); err != nil {
+		return dst[:n], err
+	}
+	copy(dst[n:], j.one)
+	return dst, nil
+}
+
+// rounding is the part of eps set aside for adding up the terms.
+const rounding = 2e-13
+
+func (f *Field) prepare(ctx context.Context, references *tree.Tree, k Kernel, eps float64, o Options) error {
+	if function, ok := k.(Func); ctx == nil || k == nil || ok && function == nil {
+		return fmt.Errorf("%w: nil context or kernel", tree.ErrArgument)
+	}
+	if !(eps >= 0 && eps <= 1) {
+		return fmt.Errorf("%w: eps %g is not from 0 to 1", tree.ErrArgument, eps)
+	}
+	f.references, f.bound, f.direct = references, k.Eval, k.Eval
+	inexact := 0.0
+	if builtin, ok := k.(series.Builtin); ok {
+		if err := builtin.Check(); err != nil {
+			return err
+		}
+		f.bound, _ = builtin.Within(0)
+		f.direct, inexact = builtin.Within(eps / 4)
+	}
+	// Lower bounds come from inexact terms too, which the factor allows for.
+	f.eps = max(0, (eps-inexact)*0.999-rounding)
+	f.centroids.reset(references)
+	return f.weights.load(ctx, references, o)
+}
+
+func (f *Field) release() {
+	f.references, f.bound, f.direct = nil, nil, nil
+	f.centroids.reset(nil)
+	fields.Put(f)
+}

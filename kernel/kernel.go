@@ -1,0 +1,40 @@
+// Package kernel sums a decreasing function of distance over weighted points.
+//
+// For every query and every column of weights, the error is at most eps times the
+// sum of |w| K. With weights of one sign, that is a relative error of eps. The only
+// allowances are 1e-300 times the sum of |w|, and the effect of a few ulps in each
+// squared distance. An eps of 0 sums everything. The bits of the result do not
+// depend on the number of workers.
+//
+// On a sphere, a kernel is a function of the chord between two points.
+package kernel
+
+import (
+	"github.com/dualtree/dualtree/cpu"
+	"github.com/dualtree/dualtree/internal/series"
+)
+
+// A Kernel is a function K of distance that is never negative and never rises.
+type Kernel interface {
+	// Eval replaces each squared distance by K. Workers call it at the same time.
+	Eval(squared []float64)
+}
+
+// Func makes a [Kernel] of your own function.
+type Func func(squared []float64)
+
+// Eval calls f.
+func (f Func) Eval(squared []float64) { f(squared) }
+
+// Epanechnikov returns the kernel 1-u² for u = distance/h under 1, and 0 beyond.
+func Epanechnikov(h float64) Kernel { return epanechnikov{h} }
+
+type epanechnikov struct{ h float64 }
+
+func (e epanechnikov) Check() error { return series.CheckBandwidth(e.h) }
+
+func (e epanechnikov) Eval(squared []float64) { series.InBlocks(squared, e.blocks) }
+
+func (e epanechnikov) Within(float64) (eval func([]float64), relative float64) { return e.blocks, 0 }
+
+func (e epanechnikov) blocks(squared []float64) { cpu.Ramp(squared, e.h*e.h, 1/(e.h*e.h)) }

@@ -1,0 +1,180 @@
+package kernel
+
+import (
+	"math"
+
+	"github.com/dualtree/dualtree/cpu"
+	"github.com/dualtree/dualtree/internal/flat"
+	"github.com/dualtree/dualtree/internal/memory"
+	"github.com/dualtree/dualtree/internal/sweep"
+	"github.com/dualtree/dualtree/purego"
+	"github.com/dualtree/dualtree/traverse"
+	"github.com/dualtree/dualtree/tree"
+)
+
+// leaf is the state of the direct sums for one query leaf.
+type leaf struct {
+	start, n int
+	weights  *purego.Columns
+	sums     []float64 // at column*n + query
+	visits   []int64
+	tile     [tileVisits * flat.Lanes]float64
+
+	limits, trials []float64
+}
+
+const (
+	tileVisits = 128
+	// cachedPoints references at a time meet all of a leaf's queries.
+	cachedPoints = 2048
+)
+
+func (s *summer) openLeaf(q tree.Node, weights *purego.Columns) *leaf {
+	l, queries := &s.leaf, s.join.Queries()
+	start, end := queries.Span(q)
+	l.start, l.n, l.weights = start, end-start, weights
+	l.sums = memory.Resize(l.sums, l.n*weights.Count)
+	clear(l.sums)
+	s.sweep.Load(queries.Storage().From(start), l.n)
+	return l
+}
+
+// Base sums directly whatever lies within each query's own cutoff.
+func (s *summer) Base(q tree.Node, references []tree.Node) {
+	l, accounts := s.openLeaf(q, &s.weights.signed), s.accountsOf(q)
+	if len(references) > 0 {
+		s.setCutoffs(accounts, references)
+	}
+	for len(references) > 0 && !s.sweep.Worker.Stopped() {
+		n := 0
+		for points := 0; n < len(references) && points < cachedPoints; n++ {
+			points += s.references.Count(references[n])
+		}
+		s.sweep.FromNodes(references[:n])
+		references = references[n:]
+	}
+	for i := range l.n {
+		out := s.out[s.join.Queries().Row(l.start+i)*len(accounts):]
+		for c, a := range accounts {
+			out[c] = a.value + l.sums[c*l.n+i]
+		}
+	}
+}
+
+// setCutoffs gives each query a squared distance past which K is so small that
+// it could afford to lose all of the references.
+func (s *summer) setCutoffs(accounts []account, references []tree.Node) {
+	l, m := &s.leaf, len(accounts)
+	l.limits = memory.Resize(l.limits, l.n)
+	for i := range l.limits {
+		l.limits[i] = math.MaxFloat64
+	}
+	for c, a := range accounts {
+		mass := 0.0
+		for _, r := range references {
+			mass += s.weights.mass[int(r)*m+c]
+		}
+		for i := 0; i < l.n && mass > 0; i++ {
+			l.limits[i] = min(l.limits[i], s.allowance(c, max(a.lower, s.seeds[(l.start+i)*m+c]), a.spent)/mass)
+		}
+	}
+	s.invert(s.sweep.Bound, l.limits)
+}
+
+// invert finds, for each limit, a squared distance at which K is down to it, or
+// else +Inf. It bisects on the leading bits of all the distances at once.
+func (s *summer) invert(cutoffs, limits []float64) {
+	const leadingBits = 17
+	l := &s.leaf
+	l.trials = memory.Resize(l.trials, len(cutoffs))
+	for i := range cutoffs {
+		cutoffs[i] = math.Inf(1)
+	}
+	for step := uint64(1) << 62; step >= 1<<(63-leadingBits); step >>= 1 {
+		lowered := func(i int) float64 {
+			bits := math.Float64bits(cutoffs[i])
+			return math.Float64frombits(max(bits, step+1) - step)
+		}
+		for i := range cutoffs {
+			l.trials[i] = lowered(i)
+		}
+		l.trials = s.evaluate(l.trials)
+		for i, value := range l.trials {
+			if value <= limits[i] {
+				cutoffs[i] = lowered(i)
+			}
+		}
+	}
+}
+
+// Blocks adds the visited blocks to their queries' sums.
+func (s *summer) Blocks(visits []int64) {
+	l := &s.leaf
+	for ; len(visits) > 0; visits = visits[min(len(visits), tileVisits):] {
+		some := visits[:min(len(visits), tileVisits)]
+		tile := l.tile[:len(some)*flat.Lanes]
+		cpu.Distances(tile, some, &s.sweep.Points, &s.sweep.Tree.Points)
+		s.direct(tile)
+		if s.join.SkipsSelf() {
+			s.dropSelves(tile, some)
+		}
+		for c := range l.weights.Count {
+			cpu.Weigh(l.sums[c*l.n:], tile, some, column(l.weights, c))
+		}
+	}
+}
+
+// dropSelves zeroes each query's own term, and those of the copies that fill the last block.
+func (s *summer) dropSelves(tile []float64, visits []int64) {
+	for v, visit := range visits {
+		query, block := sweep.Unpack(visit)
+		if position := s.leaf.start + query; position/flat.Lanes == block {
+			terms := tile[v*flat.Lanes:][:flat.Lanes]
+			terms[position%flat.Lanes] = 0
+			clear(terms[min(s.references.Len()-block*flat.Lanes, flat.Lanes):])
+		}
+	}
+}
+
+// A seeder is the rules for a first pass, which gives each query a lower bound on
+// its sums: the part that comes from two blocks near it.
+type seeder struct{ *summer }
+
+func (seeder) Inherit(_, _ tree.Node) {}
+
+func (seeder) Score(_ tree.Node, pairs *traverse.Pairs) { pairs.Verdicts[0] = traverse.Done }
+
+func (s seeder) Base(q tree.Node, _ []tree.Node) {
+	l := s.openLeaf(q, &s.weights.magnitude)
+	l.visits = memory.Resize(l.visits, 2*l.n)
+	homes := l.visits[l.n:]
+	if s.join.Queries() == s.references {
+		for i := range homes {
+			homes[i] = sweep.Visit(i, (l.start+i)/flat.Lanes)
+		}
+	} else {
+		for i := range homes {
+			homes[i] = sweep.Visit(i, 0)
+		}
+		s.sweep.Locate(homes)
+	}
+	n := 0
+	for _, home := range homes {
+		l.visits[n] = home
+		n++
+		if _, sibling := sweep.Unpack(home ^ 1); s.sweep.Tree.Holds(0, sibling) {
+			l.visits[n] = home ^ 1
+			n++
+		}
+	}
+	s.Blocks(l.visits[:n])
+
+	accounts := s.accountsOf(q)
+	for c := range accounts {
+		accounts[c] = account{lower: math.MaxFloat64}
+		for i, seed := range l.sums[c*l.n:][:l.n] {
+			s.seeds[(l.start+i)*len(accounts)+c] = seed
+			accounts[c].lower = min(accounts[c].lower, seed)
+		}
+	}
+}

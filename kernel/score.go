@@ -1,0 +1,208 @@
+package kernel
+
+import (
+	"math"
+	"sync"
+
+	"github.com/dualtree/dualtree/internal/flat"
+	"github.com/dualtree/dualtree/internal/memory"
+	"github.com/dualtree/dualtree/internal/sweep"
+	"github.com/dualtree/dualtree/traverse"
+	"github.com/dualtree/dualtree/tree"
+)
+
+// A summer is one worker's rules for a sum.
+//
+// The guarantee rests on one invariant: a query's spent error never passes eps
+// times a lower bound on its sum. How the allowance is shared out between pairs
+// affects only speed. What a pair leaves unspent goes to those that come later.
+type summer struct {
+	*job
+	bounds         []float64 // K at the pairs' near distances, then at their far ones
+	shares         []share
+	smooth         []smoothPair
+	centre, other  []float64
+	betweenCentres []float64
+
+	sweep sweep.Sweep
+	leaf  leaf
+}
+
+// A share prices a column's allowance: a pair may spend perMass + perValue K(far)
+// for each unit of its |w|.
+type share struct{ perMass, perValue float64 }
+
+// A smoothPair is settled from its centroids, with a value of K between lo and hi.
+type smoothPair struct {
+	node   tree.Node
+	lo, hi float64
+}
+
+var summers = sync.Pool{New: func() any { return new(summer) }}
+
+func (j *job) newSummer(w *traverse.Worker) *summer {
+	s := summers.Get().(*summer)
+	s.job, s.shares = j, memory.Resize(s.shares, j.weights.columns)
+	s.centre, s.other = memory.Resize(s.centre, j.references.Axes()), memory.Resize(s.other, j.references.Axes())
+	s.sweep.Bind(j.references.Storage(), w, s)
+	return s
+}
+
+func (s *summer) Finish() {
+	s.job, s.leaf.weights = nil, nil
+	s.sweep.Bind(nil, nil, nil)
+	summers.Put(s)
+}
+
+func (s *summer) Inherit(q, parent tree.Node) {
+	own := s.accountsOf(q)
+	for c, a := range s.accountsOf(parent) {
+		a.lower = max(a.lower, own[c].lower)
+		own[c] = a
+	}
+}
+
+func (s *summer) Score(q tree.Node, pairs *traverse.Pairs) {
+	hi, lo := s.kernelBounds(q, pairs)
+	accounts, queries := s.accountsOf(q), s.join.Queries()
+	s.price(accounts, pairs, lo)
+	count, size := queries.Count(q), queries.Storage().Size(int(q))
+	s.smooth = s.smooth[:0]
+	for i, r := range pairs.Nodes {
+		switch {
+		case s.holdsSelf(q, r):
+			pairs.Verdicts[i] = traverse.Keep
+			if s.references.Count(r) > count {
+				pairs.Verdicts[i] = traverse.Open
+			}
+		case s.settle(accounts, r, lo[i], hi[i]):
+			pairs.Verdicts[i] = traverse.Done
+		case count <= leafSize && pairs.Size[i] <= size:
+			pairs.Verdicts[i] = traverse.Keep
+		}
+	}
+	s.addSmooth(q, accounts)
+}
+
+// holdsSelf reports whether r holds a row that one of q's queries must leave out.
+// Subtracting that row afterwards could cancel all that there is.
+func (s *summer) holdsSelf(q, r tree.Node) bool {
+	if !s.join.SkipsSelf() {
+		return false
+	}
+	qStart, qEnd := s.references.Span(q)
+	rStart, rEnd := s.references.Span(r)
+	return qStart < rEnd && rStart < qEnd
+}
+
+// kernelBounds returns the greatest and least K for each pair.
+func (s *summer) kernelBounds(q tree.Node, pairs *traverse.Pairs) (hi, lo []float64) {
+	n := len(pairs.Nodes)
+	s.bounds = s.evaluate(append(append(s.bounds[:0], pairs.Near...), pairs.Far...))
+	hi, lo = s.bounds[:n], s.bounds[n:]
+	for i, r := range pairs.Nodes {
+		const wobble = 1 + 1e-9 // rounding may keep a kernel from being quite monotone
+		if !(lo[i] >= 0 && lo[i] <= hi[i]*wobble+1e-300) {
+			s.invalid.Store(true)
+			lo[i], hi[i] = 0, 0
+		} else if s.holdsSelf(q, r) {
+			lo[i] = 0
+		}
+	}
+	return hi, lo
+}
+
+// evaluate replaces squared distances by K, to full accuracy.
+func (s *summer) evaluate(squared []float64) []float64 {
+	n := len(squared)
+	for len(squared)%flat.Lanes != 0 {
+		squared = append(squared, squared[0])
+	}
+	s.bound(squared)
+	return squared[:n]
+}
+
+// price raises the lower bounds, and shares out each allowance: half by the
+// pairs' weights, and half by their own lower bounds.
+func (s *summer) price(accounts []account, pairs *traverse.Pairs, lo []float64) {
+	m := len(accounts)
+	for c := range accounts {
+		a, masses := &accounts[c], s.weights.mass[c:]
+		mass, lower := 0.0, 0.0
+		for i, r := range pairs.Nodes {
+			mass += masses[int(r)*m]
+			lower += masses[int(r)*m] * lo[i]
+		}
+		for _, r := range pairs.Kept {
+			mass += masses[int(r)*m]
+		}
+		a.lower = max(a.lower, a.settled+lower)
+		half := s.allowance(c, a.lower, a.spent) / 2
+		s.shares[c] = share{ratio(half, mass), ratio(half, max(lower, a.lower-a.settled))}
+	}
+}
+
+// ratio is a/b, kept finite, and 0 where there is nothing to divide among.
+func ratio(a, b float64) float64 {
+	if q := a / b; q <= math.MaxFloat64 {
+		return q
+	}
+	return 0
+}
+
+// affordable returns the error in K that every column can afford for a node.
+func (s *summer) affordable(r tree.Node, lo float64) float64 {
+	slack := math.Inf(1)
+	for c, mass := range s.weights.mass[int(r)*len(s.shares):][:len(s.shares)] {
+		if own := s.shares[c].perMass + s.shares[c].perValue*lo; mass > 0 && own < slack {
+			slack = own
+		}
+	}
+	return slack
+}
+
+// settle takes one value of K for a whole pair, if its error is affordable.
+func (s *summer) settle(accounts []account, r tree.Node, lo, hi float64) bool {
+	slack, miss := s.affordable(r, lo), math.Abs(hi-lo)/2
+	if !(miss <= slack) || hi > math.MaxFloat64 {
+		return false
+	}
+	value := (lo + hi) / 2
+	if miss > 0 && lo > hi/2 {
+		// The centroids' value is the better guess, but it has no bound of its
+		// own. So it is kept within what the pair can afford of both ends.
+		value, miss = 0, min(slack, 2*miss)
+		s.smooth = append(s.smooth, smoothPair{r, hi - miss, lo + miss})
+	}
+	at := int(r) * len(accounts)
+	for c := range accounts {
+		a, mass := &accounts[c], s.weights.mass[at+c]
+		a.value += value * s.weights.total[at+c]
+		a.spent += miss * mass
+		a.settled += lo * mass
+	}
+	return true
+}
+
+func (s *summer) addSmooth(q tree.Node, accounts []account) {
+	if len(s.smooth) == 0 {
+		return
+	}
+	s.centroids.of(s.centre, q)
+	s.betweenCentres = s.betweenCentres[:0]
+	for _, pair := range s.smooth {
+		s.Field.centroids.of(s.other, pair.node)
+		squared := 0.0
+		for axis, x := range s.centre {
+			squared += (x - s.other[axis]) * (x - s.other[axis])
+		}
+		s.betweenCentres = append(s.betweenCentres, squared)
+	}
+	s.betweenCentres = s.evaluate(s.betweenCentres)
+	for i, pair := range s.smooth {
+		value := min(max(s.betweenCentres[i], pair.lo), pair.hi)
+		for c := range accounts {
+			accounts[c].value += value * s.weights.total[int(pair.node)*len(accounts)+c]
+		}
+	}
+}

@@ -1,0 +1,143 @@
+package kernel
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"sync"
+	"sync/atomic"
+
+	"github.com/dualtree/dualtree/internal/flat"
+	"github.com/dualtree/dualtree/internal/memory"
+	"github.com/dualtree/dualtree/internal/parallel"
+	"github.com/dualtree/dualtree/purego"
+	"github.com/dualtree/dualtree/tree"
+)
+
+// maxWeight keeps every sum of weights finite.
+const maxWeight = 1e250
+
+// weights holds the references' weights in tree order, and their sums by node.
+type weights struct {
+	columns int
+	// signed has 0 for the copies that fill the last block. magnitude is the same
+	// table unless some weight is negative.
+	signed, magnitude purego.Columns
+	// total and mass hold the sums of w and of |w|, at node*columns + column.
+	total, mass []float64
+
+	spareColumns purego.Columns
+	spareSums    []float64
+}
+
+func column(table *purego.Columns, c int) []float64 {
+	return table.Data[c*table.Stride:][:table.Stride]
+}
+
+func (w *weights) load(ctx context.Context, t *tree.Tree, o Options) error {
+	w.columns = max(o.Columns, 1)
+	negative, err := checkWeights(o, t.Len())
+	if err != nil {
+		return err
+	}
+	if w.total, err = w.arrange(ctx, t.Storage(), o, &w.signed, w.total, false); err != nil {
+		return err
+	}
+	w.magnitude, w.mass = w.signed, w.total
+	if negative {
+		w.spareSums, err = w.arrange(ctx, t.Storage(), o, &w.spareColumns, w.spareSums, true)
+		w.magnitude, w.mass = w.spareColumns, w.spareSums
+	}
+	return err
+}
+
+func checkWeights(o Options, rows int) (negative bool, err error) {
+	columns := max(o.Columns, 1)
+	if o.Columns < 0 {
+		return false, fmt.Errorf("%w: %d columns of weights", tree.ErrArgument, o.Columns)
+	}
+	if (o.Weights != nil || columns > 1) && (len(o.Weights)/columns != rows || len(o.Weights)%columns != 0) {
+		return false, fmt.Errorf("%w: %d weights for %d rows of %d", tree.ErrArgument, len(o.Weights), rows, columns)
+	}
+	for i, w := range o.Weights {
+		if !(math.Abs(w) <= maxWeight) {
+			err := fmt.Errorf("%w: weight %g is not a number within ±%g", tree.ErrArgument, w, maxWeight)
+			return false, &tree.RowError{Row: i / columns, Err: err}
+		}
+		negative = negative || w < 0
+	}
+	return negative, nil
+}
+
+// arrange puts the weights or their magnitudes into tree order, and sums them by node.
+func (w *weights) arrange(ctx context.Context, t *flat.Tree, o Options, table *purego.Columns, sums []float64, magnitudes bool) ([]float64, error) {
+	m := w.columns
+	flat.ResizeColumns(table, len(t.Rows), m)
+	sums = memory.Resize(sums, t.Nodes()*m)
+	err := parallel.For(ctx, o.Workers, len(t.Rows)/flat.Lanes, max(1, 4096/m), func(first, last int) {
+		for c := range m {
+			values := column(table, c)
+			for block := first; block < last; block++ {
+				sum := 0.0
+				for i := block * flat.Lanes; i < (block+1)*flat.Lanes; i++ {
+					weight := 1.0
+					if row := int(t.Rows[i]); row < 0 {
+						weight = 0
+					} else if o.Weights != nil {
+						weight = o.Weights[row*m+c]
+					}
+					if magnitudes {
+						weight = math.Abs(weight)
+					}
+					values[i], sum = weight, sum+weight
+				}
+				sums[block*m+c] = sum
+			}
+		}
+	})
+	t.SumUp(sums, m)
+	return sums, err
+}
+
+// centroids holds the mean point of each node, worked out when first needed.
+type centroids struct {
+	tree  *tree.Tree
+	mu    sync.Mutex
+	ready atomic.Bool
+	sums  []float64 // of the offsets from the first point, which keeps map coordinates precise
+}
+
+func (c *centroids) reset(t *tree.Tree) {
+	c.tree = t
+	c.ready.Store(false)
+}
+
+// of writes a node's centroid to dst.
+func (c *centroids) of(dst []float64, n tree.Node) {
+	if !c.ready.Load() {
+		c.compute()
+	}
+	count := float64(c.tree.Count(n))
+	for axis := range dst {
+		dst[axis] = c.tree.Coordinate(0, axis) + c.sums[int(n)*len(dst)+axis]/count
+	}
+}
+
+func (c *centroids) compute() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.ready.Load() {
+		return
+	}
+	t, axes := c.tree.Storage(), c.tree.Axes()
+	c.sums = memory.Resize(c.sums, t.Nodes()*axes)
+	clear(c.sums)
+	for axis := range axes {
+		values := t.Column(axis)
+		for i, x := range values {
+			c.sums[i/flat.Lanes*axes+axis] += x - values[0]
+		}
+	}
+	t.SumUp(c.sums, axes)
+	c.ready.Store(true)
+}

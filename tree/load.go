@@ -1,0 +1,174 @@
+package tree
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/dualtree/dualtree/internal/parallel"
+)
+
+// Beyond these limits a squared distance or an index would leave its type.
+const (
+	maxCoordinate = 1e150
+	minExtent     = 1e-150
+	maxDim        = 4096
+	maxPoints     = math.MaxInt32
+)
+
+// copyGrain is the number of coordinates that a worker checks or copies at a time.
+const copyGrain = 1 << 15
+
+// A source is n points, in rows or else in strided data.
+type source[T Float] struct {
+	n, dim int
+	rows   [][]T
+	data   []T
+	stride int
+}
+
+func (s *source[T]) row(i int) []T {
+	if s.rows != nil {
+		return s.rows[i]
+	}
+	return s.data[i*s.stride:][:s.dim]
+}
+
+func loadFlat[T Float](t *Tree, data []T) error {
+	if t == nil || t.dim == 0 {
+		return errNoTree
+	}
+	stride := t.options.Stride
+	n, rest := len(data)/stride, len(data)%stride
+	if rest >= t.dim { // the last row needs no padding
+		n++
+	} else if rest > 0 {
+		return fmt.Errorf("%w: %d values do not make rows of %d", ErrArgument, len(data), stride)
+	}
+	return load(t, source[T]{n: n, dim: t.dim, data: data, stride: stride})
+}
+
+// load checks every point before it changes the tree.
+func load[T Float](t *Tree, s source[T]) error {
+	if s.n > maxPoints {
+		return fmt.Errorf("%w: %d points, over %d", ErrTooLarge, s.n, maxPoints)
+	}
+	space, workers := t.Space(), t.options.Workers
+	if err := s.check(space); err != nil {
+		return err
+	}
+	t.flat.Resize(s.n, space.axes(s.dim))
+	if s.n*s.dim <= copyGrain {
+		s.store(t, 0, s.n)
+	} else {
+		storeOn(workers, t, s)
+	}
+	t.flat.Build(t.options.LeafSize, workers)
+	return nil
+}
+
+func storeOn[T Float](workers int, t *Tree, s source[T]) {
+	_ = parallel.For(context.Background(), workers, s.n, copyGrain/s.dim, func(start, end int) { s.store(t, start, end) })
+}
+
+func (s *source[T]) check(space Space) error {
+	if space.sphere || s.stride != s.dim || !inRange(s.data[:s.n*s.dim]) {
+		for i := range s.n {
+			if err := checkPoint(space, s.row(i)); err != nil {
+				return &RowError{i, err}
+			}
+		}
+	}
+	return s.checkExtent()
+}
+
+func inRange[T Float](values []T) bool {
+	for _, x := range values {
+		if math.Float64bits(float64(x))<<1 > math.Float64bits(maxCoordinate)<<1 {
+			return false
+		}
+	}
+	return true
+}
+
+func checkPoint[T Float](space Space, p []T) error {
+	if !inRange(p) {
+		axis := slices.IndexFunc(p, func(x T) bool { return !inRange([]T{x}) })
+		return fmt.Errorf("%w: coordinate %d is %g, not a number within ±%g", ErrPoint, axis, float64(p[axis]), maxCoordinate)
+	}
+	if space.sphere && (p[0] < -90 || p[0] > 90) {
+		return fmt.Errorf("%w: latitude %g is not within ±90", ErrPoint, float64(p[0]))
+	}
+	return nil
+}
+
+// checkExtent refuses distinct points so close that all their squared distances underflow.
+func (s *source[T]) checkExtent() error {
+	extent := 0.0
+	for axis := 0; axis < s.dim && s.n > 1; axis++ {
+		lo, hi := math.Inf(1), math.Inf(-1)
+		for i := range s.n {
+			if x := float64(s.row(i)[axis]); x < lo || x > hi {
+				if lo, hi = min(lo, x), max(hi, x); hi-lo >= minExtent {
+					return nil
+				}
+			}
+		}
+		extent = max(extent, hi-lo)
+	}
+	if extent > 0 {
+		return fmt.Errorf("%w: the points span only %g; scale them up to span %g", ErrPoint, extent, minExtent)
+	}
+	return nil
+}
+
+// store copies rows into the tree's columns.
+func (s *source[T]) store(t *Tree, start, end int) {
+	f := &t.flat
+	for i := start; i < end; i++ {
+		f.Rows[i] = int64(i)
+	}
+	if space := t.Space(); space.sphere {
+		x, y, z := f.Column(0), f.Column(1), f.Column(2)
+		for i := start; i < end; i++ {
+			p := s.row(i)
+			x[i], y[i], z[i] = space.embed(float64(p[0]), float64(p[1]))
+		}
+		return
+	}
+	for axis := range s.dim {
+		column := f.Column(axis)[start:end]
+		if s.rows != nil {
+			for i, row := range s.rows[start:end] {
+				column[i] = float64(row[axis])
+			}
+			continue
+		}
+		data, at, stride := s.data, start*s.stride+axis, s.stride
+		for i := range column {
+			column[i] = float64(data[at])
+			at += stride
+		}
+	}
+}
+
+// Embed checks a point, and appends to dst the coordinates that the tree would
+// store for it.
+func (t *Tree) Embed(dst, p []float64) ([]float64, error) {
+	if t == nil || t.dim == 0 {
+		return dst, errNoTree
+	}
+	if len(p) != t.dim {
+		return dst, fmt.Errorf("%w: %d coordinates, but the tree has %d", ErrPoint, len(p), t.dim)
+	}
+	space := t.Space()
+	if err := checkPoint(space, p); err != nil {
+		return dst, err
+	}
+	if space.sphere {
+		x, y, z := space.embed(p[0], p[1])
+		return append(dst, x, y, z), nil
+	}
+	return append(dst, p...), nil
+}

@@ -1,0 +1,133 @@
+// Package tree builds the kd-tree that every problem in this module runs on.
+//
+// Build a [Tree] from rows of coordinates, then say who asks about whom with a
+// [Join]. Most programs need nothing more. The methods on nodes and positions
+// serve rules of your own for package traverse.
+package tree
+
+import (
+	"fmt"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/dualtree/dualtree/internal/flat"
+)
+
+// Options adjusts a tree. nil and the zero value give the defaults.
+type Options struct {
+	// Space is Euclidean by default.
+	Space Space
+	// Stride is the number of values from one row's start to the next in a flat
+	// slice. The default is the dimension.
+	Stride int
+	// Workers limits the goroutines of a build. The default is all cores.
+	Workers int
+	// LeafSize stops the build from splitting nodes of up to this many points. The
+	// default, 8, suits searches; more gives a quicker build and slower searches.
+	LeafSize int
+}
+
+// A Tree is a kd-tree over a copy of some points. It does not change between
+// calls of Reset, and any number of goroutines may use it.
+type Tree struct {
+	flat    flat.Tree
+	dim     int
+	options Options
+}
+
+// Float is the type of a coordinate. A float32 is widened exactly.
+type Float interface{ float32 | float64 }
+
+// New builds a tree over row-major points of dim coordinates each.
+func New[T Float](data []T, dim int, opts *Options) (*Tree, error) {
+	t, err := configure(dim, opts)
+	if err != nil {
+		return nil, err
+	}
+	return t.orNil(loadFlat(t, data))
+}
+
+// FromRows builds a tree with a point for each row. It needs at least one row,
+// to know the dimension.
+func FromRows[T Float](rows [][]T, opts *Options) (*Tree, error) {
+	if len(rows) == 0 {
+		return nil, fmt.Errorf("%w: no rows to take the dimension from", ErrArgument)
+	}
+	t, err := configure(len(rows[0]), opts)
+	if err != nil {
+		return nil, err
+	}
+	for i, row := range rows {
+		if len(row) != t.dim {
+			return nil, &RowError{i, fmt.Errorf("%w: %d coordinates, but row 0 has %d", ErrPoint, len(row), t.dim)}
+		}
+	}
+	return t.orNil(load(t, source[T]{n: len(rows), dim: t.dim, rows: rows}))
+}
+
+// FromMatrix builds a tree with a point for each row of m.
+func FromMatrix(m mat.Matrix, opts *Options) (*Tree, error) {
+	if m == nil {
+		return nil, fmt.Errorf("%w: nil matrix", ErrArgument)
+	}
+	n, dim := m.Dims()
+	t, err := configure(dim, opts)
+	if err != nil {
+		return nil, err
+	}
+	dense, ok := m.(mat.RawMatrixer)
+	if !ok {
+		dense = mat.DenseCopyOf(m)
+	}
+	raw := dense.RawMatrix()
+	return t.orNil(load(t, source[float64]{n: n, dim: dim, data: raw.Data, stride: raw.Stride}))
+}
+
+// Reset rebuilds the tree over other row-major points, with the same dimension
+// and options, in the same memory where that is large enough. Nothing else may
+// use the tree meanwhile. After an error the tree is as it was.
+func (t *Tree) Reset(data []float64) error { return loadFlat(t, data) }
+
+// Reset32 is [Tree.Reset] for float32 points.
+func (t *Tree) Reset32(data []float32) error { return loadFlat(t, data) }
+
+// Len returns the number of points.
+func (t *Tree) Len() int { return t.flat.Len }
+
+// Dim returns the number of coordinates in a row of the input.
+func (t *Tree) Dim() int { return t.dim }
+
+// Space returns the tree's space.
+func (t *Tree) Space() Space { return t.options.Space }
+
+// Storage is for this module's own packages. Its layout changes without notice.
+func (t *Tree) Storage() *flat.Tree { return &t.flat }
+
+func configure(dim int, opts *Options) (*Tree, error) {
+	t := &Tree{dim: dim}
+	if opts != nil {
+		t.options = *opts
+	}
+	o := &t.options
+	if o.Stride == 0 {
+		o.Stride = dim
+	}
+	switch {
+	case dim < 1:
+		return nil, fmt.Errorf("%w: dimension %d is under 1", ErrArgument, dim)
+	case dim > maxDim:
+		return nil, fmt.Errorf("%w: dimension %d is over %d", ErrTooLarge, dim, maxDim)
+	case o.Stride < dim:
+		return nil, fmt.Errorf("%w: stride %d is under the dimension, %d", ErrArgument, o.Stride, dim)
+	case o.LeafSize < 0:
+		return nil, fmt.Errorf("%w: leaf size %d is negative", ErrArgument, o.LeafSize)
+	}
+	return t, o.Space.check(dim)
+}
+
+func (t *Tree) orNil(err error) (*Tree, error) {
+	if err != nil {
+		return nil, err
+	}
+	return t, nil
+}
