@@ -1,0 +1,162 @@
+package table
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// sampleLines is how many lines, other than blanks and comments, decide the layout.
+const sampleLines = 200
+
+// A line is one line of the sample.
+type line struct {
+	number, offset int
+	raw            []byte
+	cells          []string // up to the last that is not empty
+	padded         int      // the number of cells with the empty ones at the end
+	numeric        bool     // some cell is a number
+}
+
+func (l *line) split(separator rune) {
+	r := newReader(l.raw, separator)
+	r.LazyQuotes = true // titles may hold anything; the rows are read again strictly
+	record, _ := r.Read()
+	l.cells, l.padded = record[:trim(record)], len(record)
+	l.numeric = slices.ContainsFunc(l.cells, isNumber)
+}
+
+// findLayout settles the separator, the header, the width and where the rows begin.
+func (t *Table) findLayout(data []byte) error {
+	lines := sample(data)
+	separator := chooseSeparator(lines)
+	if separator == ' ' {
+		for i, b := range data {
+			if b == '\t' {
+				data[i] = ' '
+			}
+		}
+	}
+	for i := range lines {
+		lines[i].split(separator)
+	}
+	lines = slices.DeleteFunc(lines, func(l line) bool { return len(l.cells) == 0 })
+	if len(lines) == 0 {
+		return fmt.Errorf("%s: %w: it is empty", t.File, ErrLayout)
+	}
+
+	row := typicalRow(lines)
+	top, hasHeader := findTop(lines, row)
+	start := lines[top]
+	t.Width = len(row.cells)
+	t.text = &text{separator: separator, body: data[start.offset:], firstLine: start.number, hasHeader: hasHeader}
+	if hasHeader {
+		t.Names, t.Width = start.cells, len(start.cells)
+		t.Names[0] = strings.TrimPrefix(t.Names[0], "#")
+	} else {
+		if top > 0 && !isTitle(lines[top-1], lines[top:]) {
+			above := lines[top-1]
+			return fmt.Errorf(`%s: %.40q is %w above %d columns; give each column a name, or start the line with "# "`,
+				t.line(above.number), bytes.TrimSpace(above.raw), ErrAmbiguous, t.Width)
+		}
+		t.Names = commentedHeader(data[:start.offset], separator, t.Width)
+	}
+	for _, l := range lines[:top] {
+		t.TitleLines = append(t.TitleLines, l.number)
+	}
+	return nil
+}
+
+func sample(data []byte) []line {
+	var lines []line
+	number, offset := 1, 0
+	for raw := range bytes.Lines(data) {
+		if len(lines) == sampleLines {
+			break
+		}
+		if !isComment(raw) && len(bytes.TrimSpace(raw)) > 0 {
+			lines = append(lines, line{number: number, offset: offset, raw: raw})
+		}
+		number, offset = number+1, offset+len(raw)
+	}
+	return lines
+}
+
+// chooseSeparator returns the separator that splits numbers off most lines. Tabs and semicolons win close calls,
+// because their files may also hold commas and spaces. A space stands for any run of spaces and tabs.
+func chooseSeparator(lines []line) rune {
+	separators := []rune{'\t', ';', ',', ' '}
+	votes := make([]int, len(separators))
+	for i, separator := range separators {
+		for _, l := range lines {
+			l.split(separator)
+			switch {
+			case l.padded > 1 && l.numeric:
+				votes[i] += sampleLines
+			case l.padded > 1 && separator != ' ':
+				votes[i]++ // decides only among lines of text
+			}
+		}
+	}
+	most := slices.Max(votes)
+	if most == 0 {
+		return ',' // one column, in which labels may hold spaces
+	}
+	return separators[slices.IndexFunc(votes, func(n int) bool { return 2*n > most })]
+}
+
+// typicalRow returns a line with numbers that has the commonest width, or else the first line.
+func typicalRow(lines []line) line {
+	best, seen := lines[0], map[int]int{}
+	for _, l := range lines {
+		if l.numeric {
+			seen[len(l.cells)]++
+			if !best.numeric || seen[len(l.cells)] >= seen[len(best.cells)] {
+				best = l
+			}
+		}
+	}
+	return best
+}
+
+// findTop returns the index of the header, or of the first row if there is none.
+func findTop(lines []line, row line) (top int, hasHeader bool) {
+	first := slices.IndexFunc(lines, func(l line) bool {
+		return isNumber(l.cells[0]) || l.numeric && len(l.cells) == len(row.cells)
+	})
+	if first < 0 {
+		return 0, true
+	}
+	fits := func(l line) bool { return !l.numeric && len(l.cells) >= len(row.cells) && len(l.cells) <= row.padded }
+	for top = first - 1; top >= 0; top-- {
+		// Of two such lines together the upper is the header, so that a row of n/a is refused and not passed over.
+		if fits(lines[top]) && (top == 0 || !fits(lines[top-1]) || lines[top-1].number+1 < lines[top].number) {
+			return top, true
+		}
+	}
+	return first, false
+}
+
+// isTitle reports whether the line above rows that have no header is neither a damaged row nor a header that does not fit.
+func isTitle(above line, rows []line) bool {
+	switch {
+	case strings.ContainsAny(above.cells[0][:min(1, len(above.cells[0]))], "0123456789+-."):
+		return false
+	case above.number+1 < rows[0].number || strings.HasPrefix(above.cells[0], "#") && !above.numeric:
+		return true
+	}
+	// One name above lines such as 1,5 may head a single column with decimal commas.
+	return len(above.cells) == 1 && slices.ContainsFunc(rows, func(l line) bool { return !isNumber(string(bytes.TrimSpace(l.raw))) })
+}
+
+// commentedHeader returns the names in a comment that ends the preamble, as numpy.savetxt writes them, or nil.
+func commentedHeader(preamble []byte, separator rune, width int) []string {
+	preamble = bytes.TrimSuffix(preamble, newline)
+	last, ok := bytes.CutPrefix(preamble[bytes.LastIndexByte(preamble, '\n')+1:], []byte("#"))
+	l := line{raw: last}
+	if l.split(separator); !ok || l.numeric || len(l.cells) != width {
+		return nil
+	}
+	return l.cells
+}

@@ -1,0 +1,86 @@
+package table
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+type cell struct {
+	row, column int
+	text        string
+}
+
+func (t *Table) describe(c *cell) string {
+	return fmt.Sprintf("%s, column %s: %.40q", t.Place(c.row), t.Label(c.column), c.text)
+}
+
+// evidence holds the first cell of each kind in a column.
+type evidence struct {
+	bad, point, comma *cell
+	sureComma         bool // some comma cannot be a thousands mark
+}
+
+var maybeThousands = regexp.MustCompile(`^[-+]?[1-9]\d{0,2},\d{3}$`)
+
+// parse returns a cell's value, which means nothing once the column has a bad cell.
+func (e *evidence) parse(c cell) float64 {
+	if e.bad != nil {
+		return 0
+	}
+	v, comma, err := parseNumber(c.text)
+	switch {
+	case err != nil || !finite(v):
+		e.bad = new(c)
+	case comma:
+		if e.comma == nil {
+			e.comma = new(c)
+		}
+		e.sureComma = e.sureComma || !maybeThousands.MatchString(c.text)
+	case e.point == nil && strings.Contains(c.text, "."):
+		e.point = new(c)
+	}
+	return v
+}
+
+// parseNumber takes either a point or a comma as the decimal mark.
+func parseNumber(s string) (v float64, comma bool, err error) {
+	if i := strings.IndexByte(s, ','); i >= 0 {
+		s, comma = s[:i]+"."+s[i+1:], true
+	}
+	v, err = strconv.ParseFloat(s, 64)
+	return v, comma, err
+}
+
+func isNumber(s string) bool {
+	_, _, err := parseNumber(s)
+	return err == nil
+}
+
+// checkCells refuses columns with a bad cell, or in which a mark may group thousands.
+func (t *Table) checkCells(columns []int) error {
+	all := evidence{sureComma: t.text.separator == ';'}
+	for _, c := range columns {
+		e := t.text.columns[c]
+		if e.bad != nil && (all.bad == nil || e.bad.row < all.bad.row) {
+			all.bad = e.bad
+		}
+		all.point, all.comma = cmp.Or(all.point, e.point), cmp.Or(all.comma, e.comma)
+	}
+	for _, e := range t.text.columns {
+		all.sureComma = all.sureComma || e.sureComma && e.bad == nil
+	}
+	const fix = "write numbers with a decimal point and no thousands marks"
+	switch {
+	case all.bad != nil:
+		return fmt.Errorf("%s is %w", t.describe(all.bad), ErrNumber)
+	case all.comma != nil && all.point != nil:
+		return fmt.Errorf("%s is %w beside %q on line %d; %s",
+			t.describe(all.comma), ErrAmbiguous, all.point.text, t.lines[all.point.row], fix)
+	case all.comma != nil && !all.sureComma:
+		return fmt.Errorf("%s is %w; %s", t.describe(all.comma), ErrAmbiguous, fix)
+	}
+	return nil
+}

@@ -1,0 +1,185 @@
+// Package table reads tables of numbers from delimited text and .npy files, and writes them as CSV.
+//
+// A bad cell is an error only once its column is asked for, so unused columns may hold anything.
+package table
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/dualtree/dualtree/internal/npy"
+)
+
+// Faults in a file. The errors that wrap them name the place.
+var (
+	ErrLayout    = errors.New("malformed table")
+	ErrNumber    = errors.New("not a finite number")
+	ErrAmbiguous = errors.New("ambiguous")
+)
+
+// maxWidth stops an array with no rows from claiming any number of columns.
+const maxWidth = 1 << 20
+
+// A Table is the contents of one file. Columns are indexed from 0 here, and numbered from 1 in messages.
+type Table struct {
+	Origin
+	Rows, Width int
+	Names       []string // nil without a header
+	TitleLines  []int    // lines above the table that were passed over, other than comments and blanks
+
+	values []float64 // row-major
+	text   *text     // nil for an array
+}
+
+// An Origin says where a table's rows came from, without keeping their values in memory.
+type Origin struct {
+	File  string
+	lines []int
+}
+
+// Place names a row for a message: by its line in a text file, or its index in an array.
+func (o Origin) Place(row int) string {
+	if row >= 0 && row < len(o.lines) {
+		return o.line(o.lines[row])
+	}
+	return fmt.Sprintf("%s, row %d", o.File, row)
+}
+
+func (o Origin) line(n int) string { return fmt.Sprintf("%s, line %d", o.File, n) }
+
+// ReadFile reads the table at path.
+func ReadFile(path string) (*Table, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close() //nolint:errcheck // only read from
+	info, err := f.Stat()
+	if err != nil {
+		return nil, err
+	}
+	if !info.Mode().IsRegular() {
+		return Read(path, f)
+	}
+	return read(path, f, info.Size())
+}
+
+// Read reads a table from a stream, which messages call name.
+func Read(name string, r io.Reader) (*Table, error) {
+	data, err := io.ReadAll(r)
+	if err != nil {
+		return nil, err
+	}
+	return read(name, bytes.NewReader(data), int64(len(data)))
+}
+
+func read(name string, r io.Reader, size int64) (*Table, error) {
+	t := &Table{Origin: Origin{File: name}}
+	buffered := bufio.NewReader(r)
+	fill := t.readText
+	if lead, _ := buffered.Peek(len(npy.Magic)); string(lead) == npy.Magic {
+		fill = t.readArray
+	}
+	if err := fill(buffered, size); err != nil {
+		return nil, err
+	}
+	return t, nil
+}
+
+func (t *Table) readArray(r io.Reader, size int64) error {
+	shape, values, err := npy.Read(r, size)
+	if err != nil {
+		return fmt.Errorf("%s: %w", t.File, err)
+	}
+	if len(shape) == 1 {
+		shape = append(shape, 1)
+	}
+	if len(shape) != 2 || shape[1] < 1 || shape[1] > maxWidth {
+		return fmt.Errorf("%s: %w: shape %v is not rows by 1 to %d columns", t.File, ErrLayout, shape, maxWidth)
+	}
+	t.Rows, t.Width, t.values = shape[0], shape[1], values
+	return nil
+}
+
+// Named returns the columns that have this name, in any letter case.
+func (t *Table) Named(name string) []int {
+	var found []int
+	for c, have := range t.Names {
+		if have != "" && strings.EqualFold(have, strings.TrimSpace(name)) {
+			found = append(found, c)
+		}
+	}
+	return found
+}
+
+// Label returns a column's name, or its number if it has none.
+func (t *Table) Label(column int) string {
+	if t.Names != nil && t.Names[column] != "" {
+		return t.Names[column]
+	}
+	return strconv.Itoa(column + 1)
+}
+
+// Numbers returns the columns' values in row-major order, all finite. The result may share the table's memory.
+func (t *Table) Numbers(columns []int) ([]float64, error) {
+	values := t.pick(columns)
+	if t.text != nil {
+		if err := t.checkCells(columns); err != nil {
+			return nil, err
+		}
+		return values, nil
+	}
+	for i, v := range values {
+		if !finite(v) {
+			bad := cell{row: i / len(columns), column: columns[i%len(columns)], text: fmt.Sprint(v)}
+			return nil, fmt.Errorf("%s is %w", t.describe(&bad), ErrNumber)
+		}
+	}
+	return values, nil
+}
+
+// Strings returns a column's cells as text, for labels. No word stands for a missing value.
+func (t *Table) Strings(column int) ([]string, error) {
+	cells := make([]string, 0, t.Rows)
+	if t.text == nil {
+		values, err := t.Numbers([]int{column})
+		for _, v := range values {
+			cells = append(cells, strconv.FormatFloat(v, 'f', -1, 64))
+		}
+		return cells, err
+	}
+	err := t.eachRow(func(_ int, record []string) {
+		cells = append(cells, strings.Clone(record[column]))
+	})
+	if row := slices.Index(cells, ""); row >= 0 {
+		return nil, fmt.Errorf("%s is empty: %w", t.describe(&cell{row: row, column: column}), ErrLayout)
+	}
+	return cells, err
+}
+
+func (t *Table) pick(columns []int) []float64 {
+	whole := len(columns) == t.Width
+	for i, c := range columns {
+		whole = whole && i == c
+	}
+	if whole {
+		return t.values
+	}
+	values := make([]float64, 0, t.Rows*len(columns))
+	for row := range slices.Chunk(t.values, t.Width) {
+		for _, c := range columns {
+			values = append(values, row[c])
+		}
+	}
+	return values
+}
+
+func finite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }

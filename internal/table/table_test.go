@@ -1,0 +1,175 @@
+package table
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/dualtree/dualtree/internal/npy"
+)
+
+// numbers reads the given columns of data, or all of them.
+func numbers(data string, columns ...int) (*Table, []float64, error) {
+	t, err := Read("f", strings.NewReader(data))
+	if err != nil {
+		return nil, nil, err
+	}
+	if columns == nil {
+		for c := range t.Width {
+			columns = append(columns, c)
+		}
+	}
+	values, err := t.Numbers(columns)
+	return t, values, err
+}
+
+func array(a npy.Array) string {
+	var out strings.Builder
+	_ = npy.Write(&out, a)
+	return out.String()
+}
+
+func TestFormsOfOneTable(t *testing.T) {
+	const clean = "x,y\n1.5,-2\n3,4.25\n"
+	little, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
+	big, _ := unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().String(clean)
+	want := []float64{1.5, -2, 3, 4.25}
+	for names, forms := range map[string][]string{
+		"x y": {
+			clean, little, big, "\ufeff" + clean,
+			"x,y\r\n1.5,-2\r\n3,4.25", "x,y\r1.5,-2\r3,4.25\r",
+			"x\ty\n1.5\t-2\n3\t4.25\n", "x;y\n1,5;-2\n3;4,25\n", "x\ty\n1,5\t-2\n3\t4,25\n",
+			"  x   y\n 1.5  -2 \n  3 \t4.25\n",
+			"x , y\n1.5, -2\n3, 4.25\n", "\"x\",\"y\"\n\"1,5\",\"-2\"\n\"3\",\"4,25\"\n",
+			"x,y,\n1.5,-2,\n,,\n   \n3,4.25,\n,,\n\n",
+			"Survey 2024\n\n" + clean, "Survey,\n" + clean, "sep=;\nx;y\n1.5;-2\n3;4.25\n",
+			"Made by,me\n\n" + clean, "Survey of the year 2024\nx y\n1.5 -2\n3 4.25\n",
+			"# a \"b\nx,y\n# c,\"d\n1.5,-2\n\n#\n3,4.25\n# end",
+			"# x y\n1.5 -2\n3 4.25\n", "#x,y\n1.5,-2\n3,4.25\n",
+		},
+		"": {
+			"1.5,-2\n3,4.25\n", "1,5;-2\n3;4,25\n", "15e-1 -2\n+3 4.25\n",
+			"My points\n1.5,-2\n3,4.25\n", "My own points\n\n1.5 -2\n3 4.25\n", "# my own points\n1.5 -2\n3 4.25\n",
+			array(npy.Floats("", want, 2, 2)),
+		},
+	} {
+		for _, form := range forms {
+			table, got, err := numbers(form)
+			if err != nil {
+				t.Errorf("%q: %v", form, err)
+			} else if !slices.Equal(got, want) || table.Rows != 2 || strings.Join(table.Names, " ") != names {
+				t.Errorf("%q: got %q, %v", form, table.Names, got)
+			}
+		}
+	}
+}
+
+func TestFaultsAreNamed(t *testing.T) {
+	for _, c := range []struct {
+		data    string
+		kind    error
+		message string
+	}{
+		{"", ErrLayout, "empty"},
+		{"PK\x03\x04\x00", ErrLayout, "neither text nor"},
+		{"x,y\n1,2\n\n# note\n3,\n", ErrNumber, `f, line 5, column y: ""`},
+		{"1\t2\t3\n4\t\t6\n", ErrNumber, "line 2, column 2"},
+		{"x,y\n1,NaN\n", ErrNumber, "line 2, column y"},
+		{"x,y\n1,1e999\n1,2\n", ErrNumber, "line 2, column y"},
+		{"x,y\n1,2\n#N/A,4\n", ErrNumber, "line 3, column x"},
+		{"#N/A,4\n1,2\n", ErrNumber, "line 1, column 1"},
+		{"x,y\nn/a,n/a\n1,2\n", ErrNumber, "line 2, column x"},
+		{"x,y\n1,2\n3\n4,5\n", ErrLayout, "line 3"},
+		{"x,y\n1,2\n3,4,5\n6,7\n", ErrLayout, "line 3"},
+		{"1,2\n3,4,5\n6,7,8\n", ErrLayout, "line 1"},
+		{"x,y\n1,2\n3,\"4\n5,6\n", ErrLayout, "line 3"},
+		{"1 2\n3,4\n5,6\n", ErrAmbiguous, "line 1"},
+		{"x y\n1 2 3\n4 5 6\n", ErrAmbiguous, "line 1"},
+		{"w\n1,5\n2,5\n", ErrAmbiguous, "line 1"},
+		{"x;y\n1.234;2,5\n", ErrAmbiguous, `line 2, column y: "2,5"`},
+		{"x,y\n\"1,234\",5\n", ErrAmbiguous, "line 2, column x"},
+		{array(npy.Floats("", []float64{1, 2, 3, math.Inf(1)}, 2, 2)), ErrNumber, "row 1, column 2"},
+		{array(npy.Floats("", []float64{1}, 1, 1, 1)), ErrLayout, "shape"},
+		{array(npy.Floats("", nil, 0, 1<<30)), ErrLayout, "shape"},
+		{array(npy.Floats("", nil, 5, 2)), npy.ErrFormat, "needs 80 bytes"},
+	} {
+		if _, got, err := numbers(c.data); !errors.Is(err, c.kind) || !strings.Contains(err.Error(), c.message) {
+			t.Errorf("%q: got %v, %v; want %v with %q", c.data, got, err, c.kind, c.message)
+		}
+	}
+}
+
+func TestTextColumns(t *testing.T) {
+	table, got, err := numbers("Tag,X,note\nNA,1,\n#f00,2,\"two\n# lines\"\na; b,3,\n", 1)
+	if err != nil || !slices.Equal(got, []float64{1, 2, 3}) {
+		t.Fatal(got, err)
+	}
+	if tags, err := table.Strings(table.Named("TAG")[0]); err != nil || !slices.Equal(tags, []string{"NA", "#f00", "a; b"}) {
+		t.Error(tags, err)
+	}
+	if _, err := table.Strings(2); !errors.Is(err, ErrLayout) {
+		t.Errorf("an empty label gave %v", err)
+	}
+	if place := table.Place(2); place != "f, line 5" {
+		t.Error(place)
+	}
+}
+
+func TestWriteCSV(t *testing.T) {
+	var out strings.Builder
+	err := WriteCSV(&out, []npy.Array{npy.Ints("i", []int{1, 2, 3, -1}, 2, 2), npy.Floats("d", []float64{0.1, math.Inf(1)}, 2)})
+	if want := "i_1,i_2,d\n1,2,0.1\n3,-1,+Inf\n"; err != nil || out.String() != want {
+		t.Errorf("got %q, %v", out.String(), err)
+	}
+}
+
+// FuzzRead checks that every line is a row unless there is a stated reason why not.
+func FuzzRead(f *testing.F) {
+	for _, seed := range []string{"x,y\n1,2\n", "t\n\n1;2,5\n# c\n3;4\n", "# a b\n1 2\n", "a\t\"b\"\n1\t2\n"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, data string) {
+		table, values, err := numbers(data)
+		if err != nil || table.text == nil {
+			return
+		}
+		if len(values) != table.Rows*table.Width {
+			t.Fatalf("%d values in %d rows of %d", len(values), table.Rows, table.Width)
+		}
+		for i, line := range bytes.Split(table.text.body, newline) {
+			needed := bytes.ContainsAny(line, "0123456789") && !isComment(line) && (i > 0 || !table.text.hasHeader)
+			if needed && !strings.Contains(data, `"`) && !slices.Contains(table.lines, table.text.firstLine+i) {
+				t.Fatalf("dropped %q", line)
+			}
+		}
+	})
+}
+
+func BenchmarkRead(b *testing.B) {
+	const rows = 100_000
+	random := rand.New(rand.NewPCG(1, 1))
+	values := make([]float64, 3*rows)
+	var short, long strings.Builder
+	for i := range values {
+		values[i] = random.Float64()
+		fmt.Fprintf(&short, "%.5f%c", values[i], ",,\n"[i%3])
+		fmt.Fprintf(&long, "%v%c", values[i], ",,\n"[i%3])
+	}
+	for name, data := range map[string]string{"short": short.String(), "long": long.String(), "npy": array(npy.Floats("", values, rows, 3))} {
+		b.Run(name, func(b *testing.B) {
+			b.SetBytes(int64(len(data)))
+			for b.Loop() {
+				if _, err := read("f", strings.NewReader(data), int64(len(data))); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
+}
