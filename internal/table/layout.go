@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // sampleLines is how many lines, other than blanks and comments, decide the layout.
@@ -128,7 +129,10 @@ func findTop(lines []line, row line) (top int, hasHeader bool) {
 	if first < 0 {
 		return 0, true
 	}
-	fits := func(l line) bool { return !l.numeric && len(l.cells) >= len(row.cells) && len(l.cells) <= row.padded }
+	fits := func(l line) bool {
+		worded := bytes.ContainsFunc(l.raw, unicode.IsLetter) // unlike a row of misspelt numbers
+		return worded && !l.numeric && len(l.cells) >= len(row.cells) && len(l.cells) <= row.padded
+	}
 	for top = first - 1; top >= 0; top-- {
 		// Of two such lines together the upper is the header, so that a row of n/a is refused and not passed over.
 		if fits(lines[top]) && (top == 0 || !fits(lines[top-1]) || lines[top-1].number+1 < lines[top].number) {

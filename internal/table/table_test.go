@@ -92,6 +92,7 @@ func TestFaultsAreNamed(t *testing.T) {
 		{"x,y\n1,2\n3,\"4\n5,6\n", ErrLayout, "line 3"},
 		{"1 2\n3,4\n5,6\n", ErrAmbiguous, "line 1"},
 		{"x y\n1 2 3\n4 5 6\n", ErrAmbiguous, "line 1"},
+		{"(1),−2\n3,4\n", ErrAmbiguous, "line 1"},
 		{"w\n1,5\n2,5\n", ErrAmbiguous, "line 1"},
 		{"x;y\n1.234;2,5\n", ErrAmbiguous, `line 2, column y: "2,5"`},
 		{"x,y\n\"1,234\",5\n", ErrAmbiguous, "line 2, column x"},

@@ -95,7 +95,7 @@ func (t *Table) eachRow(visit func(line int, record []string)) error {
 			header = false
 		case filled == 0:
 		case filled > t.Width || len(record) < t.Width:
-			return fmt.Errorf("%s: %w: %d cells where the table has %d columns", t.line(line), ErrLayout, filled, t.Width)
+			return fmt.Errorf("%s: %w: %d columns expected, %d found", t.line(line), ErrLayout, t.Width, filled)
 		default:
 			visit(line, record[:t.Width])
 		}
