@@ -1,0 +1,189 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"strings"
+
+	"github.com/dualtree/dualtree/internal/table"
+	"github.com/dualtree/dualtree/tree"
+)
+
+const stdinName = "-"
+
+// inputFlags say where the points are.
+type inputFlags struct {
+	Reference string   `arg:"" help:"Points to search or sum over: a CSV, TSV or whitespace table, a .npy array, or - for standard input."`
+	Query     string   `arg:"" optional:"" help:"Points to answer for (default: the reference points)."`
+	Columns   []string `group:"Input:" placeholder:"NAME" help:"Coordinate columns, by name or by number from 1 (default: all remaining)."`
+	Latlon    *string  `group:"Input:" enum:"km,deg,flat" placeholder:"km|deg|flat" help:"Coordinates are latitude and longitude in degrees. Distances are great-circle in this unit, or plain with flat."`
+}
+
+func (in *inputFlags) space() (space tree.Space) {
+	switch {
+	case in.Latlon == nil || *in.Latlon == "flat":
+		return space
+	case *in.Latlon == "km":
+		return tree.Sphere(tree.EarthKilometres)
+	}
+	return tree.Sphere(tree.Degrees)
+}
+
+// An attribute is data that goes with each reference point, such as its weights.
+type attribute struct {
+	flag   string
+	source string // columns of the reference file, or a file of its own; empty if the flag is absent
+	take   func(t *table.Table, columns []int) error
+}
+
+// A matrix is a row-major array of numbers.
+type matrix struct {
+	values  []float64
+	columns int
+}
+
+// from returns the attribute that fills m.
+func (m *matrix) from(flag, source string) attribute {
+	return attribute{flag, source, func(t *table.Table, columns []int) (err error) {
+		m.columns = len(columns)
+		m.values, err = t.Numbers(columns)
+		return err
+	}}
+}
+
+// points are the coordinates from one file.
+type points struct {
+	matrix
+	origin table.Origin
+}
+
+// trees are the inputs, built. With one file, query is reference.
+type trees struct{ reference, query *tree.Tree }
+
+// join pairs queries with references. With one file, others leaves out each point's own row.
+func (t trees) join(others bool) tree.Join {
+	if others && t.query == t.reference {
+		return tree.Others(t.reference)
+	}
+	return tree.Cross(t.query, t.reference)
+}
+
+// load checks the outputs, reads the points and their attributes, and builds the trees.
+func (j *job) load(in *inputFlags, attributes ...attribute) (t trees, err error) {
+	sources := []string{in.Reference, in.Query}
+	for _, a := range attributes {
+		sources = append(sources, a.source)
+	}
+	if err := j.checkOutputs(sources); err != nil {
+		return t, err
+	}
+
+	j.lap()
+	reference, query, err := j.readPoints(in, attributes)
+	if err != nil {
+		return t, err
+	}
+	runtime.GC() // reading pays for its own garbage
+	j.stats.Read = j.lap()
+
+	options := &tree.Options{Space: in.space(), Workers: j.workers()}
+	t.reference, err = reference.build(options)
+	if t.query = t.reference; err == nil && query != nil {
+		t.query, err = query.build(options)
+	}
+	j.stats.Build = j.lap()
+	return t, err
+}
+
+func (p *points) build(options *tree.Options) (*tree.Tree, error) {
+	t, err := tree.New(p.values, p.columns, options)
+	if err == nil {
+		return t, nil
+	}
+	place := p.origin.File
+	if bad, ok := errors.AsType[*tree.RowError](err); ok {
+		place, err = p.origin.Place(bad.Row), bad.Err
+	}
+	return nil, fmt.Errorf("%s: %v", place, err) //nolint:errorlint // the fault is the file's even if it is an ErrArgument
+}
+
+func (j *job) readPoints(in *inputFlags, attributes []attribute) (reference, query *points, err error) {
+	r, err := j.readTable(in.Reference)
+	if err != nil {
+		return nil, nil, err
+	}
+	var taken []int
+	for _, a := range attributes {
+		columns, err := j.readAttribute(a, r)
+		if err != nil {
+			return nil, nil, err
+		}
+		taken = append(taken, columns...)
+	}
+	columns, err := in.coordinates(r, taken)
+	if err != nil {
+		return nil, nil, err
+	}
+	if reference, err = j.takePoints(r, columns); err != nil || in.Query == "" {
+		return reference, nil, err
+	}
+
+	q, err := j.readTable(in.Query)
+	if err != nil {
+		return nil, nil, err
+	}
+	if columns, err = in.matching(q, r, columns); err != nil {
+		return nil, nil, err
+	}
+	query, err = j.takePoints(q, columns)
+	return reference, query, err
+}
+
+func (j *job) takePoints(t *table.Table, columns []int) (*points, error) {
+	j.notef("%s: %d points, columns %s", t.File, t.Rows, labels(t, columns))
+	values, err := t.Numbers(columns)
+	if errors.Is(err, table.ErrNumber) && len(columns) > 1 {
+		err = fmt.Errorf("%w; correct it, or choose the coordinates with --columns", err)
+	}
+	return &points{matrix{values, len(columns)}, t.Origin}, err
+}
+
+// readAttribute returns the columns of the reference table that the attribute used, if any.
+func (j *job) readAttribute(a attribute, reference *table.Table) ([]int, error) {
+	if a.source == "" {
+		return nil, nil
+	}
+	columns, err := findColumns(reference, strings.Split(a.source, ","))
+	if err == nil {
+		return columns, a.take(reference, columns)
+	}
+	if _, missing := os.Stat(a.source); missing != nil && a.source != stdinName {
+		return nil, usagef("%s %s is not a file, and %w", a.flag, a.source, err)
+	}
+	t, err := j.readTable(a.source)
+	if err != nil {
+		return nil, err
+	}
+	if t.Rows != reference.Rows {
+		return nil, fmt.Errorf("%s: %s has %d rows, but %s has %d", a.flag, t.File, t.Rows, reference.File, reference.Rows)
+	}
+	return nil, a.take(t, remaining(t, nil))
+}
+
+func (j *job) readTable(path string) (t *table.Table, err error) {
+	switch {
+	case path != stdinName:
+		t, err = table.ReadFile(path)
+	case j.stdin == nil:
+		err = usagef("only one input can be standard input")
+	default:
+		t, err = table.Read("standard input", j.stdin)
+		j.stdin = nil
+	}
+	if err == nil && t.TitleLines != nil {
+		j.notef("%s: passed over the title on lines %v", t.File, t.TitleLines)
+	}
+	return t, err
+}

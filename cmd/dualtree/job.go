@@ -1,0 +1,64 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"runtime"
+	"time"
+
+	"github.com/dualtree/dualtree/traverse"
+)
+
+// runFlags apply to every command.
+type runFlags struct {
+	Out     string `short:"o" placeholder:"FILE" help:"Write the result to a .npz or .csv file (default: CSV on standard output)."`
+	Stats   string `placeholder:"FILE" help:"Write the instruction set and the time of each phase as JSON."`
+	Workers uint16 `placeholder:"N" help:"Threads to use (default: all cores)."`
+}
+
+// A job is one run of a command: load, compute, save.
+type job struct {
+	runFlags
+	ctx            context.Context
+	stdin          io.Reader
+	stdout, stderr io.Writer
+
+	stats    stats
+	lapStart time.Time
+	progress progress
+}
+
+type stats struct {
+	ISA     string  `json:"isa"`
+	Workers int     `json:"workers"`
+	Read    float64 `json:"read_s"`
+	Build   float64 `json:"build_s"`
+	Run     float64 `json:"run_s"`
+	Write   float64 `json:"write_s"`
+}
+
+// lap returns the seconds since the last lap, so that no time falls between phases.
+func (j *job) lap() float64 {
+	start := j.lapStart
+	j.lapStart = time.Now()
+	return j.lapStart.Sub(start).Seconds()
+}
+
+func (j *job) workers() int {
+	if j.Workers == 0 {
+		return runtime.GOMAXPROCS(0)
+	}
+	return int(j.Workers)
+}
+
+// traversal returns the settings that every batch call of the library takes.
+func (j *job) traversal() traverse.Run {
+	return traverse.Run{Workers: j.workers(), Progress: j.progress.start(j.stderr)}
+}
+
+// notef writes a line to standard error.
+func (j *job) notef(format string, args ...any) {
+	j.progress.clear()
+	_, _ = fmt.Fprintf(j.stderr, "dualtree: "+format+"\n", args...)
+}

@@ -1,0 +1,87 @@
+// Dualtree finds neighbours, counts and kernel sums for tables of points.
+//
+// Run "dualtree --help" for the commands and examples.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/dualtree/dualtree/cpu"
+	"github.com/dualtree/dualtree/tree"
+)
+
+// commandLine lists the commands. Each has a Run method that loads its inputs through a job, calls the library and saves arrays.
+type commandLine struct {
+	Knn   knnCommand   `cmd:"" help:"Find each point's k nearest neighbours."`
+	Count countCommand `cmd:"" help:"Count the points within a radius of each point."`
+	Sum   sumCommand   `cmd:"" help:"Sum a kernel over all points, to a guaranteed relative error."`
+
+	runFlags `group:"Output and running:"`
+}
+
+func (*commandLine) Help() string {
+	return `Examples:
+
+	dualtree knn -k 5 points.csv
+	dualtree count --radius 0.1 --out counts.npz points.npy queries.npy
+	dualtree sum --latlon km --bandwidth 30 --weights population cities.csv`
+}
+
+const (
+	exitFailure = 1
+	exitUsage   = 2
+)
+
+// A usageError is a fault in the command line rather than in the data.
+type usageError struct{ error }
+
+func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+func main() {
+	os.Exit(run(context.Background(), os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+}
+
+// run carries out one command line and returns the exit status.
+func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	j := &job{ctx: ctx, stdin: stdin, stdout: stdout, stderr: stderr}
+	err := dispatch(j, args)
+	if err == nil {
+		return 0
+	}
+	j.notef("%v", err)
+	if _, ok := errors.AsType[usageError](err); ok || errors.Is(err, tree.ErrArgument) {
+		return exitUsage
+	}
+	return exitFailure
+}
+
+func dispatch(j *job, args []string) error {
+	var line commandLine
+	helped := false
+	parser, err := kong.New(&line,
+		kong.Name("dualtree"),
+		kong.Description("Neighbours, counts and kernel sums for tables of points."),
+		kong.Writers(j.stdout, j.stderr),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 100}),
+		kong.Exit(func(int) { helped = true }))
+	if err != nil {
+		return err
+	}
+	command, err := parser.Parse(args)
+	switch {
+	case helped:
+		return nil
+	case err != nil:
+		return usagef("%w (see dualtree --help)", err)
+	case cpu.Err() != nil:
+		return usageError{cpu.Err()}
+	}
+	j.runFlags = line.runFlags
+	return command.Run(j)
+}

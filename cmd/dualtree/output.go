@@ -1,0 +1,96 @@
+package main
+
+import (
+	"encoding/json"
+	"io"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"github.com/dualtree/dualtree/cpu"
+	"github.com/dualtree/dualtree/internal/atomicfile"
+	"github.com/dualtree/dualtree/internal/npy"
+	"github.com/dualtree/dualtree/internal/table"
+)
+
+// formatFor returns the writer that a path's extension asks for, or nil.
+func formatFor(path string) func(io.Writer, []npy.Array) error {
+	switch strings.ToLower(filepath.Ext(path)) {
+	case ".npz":
+		return npy.WriteArchive
+	case ".csv":
+		return table.WriteCSV
+	}
+	return nil
+}
+
+// checkOutputs refuses, before any work, an output that cannot be written or would replace an input.
+func (j *job) checkOutputs(inputs []string) error {
+	if j.Out != "" && formatFor(j.Out) == nil {
+		return usagef("--out %s must end in .npz or .csv", j.Out)
+	}
+	if j.Out != "" && j.Stats != "" && sameEntry(j.Out, j.Stats) {
+		return usagef("--out and --stats are both %s", j.Out)
+	}
+	for _, path := range []string{j.Out, j.Stats} {
+		if path == "" {
+			continue
+		}
+		for _, input := range inputs {
+			if j.isInput(path, input) {
+				return usagef("writing %s would overwrite an input", path)
+			}
+		}
+		if err := atomicfile.Check(path); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (j *job) isInput(path, input string) bool {
+	if f, ok := j.stdin.(*os.File); ok && input == stdinName {
+		in, _ := f.Stat()
+		out, err := os.Stat(path)
+		return err == nil && out.Mode().IsRegular() && os.SameFile(in, out)
+	}
+	return sameFile(path, input)
+}
+
+func sameFile(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
+}
+
+// sameEntry is sameFile for files that may not exist yet.
+func sameEntry(a, b string) bool {
+	return sameFile(a, b) || filepath.Base(a) == filepath.Base(b) && sameFile(filepath.Dir(a), filepath.Dir(b))
+}
+
+// save ends the run phase, and writes the result and the statistics.
+func (j *job) save(arrays ...npy.Array) error {
+	j.progress.clear()
+	j.stats.Run = j.lap()
+
+	var files []atomicfile.File
+	if j.Out != "" {
+		files = append(files, atomicfile.File{Path: j.Out, Fill: func(w io.Writer) error { return formatFor(j.Out)(w, arrays) }})
+	} else if err := table.WriteCSV(j.stdout, arrays); err != nil {
+		return err
+	}
+	if j.Stats != "" {
+		files = append(files, atomicfile.File{Path: j.Stats, Fill: j.writeStats})
+	}
+	// Until now there was nothing to clean up, so a signal could simply end the process.
+	ctx, stop := signal.NotifyContext(j.ctx, os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	return atomicfile.Write(ctx, files...)
+}
+
+func (j *job) writeStats(w io.Writer) error {
+	j.stats.ISA, j.stats.Workers, j.stats.Write = cpu.Active().String(), j.workers(), j.lap()
+	return json.NewEncoder(w).Encode(j.stats)
+}

@@ -1,0 +1,44 @@
+package main
+
+import (
+	"github.com/dualtree/dualtree/internal/npy"
+	"github.com/dualtree/dualtree/kernel"
+)
+
+type sumCommand struct {
+	inputFlags
+	kernelFlags
+}
+
+func (*sumCommand) Help() string {
+	return `Writes sum: for each point, the total of weight times kernel over the reference points. Several columns
+of weights give several sums. With one file, a point's sum includes the point itself.
+
+Examples:
+
+	dualtree sum --bandwidth 0.1 points.csv
+	dualtree sum --kernel epanechnikov --bandwidth 2 --weights mass,charge --out sums.npz atoms.csv
+	dualtree sum --latlon km --bandwidth 30 --leave-one-out cities.csv`
+}
+
+func (c *sumCommand) Run(j *job) error {
+	k, err := c.kernel(&c.inputFlags)
+	if err != nil {
+		return err
+	}
+	var weights matrix
+	t, err := j.load(&c.inputFlags, weights.from("--weights", c.Weights))
+	if err != nil {
+		return err
+	}
+	options := &kernel.Options{Run: j.traversal(), Weights: weights.values, Columns: weights.columns}
+	sums, err := kernel.Sum(j.ctx, t.join(c.LeaveOneOut), k, c.Eps, options)
+	if err != nil {
+		return err
+	}
+	shape := []int{t.query.Len()}
+	if weights.columns > 1 {
+		shape = append(shape, weights.columns)
+	}
+	return j.save(npy.Floats("sum", sums, shape...))
+}
