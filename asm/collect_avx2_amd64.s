@@ -8,316 +8,308 @@
 // Requires: AVX, AVX2, POPCNT
 TEXT ·CollectAVX2(SB), NOSPLIT, $0-112
 	MOVQ n+8(FP), AX
-	MOVQ probes+64(FP), CX
-	MOVQ 32(CX), CX
-	CMPQ CX, $+3
-	JNE  label2
-	MOVQ probes+64(FP), CX
+	MOVQ hits+0(FP), CX
 	MOVQ (CX), CX
-	MOVQ probes+64(FP), DX
+	MOVQ hits+0(FP), DX
 	MOVQ 24(DX), DX
-	MOVQ points+72(FP), BX
+	MOVQ probes+64(FP), BX
+	MOVQ 32(BX), BX
+	CMPQ BX, $+3
+	JNE  label2
+	MOVQ probes+64(FP), BX
 	MOVQ (BX), BX
-	MOVQ points+72(FP), SI
+	MOVQ probes+64(FP), SI
 	MOVQ 24(SI), SI
-	MOVQ visits_base+40(FP), DI
-	MOVQ visits_len+48(FP), R8
+	MOVQ points+72(FP), DI
+	MOVQ (DI), DI
+	MOVQ points+72(FP), R8
+	MOVQ 24(R8), R8
+	MOVQ probes+64(FP), R9
+	MOVQ 40(R9), R9
+	MOVQ visits_base+40(FP), R10
+	MOVQ visits_len+48(FP), R11
 	JMP  label3
 	PCALIGN $0x20
 
 label4:
-	MOVQ         (DI), R9
-	MOVQ         R9, R10
-	SARQ         $0x20, R10
-	SHLQ         $0x20, R9
-	SARQ         $0x1d, R9
-	MOVQ         rows_base+80(FP), R11
-	VMOVUPD      (R11)(R9*8), Y0
-	VMOVUPD      32(R11)(R9*8), Y1
-	LEAQ         (CX)(R10*8), R11
-	LEAQ         (BX)(R9*8), R9
-	VBROADCASTSD (R11), Y2
-	LEAQ         (R11)(DX*8), R11
-	VMOVUPD      (R9), Y3
-	VMOVUPD      32(R9), Y4
-	LEAQ         (R9)(SI*8), R9
-	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y2
-	VMULPD       Y3, Y3, Y3
-	VMULPD       Y2, Y2, Y2
-	VBROADCASTSD (R11), Y4
-	LEAQ         (R11)(DX*8), R11
-	VMOVUPD      (R9), Y5
-	VMOVUPD      32(R9), Y6
-	LEAQ         (R9)(SI*8), R9
-	VSUBPD       Y5, Y4, Y5
-	VSUBPD       Y6, Y4, Y4
+	MOVQ         (R10), R12
+	MOVQ         R12, R13
+	SARQ         $0x20, R13
+	SHLQ         $0x20, R12
+	SARQ         $0x1d, R12
+	MOVQ         rows_base+80(FP), R14
+	VMOVUPD      (R14)(R12*8), Y0
+	VMOVUPD      32(R14)(R12*8), Y1
+	VBROADCASTSD (R9)(R13*8), Y2
+	VPCMPGTQ     constants<>+0(SB), Y0, Y3
+	VPCMPGTQ     constants<>+0(SB), Y1, Y4
+	LEAQ         (BX)(R13*8), R14
+	LEAQ         (DI)(R12*8), R12
+	VBROADCASTSD (R14), Y5
+	LEAQ         (R14)(SI*8), R14
+	VMOVUPD      (R12), Y6
+	VMOVUPD      32(R12), Y7
+	LEAQ         (R12)(R8*8), R12
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
+	VMULPD       Y6, Y6, Y6
 	VMULPD       Y5, Y5, Y5
-	VMULPD       Y4, Y4, Y4
-	VADDPD       Y5, Y3, Y3
-	VADDPD       Y4, Y2, Y2
-	VBROADCASTSD (R11), Y4
-	VMOVUPD      (R9), Y5
-	VMOVUPD      32(R9), Y6
-	VSUBPD       Y5, Y4, Y5
-	VSUBPD       Y6, Y4, Y4
-	VMULPD       Y5, Y5, Y5
-	VMULPD       Y4, Y4, Y4
-	VADDPD       Y5, Y3, Y3
-	VADDPD       Y4, Y2, Y2
-	MOVQ         probes+64(FP), R9
-	MOVQ         40(R9), R9
-	VBROADCASTSD (R9)(R10*8), Y4
-	VCMPPD       $0x11, Y4, Y3, Y5
-	VCMPPD       $0x11, Y4, Y2, Y4
-	VPCMPGTQ     constants<>+0(SB), Y0, Y6
-	VPCMPGTQ     constants<>+0(SB), Y1, Y7
-	VANDPD       Y6, Y5, Y5
-	VANDPD       Y7, Y4, Y4
-	VMOVMSKPD    Y5, R9
-	VMOVMSKPD    Y4, R11
-	SHLQ         $0x04, R11
-	ORQ          R11, R9
-	MOVQ         R9, R11
-	ANDQ         $+15, R11
-	SHLQ         $0x02, R11
-	LEAQ         constants<>+32(SB), R12
-	VMOVUPD      (R12)(R11*8), Y4
-	MOVQ         R9, R11
-	SARQ         $0x04, R11
-	SHLQ         $0x02, R11
-	LEAQ         constants<>+32(SB), R12
-	VMOVUPD      (R12)(R11*8), Y5
-	MOVQ         R9, R11
-	ANDQ         $+15, R11
-	POPCNTQ      R11, R11
-	MOVQ         hits+0(FP), R12
-	MOVQ         (R12), R12
-	VPERMD       Y3, Y4, Y3
-	VMOVUPD      Y3, (R12)(AX*8)
-	LEAQ         (R12)(R11*8), R12
-	VPERMD       Y2, Y5, Y2
-	VMOVUPD      Y2, (R12)(AX*8)
-	MOVQ         hits+0(FP), R12
-	MOVQ         24(R12), R12
-	VPERMD       Y0, Y4, Y0
-	VMOVUPD      Y0, (R12)(AX*8)
-	LEAQ         (R12)(R11*8), R11
-	VPERMD       Y1, Y5, Y0
-	VMOVUPD      Y0, (R11)(AX*8)
-	POPCNTQ      R9, R9
-	ADDQ         R9, AX
-	MOVQ         ends_base+16(FP), R9
-	MOVQ         AX, (R9)(R10*8)
-	ADDQ         $+8, DI
-	ADDQ         $-1, R8
+	VBROADCASTSD (R14), Y7
+	LEAQ         (R14)(SI*8), R14
+	VMOVUPD      (R12), Y8
+	VMOVUPD      32(R12), Y9
+	LEAQ         (R12)(R8*8), R12
+	VSUBPD       Y8, Y7, Y8
+	VSUBPD       Y9, Y7, Y7
+	VMULPD       Y8, Y8, Y8
+	VMULPD       Y7, Y7, Y7
+	VADDPD       Y8, Y6, Y6
+	VADDPD       Y7, Y5, Y5
+	VBROADCASTSD (R14), Y7
+	VMOVUPD      (R12), Y8
+	VMOVUPD      32(R12), Y9
+	VSUBPD       Y8, Y7, Y8
+	VSUBPD       Y9, Y7, Y7
+	VMULPD       Y8, Y8, Y8
+	VMULPD       Y7, Y7, Y7
+	VADDPD       Y8, Y6, Y6
+	VADDPD       Y7, Y5, Y5
+	VCMPPD       $0x11, Y2, Y6, Y7
+	VCMPPD       $0x11, Y2, Y5, Y2
+	VANDPD       Y7, Y3, Y3
+	VANDPD       Y2, Y4, Y2
+	VMOVMSKPD    Y3, R12
+	VMOVMSKPD    Y2, R14
+	SHLQ         $0x04, R14
+	ORQ          R14, R12
+	MOVQ         R12, R14
+	ANDQ         $+15, R14
+	SHLQ         $0x02, R14
+	LEAQ         constants<>+32(SB), R15
+	VMOVUPD      (R15)(R14*8), Y2
+	MOVQ         R12, R14
+	SARQ         $0x04, R14
+	SHLQ         $0x02, R14
+	LEAQ         constants<>+32(SB), R15
+	VMOVUPD      (R15)(R14*8), Y3
+	MOVQ         R12, R14
+	ANDQ         $+15, R14
+	POPCNTQ      R14, R14
+	VPERMD       Y6, Y2, Y4
+	VMOVUPD      Y4, (CX)(AX*8)
+	LEAQ         (CX)(R14*8), R15
+	VPERMD       Y5, Y3, Y4
+	VMOVUPD      Y4, (R15)(AX*8)
+	VPERMD       Y0, Y2, Y0
+	VMOVUPD      Y0, (DX)(AX*8)
+	LEAQ         (DX)(R14*8), R14
+	VPERMD       Y1, Y3, Y0
+	VMOVUPD      Y0, (R14)(AX*8)
+	POPCNTQ      R12, R12
+	ADDQ         R12, AX
+	MOVQ         ends_base+16(FP), R12
+	MOVQ         AX, (R12)(R13*8)
+	ADDQ         $+8, R10
+	ADDQ         $-1, R11
 
 label3:
-	CMPQ R8, $+0
+	CMPQ R11, $+0
 	JGT  label4
 	JMP  label1
 
 label2:
-	CMPQ CX, $+2
+	CMPQ BX, $+2
 	JNE  label6
-	MOVQ probes+64(FP), CX
-	MOVQ (CX), CX
-	MOVQ probes+64(FP), DX
-	MOVQ 24(DX), DX
-	MOVQ points+72(FP), BX
+	MOVQ probes+64(FP), BX
 	MOVQ (BX), BX
-	MOVQ points+72(FP), SI
+	MOVQ probes+64(FP), SI
 	MOVQ 24(SI), SI
-	MOVQ visits_base+40(FP), DI
-	MOVQ visits_len+48(FP), R8
+	MOVQ points+72(FP), DI
+	MOVQ (DI), DI
+	MOVQ points+72(FP), R8
+	MOVQ 24(R8), R8
+	MOVQ probes+64(FP), R9
+	MOVQ 40(R9), R9
+	MOVQ visits_base+40(FP), R10
+	MOVQ visits_len+48(FP), R11
 	JMP  label7
 	PCALIGN $0x20
 
 label8:
-	MOVQ         (DI), R9
-	MOVQ         R9, R10
-	SARQ         $0x20, R10
-	SHLQ         $0x20, R9
-	SARQ         $0x1d, R9
-	MOVQ         rows_base+80(FP), R11
-	VMOVUPD      (R11)(R9*8), Y0
-	VMOVUPD      32(R11)(R9*8), Y1
-	LEAQ         (CX)(R10*8), R11
-	LEAQ         (BX)(R9*8), R9
-	VBROADCASTSD (R11), Y2
-	LEAQ         (R11)(DX*8), R11
-	VMOVUPD      (R9), Y3
-	VMOVUPD      32(R9), Y4
-	LEAQ         (R9)(SI*8), R9
-	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y2
-	VMULPD       Y3, Y3, Y3
-	VMULPD       Y2, Y2, Y2
-	VBROADCASTSD (R11), Y4
-	VMOVUPD      (R9), Y5
-	VMOVUPD      32(R9), Y6
-	VSUBPD       Y5, Y4, Y5
-	VSUBPD       Y6, Y4, Y4
+	MOVQ         (R10), R12
+	MOVQ         R12, R13
+	SARQ         $0x20, R13
+	SHLQ         $0x20, R12
+	SARQ         $0x1d, R12
+	MOVQ         rows_base+80(FP), R14
+	VMOVUPD      (R14)(R12*8), Y0
+	VMOVUPD      32(R14)(R12*8), Y1
+	VBROADCASTSD (R9)(R13*8), Y2
+	VPCMPGTQ     constants<>+0(SB), Y0, Y3
+	VPCMPGTQ     constants<>+0(SB), Y1, Y4
+	LEAQ         (BX)(R13*8), R14
+	LEAQ         (DI)(R12*8), R12
+	VBROADCASTSD (R14), Y5
+	LEAQ         (R14)(SI*8), R14
+	VMOVUPD      (R12), Y6
+	VMOVUPD      32(R12), Y7
+	LEAQ         (R12)(R8*8), R12
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
+	VMULPD       Y6, Y6, Y6
 	VMULPD       Y5, Y5, Y5
-	VMULPD       Y4, Y4, Y4
-	VADDPD       Y5, Y3, Y3
-	VADDPD       Y4, Y2, Y2
-	MOVQ         probes+64(FP), R9
-	MOVQ         40(R9), R9
-	VBROADCASTSD (R9)(R10*8), Y4
-	VCMPPD       $0x11, Y4, Y3, Y5
-	VCMPPD       $0x11, Y4, Y2, Y4
-	VPCMPGTQ     constants<>+0(SB), Y0, Y6
-	VPCMPGTQ     constants<>+0(SB), Y1, Y7
-	VANDPD       Y6, Y5, Y5
-	VANDPD       Y7, Y4, Y4
-	VMOVMSKPD    Y5, R9
-	VMOVMSKPD    Y4, R11
-	SHLQ         $0x04, R11
-	ORQ          R11, R9
-	MOVQ         R9, R11
-	ANDQ         $+15, R11
-	SHLQ         $0x02, R11
-	LEAQ         constants<>+32(SB), R12
-	VMOVUPD      (R12)(R11*8), Y4
-	MOVQ         R9, R11
-	SARQ         $0x04, R11
-	SHLQ         $0x02, R11
-	LEAQ         constants<>+32(SB), R12
-	VMOVUPD      (R12)(R11*8), Y5
-	MOVQ         R9, R11
-	ANDQ         $+15, R11
-	POPCNTQ      R11, R11
-	MOVQ         hits+0(FP), R12
-	MOVQ         (R12), R12
-	VPERMD       Y3, Y4, Y3
-	VMOVUPD      Y3, (R12)(AX*8)
-	LEAQ         (R12)(R11*8), R12
-	VPERMD       Y2, Y5, Y2
-	VMOVUPD      Y2, (R12)(AX*8)
-	MOVQ         hits+0(FP), R12
-	MOVQ         24(R12), R12
-	VPERMD       Y0, Y4, Y0
-	VMOVUPD      Y0, (R12)(AX*8)
-	LEAQ         (R12)(R11*8), R11
-	VPERMD       Y1, Y5, Y0
-	VMOVUPD      Y0, (R11)(AX*8)
-	POPCNTQ      R9, R9
-	ADDQ         R9, AX
-	MOVQ         ends_base+16(FP), R9
-	MOVQ         AX, (R9)(R10*8)
-	ADDQ         $+8, DI
-	ADDQ         $-1, R8
+	VBROADCASTSD (R14), Y7
+	VMOVUPD      (R12), Y8
+	VMOVUPD      32(R12), Y9
+	VSUBPD       Y8, Y7, Y8
+	VSUBPD       Y9, Y7, Y7
+	VMULPD       Y8, Y8, Y8
+	VMULPD       Y7, Y7, Y7
+	VADDPD       Y8, Y6, Y6
+	VADDPD       Y7, Y5, Y5
+	VCMPPD       $0x11, Y2, Y6, Y7
+	VCMPPD       $0x11, Y2, Y5, Y2
+	VANDPD       Y7, Y3, Y3
+	VANDPD       Y2, Y4, Y2
+	VMOVMSKPD    Y3, R12
+	VMOVMSKPD    Y2, R14
+	SHLQ         $0x04, R14
+	ORQ          R14, R12
+	MOVQ         R12, R14
+	ANDQ         $+15, R14
+	SHLQ         $0x02, R14
+	LEAQ         constants<>+32(SB), R15
+	VMOVUPD      (R15)(R14*8), Y2
+	MOVQ         R12, R14
+	SARQ         $0x04, R14
+	SHLQ         $0x02, R14
+	LEAQ         constants<>+32(SB), R15
+	VMOVUPD      (R15)(R14*8), Y3
+	MOVQ         R12, R14
+	ANDQ         $+15, R14
+	POPCNTQ      R14, R14
+	VPERMD       Y6, Y2, Y4
+	VMOVUPD      Y4, (CX)(AX*8)
+	LEAQ         (CX)(R14*8), R15
+	VPERMD       Y5, Y3, Y4
+	VMOVUPD      Y4, (R15)(AX*8)
+	VPERMD       Y0, Y2, Y0
+	VMOVUPD      Y0, (DX)(AX*8)
+	LEAQ         (DX)(R14*8), R14
+	VPERMD       Y1, Y3, Y0
+	VMOVUPD      Y0, (R14)(AX*8)
+	POPCNTQ      R12, R12
+	ADDQ         R12, AX
+	MOVQ         ends_base+16(FP), R12
+	MOVQ         AX, (R12)(R13*8)
+	ADDQ         $+8, R10
+	ADDQ         $-1, R11
 
 label7:
-	CMPQ R8, $+0
+	CMPQ R11, $+0
 	JGT  label8
 	JMP  label5
 
 label6:
-	MOVQ probes+64(FP), CX
-	MOVQ (CX), CX
-	MOVQ probes+64(FP), DX
-	MOVQ 24(DX), DX
-	MOVQ points+72(FP), BX
+	MOVQ probes+64(FP), BX
 	MOVQ (BX), BX
-	MOVQ points+72(FP), SI
+	MOVQ probes+64(FP), SI
 	MOVQ 24(SI), SI
-	MOVQ visits_base+40(FP), DI
-	MOVQ visits_len+48(FP), R8
+	MOVQ points+72(FP), DI
+	MOVQ (DI), DI
+	MOVQ points+72(FP), R8
+	MOVQ 24(R8), R8
+	MOVQ probes+64(FP), R9
+	MOVQ 40(R9), R9
+	MOVQ visits_base+40(FP), R10
+	MOVQ visits_len+48(FP), R11
 	JMP  label9
 
 label10:
-	MOVQ         (DI), R9
-	MOVQ         R9, R10
-	SARQ         $0x20, R10
-	SHLQ         $0x20, R9
-	SARQ         $0x1d, R9
-	MOVQ         rows_base+80(FP), R11
-	VMOVUPD      (R11)(R9*8), Y0
-	VMOVUPD      32(R11)(R9*8), Y1
-	LEAQ         (CX)(R10*8), R11
-	LEAQ         (BX)(R9*8), R9
-	VBROADCASTSD (R11), Y2
-	LEAQ         (R11)(DX*8), R11
-	VMOVUPD      (R9), Y3
-	VMOVUPD      32(R9), Y4
-	LEAQ         (R9)(SI*8), R9
-	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y2
-	VMULPD       Y3, Y3, Y3
-	VMULPD       Y2, Y2, Y2
-	MOVQ         probes+64(FP), R12
-	MOVQ         32(R12), R12
+	MOVQ         (R10), R12
+	MOVQ         R12, R13
+	SARQ         $0x20, R13
+	SHLQ         $0x20, R12
+	SARQ         $0x1d, R12
+	MOVQ         rows_base+80(FP), R14
+	VMOVUPD      (R14)(R12*8), Y0
+	VMOVUPD      32(R14)(R12*8), Y1
+	VBROADCASTSD (R9)(R13*8), Y2
+	VPCMPGTQ     constants<>+0(SB), Y0, Y3
+	VPCMPGTQ     constants<>+0(SB), Y1, Y4
+	LEAQ         (BX)(R13*8), R14
+	LEAQ         (DI)(R12*8), R12
+	VBROADCASTSD (R14), Y5
+	LEAQ         (R14)(SI*8), R14
+	VMOVUPD      (R12), Y6
+	VMOVUPD      32(R12), Y7
+	LEAQ         (R12)(R8*8), R12
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
+	VMULPD       Y6, Y6, Y6
+	VMULPD       Y5, Y5, Y5
+	MOVQ         probes+64(FP), R15
+	MOVQ         32(R15), R15
 	JMP          label11
 	PCALIGN $0x20
 
 label12:
-	VBROADCASTSD (R11), Y4
-	LEAQ         (R11)(DX*8), R11
-	VMOVUPD      (R9), Y5
-	VMOVUPD      32(R9), Y6
-	LEAQ         (R9)(SI*8), R9
-	VSUBPD       Y5, Y4, Y5
-	VSUBPD       Y6, Y4, Y4
-	VMULPD       Y5, Y5, Y5
-	VMULPD       Y4, Y4, Y4
-	VADDPD       Y5, Y3, Y3
-	VADDPD       Y4, Y2, Y2
-	ADDQ         $-1, R12
+	VBROADCASTSD (R14), Y7
+	LEAQ         (R14)(SI*8), R14
+	VMOVUPD      (R12), Y8
+	VMOVUPD      32(R12), Y9
+	LEAQ         (R12)(R8*8), R12
+	VSUBPD       Y8, Y7, Y8
+	VSUBPD       Y9, Y7, Y7
+	VMULPD       Y8, Y8, Y8
+	VMULPD       Y7, Y7, Y7
+	VADDPD       Y8, Y6, Y6
+	VADDPD       Y7, Y5, Y5
+	ADDQ         $-1, R15
 
 label11:
-	CMPQ         R12, $+1
-	JGT          label12
-	MOVQ         probes+64(FP), R9
-	MOVQ         40(R9), R9
-	VBROADCASTSD (R9)(R10*8), Y4
-	VCMPPD       $0x11, Y4, Y3, Y5
-	VCMPPD       $0x11, Y4, Y2, Y4
-	VPCMPGTQ     constants<>+0(SB), Y0, Y6
-	VPCMPGTQ     constants<>+0(SB), Y1, Y7
-	VANDPD       Y6, Y5, Y5
-	VANDPD       Y7, Y4, Y4
-	VMOVMSKPD    Y5, R9
-	VMOVMSKPD    Y4, R11
-	SHLQ         $0x04, R11
-	ORQ          R11, R9
-	MOVQ         R9, R11
-	ANDQ         $+15, R11
-	SHLQ         $0x02, R11
-	LEAQ         constants<>+32(SB), R12
-	VMOVUPD      (R12)(R11*8), Y4
-	MOVQ         R9, R11
-	SARQ         $0x04, R11
-	SHLQ         $0x02, R11
-	LEAQ         constants<>+32(SB), R12
-	VMOVUPD      (R12)(R11*8), Y5
-	MOVQ         R9, R11
-	ANDQ         $+15, R11
-	POPCNTQ      R11, R11
-	MOVQ         hits+0(FP), R12
-	MOVQ         (R12), R12
-	VPERMD       Y3, Y4, Y3
-	VMOVUPD      Y3, (R12)(AX*8)
-	LEAQ         (R12)(R11*8), R12
-	VPERMD       Y2, Y5, Y2
-	VMOVUPD      Y2, (R12)(AX*8)
-	MOVQ         hits+0(FP), R12
-	MOVQ         24(R12), R12
-	VPERMD       Y0, Y4, Y0
-	VMOVUPD      Y0, (R12)(AX*8)
-	LEAQ         (R12)(R11*8), R11
-	VPERMD       Y1, Y5, Y0
-	VMOVUPD      Y0, (R11)(AX*8)
-	POPCNTQ      R9, R9
-	ADDQ         R9, AX
-	MOVQ         ends_base+16(FP), R9
-	MOVQ         AX, (R9)(R10*8)
-	ADDQ         $+8, DI
-	ADDQ         $-1, R8
+	CMPQ      R15, $+1
+	JGT       label12
+	VCMPPD    $0x11, Y2, Y6, Y7
+	VCMPPD    $0x11, Y2, Y5, Y2
+	VANDPD    Y7, Y3, Y3
+	VANDPD    Y2, Y4, Y2
+	VMOVMSKPD Y3, R12
+	VMOVMSKPD Y2, R14
+	SHLQ      $0x04, R14
+	ORQ       R14, R12
+	MOVQ      R12, R14
+	ANDQ      $+15, R14
+	SHLQ      $0x02, R14
+	LEAQ      constants<>+32(SB), R15
+	VMOVUPD   (R15)(R14*8), Y2
+	MOVQ      R12, R14
+	SARQ      $0x04, R14
+	SHLQ      $0x02, R14
+	LEAQ      constants<>+32(SB), R15
+	VMOVUPD   (R15)(R14*8), Y3
+	MOVQ      R12, R14
+	ANDQ      $+15, R14
+	POPCNTQ   R14, R14
+	VPERMD    Y6, Y2, Y4
+	VMOVUPD   Y4, (CX)(AX*8)
+	LEAQ      (CX)(R14*8), R15
+	VPERMD    Y5, Y3, Y4
+	VMOVUPD   Y4, (R15)(AX*8)
+	VPERMD    Y0, Y2, Y0
+	VMOVUPD   Y0, (DX)(AX*8)
+	LEAQ      (DX)(R14*8), R14
+	VPERMD    Y1, Y3, Y0
+	VMOVUPD   Y0, (R14)(AX*8)
+	POPCNTQ   R12, R12
+	ADDQ      R12, AX
+	MOVQ      ends_base+16(FP), R12
+	MOVQ      AX, (R12)(R13*8)
+	ADDQ      $+8, R10
+	ADDQ      $-1, R11
 
 label9:
-	CMPQ R8, $+0
+	CMPQ R11, $+0
 	JGT  label10
 
 label5:

@@ -8,210 +8,202 @@
 // Requires: AVX, AVX512DQ, AVX512F, POPCNT
 TEXT ·CollectAVX512(SB), NOSPLIT, $0-112
 	MOVQ n+8(FP), AX
-	MOVQ probes+64(FP), CX
-	MOVQ 32(CX), CX
-	CMPQ CX, $+3
-	JNE  label2
-	MOVQ probes+64(FP), CX
+	MOVQ hits+0(FP), CX
 	MOVQ (CX), CX
-	MOVQ probes+64(FP), DX
+	MOVQ hits+0(FP), DX
 	MOVQ 24(DX), DX
-	MOVQ points+72(FP), BX
+	MOVQ probes+64(FP), BX
+	MOVQ 32(BX), BX
+	CMPQ BX, $+3
+	JNE  label2
+	MOVQ probes+64(FP), BX
 	MOVQ (BX), BX
-	MOVQ points+72(FP), SI
+	MOVQ probes+64(FP), SI
 	MOVQ 24(SI), SI
-	MOVQ visits_base+40(FP), DI
-	MOVQ visits_len+48(FP), R8
+	MOVQ points+72(FP), DI
+	MOVQ (DI), DI
+	MOVQ points+72(FP), R8
+	MOVQ 24(R8), R8
+	MOVQ probes+64(FP), R9
+	MOVQ 40(R9), R9
+	MOVQ visits_base+40(FP), R10
+	MOVQ visits_len+48(FP), R11
 	JMP  label3
 	PCALIGN $0x20
 
 label4:
-	MOVQ          (DI), R9
-	MOVQ          R9, R10
-	SARQ          $0x20, R10
-	SHLQ          $0x20, R9
-	SARQ          $0x1d, R9
-	MOVQ          rows_base+80(FP), R11
-	VMOVUPD       (R11)(R9*8), Z0
-	LEAQ          (CX)(R10*8), R11
-	LEAQ          (BX)(R9*8), R9
-	VBROADCASTSD  (R11), Z1
-	LEAQ          (R11)(DX*8), R11
-	VMOVUPD       (R9), Z2
-	LEAQ          (R9)(SI*8), R9
-	VSUBPD        Z2, Z1, Z1
-	VMULPD        Z1, Z1, Z1
-	VBROADCASTSD  (R11), Z2
-	LEAQ          (R11)(DX*8), R11
-	VMOVUPD       (R9), Z3
-	LEAQ          (R9)(SI*8), R9
+	MOVQ          (R10), R12
+	MOVQ          R12, R13
+	SARQ          $0x20, R13
+	SHLQ          $0x20, R12
+	SARQ          $0x1d, R12
+	MOVQ          rows_base+80(FP), R14
+	VMOVUPD       (R14)(R12*8), Z0
+	VBROADCASTSD  (R9)(R13*8), Z1
+	VPCMPGTQ.BCST constants<>+0(SB), Z0, K1
+	LEAQ          (BX)(R13*8), R14
+	LEAQ          (DI)(R12*8), R12
+	VBROADCASTSD  (R14), Z2
+	LEAQ          (R14)(SI*8), R14
+	VMOVUPD       (R12), Z3
+	LEAQ          (R12)(R8*8), R12
 	VSUBPD        Z3, Z2, Z2
 	VMULPD        Z2, Z2, Z2
-	VADDPD        Z2, Z1, Z1
-	VBROADCASTSD  (R11), Z2
-	VMOVUPD       (R9), Z3
-	VSUBPD        Z3, Z2, Z2
-	VMULPD        Z2, Z2, Z2
-	VADDPD        Z2, Z1, Z1
-	MOVQ          probes+64(FP), R9
-	MOVQ          40(R9), R9
-	VBROADCASTSD  (R9)(R10*8), Z2
-	VCMPPD        $0x11, Z2, Z1, K1
-	VPCMPGTQ.BCST constants<>+0(SB), Z0, K1, K1
-	KMOVB         K1, R9
-	MOVQ          hits+0(FP), R11
-	MOVQ          (R11), R11
-	VCOMPRESSPD.Z Z1, K1, Z1
-	VMOVUPD       Z1, (R11)(AX*8)
-	MOVQ          hits+0(FP), R11
-	MOVQ          24(R11), R11
+	VBROADCASTSD  (R14), Z3
+	LEAQ          (R14)(SI*8), R14
+	VMOVUPD       (R12), Z4
+	LEAQ          (R12)(R8*8), R12
+	VSUBPD        Z4, Z3, Z3
+	VMULPD        Z3, Z3, Z3
+	VADDPD        Z3, Z2, Z2
+	VBROADCASTSD  (R14), Z3
+	VMOVUPD       (R12), Z4
+	VSUBPD        Z4, Z3, Z3
+	VMULPD        Z3, Z3, Z3
+	VADDPD        Z3, Z2, Z2
+	VCMPPD        $0x11, Z1, Z2, K1, K1
+	KMOVB         K1, R12
+	VCOMPRESSPD.Z Z2, K1, Z1
+	VMOVUPD       Z1, (CX)(AX*8)
 	VCOMPRESSPD.Z Z0, K1, Z0
-	VMOVUPD       Z0, (R11)(AX*8)
-	POPCNTQ       R9, R9
-	ADDQ          R9, AX
-	MOVQ          ends_base+16(FP), R9
-	MOVQ          AX, (R9)(R10*8)
-	ADDQ          $+8, DI
-	ADDQ          $-1, R8
+	VMOVUPD       Z0, (DX)(AX*8)
+	POPCNTQ       R12, R12
+	ADDQ          R12, AX
+	MOVQ          ends_base+16(FP), R12
+	MOVQ          AX, (R12)(R13*8)
+	ADDQ          $+8, R10
+	ADDQ          $-1, R11
 
 label3:
-	CMPQ R8, $+0
+	CMPQ R11, $+0
 	JGT  label4
 	JMP  label1
 
 label2:
-	CMPQ CX, $+2
+	CMPQ BX, $+2
 	JNE  label6
-	MOVQ probes+64(FP), CX
-	MOVQ (CX), CX
-	MOVQ probes+64(FP), DX
-	MOVQ 24(DX), DX
-	MOVQ points+72(FP), BX
+	MOVQ probes+64(FP), BX
 	MOVQ (BX), BX
-	MOVQ points+72(FP), SI
+	MOVQ probes+64(FP), SI
 	MOVQ 24(SI), SI
-	MOVQ visits_base+40(FP), DI
-	MOVQ visits_len+48(FP), R8
+	MOVQ points+72(FP), DI
+	MOVQ (DI), DI
+	MOVQ points+72(FP), R8
+	MOVQ 24(R8), R8
+	MOVQ probes+64(FP), R9
+	MOVQ 40(R9), R9
+	MOVQ visits_base+40(FP), R10
+	MOVQ visits_len+48(FP), R11
 	JMP  label7
 	PCALIGN $0x20
 
 label8:
-	MOVQ          (DI), R9
-	MOVQ          R9, R10
-	SARQ          $0x20, R10
-	SHLQ          $0x20, R9
-	SARQ          $0x1d, R9
-	MOVQ          rows_base+80(FP), R11
-	VMOVUPD       (R11)(R9*8), Z0
-	LEAQ          (CX)(R10*8), R11
-	LEAQ          (BX)(R9*8), R9
-	VBROADCASTSD  (R11), Z1
-	LEAQ          (R11)(DX*8), R11
-	VMOVUPD       (R9), Z2
-	LEAQ          (R9)(SI*8), R9
-	VSUBPD        Z2, Z1, Z1
-	VMULPD        Z1, Z1, Z1
-	VBROADCASTSD  (R11), Z2
-	VMOVUPD       (R9), Z3
+	MOVQ          (R10), R12
+	MOVQ          R12, R13
+	SARQ          $0x20, R13
+	SHLQ          $0x20, R12
+	SARQ          $0x1d, R12
+	MOVQ          rows_base+80(FP), R14
+	VMOVUPD       (R14)(R12*8), Z0
+	VBROADCASTSD  (R9)(R13*8), Z1
+	VPCMPGTQ.BCST constants<>+0(SB), Z0, K1
+	LEAQ          (BX)(R13*8), R14
+	LEAQ          (DI)(R12*8), R12
+	VBROADCASTSD  (R14), Z2
+	LEAQ          (R14)(SI*8), R14
+	VMOVUPD       (R12), Z3
+	LEAQ          (R12)(R8*8), R12
 	VSUBPD        Z3, Z2, Z2
 	VMULPD        Z2, Z2, Z2
-	VADDPD        Z2, Z1, Z1
-	MOVQ          probes+64(FP), R9
-	MOVQ          40(R9), R9
-	VBROADCASTSD  (R9)(R10*8), Z2
-	VCMPPD        $0x11, Z2, Z1, K1
-	VPCMPGTQ.BCST constants<>+0(SB), Z0, K1, K1
-	KMOVB         K1, R9
-	MOVQ          hits+0(FP), R11
-	MOVQ          (R11), R11
-	VCOMPRESSPD.Z Z1, K1, Z1
-	VMOVUPD       Z1, (R11)(AX*8)
-	MOVQ          hits+0(FP), R11
-	MOVQ          24(R11), R11
+	VBROADCASTSD  (R14), Z3
+	VMOVUPD       (R12), Z4
+	VSUBPD        Z4, Z3, Z3
+	VMULPD        Z3, Z3, Z3
+	VADDPD        Z3, Z2, Z2
+	VCMPPD        $0x11, Z1, Z2, K1, K1
+	KMOVB         K1, R12
+	VCOMPRESSPD.Z Z2, K1, Z1
+	VMOVUPD       Z1, (CX)(AX*8)
 	VCOMPRESSPD.Z Z0, K1, Z0
-	VMOVUPD       Z0, (R11)(AX*8)
-	POPCNTQ       R9, R9
-	ADDQ          R9, AX
-	MOVQ          ends_base+16(FP), R9
-	MOVQ          AX, (R9)(R10*8)
-	ADDQ          $+8, DI
-	ADDQ          $-1, R8
+	VMOVUPD       Z0, (DX)(AX*8)
+	POPCNTQ       R12, R12
+	ADDQ          R12, AX
+	MOVQ          ends_base+16(FP), R12
+	MOVQ          AX, (R12)(R13*8)
+	ADDQ          $+8, R10
+	ADDQ          $-1, R11
 
 label7:
-	CMPQ R8, $+0
+	CMPQ R11, $+0
 	JGT  label8
 	JMP  label5
 
 label6:
-	MOVQ probes+64(FP), CX
-	MOVQ (CX), CX
-	MOVQ probes+64(FP), DX
-	MOVQ 24(DX), DX
-	MOVQ points+72(FP), BX
+	MOVQ probes+64(FP), BX
 	MOVQ (BX), BX
-	MOVQ points+72(FP), SI
+	MOVQ probes+64(FP), SI
 	MOVQ 24(SI), SI
-	MOVQ visits_base+40(FP), DI
-	MOVQ visits_len+48(FP), R8
+	MOVQ points+72(FP), DI
+	MOVQ (DI), DI
+	MOVQ points+72(FP), R8
+	MOVQ 24(R8), R8
+	MOVQ probes+64(FP), R9
+	MOVQ 40(R9), R9
+	MOVQ visits_base+40(FP), R10
+	MOVQ visits_len+48(FP), R11
 	JMP  label9
 
 label10:
-	MOVQ         (DI), R9
-	MOVQ         R9, R10
-	SARQ         $0x20, R10
-	SHLQ         $0x20, R9
-	SARQ         $0x1d, R9
-	MOVQ         rows_base+80(FP), R11
-	VMOVUPD      (R11)(R9*8), Z0
-	LEAQ         (CX)(R10*8), R11
-	LEAQ         (BX)(R9*8), R9
-	VBROADCASTSD (R11), Z1
-	LEAQ         (R11)(DX*8), R11
-	VMOVUPD      (R9), Z2
-	LEAQ         (R9)(SI*8), R9
-	VSUBPD       Z2, Z1, Z1
-	VMULPD       Z1, Z1, Z1
-	MOVQ         probes+64(FP), R12
-	MOVQ         32(R12), R12
-	JMP          label11
+	MOVQ          (R10), R12
+	MOVQ          R12, R13
+	SARQ          $0x20, R13
+	SHLQ          $0x20, R12
+	SARQ          $0x1d, R12
+	MOVQ          rows_base+80(FP), R14
+	VMOVUPD       (R14)(R12*8), Z0
+	VBROADCASTSD  (R9)(R13*8), Z1
+	VPCMPGTQ.BCST constants<>+0(SB), Z0, K1
+	LEAQ          (BX)(R13*8), R14
+	LEAQ          (DI)(R12*8), R12
+	VBROADCASTSD  (R14), Z2
+	LEAQ          (R14)(SI*8), R14
+	VMOVUPD       (R12), Z3
+	LEAQ          (R12)(R8*8), R12
+	VSUBPD        Z3, Z2, Z2
+	VMULPD        Z2, Z2, Z2
+	MOVQ          probes+64(FP), R15
+	MOVQ          32(R15), R15
+	JMP           label11
 	PCALIGN $0x20
 
 label12:
-	VBROADCASTSD (R11), Z2
-	LEAQ         (R11)(DX*8), R11
-	VMOVUPD      (R9), Z3
-	LEAQ         (R9)(SI*8), R9
-	VSUBPD       Z3, Z2, Z2
-	VMULPD       Z2, Z2, Z2
-	VADDPD       Z2, Z1, Z1
-	ADDQ         $-1, R12
+	VBROADCASTSD (R14), Z3
+	LEAQ         (R14)(SI*8), R14
+	VMOVUPD      (R12), Z4
+	LEAQ         (R12)(R8*8), R12
+	VSUBPD       Z4, Z3, Z3
+	VMULPD       Z3, Z3, Z3
+	VADDPD       Z3, Z2, Z2
+	ADDQ         $-1, R15
 
 label11:
-	CMPQ          R12, $+1
+	CMPQ          R15, $+1
 	JGT           label12
-	MOVQ          probes+64(FP), R9
-	MOVQ          40(R9), R9
-	VBROADCASTSD  (R9)(R10*8), Z2
-	VCMPPD        $0x11, Z2, Z1, K1
-	VPCMPGTQ.BCST constants<>+0(SB), Z0, K1, K1
-	KMOVB         K1, R9
-	MOVQ          hits+0(FP), R11
-	MOVQ          (R11), R11
-	VCOMPRESSPD.Z Z1, K1, Z1
-	VMOVUPD       Z1, (R11)(AX*8)
-	MOVQ          hits+0(FP), R11
-	MOVQ          24(R11), R11
+	VCMPPD        $0x11, Z1, Z2, K1, K1
+	KMOVB         K1, R12
+	VCOMPRESSPD.Z Z2, K1, Z1
+	VMOVUPD       Z1, (CX)(AX*8)
 	VCOMPRESSPD.Z Z0, K1, Z0
-	VMOVUPD       Z0, (R11)(AX*8)
-	POPCNTQ       R9, R9
-	ADDQ          R9, AX
-	MOVQ          ends_base+16(FP), R9
-	MOVQ          AX, (R9)(R10*8)
-	ADDQ          $+8, DI
-	ADDQ          $-1, R8
+	VMOVUPD       Z0, (DX)(AX*8)
+	POPCNTQ       R12, R12
+	ADDQ          R12, AX
+	MOVQ          ends_base+16(FP), R12
+	MOVQ          AX, (R12)(R13*8)
+	ADDQ          $+8, R10
+	ADDQ          $-1, R11
 
 label9:
-	CMPQ R8, $+0
+	CMPQ R11, $+0
 	JGT  label10
 
 label5:

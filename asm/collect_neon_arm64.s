@@ -7,495 +7,487 @@
 TEXT ·CollectNEON(SB), NOSPLIT, $0-112
 	MOVD $constants<>(SB), R26
 	MOVD n+8(FP), R0
-	MOVD probes+64(FP), R1
-	MOVD 32(R1), R1
-	CMP $3, R1
-	BNE label2
-	MOVD probes+64(FP), R1
+	MOVD hits+0(FP), R1
 	MOVD 0(R1), R1
-	MOVD probes+64(FP), R2
+	MOVD hits+0(FP), R2
 	MOVD 24(R2), R2
-	MOVD points+72(FP), R3
+	MOVD probes+64(FP), R3
+	MOVD 32(R3), R3
+	CMP $3, R3
+	BNE label2
+	MOVD probes+64(FP), R3
 	MOVD 0(R3), R3
-	MOVD points+72(FP), R4
+	MOVD probes+64(FP), R4
 	MOVD 24(R4), R4
-	MOVD visits_base+40(FP), R5
-	MOVD visits_len+48(FP), R6
+	MOVD points+72(FP), R5
+	MOVD 0(R5), R5
+	MOVD points+72(FP), R6
+	MOVD 24(R6), R6
+	MOVD probes+64(FP), R7
+	MOVD 40(R7), R7
+	MOVD visits_base+40(FP), R8
+	MOVD visits_len+48(FP), R9
 	B label3
 	PCALIGN $16
 
 label4:
-	MOVD 0(R5), R7
-	ASR $32, R7, R8
-	LSL $32, R7, R7
-	ASR $29, R7, R7
-	MOVD rows_base+80(FP), R9
-	ADD R7<<3, R9, R9
-	FMOVQ 0(R9), F0
-	FMOVQ 16(R9), F1
-	FMOVQ 32(R9), F2
-	FMOVQ 48(R9), F3
-	ADD R8<<3, R1, R9
-	ADD R7<<3, R3, R7
-	VLD1R (R9), [V4.D2]
-	ADD R2<<3, R9, R9
-	FMOVQ 0(R7), F5
-	FMOVQ 16(R7), F6
-	FMOVQ 32(R7), F7
-	FMOVQ 48(R7), F8
-	ADD R4<<3, R7, R7
-	WORD $0x4ee5d485 // fsub v5.2d, v4.2d, v5.2d
-	WORD $0x4ee6d486 // fsub v6.2d, v4.2d, v6.2d
-	WORD $0x4ee7d487 // fsub v7.2d, v4.2d, v7.2d
-	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
-	WORD $0x6e65dca5 // fmul v5.2d, v5.2d, v5.2d
-	WORD $0x6e66dcc6 // fmul v6.2d, v6.2d, v6.2d
-	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
-	WORD $0x6e64dc84 // fmul v4.2d, v4.2d, v4.2d
-	VLD1R (R9), [V8.D2]
-	ADD R2<<3, R9, R9
-	FMOVQ 0(R7), F9
-	FMOVQ 16(R7), F10
-	FMOVQ 32(R7), F11
-	FMOVQ 48(R7), F12
-	ADD R4<<3, R7, R7
-	WORD $0x4ee9d509 // fsub v9.2d, v8.2d, v9.2d
-	WORD $0x4eead50a // fsub v10.2d, v8.2d, v10.2d
-	WORD $0x4eebd50b // fsub v11.2d, v8.2d, v11.2d
-	WORD $0x4eecd508 // fsub v8.2d, v8.2d, v12.2d
-	WORD $0x6e69dd29 // fmul v9.2d, v9.2d, v9.2d
+	MOVD 0(R8), R10
+	ASR $32, R10, R11
+	LSL $32, R10, R10
+	ASR $29, R10, R10
+	MOVD rows_base+80(FP), R12
+	ADD R10<<3, R12, R12
+	FMOVQ 0(R12), F0
+	FMOVQ 16(R12), F1
+	FMOVQ 32(R12), F2
+	FMOVQ 48(R12), F3
+	ADD R11<<3, R7, R12
+	VLD1R (R12), [V4.D2]
+	FMOVQ 0(R26), F5
+	WORD $0x4ee53406 // cmgt v6.2d, v0.2d, v5.2d
+	WORD $0x4ee53427 // cmgt v7.2d, v1.2d, v5.2d
+	WORD $0x4ee53448 // cmgt v8.2d, v2.2d, v5.2d
+	WORD $0x4ee53465 // cmgt v5.2d, v3.2d, v5.2d
+	ADD R11<<3, R3, R12
+	ADD R10<<3, R5, R10
+	VLD1R (R12), [V9.D2]
+	ADD R4<<3, R12, R12
+	FMOVQ 0(R10), F10
+	FMOVQ 16(R10), F11
+	FMOVQ 32(R10), F12
+	FMOVQ 48(R10), F13
+	ADD R6<<3, R10, R10
+	WORD $0x4eead52a // fsub v10.2d, v9.2d, v10.2d
+	WORD $0x4eebd52b // fsub v11.2d, v9.2d, v11.2d
+	WORD $0x4eecd52c // fsub v12.2d, v9.2d, v12.2d
+	WORD $0x4eedd529 // fsub v9.2d, v9.2d, v13.2d
 	WORD $0x6e6add4a // fmul v10.2d, v10.2d, v10.2d
 	WORD $0x6e6bdd6b // fmul v11.2d, v11.2d, v11.2d
-	WORD $0x6e68dd08 // fmul v8.2d, v8.2d, v8.2d
-	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
-	WORD $0x4e6ad4c6 // fadd v6.2d, v6.2d, v10.2d
-	WORD $0x4e6bd4e7 // fadd v7.2d, v7.2d, v11.2d
-	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
-	VLD1R (R9), [V8.D2]
-	FMOVQ 0(R7), F9
-	FMOVQ 16(R7), F10
-	FMOVQ 32(R7), F11
-	FMOVQ 48(R7), F12
-	WORD $0x4ee9d509 // fsub v9.2d, v8.2d, v9.2d
-	WORD $0x4eead50a // fsub v10.2d, v8.2d, v10.2d
-	WORD $0x4eebd50b // fsub v11.2d, v8.2d, v11.2d
-	WORD $0x4eecd508 // fsub v8.2d, v8.2d, v12.2d
+	WORD $0x6e6cdd8c // fmul v12.2d, v12.2d, v12.2d
 	WORD $0x6e69dd29 // fmul v9.2d, v9.2d, v9.2d
-	WORD $0x6e6add4a // fmul v10.2d, v10.2d, v10.2d
-	WORD $0x6e6bdd6b // fmul v11.2d, v11.2d, v11.2d
-	WORD $0x6e68dd08 // fmul v8.2d, v8.2d, v8.2d
-	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
-	WORD $0x4e6ad4c6 // fadd v6.2d, v6.2d, v10.2d
-	WORD $0x4e6bd4e7 // fadd v7.2d, v7.2d, v11.2d
-	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
-	MOVD probes+64(FP), R7
-	MOVD 40(R7), R7
-	ADD R8<<3, R7, R7
-	VLD1R (R7), [V8.D2]
-	WORD $0x6ee5e509 // fcmgt v9.2d, v8.2d, v5.2d
-	WORD $0x6ee6e50a // fcmgt v10.2d, v8.2d, v6.2d
-	WORD $0x6ee7e50b // fcmgt v11.2d, v8.2d, v7.2d
-	WORD $0x6ee4e508 // fcmgt v8.2d, v8.2d, v4.2d
-	FMOVQ 0(R26), F12
-	WORD $0x4eec340d // cmgt v13.2d, v0.2d, v12.2d
-	WORD $0x4eec342e // cmgt v14.2d, v1.2d, v12.2d
-	WORD $0x4eec344f // cmgt v15.2d, v2.2d, v12.2d
-	WORD $0x4eec346c // cmgt v12.2d, v3.2d, v12.2d
-	VAND V13.B16, V9.B16, V9.B16
-	VAND V14.B16, V10.B16, V10.B16
-	VAND V15.B16, V11.B16, V11.B16
-	VAND V12.B16, V8.B16, V8.B16
-	VUZP1 V10.S4, V9.S4, V9.S4
-	VUZP1 V8.S4, V11.S4, V8.S4
-	VUZP1 V8.H8, V9.H8, V8.H8
-	FMOVQ 16(R26), F9
-	VAND V9.B16, V8.B16, V8.B16
-	VADDV V8.H8, V8
-	VMOV V8.D[0], R7
-	AND $3, R7, R9
-	ADD $32, R26, R10
-	ADD R9<<4, R10, R9
-	FMOVQ (R9), F8
-	ASR $2, R7, R9
-	AND $3, R9, R9
-	ADD $32, R26, R10
-	ADD R9<<4, R10, R9
-	FMOVQ (R9), F9
-	ASR $4, R7, R9
-	AND $3, R9, R9
-	ADD $32, R26, R10
-	ADD R9<<4, R10, R9
-	FMOVQ (R9), F10
-	ASR $6, R7, R9
-	ADD $32, R26, R10
-	ADD R9<<4, R10, R9
-	FMOVQ (R9), F11
-	AND $3, R7, R9
-	ADD $96, R26, R10
-	MOVBU (R10)(R9), R9
-	AND $15, R7, R10
-	ADD $96, R26, R11
-	MOVBU (R11)(R10), R10
-	AND $63, R7, R11
-	ADD $96, R26, R12
-	MOVBU (R12)(R11), R11
-	MOVD hits+0(FP), R12
-	MOVD 0(R12), R12
-	ADD R0<<3, R12, R12
-	VTBL V8.B16, [V5.B16], V5.B16
-	FMOVQ F5, 0(R12)
-	ADD R9<<3, R12, R13
-	VTBL V9.B16, [V6.B16], V5.B16
-	FMOVQ F5, 0(R13)
-	ADD R10<<3, R12, R13
-	VTBL V10.B16, [V7.B16], V5.B16
-	FMOVQ F5, 0(R13)
-	ADD R11<<3, R12, R12
-	VTBL V11.B16, [V4.B16], V4.B16
-	FMOVQ F4, 0(R12)
-	MOVD hits+0(FP), R12
-	MOVD 24(R12), R12
-	ADD R0<<3, R12, R12
-	VTBL V8.B16, [V0.B16], V0.B16
+	VLD1R (R12), [V13.D2]
+	ADD R4<<3, R12, R12
+	FMOVQ 0(R10), F14
+	FMOVQ 16(R10), F15
+	FMOVQ 32(R10), F16
+	FMOVQ 48(R10), F17
+	ADD R6<<3, R10, R10
+	WORD $0x4eeed5ae // fsub v14.2d, v13.2d, v14.2d
+	WORD $0x4eefd5af // fsub v15.2d, v13.2d, v15.2d
+	WORD $0x4ef0d5b0 // fsub v16.2d, v13.2d, v16.2d
+	WORD $0x4ef1d5ad // fsub v13.2d, v13.2d, v17.2d
+	WORD $0x6e6eddce // fmul v14.2d, v14.2d, v14.2d
+	WORD $0x6e6fddef // fmul v15.2d, v15.2d, v15.2d
+	WORD $0x6e70de10 // fmul v16.2d, v16.2d, v16.2d
+	WORD $0x6e6dddad // fmul v13.2d, v13.2d, v13.2d
+	WORD $0x4e6ed54a // fadd v10.2d, v10.2d, v14.2d
+	WORD $0x4e6fd56b // fadd v11.2d, v11.2d, v15.2d
+	WORD $0x4e70d58c // fadd v12.2d, v12.2d, v16.2d
+	WORD $0x4e6dd529 // fadd v9.2d, v9.2d, v13.2d
+	VLD1R (R12), [V13.D2]
+	FMOVQ 0(R10), F14
+	FMOVQ 16(R10), F15
+	FMOVQ 32(R10), F16
+	FMOVQ 48(R10), F17
+	WORD $0x4eeed5ae // fsub v14.2d, v13.2d, v14.2d
+	WORD $0x4eefd5af // fsub v15.2d, v13.2d, v15.2d
+	WORD $0x4ef0d5b0 // fsub v16.2d, v13.2d, v16.2d
+	WORD $0x4ef1d5ad // fsub v13.2d, v13.2d, v17.2d
+	WORD $0x6e6eddce // fmul v14.2d, v14.2d, v14.2d
+	WORD $0x6e6fddef // fmul v15.2d, v15.2d, v15.2d
+	WORD $0x6e70de10 // fmul v16.2d, v16.2d, v16.2d
+	WORD $0x6e6dddad // fmul v13.2d, v13.2d, v13.2d
+	WORD $0x4e6ed54a // fadd v10.2d, v10.2d, v14.2d
+	WORD $0x4e6fd56b // fadd v11.2d, v11.2d, v15.2d
+	WORD $0x4e70d58c // fadd v12.2d, v12.2d, v16.2d
+	WORD $0x4e6dd529 // fadd v9.2d, v9.2d, v13.2d
+	WORD $0x6eeae48d // fcmgt v13.2d, v4.2d, v10.2d
+	WORD $0x6eebe48e // fcmgt v14.2d, v4.2d, v11.2d
+	WORD $0x6eece48f // fcmgt v15.2d, v4.2d, v12.2d
+	WORD $0x6ee9e484 // fcmgt v4.2d, v4.2d, v9.2d
+	VAND V13.B16, V6.B16, V6.B16
+	VAND V14.B16, V7.B16, V7.B16
+	VAND V15.B16, V8.B16, V8.B16
+	VAND V4.B16, V5.B16, V4.B16
+	VUZP1 V7.S4, V6.S4, V5.S4
+	VUZP1 V4.S4, V8.S4, V4.S4
+	VUZP1 V4.H8, V5.H8, V4.H8
+	FMOVQ 16(R26), F5
+	VAND V5.B16, V4.B16, V4.B16
+	VADDV V4.H8, V4
+	VMOV V4.D[0], R10
+	AND $3, R10, R12
+	ADD $32, R26, R13
+	ADD R12<<4, R13, R12
+	FMOVQ (R12), F4
+	ASR $2, R10, R12
+	AND $3, R12, R12
+	ADD $32, R26, R13
+	ADD R12<<4, R13, R12
+	FMOVQ (R12), F5
+	ASR $4, R10, R12
+	AND $3, R12, R12
+	ADD $32, R26, R13
+	ADD R12<<4, R13, R12
+	FMOVQ (R12), F6
+	ASR $6, R10, R12
+	ADD $32, R26, R13
+	ADD R12<<4, R13, R12
+	FMOVQ (R12), F7
+	AND $3, R10, R12
+	ADD $96, R26, R13
+	MOVBU (R13)(R12), R12
+	AND $15, R10, R13
+	ADD $96, R26, R14
+	MOVBU (R14)(R13), R13
+	AND $63, R10, R14
+	ADD $96, R26, R15
+	MOVBU (R15)(R14), R14
+	ADD R0<<3, R1, R15
+	VTBL V4.B16, [V10.B16], V8.B16
+	FMOVQ F8, 0(R15)
+	ADD R12<<3, R15, R16
+	VTBL V5.B16, [V11.B16], V8.B16
+	FMOVQ F8, 0(R16)
+	ADD R13<<3, R15, R16
+	VTBL V6.B16, [V12.B16], V8.B16
+	FMOVQ F8, 0(R16)
+	ADD R14<<3, R15, R15
+	VTBL V7.B16, [V9.B16], V8.B16
+	FMOVQ F8, 0(R15)
+	ADD R0<<3, R2, R15
+	VTBL V4.B16, [V0.B16], V0.B16
+	FMOVQ F0, 0(R15)
+	ADD R12<<3, R15, R12
+	VTBL V5.B16, [V1.B16], V0.B16
 	FMOVQ F0, 0(R12)
-	ADD R9<<3, R12, R9
-	VTBL V9.B16, [V1.B16], V0.B16
-	FMOVQ F0, 0(R9)
-	ADD R10<<3, R12, R9
-	VTBL V10.B16, [V2.B16], V0.B16
-	FMOVQ F0, 0(R9)
-	ADD R11<<3, R12, R9
-	VTBL V11.B16, [V3.B16], V0.B16
-	FMOVQ F0, 0(R9)
-	ADD $96, R26, R9
-	MOVBU (R9)(R7), R7
-	ADD R7, R0, R0
-	MOVD ends_base+16(FP), R7
-	ADD R8<<3, R7, R7
-	MOVD R0, 0(R7)
-	ADD $8, R5, R5
-	ADD $-1, R6, R6
+	ADD R13<<3, R15, R12
+	VTBL V6.B16, [V2.B16], V0.B16
+	FMOVQ F0, 0(R12)
+	ADD R14<<3, R15, R12
+	VTBL V7.B16, [V3.B16], V0.B16
+	FMOVQ F0, 0(R12)
+	ADD $96, R26, R12
+	MOVBU (R12)(R10), R10
+	ADD R10, R0, R0
+	MOVD ends_base+16(FP), R10
+	ADD R11<<3, R10, R10
+	MOVD R0, 0(R10)
+	ADD $8, R8, R8
+	ADD $-1, R9, R9
 
 label3:
-	CMP $0, R6
+	CMP $0, R9
 	BGT label4
 	B label1
 
 label2:
-	CMP $2, R1
+	CMP $2, R3
 	BNE label6
-	MOVD probes+64(FP), R1
-	MOVD 0(R1), R1
-	MOVD probes+64(FP), R2
-	MOVD 24(R2), R2
-	MOVD points+72(FP), R3
+	MOVD probes+64(FP), R3
 	MOVD 0(R3), R3
-	MOVD points+72(FP), R4
+	MOVD probes+64(FP), R4
 	MOVD 24(R4), R4
-	MOVD visits_base+40(FP), R5
-	MOVD visits_len+48(FP), R6
+	MOVD points+72(FP), R5
+	MOVD 0(R5), R5
+	MOVD points+72(FP), R6
+	MOVD 24(R6), R6
+	MOVD probes+64(FP), R7
+	MOVD 40(R7), R7
+	MOVD visits_base+40(FP), R8
+	MOVD visits_len+48(FP), R9
 	B label7
 	PCALIGN $16
 
 label8:
-	MOVD 0(R5), R7
-	ASR $32, R7, R8
-	LSL $32, R7, R7
-	ASR $29, R7, R7
-	MOVD rows_base+80(FP), R9
-	ADD R7<<3, R9, R9
-	FMOVQ 0(R9), F0
-	FMOVQ 16(R9), F1
-	FMOVQ 32(R9), F2
-	FMOVQ 48(R9), F3
-	ADD R8<<3, R1, R9
-	ADD R7<<3, R3, R7
-	VLD1R (R9), [V4.D2]
-	ADD R2<<3, R9, R9
-	FMOVQ 0(R7), F5
-	FMOVQ 16(R7), F6
-	FMOVQ 32(R7), F7
-	FMOVQ 48(R7), F8
-	ADD R4<<3, R7, R7
-	WORD $0x4ee5d485 // fsub v5.2d, v4.2d, v5.2d
-	WORD $0x4ee6d486 // fsub v6.2d, v4.2d, v6.2d
-	WORD $0x4ee7d487 // fsub v7.2d, v4.2d, v7.2d
-	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
-	WORD $0x6e65dca5 // fmul v5.2d, v5.2d, v5.2d
-	WORD $0x6e66dcc6 // fmul v6.2d, v6.2d, v6.2d
-	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
-	WORD $0x6e64dc84 // fmul v4.2d, v4.2d, v4.2d
-	VLD1R (R9), [V8.D2]
-	FMOVQ 0(R7), F9
-	FMOVQ 16(R7), F10
-	FMOVQ 32(R7), F11
-	FMOVQ 48(R7), F12
-	WORD $0x4ee9d509 // fsub v9.2d, v8.2d, v9.2d
-	WORD $0x4eead50a // fsub v10.2d, v8.2d, v10.2d
-	WORD $0x4eebd50b // fsub v11.2d, v8.2d, v11.2d
-	WORD $0x4eecd508 // fsub v8.2d, v8.2d, v12.2d
-	WORD $0x6e69dd29 // fmul v9.2d, v9.2d, v9.2d
+	MOVD 0(R8), R10
+	ASR $32, R10, R11
+	LSL $32, R10, R10
+	ASR $29, R10, R10
+	MOVD rows_base+80(FP), R12
+	ADD R10<<3, R12, R12
+	FMOVQ 0(R12), F0
+	FMOVQ 16(R12), F1
+	FMOVQ 32(R12), F2
+	FMOVQ 48(R12), F3
+	ADD R11<<3, R7, R12
+	VLD1R (R12), [V4.D2]
+	FMOVQ 0(R26), F5
+	WORD $0x4ee53406 // cmgt v6.2d, v0.2d, v5.2d
+	WORD $0x4ee53427 // cmgt v7.2d, v1.2d, v5.2d
+	WORD $0x4ee53448 // cmgt v8.2d, v2.2d, v5.2d
+	WORD $0x4ee53465 // cmgt v5.2d, v3.2d, v5.2d
+	ADD R11<<3, R3, R12
+	ADD R10<<3, R5, R10
+	VLD1R (R12), [V9.D2]
+	ADD R4<<3, R12, R12
+	FMOVQ 0(R10), F10
+	FMOVQ 16(R10), F11
+	FMOVQ 32(R10), F12
+	FMOVQ 48(R10), F13
+	ADD R6<<3, R10, R10
+	WORD $0x4eead52a // fsub v10.2d, v9.2d, v10.2d
+	WORD $0x4eebd52b // fsub v11.2d, v9.2d, v11.2d
+	WORD $0x4eecd52c // fsub v12.2d, v9.2d, v12.2d
+	WORD $0x4eedd529 // fsub v9.2d, v9.2d, v13.2d
 	WORD $0x6e6add4a // fmul v10.2d, v10.2d, v10.2d
 	WORD $0x6e6bdd6b // fmul v11.2d, v11.2d, v11.2d
-	WORD $0x6e68dd08 // fmul v8.2d, v8.2d, v8.2d
-	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
-	WORD $0x4e6ad4c6 // fadd v6.2d, v6.2d, v10.2d
-	WORD $0x4e6bd4e7 // fadd v7.2d, v7.2d, v11.2d
-	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
-	MOVD probes+64(FP), R7
-	MOVD 40(R7), R7
-	ADD R8<<3, R7, R7
-	VLD1R (R7), [V8.D2]
-	WORD $0x6ee5e509 // fcmgt v9.2d, v8.2d, v5.2d
-	WORD $0x6ee6e50a // fcmgt v10.2d, v8.2d, v6.2d
-	WORD $0x6ee7e50b // fcmgt v11.2d, v8.2d, v7.2d
-	WORD $0x6ee4e508 // fcmgt v8.2d, v8.2d, v4.2d
-	FMOVQ 0(R26), F12
-	WORD $0x4eec340d // cmgt v13.2d, v0.2d, v12.2d
-	WORD $0x4eec342e // cmgt v14.2d, v1.2d, v12.2d
-	WORD $0x4eec344f // cmgt v15.2d, v2.2d, v12.2d
-	WORD $0x4eec346c // cmgt v12.2d, v3.2d, v12.2d
-	VAND V13.B16, V9.B16, V9.B16
-	VAND V14.B16, V10.B16, V10.B16
-	VAND V15.B16, V11.B16, V11.B16
-	VAND V12.B16, V8.B16, V8.B16
-	VUZP1 V10.S4, V9.S4, V9.S4
-	VUZP1 V8.S4, V11.S4, V8.S4
-	VUZP1 V8.H8, V9.H8, V8.H8
-	FMOVQ 16(R26), F9
-	VAND V9.B16, V8.B16, V8.B16
-	VADDV V8.H8, V8
-	VMOV V8.D[0], R7
-	AND $3, R7, R9
-	ADD $32, R26, R10
-	ADD R9<<4, R10, R9
-	FMOVQ (R9), F8
-	ASR $2, R7, R9
-	AND $3, R9, R9
-	ADD $32, R26, R10
-	ADD R9<<4, R10, R9
-	FMOVQ (R9), F9
-	ASR $4, R7, R9
-	AND $3, R9, R9
-	ADD $32, R26, R10
-	ADD R9<<4, R10, R9
-	FMOVQ (R9), F10
-	ASR $6, R7, R9
-	ADD $32, R26, R10
-	ADD R9<<4, R10, R9
-	FMOVQ (R9), F11
-	AND $3, R7, R9
-	ADD $96, R26, R10
-	MOVBU (R10)(R9), R9
-	AND $15, R7, R10
-	ADD $96, R26, R11
-	MOVBU (R11)(R10), R10
-	AND $63, R7, R11
-	ADD $96, R26, R12
-	MOVBU (R12)(R11), R11
-	MOVD hits+0(FP), R12
-	MOVD 0(R12), R12
-	ADD R0<<3, R12, R12
-	VTBL V8.B16, [V5.B16], V5.B16
-	FMOVQ F5, 0(R12)
-	ADD R9<<3, R12, R13
-	VTBL V9.B16, [V6.B16], V5.B16
-	FMOVQ F5, 0(R13)
-	ADD R10<<3, R12, R13
-	VTBL V10.B16, [V7.B16], V5.B16
-	FMOVQ F5, 0(R13)
-	ADD R11<<3, R12, R12
-	VTBL V11.B16, [V4.B16], V4.B16
-	FMOVQ F4, 0(R12)
-	MOVD hits+0(FP), R12
-	MOVD 24(R12), R12
-	ADD R0<<3, R12, R12
-	VTBL V8.B16, [V0.B16], V0.B16
+	WORD $0x6e6cdd8c // fmul v12.2d, v12.2d, v12.2d
+	WORD $0x6e69dd29 // fmul v9.2d, v9.2d, v9.2d
+	VLD1R (R12), [V13.D2]
+	FMOVQ 0(R10), F14
+	FMOVQ 16(R10), F15
+	FMOVQ 32(R10), F16
+	FMOVQ 48(R10), F17
+	WORD $0x4eeed5ae // fsub v14.2d, v13.2d, v14.2d
+	WORD $0x4eefd5af // fsub v15.2d, v13.2d, v15.2d
+	WORD $0x4ef0d5b0 // fsub v16.2d, v13.2d, v16.2d
+	WORD $0x4ef1d5ad // fsub v13.2d, v13.2d, v17.2d
+	WORD $0x6e6eddce // fmul v14.2d, v14.2d, v14.2d
+	WORD $0x6e6fddef // fmul v15.2d, v15.2d, v15.2d
+	WORD $0x6e70de10 // fmul v16.2d, v16.2d, v16.2d
+	WORD $0x6e6dddad // fmul v13.2d, v13.2d, v13.2d
+	WORD $0x4e6ed54a // fadd v10.2d, v10.2d, v14.2d
+	WORD $0x4e6fd56b // fadd v11.2d, v11.2d, v15.2d
+	WORD $0x4e70d58c // fadd v12.2d, v12.2d, v16.2d
+	WORD $0x4e6dd529 // fadd v9.2d, v9.2d, v13.2d
+	WORD $0x6eeae48d // fcmgt v13.2d, v4.2d, v10.2d
+	WORD $0x6eebe48e // fcmgt v14.2d, v4.2d, v11.2d
+	WORD $0x6eece48f // fcmgt v15.2d, v4.2d, v12.2d
+	WORD $0x6ee9e484 // fcmgt v4.2d, v4.2d, v9.2d
+	VAND V13.B16, V6.B16, V6.B16
+	VAND V14.B16, V7.B16, V7.B16
+	VAND V15.B16, V8.B16, V8.B16
+	VAND V4.B16, V5.B16, V4.B16
+	VUZP1 V7.S4, V6.S4, V5.S4
+	VUZP1 V4.S4, V8.S4, V4.S4
+	VUZP1 V4.H8, V5.H8, V4.H8
+	FMOVQ 16(R26), F5
+	VAND V5.B16, V4.B16, V4.B16
+	VADDV V4.H8, V4
+	VMOV V4.D[0], R10
+	AND $3, R10, R12
+	ADD $32, R26, R13
+	ADD R12<<4, R13, R12
+	FMOVQ (R12), F4
+	ASR $2, R10, R12
+	AND $3, R12, R12
+	ADD $32, R26, R13
+	ADD R12<<4, R13, R12
+	FMOVQ (R12), F5
+	ASR $4, R10, R12
+	AND $3, R12, R12
+	ADD $32, R26, R13
+	ADD R12<<4, R13, R12
+	FMOVQ (R12), F6
+	ASR $6, R10, R12
+	ADD $32, R26, R13
+	ADD R12<<4, R13, R12
+	FMOVQ (R12), F7
+	AND $3, R10, R12
+	ADD $96, R26, R13
+	MOVBU (R13)(R12), R12
+	AND $15, R10, R13
+	ADD $96, R26, R14
+	MOVBU (R14)(R13), R13
+	AND $63, R10, R14
+	ADD $96, R26, R15
+	MOVBU (R15)(R14), R14
+	ADD R0<<3, R1, R15
+	VTBL V4.B16, [V10.B16], V8.B16
+	FMOVQ F8, 0(R15)
+	ADD R12<<3, R15, R16
+	VTBL V5.B16, [V11.B16], V8.B16
+	FMOVQ F8, 0(R16)
+	ADD R13<<3, R15, R16
+	VTBL V6.B16, [V12.B16], V8.B16
+	FMOVQ F8, 0(R16)
+	ADD R14<<3, R15, R15
+	VTBL V7.B16, [V9.B16], V8.B16
+	FMOVQ F8, 0(R15)
+	ADD R0<<3, R2, R15
+	VTBL V4.B16, [V0.B16], V0.B16
+	FMOVQ F0, 0(R15)
+	ADD R12<<3, R15, R12
+	VTBL V5.B16, [V1.B16], V0.B16
 	FMOVQ F0, 0(R12)
-	ADD R9<<3, R12, R9
-	VTBL V9.B16, [V1.B16], V0.B16
-	FMOVQ F0, 0(R9)
-	ADD R10<<3, R12, R9
-	VTBL V10.B16, [V2.B16], V0.B16
-	FMOVQ F0, 0(R9)
-	ADD R11<<3, R12, R9
-	VTBL V11.B16, [V3.B16], V0.B16
-	FMOVQ F0, 0(R9)
-	ADD $96, R26, R9
-	MOVBU (R9)(R7), R7
-	ADD R7, R0, R0
-	MOVD ends_base+16(FP), R7
-	ADD R8<<3, R7, R7
-	MOVD R0, 0(R7)
-	ADD $8, R5, R5
-	ADD $-1, R6, R6
+	ADD R13<<3, R15, R12
+	VTBL V6.B16, [V2.B16], V0.B16
+	FMOVQ F0, 0(R12)
+	ADD R14<<3, R15, R12
+	VTBL V7.B16, [V3.B16], V0.B16
+	FMOVQ F0, 0(R12)
+	ADD $96, R26, R12
+	MOVBU (R12)(R10), R10
+	ADD R10, R0, R0
+	MOVD ends_base+16(FP), R10
+	ADD R11<<3, R10, R10
+	MOVD R0, 0(R10)
+	ADD $8, R8, R8
+	ADD $-1, R9, R9
 
 label7:
-	CMP $0, R6
+	CMP $0, R9
 	BGT label8
 	B label5
 
 label6:
-	MOVD probes+64(FP), R1
-	MOVD 0(R1), R1
-	MOVD probes+64(FP), R2
-	MOVD 24(R2), R2
-	MOVD points+72(FP), R3
+	MOVD probes+64(FP), R3
 	MOVD 0(R3), R3
-	MOVD points+72(FP), R4
+	MOVD probes+64(FP), R4
 	MOVD 24(R4), R4
-	MOVD visits_base+40(FP), R5
-	MOVD visits_len+48(FP), R6
+	MOVD points+72(FP), R5
+	MOVD 0(R5), R5
+	MOVD points+72(FP), R6
+	MOVD 24(R6), R6
+	MOVD probes+64(FP), R7
+	MOVD 40(R7), R7
+	MOVD visits_base+40(FP), R8
+	MOVD visits_len+48(FP), R9
 	B label9
 
 label10:
-	MOVD 0(R5), R7
-	ASR $32, R7, R8
-	LSL $32, R7, R7
-	ASR $29, R7, R7
-	MOVD rows_base+80(FP), R9
-	ADD R7<<3, R9, R9
-	FMOVQ 0(R9), F0
-	FMOVQ 16(R9), F1
-	FMOVQ 32(R9), F2
-	FMOVQ 48(R9), F3
-	ADD R8<<3, R1, R9
-	ADD R7<<3, R3, R7
-	VLD1R (R9), [V4.D2]
-	ADD R2<<3, R9, R9
-	FMOVQ 0(R7), F5
-	FMOVQ 16(R7), F6
-	FMOVQ 32(R7), F7
-	FMOVQ 48(R7), F8
-	ADD R4<<3, R7, R7
-	WORD $0x4ee5d485 // fsub v5.2d, v4.2d, v5.2d
-	WORD $0x4ee6d486 // fsub v6.2d, v4.2d, v6.2d
-	WORD $0x4ee7d487 // fsub v7.2d, v4.2d, v7.2d
-	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
-	WORD $0x6e65dca5 // fmul v5.2d, v5.2d, v5.2d
-	WORD $0x6e66dcc6 // fmul v6.2d, v6.2d, v6.2d
-	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
-	WORD $0x6e64dc84 // fmul v4.2d, v4.2d, v4.2d
-	MOVD probes+64(FP), R10
-	MOVD 32(R10), R10
+	MOVD 0(R8), R10
+	ASR $32, R10, R11
+	LSL $32, R10, R10
+	ASR $29, R10, R10
+	MOVD rows_base+80(FP), R12
+	ADD R10<<3, R12, R12
+	FMOVQ 0(R12), F0
+	FMOVQ 16(R12), F1
+	FMOVQ 32(R12), F2
+	FMOVQ 48(R12), F3
+	ADD R11<<3, R7, R12
+	VLD1R (R12), [V4.D2]
+	FMOVQ 0(R26), F5
+	WORD $0x4ee53406 // cmgt v6.2d, v0.2d, v5.2d
+	WORD $0x4ee53427 // cmgt v7.2d, v1.2d, v5.2d
+	WORD $0x4ee53448 // cmgt v8.2d, v2.2d, v5.2d
+	WORD $0x4ee53465 // cmgt v5.2d, v3.2d, v5.2d
+	ADD R11<<3, R3, R12
+	ADD R10<<3, R5, R10
+	VLD1R (R12), [V9.D2]
+	ADD R4<<3, R12, R12
+	FMOVQ 0(R10), F10
+	FMOVQ 16(R10), F11
+	FMOVQ 32(R10), F12
+	FMOVQ 48(R10), F13
+	ADD R6<<3, R10, R10
+	WORD $0x4eead52a // fsub v10.2d, v9.2d, v10.2d
+	WORD $0x4eebd52b // fsub v11.2d, v9.2d, v11.2d
+	WORD $0x4eecd52c // fsub v12.2d, v9.2d, v12.2d
+	WORD $0x4eedd529 // fsub v9.2d, v9.2d, v13.2d
+	WORD $0x6e6add4a // fmul v10.2d, v10.2d, v10.2d
+	WORD $0x6e6bdd6b // fmul v11.2d, v11.2d, v11.2d
+	WORD $0x6e6cdd8c // fmul v12.2d, v12.2d, v12.2d
+	WORD $0x6e69dd29 // fmul v9.2d, v9.2d, v9.2d
+	MOVD probes+64(FP), R13
+	MOVD 32(R13), R13
 	B label11
 	PCALIGN $16
 
 label12:
-	VLD1R (R9), [V8.D2]
-	ADD R2<<3, R9, R9
-	FMOVQ 0(R7), F9
-	FMOVQ 16(R7), F10
-	FMOVQ 32(R7), F11
-	FMOVQ 48(R7), F12
-	ADD R4<<3, R7, R7
-	WORD $0x4ee9d509 // fsub v9.2d, v8.2d, v9.2d
-	WORD $0x4eead50a // fsub v10.2d, v8.2d, v10.2d
-	WORD $0x4eebd50b // fsub v11.2d, v8.2d, v11.2d
-	WORD $0x4eecd508 // fsub v8.2d, v8.2d, v12.2d
-	WORD $0x6e69dd29 // fmul v9.2d, v9.2d, v9.2d
-	WORD $0x6e6add4a // fmul v10.2d, v10.2d, v10.2d
-	WORD $0x6e6bdd6b // fmul v11.2d, v11.2d, v11.2d
-	WORD $0x6e68dd08 // fmul v8.2d, v8.2d, v8.2d
-	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
-	WORD $0x4e6ad4c6 // fadd v6.2d, v6.2d, v10.2d
-	WORD $0x4e6bd4e7 // fadd v7.2d, v7.2d, v11.2d
-	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
-	ADD $-1, R10, R10
+	VLD1R (R12), [V13.D2]
+	ADD R4<<3, R12, R12
+	FMOVQ 0(R10), F14
+	FMOVQ 16(R10), F15
+	FMOVQ 32(R10), F16
+	FMOVQ 48(R10), F17
+	ADD R6<<3, R10, R10
+	WORD $0x4eeed5ae // fsub v14.2d, v13.2d, v14.2d
+	WORD $0x4eefd5af // fsub v15.2d, v13.2d, v15.2d
+	WORD $0x4ef0d5b0 // fsub v16.2d, v13.2d, v16.2d
+	WORD $0x4ef1d5ad // fsub v13.2d, v13.2d, v17.2d
+	WORD $0x6e6eddce // fmul v14.2d, v14.2d, v14.2d
+	WORD $0x6e6fddef // fmul v15.2d, v15.2d, v15.2d
+	WORD $0x6e70de10 // fmul v16.2d, v16.2d, v16.2d
+	WORD $0x6e6dddad // fmul v13.2d, v13.2d, v13.2d
+	WORD $0x4e6ed54a // fadd v10.2d, v10.2d, v14.2d
+	WORD $0x4e6fd56b // fadd v11.2d, v11.2d, v15.2d
+	WORD $0x4e70d58c // fadd v12.2d, v12.2d, v16.2d
+	WORD $0x4e6dd529 // fadd v9.2d, v9.2d, v13.2d
+	ADD $-1, R13, R13
 
 label11:
-	CMP $1, R10
+	CMP $1, R13
 	BGT label12
-	MOVD probes+64(FP), R7
-	MOVD 40(R7), R7
-	ADD R8<<3, R7, R7
-	VLD1R (R7), [V8.D2]
-	WORD $0x6ee5e509 // fcmgt v9.2d, v8.2d, v5.2d
-	WORD $0x6ee6e50a // fcmgt v10.2d, v8.2d, v6.2d
-	WORD $0x6ee7e50b // fcmgt v11.2d, v8.2d, v7.2d
-	WORD $0x6ee4e508 // fcmgt v8.2d, v8.2d, v4.2d
-	FMOVQ 0(R26), F12
-	WORD $0x4eec340d // cmgt v13.2d, v0.2d, v12.2d
-	WORD $0x4eec342e // cmgt v14.2d, v1.2d, v12.2d
-	WORD $0x4eec344f // cmgt v15.2d, v2.2d, v12.2d
-	WORD $0x4eec346c // cmgt v12.2d, v3.2d, v12.2d
-	VAND V13.B16, V9.B16, V9.B16
-	VAND V14.B16, V10.B16, V10.B16
-	VAND V15.B16, V11.B16, V11.B16
-	VAND V12.B16, V8.B16, V8.B16
-	VUZP1 V10.S4, V9.S4, V9.S4
-	VUZP1 V8.S4, V11.S4, V8.S4
-	VUZP1 V8.H8, V9.H8, V8.H8
-	FMOVQ 16(R26), F9
-	VAND V9.B16, V8.B16, V8.B16
-	VADDV V8.H8, V8
-	VMOV V8.D[0], R7
-	AND $3, R7, R9
-	ADD $32, R26, R10
-	ADD R9<<4, R10, R9
-	FMOVQ (R9), F8
-	ASR $2, R7, R9
-	AND $3, R9, R9
-	ADD $32, R26, R10
-	ADD R9<<4, R10, R9
-	FMOVQ (R9), F9
-	ASR $4, R7, R9
-	AND $3, R9, R9
-	ADD $32, R26, R10
-	ADD R9<<4, R10, R9
-	FMOVQ (R9), F10
-	ASR $6, R7, R9
-	ADD $32, R26, R10
-	ADD R9<<4, R10, R9
-	FMOVQ (R9), F11
-	AND $3, R7, R9
-	ADD $96, R26, R10
-	MOVBU (R10)(R9), R9
-	AND $15, R7, R10
-	ADD $96, R26, R11
-	MOVBU (R11)(R10), R10
-	AND $63, R7, R11
-	ADD $96, R26, R12
-	MOVBU (R12)(R11), R11
-	MOVD hits+0(FP), R12
-	MOVD 0(R12), R12
-	ADD R0<<3, R12, R12
-	VTBL V8.B16, [V5.B16], V5.B16
-	FMOVQ F5, 0(R12)
-	ADD R9<<3, R12, R13
-	VTBL V9.B16, [V6.B16], V5.B16
-	FMOVQ F5, 0(R13)
-	ADD R10<<3, R12, R13
-	VTBL V10.B16, [V7.B16], V5.B16
-	FMOVQ F5, 0(R13)
-	ADD R11<<3, R12, R12
-	VTBL V11.B16, [V4.B16], V4.B16
-	FMOVQ F4, 0(R12)
-	MOVD hits+0(FP), R12
-	MOVD 24(R12), R12
-	ADD R0<<3, R12, R12
-	VTBL V8.B16, [V0.B16], V0.B16
+	WORD $0x6eeae48d // fcmgt v13.2d, v4.2d, v10.2d
+	WORD $0x6eebe48e // fcmgt v14.2d, v4.2d, v11.2d
+	WORD $0x6eece48f // fcmgt v15.2d, v4.2d, v12.2d
+	WORD $0x6ee9e484 // fcmgt v4.2d, v4.2d, v9.2d
+	VAND V13.B16, V6.B16, V6.B16
+	VAND V14.B16, V7.B16, V7.B16
+	VAND V15.B16, V8.B16, V8.B16
+	VAND V4.B16, V5.B16, V4.B16
+	VUZP1 V7.S4, V6.S4, V5.S4
+	VUZP1 V4.S4, V8.S4, V4.S4
+	VUZP1 V4.H8, V5.H8, V4.H8
+	FMOVQ 16(R26), F5
+	VAND V5.B16, V4.B16, V4.B16
+	VADDV V4.H8, V4
+	VMOV V4.D[0], R10
+	AND $3, R10, R12
+	ADD $32, R26, R13
+	ADD R12<<4, R13, R12
+	FMOVQ (R12), F4
+	ASR $2, R10, R12
+	AND $3, R12, R12
+	ADD $32, R26, R13
+	ADD R12<<4, R13, R12
+	FMOVQ (R12), F5
+	ASR $4, R10, R12
+	AND $3, R12, R12
+	ADD $32, R26, R13
+	ADD R12<<4, R13, R12
+	FMOVQ (R12), F6
+	ASR $6, R10, R12
+	ADD $32, R26, R13
+	ADD R12<<4, R13, R12
+	FMOVQ (R12), F7
+	AND $3, R10, R12
+	ADD $96, R26, R13
+	MOVBU (R13)(R12), R12
+	AND $15, R10, R13
+	ADD $96, R26, R14
+	MOVBU (R14)(R13), R13
+	AND $63, R10, R14
+	ADD $96, R26, R15
+	MOVBU (R15)(R14), R14
+	ADD R0<<3, R1, R15
+	VTBL V4.B16, [V10.B16], V8.B16
+	FMOVQ F8, 0(R15)
+	ADD R12<<3, R15, R16
+	VTBL V5.B16, [V11.B16], V8.B16
+	FMOVQ F8, 0(R16)
+	ADD R13<<3, R15, R16
+	VTBL V6.B16, [V12.B16], V8.B16
+	FMOVQ F8, 0(R16)
+	ADD R14<<3, R15, R15
+	VTBL V7.B16, [V9.B16], V8.B16
+	FMOVQ F8, 0(R15)
+	ADD R0<<3, R2, R15
+	VTBL V4.B16, [V0.B16], V0.B16
+	FMOVQ F0, 0(R15)
+	ADD R12<<3, R15, R12
+	VTBL V5.B16, [V1.B16], V0.B16
 	FMOVQ F0, 0(R12)
-	ADD R9<<3, R12, R9
-	VTBL V9.B16, [V1.B16], V0.B16
-	FMOVQ F0, 0(R9)
-	ADD R10<<3, R12, R9
-	VTBL V10.B16, [V2.B16], V0.B16
-	FMOVQ F0, 0(R9)
-	ADD R11<<3, R12, R9
-	VTBL V11.B16, [V3.B16], V0.B16
-	FMOVQ F0, 0(R9)
-	ADD $96, R26, R9
-	MOVBU (R9)(R7), R7
-	ADD R7, R0, R0
-	MOVD ends_base+16(FP), R7
-	ADD R8<<3, R7, R7
-	MOVD R0, 0(R7)
-	ADD $8, R5, R5
-	ADD $-1, R6, R6
+	ADD R13<<3, R15, R12
+	VTBL V6.B16, [V2.B16], V0.B16
+	FMOVQ F0, 0(R12)
+	ADD R14<<3, R15, R12
+	VTBL V7.B16, [V3.B16], V0.B16
+	FMOVQ F0, 0(R12)
+	ADD $96, R26, R12
+	MOVBU (R12)(R10), R10
+	ADD R10, R0, R0
+	MOVD ends_base+16(FP), R10
+	ADD R11<<3, R10, R10
+	MOVD R0, 0(R10)
+	ADD $8, R8, R8
+	ADD $-1, R9, R9
 
 label9:
-	CMP $0, R6
+	CMP $0, R9
 	BGT label10
 
 label5:

@@ -22,37 +22,38 @@ TEXT ·DescendAVX2(SB), NOSPLIT, $0-80
 	MOVQ 24(SI), SI
 	MOVQ base+64(FP), DI
 	LEAQ (BX)(DI*8), BX
-	MOVQ visits_base+24(FP), DI
-	MOVQ visits_len+32(FP), R8
+	MOVQ probes+48(FP), DI
+	MOVQ 40(DI), DI
+	MOVQ visits_base+24(FP), R8
+	MOVQ visits_len+32(FP), R9
 	JMP  label3
 	PCALIGN $0x20
 
 label4:
-	MOVQ         (DI), R9
-	MOVQ         R9, R10
-	SARQ         $0x20, R10
-	SHLQ         $0x20, R9
-	SARQ         $0x1d, R9
+	MOVQ         (R8), R10
 	MOVQ         R10, R11
-	SHLQ         $0x20, R11
-	ADDQ         R9, R11
-	VMOVQ        R11, X0
+	SARQ         $0x20, R11
+	SHLQ         $0x20, R10
+	SARQ         $0x1d, R10
+	MOVQ         (R8), R12
+	MOVQ         $-4294967296, R13
+	ANDQ         R13, R12
+	ADDQ         R10, R12
+	VMOVQ        R12, X0
 	VPBROADCASTQ X0, Y0
 	VPADDQ       constants<>+0(SB), Y0, Y1
 	VPADDQ       constants<>+32(SB), Y0, Y0
-	MOVQ         probes+48(FP), R11
-	MOVQ         40(R11), R11
-	VBROADCASTSD (R11)(R10*8), Y2
-	LEAQ         (CX)(R10*8), R10
-	LEAQ         (BX)(R9*8), R9
-	VBROADCASTSD (R10), Y3
-	LEAQ         (R10)(DX*8), R10
-	VMOVUPD      (R9), Y4
-	VMOVUPD      32(R9), Y5
-	LEAQ         (R9)(SI*8), R9
-	VMOVUPD      (R9), Y6
-	VMOVUPD      32(R9), Y7
-	LEAQ         (R9)(SI*8), R9
+	VBROADCASTSD (DI)(R11*8), Y2
+	LEAQ         (CX)(R11*8), R11
+	LEAQ         (BX)(R10*8), R10
+	VBROADCASTSD (R11), Y3
+	LEAQ         (R11)(DX*8), R11
+	VMOVUPD      (R10), Y4
+	VMOVUPD      32(R10), Y5
+	LEAQ         (R10)(SI*8), R10
+	VMOVUPD      (R10), Y6
+	VMOVUPD      32(R10), Y7
+	LEAQ         (R10)(SI*8), R10
 	VMAXPD       Y4, Y3, Y4
 	VMAXPD       Y5, Y3, Y5
 	VMINPD       Y6, Y4, Y4
@@ -61,14 +62,14 @@ label4:
 	VSUBPD       Y5, Y3, Y3
 	VMULPD       Y4, Y4, Y4
 	VMULPD       Y3, Y3, Y3
-	VBROADCASTSD (R10), Y5
-	LEAQ         (R10)(DX*8), R10
-	VMOVUPD      (R9), Y6
-	VMOVUPD      32(R9), Y7
-	LEAQ         (R9)(SI*8), R9
-	VMOVUPD      (R9), Y8
-	VMOVUPD      32(R9), Y9
-	LEAQ         (R9)(SI*8), R9
+	VBROADCASTSD (R11), Y5
+	LEAQ         (R11)(DX*8), R11
+	VMOVUPD      (R10), Y6
+	VMOVUPD      32(R10), Y7
+	LEAQ         (R10)(SI*8), R10
+	VMOVUPD      (R10), Y8
+	VMOVUPD      32(R10), Y9
+	LEAQ         (R10)(SI*8), R10
 	VMAXPD       Y6, Y5, Y6
 	VMAXPD       Y7, Y5, Y7
 	VMINPD       Y8, Y6, Y6
@@ -79,12 +80,12 @@ label4:
 	VMULPD       Y5, Y5, Y5
 	VADDPD       Y6, Y4, Y4
 	VADDPD       Y5, Y3, Y3
-	VBROADCASTSD (R10), Y5
-	VMOVUPD      (R9), Y6
-	VMOVUPD      32(R9), Y7
-	LEAQ         (R9)(SI*8), R9
-	VMOVUPD      (R9), Y8
-	VMOVUPD      32(R9), Y9
+	VBROADCASTSD (R11), Y5
+	VMOVUPD      (R10), Y6
+	VMOVUPD      32(R10), Y7
+	LEAQ         (R10)(SI*8), R10
+	VMOVUPD      (R10), Y8
+	VMOVUPD      32(R10), Y9
 	VMAXPD       Y6, Y5, Y6
 	VMAXPD       Y7, Y5, Y7
 	VMINPD       Y8, Y6, Y6
@@ -97,36 +98,36 @@ label4:
 	VADDPD       Y5, Y3, Y3
 	VCMPPD       $0x11, Y2, Y4, Y4
 	VCMPPD       $0x11, Y2, Y3, Y2
-	VMOVMSKPD    Y4, R9
-	VMOVMSKPD    Y2, R10
-	SHLQ         $0x04, R10
-	ORQ          R10, R9
-	MOVQ         R9, R10
-	ANDQ         $+15, R10
-	SHLQ         $0x02, R10
-	LEAQ         constants<>+64(SB), R11
-	VMOVUPD      (R11)(R10*8), Y2
-	MOVQ         R9, R10
-	SARQ         $0x04, R10
-	SHLQ         $0x02, R10
-	LEAQ         constants<>+64(SB), R11
-	VMOVUPD      (R11)(R10*8), Y3
-	MOVQ         R9, R10
-	ANDQ         $+15, R10
-	POPCNTQ      R10, R10
-	MOVQ         dst_base+0(FP), R11
+	VMOVMSKPD    Y4, R10
+	VMOVMSKPD    Y2, R11
+	SHLQ         $0x04, R11
+	ORQ          R11, R10
+	MOVQ         R10, R11
+	ANDQ         $+15, R11
+	SHLQ         $0x02, R11
+	LEAQ         constants<>+64(SB), R12
+	VMOVUPD      (R12)(R11*8), Y2
+	MOVQ         R10, R11
+	SARQ         $0x04, R11
+	SHLQ         $0x02, R11
+	LEAQ         constants<>+64(SB), R12
+	VMOVUPD      (R12)(R11*8), Y3
+	MOVQ         R10, R11
+	ANDQ         $+15, R11
+	POPCNTQ      R11, R11
+	MOVQ         dst_base+0(FP), R12
 	VPERMD       Y1, Y2, Y1
-	VMOVUPD      Y1, (R11)(AX*8)
-	LEAQ         (R11)(R10*8), R10
+	VMOVUPD      Y1, (R12)(AX*8)
+	LEAQ         (R12)(R11*8), R11
 	VPERMD       Y0, Y3, Y0
-	VMOVUPD      Y0, (R10)(AX*8)
-	POPCNTQ      R9, R9
-	ADDQ         R9, AX
-	ADDQ         $+8, DI
-	ADDQ         $-1, R8
+	VMOVUPD      Y0, (R11)(AX*8)
+	POPCNTQ      R10, R10
+	ADDQ         R10, AX
+	ADDQ         $+8, R8
+	ADDQ         $-1, R9
 
 label3:
-	CMPQ R8, $+0
+	CMPQ R9, $+0
 	JGT  label4
 	JMP  label1
 
@@ -143,37 +144,38 @@ label2:
 	MOVQ 24(SI), SI
 	MOVQ base+64(FP), DI
 	LEAQ (BX)(DI*8), BX
-	MOVQ visits_base+24(FP), DI
-	MOVQ visits_len+32(FP), R8
+	MOVQ probes+48(FP), DI
+	MOVQ 40(DI), DI
+	MOVQ visits_base+24(FP), R8
+	MOVQ visits_len+32(FP), R9
 	JMP  label7
 	PCALIGN $0x20
 
 label8:
-	MOVQ         (DI), R9
-	MOVQ         R9, R10
-	SARQ         $0x20, R10
-	SHLQ         $0x20, R9
-	SARQ         $0x1d, R9
+	MOVQ         (R8), R10
 	MOVQ         R10, R11
-	SHLQ         $0x20, R11
-	ADDQ         R9, R11
-	VMOVQ        R11, X0
+	SARQ         $0x20, R11
+	SHLQ         $0x20, R10
+	SARQ         $0x1d, R10
+	MOVQ         (R8), R12
+	MOVQ         $-4294967296, R13
+	ANDQ         R13, R12
+	ADDQ         R10, R12
+	VMOVQ        R12, X0
 	VPBROADCASTQ X0, Y0
 	VPADDQ       constants<>+0(SB), Y0, Y1
 	VPADDQ       constants<>+32(SB), Y0, Y0
-	MOVQ         probes+48(FP), R11
-	MOVQ         40(R11), R11
-	VBROADCASTSD (R11)(R10*8), Y2
-	LEAQ         (CX)(R10*8), R10
-	LEAQ         (BX)(R9*8), R9
-	VBROADCASTSD (R10), Y3
-	LEAQ         (R10)(DX*8), R10
-	VMOVUPD      (R9), Y4
-	VMOVUPD      32(R9), Y5
-	LEAQ         (R9)(SI*8), R9
-	VMOVUPD      (R9), Y6
-	VMOVUPD      32(R9), Y7
-	LEAQ         (R9)(SI*8), R9
+	VBROADCASTSD (DI)(R11*8), Y2
+	LEAQ         (CX)(R11*8), R11
+	LEAQ         (BX)(R10*8), R10
+	VBROADCASTSD (R11), Y3
+	LEAQ         (R11)(DX*8), R11
+	VMOVUPD      (R10), Y4
+	VMOVUPD      32(R10), Y5
+	LEAQ         (R10)(SI*8), R10
+	VMOVUPD      (R10), Y6
+	VMOVUPD      32(R10), Y7
+	LEAQ         (R10)(SI*8), R10
 	VMAXPD       Y4, Y3, Y4
 	VMAXPD       Y5, Y3, Y5
 	VMINPD       Y6, Y4, Y4
@@ -182,12 +184,12 @@ label8:
 	VSUBPD       Y5, Y3, Y3
 	VMULPD       Y4, Y4, Y4
 	VMULPD       Y3, Y3, Y3
-	VBROADCASTSD (R10), Y5
-	VMOVUPD      (R9), Y6
-	VMOVUPD      32(R9), Y7
-	LEAQ         (R9)(SI*8), R9
-	VMOVUPD      (R9), Y8
-	VMOVUPD      32(R9), Y9
+	VBROADCASTSD (R11), Y5
+	VMOVUPD      (R10), Y6
+	VMOVUPD      32(R10), Y7
+	LEAQ         (R10)(SI*8), R10
+	VMOVUPD      (R10), Y8
+	VMOVUPD      32(R10), Y9
 	VMAXPD       Y6, Y5, Y6
 	VMAXPD       Y7, Y5, Y7
 	VMINPD       Y8, Y6, Y6
@@ -200,36 +202,36 @@ label8:
 	VADDPD       Y5, Y3, Y3
 	VCMPPD       $0x11, Y2, Y4, Y4
 	VCMPPD       $0x11, Y2, Y3, Y2
-	VMOVMSKPD    Y4, R9
-	VMOVMSKPD    Y2, R10
-	SHLQ         $0x04, R10
-	ORQ          R10, R9
-	MOVQ         R9, R10
-	ANDQ         $+15, R10
-	SHLQ         $0x02, R10
-	LEAQ         constants<>+64(SB), R11
-	VMOVUPD      (R11)(R10*8), Y2
-	MOVQ         R9, R10
-	SARQ         $0x04, R10
-	SHLQ         $0x02, R10
-	LEAQ         constants<>+64(SB), R11
-	VMOVUPD      (R11)(R10*8), Y3
-	MOVQ         R9, R10
-	ANDQ         $+15, R10
-	POPCNTQ      R10, R10
-	MOVQ         dst_base+0(FP), R11
+	VMOVMSKPD    Y4, R10
+	VMOVMSKPD    Y2, R11
+	SHLQ         $0x04, R11
+	ORQ          R11, R10
+	MOVQ         R10, R11
+	ANDQ         $+15, R11
+	SHLQ         $0x02, R11
+	LEAQ         constants<>+64(SB), R12
+	VMOVUPD      (R12)(R11*8), Y2
+	MOVQ         R10, R11
+	SARQ         $0x04, R11
+	SHLQ         $0x02, R11
+	LEAQ         constants<>+64(SB), R12
+	VMOVUPD      (R12)(R11*8), Y3
+	MOVQ         R10, R11
+	ANDQ         $+15, R11
+	POPCNTQ      R11, R11
+	MOVQ         dst_base+0(FP), R12
 	VPERMD       Y1, Y2, Y1
-	VMOVUPD      Y1, (R11)(AX*8)
-	LEAQ         (R11)(R10*8), R10
+	VMOVUPD      Y1, (R12)(AX*8)
+	LEAQ         (R12)(R11*8), R11
 	VPERMD       Y0, Y3, Y0
-	VMOVUPD      Y0, (R10)(AX*8)
-	POPCNTQ      R9, R9
-	ADDQ         R9, AX
-	ADDQ         $+8, DI
-	ADDQ         $-1, R8
+	VMOVUPD      Y0, (R11)(AX*8)
+	POPCNTQ      R10, R10
+	ADDQ         R10, AX
+	ADDQ         $+8, R8
+	ADDQ         $-1, R9
 
 label7:
-	CMPQ R8, $+0
+	CMPQ R9, $+0
 	JGT  label8
 	JMP  label5
 
@@ -244,36 +246,37 @@ label6:
 	MOVQ 24(SI), SI
 	MOVQ base+64(FP), DI
 	LEAQ (BX)(DI*8), BX
-	MOVQ visits_base+24(FP), DI
-	MOVQ visits_len+32(FP), R8
+	MOVQ probes+48(FP), DI
+	MOVQ 40(DI), DI
+	MOVQ visits_base+24(FP), R8
+	MOVQ visits_len+32(FP), R9
 	JMP  label9
 
 label10:
-	MOVQ         (DI), R9
-	MOVQ         R9, R10
-	SARQ         $0x20, R10
-	SHLQ         $0x20, R9
-	SARQ         $0x1d, R9
+	MOVQ         (R8), R10
 	MOVQ         R10, R11
-	SHLQ         $0x20, R11
-	ADDQ         R9, R11
-	VMOVQ        R11, X0
+	SARQ         $0x20, R11
+	SHLQ         $0x20, R10
+	SARQ         $0x1d, R10
+	MOVQ         (R8), R12
+	MOVQ         $-4294967296, R13
+	ANDQ         R13, R12
+	ADDQ         R10, R12
+	VMOVQ        R12, X0
 	VPBROADCASTQ X0, Y0
 	VPADDQ       constants<>+0(SB), Y0, Y1
 	VPADDQ       constants<>+32(SB), Y0, Y0
-	MOVQ         probes+48(FP), R11
-	MOVQ         40(R11), R11
-	VBROADCASTSD (R11)(R10*8), Y2
-	LEAQ         (CX)(R10*8), R10
-	LEAQ         (BX)(R9*8), R9
-	VBROADCASTSD (R10), Y3
-	LEAQ         (R10)(DX*8), R10
-	VMOVUPD      (R9), Y4
-	VMOVUPD      32(R9), Y5
-	LEAQ         (R9)(SI*8), R9
-	VMOVUPD      (R9), Y6
-	VMOVUPD      32(R9), Y7
-	LEAQ         (R9)(SI*8), R9
+	VBROADCASTSD (DI)(R11*8), Y2
+	LEAQ         (CX)(R11*8), R11
+	LEAQ         (BX)(R10*8), R10
+	VBROADCASTSD (R11), Y3
+	LEAQ         (R11)(DX*8), R11
+	VMOVUPD      (R10), Y4
+	VMOVUPD      32(R10), Y5
+	LEAQ         (R10)(SI*8), R10
+	VMOVUPD      (R10), Y6
+	VMOVUPD      32(R10), Y7
+	LEAQ         (R10)(SI*8), R10
 	VMAXPD       Y4, Y3, Y4
 	VMAXPD       Y5, Y3, Y5
 	VMINPD       Y6, Y4, Y4
@@ -282,20 +285,20 @@ label10:
 	VSUBPD       Y5, Y3, Y3
 	VMULPD       Y4, Y4, Y4
 	VMULPD       Y3, Y3, Y3
-	MOVQ         probes+48(FP), R11
-	MOVQ         32(R11), R11
+	MOVQ         probes+48(FP), R12
+	MOVQ         32(R12), R12
 	JMP          label11
 	PCALIGN $0x20
 
 label12:
-	VBROADCASTSD (R10), Y5
-	LEAQ         (R10)(DX*8), R10
-	VMOVUPD      (R9), Y6
-	VMOVUPD      32(R9), Y7
-	LEAQ         (R9)(SI*8), R9
-	VMOVUPD      (R9), Y8
-	VMOVUPD      32(R9), Y9
-	LEAQ         (R9)(SI*8), R9
+	VBROADCASTSD (R11), Y5
+	LEAQ         (R11)(DX*8), R11
+	VMOVUPD      (R10), Y6
+	VMOVUPD      32(R10), Y7
+	LEAQ         (R10)(SI*8), R10
+	VMOVUPD      (R10), Y8
+	VMOVUPD      32(R10), Y9
+	LEAQ         (R10)(SI*8), R10
 	VMAXPD       Y6, Y5, Y6
 	VMAXPD       Y7, Y5, Y7
 	VMINPD       Y8, Y6, Y6
@@ -306,43 +309,43 @@ label12:
 	VMULPD       Y5, Y5, Y5
 	VADDPD       Y6, Y4, Y4
 	VADDPD       Y5, Y3, Y3
-	ADDQ         $-1, R11
+	ADDQ         $-1, R12
 
 label11:
-	CMPQ      R11, $+1
+	CMPQ      R12, $+1
 	JGT       label12
 	VCMPPD    $0x11, Y2, Y4, Y4
 	VCMPPD    $0x11, Y2, Y3, Y2
-	VMOVMSKPD Y4, R9
-	VMOVMSKPD Y2, R10
-	SHLQ      $0x04, R10
-	ORQ       R10, R9
-	MOVQ      R9, R10
-	ANDQ      $+15, R10
-	SHLQ      $0x02, R10
-	LEAQ      constants<>+64(SB), R11
-	VMOVUPD   (R11)(R10*8), Y2
-	MOVQ      R9, R10
-	SARQ      $0x04, R10
-	SHLQ      $0x02, R10
-	LEAQ      constants<>+64(SB), R11
-	VMOVUPD   (R11)(R10*8), Y3
-	MOVQ      R9, R10
-	ANDQ      $+15, R10
-	POPCNTQ   R10, R10
-	MOVQ      dst_base+0(FP), R11
+	VMOVMSKPD Y4, R10
+	VMOVMSKPD Y2, R11
+	SHLQ      $0x04, R11
+	ORQ       R11, R10
+	MOVQ      R10, R11
+	ANDQ      $+15, R11
+	SHLQ      $0x02, R11
+	LEAQ      constants<>+64(SB), R12
+	VMOVUPD   (R12)(R11*8), Y2
+	MOVQ      R10, R11
+	SARQ      $0x04, R11
+	SHLQ      $0x02, R11
+	LEAQ      constants<>+64(SB), R12
+	VMOVUPD   (R12)(R11*8), Y3
+	MOVQ      R10, R11
+	ANDQ      $+15, R11
+	POPCNTQ   R11, R11
+	MOVQ      dst_base+0(FP), R12
 	VPERMD    Y1, Y2, Y1
-	VMOVUPD   Y1, (R11)(AX*8)
-	LEAQ      (R11)(R10*8), R10
+	VMOVUPD   Y1, (R12)(AX*8)
+	LEAQ      (R12)(R11*8), R11
 	VPERMD    Y0, Y3, Y0
-	VMOVUPD   Y0, (R10)(AX*8)
-	POPCNTQ   R9, R9
-	ADDQ      R9, AX
-	ADDQ      $+8, DI
-	ADDQ      $-1, R8
+	VMOVUPD   Y0, (R11)(AX*8)
+	POPCNTQ   R10, R10
+	ADDQ      R10, AX
+	ADDQ      $+8, R8
+	ADDQ      $-1, R9
 
 label9:
-	CMPQ R8, $+0
+	CMPQ R9, $+0
 	JGT  label10
 
 label5:

@@ -22,69 +22,70 @@ TEXT ·DescendAVX512(SB), NOSPLIT, $0-80
 	MOVQ 24(SI), SI
 	MOVQ base+64(FP), DI
 	LEAQ (BX)(DI*8), BX
-	MOVQ visits_base+24(FP), DI
-	MOVQ visits_len+32(FP), R8
+	MOVQ probes+48(FP), DI
+	MOVQ 40(DI), DI
+	MOVQ visits_base+24(FP), R8
+	MOVQ visits_len+32(FP), R9
 	JMP  label3
 	PCALIGN $0x20
 
 label4:
-	MOVQ          (DI), R9
-	MOVQ          R9, R10
-	SARQ          $0x20, R10
-	SHLQ          $0x20, R9
-	SARQ          $0x1d, R9
+	MOVQ          (R8), R10
 	MOVQ          R10, R11
-	SHLQ          $0x20, R11
-	ADDQ          R9, R11
-	VPBROADCASTQ  R11, Z0
+	SARQ          $0x20, R11
+	SHLQ          $0x20, R10
+	SARQ          $0x1d, R10
+	MOVQ          (R8), R12
+	MOVQ          $-4294967296, R13
+	ANDQ          R13, R12
+	ADDQ          R10, R12
+	VPBROADCASTQ  R12, Z0
 	VPADDQ        constants<>+0(SB), Z0, Z0
-	MOVQ          probes+48(FP), R11
-	MOVQ          40(R11), R11
-	VBROADCASTSD  (R11)(R10*8), Z1
-	LEAQ          (CX)(R10*8), R10
-	LEAQ          (BX)(R9*8), R9
-	VBROADCASTSD  (R10), Z2
-	LEAQ          (R10)(DX*8), R10
-	VMOVUPD       (R9), Z3
-	LEAQ          (R9)(SI*8), R9
-	VMOVUPD       (R9), Z4
-	LEAQ          (R9)(SI*8), R9
+	VBROADCASTSD  (DI)(R11*8), Z1
+	LEAQ          (CX)(R11*8), R11
+	LEAQ          (BX)(R10*8), R10
+	VBROADCASTSD  (R11), Z2
+	LEAQ          (R11)(DX*8), R11
+	VMOVUPD       (R10), Z3
+	LEAQ          (R10)(SI*8), R10
+	VMOVUPD       (R10), Z4
+	LEAQ          (R10)(SI*8), R10
 	VMAXPD        Z3, Z2, Z3
 	VMINPD        Z4, Z3, Z3
 	VSUBPD        Z3, Z2, Z2
 	VMULPD        Z2, Z2, Z2
-	VBROADCASTSD  (R10), Z3
-	LEAQ          (R10)(DX*8), R10
-	VMOVUPD       (R9), Z4
-	LEAQ          (R9)(SI*8), R9
-	VMOVUPD       (R9), Z5
-	LEAQ          (R9)(SI*8), R9
+	VBROADCASTSD  (R11), Z3
+	LEAQ          (R11)(DX*8), R11
+	VMOVUPD       (R10), Z4
+	LEAQ          (R10)(SI*8), R10
+	VMOVUPD       (R10), Z5
+	LEAQ          (R10)(SI*8), R10
 	VMAXPD        Z4, Z3, Z4
 	VMINPD        Z5, Z4, Z4
 	VSUBPD        Z4, Z3, Z3
 	VMULPD        Z3, Z3, Z3
 	VADDPD        Z3, Z2, Z2
-	VBROADCASTSD  (R10), Z3
-	VMOVUPD       (R9), Z4
-	LEAQ          (R9)(SI*8), R9
-	VMOVUPD       (R9), Z5
+	VBROADCASTSD  (R11), Z3
+	VMOVUPD       (R10), Z4
+	LEAQ          (R10)(SI*8), R10
+	VMOVUPD       (R10), Z5
 	VMAXPD        Z4, Z3, Z4
 	VMINPD        Z5, Z4, Z4
 	VSUBPD        Z4, Z3, Z3
 	VMULPD        Z3, Z3, Z3
 	VADDPD        Z3, Z2, Z2
 	VCMPPD        $0x11, Z1, Z2, K1
-	KMOVB         K1, R9
-	MOVQ          dst_base+0(FP), R10
+	KMOVB         K1, R10
+	MOVQ          dst_base+0(FP), R11
 	VCOMPRESSPD.Z Z0, K1, Z0
-	VMOVUPD       Z0, (R10)(AX*8)
-	POPCNTQ       R9, R9
-	ADDQ          R9, AX
-	ADDQ          $+8, DI
-	ADDQ          $-1, R8
+	VMOVUPD       Z0, (R11)(AX*8)
+	POPCNTQ       R10, R10
+	ADDQ          R10, AX
+	ADDQ          $+8, R8
+	ADDQ          $-1, R9
 
 label3:
-	CMPQ R8, $+0
+	CMPQ R9, $+0
 	JGT  label4
 	JMP  label1
 
@@ -101,58 +102,59 @@ label2:
 	MOVQ 24(SI), SI
 	MOVQ base+64(FP), DI
 	LEAQ (BX)(DI*8), BX
-	MOVQ visits_base+24(FP), DI
-	MOVQ visits_len+32(FP), R8
+	MOVQ probes+48(FP), DI
+	MOVQ 40(DI), DI
+	MOVQ visits_base+24(FP), R8
+	MOVQ visits_len+32(FP), R9
 	JMP  label7
 	PCALIGN $0x20
 
 label8:
-	MOVQ          (DI), R9
-	MOVQ          R9, R10
-	SARQ          $0x20, R10
-	SHLQ          $0x20, R9
-	SARQ          $0x1d, R9
+	MOVQ          (R8), R10
 	MOVQ          R10, R11
-	SHLQ          $0x20, R11
-	ADDQ          R9, R11
-	VPBROADCASTQ  R11, Z0
+	SARQ          $0x20, R11
+	SHLQ          $0x20, R10
+	SARQ          $0x1d, R10
+	MOVQ          (R8), R12
+	MOVQ          $-4294967296, R13
+	ANDQ          R13, R12
+	ADDQ          R10, R12
+	VPBROADCASTQ  R12, Z0
 	VPADDQ        constants<>+0(SB), Z0, Z0
-	MOVQ          probes+48(FP), R11
-	MOVQ          40(R11), R11
-	VBROADCASTSD  (R11)(R10*8), Z1
-	LEAQ          (CX)(R10*8), R10
-	LEAQ          (BX)(R9*8), R9
-	VBROADCASTSD  (R10), Z2
-	LEAQ          (R10)(DX*8), R10
-	VMOVUPD       (R9), Z3
-	LEAQ          (R9)(SI*8), R9
-	VMOVUPD       (R9), Z4
-	LEAQ          (R9)(SI*8), R9
+	VBROADCASTSD  (DI)(R11*8), Z1
+	LEAQ          (CX)(R11*8), R11
+	LEAQ          (BX)(R10*8), R10
+	VBROADCASTSD  (R11), Z2
+	LEAQ          (R11)(DX*8), R11
+	VMOVUPD       (R10), Z3
+	LEAQ          (R10)(SI*8), R10
+	VMOVUPD       (R10), Z4
+	LEAQ          (R10)(SI*8), R10
 	VMAXPD        Z3, Z2, Z3
 	VMINPD        Z4, Z3, Z3
 	VSUBPD        Z3, Z2, Z2
 	VMULPD        Z2, Z2, Z2
-	VBROADCASTSD  (R10), Z3
-	VMOVUPD       (R9), Z4
-	LEAQ          (R9)(SI*8), R9
-	VMOVUPD       (R9), Z5
+	VBROADCASTSD  (R11), Z3
+	VMOVUPD       (R10), Z4
+	LEAQ          (R10)(SI*8), R10
+	VMOVUPD       (R10), Z5
 	VMAXPD        Z4, Z3, Z4
 	VMINPD        Z5, Z4, Z4
 	VSUBPD        Z4, Z3, Z3
 	VMULPD        Z3, Z3, Z3
 	VADDPD        Z3, Z2, Z2
 	VCMPPD        $0x11, Z1, Z2, K1
-	KMOVB         K1, R9
-	MOVQ          dst_base+0(FP), R10
+	KMOVB         K1, R10
+	MOVQ          dst_base+0(FP), R11
 	VCOMPRESSPD.Z Z0, K1, Z0
-	VMOVUPD       Z0, (R10)(AX*8)
-	POPCNTQ       R9, R9
-	ADDQ          R9, AX
-	ADDQ          $+8, DI
-	ADDQ          $-1, R8
+	VMOVUPD       Z0, (R11)(AX*8)
+	POPCNTQ       R10, R10
+	ADDQ          R10, AX
+	ADDQ          $+8, R8
+	ADDQ          $-1, R9
 
 label7:
-	CMPQ R8, $+0
+	CMPQ R9, $+0
 	JGT  label8
 	JMP  label5
 
@@ -167,70 +169,71 @@ label6:
 	MOVQ 24(SI), SI
 	MOVQ base+64(FP), DI
 	LEAQ (BX)(DI*8), BX
-	MOVQ visits_base+24(FP), DI
-	MOVQ visits_len+32(FP), R8
+	MOVQ probes+48(FP), DI
+	MOVQ 40(DI), DI
+	MOVQ visits_base+24(FP), R8
+	MOVQ visits_len+32(FP), R9
 	JMP  label9
 
 label10:
-	MOVQ         (DI), R9
-	MOVQ         R9, R10
-	SARQ         $0x20, R10
-	SHLQ         $0x20, R9
-	SARQ         $0x1d, R9
+	MOVQ         (R8), R10
 	MOVQ         R10, R11
-	SHLQ         $0x20, R11
-	ADDQ         R9, R11
-	VPBROADCASTQ R11, Z0
+	SARQ         $0x20, R11
+	SHLQ         $0x20, R10
+	SARQ         $0x1d, R10
+	MOVQ         (R8), R12
+	MOVQ         $-4294967296, R13
+	ANDQ         R13, R12
+	ADDQ         R10, R12
+	VPBROADCASTQ R12, Z0
 	VPADDQ       constants<>+0(SB), Z0, Z0
-	MOVQ         probes+48(FP), R11
-	MOVQ         40(R11), R11
-	VBROADCASTSD (R11)(R10*8), Z1
-	LEAQ         (CX)(R10*8), R10
-	LEAQ         (BX)(R9*8), R9
-	VBROADCASTSD (R10), Z2
-	LEAQ         (R10)(DX*8), R10
-	VMOVUPD      (R9), Z3
-	LEAQ         (R9)(SI*8), R9
-	VMOVUPD      (R9), Z4
-	LEAQ         (R9)(SI*8), R9
+	VBROADCASTSD (DI)(R11*8), Z1
+	LEAQ         (CX)(R11*8), R11
+	LEAQ         (BX)(R10*8), R10
+	VBROADCASTSD (R11), Z2
+	LEAQ         (R11)(DX*8), R11
+	VMOVUPD      (R10), Z3
+	LEAQ         (R10)(SI*8), R10
+	VMOVUPD      (R10), Z4
+	LEAQ         (R10)(SI*8), R10
 	VMAXPD       Z3, Z2, Z3
 	VMINPD       Z4, Z3, Z3
 	VSUBPD       Z3, Z2, Z2
 	VMULPD       Z2, Z2, Z2
-	MOVQ         probes+48(FP), R11
-	MOVQ         32(R11), R11
+	MOVQ         probes+48(FP), R12
+	MOVQ         32(R12), R12
 	JMP          label11
 	PCALIGN $0x20
 
 label12:
-	VBROADCASTSD (R10), Z3
-	LEAQ         (R10)(DX*8), R10
-	VMOVUPD      (R9), Z4
-	LEAQ         (R9)(SI*8), R9
-	VMOVUPD      (R9), Z5
-	LEAQ         (R9)(SI*8), R9
+	VBROADCASTSD (R11), Z3
+	LEAQ         (R11)(DX*8), R11
+	VMOVUPD      (R10), Z4
+	LEAQ         (R10)(SI*8), R10
+	VMOVUPD      (R10), Z5
+	LEAQ         (R10)(SI*8), R10
 	VMAXPD       Z4, Z3, Z4
 	VMINPD       Z5, Z4, Z4
 	VSUBPD       Z4, Z3, Z3
 	VMULPD       Z3, Z3, Z3
 	VADDPD       Z3, Z2, Z2
-	ADDQ         $-1, R11
+	ADDQ         $-1, R12
 
 label11:
-	CMPQ          R11, $+1
+	CMPQ          R12, $+1
 	JGT           label12
 	VCMPPD        $0x11, Z1, Z2, K1
-	KMOVB         K1, R9
-	MOVQ          dst_base+0(FP), R10
+	KMOVB         K1, R10
+	MOVQ          dst_base+0(FP), R11
 	VCOMPRESSPD.Z Z0, K1, Z0
-	VMOVUPD       Z0, (R10)(AX*8)
-	POPCNTQ       R9, R9
-	ADDQ          R9, AX
-	ADDQ          $+8, DI
-	ADDQ          $-1, R8
+	VMOVUPD       Z0, (R11)(AX*8)
+	POPCNTQ       R10, R10
+	ADDQ          R10, AX
+	ADDQ          $+8, R8
+	ADDQ          $-1, R9
 
 label9:
-	CMPQ R8, $+0
+	CMPQ R9, $+0
 	JGT  label10
 
 label5:

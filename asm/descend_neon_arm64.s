@@ -21,19 +21,22 @@ TEXT ·DescendNEON(SB), NOSPLIT, $0-80
 	MOVD 24(R4), R4
 	MOVD base+64(FP), R5
 	ADD R5<<3, R3, R3
-	MOVD visits_base+24(FP), R5
-	MOVD visits_len+32(FP), R6
+	MOVD probes+48(FP), R5
+	MOVD 40(R5), R5
+	MOVD visits_base+24(FP), R6
+	MOVD visits_len+32(FP), R7
 	B label3
 	PCALIGN $16
 
 label4:
-	MOVD 0(R5), R7
-	ASR $32, R7, R8
-	LSL $32, R7, R7
-	ASR $29, R7, R7
-	LSL $32, R8, R9
-	ADD R7, R9, R9
-	VDUP R9, V0.D2
+	MOVD 0(R6), R8
+	ASR $32, R8, R9
+	LSL $32, R8, R8
+	ASR $29, R8, R8
+	MOVD 0(R6), R10
+	AND $-4294967296, R10, R10
+	ADD R8, R10, R10
+	VDUP R10, V0.D2
 	FMOVQ 0(R26), F1
 	VADD V1.D2, V0.D2, V1.D2
 	FMOVQ 16(R26), F2
@@ -42,24 +45,22 @@ label4:
 	VADD V3.D2, V0.D2, V3.D2
 	FMOVQ 48(R26), F4
 	VADD V4.D2, V0.D2, V0.D2
-	MOVD probes+48(FP), R9
-	MOVD 40(R9), R9
-	ADD R8<<3, R9, R9
-	VLD1R (R9), [V4.D2]
-	ADD R8<<3, R1, R8
-	ADD R7<<3, R3, R7
-	VLD1R (R8), [V5.D2]
-	ADD R2<<3, R8, R8
-	FMOVQ 0(R7), F6
-	FMOVQ 16(R7), F7
-	FMOVQ 32(R7), F8
-	FMOVQ 48(R7), F9
-	ADD R4<<3, R7, R7
-	FMOVQ 0(R7), F10
-	FMOVQ 16(R7), F11
-	FMOVQ 32(R7), F12
-	FMOVQ 48(R7), F13
-	ADD R4<<3, R7, R7
+	ADD R9<<3, R5, R10
+	VLD1R (R10), [V4.D2]
+	ADD R9<<3, R1, R9
+	ADD R8<<3, R3, R8
+	VLD1R (R9), [V5.D2]
+	ADD R2<<3, R9, R9
+	FMOVQ 0(R8), F6
+	FMOVQ 16(R8), F7
+	FMOVQ 32(R8), F8
+	FMOVQ 48(R8), F9
+	ADD R4<<3, R8, R8
+	FMOVQ 0(R8), F10
+	FMOVQ 16(R8), F11
+	FMOVQ 32(R8), F12
+	FMOVQ 48(R8), F13
+	ADD R4<<3, R8, R8
 	WORD $0x4e66f4a6 // fmax v6.2d, v5.2d, v6.2d
 	WORD $0x4e67f4a7 // fmax v7.2d, v5.2d, v7.2d
 	WORD $0x4e68f4a8 // fmax v8.2d, v5.2d, v8.2d
@@ -76,18 +77,18 @@ label4:
 	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
 	WORD $0x6e68dd08 // fmul v8.2d, v8.2d, v8.2d
 	WORD $0x6e65dca5 // fmul v5.2d, v5.2d, v5.2d
-	VLD1R (R8), [V9.D2]
-	ADD R2<<3, R8, R8
-	FMOVQ 0(R7), F10
-	FMOVQ 16(R7), F11
-	FMOVQ 32(R7), F12
-	FMOVQ 48(R7), F13
-	ADD R4<<3, R7, R7
-	FMOVQ 0(R7), F14
-	FMOVQ 16(R7), F15
-	FMOVQ 32(R7), F16
-	FMOVQ 48(R7), F17
-	ADD R4<<3, R7, R7
+	VLD1R (R9), [V9.D2]
+	ADD R2<<3, R9, R9
+	FMOVQ 0(R8), F10
+	FMOVQ 16(R8), F11
+	FMOVQ 32(R8), F12
+	FMOVQ 48(R8), F13
+	ADD R4<<3, R8, R8
+	FMOVQ 0(R8), F14
+	FMOVQ 16(R8), F15
+	FMOVQ 32(R8), F16
+	FMOVQ 48(R8), F17
+	ADD R4<<3, R8, R8
 	WORD $0x4e6af52a // fmax v10.2d, v9.2d, v10.2d
 	WORD $0x4e6bf52b // fmax v11.2d, v9.2d, v11.2d
 	WORD $0x4e6cf52c // fmax v12.2d, v9.2d, v12.2d
@@ -108,16 +109,16 @@ label4:
 	WORD $0x4e6bd4e7 // fadd v7.2d, v7.2d, v11.2d
 	WORD $0x4e6cd508 // fadd v8.2d, v8.2d, v12.2d
 	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
-	VLD1R (R8), [V9.D2]
-	FMOVQ 0(R7), F10
-	FMOVQ 16(R7), F11
-	FMOVQ 32(R7), F12
-	FMOVQ 48(R7), F13
-	ADD R4<<3, R7, R7
-	FMOVQ 0(R7), F14
-	FMOVQ 16(R7), F15
-	FMOVQ 32(R7), F16
-	FMOVQ 48(R7), F17
+	VLD1R (R9), [V9.D2]
+	FMOVQ 0(R8), F10
+	FMOVQ 16(R8), F11
+	FMOVQ 32(R8), F12
+	FMOVQ 48(R8), F13
+	ADD R4<<3, R8, R8
+	FMOVQ 0(R8), F14
+	FMOVQ 16(R8), F15
+	FMOVQ 32(R8), F16
+	FMOVQ 48(R8), F17
 	WORD $0x4e6af52a // fmax v10.2d, v9.2d, v10.2d
 	WORD $0x4e6bf52b // fmax v11.2d, v9.2d, v11.2d
 	WORD $0x4e6cf52c // fmax v12.2d, v9.2d, v12.2d
@@ -148,55 +149,55 @@ label4:
 	FMOVQ 64(R26), F5
 	VAND V5.B16, V4.B16, V4.B16
 	VADDV V4.H8, V4
-	VMOV V4.D[0], R7
-	AND $3, R7, R8
-	ADD $96, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F4
-	ASR $2, R7, R8
-	AND $3, R8, R8
-	ADD $96, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F5
-	ASR $4, R7, R8
-	AND $3, R8, R8
-	ADD $96, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F6
-	ASR $6, R7, R8
-	ADD $96, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F7
-	AND $3, R7, R8
-	ADD $160, R26, R9
-	MOVBU (R9)(R8), R8
-	AND $15, R7, R9
+	VMOV V4.D[0], R8
+	AND $3, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F4
+	ASR $2, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F5
+	ASR $4, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F6
+	ASR $6, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F7
+	AND $3, R8, R9
 	ADD $160, R26, R10
 	MOVBU (R10)(R9), R9
-	AND $63, R7, R10
+	AND $15, R8, R10
 	ADD $160, R26, R11
 	MOVBU (R11)(R10), R10
-	MOVD dst_base+0(FP), R11
-	ADD R0<<3, R11, R11
+	AND $63, R8, R11
+	ADD $160, R26, R12
+	MOVBU (R12)(R11), R11
+	MOVD dst_base+0(FP), R12
+	ADD R0<<3, R12, R12
 	VTBL V4.B16, [V1.B16], V1.B16
-	FMOVQ F1, 0(R11)
-	ADD R8<<3, R11, R8
+	FMOVQ F1, 0(R12)
+	ADD R9<<3, R12, R9
 	VTBL V5.B16, [V2.B16], V1.B16
-	FMOVQ F1, 0(R8)
-	ADD R9<<3, R11, R8
+	FMOVQ F1, 0(R9)
+	ADD R10<<3, R12, R9
 	VTBL V6.B16, [V3.B16], V1.B16
-	FMOVQ F1, 0(R8)
-	ADD R10<<3, R11, R8
+	FMOVQ F1, 0(R9)
+	ADD R11<<3, R12, R9
 	VTBL V7.B16, [V0.B16], V0.B16
-	FMOVQ F0, 0(R8)
-	ADD $160, R26, R8
-	MOVBU (R8)(R7), R7
-	ADD R7, R0, R0
-	ADD $8, R5, R5
-	ADD $-1, R6, R6
+	FMOVQ F0, 0(R9)
+	ADD $160, R26, R9
+	MOVBU (R9)(R8), R8
+	ADD R8, R0, R0
+	ADD $8, R6, R6
+	ADD $-1, R7, R7
 
 label3:
-	CMP $0, R6
+	CMP $0, R7
 	BGT label4
 	B label1
 
@@ -213,19 +214,22 @@ label2:
 	MOVD 24(R4), R4
 	MOVD base+64(FP), R5
 	ADD R5<<3, R3, R3
-	MOVD visits_base+24(FP), R5
-	MOVD visits_len+32(FP), R6
+	MOVD probes+48(FP), R5
+	MOVD 40(R5), R5
+	MOVD visits_base+24(FP), R6
+	MOVD visits_len+32(FP), R7
 	B label7
 	PCALIGN $16
 
 label8:
-	MOVD 0(R5), R7
-	ASR $32, R7, R8
-	LSL $32, R7, R7
-	ASR $29, R7, R7
-	LSL $32, R8, R9
-	ADD R7, R9, R9
-	VDUP R9, V0.D2
+	MOVD 0(R6), R8
+	ASR $32, R8, R9
+	LSL $32, R8, R8
+	ASR $29, R8, R8
+	MOVD 0(R6), R10
+	AND $-4294967296, R10, R10
+	ADD R8, R10, R10
+	VDUP R10, V0.D2
 	FMOVQ 0(R26), F1
 	VADD V1.D2, V0.D2, V1.D2
 	FMOVQ 16(R26), F2
@@ -234,24 +238,22 @@ label8:
 	VADD V3.D2, V0.D2, V3.D2
 	FMOVQ 48(R26), F4
 	VADD V4.D2, V0.D2, V0.D2
-	MOVD probes+48(FP), R9
-	MOVD 40(R9), R9
-	ADD R8<<3, R9, R9
-	VLD1R (R9), [V4.D2]
-	ADD R8<<3, R1, R8
-	ADD R7<<3, R3, R7
-	VLD1R (R8), [V5.D2]
-	ADD R2<<3, R8, R8
-	FMOVQ 0(R7), F6
-	FMOVQ 16(R7), F7
-	FMOVQ 32(R7), F8
-	FMOVQ 48(R7), F9
-	ADD R4<<3, R7, R7
-	FMOVQ 0(R7), F10
-	FMOVQ 16(R7), F11
-	FMOVQ 32(R7), F12
-	FMOVQ 48(R7), F13
-	ADD R4<<3, R7, R7
+	ADD R9<<3, R5, R10
+	VLD1R (R10), [V4.D2]
+	ADD R9<<3, R1, R9
+	ADD R8<<3, R3, R8
+	VLD1R (R9), [V5.D2]
+	ADD R2<<3, R9, R9
+	FMOVQ 0(R8), F6
+	FMOVQ 16(R8), F7
+	FMOVQ 32(R8), F8
+	FMOVQ 48(R8), F9
+	ADD R4<<3, R8, R8
+	FMOVQ 0(R8), F10
+	FMOVQ 16(R8), F11
+	FMOVQ 32(R8), F12
+	FMOVQ 48(R8), F13
+	ADD R4<<3, R8, R8
 	WORD $0x4e66f4a6 // fmax v6.2d, v5.2d, v6.2d
 	WORD $0x4e67f4a7 // fmax v7.2d, v5.2d, v7.2d
 	WORD $0x4e68f4a8 // fmax v8.2d, v5.2d, v8.2d
@@ -268,16 +270,16 @@ label8:
 	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
 	WORD $0x6e68dd08 // fmul v8.2d, v8.2d, v8.2d
 	WORD $0x6e65dca5 // fmul v5.2d, v5.2d, v5.2d
-	VLD1R (R8), [V9.D2]
-	FMOVQ 0(R7), F10
-	FMOVQ 16(R7), F11
-	FMOVQ 32(R7), F12
-	FMOVQ 48(R7), F13
-	ADD R4<<3, R7, R7
-	FMOVQ 0(R7), F14
-	FMOVQ 16(R7), F15
-	FMOVQ 32(R7), F16
-	FMOVQ 48(R7), F17
+	VLD1R (R9), [V9.D2]
+	FMOVQ 0(R8), F10
+	FMOVQ 16(R8), F11
+	FMOVQ 32(R8), F12
+	FMOVQ 48(R8), F13
+	ADD R4<<3, R8, R8
+	FMOVQ 0(R8), F14
+	FMOVQ 16(R8), F15
+	FMOVQ 32(R8), F16
+	FMOVQ 48(R8), F17
 	WORD $0x4e6af52a // fmax v10.2d, v9.2d, v10.2d
 	WORD $0x4e6bf52b // fmax v11.2d, v9.2d, v11.2d
 	WORD $0x4e6cf52c // fmax v12.2d, v9.2d, v12.2d
@@ -308,55 +310,55 @@ label8:
 	FMOVQ 64(R26), F5
 	VAND V5.B16, V4.B16, V4.B16
 	VADDV V4.H8, V4
-	VMOV V4.D[0], R7
-	AND $3, R7, R8
-	ADD $96, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F4
-	ASR $2, R7, R8
-	AND $3, R8, R8
-	ADD $96, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F5
-	ASR $4, R7, R8
-	AND $3, R8, R8
-	ADD $96, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F6
-	ASR $6, R7, R8
-	ADD $96, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F7
-	AND $3, R7, R8
-	ADD $160, R26, R9
-	MOVBU (R9)(R8), R8
-	AND $15, R7, R9
+	VMOV V4.D[0], R8
+	AND $3, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F4
+	ASR $2, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F5
+	ASR $4, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F6
+	ASR $6, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F7
+	AND $3, R8, R9
 	ADD $160, R26, R10
 	MOVBU (R10)(R9), R9
-	AND $63, R7, R10
+	AND $15, R8, R10
 	ADD $160, R26, R11
 	MOVBU (R11)(R10), R10
-	MOVD dst_base+0(FP), R11
-	ADD R0<<3, R11, R11
+	AND $63, R8, R11
+	ADD $160, R26, R12
+	MOVBU (R12)(R11), R11
+	MOVD dst_base+0(FP), R12
+	ADD R0<<3, R12, R12
 	VTBL V4.B16, [V1.B16], V1.B16
-	FMOVQ F1, 0(R11)
-	ADD R8<<3, R11, R8
+	FMOVQ F1, 0(R12)
+	ADD R9<<3, R12, R9
 	VTBL V5.B16, [V2.B16], V1.B16
-	FMOVQ F1, 0(R8)
-	ADD R9<<3, R11, R8
+	FMOVQ F1, 0(R9)
+	ADD R10<<3, R12, R9
 	VTBL V6.B16, [V3.B16], V1.B16
-	FMOVQ F1, 0(R8)
-	ADD R10<<3, R11, R8
+	FMOVQ F1, 0(R9)
+	ADD R11<<3, R12, R9
 	VTBL V7.B16, [V0.B16], V0.B16
-	FMOVQ F0, 0(R8)
-	ADD $160, R26, R8
-	MOVBU (R8)(R7), R7
-	ADD R7, R0, R0
-	ADD $8, R5, R5
-	ADD $-1, R6, R6
+	FMOVQ F0, 0(R9)
+	ADD $160, R26, R9
+	MOVBU (R9)(R8), R8
+	ADD R8, R0, R0
+	ADD $8, R6, R6
+	ADD $-1, R7, R7
 
 label7:
-	CMP $0, R6
+	CMP $0, R7
 	BGT label8
 	B label5
 
@@ -371,18 +373,21 @@ label6:
 	MOVD 24(R4), R4
 	MOVD base+64(FP), R5
 	ADD R5<<3, R3, R3
-	MOVD visits_base+24(FP), R5
-	MOVD visits_len+32(FP), R6
+	MOVD probes+48(FP), R5
+	MOVD 40(R5), R5
+	MOVD visits_base+24(FP), R6
+	MOVD visits_len+32(FP), R7
 	B label9
 
 label10:
-	MOVD 0(R5), R7
-	ASR $32, R7, R8
-	LSL $32, R7, R7
-	ASR $29, R7, R7
-	LSL $32, R8, R9
-	ADD R7, R9, R9
-	VDUP R9, V0.D2
+	MOVD 0(R6), R8
+	ASR $32, R8, R9
+	LSL $32, R8, R8
+	ASR $29, R8, R8
+	MOVD 0(R6), R10
+	AND $-4294967296, R10, R10
+	ADD R8, R10, R10
+	VDUP R10, V0.D2
 	FMOVQ 0(R26), F1
 	VADD V1.D2, V0.D2, V1.D2
 	FMOVQ 16(R26), F2
@@ -391,24 +396,22 @@ label10:
 	VADD V3.D2, V0.D2, V3.D2
 	FMOVQ 48(R26), F4
 	VADD V4.D2, V0.D2, V0.D2
-	MOVD probes+48(FP), R9
-	MOVD 40(R9), R9
-	ADD R8<<3, R9, R9
-	VLD1R (R9), [V4.D2]
-	ADD R8<<3, R1, R8
-	ADD R7<<3, R3, R7
-	VLD1R (R8), [V5.D2]
-	ADD R2<<3, R8, R8
-	FMOVQ 0(R7), F6
-	FMOVQ 16(R7), F7
-	FMOVQ 32(R7), F8
-	FMOVQ 48(R7), F9
-	ADD R4<<3, R7, R7
-	FMOVQ 0(R7), F10
-	FMOVQ 16(R7), F11
-	FMOVQ 32(R7), F12
-	FMOVQ 48(R7), F13
-	ADD R4<<3, R7, R7
+	ADD R9<<3, R5, R10
+	VLD1R (R10), [V4.D2]
+	ADD R9<<3, R1, R9
+	ADD R8<<3, R3, R8
+	VLD1R (R9), [V5.D2]
+	ADD R2<<3, R9, R9
+	FMOVQ 0(R8), F6
+	FMOVQ 16(R8), F7
+	FMOVQ 32(R8), F8
+	FMOVQ 48(R8), F9
+	ADD R4<<3, R8, R8
+	FMOVQ 0(R8), F10
+	FMOVQ 16(R8), F11
+	FMOVQ 32(R8), F12
+	FMOVQ 48(R8), F13
+	ADD R4<<3, R8, R8
 	WORD $0x4e66f4a6 // fmax v6.2d, v5.2d, v6.2d
 	WORD $0x4e67f4a7 // fmax v7.2d, v5.2d, v7.2d
 	WORD $0x4e68f4a8 // fmax v8.2d, v5.2d, v8.2d
@@ -425,24 +428,24 @@ label10:
 	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
 	WORD $0x6e68dd08 // fmul v8.2d, v8.2d, v8.2d
 	WORD $0x6e65dca5 // fmul v5.2d, v5.2d, v5.2d
-	MOVD probes+48(FP), R9
-	MOVD 32(R9), R9
+	MOVD probes+48(FP), R10
+	MOVD 32(R10), R10
 	B label11
 	PCALIGN $16
 
 label12:
-	VLD1R (R8), [V9.D2]
-	ADD R2<<3, R8, R8
-	FMOVQ 0(R7), F10
-	FMOVQ 16(R7), F11
-	FMOVQ 32(R7), F12
-	FMOVQ 48(R7), F13
-	ADD R4<<3, R7, R7
-	FMOVQ 0(R7), F14
-	FMOVQ 16(R7), F15
-	FMOVQ 32(R7), F16
-	FMOVQ 48(R7), F17
-	ADD R4<<3, R7, R7
+	VLD1R (R9), [V9.D2]
+	ADD R2<<3, R9, R9
+	FMOVQ 0(R8), F10
+	FMOVQ 16(R8), F11
+	FMOVQ 32(R8), F12
+	FMOVQ 48(R8), F13
+	ADD R4<<3, R8, R8
+	FMOVQ 0(R8), F14
+	FMOVQ 16(R8), F15
+	FMOVQ 32(R8), F16
+	FMOVQ 48(R8), F17
+	ADD R4<<3, R8, R8
 	WORD $0x4e6af52a // fmax v10.2d, v9.2d, v10.2d
 	WORD $0x4e6bf52b // fmax v11.2d, v9.2d, v11.2d
 	WORD $0x4e6cf52c // fmax v12.2d, v9.2d, v12.2d
@@ -463,10 +466,10 @@ label12:
 	WORD $0x4e6bd4e7 // fadd v7.2d, v7.2d, v11.2d
 	WORD $0x4e6cd508 // fadd v8.2d, v8.2d, v12.2d
 	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
-	ADD $-1, R9, R9
+	ADD $-1, R10, R10
 
 label11:
-	CMP $1, R9
+	CMP $1, R10
 	BGT label12
 	WORD $0x6ee6e486 // fcmgt v6.2d, v4.2d, v6.2d
 	WORD $0x6ee7e487 // fcmgt v7.2d, v4.2d, v7.2d
@@ -478,55 +481,55 @@ label11:
 	FMOVQ 64(R26), F5
 	VAND V5.B16, V4.B16, V4.B16
 	VADDV V4.H8, V4
-	VMOV V4.D[0], R7
-	AND $3, R7, R8
-	ADD $96, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F4
-	ASR $2, R7, R8
-	AND $3, R8, R8
-	ADD $96, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F5
-	ASR $4, R7, R8
-	AND $3, R8, R8
-	ADD $96, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F6
-	ASR $6, R7, R8
-	ADD $96, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F7
-	AND $3, R7, R8
-	ADD $160, R26, R9
-	MOVBU (R9)(R8), R8
-	AND $15, R7, R9
+	VMOV V4.D[0], R8
+	AND $3, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F4
+	ASR $2, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F5
+	ASR $4, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F6
+	ASR $6, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F7
+	AND $3, R8, R9
 	ADD $160, R26, R10
 	MOVBU (R10)(R9), R9
-	AND $63, R7, R10
+	AND $15, R8, R10
 	ADD $160, R26, R11
 	MOVBU (R11)(R10), R10
-	MOVD dst_base+0(FP), R11
-	ADD R0<<3, R11, R11
+	AND $63, R8, R11
+	ADD $160, R26, R12
+	MOVBU (R12)(R11), R11
+	MOVD dst_base+0(FP), R12
+	ADD R0<<3, R12, R12
 	VTBL V4.B16, [V1.B16], V1.B16
-	FMOVQ F1, 0(R11)
-	ADD R8<<3, R11, R8
+	FMOVQ F1, 0(R12)
+	ADD R9<<3, R12, R9
 	VTBL V5.B16, [V2.B16], V1.B16
-	FMOVQ F1, 0(R8)
-	ADD R9<<3, R11, R8
+	FMOVQ F1, 0(R9)
+	ADD R10<<3, R12, R9
 	VTBL V6.B16, [V3.B16], V1.B16
-	FMOVQ F1, 0(R8)
-	ADD R10<<3, R11, R8
+	FMOVQ F1, 0(R9)
+	ADD R11<<3, R12, R9
 	VTBL V7.B16, [V0.B16], V0.B16
-	FMOVQ F0, 0(R8)
-	ADD $160, R26, R8
-	MOVBU (R8)(R7), R7
-	ADD R7, R0, R0
-	ADD $8, R5, R5
-	ADD $-1, R6, R6
+	FMOVQ F0, 0(R9)
+	ADD $160, R26, R9
+	MOVBU (R9)(R8), R8
+	ADD R8, R0, R0
+	ADD $8, R6, R6
+	ADD $-1, R7, R7
 
 label9:
-	CMP $0, R6
+	CMP $0, R7
 	BGT label10
 
 label5:

@@ -34,111 +34,112 @@ label4:
 	SARQ         $0x20, R11
 	SHLQ         $0x20, R10
 	SARQ         $0x1d, R10
-	MOVQ         R11, R12
-	SHLQ         $0x20, R12
+	MOVQ         (R8), R12
+	MOVQ         $-4294967296, R13
+	ANDQ         R13, R12
 	ADDQ         R10, R12
 	VMOVQ        R12, X0
 	VPBROADCASTQ X0, Y0
+	VPADDQ       constants<>+0(SB), Y0, Y1
+	VPADDQ       constants<>+32(SB), Y0, Y0
 	MOVQ         probes+72(FP), R12
 	MOVQ         40(R12), R12
-	VBROADCASTSD (R12)(R11*8), Y1
+	VBROADCASTSD (R12)(R11*8), Y2
 	LEAQ         (DX)(R11*8), R11
 	LEAQ         (SI)(R10*8), R10
-	VBROADCASTSD (R11), Y2
+	VBROADCASTSD (R11), Y3
 	LEAQ         (R11)(BX*8), R11
-	VMOVUPD      (R10), Y3
-	VMOVUPD      32(R10), Y4
+	VMOVUPD      (R10), Y4
+	VMOVUPD      32(R10), Y5
 	LEAQ         (R10)(DI*8), R10
-	VMOVUPD      (R10), Y5
-	VMOVUPD      32(R10), Y6
+	VMOVUPD      (R10), Y6
+	VMOVUPD      32(R10), Y7
 	LEAQ         (R10)(DI*8), R10
-	VMAXPD       Y3, Y2, Y7
-	VMAXPD       Y4, Y2, Y8
-	VMINPD       Y5, Y7, Y7
+	VMAXPD       Y4, Y3, Y8
+	VMAXPD       Y5, Y3, Y9
 	VMINPD       Y6, Y8, Y8
-	VSUBPD       Y7, Y2, Y7
-	VSUBPD       Y8, Y2, Y8
-	VMULPD       Y7, Y7, Y7
+	VMINPD       Y7, Y9, Y9
+	VSUBPD       Y8, Y3, Y8
+	VSUBPD       Y9, Y3, Y9
 	VMULPD       Y8, Y8, Y8
-	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y4
-	VSUBPD       Y2, Y5, Y5
-	VSUBPD       Y2, Y6, Y2
-	VMAXPD       Y5, Y3, Y3
-	VMAXPD       Y2, Y4, Y2
+	VMULPD       Y9, Y9, Y9
+	VSUBPD       Y4, Y3, Y4
+	VSUBPD       Y5, Y3, Y5
+	VSUBPD       Y3, Y6, Y6
+	VSUBPD       Y3, Y7, Y3
+	VMAXPD       Y6, Y4, Y4
+	VMAXPD       Y3, Y5, Y3
+	VMULPD       Y4, Y4, Y4
 	VMULPD       Y3, Y3, Y3
-	VMULPD       Y2, Y2, Y2
-	VBROADCASTSD (R11), Y4
+	VBROADCASTSD (R11), Y5
 	LEAQ         (R11)(BX*8), R11
-	VMOVUPD      (R10), Y5
-	VMOVUPD      32(R10), Y6
+	VMOVUPD      (R10), Y6
+	VMOVUPD      32(R10), Y7
 	LEAQ         (R10)(DI*8), R10
-	VMOVUPD      (R10), Y9
-	VMOVUPD      32(R10), Y10
+	VMOVUPD      (R10), Y10
+	VMOVUPD      32(R10), Y11
 	LEAQ         (R10)(DI*8), R10
-	VMAXPD       Y5, Y4, Y11
-	VMAXPD       Y6, Y4, Y12
-	VMINPD       Y9, Y11, Y11
+	VMAXPD       Y6, Y5, Y12
+	VMAXPD       Y7, Y5, Y13
 	VMINPD       Y10, Y12, Y12
-	VSUBPD       Y11, Y4, Y11
-	VSUBPD       Y12, Y4, Y12
-	VMULPD       Y11, Y11, Y11
+	VMINPD       Y11, Y13, Y13
+	VSUBPD       Y12, Y5, Y12
+	VSUBPD       Y13, Y5, Y13
 	VMULPD       Y12, Y12, Y12
-	VSUBPD       Y5, Y4, Y5
-	VSUBPD       Y6, Y4, Y6
-	VSUBPD       Y4, Y9, Y9
-	VSUBPD       Y4, Y10, Y4
-	VMAXPD       Y9, Y5, Y5
-	VMAXPD       Y4, Y6, Y4
+	VMULPD       Y13, Y13, Y13
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y7
+	VSUBPD       Y5, Y10, Y10
+	VSUBPD       Y5, Y11, Y5
+	VMAXPD       Y10, Y6, Y6
+	VMAXPD       Y5, Y7, Y5
+	VMULPD       Y6, Y6, Y6
 	VMULPD       Y5, Y5, Y5
-	VMULPD       Y4, Y4, Y4
-	VADDPD       Y11, Y7, Y7
 	VADDPD       Y12, Y8, Y8
+	VADDPD       Y13, Y9, Y9
+	VADDPD       Y6, Y4, Y4
 	VADDPD       Y5, Y3, Y3
-	VADDPD       Y4, Y2, Y2
-	VBROADCASTSD (R11), Y4
-	VMOVUPD      (R10), Y5
-	VMOVUPD      32(R10), Y6
+	VBROADCASTSD (R11), Y5
+	VMOVUPD      (R10), Y6
+	VMOVUPD      32(R10), Y7
 	LEAQ         (R10)(DI*8), R10
-	VMOVUPD      (R10), Y9
-	VMOVUPD      32(R10), Y10
-	VMAXPD       Y5, Y4, Y11
-	VMAXPD       Y6, Y4, Y12
-	VMINPD       Y9, Y11, Y11
+	VMOVUPD      (R10), Y10
+	VMOVUPD      32(R10), Y11
+	VMAXPD       Y6, Y5, Y12
+	VMAXPD       Y7, Y5, Y13
 	VMINPD       Y10, Y12, Y12
-	VSUBPD       Y11, Y4, Y11
-	VSUBPD       Y12, Y4, Y12
-	VMULPD       Y11, Y11, Y11
+	VMINPD       Y11, Y13, Y13
+	VSUBPD       Y12, Y5, Y12
+	VSUBPD       Y13, Y5, Y13
 	VMULPD       Y12, Y12, Y12
-	VSUBPD       Y5, Y4, Y5
-	VSUBPD       Y6, Y4, Y6
-	VSUBPD       Y4, Y9, Y9
-	VSUBPD       Y4, Y10, Y4
-	VMAXPD       Y9, Y5, Y5
-	VMAXPD       Y4, Y6, Y4
+	VMULPD       Y13, Y13, Y13
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y7
+	VSUBPD       Y5, Y10, Y10
+	VSUBPD       Y5, Y11, Y5
+	VMAXPD       Y10, Y6, Y6
+	VMAXPD       Y5, Y7, Y5
+	VMULPD       Y6, Y6, Y6
 	VMULPD       Y5, Y5, Y5
-	VMULPD       Y4, Y4, Y4
-	VADDPD       Y11, Y7, Y7
 	VADDPD       Y12, Y8, Y8
+	VADDPD       Y13, Y9, Y9
+	VADDPD       Y6, Y4, Y4
 	VADDPD       Y5, Y3, Y3
-	VADDPD       Y4, Y2, Y2
-	VPADDQ       constants<>+0(SB), Y0, Y4
-	VPADDQ       constants<>+32(SB), Y0, Y0
-	VCMPPD       $0x11, Y1, Y3, Y3
-	VCMPPD       $0x11, Y1, Y2, Y2
-	VCMPPD       $0x11, Y1, Y7, Y5
-	VCMPPD       $0x11, Y1, Y8, Y1
-	VANDNPD      Y5, Y3, Y5
-	VANDNPD      Y1, Y2, Y1
+	VCMPPD       $0x11, Y2, Y4, Y4
+	VCMPPD       $0x11, Y2, Y3, Y3
+	VCMPPD       $0x11, Y2, Y8, Y5
+	VCMPPD       $0x11, Y2, Y9, Y2
+	VANDNPD      Y5, Y4, Y5
+	VANDNPD      Y2, Y3, Y2
 	VMOVMSKPD    Y5, R10
-	VMOVMSKPD    Y1, R11
+	VMOVMSKPD    Y2, R11
 	SHLQ         $0x04, R11
 	ORQ          R11, R10
 	MOVQ         R10, R11
 	ANDQ         $+15, R11
 	SHLQ         $0x02, R11
 	LEAQ         constants<>+64(SB), R12
-	VMOVUPD      (R12)(R11*8), Y1
+	VMOVUPD      (R12)(R11*8), Y2
 	MOVQ         R10, R11
 	SARQ         $0x04, R11
 	SHLQ         $0x02, R11
@@ -148,35 +149,35 @@ label4:
 	ANDQ         $+15, R11
 	POPCNTQ      R11, R11
 	MOVQ         dst_base+0(FP), R12
-	VPERMD       Y4, Y1, Y1
-	VMOVUPD      Y1, (R12)(AX*8)
+	VPERMD       Y1, Y2, Y2
+	VMOVUPD      Y2, (R12)(AX*8)
 	LEAQ         (R12)(R11*8), R11
-	VPERMD       Y0, Y5, Y1
-	VMOVUPD      Y1, (R11)(AX*8)
+	VPERMD       Y0, Y5, Y2
+	VMOVUPD      Y2, (R11)(AX*8)
 	POPCNTQ      R10, R10
 	ADDQ         R10, AX
-	VMOVMSKPD    Y3, R10
-	VMOVMSKPD    Y2, R11
+	VMOVMSKPD    Y4, R10
+	VMOVMSKPD    Y3, R11
 	SHLQ         $0x04, R11
 	ORQ          R11, R10
 	MOVQ         R10, R11
 	ANDQ         $+15, R11
 	SHLQ         $0x02, R11
 	LEAQ         constants<>+64(SB), R12
-	VMOVUPD      (R12)(R11*8), Y1
+	VMOVUPD      (R12)(R11*8), Y2
 	MOVQ         R10, R11
 	SARQ         $0x04, R11
 	SHLQ         $0x02, R11
 	LEAQ         constants<>+64(SB), R12
-	VMOVUPD      (R12)(R11*8), Y2
+	VMOVUPD      (R12)(R11*8), Y3
 	MOVQ         R10, R11
 	ANDQ         $+15, R11
 	POPCNTQ      R11, R11
 	MOVQ         inside_base+24(FP), R12
-	VPERMD       Y4, Y1, Y1
+	VPERMD       Y1, Y2, Y1
 	VMOVUPD      Y1, (R12)(CX*8)
 	LEAQ         (R12)(R11*8), R11
-	VPERMD       Y0, Y2, Y0
+	VPERMD       Y0, Y3, Y0
 	VMOVUPD      Y0, (R11)(CX*8)
 	POPCNTQ      R10, R10
 	ADDQ         R10, CX
@@ -212,83 +213,84 @@ label8:
 	SARQ         $0x20, R11
 	SHLQ         $0x20, R10
 	SARQ         $0x1d, R10
-	MOVQ         R11, R12
-	SHLQ         $0x20, R12
+	MOVQ         (R8), R12
+	MOVQ         $-4294967296, R13
+	ANDQ         R13, R12
 	ADDQ         R10, R12
 	VMOVQ        R12, X0
 	VPBROADCASTQ X0, Y0
+	VPADDQ       constants<>+0(SB), Y0, Y1
+	VPADDQ       constants<>+32(SB), Y0, Y0
 	MOVQ         probes+72(FP), R12
 	MOVQ         40(R12), R12
-	VBROADCASTSD (R12)(R11*8), Y1
+	VBROADCASTSD (R12)(R11*8), Y2
 	LEAQ         (DX)(R11*8), R11
 	LEAQ         (SI)(R10*8), R10
-	VBROADCASTSD (R11), Y2
+	VBROADCASTSD (R11), Y3
 	LEAQ         (R11)(BX*8), R11
-	VMOVUPD      (R10), Y3
-	VMOVUPD      32(R10), Y4
+	VMOVUPD      (R10), Y4
+	VMOVUPD      32(R10), Y5
 	LEAQ         (R10)(DI*8), R10
-	VMOVUPD      (R10), Y5
-	VMOVUPD      32(R10), Y6
+	VMOVUPD      (R10), Y6
+	VMOVUPD      32(R10), Y7
 	LEAQ         (R10)(DI*8), R10
-	VMAXPD       Y3, Y2, Y7
-	VMAXPD       Y4, Y2, Y8
-	VMINPD       Y5, Y7, Y7
+	VMAXPD       Y4, Y3, Y8
+	VMAXPD       Y5, Y3, Y9
 	VMINPD       Y6, Y8, Y8
-	VSUBPD       Y7, Y2, Y7
-	VSUBPD       Y8, Y2, Y8
-	VMULPD       Y7, Y7, Y7
+	VMINPD       Y7, Y9, Y9
+	VSUBPD       Y8, Y3, Y8
+	VSUBPD       Y9, Y3, Y9
 	VMULPD       Y8, Y8, Y8
-	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y4
-	VSUBPD       Y2, Y5, Y5
-	VSUBPD       Y2, Y6, Y2
-	VMAXPD       Y5, Y3, Y3
-	VMAXPD       Y2, Y4, Y2
-	VMULPD       Y3, Y3, Y3
-	VMULPD       Y2, Y2, Y2
-	VBROADCASTSD (R11), Y4
-	VMOVUPD      (R10), Y5
-	VMOVUPD      32(R10), Y6
-	LEAQ         (R10)(DI*8), R10
-	VMOVUPD      (R10), Y9
-	VMOVUPD      32(R10), Y10
-	VMAXPD       Y5, Y4, Y11
-	VMAXPD       Y6, Y4, Y12
-	VMINPD       Y9, Y11, Y11
-	VMINPD       Y10, Y12, Y12
-	VSUBPD       Y11, Y4, Y11
-	VSUBPD       Y12, Y4, Y12
-	VMULPD       Y11, Y11, Y11
-	VMULPD       Y12, Y12, Y12
-	VSUBPD       Y5, Y4, Y5
-	VSUBPD       Y6, Y4, Y6
-	VSUBPD       Y4, Y9, Y9
-	VSUBPD       Y4, Y10, Y4
-	VMAXPD       Y9, Y5, Y5
-	VMAXPD       Y4, Y6, Y4
-	VMULPD       Y5, Y5, Y5
+	VMULPD       Y9, Y9, Y9
+	VSUBPD       Y4, Y3, Y4
+	VSUBPD       Y5, Y3, Y5
+	VSUBPD       Y3, Y6, Y6
+	VSUBPD       Y3, Y7, Y3
+	VMAXPD       Y6, Y4, Y4
+	VMAXPD       Y3, Y5, Y3
 	VMULPD       Y4, Y4, Y4
-	VADDPD       Y11, Y7, Y7
+	VMULPD       Y3, Y3, Y3
+	VBROADCASTSD (R11), Y5
+	VMOVUPD      (R10), Y6
+	VMOVUPD      32(R10), Y7
+	LEAQ         (R10)(DI*8), R10
+	VMOVUPD      (R10), Y10
+	VMOVUPD      32(R10), Y11
+	VMAXPD       Y6, Y5, Y12
+	VMAXPD       Y7, Y5, Y13
+	VMINPD       Y10, Y12, Y12
+	VMINPD       Y11, Y13, Y13
+	VSUBPD       Y12, Y5, Y12
+	VSUBPD       Y13, Y5, Y13
+	VMULPD       Y12, Y12, Y12
+	VMULPD       Y13, Y13, Y13
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y7
+	VSUBPD       Y5, Y10, Y10
+	VSUBPD       Y5, Y11, Y5
+	VMAXPD       Y10, Y6, Y6
+	VMAXPD       Y5, Y7, Y5
+	VMULPD       Y6, Y6, Y6
+	VMULPD       Y5, Y5, Y5
 	VADDPD       Y12, Y8, Y8
+	VADDPD       Y13, Y9, Y9
+	VADDPD       Y6, Y4, Y4
 	VADDPD       Y5, Y3, Y3
-	VADDPD       Y4, Y2, Y2
-	VPADDQ       constants<>+0(SB), Y0, Y4
-	VPADDQ       constants<>+32(SB), Y0, Y0
-	VCMPPD       $0x11, Y1, Y3, Y3
-	VCMPPD       $0x11, Y1, Y2, Y2
-	VCMPPD       $0x11, Y1, Y7, Y5
-	VCMPPD       $0x11, Y1, Y8, Y1
-	VANDNPD      Y5, Y3, Y5
-	VANDNPD      Y1, Y2, Y1
+	VCMPPD       $0x11, Y2, Y4, Y4
+	VCMPPD       $0x11, Y2, Y3, Y3
+	VCMPPD       $0x11, Y2, Y8, Y5
+	VCMPPD       $0x11, Y2, Y9, Y2
+	VANDNPD      Y5, Y4, Y5
+	VANDNPD      Y2, Y3, Y2
 	VMOVMSKPD    Y5, R10
-	VMOVMSKPD    Y1, R11
+	VMOVMSKPD    Y2, R11
 	SHLQ         $0x04, R11
 	ORQ          R11, R10
 	MOVQ         R10, R11
 	ANDQ         $+15, R11
 	SHLQ         $0x02, R11
 	LEAQ         constants<>+64(SB), R12
-	VMOVUPD      (R12)(R11*8), Y1
+	VMOVUPD      (R12)(R11*8), Y2
 	MOVQ         R10, R11
 	SARQ         $0x04, R11
 	SHLQ         $0x02, R11
@@ -298,35 +300,35 @@ label8:
 	ANDQ         $+15, R11
 	POPCNTQ      R11, R11
 	MOVQ         dst_base+0(FP), R12
-	VPERMD       Y4, Y1, Y1
-	VMOVUPD      Y1, (R12)(AX*8)
+	VPERMD       Y1, Y2, Y2
+	VMOVUPD      Y2, (R12)(AX*8)
 	LEAQ         (R12)(R11*8), R11
-	VPERMD       Y0, Y5, Y1
-	VMOVUPD      Y1, (R11)(AX*8)
+	VPERMD       Y0, Y5, Y2
+	VMOVUPD      Y2, (R11)(AX*8)
 	POPCNTQ      R10, R10
 	ADDQ         R10, AX
-	VMOVMSKPD    Y3, R10
-	VMOVMSKPD    Y2, R11
+	VMOVMSKPD    Y4, R10
+	VMOVMSKPD    Y3, R11
 	SHLQ         $0x04, R11
 	ORQ          R11, R10
 	MOVQ         R10, R11
 	ANDQ         $+15, R11
 	SHLQ         $0x02, R11
 	LEAQ         constants<>+64(SB), R12
-	VMOVUPD      (R12)(R11*8), Y1
+	VMOVUPD      (R12)(R11*8), Y2
 	MOVQ         R10, R11
 	SARQ         $0x04, R11
 	SHLQ         $0x02, R11
 	LEAQ         constants<>+64(SB), R12
-	VMOVUPD      (R12)(R11*8), Y2
+	VMOVUPD      (R12)(R11*8), Y3
 	MOVQ         R10, R11
 	ANDQ         $+15, R11
 	POPCNTQ      R11, R11
 	MOVQ         inside_base+24(FP), R12
-	VPERMD       Y4, Y1, Y1
+	VPERMD       Y1, Y2, Y1
 	VMOVUPD      Y1, (R12)(CX*8)
 	LEAQ         (R12)(R11*8), R11
-	VPERMD       Y0, Y2, Y0
+	VPERMD       Y0, Y3, Y0
 	VMOVUPD      Y0, (R11)(CX*8)
 	POPCNTQ      R10, R10
 	ADDQ         R10, CX
@@ -359,96 +361,97 @@ label10:
 	SARQ         $0x20, R11
 	SHLQ         $0x20, R10
 	SARQ         $0x1d, R10
-	MOVQ         R11, R12
-	SHLQ         $0x20, R12
+	MOVQ         (R8), R12
+	MOVQ         $-4294967296, R13
+	ANDQ         R13, R12
 	ADDQ         R10, R12
 	VMOVQ        R12, X0
 	VPBROADCASTQ X0, Y0
+	VPADDQ       constants<>+0(SB), Y0, Y1
+	VPADDQ       constants<>+32(SB), Y0, Y0
 	MOVQ         probes+72(FP), R12
 	MOVQ         40(R12), R12
-	VBROADCASTSD (R12)(R11*8), Y1
+	VBROADCASTSD (R12)(R11*8), Y2
 	LEAQ         (DX)(R11*8), R11
 	LEAQ         (SI)(R10*8), R10
-	VBROADCASTSD (R11), Y2
+	VBROADCASTSD (R11), Y3
 	LEAQ         (R11)(BX*8), R11
-	VMOVUPD      (R10), Y3
-	VMOVUPD      32(R10), Y4
+	VMOVUPD      (R10), Y4
+	VMOVUPD      32(R10), Y5
 	LEAQ         (R10)(DI*8), R10
-	VMOVUPD      (R10), Y5
-	VMOVUPD      32(R10), Y6
+	VMOVUPD      (R10), Y6
+	VMOVUPD      32(R10), Y7
 	LEAQ         (R10)(DI*8), R10
-	VMAXPD       Y3, Y2, Y7
-	VMAXPD       Y4, Y2, Y8
-	VMINPD       Y5, Y7, Y7
+	VMAXPD       Y4, Y3, Y8
+	VMAXPD       Y5, Y3, Y9
 	VMINPD       Y6, Y8, Y8
-	VSUBPD       Y7, Y2, Y7
-	VSUBPD       Y8, Y2, Y8
-	VMULPD       Y7, Y7, Y7
+	VMINPD       Y7, Y9, Y9
+	VSUBPD       Y8, Y3, Y8
+	VSUBPD       Y9, Y3, Y9
 	VMULPD       Y8, Y8, Y8
-	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y4
-	VSUBPD       Y2, Y5, Y5
-	VSUBPD       Y2, Y6, Y2
-	VMAXPD       Y5, Y3, Y3
-	VMAXPD       Y2, Y4, Y2
+	VMULPD       Y9, Y9, Y9
+	VSUBPD       Y4, Y3, Y4
+	VSUBPD       Y5, Y3, Y5
+	VSUBPD       Y3, Y6, Y6
+	VSUBPD       Y3, Y7, Y3
+	VMAXPD       Y6, Y4, Y4
+	VMAXPD       Y3, Y5, Y3
+	VMULPD       Y4, Y4, Y4
 	VMULPD       Y3, Y3, Y3
-	VMULPD       Y2, Y2, Y2
 	MOVQ         probes+72(FP), R12
 	MOVQ         32(R12), R12
 	JMP          label11
 	PCALIGN $0x20
 
 label12:
-	VBROADCASTSD (R11), Y4
+	VBROADCASTSD (R11), Y5
 	LEAQ         (R11)(BX*8), R11
-	VMOVUPD      (R10), Y5
-	VMOVUPD      32(R10), Y6
+	VMOVUPD      (R10), Y6
+	VMOVUPD      32(R10), Y7
 	LEAQ         (R10)(DI*8), R10
-	VMOVUPD      (R10), Y9
-	VMOVUPD      32(R10), Y10
+	VMOVUPD      (R10), Y10
+	VMOVUPD      32(R10), Y11
 	LEAQ         (R10)(DI*8), R10
-	VMAXPD       Y5, Y4, Y11
-	VMAXPD       Y6, Y4, Y12
-	VMINPD       Y9, Y11, Y11
+	VMAXPD       Y6, Y5, Y12
+	VMAXPD       Y7, Y5, Y13
 	VMINPD       Y10, Y12, Y12
-	VSUBPD       Y11, Y4, Y11
-	VSUBPD       Y12, Y4, Y12
-	VMULPD       Y11, Y11, Y11
+	VMINPD       Y11, Y13, Y13
+	VSUBPD       Y12, Y5, Y12
+	VSUBPD       Y13, Y5, Y13
 	VMULPD       Y12, Y12, Y12
-	VSUBPD       Y5, Y4, Y5
-	VSUBPD       Y6, Y4, Y6
-	VSUBPD       Y4, Y9, Y9
-	VSUBPD       Y4, Y10, Y4
-	VMAXPD       Y9, Y5, Y5
-	VMAXPD       Y4, Y6, Y4
+	VMULPD       Y13, Y13, Y13
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y7
+	VSUBPD       Y5, Y10, Y10
+	VSUBPD       Y5, Y11, Y5
+	VMAXPD       Y10, Y6, Y6
+	VMAXPD       Y5, Y7, Y5
+	VMULPD       Y6, Y6, Y6
 	VMULPD       Y5, Y5, Y5
-	VMULPD       Y4, Y4, Y4
-	VADDPD       Y11, Y7, Y7
 	VADDPD       Y12, Y8, Y8
+	VADDPD       Y13, Y9, Y9
+	VADDPD       Y6, Y4, Y4
 	VADDPD       Y5, Y3, Y3
-	VADDPD       Y4, Y2, Y2
 	ADDQ         $-1, R12
 
 label11:
 	CMPQ      R12, $+1
 	JGT       label12
-	VPADDQ    constants<>+0(SB), Y0, Y4
-	VPADDQ    constants<>+32(SB), Y0, Y0
-	VCMPPD    $0x11, Y1, Y3, Y3
-	VCMPPD    $0x11, Y1, Y2, Y2
-	VCMPPD    $0x11, Y1, Y7, Y5
-	VCMPPD    $0x11, Y1, Y8, Y1
-	VANDNPD   Y5, Y3, Y5
-	VANDNPD   Y1, Y2, Y1
+	VCMPPD    $0x11, Y2, Y4, Y4
+	VCMPPD    $0x11, Y2, Y3, Y3
+	VCMPPD    $0x11, Y2, Y8, Y5
+	VCMPPD    $0x11, Y2, Y9, Y2
+	VANDNPD   Y5, Y4, Y5
+	VANDNPD   Y2, Y3, Y2
 	VMOVMSKPD Y5, R10
-	VMOVMSKPD Y1, R11
+	VMOVMSKPD Y2, R11
 	SHLQ      $0x04, R11
 	ORQ       R11, R10
 	MOVQ      R10, R11
 	ANDQ      $+15, R11
 	SHLQ      $0x02, R11
 	LEAQ      constants<>+64(SB), R12
-	VMOVUPD   (R12)(R11*8), Y1
+	VMOVUPD   (R12)(R11*8), Y2
 	MOVQ      R10, R11
 	SARQ      $0x04, R11
 	SHLQ      $0x02, R11
@@ -458,35 +461,35 @@ label11:
 	ANDQ      $+15, R11
 	POPCNTQ   R11, R11
 	MOVQ      dst_base+0(FP), R12
-	VPERMD    Y4, Y1, Y1
-	VMOVUPD   Y1, (R12)(AX*8)
+	VPERMD    Y1, Y2, Y2
+	VMOVUPD   Y2, (R12)(AX*8)
 	LEAQ      (R12)(R11*8), R11
-	VPERMD    Y0, Y5, Y1
-	VMOVUPD   Y1, (R11)(AX*8)
+	VPERMD    Y0, Y5, Y2
+	VMOVUPD   Y2, (R11)(AX*8)
 	POPCNTQ   R10, R10
 	ADDQ      R10, AX
-	VMOVMSKPD Y3, R10
-	VMOVMSKPD Y2, R11
+	VMOVMSKPD Y4, R10
+	VMOVMSKPD Y3, R11
 	SHLQ      $0x04, R11
 	ORQ       R11, R10
 	MOVQ      R10, R11
 	ANDQ      $+15, R11
 	SHLQ      $0x02, R11
 	LEAQ      constants<>+64(SB), R12
-	VMOVUPD   (R12)(R11*8), Y1
+	VMOVUPD   (R12)(R11*8), Y2
 	MOVQ      R10, R11
 	SARQ      $0x04, R11
 	SHLQ      $0x02, R11
 	LEAQ      constants<>+64(SB), R12
-	VMOVUPD   (R12)(R11*8), Y2
+	VMOVUPD   (R12)(R11*8), Y3
 	MOVQ      R10, R11
 	ANDQ      $+15, R11
 	POPCNTQ   R11, R11
 	MOVQ      inside_base+24(FP), R12
-	VPERMD    Y4, Y1, Y1
+	VPERMD    Y1, Y2, Y1
 	VMOVUPD   Y1, (R12)(CX*8)
 	LEAQ      (R12)(R11*8), R11
-	VPERMD    Y0, Y2, Y0
+	VPERMD    Y0, Y3, Y0
 	VMOVUPD   Y0, (R11)(CX*8)
 	POPCNTQ   R10, R10
 	ADDQ      R10, CX

@@ -34,10 +34,12 @@ label4:
 	SARQ          $0x20, R11
 	SHLQ          $0x20, R10
 	SARQ          $0x1d, R10
-	MOVQ          R11, R12
-	SHLQ          $0x20, R12
+	MOVQ          (R8), R12
+	MOVQ          $-4294967296, R13
+	ANDQ          R13, R12
 	ADDQ          R10, R12
 	VPBROADCASTQ  R12, Z0
+	VPADDQ        constants<>+0(SB), Z0, Z0
 	MOVQ          probes+72(FP), R12
 	MOVQ          40(R12), R12
 	VBROADCASTSD  (R12)(R11*8), Z1
@@ -87,7 +89,6 @@ label4:
 	VMULPD        Z3, Z3, Z3
 	VADDPD        Z7, Z5, Z5
 	VADDPD        Z3, Z2, Z2
-	VPADDQ        constants<>+0(SB), Z0, Z0
 	VCMPPD        $0x11, Z1, Z2, K1
 	VCMPPD        $0x11, Z1, Z5, K2
 	KANDNB        K2, K1, K2
@@ -135,10 +136,12 @@ label8:
 	SARQ          $0x20, R11
 	SHLQ          $0x20, R10
 	SARQ          $0x1d, R10
-	MOVQ          R11, R12
-	SHLQ          $0x20, R12
+	MOVQ          (R8), R12
+	MOVQ          $-4294967296, R13
+	ANDQ          R13, R12
 	ADDQ          R10, R12
 	VPBROADCASTQ  R12, Z0
+	VPADDQ        constants<>+0(SB), Z0, Z0
 	MOVQ          probes+72(FP), R12
 	MOVQ          40(R12), R12
 	VBROADCASTSD  (R12)(R11*8), Z1
@@ -172,7 +175,6 @@ label8:
 	VMULPD        Z3, Z3, Z3
 	VADDPD        Z7, Z5, Z5
 	VADDPD        Z3, Z2, Z2
-	VPADDQ        constants<>+0(SB), Z0, Z0
 	VCMPPD        $0x11, Z1, Z2, K1
 	VCMPPD        $0x11, Z1, Z5, K2
 	KANDNB        K2, K1, K2
@@ -217,10 +219,12 @@ label10:
 	SARQ         $0x20, R11
 	SHLQ         $0x20, R10
 	SARQ         $0x1d, R10
-	MOVQ         R11, R12
-	SHLQ         $0x20, R12
+	MOVQ         (R8), R12
+	MOVQ         $-4294967296, R13
+	ANDQ         R13, R12
 	ADDQ         R10, R12
 	VPBROADCASTQ R12, Z0
+	VPADDQ       constants<>+0(SB), Z0, Z0
 	MOVQ         probes+72(FP), R12
 	MOVQ         40(R12), R12
 	VBROADCASTSD (R12)(R11*8), Z1
@@ -267,7 +271,6 @@ label12:
 label11:
 	CMPQ          R12, $+1
 	JGT           label12
-	VPADDQ        constants<>+0(SB), Z0, Z0
 	VCMPPD        $0x11, Z1, Z2, K1
 	VCMPPD        $0x11, Z1, Z5, K2
 	KANDNB        K2, K1, K2

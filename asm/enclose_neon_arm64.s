@@ -32,192 +32,193 @@ label4:
 	ASR $32, R8, R9
 	LSL $32, R8, R8
 	ASR $29, R8, R8
-	LSL $32, R9, R10
+	MOVD 0(R6), R10
+	AND $-4294967296, R10, R10
 	ADD R8, R10, R10
 	VDUP R10, V0.D2
+	FMOVQ 0(R26), F1
+	VADD V1.D2, V0.D2, V1.D2
+	FMOVQ 16(R26), F2
+	VADD V2.D2, V0.D2, V2.D2
+	FMOVQ 32(R26), F3
+	VADD V3.D2, V0.D2, V3.D2
+	FMOVQ 48(R26), F4
+	VADD V4.D2, V0.D2, V0.D2
 	MOVD probes+72(FP), R10
 	MOVD 40(R10), R10
 	ADD R9<<3, R10, R10
-	VLD1R (R10), [V1.D2]
+	VLD1R (R10), [V4.D2]
 	ADD R9<<3, R2, R9
 	ADD R8<<3, R4, R8
-	VLD1R (R9), [V2.D2]
+	VLD1R (R9), [V5.D2]
 	ADD R3<<3, R9, R9
-	FMOVQ 0(R8), F3
-	FMOVQ 16(R8), F4
-	FMOVQ 32(R8), F5
-	FMOVQ 48(R8), F6
+	FMOVQ 0(R8), F6
+	FMOVQ 16(R8), F7
+	FMOVQ 32(R8), F8
+	FMOVQ 48(R8), F9
 	ADD R5<<3, R8, R8
-	FMOVQ 0(R8), F7
-	FMOVQ 16(R8), F8
-	FMOVQ 32(R8), F9
-	FMOVQ 48(R8), F10
+	FMOVQ 0(R8), F10
+	FMOVQ 16(R8), F11
+	FMOVQ 32(R8), F12
+	FMOVQ 48(R8), F13
 	ADD R5<<3, R8, R8
-	WORD $0x4e63f44b // fmax v11.2d, v2.2d, v3.2d
-	WORD $0x4e64f44c // fmax v12.2d, v2.2d, v4.2d
-	WORD $0x4e65f44d // fmax v13.2d, v2.2d, v5.2d
-	WORD $0x4e66f44e // fmax v14.2d, v2.2d, v6.2d
-	WORD $0x4ee7f56b // fmin v11.2d, v11.2d, v7.2d
-	WORD $0x4ee8f58c // fmin v12.2d, v12.2d, v8.2d
-	WORD $0x4ee9f5ad // fmin v13.2d, v13.2d, v9.2d
+	WORD $0x4e66f4ae // fmax v14.2d, v5.2d, v6.2d
+	WORD $0x4e67f4af // fmax v15.2d, v5.2d, v7.2d
+	WORD $0x4e68f4b0 // fmax v16.2d, v5.2d, v8.2d
+	WORD $0x4e69f4b1 // fmax v17.2d, v5.2d, v9.2d
 	WORD $0x4eeaf5ce // fmin v14.2d, v14.2d, v10.2d
-	WORD $0x4eebd44b // fsub v11.2d, v2.2d, v11.2d
-	WORD $0x4eecd44c // fsub v12.2d, v2.2d, v12.2d
-	WORD $0x4eedd44d // fsub v13.2d, v2.2d, v13.2d
-	WORD $0x4eeed44e // fsub v14.2d, v2.2d, v14.2d
+	WORD $0x4eebf5ef // fmin v15.2d, v15.2d, v11.2d
+	WORD $0x4eecf610 // fmin v16.2d, v16.2d, v12.2d
+	WORD $0x4eedf631 // fmin v17.2d, v17.2d, v13.2d
+	WORD $0x4eeed4ae // fsub v14.2d, v5.2d, v14.2d
+	WORD $0x4eefd4af // fsub v15.2d, v5.2d, v15.2d
+	WORD $0x4ef0d4b0 // fsub v16.2d, v5.2d, v16.2d
+	WORD $0x4ef1d4b1 // fsub v17.2d, v5.2d, v17.2d
+	WORD $0x6e6eddce // fmul v14.2d, v14.2d, v14.2d
+	WORD $0x6e6fddef // fmul v15.2d, v15.2d, v15.2d
+	WORD $0x6e70de10 // fmul v16.2d, v16.2d, v16.2d
+	WORD $0x6e71de31 // fmul v17.2d, v17.2d, v17.2d
+	WORD $0x4ee6d4a6 // fsub v6.2d, v5.2d, v6.2d
+	WORD $0x4ee7d4a7 // fsub v7.2d, v5.2d, v7.2d
+	WORD $0x4ee8d4a8 // fsub v8.2d, v5.2d, v8.2d
+	WORD $0x4ee9d4a9 // fsub v9.2d, v5.2d, v9.2d
+	WORD $0x4ee5d54a // fsub v10.2d, v10.2d, v5.2d
+	WORD $0x4ee5d56b // fsub v11.2d, v11.2d, v5.2d
+	WORD $0x4ee5d58c // fsub v12.2d, v12.2d, v5.2d
+	WORD $0x4ee5d5a5 // fsub v5.2d, v13.2d, v5.2d
+	WORD $0x4e6af4c6 // fmax v6.2d, v6.2d, v10.2d
+	WORD $0x4e6bf4e7 // fmax v7.2d, v7.2d, v11.2d
+	WORD $0x4e6cf508 // fmax v8.2d, v8.2d, v12.2d
+	WORD $0x4e65f525 // fmax v5.2d, v9.2d, v5.2d
+	WORD $0x6e66dcc6 // fmul v6.2d, v6.2d, v6.2d
+	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
+	WORD $0x6e68dd08 // fmul v8.2d, v8.2d, v8.2d
+	WORD $0x6e65dca5 // fmul v5.2d, v5.2d, v5.2d
+	VLD1R (R9), [V9.D2]
+	ADD R3<<3, R9, R9
+	FMOVQ 0(R8), F10
+	FMOVQ 16(R8), F11
+	FMOVQ 32(R8), F12
+	FMOVQ 48(R8), F13
+	ADD R5<<3, R8, R8
+	FMOVQ 0(R8), F18
+	FMOVQ 16(R8), F19
+	FMOVQ 32(R8), F20
+	FMOVQ 48(R8), F21
+	ADD R5<<3, R8, R8
+	WORD $0x4e6af536 // fmax v22.2d, v9.2d, v10.2d
+	WORD $0x4e6bf537 // fmax v23.2d, v9.2d, v11.2d
+	WORD $0x4e6cf538 // fmax v24.2d, v9.2d, v12.2d
+	WORD $0x4e6df539 // fmax v25.2d, v9.2d, v13.2d
+	WORD $0x4ef2f6d6 // fmin v22.2d, v22.2d, v18.2d
+	WORD $0x4ef3f6f7 // fmin v23.2d, v23.2d, v19.2d
+	WORD $0x4ef4f718 // fmin v24.2d, v24.2d, v20.2d
+	WORD $0x4ef5f739 // fmin v25.2d, v25.2d, v21.2d
+	WORD $0x4ef6d536 // fsub v22.2d, v9.2d, v22.2d
+	WORD $0x4ef7d537 // fsub v23.2d, v9.2d, v23.2d
+	WORD $0x4ef8d538 // fsub v24.2d, v9.2d, v24.2d
+	WORD $0x4ef9d539 // fsub v25.2d, v9.2d, v25.2d
+	WORD $0x6e76ded6 // fmul v22.2d, v22.2d, v22.2d
+	WORD $0x6e77def7 // fmul v23.2d, v23.2d, v23.2d
+	WORD $0x6e78df18 // fmul v24.2d, v24.2d, v24.2d
+	WORD $0x6e79df39 // fmul v25.2d, v25.2d, v25.2d
+	WORD $0x4eead52a // fsub v10.2d, v9.2d, v10.2d
+	WORD $0x4eebd52b // fsub v11.2d, v9.2d, v11.2d
+	WORD $0x4eecd52c // fsub v12.2d, v9.2d, v12.2d
+	WORD $0x4eedd52d // fsub v13.2d, v9.2d, v13.2d
+	WORD $0x4ee9d652 // fsub v18.2d, v18.2d, v9.2d
+	WORD $0x4ee9d673 // fsub v19.2d, v19.2d, v9.2d
+	WORD $0x4ee9d694 // fsub v20.2d, v20.2d, v9.2d
+	WORD $0x4ee9d6a9 // fsub v9.2d, v21.2d, v9.2d
+	WORD $0x4e72f54a // fmax v10.2d, v10.2d, v18.2d
+	WORD $0x4e73f56b // fmax v11.2d, v11.2d, v19.2d
+	WORD $0x4e74f58c // fmax v12.2d, v12.2d, v20.2d
+	WORD $0x4e69f5a9 // fmax v9.2d, v13.2d, v9.2d
+	WORD $0x6e6add4a // fmul v10.2d, v10.2d, v10.2d
 	WORD $0x6e6bdd6b // fmul v11.2d, v11.2d, v11.2d
 	WORD $0x6e6cdd8c // fmul v12.2d, v12.2d, v12.2d
-	WORD $0x6e6dddad // fmul v13.2d, v13.2d, v13.2d
-	WORD $0x6e6eddce // fmul v14.2d, v14.2d, v14.2d
-	WORD $0x4ee3d443 // fsub v3.2d, v2.2d, v3.2d
-	WORD $0x4ee4d444 // fsub v4.2d, v2.2d, v4.2d
-	WORD $0x4ee5d445 // fsub v5.2d, v2.2d, v5.2d
-	WORD $0x4ee6d446 // fsub v6.2d, v2.2d, v6.2d
-	WORD $0x4ee2d4e7 // fsub v7.2d, v7.2d, v2.2d
-	WORD $0x4ee2d508 // fsub v8.2d, v8.2d, v2.2d
-	WORD $0x4ee2d529 // fsub v9.2d, v9.2d, v2.2d
-	WORD $0x4ee2d542 // fsub v2.2d, v10.2d, v2.2d
-	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
-	WORD $0x4e68f484 // fmax v4.2d, v4.2d, v8.2d
-	WORD $0x4e69f4a5 // fmax v5.2d, v5.2d, v9.2d
-	WORD $0x4e62f4c2 // fmax v2.2d, v6.2d, v2.2d
-	WORD $0x6e63dc63 // fmul v3.2d, v3.2d, v3.2d
-	WORD $0x6e64dc84 // fmul v4.2d, v4.2d, v4.2d
-	WORD $0x6e65dca5 // fmul v5.2d, v5.2d, v5.2d
-	WORD $0x6e62dc42 // fmul v2.2d, v2.2d, v2.2d
-	VLD1R (R9), [V6.D2]
-	ADD R3<<3, R9, R9
-	FMOVQ 0(R8), F7
-	FMOVQ 16(R8), F8
-	FMOVQ 32(R8), F9
-	FMOVQ 48(R8), F10
-	ADD R5<<3, R8, R8
-	FMOVQ 0(R8), F15
-	FMOVQ 16(R8), F16
-	FMOVQ 32(R8), F17
-	FMOVQ 48(R8), F18
-	ADD R5<<3, R8, R8
-	WORD $0x4e67f4d3 // fmax v19.2d, v6.2d, v7.2d
-	WORD $0x4e68f4d4 // fmax v20.2d, v6.2d, v8.2d
-	WORD $0x4e69f4d5 // fmax v21.2d, v6.2d, v9.2d
-	WORD $0x4e6af4d6 // fmax v22.2d, v6.2d, v10.2d
-	WORD $0x4eeff673 // fmin v19.2d, v19.2d, v15.2d
-	WORD $0x4ef0f694 // fmin v20.2d, v20.2d, v16.2d
-	WORD $0x4ef1f6b5 // fmin v21.2d, v21.2d, v17.2d
-	WORD $0x4ef2f6d6 // fmin v22.2d, v22.2d, v18.2d
-	WORD $0x4ef3d4d3 // fsub v19.2d, v6.2d, v19.2d
-	WORD $0x4ef4d4d4 // fsub v20.2d, v6.2d, v20.2d
-	WORD $0x4ef5d4d5 // fsub v21.2d, v6.2d, v21.2d
-	WORD $0x4ef6d4d6 // fsub v22.2d, v6.2d, v22.2d
-	WORD $0x6e73de73 // fmul v19.2d, v19.2d, v19.2d
-	WORD $0x6e74de94 // fmul v20.2d, v20.2d, v20.2d
-	WORD $0x6e75deb5 // fmul v21.2d, v21.2d, v21.2d
-	WORD $0x6e76ded6 // fmul v22.2d, v22.2d, v22.2d
-	WORD $0x4ee7d4c7 // fsub v7.2d, v6.2d, v7.2d
-	WORD $0x4ee8d4c8 // fsub v8.2d, v6.2d, v8.2d
-	WORD $0x4ee9d4c9 // fsub v9.2d, v6.2d, v9.2d
-	WORD $0x4eead4ca // fsub v10.2d, v6.2d, v10.2d
-	WORD $0x4ee6d5ef // fsub v15.2d, v15.2d, v6.2d
-	WORD $0x4ee6d610 // fsub v16.2d, v16.2d, v6.2d
-	WORD $0x4ee6d631 // fsub v17.2d, v17.2d, v6.2d
-	WORD $0x4ee6d646 // fsub v6.2d, v18.2d, v6.2d
-	WORD $0x4e6ff4e7 // fmax v7.2d, v7.2d, v15.2d
-	WORD $0x4e70f508 // fmax v8.2d, v8.2d, v16.2d
-	WORD $0x4e71f529 // fmax v9.2d, v9.2d, v17.2d
-	WORD $0x4e66f546 // fmax v6.2d, v10.2d, v6.2d
-	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
-	WORD $0x6e68dd08 // fmul v8.2d, v8.2d, v8.2d
 	WORD $0x6e69dd29 // fmul v9.2d, v9.2d, v9.2d
-	WORD $0x6e66dcc6 // fmul v6.2d, v6.2d, v6.2d
-	WORD $0x4e73d56b // fadd v11.2d, v11.2d, v19.2d
-	WORD $0x4e74d58c // fadd v12.2d, v12.2d, v20.2d
-	WORD $0x4e75d5ad // fadd v13.2d, v13.2d, v21.2d
 	WORD $0x4e76d5ce // fadd v14.2d, v14.2d, v22.2d
-	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
-	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e77d5ef // fadd v15.2d, v15.2d, v23.2d
+	WORD $0x4e78d610 // fadd v16.2d, v16.2d, v24.2d
+	WORD $0x4e79d631 // fadd v17.2d, v17.2d, v25.2d
+	WORD $0x4e6ad4c6 // fadd v6.2d, v6.2d, v10.2d
+	WORD $0x4e6bd4e7 // fadd v7.2d, v7.2d, v11.2d
+	WORD $0x4e6cd508 // fadd v8.2d, v8.2d, v12.2d
 	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
-	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
-	VLD1R (R9), [V6.D2]
-	FMOVQ 0(R8), F7
-	FMOVQ 16(R8), F8
-	FMOVQ 32(R8), F9
-	FMOVQ 48(R8), F10
+	VLD1R (R9), [V9.D2]
+	FMOVQ 0(R8), F10
+	FMOVQ 16(R8), F11
+	FMOVQ 32(R8), F12
+	FMOVQ 48(R8), F13
 	ADD R5<<3, R8, R8
-	FMOVQ 0(R8), F15
-	FMOVQ 16(R8), F16
-	FMOVQ 32(R8), F17
-	FMOVQ 48(R8), F18
-	WORD $0x4e67f4d3 // fmax v19.2d, v6.2d, v7.2d
-	WORD $0x4e68f4d4 // fmax v20.2d, v6.2d, v8.2d
-	WORD $0x4e69f4d5 // fmax v21.2d, v6.2d, v9.2d
-	WORD $0x4e6af4d6 // fmax v22.2d, v6.2d, v10.2d
-	WORD $0x4eeff673 // fmin v19.2d, v19.2d, v15.2d
-	WORD $0x4ef0f694 // fmin v20.2d, v20.2d, v16.2d
-	WORD $0x4ef1f6b5 // fmin v21.2d, v21.2d, v17.2d
+	FMOVQ 0(R8), F18
+	FMOVQ 16(R8), F19
+	FMOVQ 32(R8), F20
+	FMOVQ 48(R8), F21
+	WORD $0x4e6af536 // fmax v22.2d, v9.2d, v10.2d
+	WORD $0x4e6bf537 // fmax v23.2d, v9.2d, v11.2d
+	WORD $0x4e6cf538 // fmax v24.2d, v9.2d, v12.2d
+	WORD $0x4e6df539 // fmax v25.2d, v9.2d, v13.2d
 	WORD $0x4ef2f6d6 // fmin v22.2d, v22.2d, v18.2d
-	WORD $0x4ef3d4d3 // fsub v19.2d, v6.2d, v19.2d
-	WORD $0x4ef4d4d4 // fsub v20.2d, v6.2d, v20.2d
-	WORD $0x4ef5d4d5 // fsub v21.2d, v6.2d, v21.2d
-	WORD $0x4ef6d4d6 // fsub v22.2d, v6.2d, v22.2d
-	WORD $0x6e73de73 // fmul v19.2d, v19.2d, v19.2d
-	WORD $0x6e74de94 // fmul v20.2d, v20.2d, v20.2d
-	WORD $0x6e75deb5 // fmul v21.2d, v21.2d, v21.2d
+	WORD $0x4ef3f6f7 // fmin v23.2d, v23.2d, v19.2d
+	WORD $0x4ef4f718 // fmin v24.2d, v24.2d, v20.2d
+	WORD $0x4ef5f739 // fmin v25.2d, v25.2d, v21.2d
+	WORD $0x4ef6d536 // fsub v22.2d, v9.2d, v22.2d
+	WORD $0x4ef7d537 // fsub v23.2d, v9.2d, v23.2d
+	WORD $0x4ef8d538 // fsub v24.2d, v9.2d, v24.2d
+	WORD $0x4ef9d539 // fsub v25.2d, v9.2d, v25.2d
 	WORD $0x6e76ded6 // fmul v22.2d, v22.2d, v22.2d
-	WORD $0x4ee7d4c7 // fsub v7.2d, v6.2d, v7.2d
-	WORD $0x4ee8d4c8 // fsub v8.2d, v6.2d, v8.2d
-	WORD $0x4ee9d4c9 // fsub v9.2d, v6.2d, v9.2d
-	WORD $0x4eead4ca // fsub v10.2d, v6.2d, v10.2d
-	WORD $0x4ee6d5ef // fsub v15.2d, v15.2d, v6.2d
-	WORD $0x4ee6d610 // fsub v16.2d, v16.2d, v6.2d
-	WORD $0x4ee6d631 // fsub v17.2d, v17.2d, v6.2d
-	WORD $0x4ee6d646 // fsub v6.2d, v18.2d, v6.2d
-	WORD $0x4e6ff4e7 // fmax v7.2d, v7.2d, v15.2d
-	WORD $0x4e70f508 // fmax v8.2d, v8.2d, v16.2d
-	WORD $0x4e71f529 // fmax v9.2d, v9.2d, v17.2d
-	WORD $0x4e66f546 // fmax v6.2d, v10.2d, v6.2d
-	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
-	WORD $0x6e68dd08 // fmul v8.2d, v8.2d, v8.2d
+	WORD $0x6e77def7 // fmul v23.2d, v23.2d, v23.2d
+	WORD $0x6e78df18 // fmul v24.2d, v24.2d, v24.2d
+	WORD $0x6e79df39 // fmul v25.2d, v25.2d, v25.2d
+	WORD $0x4eead52a // fsub v10.2d, v9.2d, v10.2d
+	WORD $0x4eebd52b // fsub v11.2d, v9.2d, v11.2d
+	WORD $0x4eecd52c // fsub v12.2d, v9.2d, v12.2d
+	WORD $0x4eedd52d // fsub v13.2d, v9.2d, v13.2d
+	WORD $0x4ee9d652 // fsub v18.2d, v18.2d, v9.2d
+	WORD $0x4ee9d673 // fsub v19.2d, v19.2d, v9.2d
+	WORD $0x4ee9d694 // fsub v20.2d, v20.2d, v9.2d
+	WORD $0x4ee9d6a9 // fsub v9.2d, v21.2d, v9.2d
+	WORD $0x4e72f54a // fmax v10.2d, v10.2d, v18.2d
+	WORD $0x4e73f56b // fmax v11.2d, v11.2d, v19.2d
+	WORD $0x4e74f58c // fmax v12.2d, v12.2d, v20.2d
+	WORD $0x4e69f5a9 // fmax v9.2d, v13.2d, v9.2d
+	WORD $0x6e6add4a // fmul v10.2d, v10.2d, v10.2d
+	WORD $0x6e6bdd6b // fmul v11.2d, v11.2d, v11.2d
+	WORD $0x6e6cdd8c // fmul v12.2d, v12.2d, v12.2d
 	WORD $0x6e69dd29 // fmul v9.2d, v9.2d, v9.2d
-	WORD $0x6e66dcc6 // fmul v6.2d, v6.2d, v6.2d
-	WORD $0x4e73d56b // fadd v11.2d, v11.2d, v19.2d
-	WORD $0x4e74d58c // fadd v12.2d, v12.2d, v20.2d
-	WORD $0x4e75d5ad // fadd v13.2d, v13.2d, v21.2d
 	WORD $0x4e76d5ce // fadd v14.2d, v14.2d, v22.2d
-	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
-	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e77d5ef // fadd v15.2d, v15.2d, v23.2d
+	WORD $0x4e78d610 // fadd v16.2d, v16.2d, v24.2d
+	WORD $0x4e79d631 // fadd v17.2d, v17.2d, v25.2d
+	WORD $0x4e6ad4c6 // fadd v6.2d, v6.2d, v10.2d
+	WORD $0x4e6bd4e7 // fadd v7.2d, v7.2d, v11.2d
+	WORD $0x4e6cd508 // fadd v8.2d, v8.2d, v12.2d
 	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
-	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
-	FMOVQ 0(R26), F6
-	VADD V6.D2, V0.D2, V6.D2
-	FMOVQ 16(R26), F7
-	VADD V7.D2, V0.D2, V7.D2
-	FMOVQ 32(R26), F8
-	VADD V8.D2, V0.D2, V8.D2
-	FMOVQ 48(R26), F9
-	VADD V9.D2, V0.D2, V0.D2
-	WORD $0x6ee3e423 // fcmgt v3.2d, v1.2d, v3.2d
-	WORD $0x6ee4e424 // fcmgt v4.2d, v1.2d, v4.2d
-	WORD $0x6ee5e425 // fcmgt v5.2d, v1.2d, v5.2d
-	WORD $0x6ee2e422 // fcmgt v2.2d, v1.2d, v2.2d
-	WORD $0x6eebe429 // fcmgt v9.2d, v1.2d, v11.2d
-	WORD $0x6eece42a // fcmgt v10.2d, v1.2d, v12.2d
-	WORD $0x6eede42b // fcmgt v11.2d, v1.2d, v13.2d
-	WORD $0x6eeee421 // fcmgt v1.2d, v1.2d, v14.2d
-	WORD $0x4e631d29 // bic v9.16b, v9.16b, v3.16b
-	WORD $0x4e641d4a // bic v10.16b, v10.16b, v4.16b
-	WORD $0x4e651d6b // bic v11.16b, v11.16b, v5.16b
-	WORD $0x4e621c21 // bic v1.16b, v1.16b, v2.16b
+	WORD $0x6ee6e486 // fcmgt v6.2d, v4.2d, v6.2d
+	WORD $0x6ee7e487 // fcmgt v7.2d, v4.2d, v7.2d
+	WORD $0x6ee8e488 // fcmgt v8.2d, v4.2d, v8.2d
+	WORD $0x6ee5e485 // fcmgt v5.2d, v4.2d, v5.2d
+	WORD $0x6eeee489 // fcmgt v9.2d, v4.2d, v14.2d
+	WORD $0x6eefe48a // fcmgt v10.2d, v4.2d, v15.2d
+	WORD $0x6ef0e48b // fcmgt v11.2d, v4.2d, v16.2d
+	WORD $0x6ef1e484 // fcmgt v4.2d, v4.2d, v17.2d
+	WORD $0x4e661d29 // bic v9.16b, v9.16b, v6.16b
+	WORD $0x4e671d4a // bic v10.16b, v10.16b, v7.16b
+	WORD $0x4e681d6b // bic v11.16b, v11.16b, v8.16b
+	WORD $0x4e651c84 // bic v4.16b, v4.16b, v5.16b
 	VUZP1 V10.S4, V9.S4, V9.S4
-	VUZP1 V1.S4, V11.S4, V1.S4
-	VUZP1 V1.H8, V9.H8, V1.H8
+	VUZP1 V4.S4, V11.S4, V4.S4
+	VUZP1 V4.H8, V9.H8, V4.H8
 	FMOVQ 64(R26), F9
-	VAND V9.B16, V1.B16, V1.B16
-	VADDV V1.H8, V1
-	VMOV V1.D[0], R8
+	VAND V9.B16, V4.B16, V4.B16
+	VADDV V4.H8, V4
+	VMOV V4.D[0], R8
 	AND $3, R8, R9
 	ADD $96, R26, R10
 	ADD R9<<4, R10, R9
-	FMOVQ (R9), F1
+	FMOVQ (R9), F4
 	ASR $2, R8, R9
 	AND $3, R9, R9
 	ADD $96, R26, R10
@@ -243,45 +244,45 @@ label4:
 	MOVBU (R12)(R11), R11
 	MOVD dst_base+0(FP), R12
 	ADD R0<<3, R12, R12
-	VTBL V1.B16, [V6.B16], V1.B16
-	FMOVQ F1, 0(R12)
+	VTBL V4.B16, [V1.B16], V4.B16
+	FMOVQ F4, 0(R12)
 	ADD R9<<3, R12, R9
-	VTBL V9.B16, [V7.B16], V1.B16
-	FMOVQ F1, 0(R9)
+	VTBL V9.B16, [V2.B16], V4.B16
+	FMOVQ F4, 0(R9)
 	ADD R10<<3, R12, R9
-	VTBL V10.B16, [V8.B16], V1.B16
-	FMOVQ F1, 0(R9)
+	VTBL V10.B16, [V3.B16], V4.B16
+	FMOVQ F4, 0(R9)
 	ADD R11<<3, R12, R9
-	VTBL V11.B16, [V0.B16], V1.B16
-	FMOVQ F1, 0(R9)
+	VTBL V11.B16, [V0.B16], V4.B16
+	FMOVQ F4, 0(R9)
 	ADD $160, R26, R9
 	MOVBU (R9)(R8), R8
 	ADD R8, R0, R0
-	VUZP1 V4.S4, V3.S4, V1.S4
-	VUZP1 V2.S4, V5.S4, V2.S4
-	VUZP1 V2.H8, V1.H8, V1.H8
-	FMOVQ 64(R26), F2
-	VAND V2.B16, V1.B16, V1.B16
-	VADDV V1.H8, V1
-	VMOV V1.D[0], R8
+	VUZP1 V7.S4, V6.S4, V4.S4
+	VUZP1 V5.S4, V8.S4, V5.S4
+	VUZP1 V5.H8, V4.H8, V4.H8
+	FMOVQ 64(R26), F5
+	VAND V5.B16, V4.B16, V4.B16
+	VADDV V4.H8, V4
+	VMOV V4.D[0], R8
 	AND $3, R8, R9
 	ADD $96, R26, R10
 	ADD R9<<4, R10, R9
-	FMOVQ (R9), F1
+	FMOVQ (R9), F4
 	ASR $2, R8, R9
 	AND $3, R9, R9
 	ADD $96, R26, R10
 	ADD R9<<4, R10, R9
-	FMOVQ (R9), F2
+	FMOVQ (R9), F5
 	ASR $4, R8, R9
 	AND $3, R9, R9
 	ADD $96, R26, R10
 	ADD R9<<4, R10, R9
-	FMOVQ (R9), F3
+	FMOVQ (R9), F6
 	ASR $6, R8, R9
 	ADD $96, R26, R10
 	ADD R9<<4, R10, R9
-	FMOVQ (R9), F4
+	FMOVQ (R9), F7
 	AND $3, R8, R9
 	ADD $160, R26, R10
 	MOVBU (R10)(R9), R9
@@ -293,16 +294,16 @@ label4:
 	MOVBU (R12)(R11), R11
 	MOVD inside_base+24(FP), R12
 	ADD R1<<3, R12, R12
-	VTBL V1.B16, [V6.B16], V1.B16
+	VTBL V4.B16, [V1.B16], V1.B16
 	FMOVQ F1, 0(R12)
 	ADD R9<<3, R12, R9
-	VTBL V2.B16, [V7.B16], V1.B16
+	VTBL V5.B16, [V2.B16], V1.B16
 	FMOVQ F1, 0(R9)
 	ADD R10<<3, R12, R9
-	VTBL V3.B16, [V8.B16], V1.B16
+	VTBL V6.B16, [V3.B16], V1.B16
 	FMOVQ F1, 0(R9)
 	ADD R11<<3, R12, R9
-	VTBL V4.B16, [V0.B16], V0.B16
+	VTBL V7.B16, [V0.B16], V0.B16
 	FMOVQ F0, 0(R9)
 	ADD $160, R26, R9
 	MOVBU (R9)(R8), R8
@@ -338,140 +339,141 @@ label8:
 	ASR $32, R8, R9
 	LSL $32, R8, R8
 	ASR $29, R8, R8
-	LSL $32, R9, R10
+	MOVD 0(R6), R10
+	AND $-4294967296, R10, R10
 	ADD R8, R10, R10
 	VDUP R10, V0.D2
+	FMOVQ 0(R26), F1
+	VADD V1.D2, V0.D2, V1.D2
+	FMOVQ 16(R26), F2
+	VADD V2.D2, V0.D2, V2.D2
+	FMOVQ 32(R26), F3
+	VADD V3.D2, V0.D2, V3.D2
+	FMOVQ 48(R26), F4
+	VADD V4.D2, V0.D2, V0.D2
 	MOVD probes+72(FP), R10
 	MOVD 40(R10), R10
 	ADD R9<<3, R10, R10
-	VLD1R (R10), [V1.D2]
+	VLD1R (R10), [V4.D2]
 	ADD R9<<3, R2, R9
 	ADD R8<<3, R4, R8
-	VLD1R (R9), [V2.D2]
+	VLD1R (R9), [V5.D2]
 	ADD R3<<3, R9, R9
-	FMOVQ 0(R8), F3
-	FMOVQ 16(R8), F4
-	FMOVQ 32(R8), F5
-	FMOVQ 48(R8), F6
+	FMOVQ 0(R8), F6
+	FMOVQ 16(R8), F7
+	FMOVQ 32(R8), F8
+	FMOVQ 48(R8), F9
 	ADD R5<<3, R8, R8
-	FMOVQ 0(R8), F7
-	FMOVQ 16(R8), F8
-	FMOVQ 32(R8), F9
-	FMOVQ 48(R8), F10
+	FMOVQ 0(R8), F10
+	FMOVQ 16(R8), F11
+	FMOVQ 32(R8), F12
+	FMOVQ 48(R8), F13
 	ADD R5<<3, R8, R8
-	WORD $0x4e63f44b // fmax v11.2d, v2.2d, v3.2d
-	WORD $0x4e64f44c // fmax v12.2d, v2.2d, v4.2d
-	WORD $0x4e65f44d // fmax v13.2d, v2.2d, v5.2d
-	WORD $0x4e66f44e // fmax v14.2d, v2.2d, v6.2d
-	WORD $0x4ee7f56b // fmin v11.2d, v11.2d, v7.2d
-	WORD $0x4ee8f58c // fmin v12.2d, v12.2d, v8.2d
-	WORD $0x4ee9f5ad // fmin v13.2d, v13.2d, v9.2d
+	WORD $0x4e66f4ae // fmax v14.2d, v5.2d, v6.2d
+	WORD $0x4e67f4af // fmax v15.2d, v5.2d, v7.2d
+	WORD $0x4e68f4b0 // fmax v16.2d, v5.2d, v8.2d
+	WORD $0x4e69f4b1 // fmax v17.2d, v5.2d, v9.2d
 	WORD $0x4eeaf5ce // fmin v14.2d, v14.2d, v10.2d
-	WORD $0x4eebd44b // fsub v11.2d, v2.2d, v11.2d
-	WORD $0x4eecd44c // fsub v12.2d, v2.2d, v12.2d
-	WORD $0x4eedd44d // fsub v13.2d, v2.2d, v13.2d
-	WORD $0x4eeed44e // fsub v14.2d, v2.2d, v14.2d
-	WORD $0x6e6bdd6b // fmul v11.2d, v11.2d, v11.2d
-	WORD $0x6e6cdd8c // fmul v12.2d, v12.2d, v12.2d
-	WORD $0x6e6dddad // fmul v13.2d, v13.2d, v13.2d
+	WORD $0x4eebf5ef // fmin v15.2d, v15.2d, v11.2d
+	WORD $0x4eecf610 // fmin v16.2d, v16.2d, v12.2d
+	WORD $0x4eedf631 // fmin v17.2d, v17.2d, v13.2d
+	WORD $0x4eeed4ae // fsub v14.2d, v5.2d, v14.2d
+	WORD $0x4eefd4af // fsub v15.2d, v5.2d, v15.2d
+	WORD $0x4ef0d4b0 // fsub v16.2d, v5.2d, v16.2d
+	WORD $0x4ef1d4b1 // fsub v17.2d, v5.2d, v17.2d
 	WORD $0x6e6eddce // fmul v14.2d, v14.2d, v14.2d
-	WORD $0x4ee3d443 // fsub v3.2d, v2.2d, v3.2d
-	WORD $0x4ee4d444 // fsub v4.2d, v2.2d, v4.2d
-	WORD $0x4ee5d445 // fsub v5.2d, v2.2d, v5.2d
-	WORD $0x4ee6d446 // fsub v6.2d, v2.2d, v6.2d
-	WORD $0x4ee2d4e7 // fsub v7.2d, v7.2d, v2.2d
-	WORD $0x4ee2d508 // fsub v8.2d, v8.2d, v2.2d
-	WORD $0x4ee2d529 // fsub v9.2d, v9.2d, v2.2d
-	WORD $0x4ee2d542 // fsub v2.2d, v10.2d, v2.2d
-	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
-	WORD $0x4e68f484 // fmax v4.2d, v4.2d, v8.2d
-	WORD $0x4e69f4a5 // fmax v5.2d, v5.2d, v9.2d
-	WORD $0x4e62f4c2 // fmax v2.2d, v6.2d, v2.2d
-	WORD $0x6e63dc63 // fmul v3.2d, v3.2d, v3.2d
-	WORD $0x6e64dc84 // fmul v4.2d, v4.2d, v4.2d
-	WORD $0x6e65dca5 // fmul v5.2d, v5.2d, v5.2d
-	WORD $0x6e62dc42 // fmul v2.2d, v2.2d, v2.2d
-	VLD1R (R9), [V6.D2]
-	FMOVQ 0(R8), F7
-	FMOVQ 16(R8), F8
-	FMOVQ 32(R8), F9
-	FMOVQ 48(R8), F10
-	ADD R5<<3, R8, R8
-	FMOVQ 0(R8), F15
-	FMOVQ 16(R8), F16
-	FMOVQ 32(R8), F17
-	FMOVQ 48(R8), F18
-	WORD $0x4e67f4d3 // fmax v19.2d, v6.2d, v7.2d
-	WORD $0x4e68f4d4 // fmax v20.2d, v6.2d, v8.2d
-	WORD $0x4e69f4d5 // fmax v21.2d, v6.2d, v9.2d
-	WORD $0x4e6af4d6 // fmax v22.2d, v6.2d, v10.2d
-	WORD $0x4eeff673 // fmin v19.2d, v19.2d, v15.2d
-	WORD $0x4ef0f694 // fmin v20.2d, v20.2d, v16.2d
-	WORD $0x4ef1f6b5 // fmin v21.2d, v21.2d, v17.2d
-	WORD $0x4ef2f6d6 // fmin v22.2d, v22.2d, v18.2d
-	WORD $0x4ef3d4d3 // fsub v19.2d, v6.2d, v19.2d
-	WORD $0x4ef4d4d4 // fsub v20.2d, v6.2d, v20.2d
-	WORD $0x4ef5d4d5 // fsub v21.2d, v6.2d, v21.2d
-	WORD $0x4ef6d4d6 // fsub v22.2d, v6.2d, v22.2d
-	WORD $0x6e73de73 // fmul v19.2d, v19.2d, v19.2d
-	WORD $0x6e74de94 // fmul v20.2d, v20.2d, v20.2d
-	WORD $0x6e75deb5 // fmul v21.2d, v21.2d, v21.2d
-	WORD $0x6e76ded6 // fmul v22.2d, v22.2d, v22.2d
-	WORD $0x4ee7d4c7 // fsub v7.2d, v6.2d, v7.2d
-	WORD $0x4ee8d4c8 // fsub v8.2d, v6.2d, v8.2d
-	WORD $0x4ee9d4c9 // fsub v9.2d, v6.2d, v9.2d
-	WORD $0x4eead4ca // fsub v10.2d, v6.2d, v10.2d
-	WORD $0x4ee6d5ef // fsub v15.2d, v15.2d, v6.2d
-	WORD $0x4ee6d610 // fsub v16.2d, v16.2d, v6.2d
-	WORD $0x4ee6d631 // fsub v17.2d, v17.2d, v6.2d
-	WORD $0x4ee6d646 // fsub v6.2d, v18.2d, v6.2d
-	WORD $0x4e6ff4e7 // fmax v7.2d, v7.2d, v15.2d
-	WORD $0x4e70f508 // fmax v8.2d, v8.2d, v16.2d
-	WORD $0x4e71f529 // fmax v9.2d, v9.2d, v17.2d
-	WORD $0x4e66f546 // fmax v6.2d, v10.2d, v6.2d
+	WORD $0x6e6fddef // fmul v15.2d, v15.2d, v15.2d
+	WORD $0x6e70de10 // fmul v16.2d, v16.2d, v16.2d
+	WORD $0x6e71de31 // fmul v17.2d, v17.2d, v17.2d
+	WORD $0x4ee6d4a6 // fsub v6.2d, v5.2d, v6.2d
+	WORD $0x4ee7d4a7 // fsub v7.2d, v5.2d, v7.2d
+	WORD $0x4ee8d4a8 // fsub v8.2d, v5.2d, v8.2d
+	WORD $0x4ee9d4a9 // fsub v9.2d, v5.2d, v9.2d
+	WORD $0x4ee5d54a // fsub v10.2d, v10.2d, v5.2d
+	WORD $0x4ee5d56b // fsub v11.2d, v11.2d, v5.2d
+	WORD $0x4ee5d58c // fsub v12.2d, v12.2d, v5.2d
+	WORD $0x4ee5d5a5 // fsub v5.2d, v13.2d, v5.2d
+	WORD $0x4e6af4c6 // fmax v6.2d, v6.2d, v10.2d
+	WORD $0x4e6bf4e7 // fmax v7.2d, v7.2d, v11.2d
+	WORD $0x4e6cf508 // fmax v8.2d, v8.2d, v12.2d
+	WORD $0x4e65f525 // fmax v5.2d, v9.2d, v5.2d
+	WORD $0x6e66dcc6 // fmul v6.2d, v6.2d, v6.2d
 	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
 	WORD $0x6e68dd08 // fmul v8.2d, v8.2d, v8.2d
+	WORD $0x6e65dca5 // fmul v5.2d, v5.2d, v5.2d
+	VLD1R (R9), [V9.D2]
+	FMOVQ 0(R8), F10
+	FMOVQ 16(R8), F11
+	FMOVQ 32(R8), F12
+	FMOVQ 48(R8), F13
+	ADD R5<<3, R8, R8
+	FMOVQ 0(R8), F18
+	FMOVQ 16(R8), F19
+	FMOVQ 32(R8), F20
+	FMOVQ 48(R8), F21
+	WORD $0x4e6af536 // fmax v22.2d, v9.2d, v10.2d
+	WORD $0x4e6bf537 // fmax v23.2d, v9.2d, v11.2d
+	WORD $0x4e6cf538 // fmax v24.2d, v9.2d, v12.2d
+	WORD $0x4e6df539 // fmax v25.2d, v9.2d, v13.2d
+	WORD $0x4ef2f6d6 // fmin v22.2d, v22.2d, v18.2d
+	WORD $0x4ef3f6f7 // fmin v23.2d, v23.2d, v19.2d
+	WORD $0x4ef4f718 // fmin v24.2d, v24.2d, v20.2d
+	WORD $0x4ef5f739 // fmin v25.2d, v25.2d, v21.2d
+	WORD $0x4ef6d536 // fsub v22.2d, v9.2d, v22.2d
+	WORD $0x4ef7d537 // fsub v23.2d, v9.2d, v23.2d
+	WORD $0x4ef8d538 // fsub v24.2d, v9.2d, v24.2d
+	WORD $0x4ef9d539 // fsub v25.2d, v9.2d, v25.2d
+	WORD $0x6e76ded6 // fmul v22.2d, v22.2d, v22.2d
+	WORD $0x6e77def7 // fmul v23.2d, v23.2d, v23.2d
+	WORD $0x6e78df18 // fmul v24.2d, v24.2d, v24.2d
+	WORD $0x6e79df39 // fmul v25.2d, v25.2d, v25.2d
+	WORD $0x4eead52a // fsub v10.2d, v9.2d, v10.2d
+	WORD $0x4eebd52b // fsub v11.2d, v9.2d, v11.2d
+	WORD $0x4eecd52c // fsub v12.2d, v9.2d, v12.2d
+	WORD $0x4eedd52d // fsub v13.2d, v9.2d, v13.2d
+	WORD $0x4ee9d652 // fsub v18.2d, v18.2d, v9.2d
+	WORD $0x4ee9d673 // fsub v19.2d, v19.2d, v9.2d
+	WORD $0x4ee9d694 // fsub v20.2d, v20.2d, v9.2d
+	WORD $0x4ee9d6a9 // fsub v9.2d, v21.2d, v9.2d
+	WORD $0x4e72f54a // fmax v10.2d, v10.2d, v18.2d
+	WORD $0x4e73f56b // fmax v11.2d, v11.2d, v19.2d
+	WORD $0x4e74f58c // fmax v12.2d, v12.2d, v20.2d
+	WORD $0x4e69f5a9 // fmax v9.2d, v13.2d, v9.2d
+	WORD $0x6e6add4a // fmul v10.2d, v10.2d, v10.2d
+	WORD $0x6e6bdd6b // fmul v11.2d, v11.2d, v11.2d
+	WORD $0x6e6cdd8c // fmul v12.2d, v12.2d, v12.2d
 	WORD $0x6e69dd29 // fmul v9.2d, v9.2d, v9.2d
-	WORD $0x6e66dcc6 // fmul v6.2d, v6.2d, v6.2d
-	WORD $0x4e73d56b // fadd v11.2d, v11.2d, v19.2d
-	WORD $0x4e74d58c // fadd v12.2d, v12.2d, v20.2d
-	WORD $0x4e75d5ad // fadd v13.2d, v13.2d, v21.2d
 	WORD $0x4e76d5ce // fadd v14.2d, v14.2d, v22.2d
-	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
-	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e77d5ef // fadd v15.2d, v15.2d, v23.2d
+	WORD $0x4e78d610 // fadd v16.2d, v16.2d, v24.2d
+	WORD $0x4e79d631 // fadd v17.2d, v17.2d, v25.2d
+	WORD $0x4e6ad4c6 // fadd v6.2d, v6.2d, v10.2d
+	WORD $0x4e6bd4e7 // fadd v7.2d, v7.2d, v11.2d
+	WORD $0x4e6cd508 // fadd v8.2d, v8.2d, v12.2d
 	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
-	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
-	FMOVQ 0(R26), F6
-	VADD V6.D2, V0.D2, V6.D2
-	FMOVQ 16(R26), F7
-	VADD V7.D2, V0.D2, V7.D2
-	FMOVQ 32(R26), F8
-	VADD V8.D2, V0.D2, V8.D2
-	FMOVQ 48(R26), F9
-	VADD V9.D2, V0.D2, V0.D2
-	WORD $0x6ee3e423 // fcmgt v3.2d, v1.2d, v3.2d
-	WORD $0x6ee4e424 // fcmgt v4.2d, v1.2d, v4.2d
-	WORD $0x6ee5e425 // fcmgt v5.2d, v1.2d, v5.2d
-	WORD $0x6ee2e422 // fcmgt v2.2d, v1.2d, v2.2d
-	WORD $0x6eebe429 // fcmgt v9.2d, v1.2d, v11.2d
-	WORD $0x6eece42a // fcmgt v10.2d, v1.2d, v12.2d
-	WORD $0x6eede42b // fcmgt v11.2d, v1.2d, v13.2d
-	WORD $0x6eeee421 // fcmgt v1.2d, v1.2d, v14.2d
-	WORD $0x4e631d29 // bic v9.16b, v9.16b, v3.16b
-	WORD $0x4e641d4a // bic v10.16b, v10.16b, v4.16b
-	WORD $0x4e651d6b // bic v11.16b, v11.16b, v5.16b
-	WORD $0x4e621c21 // bic v1.16b, v1.16b, v2.16b
+	WORD $0x6ee6e486 // fcmgt v6.2d, v4.2d, v6.2d
+	WORD $0x6ee7e487 // fcmgt v7.2d, v4.2d, v7.2d
+	WORD $0x6ee8e488 // fcmgt v8.2d, v4.2d, v8.2d
+	WORD $0x6ee5e485 // fcmgt v5.2d, v4.2d, v5.2d
+	WORD $0x6eeee489 // fcmgt v9.2d, v4.2d, v14.2d
+	WORD $0x6eefe48a // fcmgt v10.2d, v4.2d, v15.2d
+	WORD $0x6ef0e48b // fcmgt v11.2d, v4.2d, v16.2d
+	WORD $0x6ef1e484 // fcmgt v4.2d, v4.2d, v17.2d
+	WORD $0x4e661d29 // bic v9.16b, v9.16b, v6.16b
+	WORD $0x4e671d4a // bic v10.16b, v10.16b, v7.16b
+	WORD $0x4e681d6b // bic v11.16b, v11.16b, v8.16b
+	WORD $0x4e651c84 // bic v4.16b, v4.16b, v5.16b
 	VUZP1 V10.S4, V9.S4, V9.S4
-	VUZP1 V1.S4, V11.S4, V1.S4
-	VUZP1 V1.H8, V9.H8, V1.H8
+	VUZP1 V4.S4, V11.S4, V4.S4
+	VUZP1 V4.H8, V9.H8, V4.H8
 	FMOVQ 64(R26), F9
-	VAND V9.B16, V1.B16, V1.B16
-	VADDV V1.H8, V1
-	VMOV V1.D[0], R8
+	VAND V9.B16, V4.B16, V4.B16
+	VADDV V4.H8, V4
+	VMOV V4.D[0], R8
 	AND $3, R8, R9
 	ADD $96, R26, R10
 	ADD R9<<4, R10, R9
-	FMOVQ (R9), F1
+	FMOVQ (R9), F4
 	ASR $2, R8, R9
 	AND $3, R9, R9
 	ADD $96, R26, R10
@@ -497,45 +499,45 @@ label8:
 	MOVBU (R12)(R11), R11
 	MOVD dst_base+0(FP), R12
 	ADD R0<<3, R12, R12
-	VTBL V1.B16, [V6.B16], V1.B16
-	FMOVQ F1, 0(R12)
+	VTBL V4.B16, [V1.B16], V4.B16
+	FMOVQ F4, 0(R12)
 	ADD R9<<3, R12, R9
-	VTBL V9.B16, [V7.B16], V1.B16
-	FMOVQ F1, 0(R9)
+	VTBL V9.B16, [V2.B16], V4.B16
+	FMOVQ F4, 0(R9)
 	ADD R10<<3, R12, R9
-	VTBL V10.B16, [V8.B16], V1.B16
-	FMOVQ F1, 0(R9)
+	VTBL V10.B16, [V3.B16], V4.B16
+	FMOVQ F4, 0(R9)
 	ADD R11<<3, R12, R9
-	VTBL V11.B16, [V0.B16], V1.B16
-	FMOVQ F1, 0(R9)
+	VTBL V11.B16, [V0.B16], V4.B16
+	FMOVQ F4, 0(R9)
 	ADD $160, R26, R9
 	MOVBU (R9)(R8), R8
 	ADD R8, R0, R0
-	VUZP1 V4.S4, V3.S4, V1.S4
-	VUZP1 V2.S4, V5.S4, V2.S4
-	VUZP1 V2.H8, V1.H8, V1.H8
-	FMOVQ 64(R26), F2
-	VAND V2.B16, V1.B16, V1.B16
-	VADDV V1.H8, V1
-	VMOV V1.D[0], R8
+	VUZP1 V7.S4, V6.S4, V4.S4
+	VUZP1 V5.S4, V8.S4, V5.S4
+	VUZP1 V5.H8, V4.H8, V4.H8
+	FMOVQ 64(R26), F5
+	VAND V5.B16, V4.B16, V4.B16
+	VADDV V4.H8, V4
+	VMOV V4.D[0], R8
 	AND $3, R8, R9
 	ADD $96, R26, R10
 	ADD R9<<4, R10, R9
-	FMOVQ (R9), F1
+	FMOVQ (R9), F4
 	ASR $2, R8, R9
 	AND $3, R9, R9
 	ADD $96, R26, R10
 	ADD R9<<4, R10, R9
-	FMOVQ (R9), F2
+	FMOVQ (R9), F5
 	ASR $4, R8, R9
 	AND $3, R9, R9
 	ADD $96, R26, R10
 	ADD R9<<4, R10, R9
-	FMOVQ (R9), F3
+	FMOVQ (R9), F6
 	ASR $6, R8, R9
 	ADD $96, R26, R10
 	ADD R9<<4, R10, R9
-	FMOVQ (R9), F4
+	FMOVQ (R9), F7
 	AND $3, R8, R9
 	ADD $160, R26, R10
 	MOVBU (R10)(R9), R9
@@ -547,16 +549,16 @@ label8:
 	MOVBU (R12)(R11), R11
 	MOVD inside_base+24(FP), R12
 	ADD R1<<3, R12, R12
-	VTBL V1.B16, [V6.B16], V1.B16
+	VTBL V4.B16, [V1.B16], V1.B16
 	FMOVQ F1, 0(R12)
 	ADD R9<<3, R12, R9
-	VTBL V2.B16, [V7.B16], V1.B16
+	VTBL V5.B16, [V2.B16], V1.B16
 	FMOVQ F1, 0(R9)
 	ADD R10<<3, R12, R9
-	VTBL V3.B16, [V8.B16], V1.B16
+	VTBL V6.B16, [V3.B16], V1.B16
 	FMOVQ F1, 0(R9)
 	ADD R11<<3, R12, R9
-	VTBL V4.B16, [V0.B16], V0.B16
+	VTBL V7.B16, [V0.B16], V0.B16
 	FMOVQ F0, 0(R9)
 	ADD $160, R26, R9
 	MOVBU (R9)(R8), R8
@@ -589,153 +591,154 @@ label10:
 	ASR $32, R8, R9
 	LSL $32, R8, R8
 	ASR $29, R8, R8
-	LSL $32, R9, R10
+	MOVD 0(R6), R10
+	AND $-4294967296, R10, R10
 	ADD R8, R10, R10
 	VDUP R10, V0.D2
+	FMOVQ 0(R26), F1
+	VADD V1.D2, V0.D2, V1.D2
+	FMOVQ 16(R26), F2
+	VADD V2.D2, V0.D2, V2.D2
+	FMOVQ 32(R26), F3
+	VADD V3.D2, V0.D2, V3.D2
+	FMOVQ 48(R26), F4
+	VADD V4.D2, V0.D2, V0.D2
 	MOVD probes+72(FP), R10
 	MOVD 40(R10), R10
 	ADD R9<<3, R10, R10
-	VLD1R (R10), [V1.D2]
+	VLD1R (R10), [V4.D2]
 	ADD R9<<3, R2, R9
 	ADD R8<<3, R4, R8
-	VLD1R (R9), [V2.D2]
+	VLD1R (R9), [V5.D2]
 	ADD R3<<3, R9, R9
-	FMOVQ 0(R8), F3
-	FMOVQ 16(R8), F4
-	FMOVQ 32(R8), F5
-	FMOVQ 48(R8), F6
+	FMOVQ 0(R8), F6
+	FMOVQ 16(R8), F7
+	FMOVQ 32(R8), F8
+	FMOVQ 48(R8), F9
 	ADD R5<<3, R8, R8
-	FMOVQ 0(R8), F7
-	FMOVQ 16(R8), F8
-	FMOVQ 32(R8), F9
-	FMOVQ 48(R8), F10
+	FMOVQ 0(R8), F10
+	FMOVQ 16(R8), F11
+	FMOVQ 32(R8), F12
+	FMOVQ 48(R8), F13
 	ADD R5<<3, R8, R8
-	WORD $0x4e63f44b // fmax v11.2d, v2.2d, v3.2d
-	WORD $0x4e64f44c // fmax v12.2d, v2.2d, v4.2d
-	WORD $0x4e65f44d // fmax v13.2d, v2.2d, v5.2d
-	WORD $0x4e66f44e // fmax v14.2d, v2.2d, v6.2d
-	WORD $0x4ee7f56b // fmin v11.2d, v11.2d, v7.2d
-	WORD $0x4ee8f58c // fmin v12.2d, v12.2d, v8.2d
-	WORD $0x4ee9f5ad // fmin v13.2d, v13.2d, v9.2d
+	WORD $0x4e66f4ae // fmax v14.2d, v5.2d, v6.2d
+	WORD $0x4e67f4af // fmax v15.2d, v5.2d, v7.2d
+	WORD $0x4e68f4b0 // fmax v16.2d, v5.2d, v8.2d
+	WORD $0x4e69f4b1 // fmax v17.2d, v5.2d, v9.2d
 	WORD $0x4eeaf5ce // fmin v14.2d, v14.2d, v10.2d
-	WORD $0x4eebd44b // fsub v11.2d, v2.2d, v11.2d
-	WORD $0x4eecd44c // fsub v12.2d, v2.2d, v12.2d
-	WORD $0x4eedd44d // fsub v13.2d, v2.2d, v13.2d
-	WORD $0x4eeed44e // fsub v14.2d, v2.2d, v14.2d
-	WORD $0x6e6bdd6b // fmul v11.2d, v11.2d, v11.2d
-	WORD $0x6e6cdd8c // fmul v12.2d, v12.2d, v12.2d
-	WORD $0x6e6dddad // fmul v13.2d, v13.2d, v13.2d
+	WORD $0x4eebf5ef // fmin v15.2d, v15.2d, v11.2d
+	WORD $0x4eecf610 // fmin v16.2d, v16.2d, v12.2d
+	WORD $0x4eedf631 // fmin v17.2d, v17.2d, v13.2d
+	WORD $0x4eeed4ae // fsub v14.2d, v5.2d, v14.2d
+	WORD $0x4eefd4af // fsub v15.2d, v5.2d, v15.2d
+	WORD $0x4ef0d4b0 // fsub v16.2d, v5.2d, v16.2d
+	WORD $0x4ef1d4b1 // fsub v17.2d, v5.2d, v17.2d
 	WORD $0x6e6eddce // fmul v14.2d, v14.2d, v14.2d
-	WORD $0x4ee3d443 // fsub v3.2d, v2.2d, v3.2d
-	WORD $0x4ee4d444 // fsub v4.2d, v2.2d, v4.2d
-	WORD $0x4ee5d445 // fsub v5.2d, v2.2d, v5.2d
-	WORD $0x4ee6d446 // fsub v6.2d, v2.2d, v6.2d
-	WORD $0x4ee2d4e7 // fsub v7.2d, v7.2d, v2.2d
-	WORD $0x4ee2d508 // fsub v8.2d, v8.2d, v2.2d
-	WORD $0x4ee2d529 // fsub v9.2d, v9.2d, v2.2d
-	WORD $0x4ee2d542 // fsub v2.2d, v10.2d, v2.2d
-	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
-	WORD $0x4e68f484 // fmax v4.2d, v4.2d, v8.2d
-	WORD $0x4e69f4a5 // fmax v5.2d, v5.2d, v9.2d
-	WORD $0x4e62f4c2 // fmax v2.2d, v6.2d, v2.2d
-	WORD $0x6e63dc63 // fmul v3.2d, v3.2d, v3.2d
-	WORD $0x6e64dc84 // fmul v4.2d, v4.2d, v4.2d
+	WORD $0x6e6fddef // fmul v15.2d, v15.2d, v15.2d
+	WORD $0x6e70de10 // fmul v16.2d, v16.2d, v16.2d
+	WORD $0x6e71de31 // fmul v17.2d, v17.2d, v17.2d
+	WORD $0x4ee6d4a6 // fsub v6.2d, v5.2d, v6.2d
+	WORD $0x4ee7d4a7 // fsub v7.2d, v5.2d, v7.2d
+	WORD $0x4ee8d4a8 // fsub v8.2d, v5.2d, v8.2d
+	WORD $0x4ee9d4a9 // fsub v9.2d, v5.2d, v9.2d
+	WORD $0x4ee5d54a // fsub v10.2d, v10.2d, v5.2d
+	WORD $0x4ee5d56b // fsub v11.2d, v11.2d, v5.2d
+	WORD $0x4ee5d58c // fsub v12.2d, v12.2d, v5.2d
+	WORD $0x4ee5d5a5 // fsub v5.2d, v13.2d, v5.2d
+	WORD $0x4e6af4c6 // fmax v6.2d, v6.2d, v10.2d
+	WORD $0x4e6bf4e7 // fmax v7.2d, v7.2d, v11.2d
+	WORD $0x4e6cf508 // fmax v8.2d, v8.2d, v12.2d
+	WORD $0x4e65f525 // fmax v5.2d, v9.2d, v5.2d
+	WORD $0x6e66dcc6 // fmul v6.2d, v6.2d, v6.2d
+	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
+	WORD $0x6e68dd08 // fmul v8.2d, v8.2d, v8.2d
 	WORD $0x6e65dca5 // fmul v5.2d, v5.2d, v5.2d
-	WORD $0x6e62dc42 // fmul v2.2d, v2.2d, v2.2d
 	MOVD probes+72(FP), R10
 	MOVD 32(R10), R10
 	B label11
 	PCALIGN $16
 
 label12:
-	VLD1R (R9), [V6.D2]
+	VLD1R (R9), [V9.D2]
 	ADD R3<<3, R9, R9
-	FMOVQ 0(R8), F7
-	FMOVQ 16(R8), F8
-	FMOVQ 32(R8), F9
-	FMOVQ 48(R8), F10
+	FMOVQ 0(R8), F10
+	FMOVQ 16(R8), F11
+	FMOVQ 32(R8), F12
+	FMOVQ 48(R8), F13
 	ADD R5<<3, R8, R8
-	FMOVQ 0(R8), F15
-	FMOVQ 16(R8), F16
-	FMOVQ 32(R8), F17
-	FMOVQ 48(R8), F18
+	FMOVQ 0(R8), F18
+	FMOVQ 16(R8), F19
+	FMOVQ 32(R8), F20
+	FMOVQ 48(R8), F21
 	ADD R5<<3, R8, R8
-	WORD $0x4e67f4d3 // fmax v19.2d, v6.2d, v7.2d
-	WORD $0x4e68f4d4 // fmax v20.2d, v6.2d, v8.2d
-	WORD $0x4e69f4d5 // fmax v21.2d, v6.2d, v9.2d
-	WORD $0x4e6af4d6 // fmax v22.2d, v6.2d, v10.2d
-	WORD $0x4eeff673 // fmin v19.2d, v19.2d, v15.2d
-	WORD $0x4ef0f694 // fmin v20.2d, v20.2d, v16.2d
-	WORD $0x4ef1f6b5 // fmin v21.2d, v21.2d, v17.2d
+	WORD $0x4e6af536 // fmax v22.2d, v9.2d, v10.2d
+	WORD $0x4e6bf537 // fmax v23.2d, v9.2d, v11.2d
+	WORD $0x4e6cf538 // fmax v24.2d, v9.2d, v12.2d
+	WORD $0x4e6df539 // fmax v25.2d, v9.2d, v13.2d
 	WORD $0x4ef2f6d6 // fmin v22.2d, v22.2d, v18.2d
-	WORD $0x4ef3d4d3 // fsub v19.2d, v6.2d, v19.2d
-	WORD $0x4ef4d4d4 // fsub v20.2d, v6.2d, v20.2d
-	WORD $0x4ef5d4d5 // fsub v21.2d, v6.2d, v21.2d
-	WORD $0x4ef6d4d6 // fsub v22.2d, v6.2d, v22.2d
-	WORD $0x6e73de73 // fmul v19.2d, v19.2d, v19.2d
-	WORD $0x6e74de94 // fmul v20.2d, v20.2d, v20.2d
-	WORD $0x6e75deb5 // fmul v21.2d, v21.2d, v21.2d
+	WORD $0x4ef3f6f7 // fmin v23.2d, v23.2d, v19.2d
+	WORD $0x4ef4f718 // fmin v24.2d, v24.2d, v20.2d
+	WORD $0x4ef5f739 // fmin v25.2d, v25.2d, v21.2d
+	WORD $0x4ef6d536 // fsub v22.2d, v9.2d, v22.2d
+	WORD $0x4ef7d537 // fsub v23.2d, v9.2d, v23.2d
+	WORD $0x4ef8d538 // fsub v24.2d, v9.2d, v24.2d
+	WORD $0x4ef9d539 // fsub v25.2d, v9.2d, v25.2d
 	WORD $0x6e76ded6 // fmul v22.2d, v22.2d, v22.2d
-	WORD $0x4ee7d4c7 // fsub v7.2d, v6.2d, v7.2d
-	WORD $0x4ee8d4c8 // fsub v8.2d, v6.2d, v8.2d
-	WORD $0x4ee9d4c9 // fsub v9.2d, v6.2d, v9.2d
-	WORD $0x4eead4ca // fsub v10.2d, v6.2d, v10.2d
-	WORD $0x4ee6d5ef // fsub v15.2d, v15.2d, v6.2d
-	WORD $0x4ee6d610 // fsub v16.2d, v16.2d, v6.2d
-	WORD $0x4ee6d631 // fsub v17.2d, v17.2d, v6.2d
-	WORD $0x4ee6d646 // fsub v6.2d, v18.2d, v6.2d
-	WORD $0x4e6ff4e7 // fmax v7.2d, v7.2d, v15.2d
-	WORD $0x4e70f508 // fmax v8.2d, v8.2d, v16.2d
-	WORD $0x4e71f529 // fmax v9.2d, v9.2d, v17.2d
-	WORD $0x4e66f546 // fmax v6.2d, v10.2d, v6.2d
-	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
-	WORD $0x6e68dd08 // fmul v8.2d, v8.2d, v8.2d
+	WORD $0x6e77def7 // fmul v23.2d, v23.2d, v23.2d
+	WORD $0x6e78df18 // fmul v24.2d, v24.2d, v24.2d
+	WORD $0x6e79df39 // fmul v25.2d, v25.2d, v25.2d
+	WORD $0x4eead52a // fsub v10.2d, v9.2d, v10.2d
+	WORD $0x4eebd52b // fsub v11.2d, v9.2d, v11.2d
+	WORD $0x4eecd52c // fsub v12.2d, v9.2d, v12.2d
+	WORD $0x4eedd52d // fsub v13.2d, v9.2d, v13.2d
+	WORD $0x4ee9d652 // fsub v18.2d, v18.2d, v9.2d
+	WORD $0x4ee9d673 // fsub v19.2d, v19.2d, v9.2d
+	WORD $0x4ee9d694 // fsub v20.2d, v20.2d, v9.2d
+	WORD $0x4ee9d6a9 // fsub v9.2d, v21.2d, v9.2d
+	WORD $0x4e72f54a // fmax v10.2d, v10.2d, v18.2d
+	WORD $0x4e73f56b // fmax v11.2d, v11.2d, v19.2d
+	WORD $0x4e74f58c // fmax v12.2d, v12.2d, v20.2d
+	WORD $0x4e69f5a9 // fmax v9.2d, v13.2d, v9.2d
+	WORD $0x6e6add4a // fmul v10.2d, v10.2d, v10.2d
+	WORD $0x6e6bdd6b // fmul v11.2d, v11.2d, v11.2d
+	WORD $0x6e6cdd8c // fmul v12.2d, v12.2d, v12.2d
 	WORD $0x6e69dd29 // fmul v9.2d, v9.2d, v9.2d
-	WORD $0x6e66dcc6 // fmul v6.2d, v6.2d, v6.2d
-	WORD $0x4e73d56b // fadd v11.2d, v11.2d, v19.2d
-	WORD $0x4e74d58c // fadd v12.2d, v12.2d, v20.2d
-	WORD $0x4e75d5ad // fadd v13.2d, v13.2d, v21.2d
 	WORD $0x4e76d5ce // fadd v14.2d, v14.2d, v22.2d
-	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
-	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e77d5ef // fadd v15.2d, v15.2d, v23.2d
+	WORD $0x4e78d610 // fadd v16.2d, v16.2d, v24.2d
+	WORD $0x4e79d631 // fadd v17.2d, v17.2d, v25.2d
+	WORD $0x4e6ad4c6 // fadd v6.2d, v6.2d, v10.2d
+	WORD $0x4e6bd4e7 // fadd v7.2d, v7.2d, v11.2d
+	WORD $0x4e6cd508 // fadd v8.2d, v8.2d, v12.2d
 	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
-	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
 	ADD $-1, R10, R10
 
 label11:
 	CMP $1, R10
 	BGT label12
-	FMOVQ 0(R26), F6
-	VADD V6.D2, V0.D2, V6.D2
-	FMOVQ 16(R26), F7
-	VADD V7.D2, V0.D2, V7.D2
-	FMOVQ 32(R26), F8
-	VADD V8.D2, V0.D2, V8.D2
-	FMOVQ 48(R26), F9
-	VADD V9.D2, V0.D2, V0.D2
-	WORD $0x6ee3e423 // fcmgt v3.2d, v1.2d, v3.2d
-	WORD $0x6ee4e424 // fcmgt v4.2d, v1.2d, v4.2d
-	WORD $0x6ee5e425 // fcmgt v5.2d, v1.2d, v5.2d
-	WORD $0x6ee2e422 // fcmgt v2.2d, v1.2d, v2.2d
-	WORD $0x6eebe429 // fcmgt v9.2d, v1.2d, v11.2d
-	WORD $0x6eece42a // fcmgt v10.2d, v1.2d, v12.2d
-	WORD $0x6eede42b // fcmgt v11.2d, v1.2d, v13.2d
-	WORD $0x6eeee421 // fcmgt v1.2d, v1.2d, v14.2d
-	WORD $0x4e631d29 // bic v9.16b, v9.16b, v3.16b
-	WORD $0x4e641d4a // bic v10.16b, v10.16b, v4.16b
-	WORD $0x4e651d6b // bic v11.16b, v11.16b, v5.16b
-	WORD $0x4e621c21 // bic v1.16b, v1.16b, v2.16b
+	WORD $0x6ee6e486 // fcmgt v6.2d, v4.2d, v6.2d
+	WORD $0x6ee7e487 // fcmgt v7.2d, v4.2d, v7.2d
+	WORD $0x6ee8e488 // fcmgt v8.2d, v4.2d, v8.2d
+	WORD $0x6ee5e485 // fcmgt v5.2d, v4.2d, v5.2d
+	WORD $0x6eeee489 // fcmgt v9.2d, v4.2d, v14.2d
+	WORD $0x6eefe48a // fcmgt v10.2d, v4.2d, v15.2d
+	WORD $0x6ef0e48b // fcmgt v11.2d, v4.2d, v16.2d
+	WORD $0x6ef1e484 // fcmgt v4.2d, v4.2d, v17.2d
+	WORD $0x4e661d29 // bic v9.16b, v9.16b, v6.16b
+	WORD $0x4e671d4a // bic v10.16b, v10.16b, v7.16b
+	WORD $0x4e681d6b // bic v11.16b, v11.16b, v8.16b
+	WORD $0x4e651c84 // bic v4.16b, v4.16b, v5.16b
 	VUZP1 V10.S4, V9.S4, V9.S4
-	VUZP1 V1.S4, V11.S4, V1.S4
-	VUZP1 V1.H8, V9.H8, V1.H8
+	VUZP1 V4.S4, V11.S4, V4.S4
+	VUZP1 V4.H8, V9.H8, V4.H8
 	FMOVQ 64(R26), F9
-	VAND V9.B16, V1.B16, V1.B16
-	VADDV V1.H8, V1
-	VMOV V1.D[0], R8
+	VAND V9.B16, V4.B16, V4.B16
+	VADDV V4.H8, V4
+	VMOV V4.D[0], R8
 	AND $3, R8, R9
 	ADD $96, R26, R10
 	ADD R9<<4, R10, R9
-	FMOVQ (R9), F1
+	FMOVQ (R9), F4
 	ASR $2, R8, R9
 	AND $3, R9, R9
 	ADD $96, R26, R10
@@ -761,45 +764,45 @@ label11:
 	MOVBU (R12)(R11), R11
 	MOVD dst_base+0(FP), R12
 	ADD R0<<3, R12, R12
-	VTBL V1.B16, [V6.B16], V1.B16
-	FMOVQ F1, 0(R12)
+	VTBL V4.B16, [V1.B16], V4.B16
+	FMOVQ F4, 0(R12)
 	ADD R9<<3, R12, R9
-	VTBL V9.B16, [V7.B16], V1.B16
-	FMOVQ F1, 0(R9)
+	VTBL V9.B16, [V2.B16], V4.B16
+	FMOVQ F4, 0(R9)
 	ADD R10<<3, R12, R9
-	VTBL V10.B16, [V8.B16], V1.B16
-	FMOVQ F1, 0(R9)
+	VTBL V10.B16, [V3.B16], V4.B16
+	FMOVQ F4, 0(R9)
 	ADD R11<<3, R12, R9
-	VTBL V11.B16, [V0.B16], V1.B16
-	FMOVQ F1, 0(R9)
+	VTBL V11.B16, [V0.B16], V4.B16
+	FMOVQ F4, 0(R9)
 	ADD $160, R26, R9
 	MOVBU (R9)(R8), R8
 	ADD R8, R0, R0
-	VUZP1 V4.S4, V3.S4, V1.S4
-	VUZP1 V2.S4, V5.S4, V2.S4
-	VUZP1 V2.H8, V1.H8, V1.H8
-	FMOVQ 64(R26), F2
-	VAND V2.B16, V1.B16, V1.B16
-	VADDV V1.H8, V1
-	VMOV V1.D[0], R8
+	VUZP1 V7.S4, V6.S4, V4.S4
+	VUZP1 V5.S4, V8.S4, V5.S4
+	VUZP1 V5.H8, V4.H8, V4.H8
+	FMOVQ 64(R26), F5
+	VAND V5.B16, V4.B16, V4.B16
+	VADDV V4.H8, V4
+	VMOV V4.D[0], R8
 	AND $3, R8, R9
 	ADD $96, R26, R10
 	ADD R9<<4, R10, R9
-	FMOVQ (R9), F1
+	FMOVQ (R9), F4
 	ASR $2, R8, R9
 	AND $3, R9, R9
 	ADD $96, R26, R10
 	ADD R9<<4, R10, R9
-	FMOVQ (R9), F2
+	FMOVQ (R9), F5
 	ASR $4, R8, R9
 	AND $3, R9, R9
 	ADD $96, R26, R10
 	ADD R9<<4, R10, R9
-	FMOVQ (R9), F3
+	FMOVQ (R9), F6
 	ASR $6, R8, R9
 	ADD $96, R26, R10
 	ADD R9<<4, R10, R9
-	FMOVQ (R9), F4
+	FMOVQ (R9), F7
 	AND $3, R8, R9
 	ADD $160, R26, R10
 	MOVBU (R10)(R9), R9
@@ -811,16 +814,16 @@ label11:
 	MOVBU (R12)(R11), R11
 	MOVD inside_base+24(FP), R12
 	ADD R1<<3, R12, R12
-	VTBL V1.B16, [V6.B16], V1.B16
+	VTBL V4.B16, [V1.B16], V1.B16
 	FMOVQ F1, 0(R12)
 	ADD R9<<3, R12, R9
-	VTBL V2.B16, [V7.B16], V1.B16
+	VTBL V5.B16, [V2.B16], V1.B16
 	FMOVQ F1, 0(R9)
 	ADD R10<<3, R12, R9
-	VTBL V3.B16, [V8.B16], V1.B16
+	VTBL V6.B16, [V3.B16], V1.B16
 	FMOVQ F1, 0(R9)
 	ADD R11<<3, R12, R9
-	VTBL V4.B16, [V0.B16], V0.B16
+	VTBL V7.B16, [V0.B16], V0.B16
 	FMOVQ F0, 0(R9)
 	ADD $160, R26, R9
 	MOVBU (R9)(R8), R8

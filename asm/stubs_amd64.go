@@ -36,6 +36,16 @@ func OrderAVX512(dst *purego.Hits, src *purego.Hits, start int, end int, scratch
 //go:noescape
 func OrderAVX2(dst *purego.Hits, src *purego.Hits, start int, end int, scratch []int64)
 
+// PrefetchAVX512 is purego.Prefetch in AVX512 assembly.
+//
+//go:noescape
+func PrefetchAVX512(index []int, distance []float64, starts []int64, width int)
+
+// PrefetchAVX2 is purego.Prefetch in AVX2 assembly.
+//
+//go:noescape
+func PrefetchAVX2(index []int, distance []float64, starts []int64, width int)
+
 // ExtentAVX512 is purego.Extent in AVX512 assembly.
 //
 //go:noescape
@@ -175,3 +185,13 @@ func RampAVX512(values []float64, edge float64, scale float64)
 //
 //go:noescape
 func RampAVX2(values []float64, edge float64, scale float64)
+
+// RootsAVX512 is purego.Roots in AVX512 assembly.
+//
+//go:noescape
+func RootsAVX512(values []float64)
+
+// RootsAVX2 is purego.Roots in AVX2 assembly.
+//
+//go:noescape
+func RootsAVX2(values []float64)

@@ -21,6 +21,11 @@ func NthNEON(values []float64, i int, j int) (ith float64, jth float64)
 //go:noescape
 func OrderNEON(dst *purego.Hits, src *purego.Hits, start int, end int, scratch []int64)
 
+// PrefetchNEON is purego.Prefetch in NEON assembly.
+//
+//go:noescape
+func PrefetchNEON(index []int, distance []float64, starts []int64, width int)
+
 // ExtentNEON is purego.Extent in NEON assembly.
 //
 //go:noescape
@@ -90,3 +95,8 @@ func Exp2NEON(values []float64, scale float64, poly []float64)
 //
 //go:noescape
 func RampNEON(values []float64, edge float64, scale float64)
+
+// RootsNEON is purego.Roots in NEON assembly.
+//
+//go:noescape
+func RootsNEON(values []float64)

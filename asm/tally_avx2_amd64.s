@@ -20,73 +20,73 @@ TEXT ·TallyAVX2(SB), NOSPLIT, $0-88
 	MOVQ (BX), BX
 	MOVQ points+56(FP), SI
 	MOVQ 24(SI), SI
-	MOVQ visits_base+24(FP), DI
-	MOVQ visits_len+32(FP), R8
+	MOVQ probes+48(FP), DI
+	MOVQ 40(DI), DI
+	MOVQ visits_base+24(FP), R8
+	MOVQ visits_len+32(FP), R9
 	JMP  label3
 	PCALIGN $0x20
 
 label4:
-	MOVQ         (DI), R9
-	MOVQ         R9, R10
-	SARQ         $0x20, R10
-	SHLQ         $0x20, R9
-	SARQ         $0x1d, R9
-	MOVQ         rows_base+64(FP), R11
-	VMOVUPD      (R11)(R9*8), Y0
-	VMOVUPD      32(R11)(R9*8), Y1
-	LEAQ         (CX)(R10*8), R11
-	LEAQ         (BX)(R9*8), R9
-	VBROADCASTSD (R11), Y2
-	LEAQ         (R11)(DX*8), R11
-	VMOVUPD      (R9), Y3
-	VMOVUPD      32(R9), Y4
-	LEAQ         (R9)(SI*8), R9
-	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y2
-	VMULPD       Y3, Y3, Y3
-	VMULPD       Y2, Y2, Y2
-	VBROADCASTSD (R11), Y4
-	LEAQ         (R11)(DX*8), R11
-	VMOVUPD      (R9), Y5
-	VMOVUPD      32(R9), Y6
-	LEAQ         (R9)(SI*8), R9
-	VSUBPD       Y5, Y4, Y5
-	VSUBPD       Y6, Y4, Y4
-	VMULPD       Y5, Y5, Y5
-	VMULPD       Y4, Y4, Y4
-	VADDPD       Y5, Y3, Y3
-	VADDPD       Y4, Y2, Y2
-	VBROADCASTSD (R11), Y4
-	VMOVUPD      (R9), Y5
-	VMOVUPD      32(R9), Y6
-	VSUBPD       Y5, Y4, Y5
-	VSUBPD       Y6, Y4, Y4
-	VMULPD       Y5, Y5, Y5
-	VMULPD       Y4, Y4, Y4
-	VADDPD       Y5, Y3, Y3
-	VADDPD       Y4, Y2, Y2
-	MOVQ         probes+48(FP), R9
-	MOVQ         40(R9), R9
-	VBROADCASTSD (R9)(R10*8), Y4
-	VCMPPD       $0x11, Y4, Y3, Y3
-	VCMPPD       $0x11, Y4, Y2, Y2
+	MOVQ         (R8), R10
+	MOVQ         R10, R11
+	SARQ         $0x20, R11
+	SHLQ         $0x20, R10
+	SARQ         $0x1d, R10
+	MOVQ         rows_base+64(FP), R12
+	VMOVUPD      (R12)(R10*8), Y0
+	VMOVUPD      32(R12)(R10*8), Y1
+	VBROADCASTSD (DI)(R11*8), Y2
 	VPCMPGTQ     constants<>+0(SB), Y0, Y0
 	VPCMPGTQ     constants<>+0(SB), Y1, Y1
-	VANDPD       Y0, Y3, Y0
-	VANDPD       Y1, Y2, Y1
-	MOVQ         (AX)(R10*8), R9
-	VMOVMSKPD    Y0, R11
-	VMOVMSKPD    Y1, R12
-	SHLQ         $0x04, R12
-	ORQ          R12, R11
-	POPCNTQ      R11, R11
-	ADDQ         R11, R9
-	MOVQ         R9, (AX)(R10*8)
-	ADDQ         $+8, DI
-	ADDQ         $-1, R8
+	LEAQ         (CX)(R11*8), R12
+	LEAQ         (BX)(R10*8), R10
+	VBROADCASTSD (R12), Y3
+	LEAQ         (R12)(DX*8), R12
+	VMOVUPD      (R10), Y4
+	VMOVUPD      32(R10), Y5
+	LEAQ         (R10)(SI*8), R10
+	VSUBPD       Y4, Y3, Y4
+	VSUBPD       Y5, Y3, Y3
+	VMULPD       Y4, Y4, Y4
+	VMULPD       Y3, Y3, Y3
+	VBROADCASTSD (R12), Y5
+	LEAQ         (R12)(DX*8), R12
+	VMOVUPD      (R10), Y6
+	VMOVUPD      32(R10), Y7
+	LEAQ         (R10)(SI*8), R10
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
+	VMULPD       Y6, Y6, Y6
+	VMULPD       Y5, Y5, Y5
+	VADDPD       Y6, Y4, Y4
+	VADDPD       Y5, Y3, Y3
+	VBROADCASTSD (R12), Y5
+	VMOVUPD      (R10), Y6
+	VMOVUPD      32(R10), Y7
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
+	VMULPD       Y6, Y6, Y6
+	VMULPD       Y5, Y5, Y5
+	VADDPD       Y6, Y4, Y4
+	VADDPD       Y5, Y3, Y3
+	VCMPPD       $0x11, Y2, Y4, Y4
+	VCMPPD       $0x11, Y2, Y3, Y2
+	VANDPD       Y4, Y0, Y0
+	VANDPD       Y2, Y1, Y1
+	MOVQ         (AX)(R11*8), R10
+	VMOVMSKPD    Y0, R12
+	VMOVMSKPD    Y1, R13
+	SHLQ         $0x04, R13
+	ORQ          R13, R12
+	POPCNTQ      R12, R12
+	ADDQ         R12, R10
+	MOVQ         R10, (AX)(R11*8)
+	ADDQ         $+8, R8
+	ADDQ         $-1, R9
 
 label3:
-	CMPQ R8, $+0
+	CMPQ R9, $+0
 	JGT  label4
 	JMP  label1
 
@@ -101,62 +101,62 @@ label2:
 	MOVQ (BX), BX
 	MOVQ points+56(FP), SI
 	MOVQ 24(SI), SI
-	MOVQ visits_base+24(FP), DI
-	MOVQ visits_len+32(FP), R8
+	MOVQ probes+48(FP), DI
+	MOVQ 40(DI), DI
+	MOVQ visits_base+24(FP), R8
+	MOVQ visits_len+32(FP), R9
 	JMP  label7
 	PCALIGN $0x20
 
 label8:
-	MOVQ         (DI), R9
-	MOVQ         R9, R10
-	SARQ         $0x20, R10
-	SHLQ         $0x20, R9
-	SARQ         $0x1d, R9
-	MOVQ         rows_base+64(FP), R11
-	VMOVUPD      (R11)(R9*8), Y0
-	VMOVUPD      32(R11)(R9*8), Y1
-	LEAQ         (CX)(R10*8), R11
-	LEAQ         (BX)(R9*8), R9
-	VBROADCASTSD (R11), Y2
-	LEAQ         (R11)(DX*8), R11
-	VMOVUPD      (R9), Y3
-	VMOVUPD      32(R9), Y4
-	LEAQ         (R9)(SI*8), R9
-	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y2
-	VMULPD       Y3, Y3, Y3
-	VMULPD       Y2, Y2, Y2
-	VBROADCASTSD (R11), Y4
-	VMOVUPD      (R9), Y5
-	VMOVUPD      32(R9), Y6
-	VSUBPD       Y5, Y4, Y5
-	VSUBPD       Y6, Y4, Y4
-	VMULPD       Y5, Y5, Y5
-	VMULPD       Y4, Y4, Y4
-	VADDPD       Y5, Y3, Y3
-	VADDPD       Y4, Y2, Y2
-	MOVQ         probes+48(FP), R9
-	MOVQ         40(R9), R9
-	VBROADCASTSD (R9)(R10*8), Y4
-	VCMPPD       $0x11, Y4, Y3, Y3
-	VCMPPD       $0x11, Y4, Y2, Y2
+	MOVQ         (R8), R10
+	MOVQ         R10, R11
+	SARQ         $0x20, R11
+	SHLQ         $0x20, R10
+	SARQ         $0x1d, R10
+	MOVQ         rows_base+64(FP), R12
+	VMOVUPD      (R12)(R10*8), Y0
+	VMOVUPD      32(R12)(R10*8), Y1
+	VBROADCASTSD (DI)(R11*8), Y2
 	VPCMPGTQ     constants<>+0(SB), Y0, Y0
 	VPCMPGTQ     constants<>+0(SB), Y1, Y1
-	VANDPD       Y0, Y3, Y0
-	VANDPD       Y1, Y2, Y1
-	MOVQ         (AX)(R10*8), R9
-	VMOVMSKPD    Y0, R11
-	VMOVMSKPD    Y1, R12
-	SHLQ         $0x04, R12
-	ORQ          R12, R11
-	POPCNTQ      R11, R11
-	ADDQ         R11, R9
-	MOVQ         R9, (AX)(R10*8)
-	ADDQ         $+8, DI
-	ADDQ         $-1, R8
+	LEAQ         (CX)(R11*8), R12
+	LEAQ         (BX)(R10*8), R10
+	VBROADCASTSD (R12), Y3
+	LEAQ         (R12)(DX*8), R12
+	VMOVUPD      (R10), Y4
+	VMOVUPD      32(R10), Y5
+	LEAQ         (R10)(SI*8), R10
+	VSUBPD       Y4, Y3, Y4
+	VSUBPD       Y5, Y3, Y3
+	VMULPD       Y4, Y4, Y4
+	VMULPD       Y3, Y3, Y3
+	VBROADCASTSD (R12), Y5
+	VMOVUPD      (R10), Y6
+	VMOVUPD      32(R10), Y7
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
+	VMULPD       Y6, Y6, Y6
+	VMULPD       Y5, Y5, Y5
+	VADDPD       Y6, Y4, Y4
+	VADDPD       Y5, Y3, Y3
+	VCMPPD       $0x11, Y2, Y4, Y4
+	VCMPPD       $0x11, Y2, Y3, Y2
+	VANDPD       Y4, Y0, Y0
+	VANDPD       Y2, Y1, Y1
+	MOVQ         (AX)(R11*8), R10
+	VMOVMSKPD    Y0, R12
+	VMOVMSKPD    Y1, R13
+	SHLQ         $0x04, R13
+	ORQ          R13, R12
+	POPCNTQ      R12, R12
+	ADDQ         R12, R10
+	MOVQ         R10, (AX)(R11*8)
+	ADDQ         $+8, R8
+	ADDQ         $-1, R9
 
 label7:
-	CMPQ R8, $+0
+	CMPQ R9, $+0
 	JGT  label8
 	JMP  label5
 
@@ -169,74 +169,74 @@ label6:
 	MOVQ (BX), BX
 	MOVQ points+56(FP), SI
 	MOVQ 24(SI), SI
-	MOVQ visits_base+24(FP), DI
-	MOVQ visits_len+32(FP), R8
+	MOVQ probes+48(FP), DI
+	MOVQ 40(DI), DI
+	MOVQ visits_base+24(FP), R8
+	MOVQ visits_len+32(FP), R9
 	JMP  label9
 
 label10:
-	MOVQ         (DI), R9
-	MOVQ         R9, R10
-	SARQ         $0x20, R10
-	SHLQ         $0x20, R9
-	SARQ         $0x1d, R9
-	MOVQ         rows_base+64(FP), R11
-	VMOVUPD      (R11)(R9*8), Y0
-	VMOVUPD      32(R11)(R9*8), Y1
-	LEAQ         (CX)(R10*8), R11
-	LEAQ         (BX)(R9*8), R9
-	VBROADCASTSD (R11), Y2
-	LEAQ         (R11)(DX*8), R11
-	VMOVUPD      (R9), Y3
-	VMOVUPD      32(R9), Y4
-	LEAQ         (R9)(SI*8), R9
-	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y2
+	MOVQ         (R8), R10
+	MOVQ         R10, R11
+	SARQ         $0x20, R11
+	SHLQ         $0x20, R10
+	SARQ         $0x1d, R10
+	MOVQ         rows_base+64(FP), R12
+	VMOVUPD      (R12)(R10*8), Y0
+	VMOVUPD      32(R12)(R10*8), Y1
+	VBROADCASTSD (DI)(R11*8), Y2
+	VPCMPGTQ     constants<>+0(SB), Y0, Y0
+	VPCMPGTQ     constants<>+0(SB), Y1, Y1
+	LEAQ         (CX)(R11*8), R12
+	LEAQ         (BX)(R10*8), R10
+	VBROADCASTSD (R12), Y3
+	LEAQ         (R12)(DX*8), R12
+	VMOVUPD      (R10), Y4
+	VMOVUPD      32(R10), Y5
+	LEAQ         (R10)(SI*8), R10
+	VSUBPD       Y4, Y3, Y4
+	VSUBPD       Y5, Y3, Y3
+	VMULPD       Y4, Y4, Y4
 	VMULPD       Y3, Y3, Y3
-	VMULPD       Y2, Y2, Y2
-	MOVQ         probes+48(FP), R12
-	MOVQ         32(R12), R12
+	MOVQ         probes+48(FP), R13
+	MOVQ         32(R13), R13
 	JMP          label11
 	PCALIGN $0x20
 
 label12:
-	VBROADCASTSD (R11), Y4
-	LEAQ         (R11)(DX*8), R11
-	VMOVUPD      (R9), Y5
-	VMOVUPD      32(R9), Y6
-	LEAQ         (R9)(SI*8), R9
-	VSUBPD       Y5, Y4, Y5
-	VSUBPD       Y6, Y4, Y4
+	VBROADCASTSD (R12), Y5
+	LEAQ         (R12)(DX*8), R12
+	VMOVUPD      (R10), Y6
+	VMOVUPD      32(R10), Y7
+	LEAQ         (R10)(SI*8), R10
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
+	VMULPD       Y6, Y6, Y6
 	VMULPD       Y5, Y5, Y5
-	VMULPD       Y4, Y4, Y4
+	VADDPD       Y6, Y4, Y4
 	VADDPD       Y5, Y3, Y3
-	VADDPD       Y4, Y2, Y2
-	ADDQ         $-1, R12
+	ADDQ         $-1, R13
 
 label11:
-	CMPQ         R12, $+1
-	JGT          label12
-	MOVQ         probes+48(FP), R9
-	MOVQ         40(R9), R9
-	VBROADCASTSD (R9)(R10*8), Y4
-	VCMPPD       $0x11, Y4, Y3, Y3
-	VCMPPD       $0x11, Y4, Y2, Y2
-	VPCMPGTQ     constants<>+0(SB), Y0, Y0
-	VPCMPGTQ     constants<>+0(SB), Y1, Y1
-	VANDPD       Y0, Y3, Y0
-	VANDPD       Y1, Y2, Y1
-	MOVQ         (AX)(R10*8), R9
-	VMOVMSKPD    Y0, R11
-	VMOVMSKPD    Y1, R12
-	SHLQ         $0x04, R12
-	ORQ          R12, R11
-	POPCNTQ      R11, R11
-	ADDQ         R11, R9
-	MOVQ         R9, (AX)(R10*8)
-	ADDQ         $+8, DI
-	ADDQ         $-1, R8
+	CMPQ      R13, $+1
+	JGT       label12
+	VCMPPD    $0x11, Y2, Y4, Y4
+	VCMPPD    $0x11, Y2, Y3, Y2
+	VANDPD    Y4, Y0, Y0
+	VANDPD    Y2, Y1, Y1
+	MOVQ      (AX)(R11*8), R10
+	VMOVMSKPD Y0, R12
+	VMOVMSKPD Y1, R13
+	SHLQ      $0x04, R13
+	ORQ       R13, R12
+	POPCNTQ   R12, R12
+	ADDQ      R12, R10
+	MOVQ      R10, (AX)(R11*8)
+	ADDQ      $+8, R8
+	ADDQ      $-1, R9
 
 label9:
-	CMPQ R8, $+0
+	CMPQ R9, $+0
 	JGT  label10
 
 label5:

@@ -20,54 +20,54 @@ TEXT ·TallyAVX512(SB), NOSPLIT, $0-88
 	MOVQ (BX), BX
 	MOVQ points+56(FP), SI
 	MOVQ 24(SI), SI
-	MOVQ visits_base+24(FP), DI
-	MOVQ visits_len+32(FP), R8
+	MOVQ probes+48(FP), DI
+	MOVQ 40(DI), DI
+	MOVQ visits_base+24(FP), R8
+	MOVQ visits_len+32(FP), R9
 	JMP  label3
 	PCALIGN $0x20
 
 label4:
-	MOVQ          (DI), R9
-	MOVQ          R9, R10
-	SARQ          $0x20, R10
-	SHLQ          $0x20, R9
-	SARQ          $0x1d, R9
-	MOVQ          rows_base+64(FP), R11
-	VMOVUPD       (R11)(R9*8), Z0
-	LEAQ          (CX)(R10*8), R11
-	LEAQ          (BX)(R9*8), R9
-	VBROADCASTSD  (R11), Z1
-	LEAQ          (R11)(DX*8), R11
-	VMOVUPD       (R9), Z2
-	LEAQ          (R9)(SI*8), R9
-	VSUBPD        Z2, Z1, Z1
-	VMULPD        Z1, Z1, Z1
-	VBROADCASTSD  (R11), Z2
-	LEAQ          (R11)(DX*8), R11
-	VMOVUPD       (R9), Z3
-	LEAQ          (R9)(SI*8), R9
+	MOVQ          (R8), R10
+	MOVQ          R10, R11
+	SARQ          $0x20, R11
+	SHLQ          $0x20, R10
+	SARQ          $0x1d, R10
+	MOVQ          rows_base+64(FP), R12
+	VMOVUPD       (R12)(R10*8), Z0
+	VBROADCASTSD  (DI)(R11*8), Z1
+	VPCMPGTQ.BCST constants<>+0(SB), Z0, K1
+	LEAQ          (CX)(R11*8), R12
+	LEAQ          (BX)(R10*8), R10
+	VBROADCASTSD  (R12), Z0
+	LEAQ          (R12)(DX*8), R12
+	VMOVUPD       (R10), Z2
+	LEAQ          (R10)(SI*8), R10
+	VSUBPD        Z2, Z0, Z0
+	VMULPD        Z0, Z0, Z0
+	VBROADCASTSD  (R12), Z2
+	LEAQ          (R12)(DX*8), R12
+	VMOVUPD       (R10), Z3
+	LEAQ          (R10)(SI*8), R10
 	VSUBPD        Z3, Z2, Z2
 	VMULPD        Z2, Z2, Z2
-	VADDPD        Z2, Z1, Z1
-	VBROADCASTSD  (R11), Z2
-	VMOVUPD       (R9), Z3
+	VADDPD        Z2, Z0, Z0
+	VBROADCASTSD  (R12), Z2
+	VMOVUPD       (R10), Z3
 	VSUBPD        Z3, Z2, Z2
 	VMULPD        Z2, Z2, Z2
-	VADDPD        Z2, Z1, Z1
-	MOVQ          probes+48(FP), R9
-	MOVQ          40(R9), R9
-	VBROADCASTSD  (R9)(R10*8), Z2
-	VCMPPD        $0x11, Z2, Z1, K1
-	VPCMPGTQ.BCST constants<>+0(SB), Z0, K1, K1
-	MOVQ          (AX)(R10*8), R9
-	KMOVB         K1, R11
-	POPCNTQ       R11, R11
-	ADDQ          R11, R9
-	MOVQ          R9, (AX)(R10*8)
-	ADDQ          $+8, DI
-	ADDQ          $-1, R8
+	VADDPD        Z2, Z0, Z0
+	VCMPPD        $0x11, Z1, Z0, K1, K1
+	MOVQ          (AX)(R11*8), R10
+	KMOVB         K1, R12
+	POPCNTQ       R12, R12
+	ADDQ          R12, R10
+	MOVQ          R10, (AX)(R11*8)
+	ADDQ          $+8, R8
+	ADDQ          $-1, R9
 
 label3:
-	CMPQ R8, $+0
+	CMPQ R9, $+0
 	JGT  label4
 	JMP  label1
 
@@ -82,47 +82,47 @@ label2:
 	MOVQ (BX), BX
 	MOVQ points+56(FP), SI
 	MOVQ 24(SI), SI
-	MOVQ visits_base+24(FP), DI
-	MOVQ visits_len+32(FP), R8
+	MOVQ probes+48(FP), DI
+	MOVQ 40(DI), DI
+	MOVQ visits_base+24(FP), R8
+	MOVQ visits_len+32(FP), R9
 	JMP  label7
 	PCALIGN $0x20
 
 label8:
-	MOVQ          (DI), R9
-	MOVQ          R9, R10
-	SARQ          $0x20, R10
-	SHLQ          $0x20, R9
-	SARQ          $0x1d, R9
-	MOVQ          rows_base+64(FP), R11
-	VMOVUPD       (R11)(R9*8), Z0
-	LEAQ          (CX)(R10*8), R11
-	LEAQ          (BX)(R9*8), R9
-	VBROADCASTSD  (R11), Z1
-	LEAQ          (R11)(DX*8), R11
-	VMOVUPD       (R9), Z2
-	LEAQ          (R9)(SI*8), R9
-	VSUBPD        Z2, Z1, Z1
-	VMULPD        Z1, Z1, Z1
-	VBROADCASTSD  (R11), Z2
-	VMOVUPD       (R9), Z3
+	MOVQ          (R8), R10
+	MOVQ          R10, R11
+	SARQ          $0x20, R11
+	SHLQ          $0x20, R10
+	SARQ          $0x1d, R10
+	MOVQ          rows_base+64(FP), R12
+	VMOVUPD       (R12)(R10*8), Z0
+	VBROADCASTSD  (DI)(R11*8), Z1
+	VPCMPGTQ.BCST constants<>+0(SB), Z0, K1
+	LEAQ          (CX)(R11*8), R12
+	LEAQ          (BX)(R10*8), R10
+	VBROADCASTSD  (R12), Z0
+	LEAQ          (R12)(DX*8), R12
+	VMOVUPD       (R10), Z2
+	LEAQ          (R10)(SI*8), R10
+	VSUBPD        Z2, Z0, Z0
+	VMULPD        Z0, Z0, Z0
+	VBROADCASTSD  (R12), Z2
+	VMOVUPD       (R10), Z3
 	VSUBPD        Z3, Z2, Z2
 	VMULPD        Z2, Z2, Z2
-	VADDPD        Z2, Z1, Z1
-	MOVQ          probes+48(FP), R9
-	MOVQ          40(R9), R9
-	VBROADCASTSD  (R9)(R10*8), Z2
-	VCMPPD        $0x11, Z2, Z1, K1
-	VPCMPGTQ.BCST constants<>+0(SB), Z0, K1, K1
-	MOVQ          (AX)(R10*8), R9
-	KMOVB         K1, R11
-	POPCNTQ       R11, R11
-	ADDQ          R11, R9
-	MOVQ          R9, (AX)(R10*8)
-	ADDQ          $+8, DI
-	ADDQ          $-1, R8
+	VADDPD        Z2, Z0, Z0
+	VCMPPD        $0x11, Z1, Z0, K1, K1
+	MOVQ          (AX)(R11*8), R10
+	KMOVB         K1, R12
+	POPCNTQ       R12, R12
+	ADDQ          R12, R10
+	MOVQ          R10, (AX)(R11*8)
+	ADDQ          $+8, R8
+	ADDQ          $-1, R9
 
 label7:
-	CMPQ R8, $+0
+	CMPQ R9, $+0
 	JGT  label8
 	JMP  label5
 
@@ -135,59 +135,59 @@ label6:
 	MOVQ (BX), BX
 	MOVQ points+56(FP), SI
 	MOVQ 24(SI), SI
-	MOVQ visits_base+24(FP), DI
-	MOVQ visits_len+32(FP), R8
+	MOVQ probes+48(FP), DI
+	MOVQ 40(DI), DI
+	MOVQ visits_base+24(FP), R8
+	MOVQ visits_len+32(FP), R9
 	JMP  label9
 
 label10:
-	MOVQ         (DI), R9
-	MOVQ         R9, R10
-	SARQ         $0x20, R10
-	SHLQ         $0x20, R9
-	SARQ         $0x1d, R9
-	MOVQ         rows_base+64(FP), R11
-	VMOVUPD      (R11)(R9*8), Z0
-	LEAQ         (CX)(R10*8), R11
-	LEAQ         (BX)(R9*8), R9
-	VBROADCASTSD (R11), Z1
-	LEAQ         (R11)(DX*8), R11
-	VMOVUPD      (R9), Z2
-	LEAQ         (R9)(SI*8), R9
-	VSUBPD       Z2, Z1, Z1
-	VMULPD       Z1, Z1, Z1
-	MOVQ         probes+48(FP), R12
-	MOVQ         32(R12), R12
-	JMP          label11
+	MOVQ          (R8), R10
+	MOVQ          R10, R11
+	SARQ          $0x20, R11
+	SHLQ          $0x20, R10
+	SARQ          $0x1d, R10
+	MOVQ          rows_base+64(FP), R12
+	VMOVUPD       (R12)(R10*8), Z0
+	VBROADCASTSD  (DI)(R11*8), Z1
+	VPCMPGTQ.BCST constants<>+0(SB), Z0, K1
+	LEAQ          (CX)(R11*8), R12
+	LEAQ          (BX)(R10*8), R10
+	VBROADCASTSD  (R12), Z0
+	LEAQ          (R12)(DX*8), R12
+	VMOVUPD       (R10), Z2
+	LEAQ          (R10)(SI*8), R10
+	VSUBPD        Z2, Z0, Z0
+	VMULPD        Z0, Z0, Z0
+	MOVQ          probes+48(FP), R13
+	MOVQ          32(R13), R13
+	JMP           label11
 	PCALIGN $0x20
 
 label12:
-	VBROADCASTSD (R11), Z2
-	LEAQ         (R11)(DX*8), R11
-	VMOVUPD      (R9), Z3
-	LEAQ         (R9)(SI*8), R9
+	VBROADCASTSD (R12), Z2
+	LEAQ         (R12)(DX*8), R12
+	VMOVUPD      (R10), Z3
+	LEAQ         (R10)(SI*8), R10
 	VSUBPD       Z3, Z2, Z2
 	VMULPD       Z2, Z2, Z2
-	VADDPD       Z2, Z1, Z1
-	ADDQ         $-1, R12
+	VADDPD       Z2, Z0, Z0
+	ADDQ         $-1, R13
 
 label11:
-	CMPQ          R12, $+1
-	JGT           label12
-	MOVQ          probes+48(FP), R9
-	MOVQ          40(R9), R9
-	VBROADCASTSD  (R9)(R10*8), Z2
-	VCMPPD        $0x11, Z2, Z1, K1
-	VPCMPGTQ.BCST constants<>+0(SB), Z0, K1, K1
-	MOVQ          (AX)(R10*8), R9
-	KMOVB         K1, R11
-	POPCNTQ       R11, R11
-	ADDQ          R11, R9
-	MOVQ          R9, (AX)(R10*8)
-	ADDQ          $+8, DI
-	ADDQ          $-1, R8
+	CMPQ    R13, $+1
+	JGT     label12
+	VCMPPD  $0x11, Z1, Z0, K1, K1
+	MOVQ    (AX)(R11*8), R10
+	KMOVB   K1, R12
+	POPCNTQ R12, R12
+	ADDQ    R12, R10
+	MOVQ    R10, (AX)(R11*8)
+	ADDQ    $+8, R8
+	ADDQ    $-1, R9
 
 label9:
-	CMPQ R8, $+0
+	CMPQ R9, $+0
 	JGT  label10
 
 label5:

@@ -19,111 +19,111 @@ TEXT ·TallyNEON(SB), NOSPLIT, $0-88
 	MOVD 0(R3), R3
 	MOVD points+56(FP), R4
 	MOVD 24(R4), R4
-	MOVD visits_base+24(FP), R5
-	MOVD visits_len+32(FP), R6
+	MOVD probes+48(FP), R5
+	MOVD 40(R5), R5
+	MOVD visits_base+24(FP), R6
+	MOVD visits_len+32(FP), R7
 	B label3
 	PCALIGN $16
 
 label4:
-	MOVD 0(R5), R7
-	ASR $32, R7, R8
-	LSL $32, R7, R7
-	ASR $29, R7, R7
-	MOVD rows_base+64(FP), R9
-	ADD R7<<3, R9, R9
-	FMOVQ 0(R9), F0
-	FMOVQ 16(R9), F1
-	FMOVQ 32(R9), F2
-	FMOVQ 48(R9), F3
-	ADD R8<<3, R1, R9
-	ADD R7<<3, R3, R7
-	VLD1R (R9), [V4.D2]
-	ADD R2<<3, R9, R9
-	FMOVQ 0(R7), F5
-	FMOVQ 16(R7), F6
-	FMOVQ 32(R7), F7
-	FMOVQ 48(R7), F8
-	ADD R4<<3, R7, R7
-	WORD $0x4ee5d485 // fsub v5.2d, v4.2d, v5.2d
-	WORD $0x4ee6d486 // fsub v6.2d, v4.2d, v6.2d
-	WORD $0x4ee7d487 // fsub v7.2d, v4.2d, v7.2d
-	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
-	WORD $0x6e65dca5 // fmul v5.2d, v5.2d, v5.2d
+	MOVD 0(R6), R8
+	ASR $32, R8, R9
+	LSL $32, R8, R8
+	ASR $29, R8, R8
+	MOVD rows_base+64(FP), R10
+	ADD R8<<3, R10, R10
+	FMOVQ 0(R10), F0
+	FMOVQ 16(R10), F1
+	FMOVQ 32(R10), F2
+	FMOVQ 48(R10), F3
+	ADD R9<<3, R5, R10
+	VLD1R (R10), [V4.D2]
+	FMOVQ 0(R26), F5
+	WORD $0x4ee53400 // cmgt v0.2d, v0.2d, v5.2d
+	WORD $0x4ee53421 // cmgt v1.2d, v1.2d, v5.2d
+	WORD $0x4ee53442 // cmgt v2.2d, v2.2d, v5.2d
+	WORD $0x4ee53463 // cmgt v3.2d, v3.2d, v5.2d
+	ADD R9<<3, R1, R10
+	ADD R8<<3, R3, R8
+	VLD1R (R10), [V5.D2]
+	ADD R2<<3, R10, R10
+	FMOVQ 0(R8), F6
+	FMOVQ 16(R8), F7
+	FMOVQ 32(R8), F8
+	FMOVQ 48(R8), F9
+	ADD R4<<3, R8, R8
+	WORD $0x4ee6d4a6 // fsub v6.2d, v5.2d, v6.2d
+	WORD $0x4ee7d4a7 // fsub v7.2d, v5.2d, v7.2d
+	WORD $0x4ee8d4a8 // fsub v8.2d, v5.2d, v8.2d
+	WORD $0x4ee9d4a5 // fsub v5.2d, v5.2d, v9.2d
 	WORD $0x6e66dcc6 // fmul v6.2d, v6.2d, v6.2d
 	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
-	WORD $0x6e64dc84 // fmul v4.2d, v4.2d, v4.2d
-	VLD1R (R9), [V8.D2]
-	ADD R2<<3, R9, R9
-	FMOVQ 0(R7), F9
-	FMOVQ 16(R7), F10
-	FMOVQ 32(R7), F11
-	FMOVQ 48(R7), F12
-	ADD R4<<3, R7, R7
-	WORD $0x4ee9d509 // fsub v9.2d, v8.2d, v9.2d
-	WORD $0x4eead50a // fsub v10.2d, v8.2d, v10.2d
-	WORD $0x4eebd50b // fsub v11.2d, v8.2d, v11.2d
-	WORD $0x4eecd508 // fsub v8.2d, v8.2d, v12.2d
-	WORD $0x6e69dd29 // fmul v9.2d, v9.2d, v9.2d
+	WORD $0x6e68dd08 // fmul v8.2d, v8.2d, v8.2d
+	WORD $0x6e65dca5 // fmul v5.2d, v5.2d, v5.2d
+	VLD1R (R10), [V9.D2]
+	ADD R2<<3, R10, R10
+	FMOVQ 0(R8), F10
+	FMOVQ 16(R8), F11
+	FMOVQ 32(R8), F12
+	FMOVQ 48(R8), F13
+	ADD R4<<3, R8, R8
+	WORD $0x4eead52a // fsub v10.2d, v9.2d, v10.2d
+	WORD $0x4eebd52b // fsub v11.2d, v9.2d, v11.2d
+	WORD $0x4eecd52c // fsub v12.2d, v9.2d, v12.2d
+	WORD $0x4eedd529 // fsub v9.2d, v9.2d, v13.2d
 	WORD $0x6e6add4a // fmul v10.2d, v10.2d, v10.2d
 	WORD $0x6e6bdd6b // fmul v11.2d, v11.2d, v11.2d
-	WORD $0x6e68dd08 // fmul v8.2d, v8.2d, v8.2d
-	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x6e6cdd8c // fmul v12.2d, v12.2d, v12.2d
+	WORD $0x6e69dd29 // fmul v9.2d, v9.2d, v9.2d
 	WORD $0x4e6ad4c6 // fadd v6.2d, v6.2d, v10.2d
 	WORD $0x4e6bd4e7 // fadd v7.2d, v7.2d, v11.2d
-	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
-	VLD1R (R9), [V8.D2]
-	FMOVQ 0(R7), F9
-	FMOVQ 16(R7), F10
-	FMOVQ 32(R7), F11
-	FMOVQ 48(R7), F12
-	WORD $0x4ee9d509 // fsub v9.2d, v8.2d, v9.2d
-	WORD $0x4eead50a // fsub v10.2d, v8.2d, v10.2d
-	WORD $0x4eebd50b // fsub v11.2d, v8.2d, v11.2d
-	WORD $0x4eecd508 // fsub v8.2d, v8.2d, v12.2d
-	WORD $0x6e69dd29 // fmul v9.2d, v9.2d, v9.2d
+	WORD $0x4e6cd508 // fadd v8.2d, v8.2d, v12.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	VLD1R (R10), [V9.D2]
+	FMOVQ 0(R8), F10
+	FMOVQ 16(R8), F11
+	FMOVQ 32(R8), F12
+	FMOVQ 48(R8), F13
+	WORD $0x4eead52a // fsub v10.2d, v9.2d, v10.2d
+	WORD $0x4eebd52b // fsub v11.2d, v9.2d, v11.2d
+	WORD $0x4eecd52c // fsub v12.2d, v9.2d, v12.2d
+	WORD $0x4eedd529 // fsub v9.2d, v9.2d, v13.2d
 	WORD $0x6e6add4a // fmul v10.2d, v10.2d, v10.2d
 	WORD $0x6e6bdd6b // fmul v11.2d, v11.2d, v11.2d
-	WORD $0x6e68dd08 // fmul v8.2d, v8.2d, v8.2d
-	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x6e6cdd8c // fmul v12.2d, v12.2d, v12.2d
+	WORD $0x6e69dd29 // fmul v9.2d, v9.2d, v9.2d
 	WORD $0x4e6ad4c6 // fadd v6.2d, v6.2d, v10.2d
 	WORD $0x4e6bd4e7 // fadd v7.2d, v7.2d, v11.2d
-	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
-	MOVD probes+48(FP), R7
-	MOVD 40(R7), R7
-	ADD R8<<3, R7, R7
-	VLD1R (R7), [V8.D2]
-	WORD $0x6ee5e505 // fcmgt v5.2d, v8.2d, v5.2d
-	WORD $0x6ee6e506 // fcmgt v6.2d, v8.2d, v6.2d
-	WORD $0x6ee7e507 // fcmgt v7.2d, v8.2d, v7.2d
-	WORD $0x6ee4e504 // fcmgt v4.2d, v8.2d, v4.2d
-	FMOVQ 0(R26), F8
-	WORD $0x4ee83400 // cmgt v0.2d, v0.2d, v8.2d
-	WORD $0x4ee83421 // cmgt v1.2d, v1.2d, v8.2d
-	WORD $0x4ee83442 // cmgt v2.2d, v2.2d, v8.2d
-	WORD $0x4ee83463 // cmgt v3.2d, v3.2d, v8.2d
-	VAND V0.B16, V5.B16, V0.B16
-	VAND V1.B16, V6.B16, V1.B16
-	VAND V2.B16, V7.B16, V2.B16
-	VAND V3.B16, V4.B16, V3.B16
-	ADD R8<<3, R0, R7
-	ADD R8<<3, R0, R8
-	MOVD 0(R8), R8
+	WORD $0x4e6cd508 // fadd v8.2d, v8.2d, v12.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x6ee6e486 // fcmgt v6.2d, v4.2d, v6.2d
+	WORD $0x6ee7e487 // fcmgt v7.2d, v4.2d, v7.2d
+	WORD $0x6ee8e488 // fcmgt v8.2d, v4.2d, v8.2d
+	WORD $0x6ee5e484 // fcmgt v4.2d, v4.2d, v5.2d
+	VAND V6.B16, V0.B16, V0.B16
+	VAND V7.B16, V1.B16, V1.B16
+	VAND V8.B16, V2.B16, V2.B16
+	VAND V4.B16, V3.B16, V3.B16
+	ADD R9<<3, R0, R8
+	ADD R9<<3, R0, R9
+	MOVD 0(R9), R9
 	VUZP1 V1.S4, V0.S4, V0.S4
 	VUZP1 V3.S4, V2.S4, V1.S4
 	VUZP1 V1.H8, V0.H8, V0.H8
 	FMOVQ 16(R26), F1
 	VAND V1.B16, V0.B16, V0.B16
 	VADDV V0.H8, V0
-	VMOV V0.D[0], R9
-	ADD $32, R26, R10
-	MOVBU (R10)(R9), R9
-	ADD R9, R8, R8
-	MOVD R8, 0(R7)
-	ADD $8, R5, R5
-	ADD $-1, R6, R6
+	VMOV V0.D[0], R10
+	ADD $32, R26, R11
+	MOVBU (R11)(R10), R10
+	ADD R10, R9, R9
+	MOVD R9, 0(R8)
+	ADD $8, R6, R6
+	ADD $-1, R7, R7
 
 label3:
-	CMP $0, R6
+	CMP $0, R7
 	BGT label4
 	B label1
 
@@ -138,92 +138,92 @@ label2:
 	MOVD 0(R3), R3
 	MOVD points+56(FP), R4
 	MOVD 24(R4), R4
-	MOVD visits_base+24(FP), R5
-	MOVD visits_len+32(FP), R6
+	MOVD probes+48(FP), R5
+	MOVD 40(R5), R5
+	MOVD visits_base+24(FP), R6
+	MOVD visits_len+32(FP), R7
 	B label7
 	PCALIGN $16
 
 label8:
-	MOVD 0(R5), R7
-	ASR $32, R7, R8
-	LSL $32, R7, R7
-	ASR $29, R7, R7
-	MOVD rows_base+64(FP), R9
-	ADD R7<<3, R9, R9
-	FMOVQ 0(R9), F0
-	FMOVQ 16(R9), F1
-	FMOVQ 32(R9), F2
-	FMOVQ 48(R9), F3
-	ADD R8<<3, R1, R9
-	ADD R7<<3, R3, R7
-	VLD1R (R9), [V4.D2]
-	ADD R2<<3, R9, R9
-	FMOVQ 0(R7), F5
-	FMOVQ 16(R7), F6
-	FMOVQ 32(R7), F7
-	FMOVQ 48(R7), F8
-	ADD R4<<3, R7, R7
-	WORD $0x4ee5d485 // fsub v5.2d, v4.2d, v5.2d
-	WORD $0x4ee6d486 // fsub v6.2d, v4.2d, v6.2d
-	WORD $0x4ee7d487 // fsub v7.2d, v4.2d, v7.2d
-	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
-	WORD $0x6e65dca5 // fmul v5.2d, v5.2d, v5.2d
+	MOVD 0(R6), R8
+	ASR $32, R8, R9
+	LSL $32, R8, R8
+	ASR $29, R8, R8
+	MOVD rows_base+64(FP), R10
+	ADD R8<<3, R10, R10
+	FMOVQ 0(R10), F0
+	FMOVQ 16(R10), F1
+	FMOVQ 32(R10), F2
+	FMOVQ 48(R10), F3
+	ADD R9<<3, R5, R10
+	VLD1R (R10), [V4.D2]
+	FMOVQ 0(R26), F5
+	WORD $0x4ee53400 // cmgt v0.2d, v0.2d, v5.2d
+	WORD $0x4ee53421 // cmgt v1.2d, v1.2d, v5.2d
+	WORD $0x4ee53442 // cmgt v2.2d, v2.2d, v5.2d
+	WORD $0x4ee53463 // cmgt v3.2d, v3.2d, v5.2d
+	ADD R9<<3, R1, R10
+	ADD R8<<3, R3, R8
+	VLD1R (R10), [V5.D2]
+	ADD R2<<3, R10, R10
+	FMOVQ 0(R8), F6
+	FMOVQ 16(R8), F7
+	FMOVQ 32(R8), F8
+	FMOVQ 48(R8), F9
+	ADD R4<<3, R8, R8
+	WORD $0x4ee6d4a6 // fsub v6.2d, v5.2d, v6.2d
+	WORD $0x4ee7d4a7 // fsub v7.2d, v5.2d, v7.2d
+	WORD $0x4ee8d4a8 // fsub v8.2d, v5.2d, v8.2d
+	WORD $0x4ee9d4a5 // fsub v5.2d, v5.2d, v9.2d
 	WORD $0x6e66dcc6 // fmul v6.2d, v6.2d, v6.2d
 	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
-	WORD $0x6e64dc84 // fmul v4.2d, v4.2d, v4.2d
-	VLD1R (R9), [V8.D2]
-	FMOVQ 0(R7), F9
-	FMOVQ 16(R7), F10
-	FMOVQ 32(R7), F11
-	FMOVQ 48(R7), F12
-	WORD $0x4ee9d509 // fsub v9.2d, v8.2d, v9.2d
-	WORD $0x4eead50a // fsub v10.2d, v8.2d, v10.2d
-	WORD $0x4eebd50b // fsub v11.2d, v8.2d, v11.2d
-	WORD $0x4eecd508 // fsub v8.2d, v8.2d, v12.2d
-	WORD $0x6e69dd29 // fmul v9.2d, v9.2d, v9.2d
+	WORD $0x6e68dd08 // fmul v8.2d, v8.2d, v8.2d
+	WORD $0x6e65dca5 // fmul v5.2d, v5.2d, v5.2d
+	VLD1R (R10), [V9.D2]
+	FMOVQ 0(R8), F10
+	FMOVQ 16(R8), F11
+	FMOVQ 32(R8), F12
+	FMOVQ 48(R8), F13
+	WORD $0x4eead52a // fsub v10.2d, v9.2d, v10.2d
+	WORD $0x4eebd52b // fsub v11.2d, v9.2d, v11.2d
+	WORD $0x4eecd52c // fsub v12.2d, v9.2d, v12.2d
+	WORD $0x4eedd529 // fsub v9.2d, v9.2d, v13.2d
 	WORD $0x6e6add4a // fmul v10.2d, v10.2d, v10.2d
 	WORD $0x6e6bdd6b // fmul v11.2d, v11.2d, v11.2d
-	WORD $0x6e68dd08 // fmul v8.2d, v8.2d, v8.2d
-	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x6e6cdd8c // fmul v12.2d, v12.2d, v12.2d
+	WORD $0x6e69dd29 // fmul v9.2d, v9.2d, v9.2d
 	WORD $0x4e6ad4c6 // fadd v6.2d, v6.2d, v10.2d
 	WORD $0x4e6bd4e7 // fadd v7.2d, v7.2d, v11.2d
-	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
-	MOVD probes+48(FP), R7
-	MOVD 40(R7), R7
-	ADD R8<<3, R7, R7
-	VLD1R (R7), [V8.D2]
-	WORD $0x6ee5e505 // fcmgt v5.2d, v8.2d, v5.2d
-	WORD $0x6ee6e506 // fcmgt v6.2d, v8.2d, v6.2d
-	WORD $0x6ee7e507 // fcmgt v7.2d, v8.2d, v7.2d
-	WORD $0x6ee4e504 // fcmgt v4.2d, v8.2d, v4.2d
-	FMOVQ 0(R26), F8
-	WORD $0x4ee83400 // cmgt v0.2d, v0.2d, v8.2d
-	WORD $0x4ee83421 // cmgt v1.2d, v1.2d, v8.2d
-	WORD $0x4ee83442 // cmgt v2.2d, v2.2d, v8.2d
-	WORD $0x4ee83463 // cmgt v3.2d, v3.2d, v8.2d
-	VAND V0.B16, V5.B16, V0.B16
-	VAND V1.B16, V6.B16, V1.B16
-	VAND V2.B16, V7.B16, V2.B16
-	VAND V3.B16, V4.B16, V3.B16
-	ADD R8<<3, R0, R7
-	ADD R8<<3, R0, R8
-	MOVD 0(R8), R8
+	WORD $0x4e6cd508 // fadd v8.2d, v8.2d, v12.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x6ee6e486 // fcmgt v6.2d, v4.2d, v6.2d
+	WORD $0x6ee7e487 // fcmgt v7.2d, v4.2d, v7.2d
+	WORD $0x6ee8e488 // fcmgt v8.2d, v4.2d, v8.2d
+	WORD $0x6ee5e484 // fcmgt v4.2d, v4.2d, v5.2d
+	VAND V6.B16, V0.B16, V0.B16
+	VAND V7.B16, V1.B16, V1.B16
+	VAND V8.B16, V2.B16, V2.B16
+	VAND V4.B16, V3.B16, V3.B16
+	ADD R9<<3, R0, R8
+	ADD R9<<3, R0, R9
+	MOVD 0(R9), R9
 	VUZP1 V1.S4, V0.S4, V0.S4
 	VUZP1 V3.S4, V2.S4, V1.S4
 	VUZP1 V1.H8, V0.H8, V0.H8
 	FMOVQ 16(R26), F1
 	VAND V1.B16, V0.B16, V0.B16
 	VADDV V0.H8, V0
-	VMOV V0.D[0], R9
-	ADD $32, R26, R10
-	MOVBU (R10)(R9), R9
-	ADD R9, R8, R8
-	MOVD R8, 0(R7)
-	ADD $8, R5, R5
-	ADD $-1, R6, R6
+	VMOV V0.D[0], R10
+	ADD $32, R26, R11
+	MOVBU (R11)(R10), R10
+	ADD R10, R9, R9
+	MOVD R9, 0(R8)
+	ADD $8, R6, R6
+	ADD $-1, R7, R7
 
 label7:
-	CMP $0, R6
+	CMP $0, R7
 	BGT label8
 	B label5
 
@@ -236,104 +236,104 @@ label6:
 	MOVD 0(R3), R3
 	MOVD points+56(FP), R4
 	MOVD 24(R4), R4
-	MOVD visits_base+24(FP), R5
-	MOVD visits_len+32(FP), R6
+	MOVD probes+48(FP), R5
+	MOVD 40(R5), R5
+	MOVD visits_base+24(FP), R6
+	MOVD visits_len+32(FP), R7
 	B label9
 
 label10:
-	MOVD 0(R5), R7
-	ASR $32, R7, R8
-	LSL $32, R7, R7
-	ASR $29, R7, R7
-	MOVD rows_base+64(FP), R9
-	ADD R7<<3, R9, R9
-	FMOVQ 0(R9), F0
-	FMOVQ 16(R9), F1
-	FMOVQ 32(R9), F2
-	FMOVQ 48(R9), F3
-	ADD R8<<3, R1, R9
-	ADD R7<<3, R3, R7
-	VLD1R (R9), [V4.D2]
-	ADD R2<<3, R9, R9
-	FMOVQ 0(R7), F5
-	FMOVQ 16(R7), F6
-	FMOVQ 32(R7), F7
-	FMOVQ 48(R7), F8
-	ADD R4<<3, R7, R7
-	WORD $0x4ee5d485 // fsub v5.2d, v4.2d, v5.2d
-	WORD $0x4ee6d486 // fsub v6.2d, v4.2d, v6.2d
-	WORD $0x4ee7d487 // fsub v7.2d, v4.2d, v7.2d
-	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
-	WORD $0x6e65dca5 // fmul v5.2d, v5.2d, v5.2d
+	MOVD 0(R6), R8
+	ASR $32, R8, R9
+	LSL $32, R8, R8
+	ASR $29, R8, R8
+	MOVD rows_base+64(FP), R10
+	ADD R8<<3, R10, R10
+	FMOVQ 0(R10), F0
+	FMOVQ 16(R10), F1
+	FMOVQ 32(R10), F2
+	FMOVQ 48(R10), F3
+	ADD R9<<3, R5, R10
+	VLD1R (R10), [V4.D2]
+	FMOVQ 0(R26), F5
+	WORD $0x4ee53400 // cmgt v0.2d, v0.2d, v5.2d
+	WORD $0x4ee53421 // cmgt v1.2d, v1.2d, v5.2d
+	WORD $0x4ee53442 // cmgt v2.2d, v2.2d, v5.2d
+	WORD $0x4ee53463 // cmgt v3.2d, v3.2d, v5.2d
+	ADD R9<<3, R1, R10
+	ADD R8<<3, R3, R8
+	VLD1R (R10), [V5.D2]
+	ADD R2<<3, R10, R10
+	FMOVQ 0(R8), F6
+	FMOVQ 16(R8), F7
+	FMOVQ 32(R8), F8
+	FMOVQ 48(R8), F9
+	ADD R4<<3, R8, R8
+	WORD $0x4ee6d4a6 // fsub v6.2d, v5.2d, v6.2d
+	WORD $0x4ee7d4a7 // fsub v7.2d, v5.2d, v7.2d
+	WORD $0x4ee8d4a8 // fsub v8.2d, v5.2d, v8.2d
+	WORD $0x4ee9d4a5 // fsub v5.2d, v5.2d, v9.2d
 	WORD $0x6e66dcc6 // fmul v6.2d, v6.2d, v6.2d
 	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
-	WORD $0x6e64dc84 // fmul v4.2d, v4.2d, v4.2d
-	MOVD probes+48(FP), R10
-	MOVD 32(R10), R10
+	WORD $0x6e68dd08 // fmul v8.2d, v8.2d, v8.2d
+	WORD $0x6e65dca5 // fmul v5.2d, v5.2d, v5.2d
+	MOVD probes+48(FP), R11
+	MOVD 32(R11), R11
 	B label11
 	PCALIGN $16
 
 label12:
-	VLD1R (R9), [V8.D2]
-	ADD R2<<3, R9, R9
-	FMOVQ 0(R7), F9
-	FMOVQ 16(R7), F10
-	FMOVQ 32(R7), F11
-	FMOVQ 48(R7), F12
-	ADD R4<<3, R7, R7
-	WORD $0x4ee9d509 // fsub v9.2d, v8.2d, v9.2d
-	WORD $0x4eead50a // fsub v10.2d, v8.2d, v10.2d
-	WORD $0x4eebd50b // fsub v11.2d, v8.2d, v11.2d
-	WORD $0x4eecd508 // fsub v8.2d, v8.2d, v12.2d
-	WORD $0x6e69dd29 // fmul v9.2d, v9.2d, v9.2d
+	VLD1R (R10), [V9.D2]
+	ADD R2<<3, R10, R10
+	FMOVQ 0(R8), F10
+	FMOVQ 16(R8), F11
+	FMOVQ 32(R8), F12
+	FMOVQ 48(R8), F13
+	ADD R4<<3, R8, R8
+	WORD $0x4eead52a // fsub v10.2d, v9.2d, v10.2d
+	WORD $0x4eebd52b // fsub v11.2d, v9.2d, v11.2d
+	WORD $0x4eecd52c // fsub v12.2d, v9.2d, v12.2d
+	WORD $0x4eedd529 // fsub v9.2d, v9.2d, v13.2d
 	WORD $0x6e6add4a // fmul v10.2d, v10.2d, v10.2d
 	WORD $0x6e6bdd6b // fmul v11.2d, v11.2d, v11.2d
-	WORD $0x6e68dd08 // fmul v8.2d, v8.2d, v8.2d
-	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x6e6cdd8c // fmul v12.2d, v12.2d, v12.2d
+	WORD $0x6e69dd29 // fmul v9.2d, v9.2d, v9.2d
 	WORD $0x4e6ad4c6 // fadd v6.2d, v6.2d, v10.2d
 	WORD $0x4e6bd4e7 // fadd v7.2d, v7.2d, v11.2d
-	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
-	ADD $-1, R10, R10
+	WORD $0x4e6cd508 // fadd v8.2d, v8.2d, v12.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	ADD $-1, R11, R11
 
 label11:
-	CMP $1, R10
+	CMP $1, R11
 	BGT label12
-	MOVD probes+48(FP), R7
-	MOVD 40(R7), R7
-	ADD R8<<3, R7, R7
-	VLD1R (R7), [V8.D2]
-	WORD $0x6ee5e505 // fcmgt v5.2d, v8.2d, v5.2d
-	WORD $0x6ee6e506 // fcmgt v6.2d, v8.2d, v6.2d
-	WORD $0x6ee7e507 // fcmgt v7.2d, v8.2d, v7.2d
-	WORD $0x6ee4e504 // fcmgt v4.2d, v8.2d, v4.2d
-	FMOVQ 0(R26), F8
-	WORD $0x4ee83400 // cmgt v0.2d, v0.2d, v8.2d
-	WORD $0x4ee83421 // cmgt v1.2d, v1.2d, v8.2d
-	WORD $0x4ee83442 // cmgt v2.2d, v2.2d, v8.2d
-	WORD $0x4ee83463 // cmgt v3.2d, v3.2d, v8.2d
-	VAND V0.B16, V5.B16, V0.B16
-	VAND V1.B16, V6.B16, V1.B16
-	VAND V2.B16, V7.B16, V2.B16
-	VAND V3.B16, V4.B16, V3.B16
-	ADD R8<<3, R0, R7
-	ADD R8<<3, R0, R8
-	MOVD 0(R8), R8
+	WORD $0x6ee6e486 // fcmgt v6.2d, v4.2d, v6.2d
+	WORD $0x6ee7e487 // fcmgt v7.2d, v4.2d, v7.2d
+	WORD $0x6ee8e488 // fcmgt v8.2d, v4.2d, v8.2d
+	WORD $0x6ee5e484 // fcmgt v4.2d, v4.2d, v5.2d
+	VAND V6.B16, V0.B16, V0.B16
+	VAND V7.B16, V1.B16, V1.B16
+	VAND V8.B16, V2.B16, V2.B16
+	VAND V4.B16, V3.B16, V3.B16
+	ADD R9<<3, R0, R8
+	ADD R9<<3, R0, R9
+	MOVD 0(R9), R9
 	VUZP1 V1.S4, V0.S4, V0.S4
 	VUZP1 V3.S4, V2.S4, V1.S4
 	VUZP1 V1.H8, V0.H8, V0.H8
 	FMOVQ 16(R26), F1
 	VAND V1.B16, V0.B16, V0.B16
 	VADDV V0.H8, V0
-	VMOV V0.D[0], R9
-	ADD $32, R26, R10
-	MOVBU (R10)(R9), R9
-	ADD R9, R8, R8
-	MOVD R8, 0(R7)
-	ADD $8, R5, R5
-	ADD $-1, R6, R6
+	VMOV V0.D[0], R10
+	ADD $32, R26, R11
+	MOVBU (R11)(R10), R10
+	ADD R10, R9, R9
+	MOVD R9, 0(R8)
+	ADD $8, R6, R6
+	ADD $-1, R7, R7
 
 label9:
-	CMP $0, R6
+	CMP $0, R7
 	BGT label10
 
 label5:

@@ -47,6 +47,19 @@ func Order(dst *purego.Hits, src *purego.Hits, start int, end int, scratch []int
 	}
 }
 
+// Prefetch hints that a run of width values, from each of the starts, is about to
+// be written in both tables. Plain Go has no such hint.
+func Prefetch(index []int, distance []float64, starts []int64, width int) {
+	switch active {
+	case AVX512:
+		asm.PrefetchAVX512(index, distance, starts, width)
+	case AVX2:
+		asm.PrefetchAVX2(index, distance, starts, width)
+	default:
+		purego.Prefetch(index, distance, starts, width)
+	}
+}
+
 // Extent sets a node's box to enclose the points from start, a multiple of
 // [Lanes], to end. It needs at least one point.
 func Extent(boxes *purego.Columns, node int, points *purego.Columns, start int, end int) {
@@ -230,5 +243,18 @@ func Ramp(values []float64, edge float64, scale float64) {
 		asm.RampAVX2(values, edge, scale)
 	default:
 		purego.Ramp(values, edge, scale)
+	}
+}
+
+// Roots replaces each x by its square root. Vector forms overwrite the rest of
+// the last block.
+func Roots(values []float64) {
+	switch active {
+	case AVX512:
+		asm.RootsAVX512(values)
+	case AVX2:
+		asm.RootsAVX2(values)
+	default:
+		purego.Roots(values)
 	}
 }

@@ -41,6 +41,17 @@ func Order(dst *purego.Hits, src *purego.Hits, start int, end int, scratch []int
 	}
 }
 
+// Prefetch hints that a run of width values, from each of the starts, is about to
+// be written in both tables. Plain Go has no such hint.
+func Prefetch(index []int, distance []float64, starts []int64, width int) {
+	switch active {
+	case NEON:
+		asm.PrefetchNEON(index, distance, starts, width)
+	default:
+		purego.Prefetch(index, distance, starts, width)
+	}
+}
+
 // Extent sets a node's box to enclose the points from start, a multiple of
 // [Lanes], to end. It needs at least one point.
 func Extent(boxes *purego.Columns, node int, points *purego.Columns, start int, end int) {
@@ -196,5 +207,16 @@ func Ramp(values []float64, edge float64, scale float64) {
 		asm.RampNEON(values, edge, scale)
 	default:
 		purego.Ramp(values, edge, scale)
+	}
+}
+
+// Roots replaces each x by its square root. Vector forms overwrite the rest of
+// the last block.
+func Roots(values []float64) {
+	switch active {
+	case NEON:
+		asm.RootsNEON(values)
+	default:
+		purego.Roots(values)
 	}
 }

@@ -25,6 +25,12 @@ func Order(dst *purego.Hits, src *purego.Hits, start int, end int, scratch []int
 	purego.Order(dst, src, start, end, scratch)
 }
 
+// Prefetch hints that a run of width values, from each of the starts, is about to
+// be written in both tables. Plain Go has no such hint.
+func Prefetch(index []int, distance []float64, starts []int64, width int) {
+	purego.Prefetch(index, distance, starts, width)
+}
+
 // Extent sets a node's box to enclose the points from start, a multiple of
 // [Lanes], to end. It needs at least one point.
 func Extent(boxes *purego.Columns, node int, points *purego.Columns, start int, end int) {
@@ -111,4 +117,10 @@ func Exp2(values []float64, scale float64, poly []float64) {
 // forms overwrite the rest of the last block.
 func Ramp(values []float64, edge float64, scale float64) {
 	purego.Ramp(values, edge, scale)
+}
+
+// Roots replaces each x by its square root. Vector forms overwrite the rest of
+// the last block.
+func Roots(values []float64) {
+	purego.Roots(values)
 }

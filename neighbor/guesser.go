@@ -8,7 +8,6 @@ import (
 	"github.com/dualtree/dualtree/internal/flat"
 	"github.com/dualtree/dualtree/internal/memory"
 	"github.com/dualtree/dualtree/internal/sweep"
-	"github.com/dualtree/dualtree/purego"
 	"github.com/dualtree/dualtree/traverse"
 	"github.com/dualtree/dualtree/tree"
 )
@@ -17,6 +16,7 @@ const (
 	guesserLeaf = 512
 	maxCursors  = 16
 	maxMisses   = 4
+	maxGuess    = 1e306 // over any squared distance, and finite when widened
 )
 
 // A guesser is the rules for nearest neighbours. It guesses each query's k-th
@@ -33,11 +33,15 @@ type guesser struct {
 	hits    hitList
 	ends    []int64
 	seeds   []int64
+	rows    []int64 // where the cursors' results start
 	cursors []cursor
 	seeker  seeker
 
+	best     hitList    // k for each of the answers
+	answered []queryRun // that are not yet written
+
 	start  int     // the leaf's first position
-	radius float64 // the last k-th distance
+	guess  float64 // the last cursor's
 	excess float64 // how much wider than the expected distance a guess is
 	rest   int     // leaves left to the seeker, after a leaf of useless guesses
 	sought int     // queries in this leaf that needed the seeker
@@ -45,11 +49,14 @@ type guesser struct {
 	streakQuery, streak int // the query that spans calls of Blocks, and its hits so far
 }
 
+// A queryRun is some queries at one place.
+type queryRun struct{ start, end int }
+
 // A cursor works through a run of a leaf's queries. Several advance in step, to
 // give the sweep a batch while each guesses from its own last answer.
 type cursor struct {
 	query, end int
-	radius     float64
+	guess      float64 // the k-th squared distance expected
 	misses     int
 }
 
@@ -62,7 +69,7 @@ func newGuesser(w *traverse.Worker, join tree.Join, out *Neighbors) *guesser {
 		g.k++
 	}
 	g.k = min(g.k, join.References().Len())
-	g.radius, g.excess, g.rest = -1, 0.25, 0
+	g.guess, g.excess, g.rest = -1, 0.6, 0
 	g.sweep.Bind(join.References().Storage(), w, g)
 	return g
 }
@@ -80,20 +87,22 @@ func (g *guesser) Base(q tree.Node, _ []tree.Node) {
 	g.sweep.Load(g.join.Queries().Storage().From(start), n)
 	g.ends = memory.Resize(g.ends, n)
 
-	all := cursor{end: n, radius: g.radius}
+	all := cursor{end: n, guess: g.guess}
 	if g.rest > 0 || g.k == 0 {
 		for g.rest--; all.query < n && !g.sweep.Worker.Stopped(); {
 			g.seek(&all)
+			g.write()
 		}
 		return
 	}
-	if g.radius < 0 {
+	if g.guess < 0 {
 		g.seek(&all)
+		g.write()
 	}
 	run := (n-1)/max(1, min(maxCursors, 4096/g.k)) + 1
 	g.cursors = g.cursors[:0]
 	for first := all.query; first < n; first += run {
-		g.cursors = append(g.cursors, cursor{query: first, end: min(first+run, n), radius: g.radius})
+		g.cursors = append(g.cursors, cursor{query: first, end: min(first+run, n), guess: g.guess})
 	}
 	for len(g.cursors) > 0 && !g.sweep.Worker.Stopped() {
 		g.round()
@@ -105,12 +114,15 @@ func (g *guesser) Base(q tree.Node, _ []tree.Node) {
 
 // round makes one guess for each cursor.
 func (g *guesser) round() {
-	g.seeds, g.hits.n, g.streakQuery = g.seeds[:0], 0, -1
+	g.seeds, g.rows, g.hits.n, g.streakQuery = g.seeds[:0], g.rows[:0], 0, -1
+	rows := g.join.Queries().Storage().Rows[g.start:]
 	for _, c := range g.cursors {
-		guess := c.radius * (1 + g.excess)
-		g.sweep.Bound[c.query], g.ends[c.query] = justAbove(min(guess*guess, math.MaxFloat64)), 0
+		g.sweep.Bound[c.query], g.ends[c.query] = justAbove(c.guess*(1+g.excess)), 0
 		g.seeds = append(g.seeds, sweep.Visit(c.query, 0))
+		g.rows = append(g.rows, rows[c.query]*int64(g.out.K))
 	}
+	// Rows are scattered all over the result. Fetching them takes as long as the sweep.
+	cpu.Prefetch(g.out.Index, g.out.Distance, g.rows, min(g.out.K, 32))
 	g.sweep.FromTop(g.seeds)
 
 	start, live := 0, 0
@@ -124,12 +136,13 @@ func (g *guesser) round() {
 		}
 	}
 	g.cursors = g.cursors[:live]
+	g.write()
 }
 
 // Blocks gathers hits, and calls off a query whose guess was far too wide.
 func (g *guesser) Blocks(visits []int64) {
 	before, t := g.hits.n, g.sweep.Tree
-	g.hits.reserve(len(visits))
+	g.hits.reserve(len(visits) * flat.Lanes)
 	g.hits.n = cpu.Collect(&g.hits.Hits, before, g.ends, visits, &g.sweep.Probes, &t.Points, t.Rows)
 	if last, _ := sweep.Unpack(visits[len(visits)-1]); last != g.streakQuery {
 		g.streakQuery, g.streak = last, 0
@@ -144,22 +157,23 @@ func (g *guesser) judge(c *cursor, start, end int) {
 	if found < g.k && c.misses < maxMisses {
 		// The excess settles where about one first guess in eight misses.
 		if c.misses++; c.misses == 1 {
-			g.excess = min(g.excess*1.035, 2)
+			g.excess = min(g.excess*1.035, 7)
 		}
 		step := 1 + g.excess
 		if 2*found < g.k || c.misses > 2 {
 			step *= step
 		}
-		c.radius *= step
+		c.guess = min(c.guess*step, maxGuess)
 		return
 	}
 	if c.misses == 0 {
-		g.excess = max(g.excess*0.995, 0.01)
+		g.excess = max(g.excess*0.995, 0.02)
 	}
 	if found >= g.k && g.sweep.Bound[c.query] > 0 {
 		// Many ties are left to the seeker, which prunes them by row.
 		if end = g.hits.thin(start, end, g.k); end-start <= 2*g.k+64 {
-			g.answer(c, g.hits.best(start, end, g.k))
+			g.hits.sortTo(&g.best, start, end, g.k)
+			g.answer(c)
 			return
 		}
 	}
@@ -173,31 +187,47 @@ func (g *guesser) seek(c *cursor) {
 	for axis := range points.Count {
 		g.seeker.point = append(g.seeker.point, points.Data[axis*points.Stride+c.query])
 	}
-	c.radius = 0
-	g.answer(c, g.seeker.seek(g.join.References(), g.k, &g.sweep.Worker.Stats))
+	g.seeker.seek(&g.best, g.join.References(), g.k, &g.sweep.Worker.Stats)
+	c.guess = 0
+	g.answer(c)
 }
 
-// answer writes the result of a cursor's query, and of any copies of it that follow.
-func (g *guesser) answer(c *cursor, best purego.Hits) {
-	queries := g.join.Queries()
-	for same := true; same; same = c.query < c.end && repeats(queries.Storage(), g.start+c.query) {
-		row, skip := queries.Row(g.start+c.query), int64(-1)
-		if g.join.SkipsSelf() {
-			skip = int64(row)
-		}
-		g.out.set(row, best, skip, queries.Space())
+// answer gives the last k of the best to a cursor's query, and to any copies of it that follow.
+func (g *guesser) answer(c *cursor) {
+	first, queries := c.query, g.join.Queries().Storage()
+	for c.query++; c.query < c.end && repeats(queries, g.start+c.query); {
 		c.query++
 	}
+	g.answered = append(g.answered, queryRun{g.start + first, g.start + c.query})
 	if g.k == 0 {
 		return
 	}
 	// One distance is a noisy guide to the next, so blend it with the last guess.
-	if kth := math.Sqrt(best.Squared[g.k-1]); c.radius == 0 {
-		c.radius = kth
+	// The mean of the bits is close to the geometric mean.
+	if kth := g.best.Squared[g.best.n-1]; c.guess == 0 {
+		c.guess = kth
 	} else {
-		c.radius = max(math.Sqrt(c.radius*kth), c.radius/2)
+		last := math.Float64bits(c.guess)
+		c.guess = math.Float64frombits(max((last+math.Float64bits(kth))/2, math.Float64bits(c.guess/4)))
 	}
-	g.radius, c.misses = c.radius, 0
+	g.guess, c.misses = c.guess, 0
+}
+
+// write moves the answers to the result.
+func (g *guesser) write() {
+	queries := g.join.Queries()
+	rows, distances := g.best.Rows, g.best.Squared[:g.best.n]
+	queries.Space().Distances(distances)
+	for i, run := range g.answered {
+		for _, row := range queries.Storage().Rows[run.start:run.end] {
+			skip := int64(-1)
+			if g.join.SkipsSelf() {
+				skip = row
+			}
+			g.out.set(int(row), rows[i*g.k:][:g.k], distances[i*g.k:], skip)
+		}
+	}
+	g.best.n, g.answered = 0, g.answered[:0]
 }
 
 // repeats reports whether the point at a position is the same as the one before.

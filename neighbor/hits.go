@@ -15,7 +15,6 @@ type hitList struct {
 	purego.Hits
 	n int
 
-	sorted  purego.Hits
 	ranks   [purego.MaxRanked]int64
 	scratch []float64
 	pairs   []hit
@@ -26,12 +25,16 @@ type hit struct {
 	row     int64
 }
 
-// reserve makes room for the hits of some more visits.
-func (l *hitList) reserve(visits int) {
-	if need := l.n + (visits+1)*purego.Lanes; need > len(l.Rows) {
-		l.Squared = append(l.Squared, make([]float64, 2*need-len(l.Rows))...)
-		l.Rows = append(l.Rows, make([]int64, 2*need-len(l.Rows))...)
+// reserve makes room for some more hits, and a block to spare.
+func (l *hitList) reserve(hits int) {
+	if need := l.n + hits + purego.Lanes; need > len(l.Rows) {
+		l.grow(2 * need)
 	}
+}
+
+func (l *hitList) grow(size int) {
+	l.Squared = append(l.Squared, make([]float64, size-len(l.Squared))...)
+	l.Rows = append(l.Rows, make([]int64, size-len(l.Rows))...)
 }
 
 // thin drops from a long run the hits beyond its k nearest and their ties, and
@@ -52,22 +55,19 @@ func (l *hitList) thin(start, end, k int) int {
 	return start + n
 }
 
-// best returns the first k of a run in sorted order. They last until the next call.
-func (l *hitList) best(start, end, k int) purego.Hits {
-	n, sorted := end-start, &l.sorted
-	if n > len(sorted.Rows) {
-		sorted.Squared, sorted.Rows = make([]float64, 2*n), make([]int64, 2*n)
-	}
-	if n <= purego.MaxRanked {
-		cpu.Order(sorted, &l.Hits, start, end, l.ranks[:])
+// sortTo adds to dst the first k of a run, in sorted order.
+func (l *hitList) sortTo(dst *hitList, start, end, k int) {
+	dst.reserve(end - start)
+	room := purego.Hits{Squared: dst.Squared[dst.n:], Rows: dst.Rows[dst.n:]}
+	if end-start <= purego.MaxRanked {
+		cpu.Order(&room, &l.Hits, start, end, l.ranks[:])
 	} else {
-		l.sortLong(start, end)
+		l.sortLong(room, start, end)
 	}
-	n = min(n, k)
-	return purego.Hits{Squared: sorted.Squared[:n], Rows: sorted.Rows[:n]}
+	dst.n += min(end-start, k)
 }
 
-func (l *hitList) sortLong(start, end int) {
+func (l *hitList) sortLong(dst purego.Hits, start, end int) {
 	l.pairs = l.pairs[:0]
 	for i := start; i < end; i++ {
 		l.pairs = append(l.pairs, hit{l.Squared[i], l.Rows[i]})
@@ -79,6 +79,6 @@ func (l *hitList) sortLong(start, end int) {
 		return cmp.Compare(a.row, b.row)
 	})
 	for i, h := range l.pairs {
-		l.sorted.Squared[i], l.sorted.Rows[i] = h.squared, h.row
+		dst.Squared[i], dst.Rows[i] = h.squared, h.row
 	}
 }

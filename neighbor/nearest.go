@@ -6,7 +6,6 @@ import (
 	"math"
 
 	"github.com/dualtree/dualtree/internal/memory"
-	"github.com/dualtree/dualtree/purego"
 	"github.com/dualtree/dualtree/traverse"
 	"github.com/dualtree/dualtree/tree"
 )
@@ -31,13 +30,13 @@ func (n *Neighbors) Row(query int) (index []int, distance []float64) {
 	return n.Index[start:end:end], n.Distance[start:end:end]
 }
 
-// set writes a query's row from sorted hits, leaving out the row skip.
-func (n *Neighbors) set(query int, hits purego.Hits, skip int64, space tree.Space) {
+// set writes a query's row from sorted neighbours, leaving out the row skip.
+func (n *Neighbors) set(query int, rows []int64, distances []float64, skip int64) {
 	index, distance := n.Index[query*n.K:][:n.K], n.Distance[query*n.K:][:n.K]
 	j := 0
-	for i, row := range hits.Rows {
+	for i, row := range rows {
 		if row != skip && j < len(index) {
-			index[j], distance[j] = int(row), space.Distance(hits.Squared[i])
+			index[j], distance[j] = int(row), distances[i]
 			j++
 		}
 	}
@@ -95,8 +94,10 @@ func NearestTo(dst []Neighbor, references *tree.Tree, p []float64, k int, opts *
 	if s.point, err = references.Embed(s.point[:0], p); err != nil {
 		return dst, err
 	}
-	hits := s.seek(references, k, orDefault(opts).Stats)
-	for i, row := range hits.Rows {
+	hits := &s.found
+	hits.n = 0
+	s.seek(hits, references, k, orDefault(opts).Stats)
+	for i, row := range hits.Rows[:hits.n] {
 		dst = append(dst, Neighbor{int(row), references.Space().Distance(hits.Squared[i])})
 	}
 	return dst, nil

@@ -26,3 +26,11 @@ func Ramp(values []float64, edge, scale float64) {
 		values[i] = positive(edge-x) * scale
 	}
 }
+
+// Roots replaces each x by its square root. Vector forms overwrite the rest of
+// the last block.
+func Roots(values []float64) {
+	for i, x := range values {
+		values[i] = math.Sqrt(x)
+	}
+}

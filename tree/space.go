@@ -3,6 +3,9 @@ package tree
 import (
 	"fmt"
 	"math"
+
+	"github.com/dualtree/dualtree/cpu"
+	"github.com/dualtree/dualtree/internal/flat"
 )
 
 // A Space says what coordinates mean, and how distance is measured. The zero
@@ -35,6 +38,18 @@ func (s Space) Distance(squared float64) float64 {
 		return s.arc(squared)
 	}
 	return math.Sqrt(squared)
+}
+
+// Distances applies [Space.Distance] to each of a slice of squared distances.
+func (s Space) Distances(squared []float64) {
+	whole := 0
+	if !s.sphere {
+		whole = len(squared) &^ (flat.Lanes - 1)
+		cpu.Roots(squared[:whole])
+	}
+	for i := whole; i < len(squared); i++ {
+		squared[i] = s.Distance(squared[i])
+	}
 }
 
 func (s Space) arc(squaredChord float64) float64 {

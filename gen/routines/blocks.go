@@ -15,22 +15,22 @@ func distances(m *vm.Machine) {
 // eachHit runs body for each visit, on its block and the lanes of it that are hits.
 func eachHit(m *vm.Machine, body func(query vm.Int, squared, rows vm.Vec, hit vm.Mask)) {
 	eachSpace(m, "probes.Points", func(s space) {
-		queries, points := loadTable(m, "probes.Points"), loadTable(m, "points")
+		queries, points, bounds := loadTable(m, "probes.Points"), loadTable(m, "points"), m.Ptr("probes.Bound")
 		eachVisit(m, func(v visit) {
-			rows := m.Ptr("rows").At(v.first).Load()
+			rows, bound := m.Ptr("rows").At(v.first).Load(), bounds.At(v.query).Splat()
+			present := m.ConstInt(-1).LessInt(rows)
 			squared := s.distance(queries.from(v.query), points.from(v.first))
-			near := squared.Less(m.Ptr("probes.Bound").At(v.query).Splat())
-			body(v.query, squared, rows, near.And(m.ConstInt(-1).LessInt(rows)))
+			body(v.query, squared, rows, present.And(squared.Less(bound)))
 		})
 	})
 }
 
 func collect(m *vm.Machine) {
-	n := m.Int("n")
+	n, hitSquared, hitRows := m.Int("n"), m.Ptr("hits.Squared"), m.Ptr("hits.Rows")
 	eachHit(m, func(query vm.Int, squared, rows vm.Vec, hit vm.Mask) {
 		packer := hit.Packer()
-		packer.Store(m.Ptr("hits.Squared").At(n), squared)
-		packer.Store(m.Ptr("hits.Rows").At(n), rows)
+		packer.Store(hitSquared.At(n), squared)
+		packer.Store(hitRows.At(n), rows)
 		n.Inc(packer.Count())
 		m.Ptr("ends").At(query).SetInt(n)
 	})

@@ -21,8 +21,9 @@ func descend(m *vm.Machine) {
 	n := m.Number(0)
 	eachSpace(m, "probes.Points", func(s space) {
 		queries, boxes := loadTable(m, "probes.Points"), loadTable(m, "boxes").from(m.Int("base"))
+		bounds := m.Ptr("probes.Bound")
 		eachVisit(m, func(v visit) {
-			children, bound := v.firstChild().Splat().AddInt(m.Iota()), m.Ptr("probes.Bound").At(v.query).Splat()
+			children, bound := v.children(m), bounds.At(v.query).Splat()
 			near := s.near(queries.from(v.query), boxes.from(v.first))
 			appendChildren(m, "dst", n, children, near.Less(bound))
 		})
@@ -35,9 +36,9 @@ func enclose(m *vm.Machine) {
 	eachSpace(m, "probes.Points", func(s space) {
 		queries, boxes := loadTable(m, "probes.Points"), loadTable(m, "boxes").from(m.Int("base"))
 		eachVisit(m, func(v visit) {
-			first, bound := v.firstChild().Splat(), m.Ptr("probes.Bound").At(v.query).Splat()
+			children, bound := v.children(m), m.Ptr("probes.Bound").At(v.query).Splat()
 			near, far := s.nearAndFar(queries.from(v.query), boxes.from(v.first))
-			children, whole := first.AddInt(m.Iota()), far.Less(bound)
+			whole := far.Less(bound)
 			appendChildren(m, "dst", n, children, near.Less(bound).AndNot(whole))
 			appendChildren(m, "inside", enclosed, children, whole)
 		})
@@ -75,7 +76,7 @@ func closest(m *vm.Machine) {
 			// Each distance carries its lane in its low bits. On infinity those would make a NaN.
 			near := s.near(queries.from(v.query), boxes.from(v.first)).Min(m.Const(1e308))
 			tagged := near.And(m.ConstInt(-lanes)).Or(m.Iota())
-			v.at.SetInt(v.firstChild().Add(tagged.Least().First().And(lanes - 1)))
+			v.at.SetInt(v.query.Shl(32).Add(v.first).Add(tagged.Least().First().And(lanes - 1)))
 		})
 	})
 }

@@ -98,5 +98,7 @@ func eachVisit(m *vm.Machine, body func(v visit)) {
 	})
 }
 
-// firstChild is the visit to the first of the node's descendants.
-func (v visit) firstChild() vm.Int { return v.query.Shl(32).Add(v.first) }
+// children gives the visits to the node's descendants.
+func (v visit) children(m *vm.Machine) vm.Vec {
+	return v.at.Int().And(-1 << 32).Add(v.first).Splat().AddInt(m.Iota())
+}

@@ -44,3 +44,5 @@ func ramp(m *vm.Machine) {
 	edge, scale := m.Float("edge"), m.Float("scale")
 	transform(m, func(x vm.Vec) vm.Vec { return edge.Sub(x).Max(m.Const(0)).Mul(scale) })
 }
+
+func roots(m *vm.Machine) { transform(m, vm.Vec.Sqrt) }

@@ -9,6 +9,7 @@ var All = []vm.Routine{
 	{Name: "Sieve", Body: sieve},
 	{Name: "Nth", Body: nth},
 	{Name: "Order", Body: order},
+	{Name: "Prefetch", Body: prefetch},
 	{Name: "Extent", Body: extent},
 	{Name: "Mark", Body: mark},
 	{Name: "Split", Body: split},
@@ -23,6 +24,7 @@ var All = []vm.Routine{
 	{Name: "Weigh", Body: weigh},
 	{Name: "Exp2", Body: exp2},
 	{Name: "Ramp", Body: ramp},
+	{Name: "Roots", Body: roots},
 }
 
 const lanes = 8
