@@ -1,0 +1,164 @@
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"math"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/dualtree/dualtree/cpu"
+	"github.com/dualtree/dualtree/traverse"
+)
+
+// flagged holds the benchmarks' settings, from the flags after -args.
+var flagged = defaults()
+
+func init() { flagged.register(flag.CommandLine) }
+
+// BenchmarkProblems has the rows of the tables. One op is the whole set, or one
+// query for a method that takes them one at a time; ns/point compares the two.
+func BenchmarkProblems(b *testing.B) {
+	w, err := newWorkload(flagged)
+	if err != nil {
+		b.Fatal(err)
+	}
+	for _, p := range problems {
+		if !w.problem.MatchString(p.name) {
+			continue
+		}
+		b.Run(p.name, func(b *testing.B) {
+			check := p.checker(w)
+			for _, m := range p.methods(w) {
+				b.Run(fmt.Sprintf("method=%s/workers=%d", m.name, m.workers), func(b *testing.B) { benchmark(b, w, m, check) })
+			}
+		})
+	}
+}
+
+func benchmark(b *testing.B, w *workload, m method, check func(answer) error) {
+	defer cpu.Use(m.isa)()
+	b.ReportAllocs()
+	var dst []float64
+	var err error
+	got, points := m.each, 0
+	if m.all != nil { // a first run sizes the memory that later ones reuse
+		if got, err = m.all(); err != nil {
+			b.Fatal(err)
+		}
+	}
+	for b.Loop() {
+		if m.each != nil {
+			dst = m.each(dst[:0], points%w.n)
+			points++
+			continue
+		}
+		if got, err = m.all(); err != nil {
+			b.Fatal(err)
+		}
+		points += w.n
+	}
+	if err := check(got); err != nil {
+		b.Fatal(err)
+	}
+	b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(points), "ns/point")
+}
+
+func tiny(t *testing.T, args ...string) settings {
+	t.Helper()
+	s, flags := defaults(), flag.NewFlagSet("bench", flag.ContinueOnError)
+	s.register(flags)
+	if err := flags.Parse(append([]string{"-n=150", "-within=10", "-workers=1,2", "-time=0"}, args...)); err != nil {
+		t.Fatal(err)
+	}
+	return s
+}
+
+func TestEveryProblemIsReported(t *testing.T) {
+	for _, args := range [][]string{{"-shape=uniform"}, {"-shape=clustered", "-dim=2"}, {"-shape=manifold", "-dim=7"}, {"-n=2", "-eps=0"}} {
+		var out strings.Builder
+		if err := run(&out, tiny(t, args...), problems); err != nil {
+			t.Fatalf("%v: %v", args, err)
+		}
+		want := []string{"\nmemory: ", bruteName, gonumName}
+		for _, p := range problems {
+			want = append(want, "\n"+p.name+": ")
+		}
+		for _, isa := range cpu.Available() {
+			want = append(want, "  "+isa.String()+"  ")
+		}
+		for _, text := range want {
+			if !strings.Contains(out.String(), text) {
+				t.Errorf("%v: no %q in\n%s", args, text, &out)
+			}
+		}
+	}
+}
+
+func TestFiltersChooseRows(t *testing.T) {
+	var out strings.Builder
+	if err := run(&out, tiny(t, "-problem=^count$", "-method=gonum"), problems); err != nil {
+		t.Fatal(err)
+	}
+	rows := regexp.MustCompile(`(?m)^ +(\w+) +\d+ `).FindAllStringSubmatch(out.String(), -1)
+	if len(rows) != 1 || rows[0][1] != gonumName {
+		t.Errorf("want only gonum's row in\n%s", &out)
+	}
+}
+
+func TestWrongAnswersGetNoTime(t *testing.T) {
+	faults := map[string]func([]float64) []float64{
+		"too large": func(v []float64) []float64 { v[0] = v[0]*(1+3e-6) + 1e-9; return v },
+		"NaN":       func(v []float64) []float64 { v[0] = math.NaN(); return v },
+		"too short": func(v []float64) []float64 { return v[1:] },
+	}
+	for _, p := range problems {
+		for name, fault := range faults {
+			var out strings.Builder
+			err := run(&out, tiny(t, "-method=purego"), []problem{spoiled(p, fault)})
+			if !errors.Is(err, errWrong) || strings.Contains(out.String(), p.about) {
+				t.Errorf("%s, %s: error %v after\n%s", p.name, name, err, &out)
+			}
+		}
+	}
+}
+
+// spoiled returns a problem whose solution has a fault in its last query alone.
+func spoiled(p problem, fault func([]float64) []float64) problem {
+	spoil := func(w *workload, a answer) answer {
+		return func(dst []float64, query int) []float64 {
+			if dst = a(dst, query); query == w.n-1 {
+				return fault(dst)
+			}
+			return dst
+		}
+	}
+	bad := p
+	if p.each != nil {
+		bad.each = func(w *workload) answer { return spoil(w, p.each(w)) }
+		return bad
+	}
+	bad.all = func(w *workload, run traverse.Run) solver {
+		return func() (answer, error) {
+			a, err := p.all(w, run)()
+			return spoil(w, a), err
+		}
+	}
+	return bad
+}
+
+func TestBadSettingsAreRefused(t *testing.T) {
+	for _, arg := range []string{"-n=1", "-dim=0", "-k=0", "-within=0", "-eps=NaN", "-shape=cube", "-problem=nothing"} {
+		if err := run(io.Discard, tiny(t, arg), problems); err == nil {
+			t.Errorf("%s: no error", arg)
+		}
+	}
+	for _, list := range []string{"", "0", "1,x"} {
+		if err := new(counts).Set(list); err == nil {
+			t.Errorf("-workers=%s: no error", list)
+		}
+	}
+}

@@ -1,0 +1,75 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/dualtree/dualtree/cpu"
+	"github.com/dualtree/dualtree/traverse"
+)
+
+const bruteName, gonumName = "brute", "gonum"
+
+// A method is one way to solve a problem: a row of its table. It sets either all or each.
+type method struct {
+	name    string
+	isa     cpu.ISA
+	workers int
+	all     solver
+	each    answer
+}
+
+// methods lists those of a problem's methods that the settings choose, peers first.
+func (p problem) methods(w *workload) []method {
+	list := p.peerMethods(w)
+	for _, isa := range cpu.Available() {
+		if p.each != nil {
+			list = append(list, method{name: isa.String(), isa: isa, workers: 1, each: p.each(w)})
+			continue
+		}
+		for _, workers := range w.workers {
+			list = append(list, method{name: isa.String(), isa: isa, workers: workers, all: p.all(w, traverse.Run{Workers: workers})})
+		}
+	}
+	return slices.DeleteFunc(list, func(m method) bool { return !w.method.MatchString(m.name) })
+}
+
+func (p problem) peerMethods(w *workload) []method {
+	if p.peers != nil {
+		return p.peers(w)
+	}
+	list := []method{{name: bruteName, workers: 1, each: p.define(w, bruteForce{w})}}
+	if !w.method.MatchString(gonumName) {
+		return list
+	}
+	if w.peer == nil {
+		w.peer = buildGonum(w)
+	}
+	return append(list, method{name: gonumName, workers: 1, each: p.define(w, newGonumTree(w.peer, w.dim))})
+}
+
+var errWrong = errors.New("wrong answer")
+
+// checker returns a function that compares an answer with brute force's.
+func (p problem) checker(w *workload) func(answer) error {
+	tolerance := 1e-12 // peers round in their own order
+	if p.approximate {
+		tolerance += w.eps
+	}
+	agree := func(got, want float64) bool { return math.Abs(got-want) <= tolerance*math.Abs(want) }
+	queries, oracle := w.checked(), p.define(w, bruteForce{w})
+	truth := make([][]float64, len(queries))
+	for i, query := range queries {
+		truth[i] = oracle(nil, query)
+	}
+	return func(a answer) error {
+		for i, query := range queries {
+			if got := a(nil, query); !slices.EqualFunc(got, truth[i], agree) {
+				return fmt.Errorf("%w for query %d: got %v, want %v", errWrong, query, got, truth[i])
+			}
+		}
+		return nil
+	}
+}

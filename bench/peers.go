@@ -1,0 +1,101 @@
+package main
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/spatial/kdtree"
+)
+
+// A searcher is a peer's way to find points. Problems state their answers in its
+// terms once, for all peers.
+type searcher interface {
+	// nearest appends the k least distances from p in ascending order.
+	nearest(dst, p []float64, k int) []float64
+	// sum adds up term over the squared distances from p. It may leave out the
+	// points beyond reach.
+	sum(p []float64, reach float64, term func(squared float64) float64) float64
+}
+
+// squaredDistance rounds each product, as the library does.
+func squaredDistance(p, q []float64) (squared float64) {
+	for axis, x := range p {
+		e := x - q[axis]
+		squared += float64(e * e)
+	}
+	return squared
+}
+
+// bruteForce looks at every point. It is the oracle.
+type bruteForce struct{ *workload }
+
+func (b bruteForce) nearest(dst, p []float64, k int) []float64 {
+	start := len(dst)
+	for row := range b.n {
+		squared := squaredDistance(p, b.point(row))
+		if len(dst)-start == k {
+			if squared >= dst[len(dst)-1] {
+				continue
+			}
+			dst = dst[:len(dst)-1]
+		}
+		at, _ := slices.BinarySearch(dst[start:], squared)
+		dst = slices.Insert(dst, start+at, squared)
+	}
+	for i := start; i < len(dst); i++ {
+		dst[i] = math.Sqrt(dst[i])
+	}
+	return dst
+}
+
+func (b bruteForce) sum(p []float64, _ float64, term func(float64) float64) (total float64) {
+	for row := range b.n {
+		total += term(squaredDistance(p, b.point(row)))
+	}
+	return total
+}
+
+// gonumTree searches gonum's kdtree, reusing its storage between queries.
+type gonumTree struct {
+	tree   *kdtree.Tree
+	keeper kdtree.NKeeper
+	lo, hi kdtree.Point
+	box    kdtree.Bounding
+}
+
+func buildGonum(w *workload) *kdtree.Tree {
+	points := make(kdtree.Points, w.n)
+	for row := range points {
+		points[row] = w.point(row)
+	}
+	return kdtree.New(points, false)
+}
+
+func newGonumTree(t *kdtree.Tree, dim int) *gonumTree {
+	lo, hi := make(kdtree.Point, dim), make(kdtree.Point, dim)
+	return &gonumTree{tree: t, lo: lo, hi: hi, box: kdtree.Bounding{Min: lo, Max: hi}}
+}
+
+func (g *gonumTree) nearest(dst, p []float64, k int) []float64 {
+	if cap(g.keeper.Heap) != k {
+		g.keeper = *kdtree.NewNKeeper(k)
+	}
+	g.keeper.Heap = append(g.keeper.Heap[:0], kdtree.ComparableDist{Dist: math.Inf(1)})
+	g.tree.NearestSet(&g.keeper, kdtree.Point(p))
+	for _, hit := range g.keeper.Heap {
+		dst = append(dst, math.Sqrt(hit.Dist))
+	}
+	return dst
+}
+
+// sum searches a box, because gonum's search of a ball also sorts what it finds.
+func (g *gonumTree) sum(p []float64, reach float64, term func(float64) float64) (total float64) {
+	for axis, x := range p {
+		g.lo[axis], g.hi[axis] = x-reach, x+reach
+	}
+	g.tree.DoBounded(&g.box, func(c kdtree.Comparable, _ *kdtree.Bounding, _ int) bool {
+		total += term(squaredDistance(p, c.(kdtree.Point)))
+		return false
+	})
+	return total
+}

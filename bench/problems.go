@@ -1,0 +1,167 @@
+package main
+
+import (
+	"context"
+	"math"
+
+	"github.com/dualtree/dualtree/gauss"
+	"github.com/dualtree/dualtree/kernel"
+	"github.com/dualtree/dualtree/neighbor"
+	"github.com/dualtree/dualtree/traverse"
+	"github.com/dualtree/dualtree/tree"
+)
+
+// An answer appends the result for one query to dst.
+type answer func(dst []float64, query int) []float64
+
+// A solver does all the work for every query, and returns a way to read the result.
+type solver func() (answer, error)
+
+// A problem is one table of the report. It sets either all or each.
+type problem struct {
+	name, about string
+	// all prepares dualtree's solution for the whole set.
+	all func(w *workload, run traverse.Run) solver
+	// each prepares dualtree's solution for one query at a time.
+	each func(w *workload) answer
+	// define gives the answer in a peer's terms. Brute force's is the truth.
+	define func(w *workload, s searcher) answer
+	// approximate allows a relative error of eps.
+	approximate bool
+	// peers replaces the default, which times define with each searcher.
+	peers func(w *workload) []method
+}
+
+var problems = []problem{
+	{name: "build", about: "build a tree", all: build, define: nearestToProbe, peers: gonumBuild},
+	{name: "knn", about: "every point's k nearest others", all: allNearest, define: nearestOthers},
+	{name: "knn-reset", about: "rebuild, then knn, in the same memory", all: resetNearest, define: nearestOthers, peers: noPeers},
+	{name: "knn-one", about: "the k nearest to one new point at a time", each: oneNearest, define: nearestToProbe},
+	{name: "count", about: "every point's others within the radius", all: allCounts, define: countOthers},
+	{name: "gauss", about: "Gaussian sums, h = radius/2", all: gaussSums, define: gaussTerms, approximate: true},
+	{name: "epanechnikov", about: "Epanechnikov sums, h = radius", all: epanechnikovSums, define: epanechnikovTerms, approximate: true},
+}
+
+func noPeers(*workload) []method { return nil }
+
+// A tree is checked by searching it.
+func build(w *workload, run traverse.Run) solver {
+	return func() (answer, error) {
+		t, err := tree.New(w.points, w.dim, &tree.Options{Workers: run.Workers})
+		return nearestIn(w, t), err
+	}
+}
+
+func gonumBuild(w *workload) []method {
+	return []method{{name: gonumName, workers: 1, all: func() (answer, error) {
+		return nearestToProbe(w, newGonumTree(buildGonum(w), w.dim)), nil
+	}}}
+}
+
+func allNearest(w *workload, run traverse.Run) solver {
+	return func() (answer, error) { return nearestAll(w, w.tree, &neighbor.NearestOptions{Run: run}) }
+}
+
+func resetNearest(w *workload, run traverse.Run) solver {
+	opts := &neighbor.NearestOptions{Run: run, Into: new(neighbor.Neighbors)}
+	t, err := tree.New[float64](nil, w.dim, &tree.Options{Workers: run.Workers})
+	return func() (answer, error) {
+		if err == nil {
+			err = t.Reset(w.points)
+		}
+		if err != nil {
+			return nil, err
+		}
+		return nearestAll(w, t, opts)
+	}
+}
+
+func nearestAll(w *workload, t *tree.Tree, opts *neighbor.NearestOptions) (answer, error) {
+	found, err := neighbor.Nearest(context.Background(), tree.Others(t), w.k, opts)
+	return func(dst []float64, query int) []float64 {
+		rows, distances := found.Row(query)
+		for i, row := range rows {
+			if distances[i] != math.Sqrt(squaredDistance(w.point(query), w.point(row))) {
+				return append(dst, math.NaN()) // the wrong row, whatever the distance
+			}
+		}
+		return append(dst, distances...)
+	}, err
+}
+
+func nearestOthers(w *workload, s searcher) answer {
+	var withSelf []float64
+	return func(dst []float64, query int) []float64 {
+		withSelf = s.nearest(withSelf[:0], w.point(query), w.k+1)
+		return append(dst, withSelf[1:]...)
+	}
+}
+
+func oneNearest(w *workload) answer { return nearestIn(w, w.tree) }
+
+func nearestIn(w *workload, t *tree.Tree) answer {
+	var hits []neighbor.Neighbor
+	return func(dst []float64, query int) []float64 {
+		// An error leaves no hits, which fails the check.
+		hits, _ = neighbor.NearestTo(hits[:0], t, w.probe(query), w.k, nil)
+		for _, hit := range hits {
+			dst = append(dst, hit.Distance)
+		}
+		return dst
+	}
+}
+
+func nearestToProbe(w *workload, s searcher) answer {
+	return func(dst []float64, query int) []float64 { return s.nearest(dst, w.probe(query), w.k) }
+}
+
+func allCounts(w *workload, run traverse.Run) solver {
+	return func() (answer, error) {
+		return column(neighbor.Count(context.Background(), tree.Others(w.tree), w.radius, &neighbor.CountOptions{Run: run}))
+	}
+}
+
+func countOthers(w *workload, s searcher) answer {
+	inside := func(squared float64) float64 {
+		if squared < w.radius*w.radius {
+			return 1
+		}
+		return 0
+	}
+	return func(dst []float64, query int) []float64 {
+		return append(dst, s.sum(w.point(query), w.radius, inside)-1)
+	}
+}
+
+func gaussSums(w *workload, run traverse.Run) solver { return sums(w, run, gauss.Kernel(w.radius/2)) }
+
+func gaussTerms(w *workload, s searcher) answer {
+	h := w.radius / 2
+	// A point's own term is 1, so n terms under eps/n stay within the error allowed.
+	reach, scale := h*math.Sqrt(2*math.Log(float64(w.n)/w.eps)), -0.5/(h*h)
+	return terms(w, s, reach, func(squared float64) float64 { return math.Exp(scale * squared) })
+}
+
+func epanechnikovSums(w *workload, run traverse.Run) solver {
+	return sums(w, run, kernel.Epanechnikov(w.radius))
+}
+
+func epanechnikovTerms(w *workload, s searcher) answer {
+	scale := 1 / (w.radius * w.radius)
+	return terms(w, s, w.radius, func(squared float64) float64 { return max(0, 1-scale*squared) })
+}
+
+func sums(w *workload, run traverse.Run, k kernel.Kernel) solver {
+	return func() (answer, error) {
+		return column(kernel.Sum(context.Background(), tree.All(w.tree), k, w.eps, &kernel.Options{Run: run}))
+	}
+}
+
+func terms(w *workload, s searcher, reach float64, term func(float64) float64) answer {
+	return func(dst []float64, query int) []float64 { return append(dst, s.sum(w.point(query), reach, term)) }
+}
+
+// column reads a result that has one number for each query.
+func column[T int | float64](values []T, err error) (answer, error) {
+	return func(dst []float64, query int) []float64 { return append(dst, float64(values[query])) }, err
+}
