@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"runtime"
 	"strings"
 
 	"github.com/dualtree/dualtree/internal/table"
@@ -85,7 +84,6 @@ func (j *job) load(in *inputFlags, attributes ...attribute) (t trees, err error)
 	if err != nil {
 		return t, err
 	}
-	runtime.GC() // reading pays for its own garbage
 	j.stats.Read = j.lap()
 
 	options := &tree.Options{Space: in.space(), Workers: j.workers()}
