@@ -1,0 +1,127 @@
+package cpu_test
+
+import (
+	"math"
+
+	"github.com/dualtree/dualtree/cpu"
+	"github.com/dualtree/dualtree/purego"
+)
+
+// comparisons has an entry for each function of purego.
+var comparisons = map[string]comparison{
+	"Sieve": func(x *trial) []any {
+		src, dst, lo := x.values(x.n), room[float64](x, x.n), x.value()
+		if x.IntN(2) == 0 {
+			dst = src
+		}
+		below, kept := pick(x, purego.Sieve, cpu.Sieve)(dst, src, lo, lo+x.squared())
+		return []any{below, dst[:kept]}
+	},
+	"Nth": func(x *trial) []any {
+		n := max(x.n, 1)
+		ith, jth := pick(x, purego.Nth, cpu.Nth)(x.values(n), x.IntN(n), x.IntN(n))
+		return []any{ith, jth}
+	},
+	"Order": func(x *trial) []any {
+		start := lanes * x.IntN(2)
+		src := purego.Hits{Squared: fill(x, start+x.n, x.squared), Rows: x.rows(start+x.n, false)}
+		dst := purego.Hits{Squared: room[float64](x, x.n), Rows: room[int64](x, x.n)}
+		pick(x, purego.Order, cpu.Order)(&dst, &src, start, start+x.n, room[int64](x, x.n))
+		return []any{dst, src}
+	},
+	"Extent": func(x *trial) []any {
+		start, boxes := lanes*x.IntN(2), x.boxes(lanes, true)
+		points := x.points(start + x.n/lanes*lanes + lanes)
+		pick(x, purego.Extent, cpu.Extent)(boxes, x.IntN(lanes), points, start, start+x.n+1)
+		return []any{boxes}
+	},
+	"Mark": func(x *trial) []any {
+		marks := room[int64](x, x.n)
+		return []any{pick(x, purego.Mark, cpu.Mark)(marks, x.values(x.n*lanes), x.value()), marks}
+	},
+	"Split": func(x *trial) []any {
+		blocks, start := x.n%42, lanes*x.IntN(2)
+		marks, marked := fill(x, blocks, func() int64 { return 0 }), x.IntN(blocks+1)*lanes
+		for _, i := range x.Perm(blocks * lanes)[:marked] {
+			marks[i/lanes] |= 1 << (i % lanes)
+		}
+		points, rows := x.points(start+blocks*lanes), x.rows(start+blocks*lanes, true)
+		pick(x, purego.Split, cpu.Split)(points, rows, start, marks, room[float64](x, (blocks+1)*lanes-marked))
+		return []any{points, rows}
+	},
+	"Gaps": func(x *trial) []any {
+		near := room[float64](x, lanes)
+		pick(x, purego.Gaps, cpu.Gaps)(near, x.points(queries), x.IntN(queries), x.boxes(2*lanes, true), lanes*x.IntN(2))
+		return []any{near}
+	},
+	"Descend": func(x *trial) []any {
+		dst := room[int64](x, x.n*lanes)
+		n := pick(x, purego.Descend, cpu.Descend)(dst, x.visits(), x.probes(), x.boxes((nodes+1)*lanes, true), lanes)
+		return []any{dst[:n]}
+	},
+	"Enclose": func(x *trial) []any {
+		dst, inside := room[int64](x, x.n*lanes), room[int64](x, x.n*lanes)
+		n, enclosed := pick(x, purego.Enclose, cpu.Enclose)(dst, inside, x.visits(), x.probes(), x.boxes((nodes+1)*lanes, true), lanes)
+		return []any{dst[:n], inside[:enclosed]}
+	},
+	"Bounds": func(x *trial) []any {
+		dst := purego.Ranges{Near: room[float64](x, x.n), Far: room[float64](x, x.n), Size: room[float64](x, x.n)}
+		list := fill(x, cap(dst.Near), func() int64 { return x.Int64N(2 * lanes) })[:x.n]
+		pick(x, purego.Bounds, cpu.Bounds)(&dst, list, x.boxes(2*lanes, false), x.boxes(lanes, false), x.IntN(lanes))
+		return []any{dst}
+	},
+	"Closest": func(x *trial) []any {
+		visits := x.visits()
+		pick(x, purego.Closest, cpu.Closest)(visits, x.points(queries), x.boxes((nodes+1)*lanes, true), lanes)
+		return []any{visits}
+	},
+	"Distances": func(x *trial) []any {
+		tile := room[float64](x, x.n*lanes)
+		pick(x, purego.Distances, cpu.Distances)(tile, x.visits(), x.points(queries), x.points(nodes*lanes))
+		return []any{tile}
+	},
+	"Collect": func(x *trial) []any {
+		start, ends := x.IntN(lanes+1), room[int64](x, queries)
+		hits := purego.Hits{Squared: room[float64](x, start+x.n*lanes), Rows: room[int64](x, start+x.n*lanes)}
+		end := pick(x, purego.Collect, cpu.Collect)(&hits, start, ends, x.visits(), x.probes(), x.points(nodes*lanes), x.rows(nodes*lanes, true))
+		return []any{hits.Squared[:end], hits.Rows[:end], ends}
+	},
+	"Tally": func(x *trial) []any {
+		counts := room[int64](x, queries)
+		pick(x, purego.Tally, cpu.Tally)(counts, x.visits(), x.probes(), x.points(nodes*lanes), x.rows(nodes*lanes, true))
+		return []any{counts}
+	},
+	"Weigh": func(x *trial) []any {
+		sums := x.values(queries)
+		pick(x, purego.Weigh, cpu.Weigh)(sums, x.values(x.n*lanes), x.visits(), x.values(nodes*lanes))
+		return []any{about{sums, 0, 1e-12}}
+	},
+	"Exp2": func(x *trial) []any {
+		// Scaling by a power of two is exact, so fusing it changes nothing.
+		edges := []float64{0, -511.5, 510.5, 511, 511.5, 512, 1e10, 1e300, math.MaxFloat64, 1e-300}
+		values := fill(x, x.n, func() float64 { return x.value() * 100 })
+		for i := 0; i < x.n; i += 3 {
+			values[i] = edges[x.IntN(len(edges))]
+		}
+		poly := fill(x, []int{4, 6, 8, 12}[x.IntN(4)], func() float64 { return x.Float64() / 12 })
+		poly[0] = 1
+		pick(x, purego.Exp2, cpu.Exp2)(values, -2, poly)
+		return []any{about{values, 1e-15, 0x1p-1021}}
+	},
+	"Roots": func(x *trial) []any {
+		values := fill(x, x.n, x.squared)
+		pick(x, purego.Roots, cpu.Roots)(values)
+		return []any{values}
+	},
+	"Prefetch": func(x *trial) []any {
+		table := x.values(queries * x.dim)
+		starts := fill(x, x.n, func() int64 { return x.Int64N(queries) * int64(x.dim) })
+		pick(x, purego.Prefetch, cpu.Prefetch)(table, starts, x.dim)
+		return []any{table}
+	},
+	"Ramp": func(x *trial) []any {
+		values := fill(x, x.n, x.squared)
+		pick(x, purego.Ramp, cpu.Ramp)(values, x.squared(), x.Float64())
+		return []any{values}
+	},
+}
