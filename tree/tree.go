@@ -67,7 +67,7 @@ func FromRows[T Float](rows [][]T, opts *Options) (*Tree, error) {
 
 // FromMatrix builds a tree with a point for each row of m.
 func FromMatrix(m mat.Matrix, opts *Options) (*Tree, error) {
-	if m == nil {
+	if dense, ok := m.(*mat.Dense); m == nil || ok && dense == nil {
 		return nil, fmt.Errorf("%w: nil matrix", ErrArgument)
 	}
 	n, dim := m.Dims()
