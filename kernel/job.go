@@ -63,7 +63,7 @@ func (j *job) aim(p []float64) (err error) {
 		return err
 	}
 	if j.point == nil || j.point.Dim() != t.Dim() || j.point.Space() != t.Space() {
-		j.point, err = tree.New(p[:0:0], t.Dim(), &tree.Options{Space: t.Space()})
+		j.point, err = tree.New[float64](nil, t.Dim(), &tree.Options{Space: t.Space()})
 		if err != nil {
 			return err
 		}
@@ -76,6 +76,9 @@ func (j *job) run(ctx context.Context, join tree.Join, out []float64, run traver
 	queries, m := join.Queries(), j.weights.columns
 	if queries.Len() == 0 || j.references.Len() == 0 {
 		clear(out)
+		if run.Progress != nil && queries.Len() > 0 {
+			run.Progress(queries.Len(), queries.Len())
+		}
 		return ctx.Err()
 	}
 	j.join, j.out = join, out

@@ -16,7 +16,9 @@ import (
 type leaf struct {
 	start, n int
 	weights  *purego.Columns
-	sums     []float64 // at column*n + query
+	sums     []float64 // of the latest terms, at column*n + query
+	banked   []float64 // the sums of the terms before those
+	unbanked int       // visits since the last call of bank
 	visits   []int64
 	tile     [tileVisits * flat.Lanes]float64
 
@@ -27,6 +29,8 @@ const (
 	tileVisits = 128
 	// cachedPoints references at a time meet all of a leaf's queries.
 	cachedPoints = 2048
+	// bankVisits limits a run of plain additions to what rounding allows for.
+	bankVisits = 1024
 )
 
 func (s *summer) openLeaf(q tree.Node, weights *purego.Columns) *leaf {
@@ -34,10 +38,24 @@ func (s *summer) openLeaf(q tree.Node, weights *purego.Columns) *leaf {
 	start, end := queries.Span(q)
 	l.start, l.n, l.weights = start, end-start, weights
 	l.sums = memory.Resize(l.sums, l.n*weights.Count)
+	l.banked, l.unbanked = memory.Resize(l.banked, len(l.sums)), 0
 	clear(l.sums)
+	clear(l.banked)
 	s.sweep.Load(queries.Storage().From(start), l.n)
 	return l
 }
+
+// bank moves the sums aside, all but what that addition would round away. So the
+// rounding error does not grow with the number of references.
+func (l *leaf) bank() {
+	for i, before := range l.banked {
+		l.banked[i] += l.sums[i]
+		l.sums[i] -= l.banked[i] - before
+	}
+	l.unbanked = 0
+}
+
+func (l *leaf) sum(c, query int) float64 { return l.banked[c*l.n+query] + l.sums[c*l.n+query] }
 
 // Base sums directly whatever lies within each query's own cutoff.
 func (s *summer) Base(q tree.Node, references []tree.Node) {
@@ -56,7 +74,7 @@ func (s *summer) Base(q tree.Node, references []tree.Node) {
 	for i := range l.n {
 		out := s.out[s.join.Queries().Row(l.start+i)*len(accounts):]
 		for c, a := range accounts {
-			out[c] = a.value + l.sums[c*l.n+i]
+			out[c] = a.value + l.sum(c, i)
 		}
 	}
 }
@@ -121,6 +139,9 @@ func (s *summer) Blocks(visits []int64) {
 		for c := range l.weights.Count {
 			cpu.Weigh(l.sums[c*l.n:], tile, some, column(l.weights, c))
 		}
+		if l.unbanked += len(some); l.unbanked >= bankVisits {
+			l.bank()
+		}
 	}
 }
 
@@ -172,7 +193,8 @@ func (s seeder) Base(q tree.Node, _ []tree.Node) {
 	accounts := s.accountsOf(q)
 	for c := range accounts {
 		accounts[c] = account{lower: math.MaxFloat64}
-		for i, seed := range l.sums[c*l.n:][:l.n] {
+		for i := range l.n {
+			seed := l.sum(c, i)
 			s.seeds[(l.start+i)*len(accounts)+c] = seed
 			accounts[c].lower = min(accounts[c].lower, seed)
 		}
