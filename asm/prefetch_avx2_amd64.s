@@ -4,17 +4,17 @@
 
 #include "textflag.h"
 
-// func PrefetchAVX2(index []int, distance []float64, starts []int64, width int)
+// func PrefetchAVX2(table []float64, starts []int64, width int)
 // Requires: AVX, MMX+
-TEXT ·PrefetchAVX2(SB), NOSPLIT, $0-80
-	MOVQ width+72(FP), AX
+TEXT ·PrefetchAVX2(SB), NOSPLIT, $0-56
+	MOVQ width+48(FP), AX
 	SUBQ $+1, AX
-	MOVQ starts_base+48(FP), CX
-	MOVQ starts_len+56(FP), DX
+	MOVQ starts_base+24(FP), CX
+	MOVQ starts_len+32(FP), DX
 	JMP  label1
 
 label2:
-	MOVQ    index_base+0(FP), BX
+	MOVQ    table_base+0(FP), BX
 	MOVQ    (CX), SI
 	LEAQ    (BX)(SI*8), BX
 	MOVQ    $+0, SI
@@ -29,22 +29,6 @@ label4:
 	JLT        label4
 
 label3:
-	PREFETCHT0 (BX)(AX*8)
-	MOVQ       distance_base+24(FP), BX
-	MOVQ       (CX), SI
-	LEAQ       (BX)(SI*8), BX
-	MOVQ       $+0, SI
-	CMPQ       SI, AX
-	JGE        label5
-	PCALIGN    $0x20
-
-label6:
-	PREFETCHT0 (BX)(SI*8)
-	ADDQ       $+8, SI
-	CMPQ       SI, AX
-	JLT        label6
-
-label5:
 	PREFETCHT0 (BX)(AX*8)
 	ADDQ       $+8, CX
 	ADDQ       $-1, DX

@@ -4,15 +4,15 @@
 
 #include "textflag.h"
 
-TEXT ·PrefetchNEON(SB), NOSPLIT, $0-80
-	MOVD width+72(FP), R0
+TEXT ·PrefetchNEON(SB), NOSPLIT, $0-56
+	MOVD width+48(FP), R0
 	SUB $1, R0, R0
-	MOVD starts_base+48(FP), R1
-	MOVD starts_len+56(FP), R2
+	MOVD starts_base+24(FP), R1
+	MOVD starts_len+32(FP), R2
 	B label1
 
 label2:
-	MOVD index_base+0(FP), R3
+	MOVD table_base+0(FP), R3
 	MOVD 0(R1), R4
 	ADD R4<<3, R3, R3
 	MOVD $0, R4
@@ -28,24 +28,6 @@ label4:
 	BLT label4
 
 label3:
-	ADD R0<<3, R3, R3
-	PRFM (R3), PLDL1KEEP
-	MOVD distance_base+24(FP), R3
-	MOVD 0(R1), R4
-	ADD R4<<3, R3, R3
-	MOVD $0, R4
-	CMP R0, R4
-	BGE label5
-	PCALIGN $16
-
-label6:
-	ADD R4<<3, R3, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $8, R4, R4
-	CMP R0, R4
-	BLT label6
-
-label5:
 	ADD R0<<3, R3, R3
 	PRFM (R3), PLDL1KEEP
 	ADD $8, R1, R1

@@ -39,12 +39,12 @@ func OrderAVX2(dst *purego.Hits, src *purego.Hits, start int, end int, scratch [
 // PrefetchAVX512 is purego.Prefetch in AVX512 assembly.
 //
 //go:noescape
-func PrefetchAVX512(index []int, distance []float64, starts []int64, width int)
+func PrefetchAVX512(table []float64, starts []int64, width int)
 
 // PrefetchAVX2 is purego.Prefetch in AVX2 assembly.
 //
 //go:noescape
-func PrefetchAVX2(index []int, distance []float64, starts []int64, width int)
+func PrefetchAVX2(table []float64, starts []int64, width int)
 
 // ExtentAVX512 is purego.Extent in AVX512 assembly.
 //

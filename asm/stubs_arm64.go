@@ -24,7 +24,7 @@ func OrderNEON(dst *purego.Hits, src *purego.Hits, start int, end int, scratch [
 // PrefetchNEON is purego.Prefetch in NEON assembly.
 //
 //go:noescape
-func PrefetchNEON(index []int, distance []float64, starts []int64, width int)
+func PrefetchNEON(table []float64, starts []int64, width int)
 
 // ExtentNEON is purego.Extent in NEON assembly.
 //

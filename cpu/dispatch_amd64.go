@@ -48,15 +48,15 @@ func Order(dst *purego.Hits, src *purego.Hits, start int, end int, scratch []int
 }
 
 // Prefetch hints that a run of width values, from each of the starts, is about to
-// be written in both tables. Plain Go has no such hint.
-func Prefetch(index []int, distance []float64, starts []int64, width int) {
+// be used. Plain Go has no such hint.
+func Prefetch(table []float64, starts []int64, width int) {
 	switch active {
 	case AVX512:
-		asm.PrefetchAVX512(index, distance, starts, width)
+		asm.PrefetchAVX512(table, starts, width)
 	case AVX2:
-		asm.PrefetchAVX2(index, distance, starts, width)
+		asm.PrefetchAVX2(table, starts, width)
 	default:
-		purego.Prefetch(index, distance, starts, width)
+		purego.Prefetch(table, starts, width)
 	}
 }
 

@@ -26,9 +26,9 @@ func Order(dst *purego.Hits, src *purego.Hits, start int, end int, scratch []int
 }
 
 // Prefetch hints that a run of width values, from each of the starts, is about to
-// be written in both tables. Plain Go has no such hint.
-func Prefetch(index []int, distance []float64, starts []int64, width int) {
-	purego.Prefetch(index, distance, starts, width)
+// be used. Plain Go has no such hint.
+func Prefetch(table []float64, starts []int64, width int) {
+	purego.Prefetch(table, starts, width)
 }
 
 // Extent sets a node's box to enclose the points from start, a multiple of

@@ -122,7 +122,8 @@ func (g *guesser) round() {
 		g.rows = append(g.rows, rows[c.query]*int64(g.out.K))
 	}
 	// Rows are scattered all over the result. Fetching them takes as long as the sweep.
-	cpu.Prefetch(g.out.Index, g.out.Distance, g.rows, min(g.out.K, 32))
+	memory.Prefetch(g.out.Index, g.rows, min(g.out.K, 32))
+	memory.Prefetch(g.out.Distance, g.rows, min(g.out.K, 32))
 	g.sweep.FromTop(g.seeds)
 
 	start, live := 0, 0

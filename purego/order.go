@@ -46,7 +46,5 @@ func Order(dst, src *Hits, start, end int, scratch []int64) {
 }
 
 // Prefetch hints that a run of width values, from each of the starts, is about to
-// be written in both tables. Plain Go has no such hint.
-func Prefetch(index []int, distance []float64, starts []int64, width int) {
-	_, _, _, _ = index, distance, starts, width
-}
+// be used. Plain Go has no such hint.
+func Prefetch(table []float64, starts []int64, width int) { _, _, _ = table, starts, width }

@@ -43,6 +43,9 @@ func (s *single) descend(height, first int) {
 	const lane, visited = flat.Lanes - 1, math.MaxUint64
 	var near [flat.Lanes]float64
 	base := s.tree.Base[height] + first
+	if height == 0 {
+		s.tree.Prefetch(first*flat.Lanes, flat.Lanes*flat.Lanes)
+	}
 	cpu.Gaps(near[:], &s.point, 0, &s.tree.Boxes, base)
 	s.scores += flat.Lanes
 
@@ -53,8 +56,9 @@ func (s *single) descend(height, first int) {
 	}
 	for {
 		key := min(min(min(keys[0], keys[1]), min(keys[2], keys[3])), min(min(keys[4], keys[5]), min(keys[6], keys[7])))
-		bound := min(math.Float64bits(s.rules.Bound()), math.Float64bits(math.MaxFloat64))
-		if key&^lane > bound {
+		limit := s.rules.Bound()
+		bound := min(math.Float64bits(math.Abs(limit)), math.Float64bits(math.MaxFloat64))
+		if key&^lane > bound || limit < 0 {
 			return
 		}
 		i := int(key & lane)

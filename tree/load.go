@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sync/atomic"
 
 	"github.com/dualtree/dualtree/internal/parallel"
 )
@@ -55,7 +56,7 @@ func load[T Float](t *Tree, s source[T]) error {
 		return fmt.Errorf("%w: %d points, over %d", ErrTooLarge, s.n, maxPoints)
 	}
 	space, workers := t.Space(), t.options.Workers
-	if err := s.check(space); err != nil {
+	if err := s.check(space, workers); err != nil {
 		return err
 	}
 	t.flat.Resize(s.n, space.axes(s.dim))
@@ -72,8 +73,8 @@ func storeOn[T Float](workers int, t *Tree, s source[T]) {
 	_ = parallel.For(context.Background(), workers, s.n, copyGrain/s.dim, func(start, end int) { s.store(t, start, end) })
 }
 
-func (s *source[T]) check(space Space) error {
-	if space.sphere || s.stride != s.dim || !inRange(s.data[:s.n*s.dim]) {
+func (s *source[T]) check(space Space, workers int) error {
+	if space.sphere || s.stride != s.dim || !allInRange(workers, s.data[:s.n*s.dim]) {
 		for i := range s.n {
 			if err := checkPoint(space, s.row(i)); err != nil {
 				return &RowError{i, err}
@@ -81,6 +82,19 @@ func (s *source[T]) check(space Space) error {
 		}
 	}
 	return s.checkExtent()
+}
+
+func allInRange[T Float](workers int, values []T) bool {
+	if len(values) <= copyGrain {
+		return inRange(values)
+	}
+	var outside atomic.Bool
+	_ = parallel.For(context.Background(), workers, len(values), copyGrain, func(start, end int) {
+		if !inRange(values[start:end]) {
+			outside.Store(true)
+		}
+	})
+	return !outside.Load()
 }
 
 func inRange[T Float](values []T) bool {

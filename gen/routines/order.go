@@ -128,10 +128,8 @@ func order(m *vm.Machine) {
 func prefetch(m *vm.Machine) {
 	last := m.Int("width").Sub(1)
 	eachWord(m, "starts", func(at vm.Addr) {
-		for _, table := range []string{"index", "distance"} {
-			run := m.Ptr(table).Add(at.Int())
-			m.For(0, last, lanes, func(i vm.Int) { run.At(i).Prefetch() })
-			run.At(last).Prefetch()
-		}
+		run := m.Ptr("table").Add(at.Int())
+		m.For(0, last, lanes, func(i vm.Int) { run.At(i).Prefetch() })
+		run.At(last).Prefetch()
 	})
 }

@@ -139,6 +139,18 @@ func (t *Tree) From(position int) purego.Columns {
 	return purego.Columns{Data: t.Points.Data[position:], Stride: t.Points.Stride, Count: t.Points.Count}
 }
 
+// Prefetch starts to load n points of few dimensions, from a position on.
+func (t *Tree) Prefetch(position, n int) {
+	var starts [4]int64
+	if axes := t.Points.Count; axes <= len(starts) {
+		for axis := range axes {
+			starts[axis] = int64(axis*t.Points.Stride + position)
+		}
+		memory.Prefetch(t.Points.Data, starts[:axes], n)
+		memory.Prefetch(t.Rows, starts[:1], n)
+	}
+}
+
 // SumUp fills in a table that has a row of width values for each node: every
 // node above the blocks gets the sums of its children's rows.
 func (t *Tree) SumUp(table []float64, width int) {

@@ -4,7 +4,9 @@ package memory
 import (
 	"fmt"
 	"math"
+	"unsafe"
 
+	"github.com/dualtree/dualtree/cpu"
 	"github.com/dualtree/dualtree/purego"
 )
 
@@ -25,6 +27,13 @@ func Resize[T any](s []T, n int) []T {
 
 // Blocks is the number of blocks that n values occupy.
 func Blocks(n int) int { return int((uint(n) + purego.Lanes - 1) / purego.Lanes) }
+
+// Prefetch is [cpu.Prefetch] for any table of 8-byte values.
+func Prefetch[T int | int64 | float64](table []T, starts []int64, width int) {
+	if unsafe.Sizeof(table[0]) == 8 {
+		cpu.Prefetch(unsafe.Slice((*float64)(unsafe.Pointer(unsafe.SliceData(table))), len(table)), starts, width)
+	}
+}
 
 // CheckResult refuses a result of more bytes than a limit, whose default is 16 GiB.
 func CheckResult(bytes float64, limit int64) error {
