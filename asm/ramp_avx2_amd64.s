@@ -4,11 +4,12 @@
 
 #include "textflag.h"
 
-// func RampAVX2(values []float64, edge float64, scale float64)
+// func RampAVX2(values []float64, edge float64)
 // Requires: AVX
-TEXT ·RampAVX2(SB), NOSPLIT, $0-40
+TEXT ·RampAVX2(SB), NOSPLIT, $0-32
 	VBROADCASTSD edge+24(FP), Y0
-	VBROADCASTSD scale+32(FP), Y1
+	VMOVUPD      constants<>+0(SB), Y1
+	VDIVPD       Y0, Y1, Y1
 	MOVQ         values_base+0(FP), AX
 	MOVQ         values_len+8(FP), CX
 	MOVQ         $+0, DX
@@ -27,6 +28,8 @@ label2:
 	VMAXPD  Y4, Y3, Y3
 	VMULPD  Y1, Y2, Y2
 	VMULPD  Y1, Y3, Y3
+	VMINPD  constants<>+32(SB), Y2, Y2
+	VMINPD  constants<>+32(SB), Y3, Y3
 	VMOVUPD Y2, (AX)(DX*8)
 	VMOVUPD Y3, 32(AX)(DX*8)
 	ADDQ    $+8, DX
@@ -36,3 +39,13 @@ label2:
 label1:
 	VZEROUPPER
 	RET
+
+DATA constants<>+0(SB)/8, $0x3ff0000000000001
+DATA constants<>+8(SB)/8, $0x3ff0000000000001
+DATA constants<>+16(SB)/8, $0x3ff0000000000001
+DATA constants<>+24(SB)/8, $0x3ff0000000000001
+DATA constants<>+32(SB)/8, $0x3ff0000000000000
+DATA constants<>+40(SB)/8, $0x3ff0000000000000
+DATA constants<>+48(SB)/8, $0x3ff0000000000000
+DATA constants<>+56(SB)/8, $0x3ff0000000000000
+GLOBL constants<>(SB), RODATA|NOPTR, $64

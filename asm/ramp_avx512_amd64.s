@@ -4,11 +4,12 @@
 
 #include "textflag.h"
 
-// func RampAVX512(values []float64, edge float64, scale float64)
+// func RampAVX512(values []float64, edge float64)
 // Requires: AVX, AVX512F
-TEXT ·RampAVX512(SB), NOSPLIT, $0-40
+TEXT ·RampAVX512(SB), NOSPLIT, $0-32
 	VBROADCASTSD edge+24(FP), Z0
-	VBROADCASTSD scale+32(FP), Z1
+	VBROADCASTSD constants<>+0(SB), Z1
+	VDIVPD       Z0, Z1, Z1
 	MOVQ         values_base+0(FP), AX
 	MOVQ         values_len+8(FP), CX
 	MOVQ         $+0, DX
@@ -17,16 +18,21 @@ TEXT ·RampAVX512(SB), NOSPLIT, $0-40
 	PCALIGN      $0x20
 
 label2:
-	VMOVUPD (AX)(DX*8), Z2
-	VSUBPD  Z2, Z0, Z2
-	VXORPD  X3, X3, X3
-	VMAXPD  Z3, Z2, Z2
-	VMULPD  Z1, Z2, Z2
-	VMOVUPD Z2, (AX)(DX*8)
-	ADDQ    $+8, DX
-	CMPQ    DX, CX
-	JLT     label2
+	VMOVUPD     (AX)(DX*8), Z2
+	VSUBPD      Z2, Z0, Z2
+	VXORPD      X3, X3, X3
+	VMAXPD      Z3, Z2, Z2
+	VMULPD      Z1, Z2, Z2
+	VMINPD.BCST constants<>+8(SB), Z2, Z2
+	VMOVUPD     Z2, (AX)(DX*8)
+	ADDQ        $+8, DX
+	CMPQ        DX, CX
+	JLT         label2
 
 label1:
 	VZEROUPPER
 	RET
+
+DATA constants<>+0(SB)/8, $0x3ff0000000000001
+DATA constants<>+8(SB)/8, $0x3ff0000000000000
+GLOBL constants<>(SB), RODATA|NOPTR, $16

@@ -4,11 +4,12 @@
 
 #include "textflag.h"
 
-TEXT ·RampNEON(SB), NOSPLIT, $0-40
+TEXT ·RampNEON(SB), NOSPLIT, $0-32
+	MOVD $constants<>(SB), R26
 	FMOVD edge+24(FP), F0
 	VDUP V0.D[0], V0.D2
-	FMOVD scale+32(FP), F1
-	VDUP V1.D[0], V1.D2
+	FMOVQ 0(R26), F1
+	WORD $0x6e60fc21 // fdiv v1.2d, v1.2d, v0.2d
 	MOVD values_base+0(FP), R0
 	MOVD values_len+8(FP), R1
 	MOVD $0, R2
@@ -36,6 +37,11 @@ label2:
 	WORD $0x6e61dc63 // fmul v3.2d, v3.2d, v1.2d
 	WORD $0x6e61dc84 // fmul v4.2d, v4.2d, v1.2d
 	WORD $0x6e61dca5 // fmul v5.2d, v5.2d, v1.2d
+	FMOVQ 16(R26), F6
+	WORD $0x4ee6f442 // fmin v2.2d, v2.2d, v6.2d
+	WORD $0x4ee6f463 // fmin v3.2d, v3.2d, v6.2d
+	WORD $0x4ee6f484 // fmin v4.2d, v4.2d, v6.2d
+	WORD $0x4ee6f4a5 // fmin v5.2d, v5.2d, v6.2d
 	FMOVQ F2, 0(R3)
 	FMOVQ F3, 16(R3)
 	FMOVQ F4, 32(R3)
@@ -46,3 +52,9 @@ label2:
 
 label1:
 	RET
+
+DATA constants<>+0(SB)/8, $0x3ff0000000000001
+DATA constants<>+8(SB)/8, $0x3ff0000000000001
+DATA constants<>+16(SB)/8, $0x3ff0000000000000
+DATA constants<>+24(SB)/8, $0x3ff0000000000000
+GLOBL constants<>(SB), RODATA|NOPTR, $32

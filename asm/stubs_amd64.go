@@ -179,12 +179,12 @@ func Exp2AVX2(values []float64, scale float64, poly []float64)
 // RampAVX512 is purego.Ramp in AVX512 assembly.
 //
 //go:noescape
-func RampAVX512(values []float64, edge float64, scale float64)
+func RampAVX512(values []float64, edge float64)
 
 // RampAVX2 is purego.Ramp in AVX2 assembly.
 //
 //go:noescape
-func RampAVX2(values []float64, edge float64, scale float64)
+func RampAVX2(values []float64, edge float64)
 
 // RootsAVX512 is purego.Roots in AVX512 assembly.
 //

@@ -94,7 +94,7 @@ func Exp2NEON(values []float64, scale float64, poly []float64)
 // RampNEON is purego.Ramp in NEON assembly.
 //
 //go:noescape
-func RampNEON(values []float64, edge float64, scale float64)
+func RampNEON(values []float64, edge float64)
 
 // RootsNEON is purego.Roots in NEON assembly.
 //

@@ -113,10 +113,10 @@ func Exp2(values []float64, scale float64, poly []float64) {
 	purego.Exp2(values, scale, poly)
 }
 
-// Ramp replaces each x by (edge-x)*scale, or by 0 if x is past the edge. Vector
-// forms overwrite the rest of the last block.
-func Ramp(values []float64, edge float64, scale float64) {
-	purego.Ramp(values, edge, scale)
+// Ramp replaces each x by 1-x/edge, or by 0 if x is past the edge. It is exact at
+// 0 and at the edge. Vector forms overwrite the rest of the last block.
+func Ramp(values []float64, edge float64) {
+	purego.Ramp(values, edge)
 }
 
 // Roots replaces each x by its square root. Vector forms overwrite the rest of

@@ -121,7 +121,7 @@ var comparisons = map[string]comparison{
 	},
 	"Ramp": func(x *trial) []any {
 		values := fill(x, x.n, x.squared)
-		pick(x, purego.Ramp, cpu.Ramp)(values, x.squared(), x.Float64())
+		pick(x, purego.Ramp, cpu.Ramp)(values, x.squared()+1e-300)
 		return []any{values}
 	},
 }

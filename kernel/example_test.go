@@ -56,6 +56,7 @@ func ExampleField() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Println(field.At(nil, []float64{0.5}))
-	// Output: [1.5] <nil>
+	sums, err := field.At(nil, []float64{0.5})
+	fmt.Printf("%.6f %v\n", sums, err)
+	// Output: [1.500000] <nil>
 }

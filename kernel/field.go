@@ -61,6 +61,7 @@ func Sum(ctx context.Context, join tree.Join, k Kernel, eps float64, opts *Optio
 // after another, from any number of goroutines. It lasts until the tree is Reset.
 type Field struct {
 	references *tree.Tree
+	version    int // of the tree
 	weights    weights
 	centroids  centroids
 
@@ -86,6 +87,9 @@ func NewField(references *tree.Tree, k Kernel, eps float64, opts *Options) (*Fie
 // At appends to dst the sums at p, one for each column of weights. It allocates
 // nothing else.
 func (f *Field) At(dst, p []float64) ([]float64, error) {
+	if f == nil || f.references == nil || f.references.Storage().Version != f.version {
+		return dst, fmt.Errorf("%w: the field was not made by NewField, or its tree has been Reset", tree.ErrArgument)
+	}
 	j := f.newJob()
 	defer j.release()
 	if err := j.aim(p); err != nil {
@@ -111,7 +115,7 @@ func (f *Field) prepare(ctx context.Context, references *tree.Tree, k Kernel, ep
 	if !(eps >= 0 && eps <= 1) {
 		return fmt.Errorf("%w: eps %g is not from 0 to 1", tree.ErrArgument, eps)
 	}
-	f.references, f.bound, f.direct = references, k.Eval, k.Eval
+	f.references, f.version, f.bound, f.direct = references, references.Storage().Version, k.Eval, k.Eval
 	inexact := 0.0
 	if builtin, ok := k.(series.Builtin); ok {
 		if err := builtin.Check(); err != nil {

@@ -96,7 +96,7 @@ func (j *job) run(ctx context.Context, join tree.Join, out []float64, run traver
 		return err
 	}
 	if j.invalid.Load() {
-		return fmt.Errorf("%w: the kernel is negative, NaN or rising at some distance", tree.ErrArgument)
+		return fmt.Errorf("%w: the kernel is negative, rising, NaN or infinite at some distance", tree.ErrArgument)
 	}
 	return nil
 }

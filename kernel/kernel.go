@@ -3,8 +3,9 @@
 // For every query and every column of weights, the error is at most eps times the
 // sum of |w| K. With weights of one sign, that is a relative error of eps. The only
 // allowances are 1e-300 times the sum of |w|, and the effect of a few ulps in each
-// squared distance. An eps of 0 sums everything. The bits of the result do not
-// depend on the number of workers.
+// squared distance. An eps under 2e-13 sums everything, and is then as accurate as
+// rounding allows: to 2e-13 at worst. The bits of the result do not depend on the
+// number of workers.
 //
 // On a sphere, a kernel is a function of the chord between two points.
 package kernel
@@ -16,7 +17,8 @@ import (
 
 // A Kernel is a function K of distance that is never negative and never rises.
 type Kernel interface {
-	// Eval replaces each squared distance by K. Workers call it at the same time.
+	// Eval replaces each squared distance by K. Workers call it at the same time,
+	// and also at distances that no pair of points has.
 	Eval(squared []float64)
 }
 
@@ -37,4 +39,4 @@ func (e epanechnikov) Eval(squared []float64) { series.InBlocks(squared, e.block
 
 func (e epanechnikov) Within(float64) (eval func([]float64), relative float64) { return e.blocks, 0 }
 
-func (e epanechnikov) blocks(squared []float64) { cpu.Ramp(squared, e.h*e.h, 1/(e.h*e.h)) }
+func (e epanechnikov) blocks(squared []float64) { cpu.Ramp(squared, e.h*e.h) }

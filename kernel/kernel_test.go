@@ -29,10 +29,17 @@ func TestErrors(t *testing.T) {
 		return sum(family{formula: formula}.kernel(1), 0.1, kernel.Options{})
 	}
 	field := oracle.Must(kernel.NewField(three, k, 0, nil))
+	rebuilt := uniform(3, 2)
+	stale := oracle.Must(kernel.NewField(rebuilt, k, 0, nil))
+	if err := rebuilt.Reset(make([]float64, 200)); err != nil {
+		t.Fatal(err)
+	}
 	for i, c := range []struct {
 		got, want error
 		names     string
 	}{
+		{errorOf(stale.At(nil, []float64{0, 0})), tree.ErrArgument, "Reset"},
+		{own(func(u2 float64) float64 { return 1 / u2 }), tree.ErrArgument, "finite"},
 		{errorOf(kernel.Sum(ctx, tree.Join{}, k, 0, nil)), tree.ErrArgument, "tree"},
 		{sum(nil, 0, kernel.Options{}), tree.ErrArgument, "kernel"},
 		{sum(kernel.Func(nil), 0, kernel.Options{}), tree.ErrArgument, "kernel"},

@@ -74,7 +74,9 @@ func (s *summer) Base(q tree.Node, references []tree.Node) {
 	for i := range l.n {
 		out := s.out[s.join.Queries().Row(l.start+i)*len(accounts):]
 		for c, a := range accounts {
-			out[c] = a.value + l.sum(c, i)
+			if out[c] = a.value + l.sum(c, i); !(math.Abs(out[c]) <= math.MaxFloat64) {
+				s.invalid.Store(true)
+			}
 		}
 	}
 }

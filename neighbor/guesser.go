@@ -40,11 +40,10 @@ type guesser struct {
 	best     hitList    // k for each of the answers
 	answered []queryRun // that are not yet written
 
-	start  int     // the leaf's first position
-	guess  float64 // the last cursor's
-	excess float64 // how much wider than the expected distance a guess is
-	rest   int     // leaves left to the seeker, after a leaf of useless guesses
-	sought int     // queries in this leaf that needed the seeker
+	start    int     // the leaf's first position
+	excess   float64 // how much wider than the expected distance a guess is
+	seekWork int64   // a running mean of the seeker's work for a query
+	rest     int     // leaves left to the seeker, after one in which guessing did not pay
 
 	streakQuery, streak int // the query that spans calls of Blocks, and its hits so far
 }
@@ -69,7 +68,7 @@ func newGuesser(w *traverse.Worker, join tree.Join, out *Neighbors) *guesser {
 		g.k++
 	}
 	g.k = min(g.k, join.References().Len())
-	g.guess, g.excess, g.rest = -1, 0.6, 0
+	g.excess, g.seekWork, g.rest = 0.6, 0, 0
 	g.sweep.Bind(join.References().Storage(), w, g)
 	return g
 }
@@ -83,32 +82,45 @@ func (g *guesser) Finish() {
 func (g *guesser) Base(q tree.Node, _ []tree.Node) {
 	start, end := g.join.Queries().Span(q)
 	n := end - start
-	g.start, g.sought = start, 0
+	g.start = start
 	g.sweep.Load(g.join.Queries().Storage().From(start), n)
 	g.ends = memory.Resize(g.ends, n)
 
-	all := cursor{end: n, guess: g.guess}
+	all := cursor{end: n}
 	if g.rest > 0 || g.k == 0 {
-		for g.rest--; all.query < n && !g.sweep.Worker.Stopped(); {
-			g.seek(&all)
-			g.write()
-		}
+		g.rest--
+		g.seekRest(&all)
 		return
 	}
-	if g.guess < 0 {
-		g.seek(&all)
-		g.write()
-	}
+	g.seek(&all)
+	g.write()
 	run := (n-1)/max(1, min(maxCursors, 4096/g.k)) + 1
 	g.cursors = g.cursors[:0]
 	for first := all.query; first < n; first += run {
-		g.cursors = append(g.cursors, cursor{query: first, end: min(first+run, n), guess: g.guess})
+		g.cursors = append(g.cursors, cursor{query: first, end: min(first+run, n), guess: all.guess})
 	}
-	for len(g.cursors) > 0 && !g.sweep.Worker.Stopped() {
+	// Far from the references, a guess that is a little too wide takes in very
+	// many. Guessing may do this many times the seeker's work, as it is that much quicker.
+	const advantage, grace = 5, 4
+	before := g.work()
+	for rounds := int64(grace); len(g.cursors) > 0 && !g.sweep.Worker.Stopped(); rounds++ {
+		if g.work()-before > advantage*g.seekWork*maxCursors*rounds {
+			for i := range g.cursors {
+				g.seekRest(&g.cursors[i])
+			}
+			g.rest = 3
+			return
+		}
 		g.round()
 	}
-	if g.sought > n/3 {
-		g.rest = 7
+}
+
+func (g *guesser) work() int64 { return g.sweep.Worker.Stats.Pairs + g.sweep.Worker.Stats.Scores }
+
+func (g *guesser) seekRest(c *cursor) {
+	for c.query < c.end && !g.sweep.Worker.Stopped() {
+		g.seek(c)
+		g.write()
 	}
 }
 
@@ -178,7 +190,6 @@ func (g *guesser) judge(c *cursor, start, end int) {
 			return
 		}
 	}
-	g.sought++
 	g.seek(c)
 }
 
@@ -188,7 +199,9 @@ func (g *guesser) seek(c *cursor) {
 	for axis := range points.Count {
 		g.seeker.point = append(g.seeker.point, points.Data[axis*points.Stride+c.query])
 	}
+	before := g.work()
 	g.seeker.seek(&g.best, g.join.References(), g.k, &g.sweep.Worker.Stats)
+	g.seekWork += (g.work() - before - g.seekWork) / 2
 	c.guess = 0
 	g.answer(c)
 }
@@ -211,7 +224,7 @@ func (g *guesser) answer(c *cursor) {
 		last := math.Float64bits(c.guess)
 		c.guess = math.Float64frombits(max((last+math.Float64bits(kth))/2, math.Float64bits(c.guess/4)))
 	}
-	g.guess, c.misses = c.guess, 0
+	c.misses = 0
 }
 
 // write moves the answers to the result.

@@ -1,7 +1,7 @@
 // Package neighbor answers geometric questions about point sets exactly.
 //
 // Results are in the order of the query rows, and name references by their rows.
-// Neighbours are ordered by distance and then by row. A radius is strict unless
+// Neighbours are ordered by squared distance and then by row. A radius is strict unless
 // the options say otherwise, and is judged on the distance that results report.
 // The answers are the same on every instruction set, for any number of workers.
 //

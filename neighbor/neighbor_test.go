@@ -60,7 +60,7 @@ func checkWork(t *testing.T, join tree.Join, limit int64) {
 		if err := batch(t.Context(), join, traverse.Run{Stats: &stats}); err != nil {
 			t.Fatal(err)
 		}
-		if each := (stats.Pairs + stats.Scores) / int64(join.Queries().Len()); each == 0 || each > limit {
+		if each := (stats.Pairs + stats.Scores) / int64(join.Queries().Len()); stats.Scores == 0 || each > limit {
 			t.Errorf("%s: %d tests a query, want up to %d: %+v", name, each, limit, stats)
 		}
 	}
@@ -69,7 +69,7 @@ func checkWork(t *testing.T, join tree.Join, limit int64) {
 func TestNoShapeMakesMuchWork(t *testing.T) {
 	for _, shape := range oracle.Shapes() {
 		t.Run(shape, func(t *testing.T) {
-			checkWork(t, tree.Others(oracle.Generate(shape, oracle.Scale(40_000), 2, 1).Tree(0)), 1200)
+			checkWork(t, tree.Others(oracle.Generate(shape, oracle.Scale(40_000), 2, 1).Tree(0)), 400)
 		})
 	}
 }
@@ -83,7 +83,7 @@ func TestQueriesOffTheDataStillPrune(t *testing.T) {
 	queries := oracle.Generate("uniform", 1000, 2, 2).Tree(0)
 	for _, shape := range []string{"one axis", "clusters", "identical"} {
 		t.Run(shape, func(t *testing.T) {
-			checkWork(t, tree.Cross(queries, oracle.Generate(shape, n, 2, 1).Tree(0)), n/4)
+			checkWork(t, tree.Cross(queries, oracle.Generate(shape, n, 2, 1).Tree(0)), 600)
 		})
 	}
 }

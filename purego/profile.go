@@ -19,11 +19,12 @@ func Exp2(values []float64, scale float64, poly []float64) {
 	}
 }
 
-// Ramp replaces each x by (edge-x)*scale, or by 0 if x is past the edge. Vector
-// forms overwrite the rest of the last block.
-func Ramp(values []float64, edge, scale float64) {
+// Ramp replaces each x by 1-x/edge, or by 0 if x is past the edge. It is exact at
+// 0 and at the edge. Vector forms overwrite the rest of the last block.
+func Ramp(values []float64, edge float64) {
+	scale := (1 + 0x1p-52) / edge
 	for i, x := range values {
-		values[i] = positive(edge-x) * scale
+		values[i] = min(positive(edge-x)*scale, 1)
 	}
 }
 

@@ -44,7 +44,7 @@ type Finisher interface {
 type Verdict uint8
 
 const (
-	// Refine, the default, splits whichever node is larger, down to the leaves.
+	// Refine splits whichever node is larger, down to the leaves. It is the default.
 	Refine Verdict = iota
 	// Done drops the pair: it is irrelevant, or the rules have accounted for it.
 	Done

@@ -41,8 +41,9 @@ func exp2(m *vm.Machine) {
 }
 
 func ramp(m *vm.Machine) {
-	edge, scale := m.Float("edge"), m.Float("scale")
-	transform(m, func(x vm.Vec) vm.Vec { return edge.Sub(x).Max(m.Const(0)).Mul(scale) })
+	edge := m.Float("edge")
+	scale := m.Const(1 + 0x1p-52).Div(edge)
+	transform(m, func(x vm.Vec) vm.Vec { return edge.Sub(x).Max(m.Const(0)).Mul(scale).Min(m.Const(1)) })
 }
 
 func roots(m *vm.Machine) { transform(m, vm.Vec.Sqrt) }

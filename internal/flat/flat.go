@@ -39,6 +39,8 @@ type Tree struct {
 	Base [MaxHeight + 2]int
 	// Top is the least multiple of Step at which one node holds every point.
 	Top int
+	// Version counts the builds, so that what was derived from an earlier one can tell.
+	Version int
 
 	heights []uint8 // of each eight nodes
 }
@@ -48,7 +50,7 @@ type Tree struct {
 func (t *Tree) Resize(n, dim int) {
 	blocks := max(memory.Blocks(n), 1)
 	t.Len, t.Top = n, (bits.Len(uint(blocks-1))+Step-1)/Step*Step
-	t.heights = t.heights[:0]
+	t.heights, t.Version = t.heights[:0], t.Version+1
 	for h := 0; h <= t.Top; h++ {
 		groups := memory.Blocks((blocks-1)>>h + 1)
 		t.Base[h+1] = t.Base[h] + groups*Lanes
