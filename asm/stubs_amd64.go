@@ -195,3 +195,63 @@ func RootsAVX512(values []float64)
 //
 //go:noescape
 func RootsAVX2(values []float64)
+
+// GaussAVX512 is purego.Gauss in AVX512 assembly.
+//
+//go:noescape
+func GaussAVX512(sums []float64, visits []int64, queries *purego.Columns, points *purego.Columns, weights []float64, scale float64, poly []float64)
+
+// GaussAVX2 is purego.Gauss in AVX2 assembly.
+//
+//go:noescape
+func GaussAVX2(sums []float64, visits []int64, queries *purego.Columns, points *purego.Columns, weights []float64, scale float64, poly []float64)
+
+// MultiplyAVX512 is purego.Multiply in AVX512 assembly.
+//
+//go:noescape
+func MultiplyAVX512(p *purego.Product)
+
+// MultiplyAVX2 is purego.Multiply in AVX2 assembly.
+//
+//go:noescape
+func MultiplyAVX2(p *purego.Product)
+
+// DotsAVX512 is purego.Dots in AVX512 assembly.
+//
+//go:noescape
+func DotsAVX512(dst []float64, stride int, weights []float64, a *purego.Columns, b *purego.Columns)
+
+// DotsAVX2 is purego.Dots in AVX2 assembly.
+//
+//go:noescape
+func DotsAVX2(dst []float64, stride int, weights []float64, a *purego.Columns, b *purego.Columns)
+
+// ContractAVX512 is purego.Contract in AVX512 assembly.
+//
+//go:noescape
+func ContractAVX512(dst []float64, a *purego.Columns, b *purego.Columns)
+
+// ContractAVX2 is purego.Contract in AVX2 assembly.
+//
+//go:noescape
+func ContractAVX2(dst []float64, a *purego.Columns, b *purego.Columns)
+
+// PowersAVX512 is purego.Powers in AVX512 assembly.
+//
+//go:noescape
+func PowersAVX512(table *purego.Columns, x []float64, inverses []float64)
+
+// PowersAVX2 is purego.Powers in AVX2 assembly.
+//
+//go:noescape
+func PowersAVX2(table *purego.Columns, x []float64, inverses []float64)
+
+// HermitesAVX512 is purego.Hermites in AVX512 assembly.
+//
+//go:noescape
+func HermitesAVX512(table *purego.Columns, x []float64)
+
+// HermitesAVX2 is purego.Hermites in AVX2 assembly.
+//
+//go:noescape
+func HermitesAVX2(table *purego.Columns, x []float64)

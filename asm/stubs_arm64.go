@@ -100,3 +100,33 @@ func RampNEON(values []float64, edge float64)
 //
 //go:noescape
 func RootsNEON(values []float64)
+
+// GaussNEON is purego.Gauss in NEON assembly.
+//
+//go:noescape
+func GaussNEON(sums []float64, visits []int64, queries *purego.Columns, points *purego.Columns, weights []float64, scale float64, poly []float64)
+
+// MultiplyNEON is purego.Multiply in NEON assembly.
+//
+//go:noescape
+func MultiplyNEON(p *purego.Product)
+
+// DotsNEON is purego.Dots in NEON assembly.
+//
+//go:noescape
+func DotsNEON(dst []float64, stride int, weights []float64, a *purego.Columns, b *purego.Columns)
+
+// ContractNEON is purego.Contract in NEON assembly.
+//
+//go:noescape
+func ContractNEON(dst []float64, a *purego.Columns, b *purego.Columns)
+
+// PowersNEON is purego.Powers in NEON assembly.
+//
+//go:noescape
+func PowersNEON(table *purego.Columns, x []float64, inverses []float64)
+
+// HermitesNEON is purego.Hermites in NEON assembly.
+//
+//go:noescape
+func HermitesNEON(table *purego.Columns, x []float64)

@@ -7,64 +7,55 @@
 // func WeighAVX512(sums []float64, tile []float64, visits []int64, weights []float64)
 // Requires: AVX, AVX512F
 TEXT ·WeighAVX512(SB), NOSPLIT, $0-96
-	MOVQ   tile_base+24(FP), AX
-	MOVQ   weights_base+72(FP), CX
-	MOVQ   visits_len+56(FP), DX
-	CMPQ   DX, $+0
-	JLE    label1
-	MOVQ   visits_base+48(FP), DX
-	MOVQ   (DX), DX
-	SARQ   $0x20, DX
+	MOVQ tile_base+24(FP), AX
+	MOVQ weights_base+72(FP), CX
+	MOVQ visits_base+48(FP), DX
+	MOVQ visits_len+56(FP), BX
+	JMP  label1
+
+label2:
+	MOVQ   (DX), SI
+	SARQ   $0x20, SI
 	VXORPD X0, X0, X0
-	MOVQ   visits_base+48(FP), BX
-	MOVQ   visits_len+56(FP), SI
-	JMP    label2
+	SHLQ   $0x20, SI
+	MOVQ   (DX), DI
+	SUBQ   SI, DI
+	JMP    label3
 	PCALIGN $0x20
 
-label3:
-	MOVQ         (BX), DI
-	MOVQ         DI, R8
-	SARQ         $0x20, R8
-	SHLQ         $0x20, DI
-	SARQ         $0x1d, DI
-	CMPQ         R8, DX
-	JEQ          label4
-	MOVQ         sums_base+0(FP), R9
-	VSHUFF64X2   $0x4e, Z0, Z0, Z1
-	VADDPD       Z1, Z0, Z0
-	VPERMPD      $0x4e, Z0, Z1
-	VADDPD       Z1, Z0, Z0
-	VPERMILPD    $0x55, Z0, Z1
-	VADDPD       Z1, Z0, Z0
-	VBROADCASTSD (R9)(DX*8), Z1
-	VADDPD       Z1, Z0, Z0
-	VMOVSD       X0, (R9)(DX*8)
-	MOVQ         R8, DX
-	VXORPD       X0, X0, X0
-
 label4:
+	SHLQ    $0x03, DI
 	VMOVUPD (AX), Z1
 	VMOVUPD (CX)(DI*8), Z2
 	VMULPD  Z2, Z1, Z1
-	ADDQ    $+64, AX
 	VADDPD  Z1, Z0, Z0
-	ADDQ    $+8, BX
-	ADDQ    $-1, SI
+	ADDQ    $+64, AX
+	ADDQ    $+8, DX
+	ADDQ    $-1, BX
+	MOVQ    $+4294967296, DI
+	CMPQ    BX, $+0
+	JLE     label5
+	MOVQ    (DX), DI
+	SUBQ    SI, DI
 
-label2:
-	CMPQ         SI, $+0
-	JGT          label3
-	MOVQ         sums_base+0(FP), AX
+label5:
+label3:
+	CMPQ         DI, $+2147483647
+	JLE          label4
+	MOVQ         sums_base+0(FP), DI
+	SARQ         $0x20, SI
 	VSHUFF64X2   $0x4e, Z0, Z0, Z1
 	VADDPD       Z1, Z0, Z0
 	VPERMPD      $0x4e, Z0, Z1
 	VADDPD       Z1, Z0, Z0
 	VPERMILPD    $0x55, Z0, Z1
 	VADDPD       Z1, Z0, Z0
-	VBROADCASTSD (AX)(DX*8), Z1
+	VBROADCASTSD (DI)(SI*8), Z1
 	VADDPD       Z1, Z0, Z0
-	VMOVSD       X0, (AX)(DX*8)
+	VMOVSD       X0, (DI)(SI*8)
 
 label1:
+	CMPQ BX, $+0
+	JGT  label2
 	VZEROUPPER
 	RET

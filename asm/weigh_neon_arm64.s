@@ -7,45 +7,25 @@
 TEXT ·WeighNEON(SB), NOSPLIT, $0-96
 	MOVD tile_base+24(FP), R0
 	MOVD weights_base+72(FP), R1
-	MOVD visits_len+56(FP), R2
-	CMP $0, R2
-	BLE label1
 	MOVD visits_base+48(FP), R2
-	MOVD 0(R2), R2
-	ASR $32, R2, R2
+	MOVD visits_len+56(FP), R3
+	B label1
+
+label2:
+	MOVD 0(R2), R4
+	ASR $32, R4, R4
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
-	MOVD visits_base+48(FP), R3
-	MOVD visits_len+56(FP), R4
-	B label2
+	LSL $32, R4, R4
+	MOVD 0(R2), R5
+	SUB R4, R5, R5
+	B label3
 	PCALIGN $16
 
-label3:
-	MOVD 0(R3), R5
-	ASR $32, R5, R6
-	LSL $32, R5, R5
-	ASR $29, R5, R5
-	CMP R2, R6
-	BEQ label4
-	MOVD sums_base+0(FP), R7
-	ADD R2<<3, R7, R2
-	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
-	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	VEXT $8, V0.B16, V0.B16, V1.B16
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	VLD1R (R2), [V1.D2]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	FMOVD F0, 0(R2)
-	MOVD R6, R2
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-
 label4:
+	LSL $3, R5, R5
 	FMOVQ 0(R0), F4
 	FMOVQ 16(R0), F5
 	FMOVQ 32(R0), F6
@@ -59,27 +39,37 @@ label4:
 	WORD $0x6e69dca5 // fmul v5.2d, v5.2d, v9.2d
 	WORD $0x6e6adcc6 // fmul v6.2d, v6.2d, v10.2d
 	WORD $0x6e6bdce7 // fmul v7.2d, v7.2d, v11.2d
-	ADD $64, R0, R0
 	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
 	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
 	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
 	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
-	ADD $8, R3, R3
-	ADD $-1, R4, R4
+	ADD $64, R0, R0
+	ADD $8, R2, R2
+	ADD $-1, R3, R3
+	MOVD $4294967296, R5
+	CMP $0, R3
+	BLE label5
+	MOVD 0(R2), R5
+	SUB R4, R5, R5
 
-label2:
-	CMP $0, R4
-	BGT label3
-	MOVD sums_base+0(FP), R0
-	ADD R2<<3, R0, R0
+label5:
+
+label3:
+	CMP $2147483647, R5
+	BLE label4
+	MOVD sums_base+0(FP), R5
+	ASR $32, R4, R4
+	ADD R4<<3, R5, R4
 	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
 	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
 	VEXT $8, V0.B16, V0.B16, V1.B16
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	VLD1R (R0), [V1.D2]
+	VLD1R (R4), [V1.D2]
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	FMOVD F0, 0(R0)
+	FMOVD F0, 0(R4)
 
 label1:
+	CMP $0, R3
+	BGT label2
 	RET

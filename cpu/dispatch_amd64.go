@@ -258,3 +258,82 @@ func Roots(values []float64) {
 		purego.Roots(values)
 	}
 }
+
+// Gauss is [Distances], [Exp2] and [Weigh] in one. Vector forms fuse their operations.
+func Gauss(sums []float64, visits []int64, queries *purego.Columns, points *purego.Columns, weights []float64, scale float64, poly []float64) {
+	switch active {
+	case AVX512:
+		asm.GaussAVX512(sums, visits, queries, points, weights, scale, poly)
+	case AVX2:
+		asm.GaussAVX2(sums, visits, queries, points, weights, scale, poly)
+	default:
+		purego.Gauss(sums, visits, queries, points, weights, scale, poly)
+	}
+}
+
+// Multiply carries out a product. Vector forms read B's rows up to whole blocks,
+// and write C's so: when adding they keep what is past column N, and otherwise
+// leave anything there.
+func Multiply(p *purego.Product) {
+	switch active {
+	case AVX512:
+		asm.MultiplyAVX512(p)
+	case AVX2:
+		asm.MultiplyAVX2(p)
+	default:
+		purego.Multiply(p)
+	}
+}
+
+// Dots adds to dst[i*stride+j] the sum of weights times column i of a times
+// column j of b. The weights fill whole blocks, and a and b have the same stride.
+func Dots(dst []float64, stride int, weights []float64, a *purego.Columns, b *purego.Columns) {
+	switch active {
+	case AVX512:
+		asm.DotsAVX512(dst, stride, weights, a, b)
+	case AVX2:
+		asm.DotsAVX2(dst, stride, weights, a, b)
+	default:
+		purego.Dots(dst, stride, weights, a, b)
+	}
+}
+
+// Contract sets dst, which is whole blocks, to the sum of the products of a's
+// columns with b's. They have the same stride, and at least one column.
+func Contract(dst []float64, a *purego.Columns, b *purego.Columns) {
+	switch active {
+	case AVX512:
+		asm.ContractAVX512(dst, a, b)
+	case AVX2:
+		asm.ContractAVX2(dst, a, b)
+	default:
+		purego.Contract(dst, a, b)
+	}
+}
+
+// Powers sets column n of a table to x^n/n!, given inverses[n] = 1/(n+1). x is
+// whole blocks.
+func Powers(table *purego.Columns, x []float64, inverses []float64) {
+	switch active {
+	case AVX512:
+		asm.PowersAVX512(table, x, inverses)
+	case AVX2:
+		asm.PowersAVX2(table, x, inverses)
+	default:
+		purego.Powers(table, x, inverses)
+	}
+}
+
+// Hermites multiplies column 0 of a table by the Hermite polynomial H_n(x) to
+// give column n. x is whole blocks. The recurrence is carried in twice the
+// precision, so that each value is off by little more than its own rounding.
+func Hermites(table *purego.Columns, x []float64) {
+	switch active {
+	case AVX512:
+		asm.HermitesAVX512(table, x)
+	case AVX2:
+		asm.HermitesAVX2(table, x)
+	default:
+		purego.Hermites(table, x)
+	}
+}

@@ -64,10 +64,8 @@ type Field struct {
 	version    int // of the tree
 	weights    weights
 	centroids  centroids
-
-	bound  func(squared []float64) // the kernel to full accuracy, on whole blocks
-	direct func(squared []float64) // the same to within a part of eps
-	eps    float64                 // what that and rounding leave for approximations
+	profile    series.Profile
+	eps        float64 // what inexact terms and rounding leave for approximations
 }
 
 var fields = sync.Pool{New: func() any { return new(Field) }}
@@ -108,30 +106,27 @@ func (f *Field) At(dst, p []float64) ([]float64, error) {
 // rounding is the part of eps set aside for adding up the terms.
 const rounding = 2e-13
 
-func (f *Field) prepare(ctx context.Context, references *tree.Tree, k Kernel, eps float64, o Options) error {
+func (f *Field) prepare(ctx context.Context, references *tree.Tree, k Kernel, eps float64, o Options) (err error) {
 	if function, ok := k.(Func); ctx == nil || k == nil || ok && function == nil {
 		return fmt.Errorf("%w: nil context or kernel", tree.ErrArgument)
 	}
 	if !(eps >= 0 && eps <= 1) {
 		return fmt.Errorf("%w: eps %g is not from 0 to 1", tree.ErrArgument, eps)
 	}
-	f.references, f.version, f.bound, f.direct = references, references.Storage().Version, k.Eval, k.Eval
-	inexact := 0.0
+	f.references, f.version, f.profile = references, references.Storage().Version, series.Profile{Exact: k.Eval, Direct: k.Eval}
 	if builtin, ok := k.(series.Builtin); ok {
-		if err := builtin.Check(); err != nil {
+		if f.profile, err = builtin.Profile(eps / 4); err != nil {
 			return err
 		}
-		f.bound, _ = builtin.Within(0)
-		f.direct, inexact = builtin.Within(eps / 4)
 	}
 	// Lower bounds come from inexact terms too, which the factor allows for.
-	f.eps = max(0, (eps-inexact)*0.999-rounding)
-	f.centroids.reset(references)
+	f.eps = max(0, (eps-f.profile.Inexact)*0.999-rounding)
+	f.centroids.reset(references, &f.weights)
 	return f.weights.load(ctx, references, o)
 }
 
 func (f *Field) release() {
-	f.references, f.bound, f.direct = nil, nil, nil
-	f.centroids.reset(nil)
+	f.references, f.profile = nil, series.Profile{}
+	f.centroids.reset(nil, nil)
 	fields.Put(f)
 }

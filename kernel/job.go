@@ -3,20 +3,38 @@ package kernel
 import (
 	"context"
 	"fmt"
+	"math"
 	"sync"
 	"sync/atomic"
 
+	"github.com/dualtree/dualtree/internal/flat"
 	"github.com/dualtree/dualtree/internal/memory"
+	"github.com/dualtree/dualtree/internal/parallel"
+	"github.com/dualtree/dualtree/purego"
 	"github.com/dualtree/dualtree/traverse"
 	"github.com/dualtree/dualtree/tree"
 )
 
-const leafSize = 64
+const (
+	leafHeight = 3
+	leafSize   = flat.Lanes << leafHeight
+)
+
+// slot numbers the nodes that a summation can reach, from 0 up to [slots]. Only the
+// last leaf can be lower than the rest.
+func slot(t *tree.Tree, n tree.Node) int {
+	if s := t.Storage(); s.Top >= leafHeight {
+		return max(int(n)-s.Base[leafHeight]+1, 0)
+	}
+	return 0
+}
+
+func slots(t *tree.Tree) int { return slot(t, tree.Node(t.Nodes()-1)) + 1 }
 
 // An account is the state of one column's sum, for every query in a node.
 type account struct {
-	value   float64 // the estimate for the references settled so far
-	spent   float64 // a bound on its error
+	value   float64 // the estimate for the references settled without a series
+	spent   float64 // a bound on the error of all that are settled
 	settled float64 // a lower bound on their sum of |w| K
 	lower   float64 // a lower bound on the sum of |w| K over all references
 }
@@ -24,10 +42,12 @@ type account struct {
 // A job is one summation: the state that its workers share.
 type job struct {
 	*Field
-	join      tree.Join
-	out       []float64
-	accounts  []account // at node*columns + column
-	seeds     []float64 // each query's own lower bounds, at position*columns + column
+	join     tree.Join
+	accounts []account // at slot*columns + column
+	// values is in tree order, a column for each of the weights'. It holds each
+	// query's own lower bounds until its leaf is done, and then its sums.
+	values    purego.Columns
+	plan      plan
 	centroids centroids // of the queries
 	invalid   atomic.Bool
 
@@ -44,15 +64,15 @@ func (f *Field) newJob() *job {
 	if !ok {
 		j = new(job)
 		j.seedRules = func(w *traverse.Worker) traverse.Rules { return seeder{j.newSummer(w)} }
-		j.sumRules = func(w *traverse.Worker) traverse.Rules { return j.newSummer(w) }
+		j.sumRules = func(w *traverse.Worker) traverse.Rules { return j.newSummer(w).withSeries() }
 	}
 	j.Field = f
 	return j
 }
 
 func (j *job) release() {
-	j.Field, j.join, j.out = nil, tree.Join{}, nil
-	j.centroids.reset(nil)
+	j.Field, j.join = nil, tree.Join{}
+	j.centroids.reset(nil, nil)
 	jobs.Put(j)
 }
 
@@ -81,28 +101,72 @@ func (j *job) run(ctx context.Context, join tree.Join, out []float64, run traver
 		}
 		return ctx.Err()
 	}
-	j.join, j.out = join, out
-	j.accounts, j.seeds = memory.Resize(j.accounts, queries.Nodes()*m), memory.Resize(j.seeds, queries.Len()*m)
-	j.centroids.reset(queries)
+	j.join, j.accounts = join, memory.Resize(j.accounts, slots(queries)*m)
+	flat.ResizeColumns(&j.values, queries.Len(), m)
+	j.centroids.reset(queries, nil)
+	j.plan.reset()
 	j.invalid.Store(false)
 
 	problem := traverse.Problem{Join: join, Rules: j.seedRules, QueryLeaf: leafSize, ReferenceLeaf: leafSize}
-	if err := traverse.Dual(ctx, problem, traverse.Run{Workers: run.Workers}); err != nil {
+	if err := traverse.Dual(ctx, problem, traverse.Run{Workers: run.Workers, Stats: run.Stats}); err != nil {
 		return err
 	}
 	j.openAccounts(queries.Root())
 	problem.Rules = j.sumRules
-	if err := traverse.Dual(ctx, problem, run); err != nil {
+	if err := traverse.Dual(ctx, problem, allButLast(run)); err != nil {
+		return err
+	}
+	if err := j.runSeries(ctx, run); err != nil {
+		return err
+	}
+	if err := j.deliver(ctx, out, run.Workers); err != nil {
 		return err
 	}
 	if j.invalid.Load() {
 		return fmt.Errorf("%w: the kernel is negative, rising, NaN or infinite at some distance", tree.ErrArgument)
 	}
+	if run.Progress != nil {
+		run.Progress(queries.Len(), queries.Len())
+	}
 	return nil
 }
 
+// allButLast holds back the report that every query is done, as series may follow.
+func allButLast(run traverse.Run) traverse.Run {
+	if report := run.Progress; report != nil {
+		run.Progress = func(done, total int) {
+			if done < total {
+				report(done, total)
+			}
+		}
+	}
+	return run
+}
+
+// deliver writes the sums in the order of the rows.
+func (j *job) deliver(ctx context.Context, out []float64, workers int) error {
+	const grain = 1 << 15
+	n := j.join.Queries().Len()
+	if n <= grain {
+		j.deliverSome(out, 0, n)
+		return nil
+	}
+	return parallel.For(ctx, workers, n, grain, func(start, end int) { j.deliverSome(out, start, end) })
+}
+
+func (j *job) deliverSome(out []float64, start, end int) {
+	rows, m := j.join.Queries().Storage().Rows[start:end], j.values.Count
+	for c := range m {
+		for i, value := range column(&j.values, c)[start:end] {
+			if out[int(rows[i])*m+c] = value; !(math.Abs(value) <= math.MaxFloat64) {
+				j.invalid.Store(true)
+			}
+		}
+	}
+}
+
 func (j *job) accountsOf(q tree.Node) []account {
-	return j.accounts[int(q)*j.weights.columns:][:j.weights.columns]
+	return j.accounts[slot(j.join.Queries(), q)*j.weights.columns:][:j.weights.columns]
 }
 
 // openAccounts carries the least seeds up from the leaves.

@@ -33,10 +33,11 @@ func Epanechnikov(h float64) Kernel { return epanechnikov{h} }
 
 type epanechnikov struct{ h float64 }
 
-func (e epanechnikov) Check() error { return series.CheckBandwidth(e.h) }
-
 func (e epanechnikov) Eval(squared []float64) { series.InBlocks(squared, e.blocks) }
 
-func (e epanechnikov) Within(float64) (eval func([]float64), relative float64) { return e.blocks, 0 }
+func (e epanechnikov) Profile(float64) (series.Profile, error) {
+	reach := func(float64) float64 { return e.h * e.h }
+	return series.Profile{Exact: e.blocks, Direct: e.blocks, Convex: true, Reach: reach}, series.CheckBandwidth(e.h)
+}
 
 func (e epanechnikov) blocks(squared []float64) { cpu.Ramp(squared, e.h*e.h) }

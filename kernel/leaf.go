@@ -2,6 +2,7 @@ package kernel
 
 import (
 	"math"
+	"slices"
 
 	"github.com/dualtree/dualtree/cpu"
 	"github.com/dualtree/dualtree/internal/flat"
@@ -14,13 +15,14 @@ import (
 
 // leaf is the state of the direct sums for one query leaf.
 type leaf struct {
-	start, n int
-	weights  *purego.Columns
-	sums     []float64 // of the latest terms, at column*n + query
-	banked   []float64 // the sums of the terms before those
-	unbanked int       // visits since the last call of bank
-	visits   []int64
-	tile     [tileVisits * flat.Lanes]float64
+	start, n  int
+	weights   *purego.Columns
+	sums      []float64 // of the latest terms, at column*n + query
+	banked    []float64 // the sums of the terms before those
+	unbanked  int       // visits since the last call of bank
+	holdsSelf bool      // whether the references in hand hold rows to be left out
+	visits    []int64
+	tile      [tileVisits * flat.Lanes]float64
 
 	limits, trials []float64
 }
@@ -30,7 +32,7 @@ const (
 	// cachedPoints references at a time meet all of a leaf's queries.
 	cachedPoints = 2048
 	// bankVisits limits a run of plain additions to what rounding allows for.
-	bankVisits = 1024
+	bankVisits = 512
 )
 
 func (s *summer) openLeaf(q tree.Node, weights *purego.Columns) *leaf {
@@ -64,19 +66,18 @@ func (s *summer) Base(q tree.Node, references []tree.Node) {
 		s.setCutoffs(accounts, references)
 	}
 	for len(references) > 0 && !s.sweep.Worker.Stopped() {
-		n := 0
-		for points := 0; n < len(references) && points < cachedPoints; n++ {
+		n, points := 1, s.references.Count(references[0])
+		l.holdsSelf = s.holdsSelf(q, references[0])
+		for ; n < len(references) && points < cachedPoints && !l.holdsSelf && !s.holdsSelf(q, references[n]); n++ {
 			points += s.references.Count(references[n])
 		}
 		s.sweep.FromNodes(references[:n])
 		references = references[n:]
 	}
-	for i := range l.n {
-		out := s.out[s.join.Queries().Row(l.start+i)*len(accounts):]
-		for c, a := range accounts {
-			if out[c] = a.value + l.sum(c, i); !(math.Abs(out[c]) <= math.MaxFloat64) {
-				s.invalid.Store(true)
-			}
+	for c, a := range accounts {
+		values := column(&s.job.values, c)[l.start:][:l.n]
+		for i := range values {
+			values[i] = a.value + l.sum(c, i)
 		}
 	}
 }
@@ -94,11 +95,20 @@ func (s *summer) setCutoffs(accounts []account, references []tree.Node) {
 		for _, r := range references {
 			mass += s.weights.mass[int(r)*m+c]
 		}
-		for i := 0; i < l.n && mass > 0; i++ {
-			l.limits[i] = min(l.limits[i], s.allowance(c, max(a.lower, s.seeds[(l.start+i)*m+c]), a.spent)/mass)
+		if mass == 0 {
+			continue
+		}
+		for i, seed := range column(&s.job.values, c)[l.start:][:l.n] {
+			l.limits[i] = min(l.limits[i], s.allowance(c, max(a.lower, seed), a.spent)/mass)
 		}
 	}
-	s.invert(s.sweep.Bound, l.limits)
+	if s.profile.Reach == nil {
+		s.invert(s.sweep.Bound, l.limits)
+		return
+	}
+	for i, limit := range l.limits {
+		s.sweep.Bound[i] = s.profile.Reach(limit)
+	}
 }
 
 // invert finds, for each limit, a squared distance at which K is down to it, or
@@ -130,20 +140,23 @@ func (s *summer) invert(cutoffs, limits []float64) {
 // Blocks adds the visited blocks to their queries' sums.
 func (s *summer) Blocks(visits []int64) {
 	l := &s.leaf
-	for ; len(visits) > 0; visits = visits[min(len(visits), tileVisits):] {
-		some := visits[:min(len(visits), tileVisits)]
-		tile := l.tile[:len(some)*flat.Lanes]
-		cpu.Distances(tile, some, &s.sweep.Points, &s.sweep.Tree.Points)
-		s.direct(tile)
-		if s.join.SkipsSelf() {
-			s.dropSelves(tile, some)
+	if points := &s.sweep.Tree.Points; s.profile.Fused != nil && !l.holdsSelf && l.weights.Count == 1 {
+		s.profile.Fused(l.sums, visits, &s.sweep.Points, points, l.weights.Data)
+	} else {
+		for some := range slices.Chunk(visits, tileVisits) {
+			tile := l.tile[:len(some)*flat.Lanes]
+			cpu.Distances(tile, some, &s.sweep.Points, points)
+			s.profile.Direct(tile)
+			if l.holdsSelf {
+				s.dropSelves(tile, some)
+			}
+			for c := range l.weights.Count {
+				cpu.Weigh(l.sums[c*l.n:], tile, some, column(l.weights, c))
+			}
 		}
-		for c := range l.weights.Count {
-			cpu.Weigh(l.sums[c*l.n:], tile, some, column(l.weights, c))
-		}
-		if l.unbanked += len(some); l.unbanked >= bankVisits {
-			l.bank()
-		}
+	}
+	if l.unbanked += len(visits); l.unbanked >= bankVisits {
+		l.bank()
 	}
 }
 
@@ -190,6 +203,7 @@ func (s seeder) Base(q tree.Node, _ []tree.Node) {
 			n++
 		}
 	}
+	l.holdsSelf = s.join.SkipsSelf()
 	s.Blocks(l.visits[:n])
 
 	accounts := s.accountsOf(q)
@@ -197,7 +211,7 @@ func (s seeder) Base(q tree.Node, _ []tree.Node) {
 		accounts[c] = account{lower: math.MaxFloat64}
 		for i := range l.n {
 			seed := l.sum(c, i)
-			s.seeds[(l.start+i)*len(accounts)+c] = seed
+			column(&s.job.values, c)[l.start+i] = seed
 			accounts[c].lower = min(accounts[c].lower, seed)
 		}
 	}

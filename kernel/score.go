@@ -6,6 +6,7 @@ import (
 
 	"github.com/dualtree/dualtree/internal/flat"
 	"github.com/dualtree/dualtree/internal/memory"
+	"github.com/dualtree/dualtree/internal/series"
 	"github.com/dualtree/dualtree/internal/sweep"
 	"github.com/dualtree/dualtree/traverse"
 	"github.com/dualtree/dualtree/tree"
@@ -20,9 +21,14 @@ type summer struct {
 	*job
 	bounds         []float64 // K at the pairs' near distances, then at their far ones
 	shares         []share
+	values         []float64 // by column, of the pairs settled in this call
 	smooth         []smoothPair
 	centre, other  []float64
 	betweenCentres []float64
+
+	series series.Series
+	pair   series.Pair
+	queue  []queued
 
 	sweep sweep.Sweep
 	leaf  leaf
@@ -43,13 +49,24 @@ var summers = sync.Pool{New: func() any { return new(summer) }}
 func (j *job) newSummer(w *traverse.Worker) *summer {
 	s := summers.Get().(*summer)
 	s.job, s.shares = j, memory.Resize(s.shares, j.weights.columns)
+	s.values = memory.Resize(s.values, j.weights.columns)
 	s.centre, s.other = memory.Resize(s.centre, j.references.Axes()), memory.Resize(s.other, j.references.Axes())
 	s.sweep.Bind(j.references.Storage(), w, s)
 	return s
 }
 
+func (s *summer) withSeries() *summer {
+	if s.series = s.newSeries(); s.series != nil {
+		s.queue = s.plan.borrow()
+	}
+	return s
+}
+
 func (s *summer) Finish() {
-	s.job, s.leaf.weights = nil, nil
+	if s.series != nil {
+		s.plan.submit(s.queue)
+	}
+	s.job, s.leaf.weights, s.series, s.queue = nil, nil, nil, nil
 	s.sweep.Bind(nil, nil, nil)
 	summers.Put(s)
 }
@@ -65,23 +82,33 @@ func (s *summer) Inherit(q, parent tree.Node) {
 func (s *summer) Score(q tree.Node, pairs *traverse.Pairs) {
 	hi, lo := s.kernelBounds(q, pairs)
 	accounts, queries := s.accountsOf(q), s.join.Queries()
-	s.price(accounts, pairs, lo)
+	s.price(q, accounts, pairs, lo)
 	count, size := queries.Count(q), queries.Storage().Size(int(q))
+	pair := &s.pair
+	pair.Queries = series.Side{Node: int(q), Count: count, Leaf: count <= leafSize}
 	s.smooth = s.smooth[:0]
+	clear(s.values)
 	for i, r := range pairs.Nodes {
-		switch {
-		case s.holdsSelf(q, r):
-			pairs.Verdicts[i] = traverse.Keep
-			if s.references.Count(r) > count {
+		if s.holdsSelf(q, r) {
+			if pairs.Verdicts[i] = traverse.Keep; s.references.Count(r) > count {
 				pairs.Verdicts[i] = traverse.Open
 			}
-		case s.settle(accounts, r, lo[i], hi[i]):
+			continue
+		}
+		pair.Near, pair.Far, pair.Hi = pairs.Near[i], pairs.Far[i], hi[i]
+		pair.Slack, pair.Lightest = s.affordable(r, lo[i])
+		if s.settle(accounts, r, lo[i], hi[i], pair.Slack) {
 			pairs.Verdicts[i] = traverse.Done
-		case count <= leafSize && pairs.Size[i] <= size:
+		} else if form := s.expand(accounts, r, lo[i], pair); form > series.Finer {
+			pairs.Verdicts[i] = traverse.Done
+		} else if form == series.None && pair.Queries.Leaf && pairs.Size[i] <= size {
 			pairs.Verdicts[i] = traverse.Keep
 		}
 	}
-	s.addSmooth(q, accounts)
+	s.addSmooth(q)
+	for c, value := range s.values {
+		accounts[c].value += value
+	}
 }
 
 // holdsSelf reports whether r holds a row that one of q's queries must leave out.
@@ -118,13 +145,13 @@ func (s *summer) evaluate(squared []float64) []float64 {
 	for len(squared)%flat.Lanes != 0 {
 		squared = append(squared, squared[0])
 	}
-	s.bound(squared)
+	s.profile.Exact(squared)
 	return squared[:n]
 }
 
 // price raises the lower bounds, and shares out each allowance: half by the
 // pairs' weights, and half by their own lower bounds.
-func (s *summer) price(accounts []account, pairs *traverse.Pairs, lo []float64) {
+func (s *summer) price(q tree.Node, accounts []account, pairs *traverse.Pairs, lo []float64) {
 	m := len(accounts)
 	for c := range accounts {
 		a, masses := &accounts[c], s.weights.mass[c:]
@@ -136,10 +163,38 @@ func (s *summer) price(accounts []account, pairs *traverse.Pairs, lo []float64) 
 		for _, r := range pairs.Kept {
 			mass += masses[int(r)*m]
 		}
+		if s.profile.Convex && lower > a.lower/1024 && s.join.Queries().Count(q) > leafSize {
+			a.lower = max(a.lower, a.settled+s.jensen(q, pairs.Nodes, c))
+		}
 		a.lower = max(a.lower, a.settled+lower)
 		half := s.allowance(c, a.lower, a.spent) / 2
 		s.shares[c] = share{ratio(half, mass), ratio(half, max(lower, a.lower-a.settled))}
 	}
+}
+
+// jensen bounds a column's sum over some nodes from below, by K at the mean
+// squared distance. That needs a convex kernel, and is far tighter than K(far).
+func (s *summer) jensen(q tree.Node, references []tree.Node, c int) (lower float64) {
+	queries, t := s.join.Queries().Storage(), s.references.Storage()
+	s.betweenCentres = s.betweenCentres[:0]
+	for _, r := range references {
+		mean := 0.0
+		for axis, offset := range s.Field.centroids.offsets(r, c) {
+			lo, hi := t.Box(int(r), axis)
+			qLo, qHi := queries.Box(int(q), axis)
+			// The second term bounds the variance of anything with this mean in the box.
+			reach := max(qHi-lo-offset, lo-qLo+offset)
+			mean += reach*reach + offset*(hi-lo-offset) + 1e-12*(hi-lo)*(hi-lo)
+		}
+		s.betweenCentres = append(s.betweenCentres, mean*(1+1e-12))
+	}
+	s.betweenCentres = s.evaluate(s.betweenCentres)
+	for i, r := range references {
+		if !s.holdsSelf(q, r) {
+			lower += s.betweenCentres[i] * s.weights.mass[int(r)*s.weights.columns+c]
+		}
+	}
+	return lower
 }
 
 // ratio is a/b, kept finite, and 0 where there is nothing to divide among.
@@ -150,20 +205,21 @@ func ratio(a, b float64) float64 {
 	return 0
 }
 
-// affordable returns the error in K that every column can afford for a node.
-func (s *summer) affordable(r tree.Node, lo float64) float64 {
-	slack := math.Inf(1)
+// affordable returns the error in K that every column can afford for a node, and
+// the least weight that the node has in a column where it has any.
+func (s *summer) affordable(r tree.Node, lo float64) (slack, lightest float64) {
+	slack, lightest = math.Inf(1), math.Inf(1)
 	for c, mass := range s.weights.mass[int(r)*len(s.shares):][:len(s.shares)] {
-		if own := s.shares[c].perMass + s.shares[c].perValue*lo; mass > 0 && own < slack {
-			slack = own
+		if mass > 0 {
+			slack, lightest = min(slack, s.shares[c].perMass+s.shares[c].perValue*lo), min(lightest, mass)
 		}
 	}
-	return slack
+	return slack, lightest
 }
 
 // settle takes one value of K for a whole pair, if its error is affordable.
-func (s *summer) settle(accounts []account, r tree.Node, lo, hi float64) bool {
-	slack, miss := s.affordable(r, lo), math.Abs(hi-lo)/2
+func (s *summer) settle(accounts []account, r tree.Node, lo, hi, slack float64) bool {
+	miss := math.Abs(hi-lo) / 2
 	if !(miss <= slack) || hi > math.MaxFloat64 {
 		return false
 	}
@@ -174,17 +230,37 @@ func (s *summer) settle(accounts []account, r tree.Node, lo, hi float64) bool {
 		value, miss = 0, min(slack, 2*miss)
 		s.smooth = append(s.smooth, smoothPair{r, hi - miss, lo + miss})
 	}
-	at := int(r) * len(accounts)
-	for c := range accounts {
-		a, mass := &accounts[c], s.weights.mass[at+c]
-		a.value += value * s.weights.total[at+c]
-		a.spent += miss * mass
-		a.settled += lo * mass
-	}
+	s.charge(accounts, r, value, miss, lo)
 	return true
 }
 
-func (s *summer) addSmooth(q tree.Node, accounts []account) {
+// expand queues the series that a pair is quoted, if any.
+func (s *summer) expand(accounts []account, r tree.Node, lo float64, pair *series.Pair) series.Form {
+	if s.series == nil {
+		return series.None
+	}
+	count := s.references.Count(r)
+	pair.References = series.Side{Node: int(r), Count: count, Leaf: count <= leafSize}
+	quote := s.series.Quote(pair)
+	if quote.Form > series.Finer {
+		s.charge(accounts, r, 0, quote.Error, lo)
+		s.queue = append(s.queue, queued{int32(pair.Queries.Node), int32(r), quote.Far, quote.Local, quote.Form})
+	}
+	return quote.Form
+}
+
+// charge books a settled node: a value of K, its error, and a lower bound.
+func (s *summer) charge(accounts []account, r tree.Node, value, miss, lo float64) {
+	at := int(r) * len(accounts)
+	for c := range accounts {
+		a, mass := &accounts[c], s.weights.mass[at+c]
+		s.values[c] += value * s.weights.total[at+c]
+		a.spent += miss * mass
+		a.settled += lo * mass
+	}
+}
+
+func (s *summer) addSmooth(q tree.Node) {
 	if len(s.smooth) == 0 {
 		return
 	}
@@ -201,8 +277,8 @@ func (s *summer) addSmooth(q tree.Node, accounts []account) {
 	s.betweenCentres = s.evaluate(s.betweenCentres)
 	for i, pair := range s.smooth {
 		value := min(max(s.betweenCentres[i], pair.lo), pair.hi)
-		for c := range accounts {
-			accounts[c].value += value * s.weights.total[int(pair.node)*len(accounts)+c]
+		for c := range s.values {
+			s.values[c] += value * s.weights.total[int(pair.node)*len(s.values)+c]
 		}
 	}
 }

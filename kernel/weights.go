@@ -4,8 +4,6 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"sync"
-	"sync/atomic"
 
 	"github.com/dualtree/dualtree/internal/flat"
 	"github.com/dualtree/dualtree/internal/memory"
@@ -14,8 +12,8 @@ import (
 	"github.com/dualtree/dualtree/tree"
 )
 
-// maxWeight keeps every sum of weights finite.
-const maxWeight = 1e250
+// maxWeight keeps every sum of weights, and every coefficient of a series, finite.
+const maxWeight = 1e150
 
 // weights holds the references' weights in tree order, and their sums by node.
 type weights struct {
@@ -97,47 +95,4 @@ func (w *weights) arrange(ctx context.Context, t *flat.Tree, o Options, table *p
 	})
 	t.SumUp(sums, m)
 	return sums, err
-}
-
-// centroids holds the mean point of each node, worked out when first needed.
-type centroids struct {
-	tree  *tree.Tree
-	mu    sync.Mutex
-	ready atomic.Bool
-	sums  []float64 // of the offsets from the first point, which keeps map coordinates precise
-}
-
-func (c *centroids) reset(t *tree.Tree) {
-	c.tree = t
-	c.ready.Store(false)
-}
-
-// of writes a node's centroid to dst.
-func (c *centroids) of(dst []float64, n tree.Node) {
-	if !c.ready.Load() {
-		c.compute()
-	}
-	count := float64(c.tree.Count(n))
-	for axis := range dst {
-		dst[axis] = c.tree.Coordinate(0, axis) + c.sums[int(n)*len(dst)+axis]/count
-	}
-}
-
-func (c *centroids) compute() {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.ready.Load() {
-		return
-	}
-	t, axes := c.tree.Storage(), c.tree.Axes()
-	c.sums = memory.Resize(c.sums, t.Nodes()*axes)
-	clear(c.sums)
-	for axis := range axes {
-		values := t.Column(axis)
-		for i, x := range values {
-			c.sums[i/flat.Lanes*axes+axis] += x - values[0]
-		}
-	}
-	t.SumUp(c.sums, axes)
-	c.ready.Store(true)
 }

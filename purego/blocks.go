@@ -62,3 +62,13 @@ func Weigh(sums, tile []float64, visits []int64, weights []float64) {
 		sums[query] += sum
 	}
 }
+
+// Gauss is [Distances], [Exp2] and [Weigh] in one. Vector forms fuse their operations.
+func Gauss(sums []float64, visits []int64, queries, points *Columns, weights []float64, scale float64, poly []float64) {
+	var tile [Lanes]float64
+	for v := range visits {
+		Distances(tile[:], visits[v:v+1], queries, points)
+		Exp2(tile[:], scale, poly)
+		Weigh(sums, tile[:], visits[v:v+1], weights)
+	}
+}

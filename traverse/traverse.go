@@ -31,6 +31,8 @@ type Stats struct {
 	Scores int64
 	// Prunes is the number of those tests that settled the node whole.
 	Prunes int64
+	// The rest count a kernel sum's operations on series.
+	FarToFar, FarToLocal, LocalToLocal, FarToPoints, PointsToLocal int64
 }
 
 // Add adds other's counts to s, unless s is nil.
@@ -41,6 +43,11 @@ func (s *Stats) Add(other *Stats) {
 	s.Pairs += other.Pairs
 	s.Scores += other.Scores
 	s.Prunes += other.Prunes
+	s.FarToFar += other.FarToFar
+	s.FarToLocal += other.FarToLocal
+	s.LocalToLocal += other.LocalToLocal
+	s.FarToPoints += other.FarToPoints
+	s.PointsToLocal += other.PointsToLocal
 }
 
 // A Worker is one goroutine's part in a traversal.

@@ -1,6 +1,10 @@
 package routines
 
-import "github.com/dualtree/dualtree/gen/vm"
+import (
+	"math"
+
+	"github.com/dualtree/dualtree/gen/vm"
+)
 
 func distances(m *vm.Machine) {
 	eachSpace(m, "queries", func(s space) {
@@ -44,31 +48,47 @@ func tally(m *vm.Machine) {
 	})
 }
 
-// sumByQuery adds up term over each query's run of visits, into the slice sums.
-func sumByQuery(m *vm.Machine, term func(v visit) vm.Vec) {
-	m.If(m.Len("visits").Greater(0), func() {
-		current, sum := m.Ptr("visits").At(0).Int().Shr(32), m.Const(0).Spread()
-		flush := func() {
-			at := m.Ptr("sums").At(current)
-			at.StoreFirst(sum.Sum().Add(at.Splat()))
-		}
-		eachVisit(m, func(v visit) {
-			m.If(v.query.NotEqual(current), func() {
-				flush()
-				current.Set(v.query)
-				sum.Set(m.Const(0).Spread())
-			})
-			sum.Set(sum.Add(term(v)))
+// sumByQuery adds up a term over each query's run of visits, into the slice sums.
+// begin sets up for a query, and returns the term for a block's first point.
+func sumByQuery(m *vm.Machine, begin func(query vm.Int) (term func(first vm.Int, sum vm.Vec) vm.Vec)) {
+	visits, left := m.Ptr("visits"), m.Len("visits")
+	m.While(func() vm.Cond { return left.Greater(0) }, func() {
+		query, sum := visits.At(0).Int().Shr(32), m.Const(0).Spread()
+		term, start := begin(query), query.Shl(32)
+		// Less the query's bits, a visit is its block's index, or else 2^32 or more.
+		block := visits.At(0).Int().Sub(start)
+		m.While(func() vm.Cond { return block.LessEq(math.MaxInt32) }, func() {
+			sum.Set(term(block.Shl(3), sum))
+			visits.Advance(1)
+			left.Inc(-1)
+			block.Set(1 << 32)
+			m.If(left.Greater(0), func() { block.Set(visits.At(0).Int().Sub(start)) })
 		})
-		flush()
+		at := m.Ptr("sums").At(start.Shr(32))
+		at.StoreFirst(sum.Sum().Add(at.Splat()))
 	})
 }
 
 func weigh(m *vm.Machine) {
 	tile, weights := m.Ptr("tile"), m.Ptr("weights")
-	sumByQuery(m, func(v visit) vm.Vec {
-		term := tile.At(0).Load().Mul(weights.At(v.first).Load())
-		tile.Advance(lanes)
-		return term
+	sumByQuery(m, func(vm.Int) func(vm.Int, vm.Vec) vm.Vec {
+		return func(first vm.Int, sum vm.Vec) vm.Vec {
+			defer tile.Advance(lanes)
+			return sum.Add(tile.At(0).Load().Mul(weights.At(first).Load()))
+		}
+	})
+}
+
+func gauss(m *vm.Machine) {
+	eachPower(m, func(power func(vm.Vec) vm.Vec) {
+		eachSpace(m, "queries", func(s space) {
+			scale, weights := m.Float("scale"), m.Ptr("weights")
+			sumByQuery(m, func(query vm.Int) func(vm.Int, vm.Vec) vm.Vec {
+				distance := s.fusedDistances(query)
+				return func(first vm.Int, sum vm.Vec) vm.Vec {
+					return power(distance(first).Mul(scale)).MulAdd(weights.At(first).Load(), sum)
+				}
+			})
+		})
 	})
 }

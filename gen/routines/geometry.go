@@ -68,6 +68,35 @@ func (s space) distance(query, points table) vm.Vec {
 	return s.sum(func() []vm.Vec { return []vm.Vec{square(query.splat().Sub(points.block()))} })[0]
 }
 
+// fusedDistances returns the squared distances from one query to the block of the
+// parameter points that starts at first. It keeps what it can in registers.
+func (s space) fusedDistances(query vm.Int) func(first vm.Int) vm.Vec {
+	own, points := loadTable(s.m, s.queries).from(query), loadTable(s.m, "points")
+	if s.dim == anyDim {
+		return func(first vm.Int) vm.Vec {
+			own, points, sum := table{own.data.Copy(), own.stride}, points.from(first), s.m.Const(0).Spread()
+			s.m.For(s.m.Int(s.queries+".Count"), 0, -1, func(vm.Int) {
+				e := own.splat().Sub(points.block())
+				sum.Set(e.MulAdd(e, sum))
+			})
+			return sum
+		}
+	}
+	x, columns := make([]vm.Vec, s.dim), make([]vm.Ptr, s.dim)
+	for axis := range x {
+		x[axis], columns[axis] = own.splat(), points.data.Copy()
+		points.data.Advance(points.stride)
+	}
+	return func(first vm.Int) vm.Vec {
+		sum := square(x[0].Sub(columns[0].At(first).Load()))
+		for axis := 1; axis < s.dim; axis++ {
+			e := x[axis].Sub(columns[axis].At(first).Load())
+			sum = e.MulAdd(e, sum)
+		}
+		return sum
+	}
+}
+
 func gap(x, lo, hi vm.Vec) vm.Vec { return square(x.Sub(x.Max(lo).Min(hi))) }
 
 // near gives the least squared distances from a query to a block of boxes.

@@ -25,10 +25,10 @@ func sieve(m *vm.Machine) {
 }
 
 // eachRun covers n values with runs of up to the given number of blocks.
-func eachRun(m *vm.Machine, n vm.Int, blocks int, body func(at vm.Int, blocks int)) {
+func eachRun(m *vm.Machine, n func() vm.Int, blocks int, body func(at vm.Int, blocks int)) {
 	at := m.Number(0)
 	for ; blocks > 0; blocks-- {
-		m.While(func() vm.Cond { return n.Sub(at).Greater((blocks - 1) * lanes) }, func() {
+		m.While(func() vm.Cond { return n().Sub(at).Greater((blocks - 1) * lanes) }, func() {
 			body(at, blocks)
 			at.Inc(blocks * lanes)
 		})
@@ -73,7 +73,7 @@ func valueRanks(m *vm.Machine, values vm.Ptr, n, at vm.Int, blocks int) []vm.Vec
 func nth(m *vm.Machine) {
 	values, n, lowest := m.Ptr("values"), m.Len("values"), m.Const(math.Inf(-1))
 	ith, jth := lowest.Spread(), lowest.Spread()
-	eachRun(m, n, widestRun(m), func(at vm.Int, blocks int) {
+	eachRun(m, n.Copy, widestRun(m), func(at vm.Int, blocks int) {
 		for b, rank := range valueRanks(m, values, n, at, blocks) {
 			x := values.At(at).Plus(b * lanes).Load()
 			if b == blocks-1 {
@@ -92,7 +92,7 @@ func order(m *vm.Machine) {
 	n, rank := m.Int("end").Sub(m.Int("start")), m.Ptr("scratch")
 	squared, rows := m.Ptr("src.Squared").Add(m.Int("start")), m.Ptr("src.Rows").Add(m.Int("start"))
 	place := func(widest int, rankRun func(at vm.Int, blocks int) []vm.Vec) (rankSum vm.Int) {
-		eachRun(m, n, widest, func(at vm.Int, blocks int) {
+		eachRun(m, n.Copy, widest, func(at vm.Int, blocks int) {
 			for b, r := range rankRun(at, blocks) {
 				rank.At(at).Plus(b * lanes).Store(r)
 			}

@@ -25,6 +25,12 @@ var All = []vm.Routine{
 	{Name: "Exp2", Body: exp2},
 	{Name: "Ramp", Body: ramp},
 	{Name: "Roots", Body: roots},
+	{Name: "Gauss", Body: gauss},
+	{Name: "Multiply", Body: multiply},
+	{Name: "Dots", Body: dots},
+	{Name: "Contract", Body: contract},
+	{Name: "Powers", Body: powers},
+	{Name: "Hermites", Body: hermites},
 }
 
 const lanes = 8

@@ -99,6 +99,16 @@ func (a Addr) Store(v Vec) {
 	}
 }
 
+// Register is the number of lanes in one register.
+func (m *Machine) Register() int { return m.target.Lanes }
+
+// LoadRegister loads just one register's lanes, for a loop with too many live
+// values to hold whole blocks. The result combines as a uniform Vec does.
+func (a Addr) LoadRegister() Vec { return a.machine().uniform(a.machine().fresh(ir.Vector, a.mem())) }
+
+// StoreRegister stores what was computed from [Addr.LoadRegister].
+func (a Addr) StoreRegister(v Vec) { v.m.do(ir.Store, a.mem(), v.pinned().regs[0]) }
+
 // StoreFirst stores lane 0.
 func (a Addr) StoreFirst(v Vec) { v.m.do(ir.StoreFirst, a.mem(), v.regs[0]) }
 

@@ -7,6 +7,33 @@ import (
 	"github.com/dualtree/dualtree/tree"
 )
 
+// A Builtin is one of this module's own kernels.
+type Builtin interface {
+	// Profile checks the kernel's parameters, and describes it for sums whose
+	// terms may each have a relative error of tolerance.
+	Profile(tolerance float64) (Profile, error)
+}
+
+// A Profile is all that the summation knows of a kernel.
+type Profile struct {
+	// Exact and Direct replace whole blocks of squared distances by K: to full
+	// accuracy, and with a relative error of up to Inexact.
+	Exact, Direct func(squared []float64)
+	Inexact       float64
+	// Convex says that K is a convex function of the squared distance.
+	Convex bool
+
+	// The rest are optional.
+
+	// Fused adds up Direct's terms for a list of visits in one pass.
+	Fused func(sums []float64, visits []int64, queries, points *purego.Columns, weights []float64)
+	// Reach returns a squared distance from which K is no more than limit.
+	Reach func(limit float64) float64
+	// Log returns ln K at a squared distance, where K itself may underflow.
+	Log    func(squared float64) float64
+	Series Maker
+}
+
 // CheckBandwidth refuses a bandwidth whose square or its inverse would not be a normal number.
 func CheckBandwidth(h float64) error {
 	if !(h >= 1e-150 && h <= 1e150) {

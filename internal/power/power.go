@@ -1,13 +1,14 @@
-package gauss
+// Package power holds the polynomials that the exponential routines take.
+package power
 
-// A power is a polynomial for 2^f on [0, 1], and a bound on its relative error.
-type power struct {
-	relative float64
-	terms    []float64
+// A Polynomial gives 2^f on [0, 1], with a bound on its relative error.
+type Polynomial struct {
+	Relative float64
+	Terms    []float64
 }
 
 // powers are the minimax polynomials with constant term 1, so that K(0) is exact.
-var powers = []power{
+var powers = []Polynomial{
 	{8.6e-5, []float64{1, 0.6951167864453957, 0.2276449911353955, 0.07706704207206985}},
 	{8.3e-8, []float64{
 		1, 0.693151311807523, 0.24016445013606755, 0.055799913145968064, 0.009017030284436749, 0.0018671300819070081,
@@ -23,10 +24,10 @@ var powers = []power{
 	}},
 }
 
-// powerWithin returns the shortest polynomial that meets a tolerance, or else the best.
-func powerWithin(tolerance float64) power {
+// Within returns the shortest polynomial that meets a tolerance, or else the best.
+func Within(tolerance float64) Polynomial {
 	for _, p := range powers {
-		if p.relative <= tolerance {
+		if p.Relative <= tolerance {
 			return p
 		}
 	}

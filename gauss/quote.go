@@ -1,0 +1,189 @@
+package gauss
+
+import (
+	"math"
+	"math/bits"
+
+	"github.com/dualtree/dualtree/hermite"
+	"github.com/dualtree/dualtree/internal/series"
+)
+
+// Costs are in cycles of the AVX-512 routines. Other instruction sets are slower
+// at all of them by much the same factor.
+const (
+	leastPairs = 2048 // under this, a quote costs more than it could save
+	perFMA     = 1.0 / 11
+	// cheapPoint is a cost per point too small to be worth finer nodes.
+	cheapPoint = 75
+	// maxTerms keeps an expansion in cache, and its coefficients far from overflow.
+	maxTerms = 1 << 14
+)
+
+func pairCost(dim, expTerms int) float64 { return 0.3 + 0.09*float64(dim) + 0.04*float64(expTerms) }
+
+// Costs implements [series.Series].
+func (e *expander) Costs(o series.Order) (point, shift float64) {
+	if o[0] == 0 {
+		return 0, 0
+	}
+	return e.pointCost(o), e.translationCost(o, o)
+}
+
+func (e *expander) pointCost(o series.Order) float64 {
+	terms, degrees, slabs := 1, 0, 1
+	for axis, p := range o[:e.dim] {
+		if terms, degrees = terms*int(p), degrees+int(p); axis == e.dim-2 {
+			slabs = terms
+		}
+	}
+	return float64(4+2*e.dim) + float64(degrees)/5 + float64(slabs)/6 + float64(terms)*perFMA
+}
+
+// hermiteCost is what Hermite functions cost at a point, beyond powers.
+func (e *expander) hermiteCost(o series.Order) (cost float64) {
+	for _, p := range o[:e.dim] {
+		cost += 3 + 1.5*float64(p)
+	}
+	return cost
+}
+
+func (e *expander) translationCost(from, to series.Order) float64 {
+	last := e.dim - 1
+	size, degrees := (int(to[last])+7)&^7, int(from[last])+int(to[last])
+	for _, p := range from[:last] {
+		size *= int(p)
+	}
+	work := size * int(from[last])
+	for axis := range last {
+		work += size * int(to[axis])
+		size, degrees = size/int(from[axis])*int(to[axis]), degrees+int(from[axis])+int(to[axis])
+	}
+	return float64(200+100*e.dim+3*degrees) + float64(work)*perFMA
+}
+
+// partners is about how many nodes of its own size a node interacts with.
+func (e *expander) partners() float64 { return [...]float64{4, 16, 50, 100}[min(e.dim, 4)-1] }
+
+// geometry is a pair of boxes in units of √2 h.
+type geometry struct {
+	far, local, apart, gap [hermite.MaxDim]float64 // half-widths, and distances between centres and boxes
+}
+
+func (e *expander) measure(g *geometry, p *series.Pair, bits float64) (reached float64) {
+	// Only the references within this reach of a query would be summed directly.
+	reach, reached := math.Sqrt(bits*math.Ln2), 1.0
+	for axis := range e.dim {
+		qLo, qHi := e.queries.Box(p.Queries.Node, axis)
+		rLo, rHi := e.references.Box(p.References.Node, axis)
+		q, r := centre(qLo, qHi), centre(rLo, rHi)
+		g.local[axis], g.far[axis] = larger(qHi-q, q-qLo)*e.scale, larger(rHi-r, r-rLo)*e.scale
+		g.apart[axis], g.gap[axis] = math.Abs(q-r)*e.scale, larger(0, larger(qLo-rHi, rLo-qHi))*e.scale
+		if spread := g.local[axis] + g.far[axis]; reach < spread {
+			reached *= reach / spread
+		}
+	}
+	return reached
+}
+
+func larger(a, b float64) float64 {
+	if a > b {
+		return a
+	}
+	return b
+}
+
+// Quote implements [series.Series].
+//
+// The slack is a fraction f of K(near), under a half. If each of the D axes is
+// right to 0.6 f/D of its own factor of K(near), their product is right to 3/4 of
+// the slack. The last quarter is for rounding.
+func (e *expander) Quote(p *series.Pair) (best series.Quote) {
+	queries, references := float64(p.Queries.Count), float64(p.References.Count)
+	// Smaller errors than these could be swamped by coefficients that underflow.
+	if queries*references < leastPairs || p.Slack < 1e-150 || p.Slack*p.Lightest < 1e-150 {
+		return best
+	}
+	var g geometry
+	bits := log2Above(p.Hi / p.Slack)
+	cheapest := queries * references * e.pairCost * e.measure(&g, p, bits)
+	bits += log2Above(float64(e.dim) / 0.6)
+
+	// An expansion's cost is shared between all the pairs that use it.
+	farShare := references / min(e.partners(), float64(e.queries.Len)/queries)
+	localShare := queries / min(e.partners(), float64(e.references.Len)/references)
+	if p.References.Count >= 512 && cheapest > 2*cheapPoint*farShare {
+		best.Form = series.Finer
+	}
+	if cheapest < 500 {
+		return best
+	}
+	for form := series.FarToLocal; form <= series.PointsToLocal; form++ {
+		// Splitting the side that goes point by point might yet allow a translation.
+		if form == series.FarToPoints && !p.Queries.Leaf || form == series.PointsToLocal && !p.References.Leaf {
+			continue
+		}
+		quote := series.Quote{Form: form, Error: p.Slack}
+		if !e.fit(&quote, &g, p, bits) {
+			continue
+		}
+		var work, farPoint, localPoint float64
+		switch form {
+		case series.FarToLocal:
+			farPoint, localPoint = e.pointCost(quote.Far), e.pointCost(quote.Local)
+			work = e.translationCost(quote.Far, quote.Local)
+		case series.FarToPoints:
+			farPoint = e.pointCost(quote.Far)
+			work = 200 + queries*(farPoint+e.hermiteCost(quote.Far))
+		default:
+			localPoint = e.pointCost(quote.Local)
+			work = 200 + references*(localPoint+e.hermiteCost(quote.Local))
+		}
+		// Halving a node cuts its cost a point by about a third, and nearly doubles the rest.
+		if !p.References.Leaf && farPoint > cheapPoint && farPoint*farShare > 1.25*work ||
+			!p.Queries.Leaf && localPoint > cheapPoint && localPoint*localShare > 1.25*work {
+			return series.Quote{Form: series.Finer}
+		}
+		if cost := work + farPoint*farShare + localPoint*localShare; cost < cheapest {
+			best, cheapest = quote, cost
+		}
+	}
+	return best
+}
+
+// fit finds the least orders at which a quote's form is right to 2^-bits along
+// each axis, and reports whether there are any that rounding leaves intact.
+func (e *expander) fit(quote *series.Quote, g *geometry, pair *series.Pair, need float64) bool {
+	table := radiusRows()
+	size, degrees, farTerms, localTerms := 0.0, 0, 1, 1
+	for axis := range e.dim {
+		var p, q int
+		far, local, gap := g.far[axis], g.local[axis], g.gap[axis]
+		radius, distance := far+local, g.apart[axis]
+		switch quote.Form {
+		case series.FarToLocal:
+			if radius > maxRadius {
+				return false
+			}
+			const threeRemainders = 1.33 // two, and a half for the mixed one
+			if p, q = ordersFor(table, far, local, gap, need+threeRemainders); p == 0 || q == 0 {
+				return false
+			}
+		case series.FarToPoints:
+			p, radius, distance = oneOrder(table, far, gap, need), far, larger(0, distance-local)
+		default:
+			q, radius, distance = oneOrder(table, local, gap, need), local, larger(0, distance-far)
+		}
+		farTerms, localTerms = farTerms*max(p, 1), localTerms*max(q, 1)
+		if p+q == 0 || max(farTerms, localTerms) > maxTerms {
+			return false
+		}
+		quote.Far[axis], quote.Local[axis] = uint8(p), uint8(q)
+		size, degrees = size+growth(table, radius, distance), degrees+p+q
+	}
+	// A term is rounded a few times for each degree in each operation that it goes
+	// through, which includes a shift for each level below. Rounding the offsets
+	// moves the exponent too.
+	levels := bits.Len(uint(max(pair.Queries.Count, pair.References.Count)-1) / 64)
+	roundings := float64(128+(4+levels)*degrees) + 8*min(pair.Far*e.scale*e.scale, 800)
+	return size+log2Above(roundings)-53 <= log2Below(pair.Slack)-2
+}

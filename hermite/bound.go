@@ -1,0 +1,63 @@
+package hermite
+
+import "math"
+
+// Derivative bounds |h_n(x)|/n! at every |x| of gap or more.
+//
+// The first bound is Cramér's inequality. For the second, H_n is 2^n times a
+// product of factors x² - z² (and x, if n is odd) over its positive zeros z. Each z²
+// is under 2n+1, so from x² = n+1/2 on no factor is larger than x², and
+// (2x)^n exp(-x²) falls from there.
+func Derivative(n int, gap float64) float64 {
+	if n == 0 {
+		return math.Exp(-gap * gap)
+	}
+	order := float64(n)
+	log := (order*math.Ln2 - gap*gap - logFactorial(n)) / 2
+	if gap*gap >= order+0.5 {
+		log = min(log, order*math.Log(2*gap)-gap*gap-logFactorial(n))
+	}
+	return math.Exp(log)
+}
+
+// An Axis describes an approximation along one axis, in units of √2 h.
+type Axis struct {
+	// Far and Local are the orders. 0 means that side is not expanded.
+	Far, Local int
+	// FarRadius and LocalRadius are the half-widths of the sources' and the
+	// targets' intervals about their centres, and Gap the distance between them.
+	FarRadius, LocalRadius, Gap float64
+}
+
+// Bound bounds the truncation error for a source of weight 1, at any target.
+//
+// Along an axis, write Taylor's remainders about the two centres as the operators
+// R and Q. What is kept is (1-R)(1-Q) K, so the error is (R + Q - RQ) K, and
+// Lagrange's form bounds each of the three. The kernel is the product of its axes'.
+func Bound(axes ...Axis) float64 {
+	miss, value := 0.0, 1.0
+	for _, a := range axes {
+		remainder := func(p, q int) float64 {
+			ways := math.Exp(logFactorial(p+q) - logFactorial(p) - logFactorial(q))
+			return ways * math.Pow(a.FarRadius, float64(p)) * math.Pow(a.LocalRadius, float64(q)) * Derivative(p+q, a.Gap)
+		}
+		e := 0.0
+		if a.Far > 0 {
+			e += remainder(a.Far, 0)
+		}
+		if a.Local > 0 {
+			e += remainder(0, a.Local)
+		}
+		if a.Far > 0 && a.Local > 0 {
+			e += remainder(a.Far, a.Local)
+		}
+		v := Derivative(0, a.Gap)
+		miss, value = miss*(v+e)+value*e, value*v
+	}
+	return miss
+}
+
+func logFactorial(n int) float64 {
+	log, _ := math.Lgamma(float64(n + 1))
+	return log
+}

@@ -1,0 +1,172 @@
+package hermite
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/dualtree/dualtree/cpu"
+	"github.com/dualtree/dualtree/internal/memory"
+	"github.com/dualtree/dualtree/internal/power"
+	"github.com/dualtree/dualtree/purego"
+)
+
+const (
+	// chunk is the number of points whose tables are held at once.
+	chunk = 128
+	// stride is an odd number of blocks, so that columns do not compete for cache sets.
+	stride = chunk + lanes
+)
+
+// Points holds a column of coordinates for each axis.
+type Points [][]float64
+
+// A basis fills a table with its functions of x, a column for each degree.
+type basis func(table *purego.Columns, x []float64)
+
+var inverses = func() (inverses [MaxOrder]float64) {
+	for n := range inverses {
+		inverses[n] = 1 / float64(n+1)
+	}
+	return inverses
+}()
+
+func powers(table *purego.Columns, x []float64) { cpu.Powers(table, x, inverses[:]) }
+
+func hermites(table *purego.Columns, x []float64) {
+	first := table.Data[:len(x)]
+	for i, value := range x {
+		first[i] = value * value
+	}
+	cpu.Exp2(first, -math.Log2E, power.Within(0).Terms)
+	cpu.Hermites(table, x)
+}
+
+// PointsToFar adds weighted sources to a far-field expansion.
+func (t *Transform) PointsToFar(far *Expansion, sources Points, weights []float64) error {
+	if err := t.check(far); err != nil {
+		return err
+	}
+	return t.form(far, far.Order, sources, weights, powers, t.scale)
+}
+
+// PointsToLocal adds weighted sources to a local expansion's terms, up to an order.
+func (t *Transform) PointsToLocal(local *Expansion, order Order, sources Points, weights []float64) error {
+	return t.form(local, order, sources, weights, hermites, -t.scale)
+}
+
+// EvalFar adds to dst a far-field expansion's values at the targets, truncated to an order.
+func (t *Transform) EvalFar(dst []float64, far *Expansion, order Order, targets Points) error {
+	return t.eval(dst, far, order, targets, hermites, t.scale)
+}
+
+// EvalLocal adds to dst a local expansion's values at the targets.
+func (t *Transform) EvalLocal(dst []float64, local *Expansion, targets Points) error {
+	if err := t.check(local); err != nil {
+		return err
+	}
+	return t.eval(dst, local, local.Order, targets, powers, -t.scale)
+}
+
+func (t *Transform) checkPoints(e *Expansion, order Order, points Points, n int) error {
+	if len(points) != t.dim || slices.ContainsFunc(points, func(column []float64) bool { return len(column) != n }) {
+		return fmt.Errorf("%w: points need %d columns of %d values", ErrShape, t.dim, n)
+	}
+	if err := t.check(e); err != nil || t.within(order, e) {
+		return err
+	}
+	return fmt.Errorf("%w: order %v of an expansion of order %v", ErrShape, order, e.Order)
+}
+
+// tabulate fills the tables for the points from start to end, filled out to whole blocks.
+func (t *Transform) tabulate(e *Expansion, order Order, points Points, start, end int, fill basis, scale float64) {
+	for axis, column := range points {
+		table, centre := &t.tables[axis], e.Centre[axis]
+		table.Stride, table.Count = stride, int(order[axis])
+		table.Data = memory.Resize(table.Data, MaxOrder*stride)
+		t.partial[axis] = memory.Resize(t.partial[axis], MaxOrder*stride)
+		x := t.offsets[:padded(end-start)]
+		clear(x[end-start:])
+		for i, value := range column[start:end] {
+			x[i] = (value - centre) * scale
+		}
+		fill(table, x)
+	}
+}
+
+func (t *Transform) form(e *Expansion, order Order, sources Points, weights []float64, fill basis, scale float64) error {
+	if err := t.checkPoints(e, order, sources, len(weights)); err != nil {
+		return err
+	}
+	strides := t.strides(e.Order)
+	t.byHalves(e.Coefficients[:e.Order.Size()], 0, len(weights), 16*chunk, 0, func(dst []float64, start, end int) {
+		for ; start < end; start += chunk {
+			n := min(chunk, end-start)
+			t.tabulate(e, order, sources, start, start+n, fill, scale)
+			w := t.values[:padded(n)]
+			clear(w[copy(w, weights[start:start+n]):])
+			t.gather(dst, &strides, 0, w)
+		}
+	})
+	return nil
+}
+
+// gather adds to dst the sums of weights times every product of the tables from an axis on.
+func (t *Transform) gather(dst []float64, strides *[MaxDim]int, axis int, weights []float64) {
+	table := &t.tables[axis]
+	switch t.dim - axis {
+	case 1:
+		cpu.Dots(dst, 0, weights, &purego.Columns{Data: ones, Stride: stride, Count: 1}, table)
+	case 2:
+		cpu.Dots(dst, strides[axis], weights, table, &t.tables[axis+1])
+	default:
+		scaled := t.partial[axis][:len(weights)]
+		for i := range table.Count {
+			cpu.Contract(scaled, &purego.Columns{Data: weights, Count: 1}, &purego.Columns{Data: table.Data[i*stride:], Count: 1})
+			t.gather(dst[i*strides[axis]:], strides, axis+1, scaled)
+		}
+	}
+}
+
+var ones = slices.Repeat([]float64{1}, chunk)
+
+func (t *Transform) eval(dst []float64, e *Expansion, order Order, targets Points, fill basis, scale float64) error {
+	if err := t.checkPoints(e, order, targets, len(dst)); err != nil {
+		return err
+	}
+	strides := t.strides(e.Order)
+	for start := 0; start < len(dst); start += chunk {
+		n := min(chunk, len(dst)-start)
+		t.tabulate(e, order, targets, start, start+n, fill, scale)
+		t.scatter(t.values[:padded(n)], e.Coefficients, &strides, 0)
+		floats.Add(dst[start:start+n], t.values[:n])
+	}
+	return nil
+}
+
+// scatter sets dst to the sums of coefficients times every product of the tables from an axis on.
+func (t *Transform) scatter(dst, coefficients []float64, strides *[MaxDim]int, axis int) {
+	table, last := &t.tables[axis], &t.tables[t.dim-1]
+	partial := purego.Columns{Data: t.partial[axis], Stride: stride, Count: table.Count}
+	product := purego.Product{
+		C:       purego.Matrix{Data: partial.Data, Row: stride},
+		A:       purego.Matrix{Data: coefficients, Row: strides[axis], Column: 1},
+		B:       purego.Matrix{Data: last.Data, Row: stride},
+		Batches: 1, M: table.Count, K: last.Count, N: len(dst),
+	}
+	switch t.dim - axis {
+	case 1:
+		product.C.Data, product.M = dst, 1
+		cpu.Multiply(&product)
+		return
+	case 2:
+		cpu.Multiply(&product)
+	default:
+		for i := range table.Count {
+			t.scatter(partial.Data[i*stride:][:len(dst)], coefficients[i*strides[axis]:], strides, axis+1)
+		}
+	}
+	cpu.Contract(dst, &partial, table)
+}

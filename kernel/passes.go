@@ -1,0 +1,217 @@
+package kernel
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/dualtree/dualtree/internal/memory"
+	"github.com/dualtree/dualtree/internal/parallel"
+	"github.com/dualtree/dualtree/internal/series"
+	"github.com/dualtree/dualtree/traverse"
+	"github.com/dualtree/dualtree/tree"
+)
+
+// newSeries returns a worker's series, or nil. One query cannot repay an expansion.
+func (j *job) newSeries() series.Series {
+	if j.profile.Series == nil || j.eps == 0 || j.join.Queries().Len() == 1 {
+		return nil
+	}
+	return j.profile.Series(j.join.Queries().Storage(), j.references.Storage())
+}
+
+// runSeries carries out the queued quotes, and adds their values to the sums.
+func (j *job) runSeries(ctx context.Context, run traverse.Run) error {
+	if j.plan.empty() {
+		return nil
+	}
+	c := &crew{job: j, ctx: ctx, run: run}
+	top := c.take()
+	defer func() {
+		for _, p := range append(c.idle, top) {
+			run.Stats.Add(&p.stats)
+		}
+		j.plan.far.tree, j.plan.local.tree = nil, nil
+	}()
+	j.plan.arrange(j.join, top.series)
+	size := 0
+	for i := range j.plan.far.sites {
+		if site := &j.plan.far.sites[i]; site.order != (series.Order{}) {
+			site.at, size = size, size+top.series.Size(site.order)*j.weights.columns
+		}
+	}
+	j.plan.moments = memory.Resize(j.plan.moments, size)
+
+	// Workers take the subtrees of up to taskSize points. The little above is serial.
+	subtrees := j.plan.far.subtrees(nil, j.references.Root())
+	if err := c.each(len(subtrees), func(p *pass, i int) { p.up(subtrees[i], 0) }); err != nil {
+		return err
+	}
+	top.up(j.references.Root(), taskSize)
+	top.handsOver = true
+	top.down(j.join.Queries().Root(), nil, 0)
+	return c.each(len(top.handed), func(p *pass, i int) { p.down(top.handed[i].node, top.handed[i].parent, 0) })
+}
+
+func (l *layout) subtrees(dst []tree.Node, n tree.Node) []tree.Node {
+	if l.tree.Count(n) <= taskSize {
+		return append(dst, n)
+	}
+	left, right := l.tree.Children(n)
+	return l.subtrees(l.subtrees(dst, left), right)
+}
+
+// A crew lends a pass to each worker.
+type crew struct {
+	job  *job
+	ctx  context.Context
+	run  traverse.Run
+	mu   sync.Mutex
+	idle []*pass
+}
+
+func (c *crew) take() (p *pass) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if last := len(c.idle) - 1; last >= 0 {
+		p, c.idle = c.idle[last], c.idle[:last]
+		return p
+	}
+	return &pass{job: c.job, ctx: c.ctx, series: c.job.newSeries()}
+}
+
+func (c *crew) each(tasks int, do func(p *pass, task int)) error {
+	return parallel.For(c.ctx, c.run.Workers, tasks, 1, func(task, _ int) {
+		p := c.take()
+		do(p, task)
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		c.idle = append(c.idle, p)
+	})
+}
+
+// A pass is one worker's state in the upward and downward passes.
+type pass struct {
+	*job
+	ctx    context.Context
+	series series.Series
+	stats  traverse.Stats
+
+	locals       [][]float64 // by depth
+	translations []series.Translation
+	handsOver    bool // whether subtrees are left to the workers
+	handed       []subtree
+}
+
+// A subtree is a query node, and the local expansions that its parent passes down, if any.
+type subtree struct {
+	node   tree.Node
+	parent *series.Expansion
+}
+
+// part returns one column's expansion, out of those of all columns end to end.
+func (p *pass) part(all *series.Expansion, c int) series.Expansion {
+	size := len(all.Coefficients) / p.weights.columns
+	return series.Expansion{Node: all.Node, Order: all.Order, Coefficients: all.Coefficients[c*size:][:size]}
+}
+
+func (p *pass) far(r tree.Node, c int) series.Expansion {
+	site := p.plan.far.site(r)
+	size := p.series.Size(site.order)
+	return series.Expansion{Node: int(r), Order: site.order, Coefficients: p.plan.moments[site.at+c*size:][:size]}
+}
+
+func (p *pass) weightsOf(r tree.Node, c int) []float64 {
+	start, end := p.references.Span(r)
+	return column(&p.weights.signed, c)[start:end]
+}
+
+// up forms the far-field expansions of a subtree's nodes that have over done points.
+func (p *pass) up(r tree.Node, done int) {
+	site, count := p.plan.far.site(r), p.references.Count(r)
+	if !site.busy || count <= done || p.ctx.Err() != nil {
+		return
+	}
+	var left, right tree.Node
+	if count > leafSize {
+		left, right = p.references.Children(r)
+		p.up(left, done)
+		p.up(right, done)
+	}
+	for c := 0; c < p.weights.columns && site.order != (series.Order{}); c++ {
+		far := p.far(r, c)
+		clear(far.Coefficients)
+		if site.shifts {
+			p.series.FarToFar(far, p.far(left, c))
+			p.series.FarToFar(far, p.far(right, c))
+			p.stats.FarToFar += 2
+		} else {
+			p.series.PointsToFar(far, p.weightsOf(r, c))
+		}
+	}
+}
+
+// down runs the quotes of a subtree's query nodes, and evaluates their local expansions.
+func (p *pass) down(q tree.Node, parent *series.Expansion, depth int) {
+	queries, site := p.join.Queries(), p.plan.local.site(q)
+	start, end := queries.Span(q)
+	if !site.busy || p.ctx.Err() != nil {
+		return
+	}
+	if p.handsOver && end-start <= taskSize {
+		p.handed = append(p.handed, subtree{q, clone(parent)})
+		return
+	}
+	if depth == len(p.locals) {
+		p.locals = append(p.locals, nil)
+	}
+	p.locals[depth] = memory.Resize(p.locals[depth], p.series.Size(site.order)*p.weights.columns)
+	locals := series.Expansion{Node: int(q), Order: site.order, Coefficients: p.locals[depth]}
+	clear(locals.Coefficients)
+	for c := range p.weights.columns {
+		local, values := p.part(&locals, c), column(&p.values, c)[start:end]
+		p.runQuotes(site.quotes, c, local, values)
+		if parent != nil {
+			p.series.LocalToLocal(local, p.part(parent, c))
+			p.stats.LocalToLocal++
+		}
+		if !site.shifts && site.order != (series.Order{}) {
+			p.series.LocalToPoints(values, local)
+		}
+	}
+	if end-start > leafSize {
+		if parent = nil; site.shifts {
+			parent = &locals
+		}
+		left, right := queries.Children(q)
+		p.down(left, parent, depth+1)
+		p.down(right, parent, depth+1)
+	}
+}
+
+func clone(e *series.Expansion) *series.Expansion {
+	if e == nil {
+		return nil
+	}
+	return &series.Expansion{Node: e.Node, Order: e.Order, Coefficients: slices.Clone(e.Coefficients)}
+}
+
+func (p *pass) runQuotes(quotes []queued, c int, local series.Expansion, values []float64) {
+	p.translations = p.translations[:0]
+	for _, quote := range quotes {
+		switch r := tree.Node(quote.reference); quote.form {
+		case series.FarToLocal:
+			p.translations = append(p.translations, series.Translation{From: p.far(r, c), Far: quote.far, Local: quote.local})
+		case series.FarToPoints:
+			p.series.FarToPoints(values, local.Node, p.far(r, c), quote.far)
+			p.stats.FarToPoints++
+		default:
+			p.series.PointsToLocal(local, quote.local, int(r), p.weightsOf(r, c))
+			p.stats.PointsToLocal++
+		}
+	}
+	if len(p.translations) > 0 {
+		p.series.FarToLocal(local, p.translations)
+		p.stats.FarToLocal += int64(len(p.translations))
+	}
+}
