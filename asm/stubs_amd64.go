@@ -196,6 +196,26 @@ func RootsAVX512(values []float64)
 //go:noescape
 func RootsAVX2(values []float64)
 
+// StepAVX512 is purego.Step in AVX512 assembly.
+//
+//go:noescape
+func StepAVX512(values []float64, edge float64)
+
+// StepAVX2 is purego.Step in AVX2 assembly.
+//
+//go:noescape
+func StepAVX2(values []float64, edge float64)
+
+// HornerAVX512 is purego.Horner in AVX512 assembly.
+//
+//go:noescape
+func HornerAVX512(values []float64, poly []float64)
+
+// HornerAVX2 is purego.Horner in AVX2 assembly.
+//
+//go:noescape
+func HornerAVX2(values []float64, poly []float64)
+
 // GaussAVX512 is purego.Gauss in AVX512 assembly.
 //
 //go:noescape

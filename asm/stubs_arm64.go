@@ -101,6 +101,16 @@ func RampNEON(values []float64, edge float64)
 //go:noescape
 func RootsNEON(values []float64)
 
+// StepNEON is purego.Step in NEON assembly.
+//
+//go:noescape
+func StepNEON(values []float64, edge float64)
+
+// HornerNEON is purego.Horner in NEON assembly.
+//
+//go:noescape
+func HornerNEON(values []float64, poly []float64)
+
 // GaussNEON is purego.Gauss in NEON assembly.
 //
 //go:noescape

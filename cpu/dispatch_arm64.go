@@ -221,6 +221,29 @@ func Roots(values []float64) {
 	}
 }
 
+// Step replaces each x by 1 if it is under edge, and otherwise by 0. Vector forms
+// overwrite the rest of the last block.
+func Step(values []float64, edge float64) {
+	switch active {
+	case NEON:
+		asm.StepNEON(values, edge)
+	default:
+		purego.Step(values, edge)
+	}
+}
+
+// Horner replaces each x by a polynomial of it, which has 3 or 11 coefficients,
+// the constant term first. Vector forms fuse their operations, and overwrite the
+// rest of the last block.
+func Horner(values []float64, poly []float64) {
+	switch active {
+	case NEON:
+		asm.HornerNEON(values, poly)
+	default:
+		purego.Horner(values, poly)
+	}
+}
+
 // Gauss is [Distances], [Exp2] and [Weigh] in one. Vector forms fuse their operations.
 func Gauss(sums []float64, visits []int64, queries *purego.Columns, points *purego.Columns, weights []float64, scale float64, poly []float64) {
 	switch active {

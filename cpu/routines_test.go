@@ -119,6 +119,16 @@ var comparisons = map[string]comparison{
 		pick(x, purego.Prefetch, cpu.Prefetch)(table, starts, x.dim)
 		return []any{table}
 	},
+	"Step": func(x *trial) []any {
+		values := fill(x, x.n, x.squared)
+		pick(x, purego.Step, cpu.Step)(values, x.squared())
+		return []any{values}
+	},
+	"Horner": func(x *trial) []any {
+		values := fill(x, x.n, x.Float64)
+		pick(x, purego.Horner, cpu.Horner)(values, fill(x, []int{3, 11}[x.IntN(2)], x.Float64))
+		return []any{about{values, 4e-15, 0}}
+	},
 	"Ramp": func(x *trial) []any {
 		values := fill(x, x.n, x.squared)
 		pick(x, purego.Ramp, cpu.Ramp)(values, x.squared()+1e-300)

@@ -24,10 +24,14 @@ type family struct {
 var families = []family{
 	{"gaussian", func(u2 float64) float64 { return math.Exp(-u2 / 2) }, gauss.Kernel},
 	{"epanechnikov", func(u2 float64) float64 { return max(0, 1-u2) }, kernel.Epanechnikov},
+	{"biweight", func(u2 float64) float64 { return math.Pow(max(0, 1-u2), 2) }, kernel.Biweight},
+	{"tophat", func(u2 float64) float64 { return max(0, 1-math.Floor(u2)) }, kernel.Tophat},
+	{"linear", func(u2 float64) float64 { return max(0, 1-u2) / (1 + math.Sqrt(min(u2, 1))) }, kernel.Linear},
+	{"cosine", func(u2 float64) float64 { return math.Sin(math.Pi / 2 * max(0, 1-u2) / (1 + math.Sqrt(min(u2, 1)))) }, kernel.Cosine},
+	{"exponential", func(u2 float64) float64 { return math.Exp(-math.Sqrt(u2)) }, kernel.Exponential},
 	{"cauchy", func(u2 float64) float64 { return 1 / (1 + u2) }, nil},
 	{"step", func(u2 float64) float64 { return max(0, 1-math.Floor(u2)) }, nil},
 	{"stairs", func(u2 float64) float64 { return max(1e-9, 1/math.Floor(1+u2)) }, nil},
-	{"exponential", func(u2 float64) float64 { return math.Exp(-math.Sqrt(u2)) }, nil},
 }
 
 func (f family) GoString() string { return f.name }

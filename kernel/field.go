@@ -35,26 +35,37 @@ func (o *Options) orDefault() Options {
 // Sum returns, for each query, the sum of w K over its references: a row with one
 // sum for each column of weights. eps is from 0 up to 1.
 func Sum(ctx context.Context, join tree.Join, k Kernel, eps float64, opts *Options) ([]float64, error) {
-	o := opts.orDefault()
-	if err := join.Check(); err != nil {
-		return nil, err
-	}
-	queries, columns := join.Queries().Len(), max(o.Columns, 1)
-	if err := memory.CheckResult(8*float64(queries)*float64(columns), o.MaxBytes); err != nil {
-		return nil, fmt.Errorf("%w: %w", tree.ErrTooLarge, err)
-	}
-	f := fields.Get().(*Field)
+	o, f := opts.orDefault(), fields.Get().(*Field)
 	defer f.release()
-	if err := f.prepare(ctx, join.References(), k, eps, o); err != nil {
+	if err := f.prepareJoin(ctx, join, k, eps, o, 8); err != nil {
 		return nil, err
 	}
-	out := memory.Resize(o.Into, queries*columns)
-	j := f.newJob()
-	defer j.release()
-	if err := j.run(ctx, join, out, o.Run); err != nil {
+	out := f.result(join, o.Into)
+	if err := f.sum(ctx, join, out, o.Run); err != nil {
 		return nil, err
 	}
 	return out, nil
+}
+
+// prepareJoin checks the arguments of a batch call that needs some bytes for each sum.
+func (f *Field) prepareJoin(ctx context.Context, join tree.Join, k Kernel, eps float64, o Options, bytes float64) error {
+	if err := join.Check(); err != nil {
+		return err
+	}
+	if err := memory.CheckResult(bytes*float64(join.Queries().Len())*float64(max(o.Columns, 1)), o.MaxBytes); err != nil {
+		return fmt.Errorf("%w: %w", tree.ErrTooLarge, err)
+	}
+	return f.prepare(ctx, join.References(), k, eps, o)
+}
+
+func (f *Field) result(join tree.Join, into []float64) []float64 {
+	return memory.Resize(into, join.Queries().Len()*f.weights.columns)
+}
+
+func (f *Field) sum(ctx context.Context, join tree.Join, out []float64, run traverse.Run) error {
+	j := f.newJob()
+	defer j.release()
+	return j.run(ctx, join, out, run)
 }
 
 // A Field is a kernel and weighted references, ready to be summed at one point
@@ -114,8 +125,8 @@ func (f *Field) prepare(ctx context.Context, references *tree.Tree, k Kernel, ep
 		return fmt.Errorf("%w: eps %g is not from 0 to 1", tree.ErrArgument, eps)
 	}
 	f.references, f.version, f.profile = references, references.Storage().Version, series.Profile{Exact: k.Eval, Direct: k.Eval}
-	if builtin, ok := k.(series.Builtin); ok {
-		if f.profile, err = builtin.Profile(eps / 4); err != nil {
+	if own, ok := k.(series.Builtin); ok {
+		if f.profile, err = own.Profile(eps / 4); err != nil {
 			return err
 		}
 	}

@@ -10,11 +10,6 @@
 // On a sphere, a kernel is a function of the chord between two points.
 package kernel
 
-import (
-	"github.com/dualtree/dualtree/cpu"
-	"github.com/dualtree/dualtree/internal/series"
-)
-
 // A Kernel is a function K of distance that is never negative and never rises.
 type Kernel interface {
 	// Eval replaces each squared distance by K. Workers call it at the same time,
@@ -27,17 +22,3 @@ type Func func(squared []float64)
 
 // Eval calls f.
 func (f Func) Eval(squared []float64) { f(squared) }
-
-// Epanechnikov returns the kernel 1-u² for u = distance/h under 1, and 0 beyond.
-func Epanechnikov(h float64) Kernel { return epanechnikov{h} }
-
-type epanechnikov struct{ h float64 }
-
-func (e epanechnikov) Eval(squared []float64) { series.InBlocks(squared, e.blocks) }
-
-func (e epanechnikov) Profile(float64) (series.Profile, error) {
-	reach := func(float64) float64 { return e.h * e.h }
-	return series.Profile{Exact: e.blocks, Direct: e.blocks, Convex: true, Reach: reach}, series.CheckBandwidth(e.h)
-}
-
-func (e epanechnikov) blocks(squared []float64) { cpu.Ramp(squared, e.h*e.h) }

@@ -18,6 +18,8 @@ const maxWeight = 1e150
 // weights holds the references' weights in tree order, and their sums by node.
 type weights struct {
 	columns int
+	// negativeRow is the first row with a negative weight, or -1.
+	negativeRow int
 	// signed has 0 for the copies that fill the last block. magnitude is the same
 	// table unless some weight is negative.
 	signed, magnitude purego.Columns
@@ -32,39 +34,40 @@ func column(table *purego.Columns, c int) []float64 {
 	return table.Data[c*table.Stride:][:table.Stride]
 }
 
-func (w *weights) load(ctx context.Context, t *tree.Tree, o Options) error {
+func (w *weights) load(ctx context.Context, t *tree.Tree, o Options) (err error) {
 	w.columns = max(o.Columns, 1)
-	negative, err := checkWeights(o, t.Len())
-	if err != nil {
+	if w.negativeRow, err = checkWeights(o, t.Len()); err != nil {
 		return err
 	}
 	if w.total, err = w.arrange(ctx, t.Storage(), o, &w.signed, w.total, false); err != nil {
 		return err
 	}
 	w.magnitude, w.mass = w.signed, w.total
-	if negative {
+	if w.negativeRow >= 0 {
 		w.spareSums, err = w.arrange(ctx, t.Storage(), o, &w.spareColumns, w.spareSums, true)
 		w.magnitude, w.mass = w.spareColumns, w.spareSums
 	}
 	return err
 }
 
-func checkWeights(o Options, rows int) (negative bool, err error) {
-	columns := max(o.Columns, 1)
+func checkWeights(o Options, rows int) (negativeRow int, err error) {
+	columns, negativeRow := max(o.Columns, 1), -1
 	if o.Columns < 0 {
-		return false, fmt.Errorf("%w: %d columns of weights", tree.ErrArgument, o.Columns)
+		return 0, fmt.Errorf("%w: %d columns of weights", tree.ErrArgument, o.Columns)
 	}
 	if (o.Weights != nil || columns > 1) && (len(o.Weights)/columns != rows || len(o.Weights)%columns != 0) {
-		return false, fmt.Errorf("%w: %d weights for %d rows of %d", tree.ErrArgument, len(o.Weights), rows, columns)
+		return 0, fmt.Errorf("%w: %d weights for %d rows of %d", tree.ErrArgument, len(o.Weights), rows, columns)
 	}
 	for i, w := range o.Weights {
 		if !(math.Abs(w) <= maxWeight) {
 			err := fmt.Errorf("%w: weight %g is not a number within ±%g", tree.ErrArgument, w, maxWeight)
-			return false, &tree.RowError{Row: i / columns, Err: err}
+			return 0, &tree.RowError{Row: i / columns, Err: err}
 		}
-		negative = negative || w < 0
+		if w < 0 && negativeRow < 0 {
+			negativeRow = i / columns
+		}
 	}
-	return negative, nil
+	return negativeRow, nil
 }
 
 // arrange puts the weights or their magnitudes into tree order, and sums them by node.

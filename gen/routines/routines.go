@@ -25,6 +25,8 @@ var All = []vm.Routine{
 	{Name: "Exp2", Body: exp2},
 	{Name: "Ramp", Body: ramp},
 	{Name: "Roots", Body: roots},
+	{Name: "Step", Body: step},
+	{Name: "Horner", Body: horner},
 	{Name: "Gauss", Body: gauss},
 	{Name: "Multiply", Body: multiply},
 	{Name: "Dots", Body: dots},

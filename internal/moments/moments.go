@@ -1,0 +1,118 @@
+// Package moments sums the kernels 1-u² and (1-u²)² with no truncation error, for
+// pairs of nodes that lie wholly inside the support.
+//
+// An expansion of either kind holds the moments of some references about the low
+// corner of its node's box, in units of h. So every translation is the same shift.
+// With a the offset of a reference, they are the sums of w times
+//
+//	1, |a|², a                     for 1-u², and then also
+//	|a|⁴, |a|² a, a aᵀ             for its square.
+package moments
+
+import (
+	"github.com/dualtree/dualtree/internal/flat"
+	"github.com/dualtree/dualtree/internal/series"
+)
+
+// chunk is the most points that are added up without compensation.
+const chunk = 64
+
+// Maker returns the series of (1-u²)^degree, for degree 1 or 2.
+func Maker(h float64, degree int) series.Maker {
+	return func(queries, references *flat.Tree) series.Series {
+		dim := references.Points.Count
+		e := &expander{queries: queries, references: references, h: h, dim: dim, degree: degree, size: 2 + dim}
+		if degree == 2 {
+			e.size += 1 + dim + dim*dim
+		}
+		e.step = make([]float64, dim)
+		return e
+	}
+}
+
+type expander struct {
+	queries, references *flat.Tree
+	h                   float64
+	dim, degree, size   int
+
+	step       []float64 // the offset of a shift
+	term, lost []float64 // of a compensated sum of expansions
+	offsets    []float64 // of a chunk of points, a column for each axis
+	squares    [chunk]float64
+}
+
+var only = series.Order{1}
+
+// Quote offers a pair inside the support, at the cost of its rounding error.
+//
+// The sum is a polynomial in the steps from a reference up through the corners of
+// its boxes, across, and down to the query. Corners move one way on each side, so
+// along an axis the steps add up to at most both widths and the step across. With y
+// the squared length of that path, the magnitudes of the monomials add up to at most
+// (1+y)^degree for each unit of |w|. Each monomial meets a bounded number of roundings.
+func (e *expander) Quote(p *series.Pair) series.Quote {
+	const lightest = 1e-250 // above which underflow is far less than rounding
+	nq, nr := float64(p.Queries.Count), float64(p.References.Count)
+	if p.Lightest < lightest || nq*nr*float64(e.dim) < (nq+nr)*float64(e.size) {
+		return series.Quote{}
+	}
+	if p.Far >= e.h*e.h {
+		if p.References.Leaf {
+			return series.Quote{}
+		}
+		return series.Quote{Form: series.Finer}
+	}
+	y := 0.0
+	for axis := range e.dim {
+		qLo, qHi := e.queries.Box(p.Queries.Node, axis)
+		lo, hi := e.references.Box(p.References.Node, axis)
+		path := (qHi - qLo) + (hi - lo) + max(lo-qLo, qLo-lo)
+		y += path * path
+	}
+	magnitude := 1 + y/(e.h*e.h)
+	if e.degree == 2 {
+		magnitude *= magnitude
+	}
+	stages := e.queries.Top + e.references.Top + 3
+	roundings := chunk + stages*(e.degree*(e.dim+8)+8)
+	if miss := float64(roundings) * 0x1.01p-53 * magnitude; miss <= p.Slack {
+		return series.Quote{Form: series.FarToLocal, Far: only, Local: only, Error: miss}
+	}
+	return series.Quote{}
+}
+
+func (e *expander) Size(o series.Order) int { return int(o[0]) * e.size }
+
+func (e *expander) Costs(o series.Order) (point, shift float64) {
+	return float64(e.Size(o)), 4 * float64(e.Size(o))
+}
+
+func (e *expander) PointsToFar(far series.Expansion, weights []float64) {
+	e.gather(far.Coefficients, e.references, far.Node, far.Node, weights)
+}
+
+func (e *expander) PointsToLocal(local series.Expansion, _ series.Order, references int, weights []float64) {
+	e.gather(local.Coefficients, e.queries, local.Node, references, weights)
+}
+
+func (e *expander) FarToFar(parent, child series.Expansion) {
+	e.shift(parent.Coefficients, e.references, parent.Node, child, e.references)
+}
+
+func (e *expander) LocalToLocal(child, parent series.Expansion) {
+	e.shift(child.Coefficients, e.queries, child.Node, parent, e.queries)
+}
+
+func (e *expander) FarToLocal(local series.Expansion, translations []series.Translation) {
+	e.addUp(local.Coefficients, len(translations), func(term []float64, i int) {
+		e.shift(term, e.queries, local.Node, translations[i].From, e.references)
+	})
+}
+
+func (e *expander) FarToPoints(values []float64, queries int, far series.Expansion, _ series.Order) {
+	e.evaluate(values, queries, far, e.references)
+}
+
+func (e *expander) LocalToPoints(values []float64, local series.Expansion) {
+	e.evaluate(values, local.Node, local, e.queries)
+}
