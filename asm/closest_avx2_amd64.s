@@ -233,8 +233,9 @@ label10:
 	VMULPD       Y0, Y0, Y0
 	MOVQ         queries+24(FP), R12
 	MOVQ         32(R12), R12
-	JMP          label11
-	PCALIGN $0x20
+	CMPQ         R12, $+1
+	JLE          label11
+	PCALIGN      $0x20
 
 label12:
 	VBROADCASTSD (R10), Y2
@@ -256,10 +257,10 @@ label12:
 	VADDPD       Y3, Y1, Y1
 	VADDPD       Y2, Y0, Y0
 	ADDQ         $-1, R12
+	CMPQ         R12, $+1
+	JGT          label12
 
 label11:
-	CMPQ      R12, $+1
-	JGT       label12
 	VMINPD    constants<>+0(SB), Y1, Y1
 	VMINPD    constants<>+0(SB), Y0, Y0
 	VANDPD    constants<>+32(SB), Y1, Y1

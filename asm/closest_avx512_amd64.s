@@ -190,8 +190,9 @@ label10:
 	VMULPD       Z0, Z0, Z0
 	MOVQ         queries+24(FP), R12
 	MOVQ         32(R12), R12
-	JMP          label11
-	PCALIGN $0x20
+	CMPQ         R12, $+1
+	JLE          label11
+	PCALIGN      $0x20
 
 label12:
 	VBROADCASTSD (R10), Z1
@@ -206,10 +207,10 @@ label12:
 	VMULPD       Z1, Z1, Z1
 	VADDPD       Z1, Z0, Z0
 	ADDQ         $-1, R12
+	CMPQ         R12, $+1
+	JGT          label12
 
 label11:
-	CMPQ        R12, $+1
-	JGT         label12
 	VMINPD.BCST constants<>+0(SB), Z0, Z0
 	VANDPD.BCST constants<>+8(SB), Z0, Z0
 	VORPD       constants<>+32(SB), Z0, Z0

@@ -331,7 +331,8 @@ label10:
 	WORD $0x6e60dc00 // fmul v0.2d, v0.2d, v0.2d
 	MOVD queries+24(FP), R10
 	MOVD 32(R10), R10
-	B label11
+	CMP $1, R10
+	BLE label11
 	PCALIGN $16
 
 label12:
@@ -368,10 +369,10 @@ label12:
 	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
 	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
 	ADD $-1, R10, R10
-
-label11:
 	CMP $1, R10
 	BGT label12
+
+label11:
 	FMOVQ 0(R26), F4
 	WORD $0x4ee4f421 // fmin v1.2d, v1.2d, v4.2d
 	WORD $0x4ee4f442 // fmin v2.2d, v2.2d, v4.2d

@@ -250,8 +250,9 @@ label10:
 	VMULPD       Y5, Y5, Y5
 	MOVQ         probes+64(FP), R15
 	MOVQ         32(R15), R15
-	JMP          label11
-	PCALIGN $0x20
+	CMPQ         R15, $+1
+	JLE          label11
+	PCALIGN      $0x20
 
 label12:
 	VBROADCASTSD (R14), Y7
@@ -266,10 +267,10 @@ label12:
 	VADDPD       Y8, Y6, Y6
 	VADDPD       Y7, Y5, Y5
 	ADDQ         $-1, R15
+	CMPQ         R15, $+1
+	JGT          label12
 
 label11:
-	CMPQ      R15, $+1
-	JGT       label12
 	VCMPPD    $0x11, Y2, Y6, Y7
 	VCMPPD    $0x11, Y2, Y5, Y2
 	VANDPD    Y7, Y3, Y3

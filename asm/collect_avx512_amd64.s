@@ -173,8 +173,9 @@ label10:
 	VMULPD        Z2, Z2, Z2
 	MOVQ          probes+64(FP), R15
 	MOVQ          32(R15), R15
-	JMP           label11
-	PCALIGN $0x20
+	CMPQ          R15, $+1
+	JLE           label11
+	PCALIGN       $0x20
 
 label12:
 	VBROADCASTSD (R14), Z3
@@ -185,10 +186,10 @@ label12:
 	VMULPD       Z3, Z3, Z3
 	VADDPD       Z3, Z2, Z2
 	ADDQ         $-1, R15
+	CMPQ         R15, $+1
+	JGT          label12
 
 label11:
-	CMPQ          R15, $+1
-	JGT           label12
 	VCMPPD        $0x11, Z1, Z2, K1, K1
 	KMOVB         K1, R12
 	VCOMPRESSPD.Z Z2, K1, Z1

@@ -383,7 +383,8 @@ label10:
 	WORD $0x6e69dd29 // fmul v9.2d, v9.2d, v9.2d
 	MOVD probes+64(FP), R13
 	MOVD 32(R13), R13
-	B label11
+	CMP $1, R13
+	BLE label11
 	PCALIGN $16
 
 label12:
@@ -407,10 +408,10 @@ label12:
 	WORD $0x4e70d58c // fadd v12.2d, v12.2d, v16.2d
 	WORD $0x4e6dd529 // fadd v9.2d, v9.2d, v13.2d
 	ADD $-1, R13, R13
-
-label11:
 	CMP $1, R13
 	BGT label12
+
+label11:
 	WORD $0x6eeae48d // fcmgt v13.2d, v4.2d, v10.2d
 	WORD $0x6eebe48e // fcmgt v14.2d, v4.2d, v11.2d
 	WORD $0x6eece48f // fcmgt v15.2d, v4.2d, v12.2d

@@ -287,8 +287,9 @@ label10:
 	VMULPD       Y3, Y3, Y3
 	MOVQ         probes+48(FP), R12
 	MOVQ         32(R12), R12
-	JMP          label11
-	PCALIGN $0x20
+	CMPQ         R12, $+1
+	JLE          label11
+	PCALIGN      $0x20
 
 label12:
 	VBROADCASTSD (R11), Y5
@@ -310,10 +311,10 @@ label12:
 	VADDPD       Y6, Y4, Y4
 	VADDPD       Y5, Y3, Y3
 	ADDQ         $-1, R12
+	CMPQ         R12, $+1
+	JGT          label12
 
 label11:
-	CMPQ      R12, $+1
-	JGT       label12
 	VCMPPD    $0x11, Y2, Y4, Y4
 	VCMPPD    $0x11, Y2, Y3, Y2
 	VMOVMSKPD Y4, R10

@@ -202,8 +202,9 @@ label10:
 	VMULPD       Z2, Z2, Z2
 	MOVQ         probes+48(FP), R12
 	MOVQ         32(R12), R12
-	JMP          label11
-	PCALIGN $0x20
+	CMPQ         R12, $+1
+	JLE          label11
+	PCALIGN      $0x20
 
 label12:
 	VBROADCASTSD (R11), Z3
@@ -218,10 +219,10 @@ label12:
 	VMULPD       Z3, Z3, Z3
 	VADDPD       Z3, Z2, Z2
 	ADDQ         $-1, R12
+	CMPQ         R12, $+1
+	JGT          label12
 
 label11:
-	CMPQ          R12, $+1
-	JGT           label12
 	VCMPPD        $0x11, Z1, Z2, K1
 	KMOVB         K1, R10
 	MOVQ          dst_base+0(FP), R11

@@ -160,8 +160,9 @@ label10:
 	VMULPD       Y0, Y0, Y0
 	MOVQ         queries+48(FP), R11
 	MOVQ         32(R11), R11
-	JMP          label11
-	PCALIGN $0x20
+	CMPQ         R11, $+1
+	JLE          label11
+	PCALIGN      $0x20
 
 label12:
 	VBROADCASTSD (R10), Y2
@@ -176,10 +177,10 @@ label12:
 	VADDPD       Y3, Y1, Y1
 	VADDPD       Y2, Y0, Y0
 	ADDQ         $-1, R11
+	CMPQ         R11, $+1
+	JGT          label12
 
 label11:
-	CMPQ    R11, $+1
-	JGT     label12
 	VMOVUPD Y1, (AX)
 	VMOVUPD Y0, 32(AX)
 	ADDQ    $+64, AX

@@ -137,8 +137,9 @@ label10:
 	VMULPD       Z0, Z0, Z0
 	MOVQ         queries+48(FP), R11
 	MOVQ         32(R11), R11
-	JMP          label11
-	PCALIGN $0x20
+	CMPQ         R11, $+1
+	JLE          label11
+	PCALIGN      $0x20
 
 label12:
 	VBROADCASTSD (R10), Z1
@@ -149,10 +150,10 @@ label12:
 	VMULPD       Z1, Z1, Z1
 	VADDPD       Z1, Z0, Z0
 	ADDQ         $-1, R11
+	CMPQ         R11, $+1
+	JGT          label12
 
 label11:
-	CMPQ    R11, $+1
-	JGT     label12
 	VMOVUPD Z0, (AX)
 	ADDQ    $+64, AX
 	ADDQ    $+8, DI

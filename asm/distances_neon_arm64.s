@@ -201,7 +201,8 @@ label10:
 	WORD $0x6e60dc00 // fmul v0.2d, v0.2d, v0.2d
 	MOVD queries+48(FP), R9
 	MOVD 32(R9), R9
-	B label11
+	CMP $1, R9
+	BLE label11
 	PCALIGN $16
 
 label12:
@@ -225,10 +226,10 @@ label12:
 	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
 	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
 	ADD $-1, R9, R9
-
-label11:
 	CMP $1, R9
 	BGT label12
+
+label11:
 	FMOVQ F1, 0(R0)
 	FMOVQ F2, 16(R0)
 	FMOVQ F3, 32(R0)

@@ -246,8 +246,9 @@ label10:
 	VMULPD       Z2, Z2, Z2
 	MOVQ         probes+72(FP), R12
 	MOVQ         32(R12), R12
-	JMP          label11
-	PCALIGN $0x20
+	CMPQ         R12, $+1
+	JLE          label11
+	PCALIGN      $0x20
 
 label12:
 	VBROADCASTSD (R11), Z3
@@ -267,10 +268,10 @@ label12:
 	VADDPD       Z7, Z5, Z5
 	VADDPD       Z3, Z2, Z2
 	ADDQ         $-1, R12
+	CMPQ         R12, $+1
+	JGT          label12
 
 label11:
-	CMPQ          R12, $+1
-	JGT           label12
 	VCMPPD        $0x11, Z1, Z2, K1
 	VCMPPD        $0x11, Z1, Z5, K2
 	KANDNB        K2, K1, K2

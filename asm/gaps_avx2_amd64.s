@@ -161,8 +161,9 @@ label4:
 	VMULPD       Y0, Y0, Y0
 	MOVQ         queries+24(FP), SI
 	MOVQ         32(SI), SI
-	JMP          label5
-	PCALIGN $0x20
+	CMPQ         SI, $+1
+	JLE          label5
+	PCALIGN      $0x20
 
 label6:
 	VBROADCASTSD (AX), Y2
@@ -184,10 +185,10 @@ label6:
 	VADDPD       Y3, Y1, Y1
 	VADDPD       Y2, Y0, Y0
 	ADDQ         $-1, SI
+	CMPQ         SI, $+1
+	JGT          label6
 
 label5:
-	CMPQ    SI, $+1
-	JGT     label6
 	MOVQ    near_base+0(FP), AX
 	VMOVUPD Y1, (AX)
 	VMOVUPD Y0, 32(AX)

@@ -120,8 +120,9 @@ label4:
 	VMULPD       Z0, Z0, Z0
 	MOVQ         queries+24(FP), SI
 	MOVQ         32(SI), SI
-	JMP          label5
-	PCALIGN $0x20
+	CMPQ         SI, $+1
+	JLE          label5
+	PCALIGN      $0x20
 
 label6:
 	VBROADCASTSD (AX), Z1
@@ -136,10 +137,10 @@ label6:
 	VMULPD       Z1, Z1, Z1
 	VADDPD       Z1, Z0, Z0
 	ADDQ         $-1, SI
+	CMPQ         SI, $+1
+	JGT          label6
 
 label5:
-	CMPQ    SI, $+1
-	JGT     label6
 	MOVQ    near_base+0(FP), AX
 	VMOVUPD Z0, (AX)
 

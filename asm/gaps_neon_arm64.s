@@ -241,7 +241,8 @@ label4:
 	WORD $0x6e60dc00 // fmul v0.2d, v0.2d, v0.2d
 	MOVD queries+24(FP), R4
 	MOVD 32(R4), R4
-	B label5
+	CMP $1, R4
+	BLE label5
 	PCALIGN $16
 
 label6:
@@ -278,10 +279,10 @@ label6:
 	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
 	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
 	ADD $-1, R4, R4
-
-label5:
 	CMP $1, R4
 	BGT label6
+
+label5:
 	MOVD near_base+0(FP), R0
 	FMOVQ F1, 0(R0)
 	FMOVQ F2, 16(R0)

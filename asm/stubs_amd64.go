@@ -275,3 +275,33 @@ func HermitesAVX512(table *purego.Columns, x []float64)
 //
 //go:noescape
 func HermitesAVX2(table *purego.Columns, x []float64)
+
+// LagrangesAVX512 is purego.Lagranges in AVX512 assembly.
+//
+//go:noescape
+func LagrangesAVX512(table *purego.Columns, x []float64, nodes []float64, scales []float64)
+
+// LagrangesAVX2 is purego.Lagranges in AVX2 assembly.
+//
+//go:noescape
+func LagrangesAVX2(table *purego.Columns, x []float64, nodes []float64, scales []float64)
+
+// SeparationsAVX512 is purego.Separations in AVX512 assembly.
+//
+//go:noescape
+func SeparationsAVX512(table *purego.Columns, x []float64, nodes []float64, scale float64)
+
+// SeparationsAVX2 is purego.Separations in AVX2 assembly.
+//
+//go:noescape
+func SeparationsAVX2(table *purego.Columns, x []float64, nodes []float64, scale float64)
+
+// GaussDenseAVX512 is purego.GaussDense in AVX512 assembly.
+//
+//go:noescape
+func GaussDenseAVX512(sums []float64, spans []int64, queries *purego.Columns, points *purego.Columns, weights []float64, scale float64, poly []float64)
+
+// GaussDenseAVX2 is purego.GaussDense in AVX2 assembly.
+//
+//go:noescape
+func GaussDenseAVX2(sums []float64, spans []int64, queries *purego.Columns, points *purego.Columns, weights []float64, scale float64, poly []float64)

@@ -140,3 +140,18 @@ func PowersNEON(table *purego.Columns, x []float64, inverses []float64)
 //
 //go:noescape
 func HermitesNEON(table *purego.Columns, x []float64)
+
+// LagrangesNEON is purego.Lagranges in NEON assembly.
+//
+//go:noescape
+func LagrangesNEON(table *purego.Columns, x []float64, nodes []float64, scales []float64)
+
+// SeparationsNEON is purego.Separations in NEON assembly.
+//
+//go:noescape
+func SeparationsNEON(table *purego.Columns, x []float64, nodes []float64, scale float64)
+
+// GaussDenseNEON is purego.GaussDense in NEON assembly.
+//
+//go:noescape
+func GaussDenseNEON(sums []float64, spans []int64, queries *purego.Columns, points *purego.Columns, weights []float64, scale float64, poly []float64)

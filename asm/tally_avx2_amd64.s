@@ -200,8 +200,9 @@ label10:
 	VMULPD       Y3, Y3, Y3
 	MOVQ         probes+48(FP), R13
 	MOVQ         32(R13), R13
-	JMP          label11
-	PCALIGN $0x20
+	CMPQ         R13, $+1
+	JLE          label11
+	PCALIGN      $0x20
 
 label12:
 	VBROADCASTSD (R12), Y5
@@ -216,10 +217,10 @@ label12:
 	VADDPD       Y6, Y4, Y4
 	VADDPD       Y5, Y3, Y3
 	ADDQ         $-1, R13
+	CMPQ         R13, $+1
+	JGT          label12
 
 label11:
-	CMPQ      R13, $+1
-	JGT       label12
 	VCMPPD    $0x11, Y2, Y4, Y4
 	VCMPPD    $0x11, Y2, Y3, Y2
 	VANDPD    Y4, Y0, Y0

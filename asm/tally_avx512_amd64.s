@@ -161,8 +161,9 @@ label10:
 	VMULPD        Z0, Z0, Z0
 	MOVQ          probes+48(FP), R13
 	MOVQ          32(R13), R13
-	JMP           label11
-	PCALIGN $0x20
+	CMPQ          R13, $+1
+	JLE           label11
+	PCALIGN       $0x20
 
 label12:
 	VBROADCASTSD (R12), Z2
@@ -173,10 +174,10 @@ label12:
 	VMULPD       Z2, Z2, Z2
 	VADDPD       Z2, Z0, Z0
 	ADDQ         $-1, R13
+	CMPQ         R13, $+1
+	JGT          label12
 
 label11:
-	CMPQ    R13, $+1
-	JGT     label12
 	VCMPPD  $0x11, Z1, Z0, K1, K1
 	MOVQ    (AX)(R11*8), R10
 	KMOVB   K1, R12

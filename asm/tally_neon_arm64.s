@@ -279,7 +279,8 @@ label10:
 	WORD $0x6e65dca5 // fmul v5.2d, v5.2d, v5.2d
 	MOVD probes+48(FP), R11
 	MOVD 32(R11), R11
-	B label11
+	CMP $1, R11
+	BLE label11
 	PCALIGN $16
 
 label12:
@@ -303,10 +304,10 @@ label12:
 	WORD $0x4e6cd508 // fadd v8.2d, v8.2d, v12.2d
 	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
 	ADD $-1, R11, R11
-
-label11:
 	CMP $1, R11
 	BGT label12
+
+label11:
 	WORD $0x6ee6e486 // fcmgt v6.2d, v4.2d, v6.2d
 	WORD $0x6ee7e487 // fcmgt v7.2d, v4.2d, v7.2d
 	WORD $0x6ee8e488 // fcmgt v8.2d, v4.2d, v8.2d

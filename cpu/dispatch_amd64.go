@@ -364,3 +364,41 @@ func Hermites(table *purego.Columns, x []float64) {
 		purego.Hermites(table, x)
 	}
 }
+
+// Lagranges sets column i of a table to scales[i] times the product of x - z over
+// all the other nodes z. x is whole blocks.
+func Lagranges(table *purego.Columns, x []float64, nodes []float64, scales []float64) {
+	switch active {
+	case AVX512:
+		asm.LagrangesAVX512(table, x, nodes, scales)
+	case AVX2:
+		asm.LagrangesAVX2(table, x, nodes, scales)
+	default:
+		purego.Lagranges(table, x, nodes, scales)
+	}
+}
+
+// Separations sets column i of a table to (x - scale*nodes[i])². x is whole blocks.
+func Separations(table *purego.Columns, x []float64, nodes []float64, scale float64) {
+	switch active {
+	case AVX512:
+		asm.SeparationsAVX512(table, x, nodes, scale)
+	case AVX2:
+		asm.SeparationsAVX2(table, x, nodes, scale)
+	default:
+		purego.Separations(table, x, nodes, scale)
+	}
+}
+
+// GaussDense is [Gauss] for all pairs of some queries and points. sums has a value
+// for each query, in whole blocks. spans lists runs of points, as a start and an end each.
+func GaussDense(sums []float64, spans []int64, queries *purego.Columns, points *purego.Columns, weights []float64, scale float64, poly []float64) {
+	switch active {
+	case AVX512:
+		asm.GaussDenseAVX512(sums, spans, queries, points, weights, scale, poly)
+	case AVX2:
+		asm.GaussDenseAVX2(sums, spans, queries, points, weights, scale, poly)
+	default:
+		purego.GaussDense(sums, spans, queries, points, weights, scale, poly)
+	}
+}

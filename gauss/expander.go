@@ -5,6 +5,7 @@ import (
 
 	"github.com/dualtree/dualtree/hermite"
 	"github.com/dualtree/dualtree/internal/flat"
+	"github.com/dualtree/dualtree/internal/power"
 	"github.com/dualtree/dualtree/internal/series"
 )
 
@@ -14,6 +15,8 @@ type expander struct {
 	dim                 int
 	scale               float64 // from coordinates to units of √2 h
 	pairCost            float64
+	chebyshev           bool
+	maxOrder            int
 
 	transform    *hermite.Transform
 	points       hermite.Points
@@ -21,17 +24,30 @@ type expander struct {
 	translations []hermite.Translation
 }
 
-func newExpander(h float64, expTerms int, queries, references *flat.Tree) series.Series {
+// maxOrders keeps the largest expansion in each dimension to a few megabytes.
+var maxOrders = [hermite.MaxDim]struct{ taylor, chebyshev int }{{48, 48}, {48, 32}, {48, 20}, {24, 12}, {12, 8}, {8, 8}, {6, 6}, {5, 5}}
+
+func newExpander(h, tolerance float64, queries, references *flat.Tree) series.Series {
 	dim := references.Points.Count
 	if dim > hermite.MaxDim || float64(queries.Len)*float64(references.Len) < leastPairs {
 		return nil
 	}
-	transform, err := hermite.New(dim, h)
-	must(err)
-	return &expander{
+	e := &expander{
 		queries: queries, references: references, dim: dim, scale: 1 / (math.Sqrt2 * h),
-		pairCost: pairCost(dim, expTerms), transform: transform,
+		pairCost: pairCost(dim, len(power.Within(tolerance).Terms)),
 	}
+	// Interpolation needs far fewer terms, but its rounding must fit in the small
+	// part of the tolerance that one pair gets.
+	const typicalLevels, typicalPart = 4, 0x1p-10
+	build := hermite.New
+	e.maxOrder = maxOrders[dim-1].taylor
+	if e.chebyshev = interpolationRounding(dim, typicalLevels, 0) < typicalPart*tolerance; e.chebyshev {
+		build, e.maxOrder = hermite.NewChebyshev, maxOrders[dim-1].chebyshev
+	}
+	var err error
+	e.transform, err = build(dim, h)
+	must(err)
+	return e
 }
 
 // must is for errors that only a fault in this package could cause.
@@ -41,12 +57,17 @@ func must(err error) {
 	}
 }
 
-func centre(lo, hi float64) float64 { return (lo + hi) / 2 }
+// span returns the centre and half-width of a node's box along an axis.
+func span(t *flat.Tree, node, axis int) (centre, radius float64) {
+	lo, hi := t.Box(node, axis)
+	centre = (lo + hi) / 2
+	return centre, larger(hi-centre, centre-lo)
+}
 
 func (e *expander) view(t *flat.Tree, x series.Expansion) hermite.Expansion {
 	v := hermite.Expansion{Order: hermite.Order(x.Order), Coefficients: x.Coefficients}
 	for axis := range e.dim {
-		v.Centre[axis] = centre(t.Box(x.Node, axis))
+		v.Centre[axis], v.Radius[axis] = span(t, x.Node, axis)
 	}
 	return v
 }

@@ -41,6 +41,9 @@ func (g gaussian) Profile(tolerance float64) (series.Profile, error) {
 		Fused: func(sums []float64, visits []int64, queries, points *purego.Columns, weights []float64) {
 			cpu.Gauss(sums, visits, queries, points, weights, scale, p.Terms)
 		},
+		Dense: func(sums []float64, spans []int64, queries, points *purego.Columns, weights []float64) {
+			cpu.GaussDense(sums, spans, queries, points, weights, scale, p.Terms)
+		},
 		Reach: func(limit float64) float64 {
 			if limit < 0x1p-1021 {
 				return -1080 / scale // where K rounds to 0
@@ -49,7 +52,7 @@ func (g gaussian) Profile(tolerance float64) (series.Profile, error) {
 		},
 		Log: func(squared float64) float64 { return -0.5 * squared / (g.h * g.h) },
 		Series: func(queries, references *flat.Tree) series.Series {
-			return newExpander(g.h, len(p.Terms), queries, references)
+			return newExpander(g.h, tolerance, queries, references)
 		},
 	}, series.CheckBandwidth(g.h)
 }

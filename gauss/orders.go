@@ -16,7 +16,7 @@ const (
 	minRadius = 0x1p-14
 	rowShift  = 52 - 4
 	rows      = 16 * 16
-	maxBits   = 128
+	maxBits   = 256
 )
 
 type radiusRow struct {
@@ -87,20 +87,10 @@ func ordersFor(table *[rows]radiusRow, far, local, gap, bits float64) (p, q int)
 	for extra := 0.0; ; extra++ {
 		p, q = orderFor(table, far, gap, bits+extra), orderFor(table, local, gap, bits+extra)
 		if p == 0 || q == 0 || float64(p+q)/2 <= bits+lost+2*extra-1 {
-			break
+			return p, q
 		}
 	}
-	if gap > tailGap {
-		// In the tail the mixed remainder is just the product.
-		if a, b := tailOrder(far, gap, bits), tailOrder(local, gap, bits); a > 0 && b > 0 && (p == 0 || q == 0 || a+b < p+q) {
-			return a, b
-		}
-	}
-	return p, q
 }
-
-// tailGap is where tailOrder starts to be worth trying.
-const tailGap = 5
 
 // growth bounds the bits of the sum of |h_n(x)| radius^n / n!, for every |x| of
 // distance or more: the size of what rounding acts on. One bound is Cramér's. The
@@ -111,15 +101,4 @@ func growth(table *[rows]radiusRow, radius, distance float64) float64 {
 		beyond = 0
 	}
 	return min(rowOf(table, radius).growth-distance*distance*(math.Log2E/2), (2*radius*radius-beyond*beyond)*math.Log2E)
-}
-
-// oneOrder is the better of orderFor and tailOrder.
-func oneOrder(table *[rows]radiusRow, radius, gap, bits float64) int {
-	n := orderFor(table, radius, gap, bits)
-	if gap > tailGap {
-		if tail := tailOrder(radius, gap, bits); tail > 0 && (n == 0 || tail < n) {
-			return tail
-		}
-	}
-	return n
 }

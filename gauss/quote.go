@@ -2,7 +2,6 @@ package gauss
 
 import (
 	"math"
-	"math/bits"
 
 	"github.com/dualtree/dualtree/hermite"
 	"github.com/dualtree/dualtree/internal/series"
@@ -15,11 +14,9 @@ const (
 	perFMA     = 1.0 / 11
 	// cheapPoint is a cost per point too small to be worth finer nodes.
 	cheapPoint = 75
-	// maxTerms keeps an expansion in cache, and its coefficients far from overflow.
-	maxTerms = 1 << 14
 )
 
-func pairCost(dim, expTerms int) float64 { return 0.3 + 0.09*float64(dim) + 0.04*float64(expTerms) }
+func pairCost(dim, expTerms int) float64 { return 0.2 + 0.08*float64(dim) + 0.05*float64(expTerms) }
 
 // Costs implements [series.Series].
 func (e *expander) Costs(o series.Order) (point, shift float64) {
@@ -58,7 +55,11 @@ func (e *expander) translationCost(from, to series.Order) float64 {
 		work += size * int(to[axis])
 		size, degrees = size/int(from[axis])*int(to[axis]), degrees+int(from[axis])+int(to[axis])
 	}
-	return float64(200+100*e.dim+3*degrees) + float64(work)*perFMA
+	matrices := 3 * degrees
+	if e.chebyshev {
+		matrices = degrees * degrees / (4 * e.dim)
+	}
+	return float64(200+100*e.dim+matrices) + float64(work)*perFMA
 }
 
 // partners is about how many nodes of its own size a node interacts with.
@@ -73,10 +74,11 @@ func (e *expander) measure(g *geometry, p *series.Pair, bits float64) (reached f
 	// Only the references within this reach of a query would be summed directly.
 	reach, reached := math.Sqrt(bits*math.Ln2), 1.0
 	for axis := range e.dim {
+		q, local := span(e.queries, p.Queries.Node, axis)
+		r, far := span(e.references, p.References.Node, axis)
 		qLo, qHi := e.queries.Box(p.Queries.Node, axis)
 		rLo, rHi := e.references.Box(p.References.Node, axis)
-		q, r := centre(qLo, qHi), centre(rLo, rHi)
-		g.local[axis], g.far[axis] = larger(qHi-q, q-qLo)*e.scale, larger(rHi-r, r-rLo)*e.scale
+		g.local[axis], g.far[axis] = local*e.scale, far*e.scale
 		g.apart[axis], g.gap[axis] = math.Abs(q-r)*e.scale, larger(0, larger(qLo-rHi, rLo-qHi))*e.scale
 		if spread := g.local[axis] + g.far[axis]; reach < spread {
 			reached *= reach / spread
@@ -148,42 +150,4 @@ func (e *expander) Quote(p *series.Pair) (best series.Quote) {
 		}
 	}
 	return best
-}
-
-// fit finds the least orders at which a quote's form is right to 2^-bits along
-// each axis, and reports whether there are any that rounding leaves intact.
-func (e *expander) fit(quote *series.Quote, g *geometry, pair *series.Pair, need float64) bool {
-	table := radiusRows()
-	size, degrees, farTerms, localTerms := 0.0, 0, 1, 1
-	for axis := range e.dim {
-		var p, q int
-		far, local, gap := g.far[axis], g.local[axis], g.gap[axis]
-		radius, distance := far+local, g.apart[axis]
-		switch quote.Form {
-		case series.FarToLocal:
-			if radius > maxRadius {
-				return false
-			}
-			const threeRemainders = 1.33 // two, and a half for the mixed one
-			if p, q = ordersFor(table, far, local, gap, need+threeRemainders); p == 0 || q == 0 {
-				return false
-			}
-		case series.FarToPoints:
-			p, radius, distance = oneOrder(table, far, gap, need), far, larger(0, distance-local)
-		default:
-			q, radius, distance = oneOrder(table, local, gap, need), local, larger(0, distance-far)
-		}
-		farTerms, localTerms = farTerms*max(p, 1), localTerms*max(q, 1)
-		if p+q == 0 || max(farTerms, localTerms) > maxTerms {
-			return false
-		}
-		quote.Far[axis], quote.Local[axis] = uint8(p), uint8(q)
-		size, degrees = size+growth(table, radius, distance), degrees+p+q
-	}
-	// A term is rounded a few times for each degree in each operation that it goes
-	// through, which includes a shift for each level below. Rounding the offsets
-	// moves the exponent too.
-	levels := bits.Len(uint(max(pair.Queries.Count, pair.References.Count)-1) / 64)
-	roundings := float64(128+(4+levels)*degrees) + 8*min(pair.Far*e.scale*e.scale, 800)
-	return size+log2Above(roundings)-53 <= log2Below(pair.Slack)-2
 }

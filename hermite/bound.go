@@ -27,11 +27,13 @@ type Axis struct {
 	// FarRadius and LocalRadius are the half-widths of the sources' and the
 	// targets' intervals about their centres, and Gap the distance between them.
 	FarRadius, LocalRadius, Gap float64
+	// Chebyshev is set for the expansions of [NewChebyshev].
+	Chebyshev bool
 }
 
 // Bound bounds the truncation error for a source of weight 1, at any target.
 //
-// Along an axis, write Taylor's remainders about the two centres as the operators
+// Along an axis, write the remainders of the two expansions as the operators
 // R and Q. What is kept is (1-R)(1-Q) K, so the error is (R + Q - RQ) K, and
 // Lagrange's form bounds each of the three. The kernel is the product of its axes'.
 func Bound(axes ...Axis) float64 {
@@ -39,6 +41,11 @@ func Bound(axes ...Axis) float64 {
 	for _, a := range axes {
 		remainder := func(p, q int) float64 {
 			ways := math.Exp(logFactorial(p+q) - logFactorial(p) - logFactorial(q))
+			for _, n := range [...]int{p, q} {
+				if a.Chebyshev && n > 0 {
+					ways = math.Ldexp(ways, 1-n)
+				}
+			}
 			return ways * math.Pow(a.FarRadius, float64(p)) * math.Pow(a.LocalRadius, float64(q)) * Derivative(p+q, a.Gap)
 		}
 		e := 0.0

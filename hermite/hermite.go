@@ -11,7 +11,8 @@
 //
 // i and j have an index for each axis, each running up to that axis's own order.
 // So every translation is a product of one small matrix for each axis, and is
-// applied an axis at a time. [Bound] bounds the error. The package knows no tree.
+// applied an axis at a time. [Bound] bounds the error. [NewChebyshev] gives the same
+// operations in a form that needs fewer terms. The package knows no tree.
 package hermite
 
 import (
@@ -57,6 +58,8 @@ func padded(n int) int { return (n + lanes - 1) &^ (lanes - 1) }
 // with zeros.
 type Expansion struct {
 	Centre [MaxDim]float64
+	// Radius holds the half-widths of a box about the centre. Only [NewChebyshev] needs it.
+	Radius [MaxDim]float64
 	Order  Order
 	// Coefficients holds Order.Size() values: row-major, with the last axis
 	// padded to a multiple of 8.
@@ -72,25 +75,26 @@ func NewExpansion(centre []float64, order Order) *Expansion {
 
 // A Transform holds a bandwidth, and room to work in. It serves one goroutine.
 type Transform struct {
-	dim   int
-	scale float64 // from coordinates to units of √2 h
+	dim    int
+	scale  float64 // from coordinates to units of √2 h
+	family family
 
-	tables  [MaxDim]purego.Columns // of a basis along each axis, a column for each degree
-	partial [MaxDim][]float64      // results between one axis and the next
-	offsets [chunk]float64
-	values  [chunk]float64
-	stages  [2][]float64
-	spare   [][]float64                         // for sums by halves
-	vectors [MaxDim][2*MaxOrder + lanes]float64 // that the matrices of a translation are drawn from
-	batch   purego.Columns                      // Hermite functions between centres
+	tables   [MaxDim]purego.Columns // of a basis along each axis, a column for each degree
+	partial  [MaxDim][]float64      // results between one axis and the next
+	offsets  [chunk]float64
+	values   [chunk]float64
+	stages   [2][]float64
+	spare    [][]float64 // for sums by halves
+	matrices [MaxDim]matrix
 }
 
-// New returns a transform for points of dim coordinates and the bandwidth h.
+// New returns a transform by Hermite and Taylor series, for points of dim coordinates and the bandwidth h.
 func New(dim int, h float64) (*Transform, error) {
 	if dim < 1 || dim > MaxDim || !(h >= 1e-150 && h <= 1e150) {
 		return nil, fmt.Errorf("%w: %d dimensions with bandwidth %g", ErrShape, dim, h)
 	}
-	return &Transform{dim: dim, scale: 1 / (math.Sqrt2 * h)}, nil
+	scale := 1 / (math.Sqrt2 * h)
+	return &Transform{dim: dim, scale: scale, family: &taylor{dim: dim, scale: scale}}, nil
 }
 
 func (t *Transform) check(expansions ...*Expansion) error {

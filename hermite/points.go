@@ -2,14 +2,12 @@ package hermite
 
 import (
 	"fmt"
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/dualtree/dualtree/cpu"
 	"github.com/dualtree/dualtree/internal/memory"
-	"github.com/dualtree/dualtree/internal/power"
 	"github.com/dualtree/dualtree/purego"
 )
 
@@ -23,43 +21,22 @@ const (
 // Points holds a column of coordinates for each axis.
 type Points [][]float64
 
-// A basis fills a table with its functions of x, a column for each degree.
-type basis func(table *purego.Columns, x []float64)
-
-var inverses = func() (inverses [MaxOrder]float64) {
-	for n := range inverses {
-		inverses[n] = 1 / float64(n+1)
-	}
-	return inverses
-}()
-
-func powers(table *purego.Columns, x []float64) { cpu.Powers(table, x, inverses[:]) }
-
-func hermites(table *purego.Columns, x []float64) {
-	first := table.Data[:len(x)]
-	for i, value := range x {
-		first[i] = value * value
-	}
-	cpu.Exp2(first, -math.Log2E, power.Within(0).Terms)
-	cpu.Hermites(table, x)
-}
-
 // PointsToFar adds weighted sources to a far-field expansion.
 func (t *Transform) PointsToFar(far *Expansion, sources Points, weights []float64) error {
 	if err := t.check(far); err != nil {
 		return err
 	}
-	return t.form(far, far.Order, sources, weights, powers, t.scale)
+	return t.form(far, far.Order, sources, weights, true, farSide)
 }
 
 // PointsToLocal adds weighted sources to a local expansion's terms, up to an order.
 func (t *Transform) PointsToLocal(local *Expansion, order Order, sources Points, weights []float64) error {
-	return t.form(local, order, sources, weights, hermites, -t.scale)
+	return t.form(local, order, sources, weights, false, localSide)
 }
 
 // EvalFar adds to dst a far-field expansion's values at the targets, truncated to an order.
 func (t *Transform) EvalFar(dst []float64, far *Expansion, order Order, targets Points) error {
-	return t.eval(dst, far, order, targets, hermites, t.scale)
+	return t.eval(dst, far, order, targets, false, farSide)
 }
 
 // EvalLocal adds to dst a local expansion's values at the targets.
@@ -67,7 +44,7 @@ func (t *Transform) EvalLocal(dst []float64, local *Expansion, targets Points) e
 	if err := t.check(local); err != nil {
 		return err
 	}
-	return t.eval(dst, local, local.Order, targets, powers, -t.scale)
+	return t.eval(dst, local, local.Order, targets, true, localSide)
 }
 
 func (t *Transform) checkPoints(e *Expansion, order Order, points Points, n int) error {
@@ -80,11 +57,16 @@ func (t *Transform) checkPoints(e *Expansion, order Order, points Points, n int)
 	return fmt.Errorf("%w: order %v of an expansion of order %v", ErrShape, order, e.Order)
 }
 
-// tabulate fills the tables for the points from start to end, filled out to whole blocks.
-func (t *Transform) tabulate(e *Expansion, order Order, points Points, start, end int, fill basis, scale float64) {
+// tabulate fills the tables for the points from start to end, filled out to whole
+// blocks. They are the expansion's own points if inside is set.
+func (t *Transform) tabulate(e *Expansion, order Order, points Points, start, end int, inside bool, s side) {
 	for axis, column := range points {
 		table, centre := &t.tables[axis], e.Centre[axis]
-		table.Stride, table.Count = stride, int(order[axis])
+		table.Stride, table.Count = stride, int(t.family.used(e, order)[axis])
+		scale := t.scale
+		if inside {
+			scale = t.family.unit(e, axis, s)
+		}
 		table.Data = memory.Resize(table.Data, MaxOrder*stride)
 		t.partial[axis] = memory.Resize(t.partial[axis], MaxOrder*stride)
 		x := t.offsets[:padded(end-start)]
@@ -92,11 +74,15 @@ func (t *Transform) tabulate(e *Expansion, order Order, points Points, start, en
 		for i, value := range column[start:end] {
 			x[i] = (value - centre) * scale
 		}
-		fill(table, x)
+		if inside {
+			t.family.inside(table, x)
+		} else {
+			t.family.outside(table, x, e, axis, s)
+		}
 	}
 }
 
-func (t *Transform) form(e *Expansion, order Order, sources Points, weights []float64, fill basis, scale float64) error {
+func (t *Transform) form(e *Expansion, order Order, sources Points, weights []float64, inside bool, s side) error {
 	if err := t.checkPoints(e, order, sources, len(weights)); err != nil {
 		return err
 	}
@@ -104,7 +90,7 @@ func (t *Transform) form(e *Expansion, order Order, sources Points, weights []fl
 	t.byHalves(e.Coefficients[:e.Order.Size()], 0, len(weights), 16*chunk, 0, func(dst []float64, start, end int) {
 		for ; start < end; start += chunk {
 			n := min(chunk, end-start)
-			t.tabulate(e, order, sources, start, start+n, fill, scale)
+			t.tabulate(e, order, sources, start, start+n, inside, s)
 			w := t.values[:padded(n)]
 			clear(w[copy(w, weights[start:start+n]):])
 			t.gather(dst, &strides, 0, w)
@@ -132,14 +118,14 @@ func (t *Transform) gather(dst []float64, strides *[MaxDim]int, axis int, weight
 
 var ones = slices.Repeat([]float64{1}, chunk)
 
-func (t *Transform) eval(dst []float64, e *Expansion, order Order, targets Points, fill basis, scale float64) error {
+func (t *Transform) eval(dst []float64, e *Expansion, order Order, targets Points, inside bool, s side) error {
 	if err := t.checkPoints(e, order, targets, len(dst)); err != nil {
 		return err
 	}
 	strides := t.strides(e.Order)
 	for start := 0; start < len(dst); start += chunk {
 		n := min(chunk, len(dst)-start)
-		t.tabulate(e, order, targets, start, start+n, fill, scale)
+		t.tabulate(e, order, targets, start, start+n, inside, s)
 		t.scatter(t.values[:padded(n)], e.Coefficients, &strides, 0)
 		floats.Add(dst[start:start+n], t.values[:n])
 	}

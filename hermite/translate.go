@@ -14,12 +14,10 @@ func (t *Transform) FarToFar(dst, src *Expansion) error {
 	if err := t.check(dst, src); err != nil {
 		return err
 	}
-	in := src.Order
 	for axis := range t.dim {
-		in[axis] = min(in[axis], dst.Order[axis])
-		t.shiftVector(axis, src.Centre[axis]-dst.Centre[axis], int(dst.Order[axis]), 1)
+		t.family.shift(&t.matrices[axis], dst, src, axis, farSide)
 	}
-	t.translate(dst.Coefficients, dst.Order, dst.Order, src, in, MaxOrder, -1)
+	t.translate(dst.Coefficients, dst.Order, dst.Order, src, t.family.used(src, common(dst.Order, src.Order)))
 	return nil
 }
 
@@ -29,23 +27,18 @@ func (t *Transform) LocalToLocal(dst, src *Expansion) error {
 	if err := t.check(dst, src); err != nil {
 		return err
 	}
-	out := dst.Order
 	for axis := range t.dim {
-		out[axis] = min(out[axis], src.Order[axis])
-		t.shiftVector(axis, src.Centre[axis]-dst.Centre[axis], int(src.Order[axis]), -1)
+		t.family.shift(&t.matrices[axis], src, dst, axis, localSide)
 	}
-	t.translate(dst.Coefficients, dst.Order, out, src, src.Order, MaxOrder, -1)
+	t.translate(dst.Coefficients, dst.Order, t.family.used(dst, common(dst.Order, src.Order)), src, src.Order)
 	return nil
 }
 
-// shiftVector lays out shift^n/n! from the middle of an axis's vector, in a direction.
-func (t *Transform) shiftVector(axis int, shift float64, order, direction int) {
-	vector, power := &t.vectors[axis], 1.0
-	clear(vector[:])
-	for n := range order {
-		vector[MaxOrder+n*direction] = power
-		power *= shift * t.scale * inverses[n]
+func common(a, b Order) Order {
+	for axis := range a {
+		a[axis] = min(a[axis], b[axis])
 	}
+	return a
 }
 
 // A Translation is a far-field expansion, the order to truncate it to, and the
@@ -55,7 +48,7 @@ type Translation struct {
 	Far, Local Order
 }
 
-// batchSize translations share one call for their Hermite functions.
+// batchSize translations are prepared together, and added up in one run.
 const batchSize = 32
 
 // FarToLocal adds far-field expansions to a local one.
@@ -73,54 +66,29 @@ func (t *Transform) FarToLocal(local *Expansion, translations ...Translation) er
 		}
 	}
 	t.byHalves(local.Coefficients[:local.Order.Size()], 0, len(translations), batchSize, 0, func(dst []float64, start, end int) {
-		t.farToLocal(dst, local, translations[start:end])
+		t.family.across(&t.matrices, local, translations[start:end], func(each *Translation) {
+			t.translate(dst, local.Order, t.family.used(local, each.Local), each.From, t.family.used(each.From, each.Far))
+		})
 	})
 	return nil
 }
 
-func (t *Transform) farToLocal(dst []float64, local *Expansion, translations []Translation) {
-	var room [batchSize * MaxDim]float64
-	offsets, degrees := room[:padded(len(translations)*t.dim)], 1
-	for i := range translations {
-		each := &translations[i]
-		for axis := range t.dim {
-			offsets[i*t.dim+axis] = (local.Centre[axis] - each.From.Centre[axis]) * t.scale
-			degrees = max(degrees, int(each.Far[axis]+each.Local[axis])-1)
-		}
-	}
-	table := &t.batch
-	table.Stride, table.Count = len(offsets)|lanes, degrees
-	table.Data = memory.Resize(table.Data, table.Stride*degrees)
-	hermites(table, offsets)
-	for i := range translations {
-		each := &translations[i]
-		for axis := range t.dim {
-			vector, at := t.vectors[axis][:each.Far[axis]+each.Local[axis]-1], i*t.dim+axis
-			for n := range vector {
-				vector[n] = table.Data[at]
-				at += table.Stride
-			}
-		}
-		t.translate(dst, local.Order, each.Local, each.From, each.Far, 0, 1)
-	}
-}
-
 // translate adds to dst, which is laid out for an order, the terms up to out that
-// come of src's terms up to in. Along each axis, term i goes to term j with the
-// factor vector[origin + j + sign*i].
+// come of src's terms up to in, by the matrices.
 //
 // It takes the last axis first and the one before it last, which lets the first
 // product read src in place, and the last write dst in place.
-func (t *Transform) translate(dst []float64, layout, out Order, src *Expansion, in Order, origin, sign int) {
+func (t *Transform) translate(dst []float64, layout, out Order, src *Expansion, in Order) {
 	last := t.dim - 1
 	width := padded(int(out[last]))
 	srcStrides, dstStrides := t.strides(src.Order), t.strides(layout)
 	factors := func(axis int) purego.Matrix {
-		return purego.Matrix{Data: t.vectors[axis][:], First: origin, Row: 1, Column: sign}
+		m := &t.matrices[axis]
+		return purego.Matrix{Data: m.data, First: m.origin, Row: 1, Column: m.step}
 	}
 	p := purego.Product{
 		A:       purego.Matrix{Data: src.Coefficients, Column: 1},
-		B:       purego.Matrix{Data: t.vectors[last][:], First: origin, Row: sign},
+		B:       purego.Matrix{Data: t.matrices[last].data, First: t.matrices[last].origin, Row: t.matrices[last].step},
 		Batches: 1, M: 1, K: int(in[last]), N: int(out[last]),
 	}
 	if t.dim == 1 {

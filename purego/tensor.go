@@ -107,3 +107,28 @@ func Hermites(table *Columns, x []float64) {
 		}
 	}
 }
+
+// Lagranges sets column i of a table to scales[i] times the product of x - z over
+// all the other nodes z. x is whole blocks.
+func Lagranges(table *Columns, x, nodes, scales []float64) {
+	for s, value := range x {
+		before, after := 1.0, 1.0
+		for i, z := range nodes {
+			table.Data[i*table.Stride+s] = before
+			before *= value - z
+		}
+		for i := len(nodes) - 1; i >= 0; i-- {
+			table.Data[i*table.Stride+s] *= after * scales[i]
+			after *= value - nodes[i]
+		}
+	}
+}
+
+// Separations sets column i of a table to (x - scale*nodes[i])². x is whole blocks.
+func Separations(table *Columns, x, nodes []float64, scale float64) {
+	for i, z := range nodes {
+		for s, value := range x {
+			table.Data[i*table.Stride+s] = square(value - float64(scale*z))
+		}
+	}
+}

@@ -43,22 +43,22 @@ func eachSpace(m *vm.Machine, queries string, body func(s space)) {
 // sum adds up, axis by axis, each of the terms that one call of axis gives.
 func (s space) sum(axis func() []vm.Vec) []vm.Vec {
 	sums := axis()
-	add := func() {
+	s.otherAxes(func() {
 		for i, term := range axis() {
 			sums[i].Set(sums[i].Add(term))
 		}
-	}
+	})
+	return sums
+}
+
+// otherAxes runs body for each axis after the first.
+func (s space) otherAxes(body func()) {
 	if s.dim == anyDim {
-		left := s.m.Int(s.queries + ".Count")
-		s.m.While(func() vm.Cond { return left.Greater(1) }, func() {
-			add()
-			left.Inc(-1)
-		})
+		s.m.For(s.m.Int(s.queries+".Count"), 1, -1, func(vm.Int) { body() })
 	}
 	for range s.dim - 1 {
-		add()
+		body()
 	}
-	return sums
 }
 
 func square(v vm.Vec) vm.Vec { return v.Mul(v) }

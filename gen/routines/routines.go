@@ -33,6 +33,9 @@ var All = []vm.Routine{
 	{Name: "Contract", Body: contract},
 	{Name: "Powers", Body: powers},
 	{Name: "Hermites", Body: hermites},
+	{Name: "Lagranges", Body: lagranges},
+	{Name: "Separations", Body: separations},
+	{Name: "GaussDense", Body: gaussDense},
 }
 
 const lanes = 8

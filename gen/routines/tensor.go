@@ -152,6 +152,15 @@ func dots(m *vm.Machine) {
 // joinRun loads adjacent blocks as one value, whose operations then interleave.
 func joinRun(p vm.Ptr, at vm.Int, blocks int) vm.Vec { return vm.Join(loadRun(p, at, blocks)...) }
 
+// filledRun returns a variable of some blocks, each set to a uniform value.
+func filledRun(value vm.Vec, blocks int) vm.Vec {
+	run := make([]vm.Vec, blocks)
+	for b := range run {
+		run[b] = value.Spread()
+	}
+	return vm.Join(run...)
+}
+
 func contract(m *vm.Machine) {
 	stride := m.Int("a.Stride")
 	eachRun(m, func() vm.Int { return m.Len("dst") }, widestRun(m), func(s vm.Int, blocks int) {
@@ -169,11 +178,7 @@ func powers(m *vm.Machine) {
 	inverses := m.Ptr("inverses")
 	eachRun(m, func() vm.Int { return m.Len("x") }, widestRun(m), func(s vm.Int, blocks int) {
 		x, column := joinRun(m.Ptr("x"), s, blocks), loadTable(m, "table").from(s)
-		ones := make([]vm.Vec, blocks)
-		for b := range ones {
-			ones[b] = m.Const(1).Spread()
-		}
-		power := vm.Join(ones...)
+		power := filledRun(m.Const(1), blocks)
 		m.For(0, m.Int("table.Count"), 1, func(n vm.Int) {
 			column.data.At(0).Store(power)
 			column.data.Advance(column.stride)
@@ -202,5 +207,37 @@ func hermites(m *vm.Machine) {
 			column.data.Advance(column.stride)
 			factor.Set(factor.Add(m.Const(2)))
 		})
+	})
+}
+
+func lagranges(m *vm.Machine) {
+	nodes := m.Ptr("nodes")
+	eachRun(m, func() vm.Int { return m.Len("x") }, widestRun(m), func(s vm.Int, blocks int) {
+		x, column := joinRun(m.Ptr("x"), s, blocks), loadTable(m, "table").from(s)
+		before := filledRun(m.Const(1), blocks)
+		m.For(0, m.Len("nodes"), 1, func(i vm.Int) {
+			column.data.At(0).Store(before)
+			column.data.Advance(column.stride)
+			before.Set(before.Mul(x.Sub(nodes.At(i).Splat())))
+		})
+		after, back, scales := filledRun(m.Const(1), blocks), m.Number(0).Sub(column.stride), m.Ptr("scales")
+		m.For(m.Len("nodes").Sub(1), -1, -1, func(i vm.Int) {
+			column.data.Advance(back)
+			scale := scales.At(i).Splat()
+			for b := range blocks {
+				at := column.data.At(b * lanes)
+				at.Store(after.Block(b).Mul(scale).Mul(at.Load()))
+			}
+			after.Set(after.Mul(x.Sub(nodes.At(i).Splat())))
+		})
+	})
+}
+
+func separations(m *vm.Machine) {
+	column, x, n, scale := loadTable(m, "table"), m.Ptr("x"), m.Len("x"), m.Float("scale")
+	eachWord(m, "nodes", func(at vm.Addr) {
+		node := at.Splat().Mul(scale)
+		m.For(0, n, lanes, func(s vm.Int) { column.data.At(s).Store(square(x.At(s).Load().Sub(node))) })
+		column.data.Advance(column.stride)
 	})
 }

@@ -1,0 +1,120 @@
+package gauss
+
+import (
+	"math"
+	"math/bits"
+
+	"github.com/dualtree/dualtree/hermite"
+	"github.com/dualtree/dualtree/internal/series"
+)
+
+// fit finds the least orders at which a quote's form is right to 2^-need along
+// each axis, and reports whether there are any that rounding leaves intact.
+func (e *expander) fit(quote *series.Quote, g *geometry, pair *series.Pair, need float64) bool {
+	table := radiusRows()
+	for axis := range e.dim {
+		far, local := g.far[axis], g.local[axis]
+		var p, q int
+		switch quote.Form {
+		case series.FarToLocal:
+			if p, q = e.twoOrders(table, far, local, g.gap[axis], need); p == 0 || q == 0 {
+				return false
+			}
+		case series.FarToPoints:
+			p = e.oneOrder(table, far, g.gap[axis], need)
+		default:
+			q = e.oneOrder(table, local, g.gap[axis], need)
+		}
+		if p+q == 0 || max(p, q) > e.maxOrder {
+			return false
+		}
+		quote.Far[axis], quote.Local[axis] = uint8(p), uint8(q)
+	}
+	// An expansion may be shifted once for each level below its node.
+	levels := bits.Len(uint(max(pair.Queries.Count, pair.References.Count)-1) / 64)
+	exponent := min(pair.Far*e.scale*e.scale, 800)
+	if e.chebyshev {
+		return pair.Hi*interpolationRounding(e.dim, levels, exponent) <= pair.Slack/4
+	}
+	return e.seriesRounding(table, quote, g, levels, exponent) <= log2Below(pair.Slack/4)
+}
+
+// tailGap is where tailOrder starts to be worth trying.
+const tailGap = 5
+
+// oneOrder is for a form that expands one side.
+//
+// Interpolation's remainder is twice Taylor's for half the radius. It may be run
+// at higher orders than it was quoted, and only Cramér's bound holds for those too.
+func (e *expander) oneOrder(table *[rows]radiusRow, radius, gap, need float64) int {
+	if e.chebyshev {
+		return orderFor(table, radius/2, gap, need+1)
+	}
+	n := orderFor(table, radius, gap, need)
+	if gap > tailGap {
+		if tail := tailOrder(radius, gap, need); tail > 0 && (n == 0 || tail < n) {
+			return tail
+		}
+	}
+	return n
+}
+
+// twoOrders shares an axis's error between the two remainders and the mixed one.
+func (e *expander) twoOrders(table *[rows]radiusRow, far, local, gap, need float64) (p, q int) {
+	const twoAndAHalf, three = 1.33, 1.59 // in bits
+	if e.chebyshev {
+		return ordersFor(table, far/2, local/2, gap, need+1+three)
+	}
+	if far+local > maxRadius {
+		return 0, 0
+	}
+	need += twoAndAHalf
+	p, q = ordersFor(table, far, local, gap, need)
+	if gap > tailGap {
+		// In the tail the mixed remainder is just the product of the two.
+		if a, b := tailOrder(far, gap, need), tailOrder(local, gap, need); a > 0 && b > 0 && (p == 0 || q == 0 || a+b < p+q) {
+			return a, b
+		}
+	}
+	return p, q
+}
+
+// seriesRounding bounds the bits of the rounding error of Hermite and Taylor series:
+// the sum of the terms' magnitudes, times the roundings that a term goes through.
+// Those are a few for each degree in each operation, a bounded number in the sums
+// by halves, and what rounding the offsets does to the exponent.
+func (e *expander) seriesRounding(table *[rows]radiusRow, quote *series.Quote, g *geometry, levels int, exponent float64) float64 {
+	size, degrees := 0.0, 0
+	for axis := range e.dim {
+		radius, distance := g.far[axis]+g.local[axis], g.apart[axis]
+		switch quote.Form {
+		case series.FarToPoints:
+			radius, distance = g.far[axis], larger(0, distance-g.local[axis])
+		case series.PointsToLocal:
+			radius, distance = g.local[axis], larger(0, distance-g.far[axis])
+		}
+		size, degrees = size+growth(table, radius, distance), degrees+int(quote.Far[axis])+int(quote.Local[axis])
+	}
+	return size + log2Above(float64(128+(4+levels)*degrees)+8*exponent) - 53
+}
+
+// interpolationRounding bounds the rounding error of interpolation, relative to K(near).
+//
+// Lagrange's polynomials are computed as products, so each has a small relative
+// error, and along an axis their magnitudes add up to at most the Lebesgue constant.
+// A translation rounds terms that are spread so along both sides' axes. An error
+// made in a shift is spread along one side's, and one more; from there on it is
+// just a further weight in the box, which counts for no more than 1.5 K(near).
+func interpolationRounding(dim, levels int, exponent float64) float64 {
+	c := &roundingConstants[dim-1]
+	return 0x1p-53 * (c.across*(96+c.degrees+8*exponent) + 3*c.shift*(64+5*c.degrees*float64(levels+1)))
+}
+
+var roundingConstants = func() (table [hermite.MaxDim]struct{ across, shift, degrees float64 }) {
+	for i := range table {
+		dim, order := float64(i+1), float64(maxOrders[i].chebyshev)
+		lebesgue := 1 + 2/math.Pi*math.Log(order)
+		table[i].across, table[i].shift, table[i].degrees = math.Pow(lebesgue, 2*dim), math.Pow(lebesgue, dim+1), dim*order
+	}
+	return table
+}()
