@@ -55,11 +55,20 @@ func (m *matrix) from(flag, source string) attribute {
 // points are the coordinates from one file.
 type points struct {
 	matrix
+	source
+}
+
+// A source says where points came from.
+type source struct {
 	origin table.Origin
+	names  []string // of the coordinates; nil without a header
 }
 
 // trees are the inputs, built. With one file, query is reference.
-type trees struct{ reference, query *tree.Tree }
+type trees struct {
+	reference, query *tree.Tree
+	source           // of reference
+}
 
 // join pairs queries with references. With one file, others leaves out each point's own row.
 func (t trees) join(others bool) tree.Join {
@@ -87,6 +96,7 @@ func (j *job) load(in *inputFlags, attributes ...attribute) (t trees, err error)
 	j.stats.Read = j.lap()
 
 	options := &tree.Options{Space: in.space(), Workers: j.workers()}
+	t.source = reference.source
 	t.reference, err = reference.build(options)
 	if t.query = t.reference; err == nil && query != nil {
 		t.query, err = query.build(options)
@@ -97,14 +107,19 @@ func (j *job) load(in *inputFlags, attributes ...attribute) (t trees, err error)
 
 func (p *points) build(options *tree.Options) (*tree.Tree, error) {
 	t, err := tree.New(p.values, p.columns, options)
-	if err == nil {
-		return t, nil
+	if err != nil {
+		return nil, p.blame(err)
 	}
-	place := p.origin.File
+	return t, nil
+}
+
+// blame turns a library's error into a fault of the file, at its line if it has one.
+func (s source) blame(err error) error {
+	place := s.origin.File
 	if bad, ok := errors.AsType[*tree.RowError](err); ok {
-		place, err = p.origin.Place(bad.Row), bad.Err
+		place, err = s.origin.Place(bad.Row), bad.Err
 	}
-	return nil, fmt.Errorf("%s: %v", place, err) //nolint:errorlint // the fault is the file's even if it is an ErrArgument
+	return fmt.Errorf("%s: %v", place, err) //nolint:errorlint // the fault is the file's even if it is an ErrArgument
 }
 
 func (j *job) readPoints(in *inputFlags, attributes []attribute) (reference, query *points, err error) {
@@ -145,7 +160,13 @@ func (j *job) takePoints(t *table.Table, columns []int) (*points, error) {
 	if errors.Is(err, table.ErrNumber) && len(columns) > 1 {
 		err = fmt.Errorf("%w; correct it, or choose the coordinates with --columns", err)
 	}
-	return &points{matrix{values, len(columns)}, t.Origin}, err
+	p := &points{matrix{values, len(columns)}, source{origin: t.Origin}}
+	if t.Names != nil {
+		for _, c := range columns {
+			p.names = append(p.names, t.Label(c))
+		}
+	}
+	return p, err
 }
 
 // readAttribute returns the columns of the reference table that the attribute used, if any.

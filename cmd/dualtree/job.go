@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"time"
 
+	"github.com/dualtree/dualtree/internal/atomicfile"
 	"github.com/dualtree/dualtree/traverse"
 )
 
@@ -23,6 +24,9 @@ type job struct {
 	ctx            context.Context
 	stdin          io.Reader
 	stdout, stderr io.Writer
+
+	// plot is a figure to save with the result. Its path is set before load, which checks it.
+	plot atomicfile.File
 
 	stats    stats
 	lapStart time.Time

@@ -1,32 +1,39 @@
 package main
 
 import (
-	"math"
-
-	"github.com/dualtree/dualtree/gauss"
-	"github.com/dualtree/dualtree/kernel"
+	"github.com/dualtree/dualtree/density"
+	"github.com/dualtree/dualtree/internal/npy"
 )
 
 // kernelFlags are for the commands that sum a kernel.
 type kernelFlags struct {
-	Kernel      string  `enum:"gaussian,epanechnikov" default:"gaussian" placeholder:"NAME" help:"With u = distance/bandwidth: gaussian, exp(-u²/2) (the default), or epanechnikov, 1-u² up to u = 1."`
-	Bandwidth   float64 `required:"" placeholder:"H" help:"The kernel's scale, in units of distance."`
-	Eps         float64 `default:"1e-6" help:"Relative error allowed in each sum; 0 sums every pair."`
-	Weights     string  `placeholder:"COLUMNS|FILE" help:"Weights of the reference points (default: 1)."`
-	LeaveOneOut bool    `help:"With one file, leave each point out of its own sum."`
+	Kernel      density.Kernel `placeholder:"NAME" help:"With u = distance/bandwidth: gaussian, exp(-u²/2) (the default); exponential, exp(-u); or, up to u = 1, tophat, 1; linear, 1-u; epanechnikov, 1-u²; biweight, (1-u²)²; cosine, cos(πu/2)."`
+	Eps         float64        `default:"1e-6" help:"Relative error allowed in each sum; 0 sums every pair."`
+	Weights     string         `placeholder:"COLUMNS|FILE" help:"Weights of the reference points (default: 1)."`
+	LeaveOneOut bool           `help:"With one file, leave each point out of its own answer."`
 }
 
-// kernel checks the flags and returns the kernel that they ask for.
-func (f *kernelFlags) kernel(in *inputFlags) (k kernel.Kernel, err error) {
+func (f *kernelFlags) check(in *inputFlags) error {
 	switch {
-	case !(f.Bandwidth > 0) || math.IsInf(f.Bandwidth, 0):
-		return k, usagef("--bandwidth must be finite and above 0, not %v", f.Bandwidth)
 	case !(f.Eps >= 0 && f.Eps < 1):
-		return k, usagef("--eps must be at least 0 and under 1, not %v", f.Eps)
+		return usagef("--eps must be at least 0 and under 1, not %v", f.Eps)
 	case f.LeaveOneOut && in.Query != "":
-		return k, usagef("--leave-one-out takes one file, not two")
-	case f.Kernel == "epanechnikov":
-		return kernel.Epanechnikov(f.Bandwidth), nil
+		return usagef("--leave-one-out takes one file, not two")
 	}
-	return gauss.Kernel(f.Bandwidth), nil
+	return nil
+}
+
+func checkBandwidth(h float64) error {
+	if !(h >= 1e-150 && h <= 1e150) {
+		return usagef("--bandwidth must be from 1e-150 to 1e150, not %v", h)
+	}
+	return nil
+}
+
+// perQuery makes an array with a row for each query. One column gives it one axis.
+func perQuery(name string, values []float64, columns int) npy.Array {
+	if columns > 1 {
+		return npy.Floats(name, values, len(values)/columns, columns)
+	}
+	return npy.Floats(name, values, len(values))
 }

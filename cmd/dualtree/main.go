@@ -1,4 +1,4 @@
-// Dualtree finds neighbours, counts and kernel sums for tables of points.
+// Dualtree finds neighbours, counts, kernel sums and densities for tables of points.
 //
 // Run "dualtree --help" for the commands and examples.
 package main
@@ -18,9 +18,11 @@ import (
 
 // commandLine lists the commands. Each has a Run method that loads its inputs through a job, calls the library and saves arrays.
 type commandLine struct {
-	Knn   knnCommand   `cmd:"" help:"Find each point's k nearest neighbours."`
-	Count countCommand `cmd:"" help:"Count the points within a radius of each point."`
-	Sum   sumCommand   `cmd:"" help:"Sum a kernel over all points, to a guaranteed relative error."`
+	Knn     knnCommand     `cmd:"" help:"Find each point's k nearest neighbours."`
+	Count   countCommand   `cmd:"" help:"Count the points within a radius of each point."`
+	Sum     sumCommand     `cmd:"" help:"Sum a kernel over all points, to a guaranteed relative error."`
+	Kde     kdeCommand     `cmd:"" help:"Estimate the probability density at points or on a grid, and plot it."`
+	Regress regressCommand `cmd:"" help:"Predict values as kernel-weighted means (Nadaraya-Watson)."`
 
 	runFlags `group:"Output and running:"`
 }
@@ -30,7 +32,8 @@ func (*commandLine) Help() string {
 
 	dualtree knn -k 5 points.csv
 	dualtree count --radius 0.1 --out counts.npz points.npy queries.npy
-	dualtree sum --latlon km --bandwidth 30 --weights population cities.csv`
+	dualtree sum --latlon km --bandwidth 30 --weights population cities.csv
+	dualtree kde --latlon km --plot map.png --out density.csv earthquakes.csv`
 }
 
 const (
@@ -66,9 +69,10 @@ func dispatch(j *job, args []string) error {
 	helped := false
 	parser, err := kong.New(&line,
 		kong.Name("dualtree"),
-		kong.Description("Neighbours, counts and kernel sums for tables of points."),
+		kong.Description("Neighbours, counts, kernel sums and densities for tables of points."),
 		kong.Writers(j.stdout, j.stderr),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 100}),
+		kong.WithHyphenPrefixedParameters(true),
 		kong.Exit(func(int) { helped = true }))
 	if err != nil {
 		return err

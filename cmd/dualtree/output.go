@@ -11,6 +11,7 @@ import (
 
 	"github.com/dualtree/dualtree/cpu"
 	"github.com/dualtree/dualtree/internal/atomicfile"
+	"github.com/dualtree/dualtree/internal/chart"
 	"github.com/dualtree/dualtree/internal/npy"
 	"github.com/dualtree/dualtree/internal/table"
 )
@@ -31,12 +32,18 @@ func (j *job) checkOutputs(inputs []string) error {
 	if j.Out != "" && formatFor(j.Out) == nil {
 		return usagef("--out %s must end in .npz or .csv", j.Out)
 	}
-	if j.Out != "" && j.Stats != "" && sameEntry(j.Out, j.Stats) {
-		return usagef("--out and --stats are both %s", j.Out)
+	if j.plot.Path != "" && !chart.Supports(j.plot.Path) {
+		return usagef("--plot %s must end in .png or .svg", j.plot.Path)
 	}
-	for _, path := range []string{j.Out, j.Stats} {
+	flags, paths := []string{"--out", "--stats", "--plot"}, []string{j.Out, j.Stats, j.plot.Path}
+	for i, path := range paths {
 		if path == "" {
 			continue
+		}
+		for earlier, other := range paths[:i] {
+			if other != "" && sameEntry(other, path) {
+				return usagef("%s and %s are both %s", flags[earlier], flags[i], other)
+			}
 		}
 		for _, input := range inputs {
 			if j.isInput(path, input) {
@@ -70,7 +77,7 @@ func sameEntry(a, b string) bool {
 	return sameFile(a, b) || filepath.Base(a) == filepath.Base(b) && sameFile(filepath.Dir(a), filepath.Dir(b))
 }
 
-// save ends the run phase, and writes the result and the statistics.
+// save ends the run phase, and writes the result, any plot and the statistics.
 func (j *job) save(arrays ...npy.Array) error {
 	j.progress.clear()
 	j.stats.Run = j.lap()
@@ -80,6 +87,9 @@ func (j *job) save(arrays ...npy.Array) error {
 		files = append(files, atomicfile.File{Path: j.Out, Fill: func(w io.Writer) error { return formatFor(j.Out)(w, arrays) }})
 	} else if err := table.WriteCSV(j.stdout, arrays); err != nil {
 		return err
+	}
+	if j.plot.Path != "" {
+		files = append(files, j.plot)
 	}
 	if j.Stats != "" {
 		files = append(files, atomicfile.File{Path: j.Stats, Fill: j.writeStats})

@@ -31,6 +31,9 @@ func (p *progress) start(w io.Writer) func(done, total int) {
 				progressbar.OptionClearOnFinish())
 		}
 		_ = p.bar.Set(done) // a bar that cannot be drawn must not fail the run
+		if done == total {
+			p.clear() // another pass may follow
+		}
 	}
 }
 

@@ -1,12 +1,14 @@
 package main
 
 import (
-	"github.com/dualtree/dualtree/internal/npy"
+	"cmp"
+
 	"github.com/dualtree/dualtree/kernel"
 )
 
 type sumCommand struct {
 	inputFlags
+	Bandwidth float64 `required:"" placeholder:"H" help:"The kernel's scale, in units of distance."`
 	kernelFlags
 }
 
@@ -22,8 +24,7 @@ Examples:
 }
 
 func (c *sumCommand) Run(j *job) error {
-	k, err := c.kernel(&c.inputFlags)
-	if err != nil {
+	if err := cmp.Or(checkBandwidth(c.Bandwidth), c.check(&c.inputFlags)); err != nil {
 		return err
 	}
 	var weights matrix
@@ -32,13 +33,9 @@ func (c *sumCommand) Run(j *job) error {
 		return err
 	}
 	options := &kernel.Options{Run: j.traversal(), Weights: weights.values, Columns: weights.columns}
-	sums, err := kernel.Sum(j.ctx, t.join(c.LeaveOneOut), k, c.Eps, options)
+	sums, err := kernel.Sum(j.ctx, t.join(c.LeaveOneOut), c.Kernel.Scaled(c.Bandwidth), c.Eps, options)
 	if err != nil {
 		return err
 	}
-	shape := []int{t.query.Len()}
-	if weights.columns > 1 {
-		shape = append(shape, weights.columns)
-	}
-	return j.save(npy.Floats("sum", sums, shape...))
+	return j.save(perQuery("sum", sums, weights.columns))
 }

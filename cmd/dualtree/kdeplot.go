@@ -1,0 +1,105 @@
+package main
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/dualtree/dualtree/density"
+	"github.com/dualtree/dualtree/internal/chart"
+	"github.com/dualtree/dualtree/tree"
+)
+
+// logRange is the ratio of the top of a logarithmic scale to its foot.
+const logRange = 1e4
+
+// draw renders the plot now, so that a failure comes before any output.
+func (c *kdeCommand) draw(j *job, names []string, bandwidths []float64, s sampled) error {
+	values := make([]float64, len(s.logs))
+	for i, log := range s.logs {
+		values[i] = math.Exp(log)
+	}
+	level := chart.Axis{Label: "Density", Max: slices.Max(values)}
+	if level.Max == 0 {
+		return fmt.Errorf("--plot: the density is 0 at every point of the grid; widen --bandwidth or change --grid")
+	}
+	if c.Scale == "log" {
+		level.Min, level.Scale = level.Max/logRange, chart.Log
+	}
+	radius := c.space().Radius()
+	if radius > 0 {
+		level.Unit = *c.Latlon + "⁻²"
+	}
+	for axis, a := range s.grid {
+		spacing := a.At(1) - a.At(0)
+		if radius > 0 {
+			spacing *= radius / tree.Degrees
+		}
+		if spacing > 2*bandwidths[axis] {
+			j.notef("the plot's grid is coarser than the bandwidth, and may miss peaks; refine it with --grid")
+			break
+		}
+	}
+
+	figure := c.figure(names, s.grid, values, level)
+	figure.Title = c.title(bandwidths)
+	var picture bytes.Buffer
+	j.plot.Fill = func(w io.Writer) error {
+		_, err := picture.WriteTo(w)
+		return err
+	}
+	return figure.Write(&picture, c.Plot)
+}
+
+func (c *kdeCommand) figure(names []string, grid density.Grid, values []float64, level chart.Axis) *chart.Figure {
+	axes := make([]chart.Axis, len(grid))
+	for i, a := range grid {
+		if axes[i] = (chart.Axis{Label: fmt.Sprint("Coordinate ", i+1), Min: a.Min, Max: a.Max}); names != nil {
+			axes[i].Label = names[i]
+		}
+	}
+	if len(grid) == 1 {
+		x := make([]float64, len(values))
+		for i := range x {
+			x[i] = grid[0].At(i)
+		}
+		if level.Max *= 1.05; level.Scale == chart.Log {
+			level.Max *= 1.5
+		}
+		figure := &chart.Figure{X: axes[0], Y: level}
+		figure.AddCurve(x, values)
+		return figure
+	}
+
+	at := func(first, second int) float64 { return values[first*grid[1].N+second] }
+	ratio := (grid[1].Max - grid[1].Min) / (grid[0].Max - grid[0].Min)
+	if c.Latlon == nil {
+		if ratio < 1.0/3 || ratio > 2 { // probably in different units, so equal scales would mean nothing
+			ratio = 0.75
+		}
+		return &chart.Figure{X: axes[0], Y: axes[1], Aspect: ratio, Field: &chart.Field{Columns: grid[0].N, Rows: grid[1].N, At: at, Colour: level}}
+	}
+	axes[0].Label, axes[0].Scale = "Latitude", chart.Latitude
+	axes[1].Label, axes[1].Scale = "Longitude", chart.Longitude
+	ratio *= math.Cos((grid[0].Min + grid[0].Max) / 2 / tree.Degrees) // shapes are true at the middle latitude
+	across := func(column, row int) float64 { return at(row, column) }
+	return &chart.Figure{X: axes[1], Y: axes[0], Aspect: 1 / ratio, Field: &chart.Field{Columns: grid[1].N, Rows: grid[0].N, At: across, Colour: level}}
+}
+
+func (c *kdeCommand) title(bandwidths []float64) string {
+	var widths []string
+	for _, h := range slices.Compact(slices.Clone(bandwidths)) {
+		rounded, _ := strconv.ParseFloat(fmt.Sprintf("%.3g", h), 64)
+		widths = append(widths, fmt.Sprint(rounded))
+	}
+	name := c.Kernel.String()
+	title := strings.ToUpper(name[:1]) + name[1:] + " kernel, bandwidth " + strings.Join(widths, " × ")
+	if c.space().Radius() > 0 {
+		title += " " + *c.Latlon
+	}
+	return title
+}

@@ -1,0 +1,183 @@
+package density
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/dualtree/dualtree/tree"
+)
+
+// ErrDegenerate reports points from which no estimate or bandwidth can be had.
+// It also matches [tree.ErrArgument].
+var ErrDegenerate error = degenerate{}
+
+type degenerate struct{}
+
+func (degenerate) Error() string { return "degenerate data" }
+func (degenerate) Unwrap() error { return tree.ErrArgument }
+
+// A Bandwidth is a [Rule], or is fixed by [Scalar], [PerAxis] or [Matrix].
+type Bandwidth interface {
+	// fit sets the bandwidth of s, or the start for cross-validation.
+	fit(s *smoother, shape Shape) error
+}
+
+// Scalar is one bandwidth for every direction, in units of distance.
+type Scalar float64
+
+func (h Scalar) fit(s *smoother, _ Shape) error {
+	s.h = float64(h)
+	return nil
+}
+
+// PerAxis is a bandwidth for each coordinate.
+type PerAxis []float64
+
+func (h PerAxis) fit(s *smoother, _ Shape) error {
+	if len(h) != s.points.Dim() {
+		return fmt.Errorf("%w: %d bandwidths for %d coordinates", tree.ErrArgument, len(h), s.points.Dim())
+	}
+	root := mat.NewTriDense(len(h), mat.Lower, nil)
+	for axis, width := range h {
+		if !(width >= 1e-150 && width <= 1e150) {
+			return fmt.Errorf("%w: bandwidth %g of axis %d is not between 1e-150 and 1e150", tree.ErrArgument, width, axis)
+		}
+		root.SetTri(axis, axis, width)
+	}
+	return s.whitenBy(root)
+}
+
+// Matrix is a positive definite bandwidth matrix H, in squared units: a
+// displacement x has u² = xᵀH⁻¹x. It is a Gaussian kernel's covariance.
+func Matrix(h mat.Symmetric) Bandwidth { return matrix{h} }
+
+type matrix struct{ h mat.Symmetric }
+
+func (m matrix) fit(s *smoother, _ Shape) error {
+	if dense, ok := m.h.(*mat.SymDense); m.h == nil || ok && dense == nil || m.h.SymmetricDim() != s.points.Dim() {
+		return fmt.Errorf("%w: the bandwidth matrix is not %d by %[2]d", tree.ErrArgument, s.points.Dim())
+	}
+	root := squareRoot(m.h)
+	if root == nil {
+		return fmt.Errorf("%w: the bandwidth matrix is not finite and positive definite", tree.ErrArgument)
+	}
+	return s.whitenBy(root)
+}
+
+// squareRoot returns the Cholesky factor, or nil unless every pivot stands clear of rounding.
+func squareRoot(m mat.Symmetric) *mat.TriDense {
+	var cholesky mat.Cholesky
+	if sum := mat.Sum(m); math.IsNaN(sum) || math.IsInf(sum, 0) || !cholesky.Factorize(m) {
+		return nil
+	}
+	var root mat.TriDense
+	cholesky.LTo(&root)
+	for i := range m.SymmetricDim() {
+		if !(root.At(i, i) > 1e-6*math.Sqrt(m.At(i, i))) {
+			return nil
+		}
+	}
+	return &root
+}
+
+// A Rule chooses the bandwidth from the points. It gives the kernel the points'
+// own covariance, in some [Shape], times the square of a factor. So a rule
+// smooths alike with every kernel, and follows any change of units.
+type Rule int
+
+// Here d is the dimension, and n is (Σw)²/Σw², the effective number of points.
+const (
+	// Scott has the factor n^(-1/(d+4)).
+	Scott Rule = iota
+	// Silverman has the factor (n(d+2)/4)^(-1/(d+4)).
+	Silverman
+	// Likelihood searches from Scott's factor for the greatest leave-one-out likelihood.
+	Likelihood
+	// LeastSquares searches from Scott's factor for the least integrated squared
+	// error of a Gaussian estimate, by cross-validation. It heeds outliers less.
+	LeastSquares
+)
+
+// A Shape says how much of the points' covariance a [Rule] follows. On a sphere
+// every kernel is Round, with half the total variance of the points in 3-D.
+type Shape int
+
+// The shapes, from the most free.
+const (
+	Full     Shape = iota // the whole matrix
+	Diagonal              // each axis's variance
+	Round                 // the mean of those
+)
+
+func (r Rule) fit(s *smoother, shape Shape) error {
+	if r < Scott || r > LeastSquares || shape < Full || shape > Round {
+		return fmt.Errorf("%w: unknown rule %d or shape %d", tree.ErrArgument, r, shape)
+	}
+	covariance, n := s.covariance()
+	if covariance == nil {
+		return fmt.Errorf("%w: a bandwidth rule needs two points that carry weight", ErrDegenerate)
+	}
+	dim, d := s.points.Dim(), float64(s.points.Dim())
+	if r == Silverman {
+		n *= (d + 2) / 4
+	}
+	factor := math.Pow(n, -1/(d+4)) / s.kernel.deviation(dim)
+	covariance.ScaleSym(factor*factor, covariance)
+
+	if covariance.Trace() == 0 {
+		return fmt.Errorf("%w: the points all coincide, so a rule finds no bandwidth", ErrDegenerate)
+	}
+	if shape == Round || onSphere(s.points) {
+		return Scalar(math.Sqrt(covariance.Trace()/d)).fit(s, shape)
+	}
+	widths := axisWidths(covariance)
+	if axis := slices.Index(widths, 0); axis >= 0 {
+		return fmt.Errorf("%w: coordinate %d (from 0) is constant, so a rule finds no bandwidth for it", ErrDegenerate, axis)
+	}
+	if shape == Diagonal {
+		return PerAxis(widths).fit(s, shape)
+	}
+	root := squareRoot(covariance)
+	if root == nil {
+		return fmt.Errorf("%w: the points span under %d dimensions, so a rule finds no full bandwidth matrix", ErrDegenerate, dim)
+	}
+	return s.whitenBy(root)
+}
+
+func axisWidths(m mat.Symmetric) []float64 {
+	widths := make([]float64, m.SymmetricDim())
+	for axis := range widths {
+		widths[axis] = math.Sqrt(m.At(axis, axis))
+	}
+	return widths
+}
+
+// covariance returns the unbiased covariance of the stored coordinates, and the
+// effective number of points. It is nil if one point has all the weight.
+func (s *smoother) covariance() (*mat.SymDense, float64) {
+	axes, origin := s.points.Axes(), s.anchor()
+	rows := storedRows(s.points)
+	mean := make([]float64, axes)
+	squares, pairs := 0.0, 0.0
+	for i, others := range s.otherWeights() {
+		row, share := rows[i*axes:][:axes], s.weight(i)/s.total
+		floats.Sub(row, origin) // makes a constant axis exactly 0
+		floats.AddScaled(mean, share, row)
+		squares, pairs = squares+share*share, pairs+share*others/s.total
+	}
+	if pairs == 0 {
+		return nil, 0
+	}
+	for i := range s.points.Len() {
+		row := rows[i*axes:][:axes]
+		floats.Sub(row, mean)
+		floats.Scale(math.Sqrt(s.weight(i)/s.total/pairs), row)
+	}
+	var covariance mat.SymDense
+	covariance.SymOuterK(1, mat.NewDense(s.points.Len(), axes, rows).T())
+	return &covariance, 1 / squares
+}

@@ -1,0 +1,119 @@
+// Package density estimates probability densities and regression functions with
+// kernels, in Euclidean space and on the sphere.
+//
+// Fit an [Estimator] or a [Regression] to a tree, then evaluate it over a join
+// whose references are that tree: [tree.Cross] for new points, [tree.All] for the
+// points themselves, and [tree.Others] to leave each one out of its own estimate.
+//
+// Every density is within a relative error of Eps, and every log density within
+// about Eps, however far into the tails. A density integrates to 1. On a sphere
+// it is per unit of area, in the unit of the radius, and the kernel is a function
+// of the chord.
+package density
+
+import (
+	"context"
+	"fmt"
+	"math"
+
+	"github.com/dualtree/dualtree/kernel"
+	"github.com/dualtree/dualtree/traverse"
+	"github.com/dualtree/dualtree/tree"
+)
+
+// An Estimator is a kernel density estimate. It lasts until its tree is Reset,
+// and any number of goroutines may use it.
+type Estimator struct {
+	smoother
+	logScale float64 // of what turns a sum into a density
+}
+
+// New fits a density to points.
+func New(ctx context.Context, points *tree.Tree, opts *Options) (*Estimator, error) {
+	e := new(Estimator)
+	o, err := e.fit(ctx, points, opts)
+	if err != nil {
+		return nil, err
+	}
+	switch o.Bandwidth {
+	case Likelihood:
+		err = e.tune(func(h float64) (float64, error) { return e.surprise(ctx, h, o.Run) })
+	case LeastSquares:
+		err = e.tune(func(h float64) (float64, error) {
+			return e.squaredError(ctx, h*e.kernel.deviation(points.Dim()), o.Run)
+		})
+	}
+	if err != nil {
+		return nil, err
+	}
+	e.logScale = -math.Log(e.total) - e.kernel.logVolume(e.h, points)
+	if e.whitening != nil {
+		e.logScale -= e.whitening.logDeterminant()
+	}
+	if e.field, err = kernel.NewField(e.white, e.kernel.Scaled(e.h), e.eps, e.options(o.Run)); err != nil {
+		return nil, err
+	}
+	return e, nil
+}
+
+func (e *Estimator) options(run traverse.Run) *kernel.Options {
+	return &kernel.Options{Run: run, Weights: e.weights}
+}
+
+// LogDensity returns the natural logarithm of the density at each query. It is
+// -Inf only where no kernel reaches. run may be nil.
+func (e *Estimator) LogDensity(ctx context.Context, join tree.Join, run *traverse.Run) ([]float64, error) {
+	join, r, err := e.whiten(join, run)
+	if err != nil {
+		return nil, err
+	}
+	logs, err := e.logSums(ctx, join, e.kernel.Scaled(e.h), r)
+	for i := range logs {
+		logs[i] += e.logScale
+	}
+	return logs, err
+}
+
+// logSums makes up for the weight of a row that is left out, so that every sum has the same total.
+func (e *Estimator) logSums(ctx context.Context, join tree.Join, k kernel.Kernel, run traverse.Run) ([]float64, error) {
+	logs, err := kernel.LogSum(ctx, join, k, e.eps, e.options(run))
+	if err != nil || !join.SkipsSelf() {
+		return logs, err
+	}
+	for i, others := range e.otherWeights() {
+		if others == 0 {
+			return nil, fmt.Errorf("%w: leaving one out needs two points that carry weight", ErrDegenerate)
+		}
+		logs[i] -= math.Log(others / e.total)
+	}
+	return logs, nil
+}
+
+// Density returns the density at each query. run may be nil.
+func (e *Estimator) Density(ctx context.Context, join tree.Join, run *traverse.Run) ([]float64, error) {
+	values, err := e.LogDensity(ctx, join, run)
+	for i, v := range values {
+		values[i] = math.Exp(v)
+	}
+	return values, err
+}
+
+// LogDensityAt returns the log density at one point, without allocating.
+func (e *Estimator) LogDensityAt(p []float64) (float64, error) {
+	at := probes.Get().(*probe)
+	defer probes.Put(at)
+	err := e.aim(at, p)
+	if err == nil {
+		at.sums, err = e.field.LogAt(at.sums[:0], at.point)
+	}
+	if err != nil {
+		return math.NaN(), err
+	}
+	return at.sums[0] + e.logScale, nil
+}
+
+// DensityAt returns the density at one point, without allocating.
+func (e *Estimator) DensityAt(p []float64) (float64, error) {
+	log, err := e.LogDensityAt(p)
+	return math.Exp(log), err
+}

@@ -1,0 +1,138 @@
+package density
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/spatial/r3"
+
+	"github.com/dualtree/dualtree/internal/memory"
+	"github.com/dualtree/dualtree/traverse"
+	"github.com/dualtree/dualtree/tree"
+)
+
+// A Grid has an axis for each coordinate. Its points are in row-major order: the
+// last axis varies fastest.
+type Grid []Axis
+
+// An Axis is N evenly spaced values, with both ends among them. If N is 1, it is Min alone.
+type Axis struct {
+	Min, Max float64
+	N        int
+}
+
+// At returns value i.
+func (a Axis) At(i int) float64 {
+	switch i {
+	case 0:
+		return a.Min
+	case a.N - 1:
+		return a.Max
+	}
+	return a.Min + (a.Max-a.Min)*float64(i)/float64(a.N-1)
+}
+
+// maxGridBytes limits a grid's coordinates. Evaluating on them takes several times more.
+const maxGridBytes = 2 << 30
+
+// Points returns the grid's points, for [tree.New]. It refuses more than 2 GiB of them.
+func (g Grid) Points() ([]float64, error) {
+	size := float64(len(g))
+	for axis, a := range g {
+		if a.N < 1 || !(a.Min <= a.Max) || !(a.Max-a.Min <= math.MaxFloat64) {
+			return nil, fmt.Errorf("%w: axis %d of the grid has %d values from %g to %g", tree.ErrArgument, axis, a.N, a.Min, a.Max)
+		}
+		size *= float64(a.N)
+	}
+	if err := memory.CheckResult(8*size, maxGridBytes); err != nil {
+		return nil, fmt.Errorf("%w: grid: %w", tree.ErrTooLarge, err)
+	}
+	points := make([]float64, int(size))
+	for at := 0; at < len(points); at += len(g) {
+		rest := at / len(g)
+		for axis, a := range slices.Backward(g) {
+			points[at+axis], rest = a.At(rest%a.N), rest/a.N
+		}
+	}
+	return points, nil
+}
+
+// LogDensityOn returns the log density at each point of a grid. run may be nil.
+func (e *Estimator) LogDensityOn(ctx context.Context, grid Grid, run *traverse.Run) ([]float64, error) {
+	if err := e.check(); err != nil {
+		return nil, err
+	}
+	points, err := grid.Points()
+	if err != nil {
+		return nil, err
+	}
+	options := &tree.Options{Space: e.points.Space()}
+	if run != nil {
+		options.Workers = run.Workers
+	}
+	queries, err := tree.New(points, len(grid), options)
+	if err != nil {
+		return nil, fmt.Errorf("grid: %w", err)
+	}
+	return e.LogDensity(ctx, tree.Cross(queries, e.points), run)
+}
+
+// Cover returns a grid of n values an axis, over the points that carry weight and
+// nearly all of their kernels. On a sphere, its longitudes run past 180 if the
+// points straddle the date line. It is nil once the tree has been Reset.
+func (e *Estimator) Cover(n int) Grid {
+	if e.check() != nil {
+		return nil
+	}
+	columns, p := make([][]float64, e.points.Dim()), make([]float64, e.points.Axes())
+	for position := range e.points.Len() {
+		if e.weight(e.points.Row(position)) == 0 {
+			continue
+		}
+		if stored(p, e.points, position); onSphere(e.points) {
+			p[0], p[1] = latitudeLongitude(r3.Vec{X: p[0], Y: p[1], Z: p[2]})
+		}
+		for axis := range columns {
+			columns[axis] = append(columns[axis], p[axis])
+		}
+	}
+	margin := kernels[e.kernel].margin()
+	if onSphere(e.points) {
+		return coverSphere(columns[0], columns[1], 2*math.Asin(min(1, margin*e.h/diameter(e.points))), n)
+	}
+	var grid Grid
+	for axis, h := range e.Bandwidths() {
+		grid = append(grid, Axis{slices.Min(columns[axis]) - margin*h, slices.Max(columns[axis]) + margin*h, n})
+	}
+	return grid
+}
+
+const degrees = 180 / math.Pi
+
+func latitudeLongitude(v r3.Vec) (latitude, longitude float64) {
+	return math.Atan2(v.Z, math.Hypot(v.X, v.Y)) * degrees, math.Atan2(v.Y, v.X) * degrees
+}
+
+// coverSphere takes its margin in radians.
+func coverSphere(latitudes, longitudes []float64, margin float64, n int) Grid {
+	south, north := slices.Min(latitudes), slices.Max(latitudes)
+	grid := Grid{{max(south-margin*degrees, -90), min(north+margin*degrees, 90), n}, {-180, 180, n}}
+	polar := max(-south, north) / degrees
+	if polar+margin >= math.Pi/2 {
+		return grid
+	}
+	// Leave out the widest gap between longitudes, if that saves a quarter of the globe.
+	slices.Sort(longitudes)
+	west, east := longitudes[0], longitudes[len(longitudes)-1]
+	for i, next := range longitudes[1:] {
+		if longitudes[i]+360-next < east-west {
+			west, east = next, longitudes[i]+360
+		}
+	}
+	if pad := math.Asin(math.Sin(margin)/math.Cos(polar)) * degrees; east-west+2*pad < 270 {
+		grid[1] = Axis{west - pad, east + pad, n}
+	}
+	return grid
+}

@@ -1,0 +1,137 @@
+package density
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/dualtree/dualtree/kernel"
+	"github.com/dualtree/dualtree/traverse"
+	"github.com/dualtree/dualtree/tree"
+)
+
+// A Regression is a Nadaraya-Watson estimate: the mean of the points' values,
+// weighted by w K. Its error is at most about twice Eps times the same mean of
+// their magnitudes. It lasts until its tree is Reset, and any number of goroutines
+// may use it.
+type Regression struct {
+	smoother
+	ranges []valueRange // of each column
+	terms  []float64    // for each row: w, then w (value - base) for each column
+}
+
+type valueRange struct{ lo, hi float64 }
+
+// base is taken from the values before they are summed, so that a common offset
+// adds no error. It makes no value larger.
+func (r valueRange) base() float64 { return min(max(0, r.lo), r.hi) }
+
+// NewRegression fits values, which has a row of one or more columns for each point.
+// Both rules of cross-validation minimise the squared error of leave-one-out
+// predictions here, with each column in units of its range.
+func NewRegression(ctx context.Context, points *tree.Tree, values []float64, columns int, opts *Options) (*Regression, error) {
+	r := new(Regression)
+	o, err := r.fit(ctx, points, opts)
+	if err != nil {
+		return nil, err
+	}
+	if err := r.load(values, columns); err != nil {
+		return nil, err
+	}
+	if o.Bandwidth == Likelihood || o.Bandwidth == LeastSquares {
+		if err := r.tune(func(h float64) (float64, error) { return r.predictionError(ctx, values, h, o.Run) }); err != nil {
+			return nil, err
+		}
+	}
+	if r.field, err = kernel.NewField(r.white, r.kernel.Scaled(r.h), r.eps, r.options(o.Run)); err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+func (r *Regression) load(values []float64, columns int) error {
+	n := r.points.Len()
+	if columns < 1 || len(values)%columns != 0 || len(values)/columns != n {
+		return fmt.Errorf("%w: %d values for %d rows of %d", tree.ErrArgument, len(values), n, columns)
+	}
+	r.ranges = slices.Repeat([]valueRange{{math.Inf(1), math.Inf(-1)}}, columns)
+	for i, v := range values {
+		if !(math.Abs(v) <= 1e150) {
+			return &tree.RowError{Row: i / columns, Err: fmt.Errorf("%w: value %g is not a number within ±1e150", tree.ErrArgument, v)}
+		}
+		if span := &r.ranges[i%columns]; r.weight(i/columns) > 0 {
+			span.lo, span.hi = min(span.lo, v), max(span.hi, v)
+		}
+	}
+	r.terms = make([]float64, 0, n*(columns+1))
+	for row := range n {
+		r.terms = append(r.terms, r.weight(row))
+		for c, span := range r.ranges {
+			r.terms = append(r.terms, r.weight(row)*(values[row*columns+c]-span.base()))
+		}
+	}
+	return nil
+}
+
+func (r *Regression) options(run traverse.Run) *kernel.Options {
+	return &kernel.Options{Run: run, Weights: r.terms, Columns: len(r.ranges) + 1}
+}
+
+// Predict returns a row of values for each query. They are NaN where no kernel
+// reaches, which a Gaussian or exponential kernel always does. run may be nil.
+func (r *Regression) Predict(ctx context.Context, join tree.Join, run *traverse.Run) ([]float64, error) {
+	join, settings, err := r.whiten(join, run)
+	if err != nil {
+		return nil, err
+	}
+	return r.predict(ctx, join, r.h, settings)
+}
+
+func (r *Regression) predict(ctx context.Context, join tree.Join, h float64, run traverse.Run) ([]float64, error) {
+	sums, err := kernel.ScaledSum(ctx, join, r.kernel.Scaled(h), r.eps, r.options(run))
+	if err != nil {
+		return nil, err
+	}
+	return r.appendMeans(make([]float64, 0, join.Queries().Len()*len(r.ranges)), sums), nil
+}
+
+// PredictAt appends to dst the values at one point. It allocates nothing else.
+func (r *Regression) PredictAt(dst, p []float64) ([]float64, error) {
+	at := probes.Get().(*probe)
+	defer probes.Put(at)
+	err := r.aim(at, p)
+	if err == nil {
+		at.scaled, err = r.field.ScaledAt(at.scaled[:0], at.point)
+	}
+	if err != nil {
+		return dst, err
+	}
+	return r.appendMeans(dst, at.scaled), nil
+}
+
+func (r *Regression) appendMeans(dst []float64, sums []kernel.Scaled) []float64 {
+	for row := range slices.Chunk(sums, len(r.ranges)+1) {
+		for c, span := range r.ranges {
+			dst = append(dst, min(max(span.base()+row[c+1].Over(row[0]), span.lo), span.hi))
+		}
+	}
+	return dst
+}
+
+// predictionError is the mean squared error of leave-one-out predictions.
+func (r *Regression) predictionError(ctx context.Context, values []float64, h float64, run traverse.Run) (float64, error) {
+	predicted, err := r.predict(ctx, tree.Others(r.white), h, run)
+	if err != nil {
+		return 0, err
+	}
+	return r.mean(func(row int) (sum float64) {
+		for c, span := range r.ranges {
+			if at := row*len(r.ranges) + c; span.hi > span.lo {
+				miss := (predicted[at] - values[at]) / (span.hi - span.lo)
+				sum += miss * miss
+			}
+		}
+		return sum
+	}), nil
+}

@@ -1,0 +1,195 @@
+package density
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/dualtree/dualtree/internal/series"
+	"github.com/dualtree/dualtree/kernel"
+	"github.com/dualtree/dualtree/traverse"
+	"github.com/dualtree/dualtree/tree"
+)
+
+// Options adjusts an estimate. nil and the zero value give a Gaussian kernel with
+// Scott's rule.
+type Options struct {
+	// Run controls the fit. Cross-validation reports progress for each bandwidth that it tries.
+	traverse.Run
+	Kernel    Kernel
+	Bandwidth Bandwidth
+	// Shape applies when Bandwidth is a [Rule].
+	Shape Shape
+	// Weights has a value from 0 to 1e150 for each point. Only their ratios matter.
+	Weights []float64
+	// Eps is the relative error allowed in each sum. The default is 1e-6.
+	Eps float64
+	// Exact sums every pair, whatever Eps is.
+	Exact bool
+}
+
+// A smoother is what estimators and regressions share: weighted points and a
+// kernel, which is round with bandwidth h among the white points.
+type smoother struct {
+	points, white *tree.Tree
+	version       int        // of points
+	whitening     *whitening // nil if white is points
+	kernel        Kernel
+	h, eps        float64
+	weights       []float64 // nil for 1 each
+	total         float64
+	workers       int
+	field         *kernel.Field
+}
+
+// fit checks the options and sets the bandwidth, short of any cross-validation.
+func (s *smoother) fit(ctx context.Context, points *tree.Tree, opts *Options) (o Options, err error) {
+	if opts != nil {
+		o = *opts
+	}
+	if o.Bandwidth == nil {
+		o.Bandwidth = Scott
+	}
+	if err := tree.All(points).Check(); err != nil {
+		return o, err
+	}
+	switch {
+	case ctx == nil:
+		return o, fmt.Errorf("%w: nil context", tree.ErrArgument)
+	case !o.Kernel.known():
+		return o, fmt.Errorf("%w: unknown %v", tree.ErrArgument, o.Kernel)
+	case !(o.Eps >= 0 && o.Eps < 1):
+		return o, fmt.Errorf("%w: eps %g is not at least 0 and under 1", tree.ErrArgument, o.Eps)
+	case points.Len() == 0:
+		return o, fmt.Errorf("%w: there are no points", ErrDegenerate)
+	}
+	*s = smoother{points: points, white: points, version: points.Storage().Version, kernel: o.Kernel, workers: o.Workers}
+	if !o.Exact {
+		s.eps = cmp.Or(o.Eps, 1e-6)
+	}
+	if err := s.weigh(o.Weights); err != nil {
+		return o, err
+	}
+	if err := o.Bandwidth.fit(s, o.Shape); err != nil {
+		return o, err
+	}
+	return o, cmp.Or(series.CheckBandwidth(s.h), ctx.Err())
+}
+
+// weigh keeps the weights scaled to a greatest of 1, so that their size cannot spoil a sum.
+func (s *smoother) weigh(weights []float64) error {
+	if weights == nil {
+		s.total = float64(s.points.Len())
+		return nil
+	}
+	if len(weights) != s.points.Len() {
+		return fmt.Errorf("%w: %d weights for %d points", tree.ErrArgument, len(weights), s.points.Len())
+	}
+	if row := slices.IndexFunc(weights, func(w float64) bool { return !(w >= 0 && w <= 1e150) }); row >= 0 {
+		return &tree.RowError{Row: row, Err: fmt.Errorf("%w: weight %g is not from 0 to 1e150", tree.ErrArgument, weights[row])}
+	}
+	greatest := slices.Max(weights)
+	if greatest == 0 {
+		return fmt.Errorf("%w: every weight is 0", ErrDegenerate)
+	}
+	s.weights = make([]float64, len(weights))
+	for i, w := range weights {
+		s.weights[i] = w / greatest
+	}
+	s.total = floats.SumCompensated(s.weights)
+	return nil
+}
+
+func (s *smoother) weight(row int) float64 {
+	if s.weights == nil {
+		return 1
+	}
+	return s.weights[row]
+}
+
+// otherWeights returns the total weight without each row in turn.
+func (s *smoother) otherWeights() []float64 {
+	others := make([]float64, s.points.Len())
+	for i := range others {
+		if others[i] = s.total - s.weight(i); others[i] < s.total/4 { // cancels, for one row at most
+			others[i] = 0
+			if s.weights != nil {
+				others[i] = floats.SumCompensated(s.weights[:i]) + floats.SumCompensated(s.weights[i+1:])
+			}
+		}
+	}
+	return others
+}
+
+func (s *smoother) check() error {
+	if s.field == nil || s.points.Storage().Version != s.version {
+		return fmt.Errorf("%w: the estimate was never fitted, or its tree has been Reset", tree.ErrArgument)
+	}
+	return nil
+}
+
+// whiten checks a join, and returns its counterpart among the white points.
+func (s *smoother) whiten(join tree.Join, run *traverse.Run) (_ tree.Join, r traverse.Run, err error) {
+	if run != nil {
+		r = *run
+	}
+	switch err = cmp.Or(s.check(), join.Check()); {
+	case err != nil:
+		return join, r, err
+	case join.References() != s.points:
+		return join, r, fmt.Errorf("%w: the join's references are not the tree that was fitted", tree.ErrArgument)
+	case s.whitening == nil:
+		return join, r, nil
+	case join.SkipsSelf():
+		return tree.Others(s.white), r, nil
+	case join.Queries() == s.points:
+		return tree.All(s.white), r, nil
+	}
+	queries, err := s.whitening.tree(join.Queries(), r.Workers)
+	return tree.Cross(queries, s.white), r, err
+}
+
+// A probe is the scratch space of a one-point call.
+type probe struct {
+	point, sums []float64
+	scaled      []kernel.Scaled
+}
+
+var probes = sync.Pool{New: func() any { return new(probe) }}
+
+// aim sets the probe's point to p among the white points.
+func (s *smoother) aim(at *probe, p []float64) (err error) {
+	if err := s.check(); err != nil {
+		return err
+	}
+	if s.whitening == nil {
+		at.point = append(at.point[:0], p...)
+	} else if at.point, err = s.points.Embed(at.point[:0], p); err == nil {
+		s.whitening.apply(at.point)
+	}
+	return err
+}
+
+// Bandwidths returns the kernel's bandwidth along each axis: the square roots of
+// the diagonal of BandwidthMatrix. On a sphere both are the one bandwidth.
+func (s *smoother) Bandwidths() []float64 { return axisWidths(s.BandwidthMatrix()) }
+
+// BandwidthMatrix returns the bandwidth in use, as [Matrix] takes it.
+func (s *smoother) BandwidthMatrix() *mat.SymDense {
+	var h mat.SymDense
+	switch {
+	case s.whitening != nil:
+		h.SymOuterK(s.h*s.h, s.whitening.root)
+	case s.points != nil:
+		h.ReuseAsSym(s.points.Dim())
+		for axis := range s.points.Dim() {
+			h.SetSym(axis, axis, s.h*s.h)
+		}
+	}
+	return &h
+}

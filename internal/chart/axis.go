@@ -1,0 +1,155 @@
+package chart
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/vg"
+)
+
+// A Scale says how an axis is spaced and marked.
+type Scale int
+
+// Latitudes and longitudes are linear, in degrees, and marked with compass points.
+const (
+	Linear Scale = iota
+	Log
+	Latitude
+	Longitude
+)
+
+// An Axis is a labelled range of values.
+type Axis struct {
+	Label, Unit string
+	Min, Max    float64
+	Scale       Scale
+}
+
+func (a Axis) check() error {
+	span := a.Max - a.Min
+	if !(span > 1e-13*math.Abs(a.Max) && span >= 1e-305 && span <= math.MaxFloat64) || a.Scale == Log && !(a.Min >= 1e-305) {
+		return fmt.Errorf("cannot draw the axis %q from %g to %g", a.Label, a.Min, a.Max)
+	}
+	return nil
+}
+
+func (a Axis) normalizer() plot.Normalizer {
+	if a.Scale == Log {
+		return plot.LogScale{}
+	}
+	return plot.LinearScale{}
+}
+
+func (a Axis) drawable(v float64) float64 {
+	if a.Scale == Log {
+		return max(v, a.Min)
+	}
+	return v
+}
+
+// fraction is the place of v along the axis, from 0 to 1.
+func (a Axis) fraction(v float64) float64 {
+	return min(max(a.normalizer().Normalize(a.Min, a.Max, a.drawable(v)), 0), 1)
+}
+
+// configure styles an axis that has room for so many marks.
+func (a Axis) configure(to *plot.Axis, room vg.Length) {
+	to.Min, to.Max, to.Scale, to.Padding = a.Min, a.Max, a.normalizer(), 0
+	to.Label.Text, to.Label.Padding = a.caption(), 4
+	to.Tick.Marker, to.Tick.Length = plot.ConstantTicks(a.ticks(max(3, float64(room)))), tickLength
+	to.Width = 0 // the frame is the line
+	restyle(&to.Label.TextStyle, 10)
+	restyle(&to.Tick.Label, 9)
+}
+
+// exponent is the power of ten that a linear axis moves from its marks to its caption.
+func (a Axis) exponent() int {
+	e := int(math.Floor(math.Log10(max(-a.Min, a.Max))))
+	if a.Scale != Linear || e >= -2 && e <= 6 {
+		return 0
+	}
+	return e
+}
+
+func (a Axis) caption() string {
+	unit := a.Unit
+	if e := a.exponent(); e != 0 {
+		unit = strings.TrimSpace(powerOfTen(e) + " " + unit)
+	}
+	if unit == "" {
+		return legible(a.Label)
+	}
+	return legible(a.Label) + " (" + unit + ")"
+}
+
+func (a Axis) ticks(most float64) (ticks []plot.Tick) {
+	if a.Scale == Log && a.Max >= 10*a.Min {
+		return a.decades(most)
+	}
+	// Long numbers need more room.
+	digits := math.Log10(max(-a.Min, a.Max) / (a.Max - a.Min))
+	step := a.step((a.Max - a.Min) / most * max(1, (digits+3)/4))
+	for i := math.Ceil(a.Min/step - 1e-9); i <= a.Max/step+1e-9; i++ {
+		ticks = append(ticks, plot.Tick{Value: min(max(i*step, a.Min), a.Max), Label: a.mark(i*step, step)})
+	}
+	return ticks
+}
+
+// step returns the first round number from least on.
+func (a Axis) step(least float64) float64 {
+	unit, multiples := math.Pow(10, math.Floor(math.Log10(least))), []float64{1, 2, 5, 10}
+	if (a.Scale == Latitude || a.Scale == Longitude) && unit == 10 {
+		multiples = []float64{1, 1.5, 3, 6, 9, 18}
+	}
+	for _, m := range multiples {
+		if m*unit >= least {
+			return m * unit
+		}
+	}
+	return 10 * unit
+}
+
+func (a Axis) mark(v, step float64) string {
+	unit, suffix := math.Pow10(a.exponent()), ""
+	switch a.Scale {
+	case Latitude:
+		v, suffix = compass(v, "N", "S")
+	case Longitude:
+		v, suffix = compass(math.Remainder(v, 360), "E", "W")
+	}
+	decimals := max(0, int(math.Ceil(-math.Log10(step/unit)-1e-9)))
+	if v == 0 {
+		v = 0 // not -0
+	}
+	return minus(strconv.FormatFloat(v/unit, 'f', decimals, 64)) + suffix
+}
+
+func compass(angle float64, positive, negative string) (float64, string) {
+	switch size := math.Abs(angle); {
+	case size == 0 || size == 180:
+		return size, "°"
+	case angle > 0:
+		return size, "°" + positive
+	default:
+		return size, "°" + negative
+	}
+}
+
+func (a Axis) decades(most float64) (ticks []plot.Tick) {
+	every := int(math.Ceil((math.Log10(a.Max) - math.Log10(a.Min)) / most))
+	for e := int(math.Floor(math.Log10(a.Min))); math.Pow10(e) <= a.Max; e++ {
+		for m := 1.0; m < 10; m++ {
+			switch v := m * math.Pow10(e); {
+			case v < a.Min || v > a.Max:
+			case m == 1 && e%every == 0:
+				ticks = append(ticks, plot.Tick{Value: v, Label: powerOfTen(e)})
+			case m == 1 || every == 1:
+				ticks = append(ticks, plot.Tick{Value: v})
+			}
+		}
+	}
+	return ticks
+}

@@ -1,0 +1,104 @@
+package chart
+
+import (
+	"image"
+	"image/color"
+	"math"
+
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/palette/moreland"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+)
+
+// A Field is a value at each node of an even grid, of at least 2 by 2, whose
+// corners are the frame's.
+type Field struct {
+	Columns, Rows int
+	// At counts columns from the left and rows from the foot.
+	At func(column, row int) float64
+	// Colour is the colour bar. Values beyond it take the colours of its ends.
+	Colour Axis
+}
+
+// shades darken evenly in perceived lightness from white, so they keep their
+// order in grey and for the colour-blind, and empty space takes no ink.
+var shades = func() color.Palette {
+	var darkFirst []color.Color
+	for _, rgb := range []uint32{0x0b0724, 0x45106e, 0x932667, 0xd94a48, 0xf7902e, 0xfdd679, 0xffffff} {
+		darkFirst = append(darkFirst, color.RGBA{R: uint8(rgb >> 16), G: uint8(rgb >> 8), B: uint8(rgb), A: 0xff})
+	}
+	colours, err := moreland.NewLuminance(darkFirst)
+	if err != nil {
+		panic(err) // the constants above are out of order
+	}
+	return colours.Palette(256).Colors()
+}()
+
+// paint makes an image of a function from places in the unit square, with y upward, to 0 to 1.
+func paint(size vg.Point, level func(x, y float64) float64) image.Image {
+	width, height := int(size.X.Dots(dotsPerInch)), int(size.Y.Dots(dotsPerInch))
+	picture := image.NewPaletted(image.Rect(0, 0, width, height), shades)
+	for y := range height {
+		for x := range width {
+			l := level((float64(x)+0.5)/float64(width), 1-(float64(y)+0.5)/float64(height))
+			picture.SetColorIndex(x, y, uint8(math.Round(255*(1-l))))
+		}
+	}
+	return picture
+}
+
+// image interpolates between the nodes.
+func (f *Field) image(size vg.Point) image.Image {
+	levels := make([]float64, f.Columns*f.Rows)
+	for i := range levels {
+		levels[i] = f.Colour.fraction(f.At(i%f.Columns, i/f.Columns))
+	}
+	return paint(size, func(x, y float64) float64 {
+		column, s := math.Modf(x * float64(f.Columns-1))
+		row, t := math.Modf(y * float64(f.Rows-1))
+		below := levels[int(row)*f.Columns+int(column):]
+		above := below[f.Columns:]
+		return (1-t)*((1-s)*below[0]+s*below[1]) + t*((1-s)*above[0]+s*above[1])
+	})
+}
+
+const barGap, barThickness, textGap = vg.Length(12), vg.Length(10), vg.Length(3)
+
+// bar returns the colour bar's styles and marks, and the width of the widest mark.
+func (f *Field) bar(height vg.Length) (a plot.Axis, ticks []plot.Tick, widest vg.Length) {
+	a = plot.New().Y
+	f.Colour.configure(&a, height/markUp)
+	ticks = a.Tick.Marker.Ticks(a.Min, a.Max)
+	for _, t := range ticks {
+		widest = max(widest, a.Tick.Label.Width(t.Label))
+	}
+	return a, ticks, widest
+}
+
+func (f *Field) barWidth(height vg.Length) vg.Length {
+	a, _, widest := f.bar(height)
+	return barGap + barThickness + tickLength + 3*textGap + widest + a.Label.TextStyle.Height(a.Label.Text)
+}
+
+// drawBar draws to the right of the frame, where gonum/plot puts no axis.
+func (f *Field) drawBar(frame draw.Canvas) {
+	height := frame.Size().Y
+	a, ticks, widest := f.bar(height)
+	box := vg.Rectangle{Min: vg.Point{X: frame.Max.X + barGap, Y: frame.Min.Y}, Max: frame.Max.Add(vg.Point{X: barGap + barThickness})}
+	frame.DrawImage(box, paint(box.Size(), func(_, y float64) float64 { return y }))
+	outline(frame, box, a.Tick.LineStyle)
+
+	mark, caption := a.Tick.Label, a.Label.TextStyle
+	mark.XAlign, caption.Rotation, caption.YAlign = draw.XLeft, math.Pi/2, draw.YTop
+	x := box.Max.X + tickLength + textGap
+	for _, t := range ticks {
+		y, length := frame.Y(f.Colour.fraction(t.Value)), tickLength
+		if t.IsMinor() {
+			length /= 2
+		}
+		frame.StrokeLine2(a.Tick.LineStyle, box.Max.X, y, box.Max.X+length, y)
+		frame.FillText(mark, vg.Point{X: x, Y: y + mark.FontExtents().Descent}, t.Label)
+	}
+	frame.FillText(caption, vg.Point{X: x + widest + textGap, Y: frame.Center().Y}, a.Label.Text)
+}

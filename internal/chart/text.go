@@ -1,0 +1,90 @@
+package chart
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/font"
+	"gonum.org/v1/plot/text"
+	"gonum.org/v1/plot/vg"
+)
+
+// legible keeps text from a file to one short line that XML can hold.
+func legible(s string) string {
+	const most = 70
+	runes := []rune(s)
+	if len(runes) > most {
+		runes = append(runes[:most-1], '…')
+	}
+	for i, r := range runes {
+		if !unicode.IsGraphic(r) {
+			runes[i] = ' '
+		}
+	}
+	return string(runes)
+}
+
+const (
+	superscripts = "⁻⁰¹²³⁴⁵⁶⁷⁸⁹"
+	baselines    = "−0123456789"
+)
+
+var textRuns = regexp.MustCompile("[" + superscripts + "]+|[^" + superscripts + "]+")
+
+// translate replaces each rune of from by its counterpart in to.
+func translate(s, from, to string) string {
+	for i, r := range []rune(from) {
+		s = strings.ReplaceAll(s, string(r), string([]rune(to)[i]))
+	}
+	return s
+}
+
+func minus(number string) string { return strings.Replace(number, "-", "−", 1) }
+
+func powerOfTen(e int) string {
+	return "10" + translate(minus(strconv.Itoa(e)), baselines, superscripts)
+}
+
+// A typesetter draws one line of plain text. It makes superscripts from small
+// raised digits, as the font lacks some of them.
+type typesetter struct{ text.Handler }
+
+func restyle(style *text.Style, size vg.Length) {
+	style.Font = font.Font{Typeface: "Liberation", Variant: "Sans", Size: size}
+	style.Handler = typesetter{plot.DefaultTextHandler}
+}
+
+// set places each run of a line, and returns the line's width.
+func (t typesetter) set(line string, f font.Font, place func(font.Face, vg.Point, string)) (width vg.Length) {
+	for _, run := range textRuns.FindAllString(line, -1) {
+		size, rise := f.Size, vg.Length(0)
+		if lowered := translate(run, superscripts, baselines); lowered != run {
+			run, size, rise = lowered, 0.7*f.Size, 0.35*f.Size
+		}
+		face := t.Cache().Lookup(f, size)
+		place(face, vg.Point{X: width, Y: rise}, run)
+		width += face.Width(run)
+	}
+	return width
+}
+
+func (t typesetter) Box(line string, f font.Font) (width, height, depth vg.Length) {
+	_, height, depth = t.Handler.Box(line, f)
+	return t.set(line, f, func(font.Face, vg.Point, string) {}), height, depth
+}
+
+func (t typesetter) Draw(c vg.Canvas, line string, style text.Style, at vg.Point) {
+	c.Push()
+	defer c.Pop()
+	c.SetColor(style.Color)
+	c.Translate(at)
+	c.Rotate(style.Rotation)
+	start := vg.Point{
+		X: vg.Length(style.XAlign) * style.Width(line),
+		Y: vg.Length(style.YAlign)*style.Height(line) - style.FontExtents().Ascent + style.Font.Size,
+	}
+	t.set(line, style.Font, func(face font.Face, offset vg.Point, run string) { c.FillString(face, start.Add(offset), run) })
+}
