@@ -11,11 +11,11 @@ TEXT ·GaussAVX2(SB), NOSPLIT, $0-120
 	CMPQ         AX, $+4
 	JNE          label2
 	MOVQ         poly_base+96(FP), AX
+	VBROADCASTSD scale+88(FP), Y0
 	MOVQ         queries+48(FP), CX
 	MOVQ         32(CX), CX
 	CMPQ         CX, $+3
 	JNE          label4
-	VBROADCASTSD scale+88(FP), Y0
 	MOVQ         weights_base+64(FP), CX
 	MOVQ         visits_base+24(FP), DX
 	MOVQ         visits_len+32(FP), BX
@@ -128,13 +128,12 @@ label5:
 	JMP  label3
 
 label4:
-	CMPQ         CX, $+2
-	JNE          label11
-	VBROADCASTSD scale+88(FP), Y0
-	MOVQ         weights_base+64(FP), CX
-	MOVQ         visits_base+24(FP), DX
-	MOVQ         visits_len+32(FP), BX
-	JMP          label12
+	CMPQ CX, $+2
+	JNE  label11
+	MOVQ weights_base+64(FP), CX
+	MOVQ visits_base+24(FP), DX
+	MOVQ visits_len+32(FP), BX
+	JMP  label12
 
 label13:
 	MOVQ         (DX), SI
@@ -233,11 +232,10 @@ label12:
 	JMP  label10
 
 label11:
-	VBROADCASTSD scale+88(FP), Y0
-	MOVQ         weights_base+64(FP), CX
-	MOVQ         visits_base+24(FP), DX
-	MOVQ         visits_len+32(FP), BX
-	JMP          label17
+	MOVQ weights_base+64(FP), CX
+	MOVQ visits_base+24(FP), DX
+	MOVQ visits_len+32(FP), BX
+	JMP  label17
 
 label18:
 	MOVQ   (DX), SI
@@ -349,11 +347,11 @@ label2:
 	CMPQ         AX, $+6
 	JNE          label25
 	MOVQ         poly_base+96(FP), AX
+	VBROADCASTSD scale+88(FP), Y0
 	MOVQ         queries+48(FP), CX
 	MOVQ         32(CX), CX
 	CMPQ         CX, $+3
 	JNE          label27
-	VBROADCASTSD scale+88(FP), Y0
 	MOVQ         weights_base+64(FP), CX
 	MOVQ         visits_base+24(FP), DX
 	MOVQ         visits_len+32(FP), BX
@@ -472,13 +470,12 @@ label28:
 	JMP  label26
 
 label27:
-	CMPQ         CX, $+2
-	JNE          label34
-	VBROADCASTSD scale+88(FP), Y0
-	MOVQ         weights_base+64(FP), CX
-	MOVQ         visits_base+24(FP), DX
-	MOVQ         visits_len+32(FP), BX
-	JMP          label35
+	CMPQ CX, $+2
+	JNE  label34
+	MOVQ weights_base+64(FP), CX
+	MOVQ visits_base+24(FP), DX
+	MOVQ visits_len+32(FP), BX
+	JMP  label35
 
 label36:
 	MOVQ         (DX), SI
@@ -583,11 +580,10 @@ label35:
 	JMP  label33
 
 label34:
-	VBROADCASTSD scale+88(FP), Y0
-	MOVQ         weights_base+64(FP), CX
-	MOVQ         visits_base+24(FP), DX
-	MOVQ         visits_len+32(FP), BX
-	JMP          label40
+	MOVQ weights_base+64(FP), CX
+	MOVQ visits_base+24(FP), DX
+	MOVQ visits_len+32(FP), BX
+	JMP  label40
 
 label41:
 	MOVQ   (DX), SI
@@ -705,11 +701,11 @@ label25:
 	CMPQ         AX, $+8
 	JNE          label48
 	MOVQ         poly_base+96(FP), AX
+	VBROADCASTSD scale+88(FP), Y0
 	MOVQ         queries+48(FP), CX
 	MOVQ         32(CX), CX
 	CMPQ         CX, $+3
 	JNE          label50
-	VBROADCASTSD scale+88(FP), Y0
 	MOVQ         weights_base+64(FP), CX
 	MOVQ         visits_base+24(FP), DX
 	MOVQ         visits_len+32(FP), BX
@@ -834,13 +830,12 @@ label51:
 	JMP  label49
 
 label50:
-	CMPQ         CX, $+2
-	JNE          label57
-	VBROADCASTSD scale+88(FP), Y0
-	MOVQ         weights_base+64(FP), CX
-	MOVQ         visits_base+24(FP), DX
-	MOVQ         visits_len+32(FP), BX
-	JMP          label58
+	CMPQ CX, $+2
+	JNE  label57
+	MOVQ weights_base+64(FP), CX
+	MOVQ visits_base+24(FP), DX
+	MOVQ visits_len+32(FP), BX
+	JMP  label58
 
 label59:
 	MOVQ         (DX), SI
@@ -951,11 +946,10 @@ label58:
 	JMP  label56
 
 label57:
-	VBROADCASTSD scale+88(FP), Y0
-	MOVQ         weights_base+64(FP), CX
-	MOVQ         visits_base+24(FP), DX
-	MOVQ         visits_len+32(FP), BX
-	JMP          label63
+	MOVQ weights_base+64(FP), CX
+	MOVQ visits_base+24(FP), DX
+	MOVQ visits_len+32(FP), BX
+	JMP  label63
 
 label64:
 	MOVQ   (DX), SI
@@ -1077,11 +1071,11 @@ label49:
 
 label48:
 	MOVQ         poly_base+96(FP), AX
+	VBROADCASTSD scale+88(FP), Y0
 	MOVQ         queries+48(FP), CX
 	MOVQ         32(CX), CX
 	CMPQ         CX, $+3
 	JNE          label71
-	VBROADCASTSD scale+88(FP), Y0
 	MOVQ         weights_base+64(FP), CX
 	MOVQ         visits_base+24(FP), DX
 	MOVQ         visits_len+32(FP), BX
@@ -1218,13 +1212,12 @@ label72:
 	JMP  label70
 
 label71:
-	CMPQ         CX, $+2
-	JNE          label78
-	VBROADCASTSD scale+88(FP), Y0
-	MOVQ         weights_base+64(FP), CX
-	MOVQ         visits_base+24(FP), DX
-	MOVQ         visits_len+32(FP), BX
-	JMP          label79
+	CMPQ CX, $+2
+	JNE  label78
+	MOVQ weights_base+64(FP), CX
+	MOVQ visits_base+24(FP), DX
+	MOVQ visits_len+32(FP), BX
+	JMP  label79
 
 label80:
 	MOVQ         (DX), SI
@@ -1347,11 +1340,10 @@ label79:
 	JMP  label77
 
 label78:
-	VBROADCASTSD scale+88(FP), Y0
-	MOVQ         weights_base+64(FP), CX
-	MOVQ         visits_base+24(FP), DX
-	MOVQ         visits_len+32(FP), BX
-	JMP          label84
+	MOVQ weights_base+64(FP), CX
+	MOVQ visits_base+24(FP), DX
+	MOVQ visits_len+32(FP), BX
+	JMP  label84
 
 label85:
 	MOVQ   (DX), SI

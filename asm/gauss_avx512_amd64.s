@@ -15,11 +15,11 @@ TEXT ·GaussAVX512(SB), NOSPLIT, $0-120
 	VBROADCASTSD 8(AX), Z1
 	VBROADCASTSD 16(AX), Z2
 	VBROADCASTSD 24(AX), Z3
+	VBROADCASTSD scale+88(FP), Z4
 	MOVQ         queries+48(FP), AX
 	MOVQ         32(AX), AX
 	CMPQ         AX, $+3
 	JNE          label4
-	VBROADCASTSD scale+88(FP), Z4
 	MOVQ         weights_base+64(FP), AX
 	MOVQ         visits_base+24(FP), CX
 	MOVQ         visits_len+32(FP), DX
@@ -103,13 +103,12 @@ label5:
 	JMP  label3
 
 label4:
-	CMPQ         AX, $+2
-	JNE          label11
-	VBROADCASTSD scale+88(FP), Z4
-	MOVQ         weights_base+64(FP), AX
-	MOVQ         visits_base+24(FP), CX
-	MOVQ         visits_len+32(FP), DX
-	JMP          label12
+	CMPQ AX, $+2
+	JNE  label11
+	MOVQ weights_base+64(FP), AX
+	MOVQ visits_base+24(FP), CX
+	MOVQ visits_len+32(FP), DX
+	JMP  label12
 
 label13:
 	MOVQ         (CX), BX
@@ -182,11 +181,10 @@ label12:
 	JMP  label10
 
 label11:
-	VBROADCASTSD scale+88(FP), Z4
-	MOVQ         weights_base+64(FP), AX
-	MOVQ         visits_base+24(FP), CX
-	MOVQ         visits_len+32(FP), DX
-	JMP          label17
+	MOVQ weights_base+64(FP), AX
+	MOVQ visits_base+24(FP), CX
+	MOVQ visits_len+32(FP), DX
+	JMP  label17
 
 label18:
 	MOVQ   (CX), BX
@@ -280,11 +278,11 @@ label2:
 	VBROADCASTSD 24(AX), Z3
 	VBROADCASTSD 32(AX), Z4
 	VBROADCASTSD 40(AX), Z5
+	VBROADCASTSD scale+88(FP), Z6
 	MOVQ         queries+48(FP), AX
 	MOVQ         32(AX), AX
 	CMPQ         AX, $+3
 	JNE          label27
-	VBROADCASTSD scale+88(FP), Z6
 	MOVQ         weights_base+64(FP), AX
 	MOVQ         visits_base+24(FP), CX
 	MOVQ         visits_len+32(FP), DX
@@ -370,13 +368,12 @@ label28:
 	JMP  label26
 
 label27:
-	CMPQ         AX, $+2
-	JNE          label34
-	VBROADCASTSD scale+88(FP), Z6
-	MOVQ         weights_base+64(FP), AX
-	MOVQ         visits_base+24(FP), CX
-	MOVQ         visits_len+32(FP), DX
-	JMP          label35
+	CMPQ AX, $+2
+	JNE  label34
+	MOVQ weights_base+64(FP), AX
+	MOVQ visits_base+24(FP), CX
+	MOVQ visits_len+32(FP), DX
+	JMP  label35
 
 label36:
 	MOVQ         (CX), BX
@@ -451,11 +448,10 @@ label35:
 	JMP  label33
 
 label34:
-	VBROADCASTSD scale+88(FP), Z6
-	MOVQ         weights_base+64(FP), AX
-	MOVQ         visits_base+24(FP), CX
-	MOVQ         visits_len+32(FP), DX
-	JMP          label40
+	MOVQ weights_base+64(FP), AX
+	MOVQ visits_base+24(FP), CX
+	MOVQ visits_len+32(FP), DX
+	JMP  label40
 
 label41:
 	MOVQ   (CX), BX
@@ -553,11 +549,11 @@ label25:
 	VBROADCASTSD 40(AX), Z5
 	VBROADCASTSD 48(AX), Z6
 	VBROADCASTSD 56(AX), Z7
+	VBROADCASTSD scale+88(FP), Z8
 	MOVQ         queries+48(FP), AX
 	MOVQ         32(AX), AX
 	CMPQ         AX, $+3
 	JNE          label50
-	VBROADCASTSD scale+88(FP), Z8
 	MOVQ         weights_base+64(FP), AX
 	MOVQ         visits_base+24(FP), CX
 	MOVQ         visits_len+32(FP), DX
@@ -645,13 +641,12 @@ label51:
 	JMP  label49
 
 label50:
-	CMPQ         AX, $+2
-	JNE          label57
-	VBROADCASTSD scale+88(FP), Z8
-	MOVQ         weights_base+64(FP), AX
-	MOVQ         visits_base+24(FP), CX
-	MOVQ         visits_len+32(FP), DX
-	JMP          label58
+	CMPQ AX, $+2
+	JNE  label57
+	MOVQ weights_base+64(FP), AX
+	MOVQ visits_base+24(FP), CX
+	MOVQ visits_len+32(FP), DX
+	JMP  label58
 
 label59:
 	MOVQ         (CX), BX
@@ -728,11 +723,10 @@ label58:
 	JMP  label56
 
 label57:
-	VBROADCASTSD scale+88(FP), Z8
-	MOVQ         weights_base+64(FP), AX
-	MOVQ         visits_base+24(FP), CX
-	MOVQ         visits_len+32(FP), DX
-	JMP          label63
+	MOVQ weights_base+64(FP), AX
+	MOVQ visits_base+24(FP), CX
+	MOVQ visits_len+32(FP), DX
+	JMP  label63
 
 label64:
 	MOVQ   (CX), BX
@@ -834,11 +828,11 @@ label48:
 	VBROADCASTSD 72(AX), Z9
 	VBROADCASTSD 80(AX), Z10
 	VBROADCASTSD 88(AX), Z11
+	VBROADCASTSD scale+88(FP), Z12
 	MOVQ         queries+48(FP), AX
 	MOVQ         32(AX), AX
 	CMPQ         AX, $+3
 	JNE          label71
-	VBROADCASTSD scale+88(FP), Z12
 	MOVQ         weights_base+64(FP), AX
 	MOVQ         visits_base+24(FP), CX
 	MOVQ         visits_len+32(FP), DX
@@ -930,13 +924,12 @@ label72:
 	JMP  label70
 
 label71:
-	CMPQ         AX, $+2
-	JNE          label78
-	VBROADCASTSD scale+88(FP), Z12
-	MOVQ         weights_base+64(FP), AX
-	MOVQ         visits_base+24(FP), CX
-	MOVQ         visits_len+32(FP), DX
-	JMP          label79
+	CMPQ AX, $+2
+	JNE  label78
+	MOVQ weights_base+64(FP), AX
+	MOVQ visits_base+24(FP), CX
+	MOVQ visits_len+32(FP), DX
+	JMP  label79
 
 label80:
 	MOVQ         (CX), BX
@@ -1017,11 +1010,10 @@ label79:
 	JMP  label77
 
 label78:
-	VBROADCASTSD scale+88(FP), Z12
-	MOVQ         weights_base+64(FP), AX
-	MOVQ         visits_base+24(FP), CX
-	MOVQ         visits_len+32(FP), DX
-	JMP          label84
+	MOVQ weights_base+64(FP), AX
+	MOVQ visits_base+24(FP), CX
+	MOVQ visits_len+32(FP), DX
+	JMP  label84
 
 label85:
 	MOVQ   (CX), BX

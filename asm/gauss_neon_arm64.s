@@ -10,12 +10,12 @@ TEXT ·GaussNEON(SB), NOSPLIT, $0-120
 	CMP $4, R0
 	BNE label2
 	MOVD poly_base+96(FP), R0
+	FMOVD scale+88(FP), F0
+	VDUP V0.D[0], V0.D2
 	MOVD queries+48(FP), R1
 	MOVD 32(R1), R1
 	CMP $3, R1
 	BNE label4
-	FMOVD scale+88(FP), F0
-	VDUP V0.D[0], V0.D2
 	MOVD weights_base+64(FP), R1
 	MOVD visits_base+24(FP), R2
 	MOVD visits_len+32(FP), R3
@@ -193,8 +193,6 @@ label5:
 label4:
 	CMP $2, R1
 	BNE label11
-	FMOVD scale+88(FP), F0
-	VDUP V0.D[0], V0.D2
 	MOVD weights_base+64(FP), R1
 	MOVD visits_base+24(FP), R2
 	MOVD visits_len+32(FP), R3
@@ -353,8 +351,6 @@ label12:
 	B label10
 
 label11:
-	FMOVD scale+88(FP), F0
-	VDUP V0.D[0], V0.D2
 	MOVD weights_base+64(FP), R1
 	MOVD visits_base+24(FP), R2
 	MOVD visits_len+32(FP), R3
@@ -521,12 +517,12 @@ label2:
 	CMP $6, R0
 	BNE label25
 	MOVD poly_base+96(FP), R0
+	FMOVD scale+88(FP), F0
+	VDUP V0.D[0], V0.D2
 	MOVD queries+48(FP), R1
 	MOVD 32(R1), R1
 	CMP $3, R1
 	BNE label27
-	FMOVD scale+88(FP), F0
-	VDUP V0.D[0], V0.D2
 	MOVD weights_base+64(FP), R1
 	MOVD visits_base+24(FP), R2
 	MOVD visits_len+32(FP), R3
@@ -722,8 +718,6 @@ label28:
 label27:
 	CMP $2, R1
 	BNE label34
-	FMOVD scale+88(FP), F0
-	VDUP V0.D[0], V0.D2
 	MOVD weights_base+64(FP), R1
 	MOVD visits_base+24(FP), R2
 	MOVD visits_len+32(FP), R3
@@ -900,8 +894,6 @@ label35:
 	B label33
 
 label34:
-	FMOVD scale+88(FP), F0
-	VDUP V0.D[0], V0.D2
 	MOVD weights_base+64(FP), R1
 	MOVD visits_base+24(FP), R2
 	MOVD visits_len+32(FP), R3
@@ -1086,12 +1078,12 @@ label25:
 	CMP $8, R0
 	BNE label48
 	MOVD poly_base+96(FP), R0
+	FMOVD scale+88(FP), F0
+	VDUP V0.D[0], V0.D2
 	MOVD queries+48(FP), R1
 	MOVD 32(R1), R1
 	CMP $3, R1
 	BNE label50
-	FMOVD scale+88(FP), F0
-	VDUP V0.D[0], V0.D2
 	MOVD weights_base+64(FP), R1
 	MOVD visits_base+24(FP), R2
 	MOVD visits_len+32(FP), R3
@@ -1305,8 +1297,6 @@ label51:
 label50:
 	CMP $2, R1
 	BNE label57
-	FMOVD scale+88(FP), F0
-	VDUP V0.D[0], V0.D2
 	MOVD weights_base+64(FP), R1
 	MOVD visits_base+24(FP), R2
 	MOVD visits_len+32(FP), R3
@@ -1501,8 +1491,6 @@ label58:
 	B label56
 
 label57:
-	FMOVD scale+88(FP), F0
-	VDUP V0.D[0], V0.D2
 	MOVD weights_base+64(FP), R1
 	MOVD visits_base+24(FP), R2
 	MOVD visits_len+32(FP), R3
@@ -1703,12 +1691,12 @@ label49:
 
 label48:
 	MOVD poly_base+96(FP), R0
+	FMOVD scale+88(FP), F0
+	VDUP V0.D[0], V0.D2
 	MOVD queries+48(FP), R1
 	MOVD 32(R1), R1
 	CMP $3, R1
 	BNE label71
-	FMOVD scale+88(FP), F0
-	VDUP V0.D[0], V0.D2
 	MOVD weights_base+64(FP), R1
 	MOVD visits_base+24(FP), R2
 	MOVD visits_len+32(FP), R3
@@ -1958,8 +1946,6 @@ label72:
 label71:
 	CMP $2, R1
 	BNE label78
-	FMOVD scale+88(FP), F0
-	VDUP V0.D[0], V0.D2
 	MOVD weights_base+64(FP), R1
 	MOVD visits_base+24(FP), R2
 	MOVD visits_len+32(FP), R3
@@ -2190,8 +2176,6 @@ label79:
 	B label77
 
 label78:
-	FMOVD scale+88(FP), F0
-	VDUP V0.D[0], V0.D2
 	MOVD weights_base+64(FP), R1
 	MOVD visits_base+24(FP), R2
 	MOVD visits_len+32(FP), R3

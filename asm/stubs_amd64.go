@@ -216,6 +216,26 @@ func HornerAVX512(values []float64, poly []float64)
 //go:noescape
 func HornerAVX2(values []float64, poly []float64)
 
+// CapAVX512 is purego.Cap in AVX512 assembly.
+//
+//go:noescape
+func CapAVX512(sums []float64, visits []int64, queries *purego.Columns, points *purego.Columns, weights []float64, scale float64, degree int)
+
+// CapAVX2 is purego.Cap in AVX2 assembly.
+//
+//go:noescape
+func CapAVX2(sums []float64, visits []int64, queries *purego.Columns, points *purego.Columns, weights []float64, scale float64, degree int)
+
+// CapDenseAVX512 is purego.CapDense in AVX512 assembly.
+//
+//go:noescape
+func CapDenseAVX512(sums []float64, spans []int64, queries *purego.Columns, points *purego.Columns, weights []float64, scale float64, degree int)
+
+// CapDenseAVX2 is purego.CapDense in AVX2 assembly.
+//
+//go:noescape
+func CapDenseAVX2(sums []float64, spans []int64, queries *purego.Columns, points *purego.Columns, weights []float64, scale float64, degree int)
+
 // GaussAVX512 is purego.Gauss in AVX512 assembly.
 //
 //go:noescape

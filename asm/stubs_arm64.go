@@ -111,6 +111,16 @@ func StepNEON(values []float64, edge float64)
 //go:noescape
 func HornerNEON(values []float64, poly []float64)
 
+// CapNEON is purego.Cap in NEON assembly.
+//
+//go:noescape
+func CapNEON(sums []float64, visits []int64, queries *purego.Columns, points *purego.Columns, weights []float64, scale float64, degree int)
+
+// CapDenseNEON is purego.CapDense in NEON assembly.
+//
+//go:noescape
+func CapDenseNEON(sums []float64, spans []int64, queries *purego.Columns, points *purego.Columns, weights []float64, scale float64, degree int)
+
 // GaussNEON is purego.Gauss in NEON assembly.
 //
 //go:noescape

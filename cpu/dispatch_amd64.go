@@ -286,6 +286,31 @@ func Horner(values []float64, poly []float64) {
 	}
 }
 
+// Cap is [Gauss] for the kernel max(0, 1-scale*x) of a squared distance x, raised
+// to a degree of 1 or 2.
+func Cap(sums []float64, visits []int64, queries *purego.Columns, points *purego.Columns, weights []float64, scale float64, degree int) {
+	switch active {
+	case AVX512:
+		asm.CapAVX512(sums, visits, queries, points, weights, scale, degree)
+	case AVX2:
+		asm.CapAVX2(sums, visits, queries, points, weights, scale, degree)
+	default:
+		purego.Cap(sums, visits, queries, points, weights, scale, degree)
+	}
+}
+
+// CapDense is [GaussDense] for the kernel of [Cap].
+func CapDense(sums []float64, spans []int64, queries *purego.Columns, points *purego.Columns, weights []float64, scale float64, degree int) {
+	switch active {
+	case AVX512:
+		asm.CapDenseAVX512(sums, spans, queries, points, weights, scale, degree)
+	case AVX2:
+		asm.CapDenseAVX2(sums, spans, queries, points, weights, scale, degree)
+	default:
+		purego.CapDense(sums, spans, queries, points, weights, scale, degree)
+	}
+}
+
 // Gauss is [Distances], [Exp2] and [Weigh] in one. Vector forms fuse their operations.
 func Gauss(sums []float64, visits []int64, queries *purego.Columns, points *purego.Columns, weights []float64, scale float64, poly []float64) {
 	switch active {

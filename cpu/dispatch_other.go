@@ -138,6 +138,17 @@ func Horner(values []float64, poly []float64) {
 	purego.Horner(values, poly)
 }
 
+// Cap is [Gauss] for the kernel max(0, 1-scale*x) of a squared distance x, raised
+// to a degree of 1 or 2.
+func Cap(sums []float64, visits []int64, queries *purego.Columns, points *purego.Columns, weights []float64, scale float64, degree int) {
+	purego.Cap(sums, visits, queries, points, weights, scale, degree)
+}
+
+// CapDense is [GaussDense] for the kernel of [Cap].
+func CapDense(sums []float64, spans []int64, queries *purego.Columns, points *purego.Columns, weights []float64, scale float64, degree int) {
+	purego.CapDense(sums, spans, queries, points, weights, scale, degree)
+}
+
 // Gauss is [Distances], [Exp2] and [Weigh] in one. Vector forms fuse their operations.
 func Gauss(sums []float64, visits []int64, queries *purego.Columns, points *purego.Columns, weights []float64, scale float64, poly []float64) {
 	purego.Gauss(sums, visits, queries, points, weights, scale, poly)

@@ -7,6 +7,7 @@ import (
 	"github.com/dualtree/dualtree/internal/moments"
 	"github.com/dualtree/dualtree/internal/power"
 	"github.com/dualtree/dualtree/internal/series"
+	"github.com/dualtree/dualtree/purego"
 	"github.com/dualtree/dualtree/tree"
 )
 
@@ -20,17 +21,11 @@ func Tophat(h float64) Kernel {
 
 // Epanechnikov returns the kernel 1-u² for u = distance/h under 1, and 0 beyond.
 func Epanechnikov(h float64) Kernel {
-	p := compact(h*h, func(squared []float64) { cpu.Ramp(squared, h*h) })
-	p.Series = moments.Maker(h, 1)
-	return builtin{h, p}
+	return polynomial(h, 1, compact(h*h, func(squared []float64) { cpu.Ramp(squared, h*h) }))
 }
 
 // Biweight returns the kernel (1-u²)² for u = distance/h under 1, and 0 beyond.
-func Biweight(h float64) Kernel {
-	p := ofRamp(h, []float64{0, 0, 1})
-	p.Series = moments.Maker(h, 2)
-	return builtin{h, p}
-}
+func Biweight(h float64) Kernel { return polynomial(h, 2, ofRamp(h, []float64{0, 0, 1})) }
 
 // Linear returns the kernel 1-u for u = distance/h under 1, and 0 beyond.
 func Linear(h float64) Kernel {
@@ -68,6 +63,19 @@ func (b builtin) Profile(float64) (series.Profile, error) {
 // compact describes a convex kernel that is 0 from the squared distance edge on.
 func compact(edge float64, blocks func(squared []float64)) series.Profile {
 	return series.Profile{Exact: blocks, Direct: blocks, Convex: true, Reach: func(float64) float64 { return edge }}
+}
+
+// polynomial completes the profile of (1-u²)^degree with its faster forms.
+func polynomial(h float64, degree int, p series.Profile) Kernel {
+	scale := (1 + 0x1p-52) / (h * h) // rounded up, so that K is 0 at h
+	p.Fused = func(sums []float64, visits []int64, queries, points *purego.Columns, weights []float64) {
+		cpu.Cap(sums, visits, queries, points, weights, scale, degree)
+	}
+	p.Dense = func(sums []float64, spans []int64, queries, points *purego.Columns, weights []float64) {
+		cpu.CapDense(sums, spans, queries, points, weights, scale, degree)
+	}
+	p.Series = moments.Maker(h, degree)
+	return builtin{h, p}
 }
 
 // ofRamp describes a polynomial in 1-u².

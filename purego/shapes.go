@@ -20,3 +20,27 @@ func Horner(values, poly []float64) {
 		values[i] = p
 	}
 }
+
+// Cap is [Gauss] for the kernel max(0, 1-scale*x) of a squared distance x, raised
+// to a degree of 1 or 2.
+func Cap(sums []float64, visits []int64, queries, points *Columns, weights []float64, scale float64, degree int) {
+	var tile [Lanes]float64
+	for v := range visits {
+		Distances(tile[:], visits[v:v+1], queries, points)
+		caps(tile[:], scale, degree)
+		Weigh(sums, tile[:], visits[v:v+1], weights)
+	}
+}
+
+// CapDense is [GaussDense] for the kernel of [Cap].
+func CapDense(sums []float64, spans []int64, queries, points *Columns, weights []float64, scale float64, degree int) {
+	dense(sums, spans, queries, points, weights, func(tile []float64) { caps(tile, scale, degree) })
+}
+
+func caps(values []float64, scale float64, degree int) {
+	for i, x := range values {
+		if values[i] = positive(1 - scale*x); degree == 2 {
+			values[i] *= values[i]
+		}
+	}
+}

@@ -81,14 +81,20 @@ func weigh(m *vm.Machine) {
 
 func gauss(m *vm.Machine) {
 	eachPower(m, func(power func(vm.Vec) vm.Vec) {
-		eachSpace(m, "queries", func(s space) {
-			scale, weights := m.Float("scale"), m.Ptr("weights")
-			sumByQuery(m, func(query vm.Int) func(vm.Int, vm.Vec) vm.Vec {
-				distance := s.fusedDistances(query)
-				return func(first vm.Int, sum vm.Vec) vm.Vec {
-					return power(distance(first).Mul(scale)).MulAdd(weights.At(first).Load(), sum)
-				}
-			})
+		scale := m.Float("scale")
+		fused(m, func(squared vm.Vec) vm.Vec { return power(squared.Mul(scale)) })
+	})
+}
+
+// fused sums a kernel over the visits, with points in the lanes.
+func fused(m *vm.Machine, kernel func(squared vm.Vec) vm.Vec) {
+	eachSpace(m, "queries", func(s space) {
+		weights := m.Ptr("weights")
+		sumByQuery(m, func(query vm.Int) func(vm.Int, vm.Vec) vm.Vec {
+			distance := s.fusedDistances(query)
+			return func(first vm.Int, sum vm.Vec) vm.Vec {
+				return kernel(distance(first)).MulAdd(weights.At(first).Load(), sum)
+			}
 		})
 	})
 }

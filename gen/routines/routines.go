@@ -27,6 +27,8 @@ var All = []vm.Routine{
 	{Name: "Roots", Body: roots},
 	{Name: "Step", Body: step},
 	{Name: "Horner", Body: horner},
+	{Name: "Cap", Body: capFused},
+	{Name: "CapDense", Body: capDense},
 	{Name: "Gauss", Body: gauss},
 	{Name: "Multiply", Body: multiply},
 	{Name: "Dots", Body: dots},

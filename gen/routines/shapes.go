@@ -19,3 +19,20 @@ func horner(m *vm.Machine) {
 		})
 	})
 }
+
+// eachCap emits body for each value of the parameter degree, with its kernel.
+func eachCap(m *vm.Machine, body func(m *vm.Machine, kernel func(squared vm.Vec) vm.Vec)) {
+	choose(m, m.Int("degree"), []int{1, 2}, func(degree int) {
+		scale := m.Float("scale")
+		body(m, func(squared vm.Vec) vm.Vec {
+			k := squared.NegMulAdd(scale, m.Const(1)).Max(m.Const(0))
+			if degree == 2 {
+				return square(k)
+			}
+			return k
+		})
+	})
+}
+
+func capFused(m *vm.Machine) { eachCap(m, fused) }
+func capDense(m *vm.Machine) { eachCap(m, dense) }
