@@ -96,7 +96,7 @@ func NewField(references *tree.Tree, k Kernel, eps float64, opts *Options) (*Fie
 // At appends to dst the sums at p, one for each column of weights. It allocates
 // nothing else.
 func (f *Field) At(dst, p []float64) ([]float64, error) {
-	if f == nil || f.references == nil || f.references.Storage().Version != f.version {
+	if f.stale() {
 		return dst, fmt.Errorf("%w: the field was not made by NewField, or its tree has been Reset", tree.ErrArgument)
 	}
 	j := f.newJob()
@@ -112,6 +112,10 @@ func (f *Field) At(dst, p []float64) ([]float64, error) {
 	}
 	copy(dst[n:], j.one)
 	return dst, nil
+}
+
+func (f *Field) stale() bool {
+	return f == nil || f.references == nil || f.references.Storage().Version != f.version
 }
 
 // rounding is the part of eps set aside for adding up the terms.

@@ -75,7 +75,7 @@ func (f *Field) ScaledAt(dst []Scaled, p []float64) ([]Scaled, error) {
 
 // LogAt is [LogSum] at one point. It appends to dst, and allocates nothing else.
 func (f *Field) LogAt(dst, p []float64) ([]float64, error) {
-	if f != nil && f.references != nil {
+	if !f.stale() {
 		if err := f.weights.refuseNegative(); err != nil {
 			return dst, err
 		}

@@ -53,14 +53,8 @@ var only = series.Order{1}
 func (e *expander) Quote(p *series.Pair) series.Quote {
 	const lightest = 1e-250 // above which underflow is far less than rounding
 	nq, nr := float64(p.Queries.Count), float64(p.References.Count)
-	if p.Lightest < lightest || nq*nr*float64(e.dim) < (nq+nr)*float64(e.size) {
+	if p.Far >= e.h*e.h || p.Lightest < lightest || nq*nr*float64(e.dim) < (nq+nr)*float64(e.size) {
 		return series.Quote{}
-	}
-	if p.Far >= e.h*e.h {
-		if p.References.Leaf {
-			return series.Quote{}
-		}
-		return series.Quote{Form: series.Finer}
 	}
 	y := 0.0
 	for axis := range e.dim {

@@ -1,0 +1,110 @@
+package kernel
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"sync"
+
+	"github.com/dualtree/dualtree/internal/memory"
+	"github.com/dualtree/dualtree/purego"
+	"github.com/dualtree/dualtree/tree"
+)
+
+// An Operator multiplies weights by one fixed matrix that approximates the kernel
+// matrix of a join. Unlike [Sum], it chooses its approximations without looking at
+// the weights, so it is linear to rounding, as iterative solvers need.
+//
+// In each row of the matrix, the errors' magnitudes add up to at most eps times the
+// row's sum of K. So a query's error is at most eps × max |w| × the sum of K, with
+// the package's usual allowances. The matrix is symmetric only to within that error.
+//
+// An Operator lasts until either tree is Reset. Calls from several goroutines take turns.
+type Operator struct {
+	mu      sync.Mutex
+	field   Field // whose magnitudes are all 1, and whose signed weights are the latest
+	join    tree.Join
+	version int // of the query tree
+	options Options
+	scaled  []float64
+	units   []int // the exponent that each column of scaled has lost
+}
+
+// NewOperator prepares the matrix of a join. Options.Weights and Options.Into must
+// be nil, as [Operator.Apply] takes those.
+func NewOperator(join tree.Join, k Kernel, eps float64, opts *Options) (*Operator, error) {
+	op := &Operator{join: join, options: opts.orDefault()}
+	o := op.options
+	if o.Weights != nil || o.Into != nil || o.Columns < 0 {
+		return nil, fmt.Errorf("%w: an operator's options have Weights, Into or negative Columns", tree.ErrArgument)
+	}
+	o.Columns = 1
+	bytes := 8 * float64(max(op.options.Columns, 1))
+	if err := op.field.prepareJoin(context.Background(), join, k, eps, o, bytes); err != nil {
+		return nil, err
+	}
+	op.field.weights.signed, op.field.weights.total = purego.Columns{}, nil
+	op.version = join.Queries().Storage().Version
+	return op, nil
+}
+
+// Apply returns the product with weights, which has a row of Options.Columns values
+// for each reference. It overwrites dst if that is large enough. dst may be weights.
+func (op *Operator) Apply(ctx context.Context, dst, weights []float64) ([]float64, error) {
+	if op == nil || op.field.stale() || op.join.Queries().Storage().Version != op.version {
+		return nil, fmt.Errorf("%w: the operator was not made by NewOperator, or a tree has been Reset", tree.ErrArgument)
+	}
+	if ctx == nil || weights == nil && op.field.references.Len() > 0 {
+		return nil, fmt.Errorf("%w: nil context or weights", tree.ErrArgument)
+	}
+	op.mu.Lock()
+	defer op.mu.Unlock()
+	if err := op.load(ctx, weights); err != nil {
+		return nil, err
+	}
+	dst = op.field.result(op.join, dst)
+	if err := op.field.sum(ctx, op.join, dst, op.options.Run); err != nil {
+		return nil, err
+	}
+	for c, unit := range op.units {
+		for i := c; i < len(dst); i += len(op.units) {
+			dst[i] = math.Ldexp(dst[i], unit)
+		}
+	}
+	return dst, nil
+}
+
+// load replaces the signed weights, and keeps all that decisions rest on.
+func (op *Operator) load(ctx context.Context, weights []float64) (err error) {
+	o, w, t := op.options, &op.field.weights, op.field.references.Storage()
+	o.Weights = weights
+	if _, err := checkWeights(o, t.Len); err != nil {
+		return err
+	}
+	if m := max(o.Columns, 1); w.columns != m {
+		// Only now, with weights of this size in hand, is Columns known to fit in memory.
+		w.columns = m
+		if w.mass, err = w.arrange(context.WithoutCancel(ctx), t, op.options, &w.magnitude, w.mass, true); err != nil {
+			return err
+		}
+	}
+	o.Weights = op.normalize(weights, w.columns)
+	w.total, err = w.arrange(ctx, t, o, &w.signed, w.total, false)
+	return err
+}
+
+// normalize scales each column by a power of two to the size that the plan assumes.
+func (op *Operator) normalize(weights []float64, columns int) []float64 {
+	op.scaled, op.units = memory.Resize(op.scaled, len(weights)), memory.Resize(op.units, columns)
+	for c := range op.units {
+		largest := 0.0
+		for i := c; i < len(weights); i += columns {
+			largest = max(largest, math.Abs(weights[i]))
+		}
+		_, op.units[c] = math.Frexp(largest)
+		for i := c; i < len(weights); i += columns {
+			op.scaled[i] = math.Ldexp(weights[i], -op.units[c])
+		}
+	}
+	return op.scaled
+}
