@@ -74,7 +74,7 @@ func polynomial(h float64, degree int, p series.Profile) Kernel {
 	p.Dense = func(sums []float64, spans []int64, queries, points *purego.Columns, weights []float64) {
 		cpu.CapDense(sums, spans, queries, points, weights, scale, degree)
 	}
-	p.Series = moments.Maker(h, degree)
+	p.DenseReach, p.Series = 4, moments.Maker(h, degree)
 	return builtin{h, p}
 }
 
