@@ -18,10 +18,10 @@ import (
 	"github.com/dualtree/dualtree/tree"
 )
 
-// logs has ln K as a formula in u², for the kernels that underflow.
-var logs = map[string]func(u2 float64) float64{
-	"gaussian":    func(u2 float64) float64 { return -u2 / 2 },
-	"exponential": func(u2 float64) float64 { return -math.Sqrt(u2) },
+// logs has ln K as a formula in u, for the kernels that underflow.
+var logs = map[string]func(u float64) float64{
+	"gaussian":    func(u float64) float64 { return -u / 2 * u },
+	"exponential": func(u float64) float64 { return -u },
 }
 
 // logSum is the logarithm of the sum of |w| K, by brute force.
@@ -32,7 +32,7 @@ func (p problem) logSum(q, c int) float64 {
 		if p.weights != nil {
 			w = math.Abs(p.weights[row*p.columns+c])
 		}
-		terms = append(terms, math.Log(w)+logs[p.family.name](squared/(p.h*p.h)))
+		terms = append(terms, math.Log(w)+logs[p.family.name](math.Sqrt(squared)/p.h))
 	}
 	return floats.LogSumExp(terms)
 }
@@ -92,7 +92,7 @@ func TestScaledSumTakesSignedWeights(t *testing.T) {
 					if p.weights != nil {
 						w = p.weights[row*p.columns+c]
 					}
-					want += math.Copysign(math.Exp(math.Log(math.Abs(w))+logs[p.family.name](squared/(p.h*p.h))-unit), w)
+					want += math.Copysign(math.Exp(math.Log(math.Abs(w))+logs[p.family.name](math.Sqrt(squared)/p.h)-unit), w)
 				}
 				if ratio := got.Over(kernel.Scaled{Value: 1, Scale: unit}); !(math.Abs(ratio-want) <= p.eps+1e-12+4e-15*math.Abs(unit)) {
 					t.Fatalf("query %d, column %d: got %v, which is %v; want %v", q, c, got, ratio, want)
