@@ -22,6 +22,8 @@ type expander struct {
 	points       hermite.Points
 	sources      []hermite.Expansion
 	translations []hermite.Translation
+	piece        []float64
+	pieceView    hermite.Expansion
 }
 
 // maxOrders keeps the largest expansion in each dimension to a few megabytes.
@@ -61,7 +63,7 @@ func must(err error) {
 func span(t *flat.Tree, node, axis int) (centre, radius float64) {
 	lo, hi := t.Box(node, axis)
 	centre = (lo + hi) / 2
-	return centre, larger(hi-centre, centre-lo)
+	return centre, max(hi-centre, centre-lo)
 }
 
 func (e *expander) view(t *flat.Tree, x series.Expansion) hermite.Expansion {
@@ -82,11 +84,6 @@ func (e *expander) pointsOf(t *flat.Tree, node int) hermite.Points {
 }
 
 func (e *expander) Size(o series.Order) int { return hermite.Order(o).Size() }
-
-func (e *expander) PointsToFar(far series.Expansion, weights []float64) {
-	v := e.view(e.references, far)
-	must(e.transform.PointsToFar(&v, e.pointsOf(e.references, far.Node), weights))
-}
 
 func (e *expander) FarToFar(parent, child series.Expansion) {
 	dst, src := e.view(e.references, parent), e.view(e.references, child)
@@ -118,9 +115,4 @@ func (e *expander) LocalToLocal(child, parent series.Expansion) {
 func (e *expander) FarToPoints(values []float64, queries int, far series.Expansion, o series.Order) {
 	v := e.view(e.references, far)
 	must(e.transform.EvalFar(values, &v, hermite.Order(o), e.pointsOf(e.queries, queries)))
-}
-
-func (e *expander) LocalToPoints(values []float64, local series.Expansion) {
-	v := e.view(e.queries, local)
-	must(e.transform.EvalLocal(values, &v, e.pointsOf(e.queries, local.Node)))
 }

@@ -11,19 +11,23 @@ import (
 // fit finds the least orders at which a quote's form is right to 2^-need along
 // each axis, and reports whether there are any that rounding leaves intact.
 func (e *expander) fit(quote *series.Quote, g *geometry, pair *series.Pair, need float64) bool {
-	table := radiusRows()
+	table, largest := radiusRows(), max(pair.Queries.Count, pair.References.Count)
+	excess := 1.0 // interpolation's remainder is twice Taylor's for half the radius
+	if e.inPieces(largest) {
+		excess += interpolationConstants[e.dim-1].pieceBits
+	}
 	for axis := range e.dim {
 		far, local := g.far[axis], g.local[axis]
 		var p, q int
 		switch quote.Form {
 		case series.FarToLocal:
-			if p, q = e.twoOrders(table, far, local, g.gap[axis], need); p == 0 || q == 0 {
+			if p, q = e.twoOrders(table, far, local, g.gap[axis], need, excess); p == 0 || q == 0 {
 				return false
 			}
 		case series.FarToPoints:
-			p = e.oneOrder(table, far, g.gap[axis], need)
+			p = e.oneOrder(table, far, g.gap[axis], need, excess)
 		default:
-			q = e.oneOrder(table, local, g.gap[axis], need)
+			q = e.oneOrder(table, local, g.gap[axis], need, excess)
 		}
 		if p+q == 0 || max(p, q) > e.maxOrder {
 			return false
@@ -31,7 +35,7 @@ func (e *expander) fit(quote *series.Quote, g *geometry, pair *series.Pair, need
 		quote.Far[axis], quote.Local[axis] = uint8(p), uint8(q)
 	}
 	// An expansion may be shifted once for each level below its node.
-	levels := bits.Len(uint(max(pair.Queries.Count, pair.References.Count)-1) / 64)
+	levels := bits.Len(uint(largest-1) / 64)
 	exponent := min(pair.Far*e.scale*e.scale, 800)
 	if e.chebyshev {
 		return pair.Hi*interpolationRounding(e.dim, levels, exponent) <= pair.Slack/4
@@ -44,11 +48,11 @@ const tailGap = 5
 
 // oneOrder is for a form that expands one side.
 //
-// Interpolation's remainder is twice Taylor's for half the radius. It may be run
-// at higher orders than it was quoted, and only Cramér's bound holds for those too.
-func (e *expander) oneOrder(table *[rows]radiusRow, radius, gap, need float64) int {
+// Interpolation may be run at higher orders than it was quoted, and only Cramér's
+// bound is sure to hold for those too.
+func (e *expander) oneOrder(table *[rows]radiusRow, radius, gap, need, excess float64) int {
 	if e.chebyshev {
-		return orderFor(table, radius/2, gap, need+1)
+		return orderFor(table, radius/2, gap, need+excess)
 	}
 	n := orderFor(table, radius, gap, need)
 	if gap > tailGap {
@@ -60,16 +64,15 @@ func (e *expander) oneOrder(table *[rows]radiusRow, radius, gap, need float64) i
 }
 
 // twoOrders shares an axis's error between the two remainders and the mixed one.
-func (e *expander) twoOrders(table *[rows]radiusRow, far, local, gap, need float64) (p, q int) {
-	const twoAndAHalf, three = 1.33, 1.59 // in bits
-	if e.chebyshev {
-		return ordersFor(table, far/2, local/2, gap, need+1+three)
+func (e *expander) twoOrders(table *[rows]radiusRow, far, local, gap, need, excess float64) (p, q int) {
+	const twoAndAHalf = 1.33 // in bits
+	if need += twoAndAHalf; e.chebyshev {
+		return ordersFor(table, far/2, local/2, gap, need, excess)
 	}
 	if far+local > maxRadius {
 		return 0, 0
 	}
-	need += twoAndAHalf
-	p, q = ordersFor(table, far, local, gap, need)
+	p, q = ordersFor(table, far, local, gap, need, 0)
 	if gap > tailGap {
 		// In the tail the mixed remainder is just the product of the two.
 		if a, b := tailOrder(far, gap, need), tailOrder(local, gap, need); a > 0 && b > 0 && (p == 0 || q == 0 || a+b < p+q) {
@@ -89,9 +92,9 @@ func (e *expander) seriesRounding(table *[rows]radiusRow, quote *series.Quote, g
 		radius, distance := g.far[axis]+g.local[axis], g.apart[axis]
 		switch quote.Form {
 		case series.FarToPoints:
-			radius, distance = g.far[axis], larger(0, distance-g.local[axis])
+			radius, distance = g.far[axis], max(0, distance-g.local[axis])
 		case series.PointsToLocal:
-			radius, distance = g.local[axis], larger(0, distance-g.far[axis])
+			radius, distance = g.local[axis], max(0, distance-g.far[axis])
 		}
 		size, degrees = size+growth(table, radius, distance), degrees+int(quote.Far[axis])+int(quote.Local[axis])
 	}
@@ -106,14 +109,15 @@ func (e *expander) seriesRounding(table *[rows]radiusRow, quote *series.Quote, g
 // made in a shift is spread along one side's, and one more; from there on it is
 // just a further weight in the box, which counts for no more than 1.5 K(near).
 func interpolationRounding(dim, levels int, exponent float64) float64 {
-	c := &roundingConstants[dim-1]
-	return 0x1p-53 * (c.across*(96+c.degrees+8*exponent) + 3*c.shift*(64+5*c.degrees*float64(levels+1)))
+	c := &interpolationConstants[dim-1]
+	return 0x1p-53 * (c.across*(96+c.degrees+8*exponent) + 3*c.shift*(64+5*c.degrees*float64(levels+2)))
 }
 
-var roundingConstants = func() (table [hermite.MaxDim]struct{ across, shift, degrees float64 }) {
+var interpolationConstants = func() (table [hermite.MaxDim]struct{ across, shift, degrees, pieceBits float64 }) {
 	for i := range table {
 		dim, order := float64(i+1), float64(maxOrders[i].chebyshev)
-		lebesgue := 1 + 2/math.Pi*math.Log(order)
+		lebesgue := 1 + 2/math.Pi*math.Log(order) // at any order used
+		table[i].pieceBits = math.Log2(1 + lebesgue)
 		table[i].across, table[i].shift, table[i].degrees = math.Pow(lebesgue, 2*dim), math.Pow(lebesgue, dim+1), dim*order
 	}
 	return table

@@ -81,12 +81,13 @@ func tailOrder(radius, gap, bits float64) int {
 
 // ordersFor returns orders for both sides of an axis, so that each one's remainder
 // is within 2^-bits of K at the gap, and the mixed remainder within half of that.
-func ordersFor(table *[rows]radiusRow, far, local, gap, bits float64) (p, q int) {
+// A remainder may be 2^excess times the tabulated one.
+func ordersFor(table *[rows]radiusRow, far, local, gap, bits, excess float64) (p, q int) {
 	// The mixed remainder is at most 2^((p+q)/2) times the product of Cramér's two.
 	lost := gap * gap * (math.Log2E / 2)
-	for extra := 0.0; ; extra++ {
+	for extra := excess; ; extra++ {
 		p, q = orderFor(table, far, gap, bits+extra), orderFor(table, local, gap, bits+extra)
-		if p == 0 || q == 0 || float64(p+q)/2 <= bits+lost+2*extra-1 {
+		if p == 0 || q == 0 || float64(p+q)/2 <= bits+lost+2*(extra-excess)-1 {
 			return p, q
 		}
 	}

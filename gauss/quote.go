@@ -10,7 +10,7 @@ import (
 // Costs are in cycles of the AVX-512 routines. Other instruction sets are slower
 // at all of them by much the same factor.
 const (
-	leastPairs = 2048 // under this, a quote costs more than it could save
+	leastPairs = 2048 // under this in 2-D, and twice as many for each further axis, a quote costs more than it could save
 	perFMA     = 1.0 / 11
 	// cheapPoint is a cost per point too small to be worth finer nodes.
 	cheapPoint = 75
@@ -76,22 +76,11 @@ func (e *expander) measure(g *geometry, p *series.Pair, bits float64) (reached f
 	for axis := range e.dim {
 		q, local := span(e.queries, p.Queries.Node, axis)
 		r, far := span(e.references, p.References.Node, axis)
-		qLo, qHi := e.queries.Box(p.Queries.Node, axis)
-		rLo, rHi := e.references.Box(p.References.Node, axis)
-		g.local[axis], g.far[axis] = local*e.scale, far*e.scale
-		g.apart[axis], g.gap[axis] = math.Abs(q-r)*e.scale, larger(0, larger(qLo-rHi, rLo-qHi))*e.scale
-		if spread := g.local[axis] + g.far[axis]; reach < spread {
-			reached *= reach / spread
-		}
+		g.local[axis], g.far[axis], g.apart[axis] = local*e.scale, far*e.scale, math.Abs(q-r)*e.scale
+		g.gap[axis] = max(0, g.apart[axis]-g.local[axis]-g.far[axis])
+		reached *= reach / max(reach, g.local[axis]+g.far[axis])
 	}
 	return reached
-}
-
-func larger(a, b float64) float64 {
-	if a > b {
-		return a
-	}
-	return b
 }
 
 // Quote implements [series.Series].
@@ -102,7 +91,7 @@ func larger(a, b float64) float64 {
 func (e *expander) Quote(p *series.Pair) (best series.Quote) {
 	queries, references := float64(p.Queries.Count), float64(p.References.Count)
 	// Smaller errors than these could be swamped by coefficients that underflow.
-	if queries*references < leastPairs || p.Slack < 1e-150 || p.Slack*p.Lightest < 1e-150 {
+	if queries*references <= float64(int(leastPairs)<<max(e.dim-2, 0)) || p.Slack < 1e-150 || p.Slack*p.Lightest < 1e-150 {
 		return best
 	}
 	var g geometry
@@ -140,9 +129,9 @@ func (e *expander) Quote(p *series.Pair) (best series.Quote) {
 			localPoint = e.pointCost(quote.Local)
 			work = 200 + references*(localPoint+e.hermiteCost(quote.Local))
 		}
-		// Halving a node cuts its cost a point by about a third, and nearly doubles the rest.
-		if !p.References.Leaf && farPoint > cheapPoint && farPoint*farShare > 1.25*work ||
-			!p.Queries.Leaf && localPoint > cheapPoint && localPoint*localShare > 1.25*work {
+		// Halving a node cuts its cost a point by about a fifth, and more than doubles the rest.
+		if !p.References.Leaf && farPoint > cheapPoint && farPoint*farShare > 8*work ||
+			!p.Queries.Leaf && localPoint > cheapPoint && localPoint*localShare > 8*work {
 			return series.Quote{Form: series.Finer}
 		}
 		if cost := work + farPoint*farShare + localPoint*localShare; cost < cheapest {

@@ -11,7 +11,6 @@ import (
 	"github.com/dualtree/dualtree/internal/memory"
 	"github.com/dualtree/dualtree/internal/sweep"
 	"github.com/dualtree/dualtree/purego"
-	"github.com/dualtree/dualtree/traverse"
 	"github.com/dualtree/dualtree/tree"
 )
 
@@ -40,7 +39,7 @@ const (
 	// longestSpan and spansAtOnce do the same for dense sums.
 	longestSpan, spansAtOnce = 256, 32
 	// denseReach is how far past the cutoff, in squared distance, dense sums still win.
-	denseReach = 1.3
+	denseReach = 1.1
 )
 
 func (s *summer) openLeaf(q tree.Node, weights *purego.Columns) *leaf {
@@ -72,7 +71,12 @@ func (s *summer) Base(q tree.Node, references []tree.Node) {
 	l, accounts := s.openLeaf(q, &s.weights.signed), s.accountsOf(q)
 	if len(references) > 0 {
 		s.setCutoffs(accounts, references)
-		references = s.sumDense(q, references)
+		if sparse := s.sumDense(q, references); len(sparse) < len(references) {
+			// The sums so far are better lower bounds than the seeds, and less is left to lose.
+			references = sparse
+			s.raiseSeeds()
+			s.setCutoffs(accounts, references)
+		}
 	}
 	for len(references) > 0 && !s.sweep.Worker.Stopped() {
 		n, points := 1, s.references.Count(references[0])
@@ -87,6 +91,15 @@ func (s *summer) Base(q tree.Node, references []tree.Node) {
 		values := column(&s.job.values, c)[l.start:][:l.n]
 		for i := range values {
 			values[i] = a.value + l.sum(c, i)
+		}
+	}
+}
+
+// raiseSeeds takes the first column's sums as its lower bounds, if they are sums of |w| K.
+func (s *summer) raiseSeeds() {
+	if l, w := &s.leaf, &s.weights; &w.signed.Data[0] == &w.magnitude.Data[0] {
+		for i, seed := range s.job.values.Data[l.start:][:l.n] {
+			s.job.values.Data[l.start+i] = max(seed, l.sum(0, i))
 		}
 	}
 }
@@ -109,7 +122,7 @@ func (s *summer) sumDense(q tree.Node, references []tree.Node) []tree.Node {
 			apart := (lo - qLo) + (hi - qHi)
 			typical += apart*apart/4 + ((hi-lo)*(hi-lo)+(qHi-qLo)*(qHi-qLo))/12
 		}
-		if typical > denseReach*cutoff || s.holdsSelf(q, r) {
+		if typical > max(denseReach, s.profile.DenseReach)*cutoff || s.holdsSelf(q, r) {
 			l.sparse = append(l.sparse, r)
 			continue
 		}
@@ -216,51 +229,6 @@ func (s *summer) dropSelves(tile []float64, visits []int64) {
 			terms := tile[v*flat.Lanes:][:flat.Lanes]
 			terms[position%flat.Lanes] = 0
 			clear(terms[min(s.references.Len()-block*flat.Lanes, flat.Lanes):])
-		}
-	}
-}
-
-// A seeder is the rules for a first pass, which gives each query a lower bound on
-// its sums: the part that comes from two blocks near it.
-type seeder struct{ *summer }
-
-func (seeder) Inherit(_, _ tree.Node) {}
-
-func (seeder) Score(_ tree.Node, pairs *traverse.Pairs) { pairs.Verdicts[0] = traverse.Done }
-
-func (s seeder) Base(q tree.Node, _ []tree.Node) {
-	l := s.openLeaf(q, &s.weights.magnitude)
-	l.visits = memory.Resize(l.visits, 2*l.n)
-	homes := l.visits[l.n:]
-	if s.join.Queries() == s.references {
-		for i := range homes {
-			homes[i] = sweep.Visit(i, (l.start+i)/flat.Lanes)
-		}
-	} else {
-		for i := range homes {
-			homes[i] = sweep.Visit(i, 0)
-		}
-		s.sweep.Locate(homes)
-	}
-	n := 0
-	for _, home := range homes {
-		l.visits[n] = home
-		n++
-		if _, sibling := sweep.Unpack(home ^ 1); s.sweep.Tree.Holds(0, sibling) {
-			l.visits[n] = home ^ 1
-			n++
-		}
-	}
-	l.holdsSelf = s.join.SkipsSelf()
-	s.Blocks(l.visits[:n])
-
-	accounts := s.accountsOf(q)
-	for c := range accounts {
-		accounts[c] = account{lower: math.MaxFloat64}
-		for i := range l.n {
-			seed := l.sum(c, i)
-			column(&s.job.values, c)[l.start+i] = seed
-			accounts[c].lower = min(accounts[c].lower, seed)
 		}
 	}
 }

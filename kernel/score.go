@@ -2,8 +2,10 @@ package kernel
 
 import (
 	"math"
+	"slices"
 	"sync"
 
+	"github.com/dualtree/dualtree/cpu"
 	"github.com/dualtree/dualtree/internal/flat"
 	"github.com/dualtree/dualtree/internal/memory"
 	"github.com/dualtree/dualtree/internal/series"
@@ -20,6 +22,7 @@ import (
 type summer struct {
 	*job
 	bounds         []float64 // K at the pairs' near distances, then at their far ones
+	needs          []float64
 	shares         []share
 	values         []float64 // by column, of the pairs settled in this call
 	smooth         []smoothPair
@@ -34,9 +37,9 @@ type summer struct {
 	leaf  leaf
 }
 
-// A share prices a column's allowance: a pair may spend perMass + perValue K(far)
-// for each unit of its |w|.
-type share struct{ perMass, perValue float64 }
+// A share prices a column's allowance: a pair may spend perMass + perNeed times
+// its need, for each unit of its |w|.
+type share struct{ perMass, perNeed float64 }
 
 // A smoothPair is settled from its centroids, with a value of K between lo and hi.
 type smoothPair struct {
@@ -82,7 +85,8 @@ func (s *summer) Inherit(q, parent tree.Node) {
 func (s *summer) Score(q tree.Node, pairs *traverse.Pairs) {
 	hi, lo := s.kernelBounds(q, pairs)
 	accounts, queries := s.accountsOf(q), s.join.Queries()
-	s.price(q, accounts, pairs, lo)
+	needs := s.needsOf(hi, lo)
+	s.price(q, accounts, pairs, lo, needs)
 	count, size := queries.Count(q), queries.Storage().Size(int(q))
 	pair := &s.pair
 	pair.Queries = series.Side{Node: int(q), Count: count, Leaf: count <= leafSize}
@@ -96,7 +100,7 @@ func (s *summer) Score(q tree.Node, pairs *traverse.Pairs) {
 			continue
 		}
 		pair.Near, pair.Far, pair.Hi = pairs.Near[i], pairs.Far[i], hi[i]
-		pair.Slack, pair.Lightest = s.affordable(r, lo[i])
+		pair.Slack, pair.Lightest = s.affordable(r, needs[i])
 		if s.settle(accounts, r, lo[i], hi[i], pair.Slack) {
 			pairs.Verdicts[i] = traverse.Done
 		} else if form := s.expand(accounts, r, lo[i], pair); form > series.Finer {
@@ -149,26 +153,43 @@ func (s *summer) evaluate(squared []float64) []float64 {
 	return squared[:n]
 }
 
-// price raises the lower bounds, and shares out each allowance: half by the
-// pairs' weights, and half by their own lower bounds.
-func (s *summer) price(q tree.Node, accounts []account, pairs *traverse.Pairs, lo []float64) {
+// needsOf says how much error each pair can put to use. One value of K is off by
+// a part of K. A series's error falls with distance only as the root of K.
+func (s *summer) needsOf(hi, lo []float64) []float64 {
+	if s.series == nil {
+		return lo
+	}
+	s.needs = memory.Resize(s.needs, len(hi))
+	copy(s.needs, hi)
+	cpu.Roots(s.needs)
+	return s.needs
+}
+
+// price raises the lower bounds, and shares out each allowance: a part by the
+// pairs' weights, and the rest by their needs.
+func (s *summer) price(q tree.Node, accounts []account, pairs *traverse.Pairs, lo, needs []float64) {
 	m := len(accounts)
 	for c := range accounts {
 		a, masses := &accounts[c], s.weights.mass[c:]
-		mass, lower := 0.0, 0.0
+		mass, kept, lower, need := 0.0, 0.0, 0.0, 0.0
 		for i, r := range pairs.Nodes {
 			mass += masses[int(r)*m]
 			lower += masses[int(r)*m] * lo[i]
+			need += masses[int(r)*m] * needs[i]
 		}
 		for _, r := range pairs.Kept {
-			mass += masses[int(r)*m]
+			kept += masses[int(r)*m]
 		}
 		if s.profile.Convex && lower > a.lower/1024 && s.join.Queries().Count(q) > leafSize {
 			a.lower = max(a.lower, a.settled+s.jensen(q, pairs.Nodes, c))
 		}
 		a.lower = max(a.lower, a.settled+lower)
-		half := s.allowance(c, a.lower, a.spent) / 2
-		s.shares[c] = share{ratio(half, mass), ratio(half, max(lower, a.lower-a.settled))}
+		// The nodes kept for later are the hard ones, and need as much as any.
+		if need += kept * slices.Max(needs); s.series == nil {
+			need = max(lower, a.lower-a.settled)
+		}
+		allowance := s.allowance(c, a.lower, a.spent)
+		s.shares[c] = share{ratio(0.3*allowance, mass+kept), ratio(0.7*allowance, need)}
 	}
 }
 
@@ -207,11 +228,11 @@ func ratio(a, b float64) float64 {
 
 // affordable returns the error in K that every column can afford for a node, and
 // the least weight that the node has in a column where it has any.
-func (s *summer) affordable(r tree.Node, lo float64) (slack, lightest float64) {
+func (s *summer) affordable(r tree.Node, need float64) (slack, lightest float64) {
 	slack, lightest = math.Inf(1), math.Inf(1)
 	for c, mass := range s.weights.mass[int(r)*len(s.shares):][:len(s.shares)] {
 		if mass > 0 {
-			slack, lightest = min(slack, s.shares[c].perMass+s.shares[c].perValue*lo), min(lightest, mass)
+			slack, lightest = min(slack, s.shares[c].perMass+s.shares[c].perNeed*need), min(lightest, mass)
 		}
 	}
 	return slack, lightest

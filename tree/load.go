@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/dualtree/dualtree/internal/flat"
 	"github.com/dualtree/dualtree/internal/parallel"
 )
 
@@ -65,7 +66,7 @@ func load[T Float](t *Tree, s source[T]) error {
 	} else {
 		storeOn(workers, t, s)
 	}
-	t.flat.Build(t.options.LeafSize, workers)
+	t.flat.Build(flat.Leaf{Points: t.options.LeafSize, Width: t.options.Resolution}, workers)
 	return nil
 }
 

@@ -25,6 +25,9 @@ type Options struct {
 	// LeafSize stops the build from splitting nodes of up to this many points. The
 	// default, 8, suits searches; more gives a quicker build and slower searches.
 	LeafSize int
+	// Resolution stops it from splitting nodes that are no wider than this. A sum of
+	// a smooth kernel loses nothing to a resolution well under its bandwidth.
+	Resolution float64
 }
 
 // A Tree is a kd-tree over a copy of some points. It does not change between
@@ -119,6 +122,8 @@ func configure(dim int, opts *Options) (*Tree, error) {
 		return nil, fmt.Errorf("%w: dimension %d is over %d", ErrTooLarge, dim, maxDim)
 	case o.Stride < dim:
 		return nil, fmt.Errorf("%w: stride %d is under the dimension, %d", ErrArgument, o.Stride, dim)
+	case !(o.Resolution >= 0):
+		return nil, fmt.Errorf("%w: resolution %g is not 0 or more", ErrArgument, o.Resolution)
 	case o.LeafSize < 0:
 		return nil, fmt.Errorf("%w: leaf size %d is negative", ErrArgument, o.LeafSize)
 	}

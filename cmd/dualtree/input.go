@@ -95,7 +95,7 @@ func (j *job) load(in *inputFlags, attributes ...attribute) (t trees, err error)
 	}
 	j.stats.Read = j.lap()
 
-	options := &tree.Options{Space: in.space(), Workers: j.workers()}
+	options := &tree.Options{Space: in.space(), Workers: j.workers(), Resolution: j.resolution}
 	t.source = reference.source
 	t.reference, err = reference.build(options)
 	if t.query = t.reference; err == nil && query != nil {

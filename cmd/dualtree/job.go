@@ -28,6 +28,8 @@ type job struct {
 	// plot is a figure to save with the result. Its path is set before load, which checks it.
 	plot atomicfile.File
 
+	resolution float64 // for the trees that load builds
+
 	stats    stats
 	lapStart time.Time
 	progress progress

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 
+	"github.com/dualtree/dualtree/density"
 	"github.com/dualtree/dualtree/kernel"
 )
 
@@ -26,6 +27,9 @@ Examples:
 func (c *sumCommand) Run(j *job) error {
 	if err := cmp.Or(checkBandwidth(c.Bandwidth), c.check(&c.inputFlags)); err != nil {
 		return err
+	}
+	if c.Kernel == density.Gaussian {
+		j.resolution = c.Bandwidth / 2
 	}
 	var weights matrix
 	t, err := j.load(&c.inputFlags, weights.from("--weights", c.Weights))

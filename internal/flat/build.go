@@ -22,19 +22,24 @@ type scratch struct {
 
 var scratches = sync.Pool{New: func() any { return new(scratch) }}
 
+// A Leaf limits the build: a node within either limit keeps its points in the order of their rows.
+type Leaf struct {
+	Points int
+	Width  float64
+}
+
 type place struct{ height, index int }
 
 type builder struct {
 	*Tree
 	scratch
-	leafSize int
-	queue    *parallel.Queue[place]
-	share    int // nodes of this many points offer their right child to other workers
+	leaf  Leaf
+	queue *parallel.Queue[place]
+	share int // nodes of this many points offer their right child to other workers
 }
 
-// Build puts the points into tree order and sets the rows and boxes. Nodes of up
-// to leafSize points keep their points in the order of their rows.
-func (t *Tree) Build(leafSize, workers int) {
+// Build puts the points into tree order and sets the rows and boxes.
+func (t *Tree) Build(leaf Leaf, workers int) {
 	t.clearEmptyNodes()
 	// Until the end, the last block is filled with points that every split sends right.
 	t.pad(func(int) float64 { return math.Inf(1) })
@@ -47,10 +52,10 @@ func (t *Tree) Build(leafSize, workers int) {
 
 	height, _ := t.Place(t.Lowest(t.Top, 0))
 	if workers = parallel.Workers(workers, t.Len, grain); workers == 1 {
-		b := builder{Tree: t, scratch: *s, leafSize: leafSize, share: math.MaxInt}
+		b := builder{Tree: t, scratch: *s, leaf: leaf, share: math.MaxInt}
 		b.build(height, 0)
 	} else {
-		t.buildOn(workers, height, s, leafSize)
+		t.buildOn(workers, height, s, leaf)
 	}
 	for ; height < t.Top; height++ {
 		t.merge(height+1, 0)
@@ -58,12 +63,12 @@ func (t *Tree) Build(leafSize, workers int) {
 	t.pad(func(axis int) float64 { return t.Column(axis)[t.Len-1] })
 }
 
-func (t *Tree) buildOn(workers, height int, s *scratch, leafSize int) {
+func (t *Tree) buildOn(workers, height int, s *scratch, leaf Leaf) {
 	share := max(2*grain, t.Len/(16*workers))
 	parallel.Run(workers, place{height, 0}, func(q *parallel.Queue[place]) func(place) {
 		return func(p place) {
 			start, _ := t.Span(p.height, p.index)
-			b := builder{t, scratch{s.values[start:], s.marks[start/Lanes:]}, leafSize, q, share}
+			b := builder{t, scratch{s.values[start:], s.marks[start/Lanes:]}, leaf, q, share}
 			b.build(p.height, p.index)
 		}
 	})
@@ -130,7 +135,7 @@ func (b *builder) build(height, index int) {
 	}
 	axis, width := b.Widest(node)
 	switch left := 2 * index; {
-	case end-start <= b.leafSize || width == 0:
+	case end-start <= b.leaf.Points || width <= b.leaf.Width:
 		b.enclose(height-1, left)
 		b.enclose(height-1, left+1)
 	case !b.Holds(height-1, left+1):

@@ -4,6 +4,9 @@
 package sweep
 
 import (
+	"math"
+	"slices"
+
 	"github.com/dualtree/dualtree/cpu"
 	"github.com/dualtree/dualtree/internal/flat"
 	"github.com/dualtree/dualtree/internal/memory"
@@ -47,7 +50,9 @@ type Sweep struct {
 	encloser Encloser
 	lists    [flat.MaxHeight / flat.Step][]int64 // by the height that they lead to
 	seeds    []int64
-	nodes    []int64
+	nodes    []int64        // that FromNodes starts from
+	listed   purego.Columns // their boxes
+	reached  []int64
 	inside   []int64
 }
 
@@ -91,16 +96,48 @@ func (s *Sweep) fromHeight(height int, nodes []tree.Node) {
 			}
 		}
 	}
-	s.seeds = s.seeds[:0]
-	for query := range s.Bound {
-		for _, index := range s.nodes {
-			s.seeds = append(s.seeds, int64(query)<<32|index)
+	for nodes := range slices.Chunk(s.nodes, chunk) {
+		groups := s.list(height, nodes)
+		s.seeds = s.seeds[:0]
+		for query := range s.Bound {
+			for group := range groups {
+				s.seeds = append(s.seeds, Visit(query, group))
+			}
 		}
-		if len(s.seeds) >= MaxVisits || query == len(s.Bound)-1 {
-			s.descend(height, s.seeds)
-			s.seeds = s.seeds[:0]
+		s.reached = memory.Resize(s.reached, MaxVisits)
+		for seeds := range slices.Chunk(s.seeds, chunk) {
+			reached := s.reached[:cpu.Descend(s.reached, seeds, &s.Probes, &s.listed, 0)]
+			s.count(len(seeds), len(reached))
+			for i, visit := range reached {
+				query, place := Unpack(visit)
+				reached[i] = Visit(query, int(nodes[place]))
+			}
+			s.descend(height, reached)
 		}
 	}
+}
+
+// list copies some nodes' boxes side by side, so that they too are tested eight at
+// a time. It returns the number of eights.
+func (s *Sweep) list(height int, nodes []int64) (groups int) {
+	boxes, groups := &s.Tree.Boxes, memory.Blocks(len(nodes))
+	flat.ResizeColumns(&s.listed, len(nodes), boxes.Count)
+	for c := range boxes.Count {
+		from, to := boxes.Data[c*boxes.Stride+s.Tree.Base[height]:], s.listed.Data[c*s.listed.Stride:][:groups*flat.Lanes]
+		for i := range to {
+			if i < len(nodes) {
+				to[i] = from[nodes[i]]
+			} else {
+				to[i] = math.Inf(1 - 2*(c%2)) // an empty box
+			}
+		}
+	}
+	return groups
+}
+
+func (s *Sweep) count(visits, kept int) {
+	s.Worker.Stats.Scores += int64(visits) * flat.Lanes
+	s.Worker.Stats.Prunes += int64(visits*flat.Lanes - kept)
 }
 
 func (s *Sweep) descend(height int, visits []int64) {
@@ -132,9 +169,7 @@ func (s *Sweep) expand(dst []int64, height int, visits []int64) []int64 {
 		n, enclosed = cpu.Enclose(dst, s.inside, visits, &s.Probes, &s.Tree.Boxes, s.Tree.Base[height])
 		s.encloser.Inside(height, s.inside[:enclosed])
 	}
-	scores := int64(len(visits)) * flat.Lanes
-	s.Worker.Stats.Scores += scores
-	s.Worker.Stats.Prunes += scores - int64(n)
+	s.count(len(visits), n)
 	return dst[:n]
 }
 

@@ -1,0 +1,84 @@
+package gauss
+
+import (
+	"math"
+
+	"github.com/dualtree/dualtree/hermite"
+	"github.com/dualtree/dualtree/internal/flat"
+	"github.com/dualtree/dualtree/internal/memory"
+	"github.com/dualtree/dualtree/internal/series"
+)
+
+// From 3-D up, an interpolation has so many terms that a large node does better
+// to reach its points through small pieces, each at the lower order that has the
+// same remainder on its smaller box. That adds the piece's remainder, and spreads
+// the node's by the Lebesgue constant. Quotes allow for both.
+const (
+	piecesFromDim = 3
+	pieceHeight   = 6
+	// wholeUpTo points, a node is not worth cutting up.
+	wholeUpTo = 2 * flat.Lanes << pieceHeight
+)
+
+func (e *expander) inPieces(points int) bool {
+	return e.chebyshev && e.dim >= piecesFromDim && points > wholeUpTo
+}
+
+// eachPiece covers a node's points with pieces. It gives do a piece's place among
+// them, its points, and an empty expansion for it, or nil if that would not pay.
+func (e *expander) eachPiece(t *flat.Tree, whole series.Expansion, do func(start int, points hermite.Points, piece *hermite.Expansion)) {
+	height, index := t.Place(whole.Node)
+	start, end := t.Span(height, index)
+	if !e.inPieces(end - start) {
+		do(0, e.pointsOf(t, whole.Node), nil)
+		return
+	}
+	for i := index << (height - pieceHeight); i < (index+1)<<(height-pieceHeight) && t.Holds(pieceHeight, i); i++ {
+		piece := series.Expansion{Node: t.Base[pieceHeight] + i}
+		for axis, p := range whole.Order[:e.dim] {
+			piece.Order[axis] = p
+			_, radius := span(t, whole.Node, axis)
+			_, smaller := span(t, piece.Node, axis)
+			logFactorial, _ := math.Lgamma(float64(p) + 1)
+			bits := logFactorial*math.Log2E/2 - float64(p)*math.Log2(radius*e.scale/math.Sqrt2)
+			if n := orderFor(radiusRows(), smaller*e.scale/2, 0, max(bits, 0)); n > 0 {
+				piece.Order[axis] = min(p, uint8(n))
+			}
+		}
+		from, to := t.Span(pieceHeight, i)
+		if float64(to-from)*(e.pointCost(whole.Order)-e.pointCost(piece.Order)) < e.translationCost(piece.Order, whole.Order) {
+			do(from-start, e.pointsOf(t, piece.Node), nil)
+			continue
+		}
+		e.piece = memory.Resize(e.piece, e.Size(piece.Order))
+		clear(e.piece)
+		piece.Coefficients = e.piece
+		e.pieceView = e.view(t, piece)
+		do(from-start, e.pointsOf(t, piece.Node), &e.pieceView)
+	}
+}
+
+func (e *expander) PointsToFar(far series.Expansion, weights []float64) {
+	whole := e.view(e.references, far)
+	e.eachPiece(e.references, far, func(start int, points hermite.Points, piece *hermite.Expansion) {
+		own := weights[start:][:len(points[0])]
+		if piece == nil {
+			must(e.transform.PointsToFar(&whole, points, own))
+			return
+		}
+		must(e.transform.PointsToFar(piece, points, own))
+		must(e.transform.FarToFar(&whole, piece))
+	})
+}
+
+func (e *expander) LocalToPoints(values []float64, local series.Expansion) {
+	whole := e.view(e.queries, local)
+	e.eachPiece(e.queries, local, func(start int, points hermite.Points, piece *hermite.Expansion) {
+		if piece == nil {
+			piece = &whole
+		} else {
+			must(e.transform.LocalToLocal(piece, &whole))
+		}
+		must(e.transform.EvalLocal(values[start:][:len(points[0])], piece, points))
+	})
+}
