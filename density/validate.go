@@ -47,7 +47,7 @@ func (s *smoother) tune(loss func(h float64) (float64, error)) (err error) {
 	case math.IsInf(least, 1):
 		return fmt.Errorf("%w: cross-validation finds no bandwidth that reaches from each point to another", ErrDegenerate)
 	case best == -octaves:
-		return fmt.Errorf("%w: cross-validation shrinks the bandwidth without end, as repeated points make it do", ErrDegenerate)
+		return fmt.Errorf("%w: cross-validation shrinks the bandwidth without end, as it does when points repeat", ErrDegenerate)
 	}
 	for near, far := best-1, best+1; math.Abs(far-near) > precision; {
 		if math.Abs(near-best) > math.Abs(far-best) {

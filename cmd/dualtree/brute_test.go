@@ -90,6 +90,11 @@ func TestSumsMatchBruteForce(t *testing.T) {
 	for name, profile := range map[string]func(u2 float64) float64{
 		"gaussian":     func(u2 float64) float64 { return math.Exp(-u2 / 2) },
 		"epanechnikov": func(u2 float64) float64 { return max(0, 1-u2) },
+		"tophat":       func(u2 float64) float64 { return max(0, math.Ceil(1-u2)) },
+		"biweight":     func(u2 float64) float64 { return math.Pow(max(0, 1-u2), 2) },
+		"linear":       func(u2 float64) float64 { return max(0, 1-math.Sqrt(u2)) },
+		"cosine":       func(u2 float64) float64 { return math.Sin(math.Pi / 2 * max(0, 1-math.Sqrt(u2))) },
+		"exponential":  func(u2 float64) float64 { return math.Exp(-math.Sqrt(u2)) },
 	} {
 		line := "sum --bandwidth 0.2 --kernel " + name + " " + sample
 		plain := result(t, line, "sum", len(points))

@@ -13,9 +13,9 @@ import (
 type kdeCommand struct {
 	inputFlags
 	smoothingFlags
-	Grid  []gridAxis `placeholder:"N|LO:HI:N" help:"Answer on a grid: N values over the data, or from LO to HI. Give one for all axes, or one for each."`
-	Plot  string     `placeholder:"FILE" help:"Also draw a 1-D or 2-D density to a .png or .svg file, over --grid if there is one."`
-	Scale string     `enum:"linear,log" default:"linear" placeholder:"linear|log" help:"The plot's scale of density (default: linear)."`
+	Grid  gridFlag `placeholder:"N|LO:HI:N,..." help:"Answer on a grid: N values over the data, or from LO to HI. Give one for all axes, or one for each."`
+	Plot  string   `placeholder:"FILE" help:"Also draw a 1-D or 2-D density to a .png or .svg file, over --grid if there is one."`
+	Scale string   `enum:"linear,log" default:"linear" placeholder:"linear|log" help:"The plot's scale of density (default: linear)."`
 }
 
 func (*kdeCommand) Help() string {
@@ -108,21 +108,35 @@ func (c *kdeCommand) grid(estimate *density.Estimator) density.Grid {
 	return grid
 }
 
+// A gridFlag splits itself, as kong would take a list's negative numbers for flags.
+type gridFlag []gridAxis
+
+func (g *gridFlag) UnmarshalText(text []byte) error {
+	for word := range strings.SplitSeq(string(text), ",") {
+		var a gridAxis
+		if err := a.parse(word); err != nil {
+			return err
+		}
+		*g = append(*g, a)
+	}
+	return nil
+}
+
 // A gridAxis is N or LO:HI:N.
 type gridAxis struct {
 	density.Axis
 	bounded bool
 }
 
-func (a *gridAxis) UnmarshalText(text []byte) error {
-	words := strings.Split(string(text), ":")
+func (a *gridAxis) parse(text string) error {
+	words := strings.Split(text, ":")
 	var badMin, badMax, badN error
 	if a.bounded = len(words) == 3; a.bounded {
 		a.Min, badMin = strconv.ParseFloat(words[0], 64)
 		a.Max, badMax = strconv.ParseFloat(words[1], 64)
-		text = []byte(words[2])
+		text = words[2]
 	}
-	a.N, badN = strconv.Atoi(string(text))
+	a.N, badN = strconv.Atoi(text)
 	if errors.Join(badMin, badMax, badN) != nil || a.N < 2 || a.bounded && !(a.Min < a.Max) {
 		return errors.New("each axis is N or LO:HI:N, with N at least 2 and LO under HI")
 	}

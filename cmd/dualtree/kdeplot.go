@@ -9,13 +9,22 @@ import (
 	"strconv"
 	"strings"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/dualtree/dualtree/density"
 	"github.com/dualtree/dualtree/internal/chart"
 	"github.com/dualtree/dualtree/tree"
 )
 
-// logRange is the ratio of the top of a logarithmic scale to its foot.
-const logRange = 1e4
+// logFloor returns the foot of a logarithmic scale, at least two decades under the
+// peak. The values beneath it make up a small share of their total.
+func logFloor(values []float64, share float64) float64 {
+	sorted := slices.Sorted(slices.Values(values))
+	totals := floats.CumSum(make([]float64, len(sorted)), sorted)
+	last := len(sorted) - 1
+	at, _ := slices.BinarySearch(totals, share*totals[last])
+	return min(sorted[at], sorted[last]/100)
+}
 
 // draw renders the plot now, so that a failure comes before any output.
 func (c *kdeCommand) draw(j *job, names []string, bandwidths []float64, s sampled) error {
@@ -28,7 +37,11 @@ func (c *kdeCommand) draw(j *job, names []string, bandwidths []float64, s sample
 		return fmt.Errorf("--plot: the density is 0 at every point of the grid; widen --bandwidth or change --grid")
 	}
 	if c.Scale == "log" {
-		level.Min, level.Scale = level.Max/logRange, chart.Log
+		share := 5e-3 // colours are few, and better spent where the mass is
+		if len(s.grid) == 1 {
+			share = 1e-5
+		}
+		level.Min, level.Scale = logFloor(values, share), chart.Log
 	}
 	radius := c.space().Radius()
 	if radius > 0 {

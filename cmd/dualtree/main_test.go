@@ -22,6 +22,7 @@ var files = map[string]string{
 	"off.csv":      "lat,lon\n0,0\n\n91,0\n",
 	"bad.csv":      "x,y\n1,2\n3,n/a\n",
 	"titled.csv":   "Survey\nx,y\n3,4\n",
+	"negative.csv": "x,w\n0,1\n1,-1\n",
 	"none.csv":     "x,y\n",
 }
 
@@ -63,6 +64,9 @@ func TestAnswersAndNotes(t *testing.T) {
 		{"sum --kernel epanechnikov --bandwidth 1 --weights v,W weighted.csv", "sum_1,sum_2 10,2 20,3", "columns x\n"},
 		{"sum --kernel epanechnikov --bandwidth 1 --weights 3 wide.txt bare.txt", "sum 7", ""},
 		{"sum --kernel epanechnikov --bandwidth 1 --leave-one-out line.csv", "sum 0 0 0", ""},
+		{"kde --kernel tophat --bandwidth 0.5 --columns 1 --grid -1:3:3 bare.txt", "point_1,log_density -1,-Inf 1,-Inf 3,0", "bandwidth 0.5\n"},
+		{"regress --kernel tophat --bandwidth 1 --values w,v weighted.csv", "value_1,value_2 2,10 3,20", "columns x\n"},
+		{"regress --kernel tophat --bandwidth 4 --values y --leave-one-out line.csv", "value 4 0 NaN", "reaches 1 of 3"},
 	} {
 		status, out, note := command(t.Context(), c.line)
 		if status != 0 || strings.Join(strings.Fields(out), " ") != c.out || !strings.Contains(note, c.note) {
@@ -97,6 +101,22 @@ func TestRefusals(t *testing.T) {
 			"sum --bandwidth 1 --weights m -":   `not a file, and standard input has no column "m"`,
 			"sum --bandwidth 1 --weights x,y -": "no column left",
 
+			"kde --bandwidth wide -":           "scott, silverman",
+			"kde --bandwidth -1 -":             "--bandwidth",
+			"kde --bandwidth 1,2,3 -":          "3 numbers",
+			"kde --bandwidth 1,0,0.5,1 -":      "symmetric",
+			"kde --bandwidth 1,2,2,1 -":        "positive definite",
+			"kde --weights w,v weighted.csv":   "one column",
+			"kde --grid 1:0:5 -":               "LO under HI",
+			"kde --grid 5,5,5 -":               "3 axes",
+			"kde --grid 5 - line.csv":          "query file",
+			"kde --plot p.gif -":               ".png or .svg",
+			"kde --plot p.png --stats p.png -": "both",
+			"kde --plot p.png wide.txt":        "--columns",
+			"regress line.csv":                 "--values",
+
+			"kde --latlon km --grid 0:91:2 places.csv": "latitude 91",
+
 			"sum --bandwidth 1 --leave-one-out - line.csv":                  "one file",
 			"sum --bandwidth 1 --weights weights.txt --stats weights.txt -": "overwrite",
 		},
@@ -110,6 +130,17 @@ func TestRefusals(t *testing.T) {
 			"knn -k 2000000000 -o o.npz line.csv":    "--max-gib",
 			"knn -k 1000 --max-gib 1e-6 line.csv":    "--max-gib",
 			"sum --bandwidth 1 --weights bare.txt -": "1 rows",
+
+			"kde --plot p.png bare.txt":                  "bare.txt: degenerate data: a bandwidth rule needs two points",
+			"kde line.csv":                               "give --bandwidth a number",
+			"kde --latlon flat places.csv":               "constant",
+			"kde --weights w negative.csv":               "negative.csv, line 3",
+			"kde --plot absent/p.png -":                  "cannot write",
+			"kde --bandwidth 1 --grid 1000000 -":         "too large",
+			"kde --bandwidth 1 --leave-one-out bare.txt": "two points",
+			"regress --values y none.csv":                "no points",
+
+			"kde --kernel linear --bandwidth 1 --grid 50:60:2 --plot p.png -": "0 at every point",
 		},
 	} {
 		for line, want := range cases {
@@ -162,7 +193,7 @@ func TestStats(t *testing.T) {
 }
 
 func TestHelpShowsExamples(t *testing.T) {
-	for _, name := range []string{"", "knn", "count", "sum"} {
+	for _, name := range []string{"", "knn", "count", "sum", "kde", "regress"} {
 		status, out, _ := command(t.Context(), name+" --help")
 		if _, examples, _ := strings.Cut(out, "Examples"); status != 0 || !strings.Contains(examples, "dualtree "+name) {
 			t.Errorf("%s: status %d\n%s", name, status, out)
