@@ -4,8 +4,6 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/dualtree/dualtree/cpu"
 	"github.com/dualtree/dualtree/internal/flat"
 	"github.com/dualtree/dualtree/internal/memory"
@@ -25,6 +23,9 @@ type leaf struct {
 	visits    []int64
 	spans     []int64
 	sparse    []tree.Node
+	blocks    []tree.Node // of the references summed densely
+	ranges    purego.Ranges
+	queries   purego.Columns
 	tile      [tileVisits * flat.Lanes]float64
 
 	limits, trials []float64
@@ -36,10 +37,6 @@ const (
 	cachedPoints = 2048
 	// bankVisits limits a run of plain additions to what rounding allows for.
 	bankVisits = 512
-	// longestSpan and spansAtOnce do the same for dense sums.
-	longestSpan, spansAtOnce = 256, 32
-	// denseReach is how far past the cutoff, in squared distance, dense sums still win.
-	denseReach = 1.1
 )
 
 func (s *summer) openLeaf(q tree.Node, weights *purego.Columns) *leaf {
@@ -93,54 +90,6 @@ func (s *summer) Base(q tree.Node, references []tree.Node) {
 			values[i] = a.value + l.sum(c, i)
 		}
 	}
-}
-
-// raiseSeeds takes the first column's sums as its lower bounds, if they are sums of |w| K.
-func (s *summer) raiseSeeds() {
-	if l, w := &s.leaf, &s.weights; &w.signed.Data[0] == &w.magnitude.Data[0] {
-		for i, seed := range s.job.values.Data[l.start:][:l.n] {
-			s.job.values.Data[l.start+i] = max(seed, l.sum(0, i))
-		}
-	}
-}
-
-// sumDense sums, pair by pair, the references that are mostly within the cutoffs
-// anyway. That costs less than sweeping them. It returns the others.
-func (s *summer) sumDense(q tree.Node, references []tree.Node) []tree.Node {
-	l, queries, t := &s.leaf, s.join.Queries().Storage(), s.sweep.Tree
-	if s.profile.Dense == nil || l.weights.Count > 1 || l.n%flat.Lanes != 0 {
-		return references
-	}
-	cutoff := floats.Sum(s.sweep.Bound) / float64(l.n)
-	l.spans, l.sparse = l.spans[:0], l.sparse[:0]
-	for _, r := range references {
-		// The mean squared distance, were the points spread evenly through the boxes.
-		typical := 0.0
-		for axis := range t.Points.Count {
-			lo, hi := t.Box(int(r), axis)
-			qLo, qHi := queries.Box(int(q), axis)
-			apart := (lo - qLo) + (hi - qHi)
-			typical += apart*apart/4 + ((hi-lo)*(hi-lo)+(qHi-qLo)*(qHi-qLo))/12
-		}
-		if typical > max(denseReach, s.profile.DenseReach)*cutoff || s.holdsSelf(q, r) {
-			l.sparse = append(l.sparse, r)
-			continue
-		}
-		for start, end := s.references.Span(r); start < end; start += longestSpan {
-			l.spans = append(l.spans, int64(start), int64(min(start+longestSpan, end)))
-		}
-	}
-	for spans := range slices.Chunk(l.spans, 2*spansAtOnce) {
-		if s.sweep.Worker.Stopped() {
-			break
-		}
-		s.profile.Dense(l.sums, spans, &s.sweep.Points, &t.Points, l.weights.Data)
-		l.bank()
-		for i := 0; i < len(spans); i += 2 {
-			s.sweep.Worker.Stats.Pairs += (spans[i+1] - spans[i]) * int64(l.n)
-		}
-	}
-	return l.sparse
 }
 
 // setCutoffs gives each query a squared distance past which K is so small that

@@ -69,7 +69,7 @@ func (s *summer) Finish() {
 	if s.series != nil {
 		s.plan.submit(s.queue)
 	}
-	s.job, s.leaf.weights, s.series, s.queue = nil, nil, nil, nil
+	s.job, s.leaf.weights, s.leaf.queries.Data, s.series, s.queue = nil, nil, nil, nil, nil
 	s.sweep.Bind(nil, nil, nil)
 	summers.Put(s)
 }
