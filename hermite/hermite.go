@@ -49,7 +49,7 @@ func (o Order) Size() int {
 			size, last = min(size*max(last, 1), maxSize), int(p)
 		}
 	}
-	return size * padded(last)
+	return min(size*padded(last), maxSize)
 }
 
 func padded(n int) int { return (n + lanes - 1) &^ (lanes - 1) }
@@ -99,7 +99,7 @@ func New(dim int, h float64) (*Transform, error) {
 
 func (t *Transform) check(expansions ...*Expansion) error {
 	for _, e := range expansions {
-		if e == nil || !t.within(e.Order, nil) {
+		if e == nil || t.dim == 0 || !t.within(e.Order, nil) {
 			return fmt.Errorf("%w: an expansion needs an order from 1 to %d on just %d axes", ErrShape, MaxOrder, t.dim)
 		}
 		if size := e.Order.Size(); size >= maxSize || len(e.Coefficients) < size {

@@ -11,7 +11,7 @@ import (
 // FarToFar adds src, moved to dst's centre, to dst. That is as good as adding
 // src's sources to dst, as long as src's order is at least dst's.
 func (t *Transform) FarToFar(dst, src *Expansion) error {
-	if err := t.check(dst, src); err != nil {
+	if err := t.checkMove(dst, src); err != nil {
 		return err
 	}
 	for axis := range t.dim {
@@ -24,13 +24,28 @@ func (t *Transform) FarToFar(dst, src *Expansion) error {
 // LocalToLocal adds src, moved to dst's centre, to dst. That loses nothing, as
 // long as dst's order is at least src's.
 func (t *Transform) LocalToLocal(dst, src *Expansion) error {
-	if err := t.check(dst, src); err != nil {
+	if err := t.checkMove(dst, src); err != nil {
 		return err
 	}
 	for axis := range t.dim {
 		t.family.shift(&t.matrices[axis], src, dst, axis, localSide)
 	}
 	t.translate(dst.Coefficients, dst.Order, t.family.used(dst, common(dst.Order, src.Order)), src, src.Order)
+	return nil
+}
+
+// checkMove also limits the stages between two expansions, which can be far larger than either.
+func (t *Transform) checkMove(dst, src *Expansion) error {
+	if err := t.check(dst, src); err != nil {
+		return err
+	}
+	between := dst.Order
+	for axis, p := range src.Order[:t.dim] {
+		between[axis] = max(between[axis], p)
+	}
+	if between.Size() >= maxSize {
+		return fmt.Errorf("%w: too many terms between orders %v and %v", ErrShape, src.Order, dst.Order)
+	}
 	return nil
 }
 
@@ -58,7 +73,7 @@ func (t *Transform) FarToLocal(local *Expansion, translations ...Translation) er
 	}
 	for i := range translations {
 		each := &translations[i]
-		if err := t.check(each.From); err != nil {
+		if err := t.checkMove(local, each.From); err != nil {
 			return err
 		}
 		if !t.within(each.Far, each.From) || !t.within(each.Local, local) {
