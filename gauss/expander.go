@@ -27,7 +27,7 @@ type expander struct {
 }
 
 // maxOrders keeps the largest expansion in each dimension to a few megabytes.
-var maxOrders = [hermite.MaxDim]struct{ taylor, chebyshev int }{{48, 48}, {48, 32}, {48, 20}, {24, 12}, {12, 8}, {8, 8}, {6, 6}, {5, 5}}
+var maxOrders = [hermite.MaxDim]struct{ taylor, chebyshev int }{{48, 48}, {48, 32}, {48, 22}, {24, 12}, {12, 8}, {8, 8}, {6, 6}, {5, 5}}
 
 func newExpander(h, tolerance float64, queries, references *flat.Tree) series.Series {
 	dim := references.Points.Count
@@ -59,11 +59,11 @@ func must(err error) {
 	}
 }
 
-// span returns the centre and half-width of a node's box along an axis.
-func span(t *flat.Tree, node, axis int) (centre, radius float64) {
+// span returns the low end and half-width of a node's box along an axis. Their sum
+// is never formed: about a rounded centre, a box could stick out of its parent's.
+func span(t *flat.Tree, node, axis int) (lo, radius float64) {
 	lo, hi := t.Box(node, axis)
-	centre = (lo + hi) / 2
-	return centre, max(hi-centre, centre-lo)
+	return lo, (hi - lo) / 2
 }
 
 func (e *expander) view(t *flat.Tree, x series.Expansion) hermite.Expansion {
@@ -71,6 +71,7 @@ func (e *expander) view(t *flat.Tree, x series.Expansion) hermite.Expansion {
 	for axis := range e.dim {
 		v.Centre[axis], v.Radius[axis] = span(t, x.Node, axis)
 	}
+	v.Offset = v.Radius
 	return v
 }
 

@@ -34,13 +34,22 @@ func (e *expander) fit(quote *series.Quote, g *geometry, pair *series.Pair, need
 		}
 		quote.Far[axis], quote.Local[axis] = uint8(p), uint8(q)
 	}
+	return e.rounding(table, quote, g, pair) <= pair.Slack/4
+}
+
+// exponentRoundings bounds the roundings in a Gaussian's exponent: six in an offset,
+// which count twice, and three in squaring it and changing its base.
+const exponentRoundings = 16
+
+// rounding bounds the rounding error in K of a quote.
+func (e *expander) rounding(table *[rows]radiusRow, quote *series.Quote, g *geometry, pair *series.Pair) float64 {
 	// An expansion may be shifted once for each level below its node.
-	levels := bits.Len(uint(largest-1) / 64)
+	levels := bits.Len(uint(max(pair.Queries.Count, pair.References.Count)-1) / 64)
 	exponent := min(pair.Far*e.scale*e.scale, 800)
 	if e.chebyshev {
-		return pair.Hi*interpolationRounding(e.dim, levels, exponent) <= pair.Slack/4
+		return pair.Hi * interpolationRounding(e.dim, levels, exponent)
 	}
-	return e.seriesRounding(table, quote, g, levels, exponent) <= log2Below(pair.Slack/4)
+	return math.Exp2(e.seriesRounding(table, quote, g, levels, exponent))
 }
 
 // tailGap is where tailOrder starts to be worth trying.
@@ -98,7 +107,7 @@ func (e *expander) seriesRounding(table *[rows]radiusRow, quote *series.Quote, g
 		}
 		size, degrees = size+growth(table, radius, distance), degrees+int(quote.Far[axis])+int(quote.Local[axis])
 	}
-	return size + log2Above(float64(128+(4+levels)*degrees)+8*exponent) - 53
+	return size + log2Above(float64(128+(4+levels)*degrees)+exponentRoundings*exponent) - 53
 }
 
 // interpolationRounding bounds the rounding error of interpolation, relative to K(near).
@@ -110,7 +119,7 @@ func (e *expander) seriesRounding(table *[rows]radiusRow, quote *series.Quote, g
 // just a further weight in the box, which counts for no more than 1.5 K(near).
 func interpolationRounding(dim, levels int, exponent float64) float64 {
 	c := &interpolationConstants[dim-1]
-	return 0x1p-53 * (c.across*(96+c.degrees+8*exponent) + 3*c.shift*(64+5*c.degrees*float64(levels+2)))
+	return 0x1p-53 * (c.across*(96+c.degrees+exponentRoundings*exponent) + 3*c.shift*(64+5*c.degrees*float64(levels+2)))
 }
 
 var interpolationConstants = func() (table [hermite.MaxDim]struct{ across, shift, degrees, pieceBits float64 }) {

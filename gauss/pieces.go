@@ -9,15 +9,15 @@ import (
 	"github.com/dualtree/dualtree/internal/series"
 )
 
-// From 3-D up, an interpolation has so many terms that a large node does better
+// From 2-D up, an interpolation has so many terms that a large node does better
 // to reach its points through small pieces, each at the lower order that has the
 // same remainder on its smaller box. That adds the piece's remainder, and spreads
 // the node's by the Lebesgue constant. Quotes allow for both.
 const (
-	piecesFromDim = 3
-	pieceHeight   = 6
+	piecesFromDim = 2
+	pieceHeight   = 5
 	// wholeUpTo points, a node is not worth cutting up.
-	wholeUpTo = 2 * flat.Lanes << pieceHeight
+	wholeUpTo = 4 * flat.Lanes << pieceHeight
 )
 
 func (e *expander) inPieces(points int) bool {

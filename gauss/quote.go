@@ -62,6 +62,15 @@ func (e *expander) translationCost(from, to series.Order) float64 {
 	return float64(200+100*e.dim+matrices) + float64(work)*perFMA
 }
 
+// raised guesses the order that a translation will run at. An interpolation takes
+// the highest that any of its node's pairs needs.
+func (e *expander) raised(o series.Order) series.Order {
+	for axis := 0; axis < e.dim && e.chebyshev; axis++ {
+		o[axis] += o[axis] / 5
+	}
+	return o
+}
+
 // partners is about how many nodes of its own size a node interacts with.
 func (e *expander) partners() float64 { return [...]float64{4, 16, 50, 100}[min(e.dim, 4)-1] }
 
@@ -76,18 +85,23 @@ func (e *expander) measure(g *geometry, p *series.Pair, bits float64) (reached f
 	for axis := range e.dim {
 		q, local := span(e.queries, p.Queries.Node, axis)
 		r, far := span(e.references, p.References.Node, axis)
-		g.local[axis], g.far[axis], g.apart[axis] = local*e.scale, far*e.scale, math.Abs(q-r)*e.scale
+		g.local[axis], g.far[axis], g.apart[axis] = local*e.scale, far*e.scale, math.Abs((q-r)+(local-far))*e.scale
 		g.gap[axis] = max(0, g.apart[axis]-g.local[axis]-g.far[axis])
 		reached *= reach / max(reach, g.local[axis]+g.far[axis])
 	}
 	return reached
 }
 
-// Quote implements [series.Series].
+// bitsPerAxis is the accuracy that a pair needs along each axis.
 //
 // The slack is a fraction f of K(near), under a half. If each of the D axes is
 // right to 0.6 f/D of its own factor of K(near), their product is right to 3/4 of
 // the slack. The last quarter is for rounding.
+func (e *expander) bitsPerAxis(p *series.Pair) float64 {
+	return log2Above(p.Hi/p.Slack) + log2Above(float64(e.dim)/0.6)
+}
+
+// Quote implements [series.Series].
 func (e *expander) Quote(p *series.Pair) (best series.Quote) {
 	queries, references := float64(p.Queries.Count), float64(p.References.Count)
 	// Smaller errors than these could be swamped by coefficients that underflow.
@@ -95,9 +109,8 @@ func (e *expander) Quote(p *series.Pair) (best series.Quote) {
 		return best
 	}
 	var g geometry
-	bits := log2Above(p.Hi / p.Slack)
-	cheapest := queries * references * e.pairCost * e.measure(&g, p, bits)
-	bits += log2Above(float64(e.dim) / 0.6)
+	cheapest := queries * references * e.pairCost * e.measure(&g, p, log2Above(p.Hi/p.Slack))
+	bits := e.bitsPerAxis(p)
 
 	// An expansion's cost is shared between all the pairs that use it.
 	farShare := references / min(e.partners(), float64(e.queries.Len)/queries)
@@ -108,20 +121,22 @@ func (e *expander) Quote(p *series.Pair) (best series.Quote) {
 	if cheapest < 500 {
 		return best
 	}
+	// Far-field expansions are all held at once. This keeps them to the size of the tree.
+	room := max(2, 3e5/float64(e.references.Len))
 	for form := series.FarToLocal; form <= series.PointsToLocal; form++ {
 		// Splitting the side that goes point by point might yet allow a translation.
 		if form == series.FarToPoints && !p.Queries.Leaf || form == series.PointsToLocal && !p.References.Leaf {
 			continue
 		}
 		quote := series.Quote{Form: form, Error: p.Slack}
-		if !e.fit(&quote, &g, p, bits) {
+		if !e.fit(&quote, &g, p, bits) || form != series.PointsToLocal && float64(e.Size(quote.Far)) > room*references {
 			continue
 		}
 		var work, farPoint, localPoint float64
 		switch form {
 		case series.FarToLocal:
 			farPoint, localPoint = e.pointCost(quote.Far), e.pointCost(quote.Local)
-			work = e.translationCost(quote.Far, quote.Local)
+			work = e.translationCost(e.raised(quote.Far), e.raised(quote.Local))
 		case series.FarToPoints:
 			farPoint = e.pointCost(quote.Far)
 			work = 200 + queries*(farPoint+e.hermiteCost(quote.Far))
@@ -130,8 +145,8 @@ func (e *expander) Quote(p *series.Pair) (best series.Quote) {
 			work = 200 + references*(localPoint+e.hermiteCost(quote.Local))
 		}
 		// Halving a node cuts its cost a point by about a fifth, and more than doubles the rest.
-		if !p.References.Leaf && farPoint > cheapPoint && farPoint*farShare > 8*work ||
-			!p.Queries.Leaf && localPoint > cheapPoint && localPoint*localShare > 8*work {
+		if !p.References.Leaf && farPoint > cheapPoint && farPoint*farShare > 25*work ||
+			!p.Queries.Leaf && localPoint > cheapPoint && localPoint*localShare > 25*work {
 			return series.Quote{Form: series.Finer}
 		}
 		if cost := work + farPoint*farShare + localPoint*localShare; cost < cheapest {

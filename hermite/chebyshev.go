@@ -87,7 +87,7 @@ func (c *chebyshev) used(e *Expansion, _ Order) Order { return e.Order }
 // and makes m a table with a column for each node of from.
 func (c *chebyshev) place(m *matrix, e, from *Expansion, axis int, unit float64) (purego.Columns, []float64) {
 	nodes := grids()[e.Order[axis]].nodes
-	x, offset := c.nodes[:padded(len(nodes))], e.Centre[axis]-from.Centre[axis]
+	x, offset := c.nodes[:padded(len(nodes))], e.from(from, axis)
 	clear(x[len(nodes):])
 	for i, z := range nodes {
 		x[i] = (offset + e.Radius[axis]*z) * unit

@@ -80,7 +80,7 @@ func (t *taylor) used(_ *Expansion, order Order) Order { return order }
 func (t *taylor) shift(m *matrix, parent, child *Expansion, axis int, s side) {
 	m.data, m.origin, m.step = memory.Resize(m.data, 2*MaxOrder+lanes), MaxOrder, -1
 	clear(m.data)
-	offset, term := float64(s)*(child.Centre[axis]-parent.Centre[axis])*t.scale, 1.0
+	offset, term := float64(s)*child.from(parent, axis)*t.scale, 1.0
 	for n := range int(parent.Order[axis]) {
 		m.data[MaxOrder+n*int(s)] = term
 		term *= offset * inverses[n]
@@ -94,7 +94,7 @@ func (t *taylor) across(matrices *[MaxDim]matrix, local *Expansion, translations
 	for i := range translations {
 		each := &translations[i]
 		for axis := range t.dim {
-			offsets[i*t.dim+axis] = (local.Centre[axis] - each.From.Centre[axis]) * t.scale
+			offsets[i*t.dim+axis] = local.from(each.From, axis) * t.scale
 			degrees = max(degrees, int(each.Far[axis]+each.Local[axis])-1)
 		}
 	}

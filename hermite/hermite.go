@@ -57,8 +57,11 @@ func padded(n int) int { return (n + lanes - 1) &^ (lanes - 1) }
 // An Expansion is a far-field or a local series. Operations add to it, so start
 // with zeros.
 type Expansion struct {
-	Centre [MaxDim]float64
-	// Radius holds the half-widths of a box about the centre. Only [NewChebyshev] needs it.
+	// The centre is Centre + Offset, a sum that is never rounded. With a corner and
+	// the half-widths there, even a box that is a few floats wide has its true centre.
+	Centre, Offset [MaxDim]float64
+	// Radius holds the half-widths of a box about the centre. Only [NewChebyshev]
+	// needs it, and there a shift's smaller box must lie within its larger one.
 	Radius [MaxDim]float64
 	Order  Order
 	// Coefficients holds Order.Size() values: row-major, with the last axis
@@ -71,6 +74,11 @@ func NewExpansion(centre []float64, order Order) *Expansion {
 	e := &Expansion{Order: order, Coefficients: make([]float64, order.Size())}
 	copy(e.Centre[:], centre)
 	return e
+}
+
+// from returns how far the centre lies past another's, along an axis.
+func (e *Expansion) from(other *Expansion, axis int) float64 {
+	return (e.Centre[axis] - other.Centre[axis]) + (e.Offset[axis] - other.Offset[axis])
 }
 
 // A Transform holds a bandwidth, and room to work in. It serves one goroutine.

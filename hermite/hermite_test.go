@@ -80,7 +80,7 @@ func empty(e *hermite.Expansion, more uint8) *hermite.Expansion {
 func inner(e *hermite.Expansion) *hermite.Expansion {
 	out := empty(e, 1)
 	for axis, r := range e.Radius {
-		out.Centre[axis], out.Radius[axis] = e.Centre[axis]+r*(0.4-0.7*float64(axis%2)), r*0.6
+		out.Offset[axis], out.Radius[axis] = r*(0.4-0.7*float64(axis%2)), r*0.6
 	}
 	return out
 }
@@ -89,7 +89,7 @@ func pointsIn(e *hermite.Expansion, n int, place func(i, axis int) float64) (p h
 	for axis := 0; e.Order[axis] > 0; axis++ {
 		p = append(p, make([]float64, n))
 		for i := range n {
-			p[axis][i] = e.Centre[axis] + e.Radius[axis]*place(i, axis)
+			p[axis][i] = e.Centre[axis] + e.Offset[axis] + e.Radius[axis]*place(i, axis)
 		}
 	}
 	return p

@@ -61,7 +61,7 @@ func (t *Transform) checkPoints(e *Expansion, order Order, points Points, n int)
 // blocks. They are the expansion's own points if inside is set.
 func (t *Transform) tabulate(e *Expansion, order Order, points Points, start, end int, inside bool, s side) {
 	for axis, column := range points {
-		table, centre := &t.tables[axis], e.Centre[axis]
+		table, centre, offset := &t.tables[axis], e.Centre[axis], e.Offset[axis]
 		table.Stride, table.Count = stride, int(t.family.used(e, order)[axis])
 		scale := t.scale
 		if inside {
@@ -72,7 +72,7 @@ func (t *Transform) tabulate(e *Expansion, order Order, points Points, start, en
 		x := t.offsets[:padded(end-start)]
 		clear(x[end-start:])
 		for i, value := range column[start:end] {
-			x[i] = (value - centre) * scale
+			x[i] = (value - centre - offset) * scale
 		}
 		if inside {
 			t.family.inside(table, x)
