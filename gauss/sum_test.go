@@ -136,6 +136,19 @@ func TestWeightAtACorner(t *testing.T) {
 	}
 }
 
+// The centroids of a ring's nodes are far nearer its middle than their points are,
+// so K at a centroid is no lower bound.
+func TestQueriesInsideARing(t *testing.T) {
+	ring := uniform(3000, 2)
+	for i := range ring.Len() {
+		row := ring.Row(i)
+		row[0], row[1] = math.Sincos(2 * math.Pi * row[0])
+	}
+	for _, h := range []float64{0.1, 0.3} {
+		check(t, oracle.Cross(moved(uniform(300, 2), 0.05, 0), ring, 0), h, kernel.Options{}, 100, 0.1, 1e-4)
+	}
+}
+
 // A box that is an odd number of floats wide has its centre between two of them.
 func TestBoxesAFewFloatsWide(t *testing.T) {
 	const n, ulp = 70000, 0x1p-52
@@ -143,9 +156,14 @@ func TestBoxesAFewFloatsWide(t *testing.T) {
 	for i := range n - 100 {
 		p.Data[i] = 0.5 + ulp/2*float64(r.IntN(3))
 	}
-	for _, h := range []float64{0.1, 0.15, 0.3} {
-		check(t, oracle.Cross(uniform(n/10, 1), p, 0), h, kernel.Options{}, 5, 1e-5, 1e-7, 1e-12)
-		check(t, oracle.Cross(p, uniform(n/10, 1), 0), h, kernel.Options{}, 50, 1e-5, 1e-7, 1e-12)
+	for i := n - 100; i < n; i++ {
+		p.Data[i] = 0.5 + p.Data[i]/2
+	}
+	others := uniform(n/10, 1)
+	for _, c := range []oracle.Case{oracle.Cross(others, p, 0), oracle.Cross(p, others, 0)} {
+		for _, h := range []float64{0.08, 0.12, 0.2} {
+			check(t, c, h, kernel.Options{}, 10, 1e-5, 1e-7, 1e-12)
+		}
 	}
 	for _, width := range []float64{2, 3, 7} {
 		c := oracle.Cross(moved(uniform(n, 1), width*ulp, 1+9*ulp), moved(uniform(n/10, 1), width*ulp, 1), 0)
