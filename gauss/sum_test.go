@@ -139,13 +139,13 @@ func TestWeightAtACorner(t *testing.T) {
 // The centroids of a ring's nodes are far nearer its middle than their points are,
 // so K at a centroid is no lower bound.
 func TestQueriesInsideARing(t *testing.T) {
-	ring := uniform(3000, 2)
+	ring := uniform(4096, 2)
 	for i := range ring.Len() {
 		row := ring.Row(i)
 		row[0], row[1] = math.Sincos(2 * math.Pi * row[0])
 	}
-	for _, h := range []float64{0.1, 0.3} {
-		check(t, oracle.Cross(moved(uniform(300, 2), 0.05, 0), ring, 0), h, kernel.Options{}, 100, 0.1, 1e-4)
+	for _, h := range []float64{0.05, 0.2} {
+		check(t, oracle.Cross(moved(uniform(300, 2), 0.005, 0), ring, 0), h, kernel.Options{}, 100, 0.1, 1e-4)
 	}
 }
 
