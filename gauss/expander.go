@@ -27,7 +27,7 @@ type expander struct {
 }
 
 // maxOrders keeps the largest expansion in each dimension to a few megabytes.
-var maxOrders = [hermite.MaxDim]struct{ taylor, chebyshev int }{{48, 48}, {48, 32}, {48, 22}, {24, 12}, {12, 8}, {8, 8}, {6, 6}, {5, 5}}
+var maxOrders = [hermite.MaxDim]struct{ taylor, chebyshev int }{{48, 48}, {48, 32}, {48, 32}, {24, 12}, {12, 8}, {8, 8}, {6, 6}, {5, 5}}
 
 func newExpander(h, tolerance float64, queries, references *flat.Tree) series.Series {
 	dim := references.Points.Count
@@ -40,7 +40,7 @@ func newExpander(h, tolerance float64, queries, references *flat.Tree) series.Se
 	}
 	// Interpolation needs far fewer terms, but its rounding must fit in the small
 	// part of the tolerance that one pair gets.
-	const typicalLevels, typicalPart = 4, 0x1p-10
+	const typicalLevels, typicalPart = 4, 0x1p-9
 	build := hermite.New
 	e.maxOrder = maxOrders[dim-1].taylor
 	if e.chebyshev = interpolationRounding(dim, typicalLevels, 0) < typicalPart*tolerance; e.chebyshev {

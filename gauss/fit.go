@@ -47,6 +47,8 @@ func (e *expander) rounding(table *[rows]radiusRow, quote *series.Quote, g *geom
 	levels := bits.Len(uint(max(pair.Queries.Count, pair.References.Count)-1) / 64)
 	exponent := min(pair.Far*e.scale*e.scale, 800)
 	if e.chebyshev {
+		// An error in an offset x counts for x K(x), which is under (near + 1) K(near).
+		exponent = min(exponent, math.Sqrt(pair.Far)*e.scale*(math.Sqrt(pair.Near)*e.scale+1))
 		return pair.Hi * interpolationRounding(e.dim, levels, exponent)
 	}
 	return math.Exp2(e.seriesRounding(table, quote, g, levels, exponent))
@@ -112,14 +114,14 @@ func (e *expander) seriesRounding(table *[rows]radiusRow, quote *series.Quote, g
 
 // interpolationRounding bounds the rounding error of interpolation, relative to K(near).
 //
-// Lagrange's polynomials are computed as products, so each has a small relative
-// error, and along an axis their magnitudes add up to at most the Lebesgue constant.
+// Lagrange's polynomials are computed as products, so each has a relative error
+// of three roundings a degree, and along an axis their magnitudes add up to at most the Lebesgue constant.
 // A translation rounds terms that are spread so along both sides' axes. An error
 // made in a shift is spread along one side's, and one more; from there on it is
 // just a further weight in the box, which counts for no more than 1.5 K(near).
 func interpolationRounding(dim, levels int, exponent float64) float64 {
 	c := &interpolationConstants[dim-1]
-	return 0x1p-53 * (c.across*(96+c.degrees+exponentRoundings*exponent) + 3*c.shift*(64+5*c.degrees*float64(levels+2)))
+	return 0x1p-53 * (c.across*(96+c.degrees+exponentRoundings*exponent) + 3*c.shift*(64+4*c.degrees*float64(levels+2)))
 }
 
 var interpolationConstants = func() (table [hermite.MaxDim]struct{ across, shift, degrees, pieceBits float64 }) {

@@ -79,15 +79,23 @@ type geometry struct {
 	far, local, apart, gap [hermite.MaxDim]float64 // half-widths, and distances between centres and boxes
 }
 
+// measure fills in g, and guesses what part of all the pairs a direct sum would cost.
 func (e *expander) measure(g *geometry, p *series.Pair, bits float64) (reached float64) {
-	// Only the references within this reach of a query would be summed directly.
+	// Only the pairs within this reach, past the gap, would be summed directly.
 	reach, reached := math.Sqrt(bits*math.Ln2), 1.0
+	var mean, variance float64 // of their squared distances, were the points spread evenly
 	for axis := range e.dim {
 		q, local := span(e.queries, p.Queries.Node, axis)
 		r, far := span(e.references, p.References.Node, axis)
 		g.local[axis], g.far[axis], g.apart[axis] = local*e.scale, far*e.scale, math.Abs((q-r)+(local-far))*e.scale
-		g.gap[axis] = max(0, g.apart[axis]-g.local[axis]-g.far[axis])
+		g.gap[axis] = max(0, (q-r)-2*far, (r-q)-2*local) * e.scale
 		reached *= reach / max(reach, g.local[axis]+g.far[axis])
+		spread, apart := (g.local[axis]*g.local[axis]+g.far[axis]*g.far[axis])/3, g.apart[axis]*g.apart[axis]
+		mean, variance = mean+apart+spread, variance+(4*apart+spread)*spread
+	}
+	if beyond := mean - reach*reach - p.Near*e.scale*e.scale; beyond > 0 {
+		z := 1 + beyond/math.Sqrt(variance)
+		reached = min(reached, max(0.3, 1.25/(z*z*z)))
 	}
 	return reached
 }
@@ -121,15 +129,13 @@ func (e *expander) Quote(p *series.Pair) (best series.Quote) {
 	if cheapest < 500 {
 		return best
 	}
-	// Far-field expansions are all held at once. This keeps them to the size of the tree.
-	room := max(2, 3e5/float64(e.references.Len))
 	for form := series.FarToLocal; form <= series.PointsToLocal; form++ {
 		// Splitting the side that goes point by point might yet allow a translation.
 		if form == series.FarToPoints && !p.Queries.Leaf || form == series.PointsToLocal && !p.References.Leaf {
 			continue
 		}
 		quote := series.Quote{Form: form, Error: p.Slack}
-		if !e.fit(&quote, &g, p, bits) || form != series.PointsToLocal && float64(e.Size(quote.Far)) > room*references {
+		if !e.fit(&quote, &g, p, bits) {
 			continue
 		}
 		var work, farPoint, localPoint float64
@@ -137,6 +143,9 @@ func (e *expander) Quote(p *series.Pair) (best series.Quote) {
 		case series.FarToLocal:
 			farPoint, localPoint = e.pointCost(quote.Far), e.pointCost(quote.Local)
 			work = e.translationCost(e.raised(quote.Far), e.raised(quote.Local))
+			if e.dim >= 3 && e.references.Len > 1<<16 {
+				work *= 2 // the expansions have outgrown the cache
+			}
 		case series.FarToPoints:
 			farPoint = e.pointCost(quote.Far)
 			work = 200 + queries*(farPoint+e.hermiteCost(quote.Far))

@@ -33,14 +33,23 @@ func (j *job) runSeries(ctx context.Context, run traverse.Run) error {
 		}
 		j.plan.far.tree, j.plan.local.tree = nil, nil
 	}()
-	j.plan.arrange(j.join, top.series)
-	size := 0
-	for i := range j.plan.far.sites {
-		if site := &j.plan.far.sites[i]; site.order != (series.Order{}) {
-			site.at, size = size, size+top.series.Size(site.order)*j.weights.columns
+	return c.round(top, 0, j.references.Len())
+}
+
+// round runs the quotes whose reference nodes start from first up to last. Their
+// far-field expansions are all held at once, so it halves a range that has too many.
+func (c *crew) round(top *pass, first, last int) error {
+	const wordsPerPoint, spareWords = 4, 1 << 18
+	j := c.job
+	size := j.plan.arrange(j.join, first, last, top.series)
+	if size > wordsPerPoint*j.references.Len()+spareWords && last-first > leafSize {
+		middle := first + (last-first)/2
+		if err := c.round(top, first, middle); err != nil {
+			return err
 		}
+		return c.round(top, middle, last)
 	}
-	j.plan.moments = memory.Resize(j.plan.moments, size)
+	j.plan.moments = memory.Resize(j.plan.moments, size*j.weights.columns)
 
 	// Workers take the subtrees of up to taskSize points. The little above is serial.
 	subtrees := j.plan.far.subtrees(nil, j.references.Root())
@@ -48,7 +57,7 @@ func (j *job) runSeries(ctx context.Context, run traverse.Run) error {
 		return err
 	}
 	top.up(j.references.Root(), taskSize)
-	top.handsOver = true
+	top.handsOver, top.handed = true, top.handed[:0]
 	top.down(j.join.Queries().Root(), nil, 0)
 	return c.each(len(top.handed), func(p *pass, i int) { p.down(top.handed[i].node, top.handed[i].parent, 0) })
 }
@@ -118,7 +127,7 @@ func (p *pass) part(all *series.Expansion, c int) series.Expansion {
 func (p *pass) far(r tree.Node, c int) series.Expansion {
 	site := p.plan.far.site(r)
 	size := p.series.Size(site.order)
-	return series.Expansion{Node: int(r), Order: site.order, Coefficients: p.plan.moments[site.at+c*size:][:size]}
+	return series.Expansion{Node: int(r), Order: site.order, Coefficients: p.plan.moments[site.at*p.weights.columns+c*size:][:size]}
 }
 
 func (p *pass) weightsOf(r tree.Node, c int) []float64 {
@@ -199,6 +208,9 @@ func clone(e *series.Expansion) *series.Expansion {
 func (p *pass) runQuotes(quotes []queued, c int, local series.Expansion, values []float64) {
 	p.translations = p.translations[:0]
 	for _, quote := range quotes {
+		if !p.plan.inRound(&quote) {
+			continue
+		}
 		switch r := tree.Node(quote.reference); quote.form {
 		case series.FarToLocal:
 			p.translations = append(p.translations, series.Translation{From: p.far(r, c), Far: quote.far, Local: quote.local})

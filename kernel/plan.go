@@ -23,8 +23,9 @@ type plan struct {
 	mu           sync.Mutex
 	queues, idle [][]queued
 
-	far, local layout
-	moments    []float64 // every far-field expansion, a run for each column
+	first, last int // the positions at which this round's reference nodes start
+	far, local  layout
+	moments     []float64 // every far-field expansion, a run for each column
 }
 
 func (p *plan) reset() { p.idle, p.queues = append(p.idle, p.queues...), p.queues[:0] }
@@ -54,7 +55,16 @@ func (p *plan) empty() bool {
 	return true
 }
 
-func (p *plan) arrange(join tree.Join, s series.Series) {
+// inRound reports whether a quote is among those being run.
+func (p *plan) inRound(quote *queued) bool {
+	start, _ := p.far.tree.Span(tree.Node(quote.reference))
+	return p.first <= start && start < p.last
+}
+
+// arrange lays out the quotes whose reference nodes start from first up to last.
+// It returns the coefficients that one column's far-field expansions have.
+func (p *plan) arrange(join tree.Join, first, last int, s series.Series) (size int) {
+	p.first, p.last = first, last
 	p.far.reset(join.References())
 	p.local.reset(join.Queries())
 	for _, queue := range p.queues {
@@ -62,6 +72,10 @@ func (p *plan) arrange(join tree.Join, s series.Series) {
 		for start, end := 0, 0; start < len(queue); start = end {
 			q := p.local.site(tree.Node(queue[start].query))
 			for ; end < len(queue) && queue[end].query == queue[start].query; end++ {
+				if !p.inRound(&queue[end]) {
+					continue
+				}
+				q.busy = true
 				r := p.far.site(tree.Node(queue[end].reference))
 				q.order, r.order = larger(q.order, queue[end].local), larger(r.order, queue[end].far)
 			}
@@ -72,6 +86,12 @@ func (p *plan) arrange(join tree.Join, s series.Series) {
 		l.survey(l.tree.Root())
 		l.assign(l.tree.Root(), series.Order{}, s)
 	}
+	for i := range p.far.sites {
+		if site := &p.far.sites[i]; site.order != (series.Order{}) {
+			site.at, size = size, size+s.Size(site.order)
+		}
+	}
+	return size
 }
 
 // A layout says which expansions one tree holds. Forming them on the way up and
@@ -91,7 +111,7 @@ type site struct {
 	// shifts says that the expansion goes by way of the children's, not straight to the points.
 	shifts bool
 	quotes []queued // of a query node
-	at     int      // where a reference node's moments start
+	at     int      // where a reference node's moments start, for one column
 }
 
 func (l *layout) reset(t *tree.Tree) {
@@ -103,7 +123,7 @@ func (l *layout) site(n tree.Node) *site { return &l.sites[slot(l.tree, n)] }
 
 func (l *layout) survey(n tree.Node) *site {
 	own := l.site(n)
-	own.cover, own.busy = own.order, own.order != series.Order{} || own.quotes != nil
+	own.cover, own.busy = own.order, own.busy || own.order != series.Order{}
 	if l.tree.Count(n) > leafSize {
 		left, right := l.tree.Children(n)
 		a, b := l.survey(left), l.survey(right)
