@@ -27,7 +27,7 @@ type expander struct {
 }
 
 // maxOrders keeps the largest expansion in each dimension to a few megabytes.
-var maxOrders = [hermite.MaxDim]struct{ taylor, chebyshev int }{{48, 48}, {48, 32}, {48, 32}, {24, 12}, {12, 8}, {8, 8}, {6, 6}, {5, 5}}
+var maxOrders = [hermite.MaxDim]struct{ taylor, chebyshev int }{{48, 48}, {48, 40}, {48, 32}, {24, 12}, {12, 8}, {8, 8}, {6, 6}, {5, 5}}
 
 func newExpander(h, tolerance float64, queries, references *flat.Tree) series.Series {
 	dim := references.Points.Count

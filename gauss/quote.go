@@ -154,8 +154,8 @@ func (e *expander) Quote(p *series.Pair) (best series.Quote) {
 			work = 200 + references*(localPoint+e.hermiteCost(quote.Local))
 		}
 		// Halving a node cuts its cost a point by about a fifth, and more than doubles the rest.
-		if !p.References.Leaf && farPoint > cheapPoint && farPoint*farShare > 25*work ||
-			!p.Queries.Leaf && localPoint > cheapPoint && localPoint*localShare > 25*work {
+		if !p.References.Leaf && farPoint > cheapPoint && farPoint*farShare > 8*work ||
+			!p.Queries.Leaf && localPoint > cheapPoint && localPoint*localShare > 8*work {
 			return series.Quote{Form: series.Finer}
 		}
 		if cost := work + farPoint*farShare + localPoint*localShare; cost < cheapest {
