@@ -7,12 +7,20 @@
 // func BoundsAVX2(dst *Ranges, nodes []int64, boxes *Columns, others *Columns, own int)
 // Requires: AVX, AVX2
 TEXT ·BoundsAVX2(SB), NOSPLIT, $0-56
+	MOVQ boxes+32(FP), AX
+	MOVQ 40(AX), AX
+	CMPQ AX, $+0
+	JNE  label2
+	MOVQ boxes+32(FP), AX
+	MOVQ 56(AX), AX
+	CMPQ AX, $+0
+	JNE  label4
 	MOVQ nodes_len+16(FP), AX
 	MOVQ $+0, CX
 	CMPQ CX, AX
-	JGE  label1
+	JGE  label5
 
-label2:
+label6:
 	MOVQ    boxes+32(FP), DX
 	MOVQ    (DX), DX
 	MOVQ    boxes+32(FP), BX
@@ -27,71 +35,81 @@ label2:
 	VXORPD  X1, X1, X1
 	VXORPD  X2, X2, X2
 	VXORPD  X3, X3, X3
+	MOVQ    dst+0(FP), R8
+	MOVQ    48(R8), R8
 	VXORPD  X4, X4, X4
-	VXORPD  X5, X5, X5
-	MOVQ    boxes+32(FP), R8
-	MOVQ    32(R8), R8
-	MOVQ    $+0, R9
-	CMPQ    R9, R8
-	JGE     label3
+	VMOVUPD Y4, (R8)(CX*8)
+	VMOVUPD Y4, 32(R8)(CX*8)
+	MOVQ    boxes+32(FP), R9
+	MOVQ    32(R9), R9
+	SARQ    $0x01, R9
+	MOVQ    $+0, R10
+	CMPQ    R10, R9
+	JGE     label7
 	PCALIGN $0x20
 
-label4:
-	MOVQ         nodes_base+8(FP), R10
-	VMOVUPD      (R10)(CX*8), Y6
-	VMOVUPD      32(R10)(CX*8), Y7
+label8:
+	MOVQ         nodes_base+8(FP), R11
+	VMOVUPD      (R11)(CX*8), Y4
+	VMOVUPD      32(R11)(CX*8), Y5
+	VMOVUPD      constants<>+0(SB), Y6
+	VXORPD       X7, X7, X7
+	VGATHERQPD   Y6, (DX)(Y4*8), Y7
+	VMOVUPD      constants<>+0(SB), Y4
+	VXORPD       X6, X6, X6
+	VGATHERQPD   Y4, (DX)(Y5*8), Y6
+	LEAQ         (DX)(BX*8), DX
+	MOVQ         nodes_base+8(FP), R11
+	VMOVUPD      (R11)(CX*8), Y4
+	VMOVUPD      32(R11)(CX*8), Y5
 	VMOVUPD      constants<>+0(SB), Y8
 	VXORPD       X9, X9, X9
-	VGATHERQPD   Y8, (DX)(Y6*8), Y9
-	VMOVUPD      constants<>+0(SB), Y6
+	VGATHERQPD   Y8, (DX)(Y4*8), Y9
+	VMOVUPD      constants<>+0(SB), Y4
 	VXORPD       X8, X8, X8
-	VGATHERQPD   Y6, (DX)(Y7*8), Y8
+	VGATHERQPD   Y4, (DX)(Y5*8), Y8
 	LEAQ         (DX)(BX*8), DX
-	MOVQ         nodes_base+8(FP), R10
-	VMOVUPD      (R10)(CX*8), Y6
-	VMOVUPD      32(R10)(CX*8), Y7
-	VMOVUPD      constants<>+0(SB), Y10
-	VXORPD       X11, X11, X11
-	VGATHERQPD   Y10, (DX)(Y6*8), Y11
-	VMOVUPD      constants<>+0(SB), Y6
+	VSUBPD       Y7, Y9, Y4
+	VSUBPD       Y6, Y8, Y5
+	VMULPD       Y4, Y4, Y4
+	VMULPD       Y5, Y5, Y5
+	VMOVUPD      (R8)(CX*8), Y10
+	VMOVUPD      32(R8)(CX*8), Y11
+	VADDPD       Y10, Y4, Y4
+	VADDPD       Y11, Y5, Y5
+	VMOVUPD      Y4, (R8)(CX*8)
+	VMOVUPD      Y5, 32(R8)(CX*8)
+	VBROADCASTSD (SI), Y4
+	LEAQ         (SI)(DI*8), SI
+	VSUBPD       Y9, Y4, Y5
+	VSUBPD       Y8, Y4, Y4
+	VBROADCASTSD (SI), Y8
+	LEAQ         (SI)(DI*8), SI
+	VSUBPD       Y8, Y7, Y7
+	VSUBPD       Y8, Y6, Y6
+	VMAXPD       Y7, Y5, Y8
+	VMAXPD       Y6, Y4, Y9
 	VXORPD       X10, X10, X10
-	VGATHERQPD   Y6, (DX)(Y7*8), Y10
-	LEAQ         (DX)(BX*8), DX
-	VSUBPD       Y9, Y11, Y6
-	VSUBPD       Y8, Y10, Y7
-	VMULPD       Y6, Y6, Y6
-	VMULPD       Y7, Y7, Y7
-	VADDPD       Y6, Y4, Y4
-	VADDPD       Y7, Y5, Y5
-	VBROADCASTSD (SI), Y6
-	LEAQ         (SI)(DI*8), SI
-	VSUBPD       Y11, Y6, Y7
-	VSUBPD       Y10, Y6, Y6
-	VBROADCASTSD (SI), Y10
-	LEAQ         (SI)(DI*8), SI
-	VSUBPD       Y10, Y9, Y9
-	VSUBPD       Y10, Y8, Y8
-	VMINPD       Y9, Y7, Y10
-	VMINPD       Y8, Y6, Y11
-	VMULPD       Y10, Y10, Y10
-	VMULPD       Y11, Y11, Y11
-	VADDPD       Y10, Y2, Y2
-	VADDPD       Y11, Y3, Y3
-	VMAXPD       Y9, Y7, Y7
-	VMAXPD       Y8, Y6, Y6
-	VXORPD       X8, X8, X8
-	VMAXPD       Y8, Y7, Y7
-	VXORPD       X8, X8, X8
-	VMAXPD       Y8, Y6, Y6
-	VMULPD       Y7, Y7, Y7
-	VMULPD       Y6, Y6, Y6
-	VADDPD       Y7, Y0, Y0
-	VADDPD       Y6, Y1, Y1
-	ADDQ         $+2, R9
-	CMPQ         R9, R8
-	JLT          label4
+	VMAXPD       Y10, Y8, Y8
+	VXORPD       X10, X10, X10
+	VMAXPD       Y10, Y9, Y9
+	VMINPD       Y7, Y5, Y5
+	VMINPD       Y6, Y4, Y4
+	VANDPD       constants<>+32(SB), Y5, Y5
+	VANDPD       constants<>+32(SB), Y4, Y4
+	VMULPD       Y8, Y8, Y6
+	VMULPD       Y9, Y9, Y7
+	VADDPD       Y6, Y0, Y0
+	VADDPD       Y7, Y1, Y1
+	VMULPD       Y5, Y5, Y5
+	VMULPD       Y4, Y4, Y4
+	VADDPD       Y5, Y2, Y2
+	VADDPD       Y4, Y3, Y3
+	ADDQ         $+1, R10
+	CMPQ         R10, R9
+	JLT          label8
 
-label3:
+label7:
 	MOVQ    dst+0(FP), DX
 	MOVQ    (DX), DX
 	VMOVUPD Y0, (DX)(CX*8)
@@ -100,14 +118,622 @@ label3:
 	MOVQ    24(DX), DX
 	VMOVUPD Y2, (DX)(CX*8)
 	VMOVUPD Y3, 32(DX)(CX*8)
-	MOVQ    dst+0(FP), DX
-	MOVQ    48(DX), DX
-	VMOVUPD Y4, (DX)(CX*8)
-	VMOVUPD Y5, 32(DX)(CX*8)
 	ADDQ    $+8, CX
 	CMPQ    CX, AX
-	JLT     label2
+	JLT     label6
 
+label5:
+	JMP label3
+
+label4:
+	MOVQ nodes_len+16(FP), AX
+	MOVQ $+0, CX
+	CMPQ CX, AX
+	JGE  label9
+
+label10:
+	MOVQ    boxes+32(FP), DX
+	MOVQ    (DX), DX
+	MOVQ    boxes+32(FP), BX
+	MOVQ    24(BX), BX
+	MOVQ    others+40(FP), SI
+	MOVQ    (SI), SI
+	MOVQ    others+40(FP), DI
+	MOVQ    24(DI), DI
+	MOVQ    own+48(FP), R8
+	LEAQ    (SI)(R8*8), SI
+	VXORPD  X0, X0, X0
+	VXORPD  X1, X1, X1
+	VXORPD  X2, X2, X2
+	VXORPD  X3, X3, X3
+	MOVQ    dst+0(FP), R8
+	MOVQ    48(R8), R8
+	VXORPD  X4, X4, X4
+	VMOVUPD Y4, (R8)(CX*8)
+	VMOVUPD Y4, 32(R8)(CX*8)
+	MOVQ    boxes+32(FP), R9
+	MOVQ    32(R9), R9
+	SARQ    $0x01, R9
+	MOVQ    $+0, R10
+	CMPQ    R10, R9
+	JGE     label11
+	PCALIGN $0x20
+
+label12:
+	MOVQ         nodes_base+8(FP), R11
+	VMOVUPD      (R11)(CX*8), Y4
+	VMOVUPD      32(R11)(CX*8), Y5
+	VMOVUPD      constants<>+0(SB), Y6
+	VXORPD       X7, X7, X7
+	VGATHERQPD   Y6, (DX)(Y4*8), Y7
+	VMOVUPD      constants<>+0(SB), Y4
+	VXORPD       X6, X6, X6
+	VGATHERQPD   Y4, (DX)(Y5*8), Y6
+	LEAQ         (DX)(BX*8), DX
+	MOVQ         nodes_base+8(FP), R11
+	VMOVUPD      (R11)(CX*8), Y4
+	VMOVUPD      32(R11)(CX*8), Y5
+	VMOVUPD      constants<>+0(SB), Y8
+	VXORPD       X9, X9, X9
+	VGATHERQPD   Y8, (DX)(Y4*8), Y9
+	VMOVUPD      constants<>+0(SB), Y4
+	VXORPD       X8, X8, X8
+	VGATHERQPD   Y4, (DX)(Y5*8), Y8
+	LEAQ         (DX)(BX*8), DX
+	VSUBPD       Y7, Y9, Y4
+	VSUBPD       Y6, Y8, Y5
+	VMULPD       Y4, Y4, Y4
+	VMULPD       Y5, Y5, Y5
+	VMOVUPD      (R8)(CX*8), Y10
+	VMOVUPD      32(R8)(CX*8), Y11
+	VADDPD       Y10, Y4, Y4
+	VADDPD       Y11, Y5, Y5
+	VMOVUPD      Y4, (R8)(CX*8)
+	VMOVUPD      Y5, 32(R8)(CX*8)
+	VBROADCASTSD (SI), Y4
+	LEAQ         (SI)(DI*8), SI
+	VSUBPD       Y9, Y4, Y5
+	VSUBPD       Y8, Y4, Y4
+	VBROADCASTSD (SI), Y8
+	LEAQ         (SI)(DI*8), SI
+	VSUBPD       Y8, Y7, Y7
+	VSUBPD       Y8, Y6, Y6
+	VMAXPD       Y7, Y5, Y8
+	VMAXPD       Y6, Y4, Y9
+	VXORPD       X10, X10, X10
+	VMAXPD       Y10, Y8, Y8
+	VXORPD       X10, X10, X10
+	VMAXPD       Y10, Y9, Y9
+	VMINPD       Y7, Y5, Y5
+	VMINPD       Y6, Y4, Y4
+	VANDPD       constants<>+32(SB), Y5, Y5
+	VANDPD       constants<>+32(SB), Y4, Y4
+	MOVQ         boxes+32(FP), R11
+	MOVQ         48(R11), R11
+	VBROADCASTSD (R11)(R10*8), Y6
+	VSUBPD       Y5, Y6, Y7
+	VSUBPD       Y4, Y6, Y10
+	VMINPD       Y7, Y8, Y7
+	VMINPD       Y10, Y9, Y10
+	VSUBPD       Y8, Y6, Y8
+	VSUBPD       Y9, Y6, Y9
+	VMINPD       Y8, Y5, Y5
+	VMINPD       Y9, Y4, Y4
+	VMULPD       constants<>+64(SB), Y6, Y6
+	VMINPD       Y6, Y5, Y5
+	VMINPD       Y6, Y4, Y4
+	VMULPD       Y7, Y7, Y6
+	VMULPD       Y10, Y10, Y7
+	VADDPD       Y6, Y0, Y0
+	VADDPD       Y7, Y1, Y1
+	VMULPD       Y5, Y5, Y5
+	VMULPD       Y4, Y4, Y4
+	VADDPD       Y5, Y2, Y2
+	VADDPD       Y4, Y3, Y3
+	ADDQ         $+1, R10
+	CMPQ         R10, R9
+	JLT          label12
+
+label11:
+	MOVQ    dst+0(FP), DX
+	MOVQ    (DX), DX
+	VMOVUPD Y0, (DX)(CX*8)
+	VMOVUPD Y1, 32(DX)(CX*8)
+	MOVQ    dst+0(FP), DX
+	MOVQ    24(DX), DX
+	VMOVUPD Y2, (DX)(CX*8)
+	VMOVUPD Y3, 32(DX)(CX*8)
+	ADDQ    $+8, CX
+	CMPQ    CX, AX
+	JLT     label10
+
+label9:
+label3:
+	JMP label1
+
+label2:
+	CMPQ AX, $+1
+	JNE  label14
+	MOVQ boxes+32(FP), AX
+	MOVQ 56(AX), AX
+	CMPQ AX, $+0
+	JNE  label16
+	MOVQ nodes_len+16(FP), AX
+	MOVQ $+0, CX
+	CMPQ CX, AX
+	JGE  label17
+
+label18:
+	MOVQ    boxes+32(FP), DX
+	MOVQ    (DX), DX
+	MOVQ    boxes+32(FP), BX
+	MOVQ    24(BX), BX
+	MOVQ    others+40(FP), SI
+	MOVQ    (SI), SI
+	MOVQ    others+40(FP), DI
+	MOVQ    24(DI), DI
+	MOVQ    own+48(FP), R8
+	LEAQ    (SI)(R8*8), SI
+	VXORPD  X0, X0, X0
+	VXORPD  X1, X1, X1
+	VXORPD  X2, X2, X2
+	VXORPD  X3, X3, X3
+	MOVQ    dst+0(FP), R8
+	MOVQ    48(R8), R8
+	VXORPD  X4, X4, X4
+	VMOVUPD Y4, (R8)(CX*8)
+	VMOVUPD Y4, 32(R8)(CX*8)
+	MOVQ    boxes+32(FP), R9
+	MOVQ    32(R9), R9
+	SARQ    $0x01, R9
+	MOVQ    $+0, R10
+	CMPQ    R10, R9
+	JGE     label19
+	PCALIGN $0x20
+
+label20:
+	MOVQ         nodes_base+8(FP), R11
+	VMOVUPD      (R11)(CX*8), Y4
+	VMOVUPD      32(R11)(CX*8), Y5
+	VMOVUPD      constants<>+0(SB), Y6
+	VXORPD       X7, X7, X7
+	VGATHERQPD   Y6, (DX)(Y4*8), Y7
+	VMOVUPD      constants<>+0(SB), Y4
+	VXORPD       X6, X6, X6
+	VGATHERQPD   Y4, (DX)(Y5*8), Y6
+	LEAQ         (DX)(BX*8), DX
+	MOVQ         nodes_base+8(FP), R11
+	VMOVUPD      (R11)(CX*8), Y4
+	VMOVUPD      32(R11)(CX*8), Y5
+	VMOVUPD      constants<>+0(SB), Y8
+	VXORPD       X9, X9, X9
+	VGATHERQPD   Y8, (DX)(Y4*8), Y9
+	VMOVUPD      constants<>+0(SB), Y4
+	VXORPD       X8, X8, X8
+	VGATHERQPD   Y4, (DX)(Y5*8), Y8
+	LEAQ         (DX)(BX*8), DX
+	VSUBPD       Y7, Y9, Y4
+	VSUBPD       Y6, Y8, Y5
+	VMULPD       Y4, Y4, Y4
+	VMULPD       Y5, Y5, Y5
+	VMOVUPD      (R8)(CX*8), Y10
+	VMOVUPD      32(R8)(CX*8), Y11
+	VADDPD       Y10, Y4, Y4
+	VADDPD       Y11, Y5, Y5
+	VMOVUPD      Y4, (R8)(CX*8)
+	VMOVUPD      Y5, 32(R8)(CX*8)
+	VBROADCASTSD (SI), Y4
+	LEAQ         (SI)(DI*8), SI
+	VSUBPD       Y9, Y4, Y5
+	VSUBPD       Y8, Y4, Y4
+	VBROADCASTSD (SI), Y8
+	LEAQ         (SI)(DI*8), SI
+	VSUBPD       Y8, Y7, Y7
+	VSUBPD       Y8, Y6, Y6
+	VMAXPD       Y7, Y5, Y8
+	VMAXPD       Y6, Y4, Y9
+	VXORPD       X10, X10, X10
+	VMAXPD       Y10, Y8, Y8
+	VXORPD       X10, X10, X10
+	VMAXPD       Y10, Y9, Y9
+	VMINPD       Y7, Y5, Y5
+	VMINPD       Y6, Y4, Y4
+	VANDPD       constants<>+32(SB), Y5, Y5
+	VANDPD       constants<>+32(SB), Y4, Y4
+	VANDPD       constants<>+32(SB), Y8, Y6
+	VANDPD       constants<>+32(SB), Y9, Y7
+	VADDPD       Y6, Y0, Y0
+	VADDPD       Y7, Y1, Y1
+	VANDPD       constants<>+32(SB), Y5, Y5
+	VANDPD       constants<>+32(SB), Y4, Y4
+	VADDPD       Y5, Y2, Y2
+	VADDPD       Y4, Y3, Y3
+	ADDQ         $+1, R10
+	CMPQ         R10, R9
+	JLT          label20
+
+label19:
+	MOVQ    dst+0(FP), DX
+	MOVQ    (DX), DX
+	VMOVUPD Y0, (DX)(CX*8)
+	VMOVUPD Y1, 32(DX)(CX*8)
+	MOVQ    dst+0(FP), DX
+	MOVQ    24(DX), DX
+	VMOVUPD Y2, (DX)(CX*8)
+	VMOVUPD Y3, 32(DX)(CX*8)
+	ADDQ    $+8, CX
+	CMPQ    CX, AX
+	JLT     label18
+
+label17:
+	JMP label15
+
+label16:
+	MOVQ nodes_len+16(FP), AX
+	MOVQ $+0, CX
+	CMPQ CX, AX
+	JGE  label21
+
+label22:
+	MOVQ    boxes+32(FP), DX
+	MOVQ    (DX), DX
+	MOVQ    boxes+32(FP), BX
+	MOVQ    24(BX), BX
+	MOVQ    others+40(FP), SI
+	MOVQ    (SI), SI
+	MOVQ    others+40(FP), DI
+	MOVQ    24(DI), DI
+	MOVQ    own+48(FP), R8
+	LEAQ    (SI)(R8*8), SI
+	VXORPD  X0, X0, X0
+	VXORPD  X1, X1, X1
+	VXORPD  X2, X2, X2
+	VXORPD  X3, X3, X3
+	MOVQ    dst+0(FP), R8
+	MOVQ    48(R8), R8
+	VXORPD  X4, X4, X4
+	VMOVUPD Y4, (R8)(CX*8)
+	VMOVUPD Y4, 32(R8)(CX*8)
+	MOVQ    boxes+32(FP), R9
+	MOVQ    32(R9), R9
+	SARQ    $0x01, R9
+	MOVQ    $+0, R10
+	CMPQ    R10, R9
+	JGE     label23
+	PCALIGN $0x20
+
+label24:
+	MOVQ         nodes_base+8(FP), R11
+	VMOVUPD      (R11)(CX*8), Y4
+	VMOVUPD      32(R11)(CX*8), Y5
+	VMOVUPD      constants<>+0(SB), Y6
+	VXORPD       X7, X7, X7
+	VGATHERQPD   Y6, (DX)(Y4*8), Y7
+	VMOVUPD      constants<>+0(SB), Y4
+	VXORPD       X6, X6, X6
+	VGATHERQPD   Y4, (DX)(Y5*8), Y6
+	LEAQ         (DX)(BX*8), DX
+	MOVQ         nodes_base+8(FP), R11
+	VMOVUPD      (R11)(CX*8), Y4
+	VMOVUPD      32(R11)(CX*8), Y5
+	VMOVUPD      constants<>+0(SB), Y8
+	VXORPD       X9, X9, X9
+	VGATHERQPD   Y8, (DX)(Y4*8), Y9
+	VMOVUPD      constants<>+0(SB), Y4
+	VXORPD       X8, X8, X8
+	VGATHERQPD   Y4, (DX)(Y5*8), Y8
+	LEAQ         (DX)(BX*8), DX
+	VSUBPD       Y7, Y9, Y4
+	VSUBPD       Y6, Y8, Y5
+	VMULPD       Y4, Y4, Y4
+	VMULPD       Y5, Y5, Y5
+	VMOVUPD      (R8)(CX*8), Y10
+	VMOVUPD      32(R8)(CX*8), Y11
+	VADDPD       Y10, Y4, Y4
+	VADDPD       Y11, Y5, Y5
+	VMOVUPD      Y4, (R8)(CX*8)
+	VMOVUPD      Y5, 32(R8)(CX*8)
+	VBROADCASTSD (SI), Y4
+	LEAQ         (SI)(DI*8), SI
+	VSUBPD       Y9, Y4, Y5
+	VSUBPD       Y8, Y4, Y4
+	VBROADCASTSD (SI), Y8
+	LEAQ         (SI)(DI*8), SI
+	VSUBPD       Y8, Y7, Y7
+	VSUBPD       Y8, Y6, Y6
+	VMAXPD       Y7, Y5, Y8
+	VMAXPD       Y6, Y4, Y9
+	VXORPD       X10, X10, X10
+	VMAXPD       Y10, Y8, Y8
+	VXORPD       X10, X10, X10
+	VMAXPD       Y10, Y9, Y9
+	VMINPD       Y7, Y5, Y5
+	VMINPD       Y6, Y4, Y4
+	VANDPD       constants<>+32(SB), Y5, Y5
+	VANDPD       constants<>+32(SB), Y4, Y4
+	MOVQ         boxes+32(FP), R11
+	MOVQ         48(R11), R11
+	VBROADCASTSD (R11)(R10*8), Y6
+	VSUBPD       Y5, Y6, Y7
+	VSUBPD       Y4, Y6, Y10
+	VMINPD       Y7, Y8, Y7
+	VMINPD       Y10, Y9, Y10
+	VSUBPD       Y8, Y6, Y8
+	VSUBPD       Y9, Y6, Y9
+	VMINPD       Y8, Y5, Y5
+	VMINPD       Y9, Y4, Y4
+	VMULPD       constants<>+64(SB), Y6, Y6
+	VMINPD       Y6, Y5, Y5
+	VMINPD       Y6, Y4, Y4
+	VANDPD       constants<>+32(SB), Y7, Y6
+	VANDPD       constants<>+32(SB), Y10, Y7
+	VADDPD       Y6, Y0, Y0
+	VADDPD       Y7, Y1, Y1
+	VANDPD       constants<>+32(SB), Y5, Y5
+	VANDPD       constants<>+32(SB), Y4, Y4
+	VADDPD       Y5, Y2, Y2
+	VADDPD       Y4, Y3, Y3
+	ADDQ         $+1, R10
+	CMPQ         R10, R9
+	JLT          label24
+
+label23:
+	MOVQ    dst+0(FP), DX
+	MOVQ    (DX), DX
+	VMOVUPD Y0, (DX)(CX*8)
+	VMOVUPD Y1, 32(DX)(CX*8)
+	MOVQ    dst+0(FP), DX
+	MOVQ    24(DX), DX
+	VMOVUPD Y2, (DX)(CX*8)
+	VMOVUPD Y3, 32(DX)(CX*8)
+	ADDQ    $+8, CX
+	CMPQ    CX, AX
+	JLT     label22
+
+label21:
+label15:
+	JMP label13
+
+label14:
+	MOVQ boxes+32(FP), AX
+	MOVQ 56(AX), AX
+	CMPQ AX, $+0
+	JNE  label26
+	MOVQ nodes_len+16(FP), AX
+	MOVQ $+0, CX
+	CMPQ CX, AX
+	JGE  label27
+
+label28:
+	MOVQ    boxes+32(FP), DX
+	MOVQ    (DX), DX
+	MOVQ    boxes+32(FP), BX
+	MOVQ    24(BX), BX
+	MOVQ    others+40(FP), SI
+	MOVQ    (SI), SI
+	MOVQ    others+40(FP), DI
+	MOVQ    24(DI), DI
+	MOVQ    own+48(FP), R8
+	LEAQ    (SI)(R8*8), SI
+	VXORPD  X0, X0, X0
+	VXORPD  X1, X1, X1
+	VXORPD  X2, X2, X2
+	VXORPD  X3, X3, X3
+	MOVQ    dst+0(FP), R8
+	MOVQ    48(R8), R8
+	VXORPD  X4, X4, X4
+	VMOVUPD Y4, (R8)(CX*8)
+	VMOVUPD Y4, 32(R8)(CX*8)
+	MOVQ    boxes+32(FP), R9
+	MOVQ    32(R9), R9
+	SARQ    $0x01, R9
+	MOVQ    $+0, R10
+	CMPQ    R10, R9
+	JGE     label29
+	PCALIGN $0x20
+
+label30:
+	MOVQ         nodes_base+8(FP), R11
+	VMOVUPD      (R11)(CX*8), Y4
+	VMOVUPD      32(R11)(CX*8), Y5
+	VMOVUPD      constants<>+0(SB), Y6
+	VXORPD       X7, X7, X7
+	VGATHERQPD   Y6, (DX)(Y4*8), Y7
+	VMOVUPD      constants<>+0(SB), Y4
+	VXORPD       X6, X6, X6
+	VGATHERQPD   Y4, (DX)(Y5*8), Y6
+	LEAQ         (DX)(BX*8), DX
+	MOVQ         nodes_base+8(FP), R11
+	VMOVUPD      (R11)(CX*8), Y4
+	VMOVUPD      32(R11)(CX*8), Y5
+	VMOVUPD      constants<>+0(SB), Y8
+	VXORPD       X9, X9, X9
+	VGATHERQPD   Y8, (DX)(Y4*8), Y9
+	VMOVUPD      constants<>+0(SB), Y4
+	VXORPD       X8, X8, X8
+	VGATHERQPD   Y4, (DX)(Y5*8), Y8
+	LEAQ         (DX)(BX*8), DX
+	VSUBPD       Y7, Y9, Y4
+	VSUBPD       Y6, Y8, Y5
+	VMULPD       Y4, Y4, Y4
+	VMULPD       Y5, Y5, Y5
+	VMOVUPD      (R8)(CX*8), Y10
+	VMOVUPD      32(R8)(CX*8), Y11
+	VADDPD       Y10, Y4, Y4
+	VADDPD       Y11, Y5, Y5
+	VMOVUPD      Y4, (R8)(CX*8)
+	VMOVUPD      Y5, 32(R8)(CX*8)
+	VBROADCASTSD (SI), Y4
+	LEAQ         (SI)(DI*8), SI
+	VSUBPD       Y9, Y4, Y5
+	VSUBPD       Y8, Y4, Y4
+	VBROADCASTSD (SI), Y8
+	LEAQ         (SI)(DI*8), SI
+	VSUBPD       Y8, Y7, Y7
+	VSUBPD       Y8, Y6, Y6
+	VMAXPD       Y7, Y5, Y8
+	VMAXPD       Y6, Y4, Y9
+	VXORPD       X10, X10, X10
+	VMAXPD       Y10, Y8, Y8
+	VXORPD       X10, X10, X10
+	VMAXPD       Y10, Y9, Y9
+	VMINPD       Y7, Y5, Y5
+	VMINPD       Y6, Y4, Y4
+	VANDPD       constants<>+32(SB), Y5, Y5
+	VANDPD       constants<>+32(SB), Y4, Y4
+	VANDPD       constants<>+32(SB), Y8, Y6
+	VANDPD       constants<>+32(SB), Y9, Y7
+	VMAXPD       Y6, Y0, Y0
+	VMAXPD       Y7, Y1, Y1
+	VANDPD       constants<>+32(SB), Y5, Y5
+	VANDPD       constants<>+32(SB), Y4, Y4
+	VMAXPD       Y5, Y2, Y2
+	VMAXPD       Y4, Y3, Y3
+	ADDQ         $+1, R10
+	CMPQ         R10, R9
+	JLT          label30
+
+label29:
+	MOVQ    dst+0(FP), DX
+	MOVQ    (DX), DX
+	VMOVUPD Y0, (DX)(CX*8)
+	VMOVUPD Y1, 32(DX)(CX*8)
+	MOVQ    dst+0(FP), DX
+	MOVQ    24(DX), DX
+	VMOVUPD Y2, (DX)(CX*8)
+	VMOVUPD Y3, 32(DX)(CX*8)
+	ADDQ    $+8, CX
+	CMPQ    CX, AX
+	JLT     label28
+
+label27:
+	JMP label25
+
+label26:
+	MOVQ nodes_len+16(FP), AX
+	MOVQ $+0, CX
+	CMPQ CX, AX
+	JGE  label31
+
+label32:
+	MOVQ    boxes+32(FP), DX
+	MOVQ    (DX), DX
+	MOVQ    boxes+32(FP), BX
+	MOVQ    24(BX), BX
+	MOVQ    others+40(FP), SI
+	MOVQ    (SI), SI
+	MOVQ    others+40(FP), DI
+	MOVQ    24(DI), DI
+	MOVQ    own+48(FP), R8
+	LEAQ    (SI)(R8*8), SI
+	VXORPD  X0, X0, X0
+	VXORPD  X1, X1, X1
+	VXORPD  X2, X2, X2
+	VXORPD  X3, X3, X3
+	MOVQ    dst+0(FP), R8
+	MOVQ    48(R8), R8
+	VXORPD  X4, X4, X4
+	VMOVUPD Y4, (R8)(CX*8)
+	VMOVUPD Y4, 32(R8)(CX*8)
+	MOVQ    boxes+32(FP), R9
+	MOVQ    32(R9), R9
+	SARQ    $0x01, R9
+	MOVQ    $+0, R10
+	CMPQ    R10, R9
+	JGE     label33
+	PCALIGN $0x20
+
+label34:
+	MOVQ         nodes_base+8(FP), R11
+	VMOVUPD      (R11)(CX*8), Y4
+	VMOVUPD      32(R11)(CX*8), Y5
+	VMOVUPD      constants<>+0(SB), Y6
+	VXORPD       X7, X7, X7
+	VGATHERQPD   Y6, (DX)(Y4*8), Y7
+	VMOVUPD      constants<>+0(SB), Y4
+	VXORPD       X6, X6, X6
+	VGATHERQPD   Y4, (DX)(Y5*8), Y6
+	LEAQ         (DX)(BX*8), DX
+	MOVQ         nodes_base+8(FP), R11
+	VMOVUPD      (R11)(CX*8), Y4
+	VMOVUPD      32(R11)(CX*8), Y5
+	VMOVUPD      constants<>+0(SB), Y8
+	VXORPD       X9, X9, X9
+	VGATHERQPD   Y8, (DX)(Y4*8), Y9
+	VMOVUPD      constants<>+0(SB), Y4
+	VXORPD       X8, X8, X8
+	VGATHERQPD   Y4, (DX)(Y5*8), Y8
+	LEAQ         (DX)(BX*8), DX
+	VSUBPD       Y7, Y9, Y4
+	VSUBPD       Y6, Y8, Y5
+	VMULPD       Y4, Y4, Y4
+	VMULPD       Y5, Y5, Y5
+	VMOVUPD      (R8)(CX*8), Y10
+	VMOVUPD      32(R8)(CX*8), Y11
+	VADDPD       Y10, Y4, Y4
+	VADDPD       Y11, Y5, Y5
+	VMOVUPD      Y4, (R8)(CX*8)
+	VMOVUPD      Y5, 32(R8)(CX*8)
+	VBROADCASTSD (SI), Y4
+	LEAQ         (SI)(DI*8), SI
+	VSUBPD       Y9, Y4, Y5
+	VSUBPD       Y8, Y4, Y4
+	VBROADCASTSD (SI), Y8
+	LEAQ         (SI)(DI*8), SI
+	VSUBPD       Y8, Y7, Y7
+	VSUBPD       Y8, Y6, Y6
+	VMAXPD       Y7, Y5, Y8
+	VMAXPD       Y6, Y4, Y9
+	VXORPD       X10, X10, X10
+	VMAXPD       Y10, Y8, Y8
+	VXORPD       X10, X10, X10
+	VMAXPD       Y10, Y9, Y9
+	VMINPD       Y7, Y5, Y5
+	VMINPD       Y6, Y4, Y4
+	VANDPD       constants<>+32(SB), Y5, Y5
+	VANDPD       constants<>+32(SB), Y4, Y4
+	MOVQ         boxes+32(FP), R11
+	MOVQ         48(R11), R11
+	VBROADCASTSD (R11)(R10*8), Y6
+	VSUBPD       Y5, Y6, Y7
+	VSUBPD       Y4, Y6, Y10
+	VMINPD       Y7, Y8, Y7
+	VMINPD       Y10, Y9, Y10
+	VSUBPD       Y8, Y6, Y8
+	VSUBPD       Y9, Y6, Y9
+	VMINPD       Y8, Y5, Y5
+	VMINPD       Y9, Y4, Y4
+	VMULPD       constants<>+64(SB), Y6, Y6
+	VMINPD       Y6, Y5, Y5
+	VMINPD       Y6, Y4, Y4
+	VANDPD       constants<>+32(SB), Y7, Y6
+	VANDPD       constants<>+32(SB), Y10, Y7
+	VMAXPD       Y6, Y0, Y0
+	VMAXPD       Y7, Y1, Y1
+	VANDPD       constants<>+32(SB), Y5, Y5
+	VANDPD       constants<>+32(SB), Y4, Y4
+	VMAXPD       Y5, Y2, Y2
+	VMAXPD       Y4, Y3, Y3
+	ADDQ         $+1, R10
+	CMPQ         R10, R9
+	JLT          label34
+
+label33:
+	MOVQ    dst+0(FP), DX
+	MOVQ    (DX), DX
+	VMOVUPD Y0, (DX)(CX*8)
+	VMOVUPD Y1, 32(DX)(CX*8)
+	MOVQ    dst+0(FP), DX
+	MOVQ    24(DX), DX
+	VMOVUPD Y2, (DX)(CX*8)
+	VMOVUPD Y3, 32(DX)(CX*8)
+	ADDQ    $+8, CX
+	CMPQ    CX, AX
+	JLT     label32
+
+label31:
+label25:
+label13:
 label1:
 	VZEROUPPER
 	RET
@@ -116,4 +742,12 @@ DATA constants<>+0(SB)/8, $0xffffffffffffffff
 DATA constants<>+8(SB)/8, $0xffffffffffffffff
 DATA constants<>+16(SB)/8, $0xffffffffffffffff
 DATA constants<>+24(SB)/8, $0xffffffffffffffff
-GLOBL constants<>(SB), RODATA|NOPTR, $32
+DATA constants<>+32(SB)/8, $0x7fffffffffffffff
+DATA constants<>+40(SB)/8, $0x7fffffffffffffff
+DATA constants<>+48(SB)/8, $0x7fffffffffffffff
+DATA constants<>+56(SB)/8, $0x7fffffffffffffff
+DATA constants<>+64(SB)/8, $0x3fe0000000000000
+DATA constants<>+72(SB)/8, $0x3fe0000000000000
+DATA constants<>+80(SB)/8, $0x3fe0000000000000
+DATA constants<>+88(SB)/8, $0x3fe0000000000000
+GLOBL constants<>(SB), RODATA|NOPTR, $96

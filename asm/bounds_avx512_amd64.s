@@ -7,12 +7,20 @@
 // func BoundsAVX512(dst *Ranges, nodes []int64, boxes *Columns, others *Columns, own int)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·BoundsAVX512(SB), NOSPLIT, $0-56
+	MOVQ boxes+32(FP), AX
+	MOVQ 40(AX), AX
+	CMPQ AX, $+0
+	JNE  label2
+	MOVQ boxes+32(FP), AX
+	MOVQ 56(AX), AX
+	CMPQ AX, $+0
+	JNE  label4
 	MOVQ nodes_len+16(FP), AX
 	MOVQ $+0, CX
 	CMPQ CX, AX
-	JGE  label1
+	JGE  label5
 
-label2:
+label6:
 	MOVQ    boxes+32(FP), DX
 	MOVQ    (DX), DX
 	MOVQ    boxes+32(FP), BX
@@ -25,62 +33,522 @@ label2:
 	LEAQ    (SI)(R8*8), SI
 	VXORPD  X0, X0, X0
 	VXORPD  X1, X1, X1
+	MOVQ    dst+0(FP), R8
+	MOVQ    48(R8), R8
 	VXORPD  X2, X2, X2
-	MOVQ    boxes+32(FP), R8
-	MOVQ    32(R8), R8
-	MOVQ    $+0, R9
-	CMPQ    R9, R8
-	JGE     label3
+	VMOVUPD Z2, (R8)(CX*8)
+	MOVQ    boxes+32(FP), R9
+	MOVQ    32(R9), R9
+	SARQ    $0x01, R9
+	MOVQ    $+0, R10
+	CMPQ    R10, R9
+	JGE     label7
 	PCALIGN $0x20
 
-label4:
-	MOVQ         nodes_base+8(FP), R10
-	VMOVUPD      (R10)(CX*8), Z3
+label8:
+	MOVQ         nodes_base+8(FP), R11
+	VMOVUPD      (R11)(CX*8), Z2
+	KXNORB       K0, K0, K1
+	VXORPD       X3, X3, X3
+	VGATHERQPD   (DX)(Z2*8), K1, Z3
+	LEAQ         (DX)(BX*8), DX
+	MOVQ         nodes_base+8(FP), R11
+	VMOVUPD      (R11)(CX*8), Z2
 	KXNORB       K0, K0, K1
 	VXORPD       X4, X4, X4
-	VGATHERQPD   (DX)(Z3*8), K1, Z4
+	VGATHERQPD   (DX)(Z2*8), K1, Z4
 	LEAQ         (DX)(BX*8), DX
-	MOVQ         nodes_base+8(FP), R10
-	VMOVUPD      (R10)(CX*8), Z3
-	KXNORB       K0, K0, K1
+	VSUBPD       Z3, Z4, Z2
+	VMULPD       Z2, Z2, Z2
+	VMOVUPD      (R8)(CX*8), Z5
+	VADDPD       Z5, Z2, Z2
+	VMOVUPD      Z2, (R8)(CX*8)
+	VBROADCASTSD (SI), Z2
+	LEAQ         (SI)(DI*8), SI
+	VSUBPD       Z4, Z2, Z2
+	VBROADCASTSD (SI), Z4
+	LEAQ         (SI)(DI*8), SI
+	VSUBPD       Z4, Z3, Z3
+	VMAXPD       Z3, Z2, Z4
 	VXORPD       X5, X5, X5
-	VGATHERQPD   (DX)(Z3*8), K1, Z5
-	LEAQ         (DX)(BX*8), DX
-	VSUBPD       Z4, Z5, Z3
-	VMULPD       Z3, Z3, Z3
-	VADDPD       Z3, Z2, Z2
-	VBROADCASTSD (SI), Z3
-	LEAQ         (SI)(DI*8), SI
-	VSUBPD       Z5, Z3, Z3
-	VBROADCASTSD (SI), Z5
-	LEAQ         (SI)(DI*8), SI
-	VSUBPD       Z5, Z4, Z4
-	VMINPD       Z4, Z3, Z5
-	VMULPD       Z5, Z5, Z5
-	VADDPD       Z5, Z1, Z1
-	VMAXPD       Z4, Z3, Z3
-	VXORPD       X4, X4, X4
-	VMAXPD       Z4, Z3, Z3
-	VMULPD       Z3, Z3, Z3
+	VMAXPD       Z5, Z4, Z4
+	VMINPD       Z3, Z2, Z2
+	VANDPD.BCST  constants<>+0(SB), Z2, Z2
+	VMULPD       Z4, Z4, Z3
 	VADDPD       Z3, Z0, Z0
-	ADDQ         $+2, R9
-	CMPQ         R9, R8
-	JLT          label4
+	VMULPD       Z2, Z2, Z2
+	VADDPD       Z2, Z1, Z1
+	ADDQ         $+1, R10
+	CMPQ         R10, R9
+	JLT          label8
 
-label3:
+label7:
 	MOVQ    dst+0(FP), DX
 	MOVQ    (DX), DX
 	VMOVUPD Z0, (DX)(CX*8)
 	MOVQ    dst+0(FP), DX
 	MOVQ    24(DX), DX
 	VMOVUPD Z1, (DX)(CX*8)
-	MOVQ    dst+0(FP), DX
-	MOVQ    48(DX), DX
-	VMOVUPD Z2, (DX)(CX*8)
 	ADDQ    $+8, CX
 	CMPQ    CX, AX
-	JLT     label2
+	JLT     label6
 
+label5:
+	JMP label3
+
+label4:
+	MOVQ nodes_len+16(FP), AX
+	MOVQ $+0, CX
+	CMPQ CX, AX
+	JGE  label9
+
+label10:
+	MOVQ    boxes+32(FP), DX
+	MOVQ    (DX), DX
+	MOVQ    boxes+32(FP), BX
+	MOVQ    24(BX), BX
+	MOVQ    others+40(FP), SI
+	MOVQ    (SI), SI
+	MOVQ    others+40(FP), DI
+	MOVQ    24(DI), DI
+	MOVQ    own+48(FP), R8
+	LEAQ    (SI)(R8*8), SI
+	VXORPD  X0, X0, X0
+	VXORPD  X1, X1, X1
+	MOVQ    dst+0(FP), R8
+	MOVQ    48(R8), R8
+	VXORPD  X2, X2, X2
+	VMOVUPD Z2, (R8)(CX*8)
+	MOVQ    boxes+32(FP), R9
+	MOVQ    32(R9), R9
+	SARQ    $0x01, R9
+	MOVQ    $+0, R10
+	CMPQ    R10, R9
+	JGE     label11
+	PCALIGN $0x20
+
+label12:
+	MOVQ         nodes_base+8(FP), R11
+	VMOVUPD      (R11)(CX*8), Z2
+	KXNORB       K0, K0, K1
+	VXORPD       X3, X3, X3
+	VGATHERQPD   (DX)(Z2*8), K1, Z3
+	LEAQ         (DX)(BX*8), DX
+	MOVQ         nodes_base+8(FP), R11
+	VMOVUPD      (R11)(CX*8), Z2
+	KXNORB       K0, K0, K1
+	VXORPD       X4, X4, X4
+	VGATHERQPD   (DX)(Z2*8), K1, Z4
+	LEAQ         (DX)(BX*8), DX
+	VSUBPD       Z3, Z4, Z2
+	VMULPD       Z2, Z2, Z2
+	VMOVUPD      (R8)(CX*8), Z5
+	VADDPD       Z5, Z2, Z2
+	VMOVUPD      Z2, (R8)(CX*8)
+	VBROADCASTSD (SI), Z2
+	LEAQ         (SI)(DI*8), SI
+	VSUBPD       Z4, Z2, Z2
+	VBROADCASTSD (SI), Z4
+	LEAQ         (SI)(DI*8), SI
+	VSUBPD       Z4, Z3, Z3
+	VMAXPD       Z3, Z2, Z4
+	VXORPD       X5, X5, X5
+	VMAXPD       Z5, Z4, Z4
+	VMINPD       Z3, Z2, Z2
+	VANDPD.BCST  constants<>+0(SB), Z2, Z2
+	MOVQ         boxes+32(FP), R11
+	MOVQ         48(R11), R11
+	VBROADCASTSD (R11)(R10*8), Z3
+	VSUBPD       Z2, Z3, Z5
+	VMINPD       Z5, Z4, Z5
+	VSUBPD       Z4, Z3, Z4
+	VMINPD       Z4, Z2, Z2
+	VMULPD.BCST  constants<>+8(SB), Z3, Z3
+	VMINPD       Z3, Z2, Z2
+	VMULPD       Z5, Z5, Z3
+	VADDPD       Z3, Z0, Z0
+	VMULPD       Z2, Z2, Z2
+	VADDPD       Z2, Z1, Z1
+	ADDQ         $+1, R10
+	CMPQ         R10, R9
+	JLT          label12
+
+label11:
+	MOVQ    dst+0(FP), DX
+	MOVQ    (DX), DX
+	VMOVUPD Z0, (DX)(CX*8)
+	MOVQ    dst+0(FP), DX
+	MOVQ    24(DX), DX
+	VMOVUPD Z1, (DX)(CX*8)
+	ADDQ    $+8, CX
+	CMPQ    CX, AX
+	JLT     label10
+
+label9:
+label3:
+	JMP label1
+
+label2:
+	CMPQ AX, $+1
+	JNE  label14
+	MOVQ boxes+32(FP), AX
+	MOVQ 56(AX), AX
+	CMPQ AX, $+0
+	JNE  label16
+	MOVQ nodes_len+16(FP), AX
+	MOVQ $+0, CX
+	CMPQ CX, AX
+	JGE  label17
+
+label18:
+	MOVQ    boxes+32(FP), DX
+	MOVQ    (DX), DX
+	MOVQ    boxes+32(FP), BX
+	MOVQ    24(BX), BX
+	MOVQ    others+40(FP), SI
+	MOVQ    (SI), SI
+	MOVQ    others+40(FP), DI
+	MOVQ    24(DI), DI
+	MOVQ    own+48(FP), R8
+	LEAQ    (SI)(R8*8), SI
+	VXORPD  X0, X0, X0
+	VXORPD  X1, X1, X1
+	MOVQ    dst+0(FP), R8
+	MOVQ    48(R8), R8
+	VXORPD  X2, X2, X2
+	VMOVUPD Z2, (R8)(CX*8)
+	MOVQ    boxes+32(FP), R9
+	MOVQ    32(R9), R9
+	SARQ    $0x01, R9
+	MOVQ    $+0, R10
+	CMPQ    R10, R9
+	JGE     label19
+	PCALIGN $0x20
+
+label20:
+	MOVQ         nodes_base+8(FP), R11
+	VMOVUPD      (R11)(CX*8), Z2
+	KXNORB       K0, K0, K1
+	VXORPD       X3, X3, X3
+	VGATHERQPD   (DX)(Z2*8), K1, Z3
+	LEAQ         (DX)(BX*8), DX
+	MOVQ         nodes_base+8(FP), R11
+	VMOVUPD      (R11)(CX*8), Z2
+	KXNORB       K0, K0, K1
+	VXORPD       X4, X4, X4
+	VGATHERQPD   (DX)(Z2*8), K1, Z4
+	LEAQ         (DX)(BX*8), DX
+	VSUBPD       Z3, Z4, Z2
+	VMULPD       Z2, Z2, Z2
+	VMOVUPD      (R8)(CX*8), Z5
+	VADDPD       Z5, Z2, Z2
+	VMOVUPD      Z2, (R8)(CX*8)
+	VBROADCASTSD (SI), Z2
+	LEAQ         (SI)(DI*8), SI
+	VSUBPD       Z4, Z2, Z2
+	VBROADCASTSD (SI), Z4
+	LEAQ         (SI)(DI*8), SI
+	VSUBPD       Z4, Z3, Z3
+	VMAXPD       Z3, Z2, Z4
+	VXORPD       X5, X5, X5
+	VMAXPD       Z5, Z4, Z4
+	VMINPD       Z3, Z2, Z2
+	VANDPD.BCST  constants<>+0(SB), Z2, Z2
+	VANDPD.BCST  constants<>+0(SB), Z4, Z3
+	VADDPD       Z3, Z0, Z0
+	VANDPD.BCST  constants<>+0(SB), Z2, Z2
+	VADDPD       Z2, Z1, Z1
+	ADDQ         $+1, R10
+	CMPQ         R10, R9
+	JLT          label20
+
+label19:
+	MOVQ    dst+0(FP), DX
+	MOVQ    (DX), DX
+	VMOVUPD Z0, (DX)(CX*8)
+	MOVQ    dst+0(FP), DX
+	MOVQ    24(DX), DX
+	VMOVUPD Z1, (DX)(CX*8)
+	ADDQ    $+8, CX
+	CMPQ    CX, AX
+	JLT     label18
+
+label17:
+	JMP label15
+
+label16:
+	MOVQ nodes_len+16(FP), AX
+	MOVQ $+0, CX
+	CMPQ CX, AX
+	JGE  label21
+
+label22:
+	MOVQ    boxes+32(FP), DX
+	MOVQ    (DX), DX
+	MOVQ    boxes+32(FP), BX
+	MOVQ    24(BX), BX
+	MOVQ    others+40(FP), SI
+	MOVQ    (SI), SI
+	MOVQ    others+40(FP), DI
+	MOVQ    24(DI), DI
+	MOVQ    own+48(FP), R8
+	LEAQ    (SI)(R8*8), SI
+	VXORPD  X0, X0, X0
+	VXORPD  X1, X1, X1
+	MOVQ    dst+0(FP), R8
+	MOVQ    48(R8), R8
+	VXORPD  X2, X2, X2
+	VMOVUPD Z2, (R8)(CX*8)
+	MOVQ    boxes+32(FP), R9
+	MOVQ    32(R9), R9
+	SARQ    $0x01, R9
+	MOVQ    $+0, R10
+	CMPQ    R10, R9
+	JGE     label23
+	PCALIGN $0x20
+
+label24:
+	MOVQ         nodes_base+8(FP), R11
+	VMOVUPD      (R11)(CX*8), Z2
+	KXNORB       K0, K0, K1
+	VXORPD       X3, X3, X3
+	VGATHERQPD   (DX)(Z2*8), K1, Z3
+	LEAQ         (DX)(BX*8), DX
+	MOVQ         nodes_base+8(FP), R11
+	VMOVUPD      (R11)(CX*8), Z2
+	KXNORB       K0, K0, K1
+	VXORPD       X4, X4, X4
+	VGATHERQPD   (DX)(Z2*8), K1, Z4
+	LEAQ         (DX)(BX*8), DX
+	VSUBPD       Z3, Z4, Z2
+	VMULPD       Z2, Z2, Z2
+	VMOVUPD      (R8)(CX*8), Z5
+	VADDPD       Z5, Z2, Z2
+	VMOVUPD      Z2, (R8)(CX*8)
+	VBROADCASTSD (SI), Z2
+	LEAQ         (SI)(DI*8), SI
+	VSUBPD       Z4, Z2, Z2
+	VBROADCASTSD (SI), Z4
+	LEAQ         (SI)(DI*8), SI
+	VSUBPD       Z4, Z3, Z3
+	VMAXPD       Z3, Z2, Z4
+	VXORPD       X5, X5, X5
+	VMAXPD       Z5, Z4, Z4
+	VMINPD       Z3, Z2, Z2
+	VANDPD.BCST  constants<>+0(SB), Z2, Z2
+	MOVQ         boxes+32(FP), R11
+	MOVQ         48(R11), R11
+	VBROADCASTSD (R11)(R10*8), Z3
+	VSUBPD       Z2, Z3, Z5
+	VMINPD       Z5, Z4, Z5
+	VSUBPD       Z4, Z3, Z4
+	VMINPD       Z4, Z2, Z2
+	VMULPD.BCST  constants<>+8(SB), Z3, Z3
+	VMINPD       Z3, Z2, Z2
+	VANDPD.BCST  constants<>+0(SB), Z5, Z3
+	VADDPD       Z3, Z0, Z0
+	VANDPD.BCST  constants<>+0(SB), Z2, Z2
+	VADDPD       Z2, Z1, Z1
+	ADDQ         $+1, R10
+	CMPQ         R10, R9
+	JLT          label24
+
+label23:
+	MOVQ    dst+0(FP), DX
+	MOVQ    (DX), DX
+	VMOVUPD Z0, (DX)(CX*8)
+	MOVQ    dst+0(FP), DX
+	MOVQ    24(DX), DX
+	VMOVUPD Z1, (DX)(CX*8)
+	ADDQ    $+8, CX
+	CMPQ    CX, AX
+	JLT     label22
+
+label21:
+label15:
+	JMP label13
+
+label14:
+	MOVQ boxes+32(FP), AX
+	MOVQ 56(AX), AX
+	CMPQ AX, $+0
+	JNE  label26
+	MOVQ nodes_len+16(FP), AX
+	MOVQ $+0, CX
+	CMPQ CX, AX
+	JGE  label27
+
+label28:
+	MOVQ    boxes+32(FP), DX
+	MOVQ    (DX), DX
+	MOVQ    boxes+32(FP), BX
+	MOVQ    24(BX), BX
+	MOVQ    others+40(FP), SI
+	MOVQ    (SI), SI
+	MOVQ    others+40(FP), DI
+	MOVQ    24(DI), DI
+	MOVQ    own+48(FP), R8
+	LEAQ    (SI)(R8*8), SI
+	VXORPD  X0, X0, X0
+	VXORPD  X1, X1, X1
+	MOVQ    dst+0(FP), R8
+	MOVQ    48(R8), R8
+	VXORPD  X2, X2, X2
+	VMOVUPD Z2, (R8)(CX*8)
+	MOVQ    boxes+32(FP), R9
+	MOVQ    32(R9), R9
+	SARQ    $0x01, R9
+	MOVQ    $+0, R10
+	CMPQ    R10, R9
+	JGE     label29
+	PCALIGN $0x20
+
+label30:
+	MOVQ         nodes_base+8(FP), R11
+	VMOVUPD      (R11)(CX*8), Z2
+	KXNORB       K0, K0, K1
+	VXORPD       X3, X3, X3
+	VGATHERQPD   (DX)(Z2*8), K1, Z3
+	LEAQ         (DX)(BX*8), DX
+	MOVQ         nodes_base+8(FP), R11
+	VMOVUPD      (R11)(CX*8), Z2
+	KXNORB       K0, K0, K1
+	VXORPD       X4, X4, X4
+	VGATHERQPD   (DX)(Z2*8), K1, Z4
+	LEAQ         (DX)(BX*8), DX
+	VSUBPD       Z3, Z4, Z2
+	VMULPD       Z2, Z2, Z2
+	VMOVUPD      (R8)(CX*8), Z5
+	VADDPD       Z5, Z2, Z2
+	VMOVUPD      Z2, (R8)(CX*8)
+	VBROADCASTSD (SI), Z2
+	LEAQ         (SI)(DI*8), SI
+	VSUBPD       Z4, Z2, Z2
+	VBROADCASTSD (SI), Z4
+	LEAQ         (SI)(DI*8), SI
+	VSUBPD       Z4, Z3, Z3
+	VMAXPD       Z3, Z2, Z4
+	VXORPD       X5, X5, X5
+	VMAXPD       Z5, Z4, Z4
+	VMINPD       Z3, Z2, Z2
+	VANDPD.BCST  constants<>+0(SB), Z2, Z2
+	VANDPD.BCST  constants<>+0(SB), Z4, Z3
+	VMAXPD       Z3, Z0, Z0
+	VANDPD.BCST  constants<>+0(SB), Z2, Z2
+	VMAXPD       Z2, Z1, Z1
+	ADDQ         $+1, R10
+	CMPQ         R10, R9
+	JLT          label30
+
+label29:
+	MOVQ    dst+0(FP), DX
+	MOVQ    (DX), DX
+	VMOVUPD Z0, (DX)(CX*8)
+	MOVQ    dst+0(FP), DX
+	MOVQ    24(DX), DX
+	VMOVUPD Z1, (DX)(CX*8)
+	ADDQ    $+8, CX
+	CMPQ    CX, AX
+	JLT     label28
+
+label27:
+	JMP label25
+
+label26:
+	MOVQ nodes_len+16(FP), AX
+	MOVQ $+0, CX
+	CMPQ CX, AX
+	JGE  label31
+
+label32:
+	MOVQ    boxes+32(FP), DX
+	MOVQ    (DX), DX
+	MOVQ    boxes+32(FP), BX
+	MOVQ    24(BX), BX
+	MOVQ    others+40(FP), SI
+	MOVQ    (SI), SI
+	MOVQ    others+40(FP), DI
+	MOVQ    24(DI), DI
+	MOVQ    own+48(FP), R8
+	LEAQ    (SI)(R8*8), SI
+	VXORPD  X0, X0, X0
+	VXORPD  X1, X1, X1
+	MOVQ    dst+0(FP), R8
+	MOVQ    48(R8), R8
+	VXORPD  X2, X2, X2
+	VMOVUPD Z2, (R8)(CX*8)
+	MOVQ    boxes+32(FP), R9
+	MOVQ    32(R9), R9
+	SARQ    $0x01, R9
+	MOVQ    $+0, R10
+	CMPQ    R10, R9
+	JGE     label33
+	PCALIGN $0x20
+
+label34:
+	MOVQ         nodes_base+8(FP), R11
+	VMOVUPD      (R11)(CX*8), Z2
+	KXNORB       K0, K0, K1
+	VXORPD       X3, X3, X3
+	VGATHERQPD   (DX)(Z2*8), K1, Z3
+	LEAQ         (DX)(BX*8), DX
+	MOVQ         nodes_base+8(FP), R11
+	VMOVUPD      (R11)(CX*8), Z2
+	KXNORB       K0, K0, K1
+	VXORPD       X4, X4, X4
+	VGATHERQPD   (DX)(Z2*8), K1, Z4
+	LEAQ         (DX)(BX*8), DX
+	VSUBPD       Z3, Z4, Z2
+	VMULPD       Z2, Z2, Z2
+	VMOVUPD      (R8)(CX*8), Z5
+	VADDPD       Z5, Z2, Z2
+	VMOVUPD      Z2, (R8)(CX*8)
+	VBROADCASTSD (SI), Z2
+	LEAQ         (SI)(DI*8), SI
+	VSUBPD       Z4, Z2, Z2
+	VBROADCASTSD (SI), Z4
+	LEAQ         (SI)(DI*8), SI
+	VSUBPD       Z4, Z3, Z3
+	VMAXPD       Z3, Z2, Z4
+	VXORPD       X5, X5, X5
+	VMAXPD       Z5, Z4, Z4
+	VMINPD       Z3, Z2, Z2
+	VANDPD.BCST  constants<>+0(SB), Z2, Z2
+	MOVQ         boxes+32(FP), R11
+	MOVQ         48(R11), R11
+	VBROADCASTSD (R11)(R10*8), Z3
+	VSUBPD       Z2, Z3, Z5
+	VMINPD       Z5, Z4, Z5
+	VSUBPD       Z4, Z3, Z4
+	VMINPD       Z4, Z2, Z2
+	VMULPD.BCST  constants<>+8(SB), Z3, Z3
+	VMINPD       Z3, Z2, Z2
+	VANDPD.BCST  constants<>+0(SB), Z5, Z3
+	VMAXPD       Z3, Z0, Z0
+	VANDPD.BCST  constants<>+0(SB), Z2, Z2
+	VMAXPD       Z2, Z1, Z1
+	ADDQ         $+1, R10
+	CMPQ         R10, R9
+	JLT          label34
+
+label33:
+	MOVQ    dst+0(FP), DX
+	MOVQ    (DX), DX
+	VMOVUPD Z0, (DX)(CX*8)
+	MOVQ    dst+0(FP), DX
+	MOVQ    24(DX), DX
+	VMOVUPD Z1, (DX)(CX*8)
+	ADDQ    $+8, CX
+	CMPQ    CX, AX
+	JLT     label32
+
+label31:
+label25:
+label13:
 label1:
 	VZEROUPPER
 	RET
+
+DATA constants<>+0(SB)/8, $0x7fffffffffffffff
+DATA constants<>+8(SB)/8, $0x3fe0000000000000
+GLOBL constants<>(SB), RODATA|NOPTR, $16

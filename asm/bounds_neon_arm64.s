@@ -5,12 +5,21 @@
 #include "textflag.h"
 
 TEXT ·BoundsNEON(SB), NOSPLIT, $0-56
+	MOVD $constants<>(SB), R26
+	MOVD boxes+32(FP), R0
+	MOVD 40(R0), R0
+	CMP $0, R0
+	BNE label2
+	MOVD boxes+32(FP), R0
+	MOVD 56(R0), R0
+	CMP $0, R0
+	BNE label4
 	MOVD nodes_len+16(FP), R0
 	MOVD $0, R1
 	CMP R0, R1
-	BGE label1
+	BGE label5
 
-label2:
+label6:
 	MOVD boxes+32(FP), R2
 	MOVD 0(R2), R2
 	MOVD boxes+32(FP), R3
@@ -29,130 +38,147 @@ label2:
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
+	MOVD dst+0(FP), R6
+	MOVD 48(R6), R6
+	ADD R1<<3, R6, R6
 	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	MOVD boxes+32(FP), R6
-	MOVD 32(R6), R6
-	MOVD $0, R7
-	CMP R6, R7
-	BGE label3
+	FMOVQ F8, 0(R6)
+	FMOVQ F8, 16(R6)
+	FMOVQ F8, 32(R6)
+	FMOVQ F8, 48(R6)
+	MOVD boxes+32(FP), R7
+	MOVD 32(R7), R7
+	ASR $1, R7, R7
+	MOVD $0, R8
+	CMP R7, R8
+	BGE label7
 	PCALIGN $16
 
-label4:
-	MOVD nodes_base+8(FP), R8
-	ADD R1<<3, R8, R8
-	FMOVQ 0(R8), F12
-	FMOVQ 16(R8), F13
-	FMOVQ 32(R8), F14
-	FMOVQ 48(R8), F15
-	VMOV V12.D[0], R8
-	FMOVD (R2)(R8<<3), F16
-	VMOV V12.D[1], R8
-	FMOVD (R2)(R8<<3), F12
+label8:
+	MOVD nodes_base+8(FP), R9
+	ADD R1<<3, R9, R9
+	FMOVQ 0(R9), F8
+	FMOVQ 16(R9), F9
+	FMOVQ 32(R9), F10
+	FMOVQ 48(R9), F11
+	VMOV V8.D[0], R9
+	FMOVD (R2)(R9<<3), F12
+	VMOV V8.D[1], R9
+	FMOVD (R2)(R9<<3), F8
+	VZIP1 V8.D2, V12.D2, V8.D2
+	VMOV V9.D[0], R9
+	FMOVD (R2)(R9<<3), F12
+	VMOV V9.D[1], R9
+	FMOVD (R2)(R9<<3), F9
+	VZIP1 V9.D2, V12.D2, V9.D2
+	VMOV V10.D[0], R9
+	FMOVD (R2)(R9<<3), F12
+	VMOV V10.D[1], R9
+	FMOVD (R2)(R9<<3), F10
+	VZIP1 V10.D2, V12.D2, V10.D2
+	VMOV V11.D[0], R9
+	FMOVD (R2)(R9<<3), F12
+	VMOV V11.D[1], R9
+	FMOVD (R2)(R9<<3), F11
+	VZIP1 V11.D2, V12.D2, V11.D2
+	ADD R3<<3, R2, R2
+	MOVD nodes_base+8(FP), R9
+	ADD R1<<3, R9, R9
+	FMOVQ 0(R9), F12
+	FMOVQ 16(R9), F13
+	FMOVQ 32(R9), F14
+	FMOVQ 48(R9), F15
+	VMOV V12.D[0], R9
+	FMOVD (R2)(R9<<3), F16
+	VMOV V12.D[1], R9
+	FMOVD (R2)(R9<<3), F12
 	VZIP1 V12.D2, V16.D2, V12.D2
-	VMOV V13.D[0], R8
-	FMOVD (R2)(R8<<3), F16
-	VMOV V13.D[1], R8
-	FMOVD (R2)(R8<<3), F13
+	VMOV V13.D[0], R9
+	FMOVD (R2)(R9<<3), F16
+	VMOV V13.D[1], R9
+	FMOVD (R2)(R9<<3), F13
 	VZIP1 V13.D2, V16.D2, V13.D2
-	VMOV V14.D[0], R8
-	FMOVD (R2)(R8<<3), F16
-	VMOV V14.D[1], R8
-	FMOVD (R2)(R8<<3), F14
+	VMOV V14.D[0], R9
+	FMOVD (R2)(R9<<3), F16
+	VMOV V14.D[1], R9
+	FMOVD (R2)(R9<<3), F14
 	VZIP1 V14.D2, V16.D2, V14.D2
-	VMOV V15.D[0], R8
-	FMOVD (R2)(R8<<3), F16
-	VMOV V15.D[1], R8
-	FMOVD (R2)(R8<<3), F15
+	VMOV V15.D[0], R9
+	FMOVD (R2)(R9<<3), F16
+	VMOV V15.D[1], R9
+	FMOVD (R2)(R9<<3), F15
 	VZIP1 V15.D2, V16.D2, V15.D2
 	ADD R3<<3, R2, R2
-	MOVD nodes_base+8(FP), R8
-	ADD R1<<3, R8, R8
-	FMOVQ 0(R8), F16
-	FMOVQ 16(R8), F17
-	FMOVQ 32(R8), F18
-	FMOVQ 48(R8), F19
-	VMOV V16.D[0], R8
-	FMOVD (R2)(R8<<3), F20
-	VMOV V16.D[1], R8
-	FMOVD (R2)(R8<<3), F16
-	VZIP1 V16.D2, V20.D2, V16.D2
-	VMOV V17.D[0], R8
-	FMOVD (R2)(R8<<3), F20
-	VMOV V17.D[1], R8
-	FMOVD (R2)(R8<<3), F17
-	VZIP1 V17.D2, V20.D2, V17.D2
-	VMOV V18.D[0], R8
-	FMOVD (R2)(R8<<3), F20
-	VMOV V18.D[1], R8
-	FMOVD (R2)(R8<<3), F18
-	VZIP1 V18.D2, V20.D2, V18.D2
-	VMOV V19.D[0], R8
-	FMOVD (R2)(R8<<3), F20
-	VMOV V19.D[1], R8
-	FMOVD (R2)(R8<<3), F19
-	VZIP1 V19.D2, V20.D2, V19.D2
-	ADD R3<<3, R2, R2
-	WORD $0x4eecd614 // fsub v20.2d, v16.2d, v12.2d
-	WORD $0x4eedd635 // fsub v21.2d, v17.2d, v13.2d
-	WORD $0x4eeed656 // fsub v22.2d, v18.2d, v14.2d
-	WORD $0x4eefd677 // fsub v23.2d, v19.2d, v15.2d
-	WORD $0x6e74de94 // fmul v20.2d, v20.2d, v20.2d
-	WORD $0x6e75deb5 // fmul v21.2d, v21.2d, v21.2d
-	WORD $0x6e76ded6 // fmul v22.2d, v22.2d, v22.2d
-	WORD $0x6e77def7 // fmul v23.2d, v23.2d, v23.2d
-	WORD $0x4e74d508 // fadd v8.2d, v8.2d, v20.2d
-	WORD $0x4e75d529 // fadd v9.2d, v9.2d, v21.2d
-	WORD $0x4e76d54a // fadd v10.2d, v10.2d, v22.2d
-	WORD $0x4e77d56b // fadd v11.2d, v11.2d, v23.2d
-	VLD1R (R4), [V20.D2]
+	WORD $0x4ee8d590 // fsub v16.2d, v12.2d, v8.2d
+	WORD $0x4ee9d5b1 // fsub v17.2d, v13.2d, v9.2d
+	WORD $0x4eead5d2 // fsub v18.2d, v14.2d, v10.2d
+	WORD $0x4eebd5f3 // fsub v19.2d, v15.2d, v11.2d
+	WORD $0x6e70de10 // fmul v16.2d, v16.2d, v16.2d
+	WORD $0x6e71de31 // fmul v17.2d, v17.2d, v17.2d
+	WORD $0x6e72de52 // fmul v18.2d, v18.2d, v18.2d
+	WORD $0x6e73de73 // fmul v19.2d, v19.2d, v19.2d
+	FMOVQ 0(R6), F20
+	FMOVQ 16(R6), F21
+	FMOVQ 32(R6), F22
+	FMOVQ 48(R6), F23
+	WORD $0x4e74d610 // fadd v16.2d, v16.2d, v20.2d
+	WORD $0x4e75d631 // fadd v17.2d, v17.2d, v21.2d
+	WORD $0x4e76d652 // fadd v18.2d, v18.2d, v22.2d
+	WORD $0x4e77d673 // fadd v19.2d, v19.2d, v23.2d
+	FMOVQ F16, 0(R6)
+	FMOVQ F17, 16(R6)
+	FMOVQ F18, 32(R6)
+	FMOVQ F19, 48(R6)
+	VLD1R (R4), [V16.D2]
 	ADD R5<<3, R4, R4
-	WORD $0x4ef0d690 // fsub v16.2d, v20.2d, v16.2d
-	WORD $0x4ef1d691 // fsub v17.2d, v20.2d, v17.2d
-	WORD $0x4ef2d692 // fsub v18.2d, v20.2d, v18.2d
-	WORD $0x4ef3d693 // fsub v19.2d, v20.2d, v19.2d
-	VLD1R (R4), [V20.D2]
+	WORD $0x4eecd60c // fsub v12.2d, v16.2d, v12.2d
+	WORD $0x4eedd60d // fsub v13.2d, v16.2d, v13.2d
+	WORD $0x4eeed60e // fsub v14.2d, v16.2d, v14.2d
+	WORD $0x4eefd60f // fsub v15.2d, v16.2d, v15.2d
+	VLD1R (R4), [V16.D2]
 	ADD R5<<3, R4, R4
-	WORD $0x4ef4d58c // fsub v12.2d, v12.2d, v20.2d
-	WORD $0x4ef4d5ad // fsub v13.2d, v13.2d, v20.2d
-	WORD $0x4ef4d5ce // fsub v14.2d, v14.2d, v20.2d
-	WORD $0x4ef4d5ef // fsub v15.2d, v15.2d, v20.2d
-	WORD $0x4eecf614 // fmin v20.2d, v16.2d, v12.2d
-	WORD $0x4eedf635 // fmin v21.2d, v17.2d, v13.2d
-	WORD $0x4eeef656 // fmin v22.2d, v18.2d, v14.2d
-	WORD $0x4eeff677 // fmin v23.2d, v19.2d, v15.2d
-	WORD $0x6e74de94 // fmul v20.2d, v20.2d, v20.2d
-	WORD $0x6e75deb5 // fmul v21.2d, v21.2d, v21.2d
-	WORD $0x6e76ded6 // fmul v22.2d, v22.2d, v22.2d
-	WORD $0x6e77def7 // fmul v23.2d, v23.2d, v23.2d
-	WORD $0x4e74d484 // fadd v4.2d, v4.2d, v20.2d
-	WORD $0x4e75d4a5 // fadd v5.2d, v5.2d, v21.2d
-	WORD $0x4e76d4c6 // fadd v6.2d, v6.2d, v22.2d
-	WORD $0x4e77d4e7 // fadd v7.2d, v7.2d, v23.2d
-	WORD $0x4e6cf60c // fmax v12.2d, v16.2d, v12.2d
-	WORD $0x4e6df62d // fmax v13.2d, v17.2d, v13.2d
-	WORD $0x4e6ef64e // fmax v14.2d, v18.2d, v14.2d
-	WORD $0x4e6ff66f // fmax v15.2d, v19.2d, v15.2d
-	VMOVI $0, V16.B16
-	WORD $0x4e70f58c // fmax v12.2d, v12.2d, v16.2d
-	WORD $0x4e70f5ad // fmax v13.2d, v13.2d, v16.2d
-	WORD $0x4e70f5ce // fmax v14.2d, v14.2d, v16.2d
-	WORD $0x4e70f5ef // fmax v15.2d, v15.2d, v16.2d
-	WORD $0x6e6cdd8c // fmul v12.2d, v12.2d, v12.2d
-	WORD $0x6e6dddad // fmul v13.2d, v13.2d, v13.2d
-	WORD $0x6e6eddce // fmul v14.2d, v14.2d, v14.2d
-	WORD $0x6e6fddef // fmul v15.2d, v15.2d, v15.2d
+	WORD $0x4ef0d508 // fsub v8.2d, v8.2d, v16.2d
+	WORD $0x4ef0d529 // fsub v9.2d, v9.2d, v16.2d
+	WORD $0x4ef0d54a // fsub v10.2d, v10.2d, v16.2d
+	WORD $0x4ef0d56b // fsub v11.2d, v11.2d, v16.2d
+	WORD $0x4e68f590 // fmax v16.2d, v12.2d, v8.2d
+	WORD $0x4e69f5b1 // fmax v17.2d, v13.2d, v9.2d
+	WORD $0x4e6af5d2 // fmax v18.2d, v14.2d, v10.2d
+	WORD $0x4e6bf5f3 // fmax v19.2d, v15.2d, v11.2d
+	VMOVI $0, V20.B16
+	WORD $0x4e74f610 // fmax v16.2d, v16.2d, v20.2d
+	WORD $0x4e74f631 // fmax v17.2d, v17.2d, v20.2d
+	WORD $0x4e74f652 // fmax v18.2d, v18.2d, v20.2d
+	WORD $0x4e74f673 // fmax v19.2d, v19.2d, v20.2d
+	WORD $0x4ee8f588 // fmin v8.2d, v12.2d, v8.2d
+	WORD $0x4ee9f5a9 // fmin v9.2d, v13.2d, v9.2d
+	WORD $0x4eeaf5ca // fmin v10.2d, v14.2d, v10.2d
+	WORD $0x4eebf5eb // fmin v11.2d, v15.2d, v11.2d
+	WORD $0x4ee0f908 // fabs v8.2d, v8.2d
+	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
+	WORD $0x6e70de0c // fmul v12.2d, v16.2d, v16.2d
+	WORD $0x6e71de2d // fmul v13.2d, v17.2d, v17.2d
+	WORD $0x6e72de4e // fmul v14.2d, v18.2d, v18.2d
+	WORD $0x6e73de6f // fmul v15.2d, v19.2d, v19.2d
 	WORD $0x4e6cd400 // fadd v0.2d, v0.2d, v12.2d
 	WORD $0x4e6dd421 // fadd v1.2d, v1.2d, v13.2d
 	WORD $0x4e6ed442 // fadd v2.2d, v2.2d, v14.2d
 	WORD $0x4e6fd463 // fadd v3.2d, v3.2d, v15.2d
-	ADD $2, R7, R7
-	CMP R6, R7
-	BLT label4
+	WORD $0x6e68dd08 // fmul v8.2d, v8.2d, v8.2d
+	WORD $0x6e69dd29 // fmul v9.2d, v9.2d, v9.2d
+	WORD $0x6e6add4a // fmul v10.2d, v10.2d, v10.2d
+	WORD $0x6e6bdd6b // fmul v11.2d, v11.2d, v11.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x4e6ad4c6 // fadd v6.2d, v6.2d, v10.2d
+	WORD $0x4e6bd4e7 // fadd v7.2d, v7.2d, v11.2d
+	ADD $1, R8, R8
+	CMP R7, R8
+	BLT label8
 
-label3:
+label7:
 	MOVD dst+0(FP), R2
 	MOVD 0(R2), R2
 	ADD R1<<3, R2, R2
@@ -167,16 +193,1046 @@ label3:
 	FMOVQ F5, 16(R2)
 	FMOVQ F6, 32(R2)
 	FMOVQ F7, 48(R2)
-	MOVD dst+0(FP), R2
-	MOVD 48(R2), R2
-	ADD R1<<3, R2, R2
-	FMOVQ F8, 0(R2)
-	FMOVQ F9, 16(R2)
-	FMOVQ F10, 32(R2)
-	FMOVQ F11, 48(R2)
 	ADD $8, R1, R1
 	CMP R0, R1
-	BLT label2
+	BLT label6
+
+label5:
+	B label3
+
+label4:
+	MOVD nodes_len+16(FP), R0
+	MOVD $0, R1
+	CMP R0, R1
+	BGE label9
+
+label10:
+	MOVD boxes+32(FP), R2
+	MOVD 0(R2), R2
+	MOVD boxes+32(FP), R3
+	MOVD 24(R3), R3
+	MOVD others+40(FP), R4
+	MOVD 0(R4), R4
+	MOVD others+40(FP), R5
+	MOVD 24(R5), R5
+	MOVD own+48(FP), R6
+	ADD R6<<3, R4, R4
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	MOVD dst+0(FP), R6
+	MOVD 48(R6), R6
+	ADD R1<<3, R6, R6
+	VMOVI $0, V8.B16
+	FMOVQ F8, 0(R6)
+	FMOVQ F8, 16(R6)
+	FMOVQ F8, 32(R6)
+	FMOVQ F8, 48(R6)
+	MOVD boxes+32(FP), R7
+	MOVD 32(R7), R7
+	ASR $1, R7, R7
+	MOVD $0, R8
+	CMP R7, R8
+	BGE label11
+	PCALIGN $16
+
+label12:
+	MOVD nodes_base+8(FP), R9
+	ADD R1<<3, R9, R9
+	FMOVQ 0(R9), F8
+	FMOVQ 16(R9), F9
+	FMOVQ 32(R9), F10
+	FMOVQ 48(R9), F11
+	VMOV V8.D[0], R9
+	FMOVD (R2)(R9<<3), F12
+	VMOV V8.D[1], R9
+	FMOVD (R2)(R9<<3), F8
+	VZIP1 V8.D2, V12.D2, V8.D2
+	VMOV V9.D[0], R9
+	FMOVD (R2)(R9<<3), F12
+	VMOV V9.D[1], R9
+	FMOVD (R2)(R9<<3), F9
+	VZIP1 V9.D2, V12.D2, V9.D2
+	VMOV V10.D[0], R9
+	FMOVD (R2)(R9<<3), F12
+	VMOV V10.D[1], R9
+	FMOVD (R2)(R9<<3), F10
+	VZIP1 V10.D2, V12.D2, V10.D2
+	VMOV V11.D[0], R9
+	FMOVD (R2)(R9<<3), F12
+	VMOV V11.D[1], R9
+	FMOVD (R2)(R9<<3), F11
+	VZIP1 V11.D2, V12.D2, V11.D2
+	ADD R3<<3, R2, R2
+	MOVD nodes_base+8(FP), R9
+	ADD R1<<3, R9, R9
+	FMOVQ 0(R9), F12
+	FMOVQ 16(R9), F13
+	FMOVQ 32(R9), F14
+	FMOVQ 48(R9), F15
+	VMOV V12.D[0], R9
+	FMOVD (R2)(R9<<3), F16
+	VMOV V12.D[1], R9
+	FMOVD (R2)(R9<<3), F12
+	VZIP1 V12.D2, V16.D2, V12.D2
+	VMOV V13.D[0], R9
+	FMOVD (R2)(R9<<3), F16
+	VMOV V13.D[1], R9
+	FMOVD (R2)(R9<<3), F13
+	VZIP1 V13.D2, V16.D2, V13.D2
+	VMOV V14.D[0], R9
+	FMOVD (R2)(R9<<3), F16
+	VMOV V14.D[1], R9
+	FMOVD (R2)(R9<<3), F14
+	VZIP1 V14.D2, V16.D2, V14.D2
+	VMOV V15.D[0], R9
+	FMOVD (R2)(R9<<3), F16
+	VMOV V15.D[1], R9
+	FMOVD (R2)(R9<<3), F15
+	VZIP1 V15.D2, V16.D2, V15.D2
+	ADD R3<<3, R2, R2
+	WORD $0x4ee8d590 // fsub v16.2d, v12.2d, v8.2d
+	WORD $0x4ee9d5b1 // fsub v17.2d, v13.2d, v9.2d
+	WORD $0x4eead5d2 // fsub v18.2d, v14.2d, v10.2d
+	WORD $0x4eebd5f3 // fsub v19.2d, v15.2d, v11.2d
+	WORD $0x6e70de10 // fmul v16.2d, v16.2d, v16.2d
+	WORD $0x6e71de31 // fmul v17.2d, v17.2d, v17.2d
+	WORD $0x6e72de52 // fmul v18.2d, v18.2d, v18.2d
+	WORD $0x6e73de73 // fmul v19.2d, v19.2d, v19.2d
+	FMOVQ 0(R6), F20
+	FMOVQ 16(R6), F21
+	FMOVQ 32(R6), F22
+	FMOVQ 48(R6), F23
+	WORD $0x4e74d610 // fadd v16.2d, v16.2d, v20.2d
+	WORD $0x4e75d631 // fadd v17.2d, v17.2d, v21.2d
+	WORD $0x4e76d652 // fadd v18.2d, v18.2d, v22.2d
+	WORD $0x4e77d673 // fadd v19.2d, v19.2d, v23.2d
+	FMOVQ F16, 0(R6)
+	FMOVQ F17, 16(R6)
+	FMOVQ F18, 32(R6)
+	FMOVQ F19, 48(R6)
+	VLD1R (R4), [V16.D2]
+	ADD R5<<3, R4, R4
+	WORD $0x4eecd60c // fsub v12.2d, v16.2d, v12.2d
+	WORD $0x4eedd60d // fsub v13.2d, v16.2d, v13.2d
+	WORD $0x4eeed60e // fsub v14.2d, v16.2d, v14.2d
+	WORD $0x4eefd60f // fsub v15.2d, v16.2d, v15.2d
+	VLD1R (R4), [V16.D2]
+	ADD R5<<3, R4, R4
+	WORD $0x4ef0d508 // fsub v8.2d, v8.2d, v16.2d
+	WORD $0x4ef0d529 // fsub v9.2d, v9.2d, v16.2d
+	WORD $0x4ef0d54a // fsub v10.2d, v10.2d, v16.2d
+	WORD $0x4ef0d56b // fsub v11.2d, v11.2d, v16.2d
+	WORD $0x4e68f590 // fmax v16.2d, v12.2d, v8.2d
+	WORD $0x4e69f5b1 // fmax v17.2d, v13.2d, v9.2d
+	WORD $0x4e6af5d2 // fmax v18.2d, v14.2d, v10.2d
+	WORD $0x4e6bf5f3 // fmax v19.2d, v15.2d, v11.2d
+	VMOVI $0, V20.B16
+	WORD $0x4e74f610 // fmax v16.2d, v16.2d, v20.2d
+	WORD $0x4e74f631 // fmax v17.2d, v17.2d, v20.2d
+	WORD $0x4e74f652 // fmax v18.2d, v18.2d, v20.2d
+	WORD $0x4e74f673 // fmax v19.2d, v19.2d, v20.2d
+	WORD $0x4ee8f588 // fmin v8.2d, v12.2d, v8.2d
+	WORD $0x4ee9f5a9 // fmin v9.2d, v13.2d, v9.2d
+	WORD $0x4eeaf5ca // fmin v10.2d, v14.2d, v10.2d
+	WORD $0x4eebf5eb // fmin v11.2d, v15.2d, v11.2d
+	WORD $0x4ee0f908 // fabs v8.2d, v8.2d
+	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
+	MOVD boxes+32(FP), R9
+	MOVD 48(R9), R9
+	ADD R8<<3, R9, R9
+	VLD1R (R9), [V12.D2]
+	WORD $0x4ee8d58d // fsub v13.2d, v12.2d, v8.2d
+	WORD $0x4ee9d58e // fsub v14.2d, v12.2d, v9.2d
+	WORD $0x4eead58f // fsub v15.2d, v12.2d, v10.2d
+	WORD $0x4eebd594 // fsub v20.2d, v12.2d, v11.2d
+	WORD $0x4eedf60d // fmin v13.2d, v16.2d, v13.2d
+	WORD $0x4eeef62e // fmin v14.2d, v17.2d, v14.2d
+	WORD $0x4eeff64f // fmin v15.2d, v18.2d, v15.2d
+	WORD $0x4ef4f674 // fmin v20.2d, v19.2d, v20.2d
+	WORD $0x4ef0d590 // fsub v16.2d, v12.2d, v16.2d
+	WORD $0x4ef1d591 // fsub v17.2d, v12.2d, v17.2d
+	WORD $0x4ef2d592 // fsub v18.2d, v12.2d, v18.2d
+	WORD $0x4ef3d593 // fsub v19.2d, v12.2d, v19.2d
+	WORD $0x4ef0f508 // fmin v8.2d, v8.2d, v16.2d
+	WORD $0x4ef1f529 // fmin v9.2d, v9.2d, v17.2d
+	WORD $0x4ef2f54a // fmin v10.2d, v10.2d, v18.2d
+	WORD $0x4ef3f56b // fmin v11.2d, v11.2d, v19.2d
+	FMOVQ 0(R26), F16
+	WORD $0x6e70dd8c // fmul v12.2d, v12.2d, v16.2d
+	WORD $0x4eecf508 // fmin v8.2d, v8.2d, v12.2d
+	WORD $0x4eecf529 // fmin v9.2d, v9.2d, v12.2d
+	WORD $0x4eecf54a // fmin v10.2d, v10.2d, v12.2d
+	WORD $0x4eecf56b // fmin v11.2d, v11.2d, v12.2d
+	WORD $0x6e6dddac // fmul v12.2d, v13.2d, v13.2d
+	WORD $0x6e6eddcd // fmul v13.2d, v14.2d, v14.2d
+	WORD $0x6e6fddee // fmul v14.2d, v15.2d, v15.2d
+	WORD $0x6e74de8f // fmul v15.2d, v20.2d, v20.2d
+	WORD $0x4e6cd400 // fadd v0.2d, v0.2d, v12.2d
+	WORD $0x4e6dd421 // fadd v1.2d, v1.2d, v13.2d
+	WORD $0x4e6ed442 // fadd v2.2d, v2.2d, v14.2d
+	WORD $0x4e6fd463 // fadd v3.2d, v3.2d, v15.2d
+	WORD $0x6e68dd08 // fmul v8.2d, v8.2d, v8.2d
+	WORD $0x6e69dd29 // fmul v9.2d, v9.2d, v9.2d
+	WORD $0x6e6add4a // fmul v10.2d, v10.2d, v10.2d
+	WORD $0x6e6bdd6b // fmul v11.2d, v11.2d, v11.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x4e6ad4c6 // fadd v6.2d, v6.2d, v10.2d
+	WORD $0x4e6bd4e7 // fadd v7.2d, v7.2d, v11.2d
+	ADD $1, R8, R8
+	CMP R7, R8
+	BLT label12
+
+label11:
+	MOVD dst+0(FP), R2
+	MOVD 0(R2), R2
+	ADD R1<<3, R2, R2
+	FMOVQ F0, 0(R2)
+	FMOVQ F1, 16(R2)
+	FMOVQ F2, 32(R2)
+	FMOVQ F3, 48(R2)
+	MOVD dst+0(FP), R2
+	MOVD 24(R2), R2
+	ADD R1<<3, R2, R2
+	FMOVQ F4, 0(R2)
+	FMOVQ F5, 16(R2)
+	FMOVQ F6, 32(R2)
+	FMOVQ F7, 48(R2)
+	ADD $8, R1, R1
+	CMP R0, R1
+	BLT label10
+
+label9:
+
+label3:
+	B label1
+
+label2:
+	CMP $1, R0
+	BNE label14
+	MOVD boxes+32(FP), R0
+	MOVD 56(R0), R0
+	CMP $0, R0
+	BNE label16
+	MOVD nodes_len+16(FP), R0
+	MOVD $0, R1
+	CMP R0, R1
+	BGE label17
+
+label18:
+	MOVD boxes+32(FP), R2
+	MOVD 0(R2), R2
+	MOVD boxes+32(FP), R3
+	MOVD 24(R3), R3
+	MOVD others+40(FP), R4
+	MOVD 0(R4), R4
+	MOVD others+40(FP), R5
+	MOVD 24(R5), R5
+	MOVD own+48(FP), R6
+	ADD R6<<3, R4, R4
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	MOVD dst+0(FP), R6
+	MOVD 48(R6), R6
+	ADD R1<<3, R6, R6
+	VMOVI $0, V8.B16
+	FMOVQ F8, 0(R6)
+	FMOVQ F8, 16(R6)
+	FMOVQ F8, 32(R6)
+	FMOVQ F8, 48(R6)
+	MOVD boxes+32(FP), R7
+	MOVD 32(R7), R7
+	ASR $1, R7, R7
+	MOVD $0, R8
+	CMP R7, R8
+	BGE label19
+	PCALIGN $16
+
+label20:
+	MOVD nodes_base+8(FP), R9
+	ADD R1<<3, R9, R9
+	FMOVQ 0(R9), F8
+	FMOVQ 16(R9), F9
+	FMOVQ 32(R9), F10
+	FMOVQ 48(R9), F11
+	VMOV V8.D[0], R9
+	FMOVD (R2)(R9<<3), F12
+	VMOV V8.D[1], R9
+	FMOVD (R2)(R9<<3), F8
+	VZIP1 V8.D2, V12.D2, V8.D2
+	VMOV V9.D[0], R9
+	FMOVD (R2)(R9<<3), F12
+	VMOV V9.D[1], R9
+	FMOVD (R2)(R9<<3), F9
+	VZIP1 V9.D2, V12.D2, V9.D2
+	VMOV V10.D[0], R9
+	FMOVD (R2)(R9<<3), F12
+	VMOV V10.D[1], R9
+	FMOVD (R2)(R9<<3), F10
+	VZIP1 V10.D2, V12.D2, V10.D2
+	VMOV V11.D[0], R9
+	FMOVD (R2)(R9<<3), F12
+	VMOV V11.D[1], R9
+	FMOVD (R2)(R9<<3), F11
+	VZIP1 V11.D2, V12.D2, V11.D2
+	ADD R3<<3, R2, R2
+	MOVD nodes_base+8(FP), R9
+	ADD R1<<3, R9, R9
+	FMOVQ 0(R9), F12
+	FMOVQ 16(R9), F13
+	FMOVQ 32(R9), F14
+	FMOVQ 48(R9), F15
+	VMOV V12.D[0], R9
+	FMOVD (R2)(R9<<3), F16
+	VMOV V12.D[1], R9
+	FMOVD (R2)(R9<<3), F12
+	VZIP1 V12.D2, V16.D2, V12.D2
+	VMOV V13.D[0], R9
+	FMOVD (R2)(R9<<3), F16
+	VMOV V13.D[1], R9
+	FMOVD (R2)(R9<<3), F13
+	VZIP1 V13.D2, V16.D2, V13.D2
+	VMOV V14.D[0], R9
+	FMOVD (R2)(R9<<3), F16
+	VMOV V14.D[1], R9
+	FMOVD (R2)(R9<<3), F14
+	VZIP1 V14.D2, V16.D2, V14.D2
+	VMOV V15.D[0], R9
+	FMOVD (R2)(R9<<3), F16
+	VMOV V15.D[1], R9
+	FMOVD (R2)(R9<<3), F15
+	VZIP1 V15.D2, V16.D2, V15.D2
+	ADD R3<<3, R2, R2
+	WORD $0x4ee8d590 // fsub v16.2d, v12.2d, v8.2d
+	WORD $0x4ee9d5b1 // fsub v17.2d, v13.2d, v9.2d
+	WORD $0x4eead5d2 // fsub v18.2d, v14.2d, v10.2d
+	WORD $0x4eebd5f3 // fsub v19.2d, v15.2d, v11.2d
+	WORD $0x6e70de10 // fmul v16.2d, v16.2d, v16.2d
+	WORD $0x6e71de31 // fmul v17.2d, v17.2d, v17.2d
+	WORD $0x6e72de52 // fmul v18.2d, v18.2d, v18.2d
+	WORD $0x6e73de73 // fmul v19.2d, v19.2d, v19.2d
+	FMOVQ 0(R6), F20
+	FMOVQ 16(R6), F21
+	FMOVQ 32(R6), F22
+	FMOVQ 48(R6), F23
+	WORD $0x4e74d610 // fadd v16.2d, v16.2d, v20.2d
+	WORD $0x4e75d631 // fadd v17.2d, v17.2d, v21.2d
+	WORD $0x4e76d652 // fadd v18.2d, v18.2d, v22.2d
+	WORD $0x4e77d673 // fadd v19.2d, v19.2d, v23.2d
+	FMOVQ F16, 0(R6)
+	FMOVQ F17, 16(R6)
+	FMOVQ F18, 32(R6)
+	FMOVQ F19, 48(R6)
+	VLD1R (R4), [V16.D2]
+	ADD R5<<3, R4, R4
+	WORD $0x4eecd60c // fsub v12.2d, v16.2d, v12.2d
+	WORD $0x4eedd60d // fsub v13.2d, v16.2d, v13.2d
+	WORD $0x4eeed60e // fsub v14.2d, v16.2d, v14.2d
+	WORD $0x4eefd60f // fsub v15.2d, v16.2d, v15.2d
+	VLD1R (R4), [V16.D2]
+	ADD R5<<3, R4, R4
+	WORD $0x4ef0d508 // fsub v8.2d, v8.2d, v16.2d
+	WORD $0x4ef0d529 // fsub v9.2d, v9.2d, v16.2d
+	WORD $0x4ef0d54a // fsub v10.2d, v10.2d, v16.2d
+	WORD $0x4ef0d56b // fsub v11.2d, v11.2d, v16.2d
+	WORD $0x4e68f590 // fmax v16.2d, v12.2d, v8.2d
+	WORD $0x4e69f5b1 // fmax v17.2d, v13.2d, v9.2d
+	WORD $0x4e6af5d2 // fmax v18.2d, v14.2d, v10.2d
+	WORD $0x4e6bf5f3 // fmax v19.2d, v15.2d, v11.2d
+	VMOVI $0, V20.B16
+	WORD $0x4e74f610 // fmax v16.2d, v16.2d, v20.2d
+	WORD $0x4e74f631 // fmax v17.2d, v17.2d, v20.2d
+	WORD $0x4e74f652 // fmax v18.2d, v18.2d, v20.2d
+	WORD $0x4e74f673 // fmax v19.2d, v19.2d, v20.2d
+	WORD $0x4ee8f588 // fmin v8.2d, v12.2d, v8.2d
+	WORD $0x4ee9f5a9 // fmin v9.2d, v13.2d, v9.2d
+	WORD $0x4eeaf5ca // fmin v10.2d, v14.2d, v10.2d
+	WORD $0x4eebf5eb // fmin v11.2d, v15.2d, v11.2d
+	WORD $0x4ee0f908 // fabs v8.2d, v8.2d
+	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
+	WORD $0x4ee0fa0c // fabs v12.2d, v16.2d
+	WORD $0x4ee0fa2d // fabs v13.2d, v17.2d
+	WORD $0x4ee0fa4e // fabs v14.2d, v18.2d
+	WORD $0x4ee0fa6f // fabs v15.2d, v19.2d
+	WORD $0x4e6cd400 // fadd v0.2d, v0.2d, v12.2d
+	WORD $0x4e6dd421 // fadd v1.2d, v1.2d, v13.2d
+	WORD $0x4e6ed442 // fadd v2.2d, v2.2d, v14.2d
+	WORD $0x4e6fd463 // fadd v3.2d, v3.2d, v15.2d
+	WORD $0x4ee0f908 // fabs v8.2d, v8.2d
+	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x4e6ad4c6 // fadd v6.2d, v6.2d, v10.2d
+	WORD $0x4e6bd4e7 // fadd v7.2d, v7.2d, v11.2d
+	ADD $1, R8, R8
+	CMP R7, R8
+	BLT label20
+
+label19:
+	MOVD dst+0(FP), R2
+	MOVD 0(R2), R2
+	ADD R1<<3, R2, R2
+	FMOVQ F0, 0(R2)
+	FMOVQ F1, 16(R2)
+	FMOVQ F2, 32(R2)
+	FMOVQ F3, 48(R2)
+	MOVD dst+0(FP), R2
+	MOVD 24(R2), R2
+	ADD R1<<3, R2, R2
+	FMOVQ F4, 0(R2)
+	FMOVQ F5, 16(R2)
+	FMOVQ F6, 32(R2)
+	FMOVQ F7, 48(R2)
+	ADD $8, R1, R1
+	CMP R0, R1
+	BLT label18
+
+label17:
+	B label15
+
+label16:
+	MOVD nodes_len+16(FP), R0
+	MOVD $0, R1
+	CMP R0, R1
+	BGE label21
+
+label22:
+	MOVD boxes+32(FP), R2
+	MOVD 0(R2), R2
+	MOVD boxes+32(FP), R3
+	MOVD 24(R3), R3
+	MOVD others+40(FP), R4
+	MOVD 0(R4), R4
+	MOVD others+40(FP), R5
+	MOVD 24(R5), R5
+	MOVD own+48(FP), R6
+	ADD R6<<3, R4, R4
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	MOVD dst+0(FP), R6
+	MOVD 48(R6), R6
+	ADD R1<<3, R6, R6
+	VMOVI $0, V8.B16
+	FMOVQ F8, 0(R6)
+	FMOVQ F8, 16(R6)
+	FMOVQ F8, 32(R6)
+	FMOVQ F8, 48(R6)
+	MOVD boxes+32(FP), R7
+	MOVD 32(R7), R7
+	ASR $1, R7, R7
+	MOVD $0, R8
+	CMP R7, R8
+	BGE label23
+	PCALIGN $16
+
+label24:
+	MOVD nodes_base+8(FP), R9
+	ADD R1<<3, R9, R9
+	FMOVQ 0(R9), F8
+	FMOVQ 16(R9), F9
+	FMOVQ 32(R9), F10
+	FMOVQ 48(R9), F11
+	VMOV V8.D[0], R9
+	FMOVD (R2)(R9<<3), F12
+	VMOV V8.D[1], R9
+	FMOVD (R2)(R9<<3), F8
+	VZIP1 V8.D2, V12.D2, V8.D2
+	VMOV V9.D[0], R9
+	FMOVD (R2)(R9<<3), F12
+	VMOV V9.D[1], R9
+	FMOVD (R2)(R9<<3), F9
+	VZIP1 V9.D2, V12.D2, V9.D2
+	VMOV V10.D[0], R9
+	FMOVD (R2)(R9<<3), F12
+	VMOV V10.D[1], R9
+	FMOVD (R2)(R9<<3), F10
+	VZIP1 V10.D2, V12.D2, V10.D2
+	VMOV V11.D[0], R9
+	FMOVD (R2)(R9<<3), F12
+	VMOV V11.D[1], R9
+	FMOVD (R2)(R9<<3), F11
+	VZIP1 V11.D2, V12.D2, V11.D2
+	ADD R3<<3, R2, R2
+	MOVD nodes_base+8(FP), R9
+	ADD R1<<3, R9, R9
+	FMOVQ 0(R9), F12
+	FMOVQ 16(R9), F13
+	FMOVQ 32(R9), F14
+	FMOVQ 48(R9), F15
+	VMOV V12.D[0], R9
+	FMOVD (R2)(R9<<3), F16
+	VMOV V12.D[1], R9
+	FMOVD (R2)(R9<<3), F12
+	VZIP1 V12.D2, V16.D2, V12.D2
+	VMOV V13.D[0], R9
+	FMOVD (R2)(R9<<3), F16
+	VMOV V13.D[1], R9
+	FMOVD (R2)(R9<<3), F13
+	VZIP1 V13.D2, V16.D2, V13.D2
+	VMOV V14.D[0], R9
+	FMOVD (R2)(R9<<3), F16
+	VMOV V14.D[1], R9
+	FMOVD (R2)(R9<<3), F14
+	VZIP1 V14.D2, V16.D2, V14.D2
+	VMOV V15.D[0], R9
+	FMOVD (R2)(R9<<3), F16
+	VMOV V15.D[1], R9
+	FMOVD (R2)(R9<<3), F15
+	VZIP1 V15.D2, V16.D2, V15.D2
+	ADD R3<<3, R2, R2
+	WORD $0x4ee8d590 // fsub v16.2d, v12.2d, v8.2d
+	WORD $0x4ee9d5b1 // fsub v17.2d, v13.2d, v9.2d
+	WORD $0x4eead5d2 // fsub v18.2d, v14.2d, v10.2d
+	WORD $0x4eebd5f3 // fsub v19.2d, v15.2d, v11.2d
+	WORD $0x6e70de10 // fmul v16.2d, v16.2d, v16.2d
+	WORD $0x6e71de31 // fmul v17.2d, v17.2d, v17.2d
+	WORD $0x6e72de52 // fmul v18.2d, v18.2d, v18.2d
+	WORD $0x6e73de73 // fmul v19.2d, v19.2d, v19.2d
+	FMOVQ 0(R6), F20
+	FMOVQ 16(R6), F21
+	FMOVQ 32(R6), F22
+	FMOVQ 48(R6), F23
+	WORD $0x4e74d610 // fadd v16.2d, v16.2d, v20.2d
+	WORD $0x4e75d631 // fadd v17.2d, v17.2d, v21.2d
+	WORD $0x4e76d652 // fadd v18.2d, v18.2d, v22.2d
+	WORD $0x4e77d673 // fadd v19.2d, v19.2d, v23.2d
+	FMOVQ F16, 0(R6)
+	FMOVQ F17, 16(R6)
+	FMOVQ F18, 32(R6)
+	FMOVQ F19, 48(R6)
+	VLD1R (R4), [V16.D2]
+	ADD R5<<3, R4, R4
+	WORD $0x4eecd60c // fsub v12.2d, v16.2d, v12.2d
+	WORD $0x4eedd60d // fsub v13.2d, v16.2d, v13.2d
+	WORD $0x4eeed60e // fsub v14.2d, v16.2d, v14.2d
+	WORD $0x4eefd60f // fsub v15.2d, v16.2d, v15.2d
+	VLD1R (R4), [V16.D2]
+	ADD R5<<3, R4, R4
+	WORD $0x4ef0d508 // fsub v8.2d, v8.2d, v16.2d
+	WORD $0x4ef0d529 // fsub v9.2d, v9.2d, v16.2d
+	WORD $0x4ef0d54a // fsub v10.2d, v10.2d, v16.2d
+	WORD $0x4ef0d56b // fsub v11.2d, v11.2d, v16.2d
+	WORD $0x4e68f590 // fmax v16.2d, v12.2d, v8.2d
+	WORD $0x4e69f5b1 // fmax v17.2d, v13.2d, v9.2d
+	WORD $0x4e6af5d2 // fmax v18.2d, v14.2d, v10.2d
+	WORD $0x4e6bf5f3 // fmax v19.2d, v15.2d, v11.2d
+	VMOVI $0, V20.B16
+	WORD $0x4e74f610 // fmax v16.2d, v16.2d, v20.2d
+	WORD $0x4e74f631 // fmax v17.2d, v17.2d, v20.2d
+	WORD $0x4e74f652 // fmax v18.2d, v18.2d, v20.2d
+	WORD $0x4e74f673 // fmax v19.2d, v19.2d, v20.2d
+	WORD $0x4ee8f588 // fmin v8.2d, v12.2d, v8.2d
+	WORD $0x4ee9f5a9 // fmin v9.2d, v13.2d, v9.2d
+	WORD $0x4eeaf5ca // fmin v10.2d, v14.2d, v10.2d
+	WORD $0x4eebf5eb // fmin v11.2d, v15.2d, v11.2d
+	WORD $0x4ee0f908 // fabs v8.2d, v8.2d
+	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
+	MOVD boxes+32(FP), R9
+	MOVD 48(R9), R9
+	ADD R8<<3, R9, R9
+	VLD1R (R9), [V12.D2]
+	WORD $0x4ee8d58d // fsub v13.2d, v12.2d, v8.2d
+	WORD $0x4ee9d58e // fsub v14.2d, v12.2d, v9.2d
+	WORD $0x4eead58f // fsub v15.2d, v12.2d, v10.2d
+	WORD $0x4eebd594 // fsub v20.2d, v12.2d, v11.2d
+	WORD $0x4eedf60d // fmin v13.2d, v16.2d, v13.2d
+	WORD $0x4eeef62e // fmin v14.2d, v17.2d, v14.2d
+	WORD $0x4eeff64f // fmin v15.2d, v18.2d, v15.2d
+	WORD $0x4ef4f674 // fmin v20.2d, v19.2d, v20.2d
+	WORD $0x4ef0d590 // fsub v16.2d, v12.2d, v16.2d
+	WORD $0x4ef1d591 // fsub v17.2d, v12.2d, v17.2d
+	WORD $0x4ef2d592 // fsub v18.2d, v12.2d, v18.2d
+	WORD $0x4ef3d593 // fsub v19.2d, v12.2d, v19.2d
+	WORD $0x4ef0f508 // fmin v8.2d, v8.2d, v16.2d
+	WORD $0x4ef1f529 // fmin v9.2d, v9.2d, v17.2d
+	WORD $0x4ef2f54a // fmin v10.2d, v10.2d, v18.2d
+	WORD $0x4ef3f56b // fmin v11.2d, v11.2d, v19.2d
+	FMOVQ 0(R26), F16
+	WORD $0x6e70dd8c // fmul v12.2d, v12.2d, v16.2d
+	WORD $0x4eecf508 // fmin v8.2d, v8.2d, v12.2d
+	WORD $0x4eecf529 // fmin v9.2d, v9.2d, v12.2d
+	WORD $0x4eecf54a // fmin v10.2d, v10.2d, v12.2d
+	WORD $0x4eecf56b // fmin v11.2d, v11.2d, v12.2d
+	WORD $0x4ee0f9ac // fabs v12.2d, v13.2d
+	WORD $0x4ee0f9cd // fabs v13.2d, v14.2d
+	WORD $0x4ee0f9ee // fabs v14.2d, v15.2d
+	WORD $0x4ee0fa8f // fabs v15.2d, v20.2d
+	WORD $0x4e6cd400 // fadd v0.2d, v0.2d, v12.2d
+	WORD $0x4e6dd421 // fadd v1.2d, v1.2d, v13.2d
+	WORD $0x4e6ed442 // fadd v2.2d, v2.2d, v14.2d
+	WORD $0x4e6fd463 // fadd v3.2d, v3.2d, v15.2d
+	WORD $0x4ee0f908 // fabs v8.2d, v8.2d
+	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x4e6ad4c6 // fadd v6.2d, v6.2d, v10.2d
+	WORD $0x4e6bd4e7 // fadd v7.2d, v7.2d, v11.2d
+	ADD $1, R8, R8
+	CMP R7, R8
+	BLT label24
+
+label23:
+	MOVD dst+0(FP), R2
+	MOVD 0(R2), R2
+	ADD R1<<3, R2, R2
+	FMOVQ F0, 0(R2)
+	FMOVQ F1, 16(R2)
+	FMOVQ F2, 32(R2)
+	FMOVQ F3, 48(R2)
+	MOVD dst+0(FP), R2
+	MOVD 24(R2), R2
+	ADD R1<<3, R2, R2
+	FMOVQ F4, 0(R2)
+	FMOVQ F5, 16(R2)
+	FMOVQ F6, 32(R2)
+	FMOVQ F7, 48(R2)
+	ADD $8, R1, R1
+	CMP R0, R1
+	BLT label22
+
+label21:
+
+label15:
+	B label13
+
+label14:
+	MOVD boxes+32(FP), R0
+	MOVD 56(R0), R0
+	CMP $0, R0
+	BNE label26
+	MOVD nodes_len+16(FP), R0
+	MOVD $0, R1
+	CMP R0, R1
+	BGE label27
+
+label28:
+	MOVD boxes+32(FP), R2
+	MOVD 0(R2), R2
+	MOVD boxes+32(FP), R3
+	MOVD 24(R3), R3
+	MOVD others+40(FP), R4
+	MOVD 0(R4), R4
+	MOVD others+40(FP), R5
+	MOVD 24(R5), R5
+	MOVD own+48(FP), R6
+	ADD R6<<3, R4, R4
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	MOVD dst+0(FP), R6
+	MOVD 48(R6), R6
+	ADD R1<<3, R6, R6
+	VMOVI $0, V8.B16
+	FMOVQ F8, 0(R6)
+	FMOVQ F8, 16(R6)
+	FMOVQ F8, 32(R6)
+	FMOVQ F8, 48(R6)
+	MOVD boxes+32(FP), R7
+	MOVD 32(R7), R7
+	ASR $1, R7, R7
+	MOVD $0, R8
+	CMP R7, R8
+	BGE label29
+	PCALIGN $16
+
+label30:
+	MOVD nodes_base+8(FP), R9
+	ADD R1<<3, R9, R9
+	FMOVQ 0(R9), F8
+	FMOVQ 16(R9), F9
+	FMOVQ 32(R9), F10
+	FMOVQ 48(R9), F11
+	VMOV V8.D[0], R9
+	FMOVD (R2)(R9<<3), F12
+	VMOV V8.D[1], R9
+	FMOVD (R2)(R9<<3), F8
+	VZIP1 V8.D2, V12.D2, V8.D2
+	VMOV V9.D[0], R9
+	FMOVD (R2)(R9<<3), F12
+	VMOV V9.D[1], R9
+	FMOVD (R2)(R9<<3), F9
+	VZIP1 V9.D2, V12.D2, V9.D2
+	VMOV V10.D[0], R9
+	FMOVD (R2)(R9<<3), F12
+	VMOV V10.D[1], R9
+	FMOVD (R2)(R9<<3), F10
+	VZIP1 V10.D2, V12.D2, V10.D2
+	VMOV V11.D[0], R9
+	FMOVD (R2)(R9<<3), F12
+	VMOV V11.D[1], R9
+	FMOVD (R2)(R9<<3), F11
+	VZIP1 V11.D2, V12.D2, V11.D2
+	ADD R3<<3, R2, R2
+	MOVD nodes_base+8(FP), R9
+	ADD R1<<3, R9, R9
+	FMOVQ 0(R9), F12
+	FMOVQ 16(R9), F13
+	FMOVQ 32(R9), F14
+	FMOVQ 48(R9), F15
+	VMOV V12.D[0], R9
+	FMOVD (R2)(R9<<3), F16
+	VMOV V12.D[1], R9
+	FMOVD (R2)(R9<<3), F12
+	VZIP1 V12.D2, V16.D2, V12.D2
+	VMOV V13.D[0], R9
+	FMOVD (R2)(R9<<3), F16
+	VMOV V13.D[1], R9
+	FMOVD (R2)(R9<<3), F13
+	VZIP1 V13.D2, V16.D2, V13.D2
+	VMOV V14.D[0], R9
+	FMOVD (R2)(R9<<3), F16
+	VMOV V14.D[1], R9
+	FMOVD (R2)(R9<<3), F14
+	VZIP1 V14.D2, V16.D2, V14.D2
+	VMOV V15.D[0], R9
+	FMOVD (R2)(R9<<3), F16
+	VMOV V15.D[1], R9
+	FMOVD (R2)(R9<<3), F15
+	VZIP1 V15.D2, V16.D2, V15.D2
+	ADD R3<<3, R2, R2
+	WORD $0x4ee8d590 // fsub v16.2d, v12.2d, v8.2d
+	WORD $0x4ee9d5b1 // fsub v17.2d, v13.2d, v9.2d
+	WORD $0x4eead5d2 // fsub v18.2d, v14.2d, v10.2d
+	WORD $0x4eebd5f3 // fsub v19.2d, v15.2d, v11.2d
+	WORD $0x6e70de10 // fmul v16.2d, v16.2d, v16.2d
+	WORD $0x6e71de31 // fmul v17.2d, v17.2d, v17.2d
+	WORD $0x6e72de52 // fmul v18.2d, v18.2d, v18.2d
+	WORD $0x6e73de73 // fmul v19.2d, v19.2d, v19.2d
+	FMOVQ 0(R6), F20
+	FMOVQ 16(R6), F21
+	FMOVQ 32(R6), F22
+	FMOVQ 48(R6), F23
+	WORD $0x4e74d610 // fadd v16.2d, v16.2d, v20.2d
+	WORD $0x4e75d631 // fadd v17.2d, v17.2d, v21.2d
+	WORD $0x4e76d652 // fadd v18.2d, v18.2d, v22.2d
+	WORD $0x4e77d673 // fadd v19.2d, v19.2d, v23.2d
+	FMOVQ F16, 0(R6)
+	FMOVQ F17, 16(R6)
+	FMOVQ F18, 32(R6)
+	FMOVQ F19, 48(R6)
+	VLD1R (R4), [V16.D2]
+	ADD R5<<3, R4, R4
+	WORD $0x4eecd60c // fsub v12.2d, v16.2d, v12.2d
+	WORD $0x4eedd60d // fsub v13.2d, v16.2d, v13.2d
+	WORD $0x4eeed60e // fsub v14.2d, v16.2d, v14.2d
+	WORD $0x4eefd60f // fsub v15.2d, v16.2d, v15.2d
+	VLD1R (R4), [V16.D2]
+	ADD R5<<3, R4, R4
+	WORD $0x4ef0d508 // fsub v8.2d, v8.2d, v16.2d
+	WORD $0x4ef0d529 // fsub v9.2d, v9.2d, v16.2d
+	WORD $0x4ef0d54a // fsub v10.2d, v10.2d, v16.2d
+	WORD $0x4ef0d56b // fsub v11.2d, v11.2d, v16.2d
+	WORD $0x4e68f590 // fmax v16.2d, v12.2d, v8.2d
+	WORD $0x4e69f5b1 // fmax v17.2d, v13.2d, v9.2d
+	WORD $0x4e6af5d2 // fmax v18.2d, v14.2d, v10.2d
+	WORD $0x4e6bf5f3 // fmax v19.2d, v15.2d, v11.2d
+	VMOVI $0, V20.B16
+	WORD $0x4e74f610 // fmax v16.2d, v16.2d, v20.2d
+	WORD $0x4e74f631 // fmax v17.2d, v17.2d, v20.2d
+	WORD $0x4e74f652 // fmax v18.2d, v18.2d, v20.2d
+	WORD $0x4e74f673 // fmax v19.2d, v19.2d, v20.2d
+	WORD $0x4ee8f588 // fmin v8.2d, v12.2d, v8.2d
+	WORD $0x4ee9f5a9 // fmin v9.2d, v13.2d, v9.2d
+	WORD $0x4eeaf5ca // fmin v10.2d, v14.2d, v10.2d
+	WORD $0x4eebf5eb // fmin v11.2d, v15.2d, v11.2d
+	WORD $0x4ee0f908 // fabs v8.2d, v8.2d
+	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
+	WORD $0x4ee0fa0c // fabs v12.2d, v16.2d
+	WORD $0x4ee0fa2d // fabs v13.2d, v17.2d
+	WORD $0x4ee0fa4e // fabs v14.2d, v18.2d
+	WORD $0x4ee0fa6f // fabs v15.2d, v19.2d
+	WORD $0x4e6cf400 // fmax v0.2d, v0.2d, v12.2d
+	WORD $0x4e6df421 // fmax v1.2d, v1.2d, v13.2d
+	WORD $0x4e6ef442 // fmax v2.2d, v2.2d, v14.2d
+	WORD $0x4e6ff463 // fmax v3.2d, v3.2d, v15.2d
+	WORD $0x4ee0f908 // fabs v8.2d, v8.2d
+	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
+	WORD $0x4e68f484 // fmax v4.2d, v4.2d, v8.2d
+	WORD $0x4e69f4a5 // fmax v5.2d, v5.2d, v9.2d
+	WORD $0x4e6af4c6 // fmax v6.2d, v6.2d, v10.2d
+	WORD $0x4e6bf4e7 // fmax v7.2d, v7.2d, v11.2d
+	ADD $1, R8, R8
+	CMP R7, R8
+	BLT label30
+
+label29:
+	MOVD dst+0(FP), R2
+	MOVD 0(R2), R2
+	ADD R1<<3, R2, R2
+	FMOVQ F0, 0(R2)
+	FMOVQ F1, 16(R2)
+	FMOVQ F2, 32(R2)
+	FMOVQ F3, 48(R2)
+	MOVD dst+0(FP), R2
+	MOVD 24(R2), R2
+	ADD R1<<3, R2, R2
+	FMOVQ F4, 0(R2)
+	FMOVQ F5, 16(R2)
+	FMOVQ F6, 32(R2)
+	FMOVQ F7, 48(R2)
+	ADD $8, R1, R1
+	CMP R0, R1
+	BLT label28
+
+label27:
+	B label25
+
+label26:
+	MOVD nodes_len+16(FP), R0
+	MOVD $0, R1
+	CMP R0, R1
+	BGE label31
+
+label32:
+	MOVD boxes+32(FP), R2
+	MOVD 0(R2), R2
+	MOVD boxes+32(FP), R3
+	MOVD 24(R3), R3
+	MOVD others+40(FP), R4
+	MOVD 0(R4), R4
+	MOVD others+40(FP), R5
+	MOVD 24(R5), R5
+	MOVD own+48(FP), R6
+	ADD R6<<3, R4, R4
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	MOVD dst+0(FP), R6
+	MOVD 48(R6), R6
+	ADD R1<<3, R6, R6
+	VMOVI $0, V8.B16
+	FMOVQ F8, 0(R6)
+	FMOVQ F8, 16(R6)
+	FMOVQ F8, 32(R6)
+	FMOVQ F8, 48(R6)
+	MOVD boxes+32(FP), R7
+	MOVD 32(R7), R7
+	ASR $1, R7, R7
+	MOVD $0, R8
+	CMP R7, R8
+	BGE label33
+	PCALIGN $16
+
+label34:
+	MOVD nodes_base+8(FP), R9
+	ADD R1<<3, R9, R9
+	FMOVQ 0(R9), F8
+	FMOVQ 16(R9), F9
+	FMOVQ 32(R9), F10
+	FMOVQ 48(R9), F11
+	VMOV V8.D[0], R9
+	FMOVD (R2)(R9<<3), F12
+	VMOV V8.D[1], R9
+	FMOVD (R2)(R9<<3), F8
+	VZIP1 V8.D2, V12.D2, V8.D2
+	VMOV V9.D[0], R9
+	FMOVD (R2)(R9<<3), F12
+	VMOV V9.D[1], R9
+	FMOVD (R2)(R9<<3), F9
+	VZIP1 V9.D2, V12.D2, V9.D2
+	VMOV V10.D[0], R9
+	FMOVD (R2)(R9<<3), F12
+	VMOV V10.D[1], R9
+	FMOVD (R2)(R9<<3), F10
+	VZIP1 V10.D2, V12.D2, V10.D2
+	VMOV V11.D[0], R9
+	FMOVD (R2)(R9<<3), F12
+	VMOV V11.D[1], R9
+	FMOVD (R2)(R9<<3), F11
+	VZIP1 V11.D2, V12.D2, V11.D2
+	ADD R3<<3, R2, R2
+	MOVD nodes_base+8(FP), R9
+	ADD R1<<3, R9, R9
+	FMOVQ 0(R9), F12
+	FMOVQ 16(R9), F13
+	FMOVQ 32(R9), F14
+	FMOVQ 48(R9), F15
+	VMOV V12.D[0], R9
+	FMOVD (R2)(R9<<3), F16
+	VMOV V12.D[1], R9
+	FMOVD (R2)(R9<<3), F12
+	VZIP1 V12.D2, V16.D2, V12.D2
+	VMOV V13.D[0], R9
+	FMOVD (R2)(R9<<3), F16
+	VMOV V13.D[1], R9
+	FMOVD (R2)(R9<<3), F13
+	VZIP1 V13.D2, V16.D2, V13.D2
+	VMOV V14.D[0], R9
+	FMOVD (R2)(R9<<3), F16
+	VMOV V14.D[1], R9
+	FMOVD (R2)(R9<<3), F14
+	VZIP1 V14.D2, V16.D2, V14.D2
+	VMOV V15.D[0], R9
+	FMOVD (R2)(R9<<3), F16
+	VMOV V15.D[1], R9
+	FMOVD (R2)(R9<<3), F15
+	VZIP1 V15.D2, V16.D2, V15.D2
+	ADD R3<<3, R2, R2
+	WORD $0x4ee8d590 // fsub v16.2d, v12.2d, v8.2d
+	WORD $0x4ee9d5b1 // fsub v17.2d, v13.2d, v9.2d
+	WORD $0x4eead5d2 // fsub v18.2d, v14.2d, v10.2d
+	WORD $0x4eebd5f3 // fsub v19.2d, v15.2d, v11.2d
+	WORD $0x6e70de10 // fmul v16.2d, v16.2d, v16.2d
+	WORD $0x6e71de31 // fmul v17.2d, v17.2d, v17.2d
+	WORD $0x6e72de52 // fmul v18.2d, v18.2d, v18.2d
+	WORD $0x6e73de73 // fmul v19.2d, v19.2d, v19.2d
+	FMOVQ 0(R6), F20
+	FMOVQ 16(R6), F21
+	FMOVQ 32(R6), F22
+	FMOVQ 48(R6), F23
+	WORD $0x4e74d610 // fadd v16.2d, v16.2d, v20.2d
+	WORD $0x4e75d631 // fadd v17.2d, v17.2d, v21.2d
+	WORD $0x4e76d652 // fadd v18.2d, v18.2d, v22.2d
+	WORD $0x4e77d673 // fadd v19.2d, v19.2d, v23.2d
+	FMOVQ F16, 0(R6)
+	FMOVQ F17, 16(R6)
+	FMOVQ F18, 32(R6)
+	FMOVQ F19, 48(R6)
+	VLD1R (R4), [V16.D2]
+	ADD R5<<3, R4, R4
+	WORD $0x4eecd60c // fsub v12.2d, v16.2d, v12.2d
+	WORD $0x4eedd60d // fsub v13.2d, v16.2d, v13.2d
+	WORD $0x4eeed60e // fsub v14.2d, v16.2d, v14.2d
+	WORD $0x4eefd60f // fsub v15.2d, v16.2d, v15.2d
+	VLD1R (R4), [V16.D2]
+	ADD R5<<3, R4, R4
+	WORD $0x4ef0d508 // fsub v8.2d, v8.2d, v16.2d
+	WORD $0x4ef0d529 // fsub v9.2d, v9.2d, v16.2d
+	WORD $0x4ef0d54a // fsub v10.2d, v10.2d, v16.2d
+	WORD $0x4ef0d56b // fsub v11.2d, v11.2d, v16.2d
+	WORD $0x4e68f590 // fmax v16.2d, v12.2d, v8.2d
+	WORD $0x4e69f5b1 // fmax v17.2d, v13.2d, v9.2d
+	WORD $0x4e6af5d2 // fmax v18.2d, v14.2d, v10.2d
+	WORD $0x4e6bf5f3 // fmax v19.2d, v15.2d, v11.2d
+	VMOVI $0, V20.B16
+	WORD $0x4e74f610 // fmax v16.2d, v16.2d, v20.2d
+	WORD $0x4e74f631 // fmax v17.2d, v17.2d, v20.2d
+	WORD $0x4e74f652 // fmax v18.2d, v18.2d, v20.2d
+	WORD $0x4e74f673 // fmax v19.2d, v19.2d, v20.2d
+	WORD $0x4ee8f588 // fmin v8.2d, v12.2d, v8.2d
+	WORD $0x4ee9f5a9 // fmin v9.2d, v13.2d, v9.2d
+	WORD $0x4eeaf5ca // fmin v10.2d, v14.2d, v10.2d
+	WORD $0x4eebf5eb // fmin v11.2d, v15.2d, v11.2d
+	WORD $0x4ee0f908 // fabs v8.2d, v8.2d
+	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
+	MOVD boxes+32(FP), R9
+	MOVD 48(R9), R9
+	ADD R8<<3, R9, R9
+	VLD1R (R9), [V12.D2]
+	WORD $0x4ee8d58d // fsub v13.2d, v12.2d, v8.2d
+	WORD $0x4ee9d58e // fsub v14.2d, v12.2d, v9.2d
+	WORD $0x4eead58f // fsub v15.2d, v12.2d, v10.2d
+	WORD $0x4eebd594 // fsub v20.2d, v12.2d, v11.2d
+	WORD $0x4eedf60d // fmin v13.2d, v16.2d, v13.2d
+	WORD $0x4eeef62e // fmin v14.2d, v17.2d, v14.2d
+	WORD $0x4eeff64f // fmin v15.2d, v18.2d, v15.2d
+	WORD $0x4ef4f674 // fmin v20.2d, v19.2d, v20.2d
+	WORD $0x4ef0d590 // fsub v16.2d, v12.2d, v16.2d
+	WORD $0x4ef1d591 // fsub v17.2d, v12.2d, v17.2d
+	WORD $0x4ef2d592 // fsub v18.2d, v12.2d, v18.2d
+	WORD $0x4ef3d593 // fsub v19.2d, v12.2d, v19.2d
+	WORD $0x4ef0f508 // fmin v8.2d, v8.2d, v16.2d
+	WORD $0x4ef1f529 // fmin v9.2d, v9.2d, v17.2d
+	WORD $0x4ef2f54a // fmin v10.2d, v10.2d, v18.2d
+	WORD $0x4ef3f56b // fmin v11.2d, v11.2d, v19.2d
+	FMOVQ 0(R26), F16
+	WORD $0x6e70dd8c // fmul v12.2d, v12.2d, v16.2d
+	WORD $0x4eecf508 // fmin v8.2d, v8.2d, v12.2d
+	WORD $0x4eecf529 // fmin v9.2d, v9.2d, v12.2d
+	WORD $0x4eecf54a // fmin v10.2d, v10.2d, v12.2d
+	WORD $0x4eecf56b // fmin v11.2d, v11.2d, v12.2d
+	WORD $0x4ee0f9ac // fabs v12.2d, v13.2d
+	WORD $0x4ee0f9cd // fabs v13.2d, v14.2d
+	WORD $0x4ee0f9ee // fabs v14.2d, v15.2d
+	WORD $0x4ee0fa8f // fabs v15.2d, v20.2d
+	WORD $0x4e6cf400 // fmax v0.2d, v0.2d, v12.2d
+	WORD $0x4e6df421 // fmax v1.2d, v1.2d, v13.2d
+	WORD $0x4e6ef442 // fmax v2.2d, v2.2d, v14.2d
+	WORD $0x4e6ff463 // fmax v3.2d, v3.2d, v15.2d
+	WORD $0x4ee0f908 // fabs v8.2d, v8.2d
+	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
+	WORD $0x4e68f484 // fmax v4.2d, v4.2d, v8.2d
+	WORD $0x4e69f4a5 // fmax v5.2d, v5.2d, v9.2d
+	WORD $0x4e6af4c6 // fmax v6.2d, v6.2d, v10.2d
+	WORD $0x4e6bf4e7 // fmax v7.2d, v7.2d, v11.2d
+	ADD $1, R8, R8
+	CMP R7, R8
+	BLT label34
+
+label33:
+	MOVD dst+0(FP), R2
+	MOVD 0(R2), R2
+	ADD R1<<3, R2, R2
+	FMOVQ F0, 0(R2)
+	FMOVQ F1, 16(R2)
+	FMOVQ F2, 32(R2)
+	FMOVQ F3, 48(R2)
+	MOVD dst+0(FP), R2
+	MOVD 24(R2), R2
+	ADD R1<<3, R2, R2
+	FMOVQ F4, 0(R2)
+	FMOVQ F5, 16(R2)
+	FMOVQ F6, 32(R2)
+	FMOVQ F7, 48(R2)
+	ADD $8, R1, R1
+	CMP R0, R1
+	BLT label32
+
+label31:
+
+label25:
+
+label13:
 
 label1:
 	RET
+
+DATA constants<>+0(SB)/8, $0x3fe0000000000000
+DATA constants<>+8(SB)/8, $0x3fe0000000000000
+GLOBL constants<>(SB), RODATA|NOPTR, $16

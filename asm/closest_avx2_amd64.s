@@ -7,110 +7,17 @@
 // func ClosestAVX2(visits []int64, queries *Columns, boxes *Columns, base int)
 // Requires: AVX, AVX2
 TEXT ·ClosestAVX2(SB), NOSPLIT, $0-48
+	MOVQ boxes+32(FP), AX
+	MOVQ 40(AX), AX
+	CMPQ AX, $+0
+	JNE  label2
+	MOVQ boxes+32(FP), AX
+	MOVQ 56(AX), AX
+	CMPQ AX, $+0
+	JNE  label4
 	MOVQ queries+24(FP), AX
 	MOVQ 32(AX), AX
 	CMPQ AX, $+3
-	JNE  label2
-	MOVQ queries+24(FP), AX
-	MOVQ (AX), AX
-	MOVQ queries+24(FP), CX
-	MOVQ 24(CX), CX
-	MOVQ boxes+32(FP), DX
-	MOVQ (DX), DX
-	MOVQ boxes+32(FP), BX
-	MOVQ 24(BX), BX
-	MOVQ base+40(FP), SI
-	LEAQ (DX)(SI*8), DX
-	MOVQ visits_base+0(FP), SI
-	MOVQ visits_len+8(FP), DI
-	JMP  label3
-	PCALIGN $0x20
-
-label4:
-	MOVQ         (SI), R8
-	MOVQ         R8, R9
-	SARQ         $0x20, R9
-	SHLQ         $0x20, R8
-	SARQ         $0x1d, R8
-	LEAQ         (AX)(R9*8), R10
-	LEAQ         (DX)(R8*8), R11
-	VBROADCASTSD (R10), Y0
-	LEAQ         (R10)(CX*8), R10
-	VMOVUPD      (R11), Y1
-	VMOVUPD      32(R11), Y2
-	LEAQ         (R11)(BX*8), R11
-	VMOVUPD      (R11), Y3
-	VMOVUPD      32(R11), Y4
-	LEAQ         (R11)(BX*8), R11
-	VMAXPD       Y1, Y0, Y1
-	VMAXPD       Y2, Y0, Y2
-	VMINPD       Y3, Y1, Y1
-	VMINPD       Y4, Y2, Y2
-	VSUBPD       Y1, Y0, Y1
-	VSUBPD       Y2, Y0, Y0
-	VMULPD       Y1, Y1, Y1
-	VMULPD       Y0, Y0, Y0
-	VBROADCASTSD (R10), Y2
-	LEAQ         (R10)(CX*8), R10
-	VMOVUPD      (R11), Y3
-	VMOVUPD      32(R11), Y4
-	LEAQ         (R11)(BX*8), R11
-	VMOVUPD      (R11), Y5
-	VMOVUPD      32(R11), Y6
-	LEAQ         (R11)(BX*8), R11
-	VMAXPD       Y3, Y2, Y3
-	VMAXPD       Y4, Y2, Y4
-	VMINPD       Y5, Y3, Y3
-	VMINPD       Y6, Y4, Y4
-	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y2
-	VMULPD       Y3, Y3, Y3
-	VMULPD       Y2, Y2, Y2
-	VADDPD       Y3, Y1, Y1
-	VADDPD       Y2, Y0, Y0
-	VBROADCASTSD (R10), Y2
-	VMOVUPD      (R11), Y3
-	VMOVUPD      32(R11), Y4
-	LEAQ         (R11)(BX*8), R11
-	VMOVUPD      (R11), Y5
-	VMOVUPD      32(R11), Y6
-	VMAXPD       Y3, Y2, Y3
-	VMAXPD       Y4, Y2, Y4
-	VMINPD       Y5, Y3, Y3
-	VMINPD       Y6, Y4, Y4
-	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y2
-	VMULPD       Y3, Y3, Y3
-	VMULPD       Y2, Y2, Y2
-	VADDPD       Y3, Y1, Y1
-	VADDPD       Y2, Y0, Y0
-	VMINPD       constants<>+0(SB), Y1, Y1
-	VMINPD       constants<>+0(SB), Y0, Y0
-	VANDPD       constants<>+32(SB), Y1, Y1
-	VANDPD       constants<>+32(SB), Y0, Y0
-	VORPD        constants<>+64(SB), Y1, Y1
-	VORPD        constants<>+96(SB), Y0, Y0
-	SHLQ         $0x20, R9
-	ADDQ         R8, R9
-	VMINPD       Y0, Y1, Y0
-	VPERMPD      $0x4e, Y0, Y1
-	VMINPD       Y1, Y0, Y0
-	VPERMILPD    $0x55, Y0, Y1
-	VMINPD       Y1, Y0, Y0
-	VMOVQ        X0, R8
-	ANDQ         $+7, R8
-	ADDQ         R8, R9
-	MOVQ         R9, (SI)
-	ADDQ         $+8, SI
-	ADDQ         $-1, DI
-
-label3:
-	CMPQ DI, $+0
-	JGT  label4
-	JMP  label1
-
-label2:
-	CMPQ AX, $+2
 	JNE  label6
 	MOVQ queries+24(FP), AX
 	MOVQ (AX), AX
@@ -151,6 +58,24 @@ label8:
 	VSUBPD       Y2, Y0, Y0
 	VMULPD       Y1, Y1, Y1
 	VMULPD       Y0, Y0, Y0
+	VBROADCASTSD (R10), Y2
+	LEAQ         (R10)(CX*8), R10
+	VMOVUPD      (R11), Y3
+	VMOVUPD      32(R11), Y4
+	LEAQ         (R11)(BX*8), R11
+	VMOVUPD      (R11), Y5
+	VMOVUPD      32(R11), Y6
+	LEAQ         (R11)(BX*8), R11
+	VMAXPD       Y3, Y2, Y3
+	VMAXPD       Y4, Y2, Y4
+	VMINPD       Y5, Y3, Y3
+	VMINPD       Y6, Y4, Y4
+	VSUBPD       Y3, Y2, Y3
+	VSUBPD       Y4, Y2, Y2
+	VMULPD       Y3, Y3, Y3
+	VMULPD       Y2, Y2, Y2
+	VADDPD       Y3, Y1, Y1
+	VADDPD       Y2, Y0, Y0
 	VBROADCASTSD (R10), Y2
 	VMOVUPD      (R11), Y3
 	VMOVUPD      32(R11), Y4
@@ -193,6 +118,8 @@ label7:
 	JMP  label5
 
 label6:
+	CMPQ AX, $+2
+	JNE  label10
 	MOVQ queries+24(FP), AX
 	MOVQ (AX), AX
 	MOVQ queries+24(FP), CX
@@ -205,9 +132,90 @@ label6:
 	LEAQ (DX)(SI*8), DX
 	MOVQ visits_base+0(FP), SI
 	MOVQ visits_len+8(FP), DI
+	JMP  label11
+	PCALIGN $0x20
+
+label12:
+	MOVQ         (SI), R8
+	MOVQ         R8, R9
+	SARQ         $0x20, R9
+	SHLQ         $0x20, R8
+	SARQ         $0x1d, R8
+	LEAQ         (AX)(R9*8), R10
+	LEAQ         (DX)(R8*8), R11
+	VBROADCASTSD (R10), Y0
+	LEAQ         (R10)(CX*8), R10
+	VMOVUPD      (R11), Y1
+	VMOVUPD      32(R11), Y2
+	LEAQ         (R11)(BX*8), R11
+	VMOVUPD      (R11), Y3
+	VMOVUPD      32(R11), Y4
+	LEAQ         (R11)(BX*8), R11
+	VMAXPD       Y1, Y0, Y1
+	VMAXPD       Y2, Y0, Y2
+	VMINPD       Y3, Y1, Y1
+	VMINPD       Y4, Y2, Y2
+	VSUBPD       Y1, Y0, Y1
+	VSUBPD       Y2, Y0, Y0
+	VMULPD       Y1, Y1, Y1
+	VMULPD       Y0, Y0, Y0
+	VBROADCASTSD (R10), Y2
+	VMOVUPD      (R11), Y3
+	VMOVUPD      32(R11), Y4
+	LEAQ         (R11)(BX*8), R11
+	VMOVUPD      (R11), Y5
+	VMOVUPD      32(R11), Y6
+	VMAXPD       Y3, Y2, Y3
+	VMAXPD       Y4, Y2, Y4
+	VMINPD       Y5, Y3, Y3
+	VMINPD       Y6, Y4, Y4
+	VSUBPD       Y3, Y2, Y3
+	VSUBPD       Y4, Y2, Y2
+	VMULPD       Y3, Y3, Y3
+	VMULPD       Y2, Y2, Y2
+	VADDPD       Y3, Y1, Y1
+	VADDPD       Y2, Y0, Y0
+	VMINPD       constants<>+0(SB), Y1, Y1
+	VMINPD       constants<>+0(SB), Y0, Y0
+	VANDPD       constants<>+32(SB), Y1, Y1
+	VANDPD       constants<>+32(SB), Y0, Y0
+	VORPD        constants<>+64(SB), Y1, Y1
+	VORPD        constants<>+96(SB), Y0, Y0
+	SHLQ         $0x20, R9
+	ADDQ         R8, R9
+	VMINPD       Y0, Y1, Y0
+	VPERMPD      $0x4e, Y0, Y1
+	VMINPD       Y1, Y0, Y0
+	VPERMILPD    $0x55, Y0, Y1
+	VMINPD       Y1, Y0, Y0
+	VMOVQ        X0, R8
+	ANDQ         $+7, R8
+	ADDQ         R8, R9
+	MOVQ         R9, (SI)
+	ADDQ         $+8, SI
+	ADDQ         $-1, DI
+
+label11:
+	CMPQ DI, $+0
+	JGT  label12
 	JMP  label9
 
 label10:
+	MOVQ queries+24(FP), AX
+	MOVQ (AX), AX
+	MOVQ queries+24(FP), CX
+	MOVQ 24(CX), CX
+	MOVQ boxes+32(FP), DX
+	MOVQ (DX), DX
+	MOVQ boxes+32(FP), BX
+	MOVQ 24(BX), BX
+	MOVQ base+40(FP), SI
+	LEAQ (DX)(SI*8), DX
+	MOVQ visits_base+0(FP), SI
+	MOVQ visits_len+8(FP), DI
+	JMP  label13
+
+label14:
 	MOVQ         (SI), R8
 	MOVQ         R8, R9
 	SARQ         $0x20, R9
@@ -234,10 +242,10 @@ label10:
 	MOVQ         queries+24(FP), R12
 	MOVQ         32(R12), R12
 	CMPQ         R12, $+1
-	JLE          label11
+	JLE          label15
 	PCALIGN      $0x20
 
-label12:
+label16:
 	VBROADCASTSD (R10), Y2
 	LEAQ         (R10)(CX*8), R10
 	VMOVUPD      (R11), Y3
@@ -258,9 +266,9 @@ label12:
 	VADDPD       Y2, Y0, Y0
 	ADDQ         $-1, R12
 	CMPQ         R12, $+1
-	JGT          label12
+	JGT          label16
 
-label11:
+label15:
 	VMINPD    constants<>+0(SB), Y1, Y1
 	VMINPD    constants<>+0(SB), Y0, Y0
 	VANDPD    constants<>+32(SB), Y1, Y1
@@ -281,11 +289,1747 @@ label11:
 	ADDQ      $+8, SI
 	ADDQ      $-1, DI
 
-label9:
+label13:
 	CMPQ DI, $+0
-	JGT  label10
+	JGT  label14
 
+label9:
 label5:
+	JMP label3
+
+label4:
+	MOVQ queries+24(FP), AX
+	MOVQ 32(AX), AX
+	CMPQ AX, $+3
+	JNE  label18
+	MOVQ queries+24(FP), AX
+	MOVQ (AX), AX
+	MOVQ queries+24(FP), CX
+	MOVQ 24(CX), CX
+	MOVQ boxes+32(FP), DX
+	MOVQ (DX), DX
+	MOVQ boxes+32(FP), BX
+	MOVQ 24(BX), BX
+	MOVQ base+40(FP), SI
+	LEAQ (DX)(SI*8), DX
+	MOVQ visits_base+0(FP), SI
+	MOVQ visits_len+8(FP), DI
+	JMP  label19
+	PCALIGN $0x20
+
+label20:
+	MOVQ         (SI), R8
+	MOVQ         R8, R9
+	SARQ         $0x20, R9
+	SHLQ         $0x20, R8
+	SARQ         $0x1d, R8
+	LEAQ         (AX)(R9*8), R10
+	LEAQ         (DX)(R8*8), R11
+	MOVQ         boxes+32(FP), R12
+	MOVQ         48(R12), R12
+	VBROADCASTSD (R10), Y0
+	LEAQ         (R10)(CX*8), R10
+	VMOVUPD      (R11), Y1
+	VMOVUPD      32(R11), Y2
+	LEAQ         (R11)(BX*8), R11
+	VMOVUPD      (R11), Y3
+	VMOVUPD      32(R11), Y4
+	LEAQ         (R11)(BX*8), R11
+	VMAXPD       Y1, Y0, Y5
+	VMAXPD       Y2, Y0, Y6
+	VMINPD       Y3, Y5, Y5
+	VMINPD       Y4, Y6, Y6
+	VSUBPD       Y5, Y0, Y5
+	VSUBPD       Y6, Y0, Y6
+	VANDPD       constants<>+128(SB), Y5, Y5
+	VANDPD       constants<>+128(SB), Y6, Y6
+	VBROADCASTSD (R12), Y7
+	VSUBPD       Y1, Y0, Y1
+	VSUBPD       Y2, Y0, Y2
+	VSUBPD       Y0, Y3, Y3
+	VSUBPD       Y0, Y4, Y0
+	VMAXPD       Y3, Y1, Y1
+	VMAXPD       Y0, Y2, Y0
+	VSUBPD       Y1, Y7, Y1
+	VSUBPD       Y0, Y7, Y0
+	VMINPD       Y1, Y5, Y1
+	VMINPD       Y0, Y6, Y0
+	ADDQ         $+8, R12
+	VMULPD       Y1, Y1, Y1
+	VMULPD       Y0, Y0, Y0
+	VBROADCASTSD (R10), Y2
+	LEAQ         (R10)(CX*8), R10
+	VMOVUPD      (R11), Y3
+	VMOVUPD      32(R11), Y4
+	LEAQ         (R11)(BX*8), R11
+	VMOVUPD      (R11), Y5
+	VMOVUPD      32(R11), Y6
+	LEAQ         (R11)(BX*8), R11
+	VMAXPD       Y3, Y2, Y7
+	VMAXPD       Y4, Y2, Y8
+	VMINPD       Y5, Y7, Y7
+	VMINPD       Y6, Y8, Y8
+	VSUBPD       Y7, Y2, Y7
+	VSUBPD       Y8, Y2, Y8
+	VANDPD       constants<>+128(SB), Y7, Y7
+	VANDPD       constants<>+128(SB), Y8, Y8
+	VBROADCASTSD (R12), Y9
+	VSUBPD       Y3, Y2, Y3
+	VSUBPD       Y4, Y2, Y4
+	VSUBPD       Y2, Y5, Y5
+	VSUBPD       Y2, Y6, Y2
+	VMAXPD       Y5, Y3, Y3
+	VMAXPD       Y2, Y4, Y2
+	VSUBPD       Y3, Y9, Y3
+	VSUBPD       Y2, Y9, Y2
+	VMINPD       Y3, Y7, Y3
+	VMINPD       Y2, Y8, Y2
+	ADDQ         $+8, R12
+	VMULPD       Y3, Y3, Y3
+	VMULPD       Y2, Y2, Y2
+	VADDPD       Y3, Y1, Y1
+	VADDPD       Y2, Y0, Y0
+	VBROADCASTSD (R10), Y2
+	VMOVUPD      (R11), Y3
+	VMOVUPD      32(R11), Y4
+	LEAQ         (R11)(BX*8), R11
+	VMOVUPD      (R11), Y5
+	VMOVUPD      32(R11), Y6
+	VMAXPD       Y3, Y2, Y7
+	VMAXPD       Y4, Y2, Y8
+	VMINPD       Y5, Y7, Y7
+	VMINPD       Y6, Y8, Y8
+	VSUBPD       Y7, Y2, Y7
+	VSUBPD       Y8, Y2, Y8
+	VANDPD       constants<>+128(SB), Y7, Y7
+	VANDPD       constants<>+128(SB), Y8, Y8
+	VBROADCASTSD (R12), Y9
+	VSUBPD       Y3, Y2, Y3
+	VSUBPD       Y4, Y2, Y4
+	VSUBPD       Y2, Y5, Y5
+	VSUBPD       Y2, Y6, Y2
+	VMAXPD       Y5, Y3, Y3
+	VMAXPD       Y2, Y4, Y2
+	VSUBPD       Y3, Y9, Y3
+	VSUBPD       Y2, Y9, Y2
+	VMINPD       Y3, Y7, Y3
+	VMINPD       Y2, Y8, Y2
+	VMULPD       Y3, Y3, Y3
+	VMULPD       Y2, Y2, Y2
+	VADDPD       Y3, Y1, Y1
+	VADDPD       Y2, Y0, Y0
+	VMINPD       constants<>+0(SB), Y1, Y1
+	VMINPD       constants<>+0(SB), Y0, Y0
+	VANDPD       constants<>+32(SB), Y1, Y1
+	VANDPD       constants<>+32(SB), Y0, Y0
+	VORPD        constants<>+64(SB), Y1, Y1
+	VORPD        constants<>+96(SB), Y0, Y0
+	SHLQ         $0x20, R9
+	ADDQ         R8, R9
+	VMINPD       Y0, Y1, Y0
+	VPERMPD      $0x4e, Y0, Y1
+	VMINPD       Y1, Y0, Y0
+	VPERMILPD    $0x55, Y0, Y1
+	VMINPD       Y1, Y0, Y0
+	VMOVQ        X0, R8
+	ANDQ         $+7, R8
+	ADDQ         R8, R9
+	MOVQ         R9, (SI)
+	ADDQ         $+8, SI
+	ADDQ         $-1, DI
+
+label19:
+	CMPQ DI, $+0
+	JGT  label20
+	JMP  label17
+
+label18:
+	CMPQ AX, $+2
+	JNE  label22
+	MOVQ queries+24(FP), AX
+	MOVQ (AX), AX
+	MOVQ queries+24(FP), CX
+	MOVQ 24(CX), CX
+	MOVQ boxes+32(FP), DX
+	MOVQ (DX), DX
+	MOVQ boxes+32(FP), BX
+	MOVQ 24(BX), BX
+	MOVQ base+40(FP), SI
+	LEAQ (DX)(SI*8), DX
+	MOVQ visits_base+0(FP), SI
+	MOVQ visits_len+8(FP), DI
+	JMP  label23
+	PCALIGN $0x20
+
+label24:
+	MOVQ         (SI), R8
+	MOVQ         R8, R9
+	SARQ         $0x20, R9
+	SHLQ         $0x20, R8
+	SARQ         $0x1d, R8
+	LEAQ         (AX)(R9*8), R10
+	LEAQ         (DX)(R8*8), R11
+	MOVQ         boxes+32(FP), R12
+	MOVQ         48(R12), R12
+	VBROADCASTSD (R10), Y0
+	LEAQ         (R10)(CX*8), R10
+	VMOVUPD      (R11), Y1
+	VMOVUPD      32(R11), Y2
+	LEAQ         (R11)(BX*8), R11
+	VMOVUPD      (R11), Y3
+	VMOVUPD      32(R11), Y4
+	LEAQ         (R11)(BX*8), R11
+	VMAXPD       Y1, Y0, Y5
+	VMAXPD       Y2, Y0, Y6
+	VMINPD       Y3, Y5, Y5
+	VMINPD       Y4, Y6, Y6
+	VSUBPD       Y5, Y0, Y5
+	VSUBPD       Y6, Y0, Y6
+	VANDPD       constants<>+128(SB), Y5, Y5
+	VANDPD       constants<>+128(SB), Y6, Y6
+	VBROADCASTSD (R12), Y7
+	VSUBPD       Y1, Y0, Y1
+	VSUBPD       Y2, Y0, Y2
+	VSUBPD       Y0, Y3, Y3
+	VSUBPD       Y0, Y4, Y0
+	VMAXPD       Y3, Y1, Y1
+	VMAXPD       Y0, Y2, Y0
+	VSUBPD       Y1, Y7, Y1
+	VSUBPD       Y0, Y7, Y0
+	VMINPD       Y1, Y5, Y1
+	VMINPD       Y0, Y6, Y0
+	ADDQ         $+8, R12
+	VMULPD       Y1, Y1, Y1
+	VMULPD       Y0, Y0, Y0
+	VBROADCASTSD (R10), Y2
+	VMOVUPD      (R11), Y3
+	VMOVUPD      32(R11), Y4
+	LEAQ         (R11)(BX*8), R11
+	VMOVUPD      (R11), Y5
+	VMOVUPD      32(R11), Y6
+	VMAXPD       Y3, Y2, Y7
+	VMAXPD       Y4, Y2, Y8
+	VMINPD       Y5, Y7, Y7
+	VMINPD       Y6, Y8, Y8
+	VSUBPD       Y7, Y2, Y7
+	VSUBPD       Y8, Y2, Y8
+	VANDPD       constants<>+128(SB), Y7, Y7
+	VANDPD       constants<>+128(SB), Y8, Y8
+	VBROADCASTSD (R12), Y9
+	VSUBPD       Y3, Y2, Y3
+	VSUBPD       Y4, Y2, Y4
+	VSUBPD       Y2, Y5, Y5
+	VSUBPD       Y2, Y6, Y2
+	VMAXPD       Y5, Y3, Y3
+	VMAXPD       Y2, Y4, Y2
+	VSUBPD       Y3, Y9, Y3
+	VSUBPD       Y2, Y9, Y2
+	VMINPD       Y3, Y7, Y3
+	VMINPD       Y2, Y8, Y2
+	VMULPD       Y3, Y3, Y3
+	VMULPD       Y2, Y2, Y2
+	VADDPD       Y3, Y1, Y1
+	VADDPD       Y2, Y0, Y0
+	VMINPD       constants<>+0(SB), Y1, Y1
+	VMINPD       constants<>+0(SB), Y0, Y0
+	VANDPD       constants<>+32(SB), Y1, Y1
+	VANDPD       constants<>+32(SB), Y0, Y0
+	VORPD        constants<>+64(SB), Y1, Y1
+	VORPD        constants<>+96(SB), Y0, Y0
+	SHLQ         $0x20, R9
+	ADDQ         R8, R9
+	VMINPD       Y0, Y1, Y0
+	VPERMPD      $0x4e, Y0, Y1
+	VMINPD       Y1, Y0, Y0
+	VPERMILPD    $0x55, Y0, Y1
+	VMINPD       Y1, Y0, Y0
+	VMOVQ        X0, R8
+	ANDQ         $+7, R8
+	ADDQ         R8, R9
+	MOVQ         R9, (SI)
+	ADDQ         $+8, SI
+	ADDQ         $-1, DI
+
+label23:
+	CMPQ DI, $+0
+	JGT  label24
+	JMP  label21
+
+label22:
+	MOVQ queries+24(FP), AX
+	MOVQ (AX), AX
+	MOVQ queries+24(FP), CX
+	MOVQ 24(CX), CX
+	MOVQ boxes+32(FP), DX
+	MOVQ (DX), DX
+	MOVQ boxes+32(FP), BX
+	MOVQ 24(BX), BX
+	MOVQ base+40(FP), SI
+	LEAQ (DX)(SI*8), DX
+	MOVQ visits_base+0(FP), SI
+	MOVQ visits_len+8(FP), DI
+	JMP  label25
+
+label26:
+	MOVQ         (SI), R8
+	MOVQ         R8, R9
+	SARQ         $0x20, R9
+	SHLQ         $0x20, R8
+	SARQ         $0x1d, R8
+	LEAQ         (AX)(R9*8), R10
+	LEAQ         (DX)(R8*8), R11
+	MOVQ         boxes+32(FP), R12
+	MOVQ         48(R12), R12
+	VBROADCASTSD (R10), Y0
+	LEAQ         (R10)(CX*8), R10
+	VMOVUPD      (R11), Y1
+	VMOVUPD      32(R11), Y2
+	LEAQ         (R11)(BX*8), R11
+	VMOVUPD      (R11), Y3
+	VMOVUPD      32(R11), Y4
+	LEAQ         (R11)(BX*8), R11
+	VMAXPD       Y1, Y0, Y5
+	VMAXPD       Y2, Y0, Y6
+	VMINPD       Y3, Y5, Y5
+	VMINPD       Y4, Y6, Y6
+	VSUBPD       Y5, Y0, Y5
+	VSUBPD       Y6, Y0, Y6
+	VANDPD       constants<>+128(SB), Y5, Y5
+	VANDPD       constants<>+128(SB), Y6, Y6
+	VBROADCASTSD (R12), Y7
+	VSUBPD       Y1, Y0, Y1
+	VSUBPD       Y2, Y0, Y2
+	VSUBPD       Y0, Y3, Y3
+	VSUBPD       Y0, Y4, Y0
+	VMAXPD       Y3, Y1, Y1
+	VMAXPD       Y0, Y2, Y0
+	VSUBPD       Y1, Y7, Y1
+	VSUBPD       Y0, Y7, Y0
+	VMINPD       Y1, Y5, Y1
+	VMINPD       Y0, Y6, Y0
+	ADDQ         $+8, R12
+	VMULPD       Y1, Y1, Y1
+	VMULPD       Y0, Y0, Y0
+	MOVQ         queries+24(FP), R13
+	MOVQ         32(R13), R13
+	CMPQ         R13, $+1
+	JLE          label27
+	PCALIGN      $0x20
+
+label28:
+	VBROADCASTSD (R10), Y2
+	LEAQ         (R10)(CX*8), R10
+	VMOVUPD      (R11), Y3
+	VMOVUPD      32(R11), Y4
+	LEAQ         (R11)(BX*8), R11
+	VMOVUPD      (R11), Y5
+	VMOVUPD      32(R11), Y6
+	LEAQ         (R11)(BX*8), R11
+	VMAXPD       Y3, Y2, Y7
+	VMAXPD       Y4, Y2, Y8
+	VMINPD       Y5, Y7, Y7
+	VMINPD       Y6, Y8, Y8
+	VSUBPD       Y7, Y2, Y7
+	VSUBPD       Y8, Y2, Y8
+	VANDPD       constants<>+128(SB), Y7, Y7
+	VANDPD       constants<>+128(SB), Y8, Y8
+	VBROADCASTSD (R12), Y9
+	VSUBPD       Y3, Y2, Y3
+	VSUBPD       Y4, Y2, Y4
+	VSUBPD       Y2, Y5, Y5
+	VSUBPD       Y2, Y6, Y2
+	VMAXPD       Y5, Y3, Y3
+	VMAXPD       Y2, Y4, Y2
+	VSUBPD       Y3, Y9, Y3
+	VSUBPD       Y2, Y9, Y2
+	VMINPD       Y3, Y7, Y3
+	VMINPD       Y2, Y8, Y2
+	ADDQ         $+8, R12
+	VMULPD       Y3, Y3, Y3
+	VMULPD       Y2, Y2, Y2
+	VADDPD       Y3, Y1, Y1
+	VADDPD       Y2, Y0, Y0
+	ADDQ         $-1, R13
+	CMPQ         R13, $+1
+	JGT          label28
+
+label27:
+	VMINPD    constants<>+0(SB), Y1, Y1
+	VMINPD    constants<>+0(SB), Y0, Y0
+	VANDPD    constants<>+32(SB), Y1, Y1
+	VANDPD    constants<>+32(SB), Y0, Y0
+	VORPD     constants<>+64(SB), Y1, Y1
+	VORPD     constants<>+96(SB), Y0, Y0
+	SHLQ      $0x20, R9
+	ADDQ      R8, R9
+	VMINPD    Y0, Y1, Y0
+	VPERMPD   $0x4e, Y0, Y1
+	VMINPD    Y1, Y0, Y0
+	VPERMILPD $0x55, Y0, Y1
+	VMINPD    Y1, Y0, Y0
+	VMOVQ     X0, R8
+	ANDQ      $+7, R8
+	ADDQ      R8, R9
+	MOVQ      R9, (SI)
+	ADDQ      $+8, SI
+	ADDQ      $-1, DI
+
+label25:
+	CMPQ DI, $+0
+	JGT  label26
+
+label21:
+label17:
+label3:
+	JMP label1
+
+label2:
+	CMPQ AX, $+1
+	JNE  label30
+	MOVQ boxes+32(FP), AX
+	MOVQ 56(AX), AX
+	CMPQ AX, $+0
+	JNE  label32
+	MOVQ queries+24(FP), AX
+	MOVQ 32(AX), AX
+	CMPQ AX, $+3
+	JNE  label34
+	MOVQ queries+24(FP), AX
+	MOVQ (AX), AX
+	MOVQ queries+24(FP), CX
+	MOVQ 24(CX), CX
+	MOVQ boxes+32(FP), DX
+	MOVQ (DX), DX
+	MOVQ boxes+32(FP), BX
+	MOVQ 24(BX), BX
+	MOVQ base+40(FP), SI
+	LEAQ (DX)(SI*8), DX
+	MOVQ visits_base+0(FP), SI
+	MOVQ visits_len+8(FP), DI
+	JMP  label35
+	PCALIGN $0x20
+
+label36:
+	MOVQ         (SI), R8
+	MOVQ         R8, R9
+	SARQ         $0x20, R9
+	SHLQ         $0x20, R8
+	SARQ         $0x1d, R8
+	LEAQ         (AX)(R9*8), R10
+	LEAQ         (DX)(R8*8), R11
+	VBROADCASTSD (R10), Y0
+	LEAQ         (R10)(CX*8), R10
+	VMOVUPD      (R11), Y1
+	VMOVUPD      32(R11), Y2
+	LEAQ         (R11)(BX*8), R11
+	VMOVUPD      (R11), Y3
+	VMOVUPD      32(R11), Y4
+	LEAQ         (R11)(BX*8), R11
+	VMAXPD       Y1, Y0, Y1
+	VMAXPD       Y2, Y0, Y2
+	VMINPD       Y3, Y1, Y1
+	VMINPD       Y4, Y2, Y2
+	VSUBPD       Y1, Y0, Y1
+	VSUBPD       Y2, Y0, Y0
+	VANDPD       constants<>+128(SB), Y1, Y1
+	VANDPD       constants<>+128(SB), Y0, Y0
+	VBROADCASTSD (R10), Y2
+	LEAQ         (R10)(CX*8), R10
+	VMOVUPD      (R11), Y3
+	VMOVUPD      32(R11), Y4
+	LEAQ         (R11)(BX*8), R11
+	VMOVUPD      (R11), Y5
+	VMOVUPD      32(R11), Y6
+	LEAQ         (R11)(BX*8), R11
+	VMAXPD       Y3, Y2, Y3
+	VMAXPD       Y4, Y2, Y4
+	VMINPD       Y5, Y3, Y3
+	VMINPD       Y6, Y4, Y4
+	VSUBPD       Y3, Y2, Y3
+	VSUBPD       Y4, Y2, Y2
+	VANDPD       constants<>+128(SB), Y3, Y3
+	VANDPD       constants<>+128(SB), Y2, Y2
+	VADDPD       Y3, Y1, Y1
+	VADDPD       Y2, Y0, Y0
+	VBROADCASTSD (R10), Y2
+	VMOVUPD      (R11), Y3
+	VMOVUPD      32(R11), Y4
+	LEAQ         (R11)(BX*8), R11
+	VMOVUPD      (R11), Y5
+	VMOVUPD      32(R11), Y6
+	VMAXPD       Y3, Y2, Y3
+	VMAXPD       Y4, Y2, Y4
+	VMINPD       Y5, Y3, Y3
+	VMINPD       Y6, Y4, Y4
+	VSUBPD       Y3, Y2, Y3
+	VSUBPD       Y4, Y2, Y2
+	VANDPD       constants<>+128(SB), Y3, Y3
+	VANDPD       constants<>+128(SB), Y2, Y2
+	VADDPD       Y3, Y1, Y1
+	VADDPD       Y2, Y0, Y0
+	VMINPD       constants<>+0(SB), Y1, Y1
+	VMINPD       constants<>+0(SB), Y0, Y0
+	VANDPD       constants<>+32(SB), Y1, Y1
+	VANDPD       constants<>+32(SB), Y0, Y0
+	VORPD        constants<>+64(SB), Y1, Y1
+	VORPD        constants<>+96(SB), Y0, Y0
+	SHLQ         $0x20, R9
+	ADDQ         R8, R9
+	VMINPD       Y0, Y1, Y0
+	VPERMPD      $0x4e, Y0, Y1
+	VMINPD       Y1, Y0, Y0
+	VPERMILPD    $0x55, Y0, Y1
+	VMINPD       Y1, Y0, Y0
+	VMOVQ        X0, R8
+	ANDQ         $+7, R8
+	ADDQ         R8, R9
+	MOVQ         R9, (SI)
+	ADDQ         $+8, SI
+	ADDQ         $-1, DI
+
+label35:
+	CMPQ DI, $+0
+	JGT  label36
+	JMP  label33
+
+label34:
+	CMPQ AX, $+2
+	JNE  label38
+	MOVQ queries+24(FP), AX
+	MOVQ (AX), AX
+	MOVQ queries+24(FP), CX
+	MOVQ 24(CX), CX
+	MOVQ boxes+32(FP), DX
+	MOVQ (DX), DX
+	MOVQ boxes+32(FP), BX
+	MOVQ 24(BX), BX
+	MOVQ base+40(FP), SI
+	LEAQ (DX)(SI*8), DX
+	MOVQ visits_base+0(FP), SI
+	MOVQ visits_len+8(FP), DI
+	JMP  label39
+	PCALIGN $0x20
+
+label40:
+	MOVQ         (SI), R8
+	MOVQ         R8, R9
+	SARQ         $0x20, R9
+	SHLQ         $0x20, R8
+	SARQ         $0x1d, R8
+	LEAQ         (AX)(R9*8), R10
+	LEAQ         (DX)(R8*8), R11
+	VBROADCASTSD (R10), Y0
+	LEAQ         (R10)(CX*8), R10
+	VMOVUPD      (R11), Y1
+	VMOVUPD      32(R11), Y2
+	LEAQ         (R11)(BX*8), R11
+	VMOVUPD      (R11), Y3
+	VMOVUPD      32(R11), Y4
+	LEAQ         (R11)(BX*8), R11
+	VMAXPD       Y1, Y0, Y1
+	VMAXPD       Y2, Y0, Y2
+	VMINPD       Y3, Y1, Y1
+	VMINPD       Y4, Y2, Y2
+	VSUBPD       Y1, Y0, Y1
+	VSUBPD       Y2, Y0, Y0
+	VANDPD       constants<>+128(SB), Y1, Y1
+	VANDPD       constants<>+128(SB), Y0, Y0
+	VBROADCASTSD (R10), Y2
+	VMOVUPD      (R11), Y3
+	VMOVUPD      32(R11), Y4
+	LEAQ         (R11)(BX*8), R11
+	VMOVUPD      (R11), Y5
+	VMOVUPD      32(R11), Y6
+	VMAXPD       Y3, Y2, Y3
+	VMAXPD       Y4, Y2, Y4
+	VMINPD       Y5, Y3, Y3
+	VMINPD       Y6, Y4, Y4
+	VSUBPD       Y3, Y2, Y3
+	VSUBPD       Y4, Y2, Y2
+	VANDPD       constants<>+128(SB), Y3, Y3
+	VANDPD       constants<>+128(SB), Y2, Y2
+	VADDPD       Y3, Y1, Y1
+	VADDPD       Y2, Y0, Y0
+	VMINPD       constants<>+0(SB), Y1, Y1
+	VMINPD       constants<>+0(SB), Y0, Y0
+	VANDPD       constants<>+32(SB), Y1, Y1
+	VANDPD       constants<>+32(SB), Y0, Y0
+	VORPD        constants<>+64(SB), Y1, Y1
+	VORPD        constants<>+96(SB), Y0, Y0
+	SHLQ         $0x20, R9
+	ADDQ         R8, R9
+	VMINPD       Y0, Y1, Y0
+	VPERMPD      $0x4e, Y0, Y1
+	VMINPD       Y1, Y0, Y0
+	VPERMILPD    $0x55, Y0, Y1
+	VMINPD       Y1, Y0, Y0
+	VMOVQ        X0, R8
+	ANDQ         $+7, R8
+	ADDQ         R8, R9
+	MOVQ         R9, (SI)
+	ADDQ         $+8, SI
+	ADDQ         $-1, DI
+
+label39:
+	CMPQ DI, $+0
+	JGT  label40
+	JMP  label37
+
+label38:
+	MOVQ queries+24(FP), AX
+	MOVQ (AX), AX
+	MOVQ queries+24(FP), CX
+	MOVQ 24(CX), CX
+	MOVQ boxes+32(FP), DX
+	MOVQ (DX), DX
+	MOVQ boxes+32(FP), BX
+	MOVQ 24(BX), BX
+	MOVQ base+40(FP), SI
+	LEAQ (DX)(SI*8), DX
+	MOVQ visits_base+0(FP), SI
+	MOVQ visits_len+8(FP), DI
+	JMP  label41
+
+label42:
+	MOVQ         (SI), R8
+	MOVQ         R8, R9
+	SARQ         $0x20, R9
+	SHLQ         $0x20, R8
+	SARQ         $0x1d, R8
+	LEAQ         (AX)(R9*8), R10
+	LEAQ         (DX)(R8*8), R11
+	VBROADCASTSD (R10), Y0
+	LEAQ         (R10)(CX*8), R10
+	VMOVUPD      (R11), Y1
+	VMOVUPD      32(R11), Y2
+	LEAQ         (R11)(BX*8), R11
+	VMOVUPD      (R11), Y3
+	VMOVUPD      32(R11), Y4
+	LEAQ         (R11)(BX*8), R11
+	VMAXPD       Y1, Y0, Y1
+	VMAXPD       Y2, Y0, Y2
+	VMINPD       Y3, Y1, Y1
+	VMINPD       Y4, Y2, Y2
+	VSUBPD       Y1, Y0, Y1
+	VSUBPD       Y2, Y0, Y0
+	VANDPD       constants<>+128(SB), Y1, Y1
+	VANDPD       constants<>+128(SB), Y0, Y0
+	MOVQ         queries+24(FP), R12
+	MOVQ         32(R12), R12
+	CMPQ         R12, $+1
+	JLE          label43
+	PCALIGN      $0x20
+
+label44:
+	VBROADCASTSD (R10), Y2
+	LEAQ         (R10)(CX*8), R10
+	VMOVUPD      (R11), Y3
+	VMOVUPD      32(R11), Y4
+	LEAQ         (R11)(BX*8), R11
+	VMOVUPD      (R11), Y5
+	VMOVUPD      32(R11), Y6
+	LEAQ         (R11)(BX*8), R11
+	VMAXPD       Y3, Y2, Y3
+	VMAXPD       Y4, Y2, Y4
+	VMINPD       Y5, Y3, Y3
+	VMINPD       Y6, Y4, Y4
+	VSUBPD       Y3, Y2, Y3
+	VSUBPD       Y4, Y2, Y2
+	VANDPD       constants<>+128(SB), Y3, Y3
+	VANDPD       constants<>+128(SB), Y2, Y2
+	VADDPD       Y3, Y1, Y1
+	VADDPD       Y2, Y0, Y0
+	ADDQ         $-1, R12
+	CMPQ         R12, $+1
+	JGT          label44
+
+label43:
+	VMINPD    constants<>+0(SB), Y1, Y1
+	VMINPD    constants<>+0(SB), Y0, Y0
+	VANDPD    constants<>+32(SB), Y1, Y1
+	VANDPD    constants<>+32(SB), Y0, Y0
+	VORPD     constants<>+64(SB), Y1, Y1
+	VORPD     constants<>+96(SB), Y0, Y0
+	SHLQ      $0x20, R9
+	ADDQ      R8, R9
+	VMINPD    Y0, Y1, Y0
+	VPERMPD   $0x4e, Y0, Y1
+	VMINPD    Y1, Y0, Y0
+	VPERMILPD $0x55, Y0, Y1
+	VMINPD    Y1, Y0, Y0
+	VMOVQ     X0, R8
+	ANDQ      $+7, R8
+	ADDQ      R8, R9
+	MOVQ      R9, (SI)
+	ADDQ      $+8, SI
+	ADDQ      $-1, DI
+
+label41:
+	CMPQ DI, $+0
+	JGT  label42
+
+label37:
+label33:
+	JMP label31
+
+label32:
+	MOVQ queries+24(FP), AX
+	MOVQ 32(AX), AX
+	CMPQ AX, $+3
+	JNE  label46
+	MOVQ queries+24(FP), AX
+	MOVQ (AX), AX
+	MOVQ queries+24(FP), CX
+	MOVQ 24(CX), CX
+	MOVQ boxes+32(FP), DX
+	MOVQ (DX), DX
+	MOVQ boxes+32(FP), BX
+	MOVQ 24(BX), BX
+	MOVQ base+40(FP), SI
+	LEAQ (DX)(SI*8), DX
+	MOVQ visits_base+0(FP), SI
+	MOVQ visits_len+8(FP), DI
+	JMP  label47
+	PCALIGN $0x20
+
+label48:
+	MOVQ         (SI), R8
+	MOVQ         R8, R9
+	SARQ         $0x20, R9
+	SHLQ         $0x20, R8
+	SARQ         $0x1d, R8
+	LEAQ         (AX)(R9*8), R10
+	LEAQ         (DX)(R8*8), R11
+	MOVQ         boxes+32(FP), R12
+	MOVQ         48(R12), R12
+	VBROADCASTSD (R10), Y0
+	LEAQ         (R10)(CX*8), R10
+	VMOVUPD      (R11), Y1
+	VMOVUPD      32(R11), Y2
+	LEAQ         (R11)(BX*8), R11
+	VMOVUPD      (R11), Y3
+	VMOVUPD      32(R11), Y4
+	LEAQ         (R11)(BX*8), R11
+	VMAXPD       Y1, Y0, Y5
+	VMAXPD       Y2, Y0, Y6
+	VMINPD       Y3, Y5, Y5
+	VMINPD       Y4, Y6, Y6
+	VSUBPD       Y5, Y0, Y5
+	VSUBPD       Y6, Y0, Y6
+	VANDPD       constants<>+128(SB), Y5, Y5
+	VANDPD       constants<>+128(SB), Y6, Y6
+	VBROADCASTSD (R12), Y7
+	VSUBPD       Y1, Y0, Y1
+	VSUBPD       Y2, Y0, Y2
+	VSUBPD       Y0, Y3, Y3
+	VSUBPD       Y0, Y4, Y0
+	VMAXPD       Y3, Y1, Y1
+	VMAXPD       Y0, Y2, Y0
+	VSUBPD       Y1, Y7, Y1
+	VSUBPD       Y0, Y7, Y0
+	VMINPD       Y1, Y5, Y1
+	VMINPD       Y0, Y6, Y0
+	ADDQ         $+8, R12
+	VANDPD       constants<>+128(SB), Y1, Y1
+	VANDPD       constants<>+128(SB), Y0, Y0
+	VBROADCASTSD (R10), Y2
+	LEAQ         (R10)(CX*8), R10
+	VMOVUPD      (R11), Y3
+	VMOVUPD      32(R11), Y4
+	LEAQ         (R11)(BX*8), R11
+	VMOVUPD      (R11), Y5
+	VMOVUPD      32(R11), Y6
+	LEAQ         (R11)(BX*8), R11
+	VMAXPD       Y3, Y2, Y7
+	VMAXPD       Y4, Y2, Y8
+	VMINPD       Y5, Y7, Y7
+	VMINPD       Y6, Y8, Y8
+	VSUBPD       Y7, Y2, Y7
+	VSUBPD       Y8, Y2, Y8
+	VANDPD       constants<>+128(SB), Y7, Y7
+	VANDPD       constants<>+128(SB), Y8, Y8
+	VBROADCASTSD (R12), Y9
+	VSUBPD       Y3, Y2, Y3
+	VSUBPD       Y4, Y2, Y4
+	VSUBPD       Y2, Y5, Y5
+	VSUBPD       Y2, Y6, Y2
+	VMAXPD       Y5, Y3, Y3
+	VMAXPD       Y2, Y4, Y2
+	VSUBPD       Y3, Y9, Y3
+	VSUBPD       Y2, Y9, Y2
+	VMINPD       Y3, Y7, Y3
+	VMINPD       Y2, Y8, Y2
+	ADDQ         $+8, R12
+	VANDPD       constants<>+128(SB), Y3, Y3
+	VANDPD       constants<>+128(SB), Y2, Y2
+	VADDPD       Y3, Y1, Y1
+	VADDPD       Y2, Y0, Y0
+	VBROADCASTSD (R10), Y2
+	VMOVUPD      (R11), Y3
+	VMOVUPD      32(R11), Y4
+	LEAQ         (R11)(BX*8), R11
+	VMOVUPD      (R11), Y5
+	VMOVUPD      32(R11), Y6
+	VMAXPD       Y3, Y2, Y7
+	VMAXPD       Y4, Y2, Y8
+	VMINPD       Y5, Y7, Y7
+	VMINPD       Y6, Y8, Y8
+	VSUBPD       Y7, Y2, Y7
+	VSUBPD       Y8, Y2, Y8
+	VANDPD       constants<>+128(SB), Y7, Y7
+	VANDPD       constants<>+128(SB), Y8, Y8
+	VBROADCASTSD (R12), Y9
+	VSUBPD       Y3, Y2, Y3
+	VSUBPD       Y4, Y2, Y4
+	VSUBPD       Y2, Y5, Y5
+	VSUBPD       Y2, Y6, Y2
+	VMAXPD       Y5, Y3, Y3
+	VMAXPD       Y2, Y4, Y2
+	VSUBPD       Y3, Y9, Y3
+	VSUBPD       Y2, Y9, Y2
+	VMINPD       Y3, Y7, Y3
+	VMINPD       Y2, Y8, Y2
+	VANDPD       constants<>+128(SB), Y3, Y3
+	VANDPD       constants<>+128(SB), Y2, Y2
+	VADDPD       Y3, Y1, Y1
+	VADDPD       Y2, Y0, Y0
+	VMINPD       constants<>+0(SB), Y1, Y1
+	VMINPD       constants<>+0(SB), Y0, Y0
+	VANDPD       constants<>+32(SB), Y1, Y1
+	VANDPD       constants<>+32(SB), Y0, Y0
+	VORPD        constants<>+64(SB), Y1, Y1
+	VORPD        constants<>+96(SB), Y0, Y0
+	SHLQ         $0x20, R9
+	ADDQ         R8, R9
+	VMINPD       Y0, Y1, Y0
+	VPERMPD      $0x4e, Y0, Y1
+	VMINPD       Y1, Y0, Y0
+	VPERMILPD    $0x55, Y0, Y1
+	VMINPD       Y1, Y0, Y0
+	VMOVQ        X0, R8
+	ANDQ         $+7, R8
+	ADDQ         R8, R9
+	MOVQ         R9, (SI)
+	ADDQ         $+8, SI
+	ADDQ         $-1, DI
+
+label47:
+	CMPQ DI, $+0
+	JGT  label48
+	JMP  label45
+
+label46:
+	CMPQ AX, $+2
+	JNE  label50
+	MOVQ queries+24(FP), AX
+	MOVQ (AX), AX
+	MOVQ queries+24(FP), CX
+	MOVQ 24(CX), CX
+	MOVQ boxes+32(FP), DX
+	MOVQ (DX), DX
+	MOVQ boxes+32(FP), BX
+	MOVQ 24(BX), BX
+	MOVQ base+40(FP), SI
+	LEAQ (DX)(SI*8), DX
+	MOVQ visits_base+0(FP), SI
+	MOVQ visits_len+8(FP), DI
+	JMP  label51
+	PCALIGN $0x20
+
+label52:
+	MOVQ         (SI), R8
+	MOVQ         R8, R9
+	SARQ         $0x20, R9
+	SHLQ         $0x20, R8
+	SARQ         $0x1d, R8
+	LEAQ         (AX)(R9*8), R10
+	LEAQ         (DX)(R8*8), R11
+	MOVQ         boxes+32(FP), R12
+	MOVQ         48(R12), R12
+	VBROADCASTSD (R10), Y0
+	LEAQ         (R10)(CX*8), R10
+	VMOVUPD      (R11), Y1
+	VMOVUPD      32(R11), Y2
+	LEAQ         (R11)(BX*8), R11
+	VMOVUPD      (R11), Y3
+	VMOVUPD      32(R11), Y4
+	LEAQ         (R11)(BX*8), R11
+	VMAXPD       Y1, Y0, Y5
+	VMAXPD       Y2, Y0, Y6
+	VMINPD       Y3, Y5, Y5
+	VMINPD       Y4, Y6, Y6
+	VSUBPD       Y5, Y0, Y5
+	VSUBPD       Y6, Y0, Y6
+	VANDPD       constants<>+128(SB), Y5, Y5
+	VANDPD       constants<>+128(SB), Y6, Y6
+	VBROADCASTSD (R12), Y7
+	VSUBPD       Y1, Y0, Y1
+	VSUBPD       Y2, Y0, Y2
+	VSUBPD       Y0, Y3, Y3
+	VSUBPD       Y0, Y4, Y0
+	VMAXPD       Y3, Y1, Y1
+	VMAXPD       Y0, Y2, Y0
+	VSUBPD       Y1, Y7, Y1
+	VSUBPD       Y0, Y7, Y0
+	VMINPD       Y1, Y5, Y1
+	VMINPD       Y0, Y6, Y0
+	ADDQ         $+8, R12
+	VANDPD       constants<>+128(SB), Y1, Y1
+	VANDPD       constants<>+128(SB), Y0, Y0
+	VBROADCASTSD (R10), Y2
+	VMOVUPD      (R11), Y3
+	VMOVUPD      32(R11), Y4
+	LEAQ         (R11)(BX*8), R11
+	VMOVUPD      (R11), Y5
+	VMOVUPD      32(R11), Y6
+	VMAXPD       Y3, Y2, Y7
+	VMAXPD       Y4, Y2, Y8
+	VMINPD       Y5, Y7, Y7
+	VMINPD       Y6, Y8, Y8
+	VSUBPD       Y7, Y2, Y7
+	VSUBPD       Y8, Y2, Y8
+	VANDPD       constants<>+128(SB), Y7, Y7
+	VANDPD       constants<>+128(SB), Y8, Y8
+	VBROADCASTSD (R12), Y9
+	VSUBPD       Y3, Y2, Y3
+	VSUBPD       Y4, Y2, Y4
+	VSUBPD       Y2, Y5, Y5
+	VSUBPD       Y2, Y6, Y2
+	VMAXPD       Y5, Y3, Y3
+	VMAXPD       Y2, Y4, Y2
+	VSUBPD       Y3, Y9, Y3
+	VSUBPD       Y2, Y9, Y2
+	VMINPD       Y3, Y7, Y3
+	VMINPD       Y2, Y8, Y2
+	VANDPD       constants<>+128(SB), Y3, Y3
+	VANDPD       constants<>+128(SB), Y2, Y2
+	VADDPD       Y3, Y1, Y1
+	VADDPD       Y2, Y0, Y0
+	VMINPD       constants<>+0(SB), Y1, Y1
+	VMINPD       constants<>+0(SB), Y0, Y0
+	VANDPD       constants<>+32(SB), Y1, Y1
+	VANDPD       constants<>+32(SB), Y0, Y0
+	VORPD        constants<>+64(SB), Y1, Y1
+	VORPD        constants<>+96(SB), Y0, Y0
+	SHLQ         $0x20, R9
+	ADDQ         R8, R9
+	VMINPD       Y0, Y1, Y0
+	VPERMPD      $0x4e, Y0, Y1
+	VMINPD       Y1, Y0, Y0
+	VPERMILPD    $0x55, Y0, Y1
+	VMINPD       Y1, Y0, Y0
+	VMOVQ        X0, R8
+	ANDQ         $+7, R8
+	ADDQ         R8, R9
+	MOVQ         R9, (SI)
+	ADDQ         $+8, SI
+	ADDQ         $-1, DI
+
+label51:
+	CMPQ DI, $+0
+	JGT  label52
+	JMP  label49
+
+label50:
+	MOVQ queries+24(FP), AX
+	MOVQ (AX), AX
+	MOVQ queries+24(FP), CX
+	MOVQ 24(CX), CX
+	MOVQ boxes+32(FP), DX
+	MOVQ (DX), DX
+	MOVQ boxes+32(FP), BX
+	MOVQ 24(BX), BX
+	MOVQ base+40(FP), SI
+	LEAQ (DX)(SI*8), DX
+	MOVQ visits_base+0(FP), SI
+	MOVQ visits_len+8(FP), DI
+	JMP  label53
+
+label54:
+	MOVQ         (SI), R8
+	MOVQ         R8, R9
+	SARQ         $0x20, R9
+	SHLQ         $0x20, R8
+	SARQ         $0x1d, R8
+	LEAQ         (AX)(R9*8), R10
+	LEAQ         (DX)(R8*8), R11
+	MOVQ         boxes+32(FP), R12
+	MOVQ         48(R12), R12
+	VBROADCASTSD (R10), Y0
+	LEAQ         (R10)(CX*8), R10
+	VMOVUPD      (R11), Y1
+	VMOVUPD      32(R11), Y2
+	LEAQ         (R11)(BX*8), R11
+	VMOVUPD      (R11), Y3
+	VMOVUPD      32(R11), Y4
+	LEAQ         (R11)(BX*8), R11
+	VMAXPD       Y1, Y0, Y5
+	VMAXPD       Y2, Y0, Y6
+	VMINPD       Y3, Y5, Y5
+	VMINPD       Y4, Y6, Y6
+	VSUBPD       Y5, Y0, Y5
+	VSUBPD       Y6, Y0, Y6
+	VANDPD       constants<>+128(SB), Y5, Y5
+	VANDPD       constants<>+128(SB), Y6, Y6
+	VBROADCASTSD (R12), Y7
+	VSUBPD       Y1, Y0, Y1
+	VSUBPD       Y2, Y0, Y2
+	VSUBPD       Y0, Y3, Y3
+	VSUBPD       Y0, Y4, Y0
+	VMAXPD       Y3, Y1, Y1
+	VMAXPD       Y0, Y2, Y0
+	VSUBPD       Y1, Y7, Y1
+	VSUBPD       Y0, Y7, Y0
+	VMINPD       Y1, Y5, Y1
+	VMINPD       Y0, Y6, Y0
+	ADDQ         $+8, R12
+	VANDPD       constants<>+128(SB), Y1, Y1
+	VANDPD       constants<>+128(SB), Y0, Y0
+	MOVQ         queries+24(FP), R13
+	MOVQ         32(R13), R13
+	CMPQ         R13, $+1
+	JLE          label55
+	PCALIGN      $0x20
+
+label56:
+	VBROADCASTSD (R10), Y2
+	LEAQ         (R10)(CX*8), R10
+	VMOVUPD      (R11), Y3
+	VMOVUPD      32(R11), Y4
+	LEAQ         (R11)(BX*8), R11
+	VMOVUPD      (R11), Y5
+	VMOVUPD      32(R11), Y6
+	LEAQ         (R11)(BX*8), R11
+	VMAXPD       Y3, Y2, Y7
+	VMAXPD       Y4, Y2, Y8
+	VMINPD       Y5, Y7, Y7
+	VMINPD       Y6, Y8, Y8
+	VSUBPD       Y7, Y2, Y7
+	VSUBPD       Y8, Y2, Y8
+	VANDPD       constants<>+128(SB), Y7, Y7
+	VANDPD       constants<>+128(SB), Y8, Y8
+	VBROADCASTSD (R12), Y9
+	VSUBPD       Y3, Y2, Y3
+	VSUBPD       Y4, Y2, Y4
+	VSUBPD       Y2, Y5, Y5
+	VSUBPD       Y2, Y6, Y2
+	VMAXPD       Y5, Y3, Y3
+	VMAXPD       Y2, Y4, Y2
+	VSUBPD       Y3, Y9, Y3
+	VSUBPD       Y2, Y9, Y2
+	VMINPD       Y3, Y7, Y3
+	VMINPD       Y2, Y8, Y2
+	ADDQ         $+8, R12
+	VANDPD       constants<>+128(SB), Y3, Y3
+	VANDPD       constants<>+128(SB), Y2, Y2
+	VADDPD       Y3, Y1, Y1
+	VADDPD       Y2, Y0, Y0
+	ADDQ         $-1, R13
+	CMPQ         R13, $+1
+	JGT          label56
+
+label55:
+	VMINPD    constants<>+0(SB), Y1, Y1
+	VMINPD    constants<>+0(SB), Y0, Y0
+	VANDPD    constants<>+32(SB), Y1, Y1
+	VANDPD    constants<>+32(SB), Y0, Y0
+	VORPD     constants<>+64(SB), Y1, Y1
+	VORPD     constants<>+96(SB), Y0, Y0
+	SHLQ      $0x20, R9
+	ADDQ      R8, R9
+	VMINPD    Y0, Y1, Y0
+	VPERMPD   $0x4e, Y0, Y1
+	VMINPD    Y1, Y0, Y0
+	VPERMILPD $0x55, Y0, Y1
+	VMINPD    Y1, Y0, Y0
+	VMOVQ     X0, R8
+	ANDQ      $+7, R8
+	ADDQ      R8, R9
+	MOVQ      R9, (SI)
+	ADDQ      $+8, SI
+	ADDQ      $-1, DI
+
+label53:
+	CMPQ DI, $+0
+	JGT  label54
+
+label49:
+label45:
+label31:
+	JMP label29
+
+label30:
+	MOVQ boxes+32(FP), AX
+	MOVQ 56(AX), AX
+	CMPQ AX, $+0
+	JNE  label58
+	MOVQ queries+24(FP), AX
+	MOVQ 32(AX), AX
+	CMPQ AX, $+3
+	JNE  label60
+	MOVQ queries+24(FP), AX
+	MOVQ (AX), AX
+	MOVQ queries+24(FP), CX
+	MOVQ 24(CX), CX
+	MOVQ boxes+32(FP), DX
+	MOVQ (DX), DX
+	MOVQ boxes+32(FP), BX
+	MOVQ 24(BX), BX
+	MOVQ base+40(FP), SI
+	LEAQ (DX)(SI*8), DX
+	MOVQ visits_base+0(FP), SI
+	MOVQ visits_len+8(FP), DI
+	JMP  label61
+	PCALIGN $0x20
+
+label62:
+	MOVQ         (SI), R8
+	MOVQ         R8, R9
+	SARQ         $0x20, R9
+	SHLQ         $0x20, R8
+	SARQ         $0x1d, R8
+	LEAQ         (AX)(R9*8), R10
+	LEAQ         (DX)(R8*8), R11
+	VBROADCASTSD (R10), Y0
+	LEAQ         (R10)(CX*8), R10
+	VMOVUPD      (R11), Y1
+	VMOVUPD      32(R11), Y2
+	LEAQ         (R11)(BX*8), R11
+	VMOVUPD      (R11), Y3
+	VMOVUPD      32(R11), Y4
+	LEAQ         (R11)(BX*8), R11
+	VMAXPD       Y1, Y0, Y1
+	VMAXPD       Y2, Y0, Y2
+	VMINPD       Y3, Y1, Y1
+	VMINPD       Y4, Y2, Y2
+	VSUBPD       Y1, Y0, Y1
+	VSUBPD       Y2, Y0, Y0
+	VANDPD       constants<>+128(SB), Y1, Y1
+	VANDPD       constants<>+128(SB), Y0, Y0
+	VBROADCASTSD (R10), Y2
+	LEAQ         (R10)(CX*8), R10
+	VMOVUPD      (R11), Y3
+	VMOVUPD      32(R11), Y4
+	LEAQ         (R11)(BX*8), R11
+	VMOVUPD      (R11), Y5
+	VMOVUPD      32(R11), Y6
+	LEAQ         (R11)(BX*8), R11
+	VMAXPD       Y3, Y2, Y3
+	VMAXPD       Y4, Y2, Y4
+	VMINPD       Y5, Y3, Y3
+	VMINPD       Y6, Y4, Y4
+	VSUBPD       Y3, Y2, Y3
+	VSUBPD       Y4, Y2, Y2
+	VANDPD       constants<>+128(SB), Y3, Y3
+	VANDPD       constants<>+128(SB), Y2, Y2
+	VMAXPD       Y3, Y1, Y1
+	VMAXPD       Y2, Y0, Y0
+	VBROADCASTSD (R10), Y2
+	VMOVUPD      (R11), Y3
+	VMOVUPD      32(R11), Y4
+	LEAQ         (R11)(BX*8), R11
+	VMOVUPD      (R11), Y5
+	VMOVUPD      32(R11), Y6
+	VMAXPD       Y3, Y2, Y3
+	VMAXPD       Y4, Y2, Y4
+	VMINPD       Y5, Y3, Y3
+	VMINPD       Y6, Y4, Y4
+	VSUBPD       Y3, Y2, Y3
+	VSUBPD       Y4, Y2, Y2
+	VANDPD       constants<>+128(SB), Y3, Y3
+	VANDPD       constants<>+128(SB), Y2, Y2
+	VMAXPD       Y3, Y1, Y1
+	VMAXPD       Y2, Y0, Y0
+	VMINPD       constants<>+0(SB), Y1, Y1
+	VMINPD       constants<>+0(SB), Y0, Y0
+	VANDPD       constants<>+32(SB), Y1, Y1
+	VANDPD       constants<>+32(SB), Y0, Y0
+	VORPD        constants<>+64(SB), Y1, Y1
+	VORPD        constants<>+96(SB), Y0, Y0
+	SHLQ         $0x20, R9
+	ADDQ         R8, R9
+	VMINPD       Y0, Y1, Y0
+	VPERMPD      $0x4e, Y0, Y1
+	VMINPD       Y1, Y0, Y0
+	VPERMILPD    $0x55, Y0, Y1
+	VMINPD       Y1, Y0, Y0
+	VMOVQ        X0, R8
+	ANDQ         $+7, R8
+	ADDQ         R8, R9
+	MOVQ         R9, (SI)
+	ADDQ         $+8, SI
+	ADDQ         $-1, DI
+
+label61:
+	CMPQ DI, $+0
+	JGT  label62
+	JMP  label59
+
+label60:
+	CMPQ AX, $+2
+	JNE  label64
+	MOVQ queries+24(FP), AX
+	MOVQ (AX), AX
+	MOVQ queries+24(FP), CX
+	MOVQ 24(CX), CX
+	MOVQ boxes+32(FP), DX
+	MOVQ (DX), DX
+	MOVQ boxes+32(FP), BX
+	MOVQ 24(BX), BX
+	MOVQ base+40(FP), SI
+	LEAQ (DX)(SI*8), DX
+	MOVQ visits_base+0(FP), SI
+	MOVQ visits_len+8(FP), DI
+	JMP  label65
+	PCALIGN $0x20
+
+label66:
+	MOVQ         (SI), R8
+	MOVQ         R8, R9
+	SARQ         $0x20, R9
+	SHLQ         $0x20, R8
+	SARQ         $0x1d, R8
+	LEAQ         (AX)(R9*8), R10
+	LEAQ         (DX)(R8*8), R11
+	VBROADCASTSD (R10), Y0
+	LEAQ         (R10)(CX*8), R10
+	VMOVUPD      (R11), Y1
+	VMOVUPD      32(R11), Y2
+	LEAQ         (R11)(BX*8), R11
+	VMOVUPD      (R11), Y3
+	VMOVUPD      32(R11), Y4
+	LEAQ         (R11)(BX*8), R11
+	VMAXPD       Y1, Y0, Y1
+	VMAXPD       Y2, Y0, Y2
+	VMINPD       Y3, Y1, Y1
+	VMINPD       Y4, Y2, Y2
+	VSUBPD       Y1, Y0, Y1
+	VSUBPD       Y2, Y0, Y0
+	VANDPD       constants<>+128(SB), Y1, Y1
+	VANDPD       constants<>+128(SB), Y0, Y0
+	VBROADCASTSD (R10), Y2
+	VMOVUPD      (R11), Y3
+	VMOVUPD      32(R11), Y4
+	LEAQ         (R11)(BX*8), R11
+	VMOVUPD      (R11), Y5
+	VMOVUPD      32(R11), Y6
+	VMAXPD       Y3, Y2, Y3
+	VMAXPD       Y4, Y2, Y4
+	VMINPD       Y5, Y3, Y3
+	VMINPD       Y6, Y4, Y4
+	VSUBPD       Y3, Y2, Y3
+	VSUBPD       Y4, Y2, Y2
+	VANDPD       constants<>+128(SB), Y3, Y3
+	VANDPD       constants<>+128(SB), Y2, Y2
+	VMAXPD       Y3, Y1, Y1
+	VMAXPD       Y2, Y0, Y0
+	VMINPD       constants<>+0(SB), Y1, Y1
+	VMINPD       constants<>+0(SB), Y0, Y0
+	VANDPD       constants<>+32(SB), Y1, Y1
+	VANDPD       constants<>+32(SB), Y0, Y0
+	VORPD        constants<>+64(SB), Y1, Y1
+	VORPD        constants<>+96(SB), Y0, Y0
+	SHLQ         $0x20, R9
+	ADDQ         R8, R9
+	VMINPD       Y0, Y1, Y0
+	VPERMPD      $0x4e, Y0, Y1
+	VMINPD       Y1, Y0, Y0
+	VPERMILPD    $0x55, Y0, Y1
+	VMINPD       Y1, Y0, Y0
+	VMOVQ        X0, R8
+	ANDQ         $+7, R8
+	ADDQ         R8, R9
+	MOVQ         R9, (SI)
+	ADDQ         $+8, SI
+	ADDQ         $-1, DI
+
+label65:
+	CMPQ DI, $+0
+	JGT  label66
+	JMP  label63
+
+label64:
+	MOVQ queries+24(FP), AX
+	MOVQ (AX), AX
+	MOVQ queries+24(FP), CX
+	MOVQ 24(CX), CX
+	MOVQ boxes+32(FP), DX
+	MOVQ (DX), DX
+	MOVQ boxes+32(FP), BX
+	MOVQ 24(BX), BX
+	MOVQ base+40(FP), SI
+	LEAQ (DX)(SI*8), DX
+	MOVQ visits_base+0(FP), SI
+	MOVQ visits_len+8(FP), DI
+	JMP  label67
+
+label68:
+	MOVQ         (SI), R8
+	MOVQ         R8, R9
+	SARQ         $0x20, R9
+	SHLQ         $0x20, R8
+	SARQ         $0x1d, R8
+	LEAQ         (AX)(R9*8), R10
+	LEAQ         (DX)(R8*8), R11
+	VBROADCASTSD (R10), Y0
+	LEAQ         (R10)(CX*8), R10
+	VMOVUPD      (R11), Y1
+	VMOVUPD      32(R11), Y2
+	LEAQ         (R11)(BX*8), R11
+	VMOVUPD      (R11), Y3
+	VMOVUPD      32(R11), Y4
+	LEAQ         (R11)(BX*8), R11
+	VMAXPD       Y1, Y0, Y1
+	VMAXPD       Y2, Y0, Y2
+	VMINPD       Y3, Y1, Y1
+	VMINPD       Y4, Y2, Y2
+	VSUBPD       Y1, Y0, Y1
+	VSUBPD       Y2, Y0, Y0
+	VANDPD       constants<>+128(SB), Y1, Y1
+	VANDPD       constants<>+128(SB), Y0, Y0
+	MOVQ         queries+24(FP), R12
+	MOVQ         32(R12), R12
+	CMPQ         R12, $+1
+	JLE          label69
+	PCALIGN      $0x20
+
+label70:
+	VBROADCASTSD (R10), Y2
+	LEAQ         (R10)(CX*8), R10
+	VMOVUPD      (R11), Y3
+	VMOVUPD      32(R11), Y4
+	LEAQ         (R11)(BX*8), R11
+	VMOVUPD      (R11), Y5
+	VMOVUPD      32(R11), Y6
+	LEAQ         (R11)(BX*8), R11
+	VMAXPD       Y3, Y2, Y3
+	VMAXPD       Y4, Y2, Y4
+	VMINPD       Y5, Y3, Y3
+	VMINPD       Y6, Y4, Y4
+	VSUBPD       Y3, Y2, Y3
+	VSUBPD       Y4, Y2, Y2
+	VANDPD       constants<>+128(SB), Y3, Y3
+	VANDPD       constants<>+128(SB), Y2, Y2
+	VMAXPD       Y3, Y1, Y1
+	VMAXPD       Y2, Y0, Y0
+	ADDQ         $-1, R12
+	CMPQ         R12, $+1
+	JGT          label70
+
+label69:
+	VMINPD    constants<>+0(SB), Y1, Y1
+	VMINPD    constants<>+0(SB), Y0, Y0
+	VANDPD    constants<>+32(SB), Y1, Y1
+	VANDPD    constants<>+32(SB), Y0, Y0
+	VORPD     constants<>+64(SB), Y1, Y1
+	VORPD     constants<>+96(SB), Y0, Y0
+	SHLQ      $0x20, R9
+	ADDQ      R8, R9
+	VMINPD    Y0, Y1, Y0
+	VPERMPD   $0x4e, Y0, Y1
+	VMINPD    Y1, Y0, Y0
+	VPERMILPD $0x55, Y0, Y1
+	VMINPD    Y1, Y0, Y0
+	VMOVQ     X0, R8
+	ANDQ      $+7, R8
+	ADDQ      R8, R9
+	MOVQ      R9, (SI)
+	ADDQ      $+8, SI
+	ADDQ      $-1, DI
+
+label67:
+	CMPQ DI, $+0
+	JGT  label68
+
+label63:
+label59:
+	JMP label57
+
+label58:
+	MOVQ queries+24(FP), AX
+	MOVQ 32(AX), AX
+	CMPQ AX, $+3
+	JNE  label72
+	MOVQ queries+24(FP), AX
+	MOVQ (AX), AX
+	MOVQ queries+24(FP), CX
+	MOVQ 24(CX), CX
+	MOVQ boxes+32(FP), DX
+	MOVQ (DX), DX
+	MOVQ boxes+32(FP), BX
+	MOVQ 24(BX), BX
+	MOVQ base+40(FP), SI
+	LEAQ (DX)(SI*8), DX
+	MOVQ visits_base+0(FP), SI
+	MOVQ visits_len+8(FP), DI
+	JMP  label73
+	PCALIGN $0x20
+
+label74:
+	MOVQ         (SI), R8
+	MOVQ         R8, R9
+	SARQ         $0x20, R9
+	SHLQ         $0x20, R8
+	SARQ         $0x1d, R8
+	LEAQ         (AX)(R9*8), R10
+	LEAQ         (DX)(R8*8), R11
+	MOVQ         boxes+32(FP), R12
+	MOVQ         48(R12), R12
+	VBROADCASTSD (R10), Y0
+	LEAQ         (R10)(CX*8), R10
+	VMOVUPD      (R11), Y1
+	VMOVUPD      32(R11), Y2
+	LEAQ         (R11)(BX*8), R11
+	VMOVUPD      (R11), Y3
+	VMOVUPD      32(R11), Y4
+	LEAQ         (R11)(BX*8), R11
+	VMAXPD       Y1, Y0, Y5
+	VMAXPD       Y2, Y0, Y6
+	VMINPD       Y3, Y5, Y5
+	VMINPD       Y4, Y6, Y6
+	VSUBPD       Y5, Y0, Y5
+	VSUBPD       Y6, Y0, Y6
+	VANDPD       constants<>+128(SB), Y5, Y5
+	VANDPD       constants<>+128(SB), Y6, Y6
+	VBROADCASTSD (R12), Y7
+	VSUBPD       Y1, Y0, Y1
+	VSUBPD       Y2, Y0, Y2
+	VSUBPD       Y0, Y3, Y3
+	VSUBPD       Y0, Y4, Y0
+	VMAXPD       Y3, Y1, Y1
+	VMAXPD       Y0, Y2, Y0
+	VSUBPD       Y1, Y7, Y1
+	VSUBPD       Y0, Y7, Y0
+	VMINPD       Y1, Y5, Y1
+	VMINPD       Y0, Y6, Y0
+	ADDQ         $+8, R12
+	VANDPD       constants<>+128(SB), Y1, Y1
+	VANDPD       constants<>+128(SB), Y0, Y0
+	VBROADCASTSD (R10), Y2
+	LEAQ         (R10)(CX*8), R10
+	VMOVUPD      (R11), Y3
+	VMOVUPD      32(R11), Y4
+	LEAQ         (R11)(BX*8), R11
+	VMOVUPD      (R11), Y5
+	VMOVUPD      32(R11), Y6
+	LEAQ         (R11)(BX*8), R11
+	VMAXPD       Y3, Y2, Y7
+	VMAXPD       Y4, Y2, Y8
+	VMINPD       Y5, Y7, Y7
+	VMINPD       Y6, Y8, Y8
+	VSUBPD       Y7, Y2, Y7
+	VSUBPD       Y8, Y2, Y8
+	VANDPD       constants<>+128(SB), Y7, Y7
+	VANDPD       constants<>+128(SB), Y8, Y8
+	VBROADCASTSD (R12), Y9
+	VSUBPD       Y3, Y2, Y3
+	VSUBPD       Y4, Y2, Y4
+	VSUBPD       Y2, Y5, Y5
+	VSUBPD       Y2, Y6, Y2
+	VMAXPD       Y5, Y3, Y3
+	VMAXPD       Y2, Y4, Y2
+	VSUBPD       Y3, Y9, Y3
+	VSUBPD       Y2, Y9, Y2
+	VMINPD       Y3, Y7, Y3
+	VMINPD       Y2, Y8, Y2
+	ADDQ         $+8, R12
+	VANDPD       constants<>+128(SB), Y3, Y3
+	VANDPD       constants<>+128(SB), Y2, Y2
+	VMAXPD       Y3, Y1, Y1
+	VMAXPD       Y2, Y0, Y0
+	VBROADCASTSD (R10), Y2
+	VMOVUPD      (R11), Y3
+	VMOVUPD      32(R11), Y4
+	LEAQ         (R11)(BX*8), R11
+	VMOVUPD      (R11), Y5
+	VMOVUPD      32(R11), Y6
+	VMAXPD       Y3, Y2, Y7
+	VMAXPD       Y4, Y2, Y8
+	VMINPD       Y5, Y7, Y7
+	VMINPD       Y6, Y8, Y8
+	VSUBPD       Y7, Y2, Y7
+	VSUBPD       Y8, Y2, Y8
+	VANDPD       constants<>+128(SB), Y7, Y7
+	VANDPD       constants<>+128(SB), Y8, Y8
+	VBROADCASTSD (R12), Y9
+	VSUBPD       Y3, Y2, Y3
+	VSUBPD       Y4, Y2, Y4
+	VSUBPD       Y2, Y5, Y5
+	VSUBPD       Y2, Y6, Y2
+	VMAXPD       Y5, Y3, Y3
+	VMAXPD       Y2, Y4, Y2
+	VSUBPD       Y3, Y9, Y3
+	VSUBPD       Y2, Y9, Y2
+	VMINPD       Y3, Y7, Y3
+	VMINPD       Y2, Y8, Y2
+	VANDPD       constants<>+128(SB), Y3, Y3
+	VANDPD       constants<>+128(SB), Y2, Y2
+	VMAXPD       Y3, Y1, Y1
+	VMAXPD       Y2, Y0, Y0
+	VMINPD       constants<>+0(SB), Y1, Y1
+	VMINPD       constants<>+0(SB), Y0, Y0
+	VANDPD       constants<>+32(SB), Y1, Y1
+	VANDPD       constants<>+32(SB), Y0, Y0
+	VORPD        constants<>+64(SB), Y1, Y1
+	VORPD        constants<>+96(SB), Y0, Y0
+	SHLQ         $0x20, R9
+	ADDQ         R8, R9
+	VMINPD       Y0, Y1, Y0
+	VPERMPD      $0x4e, Y0, Y1
+	VMINPD       Y1, Y0, Y0
+	VPERMILPD    $0x55, Y0, Y1
+	VMINPD       Y1, Y0, Y0
+	VMOVQ        X0, R8
+	ANDQ         $+7, R8
+	ADDQ         R8, R9
+	MOVQ         R9, (SI)
+	ADDQ         $+8, SI
+	ADDQ         $-1, DI
+
+label73:
+	CMPQ DI, $+0
+	JGT  label74
+	JMP  label71
+
+label72:
+	CMPQ AX, $+2
+	JNE  label76
+	MOVQ queries+24(FP), AX
+	MOVQ (AX), AX
+	MOVQ queries+24(FP), CX
+	MOVQ 24(CX), CX
+	MOVQ boxes+32(FP), DX
+	MOVQ (DX), DX
+	MOVQ boxes+32(FP), BX
+	MOVQ 24(BX), BX
+	MOVQ base+40(FP), SI
+	LEAQ (DX)(SI*8), DX
+	MOVQ visits_base+0(FP), SI
+	MOVQ visits_len+8(FP), DI
+	JMP  label77
+	PCALIGN $0x20
+
+label78:
+	MOVQ         (SI), R8
+	MOVQ         R8, R9
+	SARQ         $0x20, R9
+	SHLQ         $0x20, R8
+	SARQ         $0x1d, R8
+	LEAQ         (AX)(R9*8), R10
+	LEAQ         (DX)(R8*8), R11
+	MOVQ         boxes+32(FP), R12
+	MOVQ         48(R12), R12
+	VBROADCASTSD (R10), Y0
+	LEAQ         (R10)(CX*8), R10
+	VMOVUPD      (R11), Y1
+	VMOVUPD      32(R11), Y2
+	LEAQ         (R11)(BX*8), R11
+	VMOVUPD      (R11), Y3
+	VMOVUPD      32(R11), Y4
+	LEAQ         (R11)(BX*8), R11
+	VMAXPD       Y1, Y0, Y5
+	VMAXPD       Y2, Y0, Y6
+	VMINPD       Y3, Y5, Y5
+	VMINPD       Y4, Y6, Y6
+	VSUBPD       Y5, Y0, Y5
+	VSUBPD       Y6, Y0, Y6
+	VANDPD       constants<>+128(SB), Y5, Y5
+	VANDPD       constants<>+128(SB), Y6, Y6
+	VBROADCASTSD (R12), Y7
+	VSUBPD       Y1, Y0, Y1
+	VSUBPD       Y2, Y0, Y2
+	VSUBPD       Y0, Y3, Y3
+	VSUBPD       Y0, Y4, Y0
+	VMAXPD       Y3, Y1, Y1
+	VMAXPD       Y0, Y2, Y0
+	VSUBPD       Y1, Y7, Y1
+	VSUBPD       Y0, Y7, Y0
+	VMINPD       Y1, Y5, Y1
+	VMINPD       Y0, Y6, Y0
+	ADDQ         $+8, R12
+	VANDPD       constants<>+128(SB), Y1, Y1
+	VANDPD       constants<>+128(SB), Y0, Y0
+	VBROADCASTSD (R10), Y2
+	VMOVUPD      (R11), Y3
+	VMOVUPD      32(R11), Y4
+	LEAQ         (R11)(BX*8), R11
+	VMOVUPD      (R11), Y5
+	VMOVUPD      32(R11), Y6
+	VMAXPD       Y3, Y2, Y7
+	VMAXPD       Y4, Y2, Y8
+	VMINPD       Y5, Y7, Y7
+	VMINPD       Y6, Y8, Y8
+	VSUBPD       Y7, Y2, Y7
+	VSUBPD       Y8, Y2, Y8
+	VANDPD       constants<>+128(SB), Y7, Y7
+	VANDPD       constants<>+128(SB), Y8, Y8
+	VBROADCASTSD (R12), Y9
+	VSUBPD       Y3, Y2, Y3
+	VSUBPD       Y4, Y2, Y4
+	VSUBPD       Y2, Y5, Y5
+	VSUBPD       Y2, Y6, Y2
+	VMAXPD       Y5, Y3, Y3
+	VMAXPD       Y2, Y4, Y2
+	VSUBPD       Y3, Y9, Y3
+	VSUBPD       Y2, Y9, Y2
+	VMINPD       Y3, Y7, Y3
+	VMINPD       Y2, Y8, Y2
+	VANDPD       constants<>+128(SB), Y3, Y3
+	VANDPD       constants<>+128(SB), Y2, Y2
+	VMAXPD       Y3, Y1, Y1
+	VMAXPD       Y2, Y0, Y0
+	VMINPD       constants<>+0(SB), Y1, Y1
+	VMINPD       constants<>+0(SB), Y0, Y0
+	VANDPD       constants<>+32(SB), Y1, Y1
+	VANDPD       constants<>+32(SB), Y0, Y0
+	VORPD        constants<>+64(SB), Y1, Y1
+	VORPD        constants<>+96(SB), Y0, Y0
+	SHLQ         $0x20, R9
+	ADDQ         R8, R9
+	VMINPD       Y0, Y1, Y0
+	VPERMPD      $0x4e, Y0, Y1
+	VMINPD       Y1, Y0, Y0
+	VPERMILPD    $0x55, Y0, Y1
+	VMINPD       Y1, Y0, Y0
+	VMOVQ        X0, R8
+	ANDQ         $+7, R8
+	ADDQ         R8, R9
+	MOVQ         R9, (SI)
+	ADDQ         $+8, SI
+	ADDQ         $-1, DI
+
+label77:
+	CMPQ DI, $+0
+	JGT  label78
+	JMP  label75
+
+label76:
+	MOVQ queries+24(FP), AX
+	MOVQ (AX), AX
+	MOVQ queries+24(FP), CX
+	MOVQ 24(CX), CX
+	MOVQ boxes+32(FP), DX
+	MOVQ (DX), DX
+	MOVQ boxes+32(FP), BX
+	MOVQ 24(BX), BX
+	MOVQ base+40(FP), SI
+	LEAQ (DX)(SI*8), DX
+	MOVQ visits_base+0(FP), SI
+	MOVQ visits_len+8(FP), DI
+	JMP  label79
+
+label80:
+	MOVQ         (SI), R8
+	MOVQ         R8, R9
+	SARQ         $0x20, R9
+	SHLQ         $0x20, R8
+	SARQ         $0x1d, R8
+	LEAQ         (AX)(R9*8), R10
+	LEAQ         (DX)(R8*8), R11
+	MOVQ         boxes+32(FP), R12
+	MOVQ         48(R12), R12
+	VBROADCASTSD (R10), Y0
+	LEAQ         (R10)(CX*8), R10
+	VMOVUPD      (R11), Y1
+	VMOVUPD      32(R11), Y2
+	LEAQ         (R11)(BX*8), R11
+	VMOVUPD      (R11), Y3
+	VMOVUPD      32(R11), Y4
+	LEAQ         (R11)(BX*8), R11
+	VMAXPD       Y1, Y0, Y5
+	VMAXPD       Y2, Y0, Y6
+	VMINPD       Y3, Y5, Y5
+	VMINPD       Y4, Y6, Y6
+	VSUBPD       Y5, Y0, Y5
+	VSUBPD       Y6, Y0, Y6
+	VANDPD       constants<>+128(SB), Y5, Y5
+	VANDPD       constants<>+128(SB), Y6, Y6
+	VBROADCASTSD (R12), Y7
+	VSUBPD       Y1, Y0, Y1
+	VSUBPD       Y2, Y0, Y2
+	VSUBPD       Y0, Y3, Y3
+	VSUBPD       Y0, Y4, Y0
+	VMAXPD       Y3, Y1, Y1
+	VMAXPD       Y0, Y2, Y0
+	VSUBPD       Y1, Y7, Y1
+	VSUBPD       Y0, Y7, Y0
+	VMINPD       Y1, Y5, Y1
+	VMINPD       Y0, Y6, Y0
+	ADDQ         $+8, R12
+	VANDPD       constants<>+128(SB), Y1, Y1
+	VANDPD       constants<>+128(SB), Y0, Y0
+	MOVQ         queries+24(FP), R13
+	MOVQ         32(R13), R13
+	CMPQ         R13, $+1
+	JLE          label81
+	PCALIGN      $0x20
+
+label82:
+	VBROADCASTSD (R10), Y2
+	LEAQ         (R10)(CX*8), R10
+	VMOVUPD      (R11), Y3
+	VMOVUPD      32(R11), Y4
+	LEAQ         (R11)(BX*8), R11
+	VMOVUPD      (R11), Y5
+	VMOVUPD      32(R11), Y6
+	LEAQ         (R11)(BX*8), R11
+	VMAXPD       Y3, Y2, Y7
+	VMAXPD       Y4, Y2, Y8
+	VMINPD       Y5, Y7, Y7
+	VMINPD       Y6, Y8, Y8
+	VSUBPD       Y7, Y2, Y7
+	VSUBPD       Y8, Y2, Y8
+	VANDPD       constants<>+128(SB), Y7, Y7
+	VANDPD       constants<>+128(SB), Y8, Y8
+	VBROADCASTSD (R12), Y9
+	VSUBPD       Y3, Y2, Y3
+	VSUBPD       Y4, Y2, Y4
+	VSUBPD       Y2, Y5, Y5
+	VSUBPD       Y2, Y6, Y2
+	VMAXPD       Y5, Y3, Y3
+	VMAXPD       Y2, Y4, Y2
+	VSUBPD       Y3, Y9, Y3
+	VSUBPD       Y2, Y9, Y2
+	VMINPD       Y3, Y7, Y3
+	VMINPD       Y2, Y8, Y2
+	ADDQ         $+8, R12
+	VANDPD       constants<>+128(SB), Y3, Y3
+	VANDPD       constants<>+128(SB), Y2, Y2
+	VMAXPD       Y3, Y1, Y1
+	VMAXPD       Y2, Y0, Y0
+	ADDQ         $-1, R13
+	CMPQ         R13, $+1
+	JGT          label82
+
+label81:
+	VMINPD    constants<>+0(SB), Y1, Y1
+	VMINPD    constants<>+0(SB), Y0, Y0
+	VANDPD    constants<>+32(SB), Y1, Y1
+	VANDPD    constants<>+32(SB), Y0, Y0
+	VORPD     constants<>+64(SB), Y1, Y1
+	VORPD     constants<>+96(SB), Y0, Y0
+	SHLQ      $0x20, R9
+	ADDQ      R8, R9
+	VMINPD    Y0, Y1, Y0
+	VPERMPD   $0x4e, Y0, Y1
+	VMINPD    Y1, Y0, Y0
+	VPERMILPD $0x55, Y0, Y1
+	VMINPD    Y1, Y0, Y0
+	VMOVQ     X0, R8
+	ANDQ      $+7, R8
+	ADDQ      R8, R9
+	MOVQ      R9, (SI)
+	ADDQ      $+8, SI
+	ADDQ      $-1, DI
+
+label79:
+	CMPQ DI, $+0
+	JGT  label80
+
+label75:
+label71:
+label57:
+label29:
 label1:
 	VZEROUPPER
 	RET
@@ -306,4 +2050,8 @@ DATA constants<>+96(SB)/8, $0x0000000000000004
 DATA constants<>+104(SB)/8, $0x0000000000000005
 DATA constants<>+112(SB)/8, $0x0000000000000006
 DATA constants<>+120(SB)/8, $0x0000000000000007
-GLOBL constants<>(SB), RODATA|NOPTR, $128
+DATA constants<>+128(SB)/8, $0x7fffffffffffffff
+DATA constants<>+136(SB)/8, $0x7fffffffffffffff
+DATA constants<>+144(SB)/8, $0x7fffffffffffffff
+DATA constants<>+152(SB)/8, $0x7fffffffffffffff
+GLOBL constants<>(SB), RODATA|NOPTR, $160

@@ -7,88 +7,17 @@
 // func ClosestAVX512(visits []int64, queries *Columns, boxes *Columns, base int)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·ClosestAVX512(SB), NOSPLIT, $0-48
+	MOVQ boxes+32(FP), AX
+	MOVQ 40(AX), AX
+	CMPQ AX, $+0
+	JNE  label2
+	MOVQ boxes+32(FP), AX
+	MOVQ 56(AX), AX
+	CMPQ AX, $+0
+	JNE  label4
 	MOVQ queries+24(FP), AX
 	MOVQ 32(AX), AX
 	CMPQ AX, $+3
-	JNE  label2
-	MOVQ queries+24(FP), AX
-	MOVQ (AX), AX
-	MOVQ queries+24(FP), CX
-	MOVQ 24(CX), CX
-	MOVQ boxes+32(FP), DX
-	MOVQ (DX), DX
-	MOVQ boxes+32(FP), BX
-	MOVQ 24(BX), BX
-	MOVQ base+40(FP), SI
-	LEAQ (DX)(SI*8), DX
-	MOVQ visits_base+0(FP), SI
-	MOVQ visits_len+8(FP), DI
-	JMP  label3
-	PCALIGN $0x20
-
-label4:
-	MOVQ         (SI), R8
-	MOVQ         R8, R9
-	SARQ         $0x20, R9
-	SHLQ         $0x20, R8
-	SARQ         $0x1d, R8
-	LEAQ         (AX)(R9*8), R10
-	LEAQ         (DX)(R8*8), R11
-	VBROADCASTSD (R10), Z0
-	LEAQ         (R10)(CX*8), R10
-	VMOVUPD      (R11), Z1
-	LEAQ         (R11)(BX*8), R11
-	VMOVUPD      (R11), Z2
-	LEAQ         (R11)(BX*8), R11
-	VMAXPD       Z1, Z0, Z1
-	VMINPD       Z2, Z1, Z1
-	VSUBPD       Z1, Z0, Z0
-	VMULPD       Z0, Z0, Z0
-	VBROADCASTSD (R10), Z1
-	LEAQ         (R10)(CX*8), R10
-	VMOVUPD      (R11), Z2
-	LEAQ         (R11)(BX*8), R11
-	VMOVUPD      (R11), Z3
-	LEAQ         (R11)(BX*8), R11
-	VMAXPD       Z2, Z1, Z2
-	VMINPD       Z3, Z2, Z2
-	VSUBPD       Z2, Z1, Z1
-	VMULPD       Z1, Z1, Z1
-	VADDPD       Z1, Z0, Z0
-	VBROADCASTSD (R10), Z1
-	VMOVUPD      (R11), Z2
-	LEAQ         (R11)(BX*8), R11
-	VMOVUPD      (R11), Z3
-	VMAXPD       Z2, Z1, Z2
-	VMINPD       Z3, Z2, Z2
-	VSUBPD       Z2, Z1, Z1
-	VMULPD       Z1, Z1, Z1
-	VADDPD       Z1, Z0, Z0
-	VMINPD.BCST  constants<>+0(SB), Z0, Z0
-	VANDPD.BCST  constants<>+8(SB), Z0, Z0
-	VORPD        constants<>+32(SB), Z0, Z0
-	SHLQ         $0x20, R9
-	ADDQ         R8, R9
-	VSHUFF64X2   $0x4e, Z0, Z0, Z1
-	VMINPD       Z1, Z0, Z0
-	VPERMPD      $0x4e, Z0, Z1
-	VMINPD       Z1, Z0, Z0
-	VPERMILPD    $0x55, Z0, Z1
-	VMINPD       Z1, Z0, Z0
-	VMOVQ        X0, R8
-	ANDQ         $+7, R8
-	ADDQ         R8, R9
-	MOVQ         R9, (SI)
-	ADDQ         $+8, SI
-	ADDQ         $-1, DI
-
-label3:
-	CMPQ DI, $+0
-	JGT  label4
-	JMP  label1
-
-label2:
-	CMPQ AX, $+2
 	JNE  label6
 	MOVQ queries+24(FP), AX
 	MOVQ (AX), AX
@@ -124,6 +53,17 @@ label8:
 	VSUBPD       Z1, Z0, Z0
 	VMULPD       Z0, Z0, Z0
 	VBROADCASTSD (R10), Z1
+	LEAQ         (R10)(CX*8), R10
+	VMOVUPD      (R11), Z2
+	LEAQ         (R11)(BX*8), R11
+	VMOVUPD      (R11), Z3
+	LEAQ         (R11)(BX*8), R11
+	VMAXPD       Z2, Z1, Z2
+	VMINPD       Z3, Z2, Z2
+	VSUBPD       Z2, Z1, Z1
+	VMULPD       Z1, Z1, Z1
+	VADDPD       Z1, Z0, Z0
+	VBROADCASTSD (R10), Z1
 	VMOVUPD      (R11), Z2
 	LEAQ         (R11)(BX*8), R11
 	VMOVUPD      (R11), Z3
@@ -156,6 +96,8 @@ label7:
 	JMP  label5
 
 label6:
+	CMPQ AX, $+2
+	JNE  label10
 	MOVQ queries+24(FP), AX
 	MOVQ (AX), AX
 	MOVQ queries+24(FP), CX
@@ -168,9 +110,75 @@ label6:
 	LEAQ (DX)(SI*8), DX
 	MOVQ visits_base+0(FP), SI
 	MOVQ visits_len+8(FP), DI
+	JMP  label11
+	PCALIGN $0x20
+
+label12:
+	MOVQ         (SI), R8
+	MOVQ         R8, R9
+	SARQ         $0x20, R9
+	SHLQ         $0x20, R8
+	SARQ         $0x1d, R8
+	LEAQ         (AX)(R9*8), R10
+	LEAQ         (DX)(R8*8), R11
+	VBROADCASTSD (R10), Z0
+	LEAQ         (R10)(CX*8), R10
+	VMOVUPD      (R11), Z1
+	LEAQ         (R11)(BX*8), R11
+	VMOVUPD      (R11), Z2
+	LEAQ         (R11)(BX*8), R11
+	VMAXPD       Z1, Z0, Z1
+	VMINPD       Z2, Z1, Z1
+	VSUBPD       Z1, Z0, Z0
+	VMULPD       Z0, Z0, Z0
+	VBROADCASTSD (R10), Z1
+	VMOVUPD      (R11), Z2
+	LEAQ         (R11)(BX*8), R11
+	VMOVUPD      (R11), Z3
+	VMAXPD       Z2, Z1, Z2
+	VMINPD       Z3, Z2, Z2
+	VSUBPD       Z2, Z1, Z1
+	VMULPD       Z1, Z1, Z1
+	VADDPD       Z1, Z0, Z0
+	VMINPD.BCST  constants<>+0(SB), Z0, Z0
+	VANDPD.BCST  constants<>+8(SB), Z0, Z0
+	VORPD        constants<>+32(SB), Z0, Z0
+	SHLQ         $0x20, R9
+	ADDQ         R8, R9
+	VSHUFF64X2   $0x4e, Z0, Z0, Z1
+	VMINPD       Z1, Z0, Z0
+	VPERMPD      $0x4e, Z0, Z1
+	VMINPD       Z1, Z0, Z0
+	VPERMILPD    $0x55, Z0, Z1
+	VMINPD       Z1, Z0, Z0
+	VMOVQ        X0, R8
+	ANDQ         $+7, R8
+	ADDQ         R8, R9
+	MOVQ         R9, (SI)
+	ADDQ         $+8, SI
+	ADDQ         $-1, DI
+
+label11:
+	CMPQ DI, $+0
+	JGT  label12
 	JMP  label9
 
 label10:
+	MOVQ queries+24(FP), AX
+	MOVQ (AX), AX
+	MOVQ queries+24(FP), CX
+	MOVQ 24(CX), CX
+	MOVQ boxes+32(FP), DX
+	MOVQ (DX), DX
+	MOVQ boxes+32(FP), BX
+	MOVQ 24(BX), BX
+	MOVQ base+40(FP), SI
+	LEAQ (DX)(SI*8), DX
+	MOVQ visits_base+0(FP), SI
+	MOVQ visits_len+8(FP), DI
+	JMP  label13
+
+label14:
 	MOVQ         (SI), R8
 	MOVQ         R8, R9
 	SARQ         $0x20, R9
@@ -191,10 +199,10 @@ label10:
 	MOVQ         queries+24(FP), R12
 	MOVQ         32(R12), R12
 	CMPQ         R12, $+1
-	JLE          label11
+	JLE          label15
 	PCALIGN      $0x20
 
-label12:
+label16:
 	VBROADCASTSD (R10), Z1
 	LEAQ         (R10)(CX*8), R10
 	VMOVUPD      (R11), Z2
@@ -208,9 +216,9 @@ label12:
 	VADDPD       Z1, Z0, Z0
 	ADDQ         $-1, R12
 	CMPQ         R12, $+1
-	JGT          label12
+	JGT          label16
 
-label11:
+label15:
 	VMINPD.BCST constants<>+0(SB), Z0, Z0
 	VANDPD.BCST constants<>+8(SB), Z0, Z0
 	VORPD       constants<>+32(SB), Z0, Z0
@@ -229,11 +237,1361 @@ label11:
 	ADDQ        $+8, SI
 	ADDQ        $-1, DI
 
-label9:
+label13:
 	CMPQ DI, $+0
-	JGT  label10
+	JGT  label14
 
+label9:
 label5:
+	JMP label3
+
+label4:
+	MOVQ queries+24(FP), AX
+	MOVQ 32(AX), AX
+	CMPQ AX, $+3
+	JNE  label18
+	MOVQ queries+24(FP), AX
+	MOVQ (AX), AX
+	MOVQ queries+24(FP), CX
+	MOVQ 24(CX), CX
+	MOVQ boxes+32(FP), DX
+	MOVQ (DX), DX
+	MOVQ boxes+32(FP), BX
+	MOVQ 24(BX), BX
+	MOVQ base+40(FP), SI
+	LEAQ (DX)(SI*8), DX
+	MOVQ visits_base+0(FP), SI
+	MOVQ visits_len+8(FP), DI
+	JMP  label19
+	PCALIGN $0x20
+
+label20:
+	MOVQ         (SI), R8
+	MOVQ         R8, R9
+	SARQ         $0x20, R9
+	SHLQ         $0x20, R8
+	SARQ         $0x1d, R8
+	LEAQ         (AX)(R9*8), R10
+	LEAQ         (DX)(R8*8), R11
+	MOVQ         boxes+32(FP), R12
+	MOVQ         48(R12), R12
+	VBROADCASTSD (R10), Z0
+	LEAQ         (R10)(CX*8), R10
+	VMOVUPD      (R11), Z1
+	LEAQ         (R11)(BX*8), R11
+	VMOVUPD      (R11), Z2
+	LEAQ         (R11)(BX*8), R11
+	VMAXPD       Z1, Z0, Z3
+	VMINPD       Z2, Z3, Z3
+	VSUBPD       Z3, Z0, Z3
+	VANDPD.BCST  constants<>+96(SB), Z3, Z3
+	VBROADCASTSD (R12), Z4
+	VSUBPD       Z1, Z0, Z1
+	VSUBPD       Z0, Z2, Z0
+	VMAXPD       Z0, Z1, Z0
+	VSUBPD       Z0, Z4, Z0
+	VMINPD       Z0, Z3, Z0
+	ADDQ         $+8, R12
+	VMULPD       Z0, Z0, Z0
+	VBROADCASTSD (R10), Z1
+	LEAQ         (R10)(CX*8), R10
+	VMOVUPD      (R11), Z2
+	LEAQ         (R11)(BX*8), R11
+	VMOVUPD      (R11), Z3
+	LEAQ         (R11)(BX*8), R11
+	VMAXPD       Z2, Z1, Z4
+	VMINPD       Z3, Z4, Z4
+	VSUBPD       Z4, Z1, Z4
+	VANDPD.BCST  constants<>+96(SB), Z4, Z4
+	VBROADCASTSD (R12), Z5
+	VSUBPD       Z2, Z1, Z2
+	VSUBPD       Z1, Z3, Z1
+	VMAXPD       Z1, Z2, Z1
+	VSUBPD       Z1, Z5, Z1
+	VMINPD       Z1, Z4, Z1
+	ADDQ         $+8, R12
+	VMULPD       Z1, Z1, Z1
+	VADDPD       Z1, Z0, Z0
+	VBROADCASTSD (R10), Z1
+	VMOVUPD      (R11), Z2
+	LEAQ         (R11)(BX*8), R11
+	VMOVUPD      (R11), Z3
+	VMAXPD       Z2, Z1, Z4
+	VMINPD       Z3, Z4, Z4
+	VSUBPD       Z4, Z1, Z4
+	VANDPD.BCST  constants<>+96(SB), Z4, Z4
+	VBROADCASTSD (R12), Z5
+	VSUBPD       Z2, Z1, Z2
+	VSUBPD       Z1, Z3, Z1
+	VMAXPD       Z1, Z2, Z1
+	VSUBPD       Z1, Z5, Z1
+	VMINPD       Z1, Z4, Z1
+	VMULPD       Z1, Z1, Z1
+	VADDPD       Z1, Z0, Z0
+	VMINPD.BCST  constants<>+0(SB), Z0, Z0
+	VANDPD.BCST  constants<>+8(SB), Z0, Z0
+	VORPD        constants<>+32(SB), Z0, Z0
+	SHLQ         $0x20, R9
+	ADDQ         R8, R9
+	VSHUFF64X2   $0x4e, Z0, Z0, Z1
+	VMINPD       Z1, Z0, Z0
+	VPERMPD      $0x4e, Z0, Z1
+	VMINPD       Z1, Z0, Z0
+	VPERMILPD    $0x55, Z0, Z1
+	VMINPD       Z1, Z0, Z0
+	VMOVQ        X0, R8
+	ANDQ         $+7, R8
+	ADDQ         R8, R9
+	MOVQ         R9, (SI)
+	ADDQ         $+8, SI
+	ADDQ         $-1, DI
+
+label19:
+	CMPQ DI, $+0
+	JGT  label20
+	JMP  label17
+
+label18:
+	CMPQ AX, $+2
+	JNE  label22
+	MOVQ queries+24(FP), AX
+	MOVQ (AX), AX
+	MOVQ queries+24(FP), CX
+	MOVQ 24(CX), CX
+	MOVQ boxes+32(FP), DX
+	MOVQ (DX), DX
+	MOVQ boxes+32(FP), BX
+	MOVQ 24(BX), BX
+	MOVQ base+40(FP), SI
+	LEAQ (DX)(SI*8), DX
+	MOVQ visits_base+0(FP), SI
+	MOVQ visits_len+8(FP), DI
+	JMP  label23
+	PCALIGN $0x20
+
+label24:
+	MOVQ         (SI), R8
+	MOVQ         R8, R9
+	SARQ         $0x20, R9
+	SHLQ         $0x20, R8
+	SARQ         $0x1d, R8
+	LEAQ         (AX)(R9*8), R10
+	LEAQ         (DX)(R8*8), R11
+	MOVQ         boxes+32(FP), R12
+	MOVQ         48(R12), R12
+	VBROADCASTSD (R10), Z0
+	LEAQ         (R10)(CX*8), R10
+	VMOVUPD      (R11), Z1
+	LEAQ         (R11)(BX*8), R11
+	VMOVUPD      (R11), Z2
+	LEAQ         (R11)(BX*8), R11
+	VMAXPD       Z1, Z0, Z3
+	VMINPD       Z2, Z3, Z3
+	VSUBPD       Z3, Z0, Z3
+	VANDPD.BCST  constants<>+96(SB), Z3, Z3
+	VBROADCASTSD (R12), Z4
+	VSUBPD       Z1, Z0, Z1
+	VSUBPD       Z0, Z2, Z0
+	VMAXPD       Z0, Z1, Z0
+	VSUBPD       Z0, Z4, Z0
+	VMINPD       Z0, Z3, Z0
+	ADDQ         $+8, R12
+	VMULPD       Z0, Z0, Z0
+	VBROADCASTSD (R10), Z1
+	VMOVUPD      (R11), Z2
+	LEAQ         (R11)(BX*8), R11
+	VMOVUPD      (R11), Z3
+	VMAXPD       Z2, Z1, Z4
+	VMINPD       Z3, Z4, Z4
+	VSUBPD       Z4, Z1, Z4
+	VANDPD.BCST  constants<>+96(SB), Z4, Z4
+	VBROADCASTSD (R12), Z5
+	VSUBPD       Z2, Z1, Z2
+	VSUBPD       Z1, Z3, Z1
+	VMAXPD       Z1, Z2, Z1
+	VSUBPD       Z1, Z5, Z1
+	VMINPD       Z1, Z4, Z1
+	VMULPD       Z1, Z1, Z1
+	VADDPD       Z1, Z0, Z0
+	VMINPD.BCST  constants<>+0(SB), Z0, Z0
+	VANDPD.BCST  constants<>+8(SB), Z0, Z0
+	VORPD        constants<>+32(SB), Z0, Z0
+	SHLQ         $0x20, R9
+	ADDQ         R8, R9
+	VSHUFF64X2   $0x4e, Z0, Z0, Z1
+	VMINPD       Z1, Z0, Z0
+	VPERMPD      $0x4e, Z0, Z1
+	VMINPD       Z1, Z0, Z0
+	VPERMILPD    $0x55, Z0, Z1
+	VMINPD       Z1, Z0, Z0
+	VMOVQ        X0, R8
+	ANDQ         $+7, R8
+	ADDQ         R8, R9
+	MOVQ         R9, (SI)
+	ADDQ         $+8, SI
+	ADDQ         $-1, DI
+
+label23:
+	CMPQ DI, $+0
+	JGT  label24
+	JMP  label21
+
+label22:
+	MOVQ queries+24(FP), AX
+	MOVQ (AX), AX
+	MOVQ queries+24(FP), CX
+	MOVQ 24(CX), CX
+	MOVQ boxes+32(FP), DX
+	MOVQ (DX), DX
+	MOVQ boxes+32(FP), BX
+	MOVQ 24(BX), BX
+	MOVQ base+40(FP), SI
+	LEAQ (DX)(SI*8), DX
+	MOVQ visits_base+0(FP), SI
+	MOVQ visits_len+8(FP), DI
+	JMP  label25
+
+label26:
+	MOVQ         (SI), R8
+	MOVQ         R8, R9
+	SARQ         $0x20, R9
+	SHLQ         $0x20, R8
+	SARQ         $0x1d, R8
+	LEAQ         (AX)(R9*8), R10
+	LEAQ         (DX)(R8*8), R11
+	MOVQ         boxes+32(FP), R12
+	MOVQ         48(R12), R12
+	VBROADCASTSD (R10), Z0
+	LEAQ         (R10)(CX*8), R10
+	VMOVUPD      (R11), Z1
+	LEAQ         (R11)(BX*8), R11
+	VMOVUPD      (R11), Z2
+	LEAQ         (R11)(BX*8), R11
+	VMAXPD       Z1, Z0, Z3
+	VMINPD       Z2, Z3, Z3
+	VSUBPD       Z3, Z0, Z3
+	VANDPD.BCST  constants<>+96(SB), Z3, Z3
+	VBROADCASTSD (R12), Z4
+	VSUBPD       Z1, Z0, Z1
+	VSUBPD       Z0, Z2, Z0
+	VMAXPD       Z0, Z1, Z0
+	VSUBPD       Z0, Z4, Z0
+	VMINPD       Z0, Z3, Z0
+	ADDQ         $+8, R12
+	VMULPD       Z0, Z0, Z0
+	MOVQ         queries+24(FP), R13
+	MOVQ         32(R13), R13
+	CMPQ         R13, $+1
+	JLE          label27
+	PCALIGN      $0x20
+
+label28:
+	VBROADCASTSD (R10), Z1
+	LEAQ         (R10)(CX*8), R10
+	VMOVUPD      (R11), Z2
+	LEAQ         (R11)(BX*8), R11
+	VMOVUPD      (R11), Z3
+	LEAQ         (R11)(BX*8), R11
+	VMAXPD       Z2, Z1, Z4
+	VMINPD       Z3, Z4, Z4
+	VSUBPD       Z4, Z1, Z4
+	VANDPD.BCST  constants<>+96(SB), Z4, Z4
+	VBROADCASTSD (R12), Z5
+	VSUBPD       Z2, Z1, Z2
+	VSUBPD       Z1, Z3, Z1
+	VMAXPD       Z1, Z2, Z1
+	VSUBPD       Z1, Z5, Z1
+	VMINPD       Z1, Z4, Z1
+	ADDQ         $+8, R12
+	VMULPD       Z1, Z1, Z1
+	VADDPD       Z1, Z0, Z0
+	ADDQ         $-1, R13
+	CMPQ         R13, $+1
+	JGT          label28
+
+label27:
+	VMINPD.BCST constants<>+0(SB), Z0, Z0
+	VANDPD.BCST constants<>+8(SB), Z0, Z0
+	VORPD       constants<>+32(SB), Z0, Z0
+	SHLQ        $0x20, R9
+	ADDQ        R8, R9
+	VSHUFF64X2  $0x4e, Z0, Z0, Z1
+	VMINPD      Z1, Z0, Z0
+	VPERMPD     $0x4e, Z0, Z1
+	VMINPD      Z1, Z0, Z0
+	VPERMILPD   $0x55, Z0, Z1
+	VMINPD      Z1, Z0, Z0
+	VMOVQ       X0, R8
+	ANDQ        $+7, R8
+	ADDQ        R8, R9
+	MOVQ        R9, (SI)
+	ADDQ        $+8, SI
+	ADDQ        $-1, DI
+
+label25:
+	CMPQ DI, $+0
+	JGT  label26
+
+label21:
+label17:
+label3:
+	JMP label1
+
+label2:
+	CMPQ AX, $+1
+	JNE  label30
+	MOVQ boxes+32(FP), AX
+	MOVQ 56(AX), AX
+	CMPQ AX, $+0
+	JNE  label32
+	MOVQ queries+24(FP), AX
+	MOVQ 32(AX), AX
+	CMPQ AX, $+3
+	JNE  label34
+	MOVQ queries+24(FP), AX
+	MOVQ (AX), AX
+	MOVQ queries+24(FP), CX
+	MOVQ 24(CX), CX
+	MOVQ boxes+32(FP), DX
+	MOVQ (DX), DX
+	MOVQ boxes+32(FP), BX
+	MOVQ 24(BX), BX
+	MOVQ base+40(FP), SI
+	LEAQ (DX)(SI*8), DX
+	MOVQ visits_base+0(FP), SI
+	MOVQ visits_len+8(FP), DI
+	JMP  label35
+	PCALIGN $0x20
+
+label36:
+	MOVQ         (SI), R8
+	MOVQ         R8, R9
+	SARQ         $0x20, R9
+	SHLQ         $0x20, R8
+	SARQ         $0x1d, R8
+	LEAQ         (AX)(R9*8), R10
+	LEAQ         (DX)(R8*8), R11
+	VBROADCASTSD (R10), Z0
+	LEAQ         (R10)(CX*8), R10
+	VMOVUPD      (R11), Z1
+	LEAQ         (R11)(BX*8), R11
+	VMOVUPD      (R11), Z2
+	LEAQ         (R11)(BX*8), R11
+	VMAXPD       Z1, Z0, Z1
+	VMINPD       Z2, Z1, Z1
+	VSUBPD       Z1, Z0, Z0
+	VANDPD.BCST  constants<>+96(SB), Z0, Z0
+	VBROADCASTSD (R10), Z1
+	LEAQ         (R10)(CX*8), R10
+	VMOVUPD      (R11), Z2
+	LEAQ         (R11)(BX*8), R11
+	VMOVUPD      (R11), Z3
+	LEAQ         (R11)(BX*8), R11
+	VMAXPD       Z2, Z1, Z2
+	VMINPD       Z3, Z2, Z2
+	VSUBPD       Z2, Z1, Z1
+	VANDPD.BCST  constants<>+96(SB), Z1, Z1
+	VADDPD       Z1, Z0, Z0
+	VBROADCASTSD (R10), Z1
+	VMOVUPD      (R11), Z2
+	LEAQ         (R11)(BX*8), R11
+	VMOVUPD      (R11), Z3
+	VMAXPD       Z2, Z1, Z2
+	VMINPD       Z3, Z2, Z2
+	VSUBPD       Z2, Z1, Z1
+	VANDPD.BCST  constants<>+96(SB), Z1, Z1
+	VADDPD       Z1, Z0, Z0
+	VMINPD.BCST  constants<>+0(SB), Z0, Z0
+	VANDPD.BCST  constants<>+8(SB), Z0, Z0
+	VORPD        constants<>+32(SB), Z0, Z0
+	SHLQ         $0x20, R9
+	ADDQ         R8, R9
+	VSHUFF64X2   $0x4e, Z0, Z0, Z1
+	VMINPD       Z1, Z0, Z0
+	VPERMPD      $0x4e, Z0, Z1
+	VMINPD       Z1, Z0, Z0
+	VPERMILPD    $0x55, Z0, Z1
+	VMINPD       Z1, Z0, Z0
+	VMOVQ        X0, R8
+	ANDQ         $+7, R8
+	ADDQ         R8, R9
+	MOVQ         R9, (SI)
+	ADDQ         $+8, SI
+	ADDQ         $-1, DI
+
+label35:
+	CMPQ DI, $+0
+	JGT  label36
+	JMP  label33
+
+label34:
+	CMPQ AX, $+2
+	JNE  label38
+	MOVQ queries+24(FP), AX
+	MOVQ (AX), AX
+	MOVQ queries+24(FP), CX
+	MOVQ 24(CX), CX
+	MOVQ boxes+32(FP), DX
+	MOVQ (DX), DX
+	MOVQ boxes+32(FP), BX
+	MOVQ 24(BX), BX
+	MOVQ base+40(FP), SI
+	LEAQ (DX)(SI*8), DX
+	MOVQ visits_base+0(FP), SI
+	MOVQ visits_len+8(FP), DI
+	JMP  label39
+	PCALIGN $0x20
+
+label40:
+	MOVQ         (SI), R8
+	MOVQ         R8, R9
+	SARQ         $0x20, R9
+	SHLQ         $0x20, R8
+	SARQ         $0x1d, R8
+	LEAQ         (AX)(R9*8), R10
+	LEAQ         (DX)(R8*8), R11
+	VBROADCASTSD (R10), Z0
+	LEAQ         (R10)(CX*8), R10
+	VMOVUPD      (R11), Z1
+	LEAQ         (R11)(BX*8), R11
+	VMOVUPD      (R11), Z2
+	LEAQ         (R11)(BX*8), R11
+	VMAXPD       Z1, Z0, Z1
+	VMINPD       Z2, Z1, Z1
+	VSUBPD       Z1, Z0, Z0
+	VANDPD.BCST  constants<>+96(SB), Z0, Z0
+	VBROADCASTSD (R10), Z1
+	VMOVUPD      (R11), Z2
+	LEAQ         (R11)(BX*8), R11
+	VMOVUPD      (R11), Z3
+	VMAXPD       Z2, Z1, Z2
+	VMINPD       Z3, Z2, Z2
+	VSUBPD       Z2, Z1, Z1
+	VANDPD.BCST  constants<>+96(SB), Z1, Z1
+	VADDPD       Z1, Z0, Z0
+	VMINPD.BCST  constants<>+0(SB), Z0, Z0
+	VANDPD.BCST  constants<>+8(SB), Z0, Z0
+	VORPD        constants<>+32(SB), Z0, Z0
+	SHLQ         $0x20, R9
+	ADDQ         R8, R9
+	VSHUFF64X2   $0x4e, Z0, Z0, Z1
+	VMINPD       Z1, Z0, Z0
+	VPERMPD      $0x4e, Z0, Z1
+	VMINPD       Z1, Z0, Z0
+	VPERMILPD    $0x55, Z0, Z1
+	VMINPD       Z1, Z0, Z0
+	VMOVQ        X0, R8
+	ANDQ         $+7, R8
+	ADDQ         R8, R9
+	MOVQ         R9, (SI)
+	ADDQ         $+8, SI
+	ADDQ         $-1, DI
+
+label39:
+	CMPQ DI, $+0
+	JGT  label40
+	JMP  label37
+
+label38:
+	MOVQ queries+24(FP), AX
+	MOVQ (AX), AX
+	MOVQ queries+24(FP), CX
+	MOVQ 24(CX), CX
+	MOVQ boxes+32(FP), DX
+	MOVQ (DX), DX
+	MOVQ boxes+32(FP), BX
+	MOVQ 24(BX), BX
+	MOVQ base+40(FP), SI
+	LEAQ (DX)(SI*8), DX
+	MOVQ visits_base+0(FP), SI
+	MOVQ visits_len+8(FP), DI
+	JMP  label41
+
+label42:
+	MOVQ         (SI), R8
+	MOVQ         R8, R9
+	SARQ         $0x20, R9
+	SHLQ         $0x20, R8
+	SARQ         $0x1d, R8
+	LEAQ         (AX)(R9*8), R10
+	LEAQ         (DX)(R8*8), R11
+	VBROADCASTSD (R10), Z0
+	LEAQ         (R10)(CX*8), R10
+	VMOVUPD      (R11), Z1
+	LEAQ         (R11)(BX*8), R11
+	VMOVUPD      (R11), Z2
+	LEAQ         (R11)(BX*8), R11
+	VMAXPD       Z1, Z0, Z1
+	VMINPD       Z2, Z1, Z1
+	VSUBPD       Z1, Z0, Z0
+	VANDPD.BCST  constants<>+96(SB), Z0, Z0
+	MOVQ         queries+24(FP), R12
+	MOVQ         32(R12), R12
+	CMPQ         R12, $+1
+	JLE          label43
+	PCALIGN      $0x20
+
+label44:
+	VBROADCASTSD (R10), Z1
+	LEAQ         (R10)(CX*8), R10
+	VMOVUPD      (R11), Z2
+	LEAQ         (R11)(BX*8), R11
+	VMOVUPD      (R11), Z3
+	LEAQ         (R11)(BX*8), R11
+	VMAXPD       Z2, Z1, Z2
+	VMINPD       Z3, Z2, Z2
+	VSUBPD       Z2, Z1, Z1
+	VANDPD.BCST  constants<>+96(SB), Z1, Z1
+	VADDPD       Z1, Z0, Z0
+	ADDQ         $-1, R12
+	CMPQ         R12, $+1
+	JGT          label44
+
+label43:
+	VMINPD.BCST constants<>+0(SB), Z0, Z0
+	VANDPD.BCST constants<>+8(SB), Z0, Z0
+	VORPD       constants<>+32(SB), Z0, Z0
+	SHLQ        $0x20, R9
+	ADDQ        R8, R9
+	VSHUFF64X2  $0x4e, Z0, Z0, Z1
+	VMINPD      Z1, Z0, Z0
+	VPERMPD     $0x4e, Z0, Z1
+	VMINPD      Z1, Z0, Z0
+	VPERMILPD   $0x55, Z0, Z1
+	VMINPD      Z1, Z0, Z0
+	VMOVQ       X0, R8
+	ANDQ        $+7, R8
+	ADDQ        R8, R9
+	MOVQ        R9, (SI)
+	ADDQ        $+8, SI
+	ADDQ        $-1, DI
+
+label41:
+	CMPQ DI, $+0
+	JGT  label42
+
+label37:
+label33:
+	JMP label31
+
+label32:
+	MOVQ queries+24(FP), AX
+	MOVQ 32(AX), AX
+	CMPQ AX, $+3
+	JNE  label46
+	MOVQ queries+24(FP), AX
+	MOVQ (AX), AX
+	MOVQ queries+24(FP), CX
+	MOVQ 24(CX), CX
+	MOVQ boxes+32(FP), DX
+	MOVQ (DX), DX
+	MOVQ boxes+32(FP), BX
+	MOVQ 24(BX), BX
+	MOVQ base+40(FP), SI
+	LEAQ (DX)(SI*8), DX
+	MOVQ visits_base+0(FP), SI
+	MOVQ visits_len+8(FP), DI
+	JMP  label47
+	PCALIGN $0x20
+
+label48:
+	MOVQ         (SI), R8
+	MOVQ         R8, R9
+	SARQ         $0x20, R9
+	SHLQ         $0x20, R8
+	SARQ         $0x1d, R8
+	LEAQ         (AX)(R9*8), R10
+	LEAQ         (DX)(R8*8), R11
+	MOVQ         boxes+32(FP), R12
+	MOVQ         48(R12), R12
+	VBROADCASTSD (R10), Z0
+	LEAQ         (R10)(CX*8), R10
+	VMOVUPD      (R11), Z1
+	LEAQ         (R11)(BX*8), R11
+	VMOVUPD      (R11), Z2
+	LEAQ         (R11)(BX*8), R11
+	VMAXPD       Z1, Z0, Z3
+	VMINPD       Z2, Z3, Z3
+	VSUBPD       Z3, Z0, Z3
+	VANDPD.BCST  constants<>+96(SB), Z3, Z3
+	VBROADCASTSD (R12), Z4
+	VSUBPD       Z1, Z0, Z1
+	VSUBPD       Z0, Z2, Z0
+	VMAXPD       Z0, Z1, Z0
+	VSUBPD       Z0, Z4, Z0
+	VMINPD       Z0, Z3, Z0
+	ADDQ         $+8, R12
+	VANDPD.BCST  constants<>+96(SB), Z0, Z0
+	VBROADCASTSD (R10), Z1
+	LEAQ         (R10)(CX*8), R10
+	VMOVUPD      (R11), Z2
+	LEAQ         (R11)(BX*8), R11
+	VMOVUPD      (R11), Z3
+	LEAQ         (R11)(BX*8), R11
+	VMAXPD       Z2, Z1, Z4
+	VMINPD       Z3, Z4, Z4
+	VSUBPD       Z4, Z1, Z4
+	VANDPD.BCST  constants<>+96(SB), Z4, Z4
+	VBROADCASTSD (R12), Z5
+	VSUBPD       Z2, Z1, Z2
+	VSUBPD       Z1, Z3, Z1
+	VMAXPD       Z1, Z2, Z1
+	VSUBPD       Z1, Z5, Z1
+	VMINPD       Z1, Z4, Z1
+	ADDQ         $+8, R12
+	VANDPD.BCST  constants<>+96(SB), Z1, Z1
+	VADDPD       Z1, Z0, Z0
+	VBROADCASTSD (R10), Z1
+	VMOVUPD      (R11), Z2
+	LEAQ         (R11)(BX*8), R11
+	VMOVUPD      (R11), Z3
+	VMAXPD       Z2, Z1, Z4
+	VMINPD       Z3, Z4, Z4
+	VSUBPD       Z4, Z1, Z4
+	VANDPD.BCST  constants<>+96(SB), Z4, Z4
+	VBROADCASTSD (R12), Z5
+	VSUBPD       Z2, Z1, Z2
+	VSUBPD       Z1, Z3, Z1
+	VMAXPD       Z1, Z2, Z1
+	VSUBPD       Z1, Z5, Z1
+	VMINPD       Z1, Z4, Z1
+	VANDPD.BCST  constants<>+96(SB), Z1, Z1
+	VADDPD       Z1, Z0, Z0
+	VMINPD.BCST  constants<>+0(SB), Z0, Z0
+	VANDPD.BCST  constants<>+8(SB), Z0, Z0
+	VORPD        constants<>+32(SB), Z0, Z0
+	SHLQ         $0x20, R9
+	ADDQ         R8, R9
+	VSHUFF64X2   $0x4e, Z0, Z0, Z1
+	VMINPD       Z1, Z0, Z0
+	VPERMPD      $0x4e, Z0, Z1
+	VMINPD       Z1, Z0, Z0
+	VPERMILPD    $0x55, Z0, Z1
+	VMINPD       Z1, Z0, Z0
+	VMOVQ        X0, R8
+	ANDQ         $+7, R8
+	ADDQ         R8, R9
+	MOVQ         R9, (SI)
+	ADDQ         $+8, SI
+	ADDQ         $-1, DI
+
+label47:
+	CMPQ DI, $+0
+	JGT  label48
+	JMP  label45
+
+label46:
+	CMPQ AX, $+2
+	JNE  label50
+	MOVQ queries+24(FP), AX
+	MOVQ (AX), AX
+	MOVQ queries+24(FP), CX
+	MOVQ 24(CX), CX
+	MOVQ boxes+32(FP), DX
+	MOVQ (DX), DX
+	MOVQ boxes+32(FP), BX
+	MOVQ 24(BX), BX
+	MOVQ base+40(FP), SI
+	LEAQ (DX)(SI*8), DX
+	MOVQ visits_base+0(FP), SI
+	MOVQ visits_len+8(FP), DI
+	JMP  label51
+	PCALIGN $0x20
+
+label52:
+	MOVQ         (SI), R8
+	MOVQ         R8, R9
+	SARQ         $0x20, R9
+	SHLQ         $0x20, R8
+	SARQ         $0x1d, R8
+	LEAQ         (AX)(R9*8), R10
+	LEAQ         (DX)(R8*8), R11
+	MOVQ         boxes+32(FP), R12
+	MOVQ         48(R12), R12
+	VBROADCASTSD (R10), Z0
+	LEAQ         (R10)(CX*8), R10
+	VMOVUPD      (R11), Z1
+	LEAQ         (R11)(BX*8), R11
+	VMOVUPD      (R11), Z2
+	LEAQ         (R11)(BX*8), R11
+	VMAXPD       Z1, Z0, Z3
+	VMINPD       Z2, Z3, Z3
+	VSUBPD       Z3, Z0, Z3
+	VANDPD.BCST  constants<>+96(SB), Z3, Z3
+	VBROADCASTSD (R12), Z4
+	VSUBPD       Z1, Z0, Z1
+	VSUBPD       Z0, Z2, Z0
+	VMAXPD       Z0, Z1, Z0
+	VSUBPD       Z0, Z4, Z0
+	VMINPD       Z0, Z3, Z0
+	ADDQ         $+8, R12
+	VANDPD.BCST  constants<>+96(SB), Z0, Z0
+	VBROADCASTSD (R10), Z1
+	VMOVUPD      (R11), Z2
+	LEAQ         (R11)(BX*8), R11
+	VMOVUPD      (R11), Z3
+	VMAXPD       Z2, Z1, Z4
+	VMINPD       Z3, Z4, Z4
+	VSUBPD       Z4, Z1, Z4
+	VANDPD.BCST  constants<>+96(SB), Z4, Z4
+	VBROADCASTSD (R12), Z5
+	VSUBPD       Z2, Z1, Z2
+	VSUBPD       Z1, Z3, Z1
+	VMAXPD       Z1, Z2, Z1
+	VSUBPD       Z1, Z5, Z1
+	VMINPD       Z1, Z4, Z1
+	VANDPD.BCST  constants<>+96(SB), Z1, Z1
+	VADDPD       Z1, Z0, Z0
+	VMINPD.BCST  constants<>+0(SB), Z0, Z0
+	VANDPD.BCST  constants<>+8(SB), Z0, Z0
+	VORPD        constants<>+32(SB), Z0, Z0
+	SHLQ         $0x20, R9
+	ADDQ         R8, R9
+	VSHUFF64X2   $0x4e, Z0, Z0, Z1
+	VMINPD       Z1, Z0, Z0
+	VPERMPD      $0x4e, Z0, Z1
+	VMINPD       Z1, Z0, Z0
+	VPERMILPD    $0x55, Z0, Z1
+	VMINPD       Z1, Z0, Z0
+	VMOVQ        X0, R8
+	ANDQ         $+7, R8
+	ADDQ         R8, R9
+	MOVQ         R9, (SI)
+	ADDQ         $+8, SI
+	ADDQ         $-1, DI
+
+label51:
+	CMPQ DI, $+0
+	JGT  label52
+	JMP  label49
+
+label50:
+	MOVQ queries+24(FP), AX
+	MOVQ (AX), AX
+	MOVQ queries+24(FP), CX
+	MOVQ 24(CX), CX
+	MOVQ boxes+32(FP), DX
+	MOVQ (DX), DX
+	MOVQ boxes+32(FP), BX
+	MOVQ 24(BX), BX
+	MOVQ base+40(FP), SI
+	LEAQ (DX)(SI*8), DX
+	MOVQ visits_base+0(FP), SI
+	MOVQ visits_len+8(FP), DI
+	JMP  label53
+
+label54:
+	MOVQ         (SI), R8
+	MOVQ         R8, R9
+	SARQ         $0x20, R9
+	SHLQ         $0x20, R8
+	SARQ         $0x1d, R8
+	LEAQ         (AX)(R9*8), R10
+	LEAQ         (DX)(R8*8), R11
+	MOVQ         boxes+32(FP), R12
+	MOVQ         48(R12), R12
+	VBROADCASTSD (R10), Z0
+	LEAQ         (R10)(CX*8), R10
+	VMOVUPD      (R11), Z1
+	LEAQ         (R11)(BX*8), R11
+	VMOVUPD      (R11), Z2
+	LEAQ         (R11)(BX*8), R11
+	VMAXPD       Z1, Z0, Z3
+	VMINPD       Z2, Z3, Z3
+	VSUBPD       Z3, Z0, Z3
+	VANDPD.BCST  constants<>+96(SB), Z3, Z3
+	VBROADCASTSD (R12), Z4
+	VSUBPD       Z1, Z0, Z1
+	VSUBPD       Z0, Z2, Z0
+	VMAXPD       Z0, Z1, Z0
+	VSUBPD       Z0, Z4, Z0
+	VMINPD       Z0, Z3, Z0
+	ADDQ         $+8, R12
+	VANDPD.BCST  constants<>+96(SB), Z0, Z0
+	MOVQ         queries+24(FP), R13
+	MOVQ         32(R13), R13
+	CMPQ         R13, $+1
+	JLE          label55
+	PCALIGN      $0x20
+
+label56:
+	VBROADCASTSD (R10), Z1
+	LEAQ         (R10)(CX*8), R10
+	VMOVUPD      (R11), Z2
+	LEAQ         (R11)(BX*8), R11
+	VMOVUPD      (R11), Z3
+	LEAQ         (R11)(BX*8), R11
+	VMAXPD       Z2, Z1, Z4
+	VMINPD       Z3, Z4, Z4
+	VSUBPD       Z4, Z1, Z4
+	VANDPD.BCST  constants<>+96(SB), Z4, Z4
+	VBROADCASTSD (R12), Z5
+	VSUBPD       Z2, Z1, Z2
+	VSUBPD       Z1, Z3, Z1
+	VMAXPD       Z1, Z2, Z1
+	VSUBPD       Z1, Z5, Z1
+	VMINPD       Z1, Z4, Z1
+	ADDQ         $+8, R12
+	VANDPD.BCST  constants<>+96(SB), Z1, Z1
+	VADDPD       Z1, Z0, Z0
+	ADDQ         $-1, R13
+	CMPQ         R13, $+1
+	JGT          label56
+
+label55:
+	VMINPD.BCST constants<>+0(SB), Z0, Z0
+	VANDPD.BCST constants<>+8(SB), Z0, Z0
+	VORPD       constants<>+32(SB), Z0, Z0
+	SHLQ        $0x20, R9
+	ADDQ        R8, R9
+	VSHUFF64X2  $0x4e, Z0, Z0, Z1
+	VMINPD      Z1, Z0, Z0
+	VPERMPD     $0x4e, Z0, Z1
+	VMINPD      Z1, Z0, Z0
+	VPERMILPD   $0x55, Z0, Z1
+	VMINPD      Z1, Z0, Z0
+	VMOVQ       X0, R8
+	ANDQ        $+7, R8
+	ADDQ        R8, R9
+	MOVQ        R9, (SI)
+	ADDQ        $+8, SI
+	ADDQ        $-1, DI
+
+label53:
+	CMPQ DI, $+0
+	JGT  label54
+
+label49:
+label45:
+label31:
+	JMP label29
+
+label30:
+	MOVQ boxes+32(FP), AX
+	MOVQ 56(AX), AX
+	CMPQ AX, $+0
+	JNE  label58
+	MOVQ queries+24(FP), AX
+	MOVQ 32(AX), AX
+	CMPQ AX, $+3
+	JNE  label60
+	MOVQ queries+24(FP), AX
+	MOVQ (AX), AX
+	MOVQ queries+24(FP), CX
+	MOVQ 24(CX), CX
+	MOVQ boxes+32(FP), DX
+	MOVQ (DX), DX
+	MOVQ boxes+32(FP), BX
+	MOVQ 24(BX), BX
+	MOVQ base+40(FP), SI
+	LEAQ (DX)(SI*8), DX
+	MOVQ visits_base+0(FP), SI
+	MOVQ visits_len+8(FP), DI
+	JMP  label61
+	PCALIGN $0x20
+
+label62:
+	MOVQ         (SI), R8
+	MOVQ         R8, R9
+	SARQ         $0x20, R9
+	SHLQ         $0x20, R8
+	SARQ         $0x1d, R8
+	LEAQ         (AX)(R9*8), R10
+	LEAQ         (DX)(R8*8), R11
+	VBROADCASTSD (R10), Z0
+	LEAQ         (R10)(CX*8), R10
+	VMOVUPD      (R11), Z1
+	LEAQ         (R11)(BX*8), R11
+	VMOVUPD      (R11), Z2
+	LEAQ         (R11)(BX*8), R11
+	VMAXPD       Z1, Z0, Z1
+	VMINPD       Z2, Z1, Z1
+	VSUBPD       Z1, Z0, Z0
+	VANDPD.BCST  constants<>+96(SB), Z0, Z0
+	VBROADCASTSD (R10), Z1
+	LEAQ         (R10)(CX*8), R10
+	VMOVUPD      (R11), Z2
+	LEAQ         (R11)(BX*8), R11
+	VMOVUPD      (R11), Z3
+	LEAQ         (R11)(BX*8), R11
+	VMAXPD       Z2, Z1, Z2
+	VMINPD       Z3, Z2, Z2
+	VSUBPD       Z2, Z1, Z1
+	VANDPD.BCST  constants<>+96(SB), Z1, Z1
+	VMAXPD       Z1, Z0, Z0
+	VBROADCASTSD (R10), Z1
+	VMOVUPD      (R11), Z2
+	LEAQ         (R11)(BX*8), R11
+	VMOVUPD      (R11), Z3
+	VMAXPD       Z2, Z1, Z2
+	VMINPD       Z3, Z2, Z2
+	VSUBPD       Z2, Z1, Z1
+	VANDPD.BCST  constants<>+96(SB), Z1, Z1
+	VMAXPD       Z1, Z0, Z0
+	VMINPD.BCST  constants<>+0(SB), Z0, Z0
+	VANDPD.BCST  constants<>+8(SB), Z0, Z0
+	VORPD        constants<>+32(SB), Z0, Z0
+	SHLQ         $0x20, R9
+	ADDQ         R8, R9
+	VSHUFF64X2   $0x4e, Z0, Z0, Z1
+	VMINPD       Z1, Z0, Z0
+	VPERMPD      $0x4e, Z0, Z1
+	VMINPD       Z1, Z0, Z0
+	VPERMILPD    $0x55, Z0, Z1
+	VMINPD       Z1, Z0, Z0
+	VMOVQ        X0, R8
+	ANDQ         $+7, R8
+	ADDQ         R8, R9
+	MOVQ         R9, (SI)
+	ADDQ         $+8, SI
+	ADDQ         $-1, DI
+
+label61:
+	CMPQ DI, $+0
+	JGT  label62
+	JMP  label59
+
+label60:
+	CMPQ AX, $+2
+	JNE  label64
+	MOVQ queries+24(FP), AX
+	MOVQ (AX), AX
+	MOVQ queries+24(FP), CX
+	MOVQ 24(CX), CX
+	MOVQ boxes+32(FP), DX
+	MOVQ (DX), DX
+	MOVQ boxes+32(FP), BX
+	MOVQ 24(BX), BX
+	MOVQ base+40(FP), SI
+	LEAQ (DX)(SI*8), DX
+	MOVQ visits_base+0(FP), SI
+	MOVQ visits_len+8(FP), DI
+	JMP  label65
+	PCALIGN $0x20
+
+label66:
+	MOVQ         (SI), R8
+	MOVQ         R8, R9
+	SARQ         $0x20, R9
+	SHLQ         $0x20, R8
+	SARQ         $0x1d, R8
+	LEAQ         (AX)(R9*8), R10
+	LEAQ         (DX)(R8*8), R11
+	VBROADCASTSD (R10), Z0
+	LEAQ         (R10)(CX*8), R10
+	VMOVUPD      (R11), Z1
+	LEAQ         (R11)(BX*8), R11
+	VMOVUPD      (R11), Z2
+	LEAQ         (R11)(BX*8), R11
+	VMAXPD       Z1, Z0, Z1
+	VMINPD       Z2, Z1, Z1
+	VSUBPD       Z1, Z0, Z0
+	VANDPD.BCST  constants<>+96(SB), Z0, Z0
+	VBROADCASTSD (R10), Z1
+	VMOVUPD      (R11), Z2
+	LEAQ         (R11)(BX*8), R11
+	VMOVUPD      (R11), Z3
+	VMAXPD       Z2, Z1, Z2
+	VMINPD       Z3, Z2, Z2
+	VSUBPD       Z2, Z1, Z1
+	VANDPD.BCST  constants<>+96(SB), Z1, Z1
+	VMAXPD       Z1, Z0, Z0
+	VMINPD.BCST  constants<>+0(SB), Z0, Z0
+	VANDPD.BCST  constants<>+8(SB), Z0, Z0
+	VORPD        constants<>+32(SB), Z0, Z0
+	SHLQ         $0x20, R9
+	ADDQ         R8, R9
+	VSHUFF64X2   $0x4e, Z0, Z0, Z1
+	VMINPD       Z1, Z0, Z0
+	VPERMPD      $0x4e, Z0, Z1
+	VMINPD       Z1, Z0, Z0
+	VPERMILPD    $0x55, Z0, Z1
+	VMINPD       Z1, Z0, Z0
+	VMOVQ        X0, R8
+	ANDQ         $+7, R8
+	ADDQ         R8, R9
+	MOVQ         R9, (SI)
+	ADDQ         $+8, SI
+	ADDQ         $-1, DI
+
+label65:
+	CMPQ DI, $+0
+	JGT  label66
+	JMP  label63
+
+label64:
+	MOVQ queries+24(FP), AX
+	MOVQ (AX), AX
+	MOVQ queries+24(FP), CX
+	MOVQ 24(CX), CX
+	MOVQ boxes+32(FP), DX
+	MOVQ (DX), DX
+	MOVQ boxes+32(FP), BX
+	MOVQ 24(BX), BX
+	MOVQ base+40(FP), SI
+	LEAQ (DX)(SI*8), DX
+	MOVQ visits_base+0(FP), SI
+	MOVQ visits_len+8(FP), DI
+	JMP  label67
+
+label68:
+	MOVQ         (SI), R8
+	MOVQ         R8, R9
+	SARQ         $0x20, R9
+	SHLQ         $0x20, R8
+	SARQ         $0x1d, R8
+	LEAQ         (AX)(R9*8), R10
+	LEAQ         (DX)(R8*8), R11
+	VBROADCASTSD (R10), Z0
+	LEAQ         (R10)(CX*8), R10
+	VMOVUPD      (R11), Z1
+	LEAQ         (R11)(BX*8), R11
+	VMOVUPD      (R11), Z2
+	LEAQ         (R11)(BX*8), R11
+	VMAXPD       Z1, Z0, Z1
+	VMINPD       Z2, Z1, Z1
+	VSUBPD       Z1, Z0, Z0
+	VANDPD.BCST  constants<>+96(SB), Z0, Z0
+	MOVQ         queries+24(FP), R12
+	MOVQ         32(R12), R12
+	CMPQ         R12, $+1
+	JLE          label69
+	PCALIGN      $0x20
+
+label70:
+	VBROADCASTSD (R10), Z1
+	LEAQ         (R10)(CX*8), R10
+	VMOVUPD      (R11), Z2
+	LEAQ         (R11)(BX*8), R11
+	VMOVUPD      (R11), Z3
+	LEAQ         (R11)(BX*8), R11
+	VMAXPD       Z2, Z1, Z2
+	VMINPD       Z3, Z2, Z2
+	VSUBPD       Z2, Z1, Z1
+	VANDPD.BCST  constants<>+96(SB), Z1, Z1
+	VMAXPD       Z1, Z0, Z0
+	ADDQ         $-1, R12
+	CMPQ         R12, $+1
+	JGT          label70
+
+label69:
+	VMINPD.BCST constants<>+0(SB), Z0, Z0
+	VANDPD.BCST constants<>+8(SB), Z0, Z0
+	VORPD       constants<>+32(SB), Z0, Z0
+	SHLQ        $0x20, R9
+	ADDQ        R8, R9
+	VSHUFF64X2  $0x4e, Z0, Z0, Z1
+	VMINPD      Z1, Z0, Z0
+	VPERMPD     $0x4e, Z0, Z1
+	VMINPD      Z1, Z0, Z0
+	VPERMILPD   $0x55, Z0, Z1
+	VMINPD      Z1, Z0, Z0
+	VMOVQ       X0, R8
+	ANDQ        $+7, R8
+	ADDQ        R8, R9
+	MOVQ        R9, (SI)
+	ADDQ        $+8, SI
+	ADDQ        $-1, DI
+
+label67:
+	CMPQ DI, $+0
+	JGT  label68
+
+label63:
+label59:
+	JMP label57
+
+label58:
+	MOVQ queries+24(FP), AX
+	MOVQ 32(AX), AX
+	CMPQ AX, $+3
+	JNE  label72
+	MOVQ queries+24(FP), AX
+	MOVQ (AX), AX
+	MOVQ queries+24(FP), CX
+	MOVQ 24(CX), CX
+	MOVQ boxes+32(FP), DX
+	MOVQ (DX), DX
+	MOVQ boxes+32(FP), BX
+	MOVQ 24(BX), BX
+	MOVQ base+40(FP), SI
+	LEAQ (DX)(SI*8), DX
+	MOVQ visits_base+0(FP), SI
+	MOVQ visits_len+8(FP), DI
+	JMP  label73
+	PCALIGN $0x20
+
+label74:
+	MOVQ         (SI), R8
+	MOVQ         R8, R9
+	SARQ         $0x20, R9
+	SHLQ         $0x20, R8
+	SARQ         $0x1d, R8
+	LEAQ         (AX)(R9*8), R10
+	LEAQ         (DX)(R8*8), R11
+	MOVQ         boxes+32(FP), R12
+	MOVQ         48(R12), R12
+	VBROADCASTSD (R10), Z0
+	LEAQ         (R10)(CX*8), R10
+	VMOVUPD      (R11), Z1
+	LEAQ         (R11)(BX*8), R11
+	VMOVUPD      (R11), Z2
+	LEAQ         (R11)(BX*8), R11
+	VMAXPD       Z1, Z0, Z3
+	VMINPD       Z2, Z3, Z3
+	VSUBPD       Z3, Z0, Z3
+	VANDPD.BCST  constants<>+96(SB), Z3, Z3
+	VBROADCASTSD (R12), Z4
+	VSUBPD       Z1, Z0, Z1
+	VSUBPD       Z0, Z2, Z0
+	VMAXPD       Z0, Z1, Z0
+	VSUBPD       Z0, Z4, Z0
+	VMINPD       Z0, Z3, Z0
+	ADDQ         $+8, R12
+	VANDPD.BCST  constants<>+96(SB), Z0, Z0
+	VBROADCASTSD (R10), Z1
+	LEAQ         (R10)(CX*8), R10
+	VMOVUPD      (R11), Z2
+	LEAQ         (R11)(BX*8), R11
+	VMOVUPD      (R11), Z3
+	LEAQ         (R11)(BX*8), R11
+	VMAXPD       Z2, Z1, Z4
+	VMINPD       Z3, Z4, Z4
+	VSUBPD       Z4, Z1, Z4
+	VANDPD.BCST  constants<>+96(SB), Z4, Z4
+	VBROADCASTSD (R12), Z5
+	VSUBPD       Z2, Z1, Z2
+	VSUBPD       Z1, Z3, Z1
+	VMAXPD       Z1, Z2, Z1
+	VSUBPD       Z1, Z5, Z1
+	VMINPD       Z1, Z4, Z1
+	ADDQ         $+8, R12
+	VANDPD.BCST  constants<>+96(SB), Z1, Z1
+	VMAXPD       Z1, Z0, Z0
+	VBROADCASTSD (R10), Z1
+	VMOVUPD      (R11), Z2
+	LEAQ         (R11)(BX*8), R11
+	VMOVUPD      (R11), Z3
+	VMAXPD       Z2, Z1, Z4
+	VMINPD       Z3, Z4, Z4
+	VSUBPD       Z4, Z1, Z4
+	VANDPD.BCST  constants<>+96(SB), Z4, Z4
+	VBROADCASTSD (R12), Z5
+	VSUBPD       Z2, Z1, Z2
+	VSUBPD       Z1, Z3, Z1
+	VMAXPD       Z1, Z2, Z1
+	VSUBPD       Z1, Z5, Z1
+	VMINPD       Z1, Z4, Z1
+	VANDPD.BCST  constants<>+96(SB), Z1, Z1
+	VMAXPD       Z1, Z0, Z0
+	VMINPD.BCST  constants<>+0(SB), Z0, Z0
+	VANDPD.BCST  constants<>+8(SB), Z0, Z0
+	VORPD        constants<>+32(SB), Z0, Z0
+	SHLQ         $0x20, R9
+	ADDQ         R8, R9
+	VSHUFF64X2   $0x4e, Z0, Z0, Z1
+	VMINPD       Z1, Z0, Z0
+	VPERMPD      $0x4e, Z0, Z1
+	VMINPD       Z1, Z0, Z0
+	VPERMILPD    $0x55, Z0, Z1
+	VMINPD       Z1, Z0, Z0
+	VMOVQ        X0, R8
+	ANDQ         $+7, R8
+	ADDQ         R8, R9
+	MOVQ         R9, (SI)
+	ADDQ         $+8, SI
+	ADDQ         $-1, DI
+
+label73:
+	CMPQ DI, $+0
+	JGT  label74
+	JMP  label71
+
+label72:
+	CMPQ AX, $+2
+	JNE  label76
+	MOVQ queries+24(FP), AX
+	MOVQ (AX), AX
+	MOVQ queries+24(FP), CX
+	MOVQ 24(CX), CX
+	MOVQ boxes+32(FP), DX
+	MOVQ (DX), DX
+	MOVQ boxes+32(FP), BX
+	MOVQ 24(BX), BX
+	MOVQ base+40(FP), SI
+	LEAQ (DX)(SI*8), DX
+	MOVQ visits_base+0(FP), SI
+	MOVQ visits_len+8(FP), DI
+	JMP  label77
+	PCALIGN $0x20
+
+label78:
+	MOVQ         (SI), R8
+	MOVQ         R8, R9
+	SARQ         $0x20, R9
+	SHLQ         $0x20, R8
+	SARQ         $0x1d, R8
+	LEAQ         (AX)(R9*8), R10
+	LEAQ         (DX)(R8*8), R11
+	MOVQ         boxes+32(FP), R12
+	MOVQ         48(R12), R12
+	VBROADCASTSD (R10), Z0
+	LEAQ         (R10)(CX*8), R10
+	VMOVUPD      (R11), Z1
+	LEAQ         (R11)(BX*8), R11
+	VMOVUPD      (R11), Z2
+	LEAQ         (R11)(BX*8), R11
+	VMAXPD       Z1, Z0, Z3
+	VMINPD       Z2, Z3, Z3
+	VSUBPD       Z3, Z0, Z3
+	VANDPD.BCST  constants<>+96(SB), Z3, Z3
+	VBROADCASTSD (R12), Z4
+	VSUBPD       Z1, Z0, Z1
+	VSUBPD       Z0, Z2, Z0
+	VMAXPD       Z0, Z1, Z0
+	VSUBPD       Z0, Z4, Z0
+	VMINPD       Z0, Z3, Z0
+	ADDQ         $+8, R12
+	VANDPD.BCST  constants<>+96(SB), Z0, Z0
+	VBROADCASTSD (R10), Z1
+	VMOVUPD      (R11), Z2
+	LEAQ         (R11)(BX*8), R11
+	VMOVUPD      (R11), Z3
+	VMAXPD       Z2, Z1, Z4
+	VMINPD       Z3, Z4, Z4
+	VSUBPD       Z4, Z1, Z4
+	VANDPD.BCST  constants<>+96(SB), Z4, Z4
+	VBROADCASTSD (R12), Z5
+	VSUBPD       Z2, Z1, Z2
+	VSUBPD       Z1, Z3, Z1
+	VMAXPD       Z1, Z2, Z1
+	VSUBPD       Z1, Z5, Z1
+	VMINPD       Z1, Z4, Z1
+	VANDPD.BCST  constants<>+96(SB), Z1, Z1
+	VMAXPD       Z1, Z0, Z0
+	VMINPD.BCST  constants<>+0(SB), Z0, Z0
+	VANDPD.BCST  constants<>+8(SB), Z0, Z0
+	VORPD        constants<>+32(SB), Z0, Z0
+	SHLQ         $0x20, R9
+	ADDQ         R8, R9
+	VSHUFF64X2   $0x4e, Z0, Z0, Z1
+	VMINPD       Z1, Z0, Z0
+	VPERMPD      $0x4e, Z0, Z1
+	VMINPD       Z1, Z0, Z0
+	VPERMILPD    $0x55, Z0, Z1
+	VMINPD       Z1, Z0, Z0
+	VMOVQ        X0, R8
+	ANDQ         $+7, R8
+	ADDQ         R8, R9
+	MOVQ         R9, (SI)
+	ADDQ         $+8, SI
+	ADDQ         $-1, DI
+
+label77:
+	CMPQ DI, $+0
+	JGT  label78
+	JMP  label75
+
+label76:
+	MOVQ queries+24(FP), AX
+	MOVQ (AX), AX
+	MOVQ queries+24(FP), CX
+	MOVQ 24(CX), CX
+	MOVQ boxes+32(FP), DX
+	MOVQ (DX), DX
+	MOVQ boxes+32(FP), BX
+	MOVQ 24(BX), BX
+	MOVQ base+40(FP), SI
+	LEAQ (DX)(SI*8), DX
+	MOVQ visits_base+0(FP), SI
+	MOVQ visits_len+8(FP), DI
+	JMP  label79
+
+label80:
+	MOVQ         (SI), R8
+	MOVQ         R8, R9
+	SARQ         $0x20, R9
+	SHLQ         $0x20, R8
+	SARQ         $0x1d, R8
+	LEAQ         (AX)(R9*8), R10
+	LEAQ         (DX)(R8*8), R11
+	MOVQ         boxes+32(FP), R12
+	MOVQ         48(R12), R12
+	VBROADCASTSD (R10), Z0
+	LEAQ         (R10)(CX*8), R10
+	VMOVUPD      (R11), Z1
+	LEAQ         (R11)(BX*8), R11
+	VMOVUPD      (R11), Z2
+	LEAQ         (R11)(BX*8), R11
+	VMAXPD       Z1, Z0, Z3
+	VMINPD       Z2, Z3, Z3
+	VSUBPD       Z3, Z0, Z3
+	VANDPD.BCST  constants<>+96(SB), Z3, Z3
+	VBROADCASTSD (R12), Z4
+	VSUBPD       Z1, Z0, Z1
+	VSUBPD       Z0, Z2, Z0
+	VMAXPD       Z0, Z1, Z0
+	VSUBPD       Z0, Z4, Z0
+	VMINPD       Z0, Z3, Z0
+	ADDQ         $+8, R12
+	VANDPD.BCST  constants<>+96(SB), Z0, Z0
+	MOVQ         queries+24(FP), R13
+	MOVQ         32(R13), R13
+	CMPQ         R13, $+1
+	JLE          label81
+	PCALIGN      $0x20
+
+label82:
+	VBROADCASTSD (R10), Z1
+	LEAQ         (R10)(CX*8), R10
+	VMOVUPD      (R11), Z2
+	LEAQ         (R11)(BX*8), R11
+	VMOVUPD      (R11), Z3
+	LEAQ         (R11)(BX*8), R11
+	VMAXPD       Z2, Z1, Z4
+	VMINPD       Z3, Z4, Z4
+	VSUBPD       Z4, Z1, Z4
+	VANDPD.BCST  constants<>+96(SB), Z4, Z4
+	VBROADCASTSD (R12), Z5
+	VSUBPD       Z2, Z1, Z2
+	VSUBPD       Z1, Z3, Z1
+	VMAXPD       Z1, Z2, Z1
+	VSUBPD       Z1, Z5, Z1
+	VMINPD       Z1, Z4, Z1
+	ADDQ         $+8, R12
+	VANDPD.BCST  constants<>+96(SB), Z1, Z1
+	VMAXPD       Z1, Z0, Z0
+	ADDQ         $-1, R13
+	CMPQ         R13, $+1
+	JGT          label82
+
+label81:
+	VMINPD.BCST constants<>+0(SB), Z0, Z0
+	VANDPD.BCST constants<>+8(SB), Z0, Z0
+	VORPD       constants<>+32(SB), Z0, Z0
+	SHLQ        $0x20, R9
+	ADDQ        R8, R9
+	VSHUFF64X2  $0x4e, Z0, Z0, Z1
+	VMINPD      Z1, Z0, Z0
+	VPERMPD     $0x4e, Z0, Z1
+	VMINPD      Z1, Z0, Z0
+	VPERMILPD   $0x55, Z0, Z1
+	VMINPD      Z1, Z0, Z0
+	VMOVQ       X0, R8
+	ANDQ        $+7, R8
+	ADDQ        R8, R9
+	MOVQ        R9, (SI)
+	ADDQ        $+8, SI
+	ADDQ        $-1, DI
+
+label79:
+	CMPQ DI, $+0
+	JGT  label80
+
+label75:
+label71:
+label57:
+label29:
 label1:
 	VZEROUPPER
 	RET
@@ -250,4 +1608,5 @@ DATA constants<>+64(SB)/8, $0x0000000000000004
 DATA constants<>+72(SB)/8, $0x0000000000000005
 DATA constants<>+80(SB)/8, $0x0000000000000006
 DATA constants<>+88(SB)/8, $0x0000000000000007
-GLOBL constants<>(SB), RODATA|NOPTR, $96
+DATA constants<>+96(SB)/8, $0x7fffffffffffffff
+GLOBL constants<>(SB), RODATA|NOPTR, $104

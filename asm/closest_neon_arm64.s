@@ -6,161 +6,17 @@
 
 TEXT ·ClosestNEON(SB), NOSPLIT, $0-48
 	MOVD $constants<>(SB), R26
+	MOVD boxes+32(FP), R0
+	MOVD 40(R0), R0
+	CMP $0, R0
+	BNE label2
+	MOVD boxes+32(FP), R0
+	MOVD 56(R0), R0
+	CMP $0, R0
+	BNE label4
 	MOVD queries+24(FP), R0
 	MOVD 32(R0), R0
 	CMP $3, R0
-	BNE label2
-	MOVD queries+24(FP), R0
-	MOVD 0(R0), R0
-	MOVD queries+24(FP), R1
-	MOVD 24(R1), R1
-	MOVD boxes+32(FP), R2
-	MOVD 0(R2), R2
-	MOVD boxes+32(FP), R3
-	MOVD 24(R3), R3
-	MOVD base+40(FP), R4
-	ADD R4<<3, R2, R2
-	MOVD visits_base+0(FP), R4
-	MOVD visits_len+8(FP), R5
-	B label3
-	PCALIGN $16
-
-label4:
-	MOVD 0(R4), R6
-	ASR $32, R6, R7
-	LSL $32, R6, R6
-	ASR $29, R6, R6
-	ADD R7<<3, R0, R8
-	ADD R6<<3, R2, R9
-	VLD1R (R8), [V0.D2]
-	ADD R1<<3, R8, R8
-	FMOVQ 0(R9), F1
-	FMOVQ 16(R9), F2
-	FMOVQ 32(R9), F3
-	FMOVQ 48(R9), F4
-	ADD R3<<3, R9, R9
-	FMOVQ 0(R9), F5
-	FMOVQ 16(R9), F6
-	FMOVQ 32(R9), F7
-	FMOVQ 48(R9), F8
-	ADD R3<<3, R9, R9
-	WORD $0x4e61f401 // fmax v1.2d, v0.2d, v1.2d
-	WORD $0x4e62f402 // fmax v2.2d, v0.2d, v2.2d
-	WORD $0x4e63f403 // fmax v3.2d, v0.2d, v3.2d
-	WORD $0x4e64f404 // fmax v4.2d, v0.2d, v4.2d
-	WORD $0x4ee5f421 // fmin v1.2d, v1.2d, v5.2d
-	WORD $0x4ee6f442 // fmin v2.2d, v2.2d, v6.2d
-	WORD $0x4ee7f463 // fmin v3.2d, v3.2d, v7.2d
-	WORD $0x4ee8f484 // fmin v4.2d, v4.2d, v8.2d
-	WORD $0x4ee1d401 // fsub v1.2d, v0.2d, v1.2d
-	WORD $0x4ee2d402 // fsub v2.2d, v0.2d, v2.2d
-	WORD $0x4ee3d403 // fsub v3.2d, v0.2d, v3.2d
-	WORD $0x4ee4d400 // fsub v0.2d, v0.2d, v4.2d
-	WORD $0x6e61dc21 // fmul v1.2d, v1.2d, v1.2d
-	WORD $0x6e62dc42 // fmul v2.2d, v2.2d, v2.2d
-	WORD $0x6e63dc63 // fmul v3.2d, v3.2d, v3.2d
-	WORD $0x6e60dc00 // fmul v0.2d, v0.2d, v0.2d
-	VLD1R (R8), [V4.D2]
-	ADD R1<<3, R8, R8
-	FMOVQ 0(R9), F5
-	FMOVQ 16(R9), F6
-	FMOVQ 32(R9), F7
-	FMOVQ 48(R9), F8
-	ADD R3<<3, R9, R9
-	FMOVQ 0(R9), F9
-	FMOVQ 16(R9), F10
-	FMOVQ 32(R9), F11
-	FMOVQ 48(R9), F12
-	ADD R3<<3, R9, R9
-	WORD $0x4e65f485 // fmax v5.2d, v4.2d, v5.2d
-	WORD $0x4e66f486 // fmax v6.2d, v4.2d, v6.2d
-	WORD $0x4e67f487 // fmax v7.2d, v4.2d, v7.2d
-	WORD $0x4e68f488 // fmax v8.2d, v4.2d, v8.2d
-	WORD $0x4ee9f4a5 // fmin v5.2d, v5.2d, v9.2d
-	WORD $0x4eeaf4c6 // fmin v6.2d, v6.2d, v10.2d
-	WORD $0x4eebf4e7 // fmin v7.2d, v7.2d, v11.2d
-	WORD $0x4eecf508 // fmin v8.2d, v8.2d, v12.2d
-	WORD $0x4ee5d485 // fsub v5.2d, v4.2d, v5.2d
-	WORD $0x4ee6d486 // fsub v6.2d, v4.2d, v6.2d
-	WORD $0x4ee7d487 // fsub v7.2d, v4.2d, v7.2d
-	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
-	WORD $0x6e65dca5 // fmul v5.2d, v5.2d, v5.2d
-	WORD $0x6e66dcc6 // fmul v6.2d, v6.2d, v6.2d
-	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
-	WORD $0x6e64dc84 // fmul v4.2d, v4.2d, v4.2d
-	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
-	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
-	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
-	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
-	VLD1R (R8), [V4.D2]
-	FMOVQ 0(R9), F5
-	FMOVQ 16(R9), F6
-	FMOVQ 32(R9), F7
-	FMOVQ 48(R9), F8
-	ADD R3<<3, R9, R9
-	FMOVQ 0(R9), F9
-	FMOVQ 16(R9), F10
-	FMOVQ 32(R9), F11
-	FMOVQ 48(R9), F12
-	WORD $0x4e65f485 // fmax v5.2d, v4.2d, v5.2d
-	WORD $0x4e66f486 // fmax v6.2d, v4.2d, v6.2d
-	WORD $0x4e67f487 // fmax v7.2d, v4.2d, v7.2d
-	WORD $0x4e68f488 // fmax v8.2d, v4.2d, v8.2d
-	WORD $0x4ee9f4a5 // fmin v5.2d, v5.2d, v9.2d
-	WORD $0x4eeaf4c6 // fmin v6.2d, v6.2d, v10.2d
-	WORD $0x4eebf4e7 // fmin v7.2d, v7.2d, v11.2d
-	WORD $0x4eecf508 // fmin v8.2d, v8.2d, v12.2d
-	WORD $0x4ee5d485 // fsub v5.2d, v4.2d, v5.2d
-	WORD $0x4ee6d486 // fsub v6.2d, v4.2d, v6.2d
-	WORD $0x4ee7d487 // fsub v7.2d, v4.2d, v7.2d
-	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
-	WORD $0x6e65dca5 // fmul v5.2d, v5.2d, v5.2d
-	WORD $0x6e66dcc6 // fmul v6.2d, v6.2d, v6.2d
-	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
-	WORD $0x6e64dc84 // fmul v4.2d, v4.2d, v4.2d
-	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
-	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
-	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
-	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
-	FMOVQ 0(R26), F4
-	WORD $0x4ee4f421 // fmin v1.2d, v1.2d, v4.2d
-	WORD $0x4ee4f442 // fmin v2.2d, v2.2d, v4.2d
-	WORD $0x4ee4f463 // fmin v3.2d, v3.2d, v4.2d
-	WORD $0x4ee4f400 // fmin v0.2d, v0.2d, v4.2d
-	FMOVQ 16(R26), F4
-	VAND V4.B16, V1.B16, V1.B16
-	VAND V4.B16, V2.B16, V2.B16
-	VAND V4.B16, V3.B16, V3.B16
-	VAND V4.B16, V0.B16, V0.B16
-	FMOVQ 32(R26), F4
-	VORR V4.B16, V1.B16, V1.B16
-	FMOVQ 48(R26), F4
-	VORR V4.B16, V2.B16, V2.B16
-	FMOVQ 64(R26), F4
-	VORR V4.B16, V3.B16, V3.B16
-	FMOVQ 80(R26), F4
-	VORR V4.B16, V0.B16, V0.B16
-	LSL $32, R7, R7
-	ADD R6, R7, R6
-	WORD $0x4ee3f421 // fmin v1.2d, v1.2d, v3.2d
-	WORD $0x4ee0f440 // fmin v0.2d, v2.2d, v0.2d
-	WORD $0x4ee0f420 // fmin v0.2d, v1.2d, v0.2d
-	VEXT $8, V0.B16, V0.B16, V1.B16
-	WORD $0x4ee1f400 // fmin v0.2d, v0.2d, v1.2d
-	VMOV V0.D[0], R7
-	AND $7, R7, R7
-	ADD R7, R6, R6
-	MOVD R6, 0(R4)
-	ADD $8, R4, R4
-	ADD $-1, R5, R5
-
-label3:
-	CMP $0, R5
-	BGT label4
-	B label1
-
-label2:
-	CMP $2, R0
 	BNE label6
 	MOVD queries+24(FP), R0
 	MOVD 0(R0), R0
@@ -212,6 +68,38 @@ label8:
 	WORD $0x6e62dc42 // fmul v2.2d, v2.2d, v2.2d
 	WORD $0x6e63dc63 // fmul v3.2d, v3.2d, v3.2d
 	WORD $0x6e60dc00 // fmul v0.2d, v0.2d, v0.2d
+	VLD1R (R8), [V4.D2]
+	ADD R1<<3, R8, R8
+	FMOVQ 0(R9), F5
+	FMOVQ 16(R9), F6
+	FMOVQ 32(R9), F7
+	FMOVQ 48(R9), F8
+	ADD R3<<3, R9, R9
+	FMOVQ 0(R9), F9
+	FMOVQ 16(R9), F10
+	FMOVQ 32(R9), F11
+	FMOVQ 48(R9), F12
+	ADD R3<<3, R9, R9
+	WORD $0x4e65f485 // fmax v5.2d, v4.2d, v5.2d
+	WORD $0x4e66f486 // fmax v6.2d, v4.2d, v6.2d
+	WORD $0x4e67f487 // fmax v7.2d, v4.2d, v7.2d
+	WORD $0x4e68f488 // fmax v8.2d, v4.2d, v8.2d
+	WORD $0x4ee9f4a5 // fmin v5.2d, v5.2d, v9.2d
+	WORD $0x4eeaf4c6 // fmin v6.2d, v6.2d, v10.2d
+	WORD $0x4eebf4e7 // fmin v7.2d, v7.2d, v11.2d
+	WORD $0x4eecf508 // fmin v8.2d, v8.2d, v12.2d
+	WORD $0x4ee5d485 // fsub v5.2d, v4.2d, v5.2d
+	WORD $0x4ee6d486 // fsub v6.2d, v4.2d, v6.2d
+	WORD $0x4ee7d487 // fsub v7.2d, v4.2d, v7.2d
+	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
+	WORD $0x6e65dca5 // fmul v5.2d, v5.2d, v5.2d
+	WORD $0x6e66dcc6 // fmul v6.2d, v6.2d, v6.2d
+	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
+	WORD $0x6e64dc84 // fmul v4.2d, v4.2d, v4.2d
+	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
 	VLD1R (R8), [V4.D2]
 	FMOVQ 0(R9), F5
 	FMOVQ 16(R9), F6
@@ -280,6 +168,8 @@ label7:
 	B label5
 
 label6:
+	CMP $2, R0
+	BNE label10
 	MOVD queries+24(FP), R0
 	MOVD 0(R0), R0
 	MOVD queries+24(FP), R1
@@ -292,9 +182,127 @@ label6:
 	ADD R4<<3, R2, R2
 	MOVD visits_base+0(FP), R4
 	MOVD visits_len+8(FP), R5
+	B label11
+	PCALIGN $16
+
+label12:
+	MOVD 0(R4), R6
+	ASR $32, R6, R7
+	LSL $32, R6, R6
+	ASR $29, R6, R6
+	ADD R7<<3, R0, R8
+	ADD R6<<3, R2, R9
+	VLD1R (R8), [V0.D2]
+	ADD R1<<3, R8, R8
+	FMOVQ 0(R9), F1
+	FMOVQ 16(R9), F2
+	FMOVQ 32(R9), F3
+	FMOVQ 48(R9), F4
+	ADD R3<<3, R9, R9
+	FMOVQ 0(R9), F5
+	FMOVQ 16(R9), F6
+	FMOVQ 32(R9), F7
+	FMOVQ 48(R9), F8
+	ADD R3<<3, R9, R9
+	WORD $0x4e61f401 // fmax v1.2d, v0.2d, v1.2d
+	WORD $0x4e62f402 // fmax v2.2d, v0.2d, v2.2d
+	WORD $0x4e63f403 // fmax v3.2d, v0.2d, v3.2d
+	WORD $0x4e64f404 // fmax v4.2d, v0.2d, v4.2d
+	WORD $0x4ee5f421 // fmin v1.2d, v1.2d, v5.2d
+	WORD $0x4ee6f442 // fmin v2.2d, v2.2d, v6.2d
+	WORD $0x4ee7f463 // fmin v3.2d, v3.2d, v7.2d
+	WORD $0x4ee8f484 // fmin v4.2d, v4.2d, v8.2d
+	WORD $0x4ee1d401 // fsub v1.2d, v0.2d, v1.2d
+	WORD $0x4ee2d402 // fsub v2.2d, v0.2d, v2.2d
+	WORD $0x4ee3d403 // fsub v3.2d, v0.2d, v3.2d
+	WORD $0x4ee4d400 // fsub v0.2d, v0.2d, v4.2d
+	WORD $0x6e61dc21 // fmul v1.2d, v1.2d, v1.2d
+	WORD $0x6e62dc42 // fmul v2.2d, v2.2d, v2.2d
+	WORD $0x6e63dc63 // fmul v3.2d, v3.2d, v3.2d
+	WORD $0x6e60dc00 // fmul v0.2d, v0.2d, v0.2d
+	VLD1R (R8), [V4.D2]
+	FMOVQ 0(R9), F5
+	FMOVQ 16(R9), F6
+	FMOVQ 32(R9), F7
+	FMOVQ 48(R9), F8
+	ADD R3<<3, R9, R9
+	FMOVQ 0(R9), F9
+	FMOVQ 16(R9), F10
+	FMOVQ 32(R9), F11
+	FMOVQ 48(R9), F12
+	WORD $0x4e65f485 // fmax v5.2d, v4.2d, v5.2d
+	WORD $0x4e66f486 // fmax v6.2d, v4.2d, v6.2d
+	WORD $0x4e67f487 // fmax v7.2d, v4.2d, v7.2d
+	WORD $0x4e68f488 // fmax v8.2d, v4.2d, v8.2d
+	WORD $0x4ee9f4a5 // fmin v5.2d, v5.2d, v9.2d
+	WORD $0x4eeaf4c6 // fmin v6.2d, v6.2d, v10.2d
+	WORD $0x4eebf4e7 // fmin v7.2d, v7.2d, v11.2d
+	WORD $0x4eecf508 // fmin v8.2d, v8.2d, v12.2d
+	WORD $0x4ee5d485 // fsub v5.2d, v4.2d, v5.2d
+	WORD $0x4ee6d486 // fsub v6.2d, v4.2d, v6.2d
+	WORD $0x4ee7d487 // fsub v7.2d, v4.2d, v7.2d
+	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
+	WORD $0x6e65dca5 // fmul v5.2d, v5.2d, v5.2d
+	WORD $0x6e66dcc6 // fmul v6.2d, v6.2d, v6.2d
+	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
+	WORD $0x6e64dc84 // fmul v4.2d, v4.2d, v4.2d
+	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	FMOVQ 0(R26), F4
+	WORD $0x4ee4f421 // fmin v1.2d, v1.2d, v4.2d
+	WORD $0x4ee4f442 // fmin v2.2d, v2.2d, v4.2d
+	WORD $0x4ee4f463 // fmin v3.2d, v3.2d, v4.2d
+	WORD $0x4ee4f400 // fmin v0.2d, v0.2d, v4.2d
+	FMOVQ 16(R26), F4
+	VAND V4.B16, V1.B16, V1.B16
+	VAND V4.B16, V2.B16, V2.B16
+	VAND V4.B16, V3.B16, V3.B16
+	VAND V4.B16, V0.B16, V0.B16
+	FMOVQ 32(R26), F4
+	VORR V4.B16, V1.B16, V1.B16
+	FMOVQ 48(R26), F4
+	VORR V4.B16, V2.B16, V2.B16
+	FMOVQ 64(R26), F4
+	VORR V4.B16, V3.B16, V3.B16
+	FMOVQ 80(R26), F4
+	VORR V4.B16, V0.B16, V0.B16
+	LSL $32, R7, R7
+	ADD R6, R7, R6
+	WORD $0x4ee3f421 // fmin v1.2d, v1.2d, v3.2d
+	WORD $0x4ee0f440 // fmin v0.2d, v2.2d, v0.2d
+	WORD $0x4ee0f420 // fmin v0.2d, v1.2d, v0.2d
+	VEXT $8, V0.B16, V0.B16, V1.B16
+	WORD $0x4ee1f400 // fmin v0.2d, v0.2d, v1.2d
+	VMOV V0.D[0], R7
+	AND $7, R7, R7
+	ADD R7, R6, R6
+	MOVD R6, 0(R4)
+	ADD $8, R4, R4
+	ADD $-1, R5, R5
+
+label11:
+	CMP $0, R5
+	BGT label12
 	B label9
 
 label10:
+	MOVD queries+24(FP), R0
+	MOVD 0(R0), R0
+	MOVD queries+24(FP), R1
+	MOVD 24(R1), R1
+	MOVD boxes+32(FP), R2
+	MOVD 0(R2), R2
+	MOVD boxes+32(FP), R3
+	MOVD 24(R3), R3
+	MOVD base+40(FP), R4
+	ADD R4<<3, R2, R2
+	MOVD visits_base+0(FP), R4
+	MOVD visits_len+8(FP), R5
+	B label13
+
+label14:
 	MOVD 0(R4), R6
 	ASR $32, R6, R7
 	LSL $32, R6, R6
@@ -332,10 +340,10 @@ label10:
 	MOVD queries+24(FP), R10
 	MOVD 32(R10), R10
 	CMP $1, R10
-	BLE label11
+	BLE label15
 	PCALIGN $16
 
-label12:
+label16:
 	VLD1R (R8), [V4.D2]
 	ADD R1<<3, R8, R8
 	FMOVQ 0(R9), F5
@@ -370,9 +378,9 @@ label12:
 	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
 	ADD $-1, R10, R10
 	CMP $1, R10
-	BGT label12
+	BGT label16
 
-label11:
+label15:
 	FMOVQ 0(R26), F4
 	WORD $0x4ee4f421 // fmin v1.2d, v1.2d, v4.2d
 	WORD $0x4ee4f442 // fmin v2.2d, v2.2d, v4.2d
@@ -405,11 +413,2634 @@ label11:
 	ADD $8, R4, R4
 	ADD $-1, R5, R5
 
-label9:
+label13:
 	CMP $0, R5
-	BGT label10
+	BGT label14
+
+label9:
 
 label5:
+	B label3
+
+label4:
+	MOVD queries+24(FP), R0
+	MOVD 32(R0), R0
+	CMP $3, R0
+	BNE label18
+	MOVD queries+24(FP), R0
+	MOVD 0(R0), R0
+	MOVD queries+24(FP), R1
+	MOVD 24(R1), R1
+	MOVD boxes+32(FP), R2
+	MOVD 0(R2), R2
+	MOVD boxes+32(FP), R3
+	MOVD 24(R3), R3
+	MOVD base+40(FP), R4
+	ADD R4<<3, R2, R2
+	MOVD visits_base+0(FP), R4
+	MOVD visits_len+8(FP), R5
+	B label19
+	PCALIGN $16
+
+label20:
+	MOVD 0(R4), R6
+	ASR $32, R6, R7
+	LSL $32, R6, R6
+	ASR $29, R6, R6
+	ADD R7<<3, R0, R8
+	ADD R6<<3, R2, R9
+	MOVD boxes+32(FP), R10
+	MOVD 48(R10), R10
+	VLD1R (R8), [V0.D2]
+	ADD R1<<3, R8, R8
+	FMOVQ 0(R9), F1
+	FMOVQ 16(R9), F2
+	FMOVQ 32(R9), F3
+	FMOVQ 48(R9), F4
+	ADD R3<<3, R9, R9
+	FMOVQ 0(R9), F5
+	FMOVQ 16(R9), F6
+	FMOVQ 32(R9), F7
+	FMOVQ 48(R9), F8
+	ADD R3<<3, R9, R9
+	WORD $0x4e61f409 // fmax v9.2d, v0.2d, v1.2d
+	WORD $0x4e62f40a // fmax v10.2d, v0.2d, v2.2d
+	WORD $0x4e63f40b // fmax v11.2d, v0.2d, v3.2d
+	WORD $0x4e64f40c // fmax v12.2d, v0.2d, v4.2d
+	WORD $0x4ee5f529 // fmin v9.2d, v9.2d, v5.2d
+	WORD $0x4ee6f54a // fmin v10.2d, v10.2d, v6.2d
+	WORD $0x4ee7f56b // fmin v11.2d, v11.2d, v7.2d
+	WORD $0x4ee8f58c // fmin v12.2d, v12.2d, v8.2d
+	WORD $0x4ee9d409 // fsub v9.2d, v0.2d, v9.2d
+	WORD $0x4eead40a // fsub v10.2d, v0.2d, v10.2d
+	WORD $0x4eebd40b // fsub v11.2d, v0.2d, v11.2d
+	WORD $0x4eecd40c // fsub v12.2d, v0.2d, v12.2d
+	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
+	WORD $0x4ee0f98c // fabs v12.2d, v12.2d
+	VLD1R (R10), [V13.D2]
+	WORD $0x4ee1d401 // fsub v1.2d, v0.2d, v1.2d
+	WORD $0x4ee2d402 // fsub v2.2d, v0.2d, v2.2d
+	WORD $0x4ee3d403 // fsub v3.2d, v0.2d, v3.2d
+	WORD $0x4ee4d404 // fsub v4.2d, v0.2d, v4.2d
+	WORD $0x4ee0d4a5 // fsub v5.2d, v5.2d, v0.2d
+	WORD $0x4ee0d4c6 // fsub v6.2d, v6.2d, v0.2d
+	WORD $0x4ee0d4e7 // fsub v7.2d, v7.2d, v0.2d
+	WORD $0x4ee0d500 // fsub v0.2d, v8.2d, v0.2d
+	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
+	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
+	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
+	WORD $0x4e60f480 // fmax v0.2d, v4.2d, v0.2d
+	WORD $0x4ee1d5a1 // fsub v1.2d, v13.2d, v1.2d
+	WORD $0x4ee2d5a2 // fsub v2.2d, v13.2d, v2.2d
+	WORD $0x4ee3d5a3 // fsub v3.2d, v13.2d, v3.2d
+	WORD $0x4ee0d5a0 // fsub v0.2d, v13.2d, v0.2d
+	WORD $0x4ee1f521 // fmin v1.2d, v9.2d, v1.2d
+	WORD $0x4ee2f542 // fmin v2.2d, v10.2d, v2.2d
+	WORD $0x4ee3f563 // fmin v3.2d, v11.2d, v3.2d
+	WORD $0x4ee0f580 // fmin v0.2d, v12.2d, v0.2d
+	ADD $8, R10, R10
+	WORD $0x6e61dc21 // fmul v1.2d, v1.2d, v1.2d
+	WORD $0x6e62dc42 // fmul v2.2d, v2.2d, v2.2d
+	WORD $0x6e63dc63 // fmul v3.2d, v3.2d, v3.2d
+	WORD $0x6e60dc00 // fmul v0.2d, v0.2d, v0.2d
+	VLD1R (R8), [V4.D2]
+	ADD R1<<3, R8, R8
+	FMOVQ 0(R9), F5
+	FMOVQ 16(R9), F6
+	FMOVQ 32(R9), F7
+	FMOVQ 48(R9), F8
+	ADD R3<<3, R9, R9
+	FMOVQ 0(R9), F9
+	FMOVQ 16(R9), F10
+	FMOVQ 32(R9), F11
+	FMOVQ 48(R9), F12
+	ADD R3<<3, R9, R9
+	WORD $0x4e65f48d // fmax v13.2d, v4.2d, v5.2d
+	WORD $0x4e66f48e // fmax v14.2d, v4.2d, v6.2d
+	WORD $0x4e67f48f // fmax v15.2d, v4.2d, v7.2d
+	WORD $0x4e68f490 // fmax v16.2d, v4.2d, v8.2d
+	WORD $0x4ee9f5ad // fmin v13.2d, v13.2d, v9.2d
+	WORD $0x4eeaf5ce // fmin v14.2d, v14.2d, v10.2d
+	WORD $0x4eebf5ef // fmin v15.2d, v15.2d, v11.2d
+	WORD $0x4eecf610 // fmin v16.2d, v16.2d, v12.2d
+	WORD $0x4eedd48d // fsub v13.2d, v4.2d, v13.2d
+	WORD $0x4eeed48e // fsub v14.2d, v4.2d, v14.2d
+	WORD $0x4eefd48f // fsub v15.2d, v4.2d, v15.2d
+	WORD $0x4ef0d490 // fsub v16.2d, v4.2d, v16.2d
+	WORD $0x4ee0f9ad // fabs v13.2d, v13.2d
+	WORD $0x4ee0f9ce // fabs v14.2d, v14.2d
+	WORD $0x4ee0f9ef // fabs v15.2d, v15.2d
+	WORD $0x4ee0fa10 // fabs v16.2d, v16.2d
+	VLD1R (R10), [V17.D2]
+	WORD $0x4ee5d485 // fsub v5.2d, v4.2d, v5.2d
+	WORD $0x4ee6d486 // fsub v6.2d, v4.2d, v6.2d
+	WORD $0x4ee7d487 // fsub v7.2d, v4.2d, v7.2d
+	WORD $0x4ee8d488 // fsub v8.2d, v4.2d, v8.2d
+	WORD $0x4ee4d529 // fsub v9.2d, v9.2d, v4.2d
+	WORD $0x4ee4d54a // fsub v10.2d, v10.2d, v4.2d
+	WORD $0x4ee4d56b // fsub v11.2d, v11.2d, v4.2d
+	WORD $0x4ee4d584 // fsub v4.2d, v12.2d, v4.2d
+	WORD $0x4e69f4a5 // fmax v5.2d, v5.2d, v9.2d
+	WORD $0x4e6af4c6 // fmax v6.2d, v6.2d, v10.2d
+	WORD $0x4e6bf4e7 // fmax v7.2d, v7.2d, v11.2d
+	WORD $0x4e64f504 // fmax v4.2d, v8.2d, v4.2d
+	WORD $0x4ee5d625 // fsub v5.2d, v17.2d, v5.2d
+	WORD $0x4ee6d626 // fsub v6.2d, v17.2d, v6.2d
+	WORD $0x4ee7d627 // fsub v7.2d, v17.2d, v7.2d
+	WORD $0x4ee4d624 // fsub v4.2d, v17.2d, v4.2d
+	WORD $0x4ee5f5a5 // fmin v5.2d, v13.2d, v5.2d
+	WORD $0x4ee6f5c6 // fmin v6.2d, v14.2d, v6.2d
+	WORD $0x4ee7f5e7 // fmin v7.2d, v15.2d, v7.2d
+	WORD $0x4ee4f604 // fmin v4.2d, v16.2d, v4.2d
+	ADD $8, R10, R10
+	WORD $0x6e65dca5 // fmul v5.2d, v5.2d, v5.2d
+	WORD $0x6e66dcc6 // fmul v6.2d, v6.2d, v6.2d
+	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
+	WORD $0x6e64dc84 // fmul v4.2d, v4.2d, v4.2d
+	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	VLD1R (R8), [V4.D2]
+	FMOVQ 0(R9), F5
+	FMOVQ 16(R9), F6
+	FMOVQ 32(R9), F7
+	FMOVQ 48(R9), F8
+	ADD R3<<3, R9, R9
+	FMOVQ 0(R9), F9
+	FMOVQ 16(R9), F10
+	FMOVQ 32(R9), F11
+	FMOVQ 48(R9), F12
+	WORD $0x4e65f48d // fmax v13.2d, v4.2d, v5.2d
+	WORD $0x4e66f48e // fmax v14.2d, v4.2d, v6.2d
+	WORD $0x4e67f48f // fmax v15.2d, v4.2d, v7.2d
+	WORD $0x4e68f490 // fmax v16.2d, v4.2d, v8.2d
+	WORD $0x4ee9f5ad // fmin v13.2d, v13.2d, v9.2d
+	WORD $0x4eeaf5ce // fmin v14.2d, v14.2d, v10.2d
+	WORD $0x4eebf5ef // fmin v15.2d, v15.2d, v11.2d
+	WORD $0x4eecf610 // fmin v16.2d, v16.2d, v12.2d
+	WORD $0x4eedd48d // fsub v13.2d, v4.2d, v13.2d
+	WORD $0x4eeed48e // fsub v14.2d, v4.2d, v14.2d
+	WORD $0x4eefd48f // fsub v15.2d, v4.2d, v15.2d
+	WORD $0x4ef0d490 // fsub v16.2d, v4.2d, v16.2d
+	WORD $0x4ee0f9ad // fabs v13.2d, v13.2d
+	WORD $0x4ee0f9ce // fabs v14.2d, v14.2d
+	WORD $0x4ee0f9ef // fabs v15.2d, v15.2d
+	WORD $0x4ee0fa10 // fabs v16.2d, v16.2d
+	VLD1R (R10), [V17.D2]
+	WORD $0x4ee5d485 // fsub v5.2d, v4.2d, v5.2d
+	WORD $0x4ee6d486 // fsub v6.2d, v4.2d, v6.2d
+	WORD $0x4ee7d487 // fsub v7.2d, v4.2d, v7.2d
+	WORD $0x4ee8d488 // fsub v8.2d, v4.2d, v8.2d
+	WORD $0x4ee4d529 // fsub v9.2d, v9.2d, v4.2d
+	WORD $0x4ee4d54a // fsub v10.2d, v10.2d, v4.2d
+	WORD $0x4ee4d56b // fsub v11.2d, v11.2d, v4.2d
+	WORD $0x4ee4d584 // fsub v4.2d, v12.2d, v4.2d
+	WORD $0x4e69f4a5 // fmax v5.2d, v5.2d, v9.2d
+	WORD $0x4e6af4c6 // fmax v6.2d, v6.2d, v10.2d
+	WORD $0x4e6bf4e7 // fmax v7.2d, v7.2d, v11.2d
+	WORD $0x4e64f504 // fmax v4.2d, v8.2d, v4.2d
+	WORD $0x4ee5d625 // fsub v5.2d, v17.2d, v5.2d
+	WORD $0x4ee6d626 // fsub v6.2d, v17.2d, v6.2d
+	WORD $0x4ee7d627 // fsub v7.2d, v17.2d, v7.2d
+	WORD $0x4ee4d624 // fsub v4.2d, v17.2d, v4.2d
+	WORD $0x4ee5f5a5 // fmin v5.2d, v13.2d, v5.2d
+	WORD $0x4ee6f5c6 // fmin v6.2d, v14.2d, v6.2d
+	WORD $0x4ee7f5e7 // fmin v7.2d, v15.2d, v7.2d
+	WORD $0x4ee4f604 // fmin v4.2d, v16.2d, v4.2d
+	WORD $0x6e65dca5 // fmul v5.2d, v5.2d, v5.2d
+	WORD $0x6e66dcc6 // fmul v6.2d, v6.2d, v6.2d
+	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
+	WORD $0x6e64dc84 // fmul v4.2d, v4.2d, v4.2d
+	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	FMOVQ 0(R26), F4
+	WORD $0x4ee4f421 // fmin v1.2d, v1.2d, v4.2d
+	WORD $0x4ee4f442 // fmin v2.2d, v2.2d, v4.2d
+	WORD $0x4ee4f463 // fmin v3.2d, v3.2d, v4.2d
+	WORD $0x4ee4f400 // fmin v0.2d, v0.2d, v4.2d
+	FMOVQ 16(R26), F4
+	VAND V4.B16, V1.B16, V1.B16
+	VAND V4.B16, V2.B16, V2.B16
+	VAND V4.B16, V3.B16, V3.B16
+	VAND V4.B16, V0.B16, V0.B16
+	FMOVQ 32(R26), F4
+	VORR V4.B16, V1.B16, V1.B16
+	FMOVQ 48(R26), F4
+	VORR V4.B16, V2.B16, V2.B16
+	FMOVQ 64(R26), F4
+	VORR V4.B16, V3.B16, V3.B16
+	FMOVQ 80(R26), F4
+	VORR V4.B16, V0.B16, V0.B16
+	LSL $32, R7, R7
+	ADD R6, R7, R6
+	WORD $0x4ee3f421 // fmin v1.2d, v1.2d, v3.2d
+	WORD $0x4ee0f440 // fmin v0.2d, v2.2d, v0.2d
+	WORD $0x4ee0f420 // fmin v0.2d, v1.2d, v0.2d
+	VEXT $8, V0.B16, V0.B16, V1.B16
+	WORD $0x4ee1f400 // fmin v0.2d, v0.2d, v1.2d
+	VMOV V0.D[0], R7
+	AND $7, R7, R7
+	ADD R7, R6, R6
+	MOVD R6, 0(R4)
+	ADD $8, R4, R4
+	ADD $-1, R5, R5
+
+label19:
+	CMP $0, R5
+	BGT label20
+	B label17
+
+label18:
+	CMP $2, R0
+	BNE label22
+	MOVD queries+24(FP), R0
+	MOVD 0(R0), R0
+	MOVD queries+24(FP), R1
+	MOVD 24(R1), R1
+	MOVD boxes+32(FP), R2
+	MOVD 0(R2), R2
+	MOVD boxes+32(FP), R3
+	MOVD 24(R3), R3
+	MOVD base+40(FP), R4
+	ADD R4<<3, R2, R2
+	MOVD visits_base+0(FP), R4
+	MOVD visits_len+8(FP), R5
+	B label23
+	PCALIGN $16
+
+label24:
+	MOVD 0(R4), R6
+	ASR $32, R6, R7
+	LSL $32, R6, R6
+	ASR $29, R6, R6
+	ADD R7<<3, R0, R8
+	ADD R6<<3, R2, R9
+	MOVD boxes+32(FP), R10
+	MOVD 48(R10), R10
+	VLD1R (R8), [V0.D2]
+	ADD R1<<3, R8, R8
+	FMOVQ 0(R9), F1
+	FMOVQ 16(R9), F2
+	FMOVQ 32(R9), F3
+	FMOVQ 48(R9), F4
+	ADD R3<<3, R9, R9
+	FMOVQ 0(R9), F5
+	FMOVQ 16(R9), F6
+	FMOVQ 32(R9), F7
+	FMOVQ 48(R9), F8
+	ADD R3<<3, R9, R9
+	WORD $0x4e61f409 // fmax v9.2d, v0.2d, v1.2d
+	WORD $0x4e62f40a // fmax v10.2d, v0.2d, v2.2d
+	WORD $0x4e63f40b // fmax v11.2d, v0.2d, v3.2d
+	WORD $0x4e64f40c // fmax v12.2d, v0.2d, v4.2d
+	WORD $0x4ee5f529 // fmin v9.2d, v9.2d, v5.2d
+	WORD $0x4ee6f54a // fmin v10.2d, v10.2d, v6.2d
+	WORD $0x4ee7f56b // fmin v11.2d, v11.2d, v7.2d
+	WORD $0x4ee8f58c // fmin v12.2d, v12.2d, v8.2d
+	WORD $0x4ee9d409 // fsub v9.2d, v0.2d, v9.2d
+	WORD $0x4eead40a // fsub v10.2d, v0.2d, v10.2d
+	WORD $0x4eebd40b // fsub v11.2d, v0.2d, v11.2d
+	WORD $0x4eecd40c // fsub v12.2d, v0.2d, v12.2d
+	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
+	WORD $0x4ee0f98c // fabs v12.2d, v12.2d
+	VLD1R (R10), [V13.D2]
+	WORD $0x4ee1d401 // fsub v1.2d, v0.2d, v1.2d
+	WORD $0x4ee2d402 // fsub v2.2d, v0.2d, v2.2d
+	WORD $0x4ee3d403 // fsub v3.2d, v0.2d, v3.2d
+	WORD $0x4ee4d404 // fsub v4.2d, v0.2d, v4.2d
+	WORD $0x4ee0d4a5 // fsub v5.2d, v5.2d, v0.2d
+	WORD $0x4ee0d4c6 // fsub v6.2d, v6.2d, v0.2d
+	WORD $0x4ee0d4e7 // fsub v7.2d, v7.2d, v0.2d
+	WORD $0x4ee0d500 // fsub v0.2d, v8.2d, v0.2d
+	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
+	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
+	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
+	WORD $0x4e60f480 // fmax v0.2d, v4.2d, v0.2d
+	WORD $0x4ee1d5a1 // fsub v1.2d, v13.2d, v1.2d
+	WORD $0x4ee2d5a2 // fsub v2.2d, v13.2d, v2.2d
+	WORD $0x4ee3d5a3 // fsub v3.2d, v13.2d, v3.2d
+	WORD $0x4ee0d5a0 // fsub v0.2d, v13.2d, v0.2d
+	WORD $0x4ee1f521 // fmin v1.2d, v9.2d, v1.2d
+	WORD $0x4ee2f542 // fmin v2.2d, v10.2d, v2.2d
+	WORD $0x4ee3f563 // fmin v3.2d, v11.2d, v3.2d
+	WORD $0x4ee0f580 // fmin v0.2d, v12.2d, v0.2d
+	ADD $8, R10, R10
+	WORD $0x6e61dc21 // fmul v1.2d, v1.2d, v1.2d
+	WORD $0x6e62dc42 // fmul v2.2d, v2.2d, v2.2d
+	WORD $0x6e63dc63 // fmul v3.2d, v3.2d, v3.2d
+	WORD $0x6e60dc00 // fmul v0.2d, v0.2d, v0.2d
+	VLD1R (R8), [V4.D2]
+	FMOVQ 0(R9), F5
+	FMOVQ 16(R9), F6
+	FMOVQ 32(R9), F7
+	FMOVQ 48(R9), F8
+	ADD R3<<3, R9, R9
+	FMOVQ 0(R9), F9
+	FMOVQ 16(R9), F10
+	FMOVQ 32(R9), F11
+	FMOVQ 48(R9), F12
+	WORD $0x4e65f48d // fmax v13.2d, v4.2d, v5.2d
+	WORD $0x4e66f48e // fmax v14.2d, v4.2d, v6.2d
+	WORD $0x4e67f48f // fmax v15.2d, v4.2d, v7.2d
+	WORD $0x4e68f490 // fmax v16.2d, v4.2d, v8.2d
+	WORD $0x4ee9f5ad // fmin v13.2d, v13.2d, v9.2d
+	WORD $0x4eeaf5ce // fmin v14.2d, v14.2d, v10.2d
+	WORD $0x4eebf5ef // fmin v15.2d, v15.2d, v11.2d
+	WORD $0x4eecf610 // fmin v16.2d, v16.2d, v12.2d
+	WORD $0x4eedd48d // fsub v13.2d, v4.2d, v13.2d
+	WORD $0x4eeed48e // fsub v14.2d, v4.2d, v14.2d
+	WORD $0x4eefd48f // fsub v15.2d, v4.2d, v15.2d
+	WORD $0x4ef0d490 // fsub v16.2d, v4.2d, v16.2d
+	WORD $0x4ee0f9ad // fabs v13.2d, v13.2d
+	WORD $0x4ee0f9ce // fabs v14.2d, v14.2d
+	WORD $0x4ee0f9ef // fabs v15.2d, v15.2d
+	WORD $0x4ee0fa10 // fabs v16.2d, v16.2d
+	VLD1R (R10), [V17.D2]
+	WORD $0x4ee5d485 // fsub v5.2d, v4.2d, v5.2d
+	WORD $0x4ee6d486 // fsub v6.2d, v4.2d, v6.2d
+	WORD $0x4ee7d487 // fsub v7.2d, v4.2d, v7.2d
+	WORD $0x4ee8d488 // fsub v8.2d, v4.2d, v8.2d
+	WORD $0x4ee4d529 // fsub v9.2d, v9.2d, v4.2d
+	WORD $0x4ee4d54a // fsub v10.2d, v10.2d, v4.2d
+	WORD $0x4ee4d56b // fsub v11.2d, v11.2d, v4.2d
+	WORD $0x4ee4d584 // fsub v4.2d, v12.2d, v4.2d
+	WORD $0x4e69f4a5 // fmax v5.2d, v5.2d, v9.2d
+	WORD $0x4e6af4c6 // fmax v6.2d, v6.2d, v10.2d
+	WORD $0x4e6bf4e7 // fmax v7.2d, v7.2d, v11.2d
+	WORD $0x4e64f504 // fmax v4.2d, v8.2d, v4.2d
+	WORD $0x4ee5d625 // fsub v5.2d, v17.2d, v5.2d
+	WORD $0x4ee6d626 // fsub v6.2d, v17.2d, v6.2d
+	WORD $0x4ee7d627 // fsub v7.2d, v17.2d, v7.2d
+	WORD $0x4ee4d624 // fsub v4.2d, v17.2d, v4.2d
+	WORD $0x4ee5f5a5 // fmin v5.2d, v13.2d, v5.2d
+	WORD $0x4ee6f5c6 // fmin v6.2d, v14.2d, v6.2d
+	WORD $0x4ee7f5e7 // fmin v7.2d, v15.2d, v7.2d
+	WORD $0x4ee4f604 // fmin v4.2d, v16.2d, v4.2d
+	WORD $0x6e65dca5 // fmul v5.2d, v5.2d, v5.2d
+	WORD $0x6e66dcc6 // fmul v6.2d, v6.2d, v6.2d
+	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
+	WORD $0x6e64dc84 // fmul v4.2d, v4.2d, v4.2d
+	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	FMOVQ 0(R26), F4
+	WORD $0x4ee4f421 // fmin v1.2d, v1.2d, v4.2d
+	WORD $0x4ee4f442 // fmin v2.2d, v2.2d, v4.2d
+	WORD $0x4ee4f463 // fmin v3.2d, v3.2d, v4.2d
+	WORD $0x4ee4f400 // fmin v0.2d, v0.2d, v4.2d
+	FMOVQ 16(R26), F4
+	VAND V4.B16, V1.B16, V1.B16
+	VAND V4.B16, V2.B16, V2.B16
+	VAND V4.B16, V3.B16, V3.B16
+	VAND V4.B16, V0.B16, V0.B16
+	FMOVQ 32(R26), F4
+	VORR V4.B16, V1.B16, V1.B16
+	FMOVQ 48(R26), F4
+	VORR V4.B16, V2.B16, V2.B16
+	FMOVQ 64(R26), F4
+	VORR V4.B16, V3.B16, V3.B16
+	FMOVQ 80(R26), F4
+	VORR V4.B16, V0.B16, V0.B16
+	LSL $32, R7, R7
+	ADD R6, R7, R6
+	WORD $0x4ee3f421 // fmin v1.2d, v1.2d, v3.2d
+	WORD $0x4ee0f440 // fmin v0.2d, v2.2d, v0.2d
+	WORD $0x4ee0f420 // fmin v0.2d, v1.2d, v0.2d
+	VEXT $8, V0.B16, V0.B16, V1.B16
+	WORD $0x4ee1f400 // fmin v0.2d, v0.2d, v1.2d
+	VMOV V0.D[0], R7
+	AND $7, R7, R7
+	ADD R7, R6, R6
+	MOVD R6, 0(R4)
+	ADD $8, R4, R4
+	ADD $-1, R5, R5
+
+label23:
+	CMP $0, R5
+	BGT label24
+	B label21
+
+label22:
+	MOVD queries+24(FP), R0
+	MOVD 0(R0), R0
+	MOVD queries+24(FP), R1
+	MOVD 24(R1), R1
+	MOVD boxes+32(FP), R2
+	MOVD 0(R2), R2
+	MOVD boxes+32(FP), R3
+	MOVD 24(R3), R3
+	MOVD base+40(FP), R4
+	ADD R4<<3, R2, R2
+	MOVD visits_base+0(FP), R4
+	MOVD visits_len+8(FP), R5
+	B label25
+
+label26:
+	MOVD 0(R4), R6
+	ASR $32, R6, R7
+	LSL $32, R6, R6
+	ASR $29, R6, R6
+	ADD R7<<3, R0, R8
+	ADD R6<<3, R2, R9
+	MOVD boxes+32(FP), R10
+	MOVD 48(R10), R10
+	VLD1R (R8), [V0.D2]
+	ADD R1<<3, R8, R8
+	FMOVQ 0(R9), F1
+	FMOVQ 16(R9), F2
+	FMOVQ 32(R9), F3
+	FMOVQ 48(R9), F4
+	ADD R3<<3, R9, R9
+	FMOVQ 0(R9), F5
+	FMOVQ 16(R9), F6
+	FMOVQ 32(R9), F7
+	FMOVQ 48(R9), F8
+	ADD R3<<3, R9, R9
+	WORD $0x4e61f409 // fmax v9.2d, v0.2d, v1.2d
+	WORD $0x4e62f40a // fmax v10.2d, v0.2d, v2.2d
+	WORD $0x4e63f40b // fmax v11.2d, v0.2d, v3.2d
+	WORD $0x4e64f40c // fmax v12.2d, v0.2d, v4.2d
+	WORD $0x4ee5f529 // fmin v9.2d, v9.2d, v5.2d
+	WORD $0x4ee6f54a // fmin v10.2d, v10.2d, v6.2d
+	WORD $0x4ee7f56b // fmin v11.2d, v11.2d, v7.2d
+	WORD $0x4ee8f58c // fmin v12.2d, v12.2d, v8.2d
+	WORD $0x4ee9d409 // fsub v9.2d, v0.2d, v9.2d
+	WORD $0x4eead40a // fsub v10.2d, v0.2d, v10.2d
+	WORD $0x4eebd40b // fsub v11.2d, v0.2d, v11.2d
+	WORD $0x4eecd40c // fsub v12.2d, v0.2d, v12.2d
+	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
+	WORD $0x4ee0f98c // fabs v12.2d, v12.2d
+	VLD1R (R10), [V13.D2]
+	WORD $0x4ee1d401 // fsub v1.2d, v0.2d, v1.2d
+	WORD $0x4ee2d402 // fsub v2.2d, v0.2d, v2.2d
+	WORD $0x4ee3d403 // fsub v3.2d, v0.2d, v3.2d
+	WORD $0x4ee4d404 // fsub v4.2d, v0.2d, v4.2d
+	WORD $0x4ee0d4a5 // fsub v5.2d, v5.2d, v0.2d
+	WORD $0x4ee0d4c6 // fsub v6.2d, v6.2d, v0.2d
+	WORD $0x4ee0d4e7 // fsub v7.2d, v7.2d, v0.2d
+	WORD $0x4ee0d500 // fsub v0.2d, v8.2d, v0.2d
+	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
+	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
+	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
+	WORD $0x4e60f480 // fmax v0.2d, v4.2d, v0.2d
+	WORD $0x4ee1d5a1 // fsub v1.2d, v13.2d, v1.2d
+	WORD $0x4ee2d5a2 // fsub v2.2d, v13.2d, v2.2d
+	WORD $0x4ee3d5a3 // fsub v3.2d, v13.2d, v3.2d
+	WORD $0x4ee0d5a0 // fsub v0.2d, v13.2d, v0.2d
+	WORD $0x4ee1f521 // fmin v1.2d, v9.2d, v1.2d
+	WORD $0x4ee2f542 // fmin v2.2d, v10.2d, v2.2d
+	WORD $0x4ee3f563 // fmin v3.2d, v11.2d, v3.2d
+	WORD $0x4ee0f580 // fmin v0.2d, v12.2d, v0.2d
+	ADD $8, R10, R10
+	WORD $0x6e61dc21 // fmul v1.2d, v1.2d, v1.2d
+	WORD $0x6e62dc42 // fmul v2.2d, v2.2d, v2.2d
+	WORD $0x6e63dc63 // fmul v3.2d, v3.2d, v3.2d
+	WORD $0x6e60dc00 // fmul v0.2d, v0.2d, v0.2d
+	MOVD queries+24(FP), R11
+	MOVD 32(R11), R11
+	CMP $1, R11
+	BLE label27
+	PCALIGN $16
+
+label28:
+	VLD1R (R8), [V4.D2]
+	ADD R1<<3, R8, R8
+	FMOVQ 0(R9), F5
+	FMOVQ 16(R9), F6
+	FMOVQ 32(R9), F7
+	FMOVQ 48(R9), F8
+	ADD R3<<3, R9, R9
+	FMOVQ 0(R9), F9
+	FMOVQ 16(R9), F10
+	FMOVQ 32(R9), F11
+	FMOVQ 48(R9), F12
+	ADD R3<<3, R9, R9
+	WORD $0x4e65f48d // fmax v13.2d, v4.2d, v5.2d
+	WORD $0x4e66f48e // fmax v14.2d, v4.2d, v6.2d
+	WORD $0x4e67f48f // fmax v15.2d, v4.2d, v7.2d
+	WORD $0x4e68f490 // fmax v16.2d, v4.2d, v8.2d
+	WORD $0x4ee9f5ad // fmin v13.2d, v13.2d, v9.2d
+	WORD $0x4eeaf5ce // fmin v14.2d, v14.2d, v10.2d
+	WORD $0x4eebf5ef // fmin v15.2d, v15.2d, v11.2d
+	WORD $0x4eecf610 // fmin v16.2d, v16.2d, v12.2d
+	WORD $0x4eedd48d // fsub v13.2d, v4.2d, v13.2d
+	WORD $0x4eeed48e // fsub v14.2d, v4.2d, v14.2d
+	WORD $0x4eefd48f // fsub v15.2d, v4.2d, v15.2d
+	WORD $0x4ef0d490 // fsub v16.2d, v4.2d, v16.2d
+	WORD $0x4ee0f9ad // fabs v13.2d, v13.2d
+	WORD $0x4ee0f9ce // fabs v14.2d, v14.2d
+	WORD $0x4ee0f9ef // fabs v15.2d, v15.2d
+	WORD $0x4ee0fa10 // fabs v16.2d, v16.2d
+	VLD1R (R10), [V17.D2]
+	WORD $0x4ee5d485 // fsub v5.2d, v4.2d, v5.2d
+	WORD $0x4ee6d486 // fsub v6.2d, v4.2d, v6.2d
+	WORD $0x4ee7d487 // fsub v7.2d, v4.2d, v7.2d
+	WORD $0x4ee8d488 // fsub v8.2d, v4.2d, v8.2d
+	WORD $0x4ee4d529 // fsub v9.2d, v9.2d, v4.2d
+	WORD $0x4ee4d54a // fsub v10.2d, v10.2d, v4.2d
+	WORD $0x4ee4d56b // fsub v11.2d, v11.2d, v4.2d
+	WORD $0x4ee4d584 // fsub v4.2d, v12.2d, v4.2d
+	WORD $0x4e69f4a5 // fmax v5.2d, v5.2d, v9.2d
+	WORD $0x4e6af4c6 // fmax v6.2d, v6.2d, v10.2d
+	WORD $0x4e6bf4e7 // fmax v7.2d, v7.2d, v11.2d
+	WORD $0x4e64f504 // fmax v4.2d, v8.2d, v4.2d
+	WORD $0x4ee5d625 // fsub v5.2d, v17.2d, v5.2d
+	WORD $0x4ee6d626 // fsub v6.2d, v17.2d, v6.2d
+	WORD $0x4ee7d627 // fsub v7.2d, v17.2d, v7.2d
+	WORD $0x4ee4d624 // fsub v4.2d, v17.2d, v4.2d
+	WORD $0x4ee5f5a5 // fmin v5.2d, v13.2d, v5.2d
+	WORD $0x4ee6f5c6 // fmin v6.2d, v14.2d, v6.2d
+	WORD $0x4ee7f5e7 // fmin v7.2d, v15.2d, v7.2d
+	WORD $0x4ee4f604 // fmin v4.2d, v16.2d, v4.2d
+	ADD $8, R10, R10
+	WORD $0x6e65dca5 // fmul v5.2d, v5.2d, v5.2d
+	WORD $0x6e66dcc6 // fmul v6.2d, v6.2d, v6.2d
+	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
+	WORD $0x6e64dc84 // fmul v4.2d, v4.2d, v4.2d
+	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	ADD $-1, R11, R11
+	CMP $1, R11
+	BGT label28
+
+label27:
+	FMOVQ 0(R26), F4
+	WORD $0x4ee4f421 // fmin v1.2d, v1.2d, v4.2d
+	WORD $0x4ee4f442 // fmin v2.2d, v2.2d, v4.2d
+	WORD $0x4ee4f463 // fmin v3.2d, v3.2d, v4.2d
+	WORD $0x4ee4f400 // fmin v0.2d, v0.2d, v4.2d
+	FMOVQ 16(R26), F4
+	VAND V4.B16, V1.B16, V1.B16
+	VAND V4.B16, V2.B16, V2.B16
+	VAND V4.B16, V3.B16, V3.B16
+	VAND V4.B16, V0.B16, V0.B16
+	FMOVQ 32(R26), F4
+	VORR V4.B16, V1.B16, V1.B16
+	FMOVQ 48(R26), F4
+	VORR V4.B16, V2.B16, V2.B16
+	FMOVQ 64(R26), F4
+	VORR V4.B16, V3.B16, V3.B16
+	FMOVQ 80(R26), F4
+	VORR V4.B16, V0.B16, V0.B16
+	LSL $32, R7, R7
+	ADD R6, R7, R6
+	WORD $0x4ee3f421 // fmin v1.2d, v1.2d, v3.2d
+	WORD $0x4ee0f440 // fmin v0.2d, v2.2d, v0.2d
+	WORD $0x4ee0f420 // fmin v0.2d, v1.2d, v0.2d
+	VEXT $8, V0.B16, V0.B16, V1.B16
+	WORD $0x4ee1f400 // fmin v0.2d, v0.2d, v1.2d
+	VMOV V0.D[0], R7
+	AND $7, R7, R7
+	ADD R7, R6, R6
+	MOVD R6, 0(R4)
+	ADD $8, R4, R4
+	ADD $-1, R5, R5
+
+label25:
+	CMP $0, R5
+	BGT label26
+
+label21:
+
+label17:
+
+label3:
+	B label1
+
+label2:
+	CMP $1, R0
+	BNE label30
+	MOVD boxes+32(FP), R0
+	MOVD 56(R0), R0
+	CMP $0, R0
+	BNE label32
+	MOVD queries+24(FP), R0
+	MOVD 32(R0), R0
+	CMP $3, R0
+	BNE label34
+	MOVD queries+24(FP), R0
+	MOVD 0(R0), R0
+	MOVD queries+24(FP), R1
+	MOVD 24(R1), R1
+	MOVD boxes+32(FP), R2
+	MOVD 0(R2), R2
+	MOVD boxes+32(FP), R3
+	MOVD 24(R3), R3
+	MOVD base+40(FP), R4
+	ADD R4<<3, R2, R2
+	MOVD visits_base+0(FP), R4
+	MOVD visits_len+8(FP), R5
+	B label35
+	PCALIGN $16
+
+label36:
+	MOVD 0(R4), R6
+	ASR $32, R6, R7
+	LSL $32, R6, R6
+	ASR $29, R6, R6
+	ADD R7<<3, R0, R8
+	ADD R6<<3, R2, R9
+	VLD1R (R8), [V0.D2]
+	ADD R1<<3, R8, R8
+	FMOVQ 0(R9), F1
+	FMOVQ 16(R9), F2
+	FMOVQ 32(R9), F3
+	FMOVQ 48(R9), F4
+	ADD R3<<3, R9, R9
+	FMOVQ 0(R9), F5
+	FMOVQ 16(R9), F6
+	FMOVQ 32(R9), F7
+	FMOVQ 48(R9), F8
+	ADD R3<<3, R9, R9
+	WORD $0x4e61f401 // fmax v1.2d, v0.2d, v1.2d
+	WORD $0x4e62f402 // fmax v2.2d, v0.2d, v2.2d
+	WORD $0x4e63f403 // fmax v3.2d, v0.2d, v3.2d
+	WORD $0x4e64f404 // fmax v4.2d, v0.2d, v4.2d
+	WORD $0x4ee5f421 // fmin v1.2d, v1.2d, v5.2d
+	WORD $0x4ee6f442 // fmin v2.2d, v2.2d, v6.2d
+	WORD $0x4ee7f463 // fmin v3.2d, v3.2d, v7.2d
+	WORD $0x4ee8f484 // fmin v4.2d, v4.2d, v8.2d
+	WORD $0x4ee1d401 // fsub v1.2d, v0.2d, v1.2d
+	WORD $0x4ee2d402 // fsub v2.2d, v0.2d, v2.2d
+	WORD $0x4ee3d403 // fsub v3.2d, v0.2d, v3.2d
+	WORD $0x4ee4d400 // fsub v0.2d, v0.2d, v4.2d
+	WORD $0x4ee0f821 // fabs v1.2d, v1.2d
+	WORD $0x4ee0f842 // fabs v2.2d, v2.2d
+	WORD $0x4ee0f863 // fabs v3.2d, v3.2d
+	WORD $0x4ee0f800 // fabs v0.2d, v0.2d
+	VLD1R (R8), [V4.D2]
+	ADD R1<<3, R8, R8
+	FMOVQ 0(R9), F5
+	FMOVQ 16(R9), F6
+	FMOVQ 32(R9), F7
+	FMOVQ 48(R9), F8
+	ADD R3<<3, R9, R9
+	FMOVQ 0(R9), F9
+	FMOVQ 16(R9), F10
+	FMOVQ 32(R9), F11
+	FMOVQ 48(R9), F12
+	ADD R3<<3, R9, R9
+	WORD $0x4e65f485 // fmax v5.2d, v4.2d, v5.2d
+	WORD $0x4e66f486 // fmax v6.2d, v4.2d, v6.2d
+	WORD $0x4e67f487 // fmax v7.2d, v4.2d, v7.2d
+	WORD $0x4e68f488 // fmax v8.2d, v4.2d, v8.2d
+	WORD $0x4ee9f4a5 // fmin v5.2d, v5.2d, v9.2d
+	WORD $0x4eeaf4c6 // fmin v6.2d, v6.2d, v10.2d
+	WORD $0x4eebf4e7 // fmin v7.2d, v7.2d, v11.2d
+	WORD $0x4eecf508 // fmin v8.2d, v8.2d, v12.2d
+	WORD $0x4ee5d485 // fsub v5.2d, v4.2d, v5.2d
+	WORD $0x4ee6d486 // fsub v6.2d, v4.2d, v6.2d
+	WORD $0x4ee7d487 // fsub v7.2d, v4.2d, v7.2d
+	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
+	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
+	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
+	WORD $0x4ee0f8e7 // fabs v7.2d, v7.2d
+	WORD $0x4ee0f884 // fabs v4.2d, v4.2d
+	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	VLD1R (R8), [V4.D2]
+	FMOVQ 0(R9), F5
+	FMOVQ 16(R9), F6
+	FMOVQ 32(R9), F7
+	FMOVQ 48(R9), F8
+	ADD R3<<3, R9, R9
+	FMOVQ 0(R9), F9
+	FMOVQ 16(R9), F10
+	FMOVQ 32(R9), F11
+	FMOVQ 48(R9), F12
+	WORD $0x4e65f485 // fmax v5.2d, v4.2d, v5.2d
+	WORD $0x4e66f486 // fmax v6.2d, v4.2d, v6.2d
+	WORD $0x4e67f487 // fmax v7.2d, v4.2d, v7.2d
+	WORD $0x4e68f488 // fmax v8.2d, v4.2d, v8.2d
+	WORD $0x4ee9f4a5 // fmin v5.2d, v5.2d, v9.2d
+	WORD $0x4eeaf4c6 // fmin v6.2d, v6.2d, v10.2d
+	WORD $0x4eebf4e7 // fmin v7.2d, v7.2d, v11.2d
+	WORD $0x4eecf508 // fmin v8.2d, v8.2d, v12.2d
+	WORD $0x4ee5d485 // fsub v5.2d, v4.2d, v5.2d
+	WORD $0x4ee6d486 // fsub v6.2d, v4.2d, v6.2d
+	WORD $0x4ee7d487 // fsub v7.2d, v4.2d, v7.2d
+	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
+	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
+	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
+	WORD $0x4ee0f8e7 // fabs v7.2d, v7.2d
+	WORD $0x4ee0f884 // fabs v4.2d, v4.2d
+	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	FMOVQ 0(R26), F4
+	WORD $0x4ee4f421 // fmin v1.2d, v1.2d, v4.2d
+	WORD $0x4ee4f442 // fmin v2.2d, v2.2d, v4.2d
+	WORD $0x4ee4f463 // fmin v3.2d, v3.2d, v4.2d
+	WORD $0x4ee4f400 // fmin v0.2d, v0.2d, v4.2d
+	FMOVQ 16(R26), F4
+	VAND V4.B16, V1.B16, V1.B16
+	VAND V4.B16, V2.B16, V2.B16
+	VAND V4.B16, V3.B16, V3.B16
+	VAND V4.B16, V0.B16, V0.B16
+	FMOVQ 32(R26), F4
+	VORR V4.B16, V1.B16, V1.B16
+	FMOVQ 48(R26), F4
+	VORR V4.B16, V2.B16, V2.B16
+	FMOVQ 64(R26), F4
+	VORR V4.B16, V3.B16, V3.B16
+	FMOVQ 80(R26), F4
+	VORR V4.B16, V0.B16, V0.B16
+	LSL $32, R7, R7
+	ADD R6, R7, R6
+	WORD $0x4ee3f421 // fmin v1.2d, v1.2d, v3.2d
+	WORD $0x4ee0f440 // fmin v0.2d, v2.2d, v0.2d
+	WORD $0x4ee0f420 // fmin v0.2d, v1.2d, v0.2d
+	VEXT $8, V0.B16, V0.B16, V1.B16
+	WORD $0x4ee1f400 // fmin v0.2d, v0.2d, v1.2d
+	VMOV V0.D[0], R7
+	AND $7, R7, R7
+	ADD R7, R6, R6
+	MOVD R6, 0(R4)
+	ADD $8, R4, R4
+	ADD $-1, R5, R5
+
+label35:
+	CMP $0, R5
+	BGT label36
+	B label33
+
+label34:
+	CMP $2, R0
+	BNE label38
+	MOVD queries+24(FP), R0
+	MOVD 0(R0), R0
+	MOVD queries+24(FP), R1
+	MOVD 24(R1), R1
+	MOVD boxes+32(FP), R2
+	MOVD 0(R2), R2
+	MOVD boxes+32(FP), R3
+	MOVD 24(R3), R3
+	MOVD base+40(FP), R4
+	ADD R4<<3, R2, R2
+	MOVD visits_base+0(FP), R4
+	MOVD visits_len+8(FP), R5
+	B label39
+	PCALIGN $16
+
+label40:
+	MOVD 0(R4), R6
+	ASR $32, R6, R7
+	LSL $32, R6, R6
+	ASR $29, R6, R6
+	ADD R7<<3, R0, R8
+	ADD R6<<3, R2, R9
+	VLD1R (R8), [V0.D2]
+	ADD R1<<3, R8, R8
+	FMOVQ 0(R9), F1
+	FMOVQ 16(R9), F2
+	FMOVQ 32(R9), F3
+	FMOVQ 48(R9), F4
+	ADD R3<<3, R9, R9
+	FMOVQ 0(R9), F5
+	FMOVQ 16(R9), F6
+	FMOVQ 32(R9), F7
+	FMOVQ 48(R9), F8
+	ADD R3<<3, R9, R9
+	WORD $0x4e61f401 // fmax v1.2d, v0.2d, v1.2d
+	WORD $0x4e62f402 // fmax v2.2d, v0.2d, v2.2d
+	WORD $0x4e63f403 // fmax v3.2d, v0.2d, v3.2d
+	WORD $0x4e64f404 // fmax v4.2d, v0.2d, v4.2d
+	WORD $0x4ee5f421 // fmin v1.2d, v1.2d, v5.2d
+	WORD $0x4ee6f442 // fmin v2.2d, v2.2d, v6.2d
+	WORD $0x4ee7f463 // fmin v3.2d, v3.2d, v7.2d
+	WORD $0x4ee8f484 // fmin v4.2d, v4.2d, v8.2d
+	WORD $0x4ee1d401 // fsub v1.2d, v0.2d, v1.2d
+	WORD $0x4ee2d402 // fsub v2.2d, v0.2d, v2.2d
+	WORD $0x4ee3d403 // fsub v3.2d, v0.2d, v3.2d
+	WORD $0x4ee4d400 // fsub v0.2d, v0.2d, v4.2d
+	WORD $0x4ee0f821 // fabs v1.2d, v1.2d
+	WORD $0x4ee0f842 // fabs v2.2d, v2.2d
+	WORD $0x4ee0f863 // fabs v3.2d, v3.2d
+	WORD $0x4ee0f800 // fabs v0.2d, v0.2d
+	VLD1R (R8), [V4.D2]
+	FMOVQ 0(R9), F5
+	FMOVQ 16(R9), F6
+	FMOVQ 32(R9), F7
+	FMOVQ 48(R9), F8
+	ADD R3<<3, R9, R9
+	FMOVQ 0(R9), F9
+	FMOVQ 16(R9), F10
+	FMOVQ 32(R9), F11
+	FMOVQ 48(R9), F12
+	WORD $0x4e65f485 // fmax v5.2d, v4.2d, v5.2d
+	WORD $0x4e66f486 // fmax v6.2d, v4.2d, v6.2d
+	WORD $0x4e67f487 // fmax v7.2d, v4.2d, v7.2d
+	WORD $0x4e68f488 // fmax v8.2d, v4.2d, v8.2d
+	WORD $0x4ee9f4a5 // fmin v5.2d, v5.2d, v9.2d
+	WORD $0x4eeaf4c6 // fmin v6.2d, v6.2d, v10.2d
+	WORD $0x4eebf4e7 // fmin v7.2d, v7.2d, v11.2d
+	WORD $0x4eecf508 // fmin v8.2d, v8.2d, v12.2d
+	WORD $0x4ee5d485 // fsub v5.2d, v4.2d, v5.2d
+	WORD $0x4ee6d486 // fsub v6.2d, v4.2d, v6.2d
+	WORD $0x4ee7d487 // fsub v7.2d, v4.2d, v7.2d
+	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
+	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
+	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
+	WORD $0x4ee0f8e7 // fabs v7.2d, v7.2d
+	WORD $0x4ee0f884 // fabs v4.2d, v4.2d
+	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	FMOVQ 0(R26), F4
+	WORD $0x4ee4f421 // fmin v1.2d, v1.2d, v4.2d
+	WORD $0x4ee4f442 // fmin v2.2d, v2.2d, v4.2d
+	WORD $0x4ee4f463 // fmin v3.2d, v3.2d, v4.2d
+	WORD $0x4ee4f400 // fmin v0.2d, v0.2d, v4.2d
+	FMOVQ 16(R26), F4
+	VAND V4.B16, V1.B16, V1.B16
+	VAND V4.B16, V2.B16, V2.B16
+	VAND V4.B16, V3.B16, V3.B16
+	VAND V4.B16, V0.B16, V0.B16
+	FMOVQ 32(R26), F4
+	VORR V4.B16, V1.B16, V1.B16
+	FMOVQ 48(R26), F4
+	VORR V4.B16, V2.B16, V2.B16
+	FMOVQ 64(R26), F4
+	VORR V4.B16, V3.B16, V3.B16
+	FMOVQ 80(R26), F4
+	VORR V4.B16, V0.B16, V0.B16
+	LSL $32, R7, R7
+	ADD R6, R7, R6
+	WORD $0x4ee3f421 // fmin v1.2d, v1.2d, v3.2d
+	WORD $0x4ee0f440 // fmin v0.2d, v2.2d, v0.2d
+	WORD $0x4ee0f420 // fmin v0.2d, v1.2d, v0.2d
+	VEXT $8, V0.B16, V0.B16, V1.B16
+	WORD $0x4ee1f400 // fmin v0.2d, v0.2d, v1.2d
+	VMOV V0.D[0], R7
+	AND $7, R7, R7
+	ADD R7, R6, R6
+	MOVD R6, 0(R4)
+	ADD $8, R4, R4
+	ADD $-1, R5, R5
+
+label39:
+	CMP $0, R5
+	BGT label40
+	B label37
+
+label38:
+	MOVD queries+24(FP), R0
+	MOVD 0(R0), R0
+	MOVD queries+24(FP), R1
+	MOVD 24(R1), R1
+	MOVD boxes+32(FP), R2
+	MOVD 0(R2), R2
+	MOVD boxes+32(FP), R3
+	MOVD 24(R3), R3
+	MOVD base+40(FP), R4
+	ADD R4<<3, R2, R2
+	MOVD visits_base+0(FP), R4
+	MOVD visits_len+8(FP), R5
+	B label41
+
+label42:
+	MOVD 0(R4), R6
+	ASR $32, R6, R7
+	LSL $32, R6, R6
+	ASR $29, R6, R6
+	ADD R7<<3, R0, R8
+	ADD R6<<3, R2, R9
+	VLD1R (R8), [V0.D2]
+	ADD R1<<3, R8, R8
+	FMOVQ 0(R9), F1
+	FMOVQ 16(R9), F2
+	FMOVQ 32(R9), F3
+	FMOVQ 48(R9), F4
+	ADD R3<<3, R9, R9
+	FMOVQ 0(R9), F5
+	FMOVQ 16(R9), F6
+	FMOVQ 32(R9), F7
+	FMOVQ 48(R9), F8
+	ADD R3<<3, R9, R9
+	WORD $0x4e61f401 // fmax v1.2d, v0.2d, v1.2d
+	WORD $0x4e62f402 // fmax v2.2d, v0.2d, v2.2d
+	WORD $0x4e63f403 // fmax v3.2d, v0.2d, v3.2d
+	WORD $0x4e64f404 // fmax v4.2d, v0.2d, v4.2d
+	WORD $0x4ee5f421 // fmin v1.2d, v1.2d, v5.2d
+	WORD $0x4ee6f442 // fmin v2.2d, v2.2d, v6.2d
+	WORD $0x4ee7f463 // fmin v3.2d, v3.2d, v7.2d
+	WORD $0x4ee8f484 // fmin v4.2d, v4.2d, v8.2d
+	WORD $0x4ee1d401 // fsub v1.2d, v0.2d, v1.2d
+	WORD $0x4ee2d402 // fsub v2.2d, v0.2d, v2.2d
+	WORD $0x4ee3d403 // fsub v3.2d, v0.2d, v3.2d
+	WORD $0x4ee4d400 // fsub v0.2d, v0.2d, v4.2d
+	WORD $0x4ee0f821 // fabs v1.2d, v1.2d
+	WORD $0x4ee0f842 // fabs v2.2d, v2.2d
+	WORD $0x4ee0f863 // fabs v3.2d, v3.2d
+	WORD $0x4ee0f800 // fabs v0.2d, v0.2d
+	MOVD queries+24(FP), R10
+	MOVD 32(R10), R10
+	CMP $1, R10
+	BLE label43
+	PCALIGN $16
+
+label44:
+	VLD1R (R8), [V4.D2]
+	ADD R1<<3, R8, R8
+	FMOVQ 0(R9), F5
+	FMOVQ 16(R9), F6
+	FMOVQ 32(R9), F7
+	FMOVQ 48(R9), F8
+	ADD R3<<3, R9, R9
+	FMOVQ 0(R9), F9
+	FMOVQ 16(R9), F10
+	FMOVQ 32(R9), F11
+	FMOVQ 48(R9), F12
+	ADD R3<<3, R9, R9
+	WORD $0x4e65f485 // fmax v5.2d, v4.2d, v5.2d
+	WORD $0x4e66f486 // fmax v6.2d, v4.2d, v6.2d
+	WORD $0x4e67f487 // fmax v7.2d, v4.2d, v7.2d
+	WORD $0x4e68f488 // fmax v8.2d, v4.2d, v8.2d
+	WORD $0x4ee9f4a5 // fmin v5.2d, v5.2d, v9.2d
+	WORD $0x4eeaf4c6 // fmin v6.2d, v6.2d, v10.2d
+	WORD $0x4eebf4e7 // fmin v7.2d, v7.2d, v11.2d
+	WORD $0x4eecf508 // fmin v8.2d, v8.2d, v12.2d
+	WORD $0x4ee5d485 // fsub v5.2d, v4.2d, v5.2d
+	WORD $0x4ee6d486 // fsub v6.2d, v4.2d, v6.2d
+	WORD $0x4ee7d487 // fsub v7.2d, v4.2d, v7.2d
+	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
+	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
+	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
+	WORD $0x4ee0f8e7 // fabs v7.2d, v7.2d
+	WORD $0x4ee0f884 // fabs v4.2d, v4.2d
+	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	ADD $-1, R10, R10
+	CMP $1, R10
+	BGT label44
+
+label43:
+	FMOVQ 0(R26), F4
+	WORD $0x4ee4f421 // fmin v1.2d, v1.2d, v4.2d
+	WORD $0x4ee4f442 // fmin v2.2d, v2.2d, v4.2d
+	WORD $0x4ee4f463 // fmin v3.2d, v3.2d, v4.2d
+	WORD $0x4ee4f400 // fmin v0.2d, v0.2d, v4.2d
+	FMOVQ 16(R26), F4
+	VAND V4.B16, V1.B16, V1.B16
+	VAND V4.B16, V2.B16, V2.B16
+	VAND V4.B16, V3.B16, V3.B16
+	VAND V4.B16, V0.B16, V0.B16
+	FMOVQ 32(R26), F4
+	VORR V4.B16, V1.B16, V1.B16
+	FMOVQ 48(R26), F4
+	VORR V4.B16, V2.B16, V2.B16
+	FMOVQ 64(R26), F4
+	VORR V4.B16, V3.B16, V3.B16
+	FMOVQ 80(R26), F4
+	VORR V4.B16, V0.B16, V0.B16
+	LSL $32, R7, R7
+	ADD R6, R7, R6
+	WORD $0x4ee3f421 // fmin v1.2d, v1.2d, v3.2d
+	WORD $0x4ee0f440 // fmin v0.2d, v2.2d, v0.2d
+	WORD $0x4ee0f420 // fmin v0.2d, v1.2d, v0.2d
+	VEXT $8, V0.B16, V0.B16, V1.B16
+	WORD $0x4ee1f400 // fmin v0.2d, v0.2d, v1.2d
+	VMOV V0.D[0], R7
+	AND $7, R7, R7
+	ADD R7, R6, R6
+	MOVD R6, 0(R4)
+	ADD $8, R4, R4
+	ADD $-1, R5, R5
+
+label41:
+	CMP $0, R5
+	BGT label42
+
+label37:
+
+label33:
+	B label31
+
+label32:
+	MOVD queries+24(FP), R0
+	MOVD 32(R0), R0
+	CMP $3, R0
+	BNE label46
+	MOVD queries+24(FP), R0
+	MOVD 0(R0), R0
+	MOVD queries+24(FP), R1
+	MOVD 24(R1), R1
+	MOVD boxes+32(FP), R2
+	MOVD 0(R2), R2
+	MOVD boxes+32(FP), R3
+	MOVD 24(R3), R3
+	MOVD base+40(FP), R4
+	ADD R4<<3, R2, R2
+	MOVD visits_base+0(FP), R4
+	MOVD visits_len+8(FP), R5
+	B label47
+	PCALIGN $16
+
+label48:
+	MOVD 0(R4), R6
+	ASR $32, R6, R7
+	LSL $32, R6, R6
+	ASR $29, R6, R6
+	ADD R7<<3, R0, R8
+	ADD R6<<3, R2, R9
+	MOVD boxes+32(FP), R10
+	MOVD 48(R10), R10
+	VLD1R (R8), [V0.D2]
+	ADD R1<<3, R8, R8
+	FMOVQ 0(R9), F1
+	FMOVQ 16(R9), F2
+	FMOVQ 32(R9), F3
+	FMOVQ 48(R9), F4
+	ADD R3<<3, R9, R9
+	FMOVQ 0(R9), F5
+	FMOVQ 16(R9), F6
+	FMOVQ 32(R9), F7
+	FMOVQ 48(R9), F8
+	ADD R3<<3, R9, R9
+	WORD $0x4e61f409 // fmax v9.2d, v0.2d, v1.2d
+	WORD $0x4e62f40a // fmax v10.2d, v0.2d, v2.2d
+	WORD $0x4e63f40b // fmax v11.2d, v0.2d, v3.2d
+	WORD $0x4e64f40c // fmax v12.2d, v0.2d, v4.2d
+	WORD $0x4ee5f529 // fmin v9.2d, v9.2d, v5.2d
+	WORD $0x4ee6f54a // fmin v10.2d, v10.2d, v6.2d
+	WORD $0x4ee7f56b // fmin v11.2d, v11.2d, v7.2d
+	WORD $0x4ee8f58c // fmin v12.2d, v12.2d, v8.2d
+	WORD $0x4ee9d409 // fsub v9.2d, v0.2d, v9.2d
+	WORD $0x4eead40a // fsub v10.2d, v0.2d, v10.2d
+	WORD $0x4eebd40b // fsub v11.2d, v0.2d, v11.2d
+	WORD $0x4eecd40c // fsub v12.2d, v0.2d, v12.2d
+	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
+	WORD $0x4ee0f98c // fabs v12.2d, v12.2d
+	VLD1R (R10), [V13.D2]
+	WORD $0x4ee1d401 // fsub v1.2d, v0.2d, v1.2d
+	WORD $0x4ee2d402 // fsub v2.2d, v0.2d, v2.2d
+	WORD $0x4ee3d403 // fsub v3.2d, v0.2d, v3.2d
+	WORD $0x4ee4d404 // fsub v4.2d, v0.2d, v4.2d
+	WORD $0x4ee0d4a5 // fsub v5.2d, v5.2d, v0.2d
+	WORD $0x4ee0d4c6 // fsub v6.2d, v6.2d, v0.2d
+	WORD $0x4ee0d4e7 // fsub v7.2d, v7.2d, v0.2d
+	WORD $0x4ee0d500 // fsub v0.2d, v8.2d, v0.2d
+	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
+	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
+	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
+	WORD $0x4e60f480 // fmax v0.2d, v4.2d, v0.2d
+	WORD $0x4ee1d5a1 // fsub v1.2d, v13.2d, v1.2d
+	WORD $0x4ee2d5a2 // fsub v2.2d, v13.2d, v2.2d
+	WORD $0x4ee3d5a3 // fsub v3.2d, v13.2d, v3.2d
+	WORD $0x4ee0d5a0 // fsub v0.2d, v13.2d, v0.2d
+	WORD $0x4ee1f521 // fmin v1.2d, v9.2d, v1.2d
+	WORD $0x4ee2f542 // fmin v2.2d, v10.2d, v2.2d
+	WORD $0x4ee3f563 // fmin v3.2d, v11.2d, v3.2d
+	WORD $0x4ee0f580 // fmin v0.2d, v12.2d, v0.2d
+	ADD $8, R10, R10
+	WORD $0x4ee0f821 // fabs v1.2d, v1.2d
+	WORD $0x4ee0f842 // fabs v2.2d, v2.2d
+	WORD $0x4ee0f863 // fabs v3.2d, v3.2d
+	WORD $0x4ee0f800 // fabs v0.2d, v0.2d
+	VLD1R (R8), [V4.D2]
+	ADD R1<<3, R8, R8
+	FMOVQ 0(R9), F5
+	FMOVQ 16(R9), F6
+	FMOVQ 32(R9), F7
+	FMOVQ 48(R9), F8
+	ADD R3<<3, R9, R9
+	FMOVQ 0(R9), F9
+	FMOVQ 16(R9), F10
+	FMOVQ 32(R9), F11
+	FMOVQ 48(R9), F12
+	ADD R3<<3, R9, R9
+	WORD $0x4e65f48d // fmax v13.2d, v4.2d, v5.2d
+	WORD $0x4e66f48e // fmax v14.2d, v4.2d, v6.2d
+	WORD $0x4e67f48f // fmax v15.2d, v4.2d, v7.2d
+	WORD $0x4e68f490 // fmax v16.2d, v4.2d, v8.2d
+	WORD $0x4ee9f5ad // fmin v13.2d, v13.2d, v9.2d
+	WORD $0x4eeaf5ce // fmin v14.2d, v14.2d, v10.2d
+	WORD $0x4eebf5ef // fmin v15.2d, v15.2d, v11.2d
+	WORD $0x4eecf610 // fmin v16.2d, v16.2d, v12.2d
+	WORD $0x4eedd48d // fsub v13.2d, v4.2d, v13.2d
+	WORD $0x4eeed48e // fsub v14.2d, v4.2d, v14.2d
+	WORD $0x4eefd48f // fsub v15.2d, v4.2d, v15.2d
+	WORD $0x4ef0d490 // fsub v16.2d, v4.2d, v16.2d
+	WORD $0x4ee0f9ad // fabs v13.2d, v13.2d
+	WORD $0x4ee0f9ce // fabs v14.2d, v14.2d
+	WORD $0x4ee0f9ef // fabs v15.2d, v15.2d
+	WORD $0x4ee0fa10 // fabs v16.2d, v16.2d
+	VLD1R (R10), [V17.D2]
+	WORD $0x4ee5d485 // fsub v5.2d, v4.2d, v5.2d
+	WORD $0x4ee6d486 // fsub v6.2d, v4.2d, v6.2d
+	WORD $0x4ee7d487 // fsub v7.2d, v4.2d, v7.2d
+	WORD $0x4ee8d488 // fsub v8.2d, v4.2d, v8.2d
+	WORD $0x4ee4d529 // fsub v9.2d, v9.2d, v4.2d
+	WORD $0x4ee4d54a // fsub v10.2d, v10.2d, v4.2d
+	WORD $0x4ee4d56b // fsub v11.2d, v11.2d, v4.2d
+	WORD $0x4ee4d584 // fsub v4.2d, v12.2d, v4.2d
+	WORD $0x4e69f4a5 // fmax v5.2d, v5.2d, v9.2d
+	WORD $0x4e6af4c6 // fmax v6.2d, v6.2d, v10.2d
+	WORD $0x4e6bf4e7 // fmax v7.2d, v7.2d, v11.2d
+	WORD $0x4e64f504 // fmax v4.2d, v8.2d, v4.2d
+	WORD $0x4ee5d625 // fsub v5.2d, v17.2d, v5.2d
+	WORD $0x4ee6d626 // fsub v6.2d, v17.2d, v6.2d
+	WORD $0x4ee7d627 // fsub v7.2d, v17.2d, v7.2d
+	WORD $0x4ee4d624 // fsub v4.2d, v17.2d, v4.2d
+	WORD $0x4ee5f5a5 // fmin v5.2d, v13.2d, v5.2d
+	WORD $0x4ee6f5c6 // fmin v6.2d, v14.2d, v6.2d
+	WORD $0x4ee7f5e7 // fmin v7.2d, v15.2d, v7.2d
+	WORD $0x4ee4f604 // fmin v4.2d, v16.2d, v4.2d
+	ADD $8, R10, R10
+	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
+	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
+	WORD $0x4ee0f8e7 // fabs v7.2d, v7.2d
+	WORD $0x4ee0f884 // fabs v4.2d, v4.2d
+	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	VLD1R (R8), [V4.D2]
+	FMOVQ 0(R9), F5
+	FMOVQ 16(R9), F6
+	FMOVQ 32(R9), F7
+	FMOVQ 48(R9), F8
+	ADD R3<<3, R9, R9
+	FMOVQ 0(R9), F9
+	FMOVQ 16(R9), F10
+	FMOVQ 32(R9), F11
+	FMOVQ 48(R9), F12
+	WORD $0x4e65f48d // fmax v13.2d, v4.2d, v5.2d
+	WORD $0x4e66f48e // fmax v14.2d, v4.2d, v6.2d
+	WORD $0x4e67f48f // fmax v15.2d, v4.2d, v7.2d
+	WORD $0x4e68f490 // fmax v16.2d, v4.2d, v8.2d
+	WORD $0x4ee9f5ad // fmin v13.2d, v13.2d, v9.2d
+	WORD $0x4eeaf5ce // fmin v14.2d, v14.2d, v10.2d
+	WORD $0x4eebf5ef // fmin v15.2d, v15.2d, v11.2d
+	WORD $0x4eecf610 // fmin v16.2d, v16.2d, v12.2d
+	WORD $0x4eedd48d // fsub v13.2d, v4.2d, v13.2d
+	WORD $0x4eeed48e // fsub v14.2d, v4.2d, v14.2d
+	WORD $0x4eefd48f // fsub v15.2d, v4.2d, v15.2d
+	WORD $0x4ef0d490 // fsub v16.2d, v4.2d, v16.2d
+	WORD $0x4ee0f9ad // fabs v13.2d, v13.2d
+	WORD $0x4ee0f9ce // fabs v14.2d, v14.2d
+	WORD $0x4ee0f9ef // fabs v15.2d, v15.2d
+	WORD $0x4ee0fa10 // fabs v16.2d, v16.2d
+	VLD1R (R10), [V17.D2]
+	WORD $0x4ee5d485 // fsub v5.2d, v4.2d, v5.2d
+	WORD $0x4ee6d486 // fsub v6.2d, v4.2d, v6.2d
+	WORD $0x4ee7d487 // fsub v7.2d, v4.2d, v7.2d
+	WORD $0x4ee8d488 // fsub v8.2d, v4.2d, v8.2d
+	WORD $0x4ee4d529 // fsub v9.2d, v9.2d, v4.2d
+	WORD $0x4ee4d54a // fsub v10.2d, v10.2d, v4.2d
+	WORD $0x4ee4d56b // fsub v11.2d, v11.2d, v4.2d
+	WORD $0x4ee4d584 // fsub v4.2d, v12.2d, v4.2d
+	WORD $0x4e69f4a5 // fmax v5.2d, v5.2d, v9.2d
+	WORD $0x4e6af4c6 // fmax v6.2d, v6.2d, v10.2d
+	WORD $0x4e6bf4e7 // fmax v7.2d, v7.2d, v11.2d
+	WORD $0x4e64f504 // fmax v4.2d, v8.2d, v4.2d
+	WORD $0x4ee5d625 // fsub v5.2d, v17.2d, v5.2d
+	WORD $0x4ee6d626 // fsub v6.2d, v17.2d, v6.2d
+	WORD $0x4ee7d627 // fsub v7.2d, v17.2d, v7.2d
+	WORD $0x4ee4d624 // fsub v4.2d, v17.2d, v4.2d
+	WORD $0x4ee5f5a5 // fmin v5.2d, v13.2d, v5.2d
+	WORD $0x4ee6f5c6 // fmin v6.2d, v14.2d, v6.2d
+	WORD $0x4ee7f5e7 // fmin v7.2d, v15.2d, v7.2d
+	WORD $0x4ee4f604 // fmin v4.2d, v16.2d, v4.2d
+	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
+	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
+	WORD $0x4ee0f8e7 // fabs v7.2d, v7.2d
+	WORD $0x4ee0f884 // fabs v4.2d, v4.2d
+	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	FMOVQ 0(R26), F4
+	WORD $0x4ee4f421 // fmin v1.2d, v1.2d, v4.2d
+	WORD $0x4ee4f442 // fmin v2.2d, v2.2d, v4.2d
+	WORD $0x4ee4f463 // fmin v3.2d, v3.2d, v4.2d
+	WORD $0x4ee4f400 // fmin v0.2d, v0.2d, v4.2d
+	FMOVQ 16(R26), F4
+	VAND V4.B16, V1.B16, V1.B16
+	VAND V4.B16, V2.B16, V2.B16
+	VAND V4.B16, V3.B16, V3.B16
+	VAND V4.B16, V0.B16, V0.B16
+	FMOVQ 32(R26), F4
+	VORR V4.B16, V1.B16, V1.B16
+	FMOVQ 48(R26), F4
+	VORR V4.B16, V2.B16, V2.B16
+	FMOVQ 64(R26), F4
+	VORR V4.B16, V3.B16, V3.B16
+	FMOVQ 80(R26), F4
+	VORR V4.B16, V0.B16, V0.B16
+	LSL $32, R7, R7
+	ADD R6, R7, R6
+	WORD $0x4ee3f421 // fmin v1.2d, v1.2d, v3.2d
+	WORD $0x4ee0f440 // fmin v0.2d, v2.2d, v0.2d
+	WORD $0x4ee0f420 // fmin v0.2d, v1.2d, v0.2d
+	VEXT $8, V0.B16, V0.B16, V1.B16
+	WORD $0x4ee1f400 // fmin v0.2d, v0.2d, v1.2d
+	VMOV V0.D[0], R7
+	AND $7, R7, R7
+	ADD R7, R6, R6
+	MOVD R6, 0(R4)
+	ADD $8, R4, R4
+	ADD $-1, R5, R5
+
+label47:
+	CMP $0, R5
+	BGT label48
+	B label45
+
+label46:
+	CMP $2, R0
+	BNE label50
+	MOVD queries+24(FP), R0
+	MOVD 0(R0), R0
+	MOVD queries+24(FP), R1
+	MOVD 24(R1), R1
+	MOVD boxes+32(FP), R2
+	MOVD 0(R2), R2
+	MOVD boxes+32(FP), R3
+	MOVD 24(R3), R3
+	MOVD base+40(FP), R4
+	ADD R4<<3, R2, R2
+	MOVD visits_base+0(FP), R4
+	MOVD visits_len+8(FP), R5
+	B label51
+	PCALIGN $16
+
+label52:
+	MOVD 0(R4), R6
+	ASR $32, R6, R7
+	LSL $32, R6, R6
+	ASR $29, R6, R6
+	ADD R7<<3, R0, R8
+	ADD R6<<3, R2, R9
+	MOVD boxes+32(FP), R10
+	MOVD 48(R10), R10
+	VLD1R (R8), [V0.D2]
+	ADD R1<<3, R8, R8
+	FMOVQ 0(R9), F1
+	FMOVQ 16(R9), F2
+	FMOVQ 32(R9), F3
+	FMOVQ 48(R9), F4
+	ADD R3<<3, R9, R9
+	FMOVQ 0(R9), F5
+	FMOVQ 16(R9), F6
+	FMOVQ 32(R9), F7
+	FMOVQ 48(R9), F8
+	ADD R3<<3, R9, R9
+	WORD $0x4e61f409 // fmax v9.2d, v0.2d, v1.2d
+	WORD $0x4e62f40a // fmax v10.2d, v0.2d, v2.2d
+	WORD $0x4e63f40b // fmax v11.2d, v0.2d, v3.2d
+	WORD $0x4e64f40c // fmax v12.2d, v0.2d, v4.2d
+	WORD $0x4ee5f529 // fmin v9.2d, v9.2d, v5.2d
+	WORD $0x4ee6f54a // fmin v10.2d, v10.2d, v6.2d
+	WORD $0x4ee7f56b // fmin v11.2d, v11.2d, v7.2d
+	WORD $0x4ee8f58c // fmin v12.2d, v12.2d, v8.2d
+	WORD $0x4ee9d409 // fsub v9.2d, v0.2d, v9.2d
+	WORD $0x4eead40a // fsub v10.2d, v0.2d, v10.2d
+	WORD $0x4eebd40b // fsub v11.2d, v0.2d, v11.2d
+	WORD $0x4eecd40c // fsub v12.2d, v0.2d, v12.2d
+	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
+	WORD $0x4ee0f98c // fabs v12.2d, v12.2d
+	VLD1R (R10), [V13.D2]
+	WORD $0x4ee1d401 // fsub v1.2d, v0.2d, v1.2d
+	WORD $0x4ee2d402 // fsub v2.2d, v0.2d, v2.2d
+	WORD $0x4ee3d403 // fsub v3.2d, v0.2d, v3.2d
+	WORD $0x4ee4d404 // fsub v4.2d, v0.2d, v4.2d
+	WORD $0x4ee0d4a5 // fsub v5.2d, v5.2d, v0.2d
+	WORD $0x4ee0d4c6 // fsub v6.2d, v6.2d, v0.2d
+	WORD $0x4ee0d4e7 // fsub v7.2d, v7.2d, v0.2d
+	WORD $0x4ee0d500 // fsub v0.2d, v8.2d, v0.2d
+	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
+	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
+	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
+	WORD $0x4e60f480 // fmax v0.2d, v4.2d, v0.2d
+	WORD $0x4ee1d5a1 // fsub v1.2d, v13.2d, v1.2d
+	WORD $0x4ee2d5a2 // fsub v2.2d, v13.2d, v2.2d
+	WORD $0x4ee3d5a3 // fsub v3.2d, v13.2d, v3.2d
+	WORD $0x4ee0d5a0 // fsub v0.2d, v13.2d, v0.2d
+	WORD $0x4ee1f521 // fmin v1.2d, v9.2d, v1.2d
+	WORD $0x4ee2f542 // fmin v2.2d, v10.2d, v2.2d
+	WORD $0x4ee3f563 // fmin v3.2d, v11.2d, v3.2d
+	WORD $0x4ee0f580 // fmin v0.2d, v12.2d, v0.2d
+	ADD $8, R10, R10
+	WORD $0x4ee0f821 // fabs v1.2d, v1.2d
+	WORD $0x4ee0f842 // fabs v2.2d, v2.2d
+	WORD $0x4ee0f863 // fabs v3.2d, v3.2d
+	WORD $0x4ee0f800 // fabs v0.2d, v0.2d
+	VLD1R (R8), [V4.D2]
+	FMOVQ 0(R9), F5
+	FMOVQ 16(R9), F6
+	FMOVQ 32(R9), F7
+	FMOVQ 48(R9), F8
+	ADD R3<<3, R9, R9
+	FMOVQ 0(R9), F9
+	FMOVQ 16(R9), F10
+	FMOVQ 32(R9), F11
+	FMOVQ 48(R9), F12
+	WORD $0x4e65f48d // fmax v13.2d, v4.2d, v5.2d
+	WORD $0x4e66f48e // fmax v14.2d, v4.2d, v6.2d
+	WORD $0x4e67f48f // fmax v15.2d, v4.2d, v7.2d
+	WORD $0x4e68f490 // fmax v16.2d, v4.2d, v8.2d
+	WORD $0x4ee9f5ad // fmin v13.2d, v13.2d, v9.2d
+	WORD $0x4eeaf5ce // fmin v14.2d, v14.2d, v10.2d
+	WORD $0x4eebf5ef // fmin v15.2d, v15.2d, v11.2d
+	WORD $0x4eecf610 // fmin v16.2d, v16.2d, v12.2d
+	WORD $0x4eedd48d // fsub v13.2d, v4.2d, v13.2d
+	WORD $0x4eeed48e // fsub v14.2d, v4.2d, v14.2d
+	WORD $0x4eefd48f // fsub v15.2d, v4.2d, v15.2d
+	WORD $0x4ef0d490 // fsub v16.2d, v4.2d, v16.2d
+	WORD $0x4ee0f9ad // fabs v13.2d, v13.2d
+	WORD $0x4ee0f9ce // fabs v14.2d, v14.2d
+	WORD $0x4ee0f9ef // fabs v15.2d, v15.2d
+	WORD $0x4ee0fa10 // fabs v16.2d, v16.2d
+	VLD1R (R10), [V17.D2]
+	WORD $0x4ee5d485 // fsub v5.2d, v4.2d, v5.2d
+	WORD $0x4ee6d486 // fsub v6.2d, v4.2d, v6.2d
+	WORD $0x4ee7d487 // fsub v7.2d, v4.2d, v7.2d
+	WORD $0x4ee8d488 // fsub v8.2d, v4.2d, v8.2d
+	WORD $0x4ee4d529 // fsub v9.2d, v9.2d, v4.2d
+	WORD $0x4ee4d54a // fsub v10.2d, v10.2d, v4.2d
+	WORD $0x4ee4d56b // fsub v11.2d, v11.2d, v4.2d
+	WORD $0x4ee4d584 // fsub v4.2d, v12.2d, v4.2d
+	WORD $0x4e69f4a5 // fmax v5.2d, v5.2d, v9.2d
+	WORD $0x4e6af4c6 // fmax v6.2d, v6.2d, v10.2d
+	WORD $0x4e6bf4e7 // fmax v7.2d, v7.2d, v11.2d
+	WORD $0x4e64f504 // fmax v4.2d, v8.2d, v4.2d
+	WORD $0x4ee5d625 // fsub v5.2d, v17.2d, v5.2d
+	WORD $0x4ee6d626 // fsub v6.2d, v17.2d, v6.2d
+	WORD $0x4ee7d627 // fsub v7.2d, v17.2d, v7.2d
+	WORD $0x4ee4d624 // fsub v4.2d, v17.2d, v4.2d
+	WORD $0x4ee5f5a5 // fmin v5.2d, v13.2d, v5.2d
+	WORD $0x4ee6f5c6 // fmin v6.2d, v14.2d, v6.2d
+	WORD $0x4ee7f5e7 // fmin v7.2d, v15.2d, v7.2d
+	WORD $0x4ee4f604 // fmin v4.2d, v16.2d, v4.2d
+	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
+	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
+	WORD $0x4ee0f8e7 // fabs v7.2d, v7.2d
+	WORD $0x4ee0f884 // fabs v4.2d, v4.2d
+	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	FMOVQ 0(R26), F4
+	WORD $0x4ee4f421 // fmin v1.2d, v1.2d, v4.2d
+	WORD $0x4ee4f442 // fmin v2.2d, v2.2d, v4.2d
+	WORD $0x4ee4f463 // fmin v3.2d, v3.2d, v4.2d
+	WORD $0x4ee4f400 // fmin v0.2d, v0.2d, v4.2d
+	FMOVQ 16(R26), F4
+	VAND V4.B16, V1.B16, V1.B16
+	VAND V4.B16, V2.B16, V2.B16
+	VAND V4.B16, V3.B16, V3.B16
+	VAND V4.B16, V0.B16, V0.B16
+	FMOVQ 32(R26), F4
+	VORR V4.B16, V1.B16, V1.B16
+	FMOVQ 48(R26), F4
+	VORR V4.B16, V2.B16, V2.B16
+	FMOVQ 64(R26), F4
+	VORR V4.B16, V3.B16, V3.B16
+	FMOVQ 80(R26), F4
+	VORR V4.B16, V0.B16, V0.B16
+	LSL $32, R7, R7
+	ADD R6, R7, R6
+	WORD $0x4ee3f421 // fmin v1.2d, v1.2d, v3.2d
+	WORD $0x4ee0f440 // fmin v0.2d, v2.2d, v0.2d
+	WORD $0x4ee0f420 // fmin v0.2d, v1.2d, v0.2d
+	VEXT $8, V0.B16, V0.B16, V1.B16
+	WORD $0x4ee1f400 // fmin v0.2d, v0.2d, v1.2d
+	VMOV V0.D[0], R7
+	AND $7, R7, R7
+	ADD R7, R6, R6
+	MOVD R6, 0(R4)
+	ADD $8, R4, R4
+	ADD $-1, R5, R5
+
+label51:
+	CMP $0, R5
+	BGT label52
+	B label49
+
+label50:
+	MOVD queries+24(FP), R0
+	MOVD 0(R0), R0
+	MOVD queries+24(FP), R1
+	MOVD 24(R1), R1
+	MOVD boxes+32(FP), R2
+	MOVD 0(R2), R2
+	MOVD boxes+32(FP), R3
+	MOVD 24(R3), R3
+	MOVD base+40(FP), R4
+	ADD R4<<3, R2, R2
+	MOVD visits_base+0(FP), R4
+	MOVD visits_len+8(FP), R5
+	B label53
+
+label54:
+	MOVD 0(R4), R6
+	ASR $32, R6, R7
+	LSL $32, R6, R6
+	ASR $29, R6, R6
+	ADD R7<<3, R0, R8
+	ADD R6<<3, R2, R9
+	MOVD boxes+32(FP), R10
+	MOVD 48(R10), R10
+	VLD1R (R8), [V0.D2]
+	ADD R1<<3, R8, R8
+	FMOVQ 0(R9), F1
+	FMOVQ 16(R9), F2
+	FMOVQ 32(R9), F3
+	FMOVQ 48(R9), F4
+	ADD R3<<3, R9, R9
+	FMOVQ 0(R9), F5
+	FMOVQ 16(R9), F6
+	FMOVQ 32(R9), F7
+	FMOVQ 48(R9), F8
+	ADD R3<<3, R9, R9
+	WORD $0x4e61f409 // fmax v9.2d, v0.2d, v1.2d
+	WORD $0x4e62f40a // fmax v10.2d, v0.2d, v2.2d
+	WORD $0x4e63f40b // fmax v11.2d, v0.2d, v3.2d
+	WORD $0x4e64f40c // fmax v12.2d, v0.2d, v4.2d
+	WORD $0x4ee5f529 // fmin v9.2d, v9.2d, v5.2d
+	WORD $0x4ee6f54a // fmin v10.2d, v10.2d, v6.2d
+	WORD $0x4ee7f56b // fmin v11.2d, v11.2d, v7.2d
+	WORD $0x4ee8f58c // fmin v12.2d, v12.2d, v8.2d
+	WORD $0x4ee9d409 // fsub v9.2d, v0.2d, v9.2d
+	WORD $0x4eead40a // fsub v10.2d, v0.2d, v10.2d
+	WORD $0x4eebd40b // fsub v11.2d, v0.2d, v11.2d
+	WORD $0x4eecd40c // fsub v12.2d, v0.2d, v12.2d
+	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
+	WORD $0x4ee0f98c // fabs v12.2d, v12.2d
+	VLD1R (R10), [V13.D2]
+	WORD $0x4ee1d401 // fsub v1.2d, v0.2d, v1.2d
+	WORD $0x4ee2d402 // fsub v2.2d, v0.2d, v2.2d
+	WORD $0x4ee3d403 // fsub v3.2d, v0.2d, v3.2d
+	WORD $0x4ee4d404 // fsub v4.2d, v0.2d, v4.2d
+	WORD $0x4ee0d4a5 // fsub v5.2d, v5.2d, v0.2d
+	WORD $0x4ee0d4c6 // fsub v6.2d, v6.2d, v0.2d
+	WORD $0x4ee0d4e7 // fsub v7.2d, v7.2d, v0.2d
+	WORD $0x4ee0d500 // fsub v0.2d, v8.2d, v0.2d
+	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
+	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
+	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
+	WORD $0x4e60f480 // fmax v0.2d, v4.2d, v0.2d
+	WORD $0x4ee1d5a1 // fsub v1.2d, v13.2d, v1.2d
+	WORD $0x4ee2d5a2 // fsub v2.2d, v13.2d, v2.2d
+	WORD $0x4ee3d5a3 // fsub v3.2d, v13.2d, v3.2d
+	WORD $0x4ee0d5a0 // fsub v0.2d, v13.2d, v0.2d
+	WORD $0x4ee1f521 // fmin v1.2d, v9.2d, v1.2d
+	WORD $0x4ee2f542 // fmin v2.2d, v10.2d, v2.2d
+	WORD $0x4ee3f563 // fmin v3.2d, v11.2d, v3.2d
+	WORD $0x4ee0f580 // fmin v0.2d, v12.2d, v0.2d
+	ADD $8, R10, R10
+	WORD $0x4ee0f821 // fabs v1.2d, v1.2d
+	WORD $0x4ee0f842 // fabs v2.2d, v2.2d
+	WORD $0x4ee0f863 // fabs v3.2d, v3.2d
+	WORD $0x4ee0f800 // fabs v0.2d, v0.2d
+	MOVD queries+24(FP), R11
+	MOVD 32(R11), R11
+	CMP $1, R11
+	BLE label55
+	PCALIGN $16
+
+label56:
+	VLD1R (R8), [V4.D2]
+	ADD R1<<3, R8, R8
+	FMOVQ 0(R9), F5
+	FMOVQ 16(R9), F6
+	FMOVQ 32(R9), F7
+	FMOVQ 48(R9), F8
+	ADD R3<<3, R9, R9
+	FMOVQ 0(R9), F9
+	FMOVQ 16(R9), F10
+	FMOVQ 32(R9), F11
+	FMOVQ 48(R9), F12
+	ADD R3<<3, R9, R9
+	WORD $0x4e65f48d // fmax v13.2d, v4.2d, v5.2d
+	WORD $0x4e66f48e // fmax v14.2d, v4.2d, v6.2d
+	WORD $0x4e67f48f // fmax v15.2d, v4.2d, v7.2d
+	WORD $0x4e68f490 // fmax v16.2d, v4.2d, v8.2d
+	WORD $0x4ee9f5ad // fmin v13.2d, v13.2d, v9.2d
+	WORD $0x4eeaf5ce // fmin v14.2d, v14.2d, v10.2d
+	WORD $0x4eebf5ef // fmin v15.2d, v15.2d, v11.2d
+	WORD $0x4eecf610 // fmin v16.2d, v16.2d, v12.2d
+	WORD $0x4eedd48d // fsub v13.2d, v4.2d, v13.2d
+	WORD $0x4eeed48e // fsub v14.2d, v4.2d, v14.2d
+	WORD $0x4eefd48f // fsub v15.2d, v4.2d, v15.2d
+	WORD $0x4ef0d490 // fsub v16.2d, v4.2d, v16.2d
+	WORD $0x4ee0f9ad // fabs v13.2d, v13.2d
+	WORD $0x4ee0f9ce // fabs v14.2d, v14.2d
+	WORD $0x4ee0f9ef // fabs v15.2d, v15.2d
+	WORD $0x4ee0fa10 // fabs v16.2d, v16.2d
+	VLD1R (R10), [V17.D2]
+	WORD $0x4ee5d485 // fsub v5.2d, v4.2d, v5.2d
+	WORD $0x4ee6d486 // fsub v6.2d, v4.2d, v6.2d
+	WORD $0x4ee7d487 // fsub v7.2d, v4.2d, v7.2d
+	WORD $0x4ee8d488 // fsub v8.2d, v4.2d, v8.2d
+	WORD $0x4ee4d529 // fsub v9.2d, v9.2d, v4.2d
+	WORD $0x4ee4d54a // fsub v10.2d, v10.2d, v4.2d
+	WORD $0x4ee4d56b // fsub v11.2d, v11.2d, v4.2d
+	WORD $0x4ee4d584 // fsub v4.2d, v12.2d, v4.2d
+	WORD $0x4e69f4a5 // fmax v5.2d, v5.2d, v9.2d
+	WORD $0x4e6af4c6 // fmax v6.2d, v6.2d, v10.2d
+	WORD $0x4e6bf4e7 // fmax v7.2d, v7.2d, v11.2d
+	WORD $0x4e64f504 // fmax v4.2d, v8.2d, v4.2d
+	WORD $0x4ee5d625 // fsub v5.2d, v17.2d, v5.2d
+	WORD $0x4ee6d626 // fsub v6.2d, v17.2d, v6.2d
+	WORD $0x4ee7d627 // fsub v7.2d, v17.2d, v7.2d
+	WORD $0x4ee4d624 // fsub v4.2d, v17.2d, v4.2d
+	WORD $0x4ee5f5a5 // fmin v5.2d, v13.2d, v5.2d
+	WORD $0x4ee6f5c6 // fmin v6.2d, v14.2d, v6.2d
+	WORD $0x4ee7f5e7 // fmin v7.2d, v15.2d, v7.2d
+	WORD $0x4ee4f604 // fmin v4.2d, v16.2d, v4.2d
+	ADD $8, R10, R10
+	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
+	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
+	WORD $0x4ee0f8e7 // fabs v7.2d, v7.2d
+	WORD $0x4ee0f884 // fabs v4.2d, v4.2d
+	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	ADD $-1, R11, R11
+	CMP $1, R11
+	BGT label56
+
+label55:
+	FMOVQ 0(R26), F4
+	WORD $0x4ee4f421 // fmin v1.2d, v1.2d, v4.2d
+	WORD $0x4ee4f442 // fmin v2.2d, v2.2d, v4.2d
+	WORD $0x4ee4f463 // fmin v3.2d, v3.2d, v4.2d
+	WORD $0x4ee4f400 // fmin v0.2d, v0.2d, v4.2d
+	FMOVQ 16(R26), F4
+	VAND V4.B16, V1.B16, V1.B16
+	VAND V4.B16, V2.B16, V2.B16
+	VAND V4.B16, V3.B16, V3.B16
+	VAND V4.B16, V0.B16, V0.B16
+	FMOVQ 32(R26), F4
+	VORR V4.B16, V1.B16, V1.B16
+	FMOVQ 48(R26), F4
+	VORR V4.B16, V2.B16, V2.B16
+	FMOVQ 64(R26), F4
+	VORR V4.B16, V3.B16, V3.B16
+	FMOVQ 80(R26), F4
+	VORR V4.B16, V0.B16, V0.B16
+	LSL $32, R7, R7
+	ADD R6, R7, R6
+	WORD $0x4ee3f421 // fmin v1.2d, v1.2d, v3.2d
+	WORD $0x4ee0f440 // fmin v0.2d, v2.2d, v0.2d
+	WORD $0x4ee0f420 // fmin v0.2d, v1.2d, v0.2d
+	VEXT $8, V0.B16, V0.B16, V1.B16
+	WORD $0x4ee1f400 // fmin v0.2d, v0.2d, v1.2d
+	VMOV V0.D[0], R7
+	AND $7, R7, R7
+	ADD R7, R6, R6
+	MOVD R6, 0(R4)
+	ADD $8, R4, R4
+	ADD $-1, R5, R5
+
+label53:
+	CMP $0, R5
+	BGT label54
+
+label49:
+
+label45:
+
+label31:
+	B label29
+
+label30:
+	MOVD boxes+32(FP), R0
+	MOVD 56(R0), R0
+	CMP $0, R0
+	BNE label58
+	MOVD queries+24(FP), R0
+	MOVD 32(R0), R0
+	CMP $3, R0
+	BNE label60
+	MOVD queries+24(FP), R0
+	MOVD 0(R0), R0
+	MOVD queries+24(FP), R1
+	MOVD 24(R1), R1
+	MOVD boxes+32(FP), R2
+	MOVD 0(R2), R2
+	MOVD boxes+32(FP), R3
+	MOVD 24(R3), R3
+	MOVD base+40(FP), R4
+	ADD R4<<3, R2, R2
+	MOVD visits_base+0(FP), R4
+	MOVD visits_len+8(FP), R5
+	B label61
+	PCALIGN $16
+
+label62:
+	MOVD 0(R4), R6
+	ASR $32, R6, R7
+	LSL $32, R6, R6
+	ASR $29, R6, R6
+	ADD R7<<3, R0, R8
+	ADD R6<<3, R2, R9
+	VLD1R (R8), [V0.D2]
+	ADD R1<<3, R8, R8
+	FMOVQ 0(R9), F1
+	FMOVQ 16(R9), F2
+	FMOVQ 32(R9), F3
+	FMOVQ 48(R9), F4
+	ADD R3<<3, R9, R9
+	FMOVQ 0(R9), F5
+	FMOVQ 16(R9), F6
+	FMOVQ 32(R9), F7
+	FMOVQ 48(R9), F8
+	ADD R3<<3, R9, R9
+	WORD $0x4e61f401 // fmax v1.2d, v0.2d, v1.2d
+	WORD $0x4e62f402 // fmax v2.2d, v0.2d, v2.2d
+	WORD $0x4e63f403 // fmax v3.2d, v0.2d, v3.2d
+	WORD $0x4e64f404 // fmax v4.2d, v0.2d, v4.2d
+	WORD $0x4ee5f421 // fmin v1.2d, v1.2d, v5.2d
+	WORD $0x4ee6f442 // fmin v2.2d, v2.2d, v6.2d
+	WORD $0x4ee7f463 // fmin v3.2d, v3.2d, v7.2d
+	WORD $0x4ee8f484 // fmin v4.2d, v4.2d, v8.2d
+	WORD $0x4ee1d401 // fsub v1.2d, v0.2d, v1.2d
+	WORD $0x4ee2d402 // fsub v2.2d, v0.2d, v2.2d
+	WORD $0x4ee3d403 // fsub v3.2d, v0.2d, v3.2d
+	WORD $0x4ee4d400 // fsub v0.2d, v0.2d, v4.2d
+	WORD $0x4ee0f821 // fabs v1.2d, v1.2d
+	WORD $0x4ee0f842 // fabs v2.2d, v2.2d
+	WORD $0x4ee0f863 // fabs v3.2d, v3.2d
+	WORD $0x4ee0f800 // fabs v0.2d, v0.2d
+	VLD1R (R8), [V4.D2]
+	ADD R1<<3, R8, R8
+	FMOVQ 0(R9), F5
+	FMOVQ 16(R9), F6
+	FMOVQ 32(R9), F7
+	FMOVQ 48(R9), F8
+	ADD R3<<3, R9, R9
+	FMOVQ 0(R9), F9
+	FMOVQ 16(R9), F10
+	FMOVQ 32(R9), F11
+	FMOVQ 48(R9), F12
+	ADD R3<<3, R9, R9
+	WORD $0x4e65f485 // fmax v5.2d, v4.2d, v5.2d
+	WORD $0x4e66f486 // fmax v6.2d, v4.2d, v6.2d
+	WORD $0x4e67f487 // fmax v7.2d, v4.2d, v7.2d
+	WORD $0x4e68f488 // fmax v8.2d, v4.2d, v8.2d
+	WORD $0x4ee9f4a5 // fmin v5.2d, v5.2d, v9.2d
+	WORD $0x4eeaf4c6 // fmin v6.2d, v6.2d, v10.2d
+	WORD $0x4eebf4e7 // fmin v7.2d, v7.2d, v11.2d
+	WORD $0x4eecf508 // fmin v8.2d, v8.2d, v12.2d
+	WORD $0x4ee5d485 // fsub v5.2d, v4.2d, v5.2d
+	WORD $0x4ee6d486 // fsub v6.2d, v4.2d, v6.2d
+	WORD $0x4ee7d487 // fsub v7.2d, v4.2d, v7.2d
+	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
+	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
+	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
+	WORD $0x4ee0f8e7 // fabs v7.2d, v7.2d
+	WORD $0x4ee0f884 // fabs v4.2d, v4.2d
+	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
+	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
+	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
+	WORD $0x4e64f400 // fmax v0.2d, v0.2d, v4.2d
+	VLD1R (R8), [V4.D2]
+	FMOVQ 0(R9), F5
+	FMOVQ 16(R9), F6
+	FMOVQ 32(R9), F7
+	FMOVQ 48(R9), F8
+	ADD R3<<3, R9, R9
+	FMOVQ 0(R9), F9
+	FMOVQ 16(R9), F10
+	FMOVQ 32(R9), F11
+	FMOVQ 48(R9), F12
+	WORD $0x4e65f485 // fmax v5.2d, v4.2d, v5.2d
+	WORD $0x4e66f486 // fmax v6.2d, v4.2d, v6.2d
+	WORD $0x4e67f487 // fmax v7.2d, v4.2d, v7.2d
+	WORD $0x4e68f488 // fmax v8.2d, v4.2d, v8.2d
+	WORD $0x4ee9f4a5 // fmin v5.2d, v5.2d, v9.2d
+	WORD $0x4eeaf4c6 // fmin v6.2d, v6.2d, v10.2d
+	WORD $0x4eebf4e7 // fmin v7.2d, v7.2d, v11.2d
+	WORD $0x4eecf508 // fmin v8.2d, v8.2d, v12.2d
+	WORD $0x4ee5d485 // fsub v5.2d, v4.2d, v5.2d
+	WORD $0x4ee6d486 // fsub v6.2d, v4.2d, v6.2d
+	WORD $0x4ee7d487 // fsub v7.2d, v4.2d, v7.2d
+	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
+	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
+	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
+	WORD $0x4ee0f8e7 // fabs v7.2d, v7.2d
+	WORD $0x4ee0f884 // fabs v4.2d, v4.2d
+	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
+	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
+	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
+	WORD $0x4e64f400 // fmax v0.2d, v0.2d, v4.2d
+	FMOVQ 0(R26), F4
+	WORD $0x4ee4f421 // fmin v1.2d, v1.2d, v4.2d
+	WORD $0x4ee4f442 // fmin v2.2d, v2.2d, v4.2d
+	WORD $0x4ee4f463 // fmin v3.2d, v3.2d, v4.2d
+	WORD $0x4ee4f400 // fmin v0.2d, v0.2d, v4.2d
+	FMOVQ 16(R26), F4
+	VAND V4.B16, V1.B16, V1.B16
+	VAND V4.B16, V2.B16, V2.B16
+	VAND V4.B16, V3.B16, V3.B16
+	VAND V4.B16, V0.B16, V0.B16
+	FMOVQ 32(R26), F4
+	VORR V4.B16, V1.B16, V1.B16
+	FMOVQ 48(R26), F4
+	VORR V4.B16, V2.B16, V2.B16
+	FMOVQ 64(R26), F4
+	VORR V4.B16, V3.B16, V3.B16
+	FMOVQ 80(R26), F4
+	VORR V4.B16, V0.B16, V0.B16
+	LSL $32, R7, R7
+	ADD R6, R7, R6
+	WORD $0x4ee3f421 // fmin v1.2d, v1.2d, v3.2d
+	WORD $0x4ee0f440 // fmin v0.2d, v2.2d, v0.2d
+	WORD $0x4ee0f420 // fmin v0.2d, v1.2d, v0.2d
+	VEXT $8, V0.B16, V0.B16, V1.B16
+	WORD $0x4ee1f400 // fmin v0.2d, v0.2d, v1.2d
+	VMOV V0.D[0], R7
+	AND $7, R7, R7
+	ADD R7, R6, R6
+	MOVD R6, 0(R4)
+	ADD $8, R4, R4
+	ADD $-1, R5, R5
+
+label61:
+	CMP $0, R5
+	BGT label62
+	B label59
+
+label60:
+	CMP $2, R0
+	BNE label64
+	MOVD queries+24(FP), R0
+	MOVD 0(R0), R0
+	MOVD queries+24(FP), R1
+	MOVD 24(R1), R1
+	MOVD boxes+32(FP), R2
+	MOVD 0(R2), R2
+	MOVD boxes+32(FP), R3
+	MOVD 24(R3), R3
+	MOVD base+40(FP), R4
+	ADD R4<<3, R2, R2
+	MOVD visits_base+0(FP), R4
+	MOVD visits_len+8(FP), R5
+	B label65
+	PCALIGN $16
+
+label66:
+	MOVD 0(R4), R6
+	ASR $32, R6, R7
+	LSL $32, R6, R6
+	ASR $29, R6, R6
+	ADD R7<<3, R0, R8
+	ADD R6<<3, R2, R9
+	VLD1R (R8), [V0.D2]
+	ADD R1<<3, R8, R8
+	FMOVQ 0(R9), F1
+	FMOVQ 16(R9), F2
+	FMOVQ 32(R9), F3
+	FMOVQ 48(R9), F4
+	ADD R3<<3, R9, R9
+	FMOVQ 0(R9), F5
+	FMOVQ 16(R9), F6
+	FMOVQ 32(R9), F7
+	FMOVQ 48(R9), F8
+	ADD R3<<3, R9, R9
+	WORD $0x4e61f401 // fmax v1.2d, v0.2d, v1.2d
+	WORD $0x4e62f402 // fmax v2.2d, v0.2d, v2.2d
+	WORD $0x4e63f403 // fmax v3.2d, v0.2d, v3.2d
+	WORD $0x4e64f404 // fmax v4.2d, v0.2d, v4.2d
+	WORD $0x4ee5f421 // fmin v1.2d, v1.2d, v5.2d
+	WORD $0x4ee6f442 // fmin v2.2d, v2.2d, v6.2d
+	WORD $0x4ee7f463 // fmin v3.2d, v3.2d, v7.2d
+	WORD $0x4ee8f484 // fmin v4.2d, v4.2d, v8.2d
+	WORD $0x4ee1d401 // fsub v1.2d, v0.2d, v1.2d
+	WORD $0x4ee2d402 // fsub v2.2d, v0.2d, v2.2d
+	WORD $0x4ee3d403 // fsub v3.2d, v0.2d, v3.2d
+	WORD $0x4ee4d400 // fsub v0.2d, v0.2d, v4.2d
+	WORD $0x4ee0f821 // fabs v1.2d, v1.2d
+	WORD $0x4ee0f842 // fabs v2.2d, v2.2d
+	WORD $0x4ee0f863 // fabs v3.2d, v3.2d
+	WORD $0x4ee0f800 // fabs v0.2d, v0.2d
+	VLD1R (R8), [V4.D2]
+	FMOVQ 0(R9), F5
+	FMOVQ 16(R9), F6
+	FMOVQ 32(R9), F7
+	FMOVQ 48(R9), F8
+	ADD R3<<3, R9, R9
+	FMOVQ 0(R9), F9
+	FMOVQ 16(R9), F10
+	FMOVQ 32(R9), F11
+	FMOVQ 48(R9), F12
+	WORD $0x4e65f485 // fmax v5.2d, v4.2d, v5.2d
+	WORD $0x4e66f486 // fmax v6.2d, v4.2d, v6.2d
+	WORD $0x4e67f487 // fmax v7.2d, v4.2d, v7.2d
+	WORD $0x4e68f488 // fmax v8.2d, v4.2d, v8.2d
+	WORD $0x4ee9f4a5 // fmin v5.2d, v5.2d, v9.2d
+	WORD $0x4eeaf4c6 // fmin v6.2d, v6.2d, v10.2d
+	WORD $0x4eebf4e7 // fmin v7.2d, v7.2d, v11.2d
+	WORD $0x4eecf508 // fmin v8.2d, v8.2d, v12.2d
+	WORD $0x4ee5d485 // fsub v5.2d, v4.2d, v5.2d
+	WORD $0x4ee6d486 // fsub v6.2d, v4.2d, v6.2d
+	WORD $0x4ee7d487 // fsub v7.2d, v4.2d, v7.2d
+	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
+	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
+	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
+	WORD $0x4ee0f8e7 // fabs v7.2d, v7.2d
+	WORD $0x4ee0f884 // fabs v4.2d, v4.2d
+	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
+	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
+	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
+	WORD $0x4e64f400 // fmax v0.2d, v0.2d, v4.2d
+	FMOVQ 0(R26), F4
+	WORD $0x4ee4f421 // fmin v1.2d, v1.2d, v4.2d
+	WORD $0x4ee4f442 // fmin v2.2d, v2.2d, v4.2d
+	WORD $0x4ee4f463 // fmin v3.2d, v3.2d, v4.2d
+	WORD $0x4ee4f400 // fmin v0.2d, v0.2d, v4.2d
+	FMOVQ 16(R26), F4
+	VAND V4.B16, V1.B16, V1.B16
+	VAND V4.B16, V2.B16, V2.B16
+	VAND V4.B16, V3.B16, V3.B16
+	VAND V4.B16, V0.B16, V0.B16
+	FMOVQ 32(R26), F4
+	VORR V4.B16, V1.B16, V1.B16
+	FMOVQ 48(R26), F4
+	VORR V4.B16, V2.B16, V2.B16
+	FMOVQ 64(R26), F4
+	VORR V4.B16, V3.B16, V3.B16
+	FMOVQ 80(R26), F4
+	VORR V4.B16, V0.B16, V0.B16
+	LSL $32, R7, R7
+	ADD R6, R7, R6
+	WORD $0x4ee3f421 // fmin v1.2d, v1.2d, v3.2d
+	WORD $0x4ee0f440 // fmin v0.2d, v2.2d, v0.2d
+	WORD $0x4ee0f420 // fmin v0.2d, v1.2d, v0.2d
+	VEXT $8, V0.B16, V0.B16, V1.B16
+	WORD $0x4ee1f400 // fmin v0.2d, v0.2d, v1.2d
+	VMOV V0.D[0], R7
+	AND $7, R7, R7
+	ADD R7, R6, R6
+	MOVD R6, 0(R4)
+	ADD $8, R4, R4
+	ADD $-1, R5, R5
+
+label65:
+	CMP $0, R5
+	BGT label66
+	B label63
+
+label64:
+	MOVD queries+24(FP), R0
+	MOVD 0(R0), R0
+	MOVD queries+24(FP), R1
+	MOVD 24(R1), R1
+	MOVD boxes+32(FP), R2
+	MOVD 0(R2), R2
+	MOVD boxes+32(FP), R3
+	MOVD 24(R3), R3
+	MOVD base+40(FP), R4
+	ADD R4<<3, R2, R2
+	MOVD visits_base+0(FP), R4
+	MOVD visits_len+8(FP), R5
+	B label67
+
+label68:
+	MOVD 0(R4), R6
+	ASR $32, R6, R7
+	LSL $32, R6, R6
+	ASR $29, R6, R6
+	ADD R7<<3, R0, R8
+	ADD R6<<3, R2, R9
+	VLD1R (R8), [V0.D2]
+	ADD R1<<3, R8, R8
+	FMOVQ 0(R9), F1
+	FMOVQ 16(R9), F2
+	FMOVQ 32(R9), F3
+	FMOVQ 48(R9), F4
+	ADD R3<<3, R9, R9
+	FMOVQ 0(R9), F5
+	FMOVQ 16(R9), F6
+	FMOVQ 32(R9), F7
+	FMOVQ 48(R9), F8
+	ADD R3<<3, R9, R9
+	WORD $0x4e61f401 // fmax v1.2d, v0.2d, v1.2d
+	WORD $0x4e62f402 // fmax v2.2d, v0.2d, v2.2d
+	WORD $0x4e63f403 // fmax v3.2d, v0.2d, v3.2d
+	WORD $0x4e64f404 // fmax v4.2d, v0.2d, v4.2d
+	WORD $0x4ee5f421 // fmin v1.2d, v1.2d, v5.2d
+	WORD $0x4ee6f442 // fmin v2.2d, v2.2d, v6.2d
+	WORD $0x4ee7f463 // fmin v3.2d, v3.2d, v7.2d
+	WORD $0x4ee8f484 // fmin v4.2d, v4.2d, v8.2d
+	WORD $0x4ee1d401 // fsub v1.2d, v0.2d, v1.2d
+	WORD $0x4ee2d402 // fsub v2.2d, v0.2d, v2.2d
+	WORD $0x4ee3d403 // fsub v3.2d, v0.2d, v3.2d
+	WORD $0x4ee4d400 // fsub v0.2d, v0.2d, v4.2d
+	WORD $0x4ee0f821 // fabs v1.2d, v1.2d
+	WORD $0x4ee0f842 // fabs v2.2d, v2.2d
+	WORD $0x4ee0f863 // fabs v3.2d, v3.2d
+	WORD $0x4ee0f800 // fabs v0.2d, v0.2d
+	MOVD queries+24(FP), R10
+	MOVD 32(R10), R10
+	CMP $1, R10
+	BLE label69
+	PCALIGN $16
+
+label70:
+	VLD1R (R8), [V4.D2]
+	ADD R1<<3, R8, R8
+	FMOVQ 0(R9), F5
+	FMOVQ 16(R9), F6
+	FMOVQ 32(R9), F7
+	FMOVQ 48(R9), F8
+	ADD R3<<3, R9, R9
+	FMOVQ 0(R9), F9
+	FMOVQ 16(R9), F10
+	FMOVQ 32(R9), F11
+	FMOVQ 48(R9), F12
+	ADD R3<<3, R9, R9
+	WORD $0x4e65f485 // fmax v5.2d, v4.2d, v5.2d
+	WORD $0x4e66f486 // fmax v6.2d, v4.2d, v6.2d
+	WORD $0x4e67f487 // fmax v7.2d, v4.2d, v7.2d
+	WORD $0x4e68f488 // fmax v8.2d, v4.2d, v8.2d
+	WORD $0x4ee9f4a5 // fmin v5.2d, v5.2d, v9.2d
+	WORD $0x4eeaf4c6 // fmin v6.2d, v6.2d, v10.2d
+	WORD $0x4eebf4e7 // fmin v7.2d, v7.2d, v11.2d
+	WORD $0x4eecf508 // fmin v8.2d, v8.2d, v12.2d
+	WORD $0x4ee5d485 // fsub v5.2d, v4.2d, v5.2d
+	WORD $0x4ee6d486 // fsub v6.2d, v4.2d, v6.2d
+	WORD $0x4ee7d487 // fsub v7.2d, v4.2d, v7.2d
+	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
+	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
+	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
+	WORD $0x4ee0f8e7 // fabs v7.2d, v7.2d
+	WORD $0x4ee0f884 // fabs v4.2d, v4.2d
+	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
+	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
+	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
+	WORD $0x4e64f400 // fmax v0.2d, v0.2d, v4.2d
+	ADD $-1, R10, R10
+	CMP $1, R10
+	BGT label70
+
+label69:
+	FMOVQ 0(R26), F4
+	WORD $0x4ee4f421 // fmin v1.2d, v1.2d, v4.2d
+	WORD $0x4ee4f442 // fmin v2.2d, v2.2d, v4.2d
+	WORD $0x4ee4f463 // fmin v3.2d, v3.2d, v4.2d
+	WORD $0x4ee4f400 // fmin v0.2d, v0.2d, v4.2d
+	FMOVQ 16(R26), F4
+	VAND V4.B16, V1.B16, V1.B16
+	VAND V4.B16, V2.B16, V2.B16
+	VAND V4.B16, V3.B16, V3.B16
+	VAND V4.B16, V0.B16, V0.B16
+	FMOVQ 32(R26), F4
+	VORR V4.B16, V1.B16, V1.B16
+	FMOVQ 48(R26), F4
+	VORR V4.B16, V2.B16, V2.B16
+	FMOVQ 64(R26), F4
+	VORR V4.B16, V3.B16, V3.B16
+	FMOVQ 80(R26), F4
+	VORR V4.B16, V0.B16, V0.B16
+	LSL $32, R7, R7
+	ADD R6, R7, R6
+	WORD $0x4ee3f421 // fmin v1.2d, v1.2d, v3.2d
+	WORD $0x4ee0f440 // fmin v0.2d, v2.2d, v0.2d
+	WORD $0x4ee0f420 // fmin v0.2d, v1.2d, v0.2d
+	VEXT $8, V0.B16, V0.B16, V1.B16
+	WORD $0x4ee1f400 // fmin v0.2d, v0.2d, v1.2d
+	VMOV V0.D[0], R7
+	AND $7, R7, R7
+	ADD R7, R6, R6
+	MOVD R6, 0(R4)
+	ADD $8, R4, R4
+	ADD $-1, R5, R5
+
+label67:
+	CMP $0, R5
+	BGT label68
+
+label63:
+
+label59:
+	B label57
+
+label58:
+	MOVD queries+24(FP), R0
+	MOVD 32(R0), R0
+	CMP $3, R0
+	BNE label72
+	MOVD queries+24(FP), R0
+	MOVD 0(R0), R0
+	MOVD queries+24(FP), R1
+	MOVD 24(R1), R1
+	MOVD boxes+32(FP), R2
+	MOVD 0(R2), R2
+	MOVD boxes+32(FP), R3
+	MOVD 24(R3), R3
+	MOVD base+40(FP), R4
+	ADD R4<<3, R2, R2
+	MOVD visits_base+0(FP), R4
+	MOVD visits_len+8(FP), R5
+	B label73
+	PCALIGN $16
+
+label74:
+	MOVD 0(R4), R6
+	ASR $32, R6, R7
+	LSL $32, R6, R6
+	ASR $29, R6, R6
+	ADD R7<<3, R0, R8
+	ADD R6<<3, R2, R9
+	MOVD boxes+32(FP), R10
+	MOVD 48(R10), R10
+	VLD1R (R8), [V0.D2]
+	ADD R1<<3, R8, R8
+	FMOVQ 0(R9), F1
+	FMOVQ 16(R9), F2
+	FMOVQ 32(R9), F3
+	FMOVQ 48(R9), F4
+	ADD R3<<3, R9, R9
+	FMOVQ 0(R9), F5
+	FMOVQ 16(R9), F6
+	FMOVQ 32(R9), F7
+	FMOVQ 48(R9), F8
+	ADD R3<<3, R9, R9
+	WORD $0x4e61f409 // fmax v9.2d, v0.2d, v1.2d
+	WORD $0x4e62f40a // fmax v10.2d, v0.2d, v2.2d
+	WORD $0x4e63f40b // fmax v11.2d, v0.2d, v3.2d
+	WORD $0x4e64f40c // fmax v12.2d, v0.2d, v4.2d
+	WORD $0x4ee5f529 // fmin v9.2d, v9.2d, v5.2d
+	WORD $0x4ee6f54a // fmin v10.2d, v10.2d, v6.2d
+	WORD $0x4ee7f56b // fmin v11.2d, v11.2d, v7.2d
+	WORD $0x4ee8f58c // fmin v12.2d, v12.2d, v8.2d
+	WORD $0x4ee9d409 // fsub v9.2d, v0.2d, v9.2d
+	WORD $0x4eead40a // fsub v10.2d, v0.2d, v10.2d
+	WORD $0x4eebd40b // fsub v11.2d, v0.2d, v11.2d
+	WORD $0x4eecd40c // fsub v12.2d, v0.2d, v12.2d
+	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
+	WORD $0x4ee0f98c // fabs v12.2d, v12.2d
+	VLD1R (R10), [V13.D2]
+	WORD $0x4ee1d401 // fsub v1.2d, v0.2d, v1.2d
+	WORD $0x4ee2d402 // fsub v2.2d, v0.2d, v2.2d
+	WORD $0x4ee3d403 // fsub v3.2d, v0.2d, v3.2d
+	WORD $0x4ee4d404 // fsub v4.2d, v0.2d, v4.2d
+	WORD $0x4ee0d4a5 // fsub v5.2d, v5.2d, v0.2d
+	WORD $0x4ee0d4c6 // fsub v6.2d, v6.2d, v0.2d
+	WORD $0x4ee0d4e7 // fsub v7.2d, v7.2d, v0.2d
+	WORD $0x4ee0d500 // fsub v0.2d, v8.2d, v0.2d
+	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
+	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
+	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
+	WORD $0x4e60f480 // fmax v0.2d, v4.2d, v0.2d
+	WORD $0x4ee1d5a1 // fsub v1.2d, v13.2d, v1.2d
+	WORD $0x4ee2d5a2 // fsub v2.2d, v13.2d, v2.2d
+	WORD $0x4ee3d5a3 // fsub v3.2d, v13.2d, v3.2d
+	WORD $0x4ee0d5a0 // fsub v0.2d, v13.2d, v0.2d
+	WORD $0x4ee1f521 // fmin v1.2d, v9.2d, v1.2d
+	WORD $0x4ee2f542 // fmin v2.2d, v10.2d, v2.2d
+	WORD $0x4ee3f563 // fmin v3.2d, v11.2d, v3.2d
+	WORD $0x4ee0f580 // fmin v0.2d, v12.2d, v0.2d
+	ADD $8, R10, R10
+	WORD $0x4ee0f821 // fabs v1.2d, v1.2d
+	WORD $0x4ee0f842 // fabs v2.2d, v2.2d
+	WORD $0x4ee0f863 // fabs v3.2d, v3.2d
+	WORD $0x4ee0f800 // fabs v0.2d, v0.2d
+	VLD1R (R8), [V4.D2]
+	ADD R1<<3, R8, R8
+	FMOVQ 0(R9), F5
+	FMOVQ 16(R9), F6
+	FMOVQ 32(R9), F7
+	FMOVQ 48(R9), F8
+	ADD R3<<3, R9, R9
+	FMOVQ 0(R9), F9
+	FMOVQ 16(R9), F10
+	FMOVQ 32(R9), F11
+	FMOVQ 48(R9), F12
+	ADD R3<<3, R9, R9
+	WORD $0x4e65f48d // fmax v13.2d, v4.2d, v5.2d
+	WORD $0x4e66f48e // fmax v14.2d, v4.2d, v6.2d
+	WORD $0x4e67f48f // fmax v15.2d, v4.2d, v7.2d
+	WORD $0x4e68f490 // fmax v16.2d, v4.2d, v8.2d
+	WORD $0x4ee9f5ad // fmin v13.2d, v13.2d, v9.2d
+	WORD $0x4eeaf5ce // fmin v14.2d, v14.2d, v10.2d
+	WORD $0x4eebf5ef // fmin v15.2d, v15.2d, v11.2d
+	WORD $0x4eecf610 // fmin v16.2d, v16.2d, v12.2d
+	WORD $0x4eedd48d // fsub v13.2d, v4.2d, v13.2d
+	WORD $0x4eeed48e // fsub v14.2d, v4.2d, v14.2d
+	WORD $0x4eefd48f // fsub v15.2d, v4.2d, v15.2d
+	WORD $0x4ef0d490 // fsub v16.2d, v4.2d, v16.2d
+	WORD $0x4ee0f9ad // fabs v13.2d, v13.2d
+	WORD $0x4ee0f9ce // fabs v14.2d, v14.2d
+	WORD $0x4ee0f9ef // fabs v15.2d, v15.2d
+	WORD $0x4ee0fa10 // fabs v16.2d, v16.2d
+	VLD1R (R10), [V17.D2]
+	WORD $0x4ee5d485 // fsub v5.2d, v4.2d, v5.2d
+	WORD $0x4ee6d486 // fsub v6.2d, v4.2d, v6.2d
+	WORD $0x4ee7d487 // fsub v7.2d, v4.2d, v7.2d
+	WORD $0x4ee8d488 // fsub v8.2d, v4.2d, v8.2d
+	WORD $0x4ee4d529 // fsub v9.2d, v9.2d, v4.2d
+	WORD $0x4ee4d54a // fsub v10.2d, v10.2d, v4.2d
+	WORD $0x4ee4d56b // fsub v11.2d, v11.2d, v4.2d
+	WORD $0x4ee4d584 // fsub v4.2d, v12.2d, v4.2d
+	WORD $0x4e69f4a5 // fmax v5.2d, v5.2d, v9.2d
+	WORD $0x4e6af4c6 // fmax v6.2d, v6.2d, v10.2d
+	WORD $0x4e6bf4e7 // fmax v7.2d, v7.2d, v11.2d
+	WORD $0x4e64f504 // fmax v4.2d, v8.2d, v4.2d
+	WORD $0x4ee5d625 // fsub v5.2d, v17.2d, v5.2d
+	WORD $0x4ee6d626 // fsub v6.2d, v17.2d, v6.2d
+	WORD $0x4ee7d627 // fsub v7.2d, v17.2d, v7.2d
+	WORD $0x4ee4d624 // fsub v4.2d, v17.2d, v4.2d
+	WORD $0x4ee5f5a5 // fmin v5.2d, v13.2d, v5.2d
+	WORD $0x4ee6f5c6 // fmin v6.2d, v14.2d, v6.2d
+	WORD $0x4ee7f5e7 // fmin v7.2d, v15.2d, v7.2d
+	WORD $0x4ee4f604 // fmin v4.2d, v16.2d, v4.2d
+	ADD $8, R10, R10
+	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
+	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
+	WORD $0x4ee0f8e7 // fabs v7.2d, v7.2d
+	WORD $0x4ee0f884 // fabs v4.2d, v4.2d
+	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
+	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
+	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
+	WORD $0x4e64f400 // fmax v0.2d, v0.2d, v4.2d
+	VLD1R (R8), [V4.D2]
+	FMOVQ 0(R9), F5
+	FMOVQ 16(R9), F6
+	FMOVQ 32(R9), F7
+	FMOVQ 48(R9), F8
+	ADD R3<<3, R9, R9
+	FMOVQ 0(R9), F9
+	FMOVQ 16(R9), F10
+	FMOVQ 32(R9), F11
+	FMOVQ 48(R9), F12
+	WORD $0x4e65f48d // fmax v13.2d, v4.2d, v5.2d
+	WORD $0x4e66f48e // fmax v14.2d, v4.2d, v6.2d
+	WORD $0x4e67f48f // fmax v15.2d, v4.2d, v7.2d
+	WORD $0x4e68f490 // fmax v16.2d, v4.2d, v8.2d
+	WORD $0x4ee9f5ad // fmin v13.2d, v13.2d, v9.2d
+	WORD $0x4eeaf5ce // fmin v14.2d, v14.2d, v10.2d
+	WORD $0x4eebf5ef // fmin v15.2d, v15.2d, v11.2d
+	WORD $0x4eecf610 // fmin v16.2d, v16.2d, v12.2d
+	WORD $0x4eedd48d // fsub v13.2d, v4.2d, v13.2d
+	WORD $0x4eeed48e // fsub v14.2d, v4.2d, v14.2d
+	WORD $0x4eefd48f // fsub v15.2d, v4.2d, v15.2d
+	WORD $0x4ef0d490 // fsub v16.2d, v4.2d, v16.2d
+	WORD $0x4ee0f9ad // fabs v13.2d, v13.2d
+	WORD $0x4ee0f9ce // fabs v14.2d, v14.2d
+	WORD $0x4ee0f9ef // fabs v15.2d, v15.2d
+	WORD $0x4ee0fa10 // fabs v16.2d, v16.2d
+	VLD1R (R10), [V17.D2]
+	WORD $0x4ee5d485 // fsub v5.2d, v4.2d, v5.2d
+	WORD $0x4ee6d486 // fsub v6.2d, v4.2d, v6.2d
+	WORD $0x4ee7d487 // fsub v7.2d, v4.2d, v7.2d
+	WORD $0x4ee8d488 // fsub v8.2d, v4.2d, v8.2d
+	WORD $0x4ee4d529 // fsub v9.2d, v9.2d, v4.2d
+	WORD $0x4ee4d54a // fsub v10.2d, v10.2d, v4.2d
+	WORD $0x4ee4d56b // fsub v11.2d, v11.2d, v4.2d
+	WORD $0x4ee4d584 // fsub v4.2d, v12.2d, v4.2d
+	WORD $0x4e69f4a5 // fmax v5.2d, v5.2d, v9.2d
+	WORD $0x4e6af4c6 // fmax v6.2d, v6.2d, v10.2d
+	WORD $0x4e6bf4e7 // fmax v7.2d, v7.2d, v11.2d
+	WORD $0x4e64f504 // fmax v4.2d, v8.2d, v4.2d
+	WORD $0x4ee5d625 // fsub v5.2d, v17.2d, v5.2d
+	WORD $0x4ee6d626 // fsub v6.2d, v17.2d, v6.2d
+	WORD $0x4ee7d627 // fsub v7.2d, v17.2d, v7.2d
+	WORD $0x4ee4d624 // fsub v4.2d, v17.2d, v4.2d
+	WORD $0x4ee5f5a5 // fmin v5.2d, v13.2d, v5.2d
+	WORD $0x4ee6f5c6 // fmin v6.2d, v14.2d, v6.2d
+	WORD $0x4ee7f5e7 // fmin v7.2d, v15.2d, v7.2d
+	WORD $0x4ee4f604 // fmin v4.2d, v16.2d, v4.2d
+	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
+	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
+	WORD $0x4ee0f8e7 // fabs v7.2d, v7.2d
+	WORD $0x4ee0f884 // fabs v4.2d, v4.2d
+	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
+	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
+	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
+	WORD $0x4e64f400 // fmax v0.2d, v0.2d, v4.2d
+	FMOVQ 0(R26), F4
+	WORD $0x4ee4f421 // fmin v1.2d, v1.2d, v4.2d
+	WORD $0x4ee4f442 // fmin v2.2d, v2.2d, v4.2d
+	WORD $0x4ee4f463 // fmin v3.2d, v3.2d, v4.2d
+	WORD $0x4ee4f400 // fmin v0.2d, v0.2d, v4.2d
+	FMOVQ 16(R26), F4
+	VAND V4.B16, V1.B16, V1.B16
+	VAND V4.B16, V2.B16, V2.B16
+	VAND V4.B16, V3.B16, V3.B16
+	VAND V4.B16, V0.B16, V0.B16
+	FMOVQ 32(R26), F4
+	VORR V4.B16, V1.B16, V1.B16
+	FMOVQ 48(R26), F4
+	VORR V4.B16, V2.B16, V2.B16
+	FMOVQ 64(R26), F4
+	VORR V4.B16, V3.B16, V3.B16
+	FMOVQ 80(R26), F4
+	VORR V4.B16, V0.B16, V0.B16
+	LSL $32, R7, R7
+	ADD R6, R7, R6
+	WORD $0x4ee3f421 // fmin v1.2d, v1.2d, v3.2d
+	WORD $0x4ee0f440 // fmin v0.2d, v2.2d, v0.2d
+	WORD $0x4ee0f420 // fmin v0.2d, v1.2d, v0.2d
+	VEXT $8, V0.B16, V0.B16, V1.B16
+	WORD $0x4ee1f400 // fmin v0.2d, v0.2d, v1.2d
+	VMOV V0.D[0], R7
+	AND $7, R7, R7
+	ADD R7, R6, R6
+	MOVD R6, 0(R4)
+	ADD $8, R4, R4
+	ADD $-1, R5, R5
+
+label73:
+	CMP $0, R5
+	BGT label74
+	B label71
+
+label72:
+	CMP $2, R0
+	BNE label76
+	MOVD queries+24(FP), R0
+	MOVD 0(R0), R0
+	MOVD queries+24(FP), R1
+	MOVD 24(R1), R1
+	MOVD boxes+32(FP), R2
+	MOVD 0(R2), R2
+	MOVD boxes+32(FP), R3
+	MOVD 24(R3), R3
+	MOVD base+40(FP), R4
+	ADD R4<<3, R2, R2
+	MOVD visits_base+0(FP), R4
+	MOVD visits_len+8(FP), R5
+	B label77
+	PCALIGN $16
+
+label78:
+	MOVD 0(R4), R6
+	ASR $32, R6, R7
+	LSL $32, R6, R6
+	ASR $29, R6, R6
+	ADD R7<<3, R0, R8
+	ADD R6<<3, R2, R9
+	MOVD boxes+32(FP), R10
+	MOVD 48(R10), R10
+	VLD1R (R8), [V0.D2]
+	ADD R1<<3, R8, R8
+	FMOVQ 0(R9), F1
+	FMOVQ 16(R9), F2
+	FMOVQ 32(R9), F3
+	FMOVQ 48(R9), F4
+	ADD R3<<3, R9, R9
+	FMOVQ 0(R9), F5
+	FMOVQ 16(R9), F6
+	FMOVQ 32(R9), F7
+	FMOVQ 48(R9), F8
+	ADD R3<<3, R9, R9
+	WORD $0x4e61f409 // fmax v9.2d, v0.2d, v1.2d
+	WORD $0x4e62f40a // fmax v10.2d, v0.2d, v2.2d
+	WORD $0x4e63f40b // fmax v11.2d, v0.2d, v3.2d
+	WORD $0x4e64f40c // fmax v12.2d, v0.2d, v4.2d
+	WORD $0x4ee5f529 // fmin v9.2d, v9.2d, v5.2d
+	WORD $0x4ee6f54a // fmin v10.2d, v10.2d, v6.2d
+	WORD $0x4ee7f56b // fmin v11.2d, v11.2d, v7.2d
+	WORD $0x4ee8f58c // fmin v12.2d, v12.2d, v8.2d
+	WORD $0x4ee9d409 // fsub v9.2d, v0.2d, v9.2d
+	WORD $0x4eead40a // fsub v10.2d, v0.2d, v10.2d
+	WORD $0x4eebd40b // fsub v11.2d, v0.2d, v11.2d
+	WORD $0x4eecd40c // fsub v12.2d, v0.2d, v12.2d
+	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
+	WORD $0x4ee0f98c // fabs v12.2d, v12.2d
+	VLD1R (R10), [V13.D2]
+	WORD $0x4ee1d401 // fsub v1.2d, v0.2d, v1.2d
+	WORD $0x4ee2d402 // fsub v2.2d, v0.2d, v2.2d
+	WORD $0x4ee3d403 // fsub v3.2d, v0.2d, v3.2d
+	WORD $0x4ee4d404 // fsub v4.2d, v0.2d, v4.2d
+	WORD $0x4ee0d4a5 // fsub v5.2d, v5.2d, v0.2d
+	WORD $0x4ee0d4c6 // fsub v6.2d, v6.2d, v0.2d
+	WORD $0x4ee0d4e7 // fsub v7.2d, v7.2d, v0.2d
+	WORD $0x4ee0d500 // fsub v0.2d, v8.2d, v0.2d
+	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
+	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
+	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
+	WORD $0x4e60f480 // fmax v0.2d, v4.2d, v0.2d
+	WORD $0x4ee1d5a1 // fsub v1.2d, v13.2d, v1.2d
+	WORD $0x4ee2d5a2 // fsub v2.2d, v13.2d, v2.2d
+	WORD $0x4ee3d5a3 // fsub v3.2d, v13.2d, v3.2d
+	WORD $0x4ee0d5a0 // fsub v0.2d, v13.2d, v0.2d
+	WORD $0x4ee1f521 // fmin v1.2d, v9.2d, v1.2d
+	WORD $0x4ee2f542 // fmin v2.2d, v10.2d, v2.2d
+	WORD $0x4ee3f563 // fmin v3.2d, v11.2d, v3.2d
+	WORD $0x4ee0f580 // fmin v0.2d, v12.2d, v0.2d
+	ADD $8, R10, R10
+	WORD $0x4ee0f821 // fabs v1.2d, v1.2d
+	WORD $0x4ee0f842 // fabs v2.2d, v2.2d
+	WORD $0x4ee0f863 // fabs v3.2d, v3.2d
+	WORD $0x4ee0f800 // fabs v0.2d, v0.2d
+	VLD1R (R8), [V4.D2]
+	FMOVQ 0(R9), F5
+	FMOVQ 16(R9), F6
+	FMOVQ 32(R9), F7
+	FMOVQ 48(R9), F8
+	ADD R3<<3, R9, R9
+	FMOVQ 0(R9), F9
+	FMOVQ 16(R9), F10
+	FMOVQ 32(R9), F11
+	FMOVQ 48(R9), F12
+	WORD $0x4e65f48d // fmax v13.2d, v4.2d, v5.2d
+	WORD $0x4e66f48e // fmax v14.2d, v4.2d, v6.2d
+	WORD $0x4e67f48f // fmax v15.2d, v4.2d, v7.2d
+	WORD $0x4e68f490 // fmax v16.2d, v4.2d, v8.2d
+	WORD $0x4ee9f5ad // fmin v13.2d, v13.2d, v9.2d
+	WORD $0x4eeaf5ce // fmin v14.2d, v14.2d, v10.2d
+	WORD $0x4eebf5ef // fmin v15.2d, v15.2d, v11.2d
+	WORD $0x4eecf610 // fmin v16.2d, v16.2d, v12.2d
+	WORD $0x4eedd48d // fsub v13.2d, v4.2d, v13.2d
+	WORD $0x4eeed48e // fsub v14.2d, v4.2d, v14.2d
+	WORD $0x4eefd48f // fsub v15.2d, v4.2d, v15.2d
+	WORD $0x4ef0d490 // fsub v16.2d, v4.2d, v16.2d
+	WORD $0x4ee0f9ad // fabs v13.2d, v13.2d
+	WORD $0x4ee0f9ce // fabs v14.2d, v14.2d
+	WORD $0x4ee0f9ef // fabs v15.2d, v15.2d
+	WORD $0x4ee0fa10 // fabs v16.2d, v16.2d
+	VLD1R (R10), [V17.D2]
+	WORD $0x4ee5d485 // fsub v5.2d, v4.2d, v5.2d
+	WORD $0x4ee6d486 // fsub v6.2d, v4.2d, v6.2d
+	WORD $0x4ee7d487 // fsub v7.2d, v4.2d, v7.2d
+	WORD $0x4ee8d488 // fsub v8.2d, v4.2d, v8.2d
+	WORD $0x4ee4d529 // fsub v9.2d, v9.2d, v4.2d
+	WORD $0x4ee4d54a // fsub v10.2d, v10.2d, v4.2d
+	WORD $0x4ee4d56b // fsub v11.2d, v11.2d, v4.2d
+	WORD $0x4ee4d584 // fsub v4.2d, v12.2d, v4.2d
+	WORD $0x4e69f4a5 // fmax v5.2d, v5.2d, v9.2d
+	WORD $0x4e6af4c6 // fmax v6.2d, v6.2d, v10.2d
+	WORD $0x4e6bf4e7 // fmax v7.2d, v7.2d, v11.2d
+	WORD $0x4e64f504 // fmax v4.2d, v8.2d, v4.2d
+	WORD $0x4ee5d625 // fsub v5.2d, v17.2d, v5.2d
+	WORD $0x4ee6d626 // fsub v6.2d, v17.2d, v6.2d
+	WORD $0x4ee7d627 // fsub v7.2d, v17.2d, v7.2d
+	WORD $0x4ee4d624 // fsub v4.2d, v17.2d, v4.2d
+	WORD $0x4ee5f5a5 // fmin v5.2d, v13.2d, v5.2d
+	WORD $0x4ee6f5c6 // fmin v6.2d, v14.2d, v6.2d
+	WORD $0x4ee7f5e7 // fmin v7.2d, v15.2d, v7.2d
+	WORD $0x4ee4f604 // fmin v4.2d, v16.2d, v4.2d
+	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
+	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
+	WORD $0x4ee0f8e7 // fabs v7.2d, v7.2d
+	WORD $0x4ee0f884 // fabs v4.2d, v4.2d
+	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
+	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
+	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
+	WORD $0x4e64f400 // fmax v0.2d, v0.2d, v4.2d
+	FMOVQ 0(R26), F4
+	WORD $0x4ee4f421 // fmin v1.2d, v1.2d, v4.2d
+	WORD $0x4ee4f442 // fmin v2.2d, v2.2d, v4.2d
+	WORD $0x4ee4f463 // fmin v3.2d, v3.2d, v4.2d
+	WORD $0x4ee4f400 // fmin v0.2d, v0.2d, v4.2d
+	FMOVQ 16(R26), F4
+	VAND V4.B16, V1.B16, V1.B16
+	VAND V4.B16, V2.B16, V2.B16
+	VAND V4.B16, V3.B16, V3.B16
+	VAND V4.B16, V0.B16, V0.B16
+	FMOVQ 32(R26), F4
+	VORR V4.B16, V1.B16, V1.B16
+	FMOVQ 48(R26), F4
+	VORR V4.B16, V2.B16, V2.B16
+	FMOVQ 64(R26), F4
+	VORR V4.B16, V3.B16, V3.B16
+	FMOVQ 80(R26), F4
+	VORR V4.B16, V0.B16, V0.B16
+	LSL $32, R7, R7
+	ADD R6, R7, R6
+	WORD $0x4ee3f421 // fmin v1.2d, v1.2d, v3.2d
+	WORD $0x4ee0f440 // fmin v0.2d, v2.2d, v0.2d
+	WORD $0x4ee0f420 // fmin v0.2d, v1.2d, v0.2d
+	VEXT $8, V0.B16, V0.B16, V1.B16
+	WORD $0x4ee1f400 // fmin v0.2d, v0.2d, v1.2d
+	VMOV V0.D[0], R7
+	AND $7, R7, R7
+	ADD R7, R6, R6
+	MOVD R6, 0(R4)
+	ADD $8, R4, R4
+	ADD $-1, R5, R5
+
+label77:
+	CMP $0, R5
+	BGT label78
+	B label75
+
+label76:
+	MOVD queries+24(FP), R0
+	MOVD 0(R0), R0
+	MOVD queries+24(FP), R1
+	MOVD 24(R1), R1
+	MOVD boxes+32(FP), R2
+	MOVD 0(R2), R2
+	MOVD boxes+32(FP), R3
+	MOVD 24(R3), R3
+	MOVD base+40(FP), R4
+	ADD R4<<3, R2, R2
+	MOVD visits_base+0(FP), R4
+	MOVD visits_len+8(FP), R5
+	B label79
+
+label80:
+	MOVD 0(R4), R6
+	ASR $32, R6, R7
+	LSL $32, R6, R6
+	ASR $29, R6, R6
+	ADD R7<<3, R0, R8
+	ADD R6<<3, R2, R9
+	MOVD boxes+32(FP), R10
+	MOVD 48(R10), R10
+	VLD1R (R8), [V0.D2]
+	ADD R1<<3, R8, R8
+	FMOVQ 0(R9), F1
+	FMOVQ 16(R9), F2
+	FMOVQ 32(R9), F3
+	FMOVQ 48(R9), F4
+	ADD R3<<3, R9, R9
+	FMOVQ 0(R9), F5
+	FMOVQ 16(R9), F6
+	FMOVQ 32(R9), F7
+	FMOVQ 48(R9), F8
+	ADD R3<<3, R9, R9
+	WORD $0x4e61f409 // fmax v9.2d, v0.2d, v1.2d
+	WORD $0x4e62f40a // fmax v10.2d, v0.2d, v2.2d
+	WORD $0x4e63f40b // fmax v11.2d, v0.2d, v3.2d
+	WORD $0x4e64f40c // fmax v12.2d, v0.2d, v4.2d
+	WORD $0x4ee5f529 // fmin v9.2d, v9.2d, v5.2d
+	WORD $0x4ee6f54a // fmin v10.2d, v10.2d, v6.2d
+	WORD $0x4ee7f56b // fmin v11.2d, v11.2d, v7.2d
+	WORD $0x4ee8f58c // fmin v12.2d, v12.2d, v8.2d
+	WORD $0x4ee9d409 // fsub v9.2d, v0.2d, v9.2d
+	WORD $0x4eead40a // fsub v10.2d, v0.2d, v10.2d
+	WORD $0x4eebd40b // fsub v11.2d, v0.2d, v11.2d
+	WORD $0x4eecd40c // fsub v12.2d, v0.2d, v12.2d
+	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
+	WORD $0x4ee0f98c // fabs v12.2d, v12.2d
+	VLD1R (R10), [V13.D2]
+	WORD $0x4ee1d401 // fsub v1.2d, v0.2d, v1.2d
+	WORD $0x4ee2d402 // fsub v2.2d, v0.2d, v2.2d
+	WORD $0x4ee3d403 // fsub v3.2d, v0.2d, v3.2d
+	WORD $0x4ee4d404 // fsub v4.2d, v0.2d, v4.2d
+	WORD $0x4ee0d4a5 // fsub v5.2d, v5.2d, v0.2d
+	WORD $0x4ee0d4c6 // fsub v6.2d, v6.2d, v0.2d
+	WORD $0x4ee0d4e7 // fsub v7.2d, v7.2d, v0.2d
+	WORD $0x4ee0d500 // fsub v0.2d, v8.2d, v0.2d
+	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
+	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
+	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
+	WORD $0x4e60f480 // fmax v0.2d, v4.2d, v0.2d
+	WORD $0x4ee1d5a1 // fsub v1.2d, v13.2d, v1.2d
+	WORD $0x4ee2d5a2 // fsub v2.2d, v13.2d, v2.2d
+	WORD $0x4ee3d5a3 // fsub v3.2d, v13.2d, v3.2d
+	WORD $0x4ee0d5a0 // fsub v0.2d, v13.2d, v0.2d
+	WORD $0x4ee1f521 // fmin v1.2d, v9.2d, v1.2d
+	WORD $0x4ee2f542 // fmin v2.2d, v10.2d, v2.2d
+	WORD $0x4ee3f563 // fmin v3.2d, v11.2d, v3.2d
+	WORD $0x4ee0f580 // fmin v0.2d, v12.2d, v0.2d
+	ADD $8, R10, R10
+	WORD $0x4ee0f821 // fabs v1.2d, v1.2d
+	WORD $0x4ee0f842 // fabs v2.2d, v2.2d
+	WORD $0x4ee0f863 // fabs v3.2d, v3.2d
+	WORD $0x4ee0f800 // fabs v0.2d, v0.2d
+	MOVD queries+24(FP), R11
+	MOVD 32(R11), R11
+	CMP $1, R11
+	BLE label81
+	PCALIGN $16
+
+label82:
+	VLD1R (R8), [V4.D2]
+	ADD R1<<3, R8, R8
+	FMOVQ 0(R9), F5
+	FMOVQ 16(R9), F6
+	FMOVQ 32(R9), F7
+	FMOVQ 48(R9), F8
+	ADD R3<<3, R9, R9
+	FMOVQ 0(R9), F9
+	FMOVQ 16(R9), F10
+	FMOVQ 32(R9), F11
+	FMOVQ 48(R9), F12
+	ADD R3<<3, R9, R9
+	WORD $0x4e65f48d // fmax v13.2d, v4.2d, v5.2d
+	WORD $0x4e66f48e // fmax v14.2d, v4.2d, v6.2d
+	WORD $0x4e67f48f // fmax v15.2d, v4.2d, v7.2d
+	WORD $0x4e68f490 // fmax v16.2d, v4.2d, v8.2d
+	WORD $0x4ee9f5ad // fmin v13.2d, v13.2d, v9.2d
+	WORD $0x4eeaf5ce // fmin v14.2d, v14.2d, v10.2d
+	WORD $0x4eebf5ef // fmin v15.2d, v15.2d, v11.2d
+	WORD $0x4eecf610 // fmin v16.2d, v16.2d, v12.2d
+	WORD $0x4eedd48d // fsub v13.2d, v4.2d, v13.2d
+	WORD $0x4eeed48e // fsub v14.2d, v4.2d, v14.2d
+	WORD $0x4eefd48f // fsub v15.2d, v4.2d, v15.2d
+	WORD $0x4ef0d490 // fsub v16.2d, v4.2d, v16.2d
+	WORD $0x4ee0f9ad // fabs v13.2d, v13.2d
+	WORD $0x4ee0f9ce // fabs v14.2d, v14.2d
+	WORD $0x4ee0f9ef // fabs v15.2d, v15.2d
+	WORD $0x4ee0fa10 // fabs v16.2d, v16.2d
+	VLD1R (R10), [V17.D2]
+	WORD $0x4ee5d485 // fsub v5.2d, v4.2d, v5.2d
+	WORD $0x4ee6d486 // fsub v6.2d, v4.2d, v6.2d
+	WORD $0x4ee7d487 // fsub v7.2d, v4.2d, v7.2d
+	WORD $0x4ee8d488 // fsub v8.2d, v4.2d, v8.2d
+	WORD $0x4ee4d529 // fsub v9.2d, v9.2d, v4.2d
+	WORD $0x4ee4d54a // fsub v10.2d, v10.2d, v4.2d
+	WORD $0x4ee4d56b // fsub v11.2d, v11.2d, v4.2d
+	WORD $0x4ee4d584 // fsub v4.2d, v12.2d, v4.2d
+	WORD $0x4e69f4a5 // fmax v5.2d, v5.2d, v9.2d
+	WORD $0x4e6af4c6 // fmax v6.2d, v6.2d, v10.2d
+	WORD $0x4e6bf4e7 // fmax v7.2d, v7.2d, v11.2d
+	WORD $0x4e64f504 // fmax v4.2d, v8.2d, v4.2d
+	WORD $0x4ee5d625 // fsub v5.2d, v17.2d, v5.2d
+	WORD $0x4ee6d626 // fsub v6.2d, v17.2d, v6.2d
+	WORD $0x4ee7d627 // fsub v7.2d, v17.2d, v7.2d
+	WORD $0x4ee4d624 // fsub v4.2d, v17.2d, v4.2d
+	WORD $0x4ee5f5a5 // fmin v5.2d, v13.2d, v5.2d
+	WORD $0x4ee6f5c6 // fmin v6.2d, v14.2d, v6.2d
+	WORD $0x4ee7f5e7 // fmin v7.2d, v15.2d, v7.2d
+	WORD $0x4ee4f604 // fmin v4.2d, v16.2d, v4.2d
+	ADD $8, R10, R10
+	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
+	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
+	WORD $0x4ee0f8e7 // fabs v7.2d, v7.2d
+	WORD $0x4ee0f884 // fabs v4.2d, v4.2d
+	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
+	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
+	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
+	WORD $0x4e64f400 // fmax v0.2d, v0.2d, v4.2d
+	ADD $-1, R11, R11
+	CMP $1, R11
+	BGT label82
+
+label81:
+	FMOVQ 0(R26), F4
+	WORD $0x4ee4f421 // fmin v1.2d, v1.2d, v4.2d
+	WORD $0x4ee4f442 // fmin v2.2d, v2.2d, v4.2d
+	WORD $0x4ee4f463 // fmin v3.2d, v3.2d, v4.2d
+	WORD $0x4ee4f400 // fmin v0.2d, v0.2d, v4.2d
+	FMOVQ 16(R26), F4
+	VAND V4.B16, V1.B16, V1.B16
+	VAND V4.B16, V2.B16, V2.B16
+	VAND V4.B16, V3.B16, V3.B16
+	VAND V4.B16, V0.B16, V0.B16
+	FMOVQ 32(R26), F4
+	VORR V4.B16, V1.B16, V1.B16
+	FMOVQ 48(R26), F4
+	VORR V4.B16, V2.B16, V2.B16
+	FMOVQ 64(R26), F4
+	VORR V4.B16, V3.B16, V3.B16
+	FMOVQ 80(R26), F4
+	VORR V4.B16, V0.B16, V0.B16
+	LSL $32, R7, R7
+	ADD R6, R7, R6
+	WORD $0x4ee3f421 // fmin v1.2d, v1.2d, v3.2d
+	WORD $0x4ee0f440 // fmin v0.2d, v2.2d, v0.2d
+	WORD $0x4ee0f420 // fmin v0.2d, v1.2d, v0.2d
+	VEXT $8, V0.B16, V0.B16, V1.B16
+	WORD $0x4ee1f400 // fmin v0.2d, v0.2d, v1.2d
+	VMOV V0.D[0], R7
+	AND $7, R7, R7
+	ADD R7, R6, R6
+	MOVD R6, 0(R4)
+	ADD $8, R4, R4
+	ADD $-1, R5, R5
+
+label79:
+	CMP $0, R5
+	BGT label80
+
+label75:
+
+label71:
+
+label57:
+
+label29:
 
 label1:
 	RET

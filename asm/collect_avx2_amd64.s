@@ -6,119 +6,23 @@
 
 // func CollectAVX2(hits *Hits, n int, ends []int64, visits []int64, probes *Probes, points *Columns, rows []int64) (end int)
 // Requires: AVX, AVX2, POPCNT
-TEXT ·CollectAVX2(SB), NOSPLIT, $0-112
+TEXT ·CollectAVX2(SB), NOSPLIT, $8-112
 	MOVQ n+8(FP), AX
 	MOVQ hits+0(FP), CX
 	MOVQ (CX), CX
 	MOVQ hits+0(FP), DX
 	MOVQ 24(DX), DX
+	MOVQ points+72(FP), BX
+	MOVQ 40(BX), BX
+	CMPQ BX, $+0
+	JNE  label2
+	MOVQ points+72(FP), BX
+	MOVQ 56(BX), BX
+	CMPQ BX, $+0
+	JNE  label4
 	MOVQ probes+64(FP), BX
 	MOVQ 32(BX), BX
 	CMPQ BX, $+3
-	JNE  label2
-	MOVQ probes+64(FP), BX
-	MOVQ (BX), BX
-	MOVQ probes+64(FP), SI
-	MOVQ 24(SI), SI
-	MOVQ points+72(FP), DI
-	MOVQ (DI), DI
-	MOVQ points+72(FP), R8
-	MOVQ 24(R8), R8
-	MOVQ probes+64(FP), R9
-	MOVQ 40(R9), R9
-	MOVQ visits_base+40(FP), R10
-	MOVQ visits_len+48(FP), R11
-	JMP  label3
-	PCALIGN $0x20
-
-label4:
-	MOVQ         (R10), R12
-	MOVQ         R12, R13
-	SARQ         $0x20, R13
-	SHLQ         $0x20, R12
-	SARQ         $0x1d, R12
-	MOVQ         rows_base+80(FP), R14
-	VMOVUPD      (R14)(R12*8), Y0
-	VMOVUPD      32(R14)(R12*8), Y1
-	VBROADCASTSD (R9)(R13*8), Y2
-	VPCMPGTQ     constants<>+0(SB), Y0, Y3
-	VPCMPGTQ     constants<>+0(SB), Y1, Y4
-	LEAQ         (BX)(R13*8), R14
-	LEAQ         (DI)(R12*8), R12
-	VBROADCASTSD (R14), Y5
-	LEAQ         (R14)(SI*8), R14
-	VMOVUPD      (R12), Y6
-	VMOVUPD      32(R12), Y7
-	LEAQ         (R12)(R8*8), R12
-	VSUBPD       Y6, Y5, Y6
-	VSUBPD       Y7, Y5, Y5
-	VMULPD       Y6, Y6, Y6
-	VMULPD       Y5, Y5, Y5
-	VBROADCASTSD (R14), Y7
-	LEAQ         (R14)(SI*8), R14
-	VMOVUPD      (R12), Y8
-	VMOVUPD      32(R12), Y9
-	LEAQ         (R12)(R8*8), R12
-	VSUBPD       Y8, Y7, Y8
-	VSUBPD       Y9, Y7, Y7
-	VMULPD       Y8, Y8, Y8
-	VMULPD       Y7, Y7, Y7
-	VADDPD       Y8, Y6, Y6
-	VADDPD       Y7, Y5, Y5
-	VBROADCASTSD (R14), Y7
-	VMOVUPD      (R12), Y8
-	VMOVUPD      32(R12), Y9
-	VSUBPD       Y8, Y7, Y8
-	VSUBPD       Y9, Y7, Y7
-	VMULPD       Y8, Y8, Y8
-	VMULPD       Y7, Y7, Y7
-	VADDPD       Y8, Y6, Y6
-	VADDPD       Y7, Y5, Y5
-	VCMPPD       $0x11, Y2, Y6, Y7
-	VCMPPD       $0x11, Y2, Y5, Y2
-	VANDPD       Y7, Y3, Y3
-	VANDPD       Y2, Y4, Y2
-	VMOVMSKPD    Y3, R12
-	VMOVMSKPD    Y2, R14
-	SHLQ         $0x04, R14
-	ORQ          R14, R12
-	MOVQ         R12, R14
-	ANDQ         $+15, R14
-	SHLQ         $0x02, R14
-	LEAQ         constants<>+32(SB), R15
-	VMOVUPD      (R15)(R14*8), Y2
-	MOVQ         R12, R14
-	SARQ         $0x04, R14
-	SHLQ         $0x02, R14
-	LEAQ         constants<>+32(SB), R15
-	VMOVUPD      (R15)(R14*8), Y3
-	MOVQ         R12, R14
-	ANDQ         $+15, R14
-	POPCNTQ      R14, R14
-	VPERMD       Y6, Y2, Y4
-	VMOVUPD      Y4, (CX)(AX*8)
-	LEAQ         (CX)(R14*8), R15
-	VPERMD       Y5, Y3, Y4
-	VMOVUPD      Y4, (R15)(AX*8)
-	VPERMD       Y0, Y2, Y0
-	VMOVUPD      Y0, (DX)(AX*8)
-	LEAQ         (DX)(R14*8), R14
-	VPERMD       Y1, Y3, Y0
-	VMOVUPD      Y0, (R14)(AX*8)
-	POPCNTQ      R12, R12
-	ADDQ         R12, AX
-	MOVQ         ends_base+16(FP), R12
-	MOVQ         AX, (R12)(R13*8)
-	ADDQ         $+8, R10
-	ADDQ         $-1, R11
-
-label3:
-	CMPQ R11, $+0
-	JGT  label4
-	JMP  label1
-
-label2:
-	CMPQ BX, $+2
 	JNE  label6
 	MOVQ probes+64(FP), BX
 	MOVQ (BX), BX
@@ -129,7 +33,7 @@ label2:
 	MOVQ points+72(FP), R8
 	MOVQ 24(R8), R8
 	MOVQ probes+64(FP), R9
-	MOVQ 40(R9), R9
+	MOVQ 72(R9), R9
 	MOVQ visits_base+40(FP), R10
 	MOVQ visits_len+48(FP), R11
 	JMP  label7
@@ -158,6 +62,17 @@ label8:
 	VSUBPD       Y7, Y5, Y5
 	VMULPD       Y6, Y6, Y6
 	VMULPD       Y5, Y5, Y5
+	VBROADCASTSD (R14), Y7
+	LEAQ         (R14)(SI*8), R14
+	VMOVUPD      (R12), Y8
+	VMOVUPD      32(R12), Y9
+	LEAQ         (R12)(R8*8), R12
+	VSUBPD       Y8, Y7, Y8
+	VSUBPD       Y9, Y7, Y7
+	VMULPD       Y8, Y8, Y8
+	VMULPD       Y7, Y7, Y7
+	VADDPD       Y8, Y6, Y6
+	VADDPD       Y7, Y5, Y5
 	VBROADCASTSD (R14), Y7
 	VMOVUPD      (R12), Y8
 	VMOVUPD      32(R12), Y9
@@ -211,6 +126,8 @@ label7:
 	JMP  label5
 
 label6:
+	CMPQ BX, $+2
+	JNE  label10
 	MOVQ probes+64(FP), BX
 	MOVQ (BX), BX
 	MOVQ probes+64(FP), SI
@@ -220,12 +137,103 @@ label6:
 	MOVQ points+72(FP), R8
 	MOVQ 24(R8), R8
 	MOVQ probes+64(FP), R9
-	MOVQ 40(R9), R9
+	MOVQ 72(R9), R9
 	MOVQ visits_base+40(FP), R10
 	MOVQ visits_len+48(FP), R11
+	JMP  label11
+	PCALIGN $0x20
+
+label12:
+	MOVQ         (R10), R12
+	MOVQ         R12, R13
+	SARQ         $0x20, R13
+	SHLQ         $0x20, R12
+	SARQ         $0x1d, R12
+	MOVQ         rows_base+80(FP), R14
+	VMOVUPD      (R14)(R12*8), Y0
+	VMOVUPD      32(R14)(R12*8), Y1
+	VBROADCASTSD (R9)(R13*8), Y2
+	VPCMPGTQ     constants<>+0(SB), Y0, Y3
+	VPCMPGTQ     constants<>+0(SB), Y1, Y4
+	LEAQ         (BX)(R13*8), R14
+	LEAQ         (DI)(R12*8), R12
+	VBROADCASTSD (R14), Y5
+	LEAQ         (R14)(SI*8), R14
+	VMOVUPD      (R12), Y6
+	VMOVUPD      32(R12), Y7
+	LEAQ         (R12)(R8*8), R12
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
+	VMULPD       Y6, Y6, Y6
+	VMULPD       Y5, Y5, Y5
+	VBROADCASTSD (R14), Y7
+	VMOVUPD      (R12), Y8
+	VMOVUPD      32(R12), Y9
+	VSUBPD       Y8, Y7, Y8
+	VSUBPD       Y9, Y7, Y7
+	VMULPD       Y8, Y8, Y8
+	VMULPD       Y7, Y7, Y7
+	VADDPD       Y8, Y6, Y6
+	VADDPD       Y7, Y5, Y5
+	VCMPPD       $0x11, Y2, Y6, Y7
+	VCMPPD       $0x11, Y2, Y5, Y2
+	VANDPD       Y7, Y3, Y3
+	VANDPD       Y2, Y4, Y2
+	VMOVMSKPD    Y3, R12
+	VMOVMSKPD    Y2, R14
+	SHLQ         $0x04, R14
+	ORQ          R14, R12
+	MOVQ         R12, R14
+	ANDQ         $+15, R14
+	SHLQ         $0x02, R14
+	LEAQ         constants<>+32(SB), R15
+	VMOVUPD      (R15)(R14*8), Y2
+	MOVQ         R12, R14
+	SARQ         $0x04, R14
+	SHLQ         $0x02, R14
+	LEAQ         constants<>+32(SB), R15
+	VMOVUPD      (R15)(R14*8), Y3
+	MOVQ         R12, R14
+	ANDQ         $+15, R14
+	POPCNTQ      R14, R14
+	VPERMD       Y6, Y2, Y4
+	VMOVUPD      Y4, (CX)(AX*8)
+	LEAQ         (CX)(R14*8), R15
+	VPERMD       Y5, Y3, Y4
+	VMOVUPD      Y4, (R15)(AX*8)
+	VPERMD       Y0, Y2, Y0
+	VMOVUPD      Y0, (DX)(AX*8)
+	LEAQ         (DX)(R14*8), R14
+	VPERMD       Y1, Y3, Y0
+	VMOVUPD      Y0, (R14)(AX*8)
+	POPCNTQ      R12, R12
+	ADDQ         R12, AX
+	MOVQ         ends_base+16(FP), R12
+	MOVQ         AX, (R12)(R13*8)
+	ADDQ         $+8, R10
+	ADDQ         $-1, R11
+
+label11:
+	CMPQ R11, $+0
+	JGT  label12
 	JMP  label9
 
 label10:
+	MOVQ probes+64(FP), BX
+	MOVQ (BX), BX
+	MOVQ probes+64(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ points+72(FP), DI
+	MOVQ (DI), DI
+	MOVQ points+72(FP), R8
+	MOVQ 24(R8), R8
+	MOVQ probes+64(FP), R9
+	MOVQ 72(R9), R9
+	MOVQ visits_base+40(FP), R10
+	MOVQ visits_len+48(FP), R11
+	JMP  label13
+
+label14:
 	MOVQ         (R10), R12
 	MOVQ         R12, R13
 	SARQ         $0x20, R13
@@ -251,10 +259,10 @@ label10:
 	MOVQ         probes+64(FP), R15
 	MOVQ         32(R15), R15
 	CMPQ         R15, $+1
-	JLE          label11
+	JLE          label15
 	PCALIGN      $0x20
 
-label12:
+label16:
 	VBROADCASTSD (R14), Y7
 	LEAQ         (R14)(SI*8), R14
 	VMOVUPD      (R12), Y8
@@ -268,9 +276,9 @@ label12:
 	VADDPD       Y7, Y5, Y5
 	ADDQ         $-1, R15
 	CMPQ         R15, $+1
-	JGT          label12
+	JGT          label16
 
-label11:
+label15:
 	VCMPPD    $0x11, Y2, Y6, Y7
 	VCMPPD    $0x11, Y2, Y5, Y2
 	VANDPD    Y7, Y3, Y3
@@ -309,11 +317,1736 @@ label11:
 	ADDQ      $+8, R10
 	ADDQ      $-1, R11
 
-label9:
+label13:
 	CMPQ R11, $+0
-	JGT  label10
+	JGT  label14
 
+label9:
 label5:
+	JMP label3
+
+label4:
+	MOVQ probes+64(FP), BX
+	MOVQ 32(BX), BX
+	CMPQ BX, $+3
+	JNE  label18
+	MOVQ probes+64(FP), BX
+	MOVQ (BX), BX
+	MOVQ probes+64(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ points+72(FP), DI
+	MOVQ (DI), DI
+	MOVQ points+72(FP), R8
+	MOVQ 24(R8), R8
+	MOVQ probes+64(FP), R9
+	MOVQ 72(R9), R9
+	MOVQ visits_base+40(FP), R10
+	MOVQ visits_len+48(FP), R11
+	JMP  label19
+	PCALIGN $0x20
+
+label20:
+	MOVQ         (R10), R12
+	MOVQ         R12, R13
+	SARQ         $0x20, R13
+	SHLQ         $0x20, R12
+	SARQ         $0x1d, R12
+	MOVQ         rows_base+80(FP), R14
+	VMOVUPD      (R14)(R12*8), Y0
+	VMOVUPD      32(R14)(R12*8), Y1
+	VBROADCASTSD (R9)(R13*8), Y2
+	VPCMPGTQ     constants<>+0(SB), Y0, Y3
+	VPCMPGTQ     constants<>+0(SB), Y1, Y4
+	LEAQ         (BX)(R13*8), R14
+	LEAQ         (DI)(R12*8), R12
+	MOVQ         points+72(FP), R15
+	MOVQ         48(R15), R15
+	VBROADCASTSD (R14), Y5
+	LEAQ         (R14)(SI*8), R14
+	VMOVUPD      (R12), Y6
+	VMOVUPD      32(R12), Y7
+	LEAQ         (R12)(R8*8), R12
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
+	VANDPD       constants<>+544(SB), Y6, Y6
+	VANDPD       constants<>+544(SB), Y5, Y5
+	VBROADCASTSD (R15), Y7
+	VSUBPD       Y6, Y7, Y8
+	VSUBPD       Y5, Y7, Y7
+	VMINPD       Y8, Y6, Y6
+	VMINPD       Y7, Y5, Y5
+	ADDQ         $+8, R15
+	VMULPD       Y6, Y6, Y6
+	VMULPD       Y5, Y5, Y5
+	VBROADCASTSD (R14), Y7
+	LEAQ         (R14)(SI*8), R14
+	VMOVUPD      (R12), Y8
+	VMOVUPD      32(R12), Y9
+	LEAQ         (R12)(R8*8), R12
+	VSUBPD       Y8, Y7, Y8
+	VSUBPD       Y9, Y7, Y7
+	VANDPD       constants<>+544(SB), Y8, Y8
+	VANDPD       constants<>+544(SB), Y7, Y7
+	VBROADCASTSD (R15), Y9
+	VSUBPD       Y8, Y9, Y10
+	VSUBPD       Y7, Y9, Y9
+	VMINPD       Y10, Y8, Y8
+	VMINPD       Y9, Y7, Y7
+	ADDQ         $+8, R15
+	VMULPD       Y8, Y8, Y8
+	VMULPD       Y7, Y7, Y7
+	VADDPD       Y8, Y6, Y6
+	VADDPD       Y7, Y5, Y5
+	VBROADCASTSD (R14), Y7
+	VMOVUPD      (R12), Y8
+	VMOVUPD      32(R12), Y9
+	VSUBPD       Y8, Y7, Y8
+	VSUBPD       Y9, Y7, Y7
+	VANDPD       constants<>+544(SB), Y8, Y8
+	VANDPD       constants<>+544(SB), Y7, Y7
+	VBROADCASTSD (R15), Y9
+	VSUBPD       Y8, Y9, Y10
+	VSUBPD       Y7, Y9, Y9
+	VMINPD       Y10, Y8, Y8
+	VMINPD       Y9, Y7, Y7
+	VMULPD       Y8, Y8, Y8
+	VMULPD       Y7, Y7, Y7
+	VADDPD       Y8, Y6, Y6
+	VADDPD       Y7, Y5, Y5
+	VCMPPD       $0x11, Y2, Y6, Y7
+	VCMPPD       $0x11, Y2, Y5, Y2
+	VANDPD       Y7, Y3, Y3
+	VANDPD       Y2, Y4, Y2
+	VMOVMSKPD    Y3, R12
+	VMOVMSKPD    Y2, R14
+	SHLQ         $0x04, R14
+	ORQ          R14, R12
+	MOVQ         R12, R14
+	ANDQ         $+15, R14
+	SHLQ         $0x02, R14
+	LEAQ         constants<>+32(SB), R15
+	VMOVUPD      (R15)(R14*8), Y2
+	MOVQ         R12, R14
+	SARQ         $0x04, R14
+	SHLQ         $0x02, R14
+	LEAQ         constants<>+32(SB), R15
+	VMOVUPD      (R15)(R14*8), Y3
+	MOVQ         R12, R14
+	ANDQ         $+15, R14
+	POPCNTQ      R14, R14
+	VPERMD       Y6, Y2, Y4
+	VMOVUPD      Y4, (CX)(AX*8)
+	LEAQ         (CX)(R14*8), R15
+	VPERMD       Y5, Y3, Y4
+	VMOVUPD      Y4, (R15)(AX*8)
+	VPERMD       Y0, Y2, Y0
+	VMOVUPD      Y0, (DX)(AX*8)
+	LEAQ         (DX)(R14*8), R14
+	VPERMD       Y1, Y3, Y0
+	VMOVUPD      Y0, (R14)(AX*8)
+	POPCNTQ      R12, R12
+	ADDQ         R12, AX
+	MOVQ         ends_base+16(FP), R12
+	MOVQ         AX, (R12)(R13*8)
+	ADDQ         $+8, R10
+	ADDQ         $-1, R11
+
+label19:
+	CMPQ R11, $+0
+	JGT  label20
+	JMP  label17
+
+label18:
+	CMPQ BX, $+2
+	JNE  label22
+	MOVQ probes+64(FP), BX
+	MOVQ (BX), BX
+	MOVQ probes+64(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ points+72(FP), DI
+	MOVQ (DI), DI
+	MOVQ points+72(FP), R8
+	MOVQ 24(R8), R8
+	MOVQ probes+64(FP), R9
+	MOVQ 72(R9), R9
+	MOVQ visits_base+40(FP), R10
+	MOVQ visits_len+48(FP), R11
+	JMP  label23
+	PCALIGN $0x20
+
+label24:
+	MOVQ         (R10), R12
+	MOVQ         R12, R13
+	SARQ         $0x20, R13
+	SHLQ         $0x20, R12
+	SARQ         $0x1d, R12
+	MOVQ         rows_base+80(FP), R14
+	VMOVUPD      (R14)(R12*8), Y0
+	VMOVUPD      32(R14)(R12*8), Y1
+	VBROADCASTSD (R9)(R13*8), Y2
+	VPCMPGTQ     constants<>+0(SB), Y0, Y3
+	VPCMPGTQ     constants<>+0(SB), Y1, Y4
+	LEAQ         (BX)(R13*8), R14
+	LEAQ         (DI)(R12*8), R12
+	MOVQ         points+72(FP), R15
+	MOVQ         48(R15), R15
+	VBROADCASTSD (R14), Y5
+	LEAQ         (R14)(SI*8), R14
+	VMOVUPD      (R12), Y6
+	VMOVUPD      32(R12), Y7
+	LEAQ         (R12)(R8*8), R12
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
+	VANDPD       constants<>+544(SB), Y6, Y6
+	VANDPD       constants<>+544(SB), Y5, Y5
+	VBROADCASTSD (R15), Y7
+	VSUBPD       Y6, Y7, Y8
+	VSUBPD       Y5, Y7, Y7
+	VMINPD       Y8, Y6, Y6
+	VMINPD       Y7, Y5, Y5
+	ADDQ         $+8, R15
+	VMULPD       Y6, Y6, Y6
+	VMULPD       Y5, Y5, Y5
+	VBROADCASTSD (R14), Y7
+	VMOVUPD      (R12), Y8
+	VMOVUPD      32(R12), Y9
+	VSUBPD       Y8, Y7, Y8
+	VSUBPD       Y9, Y7, Y7
+	VANDPD       constants<>+544(SB), Y8, Y8
+	VANDPD       constants<>+544(SB), Y7, Y7
+	VBROADCASTSD (R15), Y9
+	VSUBPD       Y8, Y9, Y10
+	VSUBPD       Y7, Y9, Y9
+	VMINPD       Y10, Y8, Y8
+	VMINPD       Y9, Y7, Y7
+	VMULPD       Y8, Y8, Y8
+	VMULPD       Y7, Y7, Y7
+	VADDPD       Y8, Y6, Y6
+	VADDPD       Y7, Y5, Y5
+	VCMPPD       $0x11, Y2, Y6, Y7
+	VCMPPD       $0x11, Y2, Y5, Y2
+	VANDPD       Y7, Y3, Y3
+	VANDPD       Y2, Y4, Y2
+	VMOVMSKPD    Y3, R12
+	VMOVMSKPD    Y2, R14
+	SHLQ         $0x04, R14
+	ORQ          R14, R12
+	MOVQ         R12, R14
+	ANDQ         $+15, R14
+	SHLQ         $0x02, R14
+	LEAQ         constants<>+32(SB), R15
+	VMOVUPD      (R15)(R14*8), Y2
+	MOVQ         R12, R14
+	SARQ         $0x04, R14
+	SHLQ         $0x02, R14
+	LEAQ         constants<>+32(SB), R15
+	VMOVUPD      (R15)(R14*8), Y3
+	MOVQ         R12, R14
+	ANDQ         $+15, R14
+	POPCNTQ      R14, R14
+	VPERMD       Y6, Y2, Y4
+	VMOVUPD      Y4, (CX)(AX*8)
+	LEAQ         (CX)(R14*8), R15
+	VPERMD       Y5, Y3, Y4
+	VMOVUPD      Y4, (R15)(AX*8)
+	VPERMD       Y0, Y2, Y0
+	VMOVUPD      Y0, (DX)(AX*8)
+	LEAQ         (DX)(R14*8), R14
+	VPERMD       Y1, Y3, Y0
+	VMOVUPD      Y0, (R14)(AX*8)
+	POPCNTQ      R12, R12
+	ADDQ         R12, AX
+	MOVQ         ends_base+16(FP), R12
+	MOVQ         AX, (R12)(R13*8)
+	ADDQ         $+8, R10
+	ADDQ         $-1, R11
+
+label23:
+	CMPQ R11, $+0
+	JGT  label24
+	JMP  label21
+
+label22:
+	MOVQ probes+64(FP), BX
+	MOVQ (BX), BX
+	MOVQ probes+64(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ points+72(FP), DI
+	MOVQ (DI), DI
+	MOVQ points+72(FP), R8
+	MOVQ 24(R8), R8
+	MOVQ probes+64(FP), R9
+	MOVQ 72(R9), R9
+	MOVQ visits_base+40(FP), R10
+	MOVQ visits_len+48(FP), R11
+	JMP  label25
+
+label26:
+	MOVQ         (R10), R12
+	MOVQ         R12, R13
+	SARQ         $0x20, R13
+	SHLQ         $0x20, R12
+	SARQ         $0x1d, R12
+	MOVQ         rows_base+80(FP), R14
+	VMOVUPD      (R14)(R12*8), Y0
+	VMOVUPD      32(R14)(R12*8), Y1
+	VBROADCASTSD (R9)(R13*8), Y2
+	VPCMPGTQ     constants<>+0(SB), Y0, Y3
+	VPCMPGTQ     constants<>+0(SB), Y1, Y4
+	LEAQ         (BX)(R13*8), R14
+	LEAQ         (DI)(R12*8), R12
+	MOVQ         points+72(FP), R15
+	MOVQ         48(R15), R15
+	VBROADCASTSD (R14), Y5
+	LEAQ         (R14)(SI*8), R14
+	VMOVUPD      (R12), Y6
+	VMOVUPD      32(R12), Y7
+	LEAQ         (R12)(R8*8), R12
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
+	VANDPD       constants<>+544(SB), Y6, Y6
+	VANDPD       constants<>+544(SB), Y5, Y5
+	VBROADCASTSD (R15), Y7
+	VSUBPD       Y6, Y7, Y8
+	VSUBPD       Y5, Y7, Y7
+	VMINPD       Y8, Y6, Y6
+	VMINPD       Y7, Y5, Y5
+	ADDQ         $+8, R15
+	VMULPD       Y6, Y6, Y6
+	VMULPD       Y5, Y5, Y5
+	MOVQ         probes+64(FP), BP
+	MOVQ         32(BP), BP
+	CMPQ         BP, $+1
+	JLE          label27
+	PCALIGN      $0x20
+
+label28:
+	VBROADCASTSD (R14), Y7
+	LEAQ         (R14)(SI*8), R14
+	VMOVUPD      (R12), Y8
+	VMOVUPD      32(R12), Y9
+	LEAQ         (R12)(R8*8), R12
+	VSUBPD       Y8, Y7, Y8
+	VSUBPD       Y9, Y7, Y7
+	VANDPD       constants<>+544(SB), Y8, Y8
+	VANDPD       constants<>+544(SB), Y7, Y7
+	VBROADCASTSD (R15), Y9
+	VSUBPD       Y8, Y9, Y10
+	VSUBPD       Y7, Y9, Y9
+	VMINPD       Y10, Y8, Y8
+	VMINPD       Y9, Y7, Y7
+	ADDQ         $+8, R15
+	VMULPD       Y8, Y8, Y8
+	VMULPD       Y7, Y7, Y7
+	VADDPD       Y8, Y6, Y6
+	VADDPD       Y7, Y5, Y5
+	ADDQ         $-1, BP
+	CMPQ         BP, $+1
+	JGT          label28
+
+label27:
+	VCMPPD    $0x11, Y2, Y6, Y7
+	VCMPPD    $0x11, Y2, Y5, Y2
+	VANDPD    Y7, Y3, Y3
+	VANDPD    Y2, Y4, Y2
+	VMOVMSKPD Y3, R12
+	VMOVMSKPD Y2, R14
+	SHLQ      $0x04, R14
+	ORQ       R14, R12
+	MOVQ      R12, R14
+	ANDQ      $+15, R14
+	SHLQ      $0x02, R14
+	LEAQ      constants<>+32(SB), R15
+	VMOVUPD   (R15)(R14*8), Y2
+	MOVQ      R12, R14
+	SARQ      $0x04, R14
+	SHLQ      $0x02, R14
+	LEAQ      constants<>+32(SB), R15
+	VMOVUPD   (R15)(R14*8), Y3
+	MOVQ      R12, R14
+	ANDQ      $+15, R14
+	POPCNTQ   R14, R14
+	VPERMD    Y6, Y2, Y4
+	VMOVUPD   Y4, (CX)(AX*8)
+	LEAQ      (CX)(R14*8), R15
+	VPERMD    Y5, Y3, Y4
+	VMOVUPD   Y4, (R15)(AX*8)
+	VPERMD    Y0, Y2, Y0
+	VMOVUPD   Y0, (DX)(AX*8)
+	LEAQ      (DX)(R14*8), R14
+	VPERMD    Y1, Y3, Y0
+	VMOVUPD   Y0, (R14)(AX*8)
+	POPCNTQ   R12, R12
+	ADDQ      R12, AX
+	MOVQ      ends_base+16(FP), R12
+	MOVQ      AX, (R12)(R13*8)
+	ADDQ      $+8, R10
+	ADDQ      $-1, R11
+
+label25:
+	CMPQ R11, $+0
+	JGT  label26
+
+label21:
+label17:
+label3:
+	JMP label1
+
+label2:
+	CMPQ BX, $+1
+	JNE  label30
+	MOVQ points+72(FP), BX
+	MOVQ 56(BX), BX
+	CMPQ BX, $+0
+	JNE  label32
+	MOVQ probes+64(FP), BX
+	MOVQ 32(BX), BX
+	CMPQ BX, $+3
+	JNE  label34
+	MOVQ probes+64(FP), BX
+	MOVQ (BX), BX
+	MOVQ probes+64(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ points+72(FP), DI
+	MOVQ (DI), DI
+	MOVQ points+72(FP), R8
+	MOVQ 24(R8), R8
+	MOVQ probes+64(FP), R9
+	MOVQ 72(R9), R9
+	MOVQ visits_base+40(FP), R10
+	MOVQ visits_len+48(FP), R11
+	JMP  label35
+	PCALIGN $0x20
+
+label36:
+	MOVQ         (R10), R12
+	MOVQ         R12, R13
+	SARQ         $0x20, R13
+	SHLQ         $0x20, R12
+	SARQ         $0x1d, R12
+	MOVQ         rows_base+80(FP), R14
+	VMOVUPD      (R14)(R12*8), Y0
+	VMOVUPD      32(R14)(R12*8), Y1
+	VBROADCASTSD (R9)(R13*8), Y2
+	VPCMPGTQ     constants<>+0(SB), Y0, Y3
+	VPCMPGTQ     constants<>+0(SB), Y1, Y4
+	LEAQ         (BX)(R13*8), R14
+	LEAQ         (DI)(R12*8), R12
+	VBROADCASTSD (R14), Y5
+	LEAQ         (R14)(SI*8), R14
+	VMOVUPD      (R12), Y6
+	VMOVUPD      32(R12), Y7
+	LEAQ         (R12)(R8*8), R12
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
+	VANDPD       constants<>+544(SB), Y6, Y6
+	VANDPD       constants<>+544(SB), Y5, Y5
+	VBROADCASTSD (R14), Y7
+	LEAQ         (R14)(SI*8), R14
+	VMOVUPD      (R12), Y8
+	VMOVUPD      32(R12), Y9
+	LEAQ         (R12)(R8*8), R12
+	VSUBPD       Y8, Y7, Y8
+	VSUBPD       Y9, Y7, Y7
+	VANDPD       constants<>+544(SB), Y8, Y8
+	VANDPD       constants<>+544(SB), Y7, Y7
+	VADDPD       Y8, Y6, Y6
+	VADDPD       Y7, Y5, Y5
+	VBROADCASTSD (R14), Y7
+	VMOVUPD      (R12), Y8
+	VMOVUPD      32(R12), Y9
+	VSUBPD       Y8, Y7, Y8
+	VSUBPD       Y9, Y7, Y7
+	VANDPD       constants<>+544(SB), Y8, Y8
+	VANDPD       constants<>+544(SB), Y7, Y7
+	VADDPD       Y8, Y6, Y6
+	VADDPD       Y7, Y5, Y5
+	VCMPPD       $0x11, Y2, Y6, Y7
+	VCMPPD       $0x11, Y2, Y5, Y2
+	VANDPD       Y7, Y3, Y3
+	VANDPD       Y2, Y4, Y2
+	VMOVMSKPD    Y3, R12
+	VMOVMSKPD    Y2, R14
+	SHLQ         $0x04, R14
+	ORQ          R14, R12
+	MOVQ         R12, R14
+	ANDQ         $+15, R14
+	SHLQ         $0x02, R14
+	LEAQ         constants<>+32(SB), R15
+	VMOVUPD      (R15)(R14*8), Y2
+	MOVQ         R12, R14
+	SARQ         $0x04, R14
+	SHLQ         $0x02, R14
+	LEAQ         constants<>+32(SB), R15
+	VMOVUPD      (R15)(R14*8), Y3
+	MOVQ         R12, R14
+	ANDQ         $+15, R14
+	POPCNTQ      R14, R14
+	VPERMD       Y6, Y2, Y4
+	VMOVUPD      Y4, (CX)(AX*8)
+	LEAQ         (CX)(R14*8), R15
+	VPERMD       Y5, Y3, Y4
+	VMOVUPD      Y4, (R15)(AX*8)
+	VPERMD       Y0, Y2, Y0
+	VMOVUPD      Y0, (DX)(AX*8)
+	LEAQ         (DX)(R14*8), R14
+	VPERMD       Y1, Y3, Y0
+	VMOVUPD      Y0, (R14)(AX*8)
+	POPCNTQ      R12, R12
+	ADDQ         R12, AX
+	MOVQ         ends_base+16(FP), R12
+	MOVQ         AX, (R12)(R13*8)
+	ADDQ         $+8, R10
+	ADDQ         $-1, R11
+
+label35:
+	CMPQ R11, $+0
+	JGT  label36
+	JMP  label33
+
+label34:
+	CMPQ BX, $+2
+	JNE  label38
+	MOVQ probes+64(FP), BX
+	MOVQ (BX), BX
+	MOVQ probes+64(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ points+72(FP), DI
+	MOVQ (DI), DI
+	MOVQ points+72(FP), R8
+	MOVQ 24(R8), R8
+	MOVQ probes+64(FP), R9
+	MOVQ 72(R9), R9
+	MOVQ visits_base+40(FP), R10
+	MOVQ visits_len+48(FP), R11
+	JMP  label39
+	PCALIGN $0x20
+
+label40:
+	MOVQ         (R10), R12
+	MOVQ         R12, R13
+	SARQ         $0x20, R13
+	SHLQ         $0x20, R12
+	SARQ         $0x1d, R12
+	MOVQ         rows_base+80(FP), R14
+	VMOVUPD      (R14)(R12*8), Y0
+	VMOVUPD      32(R14)(R12*8), Y1
+	VBROADCASTSD (R9)(R13*8), Y2
+	VPCMPGTQ     constants<>+0(SB), Y0, Y3
+	VPCMPGTQ     constants<>+0(SB), Y1, Y4
+	LEAQ         (BX)(R13*8), R14
+	LEAQ         (DI)(R12*8), R12
+	VBROADCASTSD (R14), Y5
+	LEAQ         (R14)(SI*8), R14
+	VMOVUPD      (R12), Y6
+	VMOVUPD      32(R12), Y7
+	LEAQ         (R12)(R8*8), R12
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
+	VANDPD       constants<>+544(SB), Y6, Y6
+	VANDPD       constants<>+544(SB), Y5, Y5
+	VBROADCASTSD (R14), Y7
+	VMOVUPD      (R12), Y8
+	VMOVUPD      32(R12), Y9
+	VSUBPD       Y8, Y7, Y8
+	VSUBPD       Y9, Y7, Y7
+	VANDPD       constants<>+544(SB), Y8, Y8
+	VANDPD       constants<>+544(SB), Y7, Y7
+	VADDPD       Y8, Y6, Y6
+	VADDPD       Y7, Y5, Y5
+	VCMPPD       $0x11, Y2, Y6, Y7
+	VCMPPD       $0x11, Y2, Y5, Y2
+	VANDPD       Y7, Y3, Y3
+	VANDPD       Y2, Y4, Y2
+	VMOVMSKPD    Y3, R12
+	VMOVMSKPD    Y2, R14
+	SHLQ         $0x04, R14
+	ORQ          R14, R12
+	MOVQ         R12, R14
+	ANDQ         $+15, R14
+	SHLQ         $0x02, R14
+	LEAQ         constants<>+32(SB), R15
+	VMOVUPD      (R15)(R14*8), Y2
+	MOVQ         R12, R14
+	SARQ         $0x04, R14
+	SHLQ         $0x02, R14
+	LEAQ         constants<>+32(SB), R15
+	VMOVUPD      (R15)(R14*8), Y3
+	MOVQ         R12, R14
+	ANDQ         $+15, R14
+	POPCNTQ      R14, R14
+	VPERMD       Y6, Y2, Y4
+	VMOVUPD      Y4, (CX)(AX*8)
+	LEAQ         (CX)(R14*8), R15
+	VPERMD       Y5, Y3, Y4
+	VMOVUPD      Y4, (R15)(AX*8)
+	VPERMD       Y0, Y2, Y0
+	VMOVUPD      Y0, (DX)(AX*8)
+	LEAQ         (DX)(R14*8), R14
+	VPERMD       Y1, Y3, Y0
+	VMOVUPD      Y0, (R14)(AX*8)
+	POPCNTQ      R12, R12
+	ADDQ         R12, AX
+	MOVQ         ends_base+16(FP), R12
+	MOVQ         AX, (R12)(R13*8)
+	ADDQ         $+8, R10
+	ADDQ         $-1, R11
+
+label39:
+	CMPQ R11, $+0
+	JGT  label40
+	JMP  label37
+
+label38:
+	MOVQ probes+64(FP), BX
+	MOVQ (BX), BX
+	MOVQ probes+64(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ points+72(FP), DI
+	MOVQ (DI), DI
+	MOVQ points+72(FP), R8
+	MOVQ 24(R8), R8
+	MOVQ probes+64(FP), R9
+	MOVQ 72(R9), R9
+	MOVQ visits_base+40(FP), R10
+	MOVQ visits_len+48(FP), R11
+	JMP  label41
+
+label42:
+	MOVQ         (R10), R12
+	MOVQ         R12, R13
+	SARQ         $0x20, R13
+	SHLQ         $0x20, R12
+	SARQ         $0x1d, R12
+	MOVQ         rows_base+80(FP), R14
+	VMOVUPD      (R14)(R12*8), Y0
+	VMOVUPD      32(R14)(R12*8), Y1
+	VBROADCASTSD (R9)(R13*8), Y2
+	VPCMPGTQ     constants<>+0(SB), Y0, Y3
+	VPCMPGTQ     constants<>+0(SB), Y1, Y4
+	LEAQ         (BX)(R13*8), R14
+	LEAQ         (DI)(R12*8), R12
+	VBROADCASTSD (R14), Y5
+	LEAQ         (R14)(SI*8), R14
+	VMOVUPD      (R12), Y6
+	VMOVUPD      32(R12), Y7
+	LEAQ         (R12)(R8*8), R12
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
+	VANDPD       constants<>+544(SB), Y6, Y6
+	VANDPD       constants<>+544(SB), Y5, Y5
+	MOVQ         probes+64(FP), R15
+	MOVQ         32(R15), R15
+	CMPQ         R15, $+1
+	JLE          label43
+	PCALIGN      $0x20
+
+label44:
+	VBROADCASTSD (R14), Y7
+	LEAQ         (R14)(SI*8), R14
+	VMOVUPD      (R12), Y8
+	VMOVUPD      32(R12), Y9
+	LEAQ         (R12)(R8*8), R12
+	VSUBPD       Y8, Y7, Y8
+	VSUBPD       Y9, Y7, Y7
+	VANDPD       constants<>+544(SB), Y8, Y8
+	VANDPD       constants<>+544(SB), Y7, Y7
+	VADDPD       Y8, Y6, Y6
+	VADDPD       Y7, Y5, Y5
+	ADDQ         $-1, R15
+	CMPQ         R15, $+1
+	JGT          label44
+
+label43:
+	VCMPPD    $0x11, Y2, Y6, Y7
+	VCMPPD    $0x11, Y2, Y5, Y2
+	VANDPD    Y7, Y3, Y3
+	VANDPD    Y2, Y4, Y2
+	VMOVMSKPD Y3, R12
+	VMOVMSKPD Y2, R14
+	SHLQ      $0x04, R14
+	ORQ       R14, R12
+	MOVQ      R12, R14
+	ANDQ      $+15, R14
+	SHLQ      $0x02, R14
+	LEAQ      constants<>+32(SB), R15
+	VMOVUPD   (R15)(R14*8), Y2
+	MOVQ      R12, R14
+	SARQ      $0x04, R14
+	SHLQ      $0x02, R14
+	LEAQ      constants<>+32(SB), R15
+	VMOVUPD   (R15)(R14*8), Y3
+	MOVQ      R12, R14
+	ANDQ      $+15, R14
+	POPCNTQ   R14, R14
+	VPERMD    Y6, Y2, Y4
+	VMOVUPD   Y4, (CX)(AX*8)
+	LEAQ      (CX)(R14*8), R15
+	VPERMD    Y5, Y3, Y4
+	VMOVUPD   Y4, (R15)(AX*8)
+	VPERMD    Y0, Y2, Y0
+	VMOVUPD   Y0, (DX)(AX*8)
+	LEAQ      (DX)(R14*8), R14
+	VPERMD    Y1, Y3, Y0
+	VMOVUPD   Y0, (R14)(AX*8)
+	POPCNTQ   R12, R12
+	ADDQ      R12, AX
+	MOVQ      ends_base+16(FP), R12
+	MOVQ      AX, (R12)(R13*8)
+	ADDQ      $+8, R10
+	ADDQ      $-1, R11
+
+label41:
+	CMPQ R11, $+0
+	JGT  label42
+
+label37:
+label33:
+	JMP label31
+
+label32:
+	MOVQ probes+64(FP), BX
+	MOVQ 32(BX), BX
+	CMPQ BX, $+3
+	JNE  label46
+	MOVQ probes+64(FP), BX
+	MOVQ (BX), BX
+	MOVQ probes+64(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ points+72(FP), DI
+	MOVQ (DI), DI
+	MOVQ points+72(FP), R8
+	MOVQ 24(R8), R8
+	MOVQ probes+64(FP), R9
+	MOVQ 72(R9), R9
+	MOVQ visits_base+40(FP), R10
+	MOVQ visits_len+48(FP), R11
+	JMP  label47
+	PCALIGN $0x20
+
+label48:
+	MOVQ         (R10), R12
+	MOVQ         R12, R13
+	SARQ         $0x20, R13
+	SHLQ         $0x20, R12
+	SARQ         $0x1d, R12
+	MOVQ         rows_base+80(FP), R14
+	VMOVUPD      (R14)(R12*8), Y0
+	VMOVUPD      32(R14)(R12*8), Y1
+	VBROADCASTSD (R9)(R13*8), Y2
+	VPCMPGTQ     constants<>+0(SB), Y0, Y3
+	VPCMPGTQ     constants<>+0(SB), Y1, Y4
+	LEAQ         (BX)(R13*8), R14
+	LEAQ         (DI)(R12*8), R12
+	MOVQ         points+72(FP), R15
+	MOVQ         48(R15), R15
+	VBROADCASTSD (R14), Y5
+	LEAQ         (R14)(SI*8), R14
+	VMOVUPD      (R12), Y6
+	VMOVUPD      32(R12), Y7
+	LEAQ         (R12)(R8*8), R12
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
+	VANDPD       constants<>+544(SB), Y6, Y6
+	VANDPD       constants<>+544(SB), Y5, Y5
+	VBROADCASTSD (R15), Y7
+	VSUBPD       Y6, Y7, Y8
+	VSUBPD       Y5, Y7, Y7
+	VMINPD       Y8, Y6, Y6
+	VMINPD       Y7, Y5, Y5
+	ADDQ         $+8, R15
+	VANDPD       constants<>+544(SB), Y6, Y6
+	VANDPD       constants<>+544(SB), Y5, Y5
+	VBROADCASTSD (R14), Y7
+	LEAQ         (R14)(SI*8), R14
+	VMOVUPD      (R12), Y8
+	VMOVUPD      32(R12), Y9
+	LEAQ         (R12)(R8*8), R12
+	VSUBPD       Y8, Y7, Y8
+	VSUBPD       Y9, Y7, Y7
+	VANDPD       constants<>+544(SB), Y8, Y8
+	VANDPD       constants<>+544(SB), Y7, Y7
+	VBROADCASTSD (R15), Y9
+	VSUBPD       Y8, Y9, Y10
+	VSUBPD       Y7, Y9, Y9
+	VMINPD       Y10, Y8, Y8
+	VMINPD       Y9, Y7, Y7
+	ADDQ         $+8, R15
+	VANDPD       constants<>+544(SB), Y8, Y8
+	VANDPD       constants<>+544(SB), Y7, Y7
+	VADDPD       Y8, Y6, Y6
+	VADDPD       Y7, Y5, Y5
+	VBROADCASTSD (R14), Y7
+	VMOVUPD      (R12), Y8
+	VMOVUPD      32(R12), Y9
+	VSUBPD       Y8, Y7, Y8
+	VSUBPD       Y9, Y7, Y7
+	VANDPD       constants<>+544(SB), Y8, Y8
+	VANDPD       constants<>+544(SB), Y7, Y7
+	VBROADCASTSD (R15), Y9
+	VSUBPD       Y8, Y9, Y10
+	VSUBPD       Y7, Y9, Y9
+	VMINPD       Y10, Y8, Y8
+	VMINPD       Y9, Y7, Y7
+	VANDPD       constants<>+544(SB), Y8, Y8
+	VANDPD       constants<>+544(SB), Y7, Y7
+	VADDPD       Y8, Y6, Y6
+	VADDPD       Y7, Y5, Y5
+	VCMPPD       $0x11, Y2, Y6, Y7
+	VCMPPD       $0x11, Y2, Y5, Y2
+	VANDPD       Y7, Y3, Y3
+	VANDPD       Y2, Y4, Y2
+	VMOVMSKPD    Y3, R12
+	VMOVMSKPD    Y2, R14
+	SHLQ         $0x04, R14
+	ORQ          R14, R12
+	MOVQ         R12, R14
+	ANDQ         $+15, R14
+	SHLQ         $0x02, R14
+	LEAQ         constants<>+32(SB), R15
+	VMOVUPD      (R15)(R14*8), Y2
+	MOVQ         R12, R14
+	SARQ         $0x04, R14
+	SHLQ         $0x02, R14
+	LEAQ         constants<>+32(SB), R15
+	VMOVUPD      (R15)(R14*8), Y3
+	MOVQ         R12, R14
+	ANDQ         $+15, R14
+	POPCNTQ      R14, R14
+	VPERMD       Y6, Y2, Y4
+	VMOVUPD      Y4, (CX)(AX*8)
+	LEAQ         (CX)(R14*8), R15
+	VPERMD       Y5, Y3, Y4
+	VMOVUPD      Y4, (R15)(AX*8)
+	VPERMD       Y0, Y2, Y0
+	VMOVUPD      Y0, (DX)(AX*8)
+	LEAQ         (DX)(R14*8), R14
+	VPERMD       Y1, Y3, Y0
+	VMOVUPD      Y0, (R14)(AX*8)
+	POPCNTQ      R12, R12
+	ADDQ         R12, AX
+	MOVQ         ends_base+16(FP), R12
+	MOVQ         AX, (R12)(R13*8)
+	ADDQ         $+8, R10
+	ADDQ         $-1, R11
+
+label47:
+	CMPQ R11, $+0
+	JGT  label48
+	JMP  label45
+
+label46:
+	CMPQ BX, $+2
+	JNE  label50
+	MOVQ probes+64(FP), BX
+	MOVQ (BX), BX
+	MOVQ probes+64(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ points+72(FP), DI
+	MOVQ (DI), DI
+	MOVQ points+72(FP), R8
+	MOVQ 24(R8), R8
+	MOVQ probes+64(FP), R9
+	MOVQ 72(R9), R9
+	MOVQ visits_base+40(FP), R10
+	MOVQ visits_len+48(FP), R11
+	JMP  label51
+	PCALIGN $0x20
+
+label52:
+	MOVQ         (R10), R12
+	MOVQ         R12, R13
+	SARQ         $0x20, R13
+	SHLQ         $0x20, R12
+	SARQ         $0x1d, R12
+	MOVQ         rows_base+80(FP), R14
+	VMOVUPD      (R14)(R12*8), Y0
+	VMOVUPD      32(R14)(R12*8), Y1
+	VBROADCASTSD (R9)(R13*8), Y2
+	VPCMPGTQ     constants<>+0(SB), Y0, Y3
+	VPCMPGTQ     constants<>+0(SB), Y1, Y4
+	LEAQ         (BX)(R13*8), R14
+	LEAQ         (DI)(R12*8), R12
+	MOVQ         points+72(FP), R15
+	MOVQ         48(R15), R15
+	VBROADCASTSD (R14), Y5
+	LEAQ         (R14)(SI*8), R14
+	VMOVUPD      (R12), Y6
+	VMOVUPD      32(R12), Y7
+	LEAQ         (R12)(R8*8), R12
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
+	VANDPD       constants<>+544(SB), Y6, Y6
+	VANDPD       constants<>+544(SB), Y5, Y5
+	VBROADCASTSD (R15), Y7
+	VSUBPD       Y6, Y7, Y8
+	VSUBPD       Y5, Y7, Y7
+	VMINPD       Y8, Y6, Y6
+	VMINPD       Y7, Y5, Y5
+	ADDQ         $+8, R15
+	VANDPD       constants<>+544(SB), Y6, Y6
+	VANDPD       constants<>+544(SB), Y5, Y5
+	VBROADCASTSD (R14), Y7
+	VMOVUPD      (R12), Y8
+	VMOVUPD      32(R12), Y9
+	VSUBPD       Y8, Y7, Y8
+	VSUBPD       Y9, Y7, Y7
+	VANDPD       constants<>+544(SB), Y8, Y8
+	VANDPD       constants<>+544(SB), Y7, Y7
+	VBROADCASTSD (R15), Y9
+	VSUBPD       Y8, Y9, Y10
+	VSUBPD       Y7, Y9, Y9
+	VMINPD       Y10, Y8, Y8
+	VMINPD       Y9, Y7, Y7
+	VANDPD       constants<>+544(SB), Y8, Y8
+	VANDPD       constants<>+544(SB), Y7, Y7
+	VADDPD       Y8, Y6, Y6
+	VADDPD       Y7, Y5, Y5
+	VCMPPD       $0x11, Y2, Y6, Y7
+	VCMPPD       $0x11, Y2, Y5, Y2
+	VANDPD       Y7, Y3, Y3
+	VANDPD       Y2, Y4, Y2
+	VMOVMSKPD    Y3, R12
+	VMOVMSKPD    Y2, R14
+	SHLQ         $0x04, R14
+	ORQ          R14, R12
+	MOVQ         R12, R14
+	ANDQ         $+15, R14
+	SHLQ         $0x02, R14
+	LEAQ         constants<>+32(SB), R15
+	VMOVUPD      (R15)(R14*8), Y2
+	MOVQ         R12, R14
+	SARQ         $0x04, R14
+	SHLQ         $0x02, R14
+	LEAQ         constants<>+32(SB), R15
+	VMOVUPD      (R15)(R14*8), Y3
+	MOVQ         R12, R14
+	ANDQ         $+15, R14
+	POPCNTQ      R14, R14
+	VPERMD       Y6, Y2, Y4
+	VMOVUPD      Y4, (CX)(AX*8)
+	LEAQ         (CX)(R14*8), R15
+	VPERMD       Y5, Y3, Y4
+	VMOVUPD      Y4, (R15)(AX*8)
+	VPERMD       Y0, Y2, Y0
+	VMOVUPD      Y0, (DX)(AX*8)
+	LEAQ         (DX)(R14*8), R14
+	VPERMD       Y1, Y3, Y0
+	VMOVUPD      Y0, (R14)(AX*8)
+	POPCNTQ      R12, R12
+	ADDQ         R12, AX
+	MOVQ         ends_base+16(FP), R12
+	MOVQ         AX, (R12)(R13*8)
+	ADDQ         $+8, R10
+	ADDQ         $-1, R11
+
+label51:
+	CMPQ R11, $+0
+	JGT  label52
+	JMP  label49
+
+label50:
+	MOVQ probes+64(FP), BX
+	MOVQ (BX), BX
+	MOVQ probes+64(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ points+72(FP), DI
+	MOVQ (DI), DI
+	MOVQ points+72(FP), R8
+	MOVQ 24(R8), R8
+	MOVQ probes+64(FP), R9
+	MOVQ 72(R9), R9
+	MOVQ visits_base+40(FP), R10
+	MOVQ visits_len+48(FP), R11
+	JMP  label53
+
+label54:
+	MOVQ         (R10), R12
+	MOVQ         R12, R13
+	SARQ         $0x20, R13
+	SHLQ         $0x20, R12
+	SARQ         $0x1d, R12
+	MOVQ         rows_base+80(FP), R14
+	VMOVUPD      (R14)(R12*8), Y0
+	VMOVUPD      32(R14)(R12*8), Y1
+	VBROADCASTSD (R9)(R13*8), Y2
+	VPCMPGTQ     constants<>+0(SB), Y0, Y3
+	VPCMPGTQ     constants<>+0(SB), Y1, Y4
+	LEAQ         (BX)(R13*8), R14
+	LEAQ         (DI)(R12*8), R12
+	MOVQ         points+72(FP), R15
+	MOVQ         48(R15), R15
+	VBROADCASTSD (R14), Y5
+	LEAQ         (R14)(SI*8), R14
+	VMOVUPD      (R12), Y6
+	VMOVUPD      32(R12), Y7
+	LEAQ         (R12)(R8*8), R12
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
+	VANDPD       constants<>+544(SB), Y6, Y6
+	VANDPD       constants<>+544(SB), Y5, Y5
+	VBROADCASTSD (R15), Y7
+	VSUBPD       Y6, Y7, Y8
+	VSUBPD       Y5, Y7, Y7
+	VMINPD       Y8, Y6, Y6
+	VMINPD       Y7, Y5, Y5
+	ADDQ         $+8, R15
+	VANDPD       constants<>+544(SB), Y6, Y6
+	VANDPD       constants<>+544(SB), Y5, Y5
+	MOVQ         probes+64(FP), BP
+	MOVQ         32(BP), BP
+	CMPQ         BP, $+1
+	JLE          label55
+	PCALIGN      $0x20
+
+label56:
+	VBROADCASTSD (R14), Y7
+	LEAQ         (R14)(SI*8), R14
+	VMOVUPD      (R12), Y8
+	VMOVUPD      32(R12), Y9
+	LEAQ         (R12)(R8*8), R12
+	VSUBPD       Y8, Y7, Y8
+	VSUBPD       Y9, Y7, Y7
+	VANDPD       constants<>+544(SB), Y8, Y8
+	VANDPD       constants<>+544(SB), Y7, Y7
+	VBROADCASTSD (R15), Y9
+	VSUBPD       Y8, Y9, Y10
+	VSUBPD       Y7, Y9, Y9
+	VMINPD       Y10, Y8, Y8
+	VMINPD       Y9, Y7, Y7
+	ADDQ         $+8, R15
+	VANDPD       constants<>+544(SB), Y8, Y8
+	VANDPD       constants<>+544(SB), Y7, Y7
+	VADDPD       Y8, Y6, Y6
+	VADDPD       Y7, Y5, Y5
+	ADDQ         $-1, BP
+	CMPQ         BP, $+1
+	JGT          label56
+
+label55:
+	VCMPPD    $0x11, Y2, Y6, Y7
+	VCMPPD    $0x11, Y2, Y5, Y2
+	VANDPD    Y7, Y3, Y3
+	VANDPD    Y2, Y4, Y2
+	VMOVMSKPD Y3, R12
+	VMOVMSKPD Y2, R14
+	SHLQ      $0x04, R14
+	ORQ       R14, R12
+	MOVQ      R12, R14
+	ANDQ      $+15, R14
+	SHLQ      $0x02, R14
+	LEAQ      constants<>+32(SB), R15
+	VMOVUPD   (R15)(R14*8), Y2
+	MOVQ      R12, R14
+	SARQ      $0x04, R14
+	SHLQ      $0x02, R14
+	LEAQ      constants<>+32(SB), R15
+	VMOVUPD   (R15)(R14*8), Y3
+	MOVQ      R12, R14
+	ANDQ      $+15, R14
+	POPCNTQ   R14, R14
+	VPERMD    Y6, Y2, Y4
+	VMOVUPD   Y4, (CX)(AX*8)
+	LEAQ      (CX)(R14*8), R15
+	VPERMD    Y5, Y3, Y4
+	VMOVUPD   Y4, (R15)(AX*8)
+	VPERMD    Y0, Y2, Y0
+	VMOVUPD   Y0, (DX)(AX*8)
+	LEAQ      (DX)(R14*8), R14
+	VPERMD    Y1, Y3, Y0
+	VMOVUPD   Y0, (R14)(AX*8)
+	POPCNTQ   R12, R12
+	ADDQ      R12, AX
+	MOVQ      ends_base+16(FP), R12
+	MOVQ      AX, (R12)(R13*8)
+	ADDQ      $+8, R10
+	ADDQ      $-1, R11
+
+label53:
+	CMPQ R11, $+0
+	JGT  label54
+
+label49:
+label45:
+label31:
+	JMP label29
+
+label30:
+	MOVQ points+72(FP), BX
+	MOVQ 56(BX), BX
+	CMPQ BX, $+0
+	JNE  label58
+	MOVQ probes+64(FP), BX
+	MOVQ 32(BX), BX
+	CMPQ BX, $+3
+	JNE  label60
+	MOVQ probes+64(FP), BX
+	MOVQ (BX), BX
+	MOVQ probes+64(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ points+72(FP), DI
+	MOVQ (DI), DI
+	MOVQ points+72(FP), R8
+	MOVQ 24(R8), R8
+	MOVQ probes+64(FP), R9
+	MOVQ 72(R9), R9
+	MOVQ visits_base+40(FP), R10
+	MOVQ visits_len+48(FP), R11
+	JMP  label61
+	PCALIGN $0x20
+
+label62:
+	MOVQ         (R10), R12
+	MOVQ         R12, R13
+	SARQ         $0x20, R13
+	SHLQ         $0x20, R12
+	SARQ         $0x1d, R12
+	MOVQ         rows_base+80(FP), R14
+	VMOVUPD      (R14)(R12*8), Y0
+	VMOVUPD      32(R14)(R12*8), Y1
+	VBROADCASTSD (R9)(R13*8), Y2
+	VPCMPGTQ     constants<>+0(SB), Y0, Y3
+	VPCMPGTQ     constants<>+0(SB), Y1, Y4
+	LEAQ         (BX)(R13*8), R14
+	LEAQ         (DI)(R12*8), R12
+	VBROADCASTSD (R14), Y5
+	LEAQ         (R14)(SI*8), R14
+	VMOVUPD      (R12), Y6
+	VMOVUPD      32(R12), Y7
+	LEAQ         (R12)(R8*8), R12
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
+	VANDPD       constants<>+544(SB), Y6, Y6
+	VANDPD       constants<>+544(SB), Y5, Y5
+	VBROADCASTSD (R14), Y7
+	LEAQ         (R14)(SI*8), R14
+	VMOVUPD      (R12), Y8
+	VMOVUPD      32(R12), Y9
+	LEAQ         (R12)(R8*8), R12
+	VSUBPD       Y8, Y7, Y8
+	VSUBPD       Y9, Y7, Y7
+	VANDPD       constants<>+544(SB), Y8, Y8
+	VANDPD       constants<>+544(SB), Y7, Y7
+	VMAXPD       Y8, Y6, Y6
+	VMAXPD       Y7, Y5, Y5
+	VBROADCASTSD (R14), Y7
+	VMOVUPD      (R12), Y8
+	VMOVUPD      32(R12), Y9
+	VSUBPD       Y8, Y7, Y8
+	VSUBPD       Y9, Y7, Y7
+	VANDPD       constants<>+544(SB), Y8, Y8
+	VANDPD       constants<>+544(SB), Y7, Y7
+	VMAXPD       Y8, Y6, Y6
+	VMAXPD       Y7, Y5, Y5
+	VCMPPD       $0x11, Y2, Y6, Y7
+	VCMPPD       $0x11, Y2, Y5, Y2
+	VANDPD       Y7, Y3, Y3
+	VANDPD       Y2, Y4, Y2
+	VMOVMSKPD    Y3, R12
+	VMOVMSKPD    Y2, R14
+	SHLQ         $0x04, R14
+	ORQ          R14, R12
+	MOVQ         R12, R14
+	ANDQ         $+15, R14
+	SHLQ         $0x02, R14
+	LEAQ         constants<>+32(SB), R15
+	VMOVUPD      (R15)(R14*8), Y2
+	MOVQ         R12, R14
+	SARQ         $0x04, R14
+	SHLQ         $0x02, R14
+	LEAQ         constants<>+32(SB), R15
+	VMOVUPD      (R15)(R14*8), Y3
+	MOVQ         R12, R14
+	ANDQ         $+15, R14
+	POPCNTQ      R14, R14
+	VPERMD       Y6, Y2, Y4
+	VMOVUPD      Y4, (CX)(AX*8)
+	LEAQ         (CX)(R14*8), R15
+	VPERMD       Y5, Y3, Y4
+	VMOVUPD      Y4, (R15)(AX*8)
+	VPERMD       Y0, Y2, Y0
+	VMOVUPD      Y0, (DX)(AX*8)
+	LEAQ         (DX)(R14*8), R14
+	VPERMD       Y1, Y3, Y0
+	VMOVUPD      Y0, (R14)(AX*8)
+	POPCNTQ      R12, R12
+	ADDQ         R12, AX
+	MOVQ         ends_base+16(FP), R12
+	MOVQ         AX, (R12)(R13*8)
+	ADDQ         $+8, R10
+	ADDQ         $-1, R11
+
+label61:
+	CMPQ R11, $+0
+	JGT  label62
+	JMP  label59
+
+label60:
+	CMPQ BX, $+2
+	JNE  label64
+	MOVQ probes+64(FP), BX
+	MOVQ (BX), BX
+	MOVQ probes+64(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ points+72(FP), DI
+	MOVQ (DI), DI
+	MOVQ points+72(FP), R8
+	MOVQ 24(R8), R8
+	MOVQ probes+64(FP), R9
+	MOVQ 72(R9), R9
+	MOVQ visits_base+40(FP), R10
+	MOVQ visits_len+48(FP), R11
+	JMP  label65
+	PCALIGN $0x20
+
+label66:
+	MOVQ         (R10), R12
+	MOVQ         R12, R13
+	SARQ         $0x20, R13
+	SHLQ         $0x20, R12
+	SARQ         $0x1d, R12
+	MOVQ         rows_base+80(FP), R14
+	VMOVUPD      (R14)(R12*8), Y0
+	VMOVUPD      32(R14)(R12*8), Y1
+	VBROADCASTSD (R9)(R13*8), Y2
+	VPCMPGTQ     constants<>+0(SB), Y0, Y3
+	VPCMPGTQ     constants<>+0(SB), Y1, Y4
+	LEAQ         (BX)(R13*8), R14
+	LEAQ         (DI)(R12*8), R12
+	VBROADCASTSD (R14), Y5
+	LEAQ         (R14)(SI*8), R14
+	VMOVUPD      (R12), Y6
+	VMOVUPD      32(R12), Y7
+	LEAQ         (R12)(R8*8), R12
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
+	VANDPD       constants<>+544(SB), Y6, Y6
+	VANDPD       constants<>+544(SB), Y5, Y5
+	VBROADCASTSD (R14), Y7
+	VMOVUPD      (R12), Y8
+	VMOVUPD      32(R12), Y9
+	VSUBPD       Y8, Y7, Y8
+	VSUBPD       Y9, Y7, Y7
+	VANDPD       constants<>+544(SB), Y8, Y8
+	VANDPD       constants<>+544(SB), Y7, Y7
+	VMAXPD       Y8, Y6, Y6
+	VMAXPD       Y7, Y5, Y5
+	VCMPPD       $0x11, Y2, Y6, Y7
+	VCMPPD       $0x11, Y2, Y5, Y2
+	VANDPD       Y7, Y3, Y3
+	VANDPD       Y2, Y4, Y2
+	VMOVMSKPD    Y3, R12
+	VMOVMSKPD    Y2, R14
+	SHLQ         $0x04, R14
+	ORQ          R14, R12
+	MOVQ         R12, R14
+	ANDQ         $+15, R14
+	SHLQ         $0x02, R14
+	LEAQ         constants<>+32(SB), R15
+	VMOVUPD      (R15)(R14*8), Y2
+	MOVQ         R12, R14
+	SARQ         $0x04, R14
+	SHLQ         $0x02, R14
+	LEAQ         constants<>+32(SB), R15
+	VMOVUPD      (R15)(R14*8), Y3
+	MOVQ         R12, R14
+	ANDQ         $+15, R14
+	POPCNTQ      R14, R14
+	VPERMD       Y6, Y2, Y4
+	VMOVUPD      Y4, (CX)(AX*8)
+	LEAQ         (CX)(R14*8), R15
+	VPERMD       Y5, Y3, Y4
+	VMOVUPD      Y4, (R15)(AX*8)
+	VPERMD       Y0, Y2, Y0
+	VMOVUPD      Y0, (DX)(AX*8)
+	LEAQ         (DX)(R14*8), R14
+	VPERMD       Y1, Y3, Y0
+	VMOVUPD      Y0, (R14)(AX*8)
+	POPCNTQ      R12, R12
+	ADDQ         R12, AX
+	MOVQ         ends_base+16(FP), R12
+	MOVQ         AX, (R12)(R13*8)
+	ADDQ         $+8, R10
+	ADDQ         $-1, R11
+
+label65:
+	CMPQ R11, $+0
+	JGT  label66
+	JMP  label63
+
+label64:
+	MOVQ probes+64(FP), BX
+	MOVQ (BX), BX
+	MOVQ probes+64(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ points+72(FP), DI
+	MOVQ (DI), DI
+	MOVQ points+72(FP), R8
+	MOVQ 24(R8), R8
+	MOVQ probes+64(FP), R9
+	MOVQ 72(R9), R9
+	MOVQ visits_base+40(FP), R10
+	MOVQ visits_len+48(FP), R11
+	JMP  label67
+
+label68:
+	MOVQ         (R10), R12
+	MOVQ         R12, R13
+	SARQ         $0x20, R13
+	SHLQ         $0x20, R12
+	SARQ         $0x1d, R12
+	MOVQ         rows_base+80(FP), R14
+	VMOVUPD      (R14)(R12*8), Y0
+	VMOVUPD      32(R14)(R12*8), Y1
+	VBROADCASTSD (R9)(R13*8), Y2
+	VPCMPGTQ     constants<>+0(SB), Y0, Y3
+	VPCMPGTQ     constants<>+0(SB), Y1, Y4
+	LEAQ         (BX)(R13*8), R14
+	LEAQ         (DI)(R12*8), R12
+	VBROADCASTSD (R14), Y5
+	LEAQ         (R14)(SI*8), R14
+	VMOVUPD      (R12), Y6
+	VMOVUPD      32(R12), Y7
+	LEAQ         (R12)(R8*8), R12
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
+	VANDPD       constants<>+544(SB), Y6, Y6
+	VANDPD       constants<>+544(SB), Y5, Y5
+	MOVQ         probes+64(FP), R15
+	MOVQ         32(R15), R15
+	CMPQ         R15, $+1
+	JLE          label69
+	PCALIGN      $0x20
+
+label70:
+	VBROADCASTSD (R14), Y7
+	LEAQ         (R14)(SI*8), R14
+	VMOVUPD      (R12), Y8
+	VMOVUPD      32(R12), Y9
+	LEAQ         (R12)(R8*8), R12
+	VSUBPD       Y8, Y7, Y8
+	VSUBPD       Y9, Y7, Y7
+	VANDPD       constants<>+544(SB), Y8, Y8
+	VANDPD       constants<>+544(SB), Y7, Y7
+	VMAXPD       Y8, Y6, Y6
+	VMAXPD       Y7, Y5, Y5
+	ADDQ         $-1, R15
+	CMPQ         R15, $+1
+	JGT          label70
+
+label69:
+	VCMPPD    $0x11, Y2, Y6, Y7
+	VCMPPD    $0x11, Y2, Y5, Y2
+	VANDPD    Y7, Y3, Y3
+	VANDPD    Y2, Y4, Y2
+	VMOVMSKPD Y3, R12
+	VMOVMSKPD Y2, R14
+	SHLQ      $0x04, R14
+	ORQ       R14, R12
+	MOVQ      R12, R14
+	ANDQ      $+15, R14
+	SHLQ      $0x02, R14
+	LEAQ      constants<>+32(SB), R15
+	VMOVUPD   (R15)(R14*8), Y2
+	MOVQ      R12, R14
+	SARQ      $0x04, R14
+	SHLQ      $0x02, R14
+	LEAQ      constants<>+32(SB), R15
+	VMOVUPD   (R15)(R14*8), Y3
+	MOVQ      R12, R14
+	ANDQ      $+15, R14
+	POPCNTQ   R14, R14
+	VPERMD    Y6, Y2, Y4
+	VMOVUPD   Y4, (CX)(AX*8)
+	LEAQ      (CX)(R14*8), R15
+	VPERMD    Y5, Y3, Y4
+	VMOVUPD   Y4, (R15)(AX*8)
+	VPERMD    Y0, Y2, Y0
+	VMOVUPD   Y0, (DX)(AX*8)
+	LEAQ      (DX)(R14*8), R14
+	VPERMD    Y1, Y3, Y0
+	VMOVUPD   Y0, (R14)(AX*8)
+	POPCNTQ   R12, R12
+	ADDQ      R12, AX
+	MOVQ      ends_base+16(FP), R12
+	MOVQ      AX, (R12)(R13*8)
+	ADDQ      $+8, R10
+	ADDQ      $-1, R11
+
+label67:
+	CMPQ R11, $+0
+	JGT  label68
+
+label63:
+label59:
+	JMP label57
+
+label58:
+	MOVQ probes+64(FP), BX
+	MOVQ 32(BX), BX
+	CMPQ BX, $+3
+	JNE  label72
+	MOVQ probes+64(FP), BX
+	MOVQ (BX), BX
+	MOVQ probes+64(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ points+72(FP), DI
+	MOVQ (DI), DI
+	MOVQ points+72(FP), R8
+	MOVQ 24(R8), R8
+	MOVQ probes+64(FP), R9
+	MOVQ 72(R9), R9
+	MOVQ visits_base+40(FP), R10
+	MOVQ visits_len+48(FP), R11
+	JMP  label73
+	PCALIGN $0x20
+
+label74:
+	MOVQ         (R10), R12
+	MOVQ         R12, R13
+	SARQ         $0x20, R13
+	SHLQ         $0x20, R12
+	SARQ         $0x1d, R12
+	MOVQ         rows_base+80(FP), R14
+	VMOVUPD      (R14)(R12*8), Y0
+	VMOVUPD      32(R14)(R12*8), Y1
+	VBROADCASTSD (R9)(R13*8), Y2
+	VPCMPGTQ     constants<>+0(SB), Y0, Y3
+	VPCMPGTQ     constants<>+0(SB), Y1, Y4
+	LEAQ         (BX)(R13*8), R14
+	LEAQ         (DI)(R12*8), R12
+	MOVQ         points+72(FP), R15
+	MOVQ         48(R15), R15
+	VBROADCASTSD (R14), Y5
+	LEAQ         (R14)(SI*8), R14
+	VMOVUPD      (R12), Y6
+	VMOVUPD      32(R12), Y7
+	LEAQ         (R12)(R8*8), R12
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
+	VANDPD       constants<>+544(SB), Y6, Y6
+	VANDPD       constants<>+544(SB), Y5, Y5
+	VBROADCASTSD (R15), Y7
+	VSUBPD       Y6, Y7, Y8
+	VSUBPD       Y5, Y7, Y7
+	VMINPD       Y8, Y6, Y6
+	VMINPD       Y7, Y5, Y5
+	ADDQ         $+8, R15
+	VANDPD       constants<>+544(SB), Y6, Y6
+	VANDPD       constants<>+544(SB), Y5, Y5
+	VBROADCASTSD (R14), Y7
+	LEAQ         (R14)(SI*8), R14
+	VMOVUPD      (R12), Y8
+	VMOVUPD      32(R12), Y9
+	LEAQ         (R12)(R8*8), R12
+	VSUBPD       Y8, Y7, Y8
+	VSUBPD       Y9, Y7, Y7
+	VANDPD       constants<>+544(SB), Y8, Y8
+	VANDPD       constants<>+544(SB), Y7, Y7
+	VBROADCASTSD (R15), Y9
+	VSUBPD       Y8, Y9, Y10
+	VSUBPD       Y7, Y9, Y9
+	VMINPD       Y10, Y8, Y8
+	VMINPD       Y9, Y7, Y7
+	ADDQ         $+8, R15
+	VANDPD       constants<>+544(SB), Y8, Y8
+	VANDPD       constants<>+544(SB), Y7, Y7
+	VMAXPD       Y8, Y6, Y6
+	VMAXPD       Y7, Y5, Y5
+	VBROADCASTSD (R14), Y7
+	VMOVUPD      (R12), Y8
+	VMOVUPD      32(R12), Y9
+	VSUBPD       Y8, Y7, Y8
+	VSUBPD       Y9, Y7, Y7
+	VANDPD       constants<>+544(SB), Y8, Y8
+	VANDPD       constants<>+544(SB), Y7, Y7
+	VBROADCASTSD (R15), Y9
+	VSUBPD       Y8, Y9, Y10
+	VSUBPD       Y7, Y9, Y9
+	VMINPD       Y10, Y8, Y8
+	VMINPD       Y9, Y7, Y7
+	VANDPD       constants<>+544(SB), Y8, Y8
+	VANDPD       constants<>+544(SB), Y7, Y7
+	VMAXPD       Y8, Y6, Y6
+	VMAXPD       Y7, Y5, Y5
+	VCMPPD       $0x11, Y2, Y6, Y7
+	VCMPPD       $0x11, Y2, Y5, Y2
+	VANDPD       Y7, Y3, Y3
+	VANDPD       Y2, Y4, Y2
+	VMOVMSKPD    Y3, R12
+	VMOVMSKPD    Y2, R14
+	SHLQ         $0x04, R14
+	ORQ          R14, R12
+	MOVQ         R12, R14
+	ANDQ         $+15, R14
+	SHLQ         $0x02, R14
+	LEAQ         constants<>+32(SB), R15
+	VMOVUPD      (R15)(R14*8), Y2
+	MOVQ         R12, R14
+	SARQ         $0x04, R14
+	SHLQ         $0x02, R14
+	LEAQ         constants<>+32(SB), R15
+	VMOVUPD      (R15)(R14*8), Y3
+	MOVQ         R12, R14
+	ANDQ         $+15, R14
+	POPCNTQ      R14, R14
+	VPERMD       Y6, Y2, Y4
+	VMOVUPD      Y4, (CX)(AX*8)
+	LEAQ         (CX)(R14*8), R15
+	VPERMD       Y5, Y3, Y4
+	VMOVUPD      Y4, (R15)(AX*8)
+	VPERMD       Y0, Y2, Y0
+	VMOVUPD      Y0, (DX)(AX*8)
+	LEAQ         (DX)(R14*8), R14
+	VPERMD       Y1, Y3, Y0
+	VMOVUPD      Y0, (R14)(AX*8)
+	POPCNTQ      R12, R12
+	ADDQ         R12, AX
+	MOVQ         ends_base+16(FP), R12
+	MOVQ         AX, (R12)(R13*8)
+	ADDQ         $+8, R10
+	ADDQ         $-1, R11
+
+label73:
+	CMPQ R11, $+0
+	JGT  label74
+	JMP  label71
+
+label72:
+	CMPQ BX, $+2
+	JNE  label76
+	MOVQ probes+64(FP), BX
+	MOVQ (BX), BX
+	MOVQ probes+64(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ points+72(FP), DI
+	MOVQ (DI), DI
+	MOVQ points+72(FP), R8
+	MOVQ 24(R8), R8
+	MOVQ probes+64(FP), R9
+	MOVQ 72(R9), R9
+	MOVQ visits_base+40(FP), R10
+	MOVQ visits_len+48(FP), R11
+	JMP  label77
+	PCALIGN $0x20
+
+label78:
+	MOVQ         (R10), R12
+	MOVQ         R12, R13
+	SARQ         $0x20, R13
+	SHLQ         $0x20, R12
+	SARQ         $0x1d, R12
+	MOVQ         rows_base+80(FP), R14
+	VMOVUPD      (R14)(R12*8), Y0
+	VMOVUPD      32(R14)(R12*8), Y1
+	VBROADCASTSD (R9)(R13*8), Y2
+	VPCMPGTQ     constants<>+0(SB), Y0, Y3
+	VPCMPGTQ     constants<>+0(SB), Y1, Y4
+	LEAQ         (BX)(R13*8), R14
+	LEAQ         (DI)(R12*8), R12
+	MOVQ         points+72(FP), R15
+	MOVQ         48(R15), R15
+	VBROADCASTSD (R14), Y5
+	LEAQ         (R14)(SI*8), R14
+	VMOVUPD      (R12), Y6
+	VMOVUPD      32(R12), Y7
+	LEAQ         (R12)(R8*8), R12
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
+	VANDPD       constants<>+544(SB), Y6, Y6
+	VANDPD       constants<>+544(SB), Y5, Y5
+	VBROADCASTSD (R15), Y7
+	VSUBPD       Y6, Y7, Y8
+	VSUBPD       Y5, Y7, Y7
+	VMINPD       Y8, Y6, Y6
+	VMINPD       Y7, Y5, Y5
+	ADDQ         $+8, R15
+	VANDPD       constants<>+544(SB), Y6, Y6
+	VANDPD       constants<>+544(SB), Y5, Y5
+	VBROADCASTSD (R14), Y7
+	VMOVUPD      (R12), Y8
+	VMOVUPD      32(R12), Y9
+	VSUBPD       Y8, Y7, Y8
+	VSUBPD       Y9, Y7, Y7
+	VANDPD       constants<>+544(SB), Y8, Y8
+	VANDPD       constants<>+544(SB), Y7, Y7
+	VBROADCASTSD (R15), Y9
+	VSUBPD       Y8, Y9, Y10
+	VSUBPD       Y7, Y9, Y9
+	VMINPD       Y10, Y8, Y8
+	VMINPD       Y9, Y7, Y7
+	VANDPD       constants<>+544(SB), Y8, Y8
+	VANDPD       constants<>+544(SB), Y7, Y7
+	VMAXPD       Y8, Y6, Y6
+	VMAXPD       Y7, Y5, Y5
+	VCMPPD       $0x11, Y2, Y6, Y7
+	VCMPPD       $0x11, Y2, Y5, Y2
+	VANDPD       Y7, Y3, Y3
+	VANDPD       Y2, Y4, Y2
+	VMOVMSKPD    Y3, R12
+	VMOVMSKPD    Y2, R14
+	SHLQ         $0x04, R14
+	ORQ          R14, R12
+	MOVQ         R12, R14
+	ANDQ         $+15, R14
+	SHLQ         $0x02, R14
+	LEAQ         constants<>+32(SB), R15
+	VMOVUPD      (R15)(R14*8), Y2
+	MOVQ         R12, R14
+	SARQ         $0x04, R14
+	SHLQ         $0x02, R14
+	LEAQ         constants<>+32(SB), R15
+	VMOVUPD      (R15)(R14*8), Y3
+	MOVQ         R12, R14
+	ANDQ         $+15, R14
+	POPCNTQ      R14, R14
+	VPERMD       Y6, Y2, Y4
+	VMOVUPD      Y4, (CX)(AX*8)
+	LEAQ         (CX)(R14*8), R15
+	VPERMD       Y5, Y3, Y4
+	VMOVUPD      Y4, (R15)(AX*8)
+	VPERMD       Y0, Y2, Y0
+	VMOVUPD      Y0, (DX)(AX*8)
+	LEAQ         (DX)(R14*8), R14
+	VPERMD       Y1, Y3, Y0
+	VMOVUPD      Y0, (R14)(AX*8)
+	POPCNTQ      R12, R12
+	ADDQ         R12, AX
+	MOVQ         ends_base+16(FP), R12
+	MOVQ         AX, (R12)(R13*8)
+	ADDQ         $+8, R10
+	ADDQ         $-1, R11
+
+label77:
+	CMPQ R11, $+0
+	JGT  label78
+	JMP  label75
+
+label76:
+	MOVQ probes+64(FP), BX
+	MOVQ (BX), BX
+	MOVQ probes+64(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ points+72(FP), DI
+	MOVQ (DI), DI
+	MOVQ points+72(FP), R8
+	MOVQ 24(R8), R8
+	MOVQ probes+64(FP), R9
+	MOVQ 72(R9), R9
+	MOVQ visits_base+40(FP), R10
+	MOVQ visits_len+48(FP), R11
+	JMP  label79
+
+label80:
+	MOVQ         (R10), R12
+	MOVQ         R12, R13
+	SARQ         $0x20, R13
+	SHLQ         $0x20, R12
+	SARQ         $0x1d, R12
+	MOVQ         rows_base+80(FP), R14
+	VMOVUPD      (R14)(R12*8), Y0
+	VMOVUPD      32(R14)(R12*8), Y1
+	VBROADCASTSD (R9)(R13*8), Y2
+	VPCMPGTQ     constants<>+0(SB), Y0, Y3
+	VPCMPGTQ     constants<>+0(SB), Y1, Y4
+	LEAQ         (BX)(R13*8), R14
+	LEAQ         (DI)(R12*8), R12
+	MOVQ         points+72(FP), R15
+	MOVQ         48(R15), R15
+	VBROADCASTSD (R14), Y5
+	LEAQ         (R14)(SI*8), R14
+	VMOVUPD      (R12), Y6
+	VMOVUPD      32(R12), Y7
+	LEAQ         (R12)(R8*8), R12
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
+	VANDPD       constants<>+544(SB), Y6, Y6
+	VANDPD       constants<>+544(SB), Y5, Y5
+	VBROADCASTSD (R15), Y7
+	VSUBPD       Y6, Y7, Y8
+	VSUBPD       Y5, Y7, Y7
+	VMINPD       Y8, Y6, Y6
+	VMINPD       Y7, Y5, Y5
+	ADDQ         $+8, R15
+	VANDPD       constants<>+544(SB), Y6, Y6
+	VANDPD       constants<>+544(SB), Y5, Y5
+	MOVQ         probes+64(FP), BP
+	MOVQ         32(BP), BP
+	CMPQ         BP, $+1
+	JLE          label81
+	PCALIGN      $0x20
+
+label82:
+	VBROADCASTSD (R14), Y7
+	LEAQ         (R14)(SI*8), R14
+	VMOVUPD      (R12), Y8
+	VMOVUPD      32(R12), Y9
+	LEAQ         (R12)(R8*8), R12
+	VSUBPD       Y8, Y7, Y8
+	VSUBPD       Y9, Y7, Y7
+	VANDPD       constants<>+544(SB), Y8, Y8
+	VANDPD       constants<>+544(SB), Y7, Y7
+	VBROADCASTSD (R15), Y9
+	VSUBPD       Y8, Y9, Y10
+	VSUBPD       Y7, Y9, Y9
+	VMINPD       Y10, Y8, Y8
+	VMINPD       Y9, Y7, Y7
+	ADDQ         $+8, R15
+	VANDPD       constants<>+544(SB), Y8, Y8
+	VANDPD       constants<>+544(SB), Y7, Y7
+	VMAXPD       Y8, Y6, Y6
+	VMAXPD       Y7, Y5, Y5
+	ADDQ         $-1, BP
+	CMPQ         BP, $+1
+	JGT          label82
+
+label81:
+	VCMPPD    $0x11, Y2, Y6, Y7
+	VCMPPD    $0x11, Y2, Y5, Y2
+	VANDPD    Y7, Y3, Y3
+	VANDPD    Y2, Y4, Y2
+	VMOVMSKPD Y3, R12
+	VMOVMSKPD Y2, R14
+	SHLQ      $0x04, R14
+	ORQ       R14, R12
+	MOVQ      R12, R14
+	ANDQ      $+15, R14
+	SHLQ      $0x02, R14
+	LEAQ      constants<>+32(SB), R15
+	VMOVUPD   (R15)(R14*8), Y2
+	MOVQ      R12, R14
+	SARQ      $0x04, R14
+	SHLQ      $0x02, R14
+	LEAQ      constants<>+32(SB), R15
+	VMOVUPD   (R15)(R14*8), Y3
+	MOVQ      R12, R14
+	ANDQ      $+15, R14
+	POPCNTQ   R14, R14
+	VPERMD    Y6, Y2, Y4
+	VMOVUPD   Y4, (CX)(AX*8)
+	LEAQ      (CX)(R14*8), R15
+	VPERMD    Y5, Y3, Y4
+	VMOVUPD   Y4, (R15)(AX*8)
+	VPERMD    Y0, Y2, Y0
+	VMOVUPD   Y0, (DX)(AX*8)
+	LEAQ      (DX)(R14*8), R14
+	VPERMD    Y1, Y3, Y0
+	VMOVUPD   Y0, (R14)(AX*8)
+	POPCNTQ   R12, R12
+	ADDQ      R12, AX
+	MOVQ      ends_base+16(FP), R12
+	MOVQ      AX, (R12)(R13*8)
+	ADDQ      $+8, R10
+	ADDQ      $-1, R11
+
+label79:
+	CMPQ R11, $+0
+	JGT  label80
+
+label75:
+label71:
+label57:
+label29:
 label1:
 	MOVQ AX, end+104(FP)
 	VZEROUPPER
@@ -387,4 +2120,8 @@ DATA constants<>+512(SB)/8, $0x0000000100000000
 DATA constants<>+520(SB)/8, $0x0000000300000002
 DATA constants<>+528(SB)/8, $0x0000000500000004
 DATA constants<>+536(SB)/8, $0x0000000700000006
-GLOBL constants<>(SB), RODATA|NOPTR, $544
+DATA constants<>+544(SB)/8, $0x7fffffffffffffff
+DATA constants<>+552(SB)/8, $0x7fffffffffffffff
+DATA constants<>+560(SB)/8, $0x7fffffffffffffff
+DATA constants<>+568(SB)/8, $0x7fffffffffffffff
+GLOBL constants<>(SB), RODATA|NOPTR, $576

@@ -6,81 +6,23 @@
 
 // func CollectAVX512(hits *Hits, n int, ends []int64, visits []int64, probes *Probes, points *Columns, rows []int64) (end int)
 // Requires: AVX, AVX512DQ, AVX512F, POPCNT
-TEXT ·CollectAVX512(SB), NOSPLIT, $0-112
+TEXT ·CollectAVX512(SB), NOSPLIT, $8-112
 	MOVQ n+8(FP), AX
 	MOVQ hits+0(FP), CX
 	MOVQ (CX), CX
 	MOVQ hits+0(FP), DX
 	MOVQ 24(DX), DX
+	MOVQ points+72(FP), BX
+	MOVQ 40(BX), BX
+	CMPQ BX, $+0
+	JNE  label2
+	MOVQ points+72(FP), BX
+	MOVQ 56(BX), BX
+	CMPQ BX, $+0
+	JNE  label4
 	MOVQ probes+64(FP), BX
 	MOVQ 32(BX), BX
 	CMPQ BX, $+3
-	JNE  label2
-	MOVQ probes+64(FP), BX
-	MOVQ (BX), BX
-	MOVQ probes+64(FP), SI
-	MOVQ 24(SI), SI
-	MOVQ points+72(FP), DI
-	MOVQ (DI), DI
-	MOVQ points+72(FP), R8
-	MOVQ 24(R8), R8
-	MOVQ probes+64(FP), R9
-	MOVQ 40(R9), R9
-	MOVQ visits_base+40(FP), R10
-	MOVQ visits_len+48(FP), R11
-	JMP  label3
-	PCALIGN $0x20
-
-label4:
-	MOVQ          (R10), R12
-	MOVQ          R12, R13
-	SARQ          $0x20, R13
-	SHLQ          $0x20, R12
-	SARQ          $0x1d, R12
-	MOVQ          rows_base+80(FP), R14
-	VMOVUPD       (R14)(R12*8), Z0
-	VBROADCASTSD  (R9)(R13*8), Z1
-	VPCMPGTQ.BCST constants<>+0(SB), Z0, K1
-	LEAQ          (BX)(R13*8), R14
-	LEAQ          (DI)(R12*8), R12
-	VBROADCASTSD  (R14), Z2
-	LEAQ          (R14)(SI*8), R14
-	VMOVUPD       (R12), Z3
-	LEAQ          (R12)(R8*8), R12
-	VSUBPD        Z3, Z2, Z2
-	VMULPD        Z2, Z2, Z2
-	VBROADCASTSD  (R14), Z3
-	LEAQ          (R14)(SI*8), R14
-	VMOVUPD       (R12), Z4
-	LEAQ          (R12)(R8*8), R12
-	VSUBPD        Z4, Z3, Z3
-	VMULPD        Z3, Z3, Z3
-	VADDPD        Z3, Z2, Z2
-	VBROADCASTSD  (R14), Z3
-	VMOVUPD       (R12), Z4
-	VSUBPD        Z4, Z3, Z3
-	VMULPD        Z3, Z3, Z3
-	VADDPD        Z3, Z2, Z2
-	VCMPPD        $0x11, Z1, Z2, K1, K1
-	KMOVB         K1, R12
-	VCOMPRESSPD.Z Z2, K1, Z1
-	VMOVUPD       Z1, (CX)(AX*8)
-	VCOMPRESSPD.Z Z0, K1, Z0
-	VMOVUPD       Z0, (DX)(AX*8)
-	POPCNTQ       R12, R12
-	ADDQ          R12, AX
-	MOVQ          ends_base+16(FP), R12
-	MOVQ          AX, (R12)(R13*8)
-	ADDQ          $+8, R10
-	ADDQ          $-1, R11
-
-label3:
-	CMPQ R11, $+0
-	JGT  label4
-	JMP  label1
-
-label2:
-	CMPQ BX, $+2
 	JNE  label6
 	MOVQ probes+64(FP), BX
 	MOVQ (BX), BX
@@ -91,7 +33,7 @@ label2:
 	MOVQ points+72(FP), R8
 	MOVQ 24(R8), R8
 	MOVQ probes+64(FP), R9
-	MOVQ 40(R9), R9
+	MOVQ 72(R9), R9
 	MOVQ visits_base+40(FP), R10
 	MOVQ visits_len+48(FP), R11
 	JMP  label7
@@ -116,6 +58,13 @@ label8:
 	VSUBPD        Z3, Z2, Z2
 	VMULPD        Z2, Z2, Z2
 	VBROADCASTSD  (R14), Z3
+	LEAQ          (R14)(SI*8), R14
+	VMOVUPD       (R12), Z4
+	LEAQ          (R12)(R8*8), R12
+	VSUBPD        Z4, Z3, Z3
+	VMULPD        Z3, Z3, Z3
+	VADDPD        Z3, Z2, Z2
+	VBROADCASTSD  (R14), Z3
 	VMOVUPD       (R12), Z4
 	VSUBPD        Z4, Z3, Z3
 	VMULPD        Z3, Z3, Z3
@@ -139,6 +88,8 @@ label7:
 	JMP  label5
 
 label6:
+	CMPQ BX, $+2
+	JNE  label10
 	MOVQ probes+64(FP), BX
 	MOVQ (BX), BX
 	MOVQ probes+64(FP), SI
@@ -148,12 +99,69 @@ label6:
 	MOVQ points+72(FP), R8
 	MOVQ 24(R8), R8
 	MOVQ probes+64(FP), R9
-	MOVQ 40(R9), R9
+	MOVQ 72(R9), R9
 	MOVQ visits_base+40(FP), R10
 	MOVQ visits_len+48(FP), R11
+	JMP  label11
+	PCALIGN $0x20
+
+label12:
+	MOVQ          (R10), R12
+	MOVQ          R12, R13
+	SARQ          $0x20, R13
+	SHLQ          $0x20, R12
+	SARQ          $0x1d, R12
+	MOVQ          rows_base+80(FP), R14
+	VMOVUPD       (R14)(R12*8), Z0
+	VBROADCASTSD  (R9)(R13*8), Z1
+	VPCMPGTQ.BCST constants<>+0(SB), Z0, K1
+	LEAQ          (BX)(R13*8), R14
+	LEAQ          (DI)(R12*8), R12
+	VBROADCASTSD  (R14), Z2
+	LEAQ          (R14)(SI*8), R14
+	VMOVUPD       (R12), Z3
+	LEAQ          (R12)(R8*8), R12
+	VSUBPD        Z3, Z2, Z2
+	VMULPD        Z2, Z2, Z2
+	VBROADCASTSD  (R14), Z3
+	VMOVUPD       (R12), Z4
+	VSUBPD        Z4, Z3, Z3
+	VMULPD        Z3, Z3, Z3
+	VADDPD        Z3, Z2, Z2
+	VCMPPD        $0x11, Z1, Z2, K1, K1
+	KMOVB         K1, R12
+	VCOMPRESSPD.Z Z2, K1, Z1
+	VMOVUPD       Z1, (CX)(AX*8)
+	VCOMPRESSPD.Z Z0, K1, Z0
+	VMOVUPD       Z0, (DX)(AX*8)
+	POPCNTQ       R12, R12
+	ADDQ          R12, AX
+	MOVQ          ends_base+16(FP), R12
+	MOVQ          AX, (R12)(R13*8)
+	ADDQ          $+8, R10
+	ADDQ          $-1, R11
+
+label11:
+	CMPQ R11, $+0
+	JGT  label12
 	JMP  label9
 
 label10:
+	MOVQ probes+64(FP), BX
+	MOVQ (BX), BX
+	MOVQ probes+64(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ points+72(FP), DI
+	MOVQ (DI), DI
+	MOVQ points+72(FP), R8
+	MOVQ 24(R8), R8
+	MOVQ probes+64(FP), R9
+	MOVQ 72(R9), R9
+	MOVQ visits_base+40(FP), R10
+	MOVQ visits_len+48(FP), R11
+	JMP  label13
+
+label14:
 	MOVQ          (R10), R12
 	MOVQ          R12, R13
 	SARQ          $0x20, R13
@@ -174,10 +182,10 @@ label10:
 	MOVQ          probes+64(FP), R15
 	MOVQ          32(R15), R15
 	CMPQ          R15, $+1
-	JLE           label11
+	JLE           label15
 	PCALIGN       $0x20
 
-label12:
+label16:
 	VBROADCASTSD (R14), Z3
 	LEAQ         (R14)(SI*8), R14
 	VMOVUPD      (R12), Z4
@@ -187,9 +195,9 @@ label12:
 	VADDPD       Z3, Z2, Z2
 	ADDQ         $-1, R15
 	CMPQ         R15, $+1
-	JGT          label12
+	JGT          label16
 
-label11:
+label15:
 	VCMPPD        $0x11, Z1, Z2, K1, K1
 	KMOVB         K1, R12
 	VCOMPRESSPD.Z Z2, K1, Z1
@@ -203,15 +211,1148 @@ label11:
 	ADDQ          $+8, R10
 	ADDQ          $-1, R11
 
-label9:
+label13:
 	CMPQ R11, $+0
-	JGT  label10
+	JGT  label14
 
+label9:
 label5:
+	JMP label3
+
+label4:
+	MOVQ probes+64(FP), BX
+	MOVQ 32(BX), BX
+	CMPQ BX, $+3
+	JNE  label18
+	MOVQ probes+64(FP), BX
+	MOVQ (BX), BX
+	MOVQ probes+64(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ points+72(FP), DI
+	MOVQ (DI), DI
+	MOVQ points+72(FP), R8
+	MOVQ 24(R8), R8
+	MOVQ probes+64(FP), R9
+	MOVQ 72(R9), R9
+	MOVQ visits_base+40(FP), R10
+	MOVQ visits_len+48(FP), R11
+	JMP  label19
+	PCALIGN $0x20
+
+label20:
+	MOVQ          (R10), R12
+	MOVQ          R12, R13
+	SARQ          $0x20, R13
+	SHLQ          $0x20, R12
+	SARQ          $0x1d, R12
+	MOVQ          rows_base+80(FP), R14
+	VMOVUPD       (R14)(R12*8), Z0
+	VBROADCASTSD  (R9)(R13*8), Z1
+	VPCMPGTQ.BCST constants<>+0(SB), Z0, K1
+	LEAQ          (BX)(R13*8), R14
+	LEAQ          (DI)(R12*8), R12
+	MOVQ          points+72(FP), R15
+	MOVQ          48(R15), R15
+	VBROADCASTSD  (R14), Z2
+	LEAQ          (R14)(SI*8), R14
+	VMOVUPD       (R12), Z3
+	LEAQ          (R12)(R8*8), R12
+	VSUBPD        Z3, Z2, Z2
+	VANDPD.BCST   constants<>+8(SB), Z2, Z2
+	VBROADCASTSD  (R15), Z3
+	VSUBPD        Z2, Z3, Z3
+	VMINPD        Z3, Z2, Z2
+	ADDQ          $+8, R15
+	VMULPD        Z2, Z2, Z2
+	VBROADCASTSD  (R14), Z3
+	LEAQ          (R14)(SI*8), R14
+	VMOVUPD       (R12), Z4
+	LEAQ          (R12)(R8*8), R12
+	VSUBPD        Z4, Z3, Z3
+	VANDPD.BCST   constants<>+8(SB), Z3, Z3
+	VBROADCASTSD  (R15), Z4
+	VSUBPD        Z3, Z4, Z4
+	VMINPD        Z4, Z3, Z3
+	ADDQ          $+8, R15
+	VMULPD        Z3, Z3, Z3
+	VADDPD        Z3, Z2, Z2
+	VBROADCASTSD  (R14), Z3
+	VMOVUPD       (R12), Z4
+	VSUBPD        Z4, Z3, Z3
+	VANDPD.BCST   constants<>+8(SB), Z3, Z3
+	VBROADCASTSD  (R15), Z4
+	VSUBPD        Z3, Z4, Z4
+	VMINPD        Z4, Z3, Z3
+	VMULPD        Z3, Z3, Z3
+	VADDPD        Z3, Z2, Z2
+	VCMPPD        $0x11, Z1, Z2, K1, K1
+	KMOVB         K1, R12
+	VCOMPRESSPD.Z Z2, K1, Z1
+	VMOVUPD       Z1, (CX)(AX*8)
+	VCOMPRESSPD.Z Z0, K1, Z0
+	VMOVUPD       Z0, (DX)(AX*8)
+	POPCNTQ       R12, R12
+	ADDQ          R12, AX
+	MOVQ          ends_base+16(FP), R12
+	MOVQ          AX, (R12)(R13*8)
+	ADDQ          $+8, R10
+	ADDQ          $-1, R11
+
+label19:
+	CMPQ R11, $+0
+	JGT  label20
+	JMP  label17
+
+label18:
+	CMPQ BX, $+2
+	JNE  label22
+	MOVQ probes+64(FP), BX
+	MOVQ (BX), BX
+	MOVQ probes+64(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ points+72(FP), DI
+	MOVQ (DI), DI
+	MOVQ points+72(FP), R8
+	MOVQ 24(R8), R8
+	MOVQ probes+64(FP), R9
+	MOVQ 72(R9), R9
+	MOVQ visits_base+40(FP), R10
+	MOVQ visits_len+48(FP), R11
+	JMP  label23
+	PCALIGN $0x20
+
+label24:
+	MOVQ          (R10), R12
+	MOVQ          R12, R13
+	SARQ          $0x20, R13
+	SHLQ          $0x20, R12
+	SARQ          $0x1d, R12
+	MOVQ          rows_base+80(FP), R14
+	VMOVUPD       (R14)(R12*8), Z0
+	VBROADCASTSD  (R9)(R13*8), Z1
+	VPCMPGTQ.BCST constants<>+0(SB), Z0, K1
+	LEAQ          (BX)(R13*8), R14
+	LEAQ          (DI)(R12*8), R12
+	MOVQ          points+72(FP), R15
+	MOVQ          48(R15), R15
+	VBROADCASTSD  (R14), Z2
+	LEAQ          (R14)(SI*8), R14
+	VMOVUPD       (R12), Z3
+	LEAQ          (R12)(R8*8), R12
+	VSUBPD        Z3, Z2, Z2
+	VANDPD.BCST   constants<>+8(SB), Z2, Z2
+	VBROADCASTSD  (R15), Z3
+	VSUBPD        Z2, Z3, Z3
+	VMINPD        Z3, Z2, Z2
+	ADDQ          $+8, R15
+	VMULPD        Z2, Z2, Z2
+	VBROADCASTSD  (R14), Z3
+	VMOVUPD       (R12), Z4
+	VSUBPD        Z4, Z3, Z3
+	VANDPD.BCST   constants<>+8(SB), Z3, Z3
+	VBROADCASTSD  (R15), Z4
+	VSUBPD        Z3, Z4, Z4
+	VMINPD        Z4, Z3, Z3
+	VMULPD        Z3, Z3, Z3
+	VADDPD        Z3, Z2, Z2
+	VCMPPD        $0x11, Z1, Z2, K1, K1
+	KMOVB         K1, R12
+	VCOMPRESSPD.Z Z2, K1, Z1
+	VMOVUPD       Z1, (CX)(AX*8)
+	VCOMPRESSPD.Z Z0, K1, Z0
+	VMOVUPD       Z0, (DX)(AX*8)
+	POPCNTQ       R12, R12
+	ADDQ          R12, AX
+	MOVQ          ends_base+16(FP), R12
+	MOVQ          AX, (R12)(R13*8)
+	ADDQ          $+8, R10
+	ADDQ          $-1, R11
+
+label23:
+	CMPQ R11, $+0
+	JGT  label24
+	JMP  label21
+
+label22:
+	MOVQ probes+64(FP), BX
+	MOVQ (BX), BX
+	MOVQ probes+64(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ points+72(FP), DI
+	MOVQ (DI), DI
+	MOVQ points+72(FP), R8
+	MOVQ 24(R8), R8
+	MOVQ probes+64(FP), R9
+	MOVQ 72(R9), R9
+	MOVQ visits_base+40(FP), R10
+	MOVQ visits_len+48(FP), R11
+	JMP  label25
+
+label26:
+	MOVQ          (R10), R12
+	MOVQ          R12, R13
+	SARQ          $0x20, R13
+	SHLQ          $0x20, R12
+	SARQ          $0x1d, R12
+	MOVQ          rows_base+80(FP), R14
+	VMOVUPD       (R14)(R12*8), Z0
+	VBROADCASTSD  (R9)(R13*8), Z1
+	VPCMPGTQ.BCST constants<>+0(SB), Z0, K1
+	LEAQ          (BX)(R13*8), R14
+	LEAQ          (DI)(R12*8), R12
+	MOVQ          points+72(FP), R15
+	MOVQ          48(R15), R15
+	VBROADCASTSD  (R14), Z2
+	LEAQ          (R14)(SI*8), R14
+	VMOVUPD       (R12), Z3
+	LEAQ          (R12)(R8*8), R12
+	VSUBPD        Z3, Z2, Z2
+	VANDPD.BCST   constants<>+8(SB), Z2, Z2
+	VBROADCASTSD  (R15), Z3
+	VSUBPD        Z2, Z3, Z3
+	VMINPD        Z3, Z2, Z2
+	ADDQ          $+8, R15
+	VMULPD        Z2, Z2, Z2
+	MOVQ          probes+64(FP), BP
+	MOVQ          32(BP), BP
+	CMPQ          BP, $+1
+	JLE           label27
+	PCALIGN       $0x20
+
+label28:
+	VBROADCASTSD (R14), Z3
+	LEAQ         (R14)(SI*8), R14
+	VMOVUPD      (R12), Z4
+	LEAQ         (R12)(R8*8), R12
+	VSUBPD       Z4, Z3, Z3
+	VANDPD.BCST  constants<>+8(SB), Z3, Z3
+	VBROADCASTSD (R15), Z4
+	VSUBPD       Z3, Z4, Z4
+	VMINPD       Z4, Z3, Z3
+	ADDQ         $+8, R15
+	VMULPD       Z3, Z3, Z3
+	VADDPD       Z3, Z2, Z2
+	ADDQ         $-1, BP
+	CMPQ         BP, $+1
+	JGT          label28
+
+label27:
+	VCMPPD        $0x11, Z1, Z2, K1, K1
+	KMOVB         K1, R12
+	VCOMPRESSPD.Z Z2, K1, Z1
+	VMOVUPD       Z1, (CX)(AX*8)
+	VCOMPRESSPD.Z Z0, K1, Z0
+	VMOVUPD       Z0, (DX)(AX*8)
+	POPCNTQ       R12, R12
+	ADDQ          R12, AX
+	MOVQ          ends_base+16(FP), R12
+	MOVQ          AX, (R12)(R13*8)
+	ADDQ          $+8, R10
+	ADDQ          $-1, R11
+
+label25:
+	CMPQ R11, $+0
+	JGT  label26
+
+label21:
+label17:
+label3:
+	JMP label1
+
+label2:
+	CMPQ BX, $+1
+	JNE  label30
+	MOVQ points+72(FP), BX
+	MOVQ 56(BX), BX
+	CMPQ BX, $+0
+	JNE  label32
+	MOVQ probes+64(FP), BX
+	MOVQ 32(BX), BX
+	CMPQ BX, $+3
+	JNE  label34
+	MOVQ probes+64(FP), BX
+	MOVQ (BX), BX
+	MOVQ probes+64(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ points+72(FP), DI
+	MOVQ (DI), DI
+	MOVQ points+72(FP), R8
+	MOVQ 24(R8), R8
+	MOVQ probes+64(FP), R9
+	MOVQ 72(R9), R9
+	MOVQ visits_base+40(FP), R10
+	MOVQ visits_len+48(FP), R11
+	JMP  label35
+	PCALIGN $0x20
+
+label36:
+	MOVQ          (R10), R12
+	MOVQ          R12, R13
+	SARQ          $0x20, R13
+	SHLQ          $0x20, R12
+	SARQ          $0x1d, R12
+	MOVQ          rows_base+80(FP), R14
+	VMOVUPD       (R14)(R12*8), Z0
+	VBROADCASTSD  (R9)(R13*8), Z1
+	VPCMPGTQ.BCST constants<>+0(SB), Z0, K1
+	LEAQ          (BX)(R13*8), R14
+	LEAQ          (DI)(R12*8), R12
+	VBROADCASTSD  (R14), Z2
+	LEAQ          (R14)(SI*8), R14
+	VMOVUPD       (R12), Z3
+	LEAQ          (R12)(R8*8), R12
+	VSUBPD        Z3, Z2, Z2
+	VANDPD.BCST   constants<>+8(SB), Z2, Z2
+	VBROADCASTSD  (R14), Z3
+	LEAQ          (R14)(SI*8), R14
+	VMOVUPD       (R12), Z4
+	LEAQ          (R12)(R8*8), R12
+	VSUBPD        Z4, Z3, Z3
+	VANDPD.BCST   constants<>+8(SB), Z3, Z3
+	VADDPD        Z3, Z2, Z2
+	VBROADCASTSD  (R14), Z3
+	VMOVUPD       (R12), Z4
+	VSUBPD        Z4, Z3, Z3
+	VANDPD.BCST   constants<>+8(SB), Z3, Z3
+	VADDPD        Z3, Z2, Z2
+	VCMPPD        $0x11, Z1, Z2, K1, K1
+	KMOVB         K1, R12
+	VCOMPRESSPD.Z Z2, K1, Z1
+	VMOVUPD       Z1, (CX)(AX*8)
+	VCOMPRESSPD.Z Z0, K1, Z0
+	VMOVUPD       Z0, (DX)(AX*8)
+	POPCNTQ       R12, R12
+	ADDQ          R12, AX
+	MOVQ          ends_base+16(FP), R12
+	MOVQ          AX, (R12)(R13*8)
+	ADDQ          $+8, R10
+	ADDQ          $-1, R11
+
+label35:
+	CMPQ R11, $+0
+	JGT  label36
+	JMP  label33
+
+label34:
+	CMPQ BX, $+2
+	JNE  label38
+	MOVQ probes+64(FP), BX
+	MOVQ (BX), BX
+	MOVQ probes+64(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ points+72(FP), DI
+	MOVQ (DI), DI
+	MOVQ points+72(FP), R8
+	MOVQ 24(R8), R8
+	MOVQ probes+64(FP), R9
+	MOVQ 72(R9), R9
+	MOVQ visits_base+40(FP), R10
+	MOVQ visits_len+48(FP), R11
+	JMP  label39
+	PCALIGN $0x20
+
+label40:
+	MOVQ          (R10), R12
+	MOVQ          R12, R13
+	SARQ          $0x20, R13
+	SHLQ          $0x20, R12
+	SARQ          $0x1d, R12
+	MOVQ          rows_base+80(FP), R14
+	VMOVUPD       (R14)(R12*8), Z0
+	VBROADCASTSD  (R9)(R13*8), Z1
+	VPCMPGTQ.BCST constants<>+0(SB), Z0, K1
+	LEAQ          (BX)(R13*8), R14
+	LEAQ          (DI)(R12*8), R12
+	VBROADCASTSD  (R14), Z2
+	LEAQ          (R14)(SI*8), R14
+	VMOVUPD       (R12), Z3
+	LEAQ          (R12)(R8*8), R12
+	VSUBPD        Z3, Z2, Z2
+	VANDPD.BCST   constants<>+8(SB), Z2, Z2
+	VBROADCASTSD  (R14), Z3
+	VMOVUPD       (R12), Z4
+	VSUBPD        Z4, Z3, Z3
+	VANDPD.BCST   constants<>+8(SB), Z3, Z3
+	VADDPD        Z3, Z2, Z2
+	VCMPPD        $0x11, Z1, Z2, K1, K1
+	KMOVB         K1, R12
+	VCOMPRESSPD.Z Z2, K1, Z1
+	VMOVUPD       Z1, (CX)(AX*8)
+	VCOMPRESSPD.Z Z0, K1, Z0
+	VMOVUPD       Z0, (DX)(AX*8)
+	POPCNTQ       R12, R12
+	ADDQ          R12, AX
+	MOVQ          ends_base+16(FP), R12
+	MOVQ          AX, (R12)(R13*8)
+	ADDQ          $+8, R10
+	ADDQ          $-1, R11
+
+label39:
+	CMPQ R11, $+0
+	JGT  label40
+	JMP  label37
+
+label38:
+	MOVQ probes+64(FP), BX
+	MOVQ (BX), BX
+	MOVQ probes+64(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ points+72(FP), DI
+	MOVQ (DI), DI
+	MOVQ points+72(FP), R8
+	MOVQ 24(R8), R8
+	MOVQ probes+64(FP), R9
+	MOVQ 72(R9), R9
+	MOVQ visits_base+40(FP), R10
+	MOVQ visits_len+48(FP), R11
+	JMP  label41
+
+label42:
+	MOVQ          (R10), R12
+	MOVQ          R12, R13
+	SARQ          $0x20, R13
+	SHLQ          $0x20, R12
+	SARQ          $0x1d, R12
+	MOVQ          rows_base+80(FP), R14
+	VMOVUPD       (R14)(R12*8), Z0
+	VBROADCASTSD  (R9)(R13*8), Z1
+	VPCMPGTQ.BCST constants<>+0(SB), Z0, K1
+	LEAQ          (BX)(R13*8), R14
+	LEAQ          (DI)(R12*8), R12
+	VBROADCASTSD  (R14), Z2
+	LEAQ          (R14)(SI*8), R14
+	VMOVUPD       (R12), Z3
+	LEAQ          (R12)(R8*8), R12
+	VSUBPD        Z3, Z2, Z2
+	VANDPD.BCST   constants<>+8(SB), Z2, Z2
+	MOVQ          probes+64(FP), R15
+	MOVQ          32(R15), R15
+	CMPQ          R15, $+1
+	JLE           label43
+	PCALIGN       $0x20
+
+label44:
+	VBROADCASTSD (R14), Z3
+	LEAQ         (R14)(SI*8), R14
+	VMOVUPD      (R12), Z4
+	LEAQ         (R12)(R8*8), R12
+	VSUBPD       Z4, Z3, Z3
+	VANDPD.BCST  constants<>+8(SB), Z3, Z3
+	VADDPD       Z3, Z2, Z2
+	ADDQ         $-1, R15
+	CMPQ         R15, $+1
+	JGT          label44
+
+label43:
+	VCMPPD        $0x11, Z1, Z2, K1, K1
+	KMOVB         K1, R12
+	VCOMPRESSPD.Z Z2, K1, Z1
+	VMOVUPD       Z1, (CX)(AX*8)
+	VCOMPRESSPD.Z Z0, K1, Z0
+	VMOVUPD       Z0, (DX)(AX*8)
+	POPCNTQ       R12, R12
+	ADDQ          R12, AX
+	MOVQ          ends_base+16(FP), R12
+	MOVQ          AX, (R12)(R13*8)
+	ADDQ          $+8, R10
+	ADDQ          $-1, R11
+
+label41:
+	CMPQ R11, $+0
+	JGT  label42
+
+label37:
+label33:
+	JMP label31
+
+label32:
+	MOVQ probes+64(FP), BX
+	MOVQ 32(BX), BX
+	CMPQ BX, $+3
+	JNE  label46
+	MOVQ probes+64(FP), BX
+	MOVQ (BX), BX
+	MOVQ probes+64(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ points+72(FP), DI
+	MOVQ (DI), DI
+	MOVQ points+72(FP), R8
+	MOVQ 24(R8), R8
+	MOVQ probes+64(FP), R9
+	MOVQ 72(R9), R9
+	MOVQ visits_base+40(FP), R10
+	MOVQ visits_len+48(FP), R11
+	JMP  label47
+	PCALIGN $0x20
+
+label48:
+	MOVQ          (R10), R12
+	MOVQ          R12, R13
+	SARQ          $0x20, R13
+	SHLQ          $0x20, R12
+	SARQ          $0x1d, R12
+	MOVQ          rows_base+80(FP), R14
+	VMOVUPD       (R14)(R12*8), Z0
+	VBROADCASTSD  (R9)(R13*8), Z1
+	VPCMPGTQ.BCST constants<>+0(SB), Z0, K1
+	LEAQ          (BX)(R13*8), R14
+	LEAQ          (DI)(R12*8), R12
+	MOVQ          points+72(FP), R15
+	MOVQ          48(R15), R15
+	VBROADCASTSD  (R14), Z2
+	LEAQ          (R14)(SI*8), R14
+	VMOVUPD       (R12), Z3
+	LEAQ          (R12)(R8*8), R12
+	VSUBPD        Z3, Z2, Z2
+	VANDPD.BCST   constants<>+8(SB), Z2, Z2
+	VBROADCASTSD  (R15), Z3
+	VSUBPD        Z2, Z3, Z3
+	VMINPD        Z3, Z2, Z2
+	ADDQ          $+8, R15
+	VANDPD.BCST   constants<>+8(SB), Z2, Z2
+	VBROADCASTSD  (R14), Z3
+	LEAQ          (R14)(SI*8), R14
+	VMOVUPD       (R12), Z4
+	LEAQ          (R12)(R8*8), R12
+	VSUBPD        Z4, Z3, Z3
+	VANDPD.BCST   constants<>+8(SB), Z3, Z3
+	VBROADCASTSD  (R15), Z4
+	VSUBPD        Z3, Z4, Z4
+	VMINPD        Z4, Z3, Z3
+	ADDQ          $+8, R15
+	VANDPD.BCST   constants<>+8(SB), Z3, Z3
+	VADDPD        Z3, Z2, Z2
+	VBROADCASTSD  (R14), Z3
+	VMOVUPD       (R12), Z4
+	VSUBPD        Z4, Z3, Z3
+	VANDPD.BCST   constants<>+8(SB), Z3, Z3
+	VBROADCASTSD  (R15), Z4
+	VSUBPD        Z3, Z4, Z4
+	VMINPD        Z4, Z3, Z3
+	VANDPD.BCST   constants<>+8(SB), Z3, Z3
+	VADDPD        Z3, Z2, Z2
+	VCMPPD        $0x11, Z1, Z2, K1, K1
+	KMOVB         K1, R12
+	VCOMPRESSPD.Z Z2, K1, Z1
+	VMOVUPD       Z1, (CX)(AX*8)
+	VCOMPRESSPD.Z Z0, K1, Z0
+	VMOVUPD       Z0, (DX)(AX*8)
+	POPCNTQ       R12, R12
+	ADDQ          R12, AX
+	MOVQ          ends_base+16(FP), R12
+	MOVQ          AX, (R12)(R13*8)
+	ADDQ          $+8, R10
+	ADDQ          $-1, R11
+
+label47:
+	CMPQ R11, $+0
+	JGT  label48
+	JMP  label45
+
+label46:
+	CMPQ BX, $+2
+	JNE  label50
+	MOVQ probes+64(FP), BX
+	MOVQ (BX), BX
+	MOVQ probes+64(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ points+72(FP), DI
+	MOVQ (DI), DI
+	MOVQ points+72(FP), R8
+	MOVQ 24(R8), R8
+	MOVQ probes+64(FP), R9
+	MOVQ 72(R9), R9
+	MOVQ visits_base+40(FP), R10
+	MOVQ visits_len+48(FP), R11
+	JMP  label51
+	PCALIGN $0x20
+
+label52:
+	MOVQ          (R10), R12
+	MOVQ          R12, R13
+	SARQ          $0x20, R13
+	SHLQ          $0x20, R12
+	SARQ          $0x1d, R12
+	MOVQ          rows_base+80(FP), R14
+	VMOVUPD       (R14)(R12*8), Z0
+	VBROADCASTSD  (R9)(R13*8), Z1
+	VPCMPGTQ.BCST constants<>+0(SB), Z0, K1
+	LEAQ          (BX)(R13*8), R14
+	LEAQ          (DI)(R12*8), R12
+	MOVQ          points+72(FP), R15
+	MOVQ          48(R15), R15
+	VBROADCASTSD  (R14), Z2
+	LEAQ          (R14)(SI*8), R14
+	VMOVUPD       (R12), Z3
+	LEAQ          (R12)(R8*8), R12
+	VSUBPD        Z3, Z2, Z2
+	VANDPD.BCST   constants<>+8(SB), Z2, Z2
+	VBROADCASTSD  (R15), Z3
+	VSUBPD        Z2, Z3, Z3
+	VMINPD        Z3, Z2, Z2
+	ADDQ          $+8, R15
+	VANDPD.BCST   constants<>+8(SB), Z2, Z2
+	VBROADCASTSD  (R14), Z3
+	VMOVUPD       (R12), Z4
+	VSUBPD        Z4, Z3, Z3
+	VANDPD.BCST   constants<>+8(SB), Z3, Z3
+	VBROADCASTSD  (R15), Z4
+	VSUBPD        Z3, Z4, Z4
+	VMINPD        Z4, Z3, Z3
+	VANDPD.BCST   constants<>+8(SB), Z3, Z3
+	VADDPD        Z3, Z2, Z2
+	VCMPPD        $0x11, Z1, Z2, K1, K1
+	KMOVB         K1, R12
+	VCOMPRESSPD.Z Z2, K1, Z1
+	VMOVUPD       Z1, (CX)(AX*8)
+	VCOMPRESSPD.Z Z0, K1, Z0
+	VMOVUPD       Z0, (DX)(AX*8)
+	POPCNTQ       R12, R12
+	ADDQ          R12, AX
+	MOVQ          ends_base+16(FP), R12
+	MOVQ          AX, (R12)(R13*8)
+	ADDQ          $+8, R10
+	ADDQ          $-1, R11
+
+label51:
+	CMPQ R11, $+0
+	JGT  label52
+	JMP  label49
+
+label50:
+	MOVQ probes+64(FP), BX
+	MOVQ (BX), BX
+	MOVQ probes+64(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ points+72(FP), DI
+	MOVQ (DI), DI
+	MOVQ points+72(FP), R8
+	MOVQ 24(R8), R8
+	MOVQ probes+64(FP), R9
+	MOVQ 72(R9), R9
+	MOVQ visits_base+40(FP), R10
+	MOVQ visits_len+48(FP), R11
+	JMP  label53
+
+label54:
+	MOVQ          (R10), R12
+	MOVQ          R12, R13
+	SARQ          $0x20, R13
+	SHLQ          $0x20, R12
+	SARQ          $0x1d, R12
+	MOVQ          rows_base+80(FP), R14
+	VMOVUPD       (R14)(R12*8), Z0
+	VBROADCASTSD  (R9)(R13*8), Z1
+	VPCMPGTQ.BCST constants<>+0(SB), Z0, K1
+	LEAQ          (BX)(R13*8), R14
+	LEAQ          (DI)(R12*8), R12
+	MOVQ          points+72(FP), R15
+	MOVQ          48(R15), R15
+	VBROADCASTSD  (R14), Z2
+	LEAQ          (R14)(SI*8), R14
+	VMOVUPD       (R12), Z3
+	LEAQ          (R12)(R8*8), R12
+	VSUBPD        Z3, Z2, Z2
+	VANDPD.BCST   constants<>+8(SB), Z2, Z2
+	VBROADCASTSD  (R15), Z3
+	VSUBPD        Z2, Z3, Z3
+	VMINPD        Z3, Z2, Z2
+	ADDQ          $+8, R15
+	VANDPD.BCST   constants<>+8(SB), Z2, Z2
+	MOVQ          probes+64(FP), BP
+	MOVQ          32(BP), BP
+	CMPQ          BP, $+1
+	JLE           label55
+	PCALIGN       $0x20
+
+label56:
+	VBROADCASTSD (R14), Z3
+	LEAQ         (R14)(SI*8), R14
+	VMOVUPD      (R12), Z4
+	LEAQ         (R12)(R8*8), R12
+	VSUBPD       Z4, Z3, Z3
+	VANDPD.BCST  constants<>+8(SB), Z3, Z3
+	VBROADCASTSD (R15), Z4
+	VSUBPD       Z3, Z4, Z4
+	VMINPD       Z4, Z3, Z3
+	ADDQ         $+8, R15
+	VANDPD.BCST  constants<>+8(SB), Z3, Z3
+	VADDPD       Z3, Z2, Z2
+	ADDQ         $-1, BP
+	CMPQ         BP, $+1
+	JGT          label56
+
+label55:
+	VCMPPD        $0x11, Z1, Z2, K1, K1
+	KMOVB         K1, R12
+	VCOMPRESSPD.Z Z2, K1, Z1
+	VMOVUPD       Z1, (CX)(AX*8)
+	VCOMPRESSPD.Z Z0, K1, Z0
+	VMOVUPD       Z0, (DX)(AX*8)
+	POPCNTQ       R12, R12
+	ADDQ          R12, AX
+	MOVQ          ends_base+16(FP), R12
+	MOVQ          AX, (R12)(R13*8)
+	ADDQ          $+8, R10
+	ADDQ          $-1, R11
+
+label53:
+	CMPQ R11, $+0
+	JGT  label54
+
+label49:
+label45:
+label31:
+	JMP label29
+
+label30:
+	MOVQ points+72(FP), BX
+	MOVQ 56(BX), BX
+	CMPQ BX, $+0
+	JNE  label58
+	MOVQ probes+64(FP), BX
+	MOVQ 32(BX), BX
+	CMPQ BX, $+3
+	JNE  label60
+	MOVQ probes+64(FP), BX
+	MOVQ (BX), BX
+	MOVQ probes+64(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ points+72(FP), DI
+	MOVQ (DI), DI
+	MOVQ points+72(FP), R8
+	MOVQ 24(R8), R8
+	MOVQ probes+64(FP), R9
+	MOVQ 72(R9), R9
+	MOVQ visits_base+40(FP), R10
+	MOVQ visits_len+48(FP), R11
+	JMP  label61
+	PCALIGN $0x20
+
+label62:
+	MOVQ          (R10), R12
+	MOVQ          R12, R13
+	SARQ          $0x20, R13
+	SHLQ          $0x20, R12
+	SARQ          $0x1d, R12
+	MOVQ          rows_base+80(FP), R14
+	VMOVUPD       (R14)(R12*8), Z0
+	VBROADCASTSD  (R9)(R13*8), Z1
+	VPCMPGTQ.BCST constants<>+0(SB), Z0, K1
+	LEAQ          (BX)(R13*8), R14
+	LEAQ          (DI)(R12*8), R12
+	VBROADCASTSD  (R14), Z2
+	LEAQ          (R14)(SI*8), R14
+	VMOVUPD       (R12), Z3
+	LEAQ          (R12)(R8*8), R12
+	VSUBPD        Z3, Z2, Z2
+	VANDPD.BCST   constants<>+8(SB), Z2, Z2
+	VBROADCASTSD  (R14), Z3
+	LEAQ          (R14)(SI*8), R14
+	VMOVUPD       (R12), Z4
+	LEAQ          (R12)(R8*8), R12
+	VSUBPD        Z4, Z3, Z3
+	VANDPD.BCST   constants<>+8(SB), Z3, Z3
+	VMAXPD        Z3, Z2, Z2
+	VBROADCASTSD  (R14), Z3
+	VMOVUPD       (R12), Z4
+	VSUBPD        Z4, Z3, Z3
+	VANDPD.BCST   constants<>+8(SB), Z3, Z3
+	VMAXPD        Z3, Z2, Z2
+	VCMPPD        $0x11, Z1, Z2, K1, K1
+	KMOVB         K1, R12
+	VCOMPRESSPD.Z Z2, K1, Z1
+	VMOVUPD       Z1, (CX)(AX*8)
+	VCOMPRESSPD.Z Z0, K1, Z0
+	VMOVUPD       Z0, (DX)(AX*8)
+	POPCNTQ       R12, R12
+	ADDQ          R12, AX
+	MOVQ          ends_base+16(FP), R12
+	MOVQ          AX, (R12)(R13*8)
+	ADDQ          $+8, R10
+	ADDQ          $-1, R11
+
+label61:
+	CMPQ R11, $+0
+	JGT  label62
+	JMP  label59
+
+label60:
+	CMPQ BX, $+2
+	JNE  label64
+	MOVQ probes+64(FP), BX
+	MOVQ (BX), BX
+	MOVQ probes+64(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ points+72(FP), DI
+	MOVQ (DI), DI
+	MOVQ points+72(FP), R8
+	MOVQ 24(R8), R8
+	MOVQ probes+64(FP), R9
+	MOVQ 72(R9), R9
+	MOVQ visits_base+40(FP), R10
+	MOVQ visits_len+48(FP), R11
+	JMP  label65
+	PCALIGN $0x20
+
+label66:
+	MOVQ          (R10), R12
+	MOVQ          R12, R13
+	SARQ          $0x20, R13
+	SHLQ          $0x20, R12
+	SARQ          $0x1d, R12
+	MOVQ          rows_base+80(FP), R14
+	VMOVUPD       (R14)(R12*8), Z0
+	VBROADCASTSD  (R9)(R13*8), Z1
+	VPCMPGTQ.BCST constants<>+0(SB), Z0, K1
+	LEAQ          (BX)(R13*8), R14
+	LEAQ          (DI)(R12*8), R12
+	VBROADCASTSD  (R14), Z2
+	LEAQ          (R14)(SI*8), R14
+	VMOVUPD       (R12), Z3
+	LEAQ          (R12)(R8*8), R12
+	VSUBPD        Z3, Z2, Z2
+	VANDPD.BCST   constants<>+8(SB), Z2, Z2
+	VBROADCASTSD  (R14), Z3
+	VMOVUPD       (R12), Z4
+	VSUBPD        Z4, Z3, Z3
+	VANDPD.BCST   constants<>+8(SB), Z3, Z3
+	VMAXPD        Z3, Z2, Z2
+	VCMPPD        $0x11, Z1, Z2, K1, K1
+	KMOVB         K1, R12
+	VCOMPRESSPD.Z Z2, K1, Z1
+	VMOVUPD       Z1, (CX)(AX*8)
+	VCOMPRESSPD.Z Z0, K1, Z0
+	VMOVUPD       Z0, (DX)(AX*8)
+	POPCNTQ       R12, R12
+	ADDQ          R12, AX
+	MOVQ          ends_base+16(FP), R12
+	MOVQ          AX, (R12)(R13*8)
+	ADDQ          $+8, R10
+	ADDQ          $-1, R11
+
+label65:
+	CMPQ R11, $+0
+	JGT  label66
+	JMP  label63
+
+label64:
+	MOVQ probes+64(FP), BX
+	MOVQ (BX), BX
+	MOVQ probes+64(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ points+72(FP), DI
+	MOVQ (DI), DI
+	MOVQ points+72(FP), R8
+	MOVQ 24(R8), R8
+	MOVQ probes+64(FP), R9
+	MOVQ 72(R9), R9
+	MOVQ visits_base+40(FP), R10
+	MOVQ visits_len+48(FP), R11
+	JMP  label67
+
+label68:
+	MOVQ          (R10), R12
+	MOVQ          R12, R13
+	SARQ          $0x20, R13
+	SHLQ          $0x20, R12
+	SARQ          $0x1d, R12
+	MOVQ          rows_base+80(FP), R14
+	VMOVUPD       (R14)(R12*8), Z0
+	VBROADCASTSD  (R9)(R13*8), Z1
+	VPCMPGTQ.BCST constants<>+0(SB), Z0, K1
+	LEAQ          (BX)(R13*8), R14
+	LEAQ          (DI)(R12*8), R12
+	VBROADCASTSD  (R14), Z2
+	LEAQ          (R14)(SI*8), R14
+	VMOVUPD       (R12), Z3
+	LEAQ          (R12)(R8*8), R12
+	VSUBPD        Z3, Z2, Z2
+	VANDPD.BCST   constants<>+8(SB), Z2, Z2
+	MOVQ          probes+64(FP), R15
+	MOVQ          32(R15), R15
+	CMPQ          R15, $+1
+	JLE           label69
+	PCALIGN       $0x20
+
+label70:
+	VBROADCASTSD (R14), Z3
+	LEAQ         (R14)(SI*8), R14
+	VMOVUPD      (R12), Z4
+	LEAQ         (R12)(R8*8), R12
+	VSUBPD       Z4, Z3, Z3
+	VANDPD.BCST  constants<>+8(SB), Z3, Z3
+	VMAXPD       Z3, Z2, Z2
+	ADDQ         $-1, R15
+	CMPQ         R15, $+1
+	JGT          label70
+
+label69:
+	VCMPPD        $0x11, Z1, Z2, K1, K1
+	KMOVB         K1, R12
+	VCOMPRESSPD.Z Z2, K1, Z1
+	VMOVUPD       Z1, (CX)(AX*8)
+	VCOMPRESSPD.Z Z0, K1, Z0
+	VMOVUPD       Z0, (DX)(AX*8)
+	POPCNTQ       R12, R12
+	ADDQ          R12, AX
+	MOVQ          ends_base+16(FP), R12
+	MOVQ          AX, (R12)(R13*8)
+	ADDQ          $+8, R10
+	ADDQ          $-1, R11
+
+label67:
+	CMPQ R11, $+0
+	JGT  label68
+
+label63:
+label59:
+	JMP label57
+
+label58:
+	MOVQ probes+64(FP), BX
+	MOVQ 32(BX), BX
+	CMPQ BX, $+3
+	JNE  label72
+	MOVQ probes+64(FP), BX
+	MOVQ (BX), BX
+	MOVQ probes+64(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ points+72(FP), DI
+	MOVQ (DI), DI
+	MOVQ points+72(FP), R8
+	MOVQ 24(R8), R8
+	MOVQ probes+64(FP), R9
+	MOVQ 72(R9), R9
+	MOVQ visits_base+40(FP), R10
+	MOVQ visits_len+48(FP), R11
+	JMP  label73
+	PCALIGN $0x20
+
+label74:
+	MOVQ          (R10), R12
+	MOVQ          R12, R13
+	SARQ          $0x20, R13
+	SHLQ          $0x20, R12
+	SARQ          $0x1d, R12
+	MOVQ          rows_base+80(FP), R14
+	VMOVUPD       (R14)(R12*8), Z0
+	VBROADCASTSD  (R9)(R13*8), Z1
+	VPCMPGTQ.BCST constants<>+0(SB), Z0, K1
+	LEAQ          (BX)(R13*8), R14
+	LEAQ          (DI)(R12*8), R12
+	MOVQ          points+72(FP), R15
+	MOVQ          48(R15), R15
+	VBROADCASTSD  (R14), Z2
+	LEAQ          (R14)(SI*8), R14
+	VMOVUPD       (R12), Z3
+	LEAQ          (R12)(R8*8), R12
+	VSUBPD        Z3, Z2, Z2
+	VANDPD.BCST   constants<>+8(SB), Z2, Z2
+	VBROADCASTSD  (R15), Z3
+	VSUBPD        Z2, Z3, Z3
+	VMINPD        Z3, Z2, Z2
+	ADDQ          $+8, R15
+	VANDPD.BCST   constants<>+8(SB), Z2, Z2
+	VBROADCASTSD  (R14), Z3
+	LEAQ          (R14)(SI*8), R14
+	VMOVUPD       (R12), Z4
+	LEAQ          (R12)(R8*8), R12
+	VSUBPD        Z4, Z3, Z3
+	VANDPD.BCST   constants<>+8(SB), Z3, Z3
+	VBROADCASTSD  (R15), Z4
+	VSUBPD        Z3, Z4, Z4
+	VMINPD        Z4, Z3, Z3
+	ADDQ          $+8, R15
+	VANDPD.BCST   constants<>+8(SB), Z3, Z3
+	VMAXPD        Z3, Z2, Z2
+	VBROADCASTSD  (R14), Z3
+	VMOVUPD       (R12), Z4
+	VSUBPD        Z4, Z3, Z3
+	VANDPD.BCST   constants<>+8(SB), Z3, Z3
+	VBROADCASTSD  (R15), Z4
+	VSUBPD        Z3, Z4, Z4
+	VMINPD        Z4, Z3, Z3
+	VANDPD.BCST   constants<>+8(SB), Z3, Z3
+	VMAXPD        Z3, Z2, Z2
+	VCMPPD        $0x11, Z1, Z2, K1, K1
+	KMOVB         K1, R12
+	VCOMPRESSPD.Z Z2, K1, Z1
+	VMOVUPD       Z1, (CX)(AX*8)
+	VCOMPRESSPD.Z Z0, K1, Z0
+	VMOVUPD       Z0, (DX)(AX*8)
+	POPCNTQ       R12, R12
+	ADDQ          R12, AX
+	MOVQ          ends_base+16(FP), R12
+	MOVQ          AX, (R12)(R13*8)
+	ADDQ          $+8, R10
+	ADDQ          $-1, R11
+
+label73:
+	CMPQ R11, $+0
+	JGT  label74
+	JMP  label71
+
+label72:
+	CMPQ BX, $+2
+	JNE  label76
+	MOVQ probes+64(FP), BX
+	MOVQ (BX), BX
+	MOVQ probes+64(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ points+72(FP), DI
+	MOVQ (DI), DI
+	MOVQ points+72(FP), R8
+	MOVQ 24(R8), R8
+	MOVQ probes+64(FP), R9
+	MOVQ 72(R9), R9
+	MOVQ visits_base+40(FP), R10
+	MOVQ visits_len+48(FP), R11
+	JMP  label77
+	PCALIGN $0x20
+
+label78:
+	MOVQ          (R10), R12
+	MOVQ          R12, R13
+	SARQ          $0x20, R13
+	SHLQ          $0x20, R12
+	SARQ          $0x1d, R12
+	MOVQ          rows_base+80(FP), R14
+	VMOVUPD       (R14)(R12*8), Z0
+	VBROADCASTSD  (R9)(R13*8), Z1
+	VPCMPGTQ.BCST constants<>+0(SB), Z0, K1
+	LEAQ          (BX)(R13*8), R14
+	LEAQ          (DI)(R12*8), R12
+	MOVQ          points+72(FP), R15
+	MOVQ          48(R15), R15
+	VBROADCASTSD  (R14), Z2
+	LEAQ          (R14)(SI*8), R14
+	VMOVUPD       (R12), Z3
+	LEAQ          (R12)(R8*8), R12
+	VSUBPD        Z3, Z2, Z2
+	VANDPD.BCST   constants<>+8(SB), Z2, Z2
+	VBROADCASTSD  (R15), Z3
+	VSUBPD        Z2, Z3, Z3
+	VMINPD        Z3, Z2, Z2
+	ADDQ          $+8, R15
+	VANDPD.BCST   constants<>+8(SB), Z2, Z2
+	VBROADCASTSD  (R14), Z3
+	VMOVUPD       (R12), Z4
+	VSUBPD        Z4, Z3, Z3
+	VANDPD.BCST   constants<>+8(SB), Z3, Z3
+	VBROADCASTSD  (R15), Z4
+	VSUBPD        Z3, Z4, Z4
+	VMINPD        Z4, Z3, Z3
+	VANDPD.BCST   constants<>+8(SB), Z3, Z3
+	VMAXPD        Z3, Z2, Z2
+	VCMPPD        $0x11, Z1, Z2, K1, K1
+	KMOVB         K1, R12
+	VCOMPRESSPD.Z Z2, K1, Z1
+	VMOVUPD       Z1, (CX)(AX*8)
+	VCOMPRESSPD.Z Z0, K1, Z0
+	VMOVUPD       Z0, (DX)(AX*8)
+	POPCNTQ       R12, R12
+	ADDQ          R12, AX
+	MOVQ          ends_base+16(FP), R12
+	MOVQ          AX, (R12)(R13*8)
+	ADDQ          $+8, R10
+	ADDQ          $-1, R11
+
+label77:
+	CMPQ R11, $+0
+	JGT  label78
+	JMP  label75
+
+label76:
+	MOVQ probes+64(FP), BX
+	MOVQ (BX), BX
+	MOVQ probes+64(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ points+72(FP), DI
+	MOVQ (DI), DI
+	MOVQ points+72(FP), R8
+	MOVQ 24(R8), R8
+	MOVQ probes+64(FP), R9
+	MOVQ 72(R9), R9
+	MOVQ visits_base+40(FP), R10
+	MOVQ visits_len+48(FP), R11
+	JMP  label79
+
+label80:
+	MOVQ          (R10), R12
+	MOVQ          R12, R13
+	SARQ          $0x20, R13
+	SHLQ          $0x20, R12
+	SARQ          $0x1d, R12
+	MOVQ          rows_base+80(FP), R14
+	VMOVUPD       (R14)(R12*8), Z0
+	VBROADCASTSD  (R9)(R13*8), Z1
+	VPCMPGTQ.BCST constants<>+0(SB), Z0, K1
+	LEAQ          (BX)(R13*8), R14
+	LEAQ          (DI)(R12*8), R12
+	MOVQ          points+72(FP), R15
+	MOVQ          48(R15), R15
+	VBROADCASTSD  (R14), Z2
+	LEAQ          (R14)(SI*8), R14
+	VMOVUPD       (R12), Z3
+	LEAQ          (R12)(R8*8), R12
+	VSUBPD        Z3, Z2, Z2
+	VANDPD.BCST   constants<>+8(SB), Z2, Z2
+	VBROADCASTSD  (R15), Z3
+	VSUBPD        Z2, Z3, Z3
+	VMINPD        Z3, Z2, Z2
+	ADDQ          $+8, R15
+	VANDPD.BCST   constants<>+8(SB), Z2, Z2
+	MOVQ          probes+64(FP), BP
+	MOVQ          32(BP), BP
+	CMPQ          BP, $+1
+	JLE           label81
+	PCALIGN       $0x20
+
+label82:
+	VBROADCASTSD (R14), Z3
+	LEAQ         (R14)(SI*8), R14
+	VMOVUPD      (R12), Z4
+	LEAQ         (R12)(R8*8), R12
+	VSUBPD       Z4, Z3, Z3
+	VANDPD.BCST  constants<>+8(SB), Z3, Z3
+	VBROADCASTSD (R15), Z4
+	VSUBPD       Z3, Z4, Z4
+	VMINPD       Z4, Z3, Z3
+	ADDQ         $+8, R15
+	VANDPD.BCST  constants<>+8(SB), Z3, Z3
+	VMAXPD       Z3, Z2, Z2
+	ADDQ         $-1, BP
+	CMPQ         BP, $+1
+	JGT          label82
+
+label81:
+	VCMPPD        $0x11, Z1, Z2, K1, K1
+	KMOVB         K1, R12
+	VCOMPRESSPD.Z Z2, K1, Z1
+	VMOVUPD       Z1, (CX)(AX*8)
+	VCOMPRESSPD.Z Z0, K1, Z0
+	VMOVUPD       Z0, (DX)(AX*8)
+	POPCNTQ       R12, R12
+	ADDQ          R12, AX
+	MOVQ          ends_base+16(FP), R12
+	MOVQ          AX, (R12)(R13*8)
+	ADDQ          $+8, R10
+	ADDQ          $-1, R11
+
+label79:
+	CMPQ R11, $+0
+	JGT  label80
+
+label75:
+label71:
+label57:
+label29:
 label1:
 	MOVQ AX, end+104(FP)
 	VZEROUPPER
 	RET
 
 DATA constants<>+0(SB)/8, $0xffffffffffffffff
-GLOBL constants<>(SB), RODATA|NOPTR, $8
+DATA constants<>+8(SB)/8, $0x7fffffffffffffff
+GLOBL constants<>(SB), RODATA|NOPTR, $16

@@ -11,178 +11,17 @@ TEXT ·CollectNEON(SB), NOSPLIT, $0-112
 	MOVD 0(R1), R1
 	MOVD hits+0(FP), R2
 	MOVD 24(R2), R2
+	MOVD points+72(FP), R3
+	MOVD 40(R3), R3
+	CMP $0, R3
+	BNE label2
+	MOVD points+72(FP), R3
+	MOVD 56(R3), R3
+	CMP $0, R3
+	BNE label4
 	MOVD probes+64(FP), R3
 	MOVD 32(R3), R3
 	CMP $3, R3
-	BNE label2
-	MOVD probes+64(FP), R3
-	MOVD 0(R3), R3
-	MOVD probes+64(FP), R4
-	MOVD 24(R4), R4
-	MOVD points+72(FP), R5
-	MOVD 0(R5), R5
-	MOVD points+72(FP), R6
-	MOVD 24(R6), R6
-	MOVD probes+64(FP), R7
-	MOVD 40(R7), R7
-	MOVD visits_base+40(FP), R8
-	MOVD visits_len+48(FP), R9
-	B label3
-	PCALIGN $16
-
-label4:
-	MOVD 0(R8), R10
-	ASR $32, R10, R11
-	LSL $32, R10, R10
-	ASR $29, R10, R10
-	MOVD rows_base+80(FP), R12
-	ADD R10<<3, R12, R12
-	FMOVQ 0(R12), F0
-	FMOVQ 16(R12), F1
-	FMOVQ 32(R12), F2
-	FMOVQ 48(R12), F3
-	ADD R11<<3, R7, R12
-	VLD1R (R12), [V4.D2]
-	FMOVQ 0(R26), F5
-	WORD $0x4ee53406 // cmgt v6.2d, v0.2d, v5.2d
-	WORD $0x4ee53427 // cmgt v7.2d, v1.2d, v5.2d
-	WORD $0x4ee53448 // cmgt v8.2d, v2.2d, v5.2d
-	WORD $0x4ee53465 // cmgt v5.2d, v3.2d, v5.2d
-	ADD R11<<3, R3, R12
-	ADD R10<<3, R5, R10
-	VLD1R (R12), [V9.D2]
-	ADD R4<<3, R12, R12
-	FMOVQ 0(R10), F10
-	FMOVQ 16(R10), F11
-	FMOVQ 32(R10), F12
-	FMOVQ 48(R10), F13
-	ADD R6<<3, R10, R10
-	WORD $0x4eead52a // fsub v10.2d, v9.2d, v10.2d
-	WORD $0x4eebd52b // fsub v11.2d, v9.2d, v11.2d
-	WORD $0x4eecd52c // fsub v12.2d, v9.2d, v12.2d
-	WORD $0x4eedd529 // fsub v9.2d, v9.2d, v13.2d
-	WORD $0x6e6add4a // fmul v10.2d, v10.2d, v10.2d
-	WORD $0x6e6bdd6b // fmul v11.2d, v11.2d, v11.2d
-	WORD $0x6e6cdd8c // fmul v12.2d, v12.2d, v12.2d
-	WORD $0x6e69dd29 // fmul v9.2d, v9.2d, v9.2d
-	VLD1R (R12), [V13.D2]
-	ADD R4<<3, R12, R12
-	FMOVQ 0(R10), F14
-	FMOVQ 16(R10), F15
-	FMOVQ 32(R10), F16
-	FMOVQ 48(R10), F17
-	ADD R6<<3, R10, R10
-	WORD $0x4eeed5ae // fsub v14.2d, v13.2d, v14.2d
-	WORD $0x4eefd5af // fsub v15.2d, v13.2d, v15.2d
-	WORD $0x4ef0d5b0 // fsub v16.2d, v13.2d, v16.2d
-	WORD $0x4ef1d5ad // fsub v13.2d, v13.2d, v17.2d
-	WORD $0x6e6eddce // fmul v14.2d, v14.2d, v14.2d
-	WORD $0x6e6fddef // fmul v15.2d, v15.2d, v15.2d
-	WORD $0x6e70de10 // fmul v16.2d, v16.2d, v16.2d
-	WORD $0x6e6dddad // fmul v13.2d, v13.2d, v13.2d
-	WORD $0x4e6ed54a // fadd v10.2d, v10.2d, v14.2d
-	WORD $0x4e6fd56b // fadd v11.2d, v11.2d, v15.2d
-	WORD $0x4e70d58c // fadd v12.2d, v12.2d, v16.2d
-	WORD $0x4e6dd529 // fadd v9.2d, v9.2d, v13.2d
-	VLD1R (R12), [V13.D2]
-	FMOVQ 0(R10), F14
-	FMOVQ 16(R10), F15
-	FMOVQ 32(R10), F16
-	FMOVQ 48(R10), F17
-	WORD $0x4eeed5ae // fsub v14.2d, v13.2d, v14.2d
-	WORD $0x4eefd5af // fsub v15.2d, v13.2d, v15.2d
-	WORD $0x4ef0d5b0 // fsub v16.2d, v13.2d, v16.2d
-	WORD $0x4ef1d5ad // fsub v13.2d, v13.2d, v17.2d
-	WORD $0x6e6eddce // fmul v14.2d, v14.2d, v14.2d
-	WORD $0x6e6fddef // fmul v15.2d, v15.2d, v15.2d
-	WORD $0x6e70de10 // fmul v16.2d, v16.2d, v16.2d
-	WORD $0x6e6dddad // fmul v13.2d, v13.2d, v13.2d
-	WORD $0x4e6ed54a // fadd v10.2d, v10.2d, v14.2d
-	WORD $0x4e6fd56b // fadd v11.2d, v11.2d, v15.2d
-	WORD $0x4e70d58c // fadd v12.2d, v12.2d, v16.2d
-	WORD $0x4e6dd529 // fadd v9.2d, v9.2d, v13.2d
-	WORD $0x6eeae48d // fcmgt v13.2d, v4.2d, v10.2d
-	WORD $0x6eebe48e // fcmgt v14.2d, v4.2d, v11.2d
-	WORD $0x6eece48f // fcmgt v15.2d, v4.2d, v12.2d
-	WORD $0x6ee9e484 // fcmgt v4.2d, v4.2d, v9.2d
-	VAND V13.B16, V6.B16, V6.B16
-	VAND V14.B16, V7.B16, V7.B16
-	VAND V15.B16, V8.B16, V8.B16
-	VAND V4.B16, V5.B16, V4.B16
-	VUZP1 V7.S4, V6.S4, V5.S4
-	VUZP1 V4.S4, V8.S4, V4.S4
-	VUZP1 V4.H8, V5.H8, V4.H8
-	FMOVQ 16(R26), F5
-	VAND V5.B16, V4.B16, V4.B16
-	VADDV V4.H8, V4
-	VMOV V4.D[0], R10
-	AND $3, R10, R12
-	ADD $32, R26, R13
-	ADD R12<<4, R13, R12
-	FMOVQ (R12), F4
-	ASR $2, R10, R12
-	AND $3, R12, R12
-	ADD $32, R26, R13
-	ADD R12<<4, R13, R12
-	FMOVQ (R12), F5
-	ASR $4, R10, R12
-	AND $3, R12, R12
-	ADD $32, R26, R13
-	ADD R12<<4, R13, R12
-	FMOVQ (R12), F6
-	ASR $6, R10, R12
-	ADD $32, R26, R13
-	ADD R12<<4, R13, R12
-	FMOVQ (R12), F7
-	AND $3, R10, R12
-	ADD $96, R26, R13
-	MOVBU (R13)(R12), R12
-	AND $15, R10, R13
-	ADD $96, R26, R14
-	MOVBU (R14)(R13), R13
-	AND $63, R10, R14
-	ADD $96, R26, R15
-	MOVBU (R15)(R14), R14
-	ADD R0<<3, R1, R15
-	VTBL V4.B16, [V10.B16], V8.B16
-	FMOVQ F8, 0(R15)
-	ADD R12<<3, R15, R16
-	VTBL V5.B16, [V11.B16], V8.B16
-	FMOVQ F8, 0(R16)
-	ADD R13<<3, R15, R16
-	VTBL V6.B16, [V12.B16], V8.B16
-	FMOVQ F8, 0(R16)
-	ADD R14<<3, R15, R15
-	VTBL V7.B16, [V9.B16], V8.B16
-	FMOVQ F8, 0(R15)
-	ADD R0<<3, R2, R15
-	VTBL V4.B16, [V0.B16], V0.B16
-	FMOVQ F0, 0(R15)
-	ADD R12<<3, R15, R12
-	VTBL V5.B16, [V1.B16], V0.B16
-	FMOVQ F0, 0(R12)
-	ADD R13<<3, R15, R12
-	VTBL V6.B16, [V2.B16], V0.B16
-	FMOVQ F0, 0(R12)
-	ADD R14<<3, R15, R12
-	VTBL V7.B16, [V3.B16], V0.B16
-	FMOVQ F0, 0(R12)
-	ADD $96, R26, R12
-	MOVBU (R12)(R10), R10
-	ADD R10, R0, R0
-	MOVD ends_base+16(FP), R10
-	ADD R11<<3, R10, R10
-	MOVD R0, 0(R10)
-	ADD $8, R8, R8
-	ADD $-1, R9, R9
-
-label3:
-	CMP $0, R9
-	BGT label4
-	B label1
-
-label2:
-	CMP $2, R3
 	BNE label6
 	MOVD probes+64(FP), R3
 	MOVD 0(R3), R3
@@ -193,7 +32,7 @@ label2:
 	MOVD points+72(FP), R6
 	MOVD 24(R6), R6
 	MOVD probes+64(FP), R7
-	MOVD 40(R7), R7
+	MOVD 72(R7), R7
 	MOVD visits_base+40(FP), R8
 	MOVD visits_len+48(FP), R9
 	B label7
@@ -234,6 +73,25 @@ label8:
 	WORD $0x6e6bdd6b // fmul v11.2d, v11.2d, v11.2d
 	WORD $0x6e6cdd8c // fmul v12.2d, v12.2d, v12.2d
 	WORD $0x6e69dd29 // fmul v9.2d, v9.2d, v9.2d
+	VLD1R (R12), [V13.D2]
+	ADD R4<<3, R12, R12
+	FMOVQ 0(R10), F14
+	FMOVQ 16(R10), F15
+	FMOVQ 32(R10), F16
+	FMOVQ 48(R10), F17
+	ADD R6<<3, R10, R10
+	WORD $0x4eeed5ae // fsub v14.2d, v13.2d, v14.2d
+	WORD $0x4eefd5af // fsub v15.2d, v13.2d, v15.2d
+	WORD $0x4ef0d5b0 // fsub v16.2d, v13.2d, v16.2d
+	WORD $0x4ef1d5ad // fsub v13.2d, v13.2d, v17.2d
+	WORD $0x6e6eddce // fmul v14.2d, v14.2d, v14.2d
+	WORD $0x6e6fddef // fmul v15.2d, v15.2d, v15.2d
+	WORD $0x6e70de10 // fmul v16.2d, v16.2d, v16.2d
+	WORD $0x6e6dddad // fmul v13.2d, v13.2d, v13.2d
+	WORD $0x4e6ed54a // fadd v10.2d, v10.2d, v14.2d
+	WORD $0x4e6fd56b // fadd v11.2d, v11.2d, v15.2d
+	WORD $0x4e70d58c // fadd v12.2d, v12.2d, v16.2d
+	WORD $0x4e6dd529 // fadd v9.2d, v9.2d, v13.2d
 	VLD1R (R12), [V13.D2]
 	FMOVQ 0(R10), F14
 	FMOVQ 16(R10), F15
@@ -332,6 +190,8 @@ label7:
 	B label5
 
 label6:
+	CMP $2, R3
+	BNE label10
 	MOVD probes+64(FP), R3
 	MOVD 0(R3), R3
 	MOVD probes+64(FP), R4
@@ -341,12 +201,13 @@ label6:
 	MOVD points+72(FP), R6
 	MOVD 24(R6), R6
 	MOVD probes+64(FP), R7
-	MOVD 40(R7), R7
+	MOVD 72(R7), R7
 	MOVD visits_base+40(FP), R8
 	MOVD visits_len+48(FP), R9
-	B label9
+	B label11
+	PCALIGN $16
 
-label10:
+label12:
 	MOVD 0(R8), R10
 	ASR $32, R10, R11
 	LSL $32, R10, R10
@@ -381,20 +242,11 @@ label10:
 	WORD $0x6e6bdd6b // fmul v11.2d, v11.2d, v11.2d
 	WORD $0x6e6cdd8c // fmul v12.2d, v12.2d, v12.2d
 	WORD $0x6e69dd29 // fmul v9.2d, v9.2d, v9.2d
-	MOVD probes+64(FP), R13
-	MOVD 32(R13), R13
-	CMP $1, R13
-	BLE label11
-	PCALIGN $16
-
-label12:
 	VLD1R (R12), [V13.D2]
-	ADD R4<<3, R12, R12
 	FMOVQ 0(R10), F14
 	FMOVQ 16(R10), F15
 	FMOVQ 32(R10), F16
 	FMOVQ 48(R10), F17
-	ADD R6<<3, R10, R10
 	WORD $0x4eeed5ae // fsub v14.2d, v13.2d, v14.2d
 	WORD $0x4eefd5af // fsub v15.2d, v13.2d, v15.2d
 	WORD $0x4ef0d5b0 // fsub v16.2d, v13.2d, v16.2d
@@ -407,11 +259,6 @@ label12:
 	WORD $0x4e6fd56b // fadd v11.2d, v11.2d, v15.2d
 	WORD $0x4e70d58c // fadd v12.2d, v12.2d, v16.2d
 	WORD $0x4e6dd529 // fadd v9.2d, v9.2d, v13.2d
-	ADD $-1, R13, R13
-	CMP $1, R13
-	BGT label12
-
-label11:
 	WORD $0x6eeae48d // fcmgt v13.2d, v4.2d, v10.2d
 	WORD $0x6eebe48e // fcmgt v14.2d, v4.2d, v11.2d
 	WORD $0x6eece48f // fcmgt v15.2d, v4.2d, v12.2d
@@ -487,11 +334,2928 @@ label11:
 	ADD $8, R8, R8
 	ADD $-1, R9, R9
 
-label9:
+label11:
 	CMP $0, R9
-	BGT label10
+	BGT label12
+	B label9
+
+label10:
+	MOVD probes+64(FP), R3
+	MOVD 0(R3), R3
+	MOVD probes+64(FP), R4
+	MOVD 24(R4), R4
+	MOVD points+72(FP), R5
+	MOVD 0(R5), R5
+	MOVD points+72(FP), R6
+	MOVD 24(R6), R6
+	MOVD probes+64(FP), R7
+	MOVD 72(R7), R7
+	MOVD visits_base+40(FP), R8
+	MOVD visits_len+48(FP), R9
+	B label13
+
+label14:
+	MOVD 0(R8), R10
+	ASR $32, R10, R11
+	LSL $32, R10, R10
+	ASR $29, R10, R10
+	MOVD rows_base+80(FP), R12
+	ADD R10<<3, R12, R12
+	FMOVQ 0(R12), F0
+	FMOVQ 16(R12), F1
+	FMOVQ 32(R12), F2
+	FMOVQ 48(R12), F3
+	ADD R11<<3, R7, R12
+	VLD1R (R12), [V4.D2]
+	FMOVQ 0(R26), F5
+	WORD $0x4ee53406 // cmgt v6.2d, v0.2d, v5.2d
+	WORD $0x4ee53427 // cmgt v7.2d, v1.2d, v5.2d
+	WORD $0x4ee53448 // cmgt v8.2d, v2.2d, v5.2d
+	WORD $0x4ee53465 // cmgt v5.2d, v3.2d, v5.2d
+	ADD R11<<3, R3, R12
+	ADD R10<<3, R5, R10
+	VLD1R (R12), [V9.D2]
+	ADD R4<<3, R12, R12
+	FMOVQ 0(R10), F10
+	FMOVQ 16(R10), F11
+	FMOVQ 32(R10), F12
+	FMOVQ 48(R10), F13
+	ADD R6<<3, R10, R10
+	WORD $0x4eead52a // fsub v10.2d, v9.2d, v10.2d
+	WORD $0x4eebd52b // fsub v11.2d, v9.2d, v11.2d
+	WORD $0x4eecd52c // fsub v12.2d, v9.2d, v12.2d
+	WORD $0x4eedd529 // fsub v9.2d, v9.2d, v13.2d
+	WORD $0x6e6add4a // fmul v10.2d, v10.2d, v10.2d
+	WORD $0x6e6bdd6b // fmul v11.2d, v11.2d, v11.2d
+	WORD $0x6e6cdd8c // fmul v12.2d, v12.2d, v12.2d
+	WORD $0x6e69dd29 // fmul v9.2d, v9.2d, v9.2d
+	MOVD probes+64(FP), R13
+	MOVD 32(R13), R13
+	CMP $1, R13
+	BLE label15
+	PCALIGN $16
+
+label16:
+	VLD1R (R12), [V13.D2]
+	ADD R4<<3, R12, R12
+	FMOVQ 0(R10), F14
+	FMOVQ 16(R10), F15
+	FMOVQ 32(R10), F16
+	FMOVQ 48(R10), F17
+	ADD R6<<3, R10, R10
+	WORD $0x4eeed5ae // fsub v14.2d, v13.2d, v14.2d
+	WORD $0x4eefd5af // fsub v15.2d, v13.2d, v15.2d
+	WORD $0x4ef0d5b0 // fsub v16.2d, v13.2d, v16.2d
+	WORD $0x4ef1d5ad // fsub v13.2d, v13.2d, v17.2d
+	WORD $0x6e6eddce // fmul v14.2d, v14.2d, v14.2d
+	WORD $0x6e6fddef // fmul v15.2d, v15.2d, v15.2d
+	WORD $0x6e70de10 // fmul v16.2d, v16.2d, v16.2d
+	WORD $0x6e6dddad // fmul v13.2d, v13.2d, v13.2d
+	WORD $0x4e6ed54a // fadd v10.2d, v10.2d, v14.2d
+	WORD $0x4e6fd56b // fadd v11.2d, v11.2d, v15.2d
+	WORD $0x4e70d58c // fadd v12.2d, v12.2d, v16.2d
+	WORD $0x4e6dd529 // fadd v9.2d, v9.2d, v13.2d
+	ADD $-1, R13, R13
+	CMP $1, R13
+	BGT label16
+
+label15:
+	WORD $0x6eeae48d // fcmgt v13.2d, v4.2d, v10.2d
+	WORD $0x6eebe48e // fcmgt v14.2d, v4.2d, v11.2d
+	WORD $0x6eece48f // fcmgt v15.2d, v4.2d, v12.2d
+	WORD $0x6ee9e484 // fcmgt v4.2d, v4.2d, v9.2d
+	VAND V13.B16, V6.B16, V6.B16
+	VAND V14.B16, V7.B16, V7.B16
+	VAND V15.B16, V8.B16, V8.B16
+	VAND V4.B16, V5.B16, V4.B16
+	VUZP1 V7.S4, V6.S4, V5.S4
+	VUZP1 V4.S4, V8.S4, V4.S4
+	VUZP1 V4.H8, V5.H8, V4.H8
+	FMOVQ 16(R26), F5
+	VAND V5.B16, V4.B16, V4.B16
+	VADDV V4.H8, V4
+	VMOV V4.D[0], R10
+	AND $3, R10, R12
+	ADD $32, R26, R13
+	ADD R12<<4, R13, R12
+	FMOVQ (R12), F4
+	ASR $2, R10, R12
+	AND $3, R12, R12
+	ADD $32, R26, R13
+	ADD R12<<4, R13, R12
+	FMOVQ (R12), F5
+	ASR $4, R10, R12
+	AND $3, R12, R12
+	ADD $32, R26, R13
+	ADD R12<<4, R13, R12
+	FMOVQ (R12), F6
+	ASR $6, R10, R12
+	ADD $32, R26, R13
+	ADD R12<<4, R13, R12
+	FMOVQ (R12), F7
+	AND $3, R10, R12
+	ADD $96, R26, R13
+	MOVBU (R13)(R12), R12
+	AND $15, R10, R13
+	ADD $96, R26, R14
+	MOVBU (R14)(R13), R13
+	AND $63, R10, R14
+	ADD $96, R26, R15
+	MOVBU (R15)(R14), R14
+	ADD R0<<3, R1, R15
+	VTBL V4.B16, [V10.B16], V8.B16
+	FMOVQ F8, 0(R15)
+	ADD R12<<3, R15, R16
+	VTBL V5.B16, [V11.B16], V8.B16
+	FMOVQ F8, 0(R16)
+	ADD R13<<3, R15, R16
+	VTBL V6.B16, [V12.B16], V8.B16
+	FMOVQ F8, 0(R16)
+	ADD R14<<3, R15, R15
+	VTBL V7.B16, [V9.B16], V8.B16
+	FMOVQ F8, 0(R15)
+	ADD R0<<3, R2, R15
+	VTBL V4.B16, [V0.B16], V0.B16
+	FMOVQ F0, 0(R15)
+	ADD R12<<3, R15, R12
+	VTBL V5.B16, [V1.B16], V0.B16
+	FMOVQ F0, 0(R12)
+	ADD R13<<3, R15, R12
+	VTBL V6.B16, [V2.B16], V0.B16
+	FMOVQ F0, 0(R12)
+	ADD R14<<3, R15, R12
+	VTBL V7.B16, [V3.B16], V0.B16
+	FMOVQ F0, 0(R12)
+	ADD $96, R26, R12
+	MOVBU (R12)(R10), R10
+	ADD R10, R0, R0
+	MOVD ends_base+16(FP), R10
+	ADD R11<<3, R10, R10
+	MOVD R0, 0(R10)
+	ADD $8, R8, R8
+	ADD $-1, R9, R9
+
+label13:
+	CMP $0, R9
+	BGT label14
+
+label9:
 
 label5:
+	B label3
+
+label4:
+	MOVD probes+64(FP), R3
+	MOVD 32(R3), R3
+	CMP $3, R3
+	BNE label18
+	MOVD probes+64(FP), R3
+	MOVD 0(R3), R3
+	MOVD probes+64(FP), R4
+	MOVD 24(R4), R4
+	MOVD points+72(FP), R5
+	MOVD 0(R5), R5
+	MOVD points+72(FP), R6
+	MOVD 24(R6), R6
+	MOVD probes+64(FP), R7
+	MOVD 72(R7), R7
+	MOVD visits_base+40(FP), R8
+	MOVD visits_len+48(FP), R9
+	B label19
+	PCALIGN $16
+
+label20:
+	MOVD 0(R8), R10
+	ASR $32, R10, R11
+	LSL $32, R10, R10
+	ASR $29, R10, R10
+	MOVD rows_base+80(FP), R12
+	ADD R10<<3, R12, R12
+	FMOVQ 0(R12), F0
+	FMOVQ 16(R12), F1
+	FMOVQ 32(R12), F2
+	FMOVQ 48(R12), F3
+	ADD R11<<3, R7, R12
+	VLD1R (R12), [V4.D2]
+	FMOVQ 0(R26), F5
+	WORD $0x4ee53406 // cmgt v6.2d, v0.2d, v5.2d
+	WORD $0x4ee53427 // cmgt v7.2d, v1.2d, v5.2d
+	WORD $0x4ee53448 // cmgt v8.2d, v2.2d, v5.2d
+	WORD $0x4ee53465 // cmgt v5.2d, v3.2d, v5.2d
+	ADD R11<<3, R3, R12
+	ADD R10<<3, R5, R10
+	MOVD points+72(FP), R13
+	MOVD 48(R13), R13
+	VLD1R (R12), [V9.D2]
+	ADD R4<<3, R12, R12
+	FMOVQ 0(R10), F10
+	FMOVQ 16(R10), F11
+	FMOVQ 32(R10), F12
+	FMOVQ 48(R10), F13
+	ADD R6<<3, R10, R10
+	WORD $0x4eead52a // fsub v10.2d, v9.2d, v10.2d
+	WORD $0x4eebd52b // fsub v11.2d, v9.2d, v11.2d
+	WORD $0x4eecd52c // fsub v12.2d, v9.2d, v12.2d
+	WORD $0x4eedd529 // fsub v9.2d, v9.2d, v13.2d
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
+	WORD $0x4ee0f98c // fabs v12.2d, v12.2d
+	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
+	VLD1R (R13), [V13.D2]
+	WORD $0x4eead5ae // fsub v14.2d, v13.2d, v10.2d
+	WORD $0x4eebd5af // fsub v15.2d, v13.2d, v11.2d
+	WORD $0x4eecd5b0 // fsub v16.2d, v13.2d, v12.2d
+	WORD $0x4ee9d5ad // fsub v13.2d, v13.2d, v9.2d
+	WORD $0x4eeef54a // fmin v10.2d, v10.2d, v14.2d
+	WORD $0x4eeff56b // fmin v11.2d, v11.2d, v15.2d
+	WORD $0x4ef0f58c // fmin v12.2d, v12.2d, v16.2d
+	WORD $0x4eedf529 // fmin v9.2d, v9.2d, v13.2d
+	ADD $8, R13, R13
+	WORD $0x6e6add4a // fmul v10.2d, v10.2d, v10.2d
+	WORD $0x6e6bdd6b // fmul v11.2d, v11.2d, v11.2d
+	WORD $0x6e6cdd8c // fmul v12.2d, v12.2d, v12.2d
+	WORD $0x6e69dd29 // fmul v9.2d, v9.2d, v9.2d
+	VLD1R (R12), [V13.D2]
+	ADD R4<<3, R12, R12
+	FMOVQ 0(R10), F14
+	FMOVQ 16(R10), F15
+	FMOVQ 32(R10), F16
+	FMOVQ 48(R10), F17
+	ADD R6<<3, R10, R10
+	WORD $0x4eeed5ae // fsub v14.2d, v13.2d, v14.2d
+	WORD $0x4eefd5af // fsub v15.2d, v13.2d, v15.2d
+	WORD $0x4ef0d5b0 // fsub v16.2d, v13.2d, v16.2d
+	WORD $0x4ef1d5ad // fsub v13.2d, v13.2d, v17.2d
+	WORD $0x4ee0f9ce // fabs v14.2d, v14.2d
+	WORD $0x4ee0f9ef // fabs v15.2d, v15.2d
+	WORD $0x4ee0fa10 // fabs v16.2d, v16.2d
+	WORD $0x4ee0f9ad // fabs v13.2d, v13.2d
+	VLD1R (R13), [V17.D2]
+	WORD $0x4eeed632 // fsub v18.2d, v17.2d, v14.2d
+	WORD $0x4eefd633 // fsub v19.2d, v17.2d, v15.2d
+	WORD $0x4ef0d634 // fsub v20.2d, v17.2d, v16.2d
+	WORD $0x4eedd631 // fsub v17.2d, v17.2d, v13.2d
+	WORD $0x4ef2f5ce // fmin v14.2d, v14.2d, v18.2d
+	WORD $0x4ef3f5ef // fmin v15.2d, v15.2d, v19.2d
+	WORD $0x4ef4f610 // fmin v16.2d, v16.2d, v20.2d
+	WORD $0x4ef1f5ad // fmin v13.2d, v13.2d, v17.2d
+	ADD $8, R13, R13
+	WORD $0x6e6eddce // fmul v14.2d, v14.2d, v14.2d
+	WORD $0x6e6fddef // fmul v15.2d, v15.2d, v15.2d
+	WORD $0x6e70de10 // fmul v16.2d, v16.2d, v16.2d
+	WORD $0x6e6dddad // fmul v13.2d, v13.2d, v13.2d
+	WORD $0x4e6ed54a // fadd v10.2d, v10.2d, v14.2d
+	WORD $0x4e6fd56b // fadd v11.2d, v11.2d, v15.2d
+	WORD $0x4e70d58c // fadd v12.2d, v12.2d, v16.2d
+	WORD $0x4e6dd529 // fadd v9.2d, v9.2d, v13.2d
+	VLD1R (R12), [V13.D2]
+	FMOVQ 0(R10), F14
+	FMOVQ 16(R10), F15
+	FMOVQ 32(R10), F16
+	FMOVQ 48(R10), F17
+	WORD $0x4eeed5ae // fsub v14.2d, v13.2d, v14.2d
+	WORD $0x4eefd5af // fsub v15.2d, v13.2d, v15.2d
+	WORD $0x4ef0d5b0 // fsub v16.2d, v13.2d, v16.2d
+	WORD $0x4ef1d5ad // fsub v13.2d, v13.2d, v17.2d
+	WORD $0x4ee0f9ce // fabs v14.2d, v14.2d
+	WORD $0x4ee0f9ef // fabs v15.2d, v15.2d
+	WORD $0x4ee0fa10 // fabs v16.2d, v16.2d
+	WORD $0x4ee0f9ad // fabs v13.2d, v13.2d
+	VLD1R (R13), [V17.D2]
+	WORD $0x4eeed632 // fsub v18.2d, v17.2d, v14.2d
+	WORD $0x4eefd633 // fsub v19.2d, v17.2d, v15.2d
+	WORD $0x4ef0d634 // fsub v20.2d, v17.2d, v16.2d
+	WORD $0x4eedd631 // fsub v17.2d, v17.2d, v13.2d
+	WORD $0x4ef2f5ce // fmin v14.2d, v14.2d, v18.2d
+	WORD $0x4ef3f5ef // fmin v15.2d, v15.2d, v19.2d
+	WORD $0x4ef4f610 // fmin v16.2d, v16.2d, v20.2d
+	WORD $0x4ef1f5ad // fmin v13.2d, v13.2d, v17.2d
+	WORD $0x6e6eddce // fmul v14.2d, v14.2d, v14.2d
+	WORD $0x6e6fddef // fmul v15.2d, v15.2d, v15.2d
+	WORD $0x6e70de10 // fmul v16.2d, v16.2d, v16.2d
+	WORD $0x6e6dddad // fmul v13.2d, v13.2d, v13.2d
+	WORD $0x4e6ed54a // fadd v10.2d, v10.2d, v14.2d
+	WORD $0x4e6fd56b // fadd v11.2d, v11.2d, v15.2d
+	WORD $0x4e70d58c // fadd v12.2d, v12.2d, v16.2d
+	WORD $0x4e6dd529 // fadd v9.2d, v9.2d, v13.2d
+	WORD $0x6eeae48d // fcmgt v13.2d, v4.2d, v10.2d
+	WORD $0x6eebe48e // fcmgt v14.2d, v4.2d, v11.2d
+	WORD $0x6eece48f // fcmgt v15.2d, v4.2d, v12.2d
+	WORD $0x6ee9e484 // fcmgt v4.2d, v4.2d, v9.2d
+	VAND V13.B16, V6.B16, V6.B16
+	VAND V14.B16, V7.B16, V7.B16
+	VAND V15.B16, V8.B16, V8.B16
+	VAND V4.B16, V5.B16, V4.B16
+	VUZP1 V7.S4, V6.S4, V5.S4
+	VUZP1 V4.S4, V8.S4, V4.S4
+	VUZP1 V4.H8, V5.H8, V4.H8
+	FMOVQ 16(R26), F5
+	VAND V5.B16, V4.B16, V4.B16
+	VADDV V4.H8, V4
+	VMOV V4.D[0], R10
+	AND $3, R10, R12
+	ADD $32, R26, R13
+	ADD R12<<4, R13, R12
+	FMOVQ (R12), F4
+	ASR $2, R10, R12
+	AND $3, R12, R12
+	ADD $32, R26, R13
+	ADD R12<<4, R13, R12
+	FMOVQ (R12), F5
+	ASR $4, R10, R12
+	AND $3, R12, R12
+	ADD $32, R26, R13
+	ADD R12<<4, R13, R12
+	FMOVQ (R12), F6
+	ASR $6, R10, R12
+	ADD $32, R26, R13
+	ADD R12<<4, R13, R12
+	FMOVQ (R12), F7
+	AND $3, R10, R12
+	ADD $96, R26, R13
+	MOVBU (R13)(R12), R12
+	AND $15, R10, R13
+	ADD $96, R26, R14
+	MOVBU (R14)(R13), R13
+	AND $63, R10, R14
+	ADD $96, R26, R15
+	MOVBU (R15)(R14), R14
+	ADD R0<<3, R1, R15
+	VTBL V4.B16, [V10.B16], V8.B16
+	FMOVQ F8, 0(R15)
+	ADD R12<<3, R15, R16
+	VTBL V5.B16, [V11.B16], V8.B16
+	FMOVQ F8, 0(R16)
+	ADD R13<<3, R15, R16
+	VTBL V6.B16, [V12.B16], V8.B16
+	FMOVQ F8, 0(R16)
+	ADD R14<<3, R15, R15
+	VTBL V7.B16, [V9.B16], V8.B16
+	FMOVQ F8, 0(R15)
+	ADD R0<<3, R2, R15
+	VTBL V4.B16, [V0.B16], V0.B16
+	FMOVQ F0, 0(R15)
+	ADD R12<<3, R15, R12
+	VTBL V5.B16, [V1.B16], V0.B16
+	FMOVQ F0, 0(R12)
+	ADD R13<<3, R15, R12
+	VTBL V6.B16, [V2.B16], V0.B16
+	FMOVQ F0, 0(R12)
+	ADD R14<<3, R15, R12
+	VTBL V7.B16, [V3.B16], V0.B16
+	FMOVQ F0, 0(R12)
+	ADD $96, R26, R12
+	MOVBU (R12)(R10), R10
+	ADD R10, R0, R0
+	MOVD ends_base+16(FP), R10
+	ADD R11<<3, R10, R10
+	MOVD R0, 0(R10)
+	ADD $8, R8, R8
+	ADD $-1, R9, R9
+
+label19:
+	CMP $0, R9
+	BGT label20
+	B label17
+
+label18:
+	CMP $2, R3
+	BNE label22
+	MOVD probes+64(FP), R3
+	MOVD 0(R3), R3
+	MOVD probes+64(FP), R4
+	MOVD 24(R4), R4
+	MOVD points+72(FP), R5
+	MOVD 0(R5), R5
+	MOVD points+72(FP), R6
+	MOVD 24(R6), R6
+	MOVD probes+64(FP), R7
+	MOVD 72(R7), R7
+	MOVD visits_base+40(FP), R8
+	MOVD visits_len+48(FP), R9
+	B label23
+	PCALIGN $16
+
+label24:
+	MOVD 0(R8), R10
+	ASR $32, R10, R11
+	LSL $32, R10, R10
+	ASR $29, R10, R10
+	MOVD rows_base+80(FP), R12
+	ADD R10<<3, R12, R12
+	FMOVQ 0(R12), F0
+	FMOVQ 16(R12), F1
+	FMOVQ 32(R12), F2
+	FMOVQ 48(R12), F3
+	ADD R11<<3, R7, R12
+	VLD1R (R12), [V4.D2]
+	FMOVQ 0(R26), F5
+	WORD $0x4ee53406 // cmgt v6.2d, v0.2d, v5.2d
+	WORD $0x4ee53427 // cmgt v7.2d, v1.2d, v5.2d
+	WORD $0x4ee53448 // cmgt v8.2d, v2.2d, v5.2d
+	WORD $0x4ee53465 // cmgt v5.2d, v3.2d, v5.2d
+	ADD R11<<3, R3, R12
+	ADD R10<<3, R5, R10
+	MOVD points+72(FP), R13
+	MOVD 48(R13), R13
+	VLD1R (R12), [V9.D2]
+	ADD R4<<3, R12, R12
+	FMOVQ 0(R10), F10
+	FMOVQ 16(R10), F11
+	FMOVQ 32(R10), F12
+	FMOVQ 48(R10), F13
+	ADD R6<<3, R10, R10
+	WORD $0x4eead52a // fsub v10.2d, v9.2d, v10.2d
+	WORD $0x4eebd52b // fsub v11.2d, v9.2d, v11.2d
+	WORD $0x4eecd52c // fsub v12.2d, v9.2d, v12.2d
+	WORD $0x4eedd529 // fsub v9.2d, v9.2d, v13.2d
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
+	WORD $0x4ee0f98c // fabs v12.2d, v12.2d
+	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
+	VLD1R (R13), [V13.D2]
+	WORD $0x4eead5ae // fsub v14.2d, v13.2d, v10.2d
+	WORD $0x4eebd5af // fsub v15.2d, v13.2d, v11.2d
+	WORD $0x4eecd5b0 // fsub v16.2d, v13.2d, v12.2d
+	WORD $0x4ee9d5ad // fsub v13.2d, v13.2d, v9.2d
+	WORD $0x4eeef54a // fmin v10.2d, v10.2d, v14.2d
+	WORD $0x4eeff56b // fmin v11.2d, v11.2d, v15.2d
+	WORD $0x4ef0f58c // fmin v12.2d, v12.2d, v16.2d
+	WORD $0x4eedf529 // fmin v9.2d, v9.2d, v13.2d
+	ADD $8, R13, R13
+	WORD $0x6e6add4a // fmul v10.2d, v10.2d, v10.2d
+	WORD $0x6e6bdd6b // fmul v11.2d, v11.2d, v11.2d
+	WORD $0x6e6cdd8c // fmul v12.2d, v12.2d, v12.2d
+	WORD $0x6e69dd29 // fmul v9.2d, v9.2d, v9.2d
+	VLD1R (R12), [V13.D2]
+	FMOVQ 0(R10), F14
+	FMOVQ 16(R10), F15
+	FMOVQ 32(R10), F16
+	FMOVQ 48(R10), F17
+	WORD $0x4eeed5ae // fsub v14.2d, v13.2d, v14.2d
+	WORD $0x4eefd5af // fsub v15.2d, v13.2d, v15.2d
+	WORD $0x4ef0d5b0 // fsub v16.2d, v13.2d, v16.2d
+	WORD $0x4ef1d5ad // fsub v13.2d, v13.2d, v17.2d
+	WORD $0x4ee0f9ce // fabs v14.2d, v14.2d
+	WORD $0x4ee0f9ef // fabs v15.2d, v15.2d
+	WORD $0x4ee0fa10 // fabs v16.2d, v16.2d
+	WORD $0x4ee0f9ad // fabs v13.2d, v13.2d
+	VLD1R (R13), [V17.D2]
+	WORD $0x4eeed632 // fsub v18.2d, v17.2d, v14.2d
+	WORD $0x4eefd633 // fsub v19.2d, v17.2d, v15.2d
+	WORD $0x4ef0d634 // fsub v20.2d, v17.2d, v16.2d
+	WORD $0x4eedd631 // fsub v17.2d, v17.2d, v13.2d
+	WORD $0x4ef2f5ce // fmin v14.2d, v14.2d, v18.2d
+	WORD $0x4ef3f5ef // fmin v15.2d, v15.2d, v19.2d
+	WORD $0x4ef4f610 // fmin v16.2d, v16.2d, v20.2d
+	WORD $0x4ef1f5ad // fmin v13.2d, v13.2d, v17.2d
+	WORD $0x6e6eddce // fmul v14.2d, v14.2d, v14.2d
+	WORD $0x6e6fddef // fmul v15.2d, v15.2d, v15.2d
+	WORD $0x6e70de10 // fmul v16.2d, v16.2d, v16.2d
+	WORD $0x6e6dddad // fmul v13.2d, v13.2d, v13.2d
+	WORD $0x4e6ed54a // fadd v10.2d, v10.2d, v14.2d
+	WORD $0x4e6fd56b // fadd v11.2d, v11.2d, v15.2d
+	WORD $0x4e70d58c // fadd v12.2d, v12.2d, v16.2d
+	WORD $0x4e6dd529 // fadd v9.2d, v9.2d, v13.2d
+	WORD $0x6eeae48d // fcmgt v13.2d, v4.2d, v10.2d
+	WORD $0x6eebe48e // fcmgt v14.2d, v4.2d, v11.2d
+	WORD $0x6eece48f // fcmgt v15.2d, v4.2d, v12.2d
+	WORD $0x6ee9e484 // fcmgt v4.2d, v4.2d, v9.2d
+	VAND V13.B16, V6.B16, V6.B16
+	VAND V14.B16, V7.B16, V7.B16
+	VAND V15.B16, V8.B16, V8.B16
+	VAND V4.B16, V5.B16, V4.B16
+	VUZP1 V7.S4, V6.S4, V5.S4
+	VUZP1 V4.S4, V8.S4, V4.S4
+	VUZP1 V4.H8, V5.H8, V4.H8
+	FMOVQ 16(R26), F5
+	VAND V5.B16, V4.B16, V4.B16
+	VADDV V4.H8, V4
+	VMOV V4.D[0], R10
+	AND $3, R10, R12
+	ADD $32, R26, R13
+	ADD R12<<4, R13, R12
+	FMOVQ (R12), F4
+	ASR $2, R10, R12
+	AND $3, R12, R12
+	ADD $32, R26, R13
+	ADD R12<<4, R13, R12
+	FMOVQ (R12), F5
+	ASR $4, R10, R12
+	AND $3, R12, R12
+	ADD $32, R26, R13
+	ADD R12<<4, R13, R12
+	FMOVQ (R12), F6
+	ASR $6, R10, R12
+	ADD $32, R26, R13
+	ADD R12<<4, R13, R12
+	FMOVQ (R12), F7
+	AND $3, R10, R12
+	ADD $96, R26, R13
+	MOVBU (R13)(R12), R12
+	AND $15, R10, R13
+	ADD $96, R26, R14
+	MOVBU (R14)(R13), R13
+	AND $63, R10, R14
+	ADD $96, R26, R15
+	MOVBU (R15)(R14), R14
+	ADD R0<<3, R1, R15
+	VTBL V4.B16, [V10.B16], V8.B16
+	FMOVQ F8, 0(R15)
+	ADD R12<<3, R15, R16
+	VTBL V5.B16, [V11.B16], V8.B16
+	FMOVQ F8, 0(R16)
+	ADD R13<<3, R15, R16
+	VTBL V6.B16, [V12.B16], V8.B16
+	FMOVQ F8, 0(R16)
+	ADD R14<<3, R15, R15
+	VTBL V7.B16, [V9.B16], V8.B16
+	FMOVQ F8, 0(R15)
+	ADD R0<<3, R2, R15
+	VTBL V4.B16, [V0.B16], V0.B16
+	FMOVQ F0, 0(R15)
+	ADD R12<<3, R15, R12
+	VTBL V5.B16, [V1.B16], V0.B16
+	FMOVQ F0, 0(R12)
+	ADD R13<<3, R15, R12
+	VTBL V6.B16, [V2.B16], V0.B16
+	FMOVQ F0, 0(R12)
+	ADD R14<<3, R15, R12
+	VTBL V7.B16, [V3.B16], V0.B16
+	FMOVQ F0, 0(R12)
+	ADD $96, R26, R12
+	MOVBU (R12)(R10), R10
+	ADD R10, R0, R0
+	MOVD ends_base+16(FP), R10
+	ADD R11<<3, R10, R10
+	MOVD R0, 0(R10)
+	ADD $8, R8, R8
+	ADD $-1, R9, R9
+
+label23:
+	CMP $0, R9
+	BGT label24
+	B label21
+
+label22:
+	MOVD probes+64(FP), R3
+	MOVD 0(R3), R3
+	MOVD probes+64(FP), R4
+	MOVD 24(R4), R4
+	MOVD points+72(FP), R5
+	MOVD 0(R5), R5
+	MOVD points+72(FP), R6
+	MOVD 24(R6), R6
+	MOVD probes+64(FP), R7
+	MOVD 72(R7), R7
+	MOVD visits_base+40(FP), R8
+	MOVD visits_len+48(FP), R9
+	B label25
+
+label26:
+	MOVD 0(R8), R10
+	ASR $32, R10, R11
+	LSL $32, R10, R10
+	ASR $29, R10, R10
+	MOVD rows_base+80(FP), R12
+	ADD R10<<3, R12, R12
+	FMOVQ 0(R12), F0
+	FMOVQ 16(R12), F1
+	FMOVQ 32(R12), F2
+	FMOVQ 48(R12), F3
+	ADD R11<<3, R7, R12
+	VLD1R (R12), [V4.D2]
+	FMOVQ 0(R26), F5
+	WORD $0x4ee53406 // cmgt v6.2d, v0.2d, v5.2d
+	WORD $0x4ee53427 // cmgt v7.2d, v1.2d, v5.2d
+	WORD $0x4ee53448 // cmgt v8.2d, v2.2d, v5.2d
+	WORD $0x4ee53465 // cmgt v5.2d, v3.2d, v5.2d
+	ADD R11<<3, R3, R12
+	ADD R10<<3, R5, R10
+	MOVD points+72(FP), R13
+	MOVD 48(R13), R13
+	VLD1R (R12), [V9.D2]
+	ADD R4<<3, R12, R12
+	FMOVQ 0(R10), F10
+	FMOVQ 16(R10), F11
+	FMOVQ 32(R10), F12
+	FMOVQ 48(R10), F13
+	ADD R6<<3, R10, R10
+	WORD $0x4eead52a // fsub v10.2d, v9.2d, v10.2d
+	WORD $0x4eebd52b // fsub v11.2d, v9.2d, v11.2d
+	WORD $0x4eecd52c // fsub v12.2d, v9.2d, v12.2d
+	WORD $0x4eedd529 // fsub v9.2d, v9.2d, v13.2d
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
+	WORD $0x4ee0f98c // fabs v12.2d, v12.2d
+	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
+	VLD1R (R13), [V13.D2]
+	WORD $0x4eead5ae // fsub v14.2d, v13.2d, v10.2d
+	WORD $0x4eebd5af // fsub v15.2d, v13.2d, v11.2d
+	WORD $0x4eecd5b0 // fsub v16.2d, v13.2d, v12.2d
+	WORD $0x4ee9d5ad // fsub v13.2d, v13.2d, v9.2d
+	WORD $0x4eeef54a // fmin v10.2d, v10.2d, v14.2d
+	WORD $0x4eeff56b // fmin v11.2d, v11.2d, v15.2d
+	WORD $0x4ef0f58c // fmin v12.2d, v12.2d, v16.2d
+	WORD $0x4eedf529 // fmin v9.2d, v9.2d, v13.2d
+	ADD $8, R13, R13
+	WORD $0x6e6add4a // fmul v10.2d, v10.2d, v10.2d
+	WORD $0x6e6bdd6b // fmul v11.2d, v11.2d, v11.2d
+	WORD $0x6e6cdd8c // fmul v12.2d, v12.2d, v12.2d
+	WORD $0x6e69dd29 // fmul v9.2d, v9.2d, v9.2d
+	MOVD probes+64(FP), R14
+	MOVD 32(R14), R14
+	CMP $1, R14
+	BLE label27
+	PCALIGN $16
+
+label28:
+	VLD1R (R12), [V13.D2]
+	ADD R4<<3, R12, R12
+	FMOVQ 0(R10), F14
+	FMOVQ 16(R10), F15
+	FMOVQ 32(R10), F16
+	FMOVQ 48(R10), F17
+	ADD R6<<3, R10, R10
+	WORD $0x4eeed5ae // fsub v14.2d, v13.2d, v14.2d
+	WORD $0x4eefd5af // fsub v15.2d, v13.2d, v15.2d
+	WORD $0x4ef0d5b0 // fsub v16.2d, v13.2d, v16.2d
+	WORD $0x4ef1d5ad // fsub v13.2d, v13.2d, v17.2d
+	WORD $0x4ee0f9ce // fabs v14.2d, v14.2d
+	WORD $0x4ee0f9ef // fabs v15.2d, v15.2d
+	WORD $0x4ee0fa10 // fabs v16.2d, v16.2d
+	WORD $0x4ee0f9ad // fabs v13.2d, v13.2d
+	VLD1R (R13), [V17.D2]
+	WORD $0x4eeed632 // fsub v18.2d, v17.2d, v14.2d
+	WORD $0x4eefd633 // fsub v19.2d, v17.2d, v15.2d
+	WORD $0x4ef0d634 // fsub v20.2d, v17.2d, v16.2d
+	WORD $0x4eedd631 // fsub v17.2d, v17.2d, v13.2d
+	WORD $0x4ef2f5ce // fmin v14.2d, v14.2d, v18.2d
+	WORD $0x4ef3f5ef // fmin v15.2d, v15.2d, v19.2d
+	WORD $0x4ef4f610 // fmin v16.2d, v16.2d, v20.2d
+	WORD $0x4ef1f5ad // fmin v13.2d, v13.2d, v17.2d
+	ADD $8, R13, R13
+	WORD $0x6e6eddce // fmul v14.2d, v14.2d, v14.2d
+	WORD $0x6e6fddef // fmul v15.2d, v15.2d, v15.2d
+	WORD $0x6e70de10 // fmul v16.2d, v16.2d, v16.2d
+	WORD $0x6e6dddad // fmul v13.2d, v13.2d, v13.2d
+	WORD $0x4e6ed54a // fadd v10.2d, v10.2d, v14.2d
+	WORD $0x4e6fd56b // fadd v11.2d, v11.2d, v15.2d
+	WORD $0x4e70d58c // fadd v12.2d, v12.2d, v16.2d
+	WORD $0x4e6dd529 // fadd v9.2d, v9.2d, v13.2d
+	ADD $-1, R14, R14
+	CMP $1, R14
+	BGT label28
+
+label27:
+	WORD $0x6eeae48d // fcmgt v13.2d, v4.2d, v10.2d
+	WORD $0x6eebe48e // fcmgt v14.2d, v4.2d, v11.2d
+	WORD $0x6eece48f // fcmgt v15.2d, v4.2d, v12.2d
+	WORD $0x6ee9e484 // fcmgt v4.2d, v4.2d, v9.2d
+	VAND V13.B16, V6.B16, V6.B16
+	VAND V14.B16, V7.B16, V7.B16
+	VAND V15.B16, V8.B16, V8.B16
+	VAND V4.B16, V5.B16, V4.B16
+	VUZP1 V7.S4, V6.S4, V5.S4
+	VUZP1 V4.S4, V8.S4, V4.S4
+	VUZP1 V4.H8, V5.H8, V4.H8
+	FMOVQ 16(R26), F5
+	VAND V5.B16, V4.B16, V4.B16
+	VADDV V4.H8, V4
+	VMOV V4.D[0], R10
+	AND $3, R10, R12
+	ADD $32, R26, R13
+	ADD R12<<4, R13, R12
+	FMOVQ (R12), F4
+	ASR $2, R10, R12
+	AND $3, R12, R12
+	ADD $32, R26, R13
+	ADD R12<<4, R13, R12
+	FMOVQ (R12), F5
+	ASR $4, R10, R12
+	AND $3, R12, R12
+	ADD $32, R26, R13
+	ADD R12<<4, R13, R12
+	FMOVQ (R12), F6
+	ASR $6, R10, R12
+	ADD $32, R26, R13
+	ADD R12<<4, R13, R12
+	FMOVQ (R12), F7
+	AND $3, R10, R12
+	ADD $96, R26, R13
+	MOVBU (R13)(R12), R12
+	AND $15, R10, R13
+	ADD $96, R26, R14
+	MOVBU (R14)(R13), R13
+	AND $63, R10, R14
+	ADD $96, R26, R15
+	MOVBU (R15)(R14), R14
+	ADD R0<<3, R1, R15
+	VTBL V4.B16, [V10.B16], V8.B16
+	FMOVQ F8, 0(R15)
+	ADD R12<<3, R15, R16
+	VTBL V5.B16, [V11.B16], V8.B16
+	FMOVQ F8, 0(R16)
+	ADD R13<<3, R15, R16
+	VTBL V6.B16, [V12.B16], V8.B16
+	FMOVQ F8, 0(R16)
+	ADD R14<<3, R15, R15
+	VTBL V7.B16, [V9.B16], V8.B16
+	FMOVQ F8, 0(R15)
+	ADD R0<<3, R2, R15
+	VTBL V4.B16, [V0.B16], V0.B16
+	FMOVQ F0, 0(R15)
+	ADD R12<<3, R15, R12
+	VTBL V5.B16, [V1.B16], V0.B16
+	FMOVQ F0, 0(R12)
+	ADD R13<<3, R15, R12
+	VTBL V6.B16, [V2.B16], V0.B16
+	FMOVQ F0, 0(R12)
+	ADD R14<<3, R15, R12
+	VTBL V7.B16, [V3.B16], V0.B16
+	FMOVQ F0, 0(R12)
+	ADD $96, R26, R12
+	MOVBU (R12)(R10), R10
+	ADD R10, R0, R0
+	MOVD ends_base+16(FP), R10
+	ADD R11<<3, R10, R10
+	MOVD R0, 0(R10)
+	ADD $8, R8, R8
+	ADD $-1, R9, R9
+
+label25:
+	CMP $0, R9
+	BGT label26
+
+label21:
+
+label17:
+
+label3:
+	B label1
+
+label2:
+	CMP $1, R3
+	BNE label30
+	MOVD points+72(FP), R3
+	MOVD 56(R3), R3
+	CMP $0, R3
+	BNE label32
+	MOVD probes+64(FP), R3
+	MOVD 32(R3), R3
+	CMP $3, R3
+	BNE label34
+	MOVD probes+64(FP), R3
+	MOVD 0(R3), R3
+	MOVD probes+64(FP), R4
+	MOVD 24(R4), R4
+	MOVD points+72(FP), R5
+	MOVD 0(R5), R5
+	MOVD points+72(FP), R6
+	MOVD 24(R6), R6
+	MOVD probes+64(FP), R7
+	MOVD 72(R7), R7
+	MOVD visits_base+40(FP), R8
+	MOVD visits_len+48(FP), R9
+	B label35
+	PCALIGN $16
+
+label36:
+	MOVD 0(R8), R10
+	ASR $32, R10, R11
+	LSL $32, R10, R10
+	ASR $29, R10, R10
+	MOVD rows_base+80(FP), R12
+	ADD R10<<3, R12, R12
+	FMOVQ 0(R12), F0
+	FMOVQ 16(R12), F1
+	FMOVQ 32(R12), F2
+	FMOVQ 48(R12), F3
+	ADD R11<<3, R7, R12
+	VLD1R (R12), [V4.D2]
+	FMOVQ 0(R26), F5
+	WORD $0x4ee53406 // cmgt v6.2d, v0.2d, v5.2d
+	WORD $0x4ee53427 // cmgt v7.2d, v1.2d, v5.2d
+	WORD $0x4ee53448 // cmgt v8.2d, v2.2d, v5.2d
+	WORD $0x4ee53465 // cmgt v5.2d, v3.2d, v5.2d
+	ADD R11<<3, R3, R12
+	ADD R10<<3, R5, R10
+	VLD1R (R12), [V9.D2]
+	ADD R4<<3, R12, R12
+	FMOVQ 0(R10), F10
+	FMOVQ 16(R10), F11
+	FMOVQ 32(R10), F12
+	FMOVQ 48(R10), F13
+	ADD R6<<3, R10, R10
+	WORD $0x4eead52a // fsub v10.2d, v9.2d, v10.2d
+	WORD $0x4eebd52b // fsub v11.2d, v9.2d, v11.2d
+	WORD $0x4eecd52c // fsub v12.2d, v9.2d, v12.2d
+	WORD $0x4eedd529 // fsub v9.2d, v9.2d, v13.2d
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
+	WORD $0x4ee0f98c // fabs v12.2d, v12.2d
+	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
+	VLD1R (R12), [V13.D2]
+	ADD R4<<3, R12, R12
+	FMOVQ 0(R10), F14
+	FMOVQ 16(R10), F15
+	FMOVQ 32(R10), F16
+	FMOVQ 48(R10), F17
+	ADD R6<<3, R10, R10
+	WORD $0x4eeed5ae // fsub v14.2d, v13.2d, v14.2d
+	WORD $0x4eefd5af // fsub v15.2d, v13.2d, v15.2d
+	WORD $0x4ef0d5b0 // fsub v16.2d, v13.2d, v16.2d
+	WORD $0x4ef1d5ad // fsub v13.2d, v13.2d, v17.2d
+	WORD $0x4ee0f9ce // fabs v14.2d, v14.2d
+	WORD $0x4ee0f9ef // fabs v15.2d, v15.2d
+	WORD $0x4ee0fa10 // fabs v16.2d, v16.2d
+	WORD $0x4ee0f9ad // fabs v13.2d, v13.2d
+	WORD $0x4e6ed54a // fadd v10.2d, v10.2d, v14.2d
+	WORD $0x4e6fd56b // fadd v11.2d, v11.2d, v15.2d
+	WORD $0x4e70d58c // fadd v12.2d, v12.2d, v16.2d
+	WORD $0x4e6dd529 // fadd v9.2d, v9.2d, v13.2d
+	VLD1R (R12), [V13.D2]
+	FMOVQ 0(R10), F14
+	FMOVQ 16(R10), F15
+	FMOVQ 32(R10), F16
+	FMOVQ 48(R10), F17
+	WORD $0x4eeed5ae // fsub v14.2d, v13.2d, v14.2d
+	WORD $0x4eefd5af // fsub v15.2d, v13.2d, v15.2d
+	WORD $0x4ef0d5b0 // fsub v16.2d, v13.2d, v16.2d
+	WORD $0x4ef1d5ad // fsub v13.2d, v13.2d, v17.2d
+	WORD $0x4ee0f9ce // fabs v14.2d, v14.2d
+	WORD $0x4ee0f9ef // fabs v15.2d, v15.2d
+	WORD $0x4ee0fa10 // fabs v16.2d, v16.2d
+	WORD $0x4ee0f9ad // fabs v13.2d, v13.2d
+	WORD $0x4e6ed54a // fadd v10.2d, v10.2d, v14.2d
+	WORD $0x4e6fd56b // fadd v11.2d, v11.2d, v15.2d
+	WORD $0x4e70d58c // fadd v12.2d, v12.2d, v16.2d
+	WORD $0x4e6dd529 // fadd v9.2d, v9.2d, v13.2d
+	WORD $0x6eeae48d // fcmgt v13.2d, v4.2d, v10.2d
+	WORD $0x6eebe48e // fcmgt v14.2d, v4.2d, v11.2d
+	WORD $0x6eece48f // fcmgt v15.2d, v4.2d, v12.2d
+	WORD $0x6ee9e484 // fcmgt v4.2d, v4.2d, v9.2d
+	VAND V13.B16, V6.B16, V6.B16
+	VAND V14.B16, V7.B16, V7.B16
+	VAND V15.B16, V8.B16, V8.B16
+	VAND V4.B16, V5.B16, V4.B16
+	VUZP1 V7.S4, V6.S4, V5.S4
+	VUZP1 V4.S4, V8.S4, V4.S4
+	VUZP1 V4.H8, V5.H8, V4.H8
+	FMOVQ 16(R26), F5
+	VAND V5.B16, V4.B16, V4.B16
+	VADDV V4.H8, V4
+	VMOV V4.D[0], R10
+	AND $3, R10, R12
+	ADD $32, R26, R13
+	ADD R12<<4, R13, R12
+	FMOVQ (R12), F4
+	ASR $2, R10, R12
+	AND $3, R12, R12
+	ADD $32, R26, R13
+	ADD R12<<4, R13, R12
+	FMOVQ (R12), F5
+	ASR $4, R10, R12
+	AND $3, R12, R12
+	ADD $32, R26, R13
+	ADD R12<<4, R13, R12
+	FMOVQ (R12), F6
+	ASR $6, R10, R12
+	ADD $32, R26, R13
+	ADD R12<<4, R13, R12
+	FMOVQ (R12), F7
+	AND $3, R10, R12
+	ADD $96, R26, R13
+	MOVBU (R13)(R12), R12
+	AND $15, R10, R13
+	ADD $96, R26, R14
+	MOVBU (R14)(R13), R13
+	AND $63, R10, R14
+	ADD $96, R26, R15
+	MOVBU (R15)(R14), R14
+	ADD R0<<3, R1, R15
+	VTBL V4.B16, [V10.B16], V8.B16
+	FMOVQ F8, 0(R15)
+	ADD R12<<3, R15, R16
+	VTBL V5.B16, [V11.B16], V8.B16
+	FMOVQ F8, 0(R16)
+	ADD R13<<3, R15, R16
+	VTBL V6.B16, [V12.B16], V8.B16
+	FMOVQ F8, 0(R16)
+	ADD R14<<3, R15, R15
+	VTBL V7.B16, [V9.B16], V8.B16
+	FMOVQ F8, 0(R15)
+	ADD R0<<3, R2, R15
+	VTBL V4.B16, [V0.B16], V0.B16
+	FMOVQ F0, 0(R15)
+	ADD R12<<3, R15, R12
+	VTBL V5.B16, [V1.B16], V0.B16
+	FMOVQ F0, 0(R12)
+	ADD R13<<3, R15, R12
+	VTBL V6.B16, [V2.B16], V0.B16
+	FMOVQ F0, 0(R12)
+	ADD R14<<3, R15, R12
+	VTBL V7.B16, [V3.B16], V0.B16
+	FMOVQ F0, 0(R12)
+	ADD $96, R26, R12
+	MOVBU (R12)(R10), R10
+	ADD R10, R0, R0
+	MOVD ends_base+16(FP), R10
+	ADD R11<<3, R10, R10
+	MOVD R0, 0(R10)
+	ADD $8, R8, R8
+	ADD $-1, R9, R9
+
+label35:
+	CMP $0, R9
+	BGT label36
+	B label33
+
+label34:
+	CMP $2, R3
+	BNE label38
+	MOVD probes+64(FP), R3
+	MOVD 0(R3), R3
+	MOVD probes+64(FP), R4
+	MOVD 24(R4), R4
+	MOVD points+72(FP), R5
+	MOVD 0(R5), R5
+	MOVD points+72(FP), R6
+	MOVD 24(R6), R6
+	MOVD probes+64(FP), R7
+	MOVD 72(R7), R7
+	MOVD visits_base+40(FP), R8
+	MOVD visits_len+48(FP), R9
+	B label39
+	PCALIGN $16
+
+label40:
+	MOVD 0(R8), R10
+	ASR $32, R10, R11
+	LSL $32, R10, R10
+	ASR $29, R10, R10
+	MOVD rows_base+80(FP), R12
+	ADD R10<<3, R12, R12
+	FMOVQ 0(R12), F0
+	FMOVQ 16(R12), F1
+	FMOVQ 32(R12), F2
+	FMOVQ 48(R12), F3
+	ADD R11<<3, R7, R12
+	VLD1R (R12), [V4.D2]
+	FMOVQ 0(R26), F5
+	WORD $0x4ee53406 // cmgt v6.2d, v0.2d, v5.2d
+	WORD $0x4ee53427 // cmgt v7.2d, v1.2d, v5.2d
+	WORD $0x4ee53448 // cmgt v8.2d, v2.2d, v5.2d
+	WORD $0x4ee53465 // cmgt v5.2d, v3.2d, v5.2d
+	ADD R11<<3, R3, R12
+	ADD R10<<3, R5, R10
+	VLD1R (R12), [V9.D2]
+	ADD R4<<3, R12, R12
+	FMOVQ 0(R10), F10
+	FMOVQ 16(R10), F11
+	FMOVQ 32(R10), F12
+	FMOVQ 48(R10), F13
+	ADD R6<<3, R10, R10
+	WORD $0x4eead52a // fsub v10.2d, v9.2d, v10.2d
+	WORD $0x4eebd52b // fsub v11.2d, v9.2d, v11.2d
+	WORD $0x4eecd52c // fsub v12.2d, v9.2d, v12.2d
+	WORD $0x4eedd529 // fsub v9.2d, v9.2d, v13.2d
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
+	WORD $0x4ee0f98c // fabs v12.2d, v12.2d
+	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
+	VLD1R (R12), [V13.D2]
+	FMOVQ 0(R10), F14
+	FMOVQ 16(R10), F15
+	FMOVQ 32(R10), F16
+	FMOVQ 48(R10), F17
+	WORD $0x4eeed5ae // fsub v14.2d, v13.2d, v14.2d
+	WORD $0x4eefd5af // fsub v15.2d, v13.2d, v15.2d
+	WORD $0x4ef0d5b0 // fsub v16.2d, v13.2d, v16.2d
+	WORD $0x4ef1d5ad // fsub v13.2d, v13.2d, v17.2d
+	WORD $0x4ee0f9ce // fabs v14.2d, v14.2d
+	WORD $0x4ee0f9ef // fabs v15.2d, v15.2d
+	WORD $0x4ee0fa10 // fabs v16.2d, v16.2d
+	WORD $0x4ee0f9ad // fabs v13.2d, v13.2d
+	WORD $0x4e6ed54a // fadd v10.2d, v10.2d, v14.2d
+	WORD $0x4e6fd56b // fadd v11.2d, v11.2d, v15.2d
+	WORD $0x4e70d58c // fadd v12.2d, v12.2d, v16.2d
+	WORD $0x4e6dd529 // fadd v9.2d, v9.2d, v13.2d
+	WORD $0x6eeae48d // fcmgt v13.2d, v4.2d, v10.2d
+	WORD $0x6eebe48e // fcmgt v14.2d, v4.2d, v11.2d
+	WORD $0x6eece48f // fcmgt v15.2d, v4.2d, v12.2d
+	WORD $0x6ee9e484 // fcmgt v4.2d, v4.2d, v9.2d
+	VAND V13.B16, V6.B16, V6.B16
+	VAND V14.B16, V7.B16, V7.B16
+	VAND V15.B16, V8.B16, V8.B16
+	VAND V4.B16, V5.B16, V4.B16
+	VUZP1 V7.S4, V6.S4, V5.S4
+	VUZP1 V4.S4, V8.S4, V4.S4
+	VUZP1 V4.H8, V5.H8, V4.H8
+	FMOVQ 16(R26), F5
+	VAND V5.B16, V4.B16, V4.B16
+	VADDV V4.H8, V4
+	VMOV V4.D[0], R10
+	AND $3, R10, R12
+	ADD $32, R26, R13
+	ADD R12<<4, R13, R12
+	FMOVQ (R12), F4
+	ASR $2, R10, R12
+	AND $3, R12, R12
+	ADD $32, R26, R13
+	ADD R12<<4, R13, R12
+	FMOVQ (R12), F5
+	ASR $4, R10, R12
+	AND $3, R12, R12
+	ADD $32, R26, R13
+	ADD R12<<4, R13, R12
+	FMOVQ (R12), F6
+	ASR $6, R10, R12
+	ADD $32, R26, R13
+	ADD R12<<4, R13, R12
+	FMOVQ (R12), F7
+	AND $3, R10, R12
+	ADD $96, R26, R13
+	MOVBU (R13)(R12), R12
+	AND $15, R10, R13
+	ADD $96, R26, R14
+	MOVBU (R14)(R13), R13
+	AND $63, R10, R14
+	ADD $96, R26, R15
+	MOVBU (R15)(R14), R14
+	ADD R0<<3, R1, R15
+	VTBL V4.B16, [V10.B16], V8.B16
+	FMOVQ F8, 0(R15)
+	ADD R12<<3, R15, R16
+	VTBL V5.B16, [V11.B16], V8.B16
+	FMOVQ F8, 0(R16)
+	ADD R13<<3, R15, R16
+	VTBL V6.B16, [V12.B16], V8.B16
+	FMOVQ F8, 0(R16)
+	ADD R14<<3, R15, R15
+	VTBL V7.B16, [V9.B16], V8.B16
+	FMOVQ F8, 0(R15)
+	ADD R0<<3, R2, R15
+	VTBL V4.B16, [V0.B16], V0.B16
+	FMOVQ F0, 0(R15)
+	ADD R12<<3, R15, R12
+	VTBL V5.B16, [V1.B16], V0.B16
+	FMOVQ F0, 0(R12)
+	ADD R13<<3, R15, R12
+	VTBL V6.B16, [V2.B16], V0.B16
+	FMOVQ F0, 0(R12)
+	ADD R14<<3, R15, R12
+	VTBL V7.B16, [V3.B16], V0.B16
+	FMOVQ F0, 0(R12)
+	ADD $96, R26, R12
+	MOVBU (R12)(R10), R10
+	ADD R10, R0, R0
+	MOVD ends_base+16(FP), R10
+	ADD R11<<3, R10, R10
+	MOVD R0, 0(R10)
+	ADD $8, R8, R8
+	ADD $-1, R9, R9
+
+label39:
+	CMP $0, R9
+	BGT label40
+	B label37
+
+label38:
+	MOVD probes+64(FP), R3
+	MOVD 0(R3), R3
+	MOVD probes+64(FP), R4
+	MOVD 24(R4), R4
+	MOVD points+72(FP), R5
+	MOVD 0(R5), R5
+	MOVD points+72(FP), R6
+	MOVD 24(R6), R6
+	MOVD probes+64(FP), R7
+	MOVD 72(R7), R7
+	MOVD visits_base+40(FP), R8
+	MOVD visits_len+48(FP), R9
+	B label41
+
+label42:
+	MOVD 0(R8), R10
+	ASR $32, R10, R11
+	LSL $32, R10, R10
+	ASR $29, R10, R10
+	MOVD rows_base+80(FP), R12
+	ADD R10<<3, R12, R12
+	FMOVQ 0(R12), F0
+	FMOVQ 16(R12), F1
+	FMOVQ 32(R12), F2
+	FMOVQ 48(R12), F3
+	ADD R11<<3, R7, R12
+	VLD1R (R12), [V4.D2]
+	FMOVQ 0(R26), F5
+	WORD $0x4ee53406 // cmgt v6.2d, v0.2d, v5.2d
+	WORD $0x4ee53427 // cmgt v7.2d, v1.2d, v5.2d
+	WORD $0x4ee53448 // cmgt v8.2d, v2.2d, v5.2d
+	WORD $0x4ee53465 // cmgt v5.2d, v3.2d, v5.2d
+	ADD R11<<3, R3, R12
+	ADD R10<<3, R5, R10
+	VLD1R (R12), [V9.D2]
+	ADD R4<<3, R12, R12
+	FMOVQ 0(R10), F10
+	FMOVQ 16(R10), F11
+	FMOVQ 32(R10), F12
+	FMOVQ 48(R10), F13
+	ADD R6<<3, R10, R10
+	WORD $0x4eead52a // fsub v10.2d, v9.2d, v10.2d
+	WORD $0x4eebd52b // fsub v11.2d, v9.2d, v11.2d
+	WORD $0x4eecd52c // fsub v12.2d, v9.2d, v12.2d
+	WORD $0x4eedd529 // fsub v9.2d, v9.2d, v13.2d
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
+	WORD $0x4ee0f98c // fabs v12.2d, v12.2d
+	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
+	MOVD probes+64(FP), R13
+	MOVD 32(R13), R13
+	CMP $1, R13
+	BLE label43
+	PCALIGN $16
+
+label44:
+	VLD1R (R12), [V13.D2]
+	ADD R4<<3, R12, R12
+	FMOVQ 0(R10), F14
+	FMOVQ 16(R10), F15
+	FMOVQ 32(R10), F16
+	FMOVQ 48(R10), F17
+	ADD R6<<3, R10, R10
+	WORD $0x4eeed5ae // fsub v14.2d, v13.2d, v14.2d
+	WORD $0x4eefd5af // fsub v15.2d, v13.2d, v15.2d
+	WORD $0x4ef0d5b0 // fsub v16.2d, v13.2d, v16.2d
+	WORD $0x4ef1d5ad // fsub v13.2d, v13.2d, v17.2d
+	WORD $0x4ee0f9ce // fabs v14.2d, v14.2d
+	WORD $0x4ee0f9ef // fabs v15.2d, v15.2d
+	WORD $0x4ee0fa10 // fabs v16.2d, v16.2d
+	WORD $0x4ee0f9ad // fabs v13.2d, v13.2d
+	WORD $0x4e6ed54a // fadd v10.2d, v10.2d, v14.2d
+	WORD $0x4e6fd56b // fadd v11.2d, v11.2d, v15.2d
+	WORD $0x4e70d58c // fadd v12.2d, v12.2d, v16.2d
+	WORD $0x4e6dd529 // fadd v9.2d, v9.2d, v13.2d
+	ADD $-1, R13, R13
+	CMP $1, R13
+	BGT label44
+
+label43:
+	WORD $0x6eeae48d // fcmgt v13.2d, v4.2d, v10.2d
+	WORD $0x6eebe48e // fcmgt v14.2d, v4.2d, v11.2d
+	WORD $0x6eece48f // fcmgt v15.2d, v4.2d, v12.2d
+	WORD $0x6ee9e484 // fcmgt v4.2d, v4.2d, v9.2d
+	VAND V13.B16, V6.B16, V6.B16
+	VAND V14.B16, V7.B16, V7.B16
+	VAND V15.B16, V8.B16, V8.B16
+	VAND V4.B16, V5.B16, V4.B16
+	VUZP1 V7.S4, V6.S4, V5.S4
+	VUZP1 V4.S4, V8.S4, V4.S4
+	VUZP1 V4.H8, V5.H8, V4.H8
+	FMOVQ 16(R26), F5
+	VAND V5.B16, V4.B16, V4.B16
+	VADDV V4.H8, V4
+	VMOV V4.D[0], R10
+	AND $3, R10, R12
+	ADD $32, R26, R13
+	ADD R12<<4, R13, R12
+	FMOVQ (R12), F4
+	ASR $2, R10, R12
+	AND $3, R12, R12
+	ADD $32, R26, R13
+	ADD R12<<4, R13, R12
+	FMOVQ (R12), F5
+	ASR $4, R10, R12
+	AND $3, R12, R12
+	ADD $32, R26, R13
+	ADD R12<<4, R13, R12
+	FMOVQ (R12), F6
+	ASR $6, R10, R12
+	ADD $32, R26, R13
+	ADD R12<<4, R13, R12
+	FMOVQ (R12), F7
+	AND $3, R10, R12
+	ADD $96, R26, R13
+	MOVBU (R13)(R12), R12
+	AND $15, R10, R13
+	ADD $96, R26, R14
+	MOVBU (R14)(R13), R13
+	AND $63, R10, R14
+	ADD $96, R26, R15
+	MOVBU (R15)(R14), R14
+	ADD R0<<3, R1, R15
+	VTBL V4.B16, [V10.B16], V8.B16
+	FMOVQ F8, 0(R15)
+	ADD R12<<3, R15, R16
+	VTBL V5.B16, [V11.B16], V8.B16
+	FMOVQ F8, 0(R16)
+	ADD R13<<3, R15, R16
+	VTBL V6.B16, [V12.B16], V8.B16
+	FMOVQ F8, 0(R16)
+	ADD R14<<3, R15, R15
+	VTBL V7.B16, [V9.B16], V8.B16
+	FMOVQ F8, 0(R15)
+	ADD R0<<3, R2, R15
+	VTBL V4.B16, [V0.B16], V0.B16
+	FMOVQ F0, 0(R15)
+	ADD R12<<3, R15, R12
+	VTBL V5.B16, [V1.B16], V0.B16
+	FMOVQ F0, 0(R12)
+	ADD R13<<3, R15, R12
+	VTBL V6.B16, [V2.B16], V0.B16
+	FMOVQ F0, 0(R12)
+	ADD R14<<3, R15, R12
+	VTBL V7.B16, [V3.B16], V0.B16
+	FMOVQ F0, 0(R12)
+	ADD $96, R26, R12
+	MOVBU (R12)(R10), R10
+	ADD R10, R0, R0
+	MOVD ends_base+16(FP), R10
+	ADD R11<<3, R10, R10
+	MOVD R0, 0(R10)
+	ADD $8, R8, R8
+	ADD $-1, R9, R9
+
+label41:
+	CMP $0, R9
+	BGT label42
+
+label37:
+
+label33:
+	B label31
+
+label32:
+	MOVD probes+64(FP), R3
+	MOVD 32(R3), R3
+	CMP $3, R3
+	BNE label46
+	MOVD probes+64(FP), R3
+	MOVD 0(R3), R3
+	MOVD probes+64(FP), R4
+	MOVD 24(R4), R4
+	MOVD points+72(FP), R5
+	MOVD 0(R5), R5
+	MOVD points+72(FP), R6
+	MOVD 24(R6), R6
+	MOVD probes+64(FP), R7
+	MOVD 72(R7), R7
+	MOVD visits_base+40(FP), R8
+	MOVD visits_len+48(FP), R9
+	B label47
+	PCALIGN $16
+
+label48:
+	MOVD 0(R8), R10
+	ASR $32, R10, R11
+	LSL $32, R10, R10
+	ASR $29, R10, R10
+	MOVD rows_base+80(FP), R12
+	ADD R10<<3, R12, R12
+	FMOVQ 0(R12), F0
+	FMOVQ 16(R12), F1
+	FMOVQ 32(R12), F2
+	FMOVQ 48(R12), F3
+	ADD R11<<3, R7, R12
+	VLD1R (R12), [V4.D2]
+	FMOVQ 0(R26), F5
+	WORD $0x4ee53406 // cmgt v6.2d, v0.2d, v5.2d
+	WORD $0x4ee53427 // cmgt v7.2d, v1.2d, v5.2d
+	WORD $0x4ee53448 // cmgt v8.2d, v2.2d, v5.2d
+	WORD $0x4ee53465 // cmgt v5.2d, v3.2d, v5.2d
+	ADD R11<<3, R3, R12
+	ADD R10<<3, R5, R10
+	MOVD points+72(FP), R13
+	MOVD 48(R13), R13
+	VLD1R (R12), [V9.D2]
+	ADD R4<<3, R12, R12
+	FMOVQ 0(R10), F10
+	FMOVQ 16(R10), F11
+	FMOVQ 32(R10), F12
+	FMOVQ 48(R10), F13
+	ADD R6<<3, R10, R10
+	WORD $0x4eead52a // fsub v10.2d, v9.2d, v10.2d
+	WORD $0x4eebd52b // fsub v11.2d, v9.2d, v11.2d
+	WORD $0x4eecd52c // fsub v12.2d, v9.2d, v12.2d
+	WORD $0x4eedd529 // fsub v9.2d, v9.2d, v13.2d
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
+	WORD $0x4ee0f98c // fabs v12.2d, v12.2d
+	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
+	VLD1R (R13), [V13.D2]
+	WORD $0x4eead5ae // fsub v14.2d, v13.2d, v10.2d
+	WORD $0x4eebd5af // fsub v15.2d, v13.2d, v11.2d
+	WORD $0x4eecd5b0 // fsub v16.2d, v13.2d, v12.2d
+	WORD $0x4ee9d5ad // fsub v13.2d, v13.2d, v9.2d
+	WORD $0x4eeef54a // fmin v10.2d, v10.2d, v14.2d
+	WORD $0x4eeff56b // fmin v11.2d, v11.2d, v15.2d
+	WORD $0x4ef0f58c // fmin v12.2d, v12.2d, v16.2d
+	WORD $0x4eedf529 // fmin v9.2d, v9.2d, v13.2d
+	ADD $8, R13, R13
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
+	WORD $0x4ee0f98c // fabs v12.2d, v12.2d
+	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
+	VLD1R (R12), [V13.D2]
+	ADD R4<<3, R12, R12
+	FMOVQ 0(R10), F14
+	FMOVQ 16(R10), F15
+	FMOVQ 32(R10), F16
+	FMOVQ 48(R10), F17
+	ADD R6<<3, R10, R10
+	WORD $0x4eeed5ae // fsub v14.2d, v13.2d, v14.2d
+	WORD $0x4eefd5af // fsub v15.2d, v13.2d, v15.2d
+	WORD $0x4ef0d5b0 // fsub v16.2d, v13.2d, v16.2d
+	WORD $0x4ef1d5ad // fsub v13.2d, v13.2d, v17.2d
+	WORD $0x4ee0f9ce // fabs v14.2d, v14.2d
+	WORD $0x4ee0f9ef // fabs v15.2d, v15.2d
+	WORD $0x4ee0fa10 // fabs v16.2d, v16.2d
+	WORD $0x4ee0f9ad // fabs v13.2d, v13.2d
+	VLD1R (R13), [V17.D2]
+	WORD $0x4eeed632 // fsub v18.2d, v17.2d, v14.2d
+	WORD $0x4eefd633 // fsub v19.2d, v17.2d, v15.2d
+	WORD $0x4ef0d634 // fsub v20.2d, v17.2d, v16.2d
+	WORD $0x4eedd631 // fsub v17.2d, v17.2d, v13.2d
+	WORD $0x4ef2f5ce // fmin v14.2d, v14.2d, v18.2d
+	WORD $0x4ef3f5ef // fmin v15.2d, v15.2d, v19.2d
+	WORD $0x4ef4f610 // fmin v16.2d, v16.2d, v20.2d
+	WORD $0x4ef1f5ad // fmin v13.2d, v13.2d, v17.2d
+	ADD $8, R13, R13
+	WORD $0x4ee0f9ce // fabs v14.2d, v14.2d
+	WORD $0x4ee0f9ef // fabs v15.2d, v15.2d
+	WORD $0x4ee0fa10 // fabs v16.2d, v16.2d
+	WORD $0x4ee0f9ad // fabs v13.2d, v13.2d
+	WORD $0x4e6ed54a // fadd v10.2d, v10.2d, v14.2d
+	WORD $0x4e6fd56b // fadd v11.2d, v11.2d, v15.2d
+	WORD $0x4e70d58c // fadd v12.2d, v12.2d, v16.2d
+	WORD $0x4e6dd529 // fadd v9.2d, v9.2d, v13.2d
+	VLD1R (R12), [V13.D2]
+	FMOVQ 0(R10), F14
+	FMOVQ 16(R10), F15
+	FMOVQ 32(R10), F16
+	FMOVQ 48(R10), F17
+	WORD $0x4eeed5ae // fsub v14.2d, v13.2d, v14.2d
+	WORD $0x4eefd5af // fsub v15.2d, v13.2d, v15.2d
+	WORD $0x4ef0d5b0 // fsub v16.2d, v13.2d, v16.2d
+	WORD $0x4ef1d5ad // fsub v13.2d, v13.2d, v17.2d
+	WORD $0x4ee0f9ce // fabs v14.2d, v14.2d
+	WORD $0x4ee0f9ef // fabs v15.2d, v15.2d
+	WORD $0x4ee0fa10 // fabs v16.2d, v16.2d
+	WORD $0x4ee0f9ad // fabs v13.2d, v13.2d
+	VLD1R (R13), [V17.D2]
+	WORD $0x4eeed632 // fsub v18.2d, v17.2d, v14.2d
+	WORD $0x4eefd633 // fsub v19.2d, v17.2d, v15.2d
+	WORD $0x4ef0d634 // fsub v20.2d, v17.2d, v16.2d
+	WORD $0x4eedd631 // fsub v17.2d, v17.2d, v13.2d
+	WORD $0x4ef2f5ce // fmin v14.2d, v14.2d, v18.2d
+	WORD $0x4ef3f5ef // fmin v15.2d, v15.2d, v19.2d
+	WORD $0x4ef4f610 // fmin v16.2d, v16.2d, v20.2d
+	WORD $0x4ef1f5ad // fmin v13.2d, v13.2d, v17.2d
+	WORD $0x4ee0f9ce // fabs v14.2d, v14.2d
+	WORD $0x4ee0f9ef // fabs v15.2d, v15.2d
+	WORD $0x4ee0fa10 // fabs v16.2d, v16.2d
+	WORD $0x4ee0f9ad // fabs v13.2d, v13.2d
+	WORD $0x4e6ed54a // fadd v10.2d, v10.2d, v14.2d
+	WORD $0x4e6fd56b // fadd v11.2d, v11.2d, v15.2d
+	WORD $0x4e70d58c // fadd v12.2d, v12.2d, v16.2d
+	WORD $0x4e6dd529 // fadd v9.2d, v9.2d, v13.2d
+	WORD $0x6eeae48d // fcmgt v13.2d, v4.2d, v10.2d
+	WORD $0x6eebe48e // fcmgt v14.2d, v4.2d, v11.2d
+	WORD $0x6eece48f // fcmgt v15.2d, v4.2d, v12.2d
+	WORD $0x6ee9e484 // fcmgt v4.2d, v4.2d, v9.2d
+	VAND V13.B16, V6.B16, V6.B16
+	VAND V14.B16, V7.B16, V7.B16
+	VAND V15.B16, V8.B16, V8.B16
+	VAND V4.B16, V5.B16, V4.B16
+	VUZP1 V7.S4, V6.S4, V5.S4
+	VUZP1 V4.S4, V8.S4, V4.S4
+	VUZP1 V4.H8, V5.H8, V4.H8
+	FMOVQ 16(R26), F5
+	VAND V5.B16, V4.B16, V4.B16
+	VADDV V4.H8, V4
+	VMOV V4.D[0], R10
+	AND $3, R10, R12
+	ADD $32, R26, R13
+	ADD R12<<4, R13, R12
+	FMOVQ (R12), F4
+	ASR $2, R10, R12
+	AND $3, R12, R12
+	ADD $32, R26, R13
+	ADD R12<<4, R13, R12
+	FMOVQ (R12), F5
+	ASR $4, R10, R12
+	AND $3, R12, R12
+	ADD $32, R26, R13
+	ADD R12<<4, R13, R12
+	FMOVQ (R12), F6
+	ASR $6, R10, R12
+	ADD $32, R26, R13
+	ADD R12<<4, R13, R12
+	FMOVQ (R12), F7
+	AND $3, R10, R12
+	ADD $96, R26, R13
+	MOVBU (R13)(R12), R12
+	AND $15, R10, R13
+	ADD $96, R26, R14
+	MOVBU (R14)(R13), R13
+	AND $63, R10, R14
+	ADD $96, R26, R15
+	MOVBU (R15)(R14), R14
+	ADD R0<<3, R1, R15
+	VTBL V4.B16, [V10.B16], V8.B16
+	FMOVQ F8, 0(R15)
+	ADD R12<<3, R15, R16
+	VTBL V5.B16, [V11.B16], V8.B16
+	FMOVQ F8, 0(R16)
+	ADD R13<<3, R15, R16
+	VTBL V6.B16, [V12.B16], V8.B16
+	FMOVQ F8, 0(R16)
+	ADD R14<<3, R15, R15
+	VTBL V7.B16, [V9.B16], V8.B16
+	FMOVQ F8, 0(R15)
+	ADD R0<<3, R2, R15
+	VTBL V4.B16, [V0.B16], V0.B16
+	FMOVQ F0, 0(R15)
+	ADD R12<<3, R15, R12
+	VTBL V5.B16, [V1.B16], V0.B16
+	FMOVQ F0, 0(R12)
+	ADD R13<<3, R15, R12
+	VTBL V6.B16, [V2.B16], V0.B16
+	FMOVQ F0, 0(R12)
+	ADD R14<<3, R15, R12
+	VTBL V7.B16, [V3.B16], V0.B16
+	FMOVQ F0, 0(R12)
+	ADD $96, R26, R12
+	MOVBU (R12)(R10), R10
+	ADD R10, R0, R0
+	MOVD ends_base+16(FP), R10
+	ADD R11<<3, R10, R10
+	MOVD R0, 0(R10)
+	ADD $8, R8, R8
+	ADD $-1, R9, R9
+
+label47:
+	CMP $0, R9
+	BGT label48
+	B label45
+
+label46:
+	CMP $2, R3
+	BNE label50
+	MOVD probes+64(FP), R3
+	MOVD 0(R3), R3
+	MOVD probes+64(FP), R4
+	MOVD 24(R4), R4
+	MOVD points+72(FP), R5
+	MOVD 0(R5), R5
+	MOVD points+72(FP), R6
+	MOVD 24(R6), R6
+	MOVD probes+64(FP), R7
+	MOVD 72(R7), R7
+	MOVD visits_base+40(FP), R8
+	MOVD visits_len+48(FP), R9
+	B label51
+	PCALIGN $16
+
+label52:
+	MOVD 0(R8), R10
+	ASR $32, R10, R11
+	LSL $32, R10, R10
+	ASR $29, R10, R10
+	MOVD rows_base+80(FP), R12
+	ADD R10<<3, R12, R12
+	FMOVQ 0(R12), F0
+	FMOVQ 16(R12), F1
+	FMOVQ 32(R12), F2
+	FMOVQ 48(R12), F3
+	ADD R11<<3, R7, R12
+	VLD1R (R12), [V4.D2]
+	FMOVQ 0(R26), F5
+	WORD $0x4ee53406 // cmgt v6.2d, v0.2d, v5.2d
+	WORD $0x4ee53427 // cmgt v7.2d, v1.2d, v5.2d
+	WORD $0x4ee53448 // cmgt v8.2d, v2.2d, v5.2d
+	WORD $0x4ee53465 // cmgt v5.2d, v3.2d, v5.2d
+	ADD R11<<3, R3, R12
+	ADD R10<<3, R5, R10
+	MOVD points+72(FP), R13
+	MOVD 48(R13), R13
+	VLD1R (R12), [V9.D2]
+	ADD R4<<3, R12, R12
+	FMOVQ 0(R10), F10
+	FMOVQ 16(R10), F11
+	FMOVQ 32(R10), F12
+	FMOVQ 48(R10), F13
+	ADD R6<<3, R10, R10
+	WORD $0x4eead52a // fsub v10.2d, v9.2d, v10.2d
+	WORD $0x4eebd52b // fsub v11.2d, v9.2d, v11.2d
+	WORD $0x4eecd52c // fsub v12.2d, v9.2d, v12.2d
+	WORD $0x4eedd529 // fsub v9.2d, v9.2d, v13.2d
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
+	WORD $0x4ee0f98c // fabs v12.2d, v12.2d
+	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
+	VLD1R (R13), [V13.D2]
+	WORD $0x4eead5ae // fsub v14.2d, v13.2d, v10.2d
+	WORD $0x4eebd5af // fsub v15.2d, v13.2d, v11.2d
+	WORD $0x4eecd5b0 // fsub v16.2d, v13.2d, v12.2d
+	WORD $0x4ee9d5ad // fsub v13.2d, v13.2d, v9.2d
+	WORD $0x4eeef54a // fmin v10.2d, v10.2d, v14.2d
+	WORD $0x4eeff56b // fmin v11.2d, v11.2d, v15.2d
+	WORD $0x4ef0f58c // fmin v12.2d, v12.2d, v16.2d
+	WORD $0x4eedf529 // fmin v9.2d, v9.2d, v13.2d
+	ADD $8, R13, R13
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
+	WORD $0x4ee0f98c // fabs v12.2d, v12.2d
+	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
+	VLD1R (R12), [V13.D2]
+	FMOVQ 0(R10), F14
+	FMOVQ 16(R10), F15
+	FMOVQ 32(R10), F16
+	FMOVQ 48(R10), F17
+	WORD $0x4eeed5ae // fsub v14.2d, v13.2d, v14.2d
+	WORD $0x4eefd5af // fsub v15.2d, v13.2d, v15.2d
+	WORD $0x4ef0d5b0 // fsub v16.2d, v13.2d, v16.2d
+	WORD $0x4ef1d5ad // fsub v13.2d, v13.2d, v17.2d
+	WORD $0x4ee0f9ce // fabs v14.2d, v14.2d
+	WORD $0x4ee0f9ef // fabs v15.2d, v15.2d
+	WORD $0x4ee0fa10 // fabs v16.2d, v16.2d
+	WORD $0x4ee0f9ad // fabs v13.2d, v13.2d
+	VLD1R (R13), [V17.D2]
+	WORD $0x4eeed632 // fsub v18.2d, v17.2d, v14.2d
+	WORD $0x4eefd633 // fsub v19.2d, v17.2d, v15.2d
+	WORD $0x4ef0d634 // fsub v20.2d, v17.2d, v16.2d
+	WORD $0x4eedd631 // fsub v17.2d, v17.2d, v13.2d
+	WORD $0x4ef2f5ce // fmin v14.2d, v14.2d, v18.2d
+	WORD $0x4ef3f5ef // fmin v15.2d, v15.2d, v19.2d
+	WORD $0x4ef4f610 // fmin v16.2d, v16.2d, v20.2d
+	WORD $0x4ef1f5ad // fmin v13.2d, v13.2d, v17.2d
+	WORD $0x4ee0f9ce // fabs v14.2d, v14.2d
+	WORD $0x4ee0f9ef // fabs v15.2d, v15.2d
+	WORD $0x4ee0fa10 // fabs v16.2d, v16.2d
+	WORD $0x4ee0f9ad // fabs v13.2d, v13.2d
+	WORD $0x4e6ed54a // fadd v10.2d, v10.2d, v14.2d
+	WORD $0x4e6fd56b // fadd v11.2d, v11.2d, v15.2d
+	WORD $0x4e70d58c // fadd v12.2d, v12.2d, v16.2d
+	WORD $0x4e6dd529 // fadd v9.2d, v9.2d, v13.2d
+	WORD $0x6eeae48d // fcmgt v13.2d, v4.2d, v10.2d
+	WORD $0x6eebe48e // fcmgt v14.2d, v4.2d, v11.2d
+	WORD $0x6eece48f // fcmgt v15.2d, v4.2d, v12.2d
+	WORD $0x6ee9e484 // fcmgt v4.2d, v4.2d, v9.2d
+	VAND V13.B16, V6.B16, V6.B16
+	VAND V14.B16, V7.B16, V7.B16
+	VAND V15.B16, V8.B16, V8.B16
+	VAND V4.B16, V5.B16, V4.B16
+	VUZP1 V7.S4, V6.S4, V5.S4
+	VUZP1 V4.S4, V8.S4, V4.S4
+	VUZP1 V4.H8, V5.H8, V4.H8
+	FMOVQ 16(R26), F5
+	VAND V5.B16, V4.B16, V4.B16
+	VADDV V4.H8, V4
+	VMOV V4.D[0], R10
+	AND $3, R10, R12
+	ADD $32, R26, R13
+	ADD R12<<4, R13, R12
+	FMOVQ (R12), F4
+	ASR $2, R10, R12
+	AND $3, R12, R12
+	ADD $32, R26, R13
+	ADD R12<<4, R13, R12
+	FMOVQ (R12), F5
+	ASR $4, R10, R12
+	AND $3, R12, R12
+	ADD $32, R26, R13
+	ADD R12<<4, R13, R12
+	FMOVQ (R12), F6
+	ASR $6, R10, R12
+	ADD $32, R26, R13
+	ADD R12<<4, R13, R12
+	FMOVQ (R12), F7
+	AND $3, R10, R12
+	ADD $96, R26, R13
+	MOVBU (R13)(R12), R12
+	AND $15, R10, R13
+	ADD $96, R26, R14
+	MOVBU (R14)(R13), R13
+	AND $63, R10, R14
+	ADD $96, R26, R15
+	MOVBU (R15)(R14), R14
+	ADD R0<<3, R1, R15
+	VTBL V4.B16, [V10.B16], V8.B16
+	FMOVQ F8, 0(R15)
+	ADD R12<<3, R15, R16
+	VTBL V5.B16, [V11.B16], V8.B16
+	FMOVQ F8, 0(R16)
+	ADD R13<<3, R15, R16
+	VTBL V6.B16, [V12.B16], V8.B16
+	FMOVQ F8, 0(R16)
+	ADD R14<<3, R15, R15
+	VTBL V7.B16, [V9.B16], V8.B16
+	FMOVQ F8, 0(R15)
+	ADD R0<<3, R2, R15
+	VTBL V4.B16, [V0.B16], V0.B16
+	FMOVQ F0, 0(R15)
+	ADD R12<<3, R15, R12
+	VTBL V5.B16, [V1.B16], V0.B16
+	FMOVQ F0, 0(R12)
+	ADD R13<<3, R15, R12
+	VTBL V6.B16, [V2.B16], V0.B16
+	FMOVQ F0, 0(R12)
+	ADD R14<<3, R15, R12
+	VTBL V7.B16, [V3.B16], V0.B16
+	FMOVQ F0, 0(R12)
+	ADD $96, R26, R12
+	MOVBU (R12)(R10), R10
+	ADD R10, R0, R0
+	MOVD ends_base+16(FP), R10
+	ADD R11<<3, R10, R10
+	MOVD R0, 0(R10)
+	ADD $8, R8, R8
+	ADD $-1, R9, R9
+
+label51:
+	CMP $0, R9
+	BGT label52
+	B label49
+
+label50:
+	MOVD probes+64(FP), R3
+	MOVD 0(R3), R3
+	MOVD probes+64(FP), R4
+	MOVD 24(R4), R4
+	MOVD points+72(FP), R5
+	MOVD 0(R5), R5
+	MOVD points+72(FP), R6
+	MOVD 24(R6), R6
+	MOVD probes+64(FP), R7
+	MOVD 72(R7), R7
+	MOVD visits_base+40(FP), R8
+	MOVD visits_len+48(FP), R9
+	B label53
+
+label54:
+	MOVD 0(R8), R10
+	ASR $32, R10, R11
+	LSL $32, R10, R10
+	ASR $29, R10, R10
+	MOVD rows_base+80(FP), R12
+	ADD R10<<3, R12, R12
+	FMOVQ 0(R12), F0
+	FMOVQ 16(R12), F1
+	FMOVQ 32(R12), F2
+	FMOVQ 48(R12), F3
+	ADD R11<<3, R7, R12
+	VLD1R (R12), [V4.D2]
+	FMOVQ 0(R26), F5
+	WORD $0x4ee53406 // cmgt v6.2d, v0.2d, v5.2d
+	WORD $0x4ee53427 // cmgt v7.2d, v1.2d, v5.2d
+	WORD $0x4ee53448 // cmgt v8.2d, v2.2d, v5.2d
+	WORD $0x4ee53465 // cmgt v5.2d, v3.2d, v5.2d
+	ADD R11<<3, R3, R12
+	ADD R10<<3, R5, R10
+	MOVD points+72(FP), R13
+	MOVD 48(R13), R13
+	VLD1R (R12), [V9.D2]
+	ADD R4<<3, R12, R12
+	FMOVQ 0(R10), F10
+	FMOVQ 16(R10), F11
+	FMOVQ 32(R10), F12
+	FMOVQ 48(R10), F13
+	ADD R6<<3, R10, R10
+	WORD $0x4eead52a // fsub v10.2d, v9.2d, v10.2d
+	WORD $0x4eebd52b // fsub v11.2d, v9.2d, v11.2d
+	WORD $0x4eecd52c // fsub v12.2d, v9.2d, v12.2d
+	WORD $0x4eedd529 // fsub v9.2d, v9.2d, v13.2d
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
+	WORD $0x4ee0f98c // fabs v12.2d, v12.2d
+	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
+	VLD1R (R13), [V13.D2]
+	WORD $0x4eead5ae // fsub v14.2d, v13.2d, v10.2d
+	WORD $0x4eebd5af // fsub v15.2d, v13.2d, v11.2d
+	WORD $0x4eecd5b0 // fsub v16.2d, v13.2d, v12.2d
+	WORD $0x4ee9d5ad // fsub v13.2d, v13.2d, v9.2d
+	WORD $0x4eeef54a // fmin v10.2d, v10.2d, v14.2d
+	WORD $0x4eeff56b // fmin v11.2d, v11.2d, v15.2d
+	WORD $0x4ef0f58c // fmin v12.2d, v12.2d, v16.2d
+	WORD $0x4eedf529 // fmin v9.2d, v9.2d, v13.2d
+	ADD $8, R13, R13
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
+	WORD $0x4ee0f98c // fabs v12.2d, v12.2d
+	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
+	MOVD probes+64(FP), R14
+	MOVD 32(R14), R14
+	CMP $1, R14
+	BLE label55
+	PCALIGN $16
+
+label56:
+	VLD1R (R12), [V13.D2]
+	ADD R4<<3, R12, R12
+	FMOVQ 0(R10), F14
+	FMOVQ 16(R10), F15
+	FMOVQ 32(R10), F16
+	FMOVQ 48(R10), F17
+	ADD R6<<3, R10, R10
+	WORD $0x4eeed5ae // fsub v14.2d, v13.2d, v14.2d
+	WORD $0x4eefd5af // fsub v15.2d, v13.2d, v15.2d
+	WORD $0x4ef0d5b0 // fsub v16.2d, v13.2d, v16.2d
+	WORD $0x4ef1d5ad // fsub v13.2d, v13.2d, v17.2d
+	WORD $0x4ee0f9ce // fabs v14.2d, v14.2d
+	WORD $0x4ee0f9ef // fabs v15.2d, v15.2d
+	WORD $0x4ee0fa10 // fabs v16.2d, v16.2d
+	WORD $0x4ee0f9ad // fabs v13.2d, v13.2d
+	VLD1R (R13), [V17.D2]
+	WORD $0x4eeed632 // fsub v18.2d, v17.2d, v14.2d
+	WORD $0x4eefd633 // fsub v19.2d, v17.2d, v15.2d
+	WORD $0x4ef0d634 // fsub v20.2d, v17.2d, v16.2d
+	WORD $0x4eedd631 // fsub v17.2d, v17.2d, v13.2d
+	WORD $0x4ef2f5ce // fmin v14.2d, v14.2d, v18.2d
+	WORD $0x4ef3f5ef // fmin v15.2d, v15.2d, v19.2d
+	WORD $0x4ef4f610 // fmin v16.2d, v16.2d, v20.2d
+	WORD $0x4ef1f5ad // fmin v13.2d, v13.2d, v17.2d
+	ADD $8, R13, R13
+	WORD $0x4ee0f9ce // fabs v14.2d, v14.2d
+	WORD $0x4ee0f9ef // fabs v15.2d, v15.2d
+	WORD $0x4ee0fa10 // fabs v16.2d, v16.2d
+	WORD $0x4ee0f9ad // fabs v13.2d, v13.2d
+	WORD $0x4e6ed54a // fadd v10.2d, v10.2d, v14.2d
+	WORD $0x4e6fd56b // fadd v11.2d, v11.2d, v15.2d
+	WORD $0x4e70d58c // fadd v12.2d, v12.2d, v16.2d
+	WORD $0x4e6dd529 // fadd v9.2d, v9.2d, v13.2d
+	ADD $-1, R14, R14
+	CMP $1, R14
+	BGT label56
+
+label55:
+	WORD $0x6eeae48d // fcmgt v13.2d, v4.2d, v10.2d
+	WORD $0x6eebe48e // fcmgt v14.2d, v4.2d, v11.2d
+	WORD $0x6eece48f // fcmgt v15.2d, v4.2d, v12.2d
+	WORD $0x6ee9e484 // fcmgt v4.2d, v4.2d, v9.2d
+	VAND V13.B16, V6.B16, V6.B16
+	VAND V14.B16, V7.B16, V7.B16
+	VAND V15.B16, V8.B16, V8.B16
+	VAND V4.B16, V5.B16, V4.B16
+	VUZP1 V7.S4, V6.S4, V5.S4
+	VUZP1 V4.S4, V8.S4, V4.S4
+	VUZP1 V4.H8, V5.H8, V4.H8
+	FMOVQ 16(R26), F5
+	VAND V5.B16, V4.B16, V4.B16
+	VADDV V4.H8, V4
+	VMOV V4.D[0], R10
+	AND $3, R10, R12
+	ADD $32, R26, R13
+	ADD R12<<4, R13, R12
+	FMOVQ (R12), F4
+	ASR $2, R10, R12
+	AND $3, R12, R12
+	ADD $32, R26, R13
+	ADD R12<<4, R13, R12
+	FMOVQ (R12), F5
+	ASR $4, R10, R12
+	AND $3, R12, R12
+	ADD $32, R26, R13
+	ADD R12<<4, R13, R12
+	FMOVQ (R12), F6
+	ASR $6, R10, R12
+	ADD $32, R26, R13
+	ADD R12<<4, R13, R12
+	FMOVQ (R12), F7
+	AND $3, R10, R12
+	ADD $96, R26, R13
+	MOVBU (R13)(R12), R12
+	AND $15, R10, R13
+	ADD $96, R26, R14
+	MOVBU (R14)(R13), R13
+	AND $63, R10, R14
+	ADD $96, R26, R15
+	MOVBU (R15)(R14), R14
+	ADD R0<<3, R1, R15
+	VTBL V4.B16, [V10.B16], V8.B16
+	FMOVQ F8, 0(R15)
+	ADD R12<<3, R15, R16
+	VTBL V5.B16, [V11.B16], V8.B16
+	FMOVQ F8, 0(R16)
+	ADD R13<<3, R15, R16
+	VTBL V6.B16, [V12.B16], V8.B16
+	FMOVQ F8, 0(R16)
+	ADD R14<<3, R15, R15
+	VTBL V7.B16, [V9.B16], V8.B16
+	FMOVQ F8, 0(R15)
+	ADD R0<<3, R2, R15
+	VTBL V4.B16, [V0.B16], V0.B16
+	FMOVQ F0, 0(R15)
+	ADD R12<<3, R15, R12
+	VTBL V5.B16, [V1.B16], V0.B16
+	FMOVQ F0, 0(R12)
+	ADD R13<<3, R15, R12
+	VTBL V6.B16, [V2.B16], V0.B16
+	FMOVQ F0, 0(R12)
+	ADD R14<<3, R15, R12
+	VTBL V7.B16, [V3.B16], V0.B16
+	FMOVQ F0, 0(R12)
+	ADD $96, R26, R12
+	MOVBU (R12)(R10), R10
+	ADD R10, R0, R0
+	MOVD ends_base+16(FP), R10
+	ADD R11<<3, R10, R10
+	MOVD R0, 0(R10)
+	ADD $8, R8, R8
+	ADD $-1, R9, R9
+
+label53:
+	CMP $0, R9
+	BGT label54
+
+label49:
+
+label45:
+
+label31:
+	B label29
+
+label30:
+	MOVD points+72(FP), R3
+	MOVD 56(R3), R3
+	CMP $0, R3
+	BNE label58
+	MOVD probes+64(FP), R3
+	MOVD 32(R3), R3
+	CMP $3, R3
+	BNE label60
+	MOVD probes+64(FP), R3
+	MOVD 0(R3), R3
+	MOVD probes+64(FP), R4
+	MOVD 24(R4), R4
+	MOVD points+72(FP), R5
+	MOVD 0(R5), R5
+	MOVD points+72(FP), R6
+	MOVD 24(R6), R6
+	MOVD probes+64(FP), R7
+	MOVD 72(R7), R7
+	MOVD visits_base+40(FP), R8
+	MOVD visits_len+48(FP), R9
+	B label61
+	PCALIGN $16
+
+label62:
+	MOVD 0(R8), R10
+	ASR $32, R10, R11
+	LSL $32, R10, R10
+	ASR $29, R10, R10
+	MOVD rows_base+80(FP), R12
+	ADD R10<<3, R12, R12
+	FMOVQ 0(R12), F0
+	FMOVQ 16(R12), F1
+	FMOVQ 32(R12), F2
+	FMOVQ 48(R12), F3
+	ADD R11<<3, R7, R12
+	VLD1R (R12), [V4.D2]
+	FMOVQ 0(R26), F5
+	WORD $0x4ee53406 // cmgt v6.2d, v0.2d, v5.2d
+	WORD $0x4ee53427 // cmgt v7.2d, v1.2d, v5.2d
+	WORD $0x4ee53448 // cmgt v8.2d, v2.2d, v5.2d
+	WORD $0x4ee53465 // cmgt v5.2d, v3.2d, v5.2d
+	ADD R11<<3, R3, R12
+	ADD R10<<3, R5, R10
+	VLD1R (R12), [V9.D2]
+	ADD R4<<3, R12, R12
+	FMOVQ 0(R10), F10
+	FMOVQ 16(R10), F11
+	FMOVQ 32(R10), F12
+	FMOVQ 48(R10), F13
+	ADD R6<<3, R10, R10
+	WORD $0x4eead52a // fsub v10.2d, v9.2d, v10.2d
+	WORD $0x4eebd52b // fsub v11.2d, v9.2d, v11.2d
+	WORD $0x4eecd52c // fsub v12.2d, v9.2d, v12.2d
+	WORD $0x4eedd529 // fsub v9.2d, v9.2d, v13.2d
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
+	WORD $0x4ee0f98c // fabs v12.2d, v12.2d
+	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
+	VLD1R (R12), [V13.D2]
+	ADD R4<<3, R12, R12
+	FMOVQ 0(R10), F14
+	FMOVQ 16(R10), F15
+	FMOVQ 32(R10), F16
+	FMOVQ 48(R10), F17
+	ADD R6<<3, R10, R10
+	WORD $0x4eeed5ae // fsub v14.2d, v13.2d, v14.2d
+	WORD $0x4eefd5af // fsub v15.2d, v13.2d, v15.2d
+	WORD $0x4ef0d5b0 // fsub v16.2d, v13.2d, v16.2d
+	WORD $0x4ef1d5ad // fsub v13.2d, v13.2d, v17.2d
+	WORD $0x4ee0f9ce // fabs v14.2d, v14.2d
+	WORD $0x4ee0f9ef // fabs v15.2d, v15.2d
+	WORD $0x4ee0fa10 // fabs v16.2d, v16.2d
+	WORD $0x4ee0f9ad // fabs v13.2d, v13.2d
+	WORD $0x4e6ef54a // fmax v10.2d, v10.2d, v14.2d
+	WORD $0x4e6ff56b // fmax v11.2d, v11.2d, v15.2d
+	WORD $0x4e70f58c // fmax v12.2d, v12.2d, v16.2d
+	WORD $0x4e6df529 // fmax v9.2d, v9.2d, v13.2d
+	VLD1R (R12), [V13.D2]
+	FMOVQ 0(R10), F14
+	FMOVQ 16(R10), F15
+	FMOVQ 32(R10), F16
+	FMOVQ 48(R10), F17
+	WORD $0x4eeed5ae // fsub v14.2d, v13.2d, v14.2d
+	WORD $0x4eefd5af // fsub v15.2d, v13.2d, v15.2d
+	WORD $0x4ef0d5b0 // fsub v16.2d, v13.2d, v16.2d
+	WORD $0x4ef1d5ad // fsub v13.2d, v13.2d, v17.2d
+	WORD $0x4ee0f9ce // fabs v14.2d, v14.2d
+	WORD $0x4ee0f9ef // fabs v15.2d, v15.2d
+	WORD $0x4ee0fa10 // fabs v16.2d, v16.2d
+	WORD $0x4ee0f9ad // fabs v13.2d, v13.2d
+	WORD $0x4e6ef54a // fmax v10.2d, v10.2d, v14.2d
+	WORD $0x4e6ff56b // fmax v11.2d, v11.2d, v15.2d
+	WORD $0x4e70f58c // fmax v12.2d, v12.2d, v16.2d
+	WORD $0x4e6df529 // fmax v9.2d, v9.2d, v13.2d
+	WORD $0x6eeae48d // fcmgt v13.2d, v4.2d, v10.2d
+	WORD $0x6eebe48e // fcmgt v14.2d, v4.2d, v11.2d
+	WORD $0x6eece48f // fcmgt v15.2d, v4.2d, v12.2d
+	WORD $0x6ee9e484 // fcmgt v4.2d, v4.2d, v9.2d
+	VAND V13.B16, V6.B16, V6.B16
+	VAND V14.B16, V7.B16, V7.B16
+	VAND V15.B16, V8.B16, V8.B16
+	VAND V4.B16, V5.B16, V4.B16
+	VUZP1 V7.S4, V6.S4, V5.S4
+	VUZP1 V4.S4, V8.S4, V4.S4
+	VUZP1 V4.H8, V5.H8, V4.H8
+	FMOVQ 16(R26), F5
+	VAND V5.B16, V4.B16, V4.B16
+	VADDV V4.H8, V4
+	VMOV V4.D[0], R10
+	AND $3, R10, R12
+	ADD $32, R26, R13
+	ADD R12<<4, R13, R12
+	FMOVQ (R12), F4
+	ASR $2, R10, R12
+	AND $3, R12, R12
+	ADD $32, R26, R13
+	ADD R12<<4, R13, R12
+	FMOVQ (R12), F5
+	ASR $4, R10, R12
+	AND $3, R12, R12
+	ADD $32, R26, R13
+	ADD R12<<4, R13, R12
+	FMOVQ (R12), F6
+	ASR $6, R10, R12
+	ADD $32, R26, R13
+	ADD R12<<4, R13, R12
+	FMOVQ (R12), F7
+	AND $3, R10, R12
+	ADD $96, R26, R13
+	MOVBU (R13)(R12), R12
+	AND $15, R10, R13
+	ADD $96, R26, R14
+	MOVBU (R14)(R13), R13
+	AND $63, R10, R14
+	ADD $96, R26, R15
+	MOVBU (R15)(R14), R14
+	ADD R0<<3, R1, R15
+	VTBL V4.B16, [V10.B16], V8.B16
+	FMOVQ F8, 0(R15)
+	ADD R12<<3, R15, R16
+	VTBL V5.B16, [V11.B16], V8.B16
+	FMOVQ F8, 0(R16)
+	ADD R13<<3, R15, R16
+	VTBL V6.B16, [V12.B16], V8.B16
+	FMOVQ F8, 0(R16)
+	ADD R14<<3, R15, R15
+	VTBL V7.B16, [V9.B16], V8.B16
+	FMOVQ F8, 0(R15)
+	ADD R0<<3, R2, R15
+	VTBL V4.B16, [V0.B16], V0.B16
+	FMOVQ F0, 0(R15)
+	ADD R12<<3, R15, R12
+	VTBL V5.B16, [V1.B16], V0.B16
+	FMOVQ F0, 0(R12)
+	ADD R13<<3, R15, R12
+	VTBL V6.B16, [V2.B16], V0.B16
+	FMOVQ F0, 0(R12)
+	ADD R14<<3, R15, R12
+	VTBL V7.B16, [V3.B16], V0.B16
+	FMOVQ F0, 0(R12)
+	ADD $96, R26, R12
+	MOVBU (R12)(R10), R10
+	ADD R10, R0, R0
+	MOVD ends_base+16(FP), R10
+	ADD R11<<3, R10, R10
+	MOVD R0, 0(R10)
+	ADD $8, R8, R8
+	ADD $-1, R9, R9
+
+label61:
+	CMP $0, R9
+	BGT label62
+	B label59
+
+label60:
+	CMP $2, R3
+	BNE label64
+	MOVD probes+64(FP), R3
+	MOVD 0(R3), R3
+	MOVD probes+64(FP), R4
+	MOVD 24(R4), R4
+	MOVD points+72(FP), R5
+	MOVD 0(R5), R5
+	MOVD points+72(FP), R6
+	MOVD 24(R6), R6
+	MOVD probes+64(FP), R7
+	MOVD 72(R7), R7
+	MOVD visits_base+40(FP), R8
+	MOVD visits_len+48(FP), R9
+	B label65
+	PCALIGN $16
+
+label66:
+	MOVD 0(R8), R10
+	ASR $32, R10, R11
+	LSL $32, R10, R10
+	ASR $29, R10, R10
+	MOVD rows_base+80(FP), R12
+	ADD R10<<3, R12, R12
+	FMOVQ 0(R12), F0
+	FMOVQ 16(R12), F1
+	FMOVQ 32(R12), F2
+	FMOVQ 48(R12), F3
+	ADD R11<<3, R7, R12
+	VLD1R (R12), [V4.D2]
+	FMOVQ 0(R26), F5
+	WORD $0x4ee53406 // cmgt v6.2d, v0.2d, v5.2d
+	WORD $0x4ee53427 // cmgt v7.2d, v1.2d, v5.2d
+	WORD $0x4ee53448 // cmgt v8.2d, v2.2d, v5.2d
+	WORD $0x4ee53465 // cmgt v5.2d, v3.2d, v5.2d
+	ADD R11<<3, R3, R12
+	ADD R10<<3, R5, R10
+	VLD1R (R12), [V9.D2]
+	ADD R4<<3, R12, R12
+	FMOVQ 0(R10), F10
+	FMOVQ 16(R10), F11
+	FMOVQ 32(R10), F12
+	FMOVQ 48(R10), F13
+	ADD R6<<3, R10, R10
+	WORD $0x4eead52a // fsub v10.2d, v9.2d, v10.2d
+	WORD $0x4eebd52b // fsub v11.2d, v9.2d, v11.2d
+	WORD $0x4eecd52c // fsub v12.2d, v9.2d, v12.2d
+	WORD $0x4eedd529 // fsub v9.2d, v9.2d, v13.2d
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
+	WORD $0x4ee0f98c // fabs v12.2d, v12.2d
+	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
+	VLD1R (R12), [V13.D2]
+	FMOVQ 0(R10), F14
+	FMOVQ 16(R10), F15
+	FMOVQ 32(R10), F16
+	FMOVQ 48(R10), F17
+	WORD $0x4eeed5ae // fsub v14.2d, v13.2d, v14.2d
+	WORD $0x4eefd5af // fsub v15.2d, v13.2d, v15.2d
+	WORD $0x4ef0d5b0 // fsub v16.2d, v13.2d, v16.2d
+	WORD $0x4ef1d5ad // fsub v13.2d, v13.2d, v17.2d
+	WORD $0x4ee0f9ce // fabs v14.2d, v14.2d
+	WORD $0x4ee0f9ef // fabs v15.2d, v15.2d
+	WORD $0x4ee0fa10 // fabs v16.2d, v16.2d
+	WORD $0x4ee0f9ad // fabs v13.2d, v13.2d
+	WORD $0x4e6ef54a // fmax v10.2d, v10.2d, v14.2d
+	WORD $0x4e6ff56b // fmax v11.2d, v11.2d, v15.2d
+	WORD $0x4e70f58c // fmax v12.2d, v12.2d, v16.2d
+	WORD $0x4e6df529 // fmax v9.2d, v9.2d, v13.2d
+	WORD $0x6eeae48d // fcmgt v13.2d, v4.2d, v10.2d
+	WORD $0x6eebe48e // fcmgt v14.2d, v4.2d, v11.2d
+	WORD $0x6eece48f // fcmgt v15.2d, v4.2d, v12.2d
+	WORD $0x6ee9e484 // fcmgt v4.2d, v4.2d, v9.2d
+	VAND V13.B16, V6.B16, V6.B16
+	VAND V14.B16, V7.B16, V7.B16
+	VAND V15.B16, V8.B16, V8.B16
+	VAND V4.B16, V5.B16, V4.B16
+	VUZP1 V7.S4, V6.S4, V5.S4
+	VUZP1 V4.S4, V8.S4, V4.S4
+	VUZP1 V4.H8, V5.H8, V4.H8
+	FMOVQ 16(R26), F5
+	VAND V5.B16, V4.B16, V4.B16
+	VADDV V4.H8, V4
+	VMOV V4.D[0], R10
+	AND $3, R10, R12
+	ADD $32, R26, R13
+	ADD R12<<4, R13, R12
+	FMOVQ (R12), F4
+	ASR $2, R10, R12
+	AND $3, R12, R12
+	ADD $32, R26, R13
+	ADD R12<<4, R13, R12
+	FMOVQ (R12), F5
+	ASR $4, R10, R12
+	AND $3, R12, R12
+	ADD $32, R26, R13
+	ADD R12<<4, R13, R12
+	FMOVQ (R12), F6
+	ASR $6, R10, R12
+	ADD $32, R26, R13
+	ADD R12<<4, R13, R12
+	FMOVQ (R12), F7
+	AND $3, R10, R12
+	ADD $96, R26, R13
+	MOVBU (R13)(R12), R12
+	AND $15, R10, R13
+	ADD $96, R26, R14
+	MOVBU (R14)(R13), R13
+	AND $63, R10, R14
+	ADD $96, R26, R15
+	MOVBU (R15)(R14), R14
+	ADD R0<<3, R1, R15
+	VTBL V4.B16, [V10.B16], V8.B16
+	FMOVQ F8, 0(R15)
+	ADD R12<<3, R15, R16
+	VTBL V5.B16, [V11.B16], V8.B16
+	FMOVQ F8, 0(R16)
+	ADD R13<<3, R15, R16
+	VTBL V6.B16, [V12.B16], V8.B16
+	FMOVQ F8, 0(R16)
+	ADD R14<<3, R15, R15
+	VTBL V7.B16, [V9.B16], V8.B16
+	FMOVQ F8, 0(R15)
+	ADD R0<<3, R2, R15
+	VTBL V4.B16, [V0.B16], V0.B16
+	FMOVQ F0, 0(R15)
+	ADD R12<<3, R15, R12
+	VTBL V5.B16, [V1.B16], V0.B16
+	FMOVQ F0, 0(R12)
+	ADD R13<<3, R15, R12
+	VTBL V6.B16, [V2.B16], V0.B16
+	FMOVQ F0, 0(R12)
+	ADD R14<<3, R15, R12
+	VTBL V7.B16, [V3.B16], V0.B16
+	FMOVQ F0, 0(R12)
+	ADD $96, R26, R12
+	MOVBU (R12)(R10), R10
+	ADD R10, R0, R0
+	MOVD ends_base+16(FP), R10
+	ADD R11<<3, R10, R10
+	MOVD R0, 0(R10)
+	ADD $8, R8, R8
+	ADD $-1, R9, R9
+
+label65:
+	CMP $0, R9
+	BGT label66
+	B label63
+
+label64:
+	MOVD probes+64(FP), R3
+	MOVD 0(R3), R3
+	MOVD probes+64(FP), R4
+	MOVD 24(R4), R4
+	MOVD points+72(FP), R5
+	MOVD 0(R5), R5
+	MOVD points+72(FP), R6
+	MOVD 24(R6), R6
+	MOVD probes+64(FP), R7
+	MOVD 72(R7), R7
+	MOVD visits_base+40(FP), R8
+	MOVD visits_len+48(FP), R9
+	B label67
+
+label68:
+	MOVD 0(R8), R10
+	ASR $32, R10, R11
+	LSL $32, R10, R10
+	ASR $29, R10, R10
+	MOVD rows_base+80(FP), R12
+	ADD R10<<3, R12, R12
+	FMOVQ 0(R12), F0
+	FMOVQ 16(R12), F1
+	FMOVQ 32(R12), F2
+	FMOVQ 48(R12), F3
+	ADD R11<<3, R7, R12
+	VLD1R (R12), [V4.D2]
+	FMOVQ 0(R26), F5
+	WORD $0x4ee53406 // cmgt v6.2d, v0.2d, v5.2d
+	WORD $0x4ee53427 // cmgt v7.2d, v1.2d, v5.2d
+	WORD $0x4ee53448 // cmgt v8.2d, v2.2d, v5.2d
+	WORD $0x4ee53465 // cmgt v5.2d, v3.2d, v5.2d
+	ADD R11<<3, R3, R12
+	ADD R10<<3, R5, R10
+	VLD1R (R12), [V9.D2]
+	ADD R4<<3, R12, R12
+	FMOVQ 0(R10), F10
+	FMOVQ 16(R10), F11
+	FMOVQ 32(R10), F12
+	FMOVQ 48(R10), F13
+	ADD R6<<3, R10, R10
+	WORD $0x4eead52a // fsub v10.2d, v9.2d, v10.2d
+	WORD $0x4eebd52b // fsub v11.2d, v9.2d, v11.2d
+	WORD $0x4eecd52c // fsub v12.2d, v9.2d, v12.2d
+	WORD $0x4eedd529 // fsub v9.2d, v9.2d, v13.2d
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
+	WORD $0x4ee0f98c // fabs v12.2d, v12.2d
+	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
+	MOVD probes+64(FP), R13
+	MOVD 32(R13), R13
+	CMP $1, R13
+	BLE label69
+	PCALIGN $16
+
+label70:
+	VLD1R (R12), [V13.D2]
+	ADD R4<<3, R12, R12
+	FMOVQ 0(R10), F14
+	FMOVQ 16(R10), F15
+	FMOVQ 32(R10), F16
+	FMOVQ 48(R10), F17
+	ADD R6<<3, R10, R10
+	WORD $0x4eeed5ae // fsub v14.2d, v13.2d, v14.2d
+	WORD $0x4eefd5af // fsub v15.2d, v13.2d, v15.2d
+	WORD $0x4ef0d5b0 // fsub v16.2d, v13.2d, v16.2d
+	WORD $0x4ef1d5ad // fsub v13.2d, v13.2d, v17.2d
+	WORD $0x4ee0f9ce // fabs v14.2d, v14.2d
+	WORD $0x4ee0f9ef // fabs v15.2d, v15.2d
+	WORD $0x4ee0fa10 // fabs v16.2d, v16.2d
+	WORD $0x4ee0f9ad // fabs v13.2d, v13.2d
+	WORD $0x4e6ef54a // fmax v10.2d, v10.2d, v14.2d
+	WORD $0x4e6ff56b // fmax v11.2d, v11.2d, v15.2d
+	WORD $0x4e70f58c // fmax v12.2d, v12.2d, v16.2d
+	WORD $0x4e6df529 // fmax v9.2d, v9.2d, v13.2d
+	ADD $-1, R13, R13
+	CMP $1, R13
+	BGT label70
+
+label69:
+	WORD $0x6eeae48d // fcmgt v13.2d, v4.2d, v10.2d
+	WORD $0x6eebe48e // fcmgt v14.2d, v4.2d, v11.2d
+	WORD $0x6eece48f // fcmgt v15.2d, v4.2d, v12.2d
+	WORD $0x6ee9e484 // fcmgt v4.2d, v4.2d, v9.2d
+	VAND V13.B16, V6.B16, V6.B16
+	VAND V14.B16, V7.B16, V7.B16
+	VAND V15.B16, V8.B16, V8.B16
+	VAND V4.B16, V5.B16, V4.B16
+	VUZP1 V7.S4, V6.S4, V5.S4
+	VUZP1 V4.S4, V8.S4, V4.S4
+	VUZP1 V4.H8, V5.H8, V4.H8
+	FMOVQ 16(R26), F5
+	VAND V5.B16, V4.B16, V4.B16
+	VADDV V4.H8, V4
+	VMOV V4.D[0], R10
+	AND $3, R10, R12
+	ADD $32, R26, R13
+	ADD R12<<4, R13, R12
+	FMOVQ (R12), F4
+	ASR $2, R10, R12
+	AND $3, R12, R12
+	ADD $32, R26, R13
+	ADD R12<<4, R13, R12
+	FMOVQ (R12), F5
+	ASR $4, R10, R12
+	AND $3, R12, R12
+	ADD $32, R26, R13
+	ADD R12<<4, R13, R12
+	FMOVQ (R12), F6
+	ASR $6, R10, R12
+	ADD $32, R26, R13
+	ADD R12<<4, R13, R12
+	FMOVQ (R12), F7
+	AND $3, R10, R12
+	ADD $96, R26, R13
+	MOVBU (R13)(R12), R12
+	AND $15, R10, R13
+	ADD $96, R26, R14
+	MOVBU (R14)(R13), R13
+	AND $63, R10, R14
+	ADD $96, R26, R15
+	MOVBU (R15)(R14), R14
+	ADD R0<<3, R1, R15
+	VTBL V4.B16, [V10.B16], V8.B16
+	FMOVQ F8, 0(R15)
+	ADD R12<<3, R15, R16
+	VTBL V5.B16, [V11.B16], V8.B16
+	FMOVQ F8, 0(R16)
+	ADD R13<<3, R15, R16
+	VTBL V6.B16, [V12.B16], V8.B16
+	FMOVQ F8, 0(R16)
+	ADD R14<<3, R15, R15
+	VTBL V7.B16, [V9.B16], V8.B16
+	FMOVQ F8, 0(R15)
+	ADD R0<<3, R2, R15
+	VTBL V4.B16, [V0.B16], V0.B16
+	FMOVQ F0, 0(R15)
+	ADD R12<<3, R15, R12
+	VTBL V5.B16, [V1.B16], V0.B16
+	FMOVQ F0, 0(R12)
+	ADD R13<<3, R15, R12
+	VTBL V6.B16, [V2.B16], V0.B16
+	FMOVQ F0, 0(R12)
+	ADD R14<<3, R15, R12
+	VTBL V7.B16, [V3.B16], V0.B16
+	FMOVQ F0, 0(R12)
+	ADD $96, R26, R12
+	MOVBU (R12)(R10), R10
+	ADD R10, R0, R0
+	MOVD ends_base+16(FP), R10
+	ADD R11<<3, R10, R10
+	MOVD R0, 0(R10)
+	ADD $8, R8, R8
+	ADD $-1, R9, R9
+
+label67:
+	CMP $0, R9
+	BGT label68
+
+label63:
+
+label59:
+	B label57
+
+label58:
+	MOVD probes+64(FP), R3
+	MOVD 32(R3), R3
+	CMP $3, R3
+	BNE label72
+	MOVD probes+64(FP), R3
+	MOVD 0(R3), R3
+	MOVD probes+64(FP), R4
+	MOVD 24(R4), R4
+	MOVD points+72(FP), R5
+	MOVD 0(R5), R5
+	MOVD points+72(FP), R6
+	MOVD 24(R6), R6
+	MOVD probes+64(FP), R7
+	MOVD 72(R7), R7
+	MOVD visits_base+40(FP), R8
+	MOVD visits_len+48(FP), R9
+	B label73
+	PCALIGN $16
+
+label74:
+	MOVD 0(R8), R10
+	ASR $32, R10, R11
+	LSL $32, R10, R10
+	ASR $29, R10, R10
+	MOVD rows_base+80(FP), R12
+	ADD R10<<3, R12, R12
+	FMOVQ 0(R12), F0
+	FMOVQ 16(R12), F1
+	FMOVQ 32(R12), F2
+	FMOVQ 48(R12), F3
+	ADD R11<<3, R7, R12
+	VLD1R (R12), [V4.D2]
+	FMOVQ 0(R26), F5
+	WORD $0x4ee53406 // cmgt v6.2d, v0.2d, v5.2d
+	WORD $0x4ee53427 // cmgt v7.2d, v1.2d, v5.2d
+	WORD $0x4ee53448 // cmgt v8.2d, v2.2d, v5.2d
+	WORD $0x4ee53465 // cmgt v5.2d, v3.2d, v5.2d
+	ADD R11<<3, R3, R12
+	ADD R10<<3, R5, R10
+	MOVD points+72(FP), R13
+	MOVD 48(R13), R13
+	VLD1R (R12), [V9.D2]
+	ADD R4<<3, R12, R12
+	FMOVQ 0(R10), F10
+	FMOVQ 16(R10), F11
+	FMOVQ 32(R10), F12
+	FMOVQ 48(R10), F13
+	ADD R6<<3, R10, R10
+	WORD $0x4eead52a // fsub v10.2d, v9.2d, v10.2d
+	WORD $0x4eebd52b // fsub v11.2d, v9.2d, v11.2d
+	WORD $0x4eecd52c // fsub v12.2d, v9.2d, v12.2d
+	WORD $0x4eedd529 // fsub v9.2d, v9.2d, v13.2d
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
+	WORD $0x4ee0f98c // fabs v12.2d, v12.2d
+	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
+	VLD1R (R13), [V13.D2]
+	WORD $0x4eead5ae // fsub v14.2d, v13.2d, v10.2d
+	WORD $0x4eebd5af // fsub v15.2d, v13.2d, v11.2d
+	WORD $0x4eecd5b0 // fsub v16.2d, v13.2d, v12.2d
+	WORD $0x4ee9d5ad // fsub v13.2d, v13.2d, v9.2d
+	WORD $0x4eeef54a // fmin v10.2d, v10.2d, v14.2d
+	WORD $0x4eeff56b // fmin v11.2d, v11.2d, v15.2d
+	WORD $0x4ef0f58c // fmin v12.2d, v12.2d, v16.2d
+	WORD $0x4eedf529 // fmin v9.2d, v9.2d, v13.2d
+	ADD $8, R13, R13
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
+	WORD $0x4ee0f98c // fabs v12.2d, v12.2d
+	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
+	VLD1R (R12), [V13.D2]
+	ADD R4<<3, R12, R12
+	FMOVQ 0(R10), F14
+	FMOVQ 16(R10), F15
+	FMOVQ 32(R10), F16
+	FMOVQ 48(R10), F17
+	ADD R6<<3, R10, R10
+	WORD $0x4eeed5ae // fsub v14.2d, v13.2d, v14.2d
+	WORD $0x4eefd5af // fsub v15.2d, v13.2d, v15.2d
+	WORD $0x4ef0d5b0 // fsub v16.2d, v13.2d, v16.2d
+	WORD $0x4ef1d5ad // fsub v13.2d, v13.2d, v17.2d
+	WORD $0x4ee0f9ce // fabs v14.2d, v14.2d
+	WORD $0x4ee0f9ef // fabs v15.2d, v15.2d
+	WORD $0x4ee0fa10 // fabs v16.2d, v16.2d
+	WORD $0x4ee0f9ad // fabs v13.2d, v13.2d
+	VLD1R (R13), [V17.D2]
+	WORD $0x4eeed632 // fsub v18.2d, v17.2d, v14.2d
+	WORD $0x4eefd633 // fsub v19.2d, v17.2d, v15.2d
+	WORD $0x4ef0d634 // fsub v20.2d, v17.2d, v16.2d
+	WORD $0x4eedd631 // fsub v17.2d, v17.2d, v13.2d
+	WORD $0x4ef2f5ce // fmin v14.2d, v14.2d, v18.2d
+	WORD $0x4ef3f5ef // fmin v15.2d, v15.2d, v19.2d
+	WORD $0x4ef4f610 // fmin v16.2d, v16.2d, v20.2d
+	WORD $0x4ef1f5ad // fmin v13.2d, v13.2d, v17.2d
+	ADD $8, R13, R13
+	WORD $0x4ee0f9ce // fabs v14.2d, v14.2d
+	WORD $0x4ee0f9ef // fabs v15.2d, v15.2d
+	WORD $0x4ee0fa10 // fabs v16.2d, v16.2d
+	WORD $0x4ee0f9ad // fabs v13.2d, v13.2d
+	WORD $0x4e6ef54a // fmax v10.2d, v10.2d, v14.2d
+	WORD $0x4e6ff56b // fmax v11.2d, v11.2d, v15.2d
+	WORD $0x4e70f58c // fmax v12.2d, v12.2d, v16.2d
+	WORD $0x4e6df529 // fmax v9.2d, v9.2d, v13.2d
+	VLD1R (R12), [V13.D2]
+	FMOVQ 0(R10), F14
+	FMOVQ 16(R10), F15
+	FMOVQ 32(R10), F16
+	FMOVQ 48(R10), F17
+	WORD $0x4eeed5ae // fsub v14.2d, v13.2d, v14.2d
+	WORD $0x4eefd5af // fsub v15.2d, v13.2d, v15.2d
+	WORD $0x4ef0d5b0 // fsub v16.2d, v13.2d, v16.2d
+	WORD $0x4ef1d5ad // fsub v13.2d, v13.2d, v17.2d
+	WORD $0x4ee0f9ce // fabs v14.2d, v14.2d
+	WORD $0x4ee0f9ef // fabs v15.2d, v15.2d
+	WORD $0x4ee0fa10 // fabs v16.2d, v16.2d
+	WORD $0x4ee0f9ad // fabs v13.2d, v13.2d
+	VLD1R (R13), [V17.D2]
+	WORD $0x4eeed632 // fsub v18.2d, v17.2d, v14.2d
+	WORD $0x4eefd633 // fsub v19.2d, v17.2d, v15.2d
+	WORD $0x4ef0d634 // fsub v20.2d, v17.2d, v16.2d
+	WORD $0x4eedd631 // fsub v17.2d, v17.2d, v13.2d
+	WORD $0x4ef2f5ce // fmin v14.2d, v14.2d, v18.2d
+	WORD $0x4ef3f5ef // fmin v15.2d, v15.2d, v19.2d
+	WORD $0x4ef4f610 // fmin v16.2d, v16.2d, v20.2d
+	WORD $0x4ef1f5ad // fmin v13.2d, v13.2d, v17.2d
+	WORD $0x4ee0f9ce // fabs v14.2d, v14.2d
+	WORD $0x4ee0f9ef // fabs v15.2d, v15.2d
+	WORD $0x4ee0fa10 // fabs v16.2d, v16.2d
+	WORD $0x4ee0f9ad // fabs v13.2d, v13.2d
+	WORD $0x4e6ef54a // fmax v10.2d, v10.2d, v14.2d
+	WORD $0x4e6ff56b // fmax v11.2d, v11.2d, v15.2d
+	WORD $0x4e70f58c // fmax v12.2d, v12.2d, v16.2d
+	WORD $0x4e6df529 // fmax v9.2d, v9.2d, v13.2d
+	WORD $0x6eeae48d // fcmgt v13.2d, v4.2d, v10.2d
+	WORD $0x6eebe48e // fcmgt v14.2d, v4.2d, v11.2d
+	WORD $0x6eece48f // fcmgt v15.2d, v4.2d, v12.2d
+	WORD $0x6ee9e484 // fcmgt v4.2d, v4.2d, v9.2d
+	VAND V13.B16, V6.B16, V6.B16
+	VAND V14.B16, V7.B16, V7.B16
+	VAND V15.B16, V8.B16, V8.B16
+	VAND V4.B16, V5.B16, V4.B16
+	VUZP1 V7.S4, V6.S4, V5.S4
+	VUZP1 V4.S4, V8.S4, V4.S4
+	VUZP1 V4.H8, V5.H8, V4.H8
+	FMOVQ 16(R26), F5
+	VAND V5.B16, V4.B16, V4.B16
+	VADDV V4.H8, V4
+	VMOV V4.D[0], R10
+	AND $3, R10, R12
+	ADD $32, R26, R13
+	ADD R12<<4, R13, R12
+	FMOVQ (R12), F4
+	ASR $2, R10, R12
+	AND $3, R12, R12
+	ADD $32, R26, R13
+	ADD R12<<4, R13, R12
+	FMOVQ (R12), F5
+	ASR $4, R10, R12
+	AND $3, R12, R12
+	ADD $32, R26, R13
+	ADD R12<<4, R13, R12
+	FMOVQ (R12), F6
+	ASR $6, R10, R12
+	ADD $32, R26, R13
+	ADD R12<<4, R13, R12
+	FMOVQ (R12), F7
+	AND $3, R10, R12
+	ADD $96, R26, R13
+	MOVBU (R13)(R12), R12
+	AND $15, R10, R13
+	ADD $96, R26, R14
+	MOVBU (R14)(R13), R13
+	AND $63, R10, R14
+	ADD $96, R26, R15
+	MOVBU (R15)(R14), R14
+	ADD R0<<3, R1, R15
+	VTBL V4.B16, [V10.B16], V8.B16
+	FMOVQ F8, 0(R15)
+	ADD R12<<3, R15, R16
+	VTBL V5.B16, [V11.B16], V8.B16
+	FMOVQ F8, 0(R16)
+	ADD R13<<3, R15, R16
+	VTBL V6.B16, [V12.B16], V8.B16
+	FMOVQ F8, 0(R16)
+	ADD R14<<3, R15, R15
+	VTBL V7.B16, [V9.B16], V8.B16
+	FMOVQ F8, 0(R15)
+	ADD R0<<3, R2, R15
+	VTBL V4.B16, [V0.B16], V0.B16
+	FMOVQ F0, 0(R15)
+	ADD R12<<3, R15, R12
+	VTBL V5.B16, [V1.B16], V0.B16
+	FMOVQ F0, 0(R12)
+	ADD R13<<3, R15, R12
+	VTBL V6.B16, [V2.B16], V0.B16
+	FMOVQ F0, 0(R12)
+	ADD R14<<3, R15, R12
+	VTBL V7.B16, [V3.B16], V0.B16
+	FMOVQ F0, 0(R12)
+	ADD $96, R26, R12
+	MOVBU (R12)(R10), R10
+	ADD R10, R0, R0
+	MOVD ends_base+16(FP), R10
+	ADD R11<<3, R10, R10
+	MOVD R0, 0(R10)
+	ADD $8, R8, R8
+	ADD $-1, R9, R9
+
+label73:
+	CMP $0, R9
+	BGT label74
+	B label71
+
+label72:
+	CMP $2, R3
+	BNE label76
+	MOVD probes+64(FP), R3
+	MOVD 0(R3), R3
+	MOVD probes+64(FP), R4
+	MOVD 24(R4), R4
+	MOVD points+72(FP), R5
+	MOVD 0(R5), R5
+	MOVD points+72(FP), R6
+	MOVD 24(R6), R6
+	MOVD probes+64(FP), R7
+	MOVD 72(R7), R7
+	MOVD visits_base+40(FP), R8
+	MOVD visits_len+48(FP), R9
+	B label77
+	PCALIGN $16
+
+label78:
+	MOVD 0(R8), R10
+	ASR $32, R10, R11
+	LSL $32, R10, R10
+	ASR $29, R10, R10
+	MOVD rows_base+80(FP), R12
+	ADD R10<<3, R12, R12
+	FMOVQ 0(R12), F0
+	FMOVQ 16(R12), F1
+	FMOVQ 32(R12), F2
+	FMOVQ 48(R12), F3
+	ADD R11<<3, R7, R12
+	VLD1R (R12), [V4.D2]
+	FMOVQ 0(R26), F5
+	WORD $0x4ee53406 // cmgt v6.2d, v0.2d, v5.2d
+	WORD $0x4ee53427 // cmgt v7.2d, v1.2d, v5.2d
+	WORD $0x4ee53448 // cmgt v8.2d, v2.2d, v5.2d
+	WORD $0x4ee53465 // cmgt v5.2d, v3.2d, v5.2d
+	ADD R11<<3, R3, R12
+	ADD R10<<3, R5, R10
+	MOVD points+72(FP), R13
+	MOVD 48(R13), R13
+	VLD1R (R12), [V9.D2]
+	ADD R4<<3, R12, R12
+	FMOVQ 0(R10), F10
+	FMOVQ 16(R10), F11
+	FMOVQ 32(R10), F12
+	FMOVQ 48(R10), F13
+	ADD R6<<3, R10, R10
+	WORD $0x4eead52a // fsub v10.2d, v9.2d, v10.2d
+	WORD $0x4eebd52b // fsub v11.2d, v9.2d, v11.2d
+	WORD $0x4eecd52c // fsub v12.2d, v9.2d, v12.2d
+	WORD $0x4eedd529 // fsub v9.2d, v9.2d, v13.2d
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
+	WORD $0x4ee0f98c // fabs v12.2d, v12.2d
+	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
+	VLD1R (R13), [V13.D2]
+	WORD $0x4eead5ae // fsub v14.2d, v13.2d, v10.2d
+	WORD $0x4eebd5af // fsub v15.2d, v13.2d, v11.2d
+	WORD $0x4eecd5b0 // fsub v16.2d, v13.2d, v12.2d
+	WORD $0x4ee9d5ad // fsub v13.2d, v13.2d, v9.2d
+	WORD $0x4eeef54a // fmin v10.2d, v10.2d, v14.2d
+	WORD $0x4eeff56b // fmin v11.2d, v11.2d, v15.2d
+	WORD $0x4ef0f58c // fmin v12.2d, v12.2d, v16.2d
+	WORD $0x4eedf529 // fmin v9.2d, v9.2d, v13.2d
+	ADD $8, R13, R13
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
+	WORD $0x4ee0f98c // fabs v12.2d, v12.2d
+	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
+	VLD1R (R12), [V13.D2]
+	FMOVQ 0(R10), F14
+	FMOVQ 16(R10), F15
+	FMOVQ 32(R10), F16
+	FMOVQ 48(R10), F17
+	WORD $0x4eeed5ae // fsub v14.2d, v13.2d, v14.2d
+	WORD $0x4eefd5af // fsub v15.2d, v13.2d, v15.2d
+	WORD $0x4ef0d5b0 // fsub v16.2d, v13.2d, v16.2d
+	WORD $0x4ef1d5ad // fsub v13.2d, v13.2d, v17.2d
+	WORD $0x4ee0f9ce // fabs v14.2d, v14.2d
+	WORD $0x4ee0f9ef // fabs v15.2d, v15.2d
+	WORD $0x4ee0fa10 // fabs v16.2d, v16.2d
+	WORD $0x4ee0f9ad // fabs v13.2d, v13.2d
+	VLD1R (R13), [V17.D2]
+	WORD $0x4eeed632 // fsub v18.2d, v17.2d, v14.2d
+	WORD $0x4eefd633 // fsub v19.2d, v17.2d, v15.2d
+	WORD $0x4ef0d634 // fsub v20.2d, v17.2d, v16.2d
+	WORD $0x4eedd631 // fsub v17.2d, v17.2d, v13.2d
+	WORD $0x4ef2f5ce // fmin v14.2d, v14.2d, v18.2d
+	WORD $0x4ef3f5ef // fmin v15.2d, v15.2d, v19.2d
+	WORD $0x4ef4f610 // fmin v16.2d, v16.2d, v20.2d
+	WORD $0x4ef1f5ad // fmin v13.2d, v13.2d, v17.2d
+	WORD $0x4ee0f9ce // fabs v14.2d, v14.2d
+	WORD $0x4ee0f9ef // fabs v15.2d, v15.2d
+	WORD $0x4ee0fa10 // fabs v16.2d, v16.2d
+	WORD $0x4ee0f9ad // fabs v13.2d, v13.2d
+	WORD $0x4e6ef54a // fmax v10.2d, v10.2d, v14.2d
+	WORD $0x4e6ff56b // fmax v11.2d, v11.2d, v15.2d
+	WORD $0x4e70f58c // fmax v12.2d, v12.2d, v16.2d
+	WORD $0x4e6df529 // fmax v9.2d, v9.2d, v13.2d
+	WORD $0x6eeae48d // fcmgt v13.2d, v4.2d, v10.2d
+	WORD $0x6eebe48e // fcmgt v14.2d, v4.2d, v11.2d
+	WORD $0x6eece48f // fcmgt v15.2d, v4.2d, v12.2d
+	WORD $0x6ee9e484 // fcmgt v4.2d, v4.2d, v9.2d
+	VAND V13.B16, V6.B16, V6.B16
+	VAND V14.B16, V7.B16, V7.B16
+	VAND V15.B16, V8.B16, V8.B16
+	VAND V4.B16, V5.B16, V4.B16
+	VUZP1 V7.S4, V6.S4, V5.S4
+	VUZP1 V4.S4, V8.S4, V4.S4
+	VUZP1 V4.H8, V5.H8, V4.H8
+	FMOVQ 16(R26), F5
+	VAND V5.B16, V4.B16, V4.B16
+	VADDV V4.H8, V4
+	VMOV V4.D[0], R10
+	AND $3, R10, R12
+	ADD $32, R26, R13
+	ADD R12<<4, R13, R12
+	FMOVQ (R12), F4
+	ASR $2, R10, R12
+	AND $3, R12, R12
+	ADD $32, R26, R13
+	ADD R12<<4, R13, R12
+	FMOVQ (R12), F5
+	ASR $4, R10, R12
+	AND $3, R12, R12
+	ADD $32, R26, R13
+	ADD R12<<4, R13, R12
+	FMOVQ (R12), F6
+	ASR $6, R10, R12
+	ADD $32, R26, R13
+	ADD R12<<4, R13, R12
+	FMOVQ (R12), F7
+	AND $3, R10, R12
+	ADD $96, R26, R13
+	MOVBU (R13)(R12), R12
+	AND $15, R10, R13
+	ADD $96, R26, R14
+	MOVBU (R14)(R13), R13
+	AND $63, R10, R14
+	ADD $96, R26, R15
+	MOVBU (R15)(R14), R14
+	ADD R0<<3, R1, R15
+	VTBL V4.B16, [V10.B16], V8.B16
+	FMOVQ F8, 0(R15)
+	ADD R12<<3, R15, R16
+	VTBL V5.B16, [V11.B16], V8.B16
+	FMOVQ F8, 0(R16)
+	ADD R13<<3, R15, R16
+	VTBL V6.B16, [V12.B16], V8.B16
+	FMOVQ F8, 0(R16)
+	ADD R14<<3, R15, R15
+	VTBL V7.B16, [V9.B16], V8.B16
+	FMOVQ F8, 0(R15)
+	ADD R0<<3, R2, R15
+	VTBL V4.B16, [V0.B16], V0.B16
+	FMOVQ F0, 0(R15)
+	ADD R12<<3, R15, R12
+	VTBL V5.B16, [V1.B16], V0.B16
+	FMOVQ F0, 0(R12)
+	ADD R13<<3, R15, R12
+	VTBL V6.B16, [V2.B16], V0.B16
+	FMOVQ F0, 0(R12)
+	ADD R14<<3, R15, R12
+	VTBL V7.B16, [V3.B16], V0.B16
+	FMOVQ F0, 0(R12)
+	ADD $96, R26, R12
+	MOVBU (R12)(R10), R10
+	ADD R10, R0, R0
+	MOVD ends_base+16(FP), R10
+	ADD R11<<3, R10, R10
+	MOVD R0, 0(R10)
+	ADD $8, R8, R8
+	ADD $-1, R9, R9
+
+label77:
+	CMP $0, R9
+	BGT label78
+	B label75
+
+label76:
+	MOVD probes+64(FP), R3
+	MOVD 0(R3), R3
+	MOVD probes+64(FP), R4
+	MOVD 24(R4), R4
+	MOVD points+72(FP), R5
+	MOVD 0(R5), R5
+	MOVD points+72(FP), R6
+	MOVD 24(R6), R6
+	MOVD probes+64(FP), R7
+	MOVD 72(R7), R7
+	MOVD visits_base+40(FP), R8
+	MOVD visits_len+48(FP), R9
+	B label79
+
+label80:
+	MOVD 0(R8), R10
+	ASR $32, R10, R11
+	LSL $32, R10, R10
+	ASR $29, R10, R10
+	MOVD rows_base+80(FP), R12
+	ADD R10<<3, R12, R12
+	FMOVQ 0(R12), F0
+	FMOVQ 16(R12), F1
+	FMOVQ 32(R12), F2
+	FMOVQ 48(R12), F3
+	ADD R11<<3, R7, R12
+	VLD1R (R12), [V4.D2]
+	FMOVQ 0(R26), F5
+	WORD $0x4ee53406 // cmgt v6.2d, v0.2d, v5.2d
+	WORD $0x4ee53427 // cmgt v7.2d, v1.2d, v5.2d
+	WORD $0x4ee53448 // cmgt v8.2d, v2.2d, v5.2d
+	WORD $0x4ee53465 // cmgt v5.2d, v3.2d, v5.2d
+	ADD R11<<3, R3, R12
+	ADD R10<<3, R5, R10
+	MOVD points+72(FP), R13
+	MOVD 48(R13), R13
+	VLD1R (R12), [V9.D2]
+	ADD R4<<3, R12, R12
+	FMOVQ 0(R10), F10
+	FMOVQ 16(R10), F11
+	FMOVQ 32(R10), F12
+	FMOVQ 48(R10), F13
+	ADD R6<<3, R10, R10
+	WORD $0x4eead52a // fsub v10.2d, v9.2d, v10.2d
+	WORD $0x4eebd52b // fsub v11.2d, v9.2d, v11.2d
+	WORD $0x4eecd52c // fsub v12.2d, v9.2d, v12.2d
+	WORD $0x4eedd529 // fsub v9.2d, v9.2d, v13.2d
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
+	WORD $0x4ee0f98c // fabs v12.2d, v12.2d
+	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
+	VLD1R (R13), [V13.D2]
+	WORD $0x4eead5ae // fsub v14.2d, v13.2d, v10.2d
+	WORD $0x4eebd5af // fsub v15.2d, v13.2d, v11.2d
+	WORD $0x4eecd5b0 // fsub v16.2d, v13.2d, v12.2d
+	WORD $0x4ee9d5ad // fsub v13.2d, v13.2d, v9.2d
+	WORD $0x4eeef54a // fmin v10.2d, v10.2d, v14.2d
+	WORD $0x4eeff56b // fmin v11.2d, v11.2d, v15.2d
+	WORD $0x4ef0f58c // fmin v12.2d, v12.2d, v16.2d
+	WORD $0x4eedf529 // fmin v9.2d, v9.2d, v13.2d
+	ADD $8, R13, R13
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
+	WORD $0x4ee0f98c // fabs v12.2d, v12.2d
+	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
+	MOVD probes+64(FP), R14
+	MOVD 32(R14), R14
+	CMP $1, R14
+	BLE label81
+	PCALIGN $16
+
+label82:
+	VLD1R (R12), [V13.D2]
+	ADD R4<<3, R12, R12
+	FMOVQ 0(R10), F14
+	FMOVQ 16(R10), F15
+	FMOVQ 32(R10), F16
+	FMOVQ 48(R10), F17
+	ADD R6<<3, R10, R10
+	WORD $0x4eeed5ae // fsub v14.2d, v13.2d, v14.2d
+	WORD $0x4eefd5af // fsub v15.2d, v13.2d, v15.2d
+	WORD $0x4ef0d5b0 // fsub v16.2d, v13.2d, v16.2d
+	WORD $0x4ef1d5ad // fsub v13.2d, v13.2d, v17.2d
+	WORD $0x4ee0f9ce // fabs v14.2d, v14.2d
+	WORD $0x4ee0f9ef // fabs v15.2d, v15.2d
+	WORD $0x4ee0fa10 // fabs v16.2d, v16.2d
+	WORD $0x4ee0f9ad // fabs v13.2d, v13.2d
+	VLD1R (R13), [V17.D2]
+	WORD $0x4eeed632 // fsub v18.2d, v17.2d, v14.2d
+	WORD $0x4eefd633 // fsub v19.2d, v17.2d, v15.2d
+	WORD $0x4ef0d634 // fsub v20.2d, v17.2d, v16.2d
+	WORD $0x4eedd631 // fsub v17.2d, v17.2d, v13.2d
+	WORD $0x4ef2f5ce // fmin v14.2d, v14.2d, v18.2d
+	WORD $0x4ef3f5ef // fmin v15.2d, v15.2d, v19.2d
+	WORD $0x4ef4f610 // fmin v16.2d, v16.2d, v20.2d
+	WORD $0x4ef1f5ad // fmin v13.2d, v13.2d, v17.2d
+	ADD $8, R13, R13
+	WORD $0x4ee0f9ce // fabs v14.2d, v14.2d
+	WORD $0x4ee0f9ef // fabs v15.2d, v15.2d
+	WORD $0x4ee0fa10 // fabs v16.2d, v16.2d
+	WORD $0x4ee0f9ad // fabs v13.2d, v13.2d
+	WORD $0x4e6ef54a // fmax v10.2d, v10.2d, v14.2d
+	WORD $0x4e6ff56b // fmax v11.2d, v11.2d, v15.2d
+	WORD $0x4e70f58c // fmax v12.2d, v12.2d, v16.2d
+	WORD $0x4e6df529 // fmax v9.2d, v9.2d, v13.2d
+	ADD $-1, R14, R14
+	CMP $1, R14
+	BGT label82
+
+label81:
+	WORD $0x6eeae48d // fcmgt v13.2d, v4.2d, v10.2d
+	WORD $0x6eebe48e // fcmgt v14.2d, v4.2d, v11.2d
+	WORD $0x6eece48f // fcmgt v15.2d, v4.2d, v12.2d
+	WORD $0x6ee9e484 // fcmgt v4.2d, v4.2d, v9.2d
+	VAND V13.B16, V6.B16, V6.B16
+	VAND V14.B16, V7.B16, V7.B16
+	VAND V15.B16, V8.B16, V8.B16
+	VAND V4.B16, V5.B16, V4.B16
+	VUZP1 V7.S4, V6.S4, V5.S4
+	VUZP1 V4.S4, V8.S4, V4.S4
+	VUZP1 V4.H8, V5.H8, V4.H8
+	FMOVQ 16(R26), F5
+	VAND V5.B16, V4.B16, V4.B16
+	VADDV V4.H8, V4
+	VMOV V4.D[0], R10
+	AND $3, R10, R12
+	ADD $32, R26, R13
+	ADD R12<<4, R13, R12
+	FMOVQ (R12), F4
+	ASR $2, R10, R12
+	AND $3, R12, R12
+	ADD $32, R26, R13
+	ADD R12<<4, R13, R12
+	FMOVQ (R12), F5
+	ASR $4, R10, R12
+	AND $3, R12, R12
+	ADD $32, R26, R13
+	ADD R12<<4, R13, R12
+	FMOVQ (R12), F6
+	ASR $6, R10, R12
+	ADD $32, R26, R13
+	ADD R12<<4, R13, R12
+	FMOVQ (R12), F7
+	AND $3, R10, R12
+	ADD $96, R26, R13
+	MOVBU (R13)(R12), R12
+	AND $15, R10, R13
+	ADD $96, R26, R14
+	MOVBU (R14)(R13), R13
+	AND $63, R10, R14
+	ADD $96, R26, R15
+	MOVBU (R15)(R14), R14
+	ADD R0<<3, R1, R15
+	VTBL V4.B16, [V10.B16], V8.B16
+	FMOVQ F8, 0(R15)
+	ADD R12<<3, R15, R16
+	VTBL V5.B16, [V11.B16], V8.B16
+	FMOVQ F8, 0(R16)
+	ADD R13<<3, R15, R16
+	VTBL V6.B16, [V12.B16], V8.B16
+	FMOVQ F8, 0(R16)
+	ADD R14<<3, R15, R15
+	VTBL V7.B16, [V9.B16], V8.B16
+	FMOVQ F8, 0(R15)
+	ADD R0<<3, R2, R15
+	VTBL V4.B16, [V0.B16], V0.B16
+	FMOVQ F0, 0(R15)
+	ADD R12<<3, R15, R12
+	VTBL V5.B16, [V1.B16], V0.B16
+	FMOVQ F0, 0(R12)
+	ADD R13<<3, R15, R12
+	VTBL V6.B16, [V2.B16], V0.B16
+	FMOVQ F0, 0(R12)
+	ADD R14<<3, R15, R12
+	VTBL V7.B16, [V3.B16], V0.B16
+	FMOVQ F0, 0(R12)
+	ADD $96, R26, R12
+	MOVBU (R12)(R10), R10
+	ADD R10, R0, R0
+	MOVD ends_base+16(FP), R10
+	ADD R11<<3, R10, R10
+	MOVD R0, 0(R10)
+	ADD $8, R8, R8
+	ADD $-1, R9, R9
+
+label79:
+	CMP $0, R9
+	BGT label80
+
+label75:
+
+label71:
+
+label57:
+
+label29:
 
 label1:
 	MOVD R0, end+104(FP)

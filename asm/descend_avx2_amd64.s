@@ -8,131 +8,17 @@
 // Requires: AVX, AVX2, POPCNT
 TEXT ·DescendAVX2(SB), NOSPLIT, $0-80
 	MOVQ $+0, AX
+	MOVQ boxes+56(FP), CX
+	MOVQ 40(CX), CX
+	CMPQ CX, $+0
+	JNE  label2
+	MOVQ boxes+56(FP), CX
+	MOVQ 56(CX), CX
+	CMPQ CX, $+0
+	JNE  label4
 	MOVQ probes+48(FP), CX
 	MOVQ 32(CX), CX
 	CMPQ CX, $+3
-	JNE  label2
-	MOVQ probes+48(FP), CX
-	MOVQ (CX), CX
-	MOVQ probes+48(FP), DX
-	MOVQ 24(DX), DX
-	MOVQ boxes+56(FP), BX
-	MOVQ (BX), BX
-	MOVQ boxes+56(FP), SI
-	MOVQ 24(SI), SI
-	MOVQ base+64(FP), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ probes+48(FP), DI
-	MOVQ 40(DI), DI
-	MOVQ visits_base+24(FP), R8
-	MOVQ visits_len+32(FP), R9
-	JMP  label3
-	PCALIGN $0x20
-
-label4:
-	MOVQ         (R8), R10
-	MOVQ         R10, R11
-	SARQ         $0x20, R11
-	SHLQ         $0x20, R10
-	SARQ         $0x1d, R10
-	MOVQ         (R8), R12
-	MOVQ         $-4294967296, R13
-	ANDQ         R13, R12
-	ADDQ         R10, R12
-	VMOVQ        R12, X0
-	VPBROADCASTQ X0, Y0
-	VPADDQ       constants<>+0(SB), Y0, Y1
-	VPADDQ       constants<>+32(SB), Y0, Y0
-	VBROADCASTSD (DI)(R11*8), Y2
-	LEAQ         (CX)(R11*8), R11
-	LEAQ         (BX)(R10*8), R10
-	VBROADCASTSD (R11), Y3
-	LEAQ         (R11)(DX*8), R11
-	VMOVUPD      (R10), Y4
-	VMOVUPD      32(R10), Y5
-	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R10), Y6
-	VMOVUPD      32(R10), Y7
-	LEAQ         (R10)(SI*8), R10
-	VMAXPD       Y4, Y3, Y4
-	VMAXPD       Y5, Y3, Y5
-	VMINPD       Y6, Y4, Y4
-	VMINPD       Y7, Y5, Y5
-	VSUBPD       Y4, Y3, Y4
-	VSUBPD       Y5, Y3, Y3
-	VMULPD       Y4, Y4, Y4
-	VMULPD       Y3, Y3, Y3
-	VBROADCASTSD (R11), Y5
-	LEAQ         (R11)(DX*8), R11
-	VMOVUPD      (R10), Y6
-	VMOVUPD      32(R10), Y7
-	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R10), Y8
-	VMOVUPD      32(R10), Y9
-	LEAQ         (R10)(SI*8), R10
-	VMAXPD       Y6, Y5, Y6
-	VMAXPD       Y7, Y5, Y7
-	VMINPD       Y8, Y6, Y6
-	VMINPD       Y9, Y7, Y7
-	VSUBPD       Y6, Y5, Y6
-	VSUBPD       Y7, Y5, Y5
-	VMULPD       Y6, Y6, Y6
-	VMULPD       Y5, Y5, Y5
-	VADDPD       Y6, Y4, Y4
-	VADDPD       Y5, Y3, Y3
-	VBROADCASTSD (R11), Y5
-	VMOVUPD      (R10), Y6
-	VMOVUPD      32(R10), Y7
-	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R10), Y8
-	VMOVUPD      32(R10), Y9
-	VMAXPD       Y6, Y5, Y6
-	VMAXPD       Y7, Y5, Y7
-	VMINPD       Y8, Y6, Y6
-	VMINPD       Y9, Y7, Y7
-	VSUBPD       Y6, Y5, Y6
-	VSUBPD       Y7, Y5, Y5
-	VMULPD       Y6, Y6, Y6
-	VMULPD       Y5, Y5, Y5
-	VADDPD       Y6, Y4, Y4
-	VADDPD       Y5, Y3, Y3
-	VCMPPD       $0x11, Y2, Y4, Y4
-	VCMPPD       $0x11, Y2, Y3, Y2
-	VMOVMSKPD    Y4, R10
-	VMOVMSKPD    Y2, R11
-	SHLQ         $0x04, R11
-	ORQ          R11, R10
-	MOVQ         R10, R11
-	ANDQ         $+15, R11
-	SHLQ         $0x02, R11
-	LEAQ         constants<>+64(SB), R12
-	VMOVUPD      (R12)(R11*8), Y2
-	MOVQ         R10, R11
-	SARQ         $0x04, R11
-	SHLQ         $0x02, R11
-	LEAQ         constants<>+64(SB), R12
-	VMOVUPD      (R12)(R11*8), Y3
-	MOVQ         R10, R11
-	ANDQ         $+15, R11
-	POPCNTQ      R11, R11
-	MOVQ         dst_base+0(FP), R12
-	VPERMD       Y1, Y2, Y1
-	VMOVUPD      Y1, (R12)(AX*8)
-	LEAQ         (R12)(R11*8), R11
-	VPERMD       Y0, Y3, Y0
-	VMOVUPD      Y0, (R11)(AX*8)
-	POPCNTQ      R10, R10
-	ADDQ         R10, AX
-	ADDQ         $+8, R8
-	ADDQ         $-1, R9
-
-label3:
-	CMPQ R9, $+0
-	JGT  label4
-	JMP  label1
-
-label2:
-	CMPQ CX, $+2
 	JNE  label6
 	MOVQ probes+48(FP), CX
 	MOVQ (CX), CX
@@ -145,7 +31,7 @@ label2:
 	MOVQ base+64(FP), DI
 	LEAQ (BX)(DI*8), BX
 	MOVQ probes+48(FP), DI
-	MOVQ 40(DI), DI
+	MOVQ 72(DI), DI
 	MOVQ visits_base+24(FP), R8
 	MOVQ visits_len+32(FP), R9
 	JMP  label7
@@ -184,6 +70,24 @@ label8:
 	VSUBPD       Y5, Y3, Y3
 	VMULPD       Y4, Y4, Y4
 	VMULPD       Y3, Y3, Y3
+	VBROADCASTSD (R11), Y5
+	LEAQ         (R11)(DX*8), R11
+	VMOVUPD      (R10), Y6
+	VMOVUPD      32(R10), Y7
+	LEAQ         (R10)(SI*8), R10
+	VMOVUPD      (R10), Y8
+	VMOVUPD      32(R10), Y9
+	LEAQ         (R10)(SI*8), R10
+	VMAXPD       Y6, Y5, Y6
+	VMAXPD       Y7, Y5, Y7
+	VMINPD       Y8, Y6, Y6
+	VMINPD       Y9, Y7, Y7
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
+	VMULPD       Y6, Y6, Y6
+	VMULPD       Y5, Y5, Y5
+	VADDPD       Y6, Y4, Y4
+	VADDPD       Y5, Y3, Y3
 	VBROADCASTSD (R11), Y5
 	VMOVUPD      (R10), Y6
 	VMOVUPD      32(R10), Y7
@@ -236,6 +140,8 @@ label7:
 	JMP  label5
 
 label6:
+	CMPQ CX, $+2
+	JNE  label10
 	MOVQ probes+48(FP), CX
 	MOVQ (CX), CX
 	MOVQ probes+48(FP), DX
@@ -247,12 +153,114 @@ label6:
 	MOVQ base+64(FP), DI
 	LEAQ (BX)(DI*8), BX
 	MOVQ probes+48(FP), DI
-	MOVQ 40(DI), DI
+	MOVQ 72(DI), DI
 	MOVQ visits_base+24(FP), R8
 	MOVQ visits_len+32(FP), R9
+	JMP  label11
+	PCALIGN $0x20
+
+label12:
+	MOVQ         (R8), R10
+	MOVQ         R10, R11
+	SARQ         $0x20, R11
+	SHLQ         $0x20, R10
+	SARQ         $0x1d, R10
+	MOVQ         (R8), R12
+	MOVQ         $-4294967296, R13
+	ANDQ         R13, R12
+	ADDQ         R10, R12
+	VMOVQ        R12, X0
+	VPBROADCASTQ X0, Y0
+	VPADDQ       constants<>+0(SB), Y0, Y1
+	VPADDQ       constants<>+32(SB), Y0, Y0
+	VBROADCASTSD (DI)(R11*8), Y2
+	LEAQ         (CX)(R11*8), R11
+	LEAQ         (BX)(R10*8), R10
+	VBROADCASTSD (R11), Y3
+	LEAQ         (R11)(DX*8), R11
+	VMOVUPD      (R10), Y4
+	VMOVUPD      32(R10), Y5
+	LEAQ         (R10)(SI*8), R10
+	VMOVUPD      (R10), Y6
+	VMOVUPD      32(R10), Y7
+	LEAQ         (R10)(SI*8), R10
+	VMAXPD       Y4, Y3, Y4
+	VMAXPD       Y5, Y3, Y5
+	VMINPD       Y6, Y4, Y4
+	VMINPD       Y7, Y5, Y5
+	VSUBPD       Y4, Y3, Y4
+	VSUBPD       Y5, Y3, Y3
+	VMULPD       Y4, Y4, Y4
+	VMULPD       Y3, Y3, Y3
+	VBROADCASTSD (R11), Y5
+	VMOVUPD      (R10), Y6
+	VMOVUPD      32(R10), Y7
+	LEAQ         (R10)(SI*8), R10
+	VMOVUPD      (R10), Y8
+	VMOVUPD      32(R10), Y9
+	VMAXPD       Y6, Y5, Y6
+	VMAXPD       Y7, Y5, Y7
+	VMINPD       Y8, Y6, Y6
+	VMINPD       Y9, Y7, Y7
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
+	VMULPD       Y6, Y6, Y6
+	VMULPD       Y5, Y5, Y5
+	VADDPD       Y6, Y4, Y4
+	VADDPD       Y5, Y3, Y3
+	VCMPPD       $0x11, Y2, Y4, Y4
+	VCMPPD       $0x11, Y2, Y3, Y2
+	VMOVMSKPD    Y4, R10
+	VMOVMSKPD    Y2, R11
+	SHLQ         $0x04, R11
+	ORQ          R11, R10
+	MOVQ         R10, R11
+	ANDQ         $+15, R11
+	SHLQ         $0x02, R11
+	LEAQ         constants<>+64(SB), R12
+	VMOVUPD      (R12)(R11*8), Y2
+	MOVQ         R10, R11
+	SARQ         $0x04, R11
+	SHLQ         $0x02, R11
+	LEAQ         constants<>+64(SB), R12
+	VMOVUPD      (R12)(R11*8), Y3
+	MOVQ         R10, R11
+	ANDQ         $+15, R11
+	POPCNTQ      R11, R11
+	MOVQ         dst_base+0(FP), R12
+	VPERMD       Y1, Y2, Y1
+	VMOVUPD      Y1, (R12)(AX*8)
+	LEAQ         (R12)(R11*8), R11
+	VPERMD       Y0, Y3, Y0
+	VMOVUPD      Y0, (R11)(AX*8)
+	POPCNTQ      R10, R10
+	ADDQ         R10, AX
+	ADDQ         $+8, R8
+	ADDQ         $-1, R9
+
+label11:
+	CMPQ R9, $+0
+	JGT  label12
 	JMP  label9
 
 label10:
+	MOVQ probes+48(FP), CX
+	MOVQ (CX), CX
+	MOVQ probes+48(FP), DX
+	MOVQ 24(DX), DX
+	MOVQ boxes+56(FP), BX
+	MOVQ (BX), BX
+	MOVQ boxes+56(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ base+64(FP), DI
+	LEAQ (BX)(DI*8), BX
+	MOVQ probes+48(FP), DI
+	MOVQ 72(DI), DI
+	MOVQ visits_base+24(FP), R8
+	MOVQ visits_len+32(FP), R9
+	JMP  label13
+
+label14:
 	MOVQ         (R8), R10
 	MOVQ         R10, R11
 	SARQ         $0x20, R11
@@ -288,10 +296,10 @@ label10:
 	MOVQ         probes+48(FP), R12
 	MOVQ         32(R12), R12
 	CMPQ         R12, $+1
-	JLE          label11
+	JLE          label15
 	PCALIGN      $0x20
 
-label12:
+label16:
 	VBROADCASTSD (R11), Y5
 	LEAQ         (R11)(DX*8), R11
 	VMOVUPD      (R10), Y6
@@ -312,9 +320,9 @@ label12:
 	VADDPD       Y5, Y3, Y3
 	ADDQ         $-1, R12
 	CMPQ         R12, $+1
-	JGT          label12
+	JGT          label16
 
-label11:
+label15:
 	VCMPPD    $0x11, Y2, Y4, Y4
 	VCMPPD    $0x11, Y2, Y3, Y2
 	VMOVMSKPD Y4, R10
@@ -345,11 +353,2062 @@ label11:
 	ADDQ      $+8, R8
 	ADDQ      $-1, R9
 
-label9:
+label13:
 	CMPQ R9, $+0
-	JGT  label10
+	JGT  label14
 
+label9:
 label5:
+	JMP label3
+
+label4:
+	MOVQ probes+48(FP), CX
+	MOVQ 32(CX), CX
+	CMPQ CX, $+3
+	JNE  label18
+	MOVQ probes+48(FP), CX
+	MOVQ (CX), CX
+	MOVQ probes+48(FP), DX
+	MOVQ 24(DX), DX
+	MOVQ boxes+56(FP), BX
+	MOVQ (BX), BX
+	MOVQ boxes+56(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ base+64(FP), DI
+	LEAQ (BX)(DI*8), BX
+	MOVQ probes+48(FP), DI
+	MOVQ 72(DI), DI
+	MOVQ visits_base+24(FP), R8
+	MOVQ visits_len+32(FP), R9
+	JMP  label19
+	PCALIGN $0x20
+
+label20:
+	MOVQ         (R8), R10
+	MOVQ         R10, R11
+	SARQ         $0x20, R11
+	SHLQ         $0x20, R10
+	SARQ         $0x1d, R10
+	MOVQ         (R8), R12
+	MOVQ         $-4294967296, R13
+	ANDQ         R13, R12
+	ADDQ         R10, R12
+	VMOVQ        R12, X0
+	VPBROADCASTQ X0, Y0
+	VPADDQ       constants<>+0(SB), Y0, Y1
+	VPADDQ       constants<>+32(SB), Y0, Y0
+	VBROADCASTSD (DI)(R11*8), Y2
+	LEAQ         (CX)(R11*8), R11
+	LEAQ         (BX)(R10*8), R10
+	MOVQ         boxes+56(FP), R12
+	MOVQ         48(R12), R12
+	VBROADCASTSD (R11), Y3
+	LEAQ         (R11)(DX*8), R11
+	VMOVUPD      (R10), Y4
+	VMOVUPD      32(R10), Y5
+	LEAQ         (R10)(SI*8), R10
+	VMOVUPD      (R10), Y6
+	VMOVUPD      32(R10), Y7
+	LEAQ         (R10)(SI*8), R10
+	VMAXPD       Y4, Y3, Y8
+	VMAXPD       Y5, Y3, Y9
+	VMINPD       Y6, Y8, Y8
+	VMINPD       Y7, Y9, Y9
+	VSUBPD       Y8, Y3, Y8
+	VSUBPD       Y9, Y3, Y9
+	VANDPD       constants<>+576(SB), Y8, Y8
+	VANDPD       constants<>+576(SB), Y9, Y9
+	VBROADCASTSD (R12), Y10
+	VSUBPD       Y4, Y3, Y4
+	VSUBPD       Y5, Y3, Y5
+	VSUBPD       Y3, Y6, Y6
+	VSUBPD       Y3, Y7, Y3
+	VMAXPD       Y6, Y4, Y4
+	VMAXPD       Y3, Y5, Y3
+	VSUBPD       Y4, Y10, Y4
+	VSUBPD       Y3, Y10, Y3
+	VMINPD       Y4, Y8, Y4
+	VMINPD       Y3, Y9, Y3
+	ADDQ         $+8, R12
+	VMULPD       Y4, Y4, Y4
+	VMULPD       Y3, Y3, Y3
+	VBROADCASTSD (R11), Y5
+	LEAQ         (R11)(DX*8), R11
+	VMOVUPD      (R10), Y6
+	VMOVUPD      32(R10), Y7
+	LEAQ         (R10)(SI*8), R10
+	VMOVUPD      (R10), Y8
+	VMOVUPD      32(R10), Y9
+	LEAQ         (R10)(SI*8), R10
+	VMAXPD       Y6, Y5, Y10
+	VMAXPD       Y7, Y5, Y11
+	VMINPD       Y8, Y10, Y10
+	VMINPD       Y9, Y11, Y11
+	VSUBPD       Y10, Y5, Y10
+	VSUBPD       Y11, Y5, Y11
+	VANDPD       constants<>+576(SB), Y10, Y10
+	VANDPD       constants<>+576(SB), Y11, Y11
+	VBROADCASTSD (R12), Y12
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y7
+	VSUBPD       Y5, Y8, Y8
+	VSUBPD       Y5, Y9, Y5
+	VMAXPD       Y8, Y6, Y6
+	VMAXPD       Y5, Y7, Y5
+	VSUBPD       Y6, Y12, Y6
+	VSUBPD       Y5, Y12, Y5
+	VMINPD       Y6, Y10, Y6
+	VMINPD       Y5, Y11, Y5
+	ADDQ         $+8, R12
+	VMULPD       Y6, Y6, Y6
+	VMULPD       Y5, Y5, Y5
+	VADDPD       Y6, Y4, Y4
+	VADDPD       Y5, Y3, Y3
+	VBROADCASTSD (R11), Y5
+	VMOVUPD      (R10), Y6
+	VMOVUPD      32(R10), Y7
+	LEAQ         (R10)(SI*8), R10
+	VMOVUPD      (R10), Y8
+	VMOVUPD      32(R10), Y9
+	VMAXPD       Y6, Y5, Y10
+	VMAXPD       Y7, Y5, Y11
+	VMINPD       Y8, Y10, Y10
+	VMINPD       Y9, Y11, Y11
+	VSUBPD       Y10, Y5, Y10
+	VSUBPD       Y11, Y5, Y11
+	VANDPD       constants<>+576(SB), Y10, Y10
+	VANDPD       constants<>+576(SB), Y11, Y11
+	VBROADCASTSD (R12), Y12
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y7
+	VSUBPD       Y5, Y8, Y8
+	VSUBPD       Y5, Y9, Y5
+	VMAXPD       Y8, Y6, Y6
+	VMAXPD       Y5, Y7, Y5
+	VSUBPD       Y6, Y12, Y6
+	VSUBPD       Y5, Y12, Y5
+	VMINPD       Y6, Y10, Y6
+	VMINPD       Y5, Y11, Y5
+	VMULPD       Y6, Y6, Y6
+	VMULPD       Y5, Y5, Y5
+	VADDPD       Y6, Y4, Y4
+	VADDPD       Y5, Y3, Y3
+	VCMPPD       $0x11, Y2, Y4, Y4
+	VCMPPD       $0x11, Y2, Y3, Y2
+	VMOVMSKPD    Y4, R10
+	VMOVMSKPD    Y2, R11
+	SHLQ         $0x04, R11
+	ORQ          R11, R10
+	MOVQ         R10, R11
+	ANDQ         $+15, R11
+	SHLQ         $0x02, R11
+	LEAQ         constants<>+64(SB), R12
+	VMOVUPD      (R12)(R11*8), Y2
+	MOVQ         R10, R11
+	SARQ         $0x04, R11
+	SHLQ         $0x02, R11
+	LEAQ         constants<>+64(SB), R12
+	VMOVUPD      (R12)(R11*8), Y3
+	MOVQ         R10, R11
+	ANDQ         $+15, R11
+	POPCNTQ      R11, R11
+	MOVQ         dst_base+0(FP), R12
+	VPERMD       Y1, Y2, Y1
+	VMOVUPD      Y1, (R12)(AX*8)
+	LEAQ         (R12)(R11*8), R11
+	VPERMD       Y0, Y3, Y0
+	VMOVUPD      Y0, (R11)(AX*8)
+	POPCNTQ      R10, R10
+	ADDQ         R10, AX
+	ADDQ         $+8, R8
+	ADDQ         $-1, R9
+
+label19:
+	CMPQ R9, $+0
+	JGT  label20
+	JMP  label17
+
+label18:
+	CMPQ CX, $+2
+	JNE  label22
+	MOVQ probes+48(FP), CX
+	MOVQ (CX), CX
+	MOVQ probes+48(FP), DX
+	MOVQ 24(DX), DX
+	MOVQ boxes+56(FP), BX
+	MOVQ (BX), BX
+	MOVQ boxes+56(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ base+64(FP), DI
+	LEAQ (BX)(DI*8), BX
+	MOVQ probes+48(FP), DI
+	MOVQ 72(DI), DI
+	MOVQ visits_base+24(FP), R8
+	MOVQ visits_len+32(FP), R9
+	JMP  label23
+	PCALIGN $0x20
+
+label24:
+	MOVQ         (R8), R10
+	MOVQ         R10, R11
+	SARQ         $0x20, R11
+	SHLQ         $0x20, R10
+	SARQ         $0x1d, R10
+	MOVQ         (R8), R12
+	MOVQ         $-4294967296, R13
+	ANDQ         R13, R12
+	ADDQ         R10, R12
+	VMOVQ        R12, X0
+	VPBROADCASTQ X0, Y0
+	VPADDQ       constants<>+0(SB), Y0, Y1
+	VPADDQ       constants<>+32(SB), Y0, Y0
+	VBROADCASTSD (DI)(R11*8), Y2
+	LEAQ         (CX)(R11*8), R11
+	LEAQ         (BX)(R10*8), R10
+	MOVQ         boxes+56(FP), R12
+	MOVQ         48(R12), R12
+	VBROADCASTSD (R11), Y3
+	LEAQ         (R11)(DX*8), R11
+	VMOVUPD      (R10), Y4
+	VMOVUPD      32(R10), Y5
+	LEAQ         (R10)(SI*8), R10
+	VMOVUPD      (R10), Y6
+	VMOVUPD      32(R10), Y7
+	LEAQ         (R10)(SI*8), R10
+	VMAXPD       Y4, Y3, Y8
+	VMAXPD       Y5, Y3, Y9
+	VMINPD       Y6, Y8, Y8
+	VMINPD       Y7, Y9, Y9
+	VSUBPD       Y8, Y3, Y8
+	VSUBPD       Y9, Y3, Y9
+	VANDPD       constants<>+576(SB), Y8, Y8
+	VANDPD       constants<>+576(SB), Y9, Y9
+	VBROADCASTSD (R12), Y10
+	VSUBPD       Y4, Y3, Y4
+	VSUBPD       Y5, Y3, Y5
+	VSUBPD       Y3, Y6, Y6
+	VSUBPD       Y3, Y7, Y3
+	VMAXPD       Y6, Y4, Y4
+	VMAXPD       Y3, Y5, Y3
+	VSUBPD       Y4, Y10, Y4
+	VSUBPD       Y3, Y10, Y3
+	VMINPD       Y4, Y8, Y4
+	VMINPD       Y3, Y9, Y3
+	ADDQ         $+8, R12
+	VMULPD       Y4, Y4, Y4
+	VMULPD       Y3, Y3, Y3
+	VBROADCASTSD (R11), Y5
+	VMOVUPD      (R10), Y6
+	VMOVUPD      32(R10), Y7
+	LEAQ         (R10)(SI*8), R10
+	VMOVUPD      (R10), Y8
+	VMOVUPD      32(R10), Y9
+	VMAXPD       Y6, Y5, Y10
+	VMAXPD       Y7, Y5, Y11
+	VMINPD       Y8, Y10, Y10
+	VMINPD       Y9, Y11, Y11
+	VSUBPD       Y10, Y5, Y10
+	VSUBPD       Y11, Y5, Y11
+	VANDPD       constants<>+576(SB), Y10, Y10
+	VANDPD       constants<>+576(SB), Y11, Y11
+	VBROADCASTSD (R12), Y12
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y7
+	VSUBPD       Y5, Y8, Y8
+	VSUBPD       Y5, Y9, Y5
+	VMAXPD       Y8, Y6, Y6
+	VMAXPD       Y5, Y7, Y5
+	VSUBPD       Y6, Y12, Y6
+	VSUBPD       Y5, Y12, Y5
+	VMINPD       Y6, Y10, Y6
+	VMINPD       Y5, Y11, Y5
+	VMULPD       Y6, Y6, Y6
+	VMULPD       Y5, Y5, Y5
+	VADDPD       Y6, Y4, Y4
+	VADDPD       Y5, Y3, Y3
+	VCMPPD       $0x11, Y2, Y4, Y4
+	VCMPPD       $0x11, Y2, Y3, Y2
+	VMOVMSKPD    Y4, R10
+	VMOVMSKPD    Y2, R11
+	SHLQ         $0x04, R11
+	ORQ          R11, R10
+	MOVQ         R10, R11
+	ANDQ         $+15, R11
+	SHLQ         $0x02, R11
+	LEAQ         constants<>+64(SB), R12
+	VMOVUPD      (R12)(R11*8), Y2
+	MOVQ         R10, R11
+	SARQ         $0x04, R11
+	SHLQ         $0x02, R11
+	LEAQ         constants<>+64(SB), R12
+	VMOVUPD      (R12)(R11*8), Y3
+	MOVQ         R10, R11
+	ANDQ         $+15, R11
+	POPCNTQ      R11, R11
+	MOVQ         dst_base+0(FP), R12
+	VPERMD       Y1, Y2, Y1
+	VMOVUPD      Y1, (R12)(AX*8)
+	LEAQ         (R12)(R11*8), R11
+	VPERMD       Y0, Y3, Y0
+	VMOVUPD      Y0, (R11)(AX*8)
+	POPCNTQ      R10, R10
+	ADDQ         R10, AX
+	ADDQ         $+8, R8
+	ADDQ         $-1, R9
+
+label23:
+	CMPQ R9, $+0
+	JGT  label24
+	JMP  label21
+
+label22:
+	MOVQ probes+48(FP), CX
+	MOVQ (CX), CX
+	MOVQ probes+48(FP), DX
+	MOVQ 24(DX), DX
+	MOVQ boxes+56(FP), BX
+	MOVQ (BX), BX
+	MOVQ boxes+56(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ base+64(FP), DI
+	LEAQ (BX)(DI*8), BX
+	MOVQ probes+48(FP), DI
+	MOVQ 72(DI), DI
+	MOVQ visits_base+24(FP), R8
+	MOVQ visits_len+32(FP), R9
+	JMP  label25
+
+label26:
+	MOVQ         (R8), R10
+	MOVQ         R10, R11
+	SARQ         $0x20, R11
+	SHLQ         $0x20, R10
+	SARQ         $0x1d, R10
+	MOVQ         (R8), R12
+	MOVQ         $-4294967296, R13
+	ANDQ         R13, R12
+	ADDQ         R10, R12
+	VMOVQ        R12, X0
+	VPBROADCASTQ X0, Y0
+	VPADDQ       constants<>+0(SB), Y0, Y1
+	VPADDQ       constants<>+32(SB), Y0, Y0
+	VBROADCASTSD (DI)(R11*8), Y2
+	LEAQ         (CX)(R11*8), R11
+	LEAQ         (BX)(R10*8), R10
+	MOVQ         boxes+56(FP), R12
+	MOVQ         48(R12), R12
+	VBROADCASTSD (R11), Y3
+	LEAQ         (R11)(DX*8), R11
+	VMOVUPD      (R10), Y4
+	VMOVUPD      32(R10), Y5
+	LEAQ         (R10)(SI*8), R10
+	VMOVUPD      (R10), Y6
+	VMOVUPD      32(R10), Y7
+	LEAQ         (R10)(SI*8), R10
+	VMAXPD       Y4, Y3, Y8
+	VMAXPD       Y5, Y3, Y9
+	VMINPD       Y6, Y8, Y8
+	VMINPD       Y7, Y9, Y9
+	VSUBPD       Y8, Y3, Y8
+	VSUBPD       Y9, Y3, Y9
+	VANDPD       constants<>+576(SB), Y8, Y8
+	VANDPD       constants<>+576(SB), Y9, Y9
+	VBROADCASTSD (R12), Y10
+	VSUBPD       Y4, Y3, Y4
+	VSUBPD       Y5, Y3, Y5
+	VSUBPD       Y3, Y6, Y6
+	VSUBPD       Y3, Y7, Y3
+	VMAXPD       Y6, Y4, Y4
+	VMAXPD       Y3, Y5, Y3
+	VSUBPD       Y4, Y10, Y4
+	VSUBPD       Y3, Y10, Y3
+	VMINPD       Y4, Y8, Y4
+	VMINPD       Y3, Y9, Y3
+	ADDQ         $+8, R12
+	VMULPD       Y4, Y4, Y4
+	VMULPD       Y3, Y3, Y3
+	MOVQ         probes+48(FP), R13
+	MOVQ         32(R13), R13
+	CMPQ         R13, $+1
+	JLE          label27
+	PCALIGN      $0x20
+
+label28:
+	VBROADCASTSD (R11), Y5
+	LEAQ         (R11)(DX*8), R11
+	VMOVUPD      (R10), Y6
+	VMOVUPD      32(R10), Y7
+	LEAQ         (R10)(SI*8), R10
+	VMOVUPD      (R10), Y8
+	VMOVUPD      32(R10), Y9
+	LEAQ         (R10)(SI*8), R10
+	VMAXPD       Y6, Y5, Y10
+	VMAXPD       Y7, Y5, Y11
+	VMINPD       Y8, Y10, Y10
+	VMINPD       Y9, Y11, Y11
+	VSUBPD       Y10, Y5, Y10
+	VSUBPD       Y11, Y5, Y11
+	VANDPD       constants<>+576(SB), Y10, Y10
+	VANDPD       constants<>+576(SB), Y11, Y11
+	VBROADCASTSD (R12), Y12
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y7
+	VSUBPD       Y5, Y8, Y8
+	VSUBPD       Y5, Y9, Y5
+	VMAXPD       Y8, Y6, Y6
+	VMAXPD       Y5, Y7, Y5
+	VSUBPD       Y6, Y12, Y6
+	VSUBPD       Y5, Y12, Y5
+	VMINPD       Y6, Y10, Y6
+	VMINPD       Y5, Y11, Y5
+	ADDQ         $+8, R12
+	VMULPD       Y6, Y6, Y6
+	VMULPD       Y5, Y5, Y5
+	VADDPD       Y6, Y4, Y4
+	VADDPD       Y5, Y3, Y3
+	ADDQ         $-1, R13
+	CMPQ         R13, $+1
+	JGT          label28
+
+label27:
+	VCMPPD    $0x11, Y2, Y4, Y4
+	VCMPPD    $0x11, Y2, Y3, Y2
+	VMOVMSKPD Y4, R10
+	VMOVMSKPD Y2, R11
+	SHLQ      $0x04, R11
+	ORQ       R11, R10
+	MOVQ      R10, R11
+	ANDQ      $+15, R11
+	SHLQ      $0x02, R11
+	LEAQ      constants<>+64(SB), R12
+	VMOVUPD   (R12)(R11*8), Y2
+	MOVQ      R10, R11
+	SARQ      $0x04, R11
+	SHLQ      $0x02, R11
+	LEAQ      constants<>+64(SB), R12
+	VMOVUPD   (R12)(R11*8), Y3
+	MOVQ      R10, R11
+	ANDQ      $+15, R11
+	POPCNTQ   R11, R11
+	MOVQ      dst_base+0(FP), R12
+	VPERMD    Y1, Y2, Y1
+	VMOVUPD   Y1, (R12)(AX*8)
+	LEAQ      (R12)(R11*8), R11
+	VPERMD    Y0, Y3, Y0
+	VMOVUPD   Y0, (R11)(AX*8)
+	POPCNTQ   R10, R10
+	ADDQ      R10, AX
+	ADDQ      $+8, R8
+	ADDQ      $-1, R9
+
+label25:
+	CMPQ R9, $+0
+	JGT  label26
+
+label21:
+label17:
+label3:
+	JMP label1
+
+label2:
+	CMPQ CX, $+1
+	JNE  label30
+	MOVQ boxes+56(FP), CX
+	MOVQ 56(CX), CX
+	CMPQ CX, $+0
+	JNE  label32
+	MOVQ probes+48(FP), CX
+	MOVQ 32(CX), CX
+	CMPQ CX, $+3
+	JNE  label34
+	MOVQ probes+48(FP), CX
+	MOVQ (CX), CX
+	MOVQ probes+48(FP), DX
+	MOVQ 24(DX), DX
+	MOVQ boxes+56(FP), BX
+	MOVQ (BX), BX
+	MOVQ boxes+56(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ base+64(FP), DI
+	LEAQ (BX)(DI*8), BX
+	MOVQ probes+48(FP), DI
+	MOVQ 72(DI), DI
+	MOVQ visits_base+24(FP), R8
+	MOVQ visits_len+32(FP), R9
+	JMP  label35
+	PCALIGN $0x20
+
+label36:
+	MOVQ         (R8), R10
+	MOVQ         R10, R11
+	SARQ         $0x20, R11
+	SHLQ         $0x20, R10
+	SARQ         $0x1d, R10
+	MOVQ         (R8), R12
+	MOVQ         $-4294967296, R13
+	ANDQ         R13, R12
+	ADDQ         R10, R12
+	VMOVQ        R12, X0
+	VPBROADCASTQ X0, Y0
+	VPADDQ       constants<>+0(SB), Y0, Y1
+	VPADDQ       constants<>+32(SB), Y0, Y0
+	VBROADCASTSD (DI)(R11*8), Y2
+	LEAQ         (CX)(R11*8), R11
+	LEAQ         (BX)(R10*8), R10
+	VBROADCASTSD (R11), Y3
+	LEAQ         (R11)(DX*8), R11
+	VMOVUPD      (R10), Y4
+	VMOVUPD      32(R10), Y5
+	LEAQ         (R10)(SI*8), R10
+	VMOVUPD      (R10), Y6
+	VMOVUPD      32(R10), Y7
+	LEAQ         (R10)(SI*8), R10
+	VMAXPD       Y4, Y3, Y4
+	VMAXPD       Y5, Y3, Y5
+	VMINPD       Y6, Y4, Y4
+	VMINPD       Y7, Y5, Y5
+	VSUBPD       Y4, Y3, Y4
+	VSUBPD       Y5, Y3, Y3
+	VANDPD       constants<>+576(SB), Y4, Y4
+	VANDPD       constants<>+576(SB), Y3, Y3
+	VBROADCASTSD (R11), Y5
+	LEAQ         (R11)(DX*8), R11
+	VMOVUPD      (R10), Y6
+	VMOVUPD      32(R10), Y7
+	LEAQ         (R10)(SI*8), R10
+	VMOVUPD      (R10), Y8
+	VMOVUPD      32(R10), Y9
+	LEAQ         (R10)(SI*8), R10
+	VMAXPD       Y6, Y5, Y6
+	VMAXPD       Y7, Y5, Y7
+	VMINPD       Y8, Y6, Y6
+	VMINPD       Y9, Y7, Y7
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
+	VANDPD       constants<>+576(SB), Y6, Y6
+	VANDPD       constants<>+576(SB), Y5, Y5
+	VADDPD       Y6, Y4, Y4
+	VADDPD       Y5, Y3, Y3
+	VBROADCASTSD (R11), Y5
+	VMOVUPD      (R10), Y6
+	VMOVUPD      32(R10), Y7
+	LEAQ         (R10)(SI*8), R10
+	VMOVUPD      (R10), Y8
+	VMOVUPD      32(R10), Y9
+	VMAXPD       Y6, Y5, Y6
+	VMAXPD       Y7, Y5, Y7
+	VMINPD       Y8, Y6, Y6
+	VMINPD       Y9, Y7, Y7
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
+	VANDPD       constants<>+576(SB), Y6, Y6
+	VANDPD       constants<>+576(SB), Y5, Y5
+	VADDPD       Y6, Y4, Y4
+	VADDPD       Y5, Y3, Y3
+	VCMPPD       $0x11, Y2, Y4, Y4
+	VCMPPD       $0x11, Y2, Y3, Y2
+	VMOVMSKPD    Y4, R10
+	VMOVMSKPD    Y2, R11
+	SHLQ         $0x04, R11
+	ORQ          R11, R10
+	MOVQ         R10, R11
+	ANDQ         $+15, R11
+	SHLQ         $0x02, R11
+	LEAQ         constants<>+64(SB), R12
+	VMOVUPD      (R12)(R11*8), Y2
+	MOVQ         R10, R11
+	SARQ         $0x04, R11
+	SHLQ         $0x02, R11
+	LEAQ         constants<>+64(SB), R12
+	VMOVUPD      (R12)(R11*8), Y3
+	MOVQ         R10, R11
+	ANDQ         $+15, R11
+	POPCNTQ      R11, R11
+	MOVQ         dst_base+0(FP), R12
+	VPERMD       Y1, Y2, Y1
+	VMOVUPD      Y1, (R12)(AX*8)
+	LEAQ         (R12)(R11*8), R11
+	VPERMD       Y0, Y3, Y0
+	VMOVUPD      Y0, (R11)(AX*8)
+	POPCNTQ      R10, R10
+	ADDQ         R10, AX
+	ADDQ         $+8, R8
+	ADDQ         $-1, R9
+
+label35:
+	CMPQ R9, $+0
+	JGT  label36
+	JMP  label33
+
+label34:
+	CMPQ CX, $+2
+	JNE  label38
+	MOVQ probes+48(FP), CX
+	MOVQ (CX), CX
+	MOVQ probes+48(FP), DX
+	MOVQ 24(DX), DX
+	MOVQ boxes+56(FP), BX
+	MOVQ (BX), BX
+	MOVQ boxes+56(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ base+64(FP), DI
+	LEAQ (BX)(DI*8), BX
+	MOVQ probes+48(FP), DI
+	MOVQ 72(DI), DI
+	MOVQ visits_base+24(FP), R8
+	MOVQ visits_len+32(FP), R9
+	JMP  label39
+	PCALIGN $0x20
+
+label40:
+	MOVQ         (R8), R10
+	MOVQ         R10, R11
+	SARQ         $0x20, R11
+	SHLQ         $0x20, R10
+	SARQ         $0x1d, R10
+	MOVQ         (R8), R12
+	MOVQ         $-4294967296, R13
+	ANDQ         R13, R12
+	ADDQ         R10, R12
+	VMOVQ        R12, X0
+	VPBROADCASTQ X0, Y0
+	VPADDQ       constants<>+0(SB), Y0, Y1
+	VPADDQ       constants<>+32(SB), Y0, Y0
+	VBROADCASTSD (DI)(R11*8), Y2
+	LEAQ         (CX)(R11*8), R11
+	LEAQ         (BX)(R10*8), R10
+	VBROADCASTSD (R11), Y3
+	LEAQ         (R11)(DX*8), R11
+	VMOVUPD      (R10), Y4
+	VMOVUPD      32(R10), Y5
+	LEAQ         (R10)(SI*8), R10
+	VMOVUPD      (R10), Y6
+	VMOVUPD      32(R10), Y7
+	LEAQ         (R10)(SI*8), R10
+	VMAXPD       Y4, Y3, Y4
+	VMAXPD       Y5, Y3, Y5
+	VMINPD       Y6, Y4, Y4
+	VMINPD       Y7, Y5, Y5
+	VSUBPD       Y4, Y3, Y4
+	VSUBPD       Y5, Y3, Y3
+	VANDPD       constants<>+576(SB), Y4, Y4
+	VANDPD       constants<>+576(SB), Y3, Y3
+	VBROADCASTSD (R11), Y5
+	VMOVUPD      (R10), Y6
+	VMOVUPD      32(R10), Y7
+	LEAQ         (R10)(SI*8), R10
+	VMOVUPD      (R10), Y8
+	VMOVUPD      32(R10), Y9
+	VMAXPD       Y6, Y5, Y6
+	VMAXPD       Y7, Y5, Y7
+	VMINPD       Y8, Y6, Y6
+	VMINPD       Y9, Y7, Y7
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
+	VANDPD       constants<>+576(SB), Y6, Y6
+	VANDPD       constants<>+576(SB), Y5, Y5
+	VADDPD       Y6, Y4, Y4
+	VADDPD       Y5, Y3, Y3
+	VCMPPD       $0x11, Y2, Y4, Y4
+	VCMPPD       $0x11, Y2, Y3, Y2
+	VMOVMSKPD    Y4, R10
+	VMOVMSKPD    Y2, R11
+	SHLQ         $0x04, R11
+	ORQ          R11, R10
+	MOVQ         R10, R11
+	ANDQ         $+15, R11
+	SHLQ         $0x02, R11
+	LEAQ         constants<>+64(SB), R12
+	VMOVUPD      (R12)(R11*8), Y2
+	MOVQ         R10, R11
+	SARQ         $0x04, R11
+	SHLQ         $0x02, R11
+	LEAQ         constants<>+64(SB), R12
+	VMOVUPD      (R12)(R11*8), Y3
+	MOVQ         R10, R11
+	ANDQ         $+15, R11
+	POPCNTQ      R11, R11
+	MOVQ         dst_base+0(FP), R12
+	VPERMD       Y1, Y2, Y1
+	VMOVUPD      Y1, (R12)(AX*8)
+	LEAQ         (R12)(R11*8), R11
+	VPERMD       Y0, Y3, Y0
+	VMOVUPD      Y0, (R11)(AX*8)
+	POPCNTQ      R10, R10
+	ADDQ         R10, AX
+	ADDQ         $+8, R8
+	ADDQ         $-1, R9
+
+label39:
+	CMPQ R9, $+0
+	JGT  label40
+	JMP  label37
+
+label38:
+	MOVQ probes+48(FP), CX
+	MOVQ (CX), CX
+	MOVQ probes+48(FP), DX
+	MOVQ 24(DX), DX
+	MOVQ boxes+56(FP), BX
+	MOVQ (BX), BX
+	MOVQ boxes+56(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ base+64(FP), DI
+	LEAQ (BX)(DI*8), BX
+	MOVQ probes+48(FP), DI
+	MOVQ 72(DI), DI
+	MOVQ visits_base+24(FP), R8
+	MOVQ visits_len+32(FP), R9
+	JMP  label41
+
+label42:
+	MOVQ         (R8), R10
+	MOVQ         R10, R11
+	SARQ         $0x20, R11
+	SHLQ         $0x20, R10
+	SARQ         $0x1d, R10
+	MOVQ         (R8), R12
+	MOVQ         $-4294967296, R13
+	ANDQ         R13, R12
+	ADDQ         R10, R12
+	VMOVQ        R12, X0
+	VPBROADCASTQ X0, Y0
+	VPADDQ       constants<>+0(SB), Y0, Y1
+	VPADDQ       constants<>+32(SB), Y0, Y0
+	VBROADCASTSD (DI)(R11*8), Y2
+	LEAQ         (CX)(R11*8), R11
+	LEAQ         (BX)(R10*8), R10
+	VBROADCASTSD (R11), Y3
+	LEAQ         (R11)(DX*8), R11
+	VMOVUPD      (R10), Y4
+	VMOVUPD      32(R10), Y5
+	LEAQ         (R10)(SI*8), R10
+	VMOVUPD      (R10), Y6
+	VMOVUPD      32(R10), Y7
+	LEAQ         (R10)(SI*8), R10
+	VMAXPD       Y4, Y3, Y4
+	VMAXPD       Y5, Y3, Y5
+	VMINPD       Y6, Y4, Y4
+	VMINPD       Y7, Y5, Y5
+	VSUBPD       Y4, Y3, Y4
+	VSUBPD       Y5, Y3, Y3
+	VANDPD       constants<>+576(SB), Y4, Y4
+	VANDPD       constants<>+576(SB), Y3, Y3
+	MOVQ         probes+48(FP), R12
+	MOVQ         32(R12), R12
+	CMPQ         R12, $+1
+	JLE          label43
+	PCALIGN      $0x20
+
+label44:
+	VBROADCASTSD (R11), Y5
+	LEAQ         (R11)(DX*8), R11
+	VMOVUPD      (R10), Y6
+	VMOVUPD      32(R10), Y7
+	LEAQ         (R10)(SI*8), R10
+	VMOVUPD      (R10), Y8
+	VMOVUPD      32(R10), Y9
+	LEAQ         (R10)(SI*8), R10
+	VMAXPD       Y6, Y5, Y6
+	VMAXPD       Y7, Y5, Y7
+	VMINPD       Y8, Y6, Y6
+	VMINPD       Y9, Y7, Y7
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
+	VANDPD       constants<>+576(SB), Y6, Y6
+	VANDPD       constants<>+576(SB), Y5, Y5
+	VADDPD       Y6, Y4, Y4
+	VADDPD       Y5, Y3, Y3
+	ADDQ         $-1, R12
+	CMPQ         R12, $+1
+	JGT          label44
+
+label43:
+	VCMPPD    $0x11, Y2, Y4, Y4
+	VCMPPD    $0x11, Y2, Y3, Y2
+	VMOVMSKPD Y4, R10
+	VMOVMSKPD Y2, R11
+	SHLQ      $0x04, R11
+	ORQ       R11, R10
+	MOVQ      R10, R11
+	ANDQ      $+15, R11
+	SHLQ      $0x02, R11
+	LEAQ      constants<>+64(SB), R12
+	VMOVUPD   (R12)(R11*8), Y2
+	MOVQ      R10, R11
+	SARQ      $0x04, R11
+	SHLQ      $0x02, R11
+	LEAQ      constants<>+64(SB), R12
+	VMOVUPD   (R12)(R11*8), Y3
+	MOVQ      R10, R11
+	ANDQ      $+15, R11
+	POPCNTQ   R11, R11
+	MOVQ      dst_base+0(FP), R12
+	VPERMD    Y1, Y2, Y1
+	VMOVUPD   Y1, (R12)(AX*8)
+	LEAQ      (R12)(R11*8), R11
+	VPERMD    Y0, Y3, Y0
+	VMOVUPD   Y0, (R11)(AX*8)
+	POPCNTQ   R10, R10
+	ADDQ      R10, AX
+	ADDQ      $+8, R8
+	ADDQ      $-1, R9
+
+label41:
+	CMPQ R9, $+0
+	JGT  label42
+
+label37:
+label33:
+	JMP label31
+
+label32:
+	MOVQ probes+48(FP), CX
+	MOVQ 32(CX), CX
+	CMPQ CX, $+3
+	JNE  label46
+	MOVQ probes+48(FP), CX
+	MOVQ (CX), CX
+	MOVQ probes+48(FP), DX
+	MOVQ 24(DX), DX
+	MOVQ boxes+56(FP), BX
+	MOVQ (BX), BX
+	MOVQ boxes+56(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ base+64(FP), DI
+	LEAQ (BX)(DI*8), BX
+	MOVQ probes+48(FP), DI
+	MOVQ 72(DI), DI
+	MOVQ visits_base+24(FP), R8
+	MOVQ visits_len+32(FP), R9
+	JMP  label47
+	PCALIGN $0x20
+
+label48:
+	MOVQ         (R8), R10
+	MOVQ         R10, R11
+	SARQ         $0x20, R11
+	SHLQ         $0x20, R10
+	SARQ         $0x1d, R10
+	MOVQ         (R8), R12
+	MOVQ         $-4294967296, R13
+	ANDQ         R13, R12
+	ADDQ         R10, R12
+	VMOVQ        R12, X0
+	VPBROADCASTQ X0, Y0
+	VPADDQ       constants<>+0(SB), Y0, Y1
+	VPADDQ       constants<>+32(SB), Y0, Y0
+	VBROADCASTSD (DI)(R11*8), Y2
+	LEAQ         (CX)(R11*8), R11
+	LEAQ         (BX)(R10*8), R10
+	MOVQ         boxes+56(FP), R12
+	MOVQ         48(R12), R12
+	VBROADCASTSD (R11), Y3
+	LEAQ         (R11)(DX*8), R11
+	VMOVUPD      (R10), Y4
+	VMOVUPD      32(R10), Y5
+	LEAQ         (R10)(SI*8), R10
+	VMOVUPD      (R10), Y6
+	VMOVUPD      32(R10), Y7
+	LEAQ         (R10)(SI*8), R10
+	VMAXPD       Y4, Y3, Y8
+	VMAXPD       Y5, Y3, Y9
+	VMINPD       Y6, Y8, Y8
+	VMINPD       Y7, Y9, Y9
+	VSUBPD       Y8, Y3, Y8
+	VSUBPD       Y9, Y3, Y9
+	VANDPD       constants<>+576(SB), Y8, Y8
+	VANDPD       constants<>+576(SB), Y9, Y9
+	VBROADCASTSD (R12), Y10
+	VSUBPD       Y4, Y3, Y4
+	VSUBPD       Y5, Y3, Y5
+	VSUBPD       Y3, Y6, Y6
+	VSUBPD       Y3, Y7, Y3
+	VMAXPD       Y6, Y4, Y4
+	VMAXPD       Y3, Y5, Y3
+	VSUBPD       Y4, Y10, Y4
+	VSUBPD       Y3, Y10, Y3
+	VMINPD       Y4, Y8, Y4
+	VMINPD       Y3, Y9, Y3
+	ADDQ         $+8, R12
+	VANDPD       constants<>+576(SB), Y4, Y4
+	VANDPD       constants<>+576(SB), Y3, Y3
+	VBROADCASTSD (R11), Y5
+	LEAQ         (R11)(DX*8), R11
+	VMOVUPD      (R10), Y6
+	VMOVUPD      32(R10), Y7
+	LEAQ         (R10)(SI*8), R10
+	VMOVUPD      (R10), Y8
+	VMOVUPD      32(R10), Y9
+	LEAQ         (R10)(SI*8), R10
+	VMAXPD       Y6, Y5, Y10
+	VMAXPD       Y7, Y5, Y11
+	VMINPD       Y8, Y10, Y10
+	VMINPD       Y9, Y11, Y11
+	VSUBPD       Y10, Y5, Y10
+	VSUBPD       Y11, Y5, Y11
+	VANDPD       constants<>+576(SB), Y10, Y10
+	VANDPD       constants<>+576(SB), Y11, Y11
+	VBROADCASTSD (R12), Y12
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y7
+	VSUBPD       Y5, Y8, Y8
+	VSUBPD       Y5, Y9, Y5
+	VMAXPD       Y8, Y6, Y6
+	VMAXPD       Y5, Y7, Y5
+	VSUBPD       Y6, Y12, Y6
+	VSUBPD       Y5, Y12, Y5
+	VMINPD       Y6, Y10, Y6
+	VMINPD       Y5, Y11, Y5
+	ADDQ         $+8, R12
+	VANDPD       constants<>+576(SB), Y6, Y6
+	VANDPD       constants<>+576(SB), Y5, Y5
+	VADDPD       Y6, Y4, Y4
+	VADDPD       Y5, Y3, Y3
+	VBROADCASTSD (R11), Y5
+	VMOVUPD      (R10), Y6
+	VMOVUPD      32(R10), Y7
+	LEAQ         (R10)(SI*8), R10
+	VMOVUPD      (R10), Y8
+	VMOVUPD      32(R10), Y9
+	VMAXPD       Y6, Y5, Y10
+	VMAXPD       Y7, Y5, Y11
+	VMINPD       Y8, Y10, Y10
+	VMINPD       Y9, Y11, Y11
+	VSUBPD       Y10, Y5, Y10
+	VSUBPD       Y11, Y5, Y11
+	VANDPD       constants<>+576(SB), Y10, Y10
+	VANDPD       constants<>+576(SB), Y11, Y11
+	VBROADCASTSD (R12), Y12
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y7
+	VSUBPD       Y5, Y8, Y8
+	VSUBPD       Y5, Y9, Y5
+	VMAXPD       Y8, Y6, Y6
+	VMAXPD       Y5, Y7, Y5
+	VSUBPD       Y6, Y12, Y6
+	VSUBPD       Y5, Y12, Y5
+	VMINPD       Y6, Y10, Y6
+	VMINPD       Y5, Y11, Y5
+	VANDPD       constants<>+576(SB), Y6, Y6
+	VANDPD       constants<>+576(SB), Y5, Y5
+	VADDPD       Y6, Y4, Y4
+	VADDPD       Y5, Y3, Y3
+	VCMPPD       $0x11, Y2, Y4, Y4
+	VCMPPD       $0x11, Y2, Y3, Y2
+	VMOVMSKPD    Y4, R10
+	VMOVMSKPD    Y2, R11
+	SHLQ         $0x04, R11
+	ORQ          R11, R10
+	MOVQ         R10, R11
+	ANDQ         $+15, R11
+	SHLQ         $0x02, R11
+	LEAQ         constants<>+64(SB), R12
+	VMOVUPD      (R12)(R11*8), Y2
+	MOVQ         R10, R11
+	SARQ         $0x04, R11
+	SHLQ         $0x02, R11
+	LEAQ         constants<>+64(SB), R12
+	VMOVUPD      (R12)(R11*8), Y3
+	MOVQ         R10, R11
+	ANDQ         $+15, R11
+	POPCNTQ      R11, R11
+	MOVQ         dst_base+0(FP), R12
+	VPERMD       Y1, Y2, Y1
+	VMOVUPD      Y1, (R12)(AX*8)
+	LEAQ         (R12)(R11*8), R11
+	VPERMD       Y0, Y3, Y0
+	VMOVUPD      Y0, (R11)(AX*8)
+	POPCNTQ      R10, R10
+	ADDQ         R10, AX
+	ADDQ         $+8, R8
+	ADDQ         $-1, R9
+
+label47:
+	CMPQ R9, $+0
+	JGT  label48
+	JMP  label45
+
+label46:
+	CMPQ CX, $+2
+	JNE  label50
+	MOVQ probes+48(FP), CX
+	MOVQ (CX), CX
+	MOVQ probes+48(FP), DX
+	MOVQ 24(DX), DX
+	MOVQ boxes+56(FP), BX
+	MOVQ (BX), BX
+	MOVQ boxes+56(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ base+64(FP), DI
+	LEAQ (BX)(DI*8), BX
+	MOVQ probes+48(FP), DI
+	MOVQ 72(DI), DI
+	MOVQ visits_base+24(FP), R8
+	MOVQ visits_len+32(FP), R9
+	JMP  label51
+	PCALIGN $0x20
+
+label52:
+	MOVQ         (R8), R10
+	MOVQ         R10, R11
+	SARQ         $0x20, R11
+	SHLQ         $0x20, R10
+	SARQ         $0x1d, R10
+	MOVQ         (R8), R12
+	MOVQ         $-4294967296, R13
+	ANDQ         R13, R12
+	ADDQ         R10, R12
+	VMOVQ        R12, X0
+	VPBROADCASTQ X0, Y0
+	VPADDQ       constants<>+0(SB), Y0, Y1
+	VPADDQ       constants<>+32(SB), Y0, Y0
+	VBROADCASTSD (DI)(R11*8), Y2
+	LEAQ         (CX)(R11*8), R11
+	LEAQ         (BX)(R10*8), R10
+	MOVQ         boxes+56(FP), R12
+	MOVQ         48(R12), R12
+	VBROADCASTSD (R11), Y3
+	LEAQ         (R11)(DX*8), R11
+	VMOVUPD      (R10), Y4
+	VMOVUPD      32(R10), Y5
+	LEAQ         (R10)(SI*8), R10
+	VMOVUPD      (R10), Y6
+	VMOVUPD      32(R10), Y7
+	LEAQ         (R10)(SI*8), R10
+	VMAXPD       Y4, Y3, Y8
+	VMAXPD       Y5, Y3, Y9
+	VMINPD       Y6, Y8, Y8
+	VMINPD       Y7, Y9, Y9
+	VSUBPD       Y8, Y3, Y8
+	VSUBPD       Y9, Y3, Y9
+	VANDPD       constants<>+576(SB), Y8, Y8
+	VANDPD       constants<>+576(SB), Y9, Y9
+	VBROADCASTSD (R12), Y10
+	VSUBPD       Y4, Y3, Y4
+	VSUBPD       Y5, Y3, Y5
+	VSUBPD       Y3, Y6, Y6
+	VSUBPD       Y3, Y7, Y3
+	VMAXPD       Y6, Y4, Y4
+	VMAXPD       Y3, Y5, Y3
+	VSUBPD       Y4, Y10, Y4
+	VSUBPD       Y3, Y10, Y3
+	VMINPD       Y4, Y8, Y4
+	VMINPD       Y3, Y9, Y3
+	ADDQ         $+8, R12
+	VANDPD       constants<>+576(SB), Y4, Y4
+	VANDPD       constants<>+576(SB), Y3, Y3
+	VBROADCASTSD (R11), Y5
+	VMOVUPD      (R10), Y6
+	VMOVUPD      32(R10), Y7
+	LEAQ         (R10)(SI*8), R10
+	VMOVUPD      (R10), Y8
+	VMOVUPD      32(R10), Y9
+	VMAXPD       Y6, Y5, Y10
+	VMAXPD       Y7, Y5, Y11
+	VMINPD       Y8, Y10, Y10
+	VMINPD       Y9, Y11, Y11
+	VSUBPD       Y10, Y5, Y10
+	VSUBPD       Y11, Y5, Y11
+	VANDPD       constants<>+576(SB), Y10, Y10
+	VANDPD       constants<>+576(SB), Y11, Y11
+	VBROADCASTSD (R12), Y12
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y7
+	VSUBPD       Y5, Y8, Y8
+	VSUBPD       Y5, Y9, Y5
+	VMAXPD       Y8, Y6, Y6
+	VMAXPD       Y5, Y7, Y5
+	VSUBPD       Y6, Y12, Y6
+	VSUBPD       Y5, Y12, Y5
+	VMINPD       Y6, Y10, Y6
+	VMINPD       Y5, Y11, Y5
+	VANDPD       constants<>+576(SB), Y6, Y6
+	VANDPD       constants<>+576(SB), Y5, Y5
+	VADDPD       Y6, Y4, Y4
+	VADDPD       Y5, Y3, Y3
+	VCMPPD       $0x11, Y2, Y4, Y4
+	VCMPPD       $0x11, Y2, Y3, Y2
+	VMOVMSKPD    Y4, R10
+	VMOVMSKPD    Y2, R11
+	SHLQ         $0x04, R11
+	ORQ          R11, R10
+	MOVQ         R10, R11
+	ANDQ         $+15, R11
+	SHLQ         $0x02, R11
+	LEAQ         constants<>+64(SB), R12
+	VMOVUPD      (R12)(R11*8), Y2
+	MOVQ         R10, R11
+	SARQ         $0x04, R11
+	SHLQ         $0x02, R11
+	LEAQ         constants<>+64(SB), R12
+	VMOVUPD      (R12)(R11*8), Y3
+	MOVQ         R10, R11
+	ANDQ         $+15, R11
+	POPCNTQ      R11, R11
+	MOVQ         dst_base+0(FP), R12
+	VPERMD       Y1, Y2, Y1
+	VMOVUPD      Y1, (R12)(AX*8)
+	LEAQ         (R12)(R11*8), R11
+	VPERMD       Y0, Y3, Y0
+	VMOVUPD      Y0, (R11)(AX*8)
+	POPCNTQ      R10, R10
+	ADDQ         R10, AX
+	ADDQ         $+8, R8
+	ADDQ         $-1, R9
+
+label51:
+	CMPQ R9, $+0
+	JGT  label52
+	JMP  label49
+
+label50:
+	MOVQ probes+48(FP), CX
+	MOVQ (CX), CX
+	MOVQ probes+48(FP), DX
+	MOVQ 24(DX), DX
+	MOVQ boxes+56(FP), BX
+	MOVQ (BX), BX
+	MOVQ boxes+56(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ base+64(FP), DI
+	LEAQ (BX)(DI*8), BX
+	MOVQ probes+48(FP), DI
+	MOVQ 72(DI), DI
+	MOVQ visits_base+24(FP), R8
+	MOVQ visits_len+32(FP), R9
+	JMP  label53
+
+label54:
+	MOVQ         (R8), R10
+	MOVQ         R10, R11
+	SARQ         $0x20, R11
+	SHLQ         $0x20, R10
+	SARQ         $0x1d, R10
+	MOVQ         (R8), R12
+	MOVQ         $-4294967296, R13
+	ANDQ         R13, R12
+	ADDQ         R10, R12
+	VMOVQ        R12, X0
+	VPBROADCASTQ X0, Y0
+	VPADDQ       constants<>+0(SB), Y0, Y1
+	VPADDQ       constants<>+32(SB), Y0, Y0
+	VBROADCASTSD (DI)(R11*8), Y2
+	LEAQ         (CX)(R11*8), R11
+	LEAQ         (BX)(R10*8), R10
+	MOVQ         boxes+56(FP), R12
+	MOVQ         48(R12), R12
+	VBROADCASTSD (R11), Y3
+	LEAQ         (R11)(DX*8), R11
+	VMOVUPD      (R10), Y4
+	VMOVUPD      32(R10), Y5
+	LEAQ         (R10)(SI*8), R10
+	VMOVUPD      (R10), Y6
+	VMOVUPD      32(R10), Y7
+	LEAQ         (R10)(SI*8), R10
+	VMAXPD       Y4, Y3, Y8
+	VMAXPD       Y5, Y3, Y9
+	VMINPD       Y6, Y8, Y8
+	VMINPD       Y7, Y9, Y9
+	VSUBPD       Y8, Y3, Y8
+	VSUBPD       Y9, Y3, Y9
+	VANDPD       constants<>+576(SB), Y8, Y8
+	VANDPD       constants<>+576(SB), Y9, Y9
+	VBROADCASTSD (R12), Y10
+	VSUBPD       Y4, Y3, Y4
+	VSUBPD       Y5, Y3, Y5
+	VSUBPD       Y3, Y6, Y6
+	VSUBPD       Y3, Y7, Y3
+	VMAXPD       Y6, Y4, Y4
+	VMAXPD       Y3, Y5, Y3
+	VSUBPD       Y4, Y10, Y4
+	VSUBPD       Y3, Y10, Y3
+	VMINPD       Y4, Y8, Y4
+	VMINPD       Y3, Y9, Y3
+	ADDQ         $+8, R12
+	VANDPD       constants<>+576(SB), Y4, Y4
+	VANDPD       constants<>+576(SB), Y3, Y3
+	MOVQ         probes+48(FP), R13
+	MOVQ         32(R13), R13
+	CMPQ         R13, $+1
+	JLE          label55
+	PCALIGN      $0x20
+
+label56:
+	VBROADCASTSD (R11), Y5
+	LEAQ         (R11)(DX*8), R11
+	VMOVUPD      (R10), Y6
+	VMOVUPD      32(R10), Y7
+	LEAQ         (R10)(SI*8), R10
+	VMOVUPD      (R10), Y8
+	VMOVUPD      32(R10), Y9
+	LEAQ         (R10)(SI*8), R10
+	VMAXPD       Y6, Y5, Y10
+	VMAXPD       Y7, Y5, Y11
+	VMINPD       Y8, Y10, Y10
+	VMINPD       Y9, Y11, Y11
+	VSUBPD       Y10, Y5, Y10
+	VSUBPD       Y11, Y5, Y11
+	VANDPD       constants<>+576(SB), Y10, Y10
+	VANDPD       constants<>+576(SB), Y11, Y11
+	VBROADCASTSD (R12), Y12
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y7
+	VSUBPD       Y5, Y8, Y8
+	VSUBPD       Y5, Y9, Y5
+	VMAXPD       Y8, Y6, Y6
+	VMAXPD       Y5, Y7, Y5
+	VSUBPD       Y6, Y12, Y6
+	VSUBPD       Y5, Y12, Y5
+	VMINPD       Y6, Y10, Y6
+	VMINPD       Y5, Y11, Y5
+	ADDQ         $+8, R12
+	VANDPD       constants<>+576(SB), Y6, Y6
+	VANDPD       constants<>+576(SB), Y5, Y5
+	VADDPD       Y6, Y4, Y4
+	VADDPD       Y5, Y3, Y3
+	ADDQ         $-1, R13
+	CMPQ         R13, $+1
+	JGT          label56
+
+label55:
+	VCMPPD    $0x11, Y2, Y4, Y4
+	VCMPPD    $0x11, Y2, Y3, Y2
+	VMOVMSKPD Y4, R10
+	VMOVMSKPD Y2, R11
+	SHLQ      $0x04, R11
+	ORQ       R11, R10
+	MOVQ      R10, R11
+	ANDQ      $+15, R11
+	SHLQ      $0x02, R11
+	LEAQ      constants<>+64(SB), R12
+	VMOVUPD   (R12)(R11*8), Y2
+	MOVQ      R10, R11
+	SARQ      $0x04, R11
+	SHLQ      $0x02, R11
+	LEAQ      constants<>+64(SB), R12
+	VMOVUPD   (R12)(R11*8), Y3
+	MOVQ      R10, R11
+	ANDQ      $+15, R11
+	POPCNTQ   R11, R11
+	MOVQ      dst_base+0(FP), R12
+	VPERMD    Y1, Y2, Y1
+	VMOVUPD   Y1, (R12)(AX*8)
+	LEAQ      (R12)(R11*8), R11
+	VPERMD    Y0, Y3, Y0
+	VMOVUPD   Y0, (R11)(AX*8)
+	POPCNTQ   R10, R10
+	ADDQ      R10, AX
+	ADDQ      $+8, R8
+	ADDQ      $-1, R9
+
+label53:
+	CMPQ R9, $+0
+	JGT  label54
+
+label49:
+label45:
+label31:
+	JMP label29
+
+label30:
+	MOVQ boxes+56(FP), CX
+	MOVQ 56(CX), CX
+	CMPQ CX, $+0
+	JNE  label58
+	MOVQ probes+48(FP), CX
+	MOVQ 32(CX), CX
+	CMPQ CX, $+3
+	JNE  label60
+	MOVQ probes+48(FP), CX
+	MOVQ (CX), CX
+	MOVQ probes+48(FP), DX
+	MOVQ 24(DX), DX
+	MOVQ boxes+56(FP), BX
+	MOVQ (BX), BX
+	MOVQ boxes+56(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ base+64(FP), DI
+	LEAQ (BX)(DI*8), BX
+	MOVQ probes+48(FP), DI
+	MOVQ 72(DI), DI
+	MOVQ visits_base+24(FP), R8
+	MOVQ visits_len+32(FP), R9
+	JMP  label61
+	PCALIGN $0x20
+
+label62:
+	MOVQ         (R8), R10
+	MOVQ         R10, R11
+	SARQ         $0x20, R11
+	SHLQ         $0x20, R10
+	SARQ         $0x1d, R10
+	MOVQ         (R8), R12
+	MOVQ         $-4294967296, R13
+	ANDQ         R13, R12
+	ADDQ         R10, R12
+	VMOVQ        R12, X0
+	VPBROADCASTQ X0, Y0
+	VPADDQ       constants<>+0(SB), Y0, Y1
+	VPADDQ       constants<>+32(SB), Y0, Y0
+	VBROADCASTSD (DI)(R11*8), Y2
+	LEAQ         (CX)(R11*8), R11
+	LEAQ         (BX)(R10*8), R10
+	VBROADCASTSD (R11), Y3
+	LEAQ         (R11)(DX*8), R11
+	VMOVUPD      (R10), Y4
+	VMOVUPD      32(R10), Y5
+	LEAQ         (R10)(SI*8), R10
+	VMOVUPD      (R10), Y6
+	VMOVUPD      32(R10), Y7
+	LEAQ         (R10)(SI*8), R10
+	VMAXPD       Y4, Y3, Y4
+	VMAXPD       Y5, Y3, Y5
+	VMINPD       Y6, Y4, Y4
+	VMINPD       Y7, Y5, Y5
+	VSUBPD       Y4, Y3, Y4
+	VSUBPD       Y5, Y3, Y3
+	VANDPD       constants<>+576(SB), Y4, Y4
+	VANDPD       constants<>+576(SB), Y3, Y3
+	VBROADCASTSD (R11), Y5
+	LEAQ         (R11)(DX*8), R11
+	VMOVUPD      (R10), Y6
+	VMOVUPD      32(R10), Y7
+	LEAQ         (R10)(SI*8), R10
+	VMOVUPD      (R10), Y8
+	VMOVUPD      32(R10), Y9
+	LEAQ         (R10)(SI*8), R10
+	VMAXPD       Y6, Y5, Y6
+	VMAXPD       Y7, Y5, Y7
+	VMINPD       Y8, Y6, Y6
+	VMINPD       Y9, Y7, Y7
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
+	VANDPD       constants<>+576(SB), Y6, Y6
+	VANDPD       constants<>+576(SB), Y5, Y5
+	VMAXPD       Y6, Y4, Y4
+	VMAXPD       Y5, Y3, Y3
+	VBROADCASTSD (R11), Y5
+	VMOVUPD      (R10), Y6
+	VMOVUPD      32(R10), Y7
+	LEAQ         (R10)(SI*8), R10
+	VMOVUPD      (R10), Y8
+	VMOVUPD      32(R10), Y9
+	VMAXPD       Y6, Y5, Y6
+	VMAXPD       Y7, Y5, Y7
+	VMINPD       Y8, Y6, Y6
+	VMINPD       Y9, Y7, Y7
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
+	VANDPD       constants<>+576(SB), Y6, Y6
+	VANDPD       constants<>+576(SB), Y5, Y5
+	VMAXPD       Y6, Y4, Y4
+	VMAXPD       Y5, Y3, Y3
+	VCMPPD       $0x11, Y2, Y4, Y4
+	VCMPPD       $0x11, Y2, Y3, Y2
+	VMOVMSKPD    Y4, R10
+	VMOVMSKPD    Y2, R11
+	SHLQ         $0x04, R11
+	ORQ          R11, R10
+	MOVQ         R10, R11
+	ANDQ         $+15, R11
+	SHLQ         $0x02, R11
+	LEAQ         constants<>+64(SB), R12
+	VMOVUPD      (R12)(R11*8), Y2
+	MOVQ         R10, R11
+	SARQ         $0x04, R11
+	SHLQ         $0x02, R11
+	LEAQ         constants<>+64(SB), R12
+	VMOVUPD      (R12)(R11*8), Y3
+	MOVQ         R10, R11
+	ANDQ         $+15, R11
+	POPCNTQ      R11, R11
+	MOVQ         dst_base+0(FP), R12
+	VPERMD       Y1, Y2, Y1
+	VMOVUPD      Y1, (R12)(AX*8)
+	LEAQ         (R12)(R11*8), R11
+	VPERMD       Y0, Y3, Y0
+	VMOVUPD      Y0, (R11)(AX*8)
+	POPCNTQ      R10, R10
+	ADDQ         R10, AX
+	ADDQ         $+8, R8
+	ADDQ         $-1, R9
+
+label61:
+	CMPQ R9, $+0
+	JGT  label62
+	JMP  label59
+
+label60:
+	CMPQ CX, $+2
+	JNE  label64
+	MOVQ probes+48(FP), CX
+	MOVQ (CX), CX
+	MOVQ probes+48(FP), DX
+	MOVQ 24(DX), DX
+	MOVQ boxes+56(FP), BX
+	MOVQ (BX), BX
+	MOVQ boxes+56(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ base+64(FP), DI
+	LEAQ (BX)(DI*8), BX
+	MOVQ probes+48(FP), DI
+	MOVQ 72(DI), DI
+	MOVQ visits_base+24(FP), R8
+	MOVQ visits_len+32(FP), R9
+	JMP  label65
+	PCALIGN $0x20
+
+label66:
+	MOVQ         (R8), R10
+	MOVQ         R10, R11
+	SARQ         $0x20, R11
+	SHLQ         $0x20, R10
+	SARQ         $0x1d, R10
+	MOVQ         (R8), R12
+	MOVQ         $-4294967296, R13
+	ANDQ         R13, R12
+	ADDQ         R10, R12
+	VMOVQ        R12, X0
+	VPBROADCASTQ X0, Y0
+	VPADDQ       constants<>+0(SB), Y0, Y1
+	VPADDQ       constants<>+32(SB), Y0, Y0
+	VBROADCASTSD (DI)(R11*8), Y2
+	LEAQ         (CX)(R11*8), R11
+	LEAQ         (BX)(R10*8), R10
+	VBROADCASTSD (R11), Y3
+	LEAQ         (R11)(DX*8), R11
+	VMOVUPD      (R10), Y4
+	VMOVUPD      32(R10), Y5
+	LEAQ         (R10)(SI*8), R10
+	VMOVUPD      (R10), Y6
+	VMOVUPD      32(R10), Y7
+	LEAQ         (R10)(SI*8), R10
+	VMAXPD       Y4, Y3, Y4
+	VMAXPD       Y5, Y3, Y5
+	VMINPD       Y6, Y4, Y4
+	VMINPD       Y7, Y5, Y5
+	VSUBPD       Y4, Y3, Y4
+	VSUBPD       Y5, Y3, Y3
+	VANDPD       constants<>+576(SB), Y4, Y4
+	VANDPD       constants<>+576(SB), Y3, Y3
+	VBROADCASTSD (R11), Y5
+	VMOVUPD      (R10), Y6
+	VMOVUPD      32(R10), Y7
+	LEAQ         (R10)(SI*8), R10
+	VMOVUPD      (R10), Y8
+	VMOVUPD      32(R10), Y9
+	VMAXPD       Y6, Y5, Y6
+	VMAXPD       Y7, Y5, Y7
+	VMINPD       Y8, Y6, Y6
+	VMINPD       Y9, Y7, Y7
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
+	VANDPD       constants<>+576(SB), Y6, Y6
+	VANDPD       constants<>+576(SB), Y5, Y5
+	VMAXPD       Y6, Y4, Y4
+	VMAXPD       Y5, Y3, Y3
+	VCMPPD       $0x11, Y2, Y4, Y4
+	VCMPPD       $0x11, Y2, Y3, Y2
+	VMOVMSKPD    Y4, R10
+	VMOVMSKPD    Y2, R11
+	SHLQ         $0x04, R11
+	ORQ          R11, R10
+	MOVQ         R10, R11
+	ANDQ         $+15, R11
+	SHLQ         $0x02, R11
+	LEAQ         constants<>+64(SB), R12
+	VMOVUPD      (R12)(R11*8), Y2
+	MOVQ         R10, R11
+	SARQ         $0x04, R11
+	SHLQ         $0x02, R11
+	LEAQ         constants<>+64(SB), R12
+	VMOVUPD      (R12)(R11*8), Y3
+	MOVQ         R10, R11
+	ANDQ         $+15, R11
+	POPCNTQ      R11, R11
+	MOVQ         dst_base+0(FP), R12
+	VPERMD       Y1, Y2, Y1
+	VMOVUPD      Y1, (R12)(AX*8)
+	LEAQ         (R12)(R11*8), R11
+	VPERMD       Y0, Y3, Y0
+	VMOVUPD      Y0, (R11)(AX*8)
+	POPCNTQ      R10, R10
+	ADDQ         R10, AX
+	ADDQ         $+8, R8
+	ADDQ         $-1, R9
+
+label65:
+	CMPQ R9, $+0
+	JGT  label66
+	JMP  label63
+
+label64:
+	MOVQ probes+48(FP), CX
+	MOVQ (CX), CX
+	MOVQ probes+48(FP), DX
+	MOVQ 24(DX), DX
+	MOVQ boxes+56(FP), BX
+	MOVQ (BX), BX
+	MOVQ boxes+56(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ base+64(FP), DI
+	LEAQ (BX)(DI*8), BX
+	MOVQ probes+48(FP), DI
+	MOVQ 72(DI), DI
+	MOVQ visits_base+24(FP), R8
+	MOVQ visits_len+32(FP), R9
+	JMP  label67
+
+label68:
+	MOVQ         (R8), R10
+	MOVQ         R10, R11
+	SARQ         $0x20, R11
+	SHLQ         $0x20, R10
+	SARQ         $0x1d, R10
+	MOVQ         (R8), R12
+	MOVQ         $-4294967296, R13
+	ANDQ         R13, R12
+	ADDQ         R10, R12
+	VMOVQ        R12, X0
+	VPBROADCASTQ X0, Y0
+	VPADDQ       constants<>+0(SB), Y0, Y1
+	VPADDQ       constants<>+32(SB), Y0, Y0
+	VBROADCASTSD (DI)(R11*8), Y2
+	LEAQ         (CX)(R11*8), R11
+	LEAQ         (BX)(R10*8), R10
+	VBROADCASTSD (R11), Y3
+	LEAQ         (R11)(DX*8), R11
+	VMOVUPD      (R10), Y4
+	VMOVUPD      32(R10), Y5
+	LEAQ         (R10)(SI*8), R10
+	VMOVUPD      (R10), Y6
+	VMOVUPD      32(R10), Y7
+	LEAQ         (R10)(SI*8), R10
+	VMAXPD       Y4, Y3, Y4
+	VMAXPD       Y5, Y3, Y5
+	VMINPD       Y6, Y4, Y4
+	VMINPD       Y7, Y5, Y5
+	VSUBPD       Y4, Y3, Y4
+	VSUBPD       Y5, Y3, Y3
+	VANDPD       constants<>+576(SB), Y4, Y4
+	VANDPD       constants<>+576(SB), Y3, Y3
+	MOVQ         probes+48(FP), R12
+	MOVQ         32(R12), R12
+	CMPQ         R12, $+1
+	JLE          label69
+	PCALIGN      $0x20
+
+label70:
+	VBROADCASTSD (R11), Y5
+	LEAQ         (R11)(DX*8), R11
+	VMOVUPD      (R10), Y6
+	VMOVUPD      32(R10), Y7
+	LEAQ         (R10)(SI*8), R10
+	VMOVUPD      (R10), Y8
+	VMOVUPD      32(R10), Y9
+	LEAQ         (R10)(SI*8), R10
+	VMAXPD       Y6, Y5, Y6
+	VMAXPD       Y7, Y5, Y7
+	VMINPD       Y8, Y6, Y6
+	VMINPD       Y9, Y7, Y7
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
+	VANDPD       constants<>+576(SB), Y6, Y6
+	VANDPD       constants<>+576(SB), Y5, Y5
+	VMAXPD       Y6, Y4, Y4
+	VMAXPD       Y5, Y3, Y3
+	ADDQ         $-1, R12
+	CMPQ         R12, $+1
+	JGT          label70
+
+label69:
+	VCMPPD    $0x11, Y2, Y4, Y4
+	VCMPPD    $0x11, Y2, Y3, Y2
+	VMOVMSKPD Y4, R10
+	VMOVMSKPD Y2, R11
+	SHLQ      $0x04, R11
+	ORQ       R11, R10
+	MOVQ      R10, R11
+	ANDQ      $+15, R11
+	SHLQ      $0x02, R11
+	LEAQ      constants<>+64(SB), R12
+	VMOVUPD   (R12)(R11*8), Y2
+	MOVQ      R10, R11
+	SARQ      $0x04, R11
+	SHLQ      $0x02, R11
+	LEAQ      constants<>+64(SB), R12
+	VMOVUPD   (R12)(R11*8), Y3
+	MOVQ      R10, R11
+	ANDQ      $+15, R11
+	POPCNTQ   R11, R11
+	MOVQ      dst_base+0(FP), R12
+	VPERMD    Y1, Y2, Y1
+	VMOVUPD   Y1, (R12)(AX*8)
+	LEAQ      (R12)(R11*8), R11
+	VPERMD    Y0, Y3, Y0
+	VMOVUPD   Y0, (R11)(AX*8)
+	POPCNTQ   R10, R10
+	ADDQ      R10, AX
+	ADDQ      $+8, R8
+	ADDQ      $-1, R9
+
+label67:
+	CMPQ R9, $+0
+	JGT  label68
+
+label63:
+label59:
+	JMP label57
+
+label58:
+	MOVQ probes+48(FP), CX
+	MOVQ 32(CX), CX
+	CMPQ CX, $+3
+	JNE  label72
+	MOVQ probes+48(FP), CX
+	MOVQ (CX), CX
+	MOVQ probes+48(FP), DX
+	MOVQ 24(DX), DX
+	MOVQ boxes+56(FP), BX
+	MOVQ (BX), BX
+	MOVQ boxes+56(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ base+64(FP), DI
+	LEAQ (BX)(DI*8), BX
+	MOVQ probes+48(FP), DI
+	MOVQ 72(DI), DI
+	MOVQ visits_base+24(FP), R8
+	MOVQ visits_len+32(FP), R9
+	JMP  label73
+	PCALIGN $0x20
+
+label74:
+	MOVQ         (R8), R10
+	MOVQ         R10, R11
+	SARQ         $0x20, R11
+	SHLQ         $0x20, R10
+	SARQ         $0x1d, R10
+	MOVQ         (R8), R12
+	MOVQ         $-4294967296, R13
+	ANDQ         R13, R12
+	ADDQ         R10, R12
+	VMOVQ        R12, X0
+	VPBROADCASTQ X0, Y0
+	VPADDQ       constants<>+0(SB), Y0, Y1
+	VPADDQ       constants<>+32(SB), Y0, Y0
+	VBROADCASTSD (DI)(R11*8), Y2
+	LEAQ         (CX)(R11*8), R11
+	LEAQ         (BX)(R10*8), R10
+	MOVQ         boxes+56(FP), R12
+	MOVQ         48(R12), R12
+	VBROADCASTSD (R11), Y3
+	LEAQ         (R11)(DX*8), R11
+	VMOVUPD      (R10), Y4
+	VMOVUPD      32(R10), Y5
+	LEAQ         (R10)(SI*8), R10
+	VMOVUPD      (R10), Y6
+	VMOVUPD      32(R10), Y7
+	LEAQ         (R10)(SI*8), R10
+	VMAXPD       Y4, Y3, Y8
+	VMAXPD       Y5, Y3, Y9
+	VMINPD       Y6, Y8, Y8
+	VMINPD       Y7, Y9, Y9
+	VSUBPD       Y8, Y3, Y8
+	VSUBPD       Y9, Y3, Y9
+	VANDPD       constants<>+576(SB), Y8, Y8
+	VANDPD       constants<>+576(SB), Y9, Y9
+	VBROADCASTSD (R12), Y10
+	VSUBPD       Y4, Y3, Y4
+	VSUBPD       Y5, Y3, Y5
+	VSUBPD       Y3, Y6, Y6
+	VSUBPD       Y3, Y7, Y3
+	VMAXPD       Y6, Y4, Y4
+	VMAXPD       Y3, Y5, Y3
+	VSUBPD       Y4, Y10, Y4
+	VSUBPD       Y3, Y10, Y3
+	VMINPD       Y4, Y8, Y4
+	VMINPD       Y3, Y9, Y3
+	ADDQ         $+8, R12
+	VANDPD       constants<>+576(SB), Y4, Y4
+	VANDPD       constants<>+576(SB), Y3, Y3
+	VBROADCASTSD (R11), Y5
+	LEAQ         (R11)(DX*8), R11
+	VMOVUPD      (R10), Y6
+	VMOVUPD      32(R10), Y7
+	LEAQ         (R10)(SI*8), R10
+	VMOVUPD      (R10), Y8
+	VMOVUPD      32(R10), Y9
+	LEAQ         (R10)(SI*8), R10
+	VMAXPD       Y6, Y5, Y10
+	VMAXPD       Y7, Y5, Y11
+	VMINPD       Y8, Y10, Y10
+	VMINPD       Y9, Y11, Y11
+	VSUBPD       Y10, Y5, Y10
+	VSUBPD       Y11, Y5, Y11
+	VANDPD       constants<>+576(SB), Y10, Y10
+	VANDPD       constants<>+576(SB), Y11, Y11
+	VBROADCASTSD (R12), Y12
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y7
+	VSUBPD       Y5, Y8, Y8
+	VSUBPD       Y5, Y9, Y5
+	VMAXPD       Y8, Y6, Y6
+	VMAXPD       Y5, Y7, Y5
+	VSUBPD       Y6, Y12, Y6
+	VSUBPD       Y5, Y12, Y5
+	VMINPD       Y6, Y10, Y6
+	VMINPD       Y5, Y11, Y5
+	ADDQ         $+8, R12
+	VANDPD       constants<>+576(SB), Y6, Y6
+	VANDPD       constants<>+576(SB), Y5, Y5
+	VMAXPD       Y6, Y4, Y4
+	VMAXPD       Y5, Y3, Y3
+	VBROADCASTSD (R11), Y5
+	VMOVUPD      (R10), Y6
+	VMOVUPD      32(R10), Y7
+	LEAQ         (R10)(SI*8), R10
+	VMOVUPD      (R10), Y8
+	VMOVUPD      32(R10), Y9
+	VMAXPD       Y6, Y5, Y10
+	VMAXPD       Y7, Y5, Y11
+	VMINPD       Y8, Y10, Y10
+	VMINPD       Y9, Y11, Y11
+	VSUBPD       Y10, Y5, Y10
+	VSUBPD       Y11, Y5, Y11
+	VANDPD       constants<>+576(SB), Y10, Y10
+	VANDPD       constants<>+576(SB), Y11, Y11
+	VBROADCASTSD (R12), Y12
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y7
+	VSUBPD       Y5, Y8, Y8
+	VSUBPD       Y5, Y9, Y5
+	VMAXPD       Y8, Y6, Y6
+	VMAXPD       Y5, Y7, Y5
+	VSUBPD       Y6, Y12, Y6
+	VSUBPD       Y5, Y12, Y5
+	VMINPD       Y6, Y10, Y6
+	VMINPD       Y5, Y11, Y5
+	VANDPD       constants<>+576(SB), Y6, Y6
+	VANDPD       constants<>+576(SB), Y5, Y5
+	VMAXPD       Y6, Y4, Y4
+	VMAXPD       Y5, Y3, Y3
+	VCMPPD       $0x11, Y2, Y4, Y4
+	VCMPPD       $0x11, Y2, Y3, Y2
+	VMOVMSKPD    Y4, R10
+	VMOVMSKPD    Y2, R11
+	SHLQ         $0x04, R11
+	ORQ          R11, R10
+	MOVQ         R10, R11
+	ANDQ         $+15, R11
+	SHLQ         $0x02, R11
+	LEAQ         constants<>+64(SB), R12
+	VMOVUPD      (R12)(R11*8), Y2
+	MOVQ         R10, R11
+	SARQ         $0x04, R11
+	SHLQ         $0x02, R11
+	LEAQ         constants<>+64(SB), R12
+	VMOVUPD      (R12)(R11*8), Y3
+	MOVQ         R10, R11
+	ANDQ         $+15, R11
+	POPCNTQ      R11, R11
+	MOVQ         dst_base+0(FP), R12
+	VPERMD       Y1, Y2, Y1
+	VMOVUPD      Y1, (R12)(AX*8)
+	LEAQ         (R12)(R11*8), R11
+	VPERMD       Y0, Y3, Y0
+	VMOVUPD      Y0, (R11)(AX*8)
+	POPCNTQ      R10, R10
+	ADDQ         R10, AX
+	ADDQ         $+8, R8
+	ADDQ         $-1, R9
+
+label73:
+	CMPQ R9, $+0
+	JGT  label74
+	JMP  label71
+
+label72:
+	CMPQ CX, $+2
+	JNE  label76
+	MOVQ probes+48(FP), CX
+	MOVQ (CX), CX
+	MOVQ probes+48(FP), DX
+	MOVQ 24(DX), DX
+	MOVQ boxes+56(FP), BX
+	MOVQ (BX), BX
+	MOVQ boxes+56(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ base+64(FP), DI
+	LEAQ (BX)(DI*8), BX
+	MOVQ probes+48(FP), DI
+	MOVQ 72(DI), DI
+	MOVQ visits_base+24(FP), R8
+	MOVQ visits_len+32(FP), R9
+	JMP  label77
+	PCALIGN $0x20
+
+label78:
+	MOVQ         (R8), R10
+	MOVQ         R10, R11
+	SARQ         $0x20, R11
+	SHLQ         $0x20, R10
+	SARQ         $0x1d, R10
+	MOVQ         (R8), R12
+	MOVQ         $-4294967296, R13
+	ANDQ         R13, R12
+	ADDQ         R10, R12
+	VMOVQ        R12, X0
+	VPBROADCASTQ X0, Y0
+	VPADDQ       constants<>+0(SB), Y0, Y1
+	VPADDQ       constants<>+32(SB), Y0, Y0
+	VBROADCASTSD (DI)(R11*8), Y2
+	LEAQ         (CX)(R11*8), R11
+	LEAQ         (BX)(R10*8), R10
+	MOVQ         boxes+56(FP), R12
+	MOVQ         48(R12), R12
+	VBROADCASTSD (R11), Y3
+	LEAQ         (R11)(DX*8), R11
+	VMOVUPD      (R10), Y4
+	VMOVUPD      32(R10), Y5
+	LEAQ         (R10)(SI*8), R10
+	VMOVUPD      (R10), Y6
+	VMOVUPD      32(R10), Y7
+	LEAQ         (R10)(SI*8), R10
+	VMAXPD       Y4, Y3, Y8
+	VMAXPD       Y5, Y3, Y9
+	VMINPD       Y6, Y8, Y8
+	VMINPD       Y7, Y9, Y9
+	VSUBPD       Y8, Y3, Y8
+	VSUBPD       Y9, Y3, Y9
+	VANDPD       constants<>+576(SB), Y8, Y8
+	VANDPD       constants<>+576(SB), Y9, Y9
+	VBROADCASTSD (R12), Y10
+	VSUBPD       Y4, Y3, Y4
+	VSUBPD       Y5, Y3, Y5
+	VSUBPD       Y3, Y6, Y6
+	VSUBPD       Y3, Y7, Y3
+	VMAXPD       Y6, Y4, Y4
+	VMAXPD       Y3, Y5, Y3
+	VSUBPD       Y4, Y10, Y4
+	VSUBPD       Y3, Y10, Y3
+	VMINPD       Y4, Y8, Y4
+	VMINPD       Y3, Y9, Y3
+	ADDQ         $+8, R12
+	VANDPD       constants<>+576(SB), Y4, Y4
+	VANDPD       constants<>+576(SB), Y3, Y3
+	VBROADCASTSD (R11), Y5
+	VMOVUPD      (R10), Y6
+	VMOVUPD      32(R10), Y7
+	LEAQ         (R10)(SI*8), R10
+	VMOVUPD      (R10), Y8
+	VMOVUPD      32(R10), Y9
+	VMAXPD       Y6, Y5, Y10
+	VMAXPD       Y7, Y5, Y11
+	VMINPD       Y8, Y10, Y10
+	VMINPD       Y9, Y11, Y11
+	VSUBPD       Y10, Y5, Y10
+	VSUBPD       Y11, Y5, Y11
+	VANDPD       constants<>+576(SB), Y10, Y10
+	VANDPD       constants<>+576(SB), Y11, Y11
+	VBROADCASTSD (R12), Y12
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y7
+	VSUBPD       Y5, Y8, Y8
+	VSUBPD       Y5, Y9, Y5
+	VMAXPD       Y8, Y6, Y6
+	VMAXPD       Y5, Y7, Y5
+	VSUBPD       Y6, Y12, Y6
+	VSUBPD       Y5, Y12, Y5
+	VMINPD       Y6, Y10, Y6
+	VMINPD       Y5, Y11, Y5
+	VANDPD       constants<>+576(SB), Y6, Y6
+	VANDPD       constants<>+576(SB), Y5, Y5
+	VMAXPD       Y6, Y4, Y4
+	VMAXPD       Y5, Y3, Y3
+	VCMPPD       $0x11, Y2, Y4, Y4
+	VCMPPD       $0x11, Y2, Y3, Y2
+	VMOVMSKPD    Y4, R10
+	VMOVMSKPD    Y2, R11
+	SHLQ         $0x04, R11
+	ORQ          R11, R10
+	MOVQ         R10, R11
+	ANDQ         $+15, R11
+	SHLQ         $0x02, R11
+	LEAQ         constants<>+64(SB), R12
+	VMOVUPD      (R12)(R11*8), Y2
+	MOVQ         R10, R11
+	SARQ         $0x04, R11
+	SHLQ         $0x02, R11
+	LEAQ         constants<>+64(SB), R12
+	VMOVUPD      (R12)(R11*8), Y3
+	MOVQ         R10, R11
+	ANDQ         $+15, R11
+	POPCNTQ      R11, R11
+	MOVQ         dst_base+0(FP), R12
+	VPERMD       Y1, Y2, Y1
+	VMOVUPD      Y1, (R12)(AX*8)
+	LEAQ         (R12)(R11*8), R11
+	VPERMD       Y0, Y3, Y0
+	VMOVUPD      Y0, (R11)(AX*8)
+	POPCNTQ      R10, R10
+	ADDQ         R10, AX
+	ADDQ         $+8, R8
+	ADDQ         $-1, R9
+
+label77:
+	CMPQ R9, $+0
+	JGT  label78
+	JMP  label75
+
+label76:
+	MOVQ probes+48(FP), CX
+	MOVQ (CX), CX
+	MOVQ probes+48(FP), DX
+	MOVQ 24(DX), DX
+	MOVQ boxes+56(FP), BX
+	MOVQ (BX), BX
+	MOVQ boxes+56(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ base+64(FP), DI
+	LEAQ (BX)(DI*8), BX
+	MOVQ probes+48(FP), DI
+	MOVQ 72(DI), DI
+	MOVQ visits_base+24(FP), R8
+	MOVQ visits_len+32(FP), R9
+	JMP  label79
+
+label80:
+	MOVQ         (R8), R10
+	MOVQ         R10, R11
+	SARQ         $0x20, R11
+	SHLQ         $0x20, R10
+	SARQ         $0x1d, R10
+	MOVQ         (R8), R12
+	MOVQ         $-4294967296, R13
+	ANDQ         R13, R12
+	ADDQ         R10, R12
+	VMOVQ        R12, X0
+	VPBROADCASTQ X0, Y0
+	VPADDQ       constants<>+0(SB), Y0, Y1
+	VPADDQ       constants<>+32(SB), Y0, Y0
+	VBROADCASTSD (DI)(R11*8), Y2
+	LEAQ         (CX)(R11*8), R11
+	LEAQ         (BX)(R10*8), R10
+	MOVQ         boxes+56(FP), R12
+	MOVQ         48(R12), R12
+	VBROADCASTSD (R11), Y3
+	LEAQ         (R11)(DX*8), R11
+	VMOVUPD      (R10), Y4
+	VMOVUPD      32(R10), Y5
+	LEAQ         (R10)(SI*8), R10
+	VMOVUPD      (R10), Y6
+	VMOVUPD      32(R10), Y7
+	LEAQ         (R10)(SI*8), R10
+	VMAXPD       Y4, Y3, Y8
+	VMAXPD       Y5, Y3, Y9
+	VMINPD       Y6, Y8, Y8
+	VMINPD       Y7, Y9, Y9
+	VSUBPD       Y8, Y3, Y8
+	VSUBPD       Y9, Y3, Y9
+	VANDPD       constants<>+576(SB), Y8, Y8
+	VANDPD       constants<>+576(SB), Y9, Y9
+	VBROADCASTSD (R12), Y10
+	VSUBPD       Y4, Y3, Y4
+	VSUBPD       Y5, Y3, Y5
+	VSUBPD       Y3, Y6, Y6
+	VSUBPD       Y3, Y7, Y3
+	VMAXPD       Y6, Y4, Y4
+	VMAXPD       Y3, Y5, Y3
+	VSUBPD       Y4, Y10, Y4
+	VSUBPD       Y3, Y10, Y3
+	VMINPD       Y4, Y8, Y4
+	VMINPD       Y3, Y9, Y3
+	ADDQ         $+8, R12
+	VANDPD       constants<>+576(SB), Y4, Y4
+	VANDPD       constants<>+576(SB), Y3, Y3
+	MOVQ         probes+48(FP), R13
+	MOVQ         32(R13), R13
+	CMPQ         R13, $+1
+	JLE          label81
+	PCALIGN      $0x20
+
+label82:
+	VBROADCASTSD (R11), Y5
+	LEAQ         (R11)(DX*8), R11
+	VMOVUPD      (R10), Y6
+	VMOVUPD      32(R10), Y7
+	LEAQ         (R10)(SI*8), R10
+	VMOVUPD      (R10), Y8
+	VMOVUPD      32(R10), Y9
+	LEAQ         (R10)(SI*8), R10
+	VMAXPD       Y6, Y5, Y10
+	VMAXPD       Y7, Y5, Y11
+	VMINPD       Y8, Y10, Y10
+	VMINPD       Y9, Y11, Y11
+	VSUBPD       Y10, Y5, Y10
+	VSUBPD       Y11, Y5, Y11
+	VANDPD       constants<>+576(SB), Y10, Y10
+	VANDPD       constants<>+576(SB), Y11, Y11
+	VBROADCASTSD (R12), Y12
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y7
+	VSUBPD       Y5, Y8, Y8
+	VSUBPD       Y5, Y9, Y5
+	VMAXPD       Y8, Y6, Y6
+	VMAXPD       Y5, Y7, Y5
+	VSUBPD       Y6, Y12, Y6
+	VSUBPD       Y5, Y12, Y5
+	VMINPD       Y6, Y10, Y6
+	VMINPD       Y5, Y11, Y5
+	ADDQ         $+8, R12
+	VANDPD       constants<>+576(SB), Y6, Y6
+	VANDPD       constants<>+576(SB), Y5, Y5
+	VMAXPD       Y6, Y4, Y4
+	VMAXPD       Y5, Y3, Y3
+	ADDQ         $-1, R13
+	CMPQ         R13, $+1
+	JGT          label82
+
+label81:
+	VCMPPD    $0x11, Y2, Y4, Y4
+	VCMPPD    $0x11, Y2, Y3, Y2
+	VMOVMSKPD Y4, R10
+	VMOVMSKPD Y2, R11
+	SHLQ      $0x04, R11
+	ORQ       R11, R10
+	MOVQ      R10, R11
+	ANDQ      $+15, R11
+	SHLQ      $0x02, R11
+	LEAQ      constants<>+64(SB), R12
+	VMOVUPD   (R12)(R11*8), Y2
+	MOVQ      R10, R11
+	SARQ      $0x04, R11
+	SHLQ      $0x02, R11
+	LEAQ      constants<>+64(SB), R12
+	VMOVUPD   (R12)(R11*8), Y3
+	MOVQ      R10, R11
+	ANDQ      $+15, R11
+	POPCNTQ   R11, R11
+	MOVQ      dst_base+0(FP), R12
+	VPERMD    Y1, Y2, Y1
+	VMOVUPD   Y1, (R12)(AX*8)
+	LEAQ      (R12)(R11*8), R11
+	VPERMD    Y0, Y3, Y0
+	VMOVUPD   Y0, (R11)(AX*8)
+	POPCNTQ   R10, R10
+	ADDQ      R10, AX
+	ADDQ      $+8, R8
+	ADDQ      $-1, R9
+
+label79:
+	CMPQ R9, $+0
+	JGT  label80
+
+label75:
+label71:
+label57:
+label29:
 label1:
 	MOVQ AX, n+72(FP)
 	VZEROUPPER
@@ -427,4 +2486,8 @@ DATA constants<>+544(SB)/8, $0x0000000100000000
 DATA constants<>+552(SB)/8, $0x0000000300000002
 DATA constants<>+560(SB)/8, $0x0000000500000004
 DATA constants<>+568(SB)/8, $0x0000000700000006
-GLOBL constants<>(SB), RODATA|NOPTR, $576
+DATA constants<>+576(SB)/8, $0x7fffffffffffffff
+DATA constants<>+584(SB)/8, $0x7fffffffffffffff
+DATA constants<>+592(SB)/8, $0x7fffffffffffffff
+DATA constants<>+600(SB)/8, $0x7fffffffffffffff
+GLOBL constants<>(SB), RODATA|NOPTR, $608

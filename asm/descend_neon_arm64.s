@@ -7,202 +7,17 @@
 TEXT ·DescendNEON(SB), NOSPLIT, $0-80
 	MOVD $constants<>(SB), R26
 	MOVD $0, R0
+	MOVD boxes+56(FP), R1
+	MOVD 40(R1), R1
+	CMP $0, R1
+	BNE label2
+	MOVD boxes+56(FP), R1
+	MOVD 56(R1), R1
+	CMP $0, R1
+	BNE label4
 	MOVD probes+48(FP), R1
 	MOVD 32(R1), R1
 	CMP $3, R1
-	BNE label2
-	MOVD probes+48(FP), R1
-	MOVD 0(R1), R1
-	MOVD probes+48(FP), R2
-	MOVD 24(R2), R2
-	MOVD boxes+56(FP), R3
-	MOVD 0(R3), R3
-	MOVD boxes+56(FP), R4
-	MOVD 24(R4), R4
-	MOVD base+64(FP), R5
-	ADD R5<<3, R3, R3
-	MOVD probes+48(FP), R5
-	MOVD 40(R5), R5
-	MOVD visits_base+24(FP), R6
-	MOVD visits_len+32(FP), R7
-	B label3
-	PCALIGN $16
-
-label4:
-	MOVD 0(R6), R8
-	ASR $32, R8, R9
-	LSL $32, R8, R8
-	ASR $29, R8, R8
-	MOVD 0(R6), R10
-	AND $-4294967296, R10, R10
-	ADD R8, R10, R10
-	VDUP R10, V0.D2
-	FMOVQ 0(R26), F1
-	VADD V1.D2, V0.D2, V1.D2
-	FMOVQ 16(R26), F2
-	VADD V2.D2, V0.D2, V2.D2
-	FMOVQ 32(R26), F3
-	VADD V3.D2, V0.D2, V3.D2
-	FMOVQ 48(R26), F4
-	VADD V4.D2, V0.D2, V0.D2
-	ADD R9<<3, R5, R10
-	VLD1R (R10), [V4.D2]
-	ADD R9<<3, R1, R9
-	ADD R8<<3, R3, R8
-	VLD1R (R9), [V5.D2]
-	ADD R2<<3, R9, R9
-	FMOVQ 0(R8), F6
-	FMOVQ 16(R8), F7
-	FMOVQ 32(R8), F8
-	FMOVQ 48(R8), F9
-	ADD R4<<3, R8, R8
-	FMOVQ 0(R8), F10
-	FMOVQ 16(R8), F11
-	FMOVQ 32(R8), F12
-	FMOVQ 48(R8), F13
-	ADD R4<<3, R8, R8
-	WORD $0x4e66f4a6 // fmax v6.2d, v5.2d, v6.2d
-	WORD $0x4e67f4a7 // fmax v7.2d, v5.2d, v7.2d
-	WORD $0x4e68f4a8 // fmax v8.2d, v5.2d, v8.2d
-	WORD $0x4e69f4a9 // fmax v9.2d, v5.2d, v9.2d
-	WORD $0x4eeaf4c6 // fmin v6.2d, v6.2d, v10.2d
-	WORD $0x4eebf4e7 // fmin v7.2d, v7.2d, v11.2d
-	WORD $0x4eecf508 // fmin v8.2d, v8.2d, v12.2d
-	WORD $0x4eedf529 // fmin v9.2d, v9.2d, v13.2d
-	WORD $0x4ee6d4a6 // fsub v6.2d, v5.2d, v6.2d
-	WORD $0x4ee7d4a7 // fsub v7.2d, v5.2d, v7.2d
-	WORD $0x4ee8d4a8 // fsub v8.2d, v5.2d, v8.2d
-	WORD $0x4ee9d4a5 // fsub v5.2d, v5.2d, v9.2d
-	WORD $0x6e66dcc6 // fmul v6.2d, v6.2d, v6.2d
-	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
-	WORD $0x6e68dd08 // fmul v8.2d, v8.2d, v8.2d
-	WORD $0x6e65dca5 // fmul v5.2d, v5.2d, v5.2d
-	VLD1R (R9), [V9.D2]
-	ADD R2<<3, R9, R9
-	FMOVQ 0(R8), F10
-	FMOVQ 16(R8), F11
-	FMOVQ 32(R8), F12
-	FMOVQ 48(R8), F13
-	ADD R4<<3, R8, R8
-	FMOVQ 0(R8), F14
-	FMOVQ 16(R8), F15
-	FMOVQ 32(R8), F16
-	FMOVQ 48(R8), F17
-	ADD R4<<3, R8, R8
-	WORD $0x4e6af52a // fmax v10.2d, v9.2d, v10.2d
-	WORD $0x4e6bf52b // fmax v11.2d, v9.2d, v11.2d
-	WORD $0x4e6cf52c // fmax v12.2d, v9.2d, v12.2d
-	WORD $0x4e6df52d // fmax v13.2d, v9.2d, v13.2d
-	WORD $0x4eeef54a // fmin v10.2d, v10.2d, v14.2d
-	WORD $0x4eeff56b // fmin v11.2d, v11.2d, v15.2d
-	WORD $0x4ef0f58c // fmin v12.2d, v12.2d, v16.2d
-	WORD $0x4ef1f5ad // fmin v13.2d, v13.2d, v17.2d
-	WORD $0x4eead52a // fsub v10.2d, v9.2d, v10.2d
-	WORD $0x4eebd52b // fsub v11.2d, v9.2d, v11.2d
-	WORD $0x4eecd52c // fsub v12.2d, v9.2d, v12.2d
-	WORD $0x4eedd529 // fsub v9.2d, v9.2d, v13.2d
-	WORD $0x6e6add4a // fmul v10.2d, v10.2d, v10.2d
-	WORD $0x6e6bdd6b // fmul v11.2d, v11.2d, v11.2d
-	WORD $0x6e6cdd8c // fmul v12.2d, v12.2d, v12.2d
-	WORD $0x6e69dd29 // fmul v9.2d, v9.2d, v9.2d
-	WORD $0x4e6ad4c6 // fadd v6.2d, v6.2d, v10.2d
-	WORD $0x4e6bd4e7 // fadd v7.2d, v7.2d, v11.2d
-	WORD $0x4e6cd508 // fadd v8.2d, v8.2d, v12.2d
-	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
-	VLD1R (R9), [V9.D2]
-	FMOVQ 0(R8), F10
-	FMOVQ 16(R8), F11
-	FMOVQ 32(R8), F12
-	FMOVQ 48(R8), F13
-	ADD R4<<3, R8, R8
-	FMOVQ 0(R8), F14
-	FMOVQ 16(R8), F15
-	FMOVQ 32(R8), F16
-	FMOVQ 48(R8), F17
-	WORD $0x4e6af52a // fmax v10.2d, v9.2d, v10.2d
-	WORD $0x4e6bf52b // fmax v11.2d, v9.2d, v11.2d
-	WORD $0x4e6cf52c // fmax v12.2d, v9.2d, v12.2d
-	WORD $0x4e6df52d // fmax v13.2d, v9.2d, v13.2d
-	WORD $0x4eeef54a // fmin v10.2d, v10.2d, v14.2d
-	WORD $0x4eeff56b // fmin v11.2d, v11.2d, v15.2d
-	WORD $0x4ef0f58c // fmin v12.2d, v12.2d, v16.2d
-	WORD $0x4ef1f5ad // fmin v13.2d, v13.2d, v17.2d
-	WORD $0x4eead52a // fsub v10.2d, v9.2d, v10.2d
-	WORD $0x4eebd52b // fsub v11.2d, v9.2d, v11.2d
-	WORD $0x4eecd52c // fsub v12.2d, v9.2d, v12.2d
-	WORD $0x4eedd529 // fsub v9.2d, v9.2d, v13.2d
-	WORD $0x6e6add4a // fmul v10.2d, v10.2d, v10.2d
-	WORD $0x6e6bdd6b // fmul v11.2d, v11.2d, v11.2d
-	WORD $0x6e6cdd8c // fmul v12.2d, v12.2d, v12.2d
-	WORD $0x6e69dd29 // fmul v9.2d, v9.2d, v9.2d
-	WORD $0x4e6ad4c6 // fadd v6.2d, v6.2d, v10.2d
-	WORD $0x4e6bd4e7 // fadd v7.2d, v7.2d, v11.2d
-	WORD $0x4e6cd508 // fadd v8.2d, v8.2d, v12.2d
-	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
-	WORD $0x6ee6e486 // fcmgt v6.2d, v4.2d, v6.2d
-	WORD $0x6ee7e487 // fcmgt v7.2d, v4.2d, v7.2d
-	WORD $0x6ee8e488 // fcmgt v8.2d, v4.2d, v8.2d
-	WORD $0x6ee5e484 // fcmgt v4.2d, v4.2d, v5.2d
-	VUZP1 V7.S4, V6.S4, V5.S4
-	VUZP1 V4.S4, V8.S4, V4.S4
-	VUZP1 V4.H8, V5.H8, V4.H8
-	FMOVQ 64(R26), F5
-	VAND V5.B16, V4.B16, V4.B16
-	VADDV V4.H8, V4
-	VMOV V4.D[0], R8
-	AND $3, R8, R9
-	ADD $96, R26, R10
-	ADD R9<<4, R10, R9
-	FMOVQ (R9), F4
-	ASR $2, R8, R9
-	AND $3, R9, R9
-	ADD $96, R26, R10
-	ADD R9<<4, R10, R9
-	FMOVQ (R9), F5
-	ASR $4, R8, R9
-	AND $3, R9, R9
-	ADD $96, R26, R10
-	ADD R9<<4, R10, R9
-	FMOVQ (R9), F6
-	ASR $6, R8, R9
-	ADD $96, R26, R10
-	ADD R9<<4, R10, R9
-	FMOVQ (R9), F7
-	AND $3, R8, R9
-	ADD $160, R26, R10
-	MOVBU (R10)(R9), R9
-	AND $15, R8, R10
-	ADD $160, R26, R11
-	MOVBU (R11)(R10), R10
-	AND $63, R8, R11
-	ADD $160, R26, R12
-	MOVBU (R12)(R11), R11
-	MOVD dst_base+0(FP), R12
-	ADD R0<<3, R12, R12
-	VTBL V4.B16, [V1.B16], V1.B16
-	FMOVQ F1, 0(R12)
-	ADD R9<<3, R12, R9
-	VTBL V5.B16, [V2.B16], V1.B16
-	FMOVQ F1, 0(R9)
-	ADD R10<<3, R12, R9
-	VTBL V6.B16, [V3.B16], V1.B16
-	FMOVQ F1, 0(R9)
-	ADD R11<<3, R12, R9
-	VTBL V7.B16, [V0.B16], V0.B16
-	FMOVQ F0, 0(R9)
-	ADD $160, R26, R9
-	MOVBU (R9)(R8), R8
-	ADD R8, R0, R0
-	ADD $8, R6, R6
-	ADD $-1, R7, R7
-
-label3:
-	CMP $0, R7
-	BGT label4
-	B label1
-
-label2:
-	CMP $2, R1
 	BNE label6
 	MOVD probes+48(FP), R1
 	MOVD 0(R1), R1
@@ -215,7 +30,7 @@ label2:
 	MOVD base+64(FP), R5
 	ADD R5<<3, R3, R3
 	MOVD probes+48(FP), R5
-	MOVD 40(R5), R5
+	MOVD 72(R5), R5
 	MOVD visits_base+24(FP), R6
 	MOVD visits_len+32(FP), R7
 	B label7
@@ -270,6 +85,38 @@ label8:
 	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
 	WORD $0x6e68dd08 // fmul v8.2d, v8.2d, v8.2d
 	WORD $0x6e65dca5 // fmul v5.2d, v5.2d, v5.2d
+	VLD1R (R9), [V9.D2]
+	ADD R2<<3, R9, R9
+	FMOVQ 0(R8), F10
+	FMOVQ 16(R8), F11
+	FMOVQ 32(R8), F12
+	FMOVQ 48(R8), F13
+	ADD R4<<3, R8, R8
+	FMOVQ 0(R8), F14
+	FMOVQ 16(R8), F15
+	FMOVQ 32(R8), F16
+	FMOVQ 48(R8), F17
+	ADD R4<<3, R8, R8
+	WORD $0x4e6af52a // fmax v10.2d, v9.2d, v10.2d
+	WORD $0x4e6bf52b // fmax v11.2d, v9.2d, v11.2d
+	WORD $0x4e6cf52c // fmax v12.2d, v9.2d, v12.2d
+	WORD $0x4e6df52d // fmax v13.2d, v9.2d, v13.2d
+	WORD $0x4eeef54a // fmin v10.2d, v10.2d, v14.2d
+	WORD $0x4eeff56b // fmin v11.2d, v11.2d, v15.2d
+	WORD $0x4ef0f58c // fmin v12.2d, v12.2d, v16.2d
+	WORD $0x4ef1f5ad // fmin v13.2d, v13.2d, v17.2d
+	WORD $0x4eead52a // fsub v10.2d, v9.2d, v10.2d
+	WORD $0x4eebd52b // fsub v11.2d, v9.2d, v11.2d
+	WORD $0x4eecd52c // fsub v12.2d, v9.2d, v12.2d
+	WORD $0x4eedd529 // fsub v9.2d, v9.2d, v13.2d
+	WORD $0x6e6add4a // fmul v10.2d, v10.2d, v10.2d
+	WORD $0x6e6bdd6b // fmul v11.2d, v11.2d, v11.2d
+	WORD $0x6e6cdd8c // fmul v12.2d, v12.2d, v12.2d
+	WORD $0x6e69dd29 // fmul v9.2d, v9.2d, v9.2d
+	WORD $0x4e6ad4c6 // fadd v6.2d, v6.2d, v10.2d
+	WORD $0x4e6bd4e7 // fadd v7.2d, v7.2d, v11.2d
+	WORD $0x4e6cd508 // fadd v8.2d, v8.2d, v12.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
 	VLD1R (R9), [V9.D2]
 	FMOVQ 0(R8), F10
 	FMOVQ 16(R8), F11
@@ -363,6 +210,8 @@ label7:
 	B label5
 
 label6:
+	CMP $2, R1
+	BNE label10
 	MOVD probes+48(FP), R1
 	MOVD 0(R1), R1
 	MOVD probes+48(FP), R2
@@ -374,12 +223,13 @@ label6:
 	MOVD base+64(FP), R5
 	ADD R5<<3, R3, R3
 	MOVD probes+48(FP), R5
-	MOVD 40(R5), R5
+	MOVD 72(R5), R5
 	MOVD visits_base+24(FP), R6
 	MOVD visits_len+32(FP), R7
-	B label9
+	B label11
+	PCALIGN $16
 
-label10:
+label12:
 	MOVD 0(R6), R8
 	ASR $32, R8, R9
 	LSL $32, R8, R8
@@ -428,15 +278,7 @@ label10:
 	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
 	WORD $0x6e68dd08 // fmul v8.2d, v8.2d, v8.2d
 	WORD $0x6e65dca5 // fmul v5.2d, v5.2d, v5.2d
-	MOVD probes+48(FP), R10
-	MOVD 32(R10), R10
-	CMP $1, R10
-	BLE label11
-	PCALIGN $16
-
-label12:
 	VLD1R (R9), [V9.D2]
-	ADD R2<<3, R9, R9
 	FMOVQ 0(R8), F10
 	FMOVQ 16(R8), F11
 	FMOVQ 32(R8), F12
@@ -446,7 +288,6 @@ label12:
 	FMOVQ 16(R8), F15
 	FMOVQ 32(R8), F16
 	FMOVQ 48(R8), F17
-	ADD R4<<3, R8, R8
 	WORD $0x4e6af52a // fmax v10.2d, v9.2d, v10.2d
 	WORD $0x4e6bf52b // fmax v11.2d, v9.2d, v11.2d
 	WORD $0x4e6cf52c // fmax v12.2d, v9.2d, v12.2d
@@ -467,11 +308,6 @@ label12:
 	WORD $0x4e6bd4e7 // fadd v7.2d, v7.2d, v11.2d
 	WORD $0x4e6cd508 // fadd v8.2d, v8.2d, v12.2d
 	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
-	ADD $-1, R10, R10
-	CMP $1, R10
-	BGT label12
-
-label11:
 	WORD $0x6ee6e486 // fcmgt v6.2d, v4.2d, v6.2d
 	WORD $0x6ee7e487 // fcmgt v7.2d, v4.2d, v7.2d
 	WORD $0x6ee8e488 // fcmgt v8.2d, v4.2d, v8.2d
@@ -529,11 +365,3421 @@ label11:
 	ADD $8, R6, R6
 	ADD $-1, R7, R7
 
-label9:
+label11:
 	CMP $0, R7
-	BGT label10
+	BGT label12
+	B label9
+
+label10:
+	MOVD probes+48(FP), R1
+	MOVD 0(R1), R1
+	MOVD probes+48(FP), R2
+	MOVD 24(R2), R2
+	MOVD boxes+56(FP), R3
+	MOVD 0(R3), R3
+	MOVD boxes+56(FP), R4
+	MOVD 24(R4), R4
+	MOVD base+64(FP), R5
+	ADD R5<<3, R3, R3
+	MOVD probes+48(FP), R5
+	MOVD 72(R5), R5
+	MOVD visits_base+24(FP), R6
+	MOVD visits_len+32(FP), R7
+	B label13
+
+label14:
+	MOVD 0(R6), R8
+	ASR $32, R8, R9
+	LSL $32, R8, R8
+	ASR $29, R8, R8
+	MOVD 0(R6), R10
+	AND $-4294967296, R10, R10
+	ADD R8, R10, R10
+	VDUP R10, V0.D2
+	FMOVQ 0(R26), F1
+	VADD V1.D2, V0.D2, V1.D2
+	FMOVQ 16(R26), F2
+	VADD V2.D2, V0.D2, V2.D2
+	FMOVQ 32(R26), F3
+	VADD V3.D2, V0.D2, V3.D2
+	FMOVQ 48(R26), F4
+	VADD V4.D2, V0.D2, V0.D2
+	ADD R9<<3, R5, R10
+	VLD1R (R10), [V4.D2]
+	ADD R9<<3, R1, R9
+	ADD R8<<3, R3, R8
+	VLD1R (R9), [V5.D2]
+	ADD R2<<3, R9, R9
+	FMOVQ 0(R8), F6
+	FMOVQ 16(R8), F7
+	FMOVQ 32(R8), F8
+	FMOVQ 48(R8), F9
+	ADD R4<<3, R8, R8
+	FMOVQ 0(R8), F10
+	FMOVQ 16(R8), F11
+	FMOVQ 32(R8), F12
+	FMOVQ 48(R8), F13
+	ADD R4<<3, R8, R8
+	WORD $0x4e66f4a6 // fmax v6.2d, v5.2d, v6.2d
+	WORD $0x4e67f4a7 // fmax v7.2d, v5.2d, v7.2d
+	WORD $0x4e68f4a8 // fmax v8.2d, v5.2d, v8.2d
+	WORD $0x4e69f4a9 // fmax v9.2d, v5.2d, v9.2d
+	WORD $0x4eeaf4c6 // fmin v6.2d, v6.2d, v10.2d
+	WORD $0x4eebf4e7 // fmin v7.2d, v7.2d, v11.2d
+	WORD $0x4eecf508 // fmin v8.2d, v8.2d, v12.2d
+	WORD $0x4eedf529 // fmin v9.2d, v9.2d, v13.2d
+	WORD $0x4ee6d4a6 // fsub v6.2d, v5.2d, v6.2d
+	WORD $0x4ee7d4a7 // fsub v7.2d, v5.2d, v7.2d
+	WORD $0x4ee8d4a8 // fsub v8.2d, v5.2d, v8.2d
+	WORD $0x4ee9d4a5 // fsub v5.2d, v5.2d, v9.2d
+	WORD $0x6e66dcc6 // fmul v6.2d, v6.2d, v6.2d
+	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
+	WORD $0x6e68dd08 // fmul v8.2d, v8.2d, v8.2d
+	WORD $0x6e65dca5 // fmul v5.2d, v5.2d, v5.2d
+	MOVD probes+48(FP), R10
+	MOVD 32(R10), R10
+	CMP $1, R10
+	BLE label15
+	PCALIGN $16
+
+label16:
+	VLD1R (R9), [V9.D2]
+	ADD R2<<3, R9, R9
+	FMOVQ 0(R8), F10
+	FMOVQ 16(R8), F11
+	FMOVQ 32(R8), F12
+	FMOVQ 48(R8), F13
+	ADD R4<<3, R8, R8
+	FMOVQ 0(R8), F14
+	FMOVQ 16(R8), F15
+	FMOVQ 32(R8), F16
+	FMOVQ 48(R8), F17
+	ADD R4<<3, R8, R8
+	WORD $0x4e6af52a // fmax v10.2d, v9.2d, v10.2d
+	WORD $0x4e6bf52b // fmax v11.2d, v9.2d, v11.2d
+	WORD $0x4e6cf52c // fmax v12.2d, v9.2d, v12.2d
+	WORD $0x4e6df52d // fmax v13.2d, v9.2d, v13.2d
+	WORD $0x4eeef54a // fmin v10.2d, v10.2d, v14.2d
+	WORD $0x4eeff56b // fmin v11.2d, v11.2d, v15.2d
+	WORD $0x4ef0f58c // fmin v12.2d, v12.2d, v16.2d
+	WORD $0x4ef1f5ad // fmin v13.2d, v13.2d, v17.2d
+	WORD $0x4eead52a // fsub v10.2d, v9.2d, v10.2d
+	WORD $0x4eebd52b // fsub v11.2d, v9.2d, v11.2d
+	WORD $0x4eecd52c // fsub v12.2d, v9.2d, v12.2d
+	WORD $0x4eedd529 // fsub v9.2d, v9.2d, v13.2d
+	WORD $0x6e6add4a // fmul v10.2d, v10.2d, v10.2d
+	WORD $0x6e6bdd6b // fmul v11.2d, v11.2d, v11.2d
+	WORD $0x6e6cdd8c // fmul v12.2d, v12.2d, v12.2d
+	WORD $0x6e69dd29 // fmul v9.2d, v9.2d, v9.2d
+	WORD $0x4e6ad4c6 // fadd v6.2d, v6.2d, v10.2d
+	WORD $0x4e6bd4e7 // fadd v7.2d, v7.2d, v11.2d
+	WORD $0x4e6cd508 // fadd v8.2d, v8.2d, v12.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	ADD $-1, R10, R10
+	CMP $1, R10
+	BGT label16
+
+label15:
+	WORD $0x6ee6e486 // fcmgt v6.2d, v4.2d, v6.2d
+	WORD $0x6ee7e487 // fcmgt v7.2d, v4.2d, v7.2d
+	WORD $0x6ee8e488 // fcmgt v8.2d, v4.2d, v8.2d
+	WORD $0x6ee5e484 // fcmgt v4.2d, v4.2d, v5.2d
+	VUZP1 V7.S4, V6.S4, V5.S4
+	VUZP1 V4.S4, V8.S4, V4.S4
+	VUZP1 V4.H8, V5.H8, V4.H8
+	FMOVQ 64(R26), F5
+	VAND V5.B16, V4.B16, V4.B16
+	VADDV V4.H8, V4
+	VMOV V4.D[0], R8
+	AND $3, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F4
+	ASR $2, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F5
+	ASR $4, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F6
+	ASR $6, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F7
+	AND $3, R8, R9
+	ADD $160, R26, R10
+	MOVBU (R10)(R9), R9
+	AND $15, R8, R10
+	ADD $160, R26, R11
+	MOVBU (R11)(R10), R10
+	AND $63, R8, R11
+	ADD $160, R26, R12
+	MOVBU (R12)(R11), R11
+	MOVD dst_base+0(FP), R12
+	ADD R0<<3, R12, R12
+	VTBL V4.B16, [V1.B16], V1.B16
+	FMOVQ F1, 0(R12)
+	ADD R9<<3, R12, R9
+	VTBL V5.B16, [V2.B16], V1.B16
+	FMOVQ F1, 0(R9)
+	ADD R10<<3, R12, R9
+	VTBL V6.B16, [V3.B16], V1.B16
+	FMOVQ F1, 0(R9)
+	ADD R11<<3, R12, R9
+	VTBL V7.B16, [V0.B16], V0.B16
+	FMOVQ F0, 0(R9)
+	ADD $160, R26, R9
+	MOVBU (R9)(R8), R8
+	ADD R8, R0, R0
+	ADD $8, R6, R6
+	ADD $-1, R7, R7
+
+label13:
+	CMP $0, R7
+	BGT label14
+
+label9:
 
 label5:
+	B label3
+
+label4:
+	MOVD probes+48(FP), R1
+	MOVD 32(R1), R1
+	CMP $3, R1
+	BNE label18
+	MOVD probes+48(FP), R1
+	MOVD 0(R1), R1
+	MOVD probes+48(FP), R2
+	MOVD 24(R2), R2
+	MOVD boxes+56(FP), R3
+	MOVD 0(R3), R3
+	MOVD boxes+56(FP), R4
+	MOVD 24(R4), R4
+	MOVD base+64(FP), R5
+	ADD R5<<3, R3, R3
+	MOVD probes+48(FP), R5
+	MOVD 72(R5), R5
+	MOVD visits_base+24(FP), R6
+	MOVD visits_len+32(FP), R7
+	B label19
+	PCALIGN $16
+
+label20:
+	MOVD 0(R6), R8
+	ASR $32, R8, R9
+	LSL $32, R8, R8
+	ASR $29, R8, R8
+	MOVD 0(R6), R10
+	AND $-4294967296, R10, R10
+	ADD R8, R10, R10
+	VDUP R10, V0.D2
+	FMOVQ 0(R26), F1
+	VADD V1.D2, V0.D2, V1.D2
+	FMOVQ 16(R26), F2
+	VADD V2.D2, V0.D2, V2.D2
+	FMOVQ 32(R26), F3
+	VADD V3.D2, V0.D2, V3.D2
+	FMOVQ 48(R26), F4
+	VADD V4.D2, V0.D2, V0.D2
+	ADD R9<<3, R5, R10
+	VLD1R (R10), [V4.D2]
+	ADD R9<<3, R1, R9
+	ADD R8<<3, R3, R8
+	MOVD boxes+56(FP), R10
+	MOVD 48(R10), R10
+	VLD1R (R9), [V5.D2]
+	ADD R2<<3, R9, R9
+	FMOVQ 0(R8), F6
+	FMOVQ 16(R8), F7
+	FMOVQ 32(R8), F8
+	FMOVQ 48(R8), F9
+	ADD R4<<3, R8, R8
+	FMOVQ 0(R8), F10
+	FMOVQ 16(R8), F11
+	FMOVQ 32(R8), F12
+	FMOVQ 48(R8), F13
+	ADD R4<<3, R8, R8
+	WORD $0x4e66f4ae // fmax v14.2d, v5.2d, v6.2d
+	WORD $0x4e67f4af // fmax v15.2d, v5.2d, v7.2d
+	WORD $0x4e68f4b0 // fmax v16.2d, v5.2d, v8.2d
+	WORD $0x4e69f4b1 // fmax v17.2d, v5.2d, v9.2d
+	WORD $0x4eeaf5ce // fmin v14.2d, v14.2d, v10.2d
+	WORD $0x4eebf5ef // fmin v15.2d, v15.2d, v11.2d
+	WORD $0x4eecf610 // fmin v16.2d, v16.2d, v12.2d
+	WORD $0x4eedf631 // fmin v17.2d, v17.2d, v13.2d
+	WORD $0x4eeed4ae // fsub v14.2d, v5.2d, v14.2d
+	WORD $0x4eefd4af // fsub v15.2d, v5.2d, v15.2d
+	WORD $0x4ef0d4b0 // fsub v16.2d, v5.2d, v16.2d
+	WORD $0x4ef1d4b1 // fsub v17.2d, v5.2d, v17.2d
+	WORD $0x4ee0f9ce // fabs v14.2d, v14.2d
+	WORD $0x4ee0f9ef // fabs v15.2d, v15.2d
+	WORD $0x4ee0fa10 // fabs v16.2d, v16.2d
+	WORD $0x4ee0fa31 // fabs v17.2d, v17.2d
+	VLD1R (R10), [V18.D2]
+	WORD $0x4ee6d4a6 // fsub v6.2d, v5.2d, v6.2d
+	WORD $0x4ee7d4a7 // fsub v7.2d, v5.2d, v7.2d
+	WORD $0x4ee8d4a8 // fsub v8.2d, v5.2d, v8.2d
+	WORD $0x4ee9d4a9 // fsub v9.2d, v5.2d, v9.2d
+	WORD $0x4ee5d54a // fsub v10.2d, v10.2d, v5.2d
+	WORD $0x4ee5d56b // fsub v11.2d, v11.2d, v5.2d
+	WORD $0x4ee5d58c // fsub v12.2d, v12.2d, v5.2d
+	WORD $0x4ee5d5a5 // fsub v5.2d, v13.2d, v5.2d
+	WORD $0x4e6af4c6 // fmax v6.2d, v6.2d, v10.2d
+	WORD $0x4e6bf4e7 // fmax v7.2d, v7.2d, v11.2d
+	WORD $0x4e6cf508 // fmax v8.2d, v8.2d, v12.2d
+	WORD $0x4e65f525 // fmax v5.2d, v9.2d, v5.2d
+	WORD $0x4ee6d646 // fsub v6.2d, v18.2d, v6.2d
+	WORD $0x4ee7d647 // fsub v7.2d, v18.2d, v7.2d
+	WORD $0x4ee8d648 // fsub v8.2d, v18.2d, v8.2d
+	WORD $0x4ee5d645 // fsub v5.2d, v18.2d, v5.2d
+	WORD $0x4ee6f5c6 // fmin v6.2d, v14.2d, v6.2d
+	WORD $0x4ee7f5e7 // fmin v7.2d, v15.2d, v7.2d
+	WORD $0x4ee8f608 // fmin v8.2d, v16.2d, v8.2d
+	WORD $0x4ee5f625 // fmin v5.2d, v17.2d, v5.2d
+	ADD $8, R10, R10
+	WORD $0x6e66dcc6 // fmul v6.2d, v6.2d, v6.2d
+	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
+	WORD $0x6e68dd08 // fmul v8.2d, v8.2d, v8.2d
+	WORD $0x6e65dca5 // fmul v5.2d, v5.2d, v5.2d
+	VLD1R (R9), [V9.D2]
+	ADD R2<<3, R9, R9
+	FMOVQ 0(R8), F10
+	FMOVQ 16(R8), F11
+	FMOVQ 32(R8), F12
+	FMOVQ 48(R8), F13
+	ADD R4<<3, R8, R8
+	FMOVQ 0(R8), F14
+	FMOVQ 16(R8), F15
+	FMOVQ 32(R8), F16
+	FMOVQ 48(R8), F17
+	ADD R4<<3, R8, R8
+	WORD $0x4e6af532 // fmax v18.2d, v9.2d, v10.2d
+	WORD $0x4e6bf533 // fmax v19.2d, v9.2d, v11.2d
+	WORD $0x4e6cf534 // fmax v20.2d, v9.2d, v12.2d
+	WORD $0x4e6df535 // fmax v21.2d, v9.2d, v13.2d
+	WORD $0x4eeef652 // fmin v18.2d, v18.2d, v14.2d
+	WORD $0x4eeff673 // fmin v19.2d, v19.2d, v15.2d
+	WORD $0x4ef0f694 // fmin v20.2d, v20.2d, v16.2d
+	WORD $0x4ef1f6b5 // fmin v21.2d, v21.2d, v17.2d
+	WORD $0x4ef2d532 // fsub v18.2d, v9.2d, v18.2d
+	WORD $0x4ef3d533 // fsub v19.2d, v9.2d, v19.2d
+	WORD $0x4ef4d534 // fsub v20.2d, v9.2d, v20.2d
+	WORD $0x4ef5d535 // fsub v21.2d, v9.2d, v21.2d
+	WORD $0x4ee0fa52 // fabs v18.2d, v18.2d
+	WORD $0x4ee0fa73 // fabs v19.2d, v19.2d
+	WORD $0x4ee0fa94 // fabs v20.2d, v20.2d
+	WORD $0x4ee0fab5 // fabs v21.2d, v21.2d
+	VLD1R (R10), [V22.D2]
+	WORD $0x4eead52a // fsub v10.2d, v9.2d, v10.2d
+	WORD $0x4eebd52b // fsub v11.2d, v9.2d, v11.2d
+	WORD $0x4eecd52c // fsub v12.2d, v9.2d, v12.2d
+	WORD $0x4eedd52d // fsub v13.2d, v9.2d, v13.2d
+	WORD $0x4ee9d5ce // fsub v14.2d, v14.2d, v9.2d
+	WORD $0x4ee9d5ef // fsub v15.2d, v15.2d, v9.2d
+	WORD $0x4ee9d610 // fsub v16.2d, v16.2d, v9.2d
+	WORD $0x4ee9d629 // fsub v9.2d, v17.2d, v9.2d
+	WORD $0x4e6ef54a // fmax v10.2d, v10.2d, v14.2d
+	WORD $0x4e6ff56b // fmax v11.2d, v11.2d, v15.2d
+	WORD $0x4e70f58c // fmax v12.2d, v12.2d, v16.2d
+	WORD $0x4e69f5a9 // fmax v9.2d, v13.2d, v9.2d
+	WORD $0x4eead6ca // fsub v10.2d, v22.2d, v10.2d
+	WORD $0x4eebd6cb // fsub v11.2d, v22.2d, v11.2d
+	WORD $0x4eecd6cc // fsub v12.2d, v22.2d, v12.2d
+	WORD $0x4ee9d6c9 // fsub v9.2d, v22.2d, v9.2d
+	WORD $0x4eeaf64a // fmin v10.2d, v18.2d, v10.2d
+	WORD $0x4eebf66b // fmin v11.2d, v19.2d, v11.2d
+	WORD $0x4eecf68c // fmin v12.2d, v20.2d, v12.2d
+	WORD $0x4ee9f6a9 // fmin v9.2d, v21.2d, v9.2d
+	ADD $8, R10, R10
+	WORD $0x6e6add4a // fmul v10.2d, v10.2d, v10.2d
+	WORD $0x6e6bdd6b // fmul v11.2d, v11.2d, v11.2d
+	WORD $0x6e6cdd8c // fmul v12.2d, v12.2d, v12.2d
+	WORD $0x6e69dd29 // fmul v9.2d, v9.2d, v9.2d
+	WORD $0x4e6ad4c6 // fadd v6.2d, v6.2d, v10.2d
+	WORD $0x4e6bd4e7 // fadd v7.2d, v7.2d, v11.2d
+	WORD $0x4e6cd508 // fadd v8.2d, v8.2d, v12.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	VLD1R (R9), [V9.D2]
+	FMOVQ 0(R8), F10
+	FMOVQ 16(R8), F11
+	FMOVQ 32(R8), F12
+	FMOVQ 48(R8), F13
+	ADD R4<<3, R8, R8
+	FMOVQ 0(R8), F14
+	FMOVQ 16(R8), F15
+	FMOVQ 32(R8), F16
+	FMOVQ 48(R8), F17
+	WORD $0x4e6af532 // fmax v18.2d, v9.2d, v10.2d
+	WORD $0x4e6bf533 // fmax v19.2d, v9.2d, v11.2d
+	WORD $0x4e6cf534 // fmax v20.2d, v9.2d, v12.2d
+	WORD $0x4e6df535 // fmax v21.2d, v9.2d, v13.2d
+	WORD $0x4eeef652 // fmin v18.2d, v18.2d, v14.2d
+	WORD $0x4eeff673 // fmin v19.2d, v19.2d, v15.2d
+	WORD $0x4ef0f694 // fmin v20.2d, v20.2d, v16.2d
+	WORD $0x4ef1f6b5 // fmin v21.2d, v21.2d, v17.2d
+	WORD $0x4ef2d532 // fsub v18.2d, v9.2d, v18.2d
+	WORD $0x4ef3d533 // fsub v19.2d, v9.2d, v19.2d
+	WORD $0x4ef4d534 // fsub v20.2d, v9.2d, v20.2d
+	WORD $0x4ef5d535 // fsub v21.2d, v9.2d, v21.2d
+	WORD $0x4ee0fa52 // fabs v18.2d, v18.2d
+	WORD $0x4ee0fa73 // fabs v19.2d, v19.2d
+	WORD $0x4ee0fa94 // fabs v20.2d, v20.2d
+	WORD $0x4ee0fab5 // fabs v21.2d, v21.2d
+	VLD1R (R10), [V22.D2]
+	WORD $0x4eead52a // fsub v10.2d, v9.2d, v10.2d
+	WORD $0x4eebd52b // fsub v11.2d, v9.2d, v11.2d
+	WORD $0x4eecd52c // fsub v12.2d, v9.2d, v12.2d
+	WORD $0x4eedd52d // fsub v13.2d, v9.2d, v13.2d
+	WORD $0x4ee9d5ce // fsub v14.2d, v14.2d, v9.2d
+	WORD $0x4ee9d5ef // fsub v15.2d, v15.2d, v9.2d
+	WORD $0x4ee9d610 // fsub v16.2d, v16.2d, v9.2d
+	WORD $0x4ee9d629 // fsub v9.2d, v17.2d, v9.2d
+	WORD $0x4e6ef54a // fmax v10.2d, v10.2d, v14.2d
+	WORD $0x4e6ff56b // fmax v11.2d, v11.2d, v15.2d
+	WORD $0x4e70f58c // fmax v12.2d, v12.2d, v16.2d
+	WORD $0x4e69f5a9 // fmax v9.2d, v13.2d, v9.2d
+	WORD $0x4eead6ca // fsub v10.2d, v22.2d, v10.2d
+	WORD $0x4eebd6cb // fsub v11.2d, v22.2d, v11.2d
+	WORD $0x4eecd6cc // fsub v12.2d, v22.2d, v12.2d
+	WORD $0x4ee9d6c9 // fsub v9.2d, v22.2d, v9.2d
+	WORD $0x4eeaf64a // fmin v10.2d, v18.2d, v10.2d
+	WORD $0x4eebf66b // fmin v11.2d, v19.2d, v11.2d
+	WORD $0x4eecf68c // fmin v12.2d, v20.2d, v12.2d
+	WORD $0x4ee9f6a9 // fmin v9.2d, v21.2d, v9.2d
+	WORD $0x6e6add4a // fmul v10.2d, v10.2d, v10.2d
+	WORD $0x6e6bdd6b // fmul v11.2d, v11.2d, v11.2d
+	WORD $0x6e6cdd8c // fmul v12.2d, v12.2d, v12.2d
+	WORD $0x6e69dd29 // fmul v9.2d, v9.2d, v9.2d
+	WORD $0x4e6ad4c6 // fadd v6.2d, v6.2d, v10.2d
+	WORD $0x4e6bd4e7 // fadd v7.2d, v7.2d, v11.2d
+	WORD $0x4e6cd508 // fadd v8.2d, v8.2d, v12.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x6ee6e486 // fcmgt v6.2d, v4.2d, v6.2d
+	WORD $0x6ee7e487 // fcmgt v7.2d, v4.2d, v7.2d
+	WORD $0x6ee8e488 // fcmgt v8.2d, v4.2d, v8.2d
+	WORD $0x6ee5e484 // fcmgt v4.2d, v4.2d, v5.2d
+	VUZP1 V7.S4, V6.S4, V5.S4
+	VUZP1 V4.S4, V8.S4, V4.S4
+	VUZP1 V4.H8, V5.H8, V4.H8
+	FMOVQ 64(R26), F5
+	VAND V5.B16, V4.B16, V4.B16
+	VADDV V4.H8, V4
+	VMOV V4.D[0], R8
+	AND $3, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F4
+	ASR $2, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F5
+	ASR $4, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F6
+	ASR $6, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F7
+	AND $3, R8, R9
+	ADD $160, R26, R10
+	MOVBU (R10)(R9), R9
+	AND $15, R8, R10
+	ADD $160, R26, R11
+	MOVBU (R11)(R10), R10
+	AND $63, R8, R11
+	ADD $160, R26, R12
+	MOVBU (R12)(R11), R11
+	MOVD dst_base+0(FP), R12
+	ADD R0<<3, R12, R12
+	VTBL V4.B16, [V1.B16], V1.B16
+	FMOVQ F1, 0(R12)
+	ADD R9<<3, R12, R9
+	VTBL V5.B16, [V2.B16], V1.B16
+	FMOVQ F1, 0(R9)
+	ADD R10<<3, R12, R9
+	VTBL V6.B16, [V3.B16], V1.B16
+	FMOVQ F1, 0(R9)
+	ADD R11<<3, R12, R9
+	VTBL V7.B16, [V0.B16], V0.B16
+	FMOVQ F0, 0(R9)
+	ADD $160, R26, R9
+	MOVBU (R9)(R8), R8
+	ADD R8, R0, R0
+	ADD $8, R6, R6
+	ADD $-1, R7, R7
+
+label19:
+	CMP $0, R7
+	BGT label20
+	B label17
+
+label18:
+	CMP $2, R1
+	BNE label22
+	MOVD probes+48(FP), R1
+	MOVD 0(R1), R1
+	MOVD probes+48(FP), R2
+	MOVD 24(R2), R2
+	MOVD boxes+56(FP), R3
+	MOVD 0(R3), R3
+	MOVD boxes+56(FP), R4
+	MOVD 24(R4), R4
+	MOVD base+64(FP), R5
+	ADD R5<<3, R3, R3
+	MOVD probes+48(FP), R5
+	MOVD 72(R5), R5
+	MOVD visits_base+24(FP), R6
+	MOVD visits_len+32(FP), R7
+	B label23
+	PCALIGN $16
+
+label24:
+	MOVD 0(R6), R8
+	ASR $32, R8, R9
+	LSL $32, R8, R8
+	ASR $29, R8, R8
+	MOVD 0(R6), R10
+	AND $-4294967296, R10, R10
+	ADD R8, R10, R10
+	VDUP R10, V0.D2
+	FMOVQ 0(R26), F1
+	VADD V1.D2, V0.D2, V1.D2
+	FMOVQ 16(R26), F2
+	VADD V2.D2, V0.D2, V2.D2
+	FMOVQ 32(R26), F3
+	VADD V3.D2, V0.D2, V3.D2
+	FMOVQ 48(R26), F4
+	VADD V4.D2, V0.D2, V0.D2
+	ADD R9<<3, R5, R10
+	VLD1R (R10), [V4.D2]
+	ADD R9<<3, R1, R9
+	ADD R8<<3, R3, R8
+	MOVD boxes+56(FP), R10
+	MOVD 48(R10), R10
+	VLD1R (R9), [V5.D2]
+	ADD R2<<3, R9, R9
+	FMOVQ 0(R8), F6
+	FMOVQ 16(R8), F7
+	FMOVQ 32(R8), F8
+	FMOVQ 48(R8), F9
+	ADD R4<<3, R8, R8
+	FMOVQ 0(R8), F10
+	FMOVQ 16(R8), F11
+	FMOVQ 32(R8), F12
+	FMOVQ 48(R8), F13
+	ADD R4<<3, R8, R8
+	WORD $0x4e66f4ae // fmax v14.2d, v5.2d, v6.2d
+	WORD $0x4e67f4af // fmax v15.2d, v5.2d, v7.2d
+	WORD $0x4e68f4b0 // fmax v16.2d, v5.2d, v8.2d
+	WORD $0x4e69f4b1 // fmax v17.2d, v5.2d, v9.2d
+	WORD $0x4eeaf5ce // fmin v14.2d, v14.2d, v10.2d
+	WORD $0x4eebf5ef // fmin v15.2d, v15.2d, v11.2d
+	WORD $0x4eecf610 // fmin v16.2d, v16.2d, v12.2d
+	WORD $0x4eedf631 // fmin v17.2d, v17.2d, v13.2d
+	WORD $0x4eeed4ae // fsub v14.2d, v5.2d, v14.2d
+	WORD $0x4eefd4af // fsub v15.2d, v5.2d, v15.2d
+	WORD $0x4ef0d4b0 // fsub v16.2d, v5.2d, v16.2d
+	WORD $0x4ef1d4b1 // fsub v17.2d, v5.2d, v17.2d
+	WORD $0x4ee0f9ce // fabs v14.2d, v14.2d
+	WORD $0x4ee0f9ef // fabs v15.2d, v15.2d
+	WORD $0x4ee0fa10 // fabs v16.2d, v16.2d
+	WORD $0x4ee0fa31 // fabs v17.2d, v17.2d
+	VLD1R (R10), [V18.D2]
+	WORD $0x4ee6d4a6 // fsub v6.2d, v5.2d, v6.2d
+	WORD $0x4ee7d4a7 // fsub v7.2d, v5.2d, v7.2d
+	WORD $0x4ee8d4a8 // fsub v8.2d, v5.2d, v8.2d
+	WORD $0x4ee9d4a9 // fsub v9.2d, v5.2d, v9.2d
+	WORD $0x4ee5d54a // fsub v10.2d, v10.2d, v5.2d
+	WORD $0x4ee5d56b // fsub v11.2d, v11.2d, v5.2d
+	WORD $0x4ee5d58c // fsub v12.2d, v12.2d, v5.2d
+	WORD $0x4ee5d5a5 // fsub v5.2d, v13.2d, v5.2d
+	WORD $0x4e6af4c6 // fmax v6.2d, v6.2d, v10.2d
+	WORD $0x4e6bf4e7 // fmax v7.2d, v7.2d, v11.2d
+	WORD $0x4e6cf508 // fmax v8.2d, v8.2d, v12.2d
+	WORD $0x4e65f525 // fmax v5.2d, v9.2d, v5.2d
+	WORD $0x4ee6d646 // fsub v6.2d, v18.2d, v6.2d
+	WORD $0x4ee7d647 // fsub v7.2d, v18.2d, v7.2d
+	WORD $0x4ee8d648 // fsub v8.2d, v18.2d, v8.2d
+	WORD $0x4ee5d645 // fsub v5.2d, v18.2d, v5.2d
+	WORD $0x4ee6f5c6 // fmin v6.2d, v14.2d, v6.2d
+	WORD $0x4ee7f5e7 // fmin v7.2d, v15.2d, v7.2d
+	WORD $0x4ee8f608 // fmin v8.2d, v16.2d, v8.2d
+	WORD $0x4ee5f625 // fmin v5.2d, v17.2d, v5.2d
+	ADD $8, R10, R10
+	WORD $0x6e66dcc6 // fmul v6.2d, v6.2d, v6.2d
+	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
+	WORD $0x6e68dd08 // fmul v8.2d, v8.2d, v8.2d
+	WORD $0x6e65dca5 // fmul v5.2d, v5.2d, v5.2d
+	VLD1R (R9), [V9.D2]
+	FMOVQ 0(R8), F10
+	FMOVQ 16(R8), F11
+	FMOVQ 32(R8), F12
+	FMOVQ 48(R8), F13
+	ADD R4<<3, R8, R8
+	FMOVQ 0(R8), F14
+	FMOVQ 16(R8), F15
+	FMOVQ 32(R8), F16
+	FMOVQ 48(R8), F17
+	WORD $0x4e6af532 // fmax v18.2d, v9.2d, v10.2d
+	WORD $0x4e6bf533 // fmax v19.2d, v9.2d, v11.2d
+	WORD $0x4e6cf534 // fmax v20.2d, v9.2d, v12.2d
+	WORD $0x4e6df535 // fmax v21.2d, v9.2d, v13.2d
+	WORD $0x4eeef652 // fmin v18.2d, v18.2d, v14.2d
+	WORD $0x4eeff673 // fmin v19.2d, v19.2d, v15.2d
+	WORD $0x4ef0f694 // fmin v20.2d, v20.2d, v16.2d
+	WORD $0x4ef1f6b5 // fmin v21.2d, v21.2d, v17.2d
+	WORD $0x4ef2d532 // fsub v18.2d, v9.2d, v18.2d
+	WORD $0x4ef3d533 // fsub v19.2d, v9.2d, v19.2d
+	WORD $0x4ef4d534 // fsub v20.2d, v9.2d, v20.2d
+	WORD $0x4ef5d535 // fsub v21.2d, v9.2d, v21.2d
+	WORD $0x4ee0fa52 // fabs v18.2d, v18.2d
+	WORD $0x4ee0fa73 // fabs v19.2d, v19.2d
+	WORD $0x4ee0fa94 // fabs v20.2d, v20.2d
+	WORD $0x4ee0fab5 // fabs v21.2d, v21.2d
+	VLD1R (R10), [V22.D2]
+	WORD $0x4eead52a // fsub v10.2d, v9.2d, v10.2d
+	WORD $0x4eebd52b // fsub v11.2d, v9.2d, v11.2d
+	WORD $0x4eecd52c // fsub v12.2d, v9.2d, v12.2d
+	WORD $0x4eedd52d // fsub v13.2d, v9.2d, v13.2d
+	WORD $0x4ee9d5ce // fsub v14.2d, v14.2d, v9.2d
+	WORD $0x4ee9d5ef // fsub v15.2d, v15.2d, v9.2d
+	WORD $0x4ee9d610 // fsub v16.2d, v16.2d, v9.2d
+	WORD $0x4ee9d629 // fsub v9.2d, v17.2d, v9.2d
+	WORD $0x4e6ef54a // fmax v10.2d, v10.2d, v14.2d
+	WORD $0x4e6ff56b // fmax v11.2d, v11.2d, v15.2d
+	WORD $0x4e70f58c // fmax v12.2d, v12.2d, v16.2d
+	WORD $0x4e69f5a9 // fmax v9.2d, v13.2d, v9.2d
+	WORD $0x4eead6ca // fsub v10.2d, v22.2d, v10.2d
+	WORD $0x4eebd6cb // fsub v11.2d, v22.2d, v11.2d
+	WORD $0x4eecd6cc // fsub v12.2d, v22.2d, v12.2d
+	WORD $0x4ee9d6c9 // fsub v9.2d, v22.2d, v9.2d
+	WORD $0x4eeaf64a // fmin v10.2d, v18.2d, v10.2d
+	WORD $0x4eebf66b // fmin v11.2d, v19.2d, v11.2d
+	WORD $0x4eecf68c // fmin v12.2d, v20.2d, v12.2d
+	WORD $0x4ee9f6a9 // fmin v9.2d, v21.2d, v9.2d
+	WORD $0x6e6add4a // fmul v10.2d, v10.2d, v10.2d
+	WORD $0x6e6bdd6b // fmul v11.2d, v11.2d, v11.2d
+	WORD $0x6e6cdd8c // fmul v12.2d, v12.2d, v12.2d
+	WORD $0x6e69dd29 // fmul v9.2d, v9.2d, v9.2d
+	WORD $0x4e6ad4c6 // fadd v6.2d, v6.2d, v10.2d
+	WORD $0x4e6bd4e7 // fadd v7.2d, v7.2d, v11.2d
+	WORD $0x4e6cd508 // fadd v8.2d, v8.2d, v12.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x6ee6e486 // fcmgt v6.2d, v4.2d, v6.2d
+	WORD $0x6ee7e487 // fcmgt v7.2d, v4.2d, v7.2d
+	WORD $0x6ee8e488 // fcmgt v8.2d, v4.2d, v8.2d
+	WORD $0x6ee5e484 // fcmgt v4.2d, v4.2d, v5.2d
+	VUZP1 V7.S4, V6.S4, V5.S4
+	VUZP1 V4.S4, V8.S4, V4.S4
+	VUZP1 V4.H8, V5.H8, V4.H8
+	FMOVQ 64(R26), F5
+	VAND V5.B16, V4.B16, V4.B16
+	VADDV V4.H8, V4
+	VMOV V4.D[0], R8
+	AND $3, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F4
+	ASR $2, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F5
+	ASR $4, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F6
+	ASR $6, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F7
+	AND $3, R8, R9
+	ADD $160, R26, R10
+	MOVBU (R10)(R9), R9
+	AND $15, R8, R10
+	ADD $160, R26, R11
+	MOVBU (R11)(R10), R10
+	AND $63, R8, R11
+	ADD $160, R26, R12
+	MOVBU (R12)(R11), R11
+	MOVD dst_base+0(FP), R12
+	ADD R0<<3, R12, R12
+	VTBL V4.B16, [V1.B16], V1.B16
+	FMOVQ F1, 0(R12)
+	ADD R9<<3, R12, R9
+	VTBL V5.B16, [V2.B16], V1.B16
+	FMOVQ F1, 0(R9)
+	ADD R10<<3, R12, R9
+	VTBL V6.B16, [V3.B16], V1.B16
+	FMOVQ F1, 0(R9)
+	ADD R11<<3, R12, R9
+	VTBL V7.B16, [V0.B16], V0.B16
+	FMOVQ F0, 0(R9)
+	ADD $160, R26, R9
+	MOVBU (R9)(R8), R8
+	ADD R8, R0, R0
+	ADD $8, R6, R6
+	ADD $-1, R7, R7
+
+label23:
+	CMP $0, R7
+	BGT label24
+	B label21
+
+label22:
+	MOVD probes+48(FP), R1
+	MOVD 0(R1), R1
+	MOVD probes+48(FP), R2
+	MOVD 24(R2), R2
+	MOVD boxes+56(FP), R3
+	MOVD 0(R3), R3
+	MOVD boxes+56(FP), R4
+	MOVD 24(R4), R4
+	MOVD base+64(FP), R5
+	ADD R5<<3, R3, R3
+	MOVD probes+48(FP), R5
+	MOVD 72(R5), R5
+	MOVD visits_base+24(FP), R6
+	MOVD visits_len+32(FP), R7
+	B label25
+
+label26:
+	MOVD 0(R6), R8
+	ASR $32, R8, R9
+	LSL $32, R8, R8
+	ASR $29, R8, R8
+	MOVD 0(R6), R10
+	AND $-4294967296, R10, R10
+	ADD R8, R10, R10
+	VDUP R10, V0.D2
+	FMOVQ 0(R26), F1
+	VADD V1.D2, V0.D2, V1.D2
+	FMOVQ 16(R26), F2
+	VADD V2.D2, V0.D2, V2.D2
+	FMOVQ 32(R26), F3
+	VADD V3.D2, V0.D2, V3.D2
+	FMOVQ 48(R26), F4
+	VADD V4.D2, V0.D2, V0.D2
+	ADD R9<<3, R5, R10
+	VLD1R (R10), [V4.D2]
+	ADD R9<<3, R1, R9
+	ADD R8<<3, R3, R8
+	MOVD boxes+56(FP), R10
+	MOVD 48(R10), R10
+	VLD1R (R9), [V5.D2]
+	ADD R2<<3, R9, R9
+	FMOVQ 0(R8), F6
+	FMOVQ 16(R8), F7
+	FMOVQ 32(R8), F8
+	FMOVQ 48(R8), F9
+	ADD R4<<3, R8, R8
+	FMOVQ 0(R8), F10
+	FMOVQ 16(R8), F11
+	FMOVQ 32(R8), F12
+	FMOVQ 48(R8), F13
+	ADD R4<<3, R8, R8
+	WORD $0x4e66f4ae // fmax v14.2d, v5.2d, v6.2d
+	WORD $0x4e67f4af // fmax v15.2d, v5.2d, v7.2d
+	WORD $0x4e68f4b0 // fmax v16.2d, v5.2d, v8.2d
+	WORD $0x4e69f4b1 // fmax v17.2d, v5.2d, v9.2d
+	WORD $0x4eeaf5ce // fmin v14.2d, v14.2d, v10.2d
+	WORD $0x4eebf5ef // fmin v15.2d, v15.2d, v11.2d
+	WORD $0x4eecf610 // fmin v16.2d, v16.2d, v12.2d
+	WORD $0x4eedf631 // fmin v17.2d, v17.2d, v13.2d
+	WORD $0x4eeed4ae // fsub v14.2d, v5.2d, v14.2d
+	WORD $0x4eefd4af // fsub v15.2d, v5.2d, v15.2d
+	WORD $0x4ef0d4b0 // fsub v16.2d, v5.2d, v16.2d
+	WORD $0x4ef1d4b1 // fsub v17.2d, v5.2d, v17.2d
+	WORD $0x4ee0f9ce // fabs v14.2d, v14.2d
+	WORD $0x4ee0f9ef // fabs v15.2d, v15.2d
+	WORD $0x4ee0fa10 // fabs v16.2d, v16.2d
+	WORD $0x4ee0fa31 // fabs v17.2d, v17.2d
+	VLD1R (R10), [V18.D2]
+	WORD $0x4ee6d4a6 // fsub v6.2d, v5.2d, v6.2d
+	WORD $0x4ee7d4a7 // fsub v7.2d, v5.2d, v7.2d
+	WORD $0x4ee8d4a8 // fsub v8.2d, v5.2d, v8.2d
+	WORD $0x4ee9d4a9 // fsub v9.2d, v5.2d, v9.2d
+	WORD $0x4ee5d54a // fsub v10.2d, v10.2d, v5.2d
+	WORD $0x4ee5d56b // fsub v11.2d, v11.2d, v5.2d
+	WORD $0x4ee5d58c // fsub v12.2d, v12.2d, v5.2d
+	WORD $0x4ee5d5a5 // fsub v5.2d, v13.2d, v5.2d
+	WORD $0x4e6af4c6 // fmax v6.2d, v6.2d, v10.2d
+	WORD $0x4e6bf4e7 // fmax v7.2d, v7.2d, v11.2d
+	WORD $0x4e6cf508 // fmax v8.2d, v8.2d, v12.2d
+	WORD $0x4e65f525 // fmax v5.2d, v9.2d, v5.2d
+	WORD $0x4ee6d646 // fsub v6.2d, v18.2d, v6.2d
+	WORD $0x4ee7d647 // fsub v7.2d, v18.2d, v7.2d
+	WORD $0x4ee8d648 // fsub v8.2d, v18.2d, v8.2d
+	WORD $0x4ee5d645 // fsub v5.2d, v18.2d, v5.2d
+	WORD $0x4ee6f5c6 // fmin v6.2d, v14.2d, v6.2d
+	WORD $0x4ee7f5e7 // fmin v7.2d, v15.2d, v7.2d
+	WORD $0x4ee8f608 // fmin v8.2d, v16.2d, v8.2d
+	WORD $0x4ee5f625 // fmin v5.2d, v17.2d, v5.2d
+	ADD $8, R10, R10
+	WORD $0x6e66dcc6 // fmul v6.2d, v6.2d, v6.2d
+	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
+	WORD $0x6e68dd08 // fmul v8.2d, v8.2d, v8.2d
+	WORD $0x6e65dca5 // fmul v5.2d, v5.2d, v5.2d
+	MOVD probes+48(FP), R11
+	MOVD 32(R11), R11
+	CMP $1, R11
+	BLE label27
+	PCALIGN $16
+
+label28:
+	VLD1R (R9), [V9.D2]
+	ADD R2<<3, R9, R9
+	FMOVQ 0(R8), F10
+	FMOVQ 16(R8), F11
+	FMOVQ 32(R8), F12
+	FMOVQ 48(R8), F13
+	ADD R4<<3, R8, R8
+	FMOVQ 0(R8), F14
+	FMOVQ 16(R8), F15
+	FMOVQ 32(R8), F16
+	FMOVQ 48(R8), F17
+	ADD R4<<3, R8, R8
+	WORD $0x4e6af532 // fmax v18.2d, v9.2d, v10.2d
+	WORD $0x4e6bf533 // fmax v19.2d, v9.2d, v11.2d
+	WORD $0x4e6cf534 // fmax v20.2d, v9.2d, v12.2d
+	WORD $0x4e6df535 // fmax v21.2d, v9.2d, v13.2d
+	WORD $0x4eeef652 // fmin v18.2d, v18.2d, v14.2d
+	WORD $0x4eeff673 // fmin v19.2d, v19.2d, v15.2d
+	WORD $0x4ef0f694 // fmin v20.2d, v20.2d, v16.2d
+	WORD $0x4ef1f6b5 // fmin v21.2d, v21.2d, v17.2d
+	WORD $0x4ef2d532 // fsub v18.2d, v9.2d, v18.2d
+	WORD $0x4ef3d533 // fsub v19.2d, v9.2d, v19.2d
+	WORD $0x4ef4d534 // fsub v20.2d, v9.2d, v20.2d
+	WORD $0x4ef5d535 // fsub v21.2d, v9.2d, v21.2d
+	WORD $0x4ee0fa52 // fabs v18.2d, v18.2d
+	WORD $0x4ee0fa73 // fabs v19.2d, v19.2d
+	WORD $0x4ee0fa94 // fabs v20.2d, v20.2d
+	WORD $0x4ee0fab5 // fabs v21.2d, v21.2d
+	VLD1R (R10), [V22.D2]
+	WORD $0x4eead52a // fsub v10.2d, v9.2d, v10.2d
+	WORD $0x4eebd52b // fsub v11.2d, v9.2d, v11.2d
+	WORD $0x4eecd52c // fsub v12.2d, v9.2d, v12.2d
+	WORD $0x4eedd52d // fsub v13.2d, v9.2d, v13.2d
+	WORD $0x4ee9d5ce // fsub v14.2d, v14.2d, v9.2d
+	WORD $0x4ee9d5ef // fsub v15.2d, v15.2d, v9.2d
+	WORD $0x4ee9d610 // fsub v16.2d, v16.2d, v9.2d
+	WORD $0x4ee9d629 // fsub v9.2d, v17.2d, v9.2d
+	WORD $0x4e6ef54a // fmax v10.2d, v10.2d, v14.2d
+	WORD $0x4e6ff56b // fmax v11.2d, v11.2d, v15.2d
+	WORD $0x4e70f58c // fmax v12.2d, v12.2d, v16.2d
+	WORD $0x4e69f5a9 // fmax v9.2d, v13.2d, v9.2d
+	WORD $0x4eead6ca // fsub v10.2d, v22.2d, v10.2d
+	WORD $0x4eebd6cb // fsub v11.2d, v22.2d, v11.2d
+	WORD $0x4eecd6cc // fsub v12.2d, v22.2d, v12.2d
+	WORD $0x4ee9d6c9 // fsub v9.2d, v22.2d, v9.2d
+	WORD $0x4eeaf64a // fmin v10.2d, v18.2d, v10.2d
+	WORD $0x4eebf66b // fmin v11.2d, v19.2d, v11.2d
+	WORD $0x4eecf68c // fmin v12.2d, v20.2d, v12.2d
+	WORD $0x4ee9f6a9 // fmin v9.2d, v21.2d, v9.2d
+	ADD $8, R10, R10
+	WORD $0x6e6add4a // fmul v10.2d, v10.2d, v10.2d
+	WORD $0x6e6bdd6b // fmul v11.2d, v11.2d, v11.2d
+	WORD $0x6e6cdd8c // fmul v12.2d, v12.2d, v12.2d
+	WORD $0x6e69dd29 // fmul v9.2d, v9.2d, v9.2d
+	WORD $0x4e6ad4c6 // fadd v6.2d, v6.2d, v10.2d
+	WORD $0x4e6bd4e7 // fadd v7.2d, v7.2d, v11.2d
+	WORD $0x4e6cd508 // fadd v8.2d, v8.2d, v12.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	ADD $-1, R11, R11
+	CMP $1, R11
+	BGT label28
+
+label27:
+	WORD $0x6ee6e486 // fcmgt v6.2d, v4.2d, v6.2d
+	WORD $0x6ee7e487 // fcmgt v7.2d, v4.2d, v7.2d
+	WORD $0x6ee8e488 // fcmgt v8.2d, v4.2d, v8.2d
+	WORD $0x6ee5e484 // fcmgt v4.2d, v4.2d, v5.2d
+	VUZP1 V7.S4, V6.S4, V5.S4
+	VUZP1 V4.S4, V8.S4, V4.S4
+	VUZP1 V4.H8, V5.H8, V4.H8
+	FMOVQ 64(R26), F5
+	VAND V5.B16, V4.B16, V4.B16
+	VADDV V4.H8, V4
+	VMOV V4.D[0], R8
+	AND $3, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F4
+	ASR $2, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F5
+	ASR $4, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F6
+	ASR $6, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F7
+	AND $3, R8, R9
+	ADD $160, R26, R10
+	MOVBU (R10)(R9), R9
+	AND $15, R8, R10
+	ADD $160, R26, R11
+	MOVBU (R11)(R10), R10
+	AND $63, R8, R11
+	ADD $160, R26, R12
+	MOVBU (R12)(R11), R11
+	MOVD dst_base+0(FP), R12
+	ADD R0<<3, R12, R12
+	VTBL V4.B16, [V1.B16], V1.B16
+	FMOVQ F1, 0(R12)
+	ADD R9<<3, R12, R9
+	VTBL V5.B16, [V2.B16], V1.B16
+	FMOVQ F1, 0(R9)
+	ADD R10<<3, R12, R9
+	VTBL V6.B16, [V3.B16], V1.B16
+	FMOVQ F1, 0(R9)
+	ADD R11<<3, R12, R9
+	VTBL V7.B16, [V0.B16], V0.B16
+	FMOVQ F0, 0(R9)
+	ADD $160, R26, R9
+	MOVBU (R9)(R8), R8
+	ADD R8, R0, R0
+	ADD $8, R6, R6
+	ADD $-1, R7, R7
+
+label25:
+	CMP $0, R7
+	BGT label26
+
+label21:
+
+label17:
+
+label3:
+	B label1
+
+label2:
+	CMP $1, R1
+	BNE label30
+	MOVD boxes+56(FP), R1
+	MOVD 56(R1), R1
+	CMP $0, R1
+	BNE label32
+	MOVD probes+48(FP), R1
+	MOVD 32(R1), R1
+	CMP $3, R1
+	BNE label34
+	MOVD probes+48(FP), R1
+	MOVD 0(R1), R1
+	MOVD probes+48(FP), R2
+	MOVD 24(R2), R2
+	MOVD boxes+56(FP), R3
+	MOVD 0(R3), R3
+	MOVD boxes+56(FP), R4
+	MOVD 24(R4), R4
+	MOVD base+64(FP), R5
+	ADD R5<<3, R3, R3
+	MOVD probes+48(FP), R5
+	MOVD 72(R5), R5
+	MOVD visits_base+24(FP), R6
+	MOVD visits_len+32(FP), R7
+	B label35
+	PCALIGN $16
+
+label36:
+	MOVD 0(R6), R8
+	ASR $32, R8, R9
+	LSL $32, R8, R8
+	ASR $29, R8, R8
+	MOVD 0(R6), R10
+	AND $-4294967296, R10, R10
+	ADD R8, R10, R10
+	VDUP R10, V0.D2
+	FMOVQ 0(R26), F1
+	VADD V1.D2, V0.D2, V1.D2
+	FMOVQ 16(R26), F2
+	VADD V2.D2, V0.D2, V2.D2
+	FMOVQ 32(R26), F3
+	VADD V3.D2, V0.D2, V3.D2
+	FMOVQ 48(R26), F4
+	VADD V4.D2, V0.D2, V0.D2
+	ADD R9<<3, R5, R10
+	VLD1R (R10), [V4.D2]
+	ADD R9<<3, R1, R9
+	ADD R8<<3, R3, R8
+	VLD1R (R9), [V5.D2]
+	ADD R2<<3, R9, R9
+	FMOVQ 0(R8), F6
+	FMOVQ 16(R8), F7
+	FMOVQ 32(R8), F8
+	FMOVQ 48(R8), F9
+	ADD R4<<3, R8, R8
+	FMOVQ 0(R8), F10
+	FMOVQ 16(R8), F11
+	FMOVQ 32(R8), F12
+	FMOVQ 48(R8), F13
+	ADD R4<<3, R8, R8
+	WORD $0x4e66f4a6 // fmax v6.2d, v5.2d, v6.2d
+	WORD $0x4e67f4a7 // fmax v7.2d, v5.2d, v7.2d
+	WORD $0x4e68f4a8 // fmax v8.2d, v5.2d, v8.2d
+	WORD $0x4e69f4a9 // fmax v9.2d, v5.2d, v9.2d
+	WORD $0x4eeaf4c6 // fmin v6.2d, v6.2d, v10.2d
+	WORD $0x4eebf4e7 // fmin v7.2d, v7.2d, v11.2d
+	WORD $0x4eecf508 // fmin v8.2d, v8.2d, v12.2d
+	WORD $0x4eedf529 // fmin v9.2d, v9.2d, v13.2d
+	WORD $0x4ee6d4a6 // fsub v6.2d, v5.2d, v6.2d
+	WORD $0x4ee7d4a7 // fsub v7.2d, v5.2d, v7.2d
+	WORD $0x4ee8d4a8 // fsub v8.2d, v5.2d, v8.2d
+	WORD $0x4ee9d4a5 // fsub v5.2d, v5.2d, v9.2d
+	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
+	WORD $0x4ee0f8e7 // fabs v7.2d, v7.2d
+	WORD $0x4ee0f908 // fabs v8.2d, v8.2d
+	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
+	VLD1R (R9), [V9.D2]
+	ADD R2<<3, R9, R9
+	FMOVQ 0(R8), F10
+	FMOVQ 16(R8), F11
+	FMOVQ 32(R8), F12
+	FMOVQ 48(R8), F13
+	ADD R4<<3, R8, R8
+	FMOVQ 0(R8), F14
+	FMOVQ 16(R8), F15
+	FMOVQ 32(R8), F16
+	FMOVQ 48(R8), F17
+	ADD R4<<3, R8, R8
+	WORD $0x4e6af52a // fmax v10.2d, v9.2d, v10.2d
+	WORD $0x4e6bf52b // fmax v11.2d, v9.2d, v11.2d
+	WORD $0x4e6cf52c // fmax v12.2d, v9.2d, v12.2d
+	WORD $0x4e6df52d // fmax v13.2d, v9.2d, v13.2d
+	WORD $0x4eeef54a // fmin v10.2d, v10.2d, v14.2d
+	WORD $0x4eeff56b // fmin v11.2d, v11.2d, v15.2d
+	WORD $0x4ef0f58c // fmin v12.2d, v12.2d, v16.2d
+	WORD $0x4ef1f5ad // fmin v13.2d, v13.2d, v17.2d
+	WORD $0x4eead52a // fsub v10.2d, v9.2d, v10.2d
+	WORD $0x4eebd52b // fsub v11.2d, v9.2d, v11.2d
+	WORD $0x4eecd52c // fsub v12.2d, v9.2d, v12.2d
+	WORD $0x4eedd529 // fsub v9.2d, v9.2d, v13.2d
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
+	WORD $0x4ee0f98c // fabs v12.2d, v12.2d
+	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
+	WORD $0x4e6ad4c6 // fadd v6.2d, v6.2d, v10.2d
+	WORD $0x4e6bd4e7 // fadd v7.2d, v7.2d, v11.2d
+	WORD $0x4e6cd508 // fadd v8.2d, v8.2d, v12.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	VLD1R (R9), [V9.D2]
+	FMOVQ 0(R8), F10
+	FMOVQ 16(R8), F11
+	FMOVQ 32(R8), F12
+	FMOVQ 48(R8), F13
+	ADD R4<<3, R8, R8
+	FMOVQ 0(R8), F14
+	FMOVQ 16(R8), F15
+	FMOVQ 32(R8), F16
+	FMOVQ 48(R8), F17
+	WORD $0x4e6af52a // fmax v10.2d, v9.2d, v10.2d
+	WORD $0x4e6bf52b // fmax v11.2d, v9.2d, v11.2d
+	WORD $0x4e6cf52c // fmax v12.2d, v9.2d, v12.2d
+	WORD $0x4e6df52d // fmax v13.2d, v9.2d, v13.2d
+	WORD $0x4eeef54a // fmin v10.2d, v10.2d, v14.2d
+	WORD $0x4eeff56b // fmin v11.2d, v11.2d, v15.2d
+	WORD $0x4ef0f58c // fmin v12.2d, v12.2d, v16.2d
+	WORD $0x4ef1f5ad // fmin v13.2d, v13.2d, v17.2d
+	WORD $0x4eead52a // fsub v10.2d, v9.2d, v10.2d
+	WORD $0x4eebd52b // fsub v11.2d, v9.2d, v11.2d
+	WORD $0x4eecd52c // fsub v12.2d, v9.2d, v12.2d
+	WORD $0x4eedd529 // fsub v9.2d, v9.2d, v13.2d
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
+	WORD $0x4ee0f98c // fabs v12.2d, v12.2d
+	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
+	WORD $0x4e6ad4c6 // fadd v6.2d, v6.2d, v10.2d
+	WORD $0x4e6bd4e7 // fadd v7.2d, v7.2d, v11.2d
+	WORD $0x4e6cd508 // fadd v8.2d, v8.2d, v12.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x6ee6e486 // fcmgt v6.2d, v4.2d, v6.2d
+	WORD $0x6ee7e487 // fcmgt v7.2d, v4.2d, v7.2d
+	WORD $0x6ee8e488 // fcmgt v8.2d, v4.2d, v8.2d
+	WORD $0x6ee5e484 // fcmgt v4.2d, v4.2d, v5.2d
+	VUZP1 V7.S4, V6.S4, V5.S4
+	VUZP1 V4.S4, V8.S4, V4.S4
+	VUZP1 V4.H8, V5.H8, V4.H8
+	FMOVQ 64(R26), F5
+	VAND V5.B16, V4.B16, V4.B16
+	VADDV V4.H8, V4
+	VMOV V4.D[0], R8
+	AND $3, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F4
+	ASR $2, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F5
+	ASR $4, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F6
+	ASR $6, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F7
+	AND $3, R8, R9
+	ADD $160, R26, R10
+	MOVBU (R10)(R9), R9
+	AND $15, R8, R10
+	ADD $160, R26, R11
+	MOVBU (R11)(R10), R10
+	AND $63, R8, R11
+	ADD $160, R26, R12
+	MOVBU (R12)(R11), R11
+	MOVD dst_base+0(FP), R12
+	ADD R0<<3, R12, R12
+	VTBL V4.B16, [V1.B16], V1.B16
+	FMOVQ F1, 0(R12)
+	ADD R9<<3, R12, R9
+	VTBL V5.B16, [V2.B16], V1.B16
+	FMOVQ F1, 0(R9)
+	ADD R10<<3, R12, R9
+	VTBL V6.B16, [V3.B16], V1.B16
+	FMOVQ F1, 0(R9)
+	ADD R11<<3, R12, R9
+	VTBL V7.B16, [V0.B16], V0.B16
+	FMOVQ F0, 0(R9)
+	ADD $160, R26, R9
+	MOVBU (R9)(R8), R8
+	ADD R8, R0, R0
+	ADD $8, R6, R6
+	ADD $-1, R7, R7
+
+label35:
+	CMP $0, R7
+	BGT label36
+	B label33
+
+label34:
+	CMP $2, R1
+	BNE label38
+	MOVD probes+48(FP), R1
+	MOVD 0(R1), R1
+	MOVD probes+48(FP), R2
+	MOVD 24(R2), R2
+	MOVD boxes+56(FP), R3
+	MOVD 0(R3), R3
+	MOVD boxes+56(FP), R4
+	MOVD 24(R4), R4
+	MOVD base+64(FP), R5
+	ADD R5<<3, R3, R3
+	MOVD probes+48(FP), R5
+	MOVD 72(R5), R5
+	MOVD visits_base+24(FP), R6
+	MOVD visits_len+32(FP), R7
+	B label39
+	PCALIGN $16
+
+label40:
+	MOVD 0(R6), R8
+	ASR $32, R8, R9
+	LSL $32, R8, R8
+	ASR $29, R8, R8
+	MOVD 0(R6), R10
+	AND $-4294967296, R10, R10
+	ADD R8, R10, R10
+	VDUP R10, V0.D2
+	FMOVQ 0(R26), F1
+	VADD V1.D2, V0.D2, V1.D2
+	FMOVQ 16(R26), F2
+	VADD V2.D2, V0.D2, V2.D2
+	FMOVQ 32(R26), F3
+	VADD V3.D2, V0.D2, V3.D2
+	FMOVQ 48(R26), F4
+	VADD V4.D2, V0.D2, V0.D2
+	ADD R9<<3, R5, R10
+	VLD1R (R10), [V4.D2]
+	ADD R9<<3, R1, R9
+	ADD R8<<3, R3, R8
+	VLD1R (R9), [V5.D2]
+	ADD R2<<3, R9, R9
+	FMOVQ 0(R8), F6
+	FMOVQ 16(R8), F7
+	FMOVQ 32(R8), F8
+	FMOVQ 48(R8), F9
+	ADD R4<<3, R8, R8
+	FMOVQ 0(R8), F10
+	FMOVQ 16(R8), F11
+	FMOVQ 32(R8), F12
+	FMOVQ 48(R8), F13
+	ADD R4<<3, R8, R8
+	WORD $0x4e66f4a6 // fmax v6.2d, v5.2d, v6.2d
+	WORD $0x4e67f4a7 // fmax v7.2d, v5.2d, v7.2d
+	WORD $0x4e68f4a8 // fmax v8.2d, v5.2d, v8.2d
+	WORD $0x4e69f4a9 // fmax v9.2d, v5.2d, v9.2d
+	WORD $0x4eeaf4c6 // fmin v6.2d, v6.2d, v10.2d
+	WORD $0x4eebf4e7 // fmin v7.2d, v7.2d, v11.2d
+	WORD $0x4eecf508 // fmin v8.2d, v8.2d, v12.2d
+	WORD $0x4eedf529 // fmin v9.2d, v9.2d, v13.2d
+	WORD $0x4ee6d4a6 // fsub v6.2d, v5.2d, v6.2d
+	WORD $0x4ee7d4a7 // fsub v7.2d, v5.2d, v7.2d
+	WORD $0x4ee8d4a8 // fsub v8.2d, v5.2d, v8.2d
+	WORD $0x4ee9d4a5 // fsub v5.2d, v5.2d, v9.2d
+	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
+	WORD $0x4ee0f8e7 // fabs v7.2d, v7.2d
+	WORD $0x4ee0f908 // fabs v8.2d, v8.2d
+	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
+	VLD1R (R9), [V9.D2]
+	FMOVQ 0(R8), F10
+	FMOVQ 16(R8), F11
+	FMOVQ 32(R8), F12
+	FMOVQ 48(R8), F13
+	ADD R4<<3, R8, R8
+	FMOVQ 0(R8), F14
+	FMOVQ 16(R8), F15
+	FMOVQ 32(R8), F16
+	FMOVQ 48(R8), F17
+	WORD $0x4e6af52a // fmax v10.2d, v9.2d, v10.2d
+	WORD $0x4e6bf52b // fmax v11.2d, v9.2d, v11.2d
+	WORD $0x4e6cf52c // fmax v12.2d, v9.2d, v12.2d
+	WORD $0x4e6df52d // fmax v13.2d, v9.2d, v13.2d
+	WORD $0x4eeef54a // fmin v10.2d, v10.2d, v14.2d
+	WORD $0x4eeff56b // fmin v11.2d, v11.2d, v15.2d
+	WORD $0x4ef0f58c // fmin v12.2d, v12.2d, v16.2d
+	WORD $0x4ef1f5ad // fmin v13.2d, v13.2d, v17.2d
+	WORD $0x4eead52a // fsub v10.2d, v9.2d, v10.2d
+	WORD $0x4eebd52b // fsub v11.2d, v9.2d, v11.2d
+	WORD $0x4eecd52c // fsub v12.2d, v9.2d, v12.2d
+	WORD $0x4eedd529 // fsub v9.2d, v9.2d, v13.2d
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
+	WORD $0x4ee0f98c // fabs v12.2d, v12.2d
+	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
+	WORD $0x4e6ad4c6 // fadd v6.2d, v6.2d, v10.2d
+	WORD $0x4e6bd4e7 // fadd v7.2d, v7.2d, v11.2d
+	WORD $0x4e6cd508 // fadd v8.2d, v8.2d, v12.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x6ee6e486 // fcmgt v6.2d, v4.2d, v6.2d
+	WORD $0x6ee7e487 // fcmgt v7.2d, v4.2d, v7.2d
+	WORD $0x6ee8e488 // fcmgt v8.2d, v4.2d, v8.2d
+	WORD $0x6ee5e484 // fcmgt v4.2d, v4.2d, v5.2d
+	VUZP1 V7.S4, V6.S4, V5.S4
+	VUZP1 V4.S4, V8.S4, V4.S4
+	VUZP1 V4.H8, V5.H8, V4.H8
+	FMOVQ 64(R26), F5
+	VAND V5.B16, V4.B16, V4.B16
+	VADDV V4.H8, V4
+	VMOV V4.D[0], R8
+	AND $3, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F4
+	ASR $2, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F5
+	ASR $4, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F6
+	ASR $6, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F7
+	AND $3, R8, R9
+	ADD $160, R26, R10
+	MOVBU (R10)(R9), R9
+	AND $15, R8, R10
+	ADD $160, R26, R11
+	MOVBU (R11)(R10), R10
+	AND $63, R8, R11
+	ADD $160, R26, R12
+	MOVBU (R12)(R11), R11
+	MOVD dst_base+0(FP), R12
+	ADD R0<<3, R12, R12
+	VTBL V4.B16, [V1.B16], V1.B16
+	FMOVQ F1, 0(R12)
+	ADD R9<<3, R12, R9
+	VTBL V5.B16, [V2.B16], V1.B16
+	FMOVQ F1, 0(R9)
+	ADD R10<<3, R12, R9
+	VTBL V6.B16, [V3.B16], V1.B16
+	FMOVQ F1, 0(R9)
+	ADD R11<<3, R12, R9
+	VTBL V7.B16, [V0.B16], V0.B16
+	FMOVQ F0, 0(R9)
+	ADD $160, R26, R9
+	MOVBU (R9)(R8), R8
+	ADD R8, R0, R0
+	ADD $8, R6, R6
+	ADD $-1, R7, R7
+
+label39:
+	CMP $0, R7
+	BGT label40
+	B label37
+
+label38:
+	MOVD probes+48(FP), R1
+	MOVD 0(R1), R1
+	MOVD probes+48(FP), R2
+	MOVD 24(R2), R2
+	MOVD boxes+56(FP), R3
+	MOVD 0(R3), R3
+	MOVD boxes+56(FP), R4
+	MOVD 24(R4), R4
+	MOVD base+64(FP), R5
+	ADD R5<<3, R3, R3
+	MOVD probes+48(FP), R5
+	MOVD 72(R5), R5
+	MOVD visits_base+24(FP), R6
+	MOVD visits_len+32(FP), R7
+	B label41
+
+label42:
+	MOVD 0(R6), R8
+	ASR $32, R8, R9
+	LSL $32, R8, R8
+	ASR $29, R8, R8
+	MOVD 0(R6), R10
+	AND $-4294967296, R10, R10
+	ADD R8, R10, R10
+	VDUP R10, V0.D2
+	FMOVQ 0(R26), F1
+	VADD V1.D2, V0.D2, V1.D2
+	FMOVQ 16(R26), F2
+	VADD V2.D2, V0.D2, V2.D2
+	FMOVQ 32(R26), F3
+	VADD V3.D2, V0.D2, V3.D2
+	FMOVQ 48(R26), F4
+	VADD V4.D2, V0.D2, V0.D2
+	ADD R9<<3, R5, R10
+	VLD1R (R10), [V4.D2]
+	ADD R9<<3, R1, R9
+	ADD R8<<3, R3, R8
+	VLD1R (R9), [V5.D2]
+	ADD R2<<3, R9, R9
+	FMOVQ 0(R8), F6
+	FMOVQ 16(R8), F7
+	FMOVQ 32(R8), F8
+	FMOVQ 48(R8), F9
+	ADD R4<<3, R8, R8
+	FMOVQ 0(R8), F10
+	FMOVQ 16(R8), F11
+	FMOVQ 32(R8), F12
+	FMOVQ 48(R8), F13
+	ADD R4<<3, R8, R8
+	WORD $0x4e66f4a6 // fmax v6.2d, v5.2d, v6.2d
+	WORD $0x4e67f4a7 // fmax v7.2d, v5.2d, v7.2d
+	WORD $0x4e68f4a8 // fmax v8.2d, v5.2d, v8.2d
+	WORD $0x4e69f4a9 // fmax v9.2d, v5.2d, v9.2d
+	WORD $0x4eeaf4c6 // fmin v6.2d, v6.2d, v10.2d
+	WORD $0x4eebf4e7 // fmin v7.2d, v7.2d, v11.2d
+	WORD $0x4eecf508 // fmin v8.2d, v8.2d, v12.2d
+	WORD $0x4eedf529 // fmin v9.2d, v9.2d, v13.2d
+	WORD $0x4ee6d4a6 // fsub v6.2d, v5.2d, v6.2d
+	WORD $0x4ee7d4a7 // fsub v7.2d, v5.2d, v7.2d
+	WORD $0x4ee8d4a8 // fsub v8.2d, v5.2d, v8.2d
+	WORD $0x4ee9d4a5 // fsub v5.2d, v5.2d, v9.2d
+	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
+	WORD $0x4ee0f8e7 // fabs v7.2d, v7.2d
+	WORD $0x4ee0f908 // fabs v8.2d, v8.2d
+	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
+	MOVD probes+48(FP), R10
+	MOVD 32(R10), R10
+	CMP $1, R10
+	BLE label43
+	PCALIGN $16
+
+label44:
+	VLD1R (R9), [V9.D2]
+	ADD R2<<3, R9, R9
+	FMOVQ 0(R8), F10
+	FMOVQ 16(R8), F11
+	FMOVQ 32(R8), F12
+	FMOVQ 48(R8), F13
+	ADD R4<<3, R8, R8
+	FMOVQ 0(R8), F14
+	FMOVQ 16(R8), F15
+	FMOVQ 32(R8), F16
+	FMOVQ 48(R8), F17
+	ADD R4<<3, R8, R8
+	WORD $0x4e6af52a // fmax v10.2d, v9.2d, v10.2d
+	WORD $0x4e6bf52b // fmax v11.2d, v9.2d, v11.2d
+	WORD $0x4e6cf52c // fmax v12.2d, v9.2d, v12.2d
+	WORD $0x4e6df52d // fmax v13.2d, v9.2d, v13.2d
+	WORD $0x4eeef54a // fmin v10.2d, v10.2d, v14.2d
+	WORD $0x4eeff56b // fmin v11.2d, v11.2d, v15.2d
+	WORD $0x4ef0f58c // fmin v12.2d, v12.2d, v16.2d
+	WORD $0x4ef1f5ad // fmin v13.2d, v13.2d, v17.2d
+	WORD $0x4eead52a // fsub v10.2d, v9.2d, v10.2d
+	WORD $0x4eebd52b // fsub v11.2d, v9.2d, v11.2d
+	WORD $0x4eecd52c // fsub v12.2d, v9.2d, v12.2d
+	WORD $0x4eedd529 // fsub v9.2d, v9.2d, v13.2d
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
+	WORD $0x4ee0f98c // fabs v12.2d, v12.2d
+	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
+	WORD $0x4e6ad4c6 // fadd v6.2d, v6.2d, v10.2d
+	WORD $0x4e6bd4e7 // fadd v7.2d, v7.2d, v11.2d
+	WORD $0x4e6cd508 // fadd v8.2d, v8.2d, v12.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	ADD $-1, R10, R10
+	CMP $1, R10
+	BGT label44
+
+label43:
+	WORD $0x6ee6e486 // fcmgt v6.2d, v4.2d, v6.2d
+	WORD $0x6ee7e487 // fcmgt v7.2d, v4.2d, v7.2d
+	WORD $0x6ee8e488 // fcmgt v8.2d, v4.2d, v8.2d
+	WORD $0x6ee5e484 // fcmgt v4.2d, v4.2d, v5.2d
+	VUZP1 V7.S4, V6.S4, V5.S4
+	VUZP1 V4.S4, V8.S4, V4.S4
+	VUZP1 V4.H8, V5.H8, V4.H8
+	FMOVQ 64(R26), F5
+	VAND V5.B16, V4.B16, V4.B16
+	VADDV V4.H8, V4
+	VMOV V4.D[0], R8
+	AND $3, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F4
+	ASR $2, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F5
+	ASR $4, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F6
+	ASR $6, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F7
+	AND $3, R8, R9
+	ADD $160, R26, R10
+	MOVBU (R10)(R9), R9
+	AND $15, R8, R10
+	ADD $160, R26, R11
+	MOVBU (R11)(R10), R10
+	AND $63, R8, R11
+	ADD $160, R26, R12
+	MOVBU (R12)(R11), R11
+	MOVD dst_base+0(FP), R12
+	ADD R0<<3, R12, R12
+	VTBL V4.B16, [V1.B16], V1.B16
+	FMOVQ F1, 0(R12)
+	ADD R9<<3, R12, R9
+	VTBL V5.B16, [V2.B16], V1.B16
+	FMOVQ F1, 0(R9)
+	ADD R10<<3, R12, R9
+	VTBL V6.B16, [V3.B16], V1.B16
+	FMOVQ F1, 0(R9)
+	ADD R11<<3, R12, R9
+	VTBL V7.B16, [V0.B16], V0.B16
+	FMOVQ F0, 0(R9)
+	ADD $160, R26, R9
+	MOVBU (R9)(R8), R8
+	ADD R8, R0, R0
+	ADD $8, R6, R6
+	ADD $-1, R7, R7
+
+label41:
+	CMP $0, R7
+	BGT label42
+
+label37:
+
+label33:
+	B label31
+
+label32:
+	MOVD probes+48(FP), R1
+	MOVD 32(R1), R1
+	CMP $3, R1
+	BNE label46
+	MOVD probes+48(FP), R1
+	MOVD 0(R1), R1
+	MOVD probes+48(FP), R2
+	MOVD 24(R2), R2
+	MOVD boxes+56(FP), R3
+	MOVD 0(R3), R3
+	MOVD boxes+56(FP), R4
+	MOVD 24(R4), R4
+	MOVD base+64(FP), R5
+	ADD R5<<3, R3, R3
+	MOVD probes+48(FP), R5
+	MOVD 72(R5), R5
+	MOVD visits_base+24(FP), R6
+	MOVD visits_len+32(FP), R7
+	B label47
+	PCALIGN $16
+
+label48:
+	MOVD 0(R6), R8
+	ASR $32, R8, R9
+	LSL $32, R8, R8
+	ASR $29, R8, R8
+	MOVD 0(R6), R10
+	AND $-4294967296, R10, R10
+	ADD R8, R10, R10
+	VDUP R10, V0.D2
+	FMOVQ 0(R26), F1
+	VADD V1.D2, V0.D2, V1.D2
+	FMOVQ 16(R26), F2
+	VADD V2.D2, V0.D2, V2.D2
+	FMOVQ 32(R26), F3
+	VADD V3.D2, V0.D2, V3.D2
+	FMOVQ 48(R26), F4
+	VADD V4.D2, V0.D2, V0.D2
+	ADD R9<<3, R5, R10
+	VLD1R (R10), [V4.D2]
+	ADD R9<<3, R1, R9
+	ADD R8<<3, R3, R8
+	MOVD boxes+56(FP), R10
+	MOVD 48(R10), R10
+	VLD1R (R9), [V5.D2]
+	ADD R2<<3, R9, R9
+	FMOVQ 0(R8), F6
+	FMOVQ 16(R8), F7
+	FMOVQ 32(R8), F8
+	FMOVQ 48(R8), F9
+	ADD R4<<3, R8, R8
+	FMOVQ 0(R8), F10
+	FMOVQ 16(R8), F11
+	FMOVQ 32(R8), F12
+	FMOVQ 48(R8), F13
+	ADD R4<<3, R8, R8
+	WORD $0x4e66f4ae // fmax v14.2d, v5.2d, v6.2d
+	WORD $0x4e67f4af // fmax v15.2d, v5.2d, v7.2d
+	WORD $0x4e68f4b0 // fmax v16.2d, v5.2d, v8.2d
+	WORD $0x4e69f4b1 // fmax v17.2d, v5.2d, v9.2d
+	WORD $0x4eeaf5ce // fmin v14.2d, v14.2d, v10.2d
+	WORD $0x4eebf5ef // fmin v15.2d, v15.2d, v11.2d
+	WORD $0x4eecf610 // fmin v16.2d, v16.2d, v12.2d
+	WORD $0x4eedf631 // fmin v17.2d, v17.2d, v13.2d
+	WORD $0x4eeed4ae // fsub v14.2d, v5.2d, v14.2d
+	WORD $0x4eefd4af // fsub v15.2d, v5.2d, v15.2d
+	WORD $0x4ef0d4b0 // fsub v16.2d, v5.2d, v16.2d
+	WORD $0x4ef1d4b1 // fsub v17.2d, v5.2d, v17.2d
+	WORD $0x4ee0f9ce // fabs v14.2d, v14.2d
+	WORD $0x4ee0f9ef // fabs v15.2d, v15.2d
+	WORD $0x4ee0fa10 // fabs v16.2d, v16.2d
+	WORD $0x4ee0fa31 // fabs v17.2d, v17.2d
+	VLD1R (R10), [V18.D2]
+	WORD $0x4ee6d4a6 // fsub v6.2d, v5.2d, v6.2d
+	WORD $0x4ee7d4a7 // fsub v7.2d, v5.2d, v7.2d
+	WORD $0x4ee8d4a8 // fsub v8.2d, v5.2d, v8.2d
+	WORD $0x4ee9d4a9 // fsub v9.2d, v5.2d, v9.2d
+	WORD $0x4ee5d54a // fsub v10.2d, v10.2d, v5.2d
+	WORD $0x4ee5d56b // fsub v11.2d, v11.2d, v5.2d
+	WORD $0x4ee5d58c // fsub v12.2d, v12.2d, v5.2d
+	WORD $0x4ee5d5a5 // fsub v5.2d, v13.2d, v5.2d
+	WORD $0x4e6af4c6 // fmax v6.2d, v6.2d, v10.2d
+	WORD $0x4e6bf4e7 // fmax v7.2d, v7.2d, v11.2d
+	WORD $0x4e6cf508 // fmax v8.2d, v8.2d, v12.2d
+	WORD $0x4e65f525 // fmax v5.2d, v9.2d, v5.2d
+	WORD $0x4ee6d646 // fsub v6.2d, v18.2d, v6.2d
+	WORD $0x4ee7d647 // fsub v7.2d, v18.2d, v7.2d
+	WORD $0x4ee8d648 // fsub v8.2d, v18.2d, v8.2d
+	WORD $0x4ee5d645 // fsub v5.2d, v18.2d, v5.2d
+	WORD $0x4ee6f5c6 // fmin v6.2d, v14.2d, v6.2d
+	WORD $0x4ee7f5e7 // fmin v7.2d, v15.2d, v7.2d
+	WORD $0x4ee8f608 // fmin v8.2d, v16.2d, v8.2d
+	WORD $0x4ee5f625 // fmin v5.2d, v17.2d, v5.2d
+	ADD $8, R10, R10
+	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
+	WORD $0x4ee0f8e7 // fabs v7.2d, v7.2d
+	WORD $0x4ee0f908 // fabs v8.2d, v8.2d
+	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
+	VLD1R (R9), [V9.D2]
+	ADD R2<<3, R9, R9
+	FMOVQ 0(R8), F10
+	FMOVQ 16(R8), F11
+	FMOVQ 32(R8), F12
+	FMOVQ 48(R8), F13
+	ADD R4<<3, R8, R8
+	FMOVQ 0(R8), F14
+	FMOVQ 16(R8), F15
+	FMOVQ 32(R8), F16
+	FMOVQ 48(R8), F17
+	ADD R4<<3, R8, R8
+	WORD $0x4e6af532 // fmax v18.2d, v9.2d, v10.2d
+	WORD $0x4e6bf533 // fmax v19.2d, v9.2d, v11.2d
+	WORD $0x4e6cf534 // fmax v20.2d, v9.2d, v12.2d
+	WORD $0x4e6df535 // fmax v21.2d, v9.2d, v13.2d
+	WORD $0x4eeef652 // fmin v18.2d, v18.2d, v14.2d
+	WORD $0x4eeff673 // fmin v19.2d, v19.2d, v15.2d
+	WORD $0x4ef0f694 // fmin v20.2d, v20.2d, v16.2d
+	WORD $0x4ef1f6b5 // fmin v21.2d, v21.2d, v17.2d
+	WORD $0x4ef2d532 // fsub v18.2d, v9.2d, v18.2d
+	WORD $0x4ef3d533 // fsub v19.2d, v9.2d, v19.2d
+	WORD $0x4ef4d534 // fsub v20.2d, v9.2d, v20.2d
+	WORD $0x4ef5d535 // fsub v21.2d, v9.2d, v21.2d
+	WORD $0x4ee0fa52 // fabs v18.2d, v18.2d
+	WORD $0x4ee0fa73 // fabs v19.2d, v19.2d
+	WORD $0x4ee0fa94 // fabs v20.2d, v20.2d
+	WORD $0x4ee0fab5 // fabs v21.2d, v21.2d
+	VLD1R (R10), [V22.D2]
+	WORD $0x4eead52a // fsub v10.2d, v9.2d, v10.2d
+	WORD $0x4eebd52b // fsub v11.2d, v9.2d, v11.2d
+	WORD $0x4eecd52c // fsub v12.2d, v9.2d, v12.2d
+	WORD $0x4eedd52d // fsub v13.2d, v9.2d, v13.2d
+	WORD $0x4ee9d5ce // fsub v14.2d, v14.2d, v9.2d
+	WORD $0x4ee9d5ef // fsub v15.2d, v15.2d, v9.2d
+	WORD $0x4ee9d610 // fsub v16.2d, v16.2d, v9.2d
+	WORD $0x4ee9d629 // fsub v9.2d, v17.2d, v9.2d
+	WORD $0x4e6ef54a // fmax v10.2d, v10.2d, v14.2d
+	WORD $0x4e6ff56b // fmax v11.2d, v11.2d, v15.2d
+	WORD $0x4e70f58c // fmax v12.2d, v12.2d, v16.2d
+	WORD $0x4e69f5a9 // fmax v9.2d, v13.2d, v9.2d
+	WORD $0x4eead6ca // fsub v10.2d, v22.2d, v10.2d
+	WORD $0x4eebd6cb // fsub v11.2d, v22.2d, v11.2d
+	WORD $0x4eecd6cc // fsub v12.2d, v22.2d, v12.2d
+	WORD $0x4ee9d6c9 // fsub v9.2d, v22.2d, v9.2d
+	WORD $0x4eeaf64a // fmin v10.2d, v18.2d, v10.2d
+	WORD $0x4eebf66b // fmin v11.2d, v19.2d, v11.2d
+	WORD $0x4eecf68c // fmin v12.2d, v20.2d, v12.2d
+	WORD $0x4ee9f6a9 // fmin v9.2d, v21.2d, v9.2d
+	ADD $8, R10, R10
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
+	WORD $0x4ee0f98c // fabs v12.2d, v12.2d
+	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
+	WORD $0x4e6ad4c6 // fadd v6.2d, v6.2d, v10.2d
+	WORD $0x4e6bd4e7 // fadd v7.2d, v7.2d, v11.2d
+	WORD $0x4e6cd508 // fadd v8.2d, v8.2d, v12.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	VLD1R (R9), [V9.D2]
+	FMOVQ 0(R8), F10
+	FMOVQ 16(R8), F11
+	FMOVQ 32(R8), F12
+	FMOVQ 48(R8), F13
+	ADD R4<<3, R8, R8
+	FMOVQ 0(R8), F14
+	FMOVQ 16(R8), F15
+	FMOVQ 32(R8), F16
+	FMOVQ 48(R8), F17
+	WORD $0x4e6af532 // fmax v18.2d, v9.2d, v10.2d
+	WORD $0x4e6bf533 // fmax v19.2d, v9.2d, v11.2d
+	WORD $0x4e6cf534 // fmax v20.2d, v9.2d, v12.2d
+	WORD $0x4e6df535 // fmax v21.2d, v9.2d, v13.2d
+	WORD $0x4eeef652 // fmin v18.2d, v18.2d, v14.2d
+	WORD $0x4eeff673 // fmin v19.2d, v19.2d, v15.2d
+	WORD $0x4ef0f694 // fmin v20.2d, v20.2d, v16.2d
+	WORD $0x4ef1f6b5 // fmin v21.2d, v21.2d, v17.2d
+	WORD $0x4ef2d532 // fsub v18.2d, v9.2d, v18.2d
+	WORD $0x4ef3d533 // fsub v19.2d, v9.2d, v19.2d
+	WORD $0x4ef4d534 // fsub v20.2d, v9.2d, v20.2d
+	WORD $0x4ef5d535 // fsub v21.2d, v9.2d, v21.2d
+	WORD $0x4ee0fa52 // fabs v18.2d, v18.2d
+	WORD $0x4ee0fa73 // fabs v19.2d, v19.2d
+	WORD $0x4ee0fa94 // fabs v20.2d, v20.2d
+	WORD $0x4ee0fab5 // fabs v21.2d, v21.2d
+	VLD1R (R10), [V22.D2]
+	WORD $0x4eead52a // fsub v10.2d, v9.2d, v10.2d
+	WORD $0x4eebd52b // fsub v11.2d, v9.2d, v11.2d
+	WORD $0x4eecd52c // fsub v12.2d, v9.2d, v12.2d
+	WORD $0x4eedd52d // fsub v13.2d, v9.2d, v13.2d
+	WORD $0x4ee9d5ce // fsub v14.2d, v14.2d, v9.2d
+	WORD $0x4ee9d5ef // fsub v15.2d, v15.2d, v9.2d
+	WORD $0x4ee9d610 // fsub v16.2d, v16.2d, v9.2d
+	WORD $0x4ee9d629 // fsub v9.2d, v17.2d, v9.2d
+	WORD $0x4e6ef54a // fmax v10.2d, v10.2d, v14.2d
+	WORD $0x4e6ff56b // fmax v11.2d, v11.2d, v15.2d
+	WORD $0x4e70f58c // fmax v12.2d, v12.2d, v16.2d
+	WORD $0x4e69f5a9 // fmax v9.2d, v13.2d, v9.2d
+	WORD $0x4eead6ca // fsub v10.2d, v22.2d, v10.2d
+	WORD $0x4eebd6cb // fsub v11.2d, v22.2d, v11.2d
+	WORD $0x4eecd6cc // fsub v12.2d, v22.2d, v12.2d
+	WORD $0x4ee9d6c9 // fsub v9.2d, v22.2d, v9.2d
+	WORD $0x4eeaf64a // fmin v10.2d, v18.2d, v10.2d
+	WORD $0x4eebf66b // fmin v11.2d, v19.2d, v11.2d
+	WORD $0x4eecf68c // fmin v12.2d, v20.2d, v12.2d
+	WORD $0x4ee9f6a9 // fmin v9.2d, v21.2d, v9.2d
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
+	WORD $0x4ee0f98c // fabs v12.2d, v12.2d
+	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
+	WORD $0x4e6ad4c6 // fadd v6.2d, v6.2d, v10.2d
+	WORD $0x4e6bd4e7 // fadd v7.2d, v7.2d, v11.2d
+	WORD $0x4e6cd508 // fadd v8.2d, v8.2d, v12.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x6ee6e486 // fcmgt v6.2d, v4.2d, v6.2d
+	WORD $0x6ee7e487 // fcmgt v7.2d, v4.2d, v7.2d
+	WORD $0x6ee8e488 // fcmgt v8.2d, v4.2d, v8.2d
+	WORD $0x6ee5e484 // fcmgt v4.2d, v4.2d, v5.2d
+	VUZP1 V7.S4, V6.S4, V5.S4
+	VUZP1 V4.S4, V8.S4, V4.S4
+	VUZP1 V4.H8, V5.H8, V4.H8
+	FMOVQ 64(R26), F5
+	VAND V5.B16, V4.B16, V4.B16
+	VADDV V4.H8, V4
+	VMOV V4.D[0], R8
+	AND $3, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F4
+	ASR $2, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F5
+	ASR $4, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F6
+	ASR $6, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F7
+	AND $3, R8, R9
+	ADD $160, R26, R10
+	MOVBU (R10)(R9), R9
+	AND $15, R8, R10
+	ADD $160, R26, R11
+	MOVBU (R11)(R10), R10
+	AND $63, R8, R11
+	ADD $160, R26, R12
+	MOVBU (R12)(R11), R11
+	MOVD dst_base+0(FP), R12
+	ADD R0<<3, R12, R12
+	VTBL V4.B16, [V1.B16], V1.B16
+	FMOVQ F1, 0(R12)
+	ADD R9<<3, R12, R9
+	VTBL V5.B16, [V2.B16], V1.B16
+	FMOVQ F1, 0(R9)
+	ADD R10<<3, R12, R9
+	VTBL V6.B16, [V3.B16], V1.B16
+	FMOVQ F1, 0(R9)
+	ADD R11<<3, R12, R9
+	VTBL V7.B16, [V0.B16], V0.B16
+	FMOVQ F0, 0(R9)
+	ADD $160, R26, R9
+	MOVBU (R9)(R8), R8
+	ADD R8, R0, R0
+	ADD $8, R6, R6
+	ADD $-1, R7, R7
+
+label47:
+	CMP $0, R7
+	BGT label48
+	B label45
+
+label46:
+	CMP $2, R1
+	BNE label50
+	MOVD probes+48(FP), R1
+	MOVD 0(R1), R1
+	MOVD probes+48(FP), R2
+	MOVD 24(R2), R2
+	MOVD boxes+56(FP), R3
+	MOVD 0(R3), R3
+	MOVD boxes+56(FP), R4
+	MOVD 24(R4), R4
+	MOVD base+64(FP), R5
+	ADD R5<<3, R3, R3
+	MOVD probes+48(FP), R5
+	MOVD 72(R5), R5
+	MOVD visits_base+24(FP), R6
+	MOVD visits_len+32(FP), R7
+	B label51
+	PCALIGN $16
+
+label52:
+	MOVD 0(R6), R8
+	ASR $32, R8, R9
+	LSL $32, R8, R8
+	ASR $29, R8, R8
+	MOVD 0(R6), R10
+	AND $-4294967296, R10, R10
+	ADD R8, R10, R10
+	VDUP R10, V0.D2
+	FMOVQ 0(R26), F1
+	VADD V1.D2, V0.D2, V1.D2
+	FMOVQ 16(R26), F2
+	VADD V2.D2, V0.D2, V2.D2
+	FMOVQ 32(R26), F3
+	VADD V3.D2, V0.D2, V3.D2
+	FMOVQ 48(R26), F4
+	VADD V4.D2, V0.D2, V0.D2
+	ADD R9<<3, R5, R10
+	VLD1R (R10), [V4.D2]
+	ADD R9<<3, R1, R9
+	ADD R8<<3, R3, R8
+	MOVD boxes+56(FP), R10
+	MOVD 48(R10), R10
+	VLD1R (R9), [V5.D2]
+	ADD R2<<3, R9, R9
+	FMOVQ 0(R8), F6
+	FMOVQ 16(R8), F7
+	FMOVQ 32(R8), F8
+	FMOVQ 48(R8), F9
+	ADD R4<<3, R8, R8
+	FMOVQ 0(R8), F10
+	FMOVQ 16(R8), F11
+	FMOVQ 32(R8), F12
+	FMOVQ 48(R8), F13
+	ADD R4<<3, R8, R8
+	WORD $0x4e66f4ae // fmax v14.2d, v5.2d, v6.2d
+	WORD $0x4e67f4af // fmax v15.2d, v5.2d, v7.2d
+	WORD $0x4e68f4b0 // fmax v16.2d, v5.2d, v8.2d
+	WORD $0x4e69f4b1 // fmax v17.2d, v5.2d, v9.2d
+	WORD $0x4eeaf5ce // fmin v14.2d, v14.2d, v10.2d
+	WORD $0x4eebf5ef // fmin v15.2d, v15.2d, v11.2d
+	WORD $0x4eecf610 // fmin v16.2d, v16.2d, v12.2d
+	WORD $0x4eedf631 // fmin v17.2d, v17.2d, v13.2d
+	WORD $0x4eeed4ae // fsub v14.2d, v5.2d, v14.2d
+	WORD $0x4eefd4af // fsub v15.2d, v5.2d, v15.2d
+	WORD $0x4ef0d4b0 // fsub v16.2d, v5.2d, v16.2d
+	WORD $0x4ef1d4b1 // fsub v17.2d, v5.2d, v17.2d
+	WORD $0x4ee0f9ce // fabs v14.2d, v14.2d
+	WORD $0x4ee0f9ef // fabs v15.2d, v15.2d
+	WORD $0x4ee0fa10 // fabs v16.2d, v16.2d
+	WORD $0x4ee0fa31 // fabs v17.2d, v17.2d
+	VLD1R (R10), [V18.D2]
+	WORD $0x4ee6d4a6 // fsub v6.2d, v5.2d, v6.2d
+	WORD $0x4ee7d4a7 // fsub v7.2d, v5.2d, v7.2d
+	WORD $0x4ee8d4a8 // fsub v8.2d, v5.2d, v8.2d
+	WORD $0x4ee9d4a9 // fsub v9.2d, v5.2d, v9.2d
+	WORD $0x4ee5d54a // fsub v10.2d, v10.2d, v5.2d
+	WORD $0x4ee5d56b // fsub v11.2d, v11.2d, v5.2d
+	WORD $0x4ee5d58c // fsub v12.2d, v12.2d, v5.2d
+	WORD $0x4ee5d5a5 // fsub v5.2d, v13.2d, v5.2d
+	WORD $0x4e6af4c6 // fmax v6.2d, v6.2d, v10.2d
+	WORD $0x4e6bf4e7 // fmax v7.2d, v7.2d, v11.2d
+	WORD $0x4e6cf508 // fmax v8.2d, v8.2d, v12.2d
+	WORD $0x4e65f525 // fmax v5.2d, v9.2d, v5.2d
+	WORD $0x4ee6d646 // fsub v6.2d, v18.2d, v6.2d
+	WORD $0x4ee7d647 // fsub v7.2d, v18.2d, v7.2d
+	WORD $0x4ee8d648 // fsub v8.2d, v18.2d, v8.2d
+	WORD $0x4ee5d645 // fsub v5.2d, v18.2d, v5.2d
+	WORD $0x4ee6f5c6 // fmin v6.2d, v14.2d, v6.2d
+	WORD $0x4ee7f5e7 // fmin v7.2d, v15.2d, v7.2d
+	WORD $0x4ee8f608 // fmin v8.2d, v16.2d, v8.2d
+	WORD $0x4ee5f625 // fmin v5.2d, v17.2d, v5.2d
+	ADD $8, R10, R10
+	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
+	WORD $0x4ee0f8e7 // fabs v7.2d, v7.2d
+	WORD $0x4ee0f908 // fabs v8.2d, v8.2d
+	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
+	VLD1R (R9), [V9.D2]
+	FMOVQ 0(R8), F10
+	FMOVQ 16(R8), F11
+	FMOVQ 32(R8), F12
+	FMOVQ 48(R8), F13
+	ADD R4<<3, R8, R8
+	FMOVQ 0(R8), F14
+	FMOVQ 16(R8), F15
+	FMOVQ 32(R8), F16
+	FMOVQ 48(R8), F17
+	WORD $0x4e6af532 // fmax v18.2d, v9.2d, v10.2d
+	WORD $0x4e6bf533 // fmax v19.2d, v9.2d, v11.2d
+	WORD $0x4e6cf534 // fmax v20.2d, v9.2d, v12.2d
+	WORD $0x4e6df535 // fmax v21.2d, v9.2d, v13.2d
+	WORD $0x4eeef652 // fmin v18.2d, v18.2d, v14.2d
+	WORD $0x4eeff673 // fmin v19.2d, v19.2d, v15.2d
+	WORD $0x4ef0f694 // fmin v20.2d, v20.2d, v16.2d
+	WORD $0x4ef1f6b5 // fmin v21.2d, v21.2d, v17.2d
+	WORD $0x4ef2d532 // fsub v18.2d, v9.2d, v18.2d
+	WORD $0x4ef3d533 // fsub v19.2d, v9.2d, v19.2d
+	WORD $0x4ef4d534 // fsub v20.2d, v9.2d, v20.2d
+	WORD $0x4ef5d535 // fsub v21.2d, v9.2d, v21.2d
+	WORD $0x4ee0fa52 // fabs v18.2d, v18.2d
+	WORD $0x4ee0fa73 // fabs v19.2d, v19.2d
+	WORD $0x4ee0fa94 // fabs v20.2d, v20.2d
+	WORD $0x4ee0fab5 // fabs v21.2d, v21.2d
+	VLD1R (R10), [V22.D2]
+	WORD $0x4eead52a // fsub v10.2d, v9.2d, v10.2d
+	WORD $0x4eebd52b // fsub v11.2d, v9.2d, v11.2d
+	WORD $0x4eecd52c // fsub v12.2d, v9.2d, v12.2d
+	WORD $0x4eedd52d // fsub v13.2d, v9.2d, v13.2d
+	WORD $0x4ee9d5ce // fsub v14.2d, v14.2d, v9.2d
+	WORD $0x4ee9d5ef // fsub v15.2d, v15.2d, v9.2d
+	WORD $0x4ee9d610 // fsub v16.2d, v16.2d, v9.2d
+	WORD $0x4ee9d629 // fsub v9.2d, v17.2d, v9.2d
+	WORD $0x4e6ef54a // fmax v10.2d, v10.2d, v14.2d
+	WORD $0x4e6ff56b // fmax v11.2d, v11.2d, v15.2d
+	WORD $0x4e70f58c // fmax v12.2d, v12.2d, v16.2d
+	WORD $0x4e69f5a9 // fmax v9.2d, v13.2d, v9.2d
+	WORD $0x4eead6ca // fsub v10.2d, v22.2d, v10.2d
+	WORD $0x4eebd6cb // fsub v11.2d, v22.2d, v11.2d
+	WORD $0x4eecd6cc // fsub v12.2d, v22.2d, v12.2d
+	WORD $0x4ee9d6c9 // fsub v9.2d, v22.2d, v9.2d
+	WORD $0x4eeaf64a // fmin v10.2d, v18.2d, v10.2d
+	WORD $0x4eebf66b // fmin v11.2d, v19.2d, v11.2d
+	WORD $0x4eecf68c // fmin v12.2d, v20.2d, v12.2d
+	WORD $0x4ee9f6a9 // fmin v9.2d, v21.2d, v9.2d
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
+	WORD $0x4ee0f98c // fabs v12.2d, v12.2d
+	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
+	WORD $0x4e6ad4c6 // fadd v6.2d, v6.2d, v10.2d
+	WORD $0x4e6bd4e7 // fadd v7.2d, v7.2d, v11.2d
+	WORD $0x4e6cd508 // fadd v8.2d, v8.2d, v12.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x6ee6e486 // fcmgt v6.2d, v4.2d, v6.2d
+	WORD $0x6ee7e487 // fcmgt v7.2d, v4.2d, v7.2d
+	WORD $0x6ee8e488 // fcmgt v8.2d, v4.2d, v8.2d
+	WORD $0x6ee5e484 // fcmgt v4.2d, v4.2d, v5.2d
+	VUZP1 V7.S4, V6.S4, V5.S4
+	VUZP1 V4.S4, V8.S4, V4.S4
+	VUZP1 V4.H8, V5.H8, V4.H8
+	FMOVQ 64(R26), F5
+	VAND V5.B16, V4.B16, V4.B16
+	VADDV V4.H8, V4
+	VMOV V4.D[0], R8
+	AND $3, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F4
+	ASR $2, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F5
+	ASR $4, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F6
+	ASR $6, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F7
+	AND $3, R8, R9
+	ADD $160, R26, R10
+	MOVBU (R10)(R9), R9
+	AND $15, R8, R10
+	ADD $160, R26, R11
+	MOVBU (R11)(R10), R10
+	AND $63, R8, R11
+	ADD $160, R26, R12
+	MOVBU (R12)(R11), R11
+	MOVD dst_base+0(FP), R12
+	ADD R0<<3, R12, R12
+	VTBL V4.B16, [V1.B16], V1.B16
+	FMOVQ F1, 0(R12)
+	ADD R9<<3, R12, R9
+	VTBL V5.B16, [V2.B16], V1.B16
+	FMOVQ F1, 0(R9)
+	ADD R10<<3, R12, R9
+	VTBL V6.B16, [V3.B16], V1.B16
+	FMOVQ F1, 0(R9)
+	ADD R11<<3, R12, R9
+	VTBL V7.B16, [V0.B16], V0.B16
+	FMOVQ F0, 0(R9)
+	ADD $160, R26, R9
+	MOVBU (R9)(R8), R8
+	ADD R8, R0, R0
+	ADD $8, R6, R6
+	ADD $-1, R7, R7
+
+label51:
+	CMP $0, R7
+	BGT label52
+	B label49
+
+label50:
+	MOVD probes+48(FP), R1
+	MOVD 0(R1), R1
+	MOVD probes+48(FP), R2
+	MOVD 24(R2), R2
+	MOVD boxes+56(FP), R3
+	MOVD 0(R3), R3
+	MOVD boxes+56(FP), R4
+	MOVD 24(R4), R4
+	MOVD base+64(FP), R5
+	ADD R5<<3, R3, R3
+	MOVD probes+48(FP), R5
+	MOVD 72(R5), R5
+	MOVD visits_base+24(FP), R6
+	MOVD visits_len+32(FP), R7
+	B label53
+
+label54:
+	MOVD 0(R6), R8
+	ASR $32, R8, R9
+	LSL $32, R8, R8
+	ASR $29, R8, R8
+	MOVD 0(R6), R10
+	AND $-4294967296, R10, R10
+	ADD R8, R10, R10
+	VDUP R10, V0.D2
+	FMOVQ 0(R26), F1
+	VADD V1.D2, V0.D2, V1.D2
+	FMOVQ 16(R26), F2
+	VADD V2.D2, V0.D2, V2.D2
+	FMOVQ 32(R26), F3
+	VADD V3.D2, V0.D2, V3.D2
+	FMOVQ 48(R26), F4
+	VADD V4.D2, V0.D2, V0.D2
+	ADD R9<<3, R5, R10
+	VLD1R (R10), [V4.D2]
+	ADD R9<<3, R1, R9
+	ADD R8<<3, R3, R8
+	MOVD boxes+56(FP), R10
+	MOVD 48(R10), R10
+	VLD1R (R9), [V5.D2]
+	ADD R2<<3, R9, R9
+	FMOVQ 0(R8), F6
+	FMOVQ 16(R8), F7
+	FMOVQ 32(R8), F8
+	FMOVQ 48(R8), F9
+	ADD R4<<3, R8, R8
+	FMOVQ 0(R8), F10
+	FMOVQ 16(R8), F11
+	FMOVQ 32(R8), F12
+	FMOVQ 48(R8), F13
+	ADD R4<<3, R8, R8
+	WORD $0x4e66f4ae // fmax v14.2d, v5.2d, v6.2d
+	WORD $0x4e67f4af // fmax v15.2d, v5.2d, v7.2d
+	WORD $0x4e68f4b0 // fmax v16.2d, v5.2d, v8.2d
+	WORD $0x4e69f4b1 // fmax v17.2d, v5.2d, v9.2d
+	WORD $0x4eeaf5ce // fmin v14.2d, v14.2d, v10.2d
+	WORD $0x4eebf5ef // fmin v15.2d, v15.2d, v11.2d
+	WORD $0x4eecf610 // fmin v16.2d, v16.2d, v12.2d
+	WORD $0x4eedf631 // fmin v17.2d, v17.2d, v13.2d
+	WORD $0x4eeed4ae // fsub v14.2d, v5.2d, v14.2d
+	WORD $0x4eefd4af // fsub v15.2d, v5.2d, v15.2d
+	WORD $0x4ef0d4b0 // fsub v16.2d, v5.2d, v16.2d
+	WORD $0x4ef1d4b1 // fsub v17.2d, v5.2d, v17.2d
+	WORD $0x4ee0f9ce // fabs v14.2d, v14.2d
+	WORD $0x4ee0f9ef // fabs v15.2d, v15.2d
+	WORD $0x4ee0fa10 // fabs v16.2d, v16.2d
+	WORD $0x4ee0fa31 // fabs v17.2d, v17.2d
+	VLD1R (R10), [V18.D2]
+	WORD $0x4ee6d4a6 // fsub v6.2d, v5.2d, v6.2d
+	WORD $0x4ee7d4a7 // fsub v7.2d, v5.2d, v7.2d
+	WORD $0x4ee8d4a8 // fsub v8.2d, v5.2d, v8.2d
+	WORD $0x4ee9d4a9 // fsub v9.2d, v5.2d, v9.2d
+	WORD $0x4ee5d54a // fsub v10.2d, v10.2d, v5.2d
+	WORD $0x4ee5d56b // fsub v11.2d, v11.2d, v5.2d
+	WORD $0x4ee5d58c // fsub v12.2d, v12.2d, v5.2d
+	WORD $0x4ee5d5a5 // fsub v5.2d, v13.2d, v5.2d
+	WORD $0x4e6af4c6 // fmax v6.2d, v6.2d, v10.2d
+	WORD $0x4e6bf4e7 // fmax v7.2d, v7.2d, v11.2d
+	WORD $0x4e6cf508 // fmax v8.2d, v8.2d, v12.2d
+	WORD $0x4e65f525 // fmax v5.2d, v9.2d, v5.2d
+	WORD $0x4ee6d646 // fsub v6.2d, v18.2d, v6.2d
+	WORD $0x4ee7d647 // fsub v7.2d, v18.2d, v7.2d
+	WORD $0x4ee8d648 // fsub v8.2d, v18.2d, v8.2d
+	WORD $0x4ee5d645 // fsub v5.2d, v18.2d, v5.2d
+	WORD $0x4ee6f5c6 // fmin v6.2d, v14.2d, v6.2d
+	WORD $0x4ee7f5e7 // fmin v7.2d, v15.2d, v7.2d
+	WORD $0x4ee8f608 // fmin v8.2d, v16.2d, v8.2d
+	WORD $0x4ee5f625 // fmin v5.2d, v17.2d, v5.2d
+	ADD $8, R10, R10
+	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
+	WORD $0x4ee0f8e7 // fabs v7.2d, v7.2d
+	WORD $0x4ee0f908 // fabs v8.2d, v8.2d
+	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
+	MOVD probes+48(FP), R11
+	MOVD 32(R11), R11
+	CMP $1, R11
+	BLE label55
+	PCALIGN $16
+
+label56:
+	VLD1R (R9), [V9.D2]
+	ADD R2<<3, R9, R9
+	FMOVQ 0(R8), F10
+	FMOVQ 16(R8), F11
+	FMOVQ 32(R8), F12
+	FMOVQ 48(R8), F13
+	ADD R4<<3, R8, R8
+	FMOVQ 0(R8), F14
+	FMOVQ 16(R8), F15
+	FMOVQ 32(R8), F16
+	FMOVQ 48(R8), F17
+	ADD R4<<3, R8, R8
+	WORD $0x4e6af532 // fmax v18.2d, v9.2d, v10.2d
+	WORD $0x4e6bf533 // fmax v19.2d, v9.2d, v11.2d
+	WORD $0x4e6cf534 // fmax v20.2d, v9.2d, v12.2d
+	WORD $0x4e6df535 // fmax v21.2d, v9.2d, v13.2d
+	WORD $0x4eeef652 // fmin v18.2d, v18.2d, v14.2d
+	WORD $0x4eeff673 // fmin v19.2d, v19.2d, v15.2d
+	WORD $0x4ef0f694 // fmin v20.2d, v20.2d, v16.2d
+	WORD $0x4ef1f6b5 // fmin v21.2d, v21.2d, v17.2d
+	WORD $0x4ef2d532 // fsub v18.2d, v9.2d, v18.2d
+	WORD $0x4ef3d533 // fsub v19.2d, v9.2d, v19.2d
+	WORD $0x4ef4d534 // fsub v20.2d, v9.2d, v20.2d
+	WORD $0x4ef5d535 // fsub v21.2d, v9.2d, v21.2d
+	WORD $0x4ee0fa52 // fabs v18.2d, v18.2d
+	WORD $0x4ee0fa73 // fabs v19.2d, v19.2d
+	WORD $0x4ee0fa94 // fabs v20.2d, v20.2d
+	WORD $0x4ee0fab5 // fabs v21.2d, v21.2d
+	VLD1R (R10), [V22.D2]
+	WORD $0x4eead52a // fsub v10.2d, v9.2d, v10.2d
+	WORD $0x4eebd52b // fsub v11.2d, v9.2d, v11.2d
+	WORD $0x4eecd52c // fsub v12.2d, v9.2d, v12.2d
+	WORD $0x4eedd52d // fsub v13.2d, v9.2d, v13.2d
+	WORD $0x4ee9d5ce // fsub v14.2d, v14.2d, v9.2d
+	WORD $0x4ee9d5ef // fsub v15.2d, v15.2d, v9.2d
+	WORD $0x4ee9d610 // fsub v16.2d, v16.2d, v9.2d
+	WORD $0x4ee9d629 // fsub v9.2d, v17.2d, v9.2d
+	WORD $0x4e6ef54a // fmax v10.2d, v10.2d, v14.2d
+	WORD $0x4e6ff56b // fmax v11.2d, v11.2d, v15.2d
+	WORD $0x4e70f58c // fmax v12.2d, v12.2d, v16.2d
+	WORD $0x4e69f5a9 // fmax v9.2d, v13.2d, v9.2d
+	WORD $0x4eead6ca // fsub v10.2d, v22.2d, v10.2d
+	WORD $0x4eebd6cb // fsub v11.2d, v22.2d, v11.2d
+	WORD $0x4eecd6cc // fsub v12.2d, v22.2d, v12.2d
+	WORD $0x4ee9d6c9 // fsub v9.2d, v22.2d, v9.2d
+	WORD $0x4eeaf64a // fmin v10.2d, v18.2d, v10.2d
+	WORD $0x4eebf66b // fmin v11.2d, v19.2d, v11.2d
+	WORD $0x4eecf68c // fmin v12.2d, v20.2d, v12.2d
+	WORD $0x4ee9f6a9 // fmin v9.2d, v21.2d, v9.2d
+	ADD $8, R10, R10
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
+	WORD $0x4ee0f98c // fabs v12.2d, v12.2d
+	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
+	WORD $0x4e6ad4c6 // fadd v6.2d, v6.2d, v10.2d
+	WORD $0x4e6bd4e7 // fadd v7.2d, v7.2d, v11.2d
+	WORD $0x4e6cd508 // fadd v8.2d, v8.2d, v12.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	ADD $-1, R11, R11
+	CMP $1, R11
+	BGT label56
+
+label55:
+	WORD $0x6ee6e486 // fcmgt v6.2d, v4.2d, v6.2d
+	WORD $0x6ee7e487 // fcmgt v7.2d, v4.2d, v7.2d
+	WORD $0x6ee8e488 // fcmgt v8.2d, v4.2d, v8.2d
+	WORD $0x6ee5e484 // fcmgt v4.2d, v4.2d, v5.2d
+	VUZP1 V7.S4, V6.S4, V5.S4
+	VUZP1 V4.S4, V8.S4, V4.S4
+	VUZP1 V4.H8, V5.H8, V4.H8
+	FMOVQ 64(R26), F5
+	VAND V5.B16, V4.B16, V4.B16
+	VADDV V4.H8, V4
+	VMOV V4.D[0], R8
+	AND $3, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F4
+	ASR $2, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F5
+	ASR $4, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F6
+	ASR $6, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F7
+	AND $3, R8, R9
+	ADD $160, R26, R10
+	MOVBU (R10)(R9), R9
+	AND $15, R8, R10
+	ADD $160, R26, R11
+	MOVBU (R11)(R10), R10
+	AND $63, R8, R11
+	ADD $160, R26, R12
+	MOVBU (R12)(R11), R11
+	MOVD dst_base+0(FP), R12
+	ADD R0<<3, R12, R12
+	VTBL V4.B16, [V1.B16], V1.B16
+	FMOVQ F1, 0(R12)
+	ADD R9<<3, R12, R9
+	VTBL V5.B16, [V2.B16], V1.B16
+	FMOVQ F1, 0(R9)
+	ADD R10<<3, R12, R9
+	VTBL V6.B16, [V3.B16], V1.B16
+	FMOVQ F1, 0(R9)
+	ADD R11<<3, R12, R9
+	VTBL V7.B16, [V0.B16], V0.B16
+	FMOVQ F0, 0(R9)
+	ADD $160, R26, R9
+	MOVBU (R9)(R8), R8
+	ADD R8, R0, R0
+	ADD $8, R6, R6
+	ADD $-1, R7, R7
+
+label53:
+	CMP $0, R7
+	BGT label54
+
+label49:
+
+label45:
+
+label31:
+	B label29
+
+label30:
+	MOVD boxes+56(FP), R1
+	MOVD 56(R1), R1
+	CMP $0, R1
+	BNE label58
+	MOVD probes+48(FP), R1
+	MOVD 32(R1), R1
+	CMP $3, R1
+	BNE label60
+	MOVD probes+48(FP), R1
+	MOVD 0(R1), R1
+	MOVD probes+48(FP), R2
+	MOVD 24(R2), R2
+	MOVD boxes+56(FP), R3
+	MOVD 0(R3), R3
+	MOVD boxes+56(FP), R4
+	MOVD 24(R4), R4
+	MOVD base+64(FP), R5
+	ADD R5<<3, R3, R3
+	MOVD probes+48(FP), R5
+	MOVD 72(R5), R5
+	MOVD visits_base+24(FP), R6
+	MOVD visits_len+32(FP), R7
+	B label61
+	PCALIGN $16
+
+label62:
+	MOVD 0(R6), R8
+	ASR $32, R8, R9
+	LSL $32, R8, R8
+	ASR $29, R8, R8
+	MOVD 0(R6), R10
+	AND $-4294967296, R10, R10
+	ADD R8, R10, R10
+	VDUP R10, V0.D2
+	FMOVQ 0(R26), F1
+	VADD V1.D2, V0.D2, V1.D2
+	FMOVQ 16(R26), F2
+	VADD V2.D2, V0.D2, V2.D2
+	FMOVQ 32(R26), F3
+	VADD V3.D2, V0.D2, V3.D2
+	FMOVQ 48(R26), F4
+	VADD V4.D2, V0.D2, V0.D2
+	ADD R9<<3, R5, R10
+	VLD1R (R10), [V4.D2]
+	ADD R9<<3, R1, R9
+	ADD R8<<3, R3, R8
+	VLD1R (R9), [V5.D2]
+	ADD R2<<3, R9, R9
+	FMOVQ 0(R8), F6
+	FMOVQ 16(R8), F7
+	FMOVQ 32(R8), F8
+	FMOVQ 48(R8), F9
+	ADD R4<<3, R8, R8
+	FMOVQ 0(R8), F10
+	FMOVQ 16(R8), F11
+	FMOVQ 32(R8), F12
+	FMOVQ 48(R8), F13
+	ADD R4<<3, R8, R8
+	WORD $0x4e66f4a6 // fmax v6.2d, v5.2d, v6.2d
+	WORD $0x4e67f4a7 // fmax v7.2d, v5.2d, v7.2d
+	WORD $0x4e68f4a8 // fmax v8.2d, v5.2d, v8.2d
+	WORD $0x4e69f4a9 // fmax v9.2d, v5.2d, v9.2d
+	WORD $0x4eeaf4c6 // fmin v6.2d, v6.2d, v10.2d
+	WORD $0x4eebf4e7 // fmin v7.2d, v7.2d, v11.2d
+	WORD $0x4eecf508 // fmin v8.2d, v8.2d, v12.2d
+	WORD $0x4eedf529 // fmin v9.2d, v9.2d, v13.2d
+	WORD $0x4ee6d4a6 // fsub v6.2d, v5.2d, v6.2d
+	WORD $0x4ee7d4a7 // fsub v7.2d, v5.2d, v7.2d
+	WORD $0x4ee8d4a8 // fsub v8.2d, v5.2d, v8.2d
+	WORD $0x4ee9d4a5 // fsub v5.2d, v5.2d, v9.2d
+	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
+	WORD $0x4ee0f8e7 // fabs v7.2d, v7.2d
+	WORD $0x4ee0f908 // fabs v8.2d, v8.2d
+	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
+	VLD1R (R9), [V9.D2]
+	ADD R2<<3, R9, R9
+	FMOVQ 0(R8), F10
+	FMOVQ 16(R8), F11
+	FMOVQ 32(R8), F12
+	FMOVQ 48(R8), F13
+	ADD R4<<3, R8, R8
+	FMOVQ 0(R8), F14
+	FMOVQ 16(R8), F15
+	FMOVQ 32(R8), F16
+	FMOVQ 48(R8), F17
+	ADD R4<<3, R8, R8
+	WORD $0x4e6af52a // fmax v10.2d, v9.2d, v10.2d
+	WORD $0x4e6bf52b // fmax v11.2d, v9.2d, v11.2d
+	WORD $0x4e6cf52c // fmax v12.2d, v9.2d, v12.2d
+	WORD $0x4e6df52d // fmax v13.2d, v9.2d, v13.2d
+	WORD $0x4eeef54a // fmin v10.2d, v10.2d, v14.2d
+	WORD $0x4eeff56b // fmin v11.2d, v11.2d, v15.2d
+	WORD $0x4ef0f58c // fmin v12.2d, v12.2d, v16.2d
+	WORD $0x4ef1f5ad // fmin v13.2d, v13.2d, v17.2d
+	WORD $0x4eead52a // fsub v10.2d, v9.2d, v10.2d
+	WORD $0x4eebd52b // fsub v11.2d, v9.2d, v11.2d
+	WORD $0x4eecd52c // fsub v12.2d, v9.2d, v12.2d
+	WORD $0x4eedd529 // fsub v9.2d, v9.2d, v13.2d
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
+	WORD $0x4ee0f98c // fabs v12.2d, v12.2d
+	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
+	WORD $0x4e6af4c6 // fmax v6.2d, v6.2d, v10.2d
+	WORD $0x4e6bf4e7 // fmax v7.2d, v7.2d, v11.2d
+	WORD $0x4e6cf508 // fmax v8.2d, v8.2d, v12.2d
+	WORD $0x4e69f4a5 // fmax v5.2d, v5.2d, v9.2d
+	VLD1R (R9), [V9.D2]
+	FMOVQ 0(R8), F10
+	FMOVQ 16(R8), F11
+	FMOVQ 32(R8), F12
+	FMOVQ 48(R8), F13
+	ADD R4<<3, R8, R8
+	FMOVQ 0(R8), F14
+	FMOVQ 16(R8), F15
+	FMOVQ 32(R8), F16
+	FMOVQ 48(R8), F17
+	WORD $0x4e6af52a // fmax v10.2d, v9.2d, v10.2d
+	WORD $0x4e6bf52b // fmax v11.2d, v9.2d, v11.2d
+	WORD $0x4e6cf52c // fmax v12.2d, v9.2d, v12.2d
+	WORD $0x4e6df52d // fmax v13.2d, v9.2d, v13.2d
+	WORD $0x4eeef54a // fmin v10.2d, v10.2d, v14.2d
+	WORD $0x4eeff56b // fmin v11.2d, v11.2d, v15.2d
+	WORD $0x4ef0f58c // fmin v12.2d, v12.2d, v16.2d
+	WORD $0x4ef1f5ad // fmin v13.2d, v13.2d, v17.2d
+	WORD $0x4eead52a // fsub v10.2d, v9.2d, v10.2d
+	WORD $0x4eebd52b // fsub v11.2d, v9.2d, v11.2d
+	WORD $0x4eecd52c // fsub v12.2d, v9.2d, v12.2d
+	WORD $0x4eedd529 // fsub v9.2d, v9.2d, v13.2d
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
+	WORD $0x4ee0f98c // fabs v12.2d, v12.2d
+	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
+	WORD $0x4e6af4c6 // fmax v6.2d, v6.2d, v10.2d
+	WORD $0x4e6bf4e7 // fmax v7.2d, v7.2d, v11.2d
+	WORD $0x4e6cf508 // fmax v8.2d, v8.2d, v12.2d
+	WORD $0x4e69f4a5 // fmax v5.2d, v5.2d, v9.2d
+	WORD $0x6ee6e486 // fcmgt v6.2d, v4.2d, v6.2d
+	WORD $0x6ee7e487 // fcmgt v7.2d, v4.2d, v7.2d
+	WORD $0x6ee8e488 // fcmgt v8.2d, v4.2d, v8.2d
+	WORD $0x6ee5e484 // fcmgt v4.2d, v4.2d, v5.2d
+	VUZP1 V7.S4, V6.S4, V5.S4
+	VUZP1 V4.S4, V8.S4, V4.S4
+	VUZP1 V4.H8, V5.H8, V4.H8
+	FMOVQ 64(R26), F5
+	VAND V5.B16, V4.B16, V4.B16
+	VADDV V4.H8, V4
+	VMOV V4.D[0], R8
+	AND $3, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F4
+	ASR $2, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F5
+	ASR $4, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F6
+	ASR $6, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F7
+	AND $3, R8, R9
+	ADD $160, R26, R10
+	MOVBU (R10)(R9), R9
+	AND $15, R8, R10
+	ADD $160, R26, R11
+	MOVBU (R11)(R10), R10
+	AND $63, R8, R11
+	ADD $160, R26, R12
+	MOVBU (R12)(R11), R11
+	MOVD dst_base+0(FP), R12
+	ADD R0<<3, R12, R12
+	VTBL V4.B16, [V1.B16], V1.B16
+	FMOVQ F1, 0(R12)
+	ADD R9<<3, R12, R9
+	VTBL V5.B16, [V2.B16], V1.B16
+	FMOVQ F1, 0(R9)
+	ADD R10<<3, R12, R9
+	VTBL V6.B16, [V3.B16], V1.B16
+	FMOVQ F1, 0(R9)
+	ADD R11<<3, R12, R9
+	VTBL V7.B16, [V0.B16], V0.B16
+	FMOVQ F0, 0(R9)
+	ADD $160, R26, R9
+	MOVBU (R9)(R8), R8
+	ADD R8, R0, R0
+	ADD $8, R6, R6
+	ADD $-1, R7, R7
+
+label61:
+	CMP $0, R7
+	BGT label62
+	B label59
+
+label60:
+	CMP $2, R1
+	BNE label64
+	MOVD probes+48(FP), R1
+	MOVD 0(R1), R1
+	MOVD probes+48(FP), R2
+	MOVD 24(R2), R2
+	MOVD boxes+56(FP), R3
+	MOVD 0(R3), R3
+	MOVD boxes+56(FP), R4
+	MOVD 24(R4), R4
+	MOVD base+64(FP), R5
+	ADD R5<<3, R3, R3
+	MOVD probes+48(FP), R5
+	MOVD 72(R5), R5
+	MOVD visits_base+24(FP), R6
+	MOVD visits_len+32(FP), R7
+	B label65
+	PCALIGN $16
+
+label66:
+	MOVD 0(R6), R8
+	ASR $32, R8, R9
+	LSL $32, R8, R8
+	ASR $29, R8, R8
+	MOVD 0(R6), R10
+	AND $-4294967296, R10, R10
+	ADD R8, R10, R10
+	VDUP R10, V0.D2
+	FMOVQ 0(R26), F1
+	VADD V1.D2, V0.D2, V1.D2
+	FMOVQ 16(R26), F2
+	VADD V2.D2, V0.D2, V2.D2
+	FMOVQ 32(R26), F3
+	VADD V3.D2, V0.D2, V3.D2
+	FMOVQ 48(R26), F4
+	VADD V4.D2, V0.D2, V0.D2
+	ADD R9<<3, R5, R10
+	VLD1R (R10), [V4.D2]
+	ADD R9<<3, R1, R9
+	ADD R8<<3, R3, R8
+	VLD1R (R9), [V5.D2]
+	ADD R2<<3, R9, R9
+	FMOVQ 0(R8), F6
+	FMOVQ 16(R8), F7
+	FMOVQ 32(R8), F8
+	FMOVQ 48(R8), F9
+	ADD R4<<3, R8, R8
+	FMOVQ 0(R8), F10
+	FMOVQ 16(R8), F11
+	FMOVQ 32(R8), F12
+	FMOVQ 48(R8), F13
+	ADD R4<<3, R8, R8
+	WORD $0x4e66f4a6 // fmax v6.2d, v5.2d, v6.2d
+	WORD $0x4e67f4a7 // fmax v7.2d, v5.2d, v7.2d
+	WORD $0x4e68f4a8 // fmax v8.2d, v5.2d, v8.2d
+	WORD $0x4e69f4a9 // fmax v9.2d, v5.2d, v9.2d
+	WORD $0x4eeaf4c6 // fmin v6.2d, v6.2d, v10.2d
+	WORD $0x4eebf4e7 // fmin v7.2d, v7.2d, v11.2d
+	WORD $0x4eecf508 // fmin v8.2d, v8.2d, v12.2d
+	WORD $0x4eedf529 // fmin v9.2d, v9.2d, v13.2d
+	WORD $0x4ee6d4a6 // fsub v6.2d, v5.2d, v6.2d
+	WORD $0x4ee7d4a7 // fsub v7.2d, v5.2d, v7.2d
+	WORD $0x4ee8d4a8 // fsub v8.2d, v5.2d, v8.2d
+	WORD $0x4ee9d4a5 // fsub v5.2d, v5.2d, v9.2d
+	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
+	WORD $0x4ee0f8e7 // fabs v7.2d, v7.2d
+	WORD $0x4ee0f908 // fabs v8.2d, v8.2d
+	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
+	VLD1R (R9), [V9.D2]
+	FMOVQ 0(R8), F10
+	FMOVQ 16(R8), F11
+	FMOVQ 32(R8), F12
+	FMOVQ 48(R8), F13
+	ADD R4<<3, R8, R8
+	FMOVQ 0(R8), F14
+	FMOVQ 16(R8), F15
+	FMOVQ 32(R8), F16
+	FMOVQ 48(R8), F17
+	WORD $0x4e6af52a // fmax v10.2d, v9.2d, v10.2d
+	WORD $0x4e6bf52b // fmax v11.2d, v9.2d, v11.2d
+	WORD $0x4e6cf52c // fmax v12.2d, v9.2d, v12.2d
+	WORD $0x4e6df52d // fmax v13.2d, v9.2d, v13.2d
+	WORD $0x4eeef54a // fmin v10.2d, v10.2d, v14.2d
+	WORD $0x4eeff56b // fmin v11.2d, v11.2d, v15.2d
+	WORD $0x4ef0f58c // fmin v12.2d, v12.2d, v16.2d
+	WORD $0x4ef1f5ad // fmin v13.2d, v13.2d, v17.2d
+	WORD $0x4eead52a // fsub v10.2d, v9.2d, v10.2d
+	WORD $0x4eebd52b // fsub v11.2d, v9.2d, v11.2d
+	WORD $0x4eecd52c // fsub v12.2d, v9.2d, v12.2d
+	WORD $0x4eedd529 // fsub v9.2d, v9.2d, v13.2d
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
+	WORD $0x4ee0f98c // fabs v12.2d, v12.2d
+	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
+	WORD $0x4e6af4c6 // fmax v6.2d, v6.2d, v10.2d
+	WORD $0x4e6bf4e7 // fmax v7.2d, v7.2d, v11.2d
+	WORD $0x4e6cf508 // fmax v8.2d, v8.2d, v12.2d
+	WORD $0x4e69f4a5 // fmax v5.2d, v5.2d, v9.2d
+	WORD $0x6ee6e486 // fcmgt v6.2d, v4.2d, v6.2d
+	WORD $0x6ee7e487 // fcmgt v7.2d, v4.2d, v7.2d
+	WORD $0x6ee8e488 // fcmgt v8.2d, v4.2d, v8.2d
+	WORD $0x6ee5e484 // fcmgt v4.2d, v4.2d, v5.2d
+	VUZP1 V7.S4, V6.S4, V5.S4
+	VUZP1 V4.S4, V8.S4, V4.S4
+	VUZP1 V4.H8, V5.H8, V4.H8
+	FMOVQ 64(R26), F5
+	VAND V5.B16, V4.B16, V4.B16
+	VADDV V4.H8, V4
+	VMOV V4.D[0], R8
+	AND $3, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F4
+	ASR $2, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F5
+	ASR $4, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F6
+	ASR $6, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F7
+	AND $3, R8, R9
+	ADD $160, R26, R10
+	MOVBU (R10)(R9), R9
+	AND $15, R8, R10
+	ADD $160, R26, R11
+	MOVBU (R11)(R10), R10
+	AND $63, R8, R11
+	ADD $160, R26, R12
+	MOVBU (R12)(R11), R11
+	MOVD dst_base+0(FP), R12
+	ADD R0<<3, R12, R12
+	VTBL V4.B16, [V1.B16], V1.B16
+	FMOVQ F1, 0(R12)
+	ADD R9<<3, R12, R9
+	VTBL V5.B16, [V2.B16], V1.B16
+	FMOVQ F1, 0(R9)
+	ADD R10<<3, R12, R9
+	VTBL V6.B16, [V3.B16], V1.B16
+	FMOVQ F1, 0(R9)
+	ADD R11<<3, R12, R9
+	VTBL V7.B16, [V0.B16], V0.B16
+	FMOVQ F0, 0(R9)
+	ADD $160, R26, R9
+	MOVBU (R9)(R8), R8
+	ADD R8, R0, R0
+	ADD $8, R6, R6
+	ADD $-1, R7, R7
+
+label65:
+	CMP $0, R7
+	BGT label66
+	B label63
+
+label64:
+	MOVD probes+48(FP), R1
+	MOVD 0(R1), R1
+	MOVD probes+48(FP), R2
+	MOVD 24(R2), R2
+	MOVD boxes+56(FP), R3
+	MOVD 0(R3), R3
+	MOVD boxes+56(FP), R4
+	MOVD 24(R4), R4
+	MOVD base+64(FP), R5
+	ADD R5<<3, R3, R3
+	MOVD probes+48(FP), R5
+	MOVD 72(R5), R5
+	MOVD visits_base+24(FP), R6
+	MOVD visits_len+32(FP), R7
+	B label67
+
+label68:
+	MOVD 0(R6), R8
+	ASR $32, R8, R9
+	LSL $32, R8, R8
+	ASR $29, R8, R8
+	MOVD 0(R6), R10
+	AND $-4294967296, R10, R10
+	ADD R8, R10, R10
+	VDUP R10, V0.D2
+	FMOVQ 0(R26), F1
+	VADD V1.D2, V0.D2, V1.D2
+	FMOVQ 16(R26), F2
+	VADD V2.D2, V0.D2, V2.D2
+	FMOVQ 32(R26), F3
+	VADD V3.D2, V0.D2, V3.D2
+	FMOVQ 48(R26), F4
+	VADD V4.D2, V0.D2, V0.D2
+	ADD R9<<3, R5, R10
+	VLD1R (R10), [V4.D2]
+	ADD R9<<3, R1, R9
+	ADD R8<<3, R3, R8
+	VLD1R (R9), [V5.D2]
+	ADD R2<<3, R9, R9
+	FMOVQ 0(R8), F6
+	FMOVQ 16(R8), F7
+	FMOVQ 32(R8), F8
+	FMOVQ 48(R8), F9
+	ADD R4<<3, R8, R8
+	FMOVQ 0(R8), F10
+	FMOVQ 16(R8), F11
+	FMOVQ 32(R8), F12
+	FMOVQ 48(R8), F13
+	ADD R4<<3, R8, R8
+	WORD $0x4e66f4a6 // fmax v6.2d, v5.2d, v6.2d
+	WORD $0x4e67f4a7 // fmax v7.2d, v5.2d, v7.2d
+	WORD $0x4e68f4a8 // fmax v8.2d, v5.2d, v8.2d
+	WORD $0x4e69f4a9 // fmax v9.2d, v5.2d, v9.2d
+	WORD $0x4eeaf4c6 // fmin v6.2d, v6.2d, v10.2d
+	WORD $0x4eebf4e7 // fmin v7.2d, v7.2d, v11.2d
+	WORD $0x4eecf508 // fmin v8.2d, v8.2d, v12.2d
+	WORD $0x4eedf529 // fmin v9.2d, v9.2d, v13.2d
+	WORD $0x4ee6d4a6 // fsub v6.2d, v5.2d, v6.2d
+	WORD $0x4ee7d4a7 // fsub v7.2d, v5.2d, v7.2d
+	WORD $0x4ee8d4a8 // fsub v8.2d, v5.2d, v8.2d
+	WORD $0x4ee9d4a5 // fsub v5.2d, v5.2d, v9.2d
+	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
+	WORD $0x4ee0f8e7 // fabs v7.2d, v7.2d
+	WORD $0x4ee0f908 // fabs v8.2d, v8.2d
+	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
+	MOVD probes+48(FP), R10
+	MOVD 32(R10), R10
+	CMP $1, R10
+	BLE label69
+	PCALIGN $16
+
+label70:
+	VLD1R (R9), [V9.D2]
+	ADD R2<<3, R9, R9
+	FMOVQ 0(R8), F10
+	FMOVQ 16(R8), F11
+	FMOVQ 32(R8), F12
+	FMOVQ 48(R8), F13
+	ADD R4<<3, R8, R8
+	FMOVQ 0(R8), F14
+	FMOVQ 16(R8), F15
+	FMOVQ 32(R8), F16
+	FMOVQ 48(R8), F17
+	ADD R4<<3, R8, R8
+	WORD $0x4e6af52a // fmax v10.2d, v9.2d, v10.2d
+	WORD $0x4e6bf52b // fmax v11.2d, v9.2d, v11.2d
+	WORD $0x4e6cf52c // fmax v12.2d, v9.2d, v12.2d
+	WORD $0x4e6df52d // fmax v13.2d, v9.2d, v13.2d
+	WORD $0x4eeef54a // fmin v10.2d, v10.2d, v14.2d
+	WORD $0x4eeff56b // fmin v11.2d, v11.2d, v15.2d
+	WORD $0x4ef0f58c // fmin v12.2d, v12.2d, v16.2d
+	WORD $0x4ef1f5ad // fmin v13.2d, v13.2d, v17.2d
+	WORD $0x4eead52a // fsub v10.2d, v9.2d, v10.2d
+	WORD $0x4eebd52b // fsub v11.2d, v9.2d, v11.2d
+	WORD $0x4eecd52c // fsub v12.2d, v9.2d, v12.2d
+	WORD $0x4eedd529 // fsub v9.2d, v9.2d, v13.2d
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
+	WORD $0x4ee0f98c // fabs v12.2d, v12.2d
+	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
+	WORD $0x4e6af4c6 // fmax v6.2d, v6.2d, v10.2d
+	WORD $0x4e6bf4e7 // fmax v7.2d, v7.2d, v11.2d
+	WORD $0x4e6cf508 // fmax v8.2d, v8.2d, v12.2d
+	WORD $0x4e69f4a5 // fmax v5.2d, v5.2d, v9.2d
+	ADD $-1, R10, R10
+	CMP $1, R10
+	BGT label70
+
+label69:
+	WORD $0x6ee6e486 // fcmgt v6.2d, v4.2d, v6.2d
+	WORD $0x6ee7e487 // fcmgt v7.2d, v4.2d, v7.2d
+	WORD $0x6ee8e488 // fcmgt v8.2d, v4.2d, v8.2d
+	WORD $0x6ee5e484 // fcmgt v4.2d, v4.2d, v5.2d
+	VUZP1 V7.S4, V6.S4, V5.S4
+	VUZP1 V4.S4, V8.S4, V4.S4
+	VUZP1 V4.H8, V5.H8, V4.H8
+	FMOVQ 64(R26), F5
+	VAND V5.B16, V4.B16, V4.B16
+	VADDV V4.H8, V4
+	VMOV V4.D[0], R8
+	AND $3, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F4
+	ASR $2, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F5
+	ASR $4, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F6
+	ASR $6, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F7
+	AND $3, R8, R9
+	ADD $160, R26, R10
+	MOVBU (R10)(R9), R9
+	AND $15, R8, R10
+	ADD $160, R26, R11
+	MOVBU (R11)(R10), R10
+	AND $63, R8, R11
+	ADD $160, R26, R12
+	MOVBU (R12)(R11), R11
+	MOVD dst_base+0(FP), R12
+	ADD R0<<3, R12, R12
+	VTBL V4.B16, [V1.B16], V1.B16
+	FMOVQ F1, 0(R12)
+	ADD R9<<3, R12, R9
+	VTBL V5.B16, [V2.B16], V1.B16
+	FMOVQ F1, 0(R9)
+	ADD R10<<3, R12, R9
+	VTBL V6.B16, [V3.B16], V1.B16
+	FMOVQ F1, 0(R9)
+	ADD R11<<3, R12, R9
+	VTBL V7.B16, [V0.B16], V0.B16
+	FMOVQ F0, 0(R9)
+	ADD $160, R26, R9
+	MOVBU (R9)(R8), R8
+	ADD R8, R0, R0
+	ADD $8, R6, R6
+	ADD $-1, R7, R7
+
+label67:
+	CMP $0, R7
+	BGT label68
+
+label63:
+
+label59:
+	B label57
+
+label58:
+	MOVD probes+48(FP), R1
+	MOVD 32(R1), R1
+	CMP $3, R1
+	BNE label72
+	MOVD probes+48(FP), R1
+	MOVD 0(R1), R1
+	MOVD probes+48(FP), R2
+	MOVD 24(R2), R2
+	MOVD boxes+56(FP), R3
+	MOVD 0(R3), R3
+	MOVD boxes+56(FP), R4
+	MOVD 24(R4), R4
+	MOVD base+64(FP), R5
+	ADD R5<<3, R3, R3
+	MOVD probes+48(FP), R5
+	MOVD 72(R5), R5
+	MOVD visits_base+24(FP), R6
+	MOVD visits_len+32(FP), R7
+	B label73
+	PCALIGN $16
+
+label74:
+	MOVD 0(R6), R8
+	ASR $32, R8, R9
+	LSL $32, R8, R8
+	ASR $29, R8, R8
+	MOVD 0(R6), R10
+	AND $-4294967296, R10, R10
+	ADD R8, R10, R10
+	VDUP R10, V0.D2
+	FMOVQ 0(R26), F1
+	VADD V1.D2, V0.D2, V1.D2
+	FMOVQ 16(R26), F2
+	VADD V2.D2, V0.D2, V2.D2
+	FMOVQ 32(R26), F3
+	VADD V3.D2, V0.D2, V3.D2
+	FMOVQ 48(R26), F4
+	VADD V4.D2, V0.D2, V0.D2
+	ADD R9<<3, R5, R10
+	VLD1R (R10), [V4.D2]
+	ADD R9<<3, R1, R9
+	ADD R8<<3, R3, R8
+	MOVD boxes+56(FP), R10
+	MOVD 48(R10), R10
+	VLD1R (R9), [V5.D2]
+	ADD R2<<3, R9, R9
+	FMOVQ 0(R8), F6
+	FMOVQ 16(R8), F7
+	FMOVQ 32(R8), F8
+	FMOVQ 48(R8), F9
+	ADD R4<<3, R8, R8
+	FMOVQ 0(R8), F10
+	FMOVQ 16(R8), F11
+	FMOVQ 32(R8), F12
+	FMOVQ 48(R8), F13
+	ADD R4<<3, R8, R8
+	WORD $0x4e66f4ae // fmax v14.2d, v5.2d, v6.2d
+	WORD $0x4e67f4af // fmax v15.2d, v5.2d, v7.2d
+	WORD $0x4e68f4b0 // fmax v16.2d, v5.2d, v8.2d
+	WORD $0x4e69f4b1 // fmax v17.2d, v5.2d, v9.2d
+	WORD $0x4eeaf5ce // fmin v14.2d, v14.2d, v10.2d
+	WORD $0x4eebf5ef // fmin v15.2d, v15.2d, v11.2d
+	WORD $0x4eecf610 // fmin v16.2d, v16.2d, v12.2d
+	WORD $0x4eedf631 // fmin v17.2d, v17.2d, v13.2d
+	WORD $0x4eeed4ae // fsub v14.2d, v5.2d, v14.2d
+	WORD $0x4eefd4af // fsub v15.2d, v5.2d, v15.2d
+	WORD $0x4ef0d4b0 // fsub v16.2d, v5.2d, v16.2d
+	WORD $0x4ef1d4b1 // fsub v17.2d, v5.2d, v17.2d
+	WORD $0x4ee0f9ce // fabs v14.2d, v14.2d
+	WORD $0x4ee0f9ef // fabs v15.2d, v15.2d
+	WORD $0x4ee0fa10 // fabs v16.2d, v16.2d
+	WORD $0x4ee0fa31 // fabs v17.2d, v17.2d
+	VLD1R (R10), [V18.D2]
+	WORD $0x4ee6d4a6 // fsub v6.2d, v5.2d, v6.2d
+	WORD $0x4ee7d4a7 // fsub v7.2d, v5.2d, v7.2d
+	WORD $0x4ee8d4a8 // fsub v8.2d, v5.2d, v8.2d
+	WORD $0x4ee9d4a9 // fsub v9.2d, v5.2d, v9.2d
+	WORD $0x4ee5d54a // fsub v10.2d, v10.2d, v5.2d
+	WORD $0x4ee5d56b // fsub v11.2d, v11.2d, v5.2d
+	WORD $0x4ee5d58c // fsub v12.2d, v12.2d, v5.2d
+	WORD $0x4ee5d5a5 // fsub v5.2d, v13.2d, v5.2d
+	WORD $0x4e6af4c6 // fmax v6.2d, v6.2d, v10.2d
+	WORD $0x4e6bf4e7 // fmax v7.2d, v7.2d, v11.2d
+	WORD $0x4e6cf508 // fmax v8.2d, v8.2d, v12.2d
+	WORD $0x4e65f525 // fmax v5.2d, v9.2d, v5.2d
+	WORD $0x4ee6d646 // fsub v6.2d, v18.2d, v6.2d
+	WORD $0x4ee7d647 // fsub v7.2d, v18.2d, v7.2d
+	WORD $0x4ee8d648 // fsub v8.2d, v18.2d, v8.2d
+	WORD $0x4ee5d645 // fsub v5.2d, v18.2d, v5.2d
+	WORD $0x4ee6f5c6 // fmin v6.2d, v14.2d, v6.2d
+	WORD $0x4ee7f5e7 // fmin v7.2d, v15.2d, v7.2d
+	WORD $0x4ee8f608 // fmin v8.2d, v16.2d, v8.2d
+	WORD $0x4ee5f625 // fmin v5.2d, v17.2d, v5.2d
+	ADD $8, R10, R10
+	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
+	WORD $0x4ee0f8e7 // fabs v7.2d, v7.2d
+	WORD $0x4ee0f908 // fabs v8.2d, v8.2d
+	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
+	VLD1R (R9), [V9.D2]
+	ADD R2<<3, R9, R9
+	FMOVQ 0(R8), F10
+	FMOVQ 16(R8), F11
+	FMOVQ 32(R8), F12
+	FMOVQ 48(R8), F13
+	ADD R4<<3, R8, R8
+	FMOVQ 0(R8), F14
+	FMOVQ 16(R8), F15
+	FMOVQ 32(R8), F16
+	FMOVQ 48(R8), F17
+	ADD R4<<3, R8, R8
+	WORD $0x4e6af532 // fmax v18.2d, v9.2d, v10.2d
+	WORD $0x4e6bf533 // fmax v19.2d, v9.2d, v11.2d
+	WORD $0x4e6cf534 // fmax v20.2d, v9.2d, v12.2d
+	WORD $0x4e6df535 // fmax v21.2d, v9.2d, v13.2d
+	WORD $0x4eeef652 // fmin v18.2d, v18.2d, v14.2d
+	WORD $0x4eeff673 // fmin v19.2d, v19.2d, v15.2d
+	WORD $0x4ef0f694 // fmin v20.2d, v20.2d, v16.2d
+	WORD $0x4ef1f6b5 // fmin v21.2d, v21.2d, v17.2d
+	WORD $0x4ef2d532 // fsub v18.2d, v9.2d, v18.2d
+	WORD $0x4ef3d533 // fsub v19.2d, v9.2d, v19.2d
+	WORD $0x4ef4d534 // fsub v20.2d, v9.2d, v20.2d
+	WORD $0x4ef5d535 // fsub v21.2d, v9.2d, v21.2d
+	WORD $0x4ee0fa52 // fabs v18.2d, v18.2d
+	WORD $0x4ee0fa73 // fabs v19.2d, v19.2d
+	WORD $0x4ee0fa94 // fabs v20.2d, v20.2d
+	WORD $0x4ee0fab5 // fabs v21.2d, v21.2d
+	VLD1R (R10), [V22.D2]
+	WORD $0x4eead52a // fsub v10.2d, v9.2d, v10.2d
+	WORD $0x4eebd52b // fsub v11.2d, v9.2d, v11.2d
+	WORD $0x4eecd52c // fsub v12.2d, v9.2d, v12.2d
+	WORD $0x4eedd52d // fsub v13.2d, v9.2d, v13.2d
+	WORD $0x4ee9d5ce // fsub v14.2d, v14.2d, v9.2d
+	WORD $0x4ee9d5ef // fsub v15.2d, v15.2d, v9.2d
+	WORD $0x4ee9d610 // fsub v16.2d, v16.2d, v9.2d
+	WORD $0x4ee9d629 // fsub v9.2d, v17.2d, v9.2d
+	WORD $0x4e6ef54a // fmax v10.2d, v10.2d, v14.2d
+	WORD $0x4e6ff56b // fmax v11.2d, v11.2d, v15.2d
+	WORD $0x4e70f58c // fmax v12.2d, v12.2d, v16.2d
+	WORD $0x4e69f5a9 // fmax v9.2d, v13.2d, v9.2d
+	WORD $0x4eead6ca // fsub v10.2d, v22.2d, v10.2d
+	WORD $0x4eebd6cb // fsub v11.2d, v22.2d, v11.2d
+	WORD $0x4eecd6cc // fsub v12.2d, v22.2d, v12.2d
+	WORD $0x4ee9d6c9 // fsub v9.2d, v22.2d, v9.2d
+	WORD $0x4eeaf64a // fmin v10.2d, v18.2d, v10.2d
+	WORD $0x4eebf66b // fmin v11.2d, v19.2d, v11.2d
+	WORD $0x4eecf68c // fmin v12.2d, v20.2d, v12.2d
+	WORD $0x4ee9f6a9 // fmin v9.2d, v21.2d, v9.2d
+	ADD $8, R10, R10
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
+	WORD $0x4ee0f98c // fabs v12.2d, v12.2d
+	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
+	WORD $0x4e6af4c6 // fmax v6.2d, v6.2d, v10.2d
+	WORD $0x4e6bf4e7 // fmax v7.2d, v7.2d, v11.2d
+	WORD $0x4e6cf508 // fmax v8.2d, v8.2d, v12.2d
+	WORD $0x4e69f4a5 // fmax v5.2d, v5.2d, v9.2d
+	VLD1R (R9), [V9.D2]
+	FMOVQ 0(R8), F10
+	FMOVQ 16(R8), F11
+	FMOVQ 32(R8), F12
+	FMOVQ 48(R8), F13
+	ADD R4<<3, R8, R8
+	FMOVQ 0(R8), F14
+	FMOVQ 16(R8), F15
+	FMOVQ 32(R8), F16
+	FMOVQ 48(R8), F17
+	WORD $0x4e6af532 // fmax v18.2d, v9.2d, v10.2d
+	WORD $0x4e6bf533 // fmax v19.2d, v9.2d, v11.2d
+	WORD $0x4e6cf534 // fmax v20.2d, v9.2d, v12.2d
+	WORD $0x4e6df535 // fmax v21.2d, v9.2d, v13.2d
+	WORD $0x4eeef652 // fmin v18.2d, v18.2d, v14.2d
+	WORD $0x4eeff673 // fmin v19.2d, v19.2d, v15.2d
+	WORD $0x4ef0f694 // fmin v20.2d, v20.2d, v16.2d
+	WORD $0x4ef1f6b5 // fmin v21.2d, v21.2d, v17.2d
+	WORD $0x4ef2d532 // fsub v18.2d, v9.2d, v18.2d
+	WORD $0x4ef3d533 // fsub v19.2d, v9.2d, v19.2d
+	WORD $0x4ef4d534 // fsub v20.2d, v9.2d, v20.2d
+	WORD $0x4ef5d535 // fsub v21.2d, v9.2d, v21.2d
+	WORD $0x4ee0fa52 // fabs v18.2d, v18.2d
+	WORD $0x4ee0fa73 // fabs v19.2d, v19.2d
+	WORD $0x4ee0fa94 // fabs v20.2d, v20.2d
+	WORD $0x4ee0fab5 // fabs v21.2d, v21.2d
+	VLD1R (R10), [V22.D2]
+	WORD $0x4eead52a // fsub v10.2d, v9.2d, v10.2d
+	WORD $0x4eebd52b // fsub v11.2d, v9.2d, v11.2d
+	WORD $0x4eecd52c // fsub v12.2d, v9.2d, v12.2d
+	WORD $0x4eedd52d // fsub v13.2d, v9.2d, v13.2d
+	WORD $0x4ee9d5ce // fsub v14.2d, v14.2d, v9.2d
+	WORD $0x4ee9d5ef // fsub v15.2d, v15.2d, v9.2d
+	WORD $0x4ee9d610 // fsub v16.2d, v16.2d, v9.2d
+	WORD $0x4ee9d629 // fsub v9.2d, v17.2d, v9.2d
+	WORD $0x4e6ef54a // fmax v10.2d, v10.2d, v14.2d
+	WORD $0x4e6ff56b // fmax v11.2d, v11.2d, v15.2d
+	WORD $0x4e70f58c // fmax v12.2d, v12.2d, v16.2d
+	WORD $0x4e69f5a9 // fmax v9.2d, v13.2d, v9.2d
+	WORD $0x4eead6ca // fsub v10.2d, v22.2d, v10.2d
+	WORD $0x4eebd6cb // fsub v11.2d, v22.2d, v11.2d
+	WORD $0x4eecd6cc // fsub v12.2d, v22.2d, v12.2d
+	WORD $0x4ee9d6c9 // fsub v9.2d, v22.2d, v9.2d
+	WORD $0x4eeaf64a // fmin v10.2d, v18.2d, v10.2d
+	WORD $0x4eebf66b // fmin v11.2d, v19.2d, v11.2d
+	WORD $0x4eecf68c // fmin v12.2d, v20.2d, v12.2d
+	WORD $0x4ee9f6a9 // fmin v9.2d, v21.2d, v9.2d
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
+	WORD $0x4ee0f98c // fabs v12.2d, v12.2d
+	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
+	WORD $0x4e6af4c6 // fmax v6.2d, v6.2d, v10.2d
+	WORD $0x4e6bf4e7 // fmax v7.2d, v7.2d, v11.2d
+	WORD $0x4e6cf508 // fmax v8.2d, v8.2d, v12.2d
+	WORD $0x4e69f4a5 // fmax v5.2d, v5.2d, v9.2d
+	WORD $0x6ee6e486 // fcmgt v6.2d, v4.2d, v6.2d
+	WORD $0x6ee7e487 // fcmgt v7.2d, v4.2d, v7.2d
+	WORD $0x6ee8e488 // fcmgt v8.2d, v4.2d, v8.2d
+	WORD $0x6ee5e484 // fcmgt v4.2d, v4.2d, v5.2d
+	VUZP1 V7.S4, V6.S4, V5.S4
+	VUZP1 V4.S4, V8.S4, V4.S4
+	VUZP1 V4.H8, V5.H8, V4.H8
+	FMOVQ 64(R26), F5
+	VAND V5.B16, V4.B16, V4.B16
+	VADDV V4.H8, V4
+	VMOV V4.D[0], R8
+	AND $3, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F4
+	ASR $2, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F5
+	ASR $4, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F6
+	ASR $6, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F7
+	AND $3, R8, R9
+	ADD $160, R26, R10
+	MOVBU (R10)(R9), R9
+	AND $15, R8, R10
+	ADD $160, R26, R11
+	MOVBU (R11)(R10), R10
+	AND $63, R8, R11
+	ADD $160, R26, R12
+	MOVBU (R12)(R11), R11
+	MOVD dst_base+0(FP), R12
+	ADD R0<<3, R12, R12
+	VTBL V4.B16, [V1.B16], V1.B16
+	FMOVQ F1, 0(R12)
+	ADD R9<<3, R12, R9
+	VTBL V5.B16, [V2.B16], V1.B16
+	FMOVQ F1, 0(R9)
+	ADD R10<<3, R12, R9
+	VTBL V6.B16, [V3.B16], V1.B16
+	FMOVQ F1, 0(R9)
+	ADD R11<<3, R12, R9
+	VTBL V7.B16, [V0.B16], V0.B16
+	FMOVQ F0, 0(R9)
+	ADD $160, R26, R9
+	MOVBU (R9)(R8), R8
+	ADD R8, R0, R0
+	ADD $8, R6, R6
+	ADD $-1, R7, R7
+
+label73:
+	CMP $0, R7
+	BGT label74
+	B label71
+
+label72:
+	CMP $2, R1
+	BNE label76
+	MOVD probes+48(FP), R1
+	MOVD 0(R1), R1
+	MOVD probes+48(FP), R2
+	MOVD 24(R2), R2
+	MOVD boxes+56(FP), R3
+	MOVD 0(R3), R3
+	MOVD boxes+56(FP), R4
+	MOVD 24(R4), R4
+	MOVD base+64(FP), R5
+	ADD R5<<3, R3, R3
+	MOVD probes+48(FP), R5
+	MOVD 72(R5), R5
+	MOVD visits_base+24(FP), R6
+	MOVD visits_len+32(FP), R7
+	B label77
+	PCALIGN $16
+
+label78:
+	MOVD 0(R6), R8
+	ASR $32, R8, R9
+	LSL $32, R8, R8
+	ASR $29, R8, R8
+	MOVD 0(R6), R10
+	AND $-4294967296, R10, R10
+	ADD R8, R10, R10
+	VDUP R10, V0.D2
+	FMOVQ 0(R26), F1
+	VADD V1.D2, V0.D2, V1.D2
+	FMOVQ 16(R26), F2
+	VADD V2.D2, V0.D2, V2.D2
+	FMOVQ 32(R26), F3
+	VADD V3.D2, V0.D2, V3.D2
+	FMOVQ 48(R26), F4
+	VADD V4.D2, V0.D2, V0.D2
+	ADD R9<<3, R5, R10
+	VLD1R (R10), [V4.D2]
+	ADD R9<<3, R1, R9
+	ADD R8<<3, R3, R8
+	MOVD boxes+56(FP), R10
+	MOVD 48(R10), R10
+	VLD1R (R9), [V5.D2]
+	ADD R2<<3, R9, R9
+	FMOVQ 0(R8), F6
+	FMOVQ 16(R8), F7
+	FMOVQ 32(R8), F8
+	FMOVQ 48(R8), F9
+	ADD R4<<3, R8, R8
+	FMOVQ 0(R8), F10
+	FMOVQ 16(R8), F11
+	FMOVQ 32(R8), F12
+	FMOVQ 48(R8), F13
+	ADD R4<<3, R8, R8
+	WORD $0x4e66f4ae // fmax v14.2d, v5.2d, v6.2d
+	WORD $0x4e67f4af // fmax v15.2d, v5.2d, v7.2d
+	WORD $0x4e68f4b0 // fmax v16.2d, v5.2d, v8.2d
+	WORD $0x4e69f4b1 // fmax v17.2d, v5.2d, v9.2d
+	WORD $0x4eeaf5ce // fmin v14.2d, v14.2d, v10.2d
+	WORD $0x4eebf5ef // fmin v15.2d, v15.2d, v11.2d
+	WORD $0x4eecf610 // fmin v16.2d, v16.2d, v12.2d
+	WORD $0x4eedf631 // fmin v17.2d, v17.2d, v13.2d
+	WORD $0x4eeed4ae // fsub v14.2d, v5.2d, v14.2d
+	WORD $0x4eefd4af // fsub v15.2d, v5.2d, v15.2d
+	WORD $0x4ef0d4b0 // fsub v16.2d, v5.2d, v16.2d
+	WORD $0x4ef1d4b1 // fsub v17.2d, v5.2d, v17.2d
+	WORD $0x4ee0f9ce // fabs v14.2d, v14.2d
+	WORD $0x4ee0f9ef // fabs v15.2d, v15.2d
+	WORD $0x4ee0fa10 // fabs v16.2d, v16.2d
+	WORD $0x4ee0fa31 // fabs v17.2d, v17.2d
+	VLD1R (R10), [V18.D2]
+	WORD $0x4ee6d4a6 // fsub v6.2d, v5.2d, v6.2d
+	WORD $0x4ee7d4a7 // fsub v7.2d, v5.2d, v7.2d
+	WORD $0x4ee8d4a8 // fsub v8.2d, v5.2d, v8.2d
+	WORD $0x4ee9d4a9 // fsub v9.2d, v5.2d, v9.2d
+	WORD $0x4ee5d54a // fsub v10.2d, v10.2d, v5.2d
+	WORD $0x4ee5d56b // fsub v11.2d, v11.2d, v5.2d
+	WORD $0x4ee5d58c // fsub v12.2d, v12.2d, v5.2d
+	WORD $0x4ee5d5a5 // fsub v5.2d, v13.2d, v5.2d
+	WORD $0x4e6af4c6 // fmax v6.2d, v6.2d, v10.2d
+	WORD $0x4e6bf4e7 // fmax v7.2d, v7.2d, v11.2d
+	WORD $0x4e6cf508 // fmax v8.2d, v8.2d, v12.2d
+	WORD $0x4e65f525 // fmax v5.2d, v9.2d, v5.2d
+	WORD $0x4ee6d646 // fsub v6.2d, v18.2d, v6.2d
+	WORD $0x4ee7d647 // fsub v7.2d, v18.2d, v7.2d
+	WORD $0x4ee8d648 // fsub v8.2d, v18.2d, v8.2d
+	WORD $0x4ee5d645 // fsub v5.2d, v18.2d, v5.2d
+	WORD $0x4ee6f5c6 // fmin v6.2d, v14.2d, v6.2d
+	WORD $0x4ee7f5e7 // fmin v7.2d, v15.2d, v7.2d
+	WORD $0x4ee8f608 // fmin v8.2d, v16.2d, v8.2d
+	WORD $0x4ee5f625 // fmin v5.2d, v17.2d, v5.2d
+	ADD $8, R10, R10
+	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
+	WORD $0x4ee0f8e7 // fabs v7.2d, v7.2d
+	WORD $0x4ee0f908 // fabs v8.2d, v8.2d
+	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
+	VLD1R (R9), [V9.D2]
+	FMOVQ 0(R8), F10
+	FMOVQ 16(R8), F11
+	FMOVQ 32(R8), F12
+	FMOVQ 48(R8), F13
+	ADD R4<<3, R8, R8
+	FMOVQ 0(R8), F14
+	FMOVQ 16(R8), F15
+	FMOVQ 32(R8), F16
+	FMOVQ 48(R8), F17
+	WORD $0x4e6af532 // fmax v18.2d, v9.2d, v10.2d
+	WORD $0x4e6bf533 // fmax v19.2d, v9.2d, v11.2d
+	WORD $0x4e6cf534 // fmax v20.2d, v9.2d, v12.2d
+	WORD $0x4e6df535 // fmax v21.2d, v9.2d, v13.2d
+	WORD $0x4eeef652 // fmin v18.2d, v18.2d, v14.2d
+	WORD $0x4eeff673 // fmin v19.2d, v19.2d, v15.2d
+	WORD $0x4ef0f694 // fmin v20.2d, v20.2d, v16.2d
+	WORD $0x4ef1f6b5 // fmin v21.2d, v21.2d, v17.2d
+	WORD $0x4ef2d532 // fsub v18.2d, v9.2d, v18.2d
+	WORD $0x4ef3d533 // fsub v19.2d, v9.2d, v19.2d
+	WORD $0x4ef4d534 // fsub v20.2d, v9.2d, v20.2d
+	WORD $0x4ef5d535 // fsub v21.2d, v9.2d, v21.2d
+	WORD $0x4ee0fa52 // fabs v18.2d, v18.2d
+	WORD $0x4ee0fa73 // fabs v19.2d, v19.2d
+	WORD $0x4ee0fa94 // fabs v20.2d, v20.2d
+	WORD $0x4ee0fab5 // fabs v21.2d, v21.2d
+	VLD1R (R10), [V22.D2]
+	WORD $0x4eead52a // fsub v10.2d, v9.2d, v10.2d
+	WORD $0x4eebd52b // fsub v11.2d, v9.2d, v11.2d
+	WORD $0x4eecd52c // fsub v12.2d, v9.2d, v12.2d
+	WORD $0x4eedd52d // fsub v13.2d, v9.2d, v13.2d
+	WORD $0x4ee9d5ce // fsub v14.2d, v14.2d, v9.2d
+	WORD $0x4ee9d5ef // fsub v15.2d, v15.2d, v9.2d
+	WORD $0x4ee9d610 // fsub v16.2d, v16.2d, v9.2d
+	WORD $0x4ee9d629 // fsub v9.2d, v17.2d, v9.2d
+	WORD $0x4e6ef54a // fmax v10.2d, v10.2d, v14.2d
+	WORD $0x4e6ff56b // fmax v11.2d, v11.2d, v15.2d
+	WORD $0x4e70f58c // fmax v12.2d, v12.2d, v16.2d
+	WORD $0x4e69f5a9 // fmax v9.2d, v13.2d, v9.2d
+	WORD $0x4eead6ca // fsub v10.2d, v22.2d, v10.2d
+	WORD $0x4eebd6cb // fsub v11.2d, v22.2d, v11.2d
+	WORD $0x4eecd6cc // fsub v12.2d, v22.2d, v12.2d
+	WORD $0x4ee9d6c9 // fsub v9.2d, v22.2d, v9.2d
+	WORD $0x4eeaf64a // fmin v10.2d, v18.2d, v10.2d
+	WORD $0x4eebf66b // fmin v11.2d, v19.2d, v11.2d
+	WORD $0x4eecf68c // fmin v12.2d, v20.2d, v12.2d
+	WORD $0x4ee9f6a9 // fmin v9.2d, v21.2d, v9.2d
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
+	WORD $0x4ee0f98c // fabs v12.2d, v12.2d
+	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
+	WORD $0x4e6af4c6 // fmax v6.2d, v6.2d, v10.2d
+	WORD $0x4e6bf4e7 // fmax v7.2d, v7.2d, v11.2d
+	WORD $0x4e6cf508 // fmax v8.2d, v8.2d, v12.2d
+	WORD $0x4e69f4a5 // fmax v5.2d, v5.2d, v9.2d
+	WORD $0x6ee6e486 // fcmgt v6.2d, v4.2d, v6.2d
+	WORD $0x6ee7e487 // fcmgt v7.2d, v4.2d, v7.2d
+	WORD $0x6ee8e488 // fcmgt v8.2d, v4.2d, v8.2d
+	WORD $0x6ee5e484 // fcmgt v4.2d, v4.2d, v5.2d
+	VUZP1 V7.S4, V6.S4, V5.S4
+	VUZP1 V4.S4, V8.S4, V4.S4
+	VUZP1 V4.H8, V5.H8, V4.H8
+	FMOVQ 64(R26), F5
+	VAND V5.B16, V4.B16, V4.B16
+	VADDV V4.H8, V4
+	VMOV V4.D[0], R8
+	AND $3, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F4
+	ASR $2, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F5
+	ASR $4, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F6
+	ASR $6, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F7
+	AND $3, R8, R9
+	ADD $160, R26, R10
+	MOVBU (R10)(R9), R9
+	AND $15, R8, R10
+	ADD $160, R26, R11
+	MOVBU (R11)(R10), R10
+	AND $63, R8, R11
+	ADD $160, R26, R12
+	MOVBU (R12)(R11), R11
+	MOVD dst_base+0(FP), R12
+	ADD R0<<3, R12, R12
+	VTBL V4.B16, [V1.B16], V1.B16
+	FMOVQ F1, 0(R12)
+	ADD R9<<3, R12, R9
+	VTBL V5.B16, [V2.B16], V1.B16
+	FMOVQ F1, 0(R9)
+	ADD R10<<3, R12, R9
+	VTBL V6.B16, [V3.B16], V1.B16
+	FMOVQ F1, 0(R9)
+	ADD R11<<3, R12, R9
+	VTBL V7.B16, [V0.B16], V0.B16
+	FMOVQ F0, 0(R9)
+	ADD $160, R26, R9
+	MOVBU (R9)(R8), R8
+	ADD R8, R0, R0
+	ADD $8, R6, R6
+	ADD $-1, R7, R7
+
+label77:
+	CMP $0, R7
+	BGT label78
+	B label75
+
+label76:
+	MOVD probes+48(FP), R1
+	MOVD 0(R1), R1
+	MOVD probes+48(FP), R2
+	MOVD 24(R2), R2
+	MOVD boxes+56(FP), R3
+	MOVD 0(R3), R3
+	MOVD boxes+56(FP), R4
+	MOVD 24(R4), R4
+	MOVD base+64(FP), R5
+	ADD R5<<3, R3, R3
+	MOVD probes+48(FP), R5
+	MOVD 72(R5), R5
+	MOVD visits_base+24(FP), R6
+	MOVD visits_len+32(FP), R7
+	B label79
+
+label80:
+	MOVD 0(R6), R8
+	ASR $32, R8, R9
+	LSL $32, R8, R8
+	ASR $29, R8, R8
+	MOVD 0(R6), R10
+	AND $-4294967296, R10, R10
+	ADD R8, R10, R10
+	VDUP R10, V0.D2
+	FMOVQ 0(R26), F1
+	VADD V1.D2, V0.D2, V1.D2
+	FMOVQ 16(R26), F2
+	VADD V2.D2, V0.D2, V2.D2
+	FMOVQ 32(R26), F3
+	VADD V3.D2, V0.D2, V3.D2
+	FMOVQ 48(R26), F4
+	VADD V4.D2, V0.D2, V0.D2
+	ADD R9<<3, R5, R10
+	VLD1R (R10), [V4.D2]
+	ADD R9<<3, R1, R9
+	ADD R8<<3, R3, R8
+	MOVD boxes+56(FP), R10
+	MOVD 48(R10), R10
+	VLD1R (R9), [V5.D2]
+	ADD R2<<3, R9, R9
+	FMOVQ 0(R8), F6
+	FMOVQ 16(R8), F7
+	FMOVQ 32(R8), F8
+	FMOVQ 48(R8), F9
+	ADD R4<<3, R8, R8
+	FMOVQ 0(R8), F10
+	FMOVQ 16(R8), F11
+	FMOVQ 32(R8), F12
+	FMOVQ 48(R8), F13
+	ADD R4<<3, R8, R8
+	WORD $0x4e66f4ae // fmax v14.2d, v5.2d, v6.2d
+	WORD $0x4e67f4af // fmax v15.2d, v5.2d, v7.2d
+	WORD $0x4e68f4b0 // fmax v16.2d, v5.2d, v8.2d
+	WORD $0x4e69f4b1 // fmax v17.2d, v5.2d, v9.2d
+	WORD $0x4eeaf5ce // fmin v14.2d, v14.2d, v10.2d
+	WORD $0x4eebf5ef // fmin v15.2d, v15.2d, v11.2d
+	WORD $0x4eecf610 // fmin v16.2d, v16.2d, v12.2d
+	WORD $0x4eedf631 // fmin v17.2d, v17.2d, v13.2d
+	WORD $0x4eeed4ae // fsub v14.2d, v5.2d, v14.2d
+	WORD $0x4eefd4af // fsub v15.2d, v5.2d, v15.2d
+	WORD $0x4ef0d4b0 // fsub v16.2d, v5.2d, v16.2d
+	WORD $0x4ef1d4b1 // fsub v17.2d, v5.2d, v17.2d
+	WORD $0x4ee0f9ce // fabs v14.2d, v14.2d
+	WORD $0x4ee0f9ef // fabs v15.2d, v15.2d
+	WORD $0x4ee0fa10 // fabs v16.2d, v16.2d
+	WORD $0x4ee0fa31 // fabs v17.2d, v17.2d
+	VLD1R (R10), [V18.D2]
+	WORD $0x4ee6d4a6 // fsub v6.2d, v5.2d, v6.2d
+	WORD $0x4ee7d4a7 // fsub v7.2d, v5.2d, v7.2d
+	WORD $0x4ee8d4a8 // fsub v8.2d, v5.2d, v8.2d
+	WORD $0x4ee9d4a9 // fsub v9.2d, v5.2d, v9.2d
+	WORD $0x4ee5d54a // fsub v10.2d, v10.2d, v5.2d
+	WORD $0x4ee5d56b // fsub v11.2d, v11.2d, v5.2d
+	WORD $0x4ee5d58c // fsub v12.2d, v12.2d, v5.2d
+	WORD $0x4ee5d5a5 // fsub v5.2d, v13.2d, v5.2d
+	WORD $0x4e6af4c6 // fmax v6.2d, v6.2d, v10.2d
+	WORD $0x4e6bf4e7 // fmax v7.2d, v7.2d, v11.2d
+	WORD $0x4e6cf508 // fmax v8.2d, v8.2d, v12.2d
+	WORD $0x4e65f525 // fmax v5.2d, v9.2d, v5.2d
+	WORD $0x4ee6d646 // fsub v6.2d, v18.2d, v6.2d
+	WORD $0x4ee7d647 // fsub v7.2d, v18.2d, v7.2d
+	WORD $0x4ee8d648 // fsub v8.2d, v18.2d, v8.2d
+	WORD $0x4ee5d645 // fsub v5.2d, v18.2d, v5.2d
+	WORD $0x4ee6f5c6 // fmin v6.2d, v14.2d, v6.2d
+	WORD $0x4ee7f5e7 // fmin v7.2d, v15.2d, v7.2d
+	WORD $0x4ee8f608 // fmin v8.2d, v16.2d, v8.2d
+	WORD $0x4ee5f625 // fmin v5.2d, v17.2d, v5.2d
+	ADD $8, R10, R10
+	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
+	WORD $0x4ee0f8e7 // fabs v7.2d, v7.2d
+	WORD $0x4ee0f908 // fabs v8.2d, v8.2d
+	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
+	MOVD probes+48(FP), R11
+	MOVD 32(R11), R11
+	CMP $1, R11
+	BLE label81
+	PCALIGN $16
+
+label82:
+	VLD1R (R9), [V9.D2]
+	ADD R2<<3, R9, R9
+	FMOVQ 0(R8), F10
+	FMOVQ 16(R8), F11
+	FMOVQ 32(R8), F12
+	FMOVQ 48(R8), F13
+	ADD R4<<3, R8, R8
+	FMOVQ 0(R8), F14
+	FMOVQ 16(R8), F15
+	FMOVQ 32(R8), F16
+	FMOVQ 48(R8), F17
+	ADD R4<<3, R8, R8
+	WORD $0x4e6af532 // fmax v18.2d, v9.2d, v10.2d
+	WORD $0x4e6bf533 // fmax v19.2d, v9.2d, v11.2d
+	WORD $0x4e6cf534 // fmax v20.2d, v9.2d, v12.2d
+	WORD $0x4e6df535 // fmax v21.2d, v9.2d, v13.2d
+	WORD $0x4eeef652 // fmin v18.2d, v18.2d, v14.2d
+	WORD $0x4eeff673 // fmin v19.2d, v19.2d, v15.2d
+	WORD $0x4ef0f694 // fmin v20.2d, v20.2d, v16.2d
+	WORD $0x4ef1f6b5 // fmin v21.2d, v21.2d, v17.2d
+	WORD $0x4ef2d532 // fsub v18.2d, v9.2d, v18.2d
+	WORD $0x4ef3d533 // fsub v19.2d, v9.2d, v19.2d
+	WORD $0x4ef4d534 // fsub v20.2d, v9.2d, v20.2d
+	WORD $0x4ef5d535 // fsub v21.2d, v9.2d, v21.2d
+	WORD $0x4ee0fa52 // fabs v18.2d, v18.2d
+	WORD $0x4ee0fa73 // fabs v19.2d, v19.2d
+	WORD $0x4ee0fa94 // fabs v20.2d, v20.2d
+	WORD $0x4ee0fab5 // fabs v21.2d, v21.2d
+	VLD1R (R10), [V22.D2]
+	WORD $0x4eead52a // fsub v10.2d, v9.2d, v10.2d
+	WORD $0x4eebd52b // fsub v11.2d, v9.2d, v11.2d
+	WORD $0x4eecd52c // fsub v12.2d, v9.2d, v12.2d
+	WORD $0x4eedd52d // fsub v13.2d, v9.2d, v13.2d
+	WORD $0x4ee9d5ce // fsub v14.2d, v14.2d, v9.2d
+	WORD $0x4ee9d5ef // fsub v15.2d, v15.2d, v9.2d
+	WORD $0x4ee9d610 // fsub v16.2d, v16.2d, v9.2d
+	WORD $0x4ee9d629 // fsub v9.2d, v17.2d, v9.2d
+	WORD $0x4e6ef54a // fmax v10.2d, v10.2d, v14.2d
+	WORD $0x4e6ff56b // fmax v11.2d, v11.2d, v15.2d
+	WORD $0x4e70f58c // fmax v12.2d, v12.2d, v16.2d
+	WORD $0x4e69f5a9 // fmax v9.2d, v13.2d, v9.2d
+	WORD $0x4eead6ca // fsub v10.2d, v22.2d, v10.2d
+	WORD $0x4eebd6cb // fsub v11.2d, v22.2d, v11.2d
+	WORD $0x4eecd6cc // fsub v12.2d, v22.2d, v12.2d
+	WORD $0x4ee9d6c9 // fsub v9.2d, v22.2d, v9.2d
+	WORD $0x4eeaf64a // fmin v10.2d, v18.2d, v10.2d
+	WORD $0x4eebf66b // fmin v11.2d, v19.2d, v11.2d
+	WORD $0x4eecf68c // fmin v12.2d, v20.2d, v12.2d
+	WORD $0x4ee9f6a9 // fmin v9.2d, v21.2d, v9.2d
+	ADD $8, R10, R10
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
+	WORD $0x4ee0f98c // fabs v12.2d, v12.2d
+	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
+	WORD $0x4e6af4c6 // fmax v6.2d, v6.2d, v10.2d
+	WORD $0x4e6bf4e7 // fmax v7.2d, v7.2d, v11.2d
+	WORD $0x4e6cf508 // fmax v8.2d, v8.2d, v12.2d
+	WORD $0x4e69f4a5 // fmax v5.2d, v5.2d, v9.2d
+	ADD $-1, R11, R11
+	CMP $1, R11
+	BGT label82
+
+label81:
+	WORD $0x6ee6e486 // fcmgt v6.2d, v4.2d, v6.2d
+	WORD $0x6ee7e487 // fcmgt v7.2d, v4.2d, v7.2d
+	WORD $0x6ee8e488 // fcmgt v8.2d, v4.2d, v8.2d
+	WORD $0x6ee5e484 // fcmgt v4.2d, v4.2d, v5.2d
+	VUZP1 V7.S4, V6.S4, V5.S4
+	VUZP1 V4.S4, V8.S4, V4.S4
+	VUZP1 V4.H8, V5.H8, V4.H8
+	FMOVQ 64(R26), F5
+	VAND V5.B16, V4.B16, V4.B16
+	VADDV V4.H8, V4
+	VMOV V4.D[0], R8
+	AND $3, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F4
+	ASR $2, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F5
+	ASR $4, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F6
+	ASR $6, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F7
+	AND $3, R8, R9
+	ADD $160, R26, R10
+	MOVBU (R10)(R9), R9
+	AND $15, R8, R10
+	ADD $160, R26, R11
+	MOVBU (R11)(R10), R10
+	AND $63, R8, R11
+	ADD $160, R26, R12
+	MOVBU (R12)(R11), R11
+	MOVD dst_base+0(FP), R12
+	ADD R0<<3, R12, R12
+	VTBL V4.B16, [V1.B16], V1.B16
+	FMOVQ F1, 0(R12)
+	ADD R9<<3, R12, R9
+	VTBL V5.B16, [V2.B16], V1.B16
+	FMOVQ F1, 0(R9)
+	ADD R10<<3, R12, R9
+	VTBL V6.B16, [V3.B16], V1.B16
+	FMOVQ F1, 0(R9)
+	ADD R11<<3, R12, R9
+	VTBL V7.B16, [V0.B16], V0.B16
+	FMOVQ F0, 0(R9)
+	ADD $160, R26, R9
+	MOVBU (R9)(R8), R8
+	ADD R8, R0, R0
+	ADD $8, R6, R6
+	ADD $-1, R7, R7
+
+label79:
+	CMP $0, R7
+	BGT label80
+
+label75:
+
+label71:
+
+label57:
+
+label29:
 
 label1:
 	MOVD R0, n+72(FP)

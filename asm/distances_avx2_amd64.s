@@ -7,74 +7,17 @@
 // func DistancesAVX2(tile []float64, visits []int64, queries *Columns, points *Columns)
 // Requires: AVX
 TEXT ·DistancesAVX2(SB), NOSPLIT, $0-64
+	MOVQ points+56(FP), AX
+	MOVQ 40(AX), AX
+	CMPQ AX, $+0
+	JNE  label2
+	MOVQ points+56(FP), AX
+	MOVQ 56(AX), AX
+	CMPQ AX, $+0
+	JNE  label4
 	MOVQ queries+48(FP), AX
 	MOVQ 32(AX), AX
 	CMPQ AX, $+3
-	JNE  label2
-	MOVQ tile_base+0(FP), AX
-	MOVQ queries+48(FP), CX
-	MOVQ (CX), CX
-	MOVQ queries+48(FP), DX
-	MOVQ 24(DX), DX
-	MOVQ points+56(FP), BX
-	MOVQ (BX), BX
-	MOVQ points+56(FP), SI
-	MOVQ 24(SI), SI
-	MOVQ visits_base+24(FP), DI
-	MOVQ visits_len+32(FP), R8
-	JMP  label3
-	PCALIGN $0x20
-
-label4:
-	MOVQ         (DI), R9
-	MOVQ         R9, R10
-	SARQ         $0x20, R10
-	SHLQ         $0x20, R9
-	SARQ         $0x1d, R9
-	LEAQ         (CX)(R10*8), R10
-	LEAQ         (BX)(R9*8), R9
-	VBROADCASTSD (R10), Y0
-	LEAQ         (R10)(DX*8), R10
-	VMOVUPD      (R9), Y1
-	VMOVUPD      32(R9), Y2
-	LEAQ         (R9)(SI*8), R9
-	VSUBPD       Y1, Y0, Y1
-	VSUBPD       Y2, Y0, Y0
-	VMULPD       Y1, Y1, Y1
-	VMULPD       Y0, Y0, Y0
-	VBROADCASTSD (R10), Y2
-	LEAQ         (R10)(DX*8), R10
-	VMOVUPD      (R9), Y3
-	VMOVUPD      32(R9), Y4
-	LEAQ         (R9)(SI*8), R9
-	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y2
-	VMULPD       Y3, Y3, Y3
-	VMULPD       Y2, Y2, Y2
-	VADDPD       Y3, Y1, Y1
-	VADDPD       Y2, Y0, Y0
-	VBROADCASTSD (R10), Y2
-	VMOVUPD      (R9), Y3
-	VMOVUPD      32(R9), Y4
-	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y2
-	VMULPD       Y3, Y3, Y3
-	VMULPD       Y2, Y2, Y2
-	VADDPD       Y3, Y1, Y1
-	VADDPD       Y2, Y0, Y0
-	VMOVUPD      Y1, (AX)
-	VMOVUPD      Y0, 32(AX)
-	ADDQ         $+64, AX
-	ADDQ         $+8, DI
-	ADDQ         $-1, R8
-
-label3:
-	CMPQ R8, $+0
-	JGT  label4
-	JMP  label1
-
-label2:
-	CMPQ AX, $+2
 	JNE  label6
 	MOVQ tile_base+0(FP), AX
 	MOVQ queries+48(FP), CX
@@ -108,6 +51,17 @@ label8:
 	VMULPD       Y1, Y1, Y1
 	VMULPD       Y0, Y0, Y0
 	VBROADCASTSD (R10), Y2
+	LEAQ         (R10)(DX*8), R10
+	VMOVUPD      (R9), Y3
+	VMOVUPD      32(R9), Y4
+	LEAQ         (R9)(SI*8), R9
+	VSUBPD       Y3, Y2, Y3
+	VSUBPD       Y4, Y2, Y2
+	VMULPD       Y3, Y3, Y3
+	VMULPD       Y2, Y2, Y2
+	VADDPD       Y3, Y1, Y1
+	VADDPD       Y2, Y0, Y0
+	VBROADCASTSD (R10), Y2
 	VMOVUPD      (R9), Y3
 	VMOVUPD      32(R9), Y4
 	VSUBPD       Y3, Y2, Y3
@@ -128,6 +82,8 @@ label7:
 	JMP  label5
 
 label6:
+	CMPQ AX, $+2
+	JNE  label10
 	MOVQ tile_base+0(FP), AX
 	MOVQ queries+48(FP), CX
 	MOVQ (CX), CX
@@ -139,9 +95,61 @@ label6:
 	MOVQ 24(SI), SI
 	MOVQ visits_base+24(FP), DI
 	MOVQ visits_len+32(FP), R8
+	JMP  label11
+	PCALIGN $0x20
+
+label12:
+	MOVQ         (DI), R9
+	MOVQ         R9, R10
+	SARQ         $0x20, R10
+	SHLQ         $0x20, R9
+	SARQ         $0x1d, R9
+	LEAQ         (CX)(R10*8), R10
+	LEAQ         (BX)(R9*8), R9
+	VBROADCASTSD (R10), Y0
+	LEAQ         (R10)(DX*8), R10
+	VMOVUPD      (R9), Y1
+	VMOVUPD      32(R9), Y2
+	LEAQ         (R9)(SI*8), R9
+	VSUBPD       Y1, Y0, Y1
+	VSUBPD       Y2, Y0, Y0
+	VMULPD       Y1, Y1, Y1
+	VMULPD       Y0, Y0, Y0
+	VBROADCASTSD (R10), Y2
+	VMOVUPD      (R9), Y3
+	VMOVUPD      32(R9), Y4
+	VSUBPD       Y3, Y2, Y3
+	VSUBPD       Y4, Y2, Y2
+	VMULPD       Y3, Y3, Y3
+	VMULPD       Y2, Y2, Y2
+	VADDPD       Y3, Y1, Y1
+	VADDPD       Y2, Y0, Y0
+	VMOVUPD      Y1, (AX)
+	VMOVUPD      Y0, 32(AX)
+	ADDQ         $+64, AX
+	ADDQ         $+8, DI
+	ADDQ         $-1, R8
+
+label11:
+	CMPQ R8, $+0
+	JGT  label12
 	JMP  label9
 
 label10:
+	MOVQ tile_base+0(FP), AX
+	MOVQ queries+48(FP), CX
+	MOVQ (CX), CX
+	MOVQ queries+48(FP), DX
+	MOVQ 24(DX), DX
+	MOVQ points+56(FP), BX
+	MOVQ (BX), BX
+	MOVQ points+56(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ visits_base+24(FP), DI
+	MOVQ visits_len+32(FP), R8
+	JMP  label13
+
+label14:
 	MOVQ         (DI), R9
 	MOVQ         R9, R10
 	SARQ         $0x20, R10
@@ -161,10 +169,10 @@ label10:
 	MOVQ         queries+48(FP), R11
 	MOVQ         32(R11), R11
 	CMPQ         R11, $+1
-	JLE          label11
+	JLE          label15
 	PCALIGN      $0x20
 
-label12:
+label16:
 	VBROADCASTSD (R10), Y2
 	LEAQ         (R10)(DX*8), R10
 	VMOVUPD      (R9), Y3
@@ -178,20 +186,1166 @@ label12:
 	VADDPD       Y2, Y0, Y0
 	ADDQ         $-1, R11
 	CMPQ         R11, $+1
-	JGT          label12
+	JGT          label16
 
-label11:
+label15:
 	VMOVUPD Y1, (AX)
 	VMOVUPD Y0, 32(AX)
 	ADDQ    $+64, AX
 	ADDQ    $+8, DI
 	ADDQ    $-1, R8
 
-label9:
+label13:
 	CMPQ R8, $+0
-	JGT  label10
+	JGT  label14
 
+label9:
 label5:
+	JMP label3
+
+label4:
+	MOVQ queries+48(FP), AX
+	MOVQ 32(AX), AX
+	CMPQ AX, $+3
+	JNE  label18
+	MOVQ tile_base+0(FP), AX
+	MOVQ queries+48(FP), CX
+	MOVQ (CX), CX
+	MOVQ queries+48(FP), DX
+	MOVQ 24(DX), DX
+	MOVQ points+56(FP), BX
+	MOVQ (BX), BX
+	MOVQ points+56(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ visits_base+24(FP), DI
+	MOVQ visits_len+32(FP), R8
+	JMP  label19
+	PCALIGN $0x20
+
+label20:
+	MOVQ         (DI), R9
+	MOVQ         R9, R10
+	SARQ         $0x20, R10
+	SHLQ         $0x20, R9
+	SARQ         $0x1d, R9
+	LEAQ         (CX)(R10*8), R10
+	LEAQ         (BX)(R9*8), R9
+	MOVQ         points+56(FP), R11
+	MOVQ         48(R11), R11
+	VBROADCASTSD (R10), Y0
+	LEAQ         (R10)(DX*8), R10
+	VMOVUPD      (R9), Y1
+	VMOVUPD      32(R9), Y2
+	LEAQ         (R9)(SI*8), R9
+	VSUBPD       Y1, Y0, Y1
+	VSUBPD       Y2, Y0, Y0
+	VANDPD       constants<>+0(SB), Y1, Y1
+	VANDPD       constants<>+0(SB), Y0, Y0
+	VBROADCASTSD (R11), Y2
+	VSUBPD       Y1, Y2, Y3
+	VSUBPD       Y0, Y2, Y2
+	VMINPD       Y3, Y1, Y1
+	VMINPD       Y2, Y0, Y0
+	ADDQ         $+8, R11
+	VMULPD       Y1, Y1, Y1
+	VMULPD       Y0, Y0, Y0
+	VBROADCASTSD (R10), Y2
+	LEAQ         (R10)(DX*8), R10
+	VMOVUPD      (R9), Y3
+	VMOVUPD      32(R9), Y4
+	LEAQ         (R9)(SI*8), R9
+	VSUBPD       Y3, Y2, Y3
+	VSUBPD       Y4, Y2, Y2
+	VANDPD       constants<>+0(SB), Y3, Y3
+	VANDPD       constants<>+0(SB), Y2, Y2
+	VBROADCASTSD (R11), Y4
+	VSUBPD       Y3, Y4, Y5
+	VSUBPD       Y2, Y4, Y4
+	VMINPD       Y5, Y3, Y3
+	VMINPD       Y4, Y2, Y2
+	ADDQ         $+8, R11
+	VMULPD       Y3, Y3, Y3
+	VMULPD       Y2, Y2, Y2
+	VADDPD       Y3, Y1, Y1
+	VADDPD       Y2, Y0, Y0
+	VBROADCASTSD (R10), Y2
+	VMOVUPD      (R9), Y3
+	VMOVUPD      32(R9), Y4
+	VSUBPD       Y3, Y2, Y3
+	VSUBPD       Y4, Y2, Y2
+	VANDPD       constants<>+0(SB), Y3, Y3
+	VANDPD       constants<>+0(SB), Y2, Y2
+	VBROADCASTSD (R11), Y4
+	VSUBPD       Y3, Y4, Y5
+	VSUBPD       Y2, Y4, Y4
+	VMINPD       Y5, Y3, Y3
+	VMINPD       Y4, Y2, Y2
+	VMULPD       Y3, Y3, Y3
+	VMULPD       Y2, Y2, Y2
+	VADDPD       Y3, Y1, Y1
+	VADDPD       Y2, Y0, Y0
+	VMOVUPD      Y1, (AX)
+	VMOVUPD      Y0, 32(AX)
+	ADDQ         $+64, AX
+	ADDQ         $+8, DI
+	ADDQ         $-1, R8
+
+label19:
+	CMPQ R8, $+0
+	JGT  label20
+	JMP  label17
+
+label18:
+	CMPQ AX, $+2
+	JNE  label22
+	MOVQ tile_base+0(FP), AX
+	MOVQ queries+48(FP), CX
+	MOVQ (CX), CX
+	MOVQ queries+48(FP), DX
+	MOVQ 24(DX), DX
+	MOVQ points+56(FP), BX
+	MOVQ (BX), BX
+	MOVQ points+56(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ visits_base+24(FP), DI
+	MOVQ visits_len+32(FP), R8
+	JMP  label23
+	PCALIGN $0x20
+
+label24:
+	MOVQ         (DI), R9
+	MOVQ         R9, R10
+	SARQ         $0x20, R10
+	SHLQ         $0x20, R9
+	SARQ         $0x1d, R9
+	LEAQ         (CX)(R10*8), R10
+	LEAQ         (BX)(R9*8), R9
+	MOVQ         points+56(FP), R11
+	MOVQ         48(R11), R11
+	VBROADCASTSD (R10), Y0
+	LEAQ         (R10)(DX*8), R10
+	VMOVUPD      (R9), Y1
+	VMOVUPD      32(R9), Y2
+	LEAQ         (R9)(SI*8), R9
+	VSUBPD       Y1, Y0, Y1
+	VSUBPD       Y2, Y0, Y0
+	VANDPD       constants<>+0(SB), Y1, Y1
+	VANDPD       constants<>+0(SB), Y0, Y0
+	VBROADCASTSD (R11), Y2
+	VSUBPD       Y1, Y2, Y3
+	VSUBPD       Y0, Y2, Y2
+	VMINPD       Y3, Y1, Y1
+	VMINPD       Y2, Y0, Y0
+	ADDQ         $+8, R11
+	VMULPD       Y1, Y1, Y1
+	VMULPD       Y0, Y0, Y0
+	VBROADCASTSD (R10), Y2
+	VMOVUPD      (R9), Y3
+	VMOVUPD      32(R9), Y4
+	VSUBPD       Y3, Y2, Y3
+	VSUBPD       Y4, Y2, Y2
+	VANDPD       constants<>+0(SB), Y3, Y3
+	VANDPD       constants<>+0(SB), Y2, Y2
+	VBROADCASTSD (R11), Y4
+	VSUBPD       Y3, Y4, Y5
+	VSUBPD       Y2, Y4, Y4
+	VMINPD       Y5, Y3, Y3
+	VMINPD       Y4, Y2, Y2
+	VMULPD       Y3, Y3, Y3
+	VMULPD       Y2, Y2, Y2
+	VADDPD       Y3, Y1, Y1
+	VADDPD       Y2, Y0, Y0
+	VMOVUPD      Y1, (AX)
+	VMOVUPD      Y0, 32(AX)
+	ADDQ         $+64, AX
+	ADDQ         $+8, DI
+	ADDQ         $-1, R8
+
+label23:
+	CMPQ R8, $+0
+	JGT  label24
+	JMP  label21
+
+label22:
+	MOVQ tile_base+0(FP), AX
+	MOVQ queries+48(FP), CX
+	MOVQ (CX), CX
+	MOVQ queries+48(FP), DX
+	MOVQ 24(DX), DX
+	MOVQ points+56(FP), BX
+	MOVQ (BX), BX
+	MOVQ points+56(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ visits_base+24(FP), DI
+	MOVQ visits_len+32(FP), R8
+	JMP  label25
+
+label26:
+	MOVQ         (DI), R9
+	MOVQ         R9, R10
+	SARQ         $0x20, R10
+	SHLQ         $0x20, R9
+	SARQ         $0x1d, R9
+	LEAQ         (CX)(R10*8), R10
+	LEAQ         (BX)(R9*8), R9
+	MOVQ         points+56(FP), R11
+	MOVQ         48(R11), R11
+	VBROADCASTSD (R10), Y0
+	LEAQ         (R10)(DX*8), R10
+	VMOVUPD      (R9), Y1
+	VMOVUPD      32(R9), Y2
+	LEAQ         (R9)(SI*8), R9
+	VSUBPD       Y1, Y0, Y1
+	VSUBPD       Y2, Y0, Y0
+	VANDPD       constants<>+0(SB), Y1, Y1
+	VANDPD       constants<>+0(SB), Y0, Y0
+	VBROADCASTSD (R11), Y2
+	VSUBPD       Y1, Y2, Y3
+	VSUBPD       Y0, Y2, Y2
+	VMINPD       Y3, Y1, Y1
+	VMINPD       Y2, Y0, Y0
+	ADDQ         $+8, R11
+	VMULPD       Y1, Y1, Y1
+	VMULPD       Y0, Y0, Y0
+	MOVQ         queries+48(FP), R12
+	MOVQ         32(R12), R12
+	CMPQ         R12, $+1
+	JLE          label27
+	PCALIGN      $0x20
+
+label28:
+	VBROADCASTSD (R10), Y2
+	LEAQ         (R10)(DX*8), R10
+	VMOVUPD      (R9), Y3
+	VMOVUPD      32(R9), Y4
+	LEAQ         (R9)(SI*8), R9
+	VSUBPD       Y3, Y2, Y3
+	VSUBPD       Y4, Y2, Y2
+	VANDPD       constants<>+0(SB), Y3, Y3
+	VANDPD       constants<>+0(SB), Y2, Y2
+	VBROADCASTSD (R11), Y4
+	VSUBPD       Y3, Y4, Y5
+	VSUBPD       Y2, Y4, Y4
+	VMINPD       Y5, Y3, Y3
+	VMINPD       Y4, Y2, Y2
+	ADDQ         $+8, R11
+	VMULPD       Y3, Y3, Y3
+	VMULPD       Y2, Y2, Y2
+	VADDPD       Y3, Y1, Y1
+	VADDPD       Y2, Y0, Y0
+	ADDQ         $-1, R12
+	CMPQ         R12, $+1
+	JGT          label28
+
+label27:
+	VMOVUPD Y1, (AX)
+	VMOVUPD Y0, 32(AX)
+	ADDQ    $+64, AX
+	ADDQ    $+8, DI
+	ADDQ    $-1, R8
+
+label25:
+	CMPQ R8, $+0
+	JGT  label26
+
+label21:
+label17:
+label3:
+	JMP label1
+
+label2:
+	CMPQ AX, $+1
+	JNE  label30
+	MOVQ points+56(FP), AX
+	MOVQ 56(AX), AX
+	CMPQ AX, $+0
+	JNE  label32
+	MOVQ queries+48(FP), AX
+	MOVQ 32(AX), AX
+	CMPQ AX, $+3
+	JNE  label34
+	MOVQ tile_base+0(FP), AX
+	MOVQ queries+48(FP), CX
+	MOVQ (CX), CX
+	MOVQ queries+48(FP), DX
+	MOVQ 24(DX), DX
+	MOVQ points+56(FP), BX
+	MOVQ (BX), BX
+	MOVQ points+56(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ visits_base+24(FP), DI
+	MOVQ visits_len+32(FP), R8
+	JMP  label35
+	PCALIGN $0x20
+
+label36:
+	MOVQ         (DI), R9
+	MOVQ         R9, R10
+	SARQ         $0x20, R10
+	SHLQ         $0x20, R9
+	SARQ         $0x1d, R9
+	LEAQ         (CX)(R10*8), R10
+	LEAQ         (BX)(R9*8), R9
+	VBROADCASTSD (R10), Y0
+	LEAQ         (R10)(DX*8), R10
+	VMOVUPD      (R9), Y1
+	VMOVUPD      32(R9), Y2
+	LEAQ         (R9)(SI*8), R9
+	VSUBPD       Y1, Y0, Y1
+	VSUBPD       Y2, Y0, Y0
+	VANDPD       constants<>+0(SB), Y1, Y1
+	VANDPD       constants<>+0(SB), Y0, Y0
+	VBROADCASTSD (R10), Y2
+	LEAQ         (R10)(DX*8), R10
+	VMOVUPD      (R9), Y3
+	VMOVUPD      32(R9), Y4
+	LEAQ         (R9)(SI*8), R9
+	VSUBPD       Y3, Y2, Y3
+	VSUBPD       Y4, Y2, Y2
+	VANDPD       constants<>+0(SB), Y3, Y3
+	VANDPD       constants<>+0(SB), Y2, Y2
+	VADDPD       Y3, Y1, Y1
+	VADDPD       Y2, Y0, Y0
+	VBROADCASTSD (R10), Y2
+	VMOVUPD      (R9), Y3
+	VMOVUPD      32(R9), Y4
+	VSUBPD       Y3, Y2, Y3
+	VSUBPD       Y4, Y2, Y2
+	VANDPD       constants<>+0(SB), Y3, Y3
+	VANDPD       constants<>+0(SB), Y2, Y2
+	VADDPD       Y3, Y1, Y1
+	VADDPD       Y2, Y0, Y0
+	VMOVUPD      Y1, (AX)
+	VMOVUPD      Y0, 32(AX)
+	ADDQ         $+64, AX
+	ADDQ         $+8, DI
+	ADDQ         $-1, R8
+
+label35:
+	CMPQ R8, $+0
+	JGT  label36
+	JMP  label33
+
+label34:
+	CMPQ AX, $+2
+	JNE  label38
+	MOVQ tile_base+0(FP), AX
+	MOVQ queries+48(FP), CX
+	MOVQ (CX), CX
+	MOVQ queries+48(FP), DX
+	MOVQ 24(DX), DX
+	MOVQ points+56(FP), BX
+	MOVQ (BX), BX
+	MOVQ points+56(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ visits_base+24(FP), DI
+	MOVQ visits_len+32(FP), R8
+	JMP  label39
+	PCALIGN $0x20
+
+label40:
+	MOVQ         (DI), R9
+	MOVQ         R9, R10
+	SARQ         $0x20, R10
+	SHLQ         $0x20, R9
+	SARQ         $0x1d, R9
+	LEAQ         (CX)(R10*8), R10
+	LEAQ         (BX)(R9*8), R9
+	VBROADCASTSD (R10), Y0
+	LEAQ         (R10)(DX*8), R10
+	VMOVUPD      (R9), Y1
+	VMOVUPD      32(R9), Y2
+	LEAQ         (R9)(SI*8), R9
+	VSUBPD       Y1, Y0, Y1
+	VSUBPD       Y2, Y0, Y0
+	VANDPD       constants<>+0(SB), Y1, Y1
+	VANDPD       constants<>+0(SB), Y0, Y0
+	VBROADCASTSD (R10), Y2
+	VMOVUPD      (R9), Y3
+	VMOVUPD      32(R9), Y4
+	VSUBPD       Y3, Y2, Y3
+	VSUBPD       Y4, Y2, Y2
+	VANDPD       constants<>+0(SB), Y3, Y3
+	VANDPD       constants<>+0(SB), Y2, Y2
+	VADDPD       Y3, Y1, Y1
+	VADDPD       Y2, Y0, Y0
+	VMOVUPD      Y1, (AX)
+	VMOVUPD      Y0, 32(AX)
+	ADDQ         $+64, AX
+	ADDQ         $+8, DI
+	ADDQ         $-1, R8
+
+label39:
+	CMPQ R8, $+0
+	JGT  label40
+	JMP  label37
+
+label38:
+	MOVQ tile_base+0(FP), AX
+	MOVQ queries+48(FP), CX
+	MOVQ (CX), CX
+	MOVQ queries+48(FP), DX
+	MOVQ 24(DX), DX
+	MOVQ points+56(FP), BX
+	MOVQ (BX), BX
+	MOVQ points+56(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ visits_base+24(FP), DI
+	MOVQ visits_len+32(FP), R8
+	JMP  label41
+
+label42:
+	MOVQ         (DI), R9
+	MOVQ         R9, R10
+	SARQ         $0x20, R10
+	SHLQ         $0x20, R9
+	SARQ         $0x1d, R9
+	LEAQ         (CX)(R10*8), R10
+	LEAQ         (BX)(R9*8), R9
+	VBROADCASTSD (R10), Y0
+	LEAQ         (R10)(DX*8), R10
+	VMOVUPD      (R9), Y1
+	VMOVUPD      32(R9), Y2
+	LEAQ         (R9)(SI*8), R9
+	VSUBPD       Y1, Y0, Y1
+	VSUBPD       Y2, Y0, Y0
+	VANDPD       constants<>+0(SB), Y1, Y1
+	VANDPD       constants<>+0(SB), Y0, Y0
+	MOVQ         queries+48(FP), R11
+	MOVQ         32(R11), R11
+	CMPQ         R11, $+1
+	JLE          label43
+	PCALIGN      $0x20
+
+label44:
+	VBROADCASTSD (R10), Y2
+	LEAQ         (R10)(DX*8), R10
+	VMOVUPD      (R9), Y3
+	VMOVUPD      32(R9), Y4
+	LEAQ         (R9)(SI*8), R9
+	VSUBPD       Y3, Y2, Y3
+	VSUBPD       Y4, Y2, Y2
+	VANDPD       constants<>+0(SB), Y3, Y3
+	VANDPD       constants<>+0(SB), Y2, Y2
+	VADDPD       Y3, Y1, Y1
+	VADDPD       Y2, Y0, Y0
+	ADDQ         $-1, R11
+	CMPQ         R11, $+1
+	JGT          label44
+
+label43:
+	VMOVUPD Y1, (AX)
+	VMOVUPD Y0, 32(AX)
+	ADDQ    $+64, AX
+	ADDQ    $+8, DI
+	ADDQ    $-1, R8
+
+label41:
+	CMPQ R8, $+0
+	JGT  label42
+
+label37:
+label33:
+	JMP label31
+
+label32:
+	MOVQ queries+48(FP), AX
+	MOVQ 32(AX), AX
+	CMPQ AX, $+3
+	JNE  label46
+	MOVQ tile_base+0(FP), AX
+	MOVQ queries+48(FP), CX
+	MOVQ (CX), CX
+	MOVQ queries+48(FP), DX
+	MOVQ 24(DX), DX
+	MOVQ points+56(FP), BX
+	MOVQ (BX), BX
+	MOVQ points+56(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ visits_base+24(FP), DI
+	MOVQ visits_len+32(FP), R8
+	JMP  label47
+	PCALIGN $0x20
+
+label48:
+	MOVQ         (DI), R9
+	MOVQ         R9, R10
+	SARQ         $0x20, R10
+	SHLQ         $0x20, R9
+	SARQ         $0x1d, R9
+	LEAQ         (CX)(R10*8), R10
+	LEAQ         (BX)(R9*8), R9
+	MOVQ         points+56(FP), R11
+	MOVQ         48(R11), R11
+	VBROADCASTSD (R10), Y0
+	LEAQ         (R10)(DX*8), R10
+	VMOVUPD      (R9), Y1
+	VMOVUPD      32(R9), Y2
+	LEAQ         (R9)(SI*8), R9
+	VSUBPD       Y1, Y0, Y1
+	VSUBPD       Y2, Y0, Y0
+	VANDPD       constants<>+0(SB), Y1, Y1
+	VANDPD       constants<>+0(SB), Y0, Y0
+	VBROADCASTSD (R11), Y2
+	VSUBPD       Y1, Y2, Y3
+	VSUBPD       Y0, Y2, Y2
+	VMINPD       Y3, Y1, Y1
+	VMINPD       Y2, Y0, Y0
+	ADDQ         $+8, R11
+	VANDPD       constants<>+0(SB), Y1, Y1
+	VANDPD       constants<>+0(SB), Y0, Y0
+	VBROADCASTSD (R10), Y2
+	LEAQ         (R10)(DX*8), R10
+	VMOVUPD      (R9), Y3
+	VMOVUPD      32(R9), Y4
+	LEAQ         (R9)(SI*8), R9
+	VSUBPD       Y3, Y2, Y3
+	VSUBPD       Y4, Y2, Y2
+	VANDPD       constants<>+0(SB), Y3, Y3
+	VANDPD       constants<>+0(SB), Y2, Y2
+	VBROADCASTSD (R11), Y4
+	VSUBPD       Y3, Y4, Y5
+	VSUBPD       Y2, Y4, Y4
+	VMINPD       Y5, Y3, Y3
+	VMINPD       Y4, Y2, Y2
+	ADDQ         $+8, R11
+	VANDPD       constants<>+0(SB), Y3, Y3
+	VANDPD       constants<>+0(SB), Y2, Y2
+	VADDPD       Y3, Y1, Y1
+	VADDPD       Y2, Y0, Y0
+	VBROADCASTSD (R10), Y2
+	VMOVUPD      (R9), Y3
+	VMOVUPD      32(R9), Y4
+	VSUBPD       Y3, Y2, Y3
+	VSUBPD       Y4, Y2, Y2
+	VANDPD       constants<>+0(SB), Y3, Y3
+	VANDPD       constants<>+0(SB), Y2, Y2
+	VBROADCASTSD (R11), Y4
+	VSUBPD       Y3, Y4, Y5
+	VSUBPD       Y2, Y4, Y4
+	VMINPD       Y5, Y3, Y3
+	VMINPD       Y4, Y2, Y2
+	VANDPD       constants<>+0(SB), Y3, Y3
+	VANDPD       constants<>+0(SB), Y2, Y2
+	VADDPD       Y3, Y1, Y1
+	VADDPD       Y2, Y0, Y0
+	VMOVUPD      Y1, (AX)
+	VMOVUPD      Y0, 32(AX)
+	ADDQ         $+64, AX
+	ADDQ         $+8, DI
+	ADDQ         $-1, R8
+
+label47:
+	CMPQ R8, $+0
+	JGT  label48
+	JMP  label45
+
+label46:
+	CMPQ AX, $+2
+	JNE  label50
+	MOVQ tile_base+0(FP), AX
+	MOVQ queries+48(FP), CX
+	MOVQ (CX), CX
+	MOVQ queries+48(FP), DX
+	MOVQ 24(DX), DX
+	MOVQ points+56(FP), BX
+	MOVQ (BX), BX
+	MOVQ points+56(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ visits_base+24(FP), DI
+	MOVQ visits_len+32(FP), R8
+	JMP  label51
+	PCALIGN $0x20
+
+label52:
+	MOVQ         (DI), R9
+	MOVQ         R9, R10
+	SARQ         $0x20, R10
+	SHLQ         $0x20, R9
+	SARQ         $0x1d, R9
+	LEAQ         (CX)(R10*8), R10
+	LEAQ         (BX)(R9*8), R9
+	MOVQ         points+56(FP), R11
+	MOVQ         48(R11), R11
+	VBROADCASTSD (R10), Y0
+	LEAQ         (R10)(DX*8), R10
+	VMOVUPD      (R9), Y1
+	VMOVUPD      32(R9), Y2
+	LEAQ         (R9)(SI*8), R9
+	VSUBPD       Y1, Y0, Y1
+	VSUBPD       Y2, Y0, Y0
+	VANDPD       constants<>+0(SB), Y1, Y1
+	VANDPD       constants<>+0(SB), Y0, Y0
+	VBROADCASTSD (R11), Y2
+	VSUBPD       Y1, Y2, Y3
+	VSUBPD       Y0, Y2, Y2
+	VMINPD       Y3, Y1, Y1
+	VMINPD       Y2, Y0, Y0
+	ADDQ         $+8, R11
+	VANDPD       constants<>+0(SB), Y1, Y1
+	VANDPD       constants<>+0(SB), Y0, Y0
+	VBROADCASTSD (R10), Y2
+	VMOVUPD      (R9), Y3
+	VMOVUPD      32(R9), Y4
+	VSUBPD       Y3, Y2, Y3
+	VSUBPD       Y4, Y2, Y2
+	VANDPD       constants<>+0(SB), Y3, Y3
+	VANDPD       constants<>+0(SB), Y2, Y2
+	VBROADCASTSD (R11), Y4
+	VSUBPD       Y3, Y4, Y5
+	VSUBPD       Y2, Y4, Y4
+	VMINPD       Y5, Y3, Y3
+	VMINPD       Y4, Y2, Y2
+	VANDPD       constants<>+0(SB), Y3, Y3
+	VANDPD       constants<>+0(SB), Y2, Y2
+	VADDPD       Y3, Y1, Y1
+	VADDPD       Y2, Y0, Y0
+	VMOVUPD      Y1, (AX)
+	VMOVUPD      Y0, 32(AX)
+	ADDQ         $+64, AX
+	ADDQ         $+8, DI
+	ADDQ         $-1, R8
+
+label51:
+	CMPQ R8, $+0
+	JGT  label52
+	JMP  label49
+
+label50:
+	MOVQ tile_base+0(FP), AX
+	MOVQ queries+48(FP), CX
+	MOVQ (CX), CX
+	MOVQ queries+48(FP), DX
+	MOVQ 24(DX), DX
+	MOVQ points+56(FP), BX
+	MOVQ (BX), BX
+	MOVQ points+56(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ visits_base+24(FP), DI
+	MOVQ visits_len+32(FP), R8
+	JMP  label53
+
+label54:
+	MOVQ         (DI), R9
+	MOVQ         R9, R10
+	SARQ         $0x20, R10
+	SHLQ         $0x20, R9
+	SARQ         $0x1d, R9
+	LEAQ         (CX)(R10*8), R10
+	LEAQ         (BX)(R9*8), R9
+	MOVQ         points+56(FP), R11
+	MOVQ         48(R11), R11
+	VBROADCASTSD (R10), Y0
+	LEAQ         (R10)(DX*8), R10
+	VMOVUPD      (R9), Y1
+	VMOVUPD      32(R9), Y2
+	LEAQ         (R9)(SI*8), R9
+	VSUBPD       Y1, Y0, Y1
+	VSUBPD       Y2, Y0, Y0
+	VANDPD       constants<>+0(SB), Y1, Y1
+	VANDPD       constants<>+0(SB), Y0, Y0
+	VBROADCASTSD (R11), Y2
+	VSUBPD       Y1, Y2, Y3
+	VSUBPD       Y0, Y2, Y2
+	VMINPD       Y3, Y1, Y1
+	VMINPD       Y2, Y0, Y0
+	ADDQ         $+8, R11
+	VANDPD       constants<>+0(SB), Y1, Y1
+	VANDPD       constants<>+0(SB), Y0, Y0
+	MOVQ         queries+48(FP), R12
+	MOVQ         32(R12), R12
+	CMPQ         R12, $+1
+	JLE          label55
+	PCALIGN      $0x20
+
+label56:
+	VBROADCASTSD (R10), Y2
+	LEAQ         (R10)(DX*8), R10
+	VMOVUPD      (R9), Y3
+	VMOVUPD      32(R9), Y4
+	LEAQ         (R9)(SI*8), R9
+	VSUBPD       Y3, Y2, Y3
+	VSUBPD       Y4, Y2, Y2
+	VANDPD       constants<>+0(SB), Y3, Y3
+	VANDPD       constants<>+0(SB), Y2, Y2
+	VBROADCASTSD (R11), Y4
+	VSUBPD       Y3, Y4, Y5
+	VSUBPD       Y2, Y4, Y4
+	VMINPD       Y5, Y3, Y3
+	VMINPD       Y4, Y2, Y2
+	ADDQ         $+8, R11
+	VANDPD       constants<>+0(SB), Y3, Y3
+	VANDPD       constants<>+0(SB), Y2, Y2
+	VADDPD       Y3, Y1, Y1
+	VADDPD       Y2, Y0, Y0
+	ADDQ         $-1, R12
+	CMPQ         R12, $+1
+	JGT          label56
+
+label55:
+	VMOVUPD Y1, (AX)
+	VMOVUPD Y0, 32(AX)
+	ADDQ    $+64, AX
+	ADDQ    $+8, DI
+	ADDQ    $-1, R8
+
+label53:
+	CMPQ R8, $+0
+	JGT  label54
+
+label49:
+label45:
+label31:
+	JMP label29
+
+label30:
+	MOVQ points+56(FP), AX
+	MOVQ 56(AX), AX
+	CMPQ AX, $+0
+	JNE  label58
+	MOVQ queries+48(FP), AX
+	MOVQ 32(AX), AX
+	CMPQ AX, $+3
+	JNE  label60
+	MOVQ tile_base+0(FP), AX
+	MOVQ queries+48(FP), CX
+	MOVQ (CX), CX
+	MOVQ queries+48(FP), DX
+	MOVQ 24(DX), DX
+	MOVQ points+56(FP), BX
+	MOVQ (BX), BX
+	MOVQ points+56(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ visits_base+24(FP), DI
+	MOVQ visits_len+32(FP), R8
+	JMP  label61
+	PCALIGN $0x20
+
+label62:
+	MOVQ         (DI), R9
+	MOVQ         R9, R10
+	SARQ         $0x20, R10
+	SHLQ         $0x20, R9
+	SARQ         $0x1d, R9
+	LEAQ         (CX)(R10*8), R10
+	LEAQ         (BX)(R9*8), R9
+	VBROADCASTSD (R10), Y0
+	LEAQ         (R10)(DX*8), R10
+	VMOVUPD      (R9), Y1
+	VMOVUPD      32(R9), Y2
+	LEAQ         (R9)(SI*8), R9
+	VSUBPD       Y1, Y0, Y1
+	VSUBPD       Y2, Y0, Y0
+	VANDPD       constants<>+0(SB), Y1, Y1
+	VANDPD       constants<>+0(SB), Y0, Y0
+	VBROADCASTSD (R10), Y2
+	LEAQ         (R10)(DX*8), R10
+	VMOVUPD      (R9), Y3
+	VMOVUPD      32(R9), Y4
+	LEAQ         (R9)(SI*8), R9
+	VSUBPD       Y3, Y2, Y3
+	VSUBPD       Y4, Y2, Y2
+	VANDPD       constants<>+0(SB), Y3, Y3
+	VANDPD       constants<>+0(SB), Y2, Y2
+	VMAXPD       Y3, Y1, Y1
+	VMAXPD       Y2, Y0, Y0
+	VBROADCASTSD (R10), Y2
+	VMOVUPD      (R9), Y3
+	VMOVUPD      32(R9), Y4
+	VSUBPD       Y3, Y2, Y3
+	VSUBPD       Y4, Y2, Y2
+	VANDPD       constants<>+0(SB), Y3, Y3
+	VANDPD       constants<>+0(SB), Y2, Y2
+	VMAXPD       Y3, Y1, Y1
+	VMAXPD       Y2, Y0, Y0
+	VMOVUPD      Y1, (AX)
+	VMOVUPD      Y0, 32(AX)
+	ADDQ         $+64, AX
+	ADDQ         $+8, DI
+	ADDQ         $-1, R8
+
+label61:
+	CMPQ R8, $+0
+	JGT  label62
+	JMP  label59
+
+label60:
+	CMPQ AX, $+2
+	JNE  label64
+	MOVQ tile_base+0(FP), AX
+	MOVQ queries+48(FP), CX
+	MOVQ (CX), CX
+	MOVQ queries+48(FP), DX
+	MOVQ 24(DX), DX
+	MOVQ points+56(FP), BX
+	MOVQ (BX), BX
+	MOVQ points+56(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ visits_base+24(FP), DI
+	MOVQ visits_len+32(FP), R8
+	JMP  label65
+	PCALIGN $0x20
+
+label66:
+	MOVQ         (DI), R9
+	MOVQ         R9, R10
+	SARQ         $0x20, R10
+	SHLQ         $0x20, R9
+	SARQ         $0x1d, R9
+	LEAQ         (CX)(R10*8), R10
+	LEAQ         (BX)(R9*8), R9
+	VBROADCASTSD (R10), Y0
+	LEAQ         (R10)(DX*8), R10
+	VMOVUPD      (R9), Y1
+	VMOVUPD      32(R9), Y2
+	LEAQ         (R9)(SI*8), R9
+	VSUBPD       Y1, Y0, Y1
+	VSUBPD       Y2, Y0, Y0
+	VANDPD       constants<>+0(SB), Y1, Y1
+	VANDPD       constants<>+0(SB), Y0, Y0
+	VBROADCASTSD (R10), Y2
+	VMOVUPD      (R9), Y3
+	VMOVUPD      32(R9), Y4
+	VSUBPD       Y3, Y2, Y3
+	VSUBPD       Y4, Y2, Y2
+	VANDPD       constants<>+0(SB), Y3, Y3
+	VANDPD       constants<>+0(SB), Y2, Y2
+	VMAXPD       Y3, Y1, Y1
+	VMAXPD       Y2, Y0, Y0
+	VMOVUPD      Y1, (AX)
+	VMOVUPD      Y0, 32(AX)
+	ADDQ         $+64, AX
+	ADDQ         $+8, DI
+	ADDQ         $-1, R8
+
+label65:
+	CMPQ R8, $+0
+	JGT  label66
+	JMP  label63
+
+label64:
+	MOVQ tile_base+0(FP), AX
+	MOVQ queries+48(FP), CX
+	MOVQ (CX), CX
+	MOVQ queries+48(FP), DX
+	MOVQ 24(DX), DX
+	MOVQ points+56(FP), BX
+	MOVQ (BX), BX
+	MOVQ points+56(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ visits_base+24(FP), DI
+	MOVQ visits_len+32(FP), R8
+	JMP  label67
+
+label68:
+	MOVQ         (DI), R9
+	MOVQ         R9, R10
+	SARQ         $0x20, R10
+	SHLQ         $0x20, R9
+	SARQ         $0x1d, R9
+	LEAQ         (CX)(R10*8), R10
+	LEAQ         (BX)(R9*8), R9
+	VBROADCASTSD (R10), Y0
+	LEAQ         (R10)(DX*8), R10
+	VMOVUPD      (R9), Y1
+	VMOVUPD      32(R9), Y2
+	LEAQ         (R9)(SI*8), R9
+	VSUBPD       Y1, Y0, Y1
+	VSUBPD       Y2, Y0, Y0
+	VANDPD       constants<>+0(SB), Y1, Y1
+	VANDPD       constants<>+0(SB), Y0, Y0
+	MOVQ         queries+48(FP), R11
+	MOVQ         32(R11), R11
+	CMPQ         R11, $+1
+	JLE          label69
+	PCALIGN      $0x20
+
+label70:
+	VBROADCASTSD (R10), Y2
+	LEAQ         (R10)(DX*8), R10
+	VMOVUPD      (R9), Y3
+	VMOVUPD      32(R9), Y4
+	LEAQ         (R9)(SI*8), R9
+	VSUBPD       Y3, Y2, Y3
+	VSUBPD       Y4, Y2, Y2
+	VANDPD       constants<>+0(SB), Y3, Y3
+	VANDPD       constants<>+0(SB), Y2, Y2
+	VMAXPD       Y3, Y1, Y1
+	VMAXPD       Y2, Y0, Y0
+	ADDQ         $-1, R11
+	CMPQ         R11, $+1
+	JGT          label70
+
+label69:
+	VMOVUPD Y1, (AX)
+	VMOVUPD Y0, 32(AX)
+	ADDQ    $+64, AX
+	ADDQ    $+8, DI
+	ADDQ    $-1, R8
+
+label67:
+	CMPQ R8, $+0
+	JGT  label68
+
+label63:
+label59:
+	JMP label57
+
+label58:
+	MOVQ queries+48(FP), AX
+	MOVQ 32(AX), AX
+	CMPQ AX, $+3
+	JNE  label72
+	MOVQ tile_base+0(FP), AX
+	MOVQ queries+48(FP), CX
+	MOVQ (CX), CX
+	MOVQ queries+48(FP), DX
+	MOVQ 24(DX), DX
+	MOVQ points+56(FP), BX
+	MOVQ (BX), BX
+	MOVQ points+56(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ visits_base+24(FP), DI
+	MOVQ visits_len+32(FP), R8
+	JMP  label73
+	PCALIGN $0x20
+
+label74:
+	MOVQ         (DI), R9
+	MOVQ         R9, R10
+	SARQ         $0x20, R10
+	SHLQ         $0x20, R9
+	SARQ         $0x1d, R9
+	LEAQ         (CX)(R10*8), R10
+	LEAQ         (BX)(R9*8), R9
+	MOVQ         points+56(FP), R11
+	MOVQ         48(R11), R11
+	VBROADCASTSD (R10), Y0
+	LEAQ         (R10)(DX*8), R10
+	VMOVUPD      (R9), Y1
+	VMOVUPD      32(R9), Y2
+	LEAQ         (R9)(SI*8), R9
+	VSUBPD       Y1, Y0, Y1
+	VSUBPD       Y2, Y0, Y0
+	VANDPD       constants<>+0(SB), Y1, Y1
+	VANDPD       constants<>+0(SB), Y0, Y0
+	VBROADCASTSD (R11), Y2
+	VSUBPD       Y1, Y2, Y3
+	VSUBPD       Y0, Y2, Y2
+	VMINPD       Y3, Y1, Y1
+	VMINPD       Y2, Y0, Y0
+	ADDQ         $+8, R11
+	VANDPD       constants<>+0(SB), Y1, Y1
+	VANDPD       constants<>+0(SB), Y0, Y0
+	VBROADCASTSD (R10), Y2
+	LEAQ         (R10)(DX*8), R10
+	VMOVUPD      (R9), Y3
+	VMOVUPD      32(R9), Y4
+	LEAQ         (R9)(SI*8), R9
+	VSUBPD       Y3, Y2, Y3
+	VSUBPD       Y4, Y2, Y2
+	VANDPD       constants<>+0(SB), Y3, Y3
+	VANDPD       constants<>+0(SB), Y2, Y2
+	VBROADCASTSD (R11), Y4
+	VSUBPD       Y3, Y4, Y5
+	VSUBPD       Y2, Y4, Y4
+	VMINPD       Y5, Y3, Y3
+	VMINPD       Y4, Y2, Y2
+	ADDQ         $+8, R11
+	VANDPD       constants<>+0(SB), Y3, Y3
+	VANDPD       constants<>+0(SB), Y2, Y2
+	VMAXPD       Y3, Y1, Y1
+	VMAXPD       Y2, Y0, Y0
+	VBROADCASTSD (R10), Y2
+	VMOVUPD      (R9), Y3
+	VMOVUPD      32(R9), Y4
+	VSUBPD       Y3, Y2, Y3
+	VSUBPD       Y4, Y2, Y2
+	VANDPD       constants<>+0(SB), Y3, Y3
+	VANDPD       constants<>+0(SB), Y2, Y2
+	VBROADCASTSD (R11), Y4
+	VSUBPD       Y3, Y4, Y5
+	VSUBPD       Y2, Y4, Y4
+	VMINPD       Y5, Y3, Y3
+	VMINPD       Y4, Y2, Y2
+	VANDPD       constants<>+0(SB), Y3, Y3
+	VANDPD       constants<>+0(SB), Y2, Y2
+	VMAXPD       Y3, Y1, Y1
+	VMAXPD       Y2, Y0, Y0
+	VMOVUPD      Y1, (AX)
+	VMOVUPD      Y0, 32(AX)
+	ADDQ         $+64, AX
+	ADDQ         $+8, DI
+	ADDQ         $-1, R8
+
+label73:
+	CMPQ R8, $+0
+	JGT  label74
+	JMP  label71
+
+label72:
+	CMPQ AX, $+2
+	JNE  label76
+	MOVQ tile_base+0(FP), AX
+	MOVQ queries+48(FP), CX
+	MOVQ (CX), CX
+	MOVQ queries+48(FP), DX
+	MOVQ 24(DX), DX
+	MOVQ points+56(FP), BX
+	MOVQ (BX), BX
+	MOVQ points+56(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ visits_base+24(FP), DI
+	MOVQ visits_len+32(FP), R8
+	JMP  label77
+	PCALIGN $0x20
+
+label78:
+	MOVQ         (DI), R9
+	MOVQ         R9, R10
+	SARQ         $0x20, R10
+	SHLQ         $0x20, R9
+	SARQ         $0x1d, R9
+	LEAQ         (CX)(R10*8), R10
+	LEAQ         (BX)(R9*8), R9
+	MOVQ         points+56(FP), R11
+	MOVQ         48(R11), R11
+	VBROADCASTSD (R10), Y0
+	LEAQ         (R10)(DX*8), R10
+	VMOVUPD      (R9), Y1
+	VMOVUPD      32(R9), Y2
+	LEAQ         (R9)(SI*8), R9
+	VSUBPD       Y1, Y0, Y1
+	VSUBPD       Y2, Y0, Y0
+	VANDPD       constants<>+0(SB), Y1, Y1
+	VANDPD       constants<>+0(SB), Y0, Y0
+	VBROADCASTSD (R11), Y2
+	VSUBPD       Y1, Y2, Y3
+	VSUBPD       Y0, Y2, Y2
+	VMINPD       Y3, Y1, Y1
+	VMINPD       Y2, Y0, Y0
+	ADDQ         $+8, R11
+	VANDPD       constants<>+0(SB), Y1, Y1
+	VANDPD       constants<>+0(SB), Y0, Y0
+	VBROADCASTSD (R10), Y2
+	VMOVUPD      (R9), Y3
+	VMOVUPD      32(R9), Y4
+	VSUBPD       Y3, Y2, Y3
+	VSUBPD       Y4, Y2, Y2
+	VANDPD       constants<>+0(SB), Y3, Y3
+	VANDPD       constants<>+0(SB), Y2, Y2
+	VBROADCASTSD (R11), Y4
+	VSUBPD       Y3, Y4, Y5
+	VSUBPD       Y2, Y4, Y4
+	VMINPD       Y5, Y3, Y3
+	VMINPD       Y4, Y2, Y2
+	VANDPD       constants<>+0(SB), Y3, Y3
+	VANDPD       constants<>+0(SB), Y2, Y2
+	VMAXPD       Y3, Y1, Y1
+	VMAXPD       Y2, Y0, Y0
+	VMOVUPD      Y1, (AX)
+	VMOVUPD      Y0, 32(AX)
+	ADDQ         $+64, AX
+	ADDQ         $+8, DI
+	ADDQ         $-1, R8
+
+label77:
+	CMPQ R8, $+0
+	JGT  label78
+	JMP  label75
+
+label76:
+	MOVQ tile_base+0(FP), AX
+	MOVQ queries+48(FP), CX
+	MOVQ (CX), CX
+	MOVQ queries+48(FP), DX
+	MOVQ 24(DX), DX
+	MOVQ points+56(FP), BX
+	MOVQ (BX), BX
+	MOVQ points+56(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ visits_base+24(FP), DI
+	MOVQ visits_len+32(FP), R8
+	JMP  label79
+
+label80:
+	MOVQ         (DI), R9
+	MOVQ         R9, R10
+	SARQ         $0x20, R10
+	SHLQ         $0x20, R9
+	SARQ         $0x1d, R9
+	LEAQ         (CX)(R10*8), R10
+	LEAQ         (BX)(R9*8), R9
+	MOVQ         points+56(FP), R11
+	MOVQ         48(R11), R11
+	VBROADCASTSD (R10), Y0
+	LEAQ         (R10)(DX*8), R10
+	VMOVUPD      (R9), Y1
+	VMOVUPD      32(R9), Y2
+	LEAQ         (R9)(SI*8), R9
+	VSUBPD       Y1, Y0, Y1
+	VSUBPD       Y2, Y0, Y0
+	VANDPD       constants<>+0(SB), Y1, Y1
+	VANDPD       constants<>+0(SB), Y0, Y0
+	VBROADCASTSD (R11), Y2
+	VSUBPD       Y1, Y2, Y3
+	VSUBPD       Y0, Y2, Y2
+	VMINPD       Y3, Y1, Y1
+	VMINPD       Y2, Y0, Y0
+	ADDQ         $+8, R11
+	VANDPD       constants<>+0(SB), Y1, Y1
+	VANDPD       constants<>+0(SB), Y0, Y0
+	MOVQ         queries+48(FP), R12
+	MOVQ         32(R12), R12
+	CMPQ         R12, $+1
+	JLE          label81
+	PCALIGN      $0x20
+
+label82:
+	VBROADCASTSD (R10), Y2
+	LEAQ         (R10)(DX*8), R10
+	VMOVUPD      (R9), Y3
+	VMOVUPD      32(R9), Y4
+	LEAQ         (R9)(SI*8), R9
+	VSUBPD       Y3, Y2, Y3
+	VSUBPD       Y4, Y2, Y2
+	VANDPD       constants<>+0(SB), Y3, Y3
+	VANDPD       constants<>+0(SB), Y2, Y2
+	VBROADCASTSD (R11), Y4
+	VSUBPD       Y3, Y4, Y5
+	VSUBPD       Y2, Y4, Y4
+	VMINPD       Y5, Y3, Y3
+	VMINPD       Y4, Y2, Y2
+	ADDQ         $+8, R11
+	VANDPD       constants<>+0(SB), Y3, Y3
+	VANDPD       constants<>+0(SB), Y2, Y2
+	VMAXPD       Y3, Y1, Y1
+	VMAXPD       Y2, Y0, Y0
+	ADDQ         $-1, R12
+	CMPQ         R12, $+1
+	JGT          label82
+
+label81:
+	VMOVUPD Y1, (AX)
+	VMOVUPD Y0, 32(AX)
+	ADDQ    $+64, AX
+	ADDQ    $+8, DI
+	ADDQ    $-1, R8
+
+label79:
+	CMPQ R8, $+0
+	JGT  label80
+
+label75:
+label71:
+label57:
+label29:
 label1:
 	VZEROUPPER
 	RET
+
+DATA constants<>+0(SB)/8, $0x7fffffffffffffff
+DATA constants<>+8(SB)/8, $0x7fffffffffffffff
+DATA constants<>+16(SB)/8, $0x7fffffffffffffff
+DATA constants<>+24(SB)/8, $0x7fffffffffffffff
+GLOBL constants<>(SB), RODATA|NOPTR, $32

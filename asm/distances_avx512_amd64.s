@@ -5,64 +5,19 @@
 #include "textflag.h"
 
 // func DistancesAVX512(tile []float64, visits []int64, queries *Columns, points *Columns)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F
 TEXT ·DistancesAVX512(SB), NOSPLIT, $0-64
+	MOVQ points+56(FP), AX
+	MOVQ 40(AX), AX
+	CMPQ AX, $+0
+	JNE  label2
+	MOVQ points+56(FP), AX
+	MOVQ 56(AX), AX
+	CMPQ AX, $+0
+	JNE  label4
 	MOVQ queries+48(FP), AX
 	MOVQ 32(AX), AX
 	CMPQ AX, $+3
-	JNE  label2
-	MOVQ tile_base+0(FP), AX
-	MOVQ queries+48(FP), CX
-	MOVQ (CX), CX
-	MOVQ queries+48(FP), DX
-	MOVQ 24(DX), DX
-	MOVQ points+56(FP), BX
-	MOVQ (BX), BX
-	MOVQ points+56(FP), SI
-	MOVQ 24(SI), SI
-	MOVQ visits_base+24(FP), DI
-	MOVQ visits_len+32(FP), R8
-	JMP  label3
-	PCALIGN $0x20
-
-label4:
-	MOVQ         (DI), R9
-	MOVQ         R9, R10
-	SARQ         $0x20, R10
-	SHLQ         $0x20, R9
-	SARQ         $0x1d, R9
-	LEAQ         (CX)(R10*8), R10
-	LEAQ         (BX)(R9*8), R9
-	VBROADCASTSD (R10), Z0
-	LEAQ         (R10)(DX*8), R10
-	VMOVUPD      (R9), Z1
-	LEAQ         (R9)(SI*8), R9
-	VSUBPD       Z1, Z0, Z0
-	VMULPD       Z0, Z0, Z0
-	VBROADCASTSD (R10), Z1
-	LEAQ         (R10)(DX*8), R10
-	VMOVUPD      (R9), Z2
-	LEAQ         (R9)(SI*8), R9
-	VSUBPD       Z2, Z1, Z1
-	VMULPD       Z1, Z1, Z1
-	VADDPD       Z1, Z0, Z0
-	VBROADCASTSD (R10), Z1
-	VMOVUPD      (R9), Z2
-	VSUBPD       Z2, Z1, Z1
-	VMULPD       Z1, Z1, Z1
-	VADDPD       Z1, Z0, Z0
-	VMOVUPD      Z0, (AX)
-	ADDQ         $+64, AX
-	ADDQ         $+8, DI
-	ADDQ         $-1, R8
-
-label3:
-	CMPQ R8, $+0
-	JGT  label4
-	JMP  label1
-
-label2:
-	CMPQ AX, $+2
 	JNE  label6
 	MOVQ tile_base+0(FP), AX
 	MOVQ queries+48(FP), CX
@@ -93,6 +48,13 @@ label8:
 	VSUBPD       Z1, Z0, Z0
 	VMULPD       Z0, Z0, Z0
 	VBROADCASTSD (R10), Z1
+	LEAQ         (R10)(DX*8), R10
+	VMOVUPD      (R9), Z2
+	LEAQ         (R9)(SI*8), R9
+	VSUBPD       Z2, Z1, Z1
+	VMULPD       Z1, Z1, Z1
+	VADDPD       Z1, Z0, Z0
+	VBROADCASTSD (R10), Z1
 	VMOVUPD      (R9), Z2
 	VSUBPD       Z2, Z1, Z1
 	VMULPD       Z1, Z1, Z1
@@ -108,6 +70,8 @@ label7:
 	JMP  label5
 
 label6:
+	CMPQ AX, $+2
+	JNE  label10
 	MOVQ tile_base+0(FP), AX
 	MOVQ queries+48(FP), CX
 	MOVQ (CX), CX
@@ -119,9 +83,53 @@ label6:
 	MOVQ 24(SI), SI
 	MOVQ visits_base+24(FP), DI
 	MOVQ visits_len+32(FP), R8
+	JMP  label11
+	PCALIGN $0x20
+
+label12:
+	MOVQ         (DI), R9
+	MOVQ         R9, R10
+	SARQ         $0x20, R10
+	SHLQ         $0x20, R9
+	SARQ         $0x1d, R9
+	LEAQ         (CX)(R10*8), R10
+	LEAQ         (BX)(R9*8), R9
+	VBROADCASTSD (R10), Z0
+	LEAQ         (R10)(DX*8), R10
+	VMOVUPD      (R9), Z1
+	LEAQ         (R9)(SI*8), R9
+	VSUBPD       Z1, Z0, Z0
+	VMULPD       Z0, Z0, Z0
+	VBROADCASTSD (R10), Z1
+	VMOVUPD      (R9), Z2
+	VSUBPD       Z2, Z1, Z1
+	VMULPD       Z1, Z1, Z1
+	VADDPD       Z1, Z0, Z0
+	VMOVUPD      Z0, (AX)
+	ADDQ         $+64, AX
+	ADDQ         $+8, DI
+	ADDQ         $-1, R8
+
+label11:
+	CMPQ R8, $+0
+	JGT  label12
 	JMP  label9
 
 label10:
+	MOVQ tile_base+0(FP), AX
+	MOVQ queries+48(FP), CX
+	MOVQ (CX), CX
+	MOVQ queries+48(FP), DX
+	MOVQ 24(DX), DX
+	MOVQ points+56(FP), BX
+	MOVQ (BX), BX
+	MOVQ points+56(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ visits_base+24(FP), DI
+	MOVQ visits_len+32(FP), R8
+	JMP  label13
+
+label14:
 	MOVQ         (DI), R9
 	MOVQ         R9, R10
 	SARQ         $0x20, R10
@@ -138,10 +146,10 @@ label10:
 	MOVQ         queries+48(FP), R11
 	MOVQ         32(R11), R11
 	CMPQ         R11, $+1
-	JLE          label11
+	JLE          label15
 	PCALIGN      $0x20
 
-label12:
+label16:
 	VBROADCASTSD (R10), Z1
 	LEAQ         (R10)(DX*8), R10
 	VMOVUPD      (R9), Z2
@@ -151,19 +159,959 @@ label12:
 	VADDPD       Z1, Z0, Z0
 	ADDQ         $-1, R11
 	CMPQ         R11, $+1
-	JGT          label12
+	JGT          label16
 
-label11:
+label15:
 	VMOVUPD Z0, (AX)
 	ADDQ    $+64, AX
 	ADDQ    $+8, DI
 	ADDQ    $-1, R8
 
-label9:
+label13:
 	CMPQ R8, $+0
-	JGT  label10
+	JGT  label14
 
+label9:
 label5:
+	JMP label3
+
+label4:
+	MOVQ queries+48(FP), AX
+	MOVQ 32(AX), AX
+	CMPQ AX, $+3
+	JNE  label18
+	MOVQ tile_base+0(FP), AX
+	MOVQ queries+48(FP), CX
+	MOVQ (CX), CX
+	MOVQ queries+48(FP), DX
+	MOVQ 24(DX), DX
+	MOVQ points+56(FP), BX
+	MOVQ (BX), BX
+	MOVQ points+56(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ visits_base+24(FP), DI
+	MOVQ visits_len+32(FP), R8
+	JMP  label19
+	PCALIGN $0x20
+
+label20:
+	MOVQ         (DI), R9
+	MOVQ         R9, R10
+	SARQ         $0x20, R10
+	SHLQ         $0x20, R9
+	SARQ         $0x1d, R9
+	LEAQ         (CX)(R10*8), R10
+	LEAQ         (BX)(R9*8), R9
+	MOVQ         points+56(FP), R11
+	MOVQ         48(R11), R11
+	VBROADCASTSD (R10), Z0
+	LEAQ         (R10)(DX*8), R10
+	VMOVUPD      (R9), Z1
+	LEAQ         (R9)(SI*8), R9
+	VSUBPD       Z1, Z0, Z0
+	VANDPD.BCST  constants<>+0(SB), Z0, Z0
+	VBROADCASTSD (R11), Z1
+	VSUBPD       Z0, Z1, Z1
+	VMINPD       Z1, Z0, Z0
+	ADDQ         $+8, R11
+	VMULPD       Z0, Z0, Z0
+	VBROADCASTSD (R10), Z1
+	LEAQ         (R10)(DX*8), R10
+	VMOVUPD      (R9), Z2
+	LEAQ         (R9)(SI*8), R9
+	VSUBPD       Z2, Z1, Z1
+	VANDPD.BCST  constants<>+0(SB), Z1, Z1
+	VBROADCASTSD (R11), Z2
+	VSUBPD       Z1, Z2, Z2
+	VMINPD       Z2, Z1, Z1
+	ADDQ         $+8, R11
+	VMULPD       Z1, Z1, Z1
+	VADDPD       Z1, Z0, Z0
+	VBROADCASTSD (R10), Z1
+	VMOVUPD      (R9), Z2
+	VSUBPD       Z2, Z1, Z1
+	VANDPD.BCST  constants<>+0(SB), Z1, Z1
+	VBROADCASTSD (R11), Z2
+	VSUBPD       Z1, Z2, Z2
+	VMINPD       Z2, Z1, Z1
+	VMULPD       Z1, Z1, Z1
+	VADDPD       Z1, Z0, Z0
+	VMOVUPD      Z0, (AX)
+	ADDQ         $+64, AX
+	ADDQ         $+8, DI
+	ADDQ         $-1, R8
+
+label19:
+	CMPQ R8, $+0
+	JGT  label20
+	JMP  label17
+
+label18:
+	CMPQ AX, $+2
+	JNE  label22
+	MOVQ tile_base+0(FP), AX
+	MOVQ queries+48(FP), CX
+	MOVQ (CX), CX
+	MOVQ queries+48(FP), DX
+	MOVQ 24(DX), DX
+	MOVQ points+56(FP), BX
+	MOVQ (BX), BX
+	MOVQ points+56(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ visits_base+24(FP), DI
+	MOVQ visits_len+32(FP), R8
+	JMP  label23
+	PCALIGN $0x20
+
+label24:
+	MOVQ         (DI), R9
+	MOVQ         R9, R10
+	SARQ         $0x20, R10
+	SHLQ         $0x20, R9
+	SARQ         $0x1d, R9
+	LEAQ         (CX)(R10*8), R10
+	LEAQ         (BX)(R9*8), R9
+	MOVQ         points+56(FP), R11
+	MOVQ         48(R11), R11
+	VBROADCASTSD (R10), Z0
+	LEAQ         (R10)(DX*8), R10
+	VMOVUPD      (R9), Z1
+	LEAQ         (R9)(SI*8), R9
+	VSUBPD       Z1, Z0, Z0
+	VANDPD.BCST  constants<>+0(SB), Z0, Z0
+	VBROADCASTSD (R11), Z1
+	VSUBPD       Z0, Z1, Z1
+	VMINPD       Z1, Z0, Z0
+	ADDQ         $+8, R11
+	VMULPD       Z0, Z0, Z0
+	VBROADCASTSD (R10), Z1
+	VMOVUPD      (R9), Z2
+	VSUBPD       Z2, Z1, Z1
+	VANDPD.BCST  constants<>+0(SB), Z1, Z1
+	VBROADCASTSD (R11), Z2
+	VSUBPD       Z1, Z2, Z2
+	VMINPD       Z2, Z1, Z1
+	VMULPD       Z1, Z1, Z1
+	VADDPD       Z1, Z0, Z0
+	VMOVUPD      Z0, (AX)
+	ADDQ         $+64, AX
+	ADDQ         $+8, DI
+	ADDQ         $-1, R8
+
+label23:
+	CMPQ R8, $+0
+	JGT  label24
+	JMP  label21
+
+label22:
+	MOVQ tile_base+0(FP), AX
+	MOVQ queries+48(FP), CX
+	MOVQ (CX), CX
+	MOVQ queries+48(FP), DX
+	MOVQ 24(DX), DX
+	MOVQ points+56(FP), BX
+	MOVQ (BX), BX
+	MOVQ points+56(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ visits_base+24(FP), DI
+	MOVQ visits_len+32(FP), R8
+	JMP  label25
+
+label26:
+	MOVQ         (DI), R9
+	MOVQ         R9, R10
+	SARQ         $0x20, R10
+	SHLQ         $0x20, R9
+	SARQ         $0x1d, R9
+	LEAQ         (CX)(R10*8), R10
+	LEAQ         (BX)(R9*8), R9
+	MOVQ         points+56(FP), R11
+	MOVQ         48(R11), R11
+	VBROADCASTSD (R10), Z0
+	LEAQ         (R10)(DX*8), R10
+	VMOVUPD      (R9), Z1
+	LEAQ         (R9)(SI*8), R9
+	VSUBPD       Z1, Z0, Z0
+	VANDPD.BCST  constants<>+0(SB), Z0, Z0
+	VBROADCASTSD (R11), Z1
+	VSUBPD       Z0, Z1, Z1
+	VMINPD       Z1, Z0, Z0
+	ADDQ         $+8, R11
+	VMULPD       Z0, Z0, Z0
+	MOVQ         queries+48(FP), R12
+	MOVQ         32(R12), R12
+	CMPQ         R12, $+1
+	JLE          label27
+	PCALIGN      $0x20
+
+label28:
+	VBROADCASTSD (R10), Z1
+	LEAQ         (R10)(DX*8), R10
+	VMOVUPD      (R9), Z2
+	LEAQ         (R9)(SI*8), R9
+	VSUBPD       Z2, Z1, Z1
+	VANDPD.BCST  constants<>+0(SB), Z1, Z1
+	VBROADCASTSD (R11), Z2
+	VSUBPD       Z1, Z2, Z2
+	VMINPD       Z2, Z1, Z1
+	ADDQ         $+8, R11
+	VMULPD       Z1, Z1, Z1
+	VADDPD       Z1, Z0, Z0
+	ADDQ         $-1, R12
+	CMPQ         R12, $+1
+	JGT          label28
+
+label27:
+	VMOVUPD Z0, (AX)
+	ADDQ    $+64, AX
+	ADDQ    $+8, DI
+	ADDQ    $-1, R8
+
+label25:
+	CMPQ R8, $+0
+	JGT  label26
+
+label21:
+label17:
+label3:
+	JMP label1
+
+label2:
+	CMPQ AX, $+1
+	JNE  label30
+	MOVQ points+56(FP), AX
+	MOVQ 56(AX), AX
+	CMPQ AX, $+0
+	JNE  label32
+	MOVQ queries+48(FP), AX
+	MOVQ 32(AX), AX
+	CMPQ AX, $+3
+	JNE  label34
+	MOVQ tile_base+0(FP), AX
+	MOVQ queries+48(FP), CX
+	MOVQ (CX), CX
+	MOVQ queries+48(FP), DX
+	MOVQ 24(DX), DX
+	MOVQ points+56(FP), BX
+	MOVQ (BX), BX
+	MOVQ points+56(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ visits_base+24(FP), DI
+	MOVQ visits_len+32(FP), R8
+	JMP  label35
+	PCALIGN $0x20
+
+label36:
+	MOVQ         (DI), R9
+	MOVQ         R9, R10
+	SARQ         $0x20, R10
+	SHLQ         $0x20, R9
+	SARQ         $0x1d, R9
+	LEAQ         (CX)(R10*8), R10
+	LEAQ         (BX)(R9*8), R9
+	VBROADCASTSD (R10), Z0
+	LEAQ         (R10)(DX*8), R10
+	VMOVUPD      (R9), Z1
+	LEAQ         (R9)(SI*8), R9
+	VSUBPD       Z1, Z0, Z0
+	VANDPD.BCST  constants<>+0(SB), Z0, Z0
+	VBROADCASTSD (R10), Z1
+	LEAQ         (R10)(DX*8), R10
+	VMOVUPD      (R9), Z2
+	LEAQ         (R9)(SI*8), R9
+	VSUBPD       Z2, Z1, Z1
+	VANDPD.BCST  constants<>+0(SB), Z1, Z1
+	VADDPD       Z1, Z0, Z0
+	VBROADCASTSD (R10), Z1
+	VMOVUPD      (R9), Z2
+	VSUBPD       Z2, Z1, Z1
+	VANDPD.BCST  constants<>+0(SB), Z1, Z1
+	VADDPD       Z1, Z0, Z0
+	VMOVUPD      Z0, (AX)
+	ADDQ         $+64, AX
+	ADDQ         $+8, DI
+	ADDQ         $-1, R8
+
+label35:
+	CMPQ R8, $+0
+	JGT  label36
+	JMP  label33
+
+label34:
+	CMPQ AX, $+2
+	JNE  label38
+	MOVQ tile_base+0(FP), AX
+	MOVQ queries+48(FP), CX
+	MOVQ (CX), CX
+	MOVQ queries+48(FP), DX
+	MOVQ 24(DX), DX
+	MOVQ points+56(FP), BX
+	MOVQ (BX), BX
+	MOVQ points+56(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ visits_base+24(FP), DI
+	MOVQ visits_len+32(FP), R8
+	JMP  label39
+	PCALIGN $0x20
+
+label40:
+	MOVQ         (DI), R9
+	MOVQ         R9, R10
+	SARQ         $0x20, R10
+	SHLQ         $0x20, R9
+	SARQ         $0x1d, R9
+	LEAQ         (CX)(R10*8), R10
+	LEAQ         (BX)(R9*8), R9
+	VBROADCASTSD (R10), Z0
+	LEAQ         (R10)(DX*8), R10
+	VMOVUPD      (R9), Z1
+	LEAQ         (R9)(SI*8), R9
+	VSUBPD       Z1, Z0, Z0
+	VANDPD.BCST  constants<>+0(SB), Z0, Z0
+	VBROADCASTSD (R10), Z1
+	VMOVUPD      (R9), Z2
+	VSUBPD       Z2, Z1, Z1
+	VANDPD.BCST  constants<>+0(SB), Z1, Z1
+	VADDPD       Z1, Z0, Z0
+	VMOVUPD      Z0, (AX)
+	ADDQ         $+64, AX
+	ADDQ         $+8, DI
+	ADDQ         $-1, R8
+
+label39:
+	CMPQ R8, $+0
+	JGT  label40
+	JMP  label37
+
+label38:
+	MOVQ tile_base+0(FP), AX
+	MOVQ queries+48(FP), CX
+	MOVQ (CX), CX
+	MOVQ queries+48(FP), DX
+	MOVQ 24(DX), DX
+	MOVQ points+56(FP), BX
+	MOVQ (BX), BX
+	MOVQ points+56(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ visits_base+24(FP), DI
+	MOVQ visits_len+32(FP), R8
+	JMP  label41
+
+label42:
+	MOVQ         (DI), R9
+	MOVQ         R9, R10
+	SARQ         $0x20, R10
+	SHLQ         $0x20, R9
+	SARQ         $0x1d, R9
+	LEAQ         (CX)(R10*8), R10
+	LEAQ         (BX)(R9*8), R9
+	VBROADCASTSD (R10), Z0
+	LEAQ         (R10)(DX*8), R10
+	VMOVUPD      (R9), Z1
+	LEAQ         (R9)(SI*8), R9
+	VSUBPD       Z1, Z0, Z0
+	VANDPD.BCST  constants<>+0(SB), Z0, Z0
+	MOVQ         queries+48(FP), R11
+	MOVQ         32(R11), R11
+	CMPQ         R11, $+1
+	JLE          label43
+	PCALIGN      $0x20
+
+label44:
+	VBROADCASTSD (R10), Z1
+	LEAQ         (R10)(DX*8), R10
+	VMOVUPD      (R9), Z2
+	LEAQ         (R9)(SI*8), R9
+	VSUBPD       Z2, Z1, Z1
+	VANDPD.BCST  constants<>+0(SB), Z1, Z1
+	VADDPD       Z1, Z0, Z0
+	ADDQ         $-1, R11
+	CMPQ         R11, $+1
+	JGT          label44
+
+label43:
+	VMOVUPD Z0, (AX)
+	ADDQ    $+64, AX
+	ADDQ    $+8, DI
+	ADDQ    $-1, R8
+
+label41:
+	CMPQ R8, $+0
+	JGT  label42
+
+label37:
+label33:
+	JMP label31
+
+label32:
+	MOVQ queries+48(FP), AX
+	MOVQ 32(AX), AX
+	CMPQ AX, $+3
+	JNE  label46
+	MOVQ tile_base+0(FP), AX
+	MOVQ queries+48(FP), CX
+	MOVQ (CX), CX
+	MOVQ queries+48(FP), DX
+	MOVQ 24(DX), DX
+	MOVQ points+56(FP), BX
+	MOVQ (BX), BX
+	MOVQ points+56(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ visits_base+24(FP), DI
+	MOVQ visits_len+32(FP), R8
+	JMP  label47
+	PCALIGN $0x20
+
+label48:
+	MOVQ         (DI), R9
+	MOVQ         R9, R10
+	SARQ         $0x20, R10
+	SHLQ         $0x20, R9
+	SARQ         $0x1d, R9
+	LEAQ         (CX)(R10*8), R10
+	LEAQ         (BX)(R9*8), R9
+	MOVQ         points+56(FP), R11
+	MOVQ         48(R11), R11
+	VBROADCASTSD (R10), Z0
+	LEAQ         (R10)(DX*8), R10
+	VMOVUPD      (R9), Z1
+	LEAQ         (R9)(SI*8), R9
+	VSUBPD       Z1, Z0, Z0
+	VANDPD.BCST  constants<>+0(SB), Z0, Z0
+	VBROADCASTSD (R11), Z1
+	VSUBPD       Z0, Z1, Z1
+	VMINPD       Z1, Z0, Z0
+	ADDQ         $+8, R11
+	VANDPD.BCST  constants<>+0(SB), Z0, Z0
+	VBROADCASTSD (R10), Z1
+	LEAQ         (R10)(DX*8), R10
+	VMOVUPD      (R9), Z2
+	LEAQ         (R9)(SI*8), R9
+	VSUBPD       Z2, Z1, Z1
+	VANDPD.BCST  constants<>+0(SB), Z1, Z1
+	VBROADCASTSD (R11), Z2
+	VSUBPD       Z1, Z2, Z2
+	VMINPD       Z2, Z1, Z1
+	ADDQ         $+8, R11
+	VANDPD.BCST  constants<>+0(SB), Z1, Z1
+	VADDPD       Z1, Z0, Z0
+	VBROADCASTSD (R10), Z1
+	VMOVUPD      (R9), Z2
+	VSUBPD       Z2, Z1, Z1
+	VANDPD.BCST  constants<>+0(SB), Z1, Z1
+	VBROADCASTSD (R11), Z2
+	VSUBPD       Z1, Z2, Z2
+	VMINPD       Z2, Z1, Z1
+	VANDPD.BCST  constants<>+0(SB), Z1, Z1
+	VADDPD       Z1, Z0, Z0
+	VMOVUPD      Z0, (AX)
+	ADDQ         $+64, AX
+	ADDQ         $+8, DI
+	ADDQ         $-1, R8
+
+label47:
+	CMPQ R8, $+0
+	JGT  label48
+	JMP  label45
+
+label46:
+	CMPQ AX, $+2
+	JNE  label50
+	MOVQ tile_base+0(FP), AX
+	MOVQ queries+48(FP), CX
+	MOVQ (CX), CX
+	MOVQ queries+48(FP), DX
+	MOVQ 24(DX), DX
+	MOVQ points+56(FP), BX
+	MOVQ (BX), BX
+	MOVQ points+56(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ visits_base+24(FP), DI
+	MOVQ visits_len+32(FP), R8
+	JMP  label51
+	PCALIGN $0x20
+
+label52:
+	MOVQ         (DI), R9
+	MOVQ         R9, R10
+	SARQ         $0x20, R10
+	SHLQ         $0x20, R9
+	SARQ         $0x1d, R9
+	LEAQ         (CX)(R10*8), R10
+	LEAQ         (BX)(R9*8), R9
+	MOVQ         points+56(FP), R11
+	MOVQ         48(R11), R11
+	VBROADCASTSD (R10), Z0
+	LEAQ         (R10)(DX*8), R10
+	VMOVUPD      (R9), Z1
+	LEAQ         (R9)(SI*8), R9
+	VSUBPD       Z1, Z0, Z0
+	VANDPD.BCST  constants<>+0(SB), Z0, Z0
+	VBROADCASTSD (R11), Z1
+	VSUBPD       Z0, Z1, Z1
+	VMINPD       Z1, Z0, Z0
+	ADDQ         $+8, R11
+	VANDPD.BCST  constants<>+0(SB), Z0, Z0
+	VBROADCASTSD (R10), Z1
+	VMOVUPD      (R9), Z2
+	VSUBPD       Z2, Z1, Z1
+	VANDPD.BCST  constants<>+0(SB), Z1, Z1
+	VBROADCASTSD (R11), Z2
+	VSUBPD       Z1, Z2, Z2
+	VMINPD       Z2, Z1, Z1
+	VANDPD.BCST  constants<>+0(SB), Z1, Z1
+	VADDPD       Z1, Z0, Z0
+	VMOVUPD      Z0, (AX)
+	ADDQ         $+64, AX
+	ADDQ         $+8, DI
+	ADDQ         $-1, R8
+
+label51:
+	CMPQ R8, $+0
+	JGT  label52
+	JMP  label49
+
+label50:
+	MOVQ tile_base+0(FP), AX
+	MOVQ queries+48(FP), CX
+	MOVQ (CX), CX
+	MOVQ queries+48(FP), DX
+	MOVQ 24(DX), DX
+	MOVQ points+56(FP), BX
+	MOVQ (BX), BX
+	MOVQ points+56(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ visits_base+24(FP), DI
+	MOVQ visits_len+32(FP), R8
+	JMP  label53
+
+label54:
+	MOVQ         (DI), R9
+	MOVQ         R9, R10
+	SARQ         $0x20, R10
+	SHLQ         $0x20, R9
+	SARQ         $0x1d, R9
+	LEAQ         (CX)(R10*8), R10
+	LEAQ         (BX)(R9*8), R9
+	MOVQ         points+56(FP), R11
+	MOVQ         48(R11), R11
+	VBROADCASTSD (R10), Z0
+	LEAQ         (R10)(DX*8), R10
+	VMOVUPD      (R9), Z1
+	LEAQ         (R9)(SI*8), R9
+	VSUBPD       Z1, Z0, Z0
+	VANDPD.BCST  constants<>+0(SB), Z0, Z0
+	VBROADCASTSD (R11), Z1
+	VSUBPD       Z0, Z1, Z1
+	VMINPD       Z1, Z0, Z0
+	ADDQ         $+8, R11
+	VANDPD.BCST  constants<>+0(SB), Z0, Z0
+	MOVQ         queries+48(FP), R12
+	MOVQ         32(R12), R12
+	CMPQ         R12, $+1
+	JLE          label55
+	PCALIGN      $0x20
+
+label56:
+	VBROADCASTSD (R10), Z1
+	LEAQ         (R10)(DX*8), R10
+	VMOVUPD      (R9), Z2
+	LEAQ         (R9)(SI*8), R9
+	VSUBPD       Z2, Z1, Z1
+	VANDPD.BCST  constants<>+0(SB), Z1, Z1
+	VBROADCASTSD (R11), Z2
+	VSUBPD       Z1, Z2, Z2
+	VMINPD       Z2, Z1, Z1
+	ADDQ         $+8, R11
+	VANDPD.BCST  constants<>+0(SB), Z1, Z1
+	VADDPD       Z1, Z0, Z0
+	ADDQ         $-1, R12
+	CMPQ         R12, $+1
+	JGT          label56
+
+label55:
+	VMOVUPD Z0, (AX)
+	ADDQ    $+64, AX
+	ADDQ    $+8, DI
+	ADDQ    $-1, R8
+
+label53:
+	CMPQ R8, $+0
+	JGT  label54
+
+label49:
+label45:
+label31:
+	JMP label29
+
+label30:
+	MOVQ points+56(FP), AX
+	MOVQ 56(AX), AX
+	CMPQ AX, $+0
+	JNE  label58
+	MOVQ queries+48(FP), AX
+	MOVQ 32(AX), AX
+	CMPQ AX, $+3
+	JNE  label60
+	MOVQ tile_base+0(FP), AX
+	MOVQ queries+48(FP), CX
+	MOVQ (CX), CX
+	MOVQ queries+48(FP), DX
+	MOVQ 24(DX), DX
+	MOVQ points+56(FP), BX
+	MOVQ (BX), BX
+	MOVQ points+56(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ visits_base+24(FP), DI
+	MOVQ visits_len+32(FP), R8
+	JMP  label61
+	PCALIGN $0x20
+
+label62:
+	MOVQ         (DI), R9
+	MOVQ         R9, R10
+	SARQ         $0x20, R10
+	SHLQ         $0x20, R9
+	SARQ         $0x1d, R9
+	LEAQ         (CX)(R10*8), R10
+	LEAQ         (BX)(R9*8), R9
+	VBROADCASTSD (R10), Z0
+	LEAQ         (R10)(DX*8), R10
+	VMOVUPD      (R9), Z1
+	LEAQ         (R9)(SI*8), R9
+	VSUBPD       Z1, Z0, Z0
+	VANDPD.BCST  constants<>+0(SB), Z0, Z0
+	VBROADCASTSD (R10), Z1
+	LEAQ         (R10)(DX*8), R10
+	VMOVUPD      (R9), Z2
+	LEAQ         (R9)(SI*8), R9
+	VSUBPD       Z2, Z1, Z1
+	VANDPD.BCST  constants<>+0(SB), Z1, Z1
+	VMAXPD       Z1, Z0, Z0
+	VBROADCASTSD (R10), Z1
+	VMOVUPD      (R9), Z2
+	VSUBPD       Z2, Z1, Z1
+	VANDPD.BCST  constants<>+0(SB), Z1, Z1
+	VMAXPD       Z1, Z0, Z0
+	VMOVUPD      Z0, (AX)
+	ADDQ         $+64, AX
+	ADDQ         $+8, DI
+	ADDQ         $-1, R8
+
+label61:
+	CMPQ R8, $+0
+	JGT  label62
+	JMP  label59
+
+label60:
+	CMPQ AX, $+2
+	JNE  label64
+	MOVQ tile_base+0(FP), AX
+	MOVQ queries+48(FP), CX
+	MOVQ (CX), CX
+	MOVQ queries+48(FP), DX
+	MOVQ 24(DX), DX
+	MOVQ points+56(FP), BX
+	MOVQ (BX), BX
+	MOVQ points+56(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ visits_base+24(FP), DI
+	MOVQ visits_len+32(FP), R8
+	JMP  label65
+	PCALIGN $0x20
+
+label66:
+	MOVQ         (DI), R9
+	MOVQ         R9, R10
+	SARQ         $0x20, R10
+	SHLQ         $0x20, R9
+	SARQ         $0x1d, R9
+	LEAQ         (CX)(R10*8), R10
+	LEAQ         (BX)(R9*8), R9
+	VBROADCASTSD (R10), Z0
+	LEAQ         (R10)(DX*8), R10
+	VMOVUPD      (R9), Z1
+	LEAQ         (R9)(SI*8), R9
+	VSUBPD       Z1, Z0, Z0
+	VANDPD.BCST  constants<>+0(SB), Z0, Z0
+	VBROADCASTSD (R10), Z1
+	VMOVUPD      (R9), Z2
+	VSUBPD       Z2, Z1, Z1
+	VANDPD.BCST  constants<>+0(SB), Z1, Z1
+	VMAXPD       Z1, Z0, Z0
+	VMOVUPD      Z0, (AX)
+	ADDQ         $+64, AX
+	ADDQ         $+8, DI
+	ADDQ         $-1, R8
+
+label65:
+	CMPQ R8, $+0
+	JGT  label66
+	JMP  label63
+
+label64:
+	MOVQ tile_base+0(FP), AX
+	MOVQ queries+48(FP), CX
+	MOVQ (CX), CX
+	MOVQ queries+48(FP), DX
+	MOVQ 24(DX), DX
+	MOVQ points+56(FP), BX
+	MOVQ (BX), BX
+	MOVQ points+56(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ visits_base+24(FP), DI
+	MOVQ visits_len+32(FP), R8
+	JMP  label67
+
+label68:
+	MOVQ         (DI), R9
+	MOVQ         R9, R10
+	SARQ         $0x20, R10
+	SHLQ         $0x20, R9
+	SARQ         $0x1d, R9
+	LEAQ         (CX)(R10*8), R10
+	LEAQ         (BX)(R9*8), R9
+	VBROADCASTSD (R10), Z0
+	LEAQ         (R10)(DX*8), R10
+	VMOVUPD      (R9), Z1
+	LEAQ         (R9)(SI*8), R9
+	VSUBPD       Z1, Z0, Z0
+	VANDPD.BCST  constants<>+0(SB), Z0, Z0
+	MOVQ         queries+48(FP), R11
+	MOVQ         32(R11), R11
+	CMPQ         R11, $+1
+	JLE          label69
+	PCALIGN      $0x20
+
+label70:
+	VBROADCASTSD (R10), Z1
+	LEAQ         (R10)(DX*8), R10
+	VMOVUPD      (R9), Z2
+	LEAQ         (R9)(SI*8), R9
+	VSUBPD       Z2, Z1, Z1
+	VANDPD.BCST  constants<>+0(SB), Z1, Z1
+	VMAXPD       Z1, Z0, Z0
+	ADDQ         $-1, R11
+	CMPQ         R11, $+1
+	JGT          label70
+
+label69:
+	VMOVUPD Z0, (AX)
+	ADDQ    $+64, AX
+	ADDQ    $+8, DI
+	ADDQ    $-1, R8
+
+label67:
+	CMPQ R8, $+0
+	JGT  label68
+
+label63:
+label59:
+	JMP label57
+
+label58:
+	MOVQ queries+48(FP), AX
+	MOVQ 32(AX), AX
+	CMPQ AX, $+3
+	JNE  label72
+	MOVQ tile_base+0(FP), AX
+	MOVQ queries+48(FP), CX
+	MOVQ (CX), CX
+	MOVQ queries+48(FP), DX
+	MOVQ 24(DX), DX
+	MOVQ points+56(FP), BX
+	MOVQ (BX), BX
+	MOVQ points+56(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ visits_base+24(FP), DI
+	MOVQ visits_len+32(FP), R8
+	JMP  label73
+	PCALIGN $0x20
+
+label74:
+	MOVQ         (DI), R9
+	MOVQ         R9, R10
+	SARQ         $0x20, R10
+	SHLQ         $0x20, R9
+	SARQ         $0x1d, R9
+	LEAQ         (CX)(R10*8), R10
+	LEAQ         (BX)(R9*8), R9
+	MOVQ         points+56(FP), R11
+	MOVQ         48(R11), R11
+	VBROADCASTSD (R10), Z0
+	LEAQ         (R10)(DX*8), R10
+	VMOVUPD      (R9), Z1
+	LEAQ         (R9)(SI*8), R9
+	VSUBPD       Z1, Z0, Z0
+	VANDPD.BCST  constants<>+0(SB), Z0, Z0
+	VBROADCASTSD (R11), Z1
+	VSUBPD       Z0, Z1, Z1
+	VMINPD       Z1, Z0, Z0
+	ADDQ         $+8, R11
+	VANDPD.BCST  constants<>+0(SB), Z0, Z0
+	VBROADCASTSD (R10), Z1
+	LEAQ         (R10)(DX*8), R10
+	VMOVUPD      (R9), Z2
+	LEAQ         (R9)(SI*8), R9
+	VSUBPD       Z2, Z1, Z1
+	VANDPD.BCST  constants<>+0(SB), Z1, Z1
+	VBROADCASTSD (R11), Z2
+	VSUBPD       Z1, Z2, Z2
+	VMINPD       Z2, Z1, Z1
+	ADDQ         $+8, R11
+	VANDPD.BCST  constants<>+0(SB), Z1, Z1
+	VMAXPD       Z1, Z0, Z0
+	VBROADCASTSD (R10), Z1
+	VMOVUPD      (R9), Z2
+	VSUBPD       Z2, Z1, Z1
+	VANDPD.BCST  constants<>+0(SB), Z1, Z1
+	VBROADCASTSD (R11), Z2
+	VSUBPD       Z1, Z2, Z2
+	VMINPD       Z2, Z1, Z1
+	VANDPD.BCST  constants<>+0(SB), Z1, Z1
+	VMAXPD       Z1, Z0, Z0
+	VMOVUPD      Z0, (AX)
+	ADDQ         $+64, AX
+	ADDQ         $+8, DI
+	ADDQ         $-1, R8
+
+label73:
+	CMPQ R8, $+0
+	JGT  label74
+	JMP  label71
+
+label72:
+	CMPQ AX, $+2
+	JNE  label76
+	MOVQ tile_base+0(FP), AX
+	MOVQ queries+48(FP), CX
+	MOVQ (CX), CX
+	MOVQ queries+48(FP), DX
+	MOVQ 24(DX), DX
+	MOVQ points+56(FP), BX
+	MOVQ (BX), BX
+	MOVQ points+56(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ visits_base+24(FP), DI
+	MOVQ visits_len+32(FP), R8
+	JMP  label77
+	PCALIGN $0x20
+
+label78:
+	MOVQ         (DI), R9
+	MOVQ         R9, R10
+	SARQ         $0x20, R10
+	SHLQ         $0x20, R9
+	SARQ         $0x1d, R9
+	LEAQ         (CX)(R10*8), R10
+	LEAQ         (BX)(R9*8), R9
+	MOVQ         points+56(FP), R11
+	MOVQ         48(R11), R11
+	VBROADCASTSD (R10), Z0
+	LEAQ         (R10)(DX*8), R10
+	VMOVUPD      (R9), Z1
+	LEAQ         (R9)(SI*8), R9
+	VSUBPD       Z1, Z0, Z0
+	VANDPD.BCST  constants<>+0(SB), Z0, Z0
+	VBROADCASTSD (R11), Z1
+	VSUBPD       Z0, Z1, Z1
+	VMINPD       Z1, Z0, Z0
+	ADDQ         $+8, R11
+	VANDPD.BCST  constants<>+0(SB), Z0, Z0
+	VBROADCASTSD (R10), Z1
+	VMOVUPD      (R9), Z2
+	VSUBPD       Z2, Z1, Z1
+	VANDPD.BCST  constants<>+0(SB), Z1, Z1
+	VBROADCASTSD (R11), Z2
+	VSUBPD       Z1, Z2, Z2
+	VMINPD       Z2, Z1, Z1
+	VANDPD.BCST  constants<>+0(SB), Z1, Z1
+	VMAXPD       Z1, Z0, Z0
+	VMOVUPD      Z0, (AX)
+	ADDQ         $+64, AX
+	ADDQ         $+8, DI
+	ADDQ         $-1, R8
+
+label77:
+	CMPQ R8, $+0
+	JGT  label78
+	JMP  label75
+
+label76:
+	MOVQ tile_base+0(FP), AX
+	MOVQ queries+48(FP), CX
+	MOVQ (CX), CX
+	MOVQ queries+48(FP), DX
+	MOVQ 24(DX), DX
+	MOVQ points+56(FP), BX
+	MOVQ (BX), BX
+	MOVQ points+56(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ visits_base+24(FP), DI
+	MOVQ visits_len+32(FP), R8
+	JMP  label79
+
+label80:
+	MOVQ         (DI), R9
+	MOVQ         R9, R10
+	SARQ         $0x20, R10
+	SHLQ         $0x20, R9
+	SARQ         $0x1d, R9
+	LEAQ         (CX)(R10*8), R10
+	LEAQ         (BX)(R9*8), R9
+	MOVQ         points+56(FP), R11
+	MOVQ         48(R11), R11
+	VBROADCASTSD (R10), Z0
+	LEAQ         (R10)(DX*8), R10
+	VMOVUPD      (R9), Z1
+	LEAQ         (R9)(SI*8), R9
+	VSUBPD       Z1, Z0, Z0
+	VANDPD.BCST  constants<>+0(SB), Z0, Z0
+	VBROADCASTSD (R11), Z1
+	VSUBPD       Z0, Z1, Z1
+	VMINPD       Z1, Z0, Z0
+	ADDQ         $+8, R11
+	VANDPD.BCST  constants<>+0(SB), Z0, Z0
+	MOVQ         queries+48(FP), R12
+	MOVQ         32(R12), R12
+	CMPQ         R12, $+1
+	JLE          label81
+	PCALIGN      $0x20
+
+label82:
+	VBROADCASTSD (R10), Z1
+	LEAQ         (R10)(DX*8), R10
+	VMOVUPD      (R9), Z2
+	LEAQ         (R9)(SI*8), R9
+	VSUBPD       Z2, Z1, Z1
+	VANDPD.BCST  constants<>+0(SB), Z1, Z1
+	VBROADCASTSD (R11), Z2
+	VSUBPD       Z1, Z2, Z2
+	VMINPD       Z2, Z1, Z1
+	ADDQ         $+8, R11
+	VANDPD.BCST  constants<>+0(SB), Z1, Z1
+	VMAXPD       Z1, Z0, Z0
+	ADDQ         $-1, R12
+	CMPQ         R12, $+1
+	JGT          label82
+
+label81:
+	VMOVUPD Z0, (AX)
+	ADDQ    $+64, AX
+	ADDQ    $+8, DI
+	ADDQ    $-1, R8
+
+label79:
+	CMPQ R8, $+0
+	JGT  label80
+
+label75:
+label71:
+label57:
+label29:
 label1:
 	VZEROUPPER
 	RET
+
+DATA constants<>+0(SB)/8, $0x7fffffffffffffff
+GLOBL constants<>(SB), RODATA|NOPTR, $8

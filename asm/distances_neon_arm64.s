@@ -5,97 +5,17 @@
 #include "textflag.h"
 
 TEXT ·DistancesNEON(SB), NOSPLIT, $0-64
+	MOVD points+56(FP), R0
+	MOVD 40(R0), R0
+	CMP $0, R0
+	BNE label2
+	MOVD points+56(FP), R0
+	MOVD 56(R0), R0
+	CMP $0, R0
+	BNE label4
 	MOVD queries+48(FP), R0
 	MOVD 32(R0), R0
 	CMP $3, R0
-	BNE label2
-	MOVD tile_base+0(FP), R0
-	MOVD queries+48(FP), R1
-	MOVD 0(R1), R1
-	MOVD queries+48(FP), R2
-	MOVD 24(R2), R2
-	MOVD points+56(FP), R3
-	MOVD 0(R3), R3
-	MOVD points+56(FP), R4
-	MOVD 24(R4), R4
-	MOVD visits_base+24(FP), R5
-	MOVD visits_len+32(FP), R6
-	B label3
-	PCALIGN $16
-
-label4:
-	MOVD 0(R5), R7
-	ASR $32, R7, R8
-	LSL $32, R7, R7
-	ASR $29, R7, R7
-	ADD R8<<3, R1, R8
-	ADD R7<<3, R3, R7
-	VLD1R (R8), [V0.D2]
-	ADD R2<<3, R8, R8
-	FMOVQ 0(R7), F1
-	FMOVQ 16(R7), F2
-	FMOVQ 32(R7), F3
-	FMOVQ 48(R7), F4
-	ADD R4<<3, R7, R7
-	WORD $0x4ee1d401 // fsub v1.2d, v0.2d, v1.2d
-	WORD $0x4ee2d402 // fsub v2.2d, v0.2d, v2.2d
-	WORD $0x4ee3d403 // fsub v3.2d, v0.2d, v3.2d
-	WORD $0x4ee4d400 // fsub v0.2d, v0.2d, v4.2d
-	WORD $0x6e61dc21 // fmul v1.2d, v1.2d, v1.2d
-	WORD $0x6e62dc42 // fmul v2.2d, v2.2d, v2.2d
-	WORD $0x6e63dc63 // fmul v3.2d, v3.2d, v3.2d
-	WORD $0x6e60dc00 // fmul v0.2d, v0.2d, v0.2d
-	VLD1R (R8), [V4.D2]
-	ADD R2<<3, R8, R8
-	FMOVQ 0(R7), F5
-	FMOVQ 16(R7), F6
-	FMOVQ 32(R7), F7
-	FMOVQ 48(R7), F8
-	ADD R4<<3, R7, R7
-	WORD $0x4ee5d485 // fsub v5.2d, v4.2d, v5.2d
-	WORD $0x4ee6d486 // fsub v6.2d, v4.2d, v6.2d
-	WORD $0x4ee7d487 // fsub v7.2d, v4.2d, v7.2d
-	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
-	WORD $0x6e65dca5 // fmul v5.2d, v5.2d, v5.2d
-	WORD $0x6e66dcc6 // fmul v6.2d, v6.2d, v6.2d
-	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
-	WORD $0x6e64dc84 // fmul v4.2d, v4.2d, v4.2d
-	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
-	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
-	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
-	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
-	VLD1R (R8), [V4.D2]
-	FMOVQ 0(R7), F5
-	FMOVQ 16(R7), F6
-	FMOVQ 32(R7), F7
-	FMOVQ 48(R7), F8
-	WORD $0x4ee5d485 // fsub v5.2d, v4.2d, v5.2d
-	WORD $0x4ee6d486 // fsub v6.2d, v4.2d, v6.2d
-	WORD $0x4ee7d487 // fsub v7.2d, v4.2d, v7.2d
-	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
-	WORD $0x6e65dca5 // fmul v5.2d, v5.2d, v5.2d
-	WORD $0x6e66dcc6 // fmul v6.2d, v6.2d, v6.2d
-	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
-	WORD $0x6e64dc84 // fmul v4.2d, v4.2d, v4.2d
-	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
-	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
-	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
-	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
-	FMOVQ F1, 0(R0)
-	FMOVQ F2, 16(R0)
-	FMOVQ F3, 32(R0)
-	FMOVQ F0, 48(R0)
-	ADD $64, R0, R0
-	ADD $8, R5, R5
-	ADD $-1, R6, R6
-
-label3:
-	CMP $0, R6
-	BGT label4
-	B label1
-
-label2:
-	CMP $2, R0
 	BNE label6
 	MOVD tile_base+0(FP), R0
 	MOVD queries+48(FP), R1
@@ -134,6 +54,25 @@ label8:
 	WORD $0x6e63dc63 // fmul v3.2d, v3.2d, v3.2d
 	WORD $0x6e60dc00 // fmul v0.2d, v0.2d, v0.2d
 	VLD1R (R8), [V4.D2]
+	ADD R2<<3, R8, R8
+	FMOVQ 0(R7), F5
+	FMOVQ 16(R7), F6
+	FMOVQ 32(R7), F7
+	FMOVQ 48(R7), F8
+	ADD R4<<3, R7, R7
+	WORD $0x4ee5d485 // fsub v5.2d, v4.2d, v5.2d
+	WORD $0x4ee6d486 // fsub v6.2d, v4.2d, v6.2d
+	WORD $0x4ee7d487 // fsub v7.2d, v4.2d, v7.2d
+	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
+	WORD $0x6e65dca5 // fmul v5.2d, v5.2d, v5.2d
+	WORD $0x6e66dcc6 // fmul v6.2d, v6.2d, v6.2d
+	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
+	WORD $0x6e64dc84 // fmul v4.2d, v4.2d, v4.2d
+	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	VLD1R (R8), [V4.D2]
 	FMOVQ 0(R7), F5
 	FMOVQ 16(R7), F6
 	FMOVQ 32(R7), F7
@@ -164,6 +103,8 @@ label7:
 	B label5
 
 label6:
+	CMP $2, R0
+	BNE label10
 	MOVD tile_base+0(FP), R0
 	MOVD queries+48(FP), R1
 	MOVD 0(R1), R1
@@ -175,9 +116,76 @@ label6:
 	MOVD 24(R4), R4
 	MOVD visits_base+24(FP), R5
 	MOVD visits_len+32(FP), R6
+	B label11
+	PCALIGN $16
+
+label12:
+	MOVD 0(R5), R7
+	ASR $32, R7, R8
+	LSL $32, R7, R7
+	ASR $29, R7, R7
+	ADD R8<<3, R1, R8
+	ADD R7<<3, R3, R7
+	VLD1R (R8), [V0.D2]
+	ADD R2<<3, R8, R8
+	FMOVQ 0(R7), F1
+	FMOVQ 16(R7), F2
+	FMOVQ 32(R7), F3
+	FMOVQ 48(R7), F4
+	ADD R4<<3, R7, R7
+	WORD $0x4ee1d401 // fsub v1.2d, v0.2d, v1.2d
+	WORD $0x4ee2d402 // fsub v2.2d, v0.2d, v2.2d
+	WORD $0x4ee3d403 // fsub v3.2d, v0.2d, v3.2d
+	WORD $0x4ee4d400 // fsub v0.2d, v0.2d, v4.2d
+	WORD $0x6e61dc21 // fmul v1.2d, v1.2d, v1.2d
+	WORD $0x6e62dc42 // fmul v2.2d, v2.2d, v2.2d
+	WORD $0x6e63dc63 // fmul v3.2d, v3.2d, v3.2d
+	WORD $0x6e60dc00 // fmul v0.2d, v0.2d, v0.2d
+	VLD1R (R8), [V4.D2]
+	FMOVQ 0(R7), F5
+	FMOVQ 16(R7), F6
+	FMOVQ 32(R7), F7
+	FMOVQ 48(R7), F8
+	WORD $0x4ee5d485 // fsub v5.2d, v4.2d, v5.2d
+	WORD $0x4ee6d486 // fsub v6.2d, v4.2d, v6.2d
+	WORD $0x4ee7d487 // fsub v7.2d, v4.2d, v7.2d
+	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
+	WORD $0x6e65dca5 // fmul v5.2d, v5.2d, v5.2d
+	WORD $0x6e66dcc6 // fmul v6.2d, v6.2d, v6.2d
+	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
+	WORD $0x6e64dc84 // fmul v4.2d, v4.2d, v4.2d
+	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	FMOVQ F1, 0(R0)
+	FMOVQ F2, 16(R0)
+	FMOVQ F3, 32(R0)
+	FMOVQ F0, 48(R0)
+	ADD $64, R0, R0
+	ADD $8, R5, R5
+	ADD $-1, R6, R6
+
+label11:
+	CMP $0, R6
+	BGT label12
 	B label9
 
 label10:
+	MOVD tile_base+0(FP), R0
+	MOVD queries+48(FP), R1
+	MOVD 0(R1), R1
+	MOVD queries+48(FP), R2
+	MOVD 24(R2), R2
+	MOVD points+56(FP), R3
+	MOVD 0(R3), R3
+	MOVD points+56(FP), R4
+	MOVD 24(R4), R4
+	MOVD visits_base+24(FP), R5
+	MOVD visits_len+32(FP), R6
+	B label13
+
+label14:
 	MOVD 0(R5), R7
 	ASR $32, R7, R8
 	LSL $32, R7, R7
@@ -202,10 +210,10 @@ label10:
 	MOVD queries+48(FP), R9
 	MOVD 32(R9), R9
 	CMP $1, R9
-	BLE label11
+	BLE label15
 	PCALIGN $16
 
-label12:
+label16:
 	VLD1R (R8), [V4.D2]
 	ADD R2<<3, R8, R8
 	FMOVQ 0(R7), F5
@@ -227,9 +235,9 @@ label12:
 	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
 	ADD $-1, R9, R9
 	CMP $1, R9
-	BGT label12
+	BGT label16
 
-label11:
+label15:
 	FMOVQ F1, 0(R0)
 	FMOVQ F2, 16(R0)
 	FMOVQ F3, 32(R0)
@@ -238,11 +246,1552 @@ label11:
 	ADD $8, R5, R5
 	ADD $-1, R6, R6
 
-label9:
+label13:
 	CMP $0, R6
-	BGT label10
+	BGT label14
+
+label9:
 
 label5:
+	B label3
+
+label4:
+	MOVD queries+48(FP), R0
+	MOVD 32(R0), R0
+	CMP $3, R0
+	BNE label18
+	MOVD tile_base+0(FP), R0
+	MOVD queries+48(FP), R1
+	MOVD 0(R1), R1
+	MOVD queries+48(FP), R2
+	MOVD 24(R2), R2
+	MOVD points+56(FP), R3
+	MOVD 0(R3), R3
+	MOVD points+56(FP), R4
+	MOVD 24(R4), R4
+	MOVD visits_base+24(FP), R5
+	MOVD visits_len+32(FP), R6
+	B label19
+	PCALIGN $16
+
+label20:
+	MOVD 0(R5), R7
+	ASR $32, R7, R8
+	LSL $32, R7, R7
+	ASR $29, R7, R7
+	ADD R8<<3, R1, R8
+	ADD R7<<3, R3, R7
+	MOVD points+56(FP), R9
+	MOVD 48(R9), R9
+	VLD1R (R8), [V0.D2]
+	ADD R2<<3, R8, R8
+	FMOVQ 0(R7), F1
+	FMOVQ 16(R7), F2
+	FMOVQ 32(R7), F3
+	FMOVQ 48(R7), F4
+	ADD R4<<3, R7, R7
+	WORD $0x4ee1d401 // fsub v1.2d, v0.2d, v1.2d
+	WORD $0x4ee2d402 // fsub v2.2d, v0.2d, v2.2d
+	WORD $0x4ee3d403 // fsub v3.2d, v0.2d, v3.2d
+	WORD $0x4ee4d400 // fsub v0.2d, v0.2d, v4.2d
+	WORD $0x4ee0f821 // fabs v1.2d, v1.2d
+	WORD $0x4ee0f842 // fabs v2.2d, v2.2d
+	WORD $0x4ee0f863 // fabs v3.2d, v3.2d
+	WORD $0x4ee0f800 // fabs v0.2d, v0.2d
+	VLD1R (R9), [V4.D2]
+	WORD $0x4ee1d485 // fsub v5.2d, v4.2d, v1.2d
+	WORD $0x4ee2d486 // fsub v6.2d, v4.2d, v2.2d
+	WORD $0x4ee3d487 // fsub v7.2d, v4.2d, v3.2d
+	WORD $0x4ee0d484 // fsub v4.2d, v4.2d, v0.2d
+	WORD $0x4ee5f421 // fmin v1.2d, v1.2d, v5.2d
+	WORD $0x4ee6f442 // fmin v2.2d, v2.2d, v6.2d
+	WORD $0x4ee7f463 // fmin v3.2d, v3.2d, v7.2d
+	WORD $0x4ee4f400 // fmin v0.2d, v0.2d, v4.2d
+	ADD $8, R9, R9
+	WORD $0x6e61dc21 // fmul v1.2d, v1.2d, v1.2d
+	WORD $0x6e62dc42 // fmul v2.2d, v2.2d, v2.2d
+	WORD $0x6e63dc63 // fmul v3.2d, v3.2d, v3.2d
+	WORD $0x6e60dc00 // fmul v0.2d, v0.2d, v0.2d
+	VLD1R (R8), [V4.D2]
+	ADD R2<<3, R8, R8
+	FMOVQ 0(R7), F5
+	FMOVQ 16(R7), F6
+	FMOVQ 32(R7), F7
+	FMOVQ 48(R7), F8
+	ADD R4<<3, R7, R7
+	WORD $0x4ee5d485 // fsub v5.2d, v4.2d, v5.2d
+	WORD $0x4ee6d486 // fsub v6.2d, v4.2d, v6.2d
+	WORD $0x4ee7d487 // fsub v7.2d, v4.2d, v7.2d
+	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
+	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
+	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
+	WORD $0x4ee0f8e7 // fabs v7.2d, v7.2d
+	WORD $0x4ee0f884 // fabs v4.2d, v4.2d
+	VLD1R (R9), [V8.D2]
+	WORD $0x4ee5d509 // fsub v9.2d, v8.2d, v5.2d
+	WORD $0x4ee6d50a // fsub v10.2d, v8.2d, v6.2d
+	WORD $0x4ee7d50b // fsub v11.2d, v8.2d, v7.2d
+	WORD $0x4ee4d508 // fsub v8.2d, v8.2d, v4.2d
+	WORD $0x4ee9f4a5 // fmin v5.2d, v5.2d, v9.2d
+	WORD $0x4eeaf4c6 // fmin v6.2d, v6.2d, v10.2d
+	WORD $0x4eebf4e7 // fmin v7.2d, v7.2d, v11.2d
+	WORD $0x4ee8f484 // fmin v4.2d, v4.2d, v8.2d
+	ADD $8, R9, R9
+	WORD $0x6e65dca5 // fmul v5.2d, v5.2d, v5.2d
+	WORD $0x6e66dcc6 // fmul v6.2d, v6.2d, v6.2d
+	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
+	WORD $0x6e64dc84 // fmul v4.2d, v4.2d, v4.2d
+	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	VLD1R (R8), [V4.D2]
+	FMOVQ 0(R7), F5
+	FMOVQ 16(R7), F6
+	FMOVQ 32(R7), F7
+	FMOVQ 48(R7), F8
+	WORD $0x4ee5d485 // fsub v5.2d, v4.2d, v5.2d
+	WORD $0x4ee6d486 // fsub v6.2d, v4.2d, v6.2d
+	WORD $0x4ee7d487 // fsub v7.2d, v4.2d, v7.2d
+	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
+	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
+	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
+	WORD $0x4ee0f8e7 // fabs v7.2d, v7.2d
+	WORD $0x4ee0f884 // fabs v4.2d, v4.2d
+	VLD1R (R9), [V8.D2]
+	WORD $0x4ee5d509 // fsub v9.2d, v8.2d, v5.2d
+	WORD $0x4ee6d50a // fsub v10.2d, v8.2d, v6.2d
+	WORD $0x4ee7d50b // fsub v11.2d, v8.2d, v7.2d
+	WORD $0x4ee4d508 // fsub v8.2d, v8.2d, v4.2d
+	WORD $0x4ee9f4a5 // fmin v5.2d, v5.2d, v9.2d
+	WORD $0x4eeaf4c6 // fmin v6.2d, v6.2d, v10.2d
+	WORD $0x4eebf4e7 // fmin v7.2d, v7.2d, v11.2d
+	WORD $0x4ee8f484 // fmin v4.2d, v4.2d, v8.2d
+	WORD $0x6e65dca5 // fmul v5.2d, v5.2d, v5.2d
+	WORD $0x6e66dcc6 // fmul v6.2d, v6.2d, v6.2d
+	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
+	WORD $0x6e64dc84 // fmul v4.2d, v4.2d, v4.2d
+	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	FMOVQ F1, 0(R0)
+	FMOVQ F2, 16(R0)
+	FMOVQ F3, 32(R0)
+	FMOVQ F0, 48(R0)
+	ADD $64, R0, R0
+	ADD $8, R5, R5
+	ADD $-1, R6, R6
+
+label19:
+	CMP $0, R6
+	BGT label20
+	B label17
+
+label18:
+	CMP $2, R0
+	BNE label22
+	MOVD tile_base+0(FP), R0
+	MOVD queries+48(FP), R1
+	MOVD 0(R1), R1
+	MOVD queries+48(FP), R2
+	MOVD 24(R2), R2
+	MOVD points+56(FP), R3
+	MOVD 0(R3), R3
+	MOVD points+56(FP), R4
+	MOVD 24(R4), R4
+	MOVD visits_base+24(FP), R5
+	MOVD visits_len+32(FP), R6
+	B label23
+	PCALIGN $16
+
+label24:
+	MOVD 0(R5), R7
+	ASR $32, R7, R8
+	LSL $32, R7, R7
+	ASR $29, R7, R7
+	ADD R8<<3, R1, R8
+	ADD R7<<3, R3, R7
+	MOVD points+56(FP), R9
+	MOVD 48(R9), R9
+	VLD1R (R8), [V0.D2]
+	ADD R2<<3, R8, R8
+	FMOVQ 0(R7), F1
+	FMOVQ 16(R7), F2
+	FMOVQ 32(R7), F3
+	FMOVQ 48(R7), F4
+	ADD R4<<3, R7, R7
+	WORD $0x4ee1d401 // fsub v1.2d, v0.2d, v1.2d
+	WORD $0x4ee2d402 // fsub v2.2d, v0.2d, v2.2d
+	WORD $0x4ee3d403 // fsub v3.2d, v0.2d, v3.2d
+	WORD $0x4ee4d400 // fsub v0.2d, v0.2d, v4.2d
+	WORD $0x4ee0f821 // fabs v1.2d, v1.2d
+	WORD $0x4ee0f842 // fabs v2.2d, v2.2d
+	WORD $0x4ee0f863 // fabs v3.2d, v3.2d
+	WORD $0x4ee0f800 // fabs v0.2d, v0.2d
+	VLD1R (R9), [V4.D2]
+	WORD $0x4ee1d485 // fsub v5.2d, v4.2d, v1.2d
+	WORD $0x4ee2d486 // fsub v6.2d, v4.2d, v2.2d
+	WORD $0x4ee3d487 // fsub v7.2d, v4.2d, v3.2d
+	WORD $0x4ee0d484 // fsub v4.2d, v4.2d, v0.2d
+	WORD $0x4ee5f421 // fmin v1.2d, v1.2d, v5.2d
+	WORD $0x4ee6f442 // fmin v2.2d, v2.2d, v6.2d
+	WORD $0x4ee7f463 // fmin v3.2d, v3.2d, v7.2d
+	WORD $0x4ee4f400 // fmin v0.2d, v0.2d, v4.2d
+	ADD $8, R9, R9
+	WORD $0x6e61dc21 // fmul v1.2d, v1.2d, v1.2d
+	WORD $0x6e62dc42 // fmul v2.2d, v2.2d, v2.2d
+	WORD $0x6e63dc63 // fmul v3.2d, v3.2d, v3.2d
+	WORD $0x6e60dc00 // fmul v0.2d, v0.2d, v0.2d
+	VLD1R (R8), [V4.D2]
+	FMOVQ 0(R7), F5
+	FMOVQ 16(R7), F6
+	FMOVQ 32(R7), F7
+	FMOVQ 48(R7), F8
+	WORD $0x4ee5d485 // fsub v5.2d, v4.2d, v5.2d
+	WORD $0x4ee6d486 // fsub v6.2d, v4.2d, v6.2d
+	WORD $0x4ee7d487 // fsub v7.2d, v4.2d, v7.2d
+	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
+	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
+	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
+	WORD $0x4ee0f8e7 // fabs v7.2d, v7.2d
+	WORD $0x4ee0f884 // fabs v4.2d, v4.2d
+	VLD1R (R9), [V8.D2]
+	WORD $0x4ee5d509 // fsub v9.2d, v8.2d, v5.2d
+	WORD $0x4ee6d50a // fsub v10.2d, v8.2d, v6.2d
+	WORD $0x4ee7d50b // fsub v11.2d, v8.2d, v7.2d
+	WORD $0x4ee4d508 // fsub v8.2d, v8.2d, v4.2d
+	WORD $0x4ee9f4a5 // fmin v5.2d, v5.2d, v9.2d
+	WORD $0x4eeaf4c6 // fmin v6.2d, v6.2d, v10.2d
+	WORD $0x4eebf4e7 // fmin v7.2d, v7.2d, v11.2d
+	WORD $0x4ee8f484 // fmin v4.2d, v4.2d, v8.2d
+	WORD $0x6e65dca5 // fmul v5.2d, v5.2d, v5.2d
+	WORD $0x6e66dcc6 // fmul v6.2d, v6.2d, v6.2d
+	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
+	WORD $0x6e64dc84 // fmul v4.2d, v4.2d, v4.2d
+	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	FMOVQ F1, 0(R0)
+	FMOVQ F2, 16(R0)
+	FMOVQ F3, 32(R0)
+	FMOVQ F0, 48(R0)
+	ADD $64, R0, R0
+	ADD $8, R5, R5
+	ADD $-1, R6, R6
+
+label23:
+	CMP $0, R6
+	BGT label24
+	B label21
+
+label22:
+	MOVD tile_base+0(FP), R0
+	MOVD queries+48(FP), R1
+	MOVD 0(R1), R1
+	MOVD queries+48(FP), R2
+	MOVD 24(R2), R2
+	MOVD points+56(FP), R3
+	MOVD 0(R3), R3
+	MOVD points+56(FP), R4
+	MOVD 24(R4), R4
+	MOVD visits_base+24(FP), R5
+	MOVD visits_len+32(FP), R6
+	B label25
+
+label26:
+	MOVD 0(R5), R7
+	ASR $32, R7, R8
+	LSL $32, R7, R7
+	ASR $29, R7, R7
+	ADD R8<<3, R1, R8
+	ADD R7<<3, R3, R7
+	MOVD points+56(FP), R9
+	MOVD 48(R9), R9
+	VLD1R (R8), [V0.D2]
+	ADD R2<<3, R8, R8
+	FMOVQ 0(R7), F1
+	FMOVQ 16(R7), F2
+	FMOVQ 32(R7), F3
+	FMOVQ 48(R7), F4
+	ADD R4<<3, R7, R7
+	WORD $0x4ee1d401 // fsub v1.2d, v0.2d, v1.2d
+	WORD $0x4ee2d402 // fsub v2.2d, v0.2d, v2.2d
+	WORD $0x4ee3d403 // fsub v3.2d, v0.2d, v3.2d
+	WORD $0x4ee4d400 // fsub v0.2d, v0.2d, v4.2d
+	WORD $0x4ee0f821 // fabs v1.2d, v1.2d
+	WORD $0x4ee0f842 // fabs v2.2d, v2.2d
+	WORD $0x4ee0f863 // fabs v3.2d, v3.2d
+	WORD $0x4ee0f800 // fabs v0.2d, v0.2d
+	VLD1R (R9), [V4.D2]
+	WORD $0x4ee1d485 // fsub v5.2d, v4.2d, v1.2d
+	WORD $0x4ee2d486 // fsub v6.2d, v4.2d, v2.2d
+	WORD $0x4ee3d487 // fsub v7.2d, v4.2d, v3.2d
+	WORD $0x4ee0d484 // fsub v4.2d, v4.2d, v0.2d
+	WORD $0x4ee5f421 // fmin v1.2d, v1.2d, v5.2d
+	WORD $0x4ee6f442 // fmin v2.2d, v2.2d, v6.2d
+	WORD $0x4ee7f463 // fmin v3.2d, v3.2d, v7.2d
+	WORD $0x4ee4f400 // fmin v0.2d, v0.2d, v4.2d
+	ADD $8, R9, R9
+	WORD $0x6e61dc21 // fmul v1.2d, v1.2d, v1.2d
+	WORD $0x6e62dc42 // fmul v2.2d, v2.2d, v2.2d
+	WORD $0x6e63dc63 // fmul v3.2d, v3.2d, v3.2d
+	WORD $0x6e60dc00 // fmul v0.2d, v0.2d, v0.2d
+	MOVD queries+48(FP), R10
+	MOVD 32(R10), R10
+	CMP $1, R10
+	BLE label27
+	PCALIGN $16
+
+label28:
+	VLD1R (R8), [V4.D2]
+	ADD R2<<3, R8, R8
+	FMOVQ 0(R7), F5
+	FMOVQ 16(R7), F6
+	FMOVQ 32(R7), F7
+	FMOVQ 48(R7), F8
+	ADD R4<<3, R7, R7
+	WORD $0x4ee5d485 // fsub v5.2d, v4.2d, v5.2d
+	WORD $0x4ee6d486 // fsub v6.2d, v4.2d, v6.2d
+	WORD $0x4ee7d487 // fsub v7.2d, v4.2d, v7.2d
+	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
+	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
+	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
+	WORD $0x4ee0f8e7 // fabs v7.2d, v7.2d
+	WORD $0x4ee0f884 // fabs v4.2d, v4.2d
+	VLD1R (R9), [V8.D2]
+	WORD $0x4ee5d509 // fsub v9.2d, v8.2d, v5.2d
+	WORD $0x4ee6d50a // fsub v10.2d, v8.2d, v6.2d
+	WORD $0x4ee7d50b // fsub v11.2d, v8.2d, v7.2d
+	WORD $0x4ee4d508 // fsub v8.2d, v8.2d, v4.2d
+	WORD $0x4ee9f4a5 // fmin v5.2d, v5.2d, v9.2d
+	WORD $0x4eeaf4c6 // fmin v6.2d, v6.2d, v10.2d
+	WORD $0x4eebf4e7 // fmin v7.2d, v7.2d, v11.2d
+	WORD $0x4ee8f484 // fmin v4.2d, v4.2d, v8.2d
+	ADD $8, R9, R9
+	WORD $0x6e65dca5 // fmul v5.2d, v5.2d, v5.2d
+	WORD $0x6e66dcc6 // fmul v6.2d, v6.2d, v6.2d
+	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
+	WORD $0x6e64dc84 // fmul v4.2d, v4.2d, v4.2d
+	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	ADD $-1, R10, R10
+	CMP $1, R10
+	BGT label28
+
+label27:
+	FMOVQ F1, 0(R0)
+	FMOVQ F2, 16(R0)
+	FMOVQ F3, 32(R0)
+	FMOVQ F0, 48(R0)
+	ADD $64, R0, R0
+	ADD $8, R5, R5
+	ADD $-1, R6, R6
+
+label25:
+	CMP $0, R6
+	BGT label26
+
+label21:
+
+label17:
+
+label3:
+	B label1
+
+label2:
+	CMP $1, R0
+	BNE label30
+	MOVD points+56(FP), R0
+	MOVD 56(R0), R0
+	CMP $0, R0
+	BNE label32
+	MOVD queries+48(FP), R0
+	MOVD 32(R0), R0
+	CMP $3, R0
+	BNE label34
+	MOVD tile_base+0(FP), R0
+	MOVD queries+48(FP), R1
+	MOVD 0(R1), R1
+	MOVD queries+48(FP), R2
+	MOVD 24(R2), R2
+	MOVD points+56(FP), R3
+	MOVD 0(R3), R3
+	MOVD points+56(FP), R4
+	MOVD 24(R4), R4
+	MOVD visits_base+24(FP), R5
+	MOVD visits_len+32(FP), R6
+	B label35
+	PCALIGN $16
+
+label36:
+	MOVD 0(R5), R7
+	ASR $32, R7, R8
+	LSL $32, R7, R7
+	ASR $29, R7, R7
+	ADD R8<<3, R1, R8
+	ADD R7<<3, R3, R7
+	VLD1R (R8), [V0.D2]
+	ADD R2<<3, R8, R8
+	FMOVQ 0(R7), F1
+	FMOVQ 16(R7), F2
+	FMOVQ 32(R7), F3
+	FMOVQ 48(R7), F4
+	ADD R4<<3, R7, R7
+	WORD $0x4ee1d401 // fsub v1.2d, v0.2d, v1.2d
+	WORD $0x4ee2d402 // fsub v2.2d, v0.2d, v2.2d
+	WORD $0x4ee3d403 // fsub v3.2d, v0.2d, v3.2d
+	WORD $0x4ee4d400 // fsub v0.2d, v0.2d, v4.2d
+	WORD $0x4ee0f821 // fabs v1.2d, v1.2d
+	WORD $0x4ee0f842 // fabs v2.2d, v2.2d
+	WORD $0x4ee0f863 // fabs v3.2d, v3.2d
+	WORD $0x4ee0f800 // fabs v0.2d, v0.2d
+	VLD1R (R8), [V4.D2]
+	ADD R2<<3, R8, R8
+	FMOVQ 0(R7), F5
+	FMOVQ 16(R7), F6
+	FMOVQ 32(R7), F7
+	FMOVQ 48(R7), F8
+	ADD R4<<3, R7, R7
+	WORD $0x4ee5d485 // fsub v5.2d, v4.2d, v5.2d
+	WORD $0x4ee6d486 // fsub v6.2d, v4.2d, v6.2d
+	WORD $0x4ee7d487 // fsub v7.2d, v4.2d, v7.2d
+	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
+	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
+	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
+	WORD $0x4ee0f8e7 // fabs v7.2d, v7.2d
+	WORD $0x4ee0f884 // fabs v4.2d, v4.2d
+	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	VLD1R (R8), [V4.D2]
+	FMOVQ 0(R7), F5
+	FMOVQ 16(R7), F6
+	FMOVQ 32(R7), F7
+	FMOVQ 48(R7), F8
+	WORD $0x4ee5d485 // fsub v5.2d, v4.2d, v5.2d
+	WORD $0x4ee6d486 // fsub v6.2d, v4.2d, v6.2d
+	WORD $0x4ee7d487 // fsub v7.2d, v4.2d, v7.2d
+	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
+	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
+	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
+	WORD $0x4ee0f8e7 // fabs v7.2d, v7.2d
+	WORD $0x4ee0f884 // fabs v4.2d, v4.2d
+	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	FMOVQ F1, 0(R0)
+	FMOVQ F2, 16(R0)
+	FMOVQ F3, 32(R0)
+	FMOVQ F0, 48(R0)
+	ADD $64, R0, R0
+	ADD $8, R5, R5
+	ADD $-1, R6, R6
+
+label35:
+	CMP $0, R6
+	BGT label36
+	B label33
+
+label34:
+	CMP $2, R0
+	BNE label38
+	MOVD tile_base+0(FP), R0
+	MOVD queries+48(FP), R1
+	MOVD 0(R1), R1
+	MOVD queries+48(FP), R2
+	MOVD 24(R2), R2
+	MOVD points+56(FP), R3
+	MOVD 0(R3), R3
+	MOVD points+56(FP), R4
+	MOVD 24(R4), R4
+	MOVD visits_base+24(FP), R5
+	MOVD visits_len+32(FP), R6
+	B label39
+	PCALIGN $16
+
+label40:
+	MOVD 0(R5), R7
+	ASR $32, R7, R8
+	LSL $32, R7, R7
+	ASR $29, R7, R7
+	ADD R8<<3, R1, R8
+	ADD R7<<3, R3, R7
+	VLD1R (R8), [V0.D2]
+	ADD R2<<3, R8, R8
+	FMOVQ 0(R7), F1
+	FMOVQ 16(R7), F2
+	FMOVQ 32(R7), F3
+	FMOVQ 48(R7), F4
+	ADD R4<<3, R7, R7
+	WORD $0x4ee1d401 // fsub v1.2d, v0.2d, v1.2d
+	WORD $0x4ee2d402 // fsub v2.2d, v0.2d, v2.2d
+	WORD $0x4ee3d403 // fsub v3.2d, v0.2d, v3.2d
+	WORD $0x4ee4d400 // fsub v0.2d, v0.2d, v4.2d
+	WORD $0x4ee0f821 // fabs v1.2d, v1.2d
+	WORD $0x4ee0f842 // fabs v2.2d, v2.2d
+	WORD $0x4ee0f863 // fabs v3.2d, v3.2d
+	WORD $0x4ee0f800 // fabs v0.2d, v0.2d
+	VLD1R (R8), [V4.D2]
+	FMOVQ 0(R7), F5
+	FMOVQ 16(R7), F6
+	FMOVQ 32(R7), F7
+	FMOVQ 48(R7), F8
+	WORD $0x4ee5d485 // fsub v5.2d, v4.2d, v5.2d
+	WORD $0x4ee6d486 // fsub v6.2d, v4.2d, v6.2d
+	WORD $0x4ee7d487 // fsub v7.2d, v4.2d, v7.2d
+	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
+	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
+	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
+	WORD $0x4ee0f8e7 // fabs v7.2d, v7.2d
+	WORD $0x4ee0f884 // fabs v4.2d, v4.2d
+	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	FMOVQ F1, 0(R0)
+	FMOVQ F2, 16(R0)
+	FMOVQ F3, 32(R0)
+	FMOVQ F0, 48(R0)
+	ADD $64, R0, R0
+	ADD $8, R5, R5
+	ADD $-1, R6, R6
+
+label39:
+	CMP $0, R6
+	BGT label40
+	B label37
+
+label38:
+	MOVD tile_base+0(FP), R0
+	MOVD queries+48(FP), R1
+	MOVD 0(R1), R1
+	MOVD queries+48(FP), R2
+	MOVD 24(R2), R2
+	MOVD points+56(FP), R3
+	MOVD 0(R3), R3
+	MOVD points+56(FP), R4
+	MOVD 24(R4), R4
+	MOVD visits_base+24(FP), R5
+	MOVD visits_len+32(FP), R6
+	B label41
+
+label42:
+	MOVD 0(R5), R7
+	ASR $32, R7, R8
+	LSL $32, R7, R7
+	ASR $29, R7, R7
+	ADD R8<<3, R1, R8
+	ADD R7<<3, R3, R7
+	VLD1R (R8), [V0.D2]
+	ADD R2<<3, R8, R8
+	FMOVQ 0(R7), F1
+	FMOVQ 16(R7), F2
+	FMOVQ 32(R7), F3
+	FMOVQ 48(R7), F4
+	ADD R4<<3, R7, R7
+	WORD $0x4ee1d401 // fsub v1.2d, v0.2d, v1.2d
+	WORD $0x4ee2d402 // fsub v2.2d, v0.2d, v2.2d
+	WORD $0x4ee3d403 // fsub v3.2d, v0.2d, v3.2d
+	WORD $0x4ee4d400 // fsub v0.2d, v0.2d, v4.2d
+	WORD $0x4ee0f821 // fabs v1.2d, v1.2d
+	WORD $0x4ee0f842 // fabs v2.2d, v2.2d
+	WORD $0x4ee0f863 // fabs v3.2d, v3.2d
+	WORD $0x4ee0f800 // fabs v0.2d, v0.2d
+	MOVD queries+48(FP), R9
+	MOVD 32(R9), R9
+	CMP $1, R9
+	BLE label43
+	PCALIGN $16
+
+label44:
+	VLD1R (R8), [V4.D2]
+	ADD R2<<3, R8, R8
+	FMOVQ 0(R7), F5
+	FMOVQ 16(R7), F6
+	FMOVQ 32(R7), F7
+	FMOVQ 48(R7), F8
+	ADD R4<<3, R7, R7
+	WORD $0x4ee5d485 // fsub v5.2d, v4.2d, v5.2d
+	WORD $0x4ee6d486 // fsub v6.2d, v4.2d, v6.2d
+	WORD $0x4ee7d487 // fsub v7.2d, v4.2d, v7.2d
+	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
+	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
+	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
+	WORD $0x4ee0f8e7 // fabs v7.2d, v7.2d
+	WORD $0x4ee0f884 // fabs v4.2d, v4.2d
+	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	ADD $-1, R9, R9
+	CMP $1, R9
+	BGT label44
+
+label43:
+	FMOVQ F1, 0(R0)
+	FMOVQ F2, 16(R0)
+	FMOVQ F3, 32(R0)
+	FMOVQ F0, 48(R0)
+	ADD $64, R0, R0
+	ADD $8, R5, R5
+	ADD $-1, R6, R6
+
+label41:
+	CMP $0, R6
+	BGT label42
+
+label37:
+
+label33:
+	B label31
+
+label32:
+	MOVD queries+48(FP), R0
+	MOVD 32(R0), R0
+	CMP $3, R0
+	BNE label46
+	MOVD tile_base+0(FP), R0
+	MOVD queries+48(FP), R1
+	MOVD 0(R1), R1
+	MOVD queries+48(FP), R2
+	MOVD 24(R2), R2
+	MOVD points+56(FP), R3
+	MOVD 0(R3), R3
+	MOVD points+56(FP), R4
+	MOVD 24(R4), R4
+	MOVD visits_base+24(FP), R5
+	MOVD visits_len+32(FP), R6
+	B label47
+	PCALIGN $16
+
+label48:
+	MOVD 0(R5), R7
+	ASR $32, R7, R8
+	LSL $32, R7, R7
+	ASR $29, R7, R7
+	ADD R8<<3, R1, R8
+	ADD R7<<3, R3, R7
+	MOVD points+56(FP), R9
+	MOVD 48(R9), R9
+	VLD1R (R8), [V0.D2]
+	ADD R2<<3, R8, R8
+	FMOVQ 0(R7), F1
+	FMOVQ 16(R7), F2
+	FMOVQ 32(R7), F3
+	FMOVQ 48(R7), F4
+	ADD R4<<3, R7, R7
+	WORD $0x4ee1d401 // fsub v1.2d, v0.2d, v1.2d
+	WORD $0x4ee2d402 // fsub v2.2d, v0.2d, v2.2d
+	WORD $0x4ee3d403 // fsub v3.2d, v0.2d, v3.2d
+	WORD $0x4ee4d400 // fsub v0.2d, v0.2d, v4.2d
+	WORD $0x4ee0f821 // fabs v1.2d, v1.2d
+	WORD $0x4ee0f842 // fabs v2.2d, v2.2d
+	WORD $0x4ee0f863 // fabs v3.2d, v3.2d
+	WORD $0x4ee0f800 // fabs v0.2d, v0.2d
+	VLD1R (R9), [V4.D2]
+	WORD $0x4ee1d485 // fsub v5.2d, v4.2d, v1.2d
+	WORD $0x4ee2d486 // fsub v6.2d, v4.2d, v2.2d
+	WORD $0x4ee3d487 // fsub v7.2d, v4.2d, v3.2d
+	WORD $0x4ee0d484 // fsub v4.2d, v4.2d, v0.2d
+	WORD $0x4ee5f421 // fmin v1.2d, v1.2d, v5.2d
+	WORD $0x4ee6f442 // fmin v2.2d, v2.2d, v6.2d
+	WORD $0x4ee7f463 // fmin v3.2d, v3.2d, v7.2d
+	WORD $0x4ee4f400 // fmin v0.2d, v0.2d, v4.2d
+	ADD $8, R9, R9
+	WORD $0x4ee0f821 // fabs v1.2d, v1.2d
+	WORD $0x4ee0f842 // fabs v2.2d, v2.2d
+	WORD $0x4ee0f863 // fabs v3.2d, v3.2d
+	WORD $0x4ee0f800 // fabs v0.2d, v0.2d
+	VLD1R (R8), [V4.D2]
+	ADD R2<<3, R8, R8
+	FMOVQ 0(R7), F5
+	FMOVQ 16(R7), F6
+	FMOVQ 32(R7), F7
+	FMOVQ 48(R7), F8
+	ADD R4<<3, R7, R7
+	WORD $0x4ee5d485 // fsub v5.2d, v4.2d, v5.2d
+	WORD $0x4ee6d486 // fsub v6.2d, v4.2d, v6.2d
+	WORD $0x4ee7d487 // fsub v7.2d, v4.2d, v7.2d
+	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
+	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
+	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
+	WORD $0x4ee0f8e7 // fabs v7.2d, v7.2d
+	WORD $0x4ee0f884 // fabs v4.2d, v4.2d
+	VLD1R (R9), [V8.D2]
+	WORD $0x4ee5d509 // fsub v9.2d, v8.2d, v5.2d
+	WORD $0x4ee6d50a // fsub v10.2d, v8.2d, v6.2d
+	WORD $0x4ee7d50b // fsub v11.2d, v8.2d, v7.2d
+	WORD $0x4ee4d508 // fsub v8.2d, v8.2d, v4.2d
+	WORD $0x4ee9f4a5 // fmin v5.2d, v5.2d, v9.2d
+	WORD $0x4eeaf4c6 // fmin v6.2d, v6.2d, v10.2d
+	WORD $0x4eebf4e7 // fmin v7.2d, v7.2d, v11.2d
+	WORD $0x4ee8f484 // fmin v4.2d, v4.2d, v8.2d
+	ADD $8, R9, R9
+	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
+	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
+	WORD $0x4ee0f8e7 // fabs v7.2d, v7.2d
+	WORD $0x4ee0f884 // fabs v4.2d, v4.2d
+	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	VLD1R (R8), [V4.D2]
+	FMOVQ 0(R7), F5
+	FMOVQ 16(R7), F6
+	FMOVQ 32(R7), F7
+	FMOVQ 48(R7), F8
+	WORD $0x4ee5d485 // fsub v5.2d, v4.2d, v5.2d
+	WORD $0x4ee6d486 // fsub v6.2d, v4.2d, v6.2d
+	WORD $0x4ee7d487 // fsub v7.2d, v4.2d, v7.2d
+	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
+	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
+	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
+	WORD $0x4ee0f8e7 // fabs v7.2d, v7.2d
+	WORD $0x4ee0f884 // fabs v4.2d, v4.2d
+	VLD1R (R9), [V8.D2]
+	WORD $0x4ee5d509 // fsub v9.2d, v8.2d, v5.2d
+	WORD $0x4ee6d50a // fsub v10.2d, v8.2d, v6.2d
+	WORD $0x4ee7d50b // fsub v11.2d, v8.2d, v7.2d
+	WORD $0x4ee4d508 // fsub v8.2d, v8.2d, v4.2d
+	WORD $0x4ee9f4a5 // fmin v5.2d, v5.2d, v9.2d
+	WORD $0x4eeaf4c6 // fmin v6.2d, v6.2d, v10.2d
+	WORD $0x4eebf4e7 // fmin v7.2d, v7.2d, v11.2d
+	WORD $0x4ee8f484 // fmin v4.2d, v4.2d, v8.2d
+	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
+	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
+	WORD $0x4ee0f8e7 // fabs v7.2d, v7.2d
+	WORD $0x4ee0f884 // fabs v4.2d, v4.2d
+	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	FMOVQ F1, 0(R0)
+	FMOVQ F2, 16(R0)
+	FMOVQ F3, 32(R0)
+	FMOVQ F0, 48(R0)
+	ADD $64, R0, R0
+	ADD $8, R5, R5
+	ADD $-1, R6, R6
+
+label47:
+	CMP $0, R6
+	BGT label48
+	B label45
+
+label46:
+	CMP $2, R0
+	BNE label50
+	MOVD tile_base+0(FP), R0
+	MOVD queries+48(FP), R1
+	MOVD 0(R1), R1
+	MOVD queries+48(FP), R2
+	MOVD 24(R2), R2
+	MOVD points+56(FP), R3
+	MOVD 0(R3), R3
+	MOVD points+56(FP), R4
+	MOVD 24(R4), R4
+	MOVD visits_base+24(FP), R5
+	MOVD visits_len+32(FP), R6
+	B label51
+	PCALIGN $16
+
+label52:
+	MOVD 0(R5), R7
+	ASR $32, R7, R8
+	LSL $32, R7, R7
+	ASR $29, R7, R7
+	ADD R8<<3, R1, R8
+	ADD R7<<3, R3, R7
+	MOVD points+56(FP), R9
+	MOVD 48(R9), R9
+	VLD1R (R8), [V0.D2]
+	ADD R2<<3, R8, R8
+	FMOVQ 0(R7), F1
+	FMOVQ 16(R7), F2
+	FMOVQ 32(R7), F3
+	FMOVQ 48(R7), F4
+	ADD R4<<3, R7, R7
+	WORD $0x4ee1d401 // fsub v1.2d, v0.2d, v1.2d
+	WORD $0x4ee2d402 // fsub v2.2d, v0.2d, v2.2d
+	WORD $0x4ee3d403 // fsub v3.2d, v0.2d, v3.2d
+	WORD $0x4ee4d400 // fsub v0.2d, v0.2d, v4.2d
+	WORD $0x4ee0f821 // fabs v1.2d, v1.2d
+	WORD $0x4ee0f842 // fabs v2.2d, v2.2d
+	WORD $0x4ee0f863 // fabs v3.2d, v3.2d
+	WORD $0x4ee0f800 // fabs v0.2d, v0.2d
+	VLD1R (R9), [V4.D2]
+	WORD $0x4ee1d485 // fsub v5.2d, v4.2d, v1.2d
+	WORD $0x4ee2d486 // fsub v6.2d, v4.2d, v2.2d
+	WORD $0x4ee3d487 // fsub v7.2d, v4.2d, v3.2d
+	WORD $0x4ee0d484 // fsub v4.2d, v4.2d, v0.2d
+	WORD $0x4ee5f421 // fmin v1.2d, v1.2d, v5.2d
+	WORD $0x4ee6f442 // fmin v2.2d, v2.2d, v6.2d
+	WORD $0x4ee7f463 // fmin v3.2d, v3.2d, v7.2d
+	WORD $0x4ee4f400 // fmin v0.2d, v0.2d, v4.2d
+	ADD $8, R9, R9
+	WORD $0x4ee0f821 // fabs v1.2d, v1.2d
+	WORD $0x4ee0f842 // fabs v2.2d, v2.2d
+	WORD $0x4ee0f863 // fabs v3.2d, v3.2d
+	WORD $0x4ee0f800 // fabs v0.2d, v0.2d
+	VLD1R (R8), [V4.D2]
+	FMOVQ 0(R7), F5
+	FMOVQ 16(R7), F6
+	FMOVQ 32(R7), F7
+	FMOVQ 48(R7), F8
+	WORD $0x4ee5d485 // fsub v5.2d, v4.2d, v5.2d
+	WORD $0x4ee6d486 // fsub v6.2d, v4.2d, v6.2d
+	WORD $0x4ee7d487 // fsub v7.2d, v4.2d, v7.2d
+	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
+	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
+	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
+	WORD $0x4ee0f8e7 // fabs v7.2d, v7.2d
+	WORD $0x4ee0f884 // fabs v4.2d, v4.2d
+	VLD1R (R9), [V8.D2]
+	WORD $0x4ee5d509 // fsub v9.2d, v8.2d, v5.2d
+	WORD $0x4ee6d50a // fsub v10.2d, v8.2d, v6.2d
+	WORD $0x4ee7d50b // fsub v11.2d, v8.2d, v7.2d
+	WORD $0x4ee4d508 // fsub v8.2d, v8.2d, v4.2d
+	WORD $0x4ee9f4a5 // fmin v5.2d, v5.2d, v9.2d
+	WORD $0x4eeaf4c6 // fmin v6.2d, v6.2d, v10.2d
+	WORD $0x4eebf4e7 // fmin v7.2d, v7.2d, v11.2d
+	WORD $0x4ee8f484 // fmin v4.2d, v4.2d, v8.2d
+	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
+	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
+	WORD $0x4ee0f8e7 // fabs v7.2d, v7.2d
+	WORD $0x4ee0f884 // fabs v4.2d, v4.2d
+	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	FMOVQ F1, 0(R0)
+	FMOVQ F2, 16(R0)
+	FMOVQ F3, 32(R0)
+	FMOVQ F0, 48(R0)
+	ADD $64, R0, R0
+	ADD $8, R5, R5
+	ADD $-1, R6, R6
+
+label51:
+	CMP $0, R6
+	BGT label52
+	B label49
+
+label50:
+	MOVD tile_base+0(FP), R0
+	MOVD queries+48(FP), R1
+	MOVD 0(R1), R1
+	MOVD queries+48(FP), R2
+	MOVD 24(R2), R2
+	MOVD points+56(FP), R3
+	MOVD 0(R3), R3
+	MOVD points+56(FP), R4
+	MOVD 24(R4), R4
+	MOVD visits_base+24(FP), R5
+	MOVD visits_len+32(FP), R6
+	B label53
+
+label54:
+	MOVD 0(R5), R7
+	ASR $32, R7, R8
+	LSL $32, R7, R7
+	ASR $29, R7, R7
+	ADD R8<<3, R1, R8
+	ADD R7<<3, R3, R7
+	MOVD points+56(FP), R9
+	MOVD 48(R9), R9
+	VLD1R (R8), [V0.D2]
+	ADD R2<<3, R8, R8
+	FMOVQ 0(R7), F1
+	FMOVQ 16(R7), F2
+	FMOVQ 32(R7), F3
+	FMOVQ 48(R7), F4
+	ADD R4<<3, R7, R7
+	WORD $0x4ee1d401 // fsub v1.2d, v0.2d, v1.2d
+	WORD $0x4ee2d402 // fsub v2.2d, v0.2d, v2.2d
+	WORD $0x4ee3d403 // fsub v3.2d, v0.2d, v3.2d
+	WORD $0x4ee4d400 // fsub v0.2d, v0.2d, v4.2d
+	WORD $0x4ee0f821 // fabs v1.2d, v1.2d
+	WORD $0x4ee0f842 // fabs v2.2d, v2.2d
+	WORD $0x4ee0f863 // fabs v3.2d, v3.2d
+	WORD $0x4ee0f800 // fabs v0.2d, v0.2d
+	VLD1R (R9), [V4.D2]
+	WORD $0x4ee1d485 // fsub v5.2d, v4.2d, v1.2d
+	WORD $0x4ee2d486 // fsub v6.2d, v4.2d, v2.2d
+	WORD $0x4ee3d487 // fsub v7.2d, v4.2d, v3.2d
+	WORD $0x4ee0d484 // fsub v4.2d, v4.2d, v0.2d
+	WORD $0x4ee5f421 // fmin v1.2d, v1.2d, v5.2d
+	WORD $0x4ee6f442 // fmin v2.2d, v2.2d, v6.2d
+	WORD $0x4ee7f463 // fmin v3.2d, v3.2d, v7.2d
+	WORD $0x4ee4f400 // fmin v0.2d, v0.2d, v4.2d
+	ADD $8, R9, R9
+	WORD $0x4ee0f821 // fabs v1.2d, v1.2d
+	WORD $0x4ee0f842 // fabs v2.2d, v2.2d
+	WORD $0x4ee0f863 // fabs v3.2d, v3.2d
+	WORD $0x4ee0f800 // fabs v0.2d, v0.2d
+	MOVD queries+48(FP), R10
+	MOVD 32(R10), R10
+	CMP $1, R10
+	BLE label55
+	PCALIGN $16
+
+label56:
+	VLD1R (R8), [V4.D2]
+	ADD R2<<3, R8, R8
+	FMOVQ 0(R7), F5
+	FMOVQ 16(R7), F6
+	FMOVQ 32(R7), F7
+	FMOVQ 48(R7), F8
+	ADD R4<<3, R7, R7
+	WORD $0x4ee5d485 // fsub v5.2d, v4.2d, v5.2d
+	WORD $0x4ee6d486 // fsub v6.2d, v4.2d, v6.2d
+	WORD $0x4ee7d487 // fsub v7.2d, v4.2d, v7.2d
+	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
+	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
+	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
+	WORD $0x4ee0f8e7 // fabs v7.2d, v7.2d
+	WORD $0x4ee0f884 // fabs v4.2d, v4.2d
+	VLD1R (R9), [V8.D2]
+	WORD $0x4ee5d509 // fsub v9.2d, v8.2d, v5.2d
+	WORD $0x4ee6d50a // fsub v10.2d, v8.2d, v6.2d
+	WORD $0x4ee7d50b // fsub v11.2d, v8.2d, v7.2d
+	WORD $0x4ee4d508 // fsub v8.2d, v8.2d, v4.2d
+	WORD $0x4ee9f4a5 // fmin v5.2d, v5.2d, v9.2d
+	WORD $0x4eeaf4c6 // fmin v6.2d, v6.2d, v10.2d
+	WORD $0x4eebf4e7 // fmin v7.2d, v7.2d, v11.2d
+	WORD $0x4ee8f484 // fmin v4.2d, v4.2d, v8.2d
+	ADD $8, R9, R9
+	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
+	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
+	WORD $0x4ee0f8e7 // fabs v7.2d, v7.2d
+	WORD $0x4ee0f884 // fabs v4.2d, v4.2d
+	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	ADD $-1, R10, R10
+	CMP $1, R10
+	BGT label56
+
+label55:
+	FMOVQ F1, 0(R0)
+	FMOVQ F2, 16(R0)
+	FMOVQ F3, 32(R0)
+	FMOVQ F0, 48(R0)
+	ADD $64, R0, R0
+	ADD $8, R5, R5
+	ADD $-1, R6, R6
+
+label53:
+	CMP $0, R6
+	BGT label54
+
+label49:
+
+label45:
+
+label31:
+	B label29
+
+label30:
+	MOVD points+56(FP), R0
+	MOVD 56(R0), R0
+	CMP $0, R0
+	BNE label58
+	MOVD queries+48(FP), R0
+	MOVD 32(R0), R0
+	CMP $3, R0
+	BNE label60
+	MOVD tile_base+0(FP), R0
+	MOVD queries+48(FP), R1
+	MOVD 0(R1), R1
+	MOVD queries+48(FP), R2
+	MOVD 24(R2), R2
+	MOVD points+56(FP), R3
+	MOVD 0(R3), R3
+	MOVD points+56(FP), R4
+	MOVD 24(R4), R4
+	MOVD visits_base+24(FP), R5
+	MOVD visits_len+32(FP), R6
+	B label61
+	PCALIGN $16
+
+label62:
+	MOVD 0(R5), R7
+	ASR $32, R7, R8
+	LSL $32, R7, R7
+	ASR $29, R7, R7
+	ADD R8<<3, R1, R8
+	ADD R7<<3, R3, R7
+	VLD1R (R8), [V0.D2]
+	ADD R2<<3, R8, R8
+	FMOVQ 0(R7), F1
+	FMOVQ 16(R7), F2
+	FMOVQ 32(R7), F3
+	FMOVQ 48(R7), F4
+	ADD R4<<3, R7, R7
+	WORD $0x4ee1d401 // fsub v1.2d, v0.2d, v1.2d
+	WORD $0x4ee2d402 // fsub v2.2d, v0.2d, v2.2d
+	WORD $0x4ee3d403 // fsub v3.2d, v0.2d, v3.2d
+	WORD $0x4ee4d400 // fsub v0.2d, v0.2d, v4.2d
+	WORD $0x4ee0f821 // fabs v1.2d, v1.2d
+	WORD $0x4ee0f842 // fabs v2.2d, v2.2d
+	WORD $0x4ee0f863 // fabs v3.2d, v3.2d
+	WORD $0x4ee0f800 // fabs v0.2d, v0.2d
+	VLD1R (R8), [V4.D2]
+	ADD R2<<3, R8, R8
+	FMOVQ 0(R7), F5
+	FMOVQ 16(R7), F6
+	FMOVQ 32(R7), F7
+	FMOVQ 48(R7), F8
+	ADD R4<<3, R7, R7
+	WORD $0x4ee5d485 // fsub v5.2d, v4.2d, v5.2d
+	WORD $0x4ee6d486 // fsub v6.2d, v4.2d, v6.2d
+	WORD $0x4ee7d487 // fsub v7.2d, v4.2d, v7.2d
+	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
+	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
+	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
+	WORD $0x4ee0f8e7 // fabs v7.2d, v7.2d
+	WORD $0x4ee0f884 // fabs v4.2d, v4.2d
+	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
+	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
+	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
+	WORD $0x4e64f400 // fmax v0.2d, v0.2d, v4.2d
+	VLD1R (R8), [V4.D2]
+	FMOVQ 0(R7), F5
+	FMOVQ 16(R7), F6
+	FMOVQ 32(R7), F7
+	FMOVQ 48(R7), F8
+	WORD $0x4ee5d485 // fsub v5.2d, v4.2d, v5.2d
+	WORD $0x4ee6d486 // fsub v6.2d, v4.2d, v6.2d
+	WORD $0x4ee7d487 // fsub v7.2d, v4.2d, v7.2d
+	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
+	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
+	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
+	WORD $0x4ee0f8e7 // fabs v7.2d, v7.2d
+	WORD $0x4ee0f884 // fabs v4.2d, v4.2d
+	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
+	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
+	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
+	WORD $0x4e64f400 // fmax v0.2d, v0.2d, v4.2d
+	FMOVQ F1, 0(R0)
+	FMOVQ F2, 16(R0)
+	FMOVQ F3, 32(R0)
+	FMOVQ F0, 48(R0)
+	ADD $64, R0, R0
+	ADD $8, R5, R5
+	ADD $-1, R6, R6
+
+label61:
+	CMP $0, R6
+	BGT label62
+	B label59
+
+label60:
+	CMP $2, R0
+	BNE label64
+	MOVD tile_base+0(FP), R0
+	MOVD queries+48(FP), R1
+	MOVD 0(R1), R1
+	MOVD queries+48(FP), R2
+	MOVD 24(R2), R2
+	MOVD points+56(FP), R3
+	MOVD 0(R3), R3
+	MOVD points+56(FP), R4
+	MOVD 24(R4), R4
+	MOVD visits_base+24(FP), R5
+	MOVD visits_len+32(FP), R6
+	B label65
+	PCALIGN $16
+
+label66:
+	MOVD 0(R5), R7
+	ASR $32, R7, R8
+	LSL $32, R7, R7
+	ASR $29, R7, R7
+	ADD R8<<3, R1, R8
+	ADD R7<<3, R3, R7
+	VLD1R (R8), [V0.D2]
+	ADD R2<<3, R8, R8
+	FMOVQ 0(R7), F1
+	FMOVQ 16(R7), F2
+	FMOVQ 32(R7), F3
+	FMOVQ 48(R7), F4
+	ADD R4<<3, R7, R7
+	WORD $0x4ee1d401 // fsub v1.2d, v0.2d, v1.2d
+	WORD $0x4ee2d402 // fsub v2.2d, v0.2d, v2.2d
+	WORD $0x4ee3d403 // fsub v3.2d, v0.2d, v3.2d
+	WORD $0x4ee4d400 // fsub v0.2d, v0.2d, v4.2d
+	WORD $0x4ee0f821 // fabs v1.2d, v1.2d
+	WORD $0x4ee0f842 // fabs v2.2d, v2.2d
+	WORD $0x4ee0f863 // fabs v3.2d, v3.2d
+	WORD $0x4ee0f800 // fabs v0.2d, v0.2d
+	VLD1R (R8), [V4.D2]
+	FMOVQ 0(R7), F5
+	FMOVQ 16(R7), F6
+	FMOVQ 32(R7), F7
+	FMOVQ 48(R7), F8
+	WORD $0x4ee5d485 // fsub v5.2d, v4.2d, v5.2d
+	WORD $0x4ee6d486 // fsub v6.2d, v4.2d, v6.2d
+	WORD $0x4ee7d487 // fsub v7.2d, v4.2d, v7.2d
+	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
+	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
+	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
+	WORD $0x4ee0f8e7 // fabs v7.2d, v7.2d
+	WORD $0x4ee0f884 // fabs v4.2d, v4.2d
+	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
+	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
+	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
+	WORD $0x4e64f400 // fmax v0.2d, v0.2d, v4.2d
+	FMOVQ F1, 0(R0)
+	FMOVQ F2, 16(R0)
+	FMOVQ F3, 32(R0)
+	FMOVQ F0, 48(R0)
+	ADD $64, R0, R0
+	ADD $8, R5, R5
+	ADD $-1, R6, R6
+
+label65:
+	CMP $0, R6
+	BGT label66
+	B label63
+
+label64:
+	MOVD tile_base+0(FP), R0
+	MOVD queries+48(FP), R1
+	MOVD 0(R1), R1
+	MOVD queries+48(FP), R2
+	MOVD 24(R2), R2
+	MOVD points+56(FP), R3
+	MOVD 0(R3), R3
+	MOVD points+56(FP), R4
+	MOVD 24(R4), R4
+	MOVD visits_base+24(FP), R5
+	MOVD visits_len+32(FP), R6
+	B label67
+
+label68:
+	MOVD 0(R5), R7
+	ASR $32, R7, R8
+	LSL $32, R7, R7
+	ASR $29, R7, R7
+	ADD R8<<3, R1, R8
+	ADD R7<<3, R3, R7
+	VLD1R (R8), [V0.D2]
+	ADD R2<<3, R8, R8
+	FMOVQ 0(R7), F1
+	FMOVQ 16(R7), F2
+	FMOVQ 32(R7), F3
+	FMOVQ 48(R7), F4
+	ADD R4<<3, R7, R7
+	WORD $0x4ee1d401 // fsub v1.2d, v0.2d, v1.2d
+	WORD $0x4ee2d402 // fsub v2.2d, v0.2d, v2.2d
+	WORD $0x4ee3d403 // fsub v3.2d, v0.2d, v3.2d
+	WORD $0x4ee4d400 // fsub v0.2d, v0.2d, v4.2d
+	WORD $0x4ee0f821 // fabs v1.2d, v1.2d
+	WORD $0x4ee0f842 // fabs v2.2d, v2.2d
+	WORD $0x4ee0f863 // fabs v3.2d, v3.2d
+	WORD $0x4ee0f800 // fabs v0.2d, v0.2d
+	MOVD queries+48(FP), R9
+	MOVD 32(R9), R9
+	CMP $1, R9
+	BLE label69
+	PCALIGN $16
+
+label70:
+	VLD1R (R8), [V4.D2]
+	ADD R2<<3, R8, R8
+	FMOVQ 0(R7), F5
+	FMOVQ 16(R7), F6
+	FMOVQ 32(R7), F7
+	FMOVQ 48(R7), F8
+	ADD R4<<3, R7, R7
+	WORD $0x4ee5d485 // fsub v5.2d, v4.2d, v5.2d
+	WORD $0x4ee6d486 // fsub v6.2d, v4.2d, v6.2d
+	WORD $0x4ee7d487 // fsub v7.2d, v4.2d, v7.2d
+	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
+	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
+	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
+	WORD $0x4ee0f8e7 // fabs v7.2d, v7.2d
+	WORD $0x4ee0f884 // fabs v4.2d, v4.2d
+	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
+	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
+	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
+	WORD $0x4e64f400 // fmax v0.2d, v0.2d, v4.2d
+	ADD $-1, R9, R9
+	CMP $1, R9
+	BGT label70
+
+label69:
+	FMOVQ F1, 0(R0)
+	FMOVQ F2, 16(R0)
+	FMOVQ F3, 32(R0)
+	FMOVQ F0, 48(R0)
+	ADD $64, R0, R0
+	ADD $8, R5, R5
+	ADD $-1, R6, R6
+
+label67:
+	CMP $0, R6
+	BGT label68
+
+label63:
+
+label59:
+	B label57
+
+label58:
+	MOVD queries+48(FP), R0
+	MOVD 32(R0), R0
+	CMP $3, R0
+	BNE label72
+	MOVD tile_base+0(FP), R0
+	MOVD queries+48(FP), R1
+	MOVD 0(R1), R1
+	MOVD queries+48(FP), R2
+	MOVD 24(R2), R2
+	MOVD points+56(FP), R3
+	MOVD 0(R3), R3
+	MOVD points+56(FP), R4
+	MOVD 24(R4), R4
+	MOVD visits_base+24(FP), R5
+	MOVD visits_len+32(FP), R6
+	B label73
+	PCALIGN $16
+
+label74:
+	MOVD 0(R5), R7
+	ASR $32, R7, R8
+	LSL $32, R7, R7
+	ASR $29, R7, R7
+	ADD R8<<3, R1, R8
+	ADD R7<<3, R3, R7
+	MOVD points+56(FP), R9
+	MOVD 48(R9), R9
+	VLD1R (R8), [V0.D2]
+	ADD R2<<3, R8, R8
+	FMOVQ 0(R7), F1
+	FMOVQ 16(R7), F2
+	FMOVQ 32(R7), F3
+	FMOVQ 48(R7), F4
+	ADD R4<<3, R7, R7
+	WORD $0x4ee1d401 // fsub v1.2d, v0.2d, v1.2d
+	WORD $0x4ee2d402 // fsub v2.2d, v0.2d, v2.2d
+	WORD $0x4ee3d403 // fsub v3.2d, v0.2d, v3.2d
+	WORD $0x4ee4d400 // fsub v0.2d, v0.2d, v4.2d
+	WORD $0x4ee0f821 // fabs v1.2d, v1.2d
+	WORD $0x4ee0f842 // fabs v2.2d, v2.2d
+	WORD $0x4ee0f863 // fabs v3.2d, v3.2d
+	WORD $0x4ee0f800 // fabs v0.2d, v0.2d
+	VLD1R (R9), [V4.D2]
+	WORD $0x4ee1d485 // fsub v5.2d, v4.2d, v1.2d
+	WORD $0x4ee2d486 // fsub v6.2d, v4.2d, v2.2d
+	WORD $0x4ee3d487 // fsub v7.2d, v4.2d, v3.2d
+	WORD $0x4ee0d484 // fsub v4.2d, v4.2d, v0.2d
+	WORD $0x4ee5f421 // fmin v1.2d, v1.2d, v5.2d
+	WORD $0x4ee6f442 // fmin v2.2d, v2.2d, v6.2d
+	WORD $0x4ee7f463 // fmin v3.2d, v3.2d, v7.2d
+	WORD $0x4ee4f400 // fmin v0.2d, v0.2d, v4.2d
+	ADD $8, R9, R9
+	WORD $0x4ee0f821 // fabs v1.2d, v1.2d
+	WORD $0x4ee0f842 // fabs v2.2d, v2.2d
+	WORD $0x4ee0f863 // fabs v3.2d, v3.2d
+	WORD $0x4ee0f800 // fabs v0.2d, v0.2d
+	VLD1R (R8), [V4.D2]
+	ADD R2<<3, R8, R8
+	FMOVQ 0(R7), F5
+	FMOVQ 16(R7), F6
+	FMOVQ 32(R7), F7
+	FMOVQ 48(R7), F8
+	ADD R4<<3, R7, R7
+	WORD $0x4ee5d485 // fsub v5.2d, v4.2d, v5.2d
+	WORD $0x4ee6d486 // fsub v6.2d, v4.2d, v6.2d
+	WORD $0x4ee7d487 // fsub v7.2d, v4.2d, v7.2d
+	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
+	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
+	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
+	WORD $0x4ee0f8e7 // fabs v7.2d, v7.2d
+	WORD $0x4ee0f884 // fabs v4.2d, v4.2d
+	VLD1R (R9), [V8.D2]
+	WORD $0x4ee5d509 // fsub v9.2d, v8.2d, v5.2d
+	WORD $0x4ee6d50a // fsub v10.2d, v8.2d, v6.2d
+	WORD $0x4ee7d50b // fsub v11.2d, v8.2d, v7.2d
+	WORD $0x4ee4d508 // fsub v8.2d, v8.2d, v4.2d
+	WORD $0x4ee9f4a5 // fmin v5.2d, v5.2d, v9.2d
+	WORD $0x4eeaf4c6 // fmin v6.2d, v6.2d, v10.2d
+	WORD $0x4eebf4e7 // fmin v7.2d, v7.2d, v11.2d
+	WORD $0x4ee8f484 // fmin v4.2d, v4.2d, v8.2d
+	ADD $8, R9, R9
+	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
+	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
+	WORD $0x4ee0f8e7 // fabs v7.2d, v7.2d
+	WORD $0x4ee0f884 // fabs v4.2d, v4.2d
+	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
+	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
+	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
+	WORD $0x4e64f400 // fmax v0.2d, v0.2d, v4.2d
+	VLD1R (R8), [V4.D2]
+	FMOVQ 0(R7), F5
+	FMOVQ 16(R7), F6
+	FMOVQ 32(R7), F7
+	FMOVQ 48(R7), F8
+	WORD $0x4ee5d485 // fsub v5.2d, v4.2d, v5.2d
+	WORD $0x4ee6d486 // fsub v6.2d, v4.2d, v6.2d
+	WORD $0x4ee7d487 // fsub v7.2d, v4.2d, v7.2d
+	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
+	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
+	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
+	WORD $0x4ee0f8e7 // fabs v7.2d, v7.2d
+	WORD $0x4ee0f884 // fabs v4.2d, v4.2d
+	VLD1R (R9), [V8.D2]
+	WORD $0x4ee5d509 // fsub v9.2d, v8.2d, v5.2d
+	WORD $0x4ee6d50a // fsub v10.2d, v8.2d, v6.2d
+	WORD $0x4ee7d50b // fsub v11.2d, v8.2d, v7.2d
+	WORD $0x4ee4d508 // fsub v8.2d, v8.2d, v4.2d
+	WORD $0x4ee9f4a5 // fmin v5.2d, v5.2d, v9.2d
+	WORD $0x4eeaf4c6 // fmin v6.2d, v6.2d, v10.2d
+	WORD $0x4eebf4e7 // fmin v7.2d, v7.2d, v11.2d
+	WORD $0x4ee8f484 // fmin v4.2d, v4.2d, v8.2d
+	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
+	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
+	WORD $0x4ee0f8e7 // fabs v7.2d, v7.2d
+	WORD $0x4ee0f884 // fabs v4.2d, v4.2d
+	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
+	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
+	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
+	WORD $0x4e64f400 // fmax v0.2d, v0.2d, v4.2d
+	FMOVQ F1, 0(R0)
+	FMOVQ F2, 16(R0)
+	FMOVQ F3, 32(R0)
+	FMOVQ F0, 48(R0)
+	ADD $64, R0, R0
+	ADD $8, R5, R5
+	ADD $-1, R6, R6
+
+label73:
+	CMP $0, R6
+	BGT label74
+	B label71
+
+label72:
+	CMP $2, R0
+	BNE label76
+	MOVD tile_base+0(FP), R0
+	MOVD queries+48(FP), R1
+	MOVD 0(R1), R1
+	MOVD queries+48(FP), R2
+	MOVD 24(R2), R2
+	MOVD points+56(FP), R3
+	MOVD 0(R3), R3
+	MOVD points+56(FP), R4
+	MOVD 24(R4), R4
+	MOVD visits_base+24(FP), R5
+	MOVD visits_len+32(FP), R6
+	B label77
+	PCALIGN $16
+
+label78:
+	MOVD 0(R5), R7
+	ASR $32, R7, R8
+	LSL $32, R7, R7
+	ASR $29, R7, R7
+	ADD R8<<3, R1, R8
+	ADD R7<<3, R3, R7
+	MOVD points+56(FP), R9
+	MOVD 48(R9), R9
+	VLD1R (R8), [V0.D2]
+	ADD R2<<3, R8, R8
+	FMOVQ 0(R7), F1
+	FMOVQ 16(R7), F2
+	FMOVQ 32(R7), F3
+	FMOVQ 48(R7), F4
+	ADD R4<<3, R7, R7
+	WORD $0x4ee1d401 // fsub v1.2d, v0.2d, v1.2d
+	WORD $0x4ee2d402 // fsub v2.2d, v0.2d, v2.2d
+	WORD $0x4ee3d403 // fsub v3.2d, v0.2d, v3.2d
+	WORD $0x4ee4d400 // fsub v0.2d, v0.2d, v4.2d
+	WORD $0x4ee0f821 // fabs v1.2d, v1.2d
+	WORD $0x4ee0f842 // fabs v2.2d, v2.2d
+	WORD $0x4ee0f863 // fabs v3.2d, v3.2d
+	WORD $0x4ee0f800 // fabs v0.2d, v0.2d
+	VLD1R (R9), [V4.D2]
+	WORD $0x4ee1d485 // fsub v5.2d, v4.2d, v1.2d
+	WORD $0x4ee2d486 // fsub v6.2d, v4.2d, v2.2d
+	WORD $0x4ee3d487 // fsub v7.2d, v4.2d, v3.2d
+	WORD $0x4ee0d484 // fsub v4.2d, v4.2d, v0.2d
+	WORD $0x4ee5f421 // fmin v1.2d, v1.2d, v5.2d
+	WORD $0x4ee6f442 // fmin v2.2d, v2.2d, v6.2d
+	WORD $0x4ee7f463 // fmin v3.2d, v3.2d, v7.2d
+	WORD $0x4ee4f400 // fmin v0.2d, v0.2d, v4.2d
+	ADD $8, R9, R9
+	WORD $0x4ee0f821 // fabs v1.2d, v1.2d
+	WORD $0x4ee0f842 // fabs v2.2d, v2.2d
+	WORD $0x4ee0f863 // fabs v3.2d, v3.2d
+	WORD $0x4ee0f800 // fabs v0.2d, v0.2d
+	VLD1R (R8), [V4.D2]
+	FMOVQ 0(R7), F5
+	FMOVQ 16(R7), F6
+	FMOVQ 32(R7), F7
+	FMOVQ 48(R7), F8
+	WORD $0x4ee5d485 // fsub v5.2d, v4.2d, v5.2d
+	WORD $0x4ee6d486 // fsub v6.2d, v4.2d, v6.2d
+	WORD $0x4ee7d487 // fsub v7.2d, v4.2d, v7.2d
+	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
+	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
+	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
+	WORD $0x4ee0f8e7 // fabs v7.2d, v7.2d
+	WORD $0x4ee0f884 // fabs v4.2d, v4.2d
+	VLD1R (R9), [V8.D2]
+	WORD $0x4ee5d509 // fsub v9.2d, v8.2d, v5.2d
+	WORD $0x4ee6d50a // fsub v10.2d, v8.2d, v6.2d
+	WORD $0x4ee7d50b // fsub v11.2d, v8.2d, v7.2d
+	WORD $0x4ee4d508 // fsub v8.2d, v8.2d, v4.2d
+	WORD $0x4ee9f4a5 // fmin v5.2d, v5.2d, v9.2d
+	WORD $0x4eeaf4c6 // fmin v6.2d, v6.2d, v10.2d
+	WORD $0x4eebf4e7 // fmin v7.2d, v7.2d, v11.2d
+	WORD $0x4ee8f484 // fmin v4.2d, v4.2d, v8.2d
+	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
+	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
+	WORD $0x4ee0f8e7 // fabs v7.2d, v7.2d
+	WORD $0x4ee0f884 // fabs v4.2d, v4.2d
+	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
+	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
+	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
+	WORD $0x4e64f400 // fmax v0.2d, v0.2d, v4.2d
+	FMOVQ F1, 0(R0)
+	FMOVQ F2, 16(R0)
+	FMOVQ F3, 32(R0)
+	FMOVQ F0, 48(R0)
+	ADD $64, R0, R0
+	ADD $8, R5, R5
+	ADD $-1, R6, R6
+
+label77:
+	CMP $0, R6
+	BGT label78
+	B label75
+
+label76:
+	MOVD tile_base+0(FP), R0
+	MOVD queries+48(FP), R1
+	MOVD 0(R1), R1
+	MOVD queries+48(FP), R2
+	MOVD 24(R2), R2
+	MOVD points+56(FP), R3
+	MOVD 0(R3), R3
+	MOVD points+56(FP), R4
+	MOVD 24(R4), R4
+	MOVD visits_base+24(FP), R5
+	MOVD visits_len+32(FP), R6
+	B label79
+
+label80:
+	MOVD 0(R5), R7
+	ASR $32, R7, R8
+	LSL $32, R7, R7
+	ASR $29, R7, R7
+	ADD R8<<3, R1, R8
+	ADD R7<<3, R3, R7
+	MOVD points+56(FP), R9
+	MOVD 48(R9), R9
+	VLD1R (R8), [V0.D2]
+	ADD R2<<3, R8, R8
+	FMOVQ 0(R7), F1
+	FMOVQ 16(R7), F2
+	FMOVQ 32(R7), F3
+	FMOVQ 48(R7), F4
+	ADD R4<<3, R7, R7
+	WORD $0x4ee1d401 // fsub v1.2d, v0.2d, v1.2d
+	WORD $0x4ee2d402 // fsub v2.2d, v0.2d, v2.2d
+	WORD $0x4ee3d403 // fsub v3.2d, v0.2d, v3.2d
+	WORD $0x4ee4d400 // fsub v0.2d, v0.2d, v4.2d
+	WORD $0x4ee0f821 // fabs v1.2d, v1.2d
+	WORD $0x4ee0f842 // fabs v2.2d, v2.2d
+	WORD $0x4ee0f863 // fabs v3.2d, v3.2d
+	WORD $0x4ee0f800 // fabs v0.2d, v0.2d
+	VLD1R (R9), [V4.D2]
+	WORD $0x4ee1d485 // fsub v5.2d, v4.2d, v1.2d
+	WORD $0x4ee2d486 // fsub v6.2d, v4.2d, v2.2d
+	WORD $0x4ee3d487 // fsub v7.2d, v4.2d, v3.2d
+	WORD $0x4ee0d484 // fsub v4.2d, v4.2d, v0.2d
+	WORD $0x4ee5f421 // fmin v1.2d, v1.2d, v5.2d
+	WORD $0x4ee6f442 // fmin v2.2d, v2.2d, v6.2d
+	WORD $0x4ee7f463 // fmin v3.2d, v3.2d, v7.2d
+	WORD $0x4ee4f400 // fmin v0.2d, v0.2d, v4.2d
+	ADD $8, R9, R9
+	WORD $0x4ee0f821 // fabs v1.2d, v1.2d
+	WORD $0x4ee0f842 // fabs v2.2d, v2.2d
+	WORD $0x4ee0f863 // fabs v3.2d, v3.2d
+	WORD $0x4ee0f800 // fabs v0.2d, v0.2d
+	MOVD queries+48(FP), R10
+	MOVD 32(R10), R10
+	CMP $1, R10
+	BLE label81
+	PCALIGN $16
+
+label82:
+	VLD1R (R8), [V4.D2]
+	ADD R2<<3, R8, R8
+	FMOVQ 0(R7), F5
+	FMOVQ 16(R7), F6
+	FMOVQ 32(R7), F7
+	FMOVQ 48(R7), F8
+	ADD R4<<3, R7, R7
+	WORD $0x4ee5d485 // fsub v5.2d, v4.2d, v5.2d
+	WORD $0x4ee6d486 // fsub v6.2d, v4.2d, v6.2d
+	WORD $0x4ee7d487 // fsub v7.2d, v4.2d, v7.2d
+	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
+	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
+	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
+	WORD $0x4ee0f8e7 // fabs v7.2d, v7.2d
+	WORD $0x4ee0f884 // fabs v4.2d, v4.2d
+	VLD1R (R9), [V8.D2]
+	WORD $0x4ee5d509 // fsub v9.2d, v8.2d, v5.2d
+	WORD $0x4ee6d50a // fsub v10.2d, v8.2d, v6.2d
+	WORD $0x4ee7d50b // fsub v11.2d, v8.2d, v7.2d
+	WORD $0x4ee4d508 // fsub v8.2d, v8.2d, v4.2d
+	WORD $0x4ee9f4a5 // fmin v5.2d, v5.2d, v9.2d
+	WORD $0x4eeaf4c6 // fmin v6.2d, v6.2d, v10.2d
+	WORD $0x4eebf4e7 // fmin v7.2d, v7.2d, v11.2d
+	WORD $0x4ee8f484 // fmin v4.2d, v4.2d, v8.2d
+	ADD $8, R9, R9
+	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
+	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
+	WORD $0x4ee0f8e7 // fabs v7.2d, v7.2d
+	WORD $0x4ee0f884 // fabs v4.2d, v4.2d
+	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
+	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
+	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
+	WORD $0x4e64f400 // fmax v0.2d, v0.2d, v4.2d
+	ADD $-1, R10, R10
+	CMP $1, R10
+	BGT label82
+
+label81:
+	FMOVQ F1, 0(R0)
+	FMOVQ F2, 16(R0)
+	FMOVQ F3, 32(R0)
+	FMOVQ F0, 48(R0)
+	ADD $64, R0, R0
+	ADD $8, R5, R5
+	ADD $-1, R6, R6
+
+label79:
+	CMP $0, R6
+	BGT label80
+
+label75:
+
+label71:
+
+label57:
+
+label29:
 
 label1:
 	RET

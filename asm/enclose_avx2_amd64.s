@@ -9,188 +9,17 @@
 TEXT ·EncloseAVX2(SB), NOSPLIT, $0-112
 	MOVQ $+0, AX
 	MOVQ $+0, CX
+	MOVQ boxes+80(FP), DX
+	MOVQ 40(DX), DX
+	CMPQ DX, $+0
+	JNE  label2
+	MOVQ boxes+80(FP), DX
+	MOVQ 56(DX), DX
+	CMPQ DX, $+0
+	JNE  label4
 	MOVQ probes+72(FP), DX
 	MOVQ 32(DX), DX
 	CMPQ DX, $+3
-	JNE  label2
-	MOVQ probes+72(FP), DX
-	MOVQ (DX), DX
-	MOVQ probes+72(FP), BX
-	MOVQ 24(BX), BX
-	MOVQ boxes+80(FP), SI
-	MOVQ (SI), SI
-	MOVQ boxes+80(FP), DI
-	MOVQ 24(DI), DI
-	MOVQ base+88(FP), R8
-	LEAQ (SI)(R8*8), SI
-	MOVQ visits_base+48(FP), R8
-	MOVQ visits_len+56(FP), R9
-	JMP  label3
-	PCALIGN $0x20
-
-label4:
-	MOVQ         (R8), R10
-	MOVQ         R10, R11
-	SARQ         $0x20, R11
-	SHLQ         $0x20, R10
-	SARQ         $0x1d, R10
-	MOVQ         (R8), R12
-	MOVQ         $-4294967296, R13
-	ANDQ         R13, R12
-	ADDQ         R10, R12
-	VMOVQ        R12, X0
-	VPBROADCASTQ X0, Y0
-	VPADDQ       constants<>+0(SB), Y0, Y1
-	VPADDQ       constants<>+32(SB), Y0, Y0
-	MOVQ         probes+72(FP), R12
-	MOVQ         40(R12), R12
-	VBROADCASTSD (R12)(R11*8), Y2
-	LEAQ         (DX)(R11*8), R11
-	LEAQ         (SI)(R10*8), R10
-	VBROADCASTSD (R11), Y3
-	LEAQ         (R11)(BX*8), R11
-	VMOVUPD      (R10), Y4
-	VMOVUPD      32(R10), Y5
-	LEAQ         (R10)(DI*8), R10
-	VMOVUPD      (R10), Y6
-	VMOVUPD      32(R10), Y7
-	LEAQ         (R10)(DI*8), R10
-	VMAXPD       Y4, Y3, Y8
-	VMAXPD       Y5, Y3, Y9
-	VMINPD       Y6, Y8, Y8
-	VMINPD       Y7, Y9, Y9
-	VSUBPD       Y8, Y3, Y8
-	VSUBPD       Y9, Y3, Y9
-	VMULPD       Y8, Y8, Y8
-	VMULPD       Y9, Y9, Y9
-	VSUBPD       Y4, Y3, Y4
-	VSUBPD       Y5, Y3, Y5
-	VSUBPD       Y3, Y6, Y6
-	VSUBPD       Y3, Y7, Y3
-	VMAXPD       Y6, Y4, Y4
-	VMAXPD       Y3, Y5, Y3
-	VMULPD       Y4, Y4, Y4
-	VMULPD       Y3, Y3, Y3
-	VBROADCASTSD (R11), Y5
-	LEAQ         (R11)(BX*8), R11
-	VMOVUPD      (R10), Y6
-	VMOVUPD      32(R10), Y7
-	LEAQ         (R10)(DI*8), R10
-	VMOVUPD      (R10), Y10
-	VMOVUPD      32(R10), Y11
-	LEAQ         (R10)(DI*8), R10
-	VMAXPD       Y6, Y5, Y12
-	VMAXPD       Y7, Y5, Y13
-	VMINPD       Y10, Y12, Y12
-	VMINPD       Y11, Y13, Y13
-	VSUBPD       Y12, Y5, Y12
-	VSUBPD       Y13, Y5, Y13
-	VMULPD       Y12, Y12, Y12
-	VMULPD       Y13, Y13, Y13
-	VSUBPD       Y6, Y5, Y6
-	VSUBPD       Y7, Y5, Y7
-	VSUBPD       Y5, Y10, Y10
-	VSUBPD       Y5, Y11, Y5
-	VMAXPD       Y10, Y6, Y6
-	VMAXPD       Y5, Y7, Y5
-	VMULPD       Y6, Y6, Y6
-	VMULPD       Y5, Y5, Y5
-	VADDPD       Y12, Y8, Y8
-	VADDPD       Y13, Y9, Y9
-	VADDPD       Y6, Y4, Y4
-	VADDPD       Y5, Y3, Y3
-	VBROADCASTSD (R11), Y5
-	VMOVUPD      (R10), Y6
-	VMOVUPD      32(R10), Y7
-	LEAQ         (R10)(DI*8), R10
-	VMOVUPD      (R10), Y10
-	VMOVUPD      32(R10), Y11
-	VMAXPD       Y6, Y5, Y12
-	VMAXPD       Y7, Y5, Y13
-	VMINPD       Y10, Y12, Y12
-	VMINPD       Y11, Y13, Y13
-	VSUBPD       Y12, Y5, Y12
-	VSUBPD       Y13, Y5, Y13
-	VMULPD       Y12, Y12, Y12
-	VMULPD       Y13, Y13, Y13
-	VSUBPD       Y6, Y5, Y6
-	VSUBPD       Y7, Y5, Y7
-	VSUBPD       Y5, Y10, Y10
-	VSUBPD       Y5, Y11, Y5
-	VMAXPD       Y10, Y6, Y6
-	VMAXPD       Y5, Y7, Y5
-	VMULPD       Y6, Y6, Y6
-	VMULPD       Y5, Y5, Y5
-	VADDPD       Y12, Y8, Y8
-	VADDPD       Y13, Y9, Y9
-	VADDPD       Y6, Y4, Y4
-	VADDPD       Y5, Y3, Y3
-	VCMPPD       $0x11, Y2, Y4, Y4
-	VCMPPD       $0x11, Y2, Y3, Y3
-	VCMPPD       $0x11, Y2, Y8, Y5
-	VCMPPD       $0x11, Y2, Y9, Y2
-	VANDNPD      Y5, Y4, Y5
-	VANDNPD      Y2, Y3, Y2
-	VMOVMSKPD    Y5, R10
-	VMOVMSKPD    Y2, R11
-	SHLQ         $0x04, R11
-	ORQ          R11, R10
-	MOVQ         R10, R11
-	ANDQ         $+15, R11
-	SHLQ         $0x02, R11
-	LEAQ         constants<>+64(SB), R12
-	VMOVUPD      (R12)(R11*8), Y2
-	MOVQ         R10, R11
-	SARQ         $0x04, R11
-	SHLQ         $0x02, R11
-	LEAQ         constants<>+64(SB), R12
-	VMOVUPD      (R12)(R11*8), Y5
-	MOVQ         R10, R11
-	ANDQ         $+15, R11
-	POPCNTQ      R11, R11
-	MOVQ         dst_base+0(FP), R12
-	VPERMD       Y1, Y2, Y2
-	VMOVUPD      Y2, (R12)(AX*8)
-	LEAQ         (R12)(R11*8), R11
-	VPERMD       Y0, Y5, Y2
-	VMOVUPD      Y2, (R11)(AX*8)
-	POPCNTQ      R10, R10
-	ADDQ         R10, AX
-	VMOVMSKPD    Y4, R10
-	VMOVMSKPD    Y3, R11
-	SHLQ         $0x04, R11
-	ORQ          R11, R10
-	MOVQ         R10, R11
-	ANDQ         $+15, R11
-	SHLQ         $0x02, R11
-	LEAQ         constants<>+64(SB), R12
-	VMOVUPD      (R12)(R11*8), Y2
-	MOVQ         R10, R11
-	SARQ         $0x04, R11
-	SHLQ         $0x02, R11
-	LEAQ         constants<>+64(SB), R12
-	VMOVUPD      (R12)(R11*8), Y3
-	MOVQ         R10, R11
-	ANDQ         $+15, R11
-	POPCNTQ      R11, R11
-	MOVQ         inside_base+24(FP), R12
-	VPERMD       Y1, Y2, Y1
-	VMOVUPD      Y1, (R12)(CX*8)
-	LEAQ         (R12)(R11*8), R11
-	VPERMD       Y0, Y3, Y0
-	VMOVUPD      Y0, (R11)(CX*8)
-	POPCNTQ      R10, R10
-	ADDQ         R10, CX
-	ADDQ         $+8, R8
-	ADDQ         $-1, R9
-
-label3:
-	CMPQ R9, $+0
-	JGT  label4
-	JMP  label1
-
-label2:
-	CMPQ DX, $+2
 	JNE  label6
 	MOVQ probes+72(FP), DX
 	MOVQ (DX), DX
@@ -213,101 +42,104 @@ label8:
 	SARQ         $0x20, R11
 	SHLQ         $0x20, R10
 	SARQ         $0x1d, R10
+	LEAQ         (DX)(R11*8), R12
+	LEAQ         (SI)(R10*8), R13
+	VBROADCASTSD (R12), Y0
+	LEAQ         (R12)(BX*8), R12
+	VMOVUPD      (R13), Y1
+	VMOVUPD      32(R13), Y2
+	LEAQ         (R13)(DI*8), R13
+	VMOVUPD      (R13), Y3
+	VMOVUPD      32(R13), Y4
+	LEAQ         (R13)(DI*8), R13
+	VMAXPD       Y1, Y0, Y5
+	VMAXPD       Y2, Y0, Y6
+	VMINPD       Y3, Y5, Y5
+	VMINPD       Y4, Y6, Y6
+	VSUBPD       Y5, Y0, Y5
+	VSUBPD       Y6, Y0, Y6
+	VSUBPD       Y1, Y0, Y1
+	VSUBPD       Y2, Y0, Y2
+	VSUBPD       Y0, Y3, Y3
+	VSUBPD       Y0, Y4, Y0
+	VMAXPD       Y3, Y1, Y1
+	VMAXPD       Y0, Y2, Y0
+	VMULPD       Y5, Y5, Y2
+	VMULPD       Y6, Y6, Y3
+	VMULPD       Y1, Y1, Y1
+	VMULPD       Y0, Y0, Y0
+	VBROADCASTSD (R12), Y4
+	LEAQ         (R12)(BX*8), R12
+	VMOVUPD      (R13), Y5
+	VMOVUPD      32(R13), Y6
+	LEAQ         (R13)(DI*8), R13
+	VMOVUPD      (R13), Y7
+	VMOVUPD      32(R13), Y8
+	LEAQ         (R13)(DI*8), R13
+	VMAXPD       Y5, Y4, Y9
+	VMAXPD       Y6, Y4, Y10
+	VMINPD       Y7, Y9, Y9
+	VMINPD       Y8, Y10, Y10
+	VSUBPD       Y9, Y4, Y9
+	VSUBPD       Y10, Y4, Y10
+	VSUBPD       Y5, Y4, Y5
+	VSUBPD       Y6, Y4, Y6
+	VSUBPD       Y4, Y7, Y7
+	VSUBPD       Y4, Y8, Y4
+	VMAXPD       Y7, Y5, Y5
+	VMAXPD       Y4, Y6, Y4
+	VMULPD       Y9, Y9, Y6
+	VMULPD       Y10, Y10, Y7
+	VADDPD       Y6, Y2, Y2
+	VADDPD       Y7, Y3, Y3
+	VMULPD       Y5, Y5, Y5
+	VMULPD       Y4, Y4, Y4
+	VADDPD       Y5, Y1, Y1
+	VADDPD       Y4, Y0, Y0
+	VBROADCASTSD (R12), Y4
+	VMOVUPD      (R13), Y5
+	VMOVUPD      32(R13), Y6
+	LEAQ         (R13)(DI*8), R13
+	VMOVUPD      (R13), Y7
+	VMOVUPD      32(R13), Y8
+	VMAXPD       Y5, Y4, Y9
+	VMAXPD       Y6, Y4, Y10
+	VMINPD       Y7, Y9, Y9
+	VMINPD       Y8, Y10, Y10
+	VSUBPD       Y9, Y4, Y9
+	VSUBPD       Y10, Y4, Y10
+	VSUBPD       Y5, Y4, Y5
+	VSUBPD       Y6, Y4, Y6
+	VSUBPD       Y4, Y7, Y7
+	VSUBPD       Y4, Y8, Y4
+	VMAXPD       Y7, Y5, Y5
+	VMAXPD       Y4, Y6, Y4
+	VMULPD       Y9, Y9, Y6
+	VMULPD       Y10, Y10, Y7
+	VADDPD       Y6, Y2, Y2
+	VADDPD       Y7, Y3, Y3
+	VMULPD       Y5, Y5, Y5
+	VMULPD       Y4, Y4, Y4
+	VADDPD       Y5, Y1, Y1
+	VADDPD       Y4, Y0, Y0
 	MOVQ         (R8), R12
 	MOVQ         $-4294967296, R13
 	ANDQ         R13, R12
 	ADDQ         R10, R12
-	VMOVQ        R12, X0
-	VPBROADCASTQ X0, Y0
-	VPADDQ       constants<>+0(SB), Y0, Y1
-	VPADDQ       constants<>+32(SB), Y0, Y0
-	MOVQ         probes+72(FP), R12
-	MOVQ         40(R12), R12
-	VBROADCASTSD (R12)(R11*8), Y2
-	LEAQ         (DX)(R11*8), R11
-	LEAQ         (SI)(R10*8), R10
-	VBROADCASTSD (R11), Y3
-	LEAQ         (R11)(BX*8), R11
-	VMOVUPD      (R10), Y4
-	VMOVUPD      32(R10), Y5
-	LEAQ         (R10)(DI*8), R10
-	VMOVUPD      (R10), Y6
-	VMOVUPD      32(R10), Y7
-	LEAQ         (R10)(DI*8), R10
-	VMAXPD       Y4, Y3, Y8
-	VMAXPD       Y5, Y3, Y9
-	VMINPD       Y6, Y8, Y8
-	VMINPD       Y7, Y9, Y9
-	VSUBPD       Y8, Y3, Y8
-	VSUBPD       Y9, Y3, Y9
-	VMULPD       Y8, Y8, Y8
-	VMULPD       Y9, Y9, Y9
-	VSUBPD       Y4, Y3, Y4
-	VSUBPD       Y5, Y3, Y5
-	VSUBPD       Y3, Y6, Y6
-	VSUBPD       Y3, Y7, Y3
-	VMAXPD       Y6, Y4, Y4
-	VMAXPD       Y3, Y5, Y3
-	VMULPD       Y4, Y4, Y4
-	VMULPD       Y3, Y3, Y3
-	VBROADCASTSD (R11), Y5
-	VMOVUPD      (R10), Y6
-	VMOVUPD      32(R10), Y7
-	LEAQ         (R10)(DI*8), R10
-	VMOVUPD      (R10), Y10
-	VMOVUPD      32(R10), Y11
-	VMAXPD       Y6, Y5, Y12
-	VMAXPD       Y7, Y5, Y13
-	VMINPD       Y10, Y12, Y12
-	VMINPD       Y11, Y13, Y13
-	VSUBPD       Y12, Y5, Y12
-	VSUBPD       Y13, Y5, Y13
-	VMULPD       Y12, Y12, Y12
-	VMULPD       Y13, Y13, Y13
-	VSUBPD       Y6, Y5, Y6
-	VSUBPD       Y7, Y5, Y7
-	VSUBPD       Y5, Y10, Y10
-	VSUBPD       Y5, Y11, Y5
-	VMAXPD       Y10, Y6, Y6
-	VMAXPD       Y5, Y7, Y5
-	VMULPD       Y6, Y6, Y6
-	VMULPD       Y5, Y5, Y5
-	VADDPD       Y12, Y8, Y8
-	VADDPD       Y13, Y9, Y9
-	VADDPD       Y6, Y4, Y4
-	VADDPD       Y5, Y3, Y3
-	VCMPPD       $0x11, Y2, Y4, Y4
-	VCMPPD       $0x11, Y2, Y3, Y3
-	VCMPPD       $0x11, Y2, Y8, Y5
-	VCMPPD       $0x11, Y2, Y9, Y2
-	VANDNPD      Y5, Y4, Y5
-	VANDNPD      Y2, Y3, Y2
-	VMOVMSKPD    Y5, R10
-	VMOVMSKPD    Y2, R11
-	SHLQ         $0x04, R11
-	ORQ          R11, R10
-	MOVQ         R10, R11
-	ANDQ         $+15, R11
-	SHLQ         $0x02, R11
-	LEAQ         constants<>+64(SB), R12
-	VMOVUPD      (R12)(R11*8), Y2
-	MOVQ         R10, R11
-	SARQ         $0x04, R11
-	SHLQ         $0x02, R11
-	LEAQ         constants<>+64(SB), R12
-	VMOVUPD      (R12)(R11*8), Y5
-	MOVQ         R10, R11
-	ANDQ         $+15, R11
-	POPCNTQ      R11, R11
-	MOVQ         dst_base+0(FP), R12
-	VPERMD       Y1, Y2, Y2
-	VMOVUPD      Y2, (R12)(AX*8)
-	LEAQ         (R12)(R11*8), R11
-	VPERMD       Y0, Y5, Y2
-	VMOVUPD      Y2, (R11)(AX*8)
-	POPCNTQ      R10, R10
-	ADDQ         R10, AX
-	VMOVMSKPD    Y4, R10
+	VMOVQ        R12, X4
+	VPBROADCASTQ X4, Y4
+	VPADDQ       constants<>+0(SB), Y4, Y5
+	VPADDQ       constants<>+32(SB), Y4, Y4
+	MOVQ         probes+72(FP), R10
+	MOVQ         72(R10), R10
+	VBROADCASTSD (R10)(R11*8), Y6
+	VCMPPD       $0x11, Y6, Y1, Y1
+	VCMPPD       $0x11, Y6, Y0, Y0
+	VCMPPD       $0x11, Y6, Y2, Y2
+	VCMPPD       $0x11, Y6, Y3, Y3
+	VANDNPD      Y2, Y1, Y2
+	VANDNPD      Y3, Y0, Y3
+	VMOVMSKPD    Y2, R10
 	VMOVMSKPD    Y3, R11
 	SHLQ         $0x04, R11
 	ORQ          R11, R10
@@ -324,11 +156,36 @@ label8:
 	MOVQ         R10, R11
 	ANDQ         $+15, R11
 	POPCNTQ      R11, R11
-	MOVQ         inside_base+24(FP), R12
-	VPERMD       Y1, Y2, Y1
-	VMOVUPD      Y1, (R12)(CX*8)
+	MOVQ         dst_base+0(FP), R12
+	VPERMD       Y5, Y2, Y2
+	VMOVUPD      Y2, (R12)(AX*8)
 	LEAQ         (R12)(R11*8), R11
-	VPERMD       Y0, Y3, Y0
+	VPERMD       Y4, Y3, Y2
+	VMOVUPD      Y2, (R11)(AX*8)
+	POPCNTQ      R10, R10
+	ADDQ         R10, AX
+	VMOVMSKPD    Y1, R10
+	VMOVMSKPD    Y0, R11
+	SHLQ         $0x04, R11
+	ORQ          R11, R10
+	MOVQ         R10, R11
+	ANDQ         $+15, R11
+	SHLQ         $0x02, R11
+	LEAQ         constants<>+64(SB), R12
+	VMOVUPD      (R12)(R11*8), Y0
+	MOVQ         R10, R11
+	SARQ         $0x04, R11
+	SHLQ         $0x02, R11
+	LEAQ         constants<>+64(SB), R12
+	VMOVUPD      (R12)(R11*8), Y1
+	MOVQ         R10, R11
+	ANDQ         $+15, R11
+	POPCNTQ      R11, R11
+	MOVQ         inside_base+24(FP), R12
+	VPERMD       Y5, Y0, Y0
+	VMOVUPD      Y0, (R12)(CX*8)
+	LEAQ         (R12)(R11*8), R11
+	VPERMD       Y4, Y1, Y0
 	VMOVUPD      Y0, (R11)(CX*8)
 	POPCNTQ      R10, R10
 	ADDQ         R10, CX
@@ -341,6 +198,8 @@ label7:
 	JMP  label5
 
 label6:
+	CMPQ DX, $+2
+	JNE  label10
 	MOVQ probes+72(FP), DX
 	MOVQ (DX), DX
 	MOVQ probes+72(FP), BX
@@ -353,155 +212,3131 @@ label6:
 	LEAQ (SI)(R8*8), SI
 	MOVQ visits_base+48(FP), R8
 	MOVQ visits_len+56(FP), R9
-	JMP  label9
+	JMP  label11
+	PCALIGN $0x20
 
-label10:
+label12:
 	MOVQ         (R8), R10
 	MOVQ         R10, R11
 	SARQ         $0x20, R11
 	SHLQ         $0x20, R10
 	SARQ         $0x1d, R10
+	LEAQ         (DX)(R11*8), R12
+	LEAQ         (SI)(R10*8), R13
+	VBROADCASTSD (R12), Y0
+	LEAQ         (R12)(BX*8), R12
+	VMOVUPD      (R13), Y1
+	VMOVUPD      32(R13), Y2
+	LEAQ         (R13)(DI*8), R13
+	VMOVUPD      (R13), Y3
+	VMOVUPD      32(R13), Y4
+	LEAQ         (R13)(DI*8), R13
+	VMAXPD       Y1, Y0, Y5
+	VMAXPD       Y2, Y0, Y6
+	VMINPD       Y3, Y5, Y5
+	VMINPD       Y4, Y6, Y6
+	VSUBPD       Y5, Y0, Y5
+	VSUBPD       Y6, Y0, Y6
+	VSUBPD       Y1, Y0, Y1
+	VSUBPD       Y2, Y0, Y2
+	VSUBPD       Y0, Y3, Y3
+	VSUBPD       Y0, Y4, Y0
+	VMAXPD       Y3, Y1, Y1
+	VMAXPD       Y0, Y2, Y0
+	VMULPD       Y5, Y5, Y2
+	VMULPD       Y6, Y6, Y3
+	VMULPD       Y1, Y1, Y1
+	VMULPD       Y0, Y0, Y0
+	VBROADCASTSD (R12), Y4
+	VMOVUPD      (R13), Y5
+	VMOVUPD      32(R13), Y6
+	LEAQ         (R13)(DI*8), R13
+	VMOVUPD      (R13), Y7
+	VMOVUPD      32(R13), Y8
+	VMAXPD       Y5, Y4, Y9
+	VMAXPD       Y6, Y4, Y10
+	VMINPD       Y7, Y9, Y9
+	VMINPD       Y8, Y10, Y10
+	VSUBPD       Y9, Y4, Y9
+	VSUBPD       Y10, Y4, Y10
+	VSUBPD       Y5, Y4, Y5
+	VSUBPD       Y6, Y4, Y6
+	VSUBPD       Y4, Y7, Y7
+	VSUBPD       Y4, Y8, Y4
+	VMAXPD       Y7, Y5, Y5
+	VMAXPD       Y4, Y6, Y4
+	VMULPD       Y9, Y9, Y6
+	VMULPD       Y10, Y10, Y7
+	VADDPD       Y6, Y2, Y2
+	VADDPD       Y7, Y3, Y3
+	VMULPD       Y5, Y5, Y5
+	VMULPD       Y4, Y4, Y4
+	VADDPD       Y5, Y1, Y1
+	VADDPD       Y4, Y0, Y0
 	MOVQ         (R8), R12
 	MOVQ         $-4294967296, R13
 	ANDQ         R13, R12
 	ADDQ         R10, R12
-	VMOVQ        R12, X0
-	VPBROADCASTQ X0, Y0
-	VPADDQ       constants<>+0(SB), Y0, Y1
-	VPADDQ       constants<>+32(SB), Y0, Y0
-	MOVQ         probes+72(FP), R12
-	MOVQ         40(R12), R12
-	VBROADCASTSD (R12)(R11*8), Y2
-	LEAQ         (DX)(R11*8), R11
-	LEAQ         (SI)(R10*8), R10
-	VBROADCASTSD (R11), Y3
-	LEAQ         (R11)(BX*8), R11
-	VMOVUPD      (R10), Y4
-	VMOVUPD      32(R10), Y5
-	LEAQ         (R10)(DI*8), R10
-	VMOVUPD      (R10), Y6
-	VMOVUPD      32(R10), Y7
-	LEAQ         (R10)(DI*8), R10
-	VMAXPD       Y4, Y3, Y8
-	VMAXPD       Y5, Y3, Y9
-	VMINPD       Y6, Y8, Y8
-	VMINPD       Y7, Y9, Y9
-	VSUBPD       Y8, Y3, Y8
-	VSUBPD       Y9, Y3, Y9
-	VMULPD       Y8, Y8, Y8
-	VMULPD       Y9, Y9, Y9
-	VSUBPD       Y4, Y3, Y4
-	VSUBPD       Y5, Y3, Y5
-	VSUBPD       Y3, Y6, Y6
-	VSUBPD       Y3, Y7, Y3
-	VMAXPD       Y6, Y4, Y4
-	VMAXPD       Y3, Y5, Y3
-	VMULPD       Y4, Y4, Y4
-	VMULPD       Y3, Y3, Y3
-	MOVQ         probes+72(FP), R12
-	MOVQ         32(R12), R12
-	CMPQ         R12, $+1
-	JLE          label11
-	PCALIGN      $0x20
-
-label12:
-	VBROADCASTSD (R11), Y5
-	LEAQ         (R11)(BX*8), R11
-	VMOVUPD      (R10), Y6
-	VMOVUPD      32(R10), Y7
-	LEAQ         (R10)(DI*8), R10
-	VMOVUPD      (R10), Y10
-	VMOVUPD      32(R10), Y11
-	LEAQ         (R10)(DI*8), R10
-	VMAXPD       Y6, Y5, Y12
-	VMAXPD       Y7, Y5, Y13
-	VMINPD       Y10, Y12, Y12
-	VMINPD       Y11, Y13, Y13
-	VSUBPD       Y12, Y5, Y12
-	VSUBPD       Y13, Y5, Y13
-	VMULPD       Y12, Y12, Y12
-	VMULPD       Y13, Y13, Y13
-	VSUBPD       Y6, Y5, Y6
-	VSUBPD       Y7, Y5, Y7
-	VSUBPD       Y5, Y10, Y10
-	VSUBPD       Y5, Y11, Y5
-	VMAXPD       Y10, Y6, Y6
-	VMAXPD       Y5, Y7, Y5
-	VMULPD       Y6, Y6, Y6
-	VMULPD       Y5, Y5, Y5
-	VADDPD       Y12, Y8, Y8
-	VADDPD       Y13, Y9, Y9
-	VADDPD       Y6, Y4, Y4
-	VADDPD       Y5, Y3, Y3
-	ADDQ         $-1, R12
-	CMPQ         R12, $+1
-	JGT          label12
+	VMOVQ        R12, X4
+	VPBROADCASTQ X4, Y4
+	VPADDQ       constants<>+0(SB), Y4, Y5
+	VPADDQ       constants<>+32(SB), Y4, Y4
+	MOVQ         probes+72(FP), R10
+	MOVQ         72(R10), R10
+	VBROADCASTSD (R10)(R11*8), Y6
+	VCMPPD       $0x11, Y6, Y1, Y1
+	VCMPPD       $0x11, Y6, Y0, Y0
+	VCMPPD       $0x11, Y6, Y2, Y2
+	VCMPPD       $0x11, Y6, Y3, Y3
+	VANDNPD      Y2, Y1, Y2
+	VANDNPD      Y3, Y0, Y3
+	VMOVMSKPD    Y2, R10
+	VMOVMSKPD    Y3, R11
+	SHLQ         $0x04, R11
+	ORQ          R11, R10
+	MOVQ         R10, R11
+	ANDQ         $+15, R11
+	SHLQ         $0x02, R11
+	LEAQ         constants<>+64(SB), R12
+	VMOVUPD      (R12)(R11*8), Y2
+	MOVQ         R10, R11
+	SARQ         $0x04, R11
+	SHLQ         $0x02, R11
+	LEAQ         constants<>+64(SB), R12
+	VMOVUPD      (R12)(R11*8), Y3
+	MOVQ         R10, R11
+	ANDQ         $+15, R11
+	POPCNTQ      R11, R11
+	MOVQ         dst_base+0(FP), R12
+	VPERMD       Y5, Y2, Y2
+	VMOVUPD      Y2, (R12)(AX*8)
+	LEAQ         (R12)(R11*8), R11
+	VPERMD       Y4, Y3, Y2
+	VMOVUPD      Y2, (R11)(AX*8)
+	POPCNTQ      R10, R10
+	ADDQ         R10, AX
+	VMOVMSKPD    Y1, R10
+	VMOVMSKPD    Y0, R11
+	SHLQ         $0x04, R11
+	ORQ          R11, R10
+	MOVQ         R10, R11
+	ANDQ         $+15, R11
+	SHLQ         $0x02, R11
+	LEAQ         constants<>+64(SB), R12
+	VMOVUPD      (R12)(R11*8), Y0
+	MOVQ         R10, R11
+	SARQ         $0x04, R11
+	SHLQ         $0x02, R11
+	LEAQ         constants<>+64(SB), R12
+	VMOVUPD      (R12)(R11*8), Y1
+	MOVQ         R10, R11
+	ANDQ         $+15, R11
+	POPCNTQ      R11, R11
+	MOVQ         inside_base+24(FP), R12
+	VPERMD       Y5, Y0, Y0
+	VMOVUPD      Y0, (R12)(CX*8)
+	LEAQ         (R12)(R11*8), R11
+	VPERMD       Y4, Y1, Y0
+	VMOVUPD      Y0, (R11)(CX*8)
+	POPCNTQ      R10, R10
+	ADDQ         R10, CX
+	ADDQ         $+8, R8
+	ADDQ         $-1, R9
 
 label11:
-	VCMPPD    $0x11, Y2, Y4, Y4
-	VCMPPD    $0x11, Y2, Y3, Y3
-	VCMPPD    $0x11, Y2, Y8, Y5
-	VCMPPD    $0x11, Y2, Y9, Y2
-	VANDNPD   Y5, Y4, Y5
-	VANDNPD   Y2, Y3, Y2
-	VMOVMSKPD Y5, R10
-	VMOVMSKPD Y2, R11
-	SHLQ      $0x04, R11
-	ORQ       R11, R10
-	MOVQ      R10, R11
-	ANDQ      $+15, R11
-	SHLQ      $0x02, R11
-	LEAQ      constants<>+64(SB), R12
-	VMOVUPD   (R12)(R11*8), Y2
-	MOVQ      R10, R11
-	SARQ      $0x04, R11
-	SHLQ      $0x02, R11
-	LEAQ      constants<>+64(SB), R12
-	VMOVUPD   (R12)(R11*8), Y5
-	MOVQ      R10, R11
-	ANDQ      $+15, R11
-	POPCNTQ   R11, R11
-	MOVQ      dst_base+0(FP), R12
-	VPERMD    Y1, Y2, Y2
-	VMOVUPD   Y2, (R12)(AX*8)
-	LEAQ      (R12)(R11*8), R11
-	VPERMD    Y0, Y5, Y2
-	VMOVUPD   Y2, (R11)(AX*8)
-	POPCNTQ   R10, R10
-	ADDQ      R10, AX
-	VMOVMSKPD Y4, R10
-	VMOVMSKPD Y3, R11
-	SHLQ      $0x04, R11
-	ORQ       R11, R10
-	MOVQ      R10, R11
-	ANDQ      $+15, R11
-	SHLQ      $0x02, R11
-	LEAQ      constants<>+64(SB), R12
-	VMOVUPD   (R12)(R11*8), Y2
-	MOVQ      R10, R11
-	SARQ      $0x04, R11
-	SHLQ      $0x02, R11
-	LEAQ      constants<>+64(SB), R12
-	VMOVUPD   (R12)(R11*8), Y3
-	MOVQ      R10, R11
-	ANDQ      $+15, R11
-	POPCNTQ   R11, R11
-	MOVQ      inside_base+24(FP), R12
-	VPERMD    Y1, Y2, Y1
-	VMOVUPD   Y1, (R12)(CX*8)
-	LEAQ      (R12)(R11*8), R11
-	VPERMD    Y0, Y3, Y0
-	VMOVUPD   Y0, (R11)(CX*8)
-	POPCNTQ   R10, R10
-	ADDQ      R10, CX
-	ADDQ      $+8, R8
-	ADDQ      $-1, R9
+	CMPQ R9, $+0
+	JGT  label12
+	JMP  label9
+
+label10:
+	MOVQ probes+72(FP), DX
+	MOVQ (DX), DX
+	MOVQ probes+72(FP), BX
+	MOVQ 24(BX), BX
+	MOVQ boxes+80(FP), SI
+	MOVQ (SI), SI
+	MOVQ boxes+80(FP), DI
+	MOVQ 24(DI), DI
+	MOVQ base+88(FP), R8
+	LEAQ (SI)(R8*8), SI
+	MOVQ visits_base+48(FP), R8
+	MOVQ visits_len+56(FP), R9
+	JMP  label13
+
+label14:
+	MOVQ         (R8), R10
+	MOVQ         R10, R11
+	SARQ         $0x20, R11
+	SHLQ         $0x20, R10
+	SARQ         $0x1d, R10
+	LEAQ         (DX)(R11*8), R12
+	LEAQ         (SI)(R10*8), R13
+	VBROADCASTSD (R12), Y0
+	LEAQ         (R12)(BX*8), R12
+	VMOVUPD      (R13), Y1
+	VMOVUPD      32(R13), Y2
+	LEAQ         (R13)(DI*8), R13
+	VMOVUPD      (R13), Y3
+	VMOVUPD      32(R13), Y4
+	LEAQ         (R13)(DI*8), R13
+	VMAXPD       Y1, Y0, Y5
+	VMAXPD       Y2, Y0, Y6
+	VMINPD       Y3, Y5, Y5
+	VMINPD       Y4, Y6, Y6
+	VSUBPD       Y5, Y0, Y5
+	VSUBPD       Y6, Y0, Y6
+	VSUBPD       Y1, Y0, Y1
+	VSUBPD       Y2, Y0, Y2
+	VSUBPD       Y0, Y3, Y3
+	VSUBPD       Y0, Y4, Y0
+	VMAXPD       Y3, Y1, Y1
+	VMAXPD       Y0, Y2, Y0
+	VMULPD       Y5, Y5, Y2
+	VMULPD       Y6, Y6, Y3
+	VMULPD       Y1, Y1, Y1
+	VMULPD       Y0, Y0, Y0
+	MOVQ         probes+72(FP), R14
+	MOVQ         32(R14), R14
+	CMPQ         R14, $+1
+	JLE          label15
+	PCALIGN      $0x20
+
+label16:
+	VBROADCASTSD (R12), Y4
+	LEAQ         (R12)(BX*8), R12
+	VMOVUPD      (R13), Y5
+	VMOVUPD      32(R13), Y6
+	LEAQ         (R13)(DI*8), R13
+	VMOVUPD      (R13), Y7
+	VMOVUPD      32(R13), Y8
+	LEAQ         (R13)(DI*8), R13
+	VMAXPD       Y5, Y4, Y9
+	VMAXPD       Y6, Y4, Y10
+	VMINPD       Y7, Y9, Y9
+	VMINPD       Y8, Y10, Y10
+	VSUBPD       Y9, Y4, Y9
+	VSUBPD       Y10, Y4, Y10
+	VSUBPD       Y5, Y4, Y5
+	VSUBPD       Y6, Y4, Y6
+	VSUBPD       Y4, Y7, Y7
+	VSUBPD       Y4, Y8, Y4
+	VMAXPD       Y7, Y5, Y5
+	VMAXPD       Y4, Y6, Y4
+	VMULPD       Y9, Y9, Y6
+	VMULPD       Y10, Y10, Y7
+	VADDPD       Y6, Y2, Y2
+	VADDPD       Y7, Y3, Y3
+	VMULPD       Y5, Y5, Y5
+	VMULPD       Y4, Y4, Y4
+	VADDPD       Y5, Y1, Y1
+	VADDPD       Y4, Y0, Y0
+	ADDQ         $-1, R14
+	CMPQ         R14, $+1
+	JGT          label16
+
+label15:
+	MOVQ         (R8), R12
+	MOVQ         $-4294967296, R13
+	ANDQ         R13, R12
+	ADDQ         R10, R12
+	VMOVQ        R12, X4
+	VPBROADCASTQ X4, Y4
+	VPADDQ       constants<>+0(SB), Y4, Y5
+	VPADDQ       constants<>+32(SB), Y4, Y4
+	MOVQ         probes+72(FP), R10
+	MOVQ         72(R10), R10
+	VBROADCASTSD (R10)(R11*8), Y6
+	VCMPPD       $0x11, Y6, Y1, Y1
+	VCMPPD       $0x11, Y6, Y0, Y0
+	VCMPPD       $0x11, Y6, Y2, Y2
+	VCMPPD       $0x11, Y6, Y3, Y3
+	VANDNPD      Y2, Y1, Y2
+	VANDNPD      Y3, Y0, Y3
+	VMOVMSKPD    Y2, R10
+	VMOVMSKPD    Y3, R11
+	SHLQ         $0x04, R11
+	ORQ          R11, R10
+	MOVQ         R10, R11
+	ANDQ         $+15, R11
+	SHLQ         $0x02, R11
+	LEAQ         constants<>+64(SB), R12
+	VMOVUPD      (R12)(R11*8), Y2
+	MOVQ         R10, R11
+	SARQ         $0x04, R11
+	SHLQ         $0x02, R11
+	LEAQ         constants<>+64(SB), R12
+	VMOVUPD      (R12)(R11*8), Y3
+	MOVQ         R10, R11
+	ANDQ         $+15, R11
+	POPCNTQ      R11, R11
+	MOVQ         dst_base+0(FP), R12
+	VPERMD       Y5, Y2, Y2
+	VMOVUPD      Y2, (R12)(AX*8)
+	LEAQ         (R12)(R11*8), R11
+	VPERMD       Y4, Y3, Y2
+	VMOVUPD      Y2, (R11)(AX*8)
+	POPCNTQ      R10, R10
+	ADDQ         R10, AX
+	VMOVMSKPD    Y1, R10
+	VMOVMSKPD    Y0, R11
+	SHLQ         $0x04, R11
+	ORQ          R11, R10
+	MOVQ         R10, R11
+	ANDQ         $+15, R11
+	SHLQ         $0x02, R11
+	LEAQ         constants<>+64(SB), R12
+	VMOVUPD      (R12)(R11*8), Y0
+	MOVQ         R10, R11
+	SARQ         $0x04, R11
+	SHLQ         $0x02, R11
+	LEAQ         constants<>+64(SB), R12
+	VMOVUPD      (R12)(R11*8), Y1
+	MOVQ         R10, R11
+	ANDQ         $+15, R11
+	POPCNTQ      R11, R11
+	MOVQ         inside_base+24(FP), R12
+	VPERMD       Y5, Y0, Y0
+	VMOVUPD      Y0, (R12)(CX*8)
+	LEAQ         (R12)(R11*8), R11
+	VPERMD       Y4, Y1, Y0
+	VMOVUPD      Y0, (R11)(CX*8)
+	POPCNTQ      R10, R10
+	ADDQ         R10, CX
+	ADDQ         $+8, R8
+	ADDQ         $-1, R9
+
+label13:
+	CMPQ R9, $+0
+	JGT  label14
 
 label9:
-	CMPQ R9, $+0
-	JGT  label10
-
 label5:
+	JMP label3
+
+label4:
+	MOVQ probes+72(FP), DX
+	MOVQ 32(DX), DX
+	CMPQ DX, $+3
+	JNE  label18
+	MOVQ probes+72(FP), DX
+	MOVQ (DX), DX
+	MOVQ probes+72(FP), BX
+	MOVQ 24(BX), BX
+	MOVQ boxes+80(FP), SI
+	MOVQ (SI), SI
+	MOVQ boxes+80(FP), DI
+	MOVQ 24(DI), DI
+	MOVQ base+88(FP), R8
+	LEAQ (SI)(R8*8), SI
+	MOVQ visits_base+48(FP), R8
+	MOVQ visits_len+56(FP), R9
+	JMP  label19
+	PCALIGN $0x20
+
+label20:
+	MOVQ         (R8), R10
+	MOVQ         R10, R11
+	SARQ         $0x20, R11
+	SHLQ         $0x20, R10
+	SARQ         $0x1d, R10
+	LEAQ         (DX)(R11*8), R12
+	LEAQ         (SI)(R10*8), R13
+	MOVQ         boxes+80(FP), R14
+	MOVQ         48(R14), R14
+	VBROADCASTSD (R12), Y0
+	LEAQ         (R12)(BX*8), R12
+	VMOVUPD      (R13), Y1
+	VMOVUPD      32(R13), Y2
+	LEAQ         (R13)(DI*8), R13
+	VMOVUPD      (R13), Y3
+	VMOVUPD      32(R13), Y4
+	LEAQ         (R13)(DI*8), R13
+	VMAXPD       Y1, Y0, Y5
+	VMAXPD       Y2, Y0, Y6
+	VMINPD       Y3, Y5, Y5
+	VMINPD       Y4, Y6, Y6
+	VSUBPD       Y5, Y0, Y5
+	VSUBPD       Y6, Y0, Y6
+	VSUBPD       Y1, Y0, Y1
+	VSUBPD       Y2, Y0, Y2
+	VSUBPD       Y0, Y3, Y3
+	VSUBPD       Y0, Y4, Y0
+	VMAXPD       Y3, Y1, Y1
+	VMAXPD       Y0, Y2, Y0
+	VANDPD       constants<>+576(SB), Y5, Y2
+	VANDPD       constants<>+576(SB), Y6, Y3
+	VBROADCASTSD (R14), Y4
+	VSUBPD       Y1, Y4, Y5
+	VSUBPD       Y0, Y4, Y6
+	VMINPD       Y5, Y2, Y5
+	VMINPD       Y6, Y3, Y6
+	VSUBPD       Y2, Y4, Y2
+	VSUBPD       Y3, Y4, Y3
+	VMINPD       Y2, Y1, Y1
+	VMINPD       Y3, Y0, Y0
+	VMULPD       constants<>+608(SB), Y4, Y2
+	VMINPD       Y2, Y1, Y1
+	VMINPD       Y2, Y0, Y0
+	ADDQ         $+8, R14
+	VMULPD       Y5, Y5, Y2
+	VMULPD       Y6, Y6, Y3
+	VMULPD       Y1, Y1, Y1
+	VMULPD       Y0, Y0, Y0
+	VBROADCASTSD (R12), Y4
+	LEAQ         (R12)(BX*8), R12
+	VMOVUPD      (R13), Y5
+	VMOVUPD      32(R13), Y6
+	LEAQ         (R13)(DI*8), R13
+	VMOVUPD      (R13), Y7
+	VMOVUPD      32(R13), Y8
+	LEAQ         (R13)(DI*8), R13
+	VMAXPD       Y5, Y4, Y9
+	VMAXPD       Y6, Y4, Y10
+	VMINPD       Y7, Y9, Y9
+	VMINPD       Y8, Y10, Y10
+	VSUBPD       Y9, Y4, Y9
+	VSUBPD       Y10, Y4, Y10
+	VSUBPD       Y5, Y4, Y5
+	VSUBPD       Y6, Y4, Y6
+	VSUBPD       Y4, Y7, Y7
+	VSUBPD       Y4, Y8, Y4
+	VMAXPD       Y7, Y5, Y5
+	VMAXPD       Y4, Y6, Y4
+	VANDPD       constants<>+576(SB), Y9, Y6
+	VANDPD       constants<>+576(SB), Y10, Y7
+	VBROADCASTSD (R14), Y8
+	VSUBPD       Y5, Y8, Y9
+	VSUBPD       Y4, Y8, Y10
+	VMINPD       Y9, Y6, Y9
+	VMINPD       Y10, Y7, Y10
+	VSUBPD       Y6, Y8, Y6
+	VSUBPD       Y7, Y8, Y7
+	VMINPD       Y6, Y5, Y5
+	VMINPD       Y7, Y4, Y4
+	VMULPD       constants<>+608(SB), Y8, Y6
+	VMINPD       Y6, Y5, Y5
+	VMINPD       Y6, Y4, Y4
+	ADDQ         $+8, R14
+	VMULPD       Y9, Y9, Y6
+	VMULPD       Y10, Y10, Y7
+	VADDPD       Y6, Y2, Y2
+	VADDPD       Y7, Y3, Y3
+	VMULPD       Y5, Y5, Y5
+	VMULPD       Y4, Y4, Y4
+	VADDPD       Y5, Y1, Y1
+	VADDPD       Y4, Y0, Y0
+	VBROADCASTSD (R12), Y4
+	VMOVUPD      (R13), Y5
+	VMOVUPD      32(R13), Y6
+	LEAQ         (R13)(DI*8), R13
+	VMOVUPD      (R13), Y7
+	VMOVUPD      32(R13), Y8
+	VMAXPD       Y5, Y4, Y9
+	VMAXPD       Y6, Y4, Y10
+	VMINPD       Y7, Y9, Y9
+	VMINPD       Y8, Y10, Y10
+	VSUBPD       Y9, Y4, Y9
+	VSUBPD       Y10, Y4, Y10
+	VSUBPD       Y5, Y4, Y5
+	VSUBPD       Y6, Y4, Y6
+	VSUBPD       Y4, Y7, Y7
+	VSUBPD       Y4, Y8, Y4
+	VMAXPD       Y7, Y5, Y5
+	VMAXPD       Y4, Y6, Y4
+	VANDPD       constants<>+576(SB), Y9, Y6
+	VANDPD       constants<>+576(SB), Y10, Y7
+	VBROADCASTSD (R14), Y8
+	VSUBPD       Y5, Y8, Y9
+	VSUBPD       Y4, Y8, Y10
+	VMINPD       Y9, Y6, Y9
+	VMINPD       Y10, Y7, Y10
+	VSUBPD       Y6, Y8, Y6
+	VSUBPD       Y7, Y8, Y7
+	VMINPD       Y6, Y5, Y5
+	VMINPD       Y7, Y4, Y4
+	VMULPD       constants<>+608(SB), Y8, Y6
+	VMINPD       Y6, Y5, Y5
+	VMINPD       Y6, Y4, Y4
+	VMULPD       Y9, Y9, Y6
+	VMULPD       Y10, Y10, Y7
+	VADDPD       Y6, Y2, Y2
+	VADDPD       Y7, Y3, Y3
+	VMULPD       Y5, Y5, Y5
+	VMULPD       Y4, Y4, Y4
+	VADDPD       Y5, Y1, Y1
+	VADDPD       Y4, Y0, Y0
+	MOVQ         (R8), R12
+	MOVQ         $-4294967296, R13
+	ANDQ         R13, R12
+	ADDQ         R10, R12
+	VMOVQ        R12, X4
+	VPBROADCASTQ X4, Y4
+	VPADDQ       constants<>+0(SB), Y4, Y5
+	VPADDQ       constants<>+32(SB), Y4, Y4
+	MOVQ         probes+72(FP), R10
+	MOVQ         72(R10), R10
+	VBROADCASTSD (R10)(R11*8), Y6
+	VCMPPD       $0x11, Y6, Y1, Y1
+	VCMPPD       $0x11, Y6, Y0, Y0
+	VCMPPD       $0x11, Y6, Y2, Y2
+	VCMPPD       $0x11, Y6, Y3, Y3
+	VANDNPD      Y2, Y1, Y2
+	VANDNPD      Y3, Y0, Y3
+	VMOVMSKPD    Y2, R10
+	VMOVMSKPD    Y3, R11
+	SHLQ         $0x04, R11
+	ORQ          R11, R10
+	MOVQ         R10, R11
+	ANDQ         $+15, R11
+	SHLQ         $0x02, R11
+	LEAQ         constants<>+64(SB), R12
+	VMOVUPD      (R12)(R11*8), Y2
+	MOVQ         R10, R11
+	SARQ         $0x04, R11
+	SHLQ         $0x02, R11
+	LEAQ         constants<>+64(SB), R12
+	VMOVUPD      (R12)(R11*8), Y3
+	MOVQ         R10, R11
+	ANDQ         $+15, R11
+	POPCNTQ      R11, R11
+	MOVQ         dst_base+0(FP), R12
+	VPERMD       Y5, Y2, Y2
+	VMOVUPD      Y2, (R12)(AX*8)
+	LEAQ         (R12)(R11*8), R11
+	VPERMD       Y4, Y3, Y2
+	VMOVUPD      Y2, (R11)(AX*8)
+	POPCNTQ      R10, R10
+	ADDQ         R10, AX
+	VMOVMSKPD    Y1, R10
+	VMOVMSKPD    Y0, R11
+	SHLQ         $0x04, R11
+	ORQ          R11, R10
+	MOVQ         R10, R11
+	ANDQ         $+15, R11
+	SHLQ         $0x02, R11
+	LEAQ         constants<>+64(SB), R12
+	VMOVUPD      (R12)(R11*8), Y0
+	MOVQ         R10, R11
+	SARQ         $0x04, R11
+	SHLQ         $0x02, R11
+	LEAQ         constants<>+64(SB), R12
+	VMOVUPD      (R12)(R11*8), Y1
+	MOVQ         R10, R11
+	ANDQ         $+15, R11
+	POPCNTQ      R11, R11
+	MOVQ         inside_base+24(FP), R12
+	VPERMD       Y5, Y0, Y0
+	VMOVUPD      Y0, (R12)(CX*8)
+	LEAQ         (R12)(R11*8), R11
+	VPERMD       Y4, Y1, Y0
+	VMOVUPD      Y0, (R11)(CX*8)
+	POPCNTQ      R10, R10
+	ADDQ         R10, CX
+	ADDQ         $+8, R8
+	ADDQ         $-1, R9
+
+label19:
+	CMPQ R9, $+0
+	JGT  label20
+	JMP  label17
+
+label18:
+	CMPQ DX, $+2
+	JNE  label22
+	MOVQ probes+72(FP), DX
+	MOVQ (DX), DX
+	MOVQ probes+72(FP), BX
+	MOVQ 24(BX), BX
+	MOVQ boxes+80(FP), SI
+	MOVQ (SI), SI
+	MOVQ boxes+80(FP), DI
+	MOVQ 24(DI), DI
+	MOVQ base+88(FP), R8
+	LEAQ (SI)(R8*8), SI
+	MOVQ visits_base+48(FP), R8
+	MOVQ visits_len+56(FP), R9
+	JMP  label23
+	PCALIGN $0x20
+
+label24:
+	MOVQ         (R8), R10
+	MOVQ         R10, R11
+	SARQ         $0x20, R11
+	SHLQ         $0x20, R10
+	SARQ         $0x1d, R10
+	LEAQ         (DX)(R11*8), R12
+	LEAQ         (SI)(R10*8), R13
+	MOVQ         boxes+80(FP), R14
+	MOVQ         48(R14), R14
+	VBROADCASTSD (R12), Y0
+	LEAQ         (R12)(BX*8), R12
+	VMOVUPD      (R13), Y1
+	VMOVUPD      32(R13), Y2
+	LEAQ         (R13)(DI*8), R13
+	VMOVUPD      (R13), Y3
+	VMOVUPD      32(R13), Y4
+	LEAQ         (R13)(DI*8), R13
+	VMAXPD       Y1, Y0, Y5
+	VMAXPD       Y2, Y0, Y6
+	VMINPD       Y3, Y5, Y5
+	VMINPD       Y4, Y6, Y6
+	VSUBPD       Y5, Y0, Y5
+	VSUBPD       Y6, Y0, Y6
+	VSUBPD       Y1, Y0, Y1
+	VSUBPD       Y2, Y0, Y2
+	VSUBPD       Y0, Y3, Y3
+	VSUBPD       Y0, Y4, Y0
+	VMAXPD       Y3, Y1, Y1
+	VMAXPD       Y0, Y2, Y0
+	VANDPD       constants<>+576(SB), Y5, Y2
+	VANDPD       constants<>+576(SB), Y6, Y3
+	VBROADCASTSD (R14), Y4
+	VSUBPD       Y1, Y4, Y5
+	VSUBPD       Y0, Y4, Y6
+	VMINPD       Y5, Y2, Y5
+	VMINPD       Y6, Y3, Y6
+	VSUBPD       Y2, Y4, Y2
+	VSUBPD       Y3, Y4, Y3
+	VMINPD       Y2, Y1, Y1
+	VMINPD       Y3, Y0, Y0
+	VMULPD       constants<>+608(SB), Y4, Y2
+	VMINPD       Y2, Y1, Y1
+	VMINPD       Y2, Y0, Y0
+	ADDQ         $+8, R14
+	VMULPD       Y5, Y5, Y2
+	VMULPD       Y6, Y6, Y3
+	VMULPD       Y1, Y1, Y1
+	VMULPD       Y0, Y0, Y0
+	VBROADCASTSD (R12), Y4
+	VMOVUPD      (R13), Y5
+	VMOVUPD      32(R13), Y6
+	LEAQ         (R13)(DI*8), R13
+	VMOVUPD      (R13), Y7
+	VMOVUPD      32(R13), Y8
+	VMAXPD       Y5, Y4, Y9
+	VMAXPD       Y6, Y4, Y10
+	VMINPD       Y7, Y9, Y9
+	VMINPD       Y8, Y10, Y10
+	VSUBPD       Y9, Y4, Y9
+	VSUBPD       Y10, Y4, Y10
+	VSUBPD       Y5, Y4, Y5
+	VSUBPD       Y6, Y4, Y6
+	VSUBPD       Y4, Y7, Y7
+	VSUBPD       Y4, Y8, Y4
+	VMAXPD       Y7, Y5, Y5
+	VMAXPD       Y4, Y6, Y4
+	VANDPD       constants<>+576(SB), Y9, Y6
+	VANDPD       constants<>+576(SB), Y10, Y7
+	VBROADCASTSD (R14), Y8
+	VSUBPD       Y5, Y8, Y9
+	VSUBPD       Y4, Y8, Y10
+	VMINPD       Y9, Y6, Y9
+	VMINPD       Y10, Y7, Y10
+	VSUBPD       Y6, Y8, Y6
+	VSUBPD       Y7, Y8, Y7
+	VMINPD       Y6, Y5, Y5
+	VMINPD       Y7, Y4, Y4
+	VMULPD       constants<>+608(SB), Y8, Y6
+	VMINPD       Y6, Y5, Y5
+	VMINPD       Y6, Y4, Y4
+	VMULPD       Y9, Y9, Y6
+	VMULPD       Y10, Y10, Y7
+	VADDPD       Y6, Y2, Y2
+	VADDPD       Y7, Y3, Y3
+	VMULPD       Y5, Y5, Y5
+	VMULPD       Y4, Y4, Y4
+	VADDPD       Y5, Y1, Y1
+	VADDPD       Y4, Y0, Y0
+	MOVQ         (R8), R12
+	MOVQ         $-4294967296, R13
+	ANDQ         R13, R12
+	ADDQ         R10, R12
+	VMOVQ        R12, X4
+	VPBROADCASTQ X4, Y4
+	VPADDQ       constants<>+0(SB), Y4, Y5
+	VPADDQ       constants<>+32(SB), Y4, Y4
+	MOVQ         probes+72(FP), R10
+	MOVQ         72(R10), R10
+	VBROADCASTSD (R10)(R11*8), Y6
+	VCMPPD       $0x11, Y6, Y1, Y1
+	VCMPPD       $0x11, Y6, Y0, Y0
+	VCMPPD       $0x11, Y6, Y2, Y2
+	VCMPPD       $0x11, Y6, Y3, Y3
+	VANDNPD      Y2, Y1, Y2
+	VANDNPD      Y3, Y0, Y3
+	VMOVMSKPD    Y2, R10
+	VMOVMSKPD    Y3, R11
+	SHLQ         $0x04, R11
+	ORQ          R11, R10
+	MOVQ         R10, R11
+	ANDQ         $+15, R11
+	SHLQ         $0x02, R11
+	LEAQ         constants<>+64(SB), R12
+	VMOVUPD      (R12)(R11*8), Y2
+	MOVQ         R10, R11
+	SARQ         $0x04, R11
+	SHLQ         $0x02, R11
+	LEAQ         constants<>+64(SB), R12
+	VMOVUPD      (R12)(R11*8), Y3
+	MOVQ         R10, R11
+	ANDQ         $+15, R11
+	POPCNTQ      R11, R11
+	MOVQ         dst_base+0(FP), R12
+	VPERMD       Y5, Y2, Y2
+	VMOVUPD      Y2, (R12)(AX*8)
+	LEAQ         (R12)(R11*8), R11
+	VPERMD       Y4, Y3, Y2
+	VMOVUPD      Y2, (R11)(AX*8)
+	POPCNTQ      R10, R10
+	ADDQ         R10, AX
+	VMOVMSKPD    Y1, R10
+	VMOVMSKPD    Y0, R11
+	SHLQ         $0x04, R11
+	ORQ          R11, R10
+	MOVQ         R10, R11
+	ANDQ         $+15, R11
+	SHLQ         $0x02, R11
+	LEAQ         constants<>+64(SB), R12
+	VMOVUPD      (R12)(R11*8), Y0
+	MOVQ         R10, R11
+	SARQ         $0x04, R11
+	SHLQ         $0x02, R11
+	LEAQ         constants<>+64(SB), R12
+	VMOVUPD      (R12)(R11*8), Y1
+	MOVQ         R10, R11
+	ANDQ         $+15, R11
+	POPCNTQ      R11, R11
+	MOVQ         inside_base+24(FP), R12
+	VPERMD       Y5, Y0, Y0
+	VMOVUPD      Y0, (R12)(CX*8)
+	LEAQ         (R12)(R11*8), R11
+	VPERMD       Y4, Y1, Y0
+	VMOVUPD      Y0, (R11)(CX*8)
+	POPCNTQ      R10, R10
+	ADDQ         R10, CX
+	ADDQ         $+8, R8
+	ADDQ         $-1, R9
+
+label23:
+	CMPQ R9, $+0
+	JGT  label24
+	JMP  label21
+
+label22:
+	MOVQ probes+72(FP), DX
+	MOVQ (DX), DX
+	MOVQ probes+72(FP), BX
+	MOVQ 24(BX), BX
+	MOVQ boxes+80(FP), SI
+	MOVQ (SI), SI
+	MOVQ boxes+80(FP), DI
+	MOVQ 24(DI), DI
+	MOVQ base+88(FP), R8
+	LEAQ (SI)(R8*8), SI
+	MOVQ visits_base+48(FP), R8
+	MOVQ visits_len+56(FP), R9
+	JMP  label25
+
+label26:
+	MOVQ         (R8), R10
+	MOVQ         R10, R11
+	SARQ         $0x20, R11
+	SHLQ         $0x20, R10
+	SARQ         $0x1d, R10
+	LEAQ         (DX)(R11*8), R12
+	LEAQ         (SI)(R10*8), R13
+	MOVQ         boxes+80(FP), R14
+	MOVQ         48(R14), R14
+	VBROADCASTSD (R12), Y0
+	LEAQ         (R12)(BX*8), R12
+	VMOVUPD      (R13), Y1
+	VMOVUPD      32(R13), Y2
+	LEAQ         (R13)(DI*8), R13
+	VMOVUPD      (R13), Y3
+	VMOVUPD      32(R13), Y4
+	LEAQ         (R13)(DI*8), R13
+	VMAXPD       Y1, Y0, Y5
+	VMAXPD       Y2, Y0, Y6
+	VMINPD       Y3, Y5, Y5
+	VMINPD       Y4, Y6, Y6
+	VSUBPD       Y5, Y0, Y5
+	VSUBPD       Y6, Y0, Y6
+	VSUBPD       Y1, Y0, Y1
+	VSUBPD       Y2, Y0, Y2
+	VSUBPD       Y0, Y3, Y3
+	VSUBPD       Y0, Y4, Y0
+	VMAXPD       Y3, Y1, Y1
+	VMAXPD       Y0, Y2, Y0
+	VANDPD       constants<>+576(SB), Y5, Y2
+	VANDPD       constants<>+576(SB), Y6, Y3
+	VBROADCASTSD (R14), Y4
+	VSUBPD       Y1, Y4, Y5
+	VSUBPD       Y0, Y4, Y6
+	VMINPD       Y5, Y2, Y5
+	VMINPD       Y6, Y3, Y6
+	VSUBPD       Y2, Y4, Y2
+	VSUBPD       Y3, Y4, Y3
+	VMINPD       Y2, Y1, Y1
+	VMINPD       Y3, Y0, Y0
+	VMULPD       constants<>+608(SB), Y4, Y2
+	VMINPD       Y2, Y1, Y1
+	VMINPD       Y2, Y0, Y0
+	ADDQ         $+8, R14
+	VMULPD       Y5, Y5, Y2
+	VMULPD       Y6, Y6, Y3
+	VMULPD       Y1, Y1, Y1
+	VMULPD       Y0, Y0, Y0
+	MOVQ         probes+72(FP), R15
+	MOVQ         32(R15), R15
+	CMPQ         R15, $+1
+	JLE          label27
+	PCALIGN      $0x20
+
+label28:
+	VBROADCASTSD (R12), Y4
+	LEAQ         (R12)(BX*8), R12
+	VMOVUPD      (R13), Y5
+	VMOVUPD      32(R13), Y6
+	LEAQ         (R13)(DI*8), R13
+	VMOVUPD      (R13), Y7
+	VMOVUPD      32(R13), Y8
+	LEAQ         (R13)(DI*8), R13
+	VMAXPD       Y5, Y4, Y9
+	VMAXPD       Y6, Y4, Y10
+	VMINPD       Y7, Y9, Y9
+	VMINPD       Y8, Y10, Y10
+	VSUBPD       Y9, Y4, Y9
+	VSUBPD       Y10, Y4, Y10
+	VSUBPD       Y5, Y4, Y5
+	VSUBPD       Y6, Y4, Y6
+	VSUBPD       Y4, Y7, Y7
+	VSUBPD       Y4, Y8, Y4
+	VMAXPD       Y7, Y5, Y5
+	VMAXPD       Y4, Y6, Y4
+	VANDPD       constants<>+576(SB), Y9, Y6
+	VANDPD       constants<>+576(SB), Y10, Y7
+	VBROADCASTSD (R14), Y8
+	VSUBPD       Y5, Y8, Y9
+	VSUBPD       Y4, Y8, Y10
+	VMINPD       Y9, Y6, Y9
+	VMINPD       Y10, Y7, Y10
+	VSUBPD       Y6, Y8, Y6
+	VSUBPD       Y7, Y8, Y7
+	VMINPD       Y6, Y5, Y5
+	VMINPD       Y7, Y4, Y4
+	VMULPD       constants<>+608(SB), Y8, Y6
+	VMINPD       Y6, Y5, Y5
+	VMINPD       Y6, Y4, Y4
+	ADDQ         $+8, R14
+	VMULPD       Y9, Y9, Y6
+	VMULPD       Y10, Y10, Y7
+	VADDPD       Y6, Y2, Y2
+	VADDPD       Y7, Y3, Y3
+	VMULPD       Y5, Y5, Y5
+	VMULPD       Y4, Y4, Y4
+	VADDPD       Y5, Y1, Y1
+	VADDPD       Y4, Y0, Y0
+	ADDQ         $-1, R15
+	CMPQ         R15, $+1
+	JGT          label28
+
+label27:
+	MOVQ         (R8), R12
+	MOVQ         $-4294967296, R13
+	ANDQ         R13, R12
+	ADDQ         R10, R12
+	VMOVQ        R12, X4
+	VPBROADCASTQ X4, Y4
+	VPADDQ       constants<>+0(SB), Y4, Y5
+	VPADDQ       constants<>+32(SB), Y4, Y4
+	MOVQ         probes+72(FP), R10
+	MOVQ         72(R10), R10
+	VBROADCASTSD (R10)(R11*8), Y6
+	VCMPPD       $0x11, Y6, Y1, Y1
+	VCMPPD       $0x11, Y6, Y0, Y0
+	VCMPPD       $0x11, Y6, Y2, Y2
+	VCMPPD       $0x11, Y6, Y3, Y3
+	VANDNPD      Y2, Y1, Y2
+	VANDNPD      Y3, Y0, Y3
+	VMOVMSKPD    Y2, R10
+	VMOVMSKPD    Y3, R11
+	SHLQ         $0x04, R11
+	ORQ          R11, R10
+	MOVQ         R10, R11
+	ANDQ         $+15, R11
+	SHLQ         $0x02, R11
+	LEAQ         constants<>+64(SB), R12
+	VMOVUPD      (R12)(R11*8), Y2
+	MOVQ         R10, R11
+	SARQ         $0x04, R11
+	SHLQ         $0x02, R11
+	LEAQ         constants<>+64(SB), R12
+	VMOVUPD      (R12)(R11*8), Y3
+	MOVQ         R10, R11
+	ANDQ         $+15, R11
+	POPCNTQ      R11, R11
+	MOVQ         dst_base+0(FP), R12
+	VPERMD       Y5, Y2, Y2
+	VMOVUPD      Y2, (R12)(AX*8)
+	LEAQ         (R12)(R11*8), R11
+	VPERMD       Y4, Y3, Y2
+	VMOVUPD      Y2, (R11)(AX*8)
+	POPCNTQ      R10, R10
+	ADDQ         R10, AX
+	VMOVMSKPD    Y1, R10
+	VMOVMSKPD    Y0, R11
+	SHLQ         $0x04, R11
+	ORQ          R11, R10
+	MOVQ         R10, R11
+	ANDQ         $+15, R11
+	SHLQ         $0x02, R11
+	LEAQ         constants<>+64(SB), R12
+	VMOVUPD      (R12)(R11*8), Y0
+	MOVQ         R10, R11
+	SARQ         $0x04, R11
+	SHLQ         $0x02, R11
+	LEAQ         constants<>+64(SB), R12
+	VMOVUPD      (R12)(R11*8), Y1
+	MOVQ         R10, R11
+	ANDQ         $+15, R11
+	POPCNTQ      R11, R11
+	MOVQ         inside_base+24(FP), R12
+	VPERMD       Y5, Y0, Y0
+	VMOVUPD      Y0, (R12)(CX*8)
+	LEAQ         (R12)(R11*8), R11
+	VPERMD       Y4, Y1, Y0
+	VMOVUPD      Y0, (R11)(CX*8)
+	POPCNTQ      R10, R10
+	ADDQ         R10, CX
+	ADDQ         $+8, R8
+	ADDQ         $-1, R9
+
+label25:
+	CMPQ R9, $+0
+	JGT  label26
+
+label21:
+label17:
+label3:
+	JMP label1
+
+label2:
+	CMPQ DX, $+1
+	JNE  label30
+	MOVQ boxes+80(FP), DX
+	MOVQ 56(DX), DX
+	CMPQ DX, $+0
+	JNE  label32
+	MOVQ probes+72(FP), DX
+	MOVQ 32(DX), DX
+	CMPQ DX, $+3
+	JNE  label34
+	MOVQ probes+72(FP), DX
+	MOVQ (DX), DX
+	MOVQ probes+72(FP), BX
+	MOVQ 24(BX), BX
+	MOVQ boxes+80(FP), SI
+	MOVQ (SI), SI
+	MOVQ boxes+80(FP), DI
+	MOVQ 24(DI), DI
+	MOVQ base+88(FP), R8
+	LEAQ (SI)(R8*8), SI
+	MOVQ visits_base+48(FP), R8
+	MOVQ visits_len+56(FP), R9
+	JMP  label35
+	PCALIGN $0x20
+
+label36:
+	MOVQ         (R8), R10
+	MOVQ         R10, R11
+	SARQ         $0x20, R11
+	SHLQ         $0x20, R10
+	SARQ         $0x1d, R10
+	LEAQ         (DX)(R11*8), R12
+	LEAQ         (SI)(R10*8), R13
+	VBROADCASTSD (R12), Y0
+	LEAQ         (R12)(BX*8), R12
+	VMOVUPD      (R13), Y1
+	VMOVUPD      32(R13), Y2
+	LEAQ         (R13)(DI*8), R13
+	VMOVUPD      (R13), Y3
+	VMOVUPD      32(R13), Y4
+	LEAQ         (R13)(DI*8), R13
+	VMAXPD       Y1, Y0, Y5
+	VMAXPD       Y2, Y0, Y6
+	VMINPD       Y3, Y5, Y5
+	VMINPD       Y4, Y6, Y6
+	VSUBPD       Y5, Y0, Y5
+	VSUBPD       Y6, Y0, Y6
+	VSUBPD       Y1, Y0, Y1
+	VSUBPD       Y2, Y0, Y2
+	VSUBPD       Y0, Y3, Y3
+	VSUBPD       Y0, Y4, Y0
+	VMAXPD       Y3, Y1, Y1
+	VMAXPD       Y0, Y2, Y0
+	VANDPD       constants<>+576(SB), Y5, Y2
+	VANDPD       constants<>+576(SB), Y6, Y3
+	VANDPD       constants<>+576(SB), Y1, Y1
+	VANDPD       constants<>+576(SB), Y0, Y0
+	VBROADCASTSD (R12), Y4
+	LEAQ         (R12)(BX*8), R12
+	VMOVUPD      (R13), Y5
+	VMOVUPD      32(R13), Y6
+	LEAQ         (R13)(DI*8), R13
+	VMOVUPD      (R13), Y7
+	VMOVUPD      32(R13), Y8
+	LEAQ         (R13)(DI*8), R13
+	VMAXPD       Y5, Y4, Y9
+	VMAXPD       Y6, Y4, Y10
+	VMINPD       Y7, Y9, Y9
+	VMINPD       Y8, Y10, Y10
+	VSUBPD       Y9, Y4, Y9
+	VSUBPD       Y10, Y4, Y10
+	VSUBPD       Y5, Y4, Y5
+	VSUBPD       Y6, Y4, Y6
+	VSUBPD       Y4, Y7, Y7
+	VSUBPD       Y4, Y8, Y4
+	VMAXPD       Y7, Y5, Y5
+	VMAXPD       Y4, Y6, Y4
+	VANDPD       constants<>+576(SB), Y9, Y6
+	VANDPD       constants<>+576(SB), Y10, Y7
+	VADDPD       Y6, Y2, Y2
+	VADDPD       Y7, Y3, Y3
+	VANDPD       constants<>+576(SB), Y5, Y5
+	VANDPD       constants<>+576(SB), Y4, Y4
+	VADDPD       Y5, Y1, Y1
+	VADDPD       Y4, Y0, Y0
+	VBROADCASTSD (R12), Y4
+	VMOVUPD      (R13), Y5
+	VMOVUPD      32(R13), Y6
+	LEAQ         (R13)(DI*8), R13
+	VMOVUPD      (R13), Y7
+	VMOVUPD      32(R13), Y8
+	VMAXPD       Y5, Y4, Y9
+	VMAXPD       Y6, Y4, Y10
+	VMINPD       Y7, Y9, Y9
+	VMINPD       Y8, Y10, Y10
+	VSUBPD       Y9, Y4, Y9
+	VSUBPD       Y10, Y4, Y10
+	VSUBPD       Y5, Y4, Y5
+	VSUBPD       Y6, Y4, Y6
+	VSUBPD       Y4, Y7, Y7
+	VSUBPD       Y4, Y8, Y4
+	VMAXPD       Y7, Y5, Y5
+	VMAXPD       Y4, Y6, Y4
+	VANDPD       constants<>+576(SB), Y9, Y6
+	VANDPD       constants<>+576(SB), Y10, Y7
+	VADDPD       Y6, Y2, Y2
+	VADDPD       Y7, Y3, Y3
+	VANDPD       constants<>+576(SB), Y5, Y5
+	VANDPD       constants<>+576(SB), Y4, Y4
+	VADDPD       Y5, Y1, Y1
+	VADDPD       Y4, Y0, Y0
+	MOVQ         (R8), R12
+	MOVQ         $-4294967296, R13
+	ANDQ         R13, R12
+	ADDQ         R10, R12
+	VMOVQ        R12, X4
+	VPBROADCASTQ X4, Y4
+	VPADDQ       constants<>+0(SB), Y4, Y5
+	VPADDQ       constants<>+32(SB), Y4, Y4
+	MOVQ         probes+72(FP), R10
+	MOVQ         72(R10), R10
+	VBROADCASTSD (R10)(R11*8), Y6
+	VCMPPD       $0x11, Y6, Y1, Y1
+	VCMPPD       $0x11, Y6, Y0, Y0
+	VCMPPD       $0x11, Y6, Y2, Y2
+	VCMPPD       $0x11, Y6, Y3, Y3
+	VANDNPD      Y2, Y1, Y2
+	VANDNPD      Y3, Y0, Y3
+	VMOVMSKPD    Y2, R10
+	VMOVMSKPD    Y3, R11
+	SHLQ         $0x04, R11
+	ORQ          R11, R10
+	MOVQ         R10, R11
+	ANDQ         $+15, R11
+	SHLQ         $0x02, R11
+	LEAQ         constants<>+64(SB), R12
+	VMOVUPD      (R12)(R11*8), Y2
+	MOVQ         R10, R11
+	SARQ         $0x04, R11
+	SHLQ         $0x02, R11
+	LEAQ         constants<>+64(SB), R12
+	VMOVUPD      (R12)(R11*8), Y3
+	MOVQ         R10, R11
+	ANDQ         $+15, R11
+	POPCNTQ      R11, R11
+	MOVQ         dst_base+0(FP), R12
+	VPERMD       Y5, Y2, Y2
+	VMOVUPD      Y2, (R12)(AX*8)
+	LEAQ         (R12)(R11*8), R11
+	VPERMD       Y4, Y3, Y2
+	VMOVUPD      Y2, (R11)(AX*8)
+	POPCNTQ      R10, R10
+	ADDQ         R10, AX
+	VMOVMSKPD    Y1, R10
+	VMOVMSKPD    Y0, R11
+	SHLQ         $0x04, R11
+	ORQ          R11, R10
+	MOVQ         R10, R11
+	ANDQ         $+15, R11
+	SHLQ         $0x02, R11
+	LEAQ         constants<>+64(SB), R12
+	VMOVUPD      (R12)(R11*8), Y0
+	MOVQ         R10, R11
+	SARQ         $0x04, R11
+	SHLQ         $0x02, R11
+	LEAQ         constants<>+64(SB), R12
+	VMOVUPD      (R12)(R11*8), Y1
+	MOVQ         R10, R11
+	ANDQ         $+15, R11
+	POPCNTQ      R11, R11
+	MOVQ         inside_base+24(FP), R12
+	VPERMD       Y5, Y0, Y0
+	VMOVUPD      Y0, (R12)(CX*8)
+	LEAQ         (R12)(R11*8), R11
+	VPERMD       Y4, Y1, Y0
+	VMOVUPD      Y0, (R11)(CX*8)
+	POPCNTQ      R10, R10
+	ADDQ         R10, CX
+	ADDQ         $+8, R8
+	ADDQ         $-1, R9
+
+label35:
+	CMPQ R9, $+0
+	JGT  label36
+	JMP  label33
+
+label34:
+	CMPQ DX, $+2
+	JNE  label38
+	MOVQ probes+72(FP), DX
+	MOVQ (DX), DX
+	MOVQ probes+72(FP), BX
+	MOVQ 24(BX), BX
+	MOVQ boxes+80(FP), SI
+	MOVQ (SI), SI
+	MOVQ boxes+80(FP), DI
+	MOVQ 24(DI), DI
+	MOVQ base+88(FP), R8
+	LEAQ (SI)(R8*8), SI
+	MOVQ visits_base+48(FP), R8
+	MOVQ visits_len+56(FP), R9
+	JMP  label39
+	PCALIGN $0x20
+
+label40:
+	MOVQ         (R8), R10
+	MOVQ         R10, R11
+	SARQ         $0x20, R11
+	SHLQ         $0x20, R10
+	SARQ         $0x1d, R10
+	LEAQ         (DX)(R11*8), R12
+	LEAQ         (SI)(R10*8), R13
+	VBROADCASTSD (R12), Y0
+	LEAQ         (R12)(BX*8), R12
+	VMOVUPD      (R13), Y1
+	VMOVUPD      32(R13), Y2
+	LEAQ         (R13)(DI*8), R13
+	VMOVUPD      (R13), Y3
+	VMOVUPD      32(R13), Y4
+	LEAQ         (R13)(DI*8), R13
+	VMAXPD       Y1, Y0, Y5
+	VMAXPD       Y2, Y0, Y6
+	VMINPD       Y3, Y5, Y5
+	VMINPD       Y4, Y6, Y6
+	VSUBPD       Y5, Y0, Y5
+	VSUBPD       Y6, Y0, Y6
+	VSUBPD       Y1, Y0, Y1
+	VSUBPD       Y2, Y0, Y2
+	VSUBPD       Y0, Y3, Y3
+	VSUBPD       Y0, Y4, Y0
+	VMAXPD       Y3, Y1, Y1
+	VMAXPD       Y0, Y2, Y0
+	VANDPD       constants<>+576(SB), Y5, Y2
+	VANDPD       constants<>+576(SB), Y6, Y3
+	VANDPD       constants<>+576(SB), Y1, Y1
+	VANDPD       constants<>+576(SB), Y0, Y0
+	VBROADCASTSD (R12), Y4
+	VMOVUPD      (R13), Y5
+	VMOVUPD      32(R13), Y6
+	LEAQ         (R13)(DI*8), R13
+	VMOVUPD      (R13), Y7
+	VMOVUPD      32(R13), Y8
+	VMAXPD       Y5, Y4, Y9
+	VMAXPD       Y6, Y4, Y10
+	VMINPD       Y7, Y9, Y9
+	VMINPD       Y8, Y10, Y10
+	VSUBPD       Y9, Y4, Y9
+	VSUBPD       Y10, Y4, Y10
+	VSUBPD       Y5, Y4, Y5
+	VSUBPD       Y6, Y4, Y6
+	VSUBPD       Y4, Y7, Y7
+	VSUBPD       Y4, Y8, Y4
+	VMAXPD       Y7, Y5, Y5
+	VMAXPD       Y4, Y6, Y4
+	VANDPD       constants<>+576(SB), Y9, Y6
+	VANDPD       constants<>+576(SB), Y10, Y7
+	VADDPD       Y6, Y2, Y2
+	VADDPD       Y7, Y3, Y3
+	VANDPD       constants<>+576(SB), Y5, Y5
+	VANDPD       constants<>+576(SB), Y4, Y4
+	VADDPD       Y5, Y1, Y1
+	VADDPD       Y4, Y0, Y0
+	MOVQ         (R8), R12
+	MOVQ         $-4294967296, R13
+	ANDQ         R13, R12
+	ADDQ         R10, R12
+	VMOVQ        R12, X4
+	VPBROADCASTQ X4, Y4
+	VPADDQ       constants<>+0(SB), Y4, Y5
+	VPADDQ       constants<>+32(SB), Y4, Y4
+	MOVQ         probes+72(FP), R10
+	MOVQ         72(R10), R10
+	VBROADCASTSD (R10)(R11*8), Y6
+	VCMPPD       $0x11, Y6, Y1, Y1
+	VCMPPD       $0x11, Y6, Y0, Y0
+	VCMPPD       $0x11, Y6, Y2, Y2
+	VCMPPD       $0x11, Y6, Y3, Y3
+	VANDNPD      Y2, Y1, Y2
+	VANDNPD      Y3, Y0, Y3
+	VMOVMSKPD    Y2, R10
+	VMOVMSKPD    Y3, R11
+	SHLQ         $0x04, R11
+	ORQ          R11, R10
+	MOVQ         R10, R11
+	ANDQ         $+15, R11
+	SHLQ         $0x02, R11
+	LEAQ         constants<>+64(SB), R12
+	VMOVUPD      (R12)(R11*8), Y2
+	MOVQ         R10, R11
+	SARQ         $0x04, R11
+	SHLQ         $0x02, R11
+	LEAQ         constants<>+64(SB), R12
+	VMOVUPD      (R12)(R11*8), Y3
+	MOVQ         R10, R11
+	ANDQ         $+15, R11
+	POPCNTQ      R11, R11
+	MOVQ         dst_base+0(FP), R12
+	VPERMD       Y5, Y2, Y2
+	VMOVUPD      Y2, (R12)(AX*8)
+	LEAQ         (R12)(R11*8), R11
+	VPERMD       Y4, Y3, Y2
+	VMOVUPD      Y2, (R11)(AX*8)
+	POPCNTQ      R10, R10
+	ADDQ         R10, AX
+	VMOVMSKPD    Y1, R10
+	VMOVMSKPD    Y0, R11
+	SHLQ         $0x04, R11
+	ORQ          R11, R10
+	MOVQ         R10, R11
+	ANDQ         $+15, R11
+	SHLQ         $0x02, R11
+	LEAQ         constants<>+64(SB), R12
+	VMOVUPD      (R12)(R11*8), Y0
+	MOVQ         R10, R11
+	SARQ         $0x04, R11
+	SHLQ         $0x02, R11
+	LEAQ         constants<>+64(SB), R12
+	VMOVUPD      (R12)(R11*8), Y1
+	MOVQ         R10, R11
+	ANDQ         $+15, R11
+	POPCNTQ      R11, R11
+	MOVQ         inside_base+24(FP), R12
+	VPERMD       Y5, Y0, Y0
+	VMOVUPD      Y0, (R12)(CX*8)
+	LEAQ         (R12)(R11*8), R11
+	VPERMD       Y4, Y1, Y0
+	VMOVUPD      Y0, (R11)(CX*8)
+	POPCNTQ      R10, R10
+	ADDQ         R10, CX
+	ADDQ         $+8, R8
+	ADDQ         $-1, R9
+
+label39:
+	CMPQ R9, $+0
+	JGT  label40
+	JMP  label37
+
+label38:
+	MOVQ probes+72(FP), DX
+	MOVQ (DX), DX
+	MOVQ probes+72(FP), BX
+	MOVQ 24(BX), BX
+	MOVQ boxes+80(FP), SI
+	MOVQ (SI), SI
+	MOVQ boxes+80(FP), DI
+	MOVQ 24(DI), DI
+	MOVQ base+88(FP), R8
+	LEAQ (SI)(R8*8), SI
+	MOVQ visits_base+48(FP), R8
+	MOVQ visits_len+56(FP), R9
+	JMP  label41
+
+label42:
+	MOVQ         (R8), R10
+	MOVQ         R10, R11
+	SARQ         $0x20, R11
+	SHLQ         $0x20, R10
+	SARQ         $0x1d, R10
+	LEAQ         (DX)(R11*8), R12
+	LEAQ         (SI)(R10*8), R13
+	VBROADCASTSD (R12), Y0
+	LEAQ         (R12)(BX*8), R12
+	VMOVUPD      (R13), Y1
+	VMOVUPD      32(R13), Y2
+	LEAQ         (R13)(DI*8), R13
+	VMOVUPD      (R13), Y3
+	VMOVUPD      32(R13), Y4
+	LEAQ         (R13)(DI*8), R13
+	VMAXPD       Y1, Y0, Y5
+	VMAXPD       Y2, Y0, Y6
+	VMINPD       Y3, Y5, Y5
+	VMINPD       Y4, Y6, Y6
+	VSUBPD       Y5, Y0, Y5
+	VSUBPD       Y6, Y0, Y6
+	VSUBPD       Y1, Y0, Y1
+	VSUBPD       Y2, Y0, Y2
+	VSUBPD       Y0, Y3, Y3
+	VSUBPD       Y0, Y4, Y0
+	VMAXPD       Y3, Y1, Y1
+	VMAXPD       Y0, Y2, Y0
+	VANDPD       constants<>+576(SB), Y5, Y2
+	VANDPD       constants<>+576(SB), Y6, Y3
+	VANDPD       constants<>+576(SB), Y1, Y1
+	VANDPD       constants<>+576(SB), Y0, Y0
+	MOVQ         probes+72(FP), R14
+	MOVQ         32(R14), R14
+	CMPQ         R14, $+1
+	JLE          label43
+	PCALIGN      $0x20
+
+label44:
+	VBROADCASTSD (R12), Y4
+	LEAQ         (R12)(BX*8), R12
+	VMOVUPD      (R13), Y5
+	VMOVUPD      32(R13), Y6
+	LEAQ         (R13)(DI*8), R13
+	VMOVUPD      (R13), Y7
+	VMOVUPD      32(R13), Y8
+	LEAQ         (R13)(DI*8), R13
+	VMAXPD       Y5, Y4, Y9
+	VMAXPD       Y6, Y4, Y10
+	VMINPD       Y7, Y9, Y9
+	VMINPD       Y8, Y10, Y10
+	VSUBPD       Y9, Y4, Y9
+	VSUBPD       Y10, Y4, Y10
+	VSUBPD       Y5, Y4, Y5
+	VSUBPD       Y6, Y4, Y6
+	VSUBPD       Y4, Y7, Y7
+	VSUBPD       Y4, Y8, Y4
+	VMAXPD       Y7, Y5, Y5
+	VMAXPD       Y4, Y6, Y4
+	VANDPD       constants<>+576(SB), Y9, Y6
+	VANDPD       constants<>+576(SB), Y10, Y7
+	VADDPD       Y6, Y2, Y2
+	VADDPD       Y7, Y3, Y3
+	VANDPD       constants<>+576(SB), Y5, Y5
+	VANDPD       constants<>+576(SB), Y4, Y4
+	VADDPD       Y5, Y1, Y1
+	VADDPD       Y4, Y0, Y0
+	ADDQ         $-1, R14
+	CMPQ         R14, $+1
+	JGT          label44
+
+label43:
+	MOVQ         (R8), R12
+	MOVQ         $-4294967296, R13
+	ANDQ         R13, R12
+	ADDQ         R10, R12
+	VMOVQ        R12, X4
+	VPBROADCASTQ X4, Y4
+	VPADDQ       constants<>+0(SB), Y4, Y5
+	VPADDQ       constants<>+32(SB), Y4, Y4
+	MOVQ         probes+72(FP), R10
+	MOVQ         72(R10), R10
+	VBROADCASTSD (R10)(R11*8), Y6
+	VCMPPD       $0x11, Y6, Y1, Y1
+	VCMPPD       $0x11, Y6, Y0, Y0
+	VCMPPD       $0x11, Y6, Y2, Y2
+	VCMPPD       $0x11, Y6, Y3, Y3
+	VANDNPD      Y2, Y1, Y2
+	VANDNPD      Y3, Y0, Y3
+	VMOVMSKPD    Y2, R10
+	VMOVMSKPD    Y3, R11
+	SHLQ         $0x04, R11
+	ORQ          R11, R10
+	MOVQ         R10, R11
+	ANDQ         $+15, R11
+	SHLQ         $0x02, R11
+	LEAQ         constants<>+64(SB), R12
+	VMOVUPD      (R12)(R11*8), Y2
+	MOVQ         R10, R11
+	SARQ         $0x04, R11
+	SHLQ         $0x02, R11
+	LEAQ         constants<>+64(SB), R12
+	VMOVUPD      (R12)(R11*8), Y3
+	MOVQ         R10, R11
+	ANDQ         $+15, R11
+	POPCNTQ      R11, R11
+	MOVQ         dst_base+0(FP), R12
+	VPERMD       Y5, Y2, Y2
+	VMOVUPD      Y2, (R12)(AX*8)
+	LEAQ         (R12)(R11*8), R11
+	VPERMD       Y4, Y3, Y2
+	VMOVUPD      Y2, (R11)(AX*8)
+	POPCNTQ      R10, R10
+	ADDQ         R10, AX
+	VMOVMSKPD    Y1, R10
+	VMOVMSKPD    Y0, R11
+	SHLQ         $0x04, R11
+	ORQ          R11, R10
+	MOVQ         R10, R11
+	ANDQ         $+15, R11
+	SHLQ         $0x02, R11
+	LEAQ         constants<>+64(SB), R12
+	VMOVUPD      (R12)(R11*8), Y0
+	MOVQ         R10, R11
+	SARQ         $0x04, R11
+	SHLQ         $0x02, R11
+	LEAQ         constants<>+64(SB), R12
+	VMOVUPD      (R12)(R11*8), Y1
+	MOVQ         R10, R11
+	ANDQ         $+15, R11
+	POPCNTQ      R11, R11
+	MOVQ         inside_base+24(FP), R12
+	VPERMD       Y5, Y0, Y0
+	VMOVUPD      Y0, (R12)(CX*8)
+	LEAQ         (R12)(R11*8), R11
+	VPERMD       Y4, Y1, Y0
+	VMOVUPD      Y0, (R11)(CX*8)
+	POPCNTQ      R10, R10
+	ADDQ         R10, CX
+	ADDQ         $+8, R8
+	ADDQ         $-1, R9
+
+label41:
+	CMPQ R9, $+0
+	JGT  label42
+
+label37:
+label33:
+	JMP label31
+
+label32:
+	MOVQ probes+72(FP), DX
+	MOVQ 32(DX), DX
+	CMPQ DX, $+3
+	JNE  label46
+	MOVQ probes+72(FP), DX
+	MOVQ (DX), DX
+	MOVQ probes+72(FP), BX
+	MOVQ 24(BX), BX
+	MOVQ boxes+80(FP), SI
+	MOVQ (SI), SI
+	MOVQ boxes+80(FP), DI
+	MOVQ 24(DI), DI
+	MOVQ base+88(FP), R8
+	LEAQ (SI)(R8*8), SI
+	MOVQ visits_base+48(FP), R8
+	MOVQ visits_len+56(FP), R9
+	JMP  label47
+	PCALIGN $0x20
+
+label48:
+	MOVQ         (R8), R10
+	MOVQ         R10, R11
+	SARQ         $0x20, R11
+	SHLQ         $0x20, R10
+	SARQ         $0x1d, R10
+	LEAQ         (DX)(R11*8), R12
+	LEAQ         (SI)(R10*8), R13
+	MOVQ         boxes+80(FP), R14
+	MOVQ         48(R14), R14
+	VBROADCASTSD (R12), Y0
+	LEAQ         (R12)(BX*8), R12
+	VMOVUPD      (R13), Y1
+	VMOVUPD      32(R13), Y2
+	LEAQ         (R13)(DI*8), R13
+	VMOVUPD      (R13), Y3
+	VMOVUPD      32(R13), Y4
+	LEAQ         (R13)(DI*8), R13
+	VMAXPD       Y1, Y0, Y5
+	VMAXPD       Y2, Y0, Y6
+	VMINPD       Y3, Y5, Y5
+	VMINPD       Y4, Y6, Y6
+	VSUBPD       Y5, Y0, Y5
+	VSUBPD       Y6, Y0, Y6
+	VSUBPD       Y1, Y0, Y1
+	VSUBPD       Y2, Y0, Y2
+	VSUBPD       Y0, Y3, Y3
+	VSUBPD       Y0, Y4, Y0
+	VMAXPD       Y3, Y1, Y1
+	VMAXPD       Y0, Y2, Y0
+	VANDPD       constants<>+576(SB), Y5, Y2
+	VANDPD       constants<>+576(SB), Y6, Y3
+	VBROADCASTSD (R14), Y4
+	VSUBPD       Y1, Y4, Y5
+	VSUBPD       Y0, Y4, Y6
+	VMINPD       Y5, Y2, Y5
+	VMINPD       Y6, Y3, Y6
+	VSUBPD       Y2, Y4, Y2
+	VSUBPD       Y3, Y4, Y3
+	VMINPD       Y2, Y1, Y1
+	VMINPD       Y3, Y0, Y0
+	VMULPD       constants<>+608(SB), Y4, Y2
+	VMINPD       Y2, Y1, Y1
+	VMINPD       Y2, Y0, Y0
+	ADDQ         $+8, R14
+	VANDPD       constants<>+576(SB), Y5, Y2
+	VANDPD       constants<>+576(SB), Y6, Y3
+	VANDPD       constants<>+576(SB), Y1, Y1
+	VANDPD       constants<>+576(SB), Y0, Y0
+	VBROADCASTSD (R12), Y4
+	LEAQ         (R12)(BX*8), R12
+	VMOVUPD      (R13), Y5
+	VMOVUPD      32(R13), Y6
+	LEAQ         (R13)(DI*8), R13
+	VMOVUPD      (R13), Y7
+	VMOVUPD      32(R13), Y8
+	LEAQ         (R13)(DI*8), R13
+	VMAXPD       Y5, Y4, Y9
+	VMAXPD       Y6, Y4, Y10
+	VMINPD       Y7, Y9, Y9
+	VMINPD       Y8, Y10, Y10
+	VSUBPD       Y9, Y4, Y9
+	VSUBPD       Y10, Y4, Y10
+	VSUBPD       Y5, Y4, Y5
+	VSUBPD       Y6, Y4, Y6
+	VSUBPD       Y4, Y7, Y7
+	VSUBPD       Y4, Y8, Y4
+	VMAXPD       Y7, Y5, Y5
+	VMAXPD       Y4, Y6, Y4
+	VANDPD       constants<>+576(SB), Y9, Y6
+	VANDPD       constants<>+576(SB), Y10, Y7
+	VBROADCASTSD (R14), Y8
+	VSUBPD       Y5, Y8, Y9
+	VSUBPD       Y4, Y8, Y10
+	VMINPD       Y9, Y6, Y9
+	VMINPD       Y10, Y7, Y10
+	VSUBPD       Y6, Y8, Y6
+	VSUBPD       Y7, Y8, Y7
+	VMINPD       Y6, Y5, Y5
+	VMINPD       Y7, Y4, Y4
+	VMULPD       constants<>+608(SB), Y8, Y6
+	VMINPD       Y6, Y5, Y5
+	VMINPD       Y6, Y4, Y4
+	ADDQ         $+8, R14
+	VANDPD       constants<>+576(SB), Y9, Y6
+	VANDPD       constants<>+576(SB), Y10, Y7
+	VADDPD       Y6, Y2, Y2
+	VADDPD       Y7, Y3, Y3
+	VANDPD       constants<>+576(SB), Y5, Y5
+	VANDPD       constants<>+576(SB), Y4, Y4
+	VADDPD       Y5, Y1, Y1
+	VADDPD       Y4, Y0, Y0
+	VBROADCASTSD (R12), Y4
+	VMOVUPD      (R13), Y5
+	VMOVUPD      32(R13), Y6
+	LEAQ         (R13)(DI*8), R13
+	VMOVUPD      (R13), Y7
+	VMOVUPD      32(R13), Y8
+	VMAXPD       Y5, Y4, Y9
+	VMAXPD       Y6, Y4, Y10
+	VMINPD       Y7, Y9, Y9
+	VMINPD       Y8, Y10, Y10
+	VSUBPD       Y9, Y4, Y9
+	VSUBPD       Y10, Y4, Y10
+	VSUBPD       Y5, Y4, Y5
+	VSUBPD       Y6, Y4, Y6
+	VSUBPD       Y4, Y7, Y7
+	VSUBPD       Y4, Y8, Y4
+	VMAXPD       Y7, Y5, Y5
+	VMAXPD       Y4, Y6, Y4
+	VANDPD       constants<>+576(SB), Y9, Y6
+	VANDPD       constants<>+576(SB), Y10, Y7
+	VBROADCASTSD (R14), Y8
+	VSUBPD       Y5, Y8, Y9
+	VSUBPD       Y4, Y8, Y10
+	VMINPD       Y9, Y6, Y9
+	VMINPD       Y10, Y7, Y10
+	VSUBPD       Y6, Y8, Y6
+	VSUBPD       Y7, Y8, Y7
+	VMINPD       Y6, Y5, Y5
+	VMINPD       Y7, Y4, Y4
+	VMULPD       constants<>+608(SB), Y8, Y6
+	VMINPD       Y6, Y5, Y5
+	VMINPD       Y6, Y4, Y4
+	VANDPD       constants<>+576(SB), Y9, Y6
+	VANDPD       constants<>+576(SB), Y10, Y7
+	VADDPD       Y6, Y2, Y2
+	VADDPD       Y7, Y3, Y3
+	VANDPD       constants<>+576(SB), Y5, Y5
+	VANDPD       constants<>+576(SB), Y4, Y4
+	VADDPD       Y5, Y1, Y1
+	VADDPD       Y4, Y0, Y0
+	MOVQ         (R8), R12
+	MOVQ         $-4294967296, R13
+	ANDQ         R13, R12
+	ADDQ         R10, R12
+	VMOVQ        R12, X4
+	VPBROADCASTQ X4, Y4
+	VPADDQ       constants<>+0(SB), Y4, Y5
+	VPADDQ       constants<>+32(SB), Y4, Y4
+	MOVQ         probes+72(FP), R10
+	MOVQ         72(R10), R10
+	VBROADCASTSD (R10)(R11*8), Y6
+	VCMPPD       $0x11, Y6, Y1, Y1
+	VCMPPD       $0x11, Y6, Y0, Y0
+	VCMPPD       $0x11, Y6, Y2, Y2
+	VCMPPD       $0x11, Y6, Y3, Y3
+	VANDNPD      Y2, Y1, Y2
+	VANDNPD      Y3, Y0, Y3
+	VMOVMSKPD    Y2, R10
+	VMOVMSKPD    Y3, R11
+	SHLQ         $0x04, R11
+	ORQ          R11, R10
+	MOVQ         R10, R11
+	ANDQ         $+15, R11
+	SHLQ         $0x02, R11
+	LEAQ         constants<>+64(SB), R12
+	VMOVUPD      (R12)(R11*8), Y2
+	MOVQ         R10, R11
+	SARQ         $0x04, R11
+	SHLQ         $0x02, R11
+	LEAQ         constants<>+64(SB), R12
+	VMOVUPD      (R12)(R11*8), Y3
+	MOVQ         R10, R11
+	ANDQ         $+15, R11
+	POPCNTQ      R11, R11
+	MOVQ         dst_base+0(FP), R12
+	VPERMD       Y5, Y2, Y2
+	VMOVUPD      Y2, (R12)(AX*8)
+	LEAQ         (R12)(R11*8), R11
+	VPERMD       Y4, Y3, Y2
+	VMOVUPD      Y2, (R11)(AX*8)
+	POPCNTQ      R10, R10
+	ADDQ         R10, AX
+	VMOVMSKPD    Y1, R10
+	VMOVMSKPD    Y0, R11
+	SHLQ         $0x04, R11
+	ORQ          R11, R10
+	MOVQ         R10, R11
+	ANDQ         $+15, R11
+	SHLQ         $0x02, R11
+	LEAQ         constants<>+64(SB), R12
+	VMOVUPD      (R12)(R11*8), Y0
+	MOVQ         R10, R11
+	SARQ         $0x04, R11
+	SHLQ         $0x02, R11
+	LEAQ         constants<>+64(SB), R12
+	VMOVUPD      (R12)(R11*8), Y1
+	MOVQ         R10, R11
+	ANDQ         $+15, R11
+	POPCNTQ      R11, R11
+	MOVQ         inside_base+24(FP), R12
+	VPERMD       Y5, Y0, Y0
+	VMOVUPD      Y0, (R12)(CX*8)
+	LEAQ         (R12)(R11*8), R11
+	VPERMD       Y4, Y1, Y0
+	VMOVUPD      Y0, (R11)(CX*8)
+	POPCNTQ      R10, R10
+	ADDQ         R10, CX
+	ADDQ         $+8, R8
+	ADDQ         $-1, R9
+
+label47:
+	CMPQ R9, $+0
+	JGT  label48
+	JMP  label45
+
+label46:
+	CMPQ DX, $+2
+	JNE  label50
+	MOVQ probes+72(FP), DX
+	MOVQ (DX), DX
+	MOVQ probes+72(FP), BX
+	MOVQ 24(BX), BX
+	MOVQ boxes+80(FP), SI
+	MOVQ (SI), SI
+	MOVQ boxes+80(FP), DI
+	MOVQ 24(DI), DI
+	MOVQ base+88(FP), R8
+	LEAQ (SI)(R8*8), SI
+	MOVQ visits_base+48(FP), R8
+	MOVQ visits_len+56(FP), R9
+	JMP  label51
+	PCALIGN $0x20
+
+label52:
+	MOVQ         (R8), R10
+	MOVQ         R10, R11
+	SARQ         $0x20, R11
+	SHLQ         $0x20, R10
+	SARQ         $0x1d, R10
+	LEAQ         (DX)(R11*8), R12
+	LEAQ         (SI)(R10*8), R13
+	MOVQ         boxes+80(FP), R14
+	MOVQ         48(R14), R14
+	VBROADCASTSD (R12), Y0
+	LEAQ         (R12)(BX*8), R12
+	VMOVUPD      (R13), Y1
+	VMOVUPD      32(R13), Y2
+	LEAQ         (R13)(DI*8), R13
+	VMOVUPD      (R13), Y3
+	VMOVUPD      32(R13), Y4
+	LEAQ         (R13)(DI*8), R13
+	VMAXPD       Y1, Y0, Y5
+	VMAXPD       Y2, Y0, Y6
+	VMINPD       Y3, Y5, Y5
+	VMINPD       Y4, Y6, Y6
+	VSUBPD       Y5, Y0, Y5
+	VSUBPD       Y6, Y0, Y6
+	VSUBPD       Y1, Y0, Y1
+	VSUBPD       Y2, Y0, Y2
+	VSUBPD       Y0, Y3, Y3
+	VSUBPD       Y0, Y4, Y0
+	VMAXPD       Y3, Y1, Y1
+	VMAXPD       Y0, Y2, Y0
+	VANDPD       constants<>+576(SB), Y5, Y2
+	VANDPD       constants<>+576(SB), Y6, Y3
+	VBROADCASTSD (R14), Y4
+	VSUBPD       Y1, Y4, Y5
+	VSUBPD       Y0, Y4, Y6
+	VMINPD       Y5, Y2, Y5
+	VMINPD       Y6, Y3, Y6
+	VSUBPD       Y2, Y4, Y2
+	VSUBPD       Y3, Y4, Y3
+	VMINPD       Y2, Y1, Y1
+	VMINPD       Y3, Y0, Y0
+	VMULPD       constants<>+608(SB), Y4, Y2
+	VMINPD       Y2, Y1, Y1
+	VMINPD       Y2, Y0, Y0
+	ADDQ         $+8, R14
+	VANDPD       constants<>+576(SB), Y5, Y2
+	VANDPD       constants<>+576(SB), Y6, Y3
+	VANDPD       constants<>+576(SB), Y1, Y1
+	VANDPD       constants<>+576(SB), Y0, Y0
+	VBROADCASTSD (R12), Y4
+	VMOVUPD      (R13), Y5
+	VMOVUPD      32(R13), Y6
+	LEAQ         (R13)(DI*8), R13
+	VMOVUPD      (R13), Y7
+	VMOVUPD      32(R13), Y8
+	VMAXPD       Y5, Y4, Y9
+	VMAXPD       Y6, Y4, Y10
+	VMINPD       Y7, Y9, Y9
+	VMINPD       Y8, Y10, Y10
+	VSUBPD       Y9, Y4, Y9
+	VSUBPD       Y10, Y4, Y10
+	VSUBPD       Y5, Y4, Y5
+	VSUBPD       Y6, Y4, Y6
+	VSUBPD       Y4, Y7, Y7
+	VSUBPD       Y4, Y8, Y4
+	VMAXPD       Y7, Y5, Y5
+	VMAXPD       Y4, Y6, Y4
+	VANDPD       constants<>+576(SB), Y9, Y6
+	VANDPD       constants<>+576(SB), Y10, Y7
+	VBROADCASTSD (R14), Y8
+	VSUBPD       Y5, Y8, Y9
+	VSUBPD       Y4, Y8, Y10
+	VMINPD       Y9, Y6, Y9
+	VMINPD       Y10, Y7, Y10
+	VSUBPD       Y6, Y8, Y6
+	VSUBPD       Y7, Y8, Y7
+	VMINPD       Y6, Y5, Y5
+	VMINPD       Y7, Y4, Y4
+	VMULPD       constants<>+608(SB), Y8, Y6
+	VMINPD       Y6, Y5, Y5
+	VMINPD       Y6, Y4, Y4
+	VANDPD       constants<>+576(SB), Y9, Y6
+	VANDPD       constants<>+576(SB), Y10, Y7
+	VADDPD       Y6, Y2, Y2
+	VADDPD       Y7, Y3, Y3
+	VANDPD       constants<>+576(SB), Y5, Y5
+	VANDPD       constants<>+576(SB), Y4, Y4
+	VADDPD       Y5, Y1, Y1
+	VADDPD       Y4, Y0, Y0
+	MOVQ         (R8), R12
+	MOVQ         $-4294967296, R13
+	ANDQ         R13, R12
+	ADDQ         R10, R12
+	VMOVQ        R12, X4
+	VPBROADCASTQ X4, Y4
+	VPADDQ       constants<>+0(SB), Y4, Y5
+	VPADDQ       constants<>+32(SB), Y4, Y4
+	MOVQ         probes+72(FP), R10
+	MOVQ         72(R10), R10
+	VBROADCASTSD (R10)(R11*8), Y6
+	VCMPPD       $0x11, Y6, Y1, Y1
+	VCMPPD       $0x11, Y6, Y0, Y0
+	VCMPPD       $0x11, Y6, Y2, Y2
+	VCMPPD       $0x11, Y6, Y3, Y3
+	VANDNPD      Y2, Y1, Y2
+	VANDNPD      Y3, Y0, Y3
+	VMOVMSKPD    Y2, R10
+	VMOVMSKPD    Y3, R11
+	SHLQ         $0x04, R11
+	ORQ          R11, R10
+	MOVQ         R10, R11
+	ANDQ         $+15, R11
+	SHLQ         $0x02, R11
+	LEAQ         constants<>+64(SB), R12
+	VMOVUPD      (R12)(R11*8), Y2
+	MOVQ         R10, R11
+	SARQ         $0x04, R11
+	SHLQ         $0x02, R11
+	LEAQ         constants<>+64(SB), R12
+	VMOVUPD      (R12)(R11*8), Y3
+	MOVQ         R10, R11
+	ANDQ         $+15, R11
+	POPCNTQ      R11, R11
+	MOVQ         dst_base+0(FP), R12
+	VPERMD       Y5, Y2, Y2
+	VMOVUPD      Y2, (R12)(AX*8)
+	LEAQ         (R12)(R11*8), R11
+	VPERMD       Y4, Y3, Y2
+	VMOVUPD      Y2, (R11)(AX*8)
+	POPCNTQ      R10, R10
+	ADDQ         R10, AX
+	VMOVMSKPD    Y1, R10
+	VMOVMSKPD    Y0, R11
+	SHLQ         $0x04, R11
+	ORQ          R11, R10
+	MOVQ         R10, R11
+	ANDQ         $+15, R11
+	SHLQ         $0x02, R11
+	LEAQ         constants<>+64(SB), R12
+	VMOVUPD      (R12)(R11*8), Y0
+	MOVQ         R10, R11
+	SARQ         $0x04, R11
+	SHLQ         $0x02, R11
+	LEAQ         constants<>+64(SB), R12
+	VMOVUPD      (R12)(R11*8), Y1
+	MOVQ         R10, R11
+	ANDQ         $+15, R11
+	POPCNTQ      R11, R11
+	MOVQ         inside_base+24(FP), R12
+	VPERMD       Y5, Y0, Y0
+	VMOVUPD      Y0, (R12)(CX*8)
+	LEAQ         (R12)(R11*8), R11
+	VPERMD       Y4, Y1, Y0
+	VMOVUPD      Y0, (R11)(CX*8)
+	POPCNTQ      R10, R10
+	ADDQ         R10, CX
+	ADDQ         $+8, R8
+	ADDQ         $-1, R9
+
+label51:
+	CMPQ R9, $+0
+	JGT  label52
+	JMP  label49
+
+label50:
+	MOVQ probes+72(FP), DX
+	MOVQ (DX), DX
+	MOVQ probes+72(FP), BX
+	MOVQ 24(BX), BX
+	MOVQ boxes+80(FP), SI
+	MOVQ (SI), SI
+	MOVQ boxes+80(FP), DI
+	MOVQ 24(DI), DI
+	MOVQ base+88(FP), R8
+	LEAQ (SI)(R8*8), SI
+	MOVQ visits_base+48(FP), R8
+	MOVQ visits_len+56(FP), R9
+	JMP  label53
+
+label54:
+	MOVQ         (R8), R10
+	MOVQ         R10, R11
+	SARQ         $0x20, R11
+	SHLQ         $0x20, R10
+	SARQ         $0x1d, R10
+	LEAQ         (DX)(R11*8), R12
+	LEAQ         (SI)(R10*8), R13
+	MOVQ         boxes+80(FP), R14
+	MOVQ         48(R14), R14
+	VBROADCASTSD (R12), Y0
+	LEAQ         (R12)(BX*8), R12
+	VMOVUPD      (R13), Y1
+	VMOVUPD      32(R13), Y2
+	LEAQ         (R13)(DI*8), R13
+	VMOVUPD      (R13), Y3
+	VMOVUPD      32(R13), Y4
+	LEAQ         (R13)(DI*8), R13
+	VMAXPD       Y1, Y0, Y5
+	VMAXPD       Y2, Y0, Y6
+	VMINPD       Y3, Y5, Y5
+	VMINPD       Y4, Y6, Y6
+	VSUBPD       Y5, Y0, Y5
+	VSUBPD       Y6, Y0, Y6
+	VSUBPD       Y1, Y0, Y1
+	VSUBPD       Y2, Y0, Y2
+	VSUBPD       Y0, Y3, Y3
+	VSUBPD       Y0, Y4, Y0
+	VMAXPD       Y3, Y1, Y1
+	VMAXPD       Y0, Y2, Y0
+	VANDPD       constants<>+576(SB), Y5, Y2
+	VANDPD       constants<>+576(SB), Y6, Y3
+	VBROADCASTSD (R14), Y4
+	VSUBPD       Y1, Y4, Y5
+	VSUBPD       Y0, Y4, Y6
+	VMINPD       Y5, Y2, Y5
+	VMINPD       Y6, Y3, Y6
+	VSUBPD       Y2, Y4, Y2
+	VSUBPD       Y3, Y4, Y3
+	VMINPD       Y2, Y1, Y1
+	VMINPD       Y3, Y0, Y0
+	VMULPD       constants<>+608(SB), Y4, Y2
+	VMINPD       Y2, Y1, Y1
+	VMINPD       Y2, Y0, Y0
+	ADDQ         $+8, R14
+	VANDPD       constants<>+576(SB), Y5, Y2
+	VANDPD       constants<>+576(SB), Y6, Y3
+	VANDPD       constants<>+576(SB), Y1, Y1
+	VANDPD       constants<>+576(SB), Y0, Y0
+	MOVQ         probes+72(FP), R15
+	MOVQ         32(R15), R15
+	CMPQ         R15, $+1
+	JLE          label55
+	PCALIGN      $0x20
+
+label56:
+	VBROADCASTSD (R12), Y4
+	LEAQ         (R12)(BX*8), R12
+	VMOVUPD      (R13), Y5
+	VMOVUPD      32(R13), Y6
+	LEAQ         (R13)(DI*8), R13
+	VMOVUPD      (R13), Y7
+	VMOVUPD      32(R13), Y8
+	LEAQ         (R13)(DI*8), R13
+	VMAXPD       Y5, Y4, Y9
+	VMAXPD       Y6, Y4, Y10
+	VMINPD       Y7, Y9, Y9
+	VMINPD       Y8, Y10, Y10
+	VSUBPD       Y9, Y4, Y9
+	VSUBPD       Y10, Y4, Y10
+	VSUBPD       Y5, Y4, Y5
+	VSUBPD       Y6, Y4, Y6
+	VSUBPD       Y4, Y7, Y7
+	VSUBPD       Y4, Y8, Y4
+	VMAXPD       Y7, Y5, Y5
+	VMAXPD       Y4, Y6, Y4
+	VANDPD       constants<>+576(SB), Y9, Y6
+	VANDPD       constants<>+576(SB), Y10, Y7
+	VBROADCASTSD (R14), Y8
+	VSUBPD       Y5, Y8, Y9
+	VSUBPD       Y4, Y8, Y10
+	VMINPD       Y9, Y6, Y9
+	VMINPD       Y10, Y7, Y10
+	VSUBPD       Y6, Y8, Y6
+	VSUBPD       Y7, Y8, Y7
+	VMINPD       Y6, Y5, Y5
+	VMINPD       Y7, Y4, Y4
+	VMULPD       constants<>+608(SB), Y8, Y6
+	VMINPD       Y6, Y5, Y5
+	VMINPD       Y6, Y4, Y4
+	ADDQ         $+8, R14
+	VANDPD       constants<>+576(SB), Y9, Y6
+	VANDPD       constants<>+576(SB), Y10, Y7
+	VADDPD       Y6, Y2, Y2
+	VADDPD       Y7, Y3, Y3
+	VANDPD       constants<>+576(SB), Y5, Y5
+	VANDPD       constants<>+576(SB), Y4, Y4
+	VADDPD       Y5, Y1, Y1
+	VADDPD       Y4, Y0, Y0
+	ADDQ         $-1, R15
+	CMPQ         R15, $+1
+	JGT          label56
+
+label55:
+	MOVQ         (R8), R12
+	MOVQ         $-4294967296, R13
+	ANDQ         R13, R12
+	ADDQ         R10, R12
+	VMOVQ        R12, X4
+	VPBROADCASTQ X4, Y4
+	VPADDQ       constants<>+0(SB), Y4, Y5
+	VPADDQ       constants<>+32(SB), Y4, Y4
+	MOVQ         probes+72(FP), R10
+	MOVQ         72(R10), R10
+	VBROADCASTSD (R10)(R11*8), Y6
+	VCMPPD       $0x11, Y6, Y1, Y1
+	VCMPPD       $0x11, Y6, Y0, Y0
+	VCMPPD       $0x11, Y6, Y2, Y2
+	VCMPPD       $0x11, Y6, Y3, Y3
+	VANDNPD      Y2, Y1, Y2
+	VANDNPD      Y3, Y0, Y3
+	VMOVMSKPD    Y2, R10
+	VMOVMSKPD    Y3, R11
+	SHLQ         $0x04, R11
+	ORQ          R11, R10
+	MOVQ         R10, R11
+	ANDQ         $+15, R11
+	SHLQ         $0x02, R11
+	LEAQ         constants<>+64(SB), R12
+	VMOVUPD      (R12)(R11*8), Y2
+	MOVQ         R10, R11
+	SARQ         $0x04, R11
+	SHLQ         $0x02, R11
+	LEAQ         constants<>+64(SB), R12
+	VMOVUPD      (R12)(R11*8), Y3
+	MOVQ         R10, R11
+	ANDQ         $+15, R11
+	POPCNTQ      R11, R11
+	MOVQ         dst_base+0(FP), R12
+	VPERMD       Y5, Y2, Y2
+	VMOVUPD      Y2, (R12)(AX*8)
+	LEAQ         (R12)(R11*8), R11
+	VPERMD       Y4, Y3, Y2
+	VMOVUPD      Y2, (R11)(AX*8)
+	POPCNTQ      R10, R10
+	ADDQ         R10, AX
+	VMOVMSKPD    Y1, R10
+	VMOVMSKPD    Y0, R11
+	SHLQ         $0x04, R11
+	ORQ          R11, R10
+	MOVQ         R10, R11
+	ANDQ         $+15, R11
+	SHLQ         $0x02, R11
+	LEAQ         constants<>+64(SB), R12
+	VMOVUPD      (R12)(R11*8), Y0
+	MOVQ         R10, R11
+	SARQ         $0x04, R11
+	SHLQ         $0x02, R11
+	LEAQ         constants<>+64(SB), R12
+	VMOVUPD      (R12)(R11*8), Y1
+	MOVQ         R10, R11
+	ANDQ         $+15, R11
+	POPCNTQ      R11, R11
+	MOVQ         inside_base+24(FP), R12
+	VPERMD       Y5, Y0, Y0
+	VMOVUPD      Y0, (R12)(CX*8)
+	LEAQ         (R12)(R11*8), R11
+	VPERMD       Y4, Y1, Y0
+	VMOVUPD      Y0, (R11)(CX*8)
+	POPCNTQ      R10, R10
+	ADDQ         R10, CX
+	ADDQ         $+8, R8
+	ADDQ         $-1, R9
+
+label53:
+	CMPQ R9, $+0
+	JGT  label54
+
+label49:
+label45:
+label31:
+	JMP label29
+
+label30:
+	MOVQ boxes+80(FP), DX
+	MOVQ 56(DX), DX
+	CMPQ DX, $+0
+	JNE  label58
+	MOVQ probes+72(FP), DX
+	MOVQ 32(DX), DX
+	CMPQ DX, $+3
+	JNE  label60
+	MOVQ probes+72(FP), DX
+	MOVQ (DX), DX
+	MOVQ probes+72(FP), BX
+	MOVQ 24(BX), BX
+	MOVQ boxes+80(FP), SI
+	MOVQ (SI), SI
+	MOVQ boxes+80(FP), DI
+	MOVQ 24(DI), DI
+	MOVQ base+88(FP), R8
+	LEAQ (SI)(R8*8), SI
+	MOVQ visits_base+48(FP), R8
+	MOVQ visits_len+56(FP), R9
+	JMP  label61
+	PCALIGN $0x20
+
+label62:
+	MOVQ         (R8), R10
+	MOVQ         R10, R11
+	SARQ         $0x20, R11
+	SHLQ         $0x20, R10
+	SARQ         $0x1d, R10
+	LEAQ         (DX)(R11*8), R12
+	LEAQ         (SI)(R10*8), R13
+	VBROADCASTSD (R12), Y0
+	LEAQ         (R12)(BX*8), R12
+	VMOVUPD      (R13), Y1
+	VMOVUPD      32(R13), Y2
+	LEAQ         (R13)(DI*8), R13
+	VMOVUPD      (R13), Y3
+	VMOVUPD      32(R13), Y4
+	LEAQ         (R13)(DI*8), R13
+	VMAXPD       Y1, Y0, Y5
+	VMAXPD       Y2, Y0, Y6
+	VMINPD       Y3, Y5, Y5
+	VMINPD       Y4, Y6, Y6
+	VSUBPD       Y5, Y0, Y5
+	VSUBPD       Y6, Y0, Y6
+	VSUBPD       Y1, Y0, Y1
+	VSUBPD       Y2, Y0, Y2
+	VSUBPD       Y0, Y3, Y3
+	VSUBPD       Y0, Y4, Y0
+	VMAXPD       Y3, Y1, Y1
+	VMAXPD       Y0, Y2, Y0
+	VANDPD       constants<>+576(SB), Y5, Y2
+	VANDPD       constants<>+576(SB), Y6, Y3
+	VANDPD       constants<>+576(SB), Y1, Y1
+	VANDPD       constants<>+576(SB), Y0, Y0
+	VBROADCASTSD (R12), Y4
+	LEAQ         (R12)(BX*8), R12
+	VMOVUPD      (R13), Y5
+	VMOVUPD      32(R13), Y6
+	LEAQ         (R13)(DI*8), R13
+	VMOVUPD      (R13), Y7
+	VMOVUPD      32(R13), Y8
+	LEAQ         (R13)(DI*8), R13
+	VMAXPD       Y5, Y4, Y9
+	VMAXPD       Y6, Y4, Y10
+	VMINPD       Y7, Y9, Y9
+	VMINPD       Y8, Y10, Y10
+	VSUBPD       Y9, Y4, Y9
+	VSUBPD       Y10, Y4, Y10
+	VSUBPD       Y5, Y4, Y5
+	VSUBPD       Y6, Y4, Y6
+	VSUBPD       Y4, Y7, Y7
+	VSUBPD       Y4, Y8, Y4
+	VMAXPD       Y7, Y5, Y5
+	VMAXPD       Y4, Y6, Y4
+	VANDPD       constants<>+576(SB), Y9, Y6
+	VANDPD       constants<>+576(SB), Y10, Y7
+	VMAXPD       Y6, Y2, Y2
+	VMAXPD       Y7, Y3, Y3
+	VANDPD       constants<>+576(SB), Y5, Y5
+	VANDPD       constants<>+576(SB), Y4, Y4
+	VMAXPD       Y5, Y1, Y1
+	VMAXPD       Y4, Y0, Y0
+	VBROADCASTSD (R12), Y4
+	VMOVUPD      (R13), Y5
+	VMOVUPD      32(R13), Y6
+	LEAQ         (R13)(DI*8), R13
+	VMOVUPD      (R13), Y7
+	VMOVUPD      32(R13), Y8
+	VMAXPD       Y5, Y4, Y9
+	VMAXPD       Y6, Y4, Y10
+	VMINPD       Y7, Y9, Y9
+	VMINPD       Y8, Y10, Y10
+	VSUBPD       Y9, Y4, Y9
+	VSUBPD       Y10, Y4, Y10
+	VSUBPD       Y5, Y4, Y5
+	VSUBPD       Y6, Y4, Y6
+	VSUBPD       Y4, Y7, Y7
+	VSUBPD       Y4, Y8, Y4
+	VMAXPD       Y7, Y5, Y5
+	VMAXPD       Y4, Y6, Y4
+	VANDPD       constants<>+576(SB), Y9, Y6
+	VANDPD       constants<>+576(SB), Y10, Y7
+	VMAXPD       Y6, Y2, Y2
+	VMAXPD       Y7, Y3, Y3
+	VANDPD       constants<>+576(SB), Y5, Y5
+	VANDPD       constants<>+576(SB), Y4, Y4
+	VMAXPD       Y5, Y1, Y1
+	VMAXPD       Y4, Y0, Y0
+	MOVQ         (R8), R12
+	MOVQ         $-4294967296, R13
+	ANDQ         R13, R12
+	ADDQ         R10, R12
+	VMOVQ        R12, X4
+	VPBROADCASTQ X4, Y4
+	VPADDQ       constants<>+0(SB), Y4, Y5
+	VPADDQ       constants<>+32(SB), Y4, Y4
+	MOVQ         probes+72(FP), R10
+	MOVQ         72(R10), R10
+	VBROADCASTSD (R10)(R11*8), Y6
+	VCMPPD       $0x11, Y6, Y1, Y1
+	VCMPPD       $0x11, Y6, Y0, Y0
+	VCMPPD       $0x11, Y6, Y2, Y2
+	VCMPPD       $0x11, Y6, Y3, Y3
+	VANDNPD      Y2, Y1, Y2
+	VANDNPD      Y3, Y0, Y3
+	VMOVMSKPD    Y2, R10
+	VMOVMSKPD    Y3, R11
+	SHLQ         $0x04, R11
+	ORQ          R11, R10
+	MOVQ         R10, R11
+	ANDQ         $+15, R11
+	SHLQ         $0x02, R11
+	LEAQ         constants<>+64(SB), R12
+	VMOVUPD      (R12)(R11*8), Y2
+	MOVQ         R10, R11
+	SARQ         $0x04, R11
+	SHLQ         $0x02, R11
+	LEAQ         constants<>+64(SB), R12
+	VMOVUPD      (R12)(R11*8), Y3
+	MOVQ         R10, R11
+	ANDQ         $+15, R11
+	POPCNTQ      R11, R11
+	MOVQ         dst_base+0(FP), R12
+	VPERMD       Y5, Y2, Y2
+	VMOVUPD      Y2, (R12)(AX*8)
+	LEAQ         (R12)(R11*8), R11
+	VPERMD       Y4, Y3, Y2
+	VMOVUPD      Y2, (R11)(AX*8)
+	POPCNTQ      R10, R10
+	ADDQ         R10, AX
+	VMOVMSKPD    Y1, R10
+	VMOVMSKPD    Y0, R11
+	SHLQ         $0x04, R11
+	ORQ          R11, R10
+	MOVQ         R10, R11
+	ANDQ         $+15, R11
+	SHLQ         $0x02, R11
+	LEAQ         constants<>+64(SB), R12
+	VMOVUPD      (R12)(R11*8), Y0
+	MOVQ         R10, R11
+	SARQ         $0x04, R11
+	SHLQ         $0x02, R11
+	LEAQ         constants<>+64(SB), R12
+	VMOVUPD      (R12)(R11*8), Y1
+	MOVQ         R10, R11
+	ANDQ         $+15, R11
+	POPCNTQ      R11, R11
+	MOVQ         inside_base+24(FP), R12
+	VPERMD       Y5, Y0, Y0
+	VMOVUPD      Y0, (R12)(CX*8)
+	LEAQ         (R12)(R11*8), R11
+	VPERMD       Y4, Y1, Y0
+	VMOVUPD      Y0, (R11)(CX*8)
+	POPCNTQ      R10, R10
+	ADDQ         R10, CX
+	ADDQ         $+8, R8
+	ADDQ         $-1, R9
+
+label61:
+	CMPQ R9, $+0
+	JGT  label62
+	JMP  label59
+
+label60:
+	CMPQ DX, $+2
+	JNE  label64
+	MOVQ probes+72(FP), DX
+	MOVQ (DX), DX
+	MOVQ probes+72(FP), BX
+	MOVQ 24(BX), BX
+	MOVQ boxes+80(FP), SI
+	MOVQ (SI), SI
+	MOVQ boxes+80(FP), DI
+	MOVQ 24(DI), DI
+	MOVQ base+88(FP), R8
+	LEAQ (SI)(R8*8), SI
+	MOVQ visits_base+48(FP), R8
+	MOVQ visits_len+56(FP), R9
+	JMP  label65
+	PCALIGN $0x20
+
+label66:
+	MOVQ         (R8), R10
+	MOVQ         R10, R11
+	SARQ         $0x20, R11
+	SHLQ         $0x20, R10
+	SARQ         $0x1d, R10
+	LEAQ         (DX)(R11*8), R12
+	LEAQ         (SI)(R10*8), R13
+	VBROADCASTSD (R12), Y0
+	LEAQ         (R12)(BX*8), R12
+	VMOVUPD      (R13), Y1
+	VMOVUPD      32(R13), Y2
+	LEAQ         (R13)(DI*8), R13
+	VMOVUPD      (R13), Y3
+	VMOVUPD      32(R13), Y4
+	LEAQ         (R13)(DI*8), R13
+	VMAXPD       Y1, Y0, Y5
+	VMAXPD       Y2, Y0, Y6
+	VMINPD       Y3, Y5, Y5
+	VMINPD       Y4, Y6, Y6
+	VSUBPD       Y5, Y0, Y5
+	VSUBPD       Y6, Y0, Y6
+	VSUBPD       Y1, Y0, Y1
+	VSUBPD       Y2, Y0, Y2
+	VSUBPD       Y0, Y3, Y3
+	VSUBPD       Y0, Y4, Y0
+	VMAXPD       Y3, Y1, Y1
+	VMAXPD       Y0, Y2, Y0
+	VANDPD       constants<>+576(SB), Y5, Y2
+	VANDPD       constants<>+576(SB), Y6, Y3
+	VANDPD       constants<>+576(SB), Y1, Y1
+	VANDPD       constants<>+576(SB), Y0, Y0
+	VBROADCASTSD (R12), Y4
+	VMOVUPD      (R13), Y5
+	VMOVUPD      32(R13), Y6
+	LEAQ         (R13)(DI*8), R13
+	VMOVUPD      (R13), Y7
+	VMOVUPD      32(R13), Y8
+	VMAXPD       Y5, Y4, Y9
+	VMAXPD       Y6, Y4, Y10
+	VMINPD       Y7, Y9, Y9
+	VMINPD       Y8, Y10, Y10
+	VSUBPD       Y9, Y4, Y9
+	VSUBPD       Y10, Y4, Y10
+	VSUBPD       Y5, Y4, Y5
+	VSUBPD       Y6, Y4, Y6
+	VSUBPD       Y4, Y7, Y7
+	VSUBPD       Y4, Y8, Y4
+	VMAXPD       Y7, Y5, Y5
+	VMAXPD       Y4, Y6, Y4
+	VANDPD       constants<>+576(SB), Y9, Y6
+	VANDPD       constants<>+576(SB), Y10, Y7
+	VMAXPD       Y6, Y2, Y2
+	VMAXPD       Y7, Y3, Y3
+	VANDPD       constants<>+576(SB), Y5, Y5
+	VANDPD       constants<>+576(SB), Y4, Y4
+	VMAXPD       Y5, Y1, Y1
+	VMAXPD       Y4, Y0, Y0
+	MOVQ         (R8), R12
+	MOVQ         $-4294967296, R13
+	ANDQ         R13, R12
+	ADDQ         R10, R12
+	VMOVQ        R12, X4
+	VPBROADCASTQ X4, Y4
+	VPADDQ       constants<>+0(SB), Y4, Y5
+	VPADDQ       constants<>+32(SB), Y4, Y4
+	MOVQ         probes+72(FP), R10
+	MOVQ         72(R10), R10
+	VBROADCASTSD (R10)(R11*8), Y6
+	VCMPPD       $0x11, Y6, Y1, Y1
+	VCMPPD       $0x11, Y6, Y0, Y0
+	VCMPPD       $0x11, Y6, Y2, Y2
+	VCMPPD       $0x11, Y6, Y3, Y3
+	VANDNPD      Y2, Y1, Y2
+	VANDNPD      Y3, Y0, Y3
+	VMOVMSKPD    Y2, R10
+	VMOVMSKPD    Y3, R11
+	SHLQ         $0x04, R11
+	ORQ          R11, R10
+	MOVQ         R10, R11
+	ANDQ         $+15, R11
+	SHLQ         $0x02, R11
+	LEAQ         constants<>+64(SB), R12
+	VMOVUPD      (R12)(R11*8), Y2
+	MOVQ         R10, R11
+	SARQ         $0x04, R11
+	SHLQ         $0x02, R11
+	LEAQ         constants<>+64(SB), R12
+	VMOVUPD      (R12)(R11*8), Y3
+	MOVQ         R10, R11
+	ANDQ         $+15, R11
+	POPCNTQ      R11, R11
+	MOVQ         dst_base+0(FP), R12
+	VPERMD       Y5, Y2, Y2
+	VMOVUPD      Y2, (R12)(AX*8)
+	LEAQ         (R12)(R11*8), R11
+	VPERMD       Y4, Y3, Y2
+	VMOVUPD      Y2, (R11)(AX*8)
+	POPCNTQ      R10, R10
+	ADDQ         R10, AX
+	VMOVMSKPD    Y1, R10
+	VMOVMSKPD    Y0, R11
+	SHLQ         $0x04, R11
+	ORQ          R11, R10
+	MOVQ         R10, R11
+	ANDQ         $+15, R11
+	SHLQ         $0x02, R11
+	LEAQ         constants<>+64(SB), R12
+	VMOVUPD      (R12)(R11*8), Y0
+	MOVQ         R10, R11
+	SARQ         $0x04, R11
+	SHLQ         $0x02, R11
+	LEAQ         constants<>+64(SB), R12
+	VMOVUPD      (R12)(R11*8), Y1
+	MOVQ         R10, R11
+	ANDQ         $+15, R11
+	POPCNTQ      R11, R11
+	MOVQ         inside_base+24(FP), R12
+	VPERMD       Y5, Y0, Y0
+	VMOVUPD      Y0, (R12)(CX*8)
+	LEAQ         (R12)(R11*8), R11
+	VPERMD       Y4, Y1, Y0
+	VMOVUPD      Y0, (R11)(CX*8)
+	POPCNTQ      R10, R10
+	ADDQ         R10, CX
+	ADDQ         $+8, R8
+	ADDQ         $-1, R9
+
+label65:
+	CMPQ R9, $+0
+	JGT  label66
+	JMP  label63
+
+label64:
+	MOVQ probes+72(FP), DX
+	MOVQ (DX), DX
+	MOVQ probes+72(FP), BX
+	MOVQ 24(BX), BX
+	MOVQ boxes+80(FP), SI
+	MOVQ (SI), SI
+	MOVQ boxes+80(FP), DI
+	MOVQ 24(DI), DI
+	MOVQ base+88(FP), R8
+	LEAQ (SI)(R8*8), SI
+	MOVQ visits_base+48(FP), R8
+	MOVQ visits_len+56(FP), R9
+	JMP  label67
+
+label68:
+	MOVQ         (R8), R10
+	MOVQ         R10, R11
+	SARQ         $0x20, R11
+	SHLQ         $0x20, R10
+	SARQ         $0x1d, R10
+	LEAQ         (DX)(R11*8), R12
+	LEAQ         (SI)(R10*8), R13
+	VBROADCASTSD (R12), Y0
+	LEAQ         (R12)(BX*8), R12
+	VMOVUPD      (R13), Y1
+	VMOVUPD      32(R13), Y2
+	LEAQ         (R13)(DI*8), R13
+	VMOVUPD      (R13), Y3
+	VMOVUPD      32(R13), Y4
+	LEAQ         (R13)(DI*8), R13
+	VMAXPD       Y1, Y0, Y5
+	VMAXPD       Y2, Y0, Y6
+	VMINPD       Y3, Y5, Y5
+	VMINPD       Y4, Y6, Y6
+	VSUBPD       Y5, Y0, Y5
+	VSUBPD       Y6, Y0, Y6
+	VSUBPD       Y1, Y0, Y1
+	VSUBPD       Y2, Y0, Y2
+	VSUBPD       Y0, Y3, Y3
+	VSUBPD       Y0, Y4, Y0
+	VMAXPD       Y3, Y1, Y1
+	VMAXPD       Y0, Y2, Y0
+	VANDPD       constants<>+576(SB), Y5, Y2
+	VANDPD       constants<>+576(SB), Y6, Y3
+	VANDPD       constants<>+576(SB), Y1, Y1
+	VANDPD       constants<>+576(SB), Y0, Y0
+	MOVQ         probes+72(FP), R14
+	MOVQ         32(R14), R14
+	CMPQ         R14, $+1
+	JLE          label69
+	PCALIGN      $0x20
+
+label70:
+	VBROADCASTSD (R12), Y4
+	LEAQ         (R12)(BX*8), R12
+	VMOVUPD      (R13), Y5
+	VMOVUPD      32(R13), Y6
+	LEAQ         (R13)(DI*8), R13
+	VMOVUPD      (R13), Y7
+	VMOVUPD      32(R13), Y8
+	LEAQ         (R13)(DI*8), R13
+	VMAXPD       Y5, Y4, Y9
+	VMAXPD       Y6, Y4, Y10
+	VMINPD       Y7, Y9, Y9
+	VMINPD       Y8, Y10, Y10
+	VSUBPD       Y9, Y4, Y9
+	VSUBPD       Y10, Y4, Y10
+	VSUBPD       Y5, Y4, Y5
+	VSUBPD       Y6, Y4, Y6
+	VSUBPD       Y4, Y7, Y7
+	VSUBPD       Y4, Y8, Y4
+	VMAXPD       Y7, Y5, Y5
+	VMAXPD       Y4, Y6, Y4
+	VANDPD       constants<>+576(SB), Y9, Y6
+	VANDPD       constants<>+576(SB), Y10, Y7
+	VMAXPD       Y6, Y2, Y2
+	VMAXPD       Y7, Y3, Y3
+	VANDPD       constants<>+576(SB), Y5, Y5
+	VANDPD       constants<>+576(SB), Y4, Y4
+	VMAXPD       Y5, Y1, Y1
+	VMAXPD       Y4, Y0, Y0
+	ADDQ         $-1, R14
+	CMPQ         R14, $+1
+	JGT          label70
+
+label69:
+	MOVQ         (R8), R12
+	MOVQ         $-4294967296, R13
+	ANDQ         R13, R12
+	ADDQ         R10, R12
+	VMOVQ        R12, X4
+	VPBROADCASTQ X4, Y4
+	VPADDQ       constants<>+0(SB), Y4, Y5
+	VPADDQ       constants<>+32(SB), Y4, Y4
+	MOVQ         probes+72(FP), R10
+	MOVQ         72(R10), R10
+	VBROADCASTSD (R10)(R11*8), Y6
+	VCMPPD       $0x11, Y6, Y1, Y1
+	VCMPPD       $0x11, Y6, Y0, Y0
+	VCMPPD       $0x11, Y6, Y2, Y2
+	VCMPPD       $0x11, Y6, Y3, Y3
+	VANDNPD      Y2, Y1, Y2
+	VANDNPD      Y3, Y0, Y3
+	VMOVMSKPD    Y2, R10
+	VMOVMSKPD    Y3, R11
+	SHLQ         $0x04, R11
+	ORQ          R11, R10
+	MOVQ         R10, R11
+	ANDQ         $+15, R11
+	SHLQ         $0x02, R11
+	LEAQ         constants<>+64(SB), R12
+	VMOVUPD      (R12)(R11*8), Y2
+	MOVQ         R10, R11
+	SARQ         $0x04, R11
+	SHLQ         $0x02, R11
+	LEAQ         constants<>+64(SB), R12
+	VMOVUPD      (R12)(R11*8), Y3
+	MOVQ         R10, R11
+	ANDQ         $+15, R11
+	POPCNTQ      R11, R11
+	MOVQ         dst_base+0(FP), R12
+	VPERMD       Y5, Y2, Y2
+	VMOVUPD      Y2, (R12)(AX*8)
+	LEAQ         (R12)(R11*8), R11
+	VPERMD       Y4, Y3, Y2
+	VMOVUPD      Y2, (R11)(AX*8)
+	POPCNTQ      R10, R10
+	ADDQ         R10, AX
+	VMOVMSKPD    Y1, R10
+	VMOVMSKPD    Y0, R11
+	SHLQ         $0x04, R11
+	ORQ          R11, R10
+	MOVQ         R10, R11
+	ANDQ         $+15, R11
+	SHLQ         $0x02, R11
+	LEAQ         constants<>+64(SB), R12
+	VMOVUPD      (R12)(R11*8), Y0
+	MOVQ         R10, R11
+	SARQ         $0x04, R11
+	SHLQ         $0x02, R11
+	LEAQ         constants<>+64(SB), R12
+	VMOVUPD      (R12)(R11*8), Y1
+	MOVQ         R10, R11
+	ANDQ         $+15, R11
+	POPCNTQ      R11, R11
+	MOVQ         inside_base+24(FP), R12
+	VPERMD       Y5, Y0, Y0
+	VMOVUPD      Y0, (R12)(CX*8)
+	LEAQ         (R12)(R11*8), R11
+	VPERMD       Y4, Y1, Y0
+	VMOVUPD      Y0, (R11)(CX*8)
+	POPCNTQ      R10, R10
+	ADDQ         R10, CX
+	ADDQ         $+8, R8
+	ADDQ         $-1, R9
+
+label67:
+	CMPQ R9, $+0
+	JGT  label68
+
+label63:
+label59:
+	JMP label57
+
+label58:
+	MOVQ probes+72(FP), DX
+	MOVQ 32(DX), DX
+	CMPQ DX, $+3
+	JNE  label72
+	MOVQ probes+72(FP), DX
+	MOVQ (DX), DX
+	MOVQ probes+72(FP), BX
+	MOVQ 24(BX), BX
+	MOVQ boxes+80(FP), SI
+	MOVQ (SI), SI
+	MOVQ boxes+80(FP), DI
+	MOVQ 24(DI), DI
+	MOVQ base+88(FP), R8
+	LEAQ (SI)(R8*8), SI
+	MOVQ visits_base+48(FP), R8
+	MOVQ visits_len+56(FP), R9
+	JMP  label73
+	PCALIGN $0x20
+
+label74:
+	MOVQ         (R8), R10
+	MOVQ         R10, R11
+	SARQ         $0x20, R11
+	SHLQ         $0x20, R10
+	SARQ         $0x1d, R10
+	LEAQ         (DX)(R11*8), R12
+	LEAQ         (SI)(R10*8), R13
+	MOVQ         boxes+80(FP), R14
+	MOVQ         48(R14), R14
+	VBROADCASTSD (R12), Y0
+	LEAQ         (R12)(BX*8), R12
+	VMOVUPD      (R13), Y1
+	VMOVUPD      32(R13), Y2
+	LEAQ         (R13)(DI*8), R13
+	VMOVUPD      (R13), Y3
+	VMOVUPD      32(R13), Y4
+	LEAQ         (R13)(DI*8), R13
+	VMAXPD       Y1, Y0, Y5
+	VMAXPD       Y2, Y0, Y6
+	VMINPD       Y3, Y5, Y5
+	VMINPD       Y4, Y6, Y6
+	VSUBPD       Y5, Y0, Y5
+	VSUBPD       Y6, Y0, Y6
+	VSUBPD       Y1, Y0, Y1
+	VSUBPD       Y2, Y0, Y2
+	VSUBPD       Y0, Y3, Y3
+	VSUBPD       Y0, Y4, Y0
+	VMAXPD       Y3, Y1, Y1
+	VMAXPD       Y0, Y2, Y0
+	VANDPD       constants<>+576(SB), Y5, Y2
+	VANDPD       constants<>+576(SB), Y6, Y3
+	VBROADCASTSD (R14), Y4
+	VSUBPD       Y1, Y4, Y5
+	VSUBPD       Y0, Y4, Y6
+	VMINPD       Y5, Y2, Y5
+	VMINPD       Y6, Y3, Y6
+	VSUBPD       Y2, Y4, Y2
+	VSUBPD       Y3, Y4, Y3
+	VMINPD       Y2, Y1, Y1
+	VMINPD       Y3, Y0, Y0
+	VMULPD       constants<>+608(SB), Y4, Y2
+	VMINPD       Y2, Y1, Y1
+	VMINPD       Y2, Y0, Y0
+	ADDQ         $+8, R14
+	VANDPD       constants<>+576(SB), Y5, Y2
+	VANDPD       constants<>+576(SB), Y6, Y3
+	VANDPD       constants<>+576(SB), Y1, Y1
+	VANDPD       constants<>+576(SB), Y0, Y0
+	VBROADCASTSD (R12), Y4
+	LEAQ         (R12)(BX*8), R12
+	VMOVUPD      (R13), Y5
+	VMOVUPD      32(R13), Y6
+	LEAQ         (R13)(DI*8), R13
+	VMOVUPD      (R13), Y7
+	VMOVUPD      32(R13), Y8
+	LEAQ         (R13)(DI*8), R13
+	VMAXPD       Y5, Y4, Y9
+	VMAXPD       Y6, Y4, Y10
+	VMINPD       Y7, Y9, Y9
+	VMINPD       Y8, Y10, Y10
+	VSUBPD       Y9, Y4, Y9
+	VSUBPD       Y10, Y4, Y10
+	VSUBPD       Y5, Y4, Y5
+	VSUBPD       Y6, Y4, Y6
+	VSUBPD       Y4, Y7, Y7
+	VSUBPD       Y4, Y8, Y4
+	VMAXPD       Y7, Y5, Y5
+	VMAXPD       Y4, Y6, Y4
+	VANDPD       constants<>+576(SB), Y9, Y6
+	VANDPD       constants<>+576(SB), Y10, Y7
+	VBROADCASTSD (R14), Y8
+	VSUBPD       Y5, Y8, Y9
+	VSUBPD       Y4, Y8, Y10
+	VMINPD       Y9, Y6, Y9
+	VMINPD       Y10, Y7, Y10
+	VSUBPD       Y6, Y8, Y6
+	VSUBPD       Y7, Y8, Y7
+	VMINPD       Y6, Y5, Y5
+	VMINPD       Y7, Y4, Y4
+	VMULPD       constants<>+608(SB), Y8, Y6
+	VMINPD       Y6, Y5, Y5
+	VMINPD       Y6, Y4, Y4
+	ADDQ         $+8, R14
+	VANDPD       constants<>+576(SB), Y9, Y6
+	VANDPD       constants<>+576(SB), Y10, Y7
+	VMAXPD       Y6, Y2, Y2
+	VMAXPD       Y7, Y3, Y3
+	VANDPD       constants<>+576(SB), Y5, Y5
+	VANDPD       constants<>+576(SB), Y4, Y4
+	VMAXPD       Y5, Y1, Y1
+	VMAXPD       Y4, Y0, Y0
+	VBROADCASTSD (R12), Y4
+	VMOVUPD      (R13), Y5
+	VMOVUPD      32(R13), Y6
+	LEAQ         (R13)(DI*8), R13
+	VMOVUPD      (R13), Y7
+	VMOVUPD      32(R13), Y8
+	VMAXPD       Y5, Y4, Y9
+	VMAXPD       Y6, Y4, Y10
+	VMINPD       Y7, Y9, Y9
+	VMINPD       Y8, Y10, Y10
+	VSUBPD       Y9, Y4, Y9
+	VSUBPD       Y10, Y4, Y10
+	VSUBPD       Y5, Y4, Y5
+	VSUBPD       Y6, Y4, Y6
+	VSUBPD       Y4, Y7, Y7
+	VSUBPD       Y4, Y8, Y4
+	VMAXPD       Y7, Y5, Y5
+	VMAXPD       Y4, Y6, Y4
+	VANDPD       constants<>+576(SB), Y9, Y6
+	VANDPD       constants<>+576(SB), Y10, Y7
+	VBROADCASTSD (R14), Y8
+	VSUBPD       Y5, Y8, Y9
+	VSUBPD       Y4, Y8, Y10
+	VMINPD       Y9, Y6, Y9
+	VMINPD       Y10, Y7, Y10
+	VSUBPD       Y6, Y8, Y6
+	VSUBPD       Y7, Y8, Y7
+	VMINPD       Y6, Y5, Y5
+	VMINPD       Y7, Y4, Y4
+	VMULPD       constants<>+608(SB), Y8, Y6
+	VMINPD       Y6, Y5, Y5
+	VMINPD       Y6, Y4, Y4
+	VANDPD       constants<>+576(SB), Y9, Y6
+	VANDPD       constants<>+576(SB), Y10, Y7
+	VMAXPD       Y6, Y2, Y2
+	VMAXPD       Y7, Y3, Y3
+	VANDPD       constants<>+576(SB), Y5, Y5
+	VANDPD       constants<>+576(SB), Y4, Y4
+	VMAXPD       Y5, Y1, Y1
+	VMAXPD       Y4, Y0, Y0
+	MOVQ         (R8), R12
+	MOVQ         $-4294967296, R13
+	ANDQ         R13, R12
+	ADDQ         R10, R12
+	VMOVQ        R12, X4
+	VPBROADCASTQ X4, Y4
+	VPADDQ       constants<>+0(SB), Y4, Y5
+	VPADDQ       constants<>+32(SB), Y4, Y4
+	MOVQ         probes+72(FP), R10
+	MOVQ         72(R10), R10
+	VBROADCASTSD (R10)(R11*8), Y6
+	VCMPPD       $0x11, Y6, Y1, Y1
+	VCMPPD       $0x11, Y6, Y0, Y0
+	VCMPPD       $0x11, Y6, Y2, Y2
+	VCMPPD       $0x11, Y6, Y3, Y3
+	VANDNPD      Y2, Y1, Y2
+	VANDNPD      Y3, Y0, Y3
+	VMOVMSKPD    Y2, R10
+	VMOVMSKPD    Y3, R11
+	SHLQ         $0x04, R11
+	ORQ          R11, R10
+	MOVQ         R10, R11
+	ANDQ         $+15, R11
+	SHLQ         $0x02, R11
+	LEAQ         constants<>+64(SB), R12
+	VMOVUPD      (R12)(R11*8), Y2
+	MOVQ         R10, R11
+	SARQ         $0x04, R11
+	SHLQ         $0x02, R11
+	LEAQ         constants<>+64(SB), R12
+	VMOVUPD      (R12)(R11*8), Y3
+	MOVQ         R10, R11
+	ANDQ         $+15, R11
+	POPCNTQ      R11, R11
+	MOVQ         dst_base+0(FP), R12
+	VPERMD       Y5, Y2, Y2
+	VMOVUPD      Y2, (R12)(AX*8)
+	LEAQ         (R12)(R11*8), R11
+	VPERMD       Y4, Y3, Y2
+	VMOVUPD      Y2, (R11)(AX*8)
+	POPCNTQ      R10, R10
+	ADDQ         R10, AX
+	VMOVMSKPD    Y1, R10
+	VMOVMSKPD    Y0, R11
+	SHLQ         $0x04, R11
+	ORQ          R11, R10
+	MOVQ         R10, R11
+	ANDQ         $+15, R11
+	SHLQ         $0x02, R11
+	LEAQ         constants<>+64(SB), R12
+	VMOVUPD      (R12)(R11*8), Y0
+	MOVQ         R10, R11
+	SARQ         $0x04, R11
+	SHLQ         $0x02, R11
+	LEAQ         constants<>+64(SB), R12
+	VMOVUPD      (R12)(R11*8), Y1
+	MOVQ         R10, R11
+	ANDQ         $+15, R11
+	POPCNTQ      R11, R11
+	MOVQ         inside_base+24(FP), R12
+	VPERMD       Y5, Y0, Y0
+	VMOVUPD      Y0, (R12)(CX*8)
+	LEAQ         (R12)(R11*8), R11
+	VPERMD       Y4, Y1, Y0
+	VMOVUPD      Y0, (R11)(CX*8)
+	POPCNTQ      R10, R10
+	ADDQ         R10, CX
+	ADDQ         $+8, R8
+	ADDQ         $-1, R9
+
+label73:
+	CMPQ R9, $+0
+	JGT  label74
+	JMP  label71
+
+label72:
+	CMPQ DX, $+2
+	JNE  label76
+	MOVQ probes+72(FP), DX
+	MOVQ (DX), DX
+	MOVQ probes+72(FP), BX
+	MOVQ 24(BX), BX
+	MOVQ boxes+80(FP), SI
+	MOVQ (SI), SI
+	MOVQ boxes+80(FP), DI
+	MOVQ 24(DI), DI
+	MOVQ base+88(FP), R8
+	LEAQ (SI)(R8*8), SI
+	MOVQ visits_base+48(FP), R8
+	MOVQ visits_len+56(FP), R9
+	JMP  label77
+	PCALIGN $0x20
+
+label78:
+	MOVQ         (R8), R10
+	MOVQ         R10, R11
+	SARQ         $0x20, R11
+	SHLQ         $0x20, R10
+	SARQ         $0x1d, R10
+	LEAQ         (DX)(R11*8), R12
+	LEAQ         (SI)(R10*8), R13
+	MOVQ         boxes+80(FP), R14
+	MOVQ         48(R14), R14
+	VBROADCASTSD (R12), Y0
+	LEAQ         (R12)(BX*8), R12
+	VMOVUPD      (R13), Y1
+	VMOVUPD      32(R13), Y2
+	LEAQ         (R13)(DI*8), R13
+	VMOVUPD      (R13), Y3
+	VMOVUPD      32(R13), Y4
+	LEAQ         (R13)(DI*8), R13
+	VMAXPD       Y1, Y0, Y5
+	VMAXPD       Y2, Y0, Y6
+	VMINPD       Y3, Y5, Y5
+	VMINPD       Y4, Y6, Y6
+	VSUBPD       Y5, Y0, Y5
+	VSUBPD       Y6, Y0, Y6
+	VSUBPD       Y1, Y0, Y1
+	VSUBPD       Y2, Y0, Y2
+	VSUBPD       Y0, Y3, Y3
+	VSUBPD       Y0, Y4, Y0
+	VMAXPD       Y3, Y1, Y1
+	VMAXPD       Y0, Y2, Y0
+	VANDPD       constants<>+576(SB), Y5, Y2
+	VANDPD       constants<>+576(SB), Y6, Y3
+	VBROADCASTSD (R14), Y4
+	VSUBPD       Y1, Y4, Y5
+	VSUBPD       Y0, Y4, Y6
+	VMINPD       Y5, Y2, Y5
+	VMINPD       Y6, Y3, Y6
+	VSUBPD       Y2, Y4, Y2
+	VSUBPD       Y3, Y4, Y3
+	VMINPD       Y2, Y1, Y1
+	VMINPD       Y3, Y0, Y0
+	VMULPD       constants<>+608(SB), Y4, Y2
+	VMINPD       Y2, Y1, Y1
+	VMINPD       Y2, Y0, Y0
+	ADDQ         $+8, R14
+	VANDPD       constants<>+576(SB), Y5, Y2
+	VANDPD       constants<>+576(SB), Y6, Y3
+	VANDPD       constants<>+576(SB), Y1, Y1
+	VANDPD       constants<>+576(SB), Y0, Y0
+	VBROADCASTSD (R12), Y4
+	VMOVUPD      (R13), Y5
+	VMOVUPD      32(R13), Y6
+	LEAQ         (R13)(DI*8), R13
+	VMOVUPD      (R13), Y7
+	VMOVUPD      32(R13), Y8
+	VMAXPD       Y5, Y4, Y9
+	VMAXPD       Y6, Y4, Y10
+	VMINPD       Y7, Y9, Y9
+	VMINPD       Y8, Y10, Y10
+	VSUBPD       Y9, Y4, Y9
+	VSUBPD       Y10, Y4, Y10
+	VSUBPD       Y5, Y4, Y5
+	VSUBPD       Y6, Y4, Y6
+	VSUBPD       Y4, Y7, Y7
+	VSUBPD       Y4, Y8, Y4
+	VMAXPD       Y7, Y5, Y5
+	VMAXPD       Y4, Y6, Y4
+	VANDPD       constants<>+576(SB), Y9, Y6
+	VANDPD       constants<>+576(SB), Y10, Y7
+	VBROADCASTSD (R14), Y8
+	VSUBPD       Y5, Y8, Y9
+	VSUBPD       Y4, Y8, Y10
+	VMINPD       Y9, Y6, Y9
+	VMINPD       Y10, Y7, Y10
+	VSUBPD       Y6, Y8, Y6
+	VSUBPD       Y7, Y8, Y7
+	VMINPD       Y6, Y5, Y5
+	VMINPD       Y7, Y4, Y4
+	VMULPD       constants<>+608(SB), Y8, Y6
+	VMINPD       Y6, Y5, Y5
+	VMINPD       Y6, Y4, Y4
+	VANDPD       constants<>+576(SB), Y9, Y6
+	VANDPD       constants<>+576(SB), Y10, Y7
+	VMAXPD       Y6, Y2, Y2
+	VMAXPD       Y7, Y3, Y3
+	VANDPD       constants<>+576(SB), Y5, Y5
+	VANDPD       constants<>+576(SB), Y4, Y4
+	VMAXPD       Y5, Y1, Y1
+	VMAXPD       Y4, Y0, Y0
+	MOVQ         (R8), R12
+	MOVQ         $-4294967296, R13
+	ANDQ         R13, R12
+	ADDQ         R10, R12
+	VMOVQ        R12, X4
+	VPBROADCASTQ X4, Y4
+	VPADDQ       constants<>+0(SB), Y4, Y5
+	VPADDQ       constants<>+32(SB), Y4, Y4
+	MOVQ         probes+72(FP), R10
+	MOVQ         72(R10), R10
+	VBROADCASTSD (R10)(R11*8), Y6
+	VCMPPD       $0x11, Y6, Y1, Y1
+	VCMPPD       $0x11, Y6, Y0, Y0
+	VCMPPD       $0x11, Y6, Y2, Y2
+	VCMPPD       $0x11, Y6, Y3, Y3
+	VANDNPD      Y2, Y1, Y2
+	VANDNPD      Y3, Y0, Y3
+	VMOVMSKPD    Y2, R10
+	VMOVMSKPD    Y3, R11
+	SHLQ         $0x04, R11
+	ORQ          R11, R10
+	MOVQ         R10, R11
+	ANDQ         $+15, R11
+	SHLQ         $0x02, R11
+	LEAQ         constants<>+64(SB), R12
+	VMOVUPD      (R12)(R11*8), Y2
+	MOVQ         R10, R11
+	SARQ         $0x04, R11
+	SHLQ         $0x02, R11
+	LEAQ         constants<>+64(SB), R12
+	VMOVUPD      (R12)(R11*8), Y3
+	MOVQ         R10, R11
+	ANDQ         $+15, R11
+	POPCNTQ      R11, R11
+	MOVQ         dst_base+0(FP), R12
+	VPERMD       Y5, Y2, Y2
+	VMOVUPD      Y2, (R12)(AX*8)
+	LEAQ         (R12)(R11*8), R11
+	VPERMD       Y4, Y3, Y2
+	VMOVUPD      Y2, (R11)(AX*8)
+	POPCNTQ      R10, R10
+	ADDQ         R10, AX
+	VMOVMSKPD    Y1, R10
+	VMOVMSKPD    Y0, R11
+	SHLQ         $0x04, R11
+	ORQ          R11, R10
+	MOVQ         R10, R11
+	ANDQ         $+15, R11
+	SHLQ         $0x02, R11
+	LEAQ         constants<>+64(SB), R12
+	VMOVUPD      (R12)(R11*8), Y0
+	MOVQ         R10, R11
+	SARQ         $0x04, R11
+	SHLQ         $0x02, R11
+	LEAQ         constants<>+64(SB), R12
+	VMOVUPD      (R12)(R11*8), Y1
+	MOVQ         R10, R11
+	ANDQ         $+15, R11
+	POPCNTQ      R11, R11
+	MOVQ         inside_base+24(FP), R12
+	VPERMD       Y5, Y0, Y0
+	VMOVUPD      Y0, (R12)(CX*8)
+	LEAQ         (R12)(R11*8), R11
+	VPERMD       Y4, Y1, Y0
+	VMOVUPD      Y0, (R11)(CX*8)
+	POPCNTQ      R10, R10
+	ADDQ         R10, CX
+	ADDQ         $+8, R8
+	ADDQ         $-1, R9
+
+label77:
+	CMPQ R9, $+0
+	JGT  label78
+	JMP  label75
+
+label76:
+	MOVQ probes+72(FP), DX
+	MOVQ (DX), DX
+	MOVQ probes+72(FP), BX
+	MOVQ 24(BX), BX
+	MOVQ boxes+80(FP), SI
+	MOVQ (SI), SI
+	MOVQ boxes+80(FP), DI
+	MOVQ 24(DI), DI
+	MOVQ base+88(FP), R8
+	LEAQ (SI)(R8*8), SI
+	MOVQ visits_base+48(FP), R8
+	MOVQ visits_len+56(FP), R9
+	JMP  label79
+
+label80:
+	MOVQ         (R8), R10
+	MOVQ         R10, R11
+	SARQ         $0x20, R11
+	SHLQ         $0x20, R10
+	SARQ         $0x1d, R10
+	LEAQ         (DX)(R11*8), R12
+	LEAQ         (SI)(R10*8), R13
+	MOVQ         boxes+80(FP), R14
+	MOVQ         48(R14), R14
+	VBROADCASTSD (R12), Y0
+	LEAQ         (R12)(BX*8), R12
+	VMOVUPD      (R13), Y1
+	VMOVUPD      32(R13), Y2
+	LEAQ         (R13)(DI*8), R13
+	VMOVUPD      (R13), Y3
+	VMOVUPD      32(R13), Y4
+	LEAQ         (R13)(DI*8), R13
+	VMAXPD       Y1, Y0, Y5
+	VMAXPD       Y2, Y0, Y6
+	VMINPD       Y3, Y5, Y5
+	VMINPD       Y4, Y6, Y6
+	VSUBPD       Y5, Y0, Y5
+	VSUBPD       Y6, Y0, Y6
+	VSUBPD       Y1, Y0, Y1
+	VSUBPD       Y2, Y0, Y2
+	VSUBPD       Y0, Y3, Y3
+	VSUBPD       Y0, Y4, Y0
+	VMAXPD       Y3, Y1, Y1
+	VMAXPD       Y0, Y2, Y0
+	VANDPD       constants<>+576(SB), Y5, Y2
+	VANDPD       constants<>+576(SB), Y6, Y3
+	VBROADCASTSD (R14), Y4
+	VSUBPD       Y1, Y4, Y5
+	VSUBPD       Y0, Y4, Y6
+	VMINPD       Y5, Y2, Y5
+	VMINPD       Y6, Y3, Y6
+	VSUBPD       Y2, Y4, Y2
+	VSUBPD       Y3, Y4, Y3
+	VMINPD       Y2, Y1, Y1
+	VMINPD       Y3, Y0, Y0
+	VMULPD       constants<>+608(SB), Y4, Y2
+	VMINPD       Y2, Y1, Y1
+	VMINPD       Y2, Y0, Y0
+	ADDQ         $+8, R14
+	VANDPD       constants<>+576(SB), Y5, Y2
+	VANDPD       constants<>+576(SB), Y6, Y3
+	VANDPD       constants<>+576(SB), Y1, Y1
+	VANDPD       constants<>+576(SB), Y0, Y0
+	MOVQ         probes+72(FP), R15
+	MOVQ         32(R15), R15
+	CMPQ         R15, $+1
+	JLE          label81
+	PCALIGN      $0x20
+
+label82:
+	VBROADCASTSD (R12), Y4
+	LEAQ         (R12)(BX*8), R12
+	VMOVUPD      (R13), Y5
+	VMOVUPD      32(R13), Y6
+	LEAQ         (R13)(DI*8), R13
+	VMOVUPD      (R13), Y7
+	VMOVUPD      32(R13), Y8
+	LEAQ         (R13)(DI*8), R13
+	VMAXPD       Y5, Y4, Y9
+	VMAXPD       Y6, Y4, Y10
+	VMINPD       Y7, Y9, Y9
+	VMINPD       Y8, Y10, Y10
+	VSUBPD       Y9, Y4, Y9
+	VSUBPD       Y10, Y4, Y10
+	VSUBPD       Y5, Y4, Y5
+	VSUBPD       Y6, Y4, Y6
+	VSUBPD       Y4, Y7, Y7
+	VSUBPD       Y4, Y8, Y4
+	VMAXPD       Y7, Y5, Y5
+	VMAXPD       Y4, Y6, Y4
+	VANDPD       constants<>+576(SB), Y9, Y6
+	VANDPD       constants<>+576(SB), Y10, Y7
+	VBROADCASTSD (R14), Y8
+	VSUBPD       Y5, Y8, Y9
+	VSUBPD       Y4, Y8, Y10
+	VMINPD       Y9, Y6, Y9
+	VMINPD       Y10, Y7, Y10
+	VSUBPD       Y6, Y8, Y6
+	VSUBPD       Y7, Y8, Y7
+	VMINPD       Y6, Y5, Y5
+	VMINPD       Y7, Y4, Y4
+	VMULPD       constants<>+608(SB), Y8, Y6
+	VMINPD       Y6, Y5, Y5
+	VMINPD       Y6, Y4, Y4
+	ADDQ         $+8, R14
+	VANDPD       constants<>+576(SB), Y9, Y6
+	VANDPD       constants<>+576(SB), Y10, Y7
+	VMAXPD       Y6, Y2, Y2
+	VMAXPD       Y7, Y3, Y3
+	VANDPD       constants<>+576(SB), Y5, Y5
+	VANDPD       constants<>+576(SB), Y4, Y4
+	VMAXPD       Y5, Y1, Y1
+	VMAXPD       Y4, Y0, Y0
+	ADDQ         $-1, R15
+	CMPQ         R15, $+1
+	JGT          label82
+
+label81:
+	MOVQ         (R8), R12
+	MOVQ         $-4294967296, R13
+	ANDQ         R13, R12
+	ADDQ         R10, R12
+	VMOVQ        R12, X4
+	VPBROADCASTQ X4, Y4
+	VPADDQ       constants<>+0(SB), Y4, Y5
+	VPADDQ       constants<>+32(SB), Y4, Y4
+	MOVQ         probes+72(FP), R10
+	MOVQ         72(R10), R10
+	VBROADCASTSD (R10)(R11*8), Y6
+	VCMPPD       $0x11, Y6, Y1, Y1
+	VCMPPD       $0x11, Y6, Y0, Y0
+	VCMPPD       $0x11, Y6, Y2, Y2
+	VCMPPD       $0x11, Y6, Y3, Y3
+	VANDNPD      Y2, Y1, Y2
+	VANDNPD      Y3, Y0, Y3
+	VMOVMSKPD    Y2, R10
+	VMOVMSKPD    Y3, R11
+	SHLQ         $0x04, R11
+	ORQ          R11, R10
+	MOVQ         R10, R11
+	ANDQ         $+15, R11
+	SHLQ         $0x02, R11
+	LEAQ         constants<>+64(SB), R12
+	VMOVUPD      (R12)(R11*8), Y2
+	MOVQ         R10, R11
+	SARQ         $0x04, R11
+	SHLQ         $0x02, R11
+	LEAQ         constants<>+64(SB), R12
+	VMOVUPD      (R12)(R11*8), Y3
+	MOVQ         R10, R11
+	ANDQ         $+15, R11
+	POPCNTQ      R11, R11
+	MOVQ         dst_base+0(FP), R12
+	VPERMD       Y5, Y2, Y2
+	VMOVUPD      Y2, (R12)(AX*8)
+	LEAQ         (R12)(R11*8), R11
+	VPERMD       Y4, Y3, Y2
+	VMOVUPD      Y2, (R11)(AX*8)
+	POPCNTQ      R10, R10
+	ADDQ         R10, AX
+	VMOVMSKPD    Y1, R10
+	VMOVMSKPD    Y0, R11
+	SHLQ         $0x04, R11
+	ORQ          R11, R10
+	MOVQ         R10, R11
+	ANDQ         $+15, R11
+	SHLQ         $0x02, R11
+	LEAQ         constants<>+64(SB), R12
+	VMOVUPD      (R12)(R11*8), Y0
+	MOVQ         R10, R11
+	SARQ         $0x04, R11
+	SHLQ         $0x02, R11
+	LEAQ         constants<>+64(SB), R12
+	VMOVUPD      (R12)(R11*8), Y1
+	MOVQ         R10, R11
+	ANDQ         $+15, R11
+	POPCNTQ      R11, R11
+	MOVQ         inside_base+24(FP), R12
+	VPERMD       Y5, Y0, Y0
+	VMOVUPD      Y0, (R12)(CX*8)
+	LEAQ         (R12)(R11*8), R11
+	VPERMD       Y4, Y1, Y0
+	VMOVUPD      Y0, (R11)(CX*8)
+	POPCNTQ      R10, R10
+	ADDQ         R10, CX
+	ADDQ         $+8, R8
+	ADDQ         $-1, R9
+
+label79:
+	CMPQ R9, $+0
+	JGT  label80
+
+label75:
+label71:
+label57:
+label29:
 label1:
 	MOVQ AX, n+96(FP)
 	MOVQ CX, enclosed+104(FP)
@@ -580,4 +3415,12 @@ DATA constants<>+544(SB)/8, $0x0000000100000000
 DATA constants<>+552(SB)/8, $0x0000000300000002
 DATA constants<>+560(SB)/8, $0x0000000500000004
 DATA constants<>+568(SB)/8, $0x0000000700000006
-GLOBL constants<>(SB), RODATA|NOPTR, $576
+DATA constants<>+576(SB)/8, $0x7fffffffffffffff
+DATA constants<>+584(SB)/8, $0x7fffffffffffffff
+DATA constants<>+592(SB)/8, $0x7fffffffffffffff
+DATA constants<>+600(SB)/8, $0x7fffffffffffffff
+DATA constants<>+608(SB)/8, $0x3fe0000000000000
+DATA constants<>+616(SB)/8, $0x3fe0000000000000
+DATA constants<>+624(SB)/8, $0x3fe0000000000000
+DATA constants<>+632(SB)/8, $0x3fe0000000000000
+GLOBL constants<>(SB), RODATA|NOPTR, $640

@@ -9,111 +9,17 @@
 TEXT ·EncloseAVX512(SB), NOSPLIT, $0-112
 	MOVQ $+0, AX
 	MOVQ $+0, CX
+	MOVQ boxes+80(FP), DX
+	MOVQ 40(DX), DX
+	CMPQ DX, $+0
+	JNE  label2
+	MOVQ boxes+80(FP), DX
+	MOVQ 56(DX), DX
+	CMPQ DX, $+0
+	JNE  label4
 	MOVQ probes+72(FP), DX
 	MOVQ 32(DX), DX
 	CMPQ DX, $+3
-	JNE  label2
-	MOVQ probes+72(FP), DX
-	MOVQ (DX), DX
-	MOVQ probes+72(FP), BX
-	MOVQ 24(BX), BX
-	MOVQ boxes+80(FP), SI
-	MOVQ (SI), SI
-	MOVQ boxes+80(FP), DI
-	MOVQ 24(DI), DI
-	MOVQ base+88(FP), R8
-	LEAQ (SI)(R8*8), SI
-	MOVQ visits_base+48(FP), R8
-	MOVQ visits_len+56(FP), R9
-	JMP  label3
-	PCALIGN $0x20
-
-label4:
-	MOVQ          (R8), R10
-	MOVQ          R10, R11
-	SARQ          $0x20, R11
-	SHLQ          $0x20, R10
-	SARQ          $0x1d, R10
-	MOVQ          (R8), R12
-	MOVQ          $-4294967296, R13
-	ANDQ          R13, R12
-	ADDQ          R10, R12
-	VPBROADCASTQ  R12, Z0
-	VPADDQ        constants<>+0(SB), Z0, Z0
-	MOVQ          probes+72(FP), R12
-	MOVQ          40(R12), R12
-	VBROADCASTSD  (R12)(R11*8), Z1
-	LEAQ          (DX)(R11*8), R11
-	LEAQ          (SI)(R10*8), R10
-	VBROADCASTSD  (R11), Z2
-	LEAQ          (R11)(BX*8), R11
-	VMOVUPD       (R10), Z3
-	LEAQ          (R10)(DI*8), R10
-	VMOVUPD       (R10), Z4
-	LEAQ          (R10)(DI*8), R10
-	VMAXPD        Z3, Z2, Z5
-	VMINPD        Z4, Z5, Z5
-	VSUBPD        Z5, Z2, Z5
-	VMULPD        Z5, Z5, Z5
-	VSUBPD        Z3, Z2, Z3
-	VSUBPD        Z2, Z4, Z2
-	VMAXPD        Z2, Z3, Z2
-	VMULPD        Z2, Z2, Z2
-	VBROADCASTSD  (R11), Z3
-	LEAQ          (R11)(BX*8), R11
-	VMOVUPD       (R10), Z4
-	LEAQ          (R10)(DI*8), R10
-	VMOVUPD       (R10), Z6
-	LEAQ          (R10)(DI*8), R10
-	VMAXPD        Z4, Z3, Z7
-	VMINPD        Z6, Z7, Z7
-	VSUBPD        Z7, Z3, Z7
-	VMULPD        Z7, Z7, Z7
-	VSUBPD        Z4, Z3, Z4
-	VSUBPD        Z3, Z6, Z3
-	VMAXPD        Z3, Z4, Z3
-	VMULPD        Z3, Z3, Z3
-	VADDPD        Z7, Z5, Z5
-	VADDPD        Z3, Z2, Z2
-	VBROADCASTSD  (R11), Z3
-	VMOVUPD       (R10), Z4
-	LEAQ          (R10)(DI*8), R10
-	VMOVUPD       (R10), Z6
-	VMAXPD        Z4, Z3, Z7
-	VMINPD        Z6, Z7, Z7
-	VSUBPD        Z7, Z3, Z7
-	VMULPD        Z7, Z7, Z7
-	VSUBPD        Z4, Z3, Z4
-	VSUBPD        Z3, Z6, Z3
-	VMAXPD        Z3, Z4, Z3
-	VMULPD        Z3, Z3, Z3
-	VADDPD        Z7, Z5, Z5
-	VADDPD        Z3, Z2, Z2
-	VCMPPD        $0x11, Z1, Z2, K1
-	VCMPPD        $0x11, Z1, Z5, K2
-	KANDNB        K2, K1, K2
-	KMOVB         K2, R10
-	MOVQ          dst_base+0(FP), R11
-	VCOMPRESSPD.Z Z0, K2, Z1
-	VMOVUPD       Z1, (R11)(AX*8)
-	POPCNTQ       R10, R10
-	ADDQ          R10, AX
-	KMOVB         K1, R10
-	MOVQ          inside_base+24(FP), R11
-	VCOMPRESSPD.Z Z0, K1, Z0
-	VMOVUPD       Z0, (R11)(CX*8)
-	POPCNTQ       R10, R10
-	ADDQ          R10, CX
-	ADDQ          $+8, R8
-	ADDQ          $-1, R9
-
-label3:
-	CMPQ R9, $+0
-	JGT  label4
-	JMP  label1
-
-label2:
-	CMPQ DX, $+2
 	JNE  label6
 	MOVQ probes+72(FP), DX
 	MOVQ (DX), DX
@@ -136,57 +42,73 @@ label8:
 	SARQ          $0x20, R11
 	SHLQ          $0x20, R10
 	SARQ          $0x1d, R10
+	LEAQ          (DX)(R11*8), R12
+	LEAQ          (SI)(R10*8), R13
+	VBROADCASTSD  (R12), Z0
+	LEAQ          (R12)(BX*8), R12
+	VMOVUPD       (R13), Z1
+	LEAQ          (R13)(DI*8), R13
+	VMOVUPD       (R13), Z2
+	LEAQ          (R13)(DI*8), R13
+	VMAXPD        Z1, Z0, Z3
+	VMINPD        Z2, Z3, Z3
+	VSUBPD        Z3, Z0, Z3
+	VSUBPD        Z1, Z0, Z1
+	VSUBPD        Z0, Z2, Z0
+	VMAXPD        Z0, Z1, Z0
+	VMULPD        Z3, Z3, Z1
+	VMULPD        Z0, Z0, Z0
+	VBROADCASTSD  (R12), Z2
+	LEAQ          (R12)(BX*8), R12
+	VMOVUPD       (R13), Z3
+	LEAQ          (R13)(DI*8), R13
+	VMOVUPD       (R13), Z4
+	LEAQ          (R13)(DI*8), R13
+	VMAXPD        Z3, Z2, Z5
+	VMINPD        Z4, Z5, Z5
+	VSUBPD        Z5, Z2, Z5
+	VSUBPD        Z3, Z2, Z3
+	VSUBPD        Z2, Z4, Z2
+	VMAXPD        Z2, Z3, Z2
+	VMULPD        Z5, Z5, Z3
+	VADDPD        Z3, Z1, Z1
+	VMULPD        Z2, Z2, Z2
+	VADDPD        Z2, Z0, Z0
+	VBROADCASTSD  (R12), Z2
+	VMOVUPD       (R13), Z3
+	LEAQ          (R13)(DI*8), R13
+	VMOVUPD       (R13), Z4
+	VMAXPD        Z3, Z2, Z5
+	VMINPD        Z4, Z5, Z5
+	VSUBPD        Z5, Z2, Z5
+	VSUBPD        Z3, Z2, Z3
+	VSUBPD        Z2, Z4, Z2
+	VMAXPD        Z2, Z3, Z2
+	VMULPD        Z5, Z5, Z3
+	VADDPD        Z3, Z1, Z1
+	VMULPD        Z2, Z2, Z2
+	VADDPD        Z2, Z0, Z0
 	MOVQ          (R8), R12
 	MOVQ          $-4294967296, R13
 	ANDQ          R13, R12
 	ADDQ          R10, R12
-	VPBROADCASTQ  R12, Z0
-	VPADDQ        constants<>+0(SB), Z0, Z0
-	MOVQ          probes+72(FP), R12
-	MOVQ          40(R12), R12
-	VBROADCASTSD  (R12)(R11*8), Z1
-	LEAQ          (DX)(R11*8), R11
-	LEAQ          (SI)(R10*8), R10
-	VBROADCASTSD  (R11), Z2
-	LEAQ          (R11)(BX*8), R11
-	VMOVUPD       (R10), Z3
-	LEAQ          (R10)(DI*8), R10
-	VMOVUPD       (R10), Z4
-	LEAQ          (R10)(DI*8), R10
-	VMAXPD        Z3, Z2, Z5
-	VMINPD        Z4, Z5, Z5
-	VSUBPD        Z5, Z2, Z5
-	VMULPD        Z5, Z5, Z5
-	VSUBPD        Z3, Z2, Z3
-	VSUBPD        Z2, Z4, Z2
-	VMAXPD        Z2, Z3, Z2
-	VMULPD        Z2, Z2, Z2
-	VBROADCASTSD  (R11), Z3
-	VMOVUPD       (R10), Z4
-	LEAQ          (R10)(DI*8), R10
-	VMOVUPD       (R10), Z6
-	VMAXPD        Z4, Z3, Z7
-	VMINPD        Z6, Z7, Z7
-	VSUBPD        Z7, Z3, Z7
-	VMULPD        Z7, Z7, Z7
-	VSUBPD        Z4, Z3, Z4
-	VSUBPD        Z3, Z6, Z3
-	VMAXPD        Z3, Z4, Z3
-	VMULPD        Z3, Z3, Z3
-	VADDPD        Z7, Z5, Z5
-	VADDPD        Z3, Z2, Z2
-	VCMPPD        $0x11, Z1, Z2, K1
-	VCMPPD        $0x11, Z1, Z5, K2
+	VPBROADCASTQ  R12, Z2
+	VPADDQ        constants<>+0(SB), Z2, Z2
+	MOVQ          probes+72(FP), R10
+	MOVQ          72(R10), R10
+	VBROADCASTSD  (R10)(R11*8), Z3
+	VCMPPD        $0x11, Z3, Z0, K1
+	VCMPPD        $0x11, Z3, Z1, K2
 	KANDNB        K2, K1, K2
 	KMOVB         K2, R10
 	MOVQ          dst_base+0(FP), R11
-	VCOMPRESSPD.Z Z0, K2, Z1
-	VMOVUPD       Z1, (R11)(AX*8)
+	VCOMPRESSPD.Z Z2, K2, Z0
+	VMOVUPD       Z0, (R11)(AX*8)
 	POPCNTQ       R10, R10
 	ADDQ          R10, AX
 	KMOVB         K1, R10
 	MOVQ          inside_base+24(FP), R11
-	VCOMPRESSPD.Z Z0, K1, Z0
+	VCOMPRESSPD.Z Z2, K1, Z0
 	VMOVUPD       Z0, (R11)(CX*8)
 	POPCNTQ       R10, R10
 	ADDQ          R10, CX
@@ -199,6 +121,8 @@ label7:
 	JMP  label5
 
 label6:
+	CMPQ DX, $+2
+	JNE  label10
 	MOVQ probes+72(FP), DX
 	MOVQ (DX), DX
 	MOVQ probes+72(FP), BX
@@ -211,90 +135,1840 @@ label6:
 	LEAQ (SI)(R8*8), SI
 	MOVQ visits_base+48(FP), R8
 	MOVQ visits_len+56(FP), R9
-	JMP  label9
-
-label10:
-	MOVQ         (R8), R10
-	MOVQ         R10, R11
-	SARQ         $0x20, R11
-	SHLQ         $0x20, R10
-	SARQ         $0x1d, R10
-	MOVQ         (R8), R12
-	MOVQ         $-4294967296, R13
-	ANDQ         R13, R12
-	ADDQ         R10, R12
-	VPBROADCASTQ R12, Z0
-	VPADDQ       constants<>+0(SB), Z0, Z0
-	MOVQ         probes+72(FP), R12
-	MOVQ         40(R12), R12
-	VBROADCASTSD (R12)(R11*8), Z1
-	LEAQ         (DX)(R11*8), R11
-	LEAQ         (SI)(R10*8), R10
-	VBROADCASTSD (R11), Z2
-	LEAQ         (R11)(BX*8), R11
-	VMOVUPD      (R10), Z3
-	LEAQ         (R10)(DI*8), R10
-	VMOVUPD      (R10), Z4
-	LEAQ         (R10)(DI*8), R10
-	VMAXPD       Z3, Z2, Z5
-	VMINPD       Z4, Z5, Z5
-	VSUBPD       Z5, Z2, Z5
-	VMULPD       Z5, Z5, Z5
-	VSUBPD       Z3, Z2, Z3
-	VSUBPD       Z2, Z4, Z2
-	VMAXPD       Z2, Z3, Z2
-	VMULPD       Z2, Z2, Z2
-	MOVQ         probes+72(FP), R12
-	MOVQ         32(R12), R12
-	CMPQ         R12, $+1
-	JLE          label11
-	PCALIGN      $0x20
+	JMP  label11
+	PCALIGN $0x20
 
 label12:
-	VBROADCASTSD (R11), Z3
-	LEAQ         (R11)(BX*8), R11
-	VMOVUPD      (R10), Z4
-	LEAQ         (R10)(DI*8), R10
-	VMOVUPD      (R10), Z6
-	LEAQ         (R10)(DI*8), R10
-	VMAXPD       Z4, Z3, Z7
-	VMINPD       Z6, Z7, Z7
-	VSUBPD       Z7, Z3, Z7
-	VMULPD       Z7, Z7, Z7
-	VSUBPD       Z4, Z3, Z4
-	VSUBPD       Z3, Z6, Z3
-	VMAXPD       Z3, Z4, Z3
-	VMULPD       Z3, Z3, Z3
-	VADDPD       Z7, Z5, Z5
-	VADDPD       Z3, Z2, Z2
-	ADDQ         $-1, R12
-	CMPQ         R12, $+1
-	JGT          label12
-
-label11:
-	VCMPPD        $0x11, Z1, Z2, K1
-	VCMPPD        $0x11, Z1, Z5, K2
+	MOVQ          (R8), R10
+	MOVQ          R10, R11
+	SARQ          $0x20, R11
+	SHLQ          $0x20, R10
+	SARQ          $0x1d, R10
+	LEAQ          (DX)(R11*8), R12
+	LEAQ          (SI)(R10*8), R13
+	VBROADCASTSD  (R12), Z0
+	LEAQ          (R12)(BX*8), R12
+	VMOVUPD       (R13), Z1
+	LEAQ          (R13)(DI*8), R13
+	VMOVUPD       (R13), Z2
+	LEAQ          (R13)(DI*8), R13
+	VMAXPD        Z1, Z0, Z3
+	VMINPD        Z2, Z3, Z3
+	VSUBPD        Z3, Z0, Z3
+	VSUBPD        Z1, Z0, Z1
+	VSUBPD        Z0, Z2, Z0
+	VMAXPD        Z0, Z1, Z0
+	VMULPD        Z3, Z3, Z1
+	VMULPD        Z0, Z0, Z0
+	VBROADCASTSD  (R12), Z2
+	VMOVUPD       (R13), Z3
+	LEAQ          (R13)(DI*8), R13
+	VMOVUPD       (R13), Z4
+	VMAXPD        Z3, Z2, Z5
+	VMINPD        Z4, Z5, Z5
+	VSUBPD        Z5, Z2, Z5
+	VSUBPD        Z3, Z2, Z3
+	VSUBPD        Z2, Z4, Z2
+	VMAXPD        Z2, Z3, Z2
+	VMULPD        Z5, Z5, Z3
+	VADDPD        Z3, Z1, Z1
+	VMULPD        Z2, Z2, Z2
+	VADDPD        Z2, Z0, Z0
+	MOVQ          (R8), R12
+	MOVQ          $-4294967296, R13
+	ANDQ          R13, R12
+	ADDQ          R10, R12
+	VPBROADCASTQ  R12, Z2
+	VPADDQ        constants<>+0(SB), Z2, Z2
+	MOVQ          probes+72(FP), R10
+	MOVQ          72(R10), R10
+	VBROADCASTSD  (R10)(R11*8), Z3
+	VCMPPD        $0x11, Z3, Z0, K1
+	VCMPPD        $0x11, Z3, Z1, K2
 	KANDNB        K2, K1, K2
 	KMOVB         K2, R10
 	MOVQ          dst_base+0(FP), R11
-	VCOMPRESSPD.Z Z0, K2, Z1
-	VMOVUPD       Z1, (R11)(AX*8)
+	VCOMPRESSPD.Z Z2, K2, Z0
+	VMOVUPD       Z0, (R11)(AX*8)
 	POPCNTQ       R10, R10
 	ADDQ          R10, AX
 	KMOVB         K1, R10
 	MOVQ          inside_base+24(FP), R11
-	VCOMPRESSPD.Z Z0, K1, Z0
+	VCOMPRESSPD.Z Z2, K1, Z0
 	VMOVUPD       Z0, (R11)(CX*8)
 	POPCNTQ       R10, R10
 	ADDQ          R10, CX
 	ADDQ          $+8, R8
 	ADDQ          $-1, R9
 
-label9:
+label11:
 	CMPQ R9, $+0
-	JGT  label10
+	JGT  label12
+	JMP  label9
 
+label10:
+	MOVQ probes+72(FP), DX
+	MOVQ (DX), DX
+	MOVQ probes+72(FP), BX
+	MOVQ 24(BX), BX
+	MOVQ boxes+80(FP), SI
+	MOVQ (SI), SI
+	MOVQ boxes+80(FP), DI
+	MOVQ 24(DI), DI
+	MOVQ base+88(FP), R8
+	LEAQ (SI)(R8*8), SI
+	MOVQ visits_base+48(FP), R8
+	MOVQ visits_len+56(FP), R9
+	JMP  label13
+
+label14:
+	MOVQ         (R8), R10
+	MOVQ         R10, R11
+	SARQ         $0x20, R11
+	SHLQ         $0x20, R10
+	SARQ         $0x1d, R10
+	LEAQ         (DX)(R11*8), R12
+	LEAQ         (SI)(R10*8), R13
+	VBROADCASTSD (R12), Z0
+	LEAQ         (R12)(BX*8), R12
+	VMOVUPD      (R13), Z1
+	LEAQ         (R13)(DI*8), R13
+	VMOVUPD      (R13), Z2
+	LEAQ         (R13)(DI*8), R13
+	VMAXPD       Z1, Z0, Z3
+	VMINPD       Z2, Z3, Z3
+	VSUBPD       Z3, Z0, Z3
+	VSUBPD       Z1, Z0, Z1
+	VSUBPD       Z0, Z2, Z0
+	VMAXPD       Z0, Z1, Z0
+	VMULPD       Z3, Z3, Z1
+	VMULPD       Z0, Z0, Z0
+	MOVQ         probes+72(FP), R14
+	MOVQ         32(R14), R14
+	CMPQ         R14, $+1
+	JLE          label15
+	PCALIGN      $0x20
+
+label16:
+	VBROADCASTSD (R12), Z2
+	LEAQ         (R12)(BX*8), R12
+	VMOVUPD      (R13), Z3
+	LEAQ         (R13)(DI*8), R13
+	VMOVUPD      (R13), Z4
+	LEAQ         (R13)(DI*8), R13
+	VMAXPD       Z3, Z2, Z5
+	VMINPD       Z4, Z5, Z5
+	VSUBPD       Z5, Z2, Z5
+	VSUBPD       Z3, Z2, Z3
+	VSUBPD       Z2, Z4, Z2
+	VMAXPD       Z2, Z3, Z2
+	VMULPD       Z5, Z5, Z3
+	VADDPD       Z3, Z1, Z1
+	VMULPD       Z2, Z2, Z2
+	VADDPD       Z2, Z0, Z0
+	ADDQ         $-1, R14
+	CMPQ         R14, $+1
+	JGT          label16
+
+label15:
+	MOVQ          (R8), R12
+	MOVQ          $-4294967296, R13
+	ANDQ          R13, R12
+	ADDQ          R10, R12
+	VPBROADCASTQ  R12, Z2
+	VPADDQ        constants<>+0(SB), Z2, Z2
+	MOVQ          probes+72(FP), R10
+	MOVQ          72(R10), R10
+	VBROADCASTSD  (R10)(R11*8), Z3
+	VCMPPD        $0x11, Z3, Z0, K1
+	VCMPPD        $0x11, Z3, Z1, K2
+	KANDNB        K2, K1, K2
+	KMOVB         K2, R10
+	MOVQ          dst_base+0(FP), R11
+	VCOMPRESSPD.Z Z2, K2, Z0
+	VMOVUPD       Z0, (R11)(AX*8)
+	POPCNTQ       R10, R10
+	ADDQ          R10, AX
+	KMOVB         K1, R10
+	MOVQ          inside_base+24(FP), R11
+	VCOMPRESSPD.Z Z2, K1, Z0
+	VMOVUPD       Z0, (R11)(CX*8)
+	POPCNTQ       R10, R10
+	ADDQ          R10, CX
+	ADDQ          $+8, R8
+	ADDQ          $-1, R9
+
+label13:
+	CMPQ R9, $+0
+	JGT  label14
+
+label9:
 label5:
+	JMP label3
+
+label4:
+	MOVQ probes+72(FP), DX
+	MOVQ 32(DX), DX
+	CMPQ DX, $+3
+	JNE  label18
+	MOVQ probes+72(FP), DX
+	MOVQ (DX), DX
+	MOVQ probes+72(FP), BX
+	MOVQ 24(BX), BX
+	MOVQ boxes+80(FP), SI
+	MOVQ (SI), SI
+	MOVQ boxes+80(FP), DI
+	MOVQ 24(DI), DI
+	MOVQ base+88(FP), R8
+	LEAQ (SI)(R8*8), SI
+	MOVQ visits_base+48(FP), R8
+	MOVQ visits_len+56(FP), R9
+	JMP  label19
+	PCALIGN $0x20
+
+label20:
+	MOVQ          (R8), R10
+	MOVQ          R10, R11
+	SARQ          $0x20, R11
+	SHLQ          $0x20, R10
+	SARQ          $0x1d, R10
+	LEAQ          (DX)(R11*8), R12
+	LEAQ          (SI)(R10*8), R13
+	MOVQ          boxes+80(FP), R14
+	MOVQ          48(R14), R14
+	VBROADCASTSD  (R12), Z0
+	LEAQ          (R12)(BX*8), R12
+	VMOVUPD       (R13), Z1
+	LEAQ          (R13)(DI*8), R13
+	VMOVUPD       (R13), Z2
+	LEAQ          (R13)(DI*8), R13
+	VMAXPD        Z1, Z0, Z3
+	VMINPD        Z2, Z3, Z3
+	VSUBPD        Z3, Z0, Z3
+	VSUBPD        Z1, Z0, Z1
+	VSUBPD        Z0, Z2, Z0
+	VMAXPD        Z0, Z1, Z0
+	VANDPD.BCST   constants<>+64(SB), Z3, Z1
+	VBROADCASTSD  (R14), Z2
+	VSUBPD        Z0, Z2, Z3
+	VMINPD        Z3, Z1, Z3
+	VSUBPD        Z1, Z2, Z1
+	VMINPD        Z1, Z0, Z0
+	VMULPD.BCST   constants<>+72(SB), Z2, Z1
+	VMINPD        Z1, Z0, Z0
+	ADDQ          $+8, R14
+	VMULPD        Z3, Z3, Z1
+	VMULPD        Z0, Z0, Z0
+	VBROADCASTSD  (R12), Z2
+	LEAQ          (R12)(BX*8), R12
+	VMOVUPD       (R13), Z3
+	LEAQ          (R13)(DI*8), R13
+	VMOVUPD       (R13), Z4
+	LEAQ          (R13)(DI*8), R13
+	VMAXPD        Z3, Z2, Z5
+	VMINPD        Z4, Z5, Z5
+	VSUBPD        Z5, Z2, Z5
+	VSUBPD        Z3, Z2, Z3
+	VSUBPD        Z2, Z4, Z2
+	VMAXPD        Z2, Z3, Z2
+	VANDPD.BCST   constants<>+64(SB), Z5, Z3
+	VBROADCASTSD  (R14), Z4
+	VSUBPD        Z2, Z4, Z5
+	VMINPD        Z5, Z3, Z5
+	VSUBPD        Z3, Z4, Z3
+	VMINPD        Z3, Z2, Z2
+	VMULPD.BCST   constants<>+72(SB), Z4, Z3
+	VMINPD        Z3, Z2, Z2
+	ADDQ          $+8, R14
+	VMULPD        Z5, Z5, Z3
+	VADDPD        Z3, Z1, Z1
+	VMULPD        Z2, Z2, Z2
+	VADDPD        Z2, Z0, Z0
+	VBROADCASTSD  (R12), Z2
+	VMOVUPD       (R13), Z3
+	LEAQ          (R13)(DI*8), R13
+	VMOVUPD       (R13), Z4
+	VMAXPD        Z3, Z2, Z5
+	VMINPD        Z4, Z5, Z5
+	VSUBPD        Z5, Z2, Z5
+	VSUBPD        Z3, Z2, Z3
+	VSUBPD        Z2, Z4, Z2
+	VMAXPD        Z2, Z3, Z2
+	VANDPD.BCST   constants<>+64(SB), Z5, Z3
+	VBROADCASTSD  (R14), Z4
+	VSUBPD        Z2, Z4, Z5
+	VMINPD        Z5, Z3, Z5
+	VSUBPD        Z3, Z4, Z3
+	VMINPD        Z3, Z2, Z2
+	VMULPD.BCST   constants<>+72(SB), Z4, Z3
+	VMINPD        Z3, Z2, Z2
+	VMULPD        Z5, Z5, Z3
+	VADDPD        Z3, Z1, Z1
+	VMULPD        Z2, Z2, Z2
+	VADDPD        Z2, Z0, Z0
+	MOVQ          (R8), R12
+	MOVQ          $-4294967296, R13
+	ANDQ          R13, R12
+	ADDQ          R10, R12
+	VPBROADCASTQ  R12, Z2
+	VPADDQ        constants<>+0(SB), Z2, Z2
+	MOVQ          probes+72(FP), R10
+	MOVQ          72(R10), R10
+	VBROADCASTSD  (R10)(R11*8), Z3
+	VCMPPD        $0x11, Z3, Z0, K1
+	VCMPPD        $0x11, Z3, Z1, K2
+	KANDNB        K2, K1, K2
+	KMOVB         K2, R10
+	MOVQ          dst_base+0(FP), R11
+	VCOMPRESSPD.Z Z2, K2, Z0
+	VMOVUPD       Z0, (R11)(AX*8)
+	POPCNTQ       R10, R10
+	ADDQ          R10, AX
+	KMOVB         K1, R10
+	MOVQ          inside_base+24(FP), R11
+	VCOMPRESSPD.Z Z2, K1, Z0
+	VMOVUPD       Z0, (R11)(CX*8)
+	POPCNTQ       R10, R10
+	ADDQ          R10, CX
+	ADDQ          $+8, R8
+	ADDQ          $-1, R9
+
+label19:
+	CMPQ R9, $+0
+	JGT  label20
+	JMP  label17
+
+label18:
+	CMPQ DX, $+2
+	JNE  label22
+	MOVQ probes+72(FP), DX
+	MOVQ (DX), DX
+	MOVQ probes+72(FP), BX
+	MOVQ 24(BX), BX
+	MOVQ boxes+80(FP), SI
+	MOVQ (SI), SI
+	MOVQ boxes+80(FP), DI
+	MOVQ 24(DI), DI
+	MOVQ base+88(FP), R8
+	LEAQ (SI)(R8*8), SI
+	MOVQ visits_base+48(FP), R8
+	MOVQ visits_len+56(FP), R9
+	JMP  label23
+	PCALIGN $0x20
+
+label24:
+	MOVQ          (R8), R10
+	MOVQ          R10, R11
+	SARQ          $0x20, R11
+	SHLQ          $0x20, R10
+	SARQ          $0x1d, R10
+	LEAQ          (DX)(R11*8), R12
+	LEAQ          (SI)(R10*8), R13
+	MOVQ          boxes+80(FP), R14
+	MOVQ          48(R14), R14
+	VBROADCASTSD  (R12), Z0
+	LEAQ          (R12)(BX*8), R12
+	VMOVUPD       (R13), Z1
+	LEAQ          (R13)(DI*8), R13
+	VMOVUPD       (R13), Z2
+	LEAQ          (R13)(DI*8), R13
+	VMAXPD        Z1, Z0, Z3
+	VMINPD        Z2, Z3, Z3
+	VSUBPD        Z3, Z0, Z3
+	VSUBPD        Z1, Z0, Z1
+	VSUBPD        Z0, Z2, Z0
+	VMAXPD        Z0, Z1, Z0
+	VANDPD.BCST   constants<>+64(SB), Z3, Z1
+	VBROADCASTSD  (R14), Z2
+	VSUBPD        Z0, Z2, Z3
+	VMINPD        Z3, Z1, Z3
+	VSUBPD        Z1, Z2, Z1
+	VMINPD        Z1, Z0, Z0
+	VMULPD.BCST   constants<>+72(SB), Z2, Z1
+	VMINPD        Z1, Z0, Z0
+	ADDQ          $+8, R14
+	VMULPD        Z3, Z3, Z1
+	VMULPD        Z0, Z0, Z0
+	VBROADCASTSD  (R12), Z2
+	VMOVUPD       (R13), Z3
+	LEAQ          (R13)(DI*8), R13
+	VMOVUPD       (R13), Z4
+	VMAXPD        Z3, Z2, Z5
+	VMINPD        Z4, Z5, Z5
+	VSUBPD        Z5, Z2, Z5
+	VSUBPD        Z3, Z2, Z3
+	VSUBPD        Z2, Z4, Z2
+	VMAXPD        Z2, Z3, Z2
+	VANDPD.BCST   constants<>+64(SB), Z5, Z3
+	VBROADCASTSD  (R14), Z4
+	VSUBPD        Z2, Z4, Z5
+	VMINPD        Z5, Z3, Z5
+	VSUBPD        Z3, Z4, Z3
+	VMINPD        Z3, Z2, Z2
+	VMULPD.BCST   constants<>+72(SB), Z4, Z3
+	VMINPD        Z3, Z2, Z2
+	VMULPD        Z5, Z5, Z3
+	VADDPD        Z3, Z1, Z1
+	VMULPD        Z2, Z2, Z2
+	VADDPD        Z2, Z0, Z0
+	MOVQ          (R8), R12
+	MOVQ          $-4294967296, R13
+	ANDQ          R13, R12
+	ADDQ          R10, R12
+	VPBROADCASTQ  R12, Z2
+	VPADDQ        constants<>+0(SB), Z2, Z2
+	MOVQ          probes+72(FP), R10
+	MOVQ          72(R10), R10
+	VBROADCASTSD  (R10)(R11*8), Z3
+	VCMPPD        $0x11, Z3, Z0, K1
+	VCMPPD        $0x11, Z3, Z1, K2
+	KANDNB        K2, K1, K2
+	KMOVB         K2, R10
+	MOVQ          dst_base+0(FP), R11
+	VCOMPRESSPD.Z Z2, K2, Z0
+	VMOVUPD       Z0, (R11)(AX*8)
+	POPCNTQ       R10, R10
+	ADDQ          R10, AX
+	KMOVB         K1, R10
+	MOVQ          inside_base+24(FP), R11
+	VCOMPRESSPD.Z Z2, K1, Z0
+	VMOVUPD       Z0, (R11)(CX*8)
+	POPCNTQ       R10, R10
+	ADDQ          R10, CX
+	ADDQ          $+8, R8
+	ADDQ          $-1, R9
+
+label23:
+	CMPQ R9, $+0
+	JGT  label24
+	JMP  label21
+
+label22:
+	MOVQ probes+72(FP), DX
+	MOVQ (DX), DX
+	MOVQ probes+72(FP), BX
+	MOVQ 24(BX), BX
+	MOVQ boxes+80(FP), SI
+	MOVQ (SI), SI
+	MOVQ boxes+80(FP), DI
+	MOVQ 24(DI), DI
+	MOVQ base+88(FP), R8
+	LEAQ (SI)(R8*8), SI
+	MOVQ visits_base+48(FP), R8
+	MOVQ visits_len+56(FP), R9
+	JMP  label25
+
+label26:
+	MOVQ         (R8), R10
+	MOVQ         R10, R11
+	SARQ         $0x20, R11
+	SHLQ         $0x20, R10
+	SARQ         $0x1d, R10
+	LEAQ         (DX)(R11*8), R12
+	LEAQ         (SI)(R10*8), R13
+	MOVQ         boxes+80(FP), R14
+	MOVQ         48(R14), R14
+	VBROADCASTSD (R12), Z0
+	LEAQ         (R12)(BX*8), R12
+	VMOVUPD      (R13), Z1
+	LEAQ         (R13)(DI*8), R13
+	VMOVUPD      (R13), Z2
+	LEAQ         (R13)(DI*8), R13
+	VMAXPD       Z1, Z0, Z3
+	VMINPD       Z2, Z3, Z3
+	VSUBPD       Z3, Z0, Z3
+	VSUBPD       Z1, Z0, Z1
+	VSUBPD       Z0, Z2, Z0
+	VMAXPD       Z0, Z1, Z0
+	VANDPD.BCST  constants<>+64(SB), Z3, Z1
+	VBROADCASTSD (R14), Z2
+	VSUBPD       Z0, Z2, Z3
+	VMINPD       Z3, Z1, Z3
+	VSUBPD       Z1, Z2, Z1
+	VMINPD       Z1, Z0, Z0
+	VMULPD.BCST  constants<>+72(SB), Z2, Z1
+	VMINPD       Z1, Z0, Z0
+	ADDQ         $+8, R14
+	VMULPD       Z3, Z3, Z1
+	VMULPD       Z0, Z0, Z0
+	MOVQ         probes+72(FP), R15
+	MOVQ         32(R15), R15
+	CMPQ         R15, $+1
+	JLE          label27
+	PCALIGN      $0x20
+
+label28:
+	VBROADCASTSD (R12), Z2
+	LEAQ         (R12)(BX*8), R12
+	VMOVUPD      (R13), Z3
+	LEAQ         (R13)(DI*8), R13
+	VMOVUPD      (R13), Z4
+	LEAQ         (R13)(DI*8), R13
+	VMAXPD       Z3, Z2, Z5
+	VMINPD       Z4, Z5, Z5
+	VSUBPD       Z5, Z2, Z5
+	VSUBPD       Z3, Z2, Z3
+	VSUBPD       Z2, Z4, Z2
+	VMAXPD       Z2, Z3, Z2
+	VANDPD.BCST  constants<>+64(SB), Z5, Z3
+	VBROADCASTSD (R14), Z4
+	VSUBPD       Z2, Z4, Z5
+	VMINPD       Z5, Z3, Z5
+	VSUBPD       Z3, Z4, Z3
+	VMINPD       Z3, Z2, Z2
+	VMULPD.BCST  constants<>+72(SB), Z4, Z3
+	VMINPD       Z3, Z2, Z2
+	ADDQ         $+8, R14
+	VMULPD       Z5, Z5, Z3
+	VADDPD       Z3, Z1, Z1
+	VMULPD       Z2, Z2, Z2
+	VADDPD       Z2, Z0, Z0
+	ADDQ         $-1, R15
+	CMPQ         R15, $+1
+	JGT          label28
+
+label27:
+	MOVQ          (R8), R12
+	MOVQ          $-4294967296, R13
+	ANDQ          R13, R12
+	ADDQ          R10, R12
+	VPBROADCASTQ  R12, Z2
+	VPADDQ        constants<>+0(SB), Z2, Z2
+	MOVQ          probes+72(FP), R10
+	MOVQ          72(R10), R10
+	VBROADCASTSD  (R10)(R11*8), Z3
+	VCMPPD        $0x11, Z3, Z0, K1
+	VCMPPD        $0x11, Z3, Z1, K2
+	KANDNB        K2, K1, K2
+	KMOVB         K2, R10
+	MOVQ          dst_base+0(FP), R11
+	VCOMPRESSPD.Z Z2, K2, Z0
+	VMOVUPD       Z0, (R11)(AX*8)
+	POPCNTQ       R10, R10
+	ADDQ          R10, AX
+	KMOVB         K1, R10
+	MOVQ          inside_base+24(FP), R11
+	VCOMPRESSPD.Z Z2, K1, Z0
+	VMOVUPD       Z0, (R11)(CX*8)
+	POPCNTQ       R10, R10
+	ADDQ          R10, CX
+	ADDQ          $+8, R8
+	ADDQ          $-1, R9
+
+label25:
+	CMPQ R9, $+0
+	JGT  label26
+
+label21:
+label17:
+label3:
+	JMP label1
+
+label2:
+	CMPQ DX, $+1
+	JNE  label30
+	MOVQ boxes+80(FP), DX
+	MOVQ 56(DX), DX
+	CMPQ DX, $+0
+	JNE  label32
+	MOVQ probes+72(FP), DX
+	MOVQ 32(DX), DX
+	CMPQ DX, $+3
+	JNE  label34
+	MOVQ probes+72(FP), DX
+	MOVQ (DX), DX
+	MOVQ probes+72(FP), BX
+	MOVQ 24(BX), BX
+	MOVQ boxes+80(FP), SI
+	MOVQ (SI), SI
+	MOVQ boxes+80(FP), DI
+	MOVQ 24(DI), DI
+	MOVQ base+88(FP), R8
+	LEAQ (SI)(R8*8), SI
+	MOVQ visits_base+48(FP), R8
+	MOVQ visits_len+56(FP), R9
+	JMP  label35
+	PCALIGN $0x20
+
+label36:
+	MOVQ          (R8), R10
+	MOVQ          R10, R11
+	SARQ          $0x20, R11
+	SHLQ          $0x20, R10
+	SARQ          $0x1d, R10
+	LEAQ          (DX)(R11*8), R12
+	LEAQ          (SI)(R10*8), R13
+	VBROADCASTSD  (R12), Z0
+	LEAQ          (R12)(BX*8), R12
+	VMOVUPD       (R13), Z1
+	LEAQ          (R13)(DI*8), R13
+	VMOVUPD       (R13), Z2
+	LEAQ          (R13)(DI*8), R13
+	VMAXPD        Z1, Z0, Z3
+	VMINPD        Z2, Z3, Z3
+	VSUBPD        Z3, Z0, Z3
+	VSUBPD        Z1, Z0, Z1
+	VSUBPD        Z0, Z2, Z0
+	VMAXPD        Z0, Z1, Z0
+	VANDPD.BCST   constants<>+64(SB), Z3, Z1
+	VANDPD.BCST   constants<>+64(SB), Z0, Z0
+	VBROADCASTSD  (R12), Z2
+	LEAQ          (R12)(BX*8), R12
+	VMOVUPD       (R13), Z3
+	LEAQ          (R13)(DI*8), R13
+	VMOVUPD       (R13), Z4
+	LEAQ          (R13)(DI*8), R13
+	VMAXPD        Z3, Z2, Z5
+	VMINPD        Z4, Z5, Z5
+	VSUBPD        Z5, Z2, Z5
+	VSUBPD        Z3, Z2, Z3
+	VSUBPD        Z2, Z4, Z2
+	VMAXPD        Z2, Z3, Z2
+	VANDPD.BCST   constants<>+64(SB), Z5, Z3
+	VADDPD        Z3, Z1, Z1
+	VANDPD.BCST   constants<>+64(SB), Z2, Z2
+	VADDPD        Z2, Z0, Z0
+	VBROADCASTSD  (R12), Z2
+	VMOVUPD       (R13), Z3
+	LEAQ          (R13)(DI*8), R13
+	VMOVUPD       (R13), Z4
+	VMAXPD        Z3, Z2, Z5
+	VMINPD        Z4, Z5, Z5
+	VSUBPD        Z5, Z2, Z5
+	VSUBPD        Z3, Z2, Z3
+	VSUBPD        Z2, Z4, Z2
+	VMAXPD        Z2, Z3, Z2
+	VANDPD.BCST   constants<>+64(SB), Z5, Z3
+	VADDPD        Z3, Z1, Z1
+	VANDPD.BCST   constants<>+64(SB), Z2, Z2
+	VADDPD        Z2, Z0, Z0
+	MOVQ          (R8), R12
+	MOVQ          $-4294967296, R13
+	ANDQ          R13, R12
+	ADDQ          R10, R12
+	VPBROADCASTQ  R12, Z2
+	VPADDQ        constants<>+0(SB), Z2, Z2
+	MOVQ          probes+72(FP), R10
+	MOVQ          72(R10), R10
+	VBROADCASTSD  (R10)(R11*8), Z3
+	VCMPPD        $0x11, Z3, Z0, K1
+	VCMPPD        $0x11, Z3, Z1, K2
+	KANDNB        K2, K1, K2
+	KMOVB         K2, R10
+	MOVQ          dst_base+0(FP), R11
+	VCOMPRESSPD.Z Z2, K2, Z0
+	VMOVUPD       Z0, (R11)(AX*8)
+	POPCNTQ       R10, R10
+	ADDQ          R10, AX
+	KMOVB         K1, R10
+	MOVQ          inside_base+24(FP), R11
+	VCOMPRESSPD.Z Z2, K1, Z0
+	VMOVUPD       Z0, (R11)(CX*8)
+	POPCNTQ       R10, R10
+	ADDQ          R10, CX
+	ADDQ          $+8, R8
+	ADDQ          $-1, R9
+
+label35:
+	CMPQ R9, $+0
+	JGT  label36
+	JMP  label33
+
+label34:
+	CMPQ DX, $+2
+	JNE  label38
+	MOVQ probes+72(FP), DX
+	MOVQ (DX), DX
+	MOVQ probes+72(FP), BX
+	MOVQ 24(BX), BX
+	MOVQ boxes+80(FP), SI
+	MOVQ (SI), SI
+	MOVQ boxes+80(FP), DI
+	MOVQ 24(DI), DI
+	MOVQ base+88(FP), R8
+	LEAQ (SI)(R8*8), SI
+	MOVQ visits_base+48(FP), R8
+	MOVQ visits_len+56(FP), R9
+	JMP  label39
+	PCALIGN $0x20
+
+label40:
+	MOVQ          (R8), R10
+	MOVQ          R10, R11
+	SARQ          $0x20, R11
+	SHLQ          $0x20, R10
+	SARQ          $0x1d, R10
+	LEAQ          (DX)(R11*8), R12
+	LEAQ          (SI)(R10*8), R13
+	VBROADCASTSD  (R12), Z0
+	LEAQ          (R12)(BX*8), R12
+	VMOVUPD       (R13), Z1
+	LEAQ          (R13)(DI*8), R13
+	VMOVUPD       (R13), Z2
+	LEAQ          (R13)(DI*8), R13
+	VMAXPD        Z1, Z0, Z3
+	VMINPD        Z2, Z3, Z3
+	VSUBPD        Z3, Z0, Z3
+	VSUBPD        Z1, Z0, Z1
+	VSUBPD        Z0, Z2, Z0
+	VMAXPD        Z0, Z1, Z0
+	VANDPD.BCST   constants<>+64(SB), Z3, Z1
+	VANDPD.BCST   constants<>+64(SB), Z0, Z0
+	VBROADCASTSD  (R12), Z2
+	VMOVUPD       (R13), Z3
+	LEAQ          (R13)(DI*8), R13
+	VMOVUPD       (R13), Z4
+	VMAXPD        Z3, Z2, Z5
+	VMINPD        Z4, Z5, Z5
+	VSUBPD        Z5, Z2, Z5
+	VSUBPD        Z3, Z2, Z3
+	VSUBPD        Z2, Z4, Z2
+	VMAXPD        Z2, Z3, Z2
+	VANDPD.BCST   constants<>+64(SB), Z5, Z3
+	VADDPD        Z3, Z1, Z1
+	VANDPD.BCST   constants<>+64(SB), Z2, Z2
+	VADDPD        Z2, Z0, Z0
+	MOVQ          (R8), R12
+	MOVQ          $-4294967296, R13
+	ANDQ          R13, R12
+	ADDQ          R10, R12
+	VPBROADCASTQ  R12, Z2
+	VPADDQ        constants<>+0(SB), Z2, Z2
+	MOVQ          probes+72(FP), R10
+	MOVQ          72(R10), R10
+	VBROADCASTSD  (R10)(R11*8), Z3
+	VCMPPD        $0x11, Z3, Z0, K1
+	VCMPPD        $0x11, Z3, Z1, K2
+	KANDNB        K2, K1, K2
+	KMOVB         K2, R10
+	MOVQ          dst_base+0(FP), R11
+	VCOMPRESSPD.Z Z2, K2, Z0
+	VMOVUPD       Z0, (R11)(AX*8)
+	POPCNTQ       R10, R10
+	ADDQ          R10, AX
+	KMOVB         K1, R10
+	MOVQ          inside_base+24(FP), R11
+	VCOMPRESSPD.Z Z2, K1, Z0
+	VMOVUPD       Z0, (R11)(CX*8)
+	POPCNTQ       R10, R10
+	ADDQ          R10, CX
+	ADDQ          $+8, R8
+	ADDQ          $-1, R9
+
+label39:
+	CMPQ R9, $+0
+	JGT  label40
+	JMP  label37
+
+label38:
+	MOVQ probes+72(FP), DX
+	MOVQ (DX), DX
+	MOVQ probes+72(FP), BX
+	MOVQ 24(BX), BX
+	MOVQ boxes+80(FP), SI
+	MOVQ (SI), SI
+	MOVQ boxes+80(FP), DI
+	MOVQ 24(DI), DI
+	MOVQ base+88(FP), R8
+	LEAQ (SI)(R8*8), SI
+	MOVQ visits_base+48(FP), R8
+	MOVQ visits_len+56(FP), R9
+	JMP  label41
+
+label42:
+	MOVQ         (R8), R10
+	MOVQ         R10, R11
+	SARQ         $0x20, R11
+	SHLQ         $0x20, R10
+	SARQ         $0x1d, R10
+	LEAQ         (DX)(R11*8), R12
+	LEAQ         (SI)(R10*8), R13
+	VBROADCASTSD (R12), Z0
+	LEAQ         (R12)(BX*8), R12
+	VMOVUPD      (R13), Z1
+	LEAQ         (R13)(DI*8), R13
+	VMOVUPD      (R13), Z2
+	LEAQ         (R13)(DI*8), R13
+	VMAXPD       Z1, Z0, Z3
+	VMINPD       Z2, Z3, Z3
+	VSUBPD       Z3, Z0, Z3
+	VSUBPD       Z1, Z0, Z1
+	VSUBPD       Z0, Z2, Z0
+	VMAXPD       Z0, Z1, Z0
+	VANDPD.BCST  constants<>+64(SB), Z3, Z1
+	VANDPD.BCST  constants<>+64(SB), Z0, Z0
+	MOVQ         probes+72(FP), R14
+	MOVQ         32(R14), R14
+	CMPQ         R14, $+1
+	JLE          label43
+	PCALIGN      $0x20
+
+label44:
+	VBROADCASTSD (R12), Z2
+	LEAQ         (R12)(BX*8), R12
+	VMOVUPD      (R13), Z3
+	LEAQ         (R13)(DI*8), R13
+	VMOVUPD      (R13), Z4
+	LEAQ         (R13)(DI*8), R13
+	VMAXPD       Z3, Z2, Z5
+	VMINPD       Z4, Z5, Z5
+	VSUBPD       Z5, Z2, Z5
+	VSUBPD       Z3, Z2, Z3
+	VSUBPD       Z2, Z4, Z2
+	VMAXPD       Z2, Z3, Z2
+	VANDPD.BCST  constants<>+64(SB), Z5, Z3
+	VADDPD       Z3, Z1, Z1
+	VANDPD.BCST  constants<>+64(SB), Z2, Z2
+	VADDPD       Z2, Z0, Z0
+	ADDQ         $-1, R14
+	CMPQ         R14, $+1
+	JGT          label44
+
+label43:
+	MOVQ          (R8), R12
+	MOVQ          $-4294967296, R13
+	ANDQ          R13, R12
+	ADDQ          R10, R12
+	VPBROADCASTQ  R12, Z2
+	VPADDQ        constants<>+0(SB), Z2, Z2
+	MOVQ          probes+72(FP), R10
+	MOVQ          72(R10), R10
+	VBROADCASTSD  (R10)(R11*8), Z3
+	VCMPPD        $0x11, Z3, Z0, K1
+	VCMPPD        $0x11, Z3, Z1, K2
+	KANDNB        K2, K1, K2
+	KMOVB         K2, R10
+	MOVQ          dst_base+0(FP), R11
+	VCOMPRESSPD.Z Z2, K2, Z0
+	VMOVUPD       Z0, (R11)(AX*8)
+	POPCNTQ       R10, R10
+	ADDQ          R10, AX
+	KMOVB         K1, R10
+	MOVQ          inside_base+24(FP), R11
+	VCOMPRESSPD.Z Z2, K1, Z0
+	VMOVUPD       Z0, (R11)(CX*8)
+	POPCNTQ       R10, R10
+	ADDQ          R10, CX
+	ADDQ          $+8, R8
+	ADDQ          $-1, R9
+
+label41:
+	CMPQ R9, $+0
+	JGT  label42
+
+label37:
+label33:
+	JMP label31
+
+label32:
+	MOVQ probes+72(FP), DX
+	MOVQ 32(DX), DX
+	CMPQ DX, $+3
+	JNE  label46
+	MOVQ probes+72(FP), DX
+	MOVQ (DX), DX
+	MOVQ probes+72(FP), BX
+	MOVQ 24(BX), BX
+	MOVQ boxes+80(FP), SI
+	MOVQ (SI), SI
+	MOVQ boxes+80(FP), DI
+	MOVQ 24(DI), DI
+	MOVQ base+88(FP), R8
+	LEAQ (SI)(R8*8), SI
+	MOVQ visits_base+48(FP), R8
+	MOVQ visits_len+56(FP), R9
+	JMP  label47
+	PCALIGN $0x20
+
+label48:
+	MOVQ          (R8), R10
+	MOVQ          R10, R11
+	SARQ          $0x20, R11
+	SHLQ          $0x20, R10
+	SARQ          $0x1d, R10
+	LEAQ          (DX)(R11*8), R12
+	LEAQ          (SI)(R10*8), R13
+	MOVQ          boxes+80(FP), R14
+	MOVQ          48(R14), R14
+	VBROADCASTSD  (R12), Z0
+	LEAQ          (R12)(BX*8), R12
+	VMOVUPD       (R13), Z1
+	LEAQ          (R13)(DI*8), R13
+	VMOVUPD       (R13), Z2
+	LEAQ          (R13)(DI*8), R13
+	VMAXPD        Z1, Z0, Z3
+	VMINPD        Z2, Z3, Z3
+	VSUBPD        Z3, Z0, Z3
+	VSUBPD        Z1, Z0, Z1
+	VSUBPD        Z0, Z2, Z0
+	VMAXPD        Z0, Z1, Z0
+	VANDPD.BCST   constants<>+64(SB), Z3, Z1
+	VBROADCASTSD  (R14), Z2
+	VSUBPD        Z0, Z2, Z3
+	VMINPD        Z3, Z1, Z3
+	VSUBPD        Z1, Z2, Z1
+	VMINPD        Z1, Z0, Z0
+	VMULPD.BCST   constants<>+72(SB), Z2, Z1
+	VMINPD        Z1, Z0, Z0
+	ADDQ          $+8, R14
+	VANDPD.BCST   constants<>+64(SB), Z3, Z1
+	VANDPD.BCST   constants<>+64(SB), Z0, Z0
+	VBROADCASTSD  (R12), Z2
+	LEAQ          (R12)(BX*8), R12
+	VMOVUPD       (R13), Z3
+	LEAQ          (R13)(DI*8), R13
+	VMOVUPD       (R13), Z4
+	LEAQ          (R13)(DI*8), R13
+	VMAXPD        Z3, Z2, Z5
+	VMINPD        Z4, Z5, Z5
+	VSUBPD        Z5, Z2, Z5
+	VSUBPD        Z3, Z2, Z3
+	VSUBPD        Z2, Z4, Z2
+	VMAXPD        Z2, Z3, Z2
+	VANDPD.BCST   constants<>+64(SB), Z5, Z3
+	VBROADCASTSD  (R14), Z4
+	VSUBPD        Z2, Z4, Z5
+	VMINPD        Z5, Z3, Z5
+	VSUBPD        Z3, Z4, Z3
+	VMINPD        Z3, Z2, Z2
+	VMULPD.BCST   constants<>+72(SB), Z4, Z3
+	VMINPD        Z3, Z2, Z2
+	ADDQ          $+8, R14
+	VANDPD.BCST   constants<>+64(SB), Z5, Z3
+	VADDPD        Z3, Z1, Z1
+	VANDPD.BCST   constants<>+64(SB), Z2, Z2
+	VADDPD        Z2, Z0, Z0
+	VBROADCASTSD  (R12), Z2
+	VMOVUPD       (R13), Z3
+	LEAQ          (R13)(DI*8), R13
+	VMOVUPD       (R13), Z4
+	VMAXPD        Z3, Z2, Z5
+	VMINPD        Z4, Z5, Z5
+	VSUBPD        Z5, Z2, Z5
+	VSUBPD        Z3, Z2, Z3
+	VSUBPD        Z2, Z4, Z2
+	VMAXPD        Z2, Z3, Z2
+	VANDPD.BCST   constants<>+64(SB), Z5, Z3
+	VBROADCASTSD  (R14), Z4
+	VSUBPD        Z2, Z4, Z5
+	VMINPD        Z5, Z3, Z5
+	VSUBPD        Z3, Z4, Z3
+	VMINPD        Z3, Z2, Z2
+	VMULPD.BCST   constants<>+72(SB), Z4, Z3
+	VMINPD        Z3, Z2, Z2
+	VANDPD.BCST   constants<>+64(SB), Z5, Z3
+	VADDPD        Z3, Z1, Z1
+	VANDPD.BCST   constants<>+64(SB), Z2, Z2
+	VADDPD        Z2, Z0, Z0
+	MOVQ          (R8), R12
+	MOVQ          $-4294967296, R13
+	ANDQ          R13, R12
+	ADDQ          R10, R12
+	VPBROADCASTQ  R12, Z2
+	VPADDQ        constants<>+0(SB), Z2, Z2
+	MOVQ          probes+72(FP), R10
+	MOVQ          72(R10), R10
+	VBROADCASTSD  (R10)(R11*8), Z3
+	VCMPPD        $0x11, Z3, Z0, K1
+	VCMPPD        $0x11, Z3, Z1, K2
+	KANDNB        K2, K1, K2
+	KMOVB         K2, R10
+	MOVQ          dst_base+0(FP), R11
+	VCOMPRESSPD.Z Z2, K2, Z0
+	VMOVUPD       Z0, (R11)(AX*8)
+	POPCNTQ       R10, R10
+	ADDQ          R10, AX
+	KMOVB         K1, R10
+	MOVQ          inside_base+24(FP), R11
+	VCOMPRESSPD.Z Z2, K1, Z0
+	VMOVUPD       Z0, (R11)(CX*8)
+	POPCNTQ       R10, R10
+	ADDQ          R10, CX
+	ADDQ          $+8, R8
+	ADDQ          $-1, R9
+
+label47:
+	CMPQ R9, $+0
+	JGT  label48
+	JMP  label45
+
+label46:
+	CMPQ DX, $+2
+	JNE  label50
+	MOVQ probes+72(FP), DX
+	MOVQ (DX), DX
+	MOVQ probes+72(FP), BX
+	MOVQ 24(BX), BX
+	MOVQ boxes+80(FP), SI
+	MOVQ (SI), SI
+	MOVQ boxes+80(FP), DI
+	MOVQ 24(DI), DI
+	MOVQ base+88(FP), R8
+	LEAQ (SI)(R8*8), SI
+	MOVQ visits_base+48(FP), R8
+	MOVQ visits_len+56(FP), R9
+	JMP  label51
+	PCALIGN $0x20
+
+label52:
+	MOVQ          (R8), R10
+	MOVQ          R10, R11
+	SARQ          $0x20, R11
+	SHLQ          $0x20, R10
+	SARQ          $0x1d, R10
+	LEAQ          (DX)(R11*8), R12
+	LEAQ          (SI)(R10*8), R13
+	MOVQ          boxes+80(FP), R14
+	MOVQ          48(R14), R14
+	VBROADCASTSD  (R12), Z0
+	LEAQ          (R12)(BX*8), R12
+	VMOVUPD       (R13), Z1
+	LEAQ          (R13)(DI*8), R13
+	VMOVUPD       (R13), Z2
+	LEAQ          (R13)(DI*8), R13
+	VMAXPD        Z1, Z0, Z3
+	VMINPD        Z2, Z3, Z3
+	VSUBPD        Z3, Z0, Z3
+	VSUBPD        Z1, Z0, Z1
+	VSUBPD        Z0, Z2, Z0
+	VMAXPD        Z0, Z1, Z0
+	VANDPD.BCST   constants<>+64(SB), Z3, Z1
+	VBROADCASTSD  (R14), Z2
+	VSUBPD        Z0, Z2, Z3
+	VMINPD        Z3, Z1, Z3
+	VSUBPD        Z1, Z2, Z1
+	VMINPD        Z1, Z0, Z0
+	VMULPD.BCST   constants<>+72(SB), Z2, Z1
+	VMINPD        Z1, Z0, Z0
+	ADDQ          $+8, R14
+	VANDPD.BCST   constants<>+64(SB), Z3, Z1
+	VANDPD.BCST   constants<>+64(SB), Z0, Z0
+	VBROADCASTSD  (R12), Z2
+	VMOVUPD       (R13), Z3
+	LEAQ          (R13)(DI*8), R13
+	VMOVUPD       (R13), Z4
+	VMAXPD        Z3, Z2, Z5
+	VMINPD        Z4, Z5, Z5
+	VSUBPD        Z5, Z2, Z5
+	VSUBPD        Z3, Z2, Z3
+	VSUBPD        Z2, Z4, Z2
+	VMAXPD        Z2, Z3, Z2
+	VANDPD.BCST   constants<>+64(SB), Z5, Z3
+	VBROADCASTSD  (R14), Z4
+	VSUBPD        Z2, Z4, Z5
+	VMINPD        Z5, Z3, Z5
+	VSUBPD        Z3, Z4, Z3
+	VMINPD        Z3, Z2, Z2
+	VMULPD.BCST   constants<>+72(SB), Z4, Z3
+	VMINPD        Z3, Z2, Z2
+	VANDPD.BCST   constants<>+64(SB), Z5, Z3
+	VADDPD        Z3, Z1, Z1
+	VANDPD.BCST   constants<>+64(SB), Z2, Z2
+	VADDPD        Z2, Z0, Z0
+	MOVQ          (R8), R12
+	MOVQ          $-4294967296, R13
+	ANDQ          R13, R12
+	ADDQ          R10, R12
+	VPBROADCASTQ  R12, Z2
+	VPADDQ        constants<>+0(SB), Z2, Z2
+	MOVQ          probes+72(FP), R10
+	MOVQ          72(R10), R10
+	VBROADCASTSD  (R10)(R11*8), Z3
+	VCMPPD        $0x11, Z3, Z0, K1
+	VCMPPD        $0x11, Z3, Z1, K2
+	KANDNB        K2, K1, K2
+	KMOVB         K2, R10
+	MOVQ          dst_base+0(FP), R11
+	VCOMPRESSPD.Z Z2, K2, Z0
+	VMOVUPD       Z0, (R11)(AX*8)
+	POPCNTQ       R10, R10
+	ADDQ          R10, AX
+	KMOVB         K1, R10
+	MOVQ          inside_base+24(FP), R11
+	VCOMPRESSPD.Z Z2, K1, Z0
+	VMOVUPD       Z0, (R11)(CX*8)
+	POPCNTQ       R10, R10
+	ADDQ          R10, CX
+	ADDQ          $+8, R8
+	ADDQ          $-1, R9
+
+label51:
+	CMPQ R9, $+0
+	JGT  label52
+	JMP  label49
+
+label50:
+	MOVQ probes+72(FP), DX
+	MOVQ (DX), DX
+	MOVQ probes+72(FP), BX
+	MOVQ 24(BX), BX
+	MOVQ boxes+80(FP), SI
+	MOVQ (SI), SI
+	MOVQ boxes+80(FP), DI
+	MOVQ 24(DI), DI
+	MOVQ base+88(FP), R8
+	LEAQ (SI)(R8*8), SI
+	MOVQ visits_base+48(FP), R8
+	MOVQ visits_len+56(FP), R9
+	JMP  label53
+
+label54:
+	MOVQ         (R8), R10
+	MOVQ         R10, R11
+	SARQ         $0x20, R11
+	SHLQ         $0x20, R10
+	SARQ         $0x1d, R10
+	LEAQ         (DX)(R11*8), R12
+	LEAQ         (SI)(R10*8), R13
+	MOVQ         boxes+80(FP), R14
+	MOVQ         48(R14), R14
+	VBROADCASTSD (R12), Z0
+	LEAQ         (R12)(BX*8), R12
+	VMOVUPD      (R13), Z1
+	LEAQ         (R13)(DI*8), R13
+	VMOVUPD      (R13), Z2
+	LEAQ         (R13)(DI*8), R13
+	VMAXPD       Z1, Z0, Z3
+	VMINPD       Z2, Z3, Z3
+	VSUBPD       Z3, Z0, Z3
+	VSUBPD       Z1, Z0, Z1
+	VSUBPD       Z0, Z2, Z0
+	VMAXPD       Z0, Z1, Z0
+	VANDPD.BCST  constants<>+64(SB), Z3, Z1
+	VBROADCASTSD (R14), Z2
+	VSUBPD       Z0, Z2, Z3
+	VMINPD       Z3, Z1, Z3
+	VSUBPD       Z1, Z2, Z1
+	VMINPD       Z1, Z0, Z0
+	VMULPD.BCST  constants<>+72(SB), Z2, Z1
+	VMINPD       Z1, Z0, Z0
+	ADDQ         $+8, R14
+	VANDPD.BCST  constants<>+64(SB), Z3, Z1
+	VANDPD.BCST  constants<>+64(SB), Z0, Z0
+	MOVQ         probes+72(FP), R15
+	MOVQ         32(R15), R15
+	CMPQ         R15, $+1
+	JLE          label55
+	PCALIGN      $0x20
+
+label56:
+	VBROADCASTSD (R12), Z2
+	LEAQ         (R12)(BX*8), R12
+	VMOVUPD      (R13), Z3
+	LEAQ         (R13)(DI*8), R13
+	VMOVUPD      (R13), Z4
+	LEAQ         (R13)(DI*8), R13
+	VMAXPD       Z3, Z2, Z5
+	VMINPD       Z4, Z5, Z5
+	VSUBPD       Z5, Z2, Z5
+	VSUBPD       Z3, Z2, Z3
+	VSUBPD       Z2, Z4, Z2
+	VMAXPD       Z2, Z3, Z2
+	VANDPD.BCST  constants<>+64(SB), Z5, Z3
+	VBROADCASTSD (R14), Z4
+	VSUBPD       Z2, Z4, Z5
+	VMINPD       Z5, Z3, Z5
+	VSUBPD       Z3, Z4, Z3
+	VMINPD       Z3, Z2, Z2
+	VMULPD.BCST  constants<>+72(SB), Z4, Z3
+	VMINPD       Z3, Z2, Z2
+	ADDQ         $+8, R14
+	VANDPD.BCST  constants<>+64(SB), Z5, Z3
+	VADDPD       Z3, Z1, Z1
+	VANDPD.BCST  constants<>+64(SB), Z2, Z2
+	VADDPD       Z2, Z0, Z0
+	ADDQ         $-1, R15
+	CMPQ         R15, $+1
+	JGT          label56
+
+label55:
+	MOVQ          (R8), R12
+	MOVQ          $-4294967296, R13
+	ANDQ          R13, R12
+	ADDQ          R10, R12
+	VPBROADCASTQ  R12, Z2
+	VPADDQ        constants<>+0(SB), Z2, Z2
+	MOVQ          probes+72(FP), R10
+	MOVQ          72(R10), R10
+	VBROADCASTSD  (R10)(R11*8), Z3
+	VCMPPD        $0x11, Z3, Z0, K1
+	VCMPPD        $0x11, Z3, Z1, K2
+	KANDNB        K2, K1, K2
+	KMOVB         K2, R10
+	MOVQ          dst_base+0(FP), R11
+	VCOMPRESSPD.Z Z2, K2, Z0
+	VMOVUPD       Z0, (R11)(AX*8)
+	POPCNTQ       R10, R10
+	ADDQ          R10, AX
+	KMOVB         K1, R10
+	MOVQ          inside_base+24(FP), R11
+	VCOMPRESSPD.Z Z2, K1, Z0
+	VMOVUPD       Z0, (R11)(CX*8)
+	POPCNTQ       R10, R10
+	ADDQ          R10, CX
+	ADDQ          $+8, R8
+	ADDQ          $-1, R9
+
+label53:
+	CMPQ R9, $+0
+	JGT  label54
+
+label49:
+label45:
+label31:
+	JMP label29
+
+label30:
+	MOVQ boxes+80(FP), DX
+	MOVQ 56(DX), DX
+	CMPQ DX, $+0
+	JNE  label58
+	MOVQ probes+72(FP), DX
+	MOVQ 32(DX), DX
+	CMPQ DX, $+3
+	JNE  label60
+	MOVQ probes+72(FP), DX
+	MOVQ (DX), DX
+	MOVQ probes+72(FP), BX
+	MOVQ 24(BX), BX
+	MOVQ boxes+80(FP), SI
+	MOVQ (SI), SI
+	MOVQ boxes+80(FP), DI
+	MOVQ 24(DI), DI
+	MOVQ base+88(FP), R8
+	LEAQ (SI)(R8*8), SI
+	MOVQ visits_base+48(FP), R8
+	MOVQ visits_len+56(FP), R9
+	JMP  label61
+	PCALIGN $0x20
+
+label62:
+	MOVQ          (R8), R10
+	MOVQ          R10, R11
+	SARQ          $0x20, R11
+	SHLQ          $0x20, R10
+	SARQ          $0x1d, R10
+	LEAQ          (DX)(R11*8), R12
+	LEAQ          (SI)(R10*8), R13
+	VBROADCASTSD  (R12), Z0
+	LEAQ          (R12)(BX*8), R12
+	VMOVUPD       (R13), Z1
+	LEAQ          (R13)(DI*8), R13
+	VMOVUPD       (R13), Z2
+	LEAQ          (R13)(DI*8), R13
+	VMAXPD        Z1, Z0, Z3
+	VMINPD        Z2, Z3, Z3
+	VSUBPD        Z3, Z0, Z3
+	VSUBPD        Z1, Z0, Z1
+	VSUBPD        Z0, Z2, Z0
+	VMAXPD        Z0, Z1, Z0
+	VANDPD.BCST   constants<>+64(SB), Z3, Z1
+	VANDPD.BCST   constants<>+64(SB), Z0, Z0
+	VBROADCASTSD  (R12), Z2
+	LEAQ          (R12)(BX*8), R12
+	VMOVUPD       (R13), Z3
+	LEAQ          (R13)(DI*8), R13
+	VMOVUPD       (R13), Z4
+	LEAQ          (R13)(DI*8), R13
+	VMAXPD        Z3, Z2, Z5
+	VMINPD        Z4, Z5, Z5
+	VSUBPD        Z5, Z2, Z5
+	VSUBPD        Z3, Z2, Z3
+	VSUBPD        Z2, Z4, Z2
+	VMAXPD        Z2, Z3, Z2
+	VANDPD.BCST   constants<>+64(SB), Z5, Z3
+	VMAXPD        Z3, Z1, Z1
+	VANDPD.BCST   constants<>+64(SB), Z2, Z2
+	VMAXPD        Z2, Z0, Z0
+	VBROADCASTSD  (R12), Z2
+	VMOVUPD       (R13), Z3
+	LEAQ          (R13)(DI*8), R13
+	VMOVUPD       (R13), Z4
+	VMAXPD        Z3, Z2, Z5
+	VMINPD        Z4, Z5, Z5
+	VSUBPD        Z5, Z2, Z5
+	VSUBPD        Z3, Z2, Z3
+	VSUBPD        Z2, Z4, Z2
+	VMAXPD        Z2, Z3, Z2
+	VANDPD.BCST   constants<>+64(SB), Z5, Z3
+	VMAXPD        Z3, Z1, Z1
+	VANDPD.BCST   constants<>+64(SB), Z2, Z2
+	VMAXPD        Z2, Z0, Z0
+	MOVQ          (R8), R12
+	MOVQ          $-4294967296, R13
+	ANDQ          R13, R12
+	ADDQ          R10, R12
+	VPBROADCASTQ  R12, Z2
+	VPADDQ        constants<>+0(SB), Z2, Z2
+	MOVQ          probes+72(FP), R10
+	MOVQ          72(R10), R10
+	VBROADCASTSD  (R10)(R11*8), Z3
+	VCMPPD        $0x11, Z3, Z0, K1
+	VCMPPD        $0x11, Z3, Z1, K2
+	KANDNB        K2, K1, K2
+	KMOVB         K2, R10
+	MOVQ          dst_base+0(FP), R11
+	VCOMPRESSPD.Z Z2, K2, Z0
+	VMOVUPD       Z0, (R11)(AX*8)
+	POPCNTQ       R10, R10
+	ADDQ          R10, AX
+	KMOVB         K1, R10
+	MOVQ          inside_base+24(FP), R11
+	VCOMPRESSPD.Z Z2, K1, Z0
+	VMOVUPD       Z0, (R11)(CX*8)
+	POPCNTQ       R10, R10
+	ADDQ          R10, CX
+	ADDQ          $+8, R8
+	ADDQ          $-1, R9
+
+label61:
+	CMPQ R9, $+0
+	JGT  label62
+	JMP  label59
+
+label60:
+	CMPQ DX, $+2
+	JNE  label64
+	MOVQ probes+72(FP), DX
+	MOVQ (DX), DX
+	MOVQ probes+72(FP), BX
+	MOVQ 24(BX), BX
+	MOVQ boxes+80(FP), SI
+	MOVQ (SI), SI
+	MOVQ boxes+80(FP), DI
+	MOVQ 24(DI), DI
+	MOVQ base+88(FP), R8
+	LEAQ (SI)(R8*8), SI
+	MOVQ visits_base+48(FP), R8
+	MOVQ visits_len+56(FP), R9
+	JMP  label65
+	PCALIGN $0x20
+
+label66:
+	MOVQ          (R8), R10
+	MOVQ          R10, R11
+	SARQ          $0x20, R11
+	SHLQ          $0x20, R10
+	SARQ          $0x1d, R10
+	LEAQ          (DX)(R11*8), R12
+	LEAQ          (SI)(R10*8), R13
+	VBROADCASTSD  (R12), Z0
+	LEAQ          (R12)(BX*8), R12
+	VMOVUPD       (R13), Z1
+	LEAQ          (R13)(DI*8), R13
+	VMOVUPD       (R13), Z2
+	LEAQ          (R13)(DI*8), R13
+	VMAXPD        Z1, Z0, Z3
+	VMINPD        Z2, Z3, Z3
+	VSUBPD        Z3, Z0, Z3
+	VSUBPD        Z1, Z0, Z1
+	VSUBPD        Z0, Z2, Z0
+	VMAXPD        Z0, Z1, Z0
+	VANDPD.BCST   constants<>+64(SB), Z3, Z1
+	VANDPD.BCST   constants<>+64(SB), Z0, Z0
+	VBROADCASTSD  (R12), Z2
+	VMOVUPD       (R13), Z3
+	LEAQ          (R13)(DI*8), R13
+	VMOVUPD       (R13), Z4
+	VMAXPD        Z3, Z2, Z5
+	VMINPD        Z4, Z5, Z5
+	VSUBPD        Z5, Z2, Z5
+	VSUBPD        Z3, Z2, Z3
+	VSUBPD        Z2, Z4, Z2
+	VMAXPD        Z2, Z3, Z2
+	VANDPD.BCST   constants<>+64(SB), Z5, Z3
+	VMAXPD        Z3, Z1, Z1
+	VANDPD.BCST   constants<>+64(SB), Z2, Z2
+	VMAXPD        Z2, Z0, Z0
+	MOVQ          (R8), R12
+	MOVQ          $-4294967296, R13
+	ANDQ          R13, R12
+	ADDQ          R10, R12
+	VPBROADCASTQ  R12, Z2
+	VPADDQ        constants<>+0(SB), Z2, Z2
+	MOVQ          probes+72(FP), R10
+	MOVQ          72(R10), R10
+	VBROADCASTSD  (R10)(R11*8), Z3
+	VCMPPD        $0x11, Z3, Z0, K1
+	VCMPPD        $0x11, Z3, Z1, K2
+	KANDNB        K2, K1, K2
+	KMOVB         K2, R10
+	MOVQ          dst_base+0(FP), R11
+	VCOMPRESSPD.Z Z2, K2, Z0
+	VMOVUPD       Z0, (R11)(AX*8)
+	POPCNTQ       R10, R10
+	ADDQ          R10, AX
+	KMOVB         K1, R10
+	MOVQ          inside_base+24(FP), R11
+	VCOMPRESSPD.Z Z2, K1, Z0
+	VMOVUPD       Z0, (R11)(CX*8)
+	POPCNTQ       R10, R10
+	ADDQ          R10, CX
+	ADDQ          $+8, R8
+	ADDQ          $-1, R9
+
+label65:
+	CMPQ R9, $+0
+	JGT  label66
+	JMP  label63
+
+label64:
+	MOVQ probes+72(FP), DX
+	MOVQ (DX), DX
+	MOVQ probes+72(FP), BX
+	MOVQ 24(BX), BX
+	MOVQ boxes+80(FP), SI
+	MOVQ (SI), SI
+	MOVQ boxes+80(FP), DI
+	MOVQ 24(DI), DI
+	MOVQ base+88(FP), R8
+	LEAQ (SI)(R8*8), SI
+	MOVQ visits_base+48(FP), R8
+	MOVQ visits_len+56(FP), R9
+	JMP  label67
+
+label68:
+	MOVQ         (R8), R10
+	MOVQ         R10, R11
+	SARQ         $0x20, R11
+	SHLQ         $0x20, R10
+	SARQ         $0x1d, R10
+	LEAQ         (DX)(R11*8), R12
+	LEAQ         (SI)(R10*8), R13
+	VBROADCASTSD (R12), Z0
+	LEAQ         (R12)(BX*8), R12
+	VMOVUPD      (R13), Z1
+	LEAQ         (R13)(DI*8), R13
+	VMOVUPD      (R13), Z2
+	LEAQ         (R13)(DI*8), R13
+	VMAXPD       Z1, Z0, Z3
+	VMINPD       Z2, Z3, Z3
+	VSUBPD       Z3, Z0, Z3
+	VSUBPD       Z1, Z0, Z1
+	VSUBPD       Z0, Z2, Z0
+	VMAXPD       Z0, Z1, Z0
+	VANDPD.BCST  constants<>+64(SB), Z3, Z1
+	VANDPD.BCST  constants<>+64(SB), Z0, Z0
+	MOVQ         probes+72(FP), R14
+	MOVQ         32(R14), R14
+	CMPQ         R14, $+1
+	JLE          label69
+	PCALIGN      $0x20
+
+label70:
+	VBROADCASTSD (R12), Z2
+	LEAQ         (R12)(BX*8), R12
+	VMOVUPD      (R13), Z3
+	LEAQ         (R13)(DI*8), R13
+	VMOVUPD      (R13), Z4
+	LEAQ         (R13)(DI*8), R13
+	VMAXPD       Z3, Z2, Z5
+	VMINPD       Z4, Z5, Z5
+	VSUBPD       Z5, Z2, Z5
+	VSUBPD       Z3, Z2, Z3
+	VSUBPD       Z2, Z4, Z2
+	VMAXPD       Z2, Z3, Z2
+	VANDPD.BCST  constants<>+64(SB), Z5, Z3
+	VMAXPD       Z3, Z1, Z1
+	VANDPD.BCST  constants<>+64(SB), Z2, Z2
+	VMAXPD       Z2, Z0, Z0
+	ADDQ         $-1, R14
+	CMPQ         R14, $+1
+	JGT          label70
+
+label69:
+	MOVQ          (R8), R12
+	MOVQ          $-4294967296, R13
+	ANDQ          R13, R12
+	ADDQ          R10, R12
+	VPBROADCASTQ  R12, Z2
+	VPADDQ        constants<>+0(SB), Z2, Z2
+	MOVQ          probes+72(FP), R10
+	MOVQ          72(R10), R10
+	VBROADCASTSD  (R10)(R11*8), Z3
+	VCMPPD        $0x11, Z3, Z0, K1
+	VCMPPD        $0x11, Z3, Z1, K2
+	KANDNB        K2, K1, K2
+	KMOVB         K2, R10
+	MOVQ          dst_base+0(FP), R11
+	VCOMPRESSPD.Z Z2, K2, Z0
+	VMOVUPD       Z0, (R11)(AX*8)
+	POPCNTQ       R10, R10
+	ADDQ          R10, AX
+	KMOVB         K1, R10
+	MOVQ          inside_base+24(FP), R11
+	VCOMPRESSPD.Z Z2, K1, Z0
+	VMOVUPD       Z0, (R11)(CX*8)
+	POPCNTQ       R10, R10
+	ADDQ          R10, CX
+	ADDQ          $+8, R8
+	ADDQ          $-1, R9
+
+label67:
+	CMPQ R9, $+0
+	JGT  label68
+
+label63:
+label59:
+	JMP label57
+
+label58:
+	MOVQ probes+72(FP), DX
+	MOVQ 32(DX), DX
+	CMPQ DX, $+3
+	JNE  label72
+	MOVQ probes+72(FP), DX
+	MOVQ (DX), DX
+	MOVQ probes+72(FP), BX
+	MOVQ 24(BX), BX
+	MOVQ boxes+80(FP), SI
+	MOVQ (SI), SI
+	MOVQ boxes+80(FP), DI
+	MOVQ 24(DI), DI
+	MOVQ base+88(FP), R8
+	LEAQ (SI)(R8*8), SI
+	MOVQ visits_base+48(FP), R8
+	MOVQ visits_len+56(FP), R9
+	JMP  label73
+	PCALIGN $0x20
+
+label74:
+	MOVQ          (R8), R10
+	MOVQ          R10, R11
+	SARQ          $0x20, R11
+	SHLQ          $0x20, R10
+	SARQ          $0x1d, R10
+	LEAQ          (DX)(R11*8), R12
+	LEAQ          (SI)(R10*8), R13
+	MOVQ          boxes+80(FP), R14
+	MOVQ          48(R14), R14
+	VBROADCASTSD  (R12), Z0
+	LEAQ          (R12)(BX*8), R12
+	VMOVUPD       (R13), Z1
+	LEAQ          (R13)(DI*8), R13
+	VMOVUPD       (R13), Z2
+	LEAQ          (R13)(DI*8), R13
+	VMAXPD        Z1, Z0, Z3
+	VMINPD        Z2, Z3, Z3
+	VSUBPD        Z3, Z0, Z3
+	VSUBPD        Z1, Z0, Z1
+	VSUBPD        Z0, Z2, Z0
+	VMAXPD        Z0, Z1, Z0
+	VANDPD.BCST   constants<>+64(SB), Z3, Z1
+	VBROADCASTSD  (R14), Z2
+	VSUBPD        Z0, Z2, Z3
+	VMINPD        Z3, Z1, Z3
+	VSUBPD        Z1, Z2, Z1
+	VMINPD        Z1, Z0, Z0
+	VMULPD.BCST   constants<>+72(SB), Z2, Z1
+	VMINPD        Z1, Z0, Z0
+	ADDQ          $+8, R14
+	VANDPD.BCST   constants<>+64(SB), Z3, Z1
+	VANDPD.BCST   constants<>+64(SB), Z0, Z0
+	VBROADCASTSD  (R12), Z2
+	LEAQ          (R12)(BX*8), R12
+	VMOVUPD       (R13), Z3
+	LEAQ          (R13)(DI*8), R13
+	VMOVUPD       (R13), Z4
+	LEAQ          (R13)(DI*8), R13
+	VMAXPD        Z3, Z2, Z5
+	VMINPD        Z4, Z5, Z5
+	VSUBPD        Z5, Z2, Z5
+	VSUBPD        Z3, Z2, Z3
+	VSUBPD        Z2, Z4, Z2
+	VMAXPD        Z2, Z3, Z2
+	VANDPD.BCST   constants<>+64(SB), Z5, Z3
+	VBROADCASTSD  (R14), Z4
+	VSUBPD        Z2, Z4, Z5
+	VMINPD        Z5, Z3, Z5
+	VSUBPD        Z3, Z4, Z3
+	VMINPD        Z3, Z2, Z2
+	VMULPD.BCST   constants<>+72(SB), Z4, Z3
+	VMINPD        Z3, Z2, Z2
+	ADDQ          $+8, R14
+	VANDPD.BCST   constants<>+64(SB), Z5, Z3
+	VMAXPD        Z3, Z1, Z1
+	VANDPD.BCST   constants<>+64(SB), Z2, Z2
+	VMAXPD        Z2, Z0, Z0
+	VBROADCASTSD  (R12), Z2
+	VMOVUPD       (R13), Z3
+	LEAQ          (R13)(DI*8), R13
+	VMOVUPD       (R13), Z4
+	VMAXPD        Z3, Z2, Z5
+	VMINPD        Z4, Z5, Z5
+	VSUBPD        Z5, Z2, Z5
+	VSUBPD        Z3, Z2, Z3
+	VSUBPD        Z2, Z4, Z2
+	VMAXPD        Z2, Z3, Z2
+	VANDPD.BCST   constants<>+64(SB), Z5, Z3
+	VBROADCASTSD  (R14), Z4
+	VSUBPD        Z2, Z4, Z5
+	VMINPD        Z5, Z3, Z5
+	VSUBPD        Z3, Z4, Z3
+	VMINPD        Z3, Z2, Z2
+	VMULPD.BCST   constants<>+72(SB), Z4, Z3
+	VMINPD        Z3, Z2, Z2
+	VANDPD.BCST   constants<>+64(SB), Z5, Z3
+	VMAXPD        Z3, Z1, Z1
+	VANDPD.BCST   constants<>+64(SB), Z2, Z2
+	VMAXPD        Z2, Z0, Z0
+	MOVQ          (R8), R12
+	MOVQ          $-4294967296, R13
+	ANDQ          R13, R12
+	ADDQ          R10, R12
+	VPBROADCASTQ  R12, Z2
+	VPADDQ        constants<>+0(SB), Z2, Z2
+	MOVQ          probes+72(FP), R10
+	MOVQ          72(R10), R10
+	VBROADCASTSD  (R10)(R11*8), Z3
+	VCMPPD        $0x11, Z3, Z0, K1
+	VCMPPD        $0x11, Z3, Z1, K2
+	KANDNB        K2, K1, K2
+	KMOVB         K2, R10
+	MOVQ          dst_base+0(FP), R11
+	VCOMPRESSPD.Z Z2, K2, Z0
+	VMOVUPD       Z0, (R11)(AX*8)
+	POPCNTQ       R10, R10
+	ADDQ          R10, AX
+	KMOVB         K1, R10
+	MOVQ          inside_base+24(FP), R11
+	VCOMPRESSPD.Z Z2, K1, Z0
+	VMOVUPD       Z0, (R11)(CX*8)
+	POPCNTQ       R10, R10
+	ADDQ          R10, CX
+	ADDQ          $+8, R8
+	ADDQ          $-1, R9
+
+label73:
+	CMPQ R9, $+0
+	JGT  label74
+	JMP  label71
+
+label72:
+	CMPQ DX, $+2
+	JNE  label76
+	MOVQ probes+72(FP), DX
+	MOVQ (DX), DX
+	MOVQ probes+72(FP), BX
+	MOVQ 24(BX), BX
+	MOVQ boxes+80(FP), SI
+	MOVQ (SI), SI
+	MOVQ boxes+80(FP), DI
+	MOVQ 24(DI), DI
+	MOVQ base+88(FP), R8
+	LEAQ (SI)(R8*8), SI
+	MOVQ visits_base+48(FP), R8
+	MOVQ visits_len+56(FP), R9
+	JMP  label77
+	PCALIGN $0x20
+
+label78:
+	MOVQ          (R8), R10
+	MOVQ          R10, R11
+	SARQ          $0x20, R11
+	SHLQ          $0x20, R10
+	SARQ          $0x1d, R10
+	LEAQ          (DX)(R11*8), R12
+	LEAQ          (SI)(R10*8), R13
+	MOVQ          boxes+80(FP), R14
+	MOVQ          48(R14), R14
+	VBROADCASTSD  (R12), Z0
+	LEAQ          (R12)(BX*8), R12
+	VMOVUPD       (R13), Z1
+	LEAQ          (R13)(DI*8), R13
+	VMOVUPD       (R13), Z2
+	LEAQ          (R13)(DI*8), R13
+	VMAXPD        Z1, Z0, Z3
+	VMINPD        Z2, Z3, Z3
+	VSUBPD        Z3, Z0, Z3
+	VSUBPD        Z1, Z0, Z1
+	VSUBPD        Z0, Z2, Z0
+	VMAXPD        Z0, Z1, Z0
+	VANDPD.BCST   constants<>+64(SB), Z3, Z1
+	VBROADCASTSD  (R14), Z2
+	VSUBPD        Z0, Z2, Z3
+	VMINPD        Z3, Z1, Z3
+	VSUBPD        Z1, Z2, Z1
+	VMINPD        Z1, Z0, Z0
+	VMULPD.BCST   constants<>+72(SB), Z2, Z1
+	VMINPD        Z1, Z0, Z0
+	ADDQ          $+8, R14
+	VANDPD.BCST   constants<>+64(SB), Z3, Z1
+	VANDPD.BCST   constants<>+64(SB), Z0, Z0
+	VBROADCASTSD  (R12), Z2
+	VMOVUPD       (R13), Z3
+	LEAQ          (R13)(DI*8), R13
+	VMOVUPD       (R13), Z4
+	VMAXPD        Z3, Z2, Z5
+	VMINPD        Z4, Z5, Z5
+	VSUBPD        Z5, Z2, Z5
+	VSUBPD        Z3, Z2, Z3
+	VSUBPD        Z2, Z4, Z2
+	VMAXPD        Z2, Z3, Z2
+	VANDPD.BCST   constants<>+64(SB), Z5, Z3
+	VBROADCASTSD  (R14), Z4
+	VSUBPD        Z2, Z4, Z5
+	VMINPD        Z5, Z3, Z5
+	VSUBPD        Z3, Z4, Z3
+	VMINPD        Z3, Z2, Z2
+	VMULPD.BCST   constants<>+72(SB), Z4, Z3
+	VMINPD        Z3, Z2, Z2
+	VANDPD.BCST   constants<>+64(SB), Z5, Z3
+	VMAXPD        Z3, Z1, Z1
+	VANDPD.BCST   constants<>+64(SB), Z2, Z2
+	VMAXPD        Z2, Z0, Z0
+	MOVQ          (R8), R12
+	MOVQ          $-4294967296, R13
+	ANDQ          R13, R12
+	ADDQ          R10, R12
+	VPBROADCASTQ  R12, Z2
+	VPADDQ        constants<>+0(SB), Z2, Z2
+	MOVQ          probes+72(FP), R10
+	MOVQ          72(R10), R10
+	VBROADCASTSD  (R10)(R11*8), Z3
+	VCMPPD        $0x11, Z3, Z0, K1
+	VCMPPD        $0x11, Z3, Z1, K2
+	KANDNB        K2, K1, K2
+	KMOVB         K2, R10
+	MOVQ          dst_base+0(FP), R11
+	VCOMPRESSPD.Z Z2, K2, Z0
+	VMOVUPD       Z0, (R11)(AX*8)
+	POPCNTQ       R10, R10
+	ADDQ          R10, AX
+	KMOVB         K1, R10
+	MOVQ          inside_base+24(FP), R11
+	VCOMPRESSPD.Z Z2, K1, Z0
+	VMOVUPD       Z0, (R11)(CX*8)
+	POPCNTQ       R10, R10
+	ADDQ          R10, CX
+	ADDQ          $+8, R8
+	ADDQ          $-1, R9
+
+label77:
+	CMPQ R9, $+0
+	JGT  label78
+	JMP  label75
+
+label76:
+	MOVQ probes+72(FP), DX
+	MOVQ (DX), DX
+	MOVQ probes+72(FP), BX
+	MOVQ 24(BX), BX
+	MOVQ boxes+80(FP), SI
+	MOVQ (SI), SI
+	MOVQ boxes+80(FP), DI
+	MOVQ 24(DI), DI
+	MOVQ base+88(FP), R8
+	LEAQ (SI)(R8*8), SI
+	MOVQ visits_base+48(FP), R8
+	MOVQ visits_len+56(FP), R9
+	JMP  label79
+
+label80:
+	MOVQ         (R8), R10
+	MOVQ         R10, R11
+	SARQ         $0x20, R11
+	SHLQ         $0x20, R10
+	SARQ         $0x1d, R10
+	LEAQ         (DX)(R11*8), R12
+	LEAQ         (SI)(R10*8), R13
+	MOVQ         boxes+80(FP), R14
+	MOVQ         48(R14), R14
+	VBROADCASTSD (R12), Z0
+	LEAQ         (R12)(BX*8), R12
+	VMOVUPD      (R13), Z1
+	LEAQ         (R13)(DI*8), R13
+	VMOVUPD      (R13), Z2
+	LEAQ         (R13)(DI*8), R13
+	VMAXPD       Z1, Z0, Z3
+	VMINPD       Z2, Z3, Z3
+	VSUBPD       Z3, Z0, Z3
+	VSUBPD       Z1, Z0, Z1
+	VSUBPD       Z0, Z2, Z0
+	VMAXPD       Z0, Z1, Z0
+	VANDPD.BCST  constants<>+64(SB), Z3, Z1
+	VBROADCASTSD (R14), Z2
+	VSUBPD       Z0, Z2, Z3
+	VMINPD       Z3, Z1, Z3
+	VSUBPD       Z1, Z2, Z1
+	VMINPD       Z1, Z0, Z0
+	VMULPD.BCST  constants<>+72(SB), Z2, Z1
+	VMINPD       Z1, Z0, Z0
+	ADDQ         $+8, R14
+	VANDPD.BCST  constants<>+64(SB), Z3, Z1
+	VANDPD.BCST  constants<>+64(SB), Z0, Z0
+	MOVQ         probes+72(FP), R15
+	MOVQ         32(R15), R15
+	CMPQ         R15, $+1
+	JLE          label81
+	PCALIGN      $0x20
+
+label82:
+	VBROADCASTSD (R12), Z2
+	LEAQ         (R12)(BX*8), R12
+	VMOVUPD      (R13), Z3
+	LEAQ         (R13)(DI*8), R13
+	VMOVUPD      (R13), Z4
+	LEAQ         (R13)(DI*8), R13
+	VMAXPD       Z3, Z2, Z5
+	VMINPD       Z4, Z5, Z5
+	VSUBPD       Z5, Z2, Z5
+	VSUBPD       Z3, Z2, Z3
+	VSUBPD       Z2, Z4, Z2
+	VMAXPD       Z2, Z3, Z2
+	VANDPD.BCST  constants<>+64(SB), Z5, Z3
+	VBROADCASTSD (R14), Z4
+	VSUBPD       Z2, Z4, Z5
+	VMINPD       Z5, Z3, Z5
+	VSUBPD       Z3, Z4, Z3
+	VMINPD       Z3, Z2, Z2
+	VMULPD.BCST  constants<>+72(SB), Z4, Z3
+	VMINPD       Z3, Z2, Z2
+	ADDQ         $+8, R14
+	VANDPD.BCST  constants<>+64(SB), Z5, Z3
+	VMAXPD       Z3, Z1, Z1
+	VANDPD.BCST  constants<>+64(SB), Z2, Z2
+	VMAXPD       Z2, Z0, Z0
+	ADDQ         $-1, R15
+	CMPQ         R15, $+1
+	JGT          label82
+
+label81:
+	MOVQ          (R8), R12
+	MOVQ          $-4294967296, R13
+	ANDQ          R13, R12
+	ADDQ          R10, R12
+	VPBROADCASTQ  R12, Z2
+	VPADDQ        constants<>+0(SB), Z2, Z2
+	MOVQ          probes+72(FP), R10
+	MOVQ          72(R10), R10
+	VBROADCASTSD  (R10)(R11*8), Z3
+	VCMPPD        $0x11, Z3, Z0, K1
+	VCMPPD        $0x11, Z3, Z1, K2
+	KANDNB        K2, K1, K2
+	KMOVB         K2, R10
+	MOVQ          dst_base+0(FP), R11
+	VCOMPRESSPD.Z Z2, K2, Z0
+	VMOVUPD       Z0, (R11)(AX*8)
+	POPCNTQ       R10, R10
+	ADDQ          R10, AX
+	KMOVB         K1, R10
+	MOVQ          inside_base+24(FP), R11
+	VCOMPRESSPD.Z Z2, K1, Z0
+	VMOVUPD       Z0, (R11)(CX*8)
+	POPCNTQ       R10, R10
+	ADDQ          R10, CX
+	ADDQ          $+8, R8
+	ADDQ          $-1, R9
+
+label79:
+	CMPQ R9, $+0
+	JGT  label80
+
+label75:
+label71:
+label57:
+label29:
 label1:
 	MOVQ AX, n+96(FP)
 	MOVQ CX, enclosed+104(FP)
@@ -309,4 +1983,6 @@ DATA constants<>+32(SB)/8, $0x0000000000000004
 DATA constants<>+40(SB)/8, $0x0000000000000005
 DATA constants<>+48(SB)/8, $0x0000000000000006
 DATA constants<>+56(SB)/8, $0x0000000000000007
-GLOBL constants<>(SB), RODATA|NOPTR, $64
+DATA constants<>+64(SB)/8, $0x7fffffffffffffff
+DATA constants<>+72(SB)/8, $0x3fe0000000000000
+GLOBL constants<>(SB), RODATA|NOPTR, $80

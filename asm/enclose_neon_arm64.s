@@ -8,316 +8,17 @@ TEXT ·EncloseNEON(SB), NOSPLIT, $0-112
 	MOVD $constants<>(SB), R26
 	MOVD $0, R0
 	MOVD $0, R1
+	MOVD boxes+80(FP), R2
+	MOVD 40(R2), R2
+	CMP $0, R2
+	BNE label2
+	MOVD boxes+80(FP), R2
+	MOVD 56(R2), R2
+	CMP $0, R2
+	BNE label4
 	MOVD probes+72(FP), R2
 	MOVD 32(R2), R2
 	CMP $3, R2
-	BNE label2
-	MOVD probes+72(FP), R2
-	MOVD 0(R2), R2
-	MOVD probes+72(FP), R3
-	MOVD 24(R3), R3
-	MOVD boxes+80(FP), R4
-	MOVD 0(R4), R4
-	MOVD boxes+80(FP), R5
-	MOVD 24(R5), R5
-	MOVD base+88(FP), R6
-	ADD R6<<3, R4, R4
-	MOVD visits_base+48(FP), R6
-	MOVD visits_len+56(FP), R7
-	B label3
-	PCALIGN $16
-
-label4:
-	MOVD 0(R6), R8
-	ASR $32, R8, R9
-	LSL $32, R8, R8
-	ASR $29, R8, R8
-	MOVD 0(R6), R10
-	AND $-4294967296, R10, R10
-	ADD R8, R10, R10
-	VDUP R10, V0.D2
-	FMOVQ 0(R26), F1
-	VADD V1.D2, V0.D2, V1.D2
-	FMOVQ 16(R26), F2
-	VADD V2.D2, V0.D2, V2.D2
-	FMOVQ 32(R26), F3
-	VADD V3.D2, V0.D2, V3.D2
-	FMOVQ 48(R26), F4
-	VADD V4.D2, V0.D2, V0.D2
-	MOVD probes+72(FP), R10
-	MOVD 40(R10), R10
-	ADD R9<<3, R10, R10
-	VLD1R (R10), [V4.D2]
-	ADD R9<<3, R2, R9
-	ADD R8<<3, R4, R8
-	VLD1R (R9), [V5.D2]
-	ADD R3<<3, R9, R9
-	FMOVQ 0(R8), F6
-	FMOVQ 16(R8), F7
-	FMOVQ 32(R8), F8
-	FMOVQ 48(R8), F9
-	ADD R5<<3, R8, R8
-	FMOVQ 0(R8), F10
-	FMOVQ 16(R8), F11
-	FMOVQ 32(R8), F12
-	FMOVQ 48(R8), F13
-	ADD R5<<3, R8, R8
-	WORD $0x4e66f4ae // fmax v14.2d, v5.2d, v6.2d
-	WORD $0x4e67f4af // fmax v15.2d, v5.2d, v7.2d
-	WORD $0x4e68f4b0 // fmax v16.2d, v5.2d, v8.2d
-	WORD $0x4e69f4b1 // fmax v17.2d, v5.2d, v9.2d
-	WORD $0x4eeaf5ce // fmin v14.2d, v14.2d, v10.2d
-	WORD $0x4eebf5ef // fmin v15.2d, v15.2d, v11.2d
-	WORD $0x4eecf610 // fmin v16.2d, v16.2d, v12.2d
-	WORD $0x4eedf631 // fmin v17.2d, v17.2d, v13.2d
-	WORD $0x4eeed4ae // fsub v14.2d, v5.2d, v14.2d
-	WORD $0x4eefd4af // fsub v15.2d, v5.2d, v15.2d
-	WORD $0x4ef0d4b0 // fsub v16.2d, v5.2d, v16.2d
-	WORD $0x4ef1d4b1 // fsub v17.2d, v5.2d, v17.2d
-	WORD $0x6e6eddce // fmul v14.2d, v14.2d, v14.2d
-	WORD $0x6e6fddef // fmul v15.2d, v15.2d, v15.2d
-	WORD $0x6e70de10 // fmul v16.2d, v16.2d, v16.2d
-	WORD $0x6e71de31 // fmul v17.2d, v17.2d, v17.2d
-	WORD $0x4ee6d4a6 // fsub v6.2d, v5.2d, v6.2d
-	WORD $0x4ee7d4a7 // fsub v7.2d, v5.2d, v7.2d
-	WORD $0x4ee8d4a8 // fsub v8.2d, v5.2d, v8.2d
-	WORD $0x4ee9d4a9 // fsub v9.2d, v5.2d, v9.2d
-	WORD $0x4ee5d54a // fsub v10.2d, v10.2d, v5.2d
-	WORD $0x4ee5d56b // fsub v11.2d, v11.2d, v5.2d
-	WORD $0x4ee5d58c // fsub v12.2d, v12.2d, v5.2d
-	WORD $0x4ee5d5a5 // fsub v5.2d, v13.2d, v5.2d
-	WORD $0x4e6af4c6 // fmax v6.2d, v6.2d, v10.2d
-	WORD $0x4e6bf4e7 // fmax v7.2d, v7.2d, v11.2d
-	WORD $0x4e6cf508 // fmax v8.2d, v8.2d, v12.2d
-	WORD $0x4e65f525 // fmax v5.2d, v9.2d, v5.2d
-	WORD $0x6e66dcc6 // fmul v6.2d, v6.2d, v6.2d
-	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
-	WORD $0x6e68dd08 // fmul v8.2d, v8.2d, v8.2d
-	WORD $0x6e65dca5 // fmul v5.2d, v5.2d, v5.2d
-	VLD1R (R9), [V9.D2]
-	ADD R3<<3, R9, R9
-	FMOVQ 0(R8), F10
-	FMOVQ 16(R8), F11
-	FMOVQ 32(R8), F12
-	FMOVQ 48(R8), F13
-	ADD R5<<3, R8, R8
-	FMOVQ 0(R8), F18
-	FMOVQ 16(R8), F19
-	FMOVQ 32(R8), F20
-	FMOVQ 48(R8), F21
-	ADD R5<<3, R8, R8
-	WORD $0x4e6af536 // fmax v22.2d, v9.2d, v10.2d
-	WORD $0x4e6bf537 // fmax v23.2d, v9.2d, v11.2d
-	WORD $0x4e6cf538 // fmax v24.2d, v9.2d, v12.2d
-	WORD $0x4e6df539 // fmax v25.2d, v9.2d, v13.2d
-	WORD $0x4ef2f6d6 // fmin v22.2d, v22.2d, v18.2d
-	WORD $0x4ef3f6f7 // fmin v23.2d, v23.2d, v19.2d
-	WORD $0x4ef4f718 // fmin v24.2d, v24.2d, v20.2d
-	WORD $0x4ef5f739 // fmin v25.2d, v25.2d, v21.2d
-	WORD $0x4ef6d536 // fsub v22.2d, v9.2d, v22.2d
-	WORD $0x4ef7d537 // fsub v23.2d, v9.2d, v23.2d
-	WORD $0x4ef8d538 // fsub v24.2d, v9.2d, v24.2d
-	WORD $0x4ef9d539 // fsub v25.2d, v9.2d, v25.2d
-	WORD $0x6e76ded6 // fmul v22.2d, v22.2d, v22.2d
-	WORD $0x6e77def7 // fmul v23.2d, v23.2d, v23.2d
-	WORD $0x6e78df18 // fmul v24.2d, v24.2d, v24.2d
-	WORD $0x6e79df39 // fmul v25.2d, v25.2d, v25.2d
-	WORD $0x4eead52a // fsub v10.2d, v9.2d, v10.2d
-	WORD $0x4eebd52b // fsub v11.2d, v9.2d, v11.2d
-	WORD $0x4eecd52c // fsub v12.2d, v9.2d, v12.2d
-	WORD $0x4eedd52d // fsub v13.2d, v9.2d, v13.2d
-	WORD $0x4ee9d652 // fsub v18.2d, v18.2d, v9.2d
-	WORD $0x4ee9d673 // fsub v19.2d, v19.2d, v9.2d
-	WORD $0x4ee9d694 // fsub v20.2d, v20.2d, v9.2d
-	WORD $0x4ee9d6a9 // fsub v9.2d, v21.2d, v9.2d
-	WORD $0x4e72f54a // fmax v10.2d, v10.2d, v18.2d
-	WORD $0x4e73f56b // fmax v11.2d, v11.2d, v19.2d
-	WORD $0x4e74f58c // fmax v12.2d, v12.2d, v20.2d
-	WORD $0x4e69f5a9 // fmax v9.2d, v13.2d, v9.2d
-	WORD $0x6e6add4a // fmul v10.2d, v10.2d, v10.2d
-	WORD $0x6e6bdd6b // fmul v11.2d, v11.2d, v11.2d
-	WORD $0x6e6cdd8c // fmul v12.2d, v12.2d, v12.2d
-	WORD $0x6e69dd29 // fmul v9.2d, v9.2d, v9.2d
-	WORD $0x4e76d5ce // fadd v14.2d, v14.2d, v22.2d
-	WORD $0x4e77d5ef // fadd v15.2d, v15.2d, v23.2d
-	WORD $0x4e78d610 // fadd v16.2d, v16.2d, v24.2d
-	WORD $0x4e79d631 // fadd v17.2d, v17.2d, v25.2d
-	WORD $0x4e6ad4c6 // fadd v6.2d, v6.2d, v10.2d
-	WORD $0x4e6bd4e7 // fadd v7.2d, v7.2d, v11.2d
-	WORD $0x4e6cd508 // fadd v8.2d, v8.2d, v12.2d
-	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
-	VLD1R (R9), [V9.D2]
-	FMOVQ 0(R8), F10
-	FMOVQ 16(R8), F11
-	FMOVQ 32(R8), F12
-	FMOVQ 48(R8), F13
-	ADD R5<<3, R8, R8
-	FMOVQ 0(R8), F18
-	FMOVQ 16(R8), F19
-	FMOVQ 32(R8), F20
-	FMOVQ 48(R8), F21
-	WORD $0x4e6af536 // fmax v22.2d, v9.2d, v10.2d
-	WORD $0x4e6bf537 // fmax v23.2d, v9.2d, v11.2d
-	WORD $0x4e6cf538 // fmax v24.2d, v9.2d, v12.2d
-	WORD $0x4e6df539 // fmax v25.2d, v9.2d, v13.2d
-	WORD $0x4ef2f6d6 // fmin v22.2d, v22.2d, v18.2d
-	WORD $0x4ef3f6f7 // fmin v23.2d, v23.2d, v19.2d
-	WORD $0x4ef4f718 // fmin v24.2d, v24.2d, v20.2d
-	WORD $0x4ef5f739 // fmin v25.2d, v25.2d, v21.2d
-	WORD $0x4ef6d536 // fsub v22.2d, v9.2d, v22.2d
-	WORD $0x4ef7d537 // fsub v23.2d, v9.2d, v23.2d
-	WORD $0x4ef8d538 // fsub v24.2d, v9.2d, v24.2d
-	WORD $0x4ef9d539 // fsub v25.2d, v9.2d, v25.2d
-	WORD $0x6e76ded6 // fmul v22.2d, v22.2d, v22.2d
-	WORD $0x6e77def7 // fmul v23.2d, v23.2d, v23.2d
-	WORD $0x6e78df18 // fmul v24.2d, v24.2d, v24.2d
-	WORD $0x6e79df39 // fmul v25.2d, v25.2d, v25.2d
-	WORD $0x4eead52a // fsub v10.2d, v9.2d, v10.2d
-	WORD $0x4eebd52b // fsub v11.2d, v9.2d, v11.2d
-	WORD $0x4eecd52c // fsub v12.2d, v9.2d, v12.2d
-	WORD $0x4eedd52d // fsub v13.2d, v9.2d, v13.2d
-	WORD $0x4ee9d652 // fsub v18.2d, v18.2d, v9.2d
-	WORD $0x4ee9d673 // fsub v19.2d, v19.2d, v9.2d
-	WORD $0x4ee9d694 // fsub v20.2d, v20.2d, v9.2d
-	WORD $0x4ee9d6a9 // fsub v9.2d, v21.2d, v9.2d
-	WORD $0x4e72f54a // fmax v10.2d, v10.2d, v18.2d
-	WORD $0x4e73f56b // fmax v11.2d, v11.2d, v19.2d
-	WORD $0x4e74f58c // fmax v12.2d, v12.2d, v20.2d
-	WORD $0x4e69f5a9 // fmax v9.2d, v13.2d, v9.2d
-	WORD $0x6e6add4a // fmul v10.2d, v10.2d, v10.2d
-	WORD $0x6e6bdd6b // fmul v11.2d, v11.2d, v11.2d
-	WORD $0x6e6cdd8c // fmul v12.2d, v12.2d, v12.2d
-	WORD $0x6e69dd29 // fmul v9.2d, v9.2d, v9.2d
-	WORD $0x4e76d5ce // fadd v14.2d, v14.2d, v22.2d
-	WORD $0x4e77d5ef // fadd v15.2d, v15.2d, v23.2d
-	WORD $0x4e78d610 // fadd v16.2d, v16.2d, v24.2d
-	WORD $0x4e79d631 // fadd v17.2d, v17.2d, v25.2d
-	WORD $0x4e6ad4c6 // fadd v6.2d, v6.2d, v10.2d
-	WORD $0x4e6bd4e7 // fadd v7.2d, v7.2d, v11.2d
-	WORD $0x4e6cd508 // fadd v8.2d, v8.2d, v12.2d
-	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
-	WORD $0x6ee6e486 // fcmgt v6.2d, v4.2d, v6.2d
-	WORD $0x6ee7e487 // fcmgt v7.2d, v4.2d, v7.2d
-	WORD $0x6ee8e488 // fcmgt v8.2d, v4.2d, v8.2d
-	WORD $0x6ee5e485 // fcmgt v5.2d, v4.2d, v5.2d
-	WORD $0x6eeee489 // fcmgt v9.2d, v4.2d, v14.2d
-	WORD $0x6eefe48a // fcmgt v10.2d, v4.2d, v15.2d
-	WORD $0x6ef0e48b // fcmgt v11.2d, v4.2d, v16.2d
-	WORD $0x6ef1e484 // fcmgt v4.2d, v4.2d, v17.2d
-	WORD $0x4e661d29 // bic v9.16b, v9.16b, v6.16b
-	WORD $0x4e671d4a // bic v10.16b, v10.16b, v7.16b
-	WORD $0x4e681d6b // bic v11.16b, v11.16b, v8.16b
-	WORD $0x4e651c84 // bic v4.16b, v4.16b, v5.16b
-	VUZP1 V10.S4, V9.S4, V9.S4
-	VUZP1 V4.S4, V11.S4, V4.S4
-	VUZP1 V4.H8, V9.H8, V4.H8
-	FMOVQ 64(R26), F9
-	VAND V9.B16, V4.B16, V4.B16
-	VADDV V4.H8, V4
-	VMOV V4.D[0], R8
-	AND $3, R8, R9
-	ADD $96, R26, R10
-	ADD R9<<4, R10, R9
-	FMOVQ (R9), F4
-	ASR $2, R8, R9
-	AND $3, R9, R9
-	ADD $96, R26, R10
-	ADD R9<<4, R10, R9
-	FMOVQ (R9), F9
-	ASR $4, R8, R9
-	AND $3, R9, R9
-	ADD $96, R26, R10
-	ADD R9<<4, R10, R9
-	FMOVQ (R9), F10
-	ASR $6, R8, R9
-	ADD $96, R26, R10
-	ADD R9<<4, R10, R9
-	FMOVQ (R9), F11
-	AND $3, R8, R9
-	ADD $160, R26, R10
-	MOVBU (R10)(R9), R9
-	AND $15, R8, R10
-	ADD $160, R26, R11
-	MOVBU (R11)(R10), R10
-	AND $63, R8, R11
-	ADD $160, R26, R12
-	MOVBU (R12)(R11), R11
-	MOVD dst_base+0(FP), R12
-	ADD R0<<3, R12, R12
-	VTBL V4.B16, [V1.B16], V4.B16
-	FMOVQ F4, 0(R12)
-	ADD R9<<3, R12, R9
-	VTBL V9.B16, [V2.B16], V4.B16
-	FMOVQ F4, 0(R9)
-	ADD R10<<3, R12, R9
-	VTBL V10.B16, [V3.B16], V4.B16
-	FMOVQ F4, 0(R9)
-	ADD R11<<3, R12, R9
-	VTBL V11.B16, [V0.B16], V4.B16
-	FMOVQ F4, 0(R9)
-	ADD $160, R26, R9
-	MOVBU (R9)(R8), R8
-	ADD R8, R0, R0
-	VUZP1 V7.S4, V6.S4, V4.S4
-	VUZP1 V5.S4, V8.S4, V5.S4
-	VUZP1 V5.H8, V4.H8, V4.H8
-	FMOVQ 64(R26), F5
-	VAND V5.B16, V4.B16, V4.B16
-	VADDV V4.H8, V4
-	VMOV V4.D[0], R8
-	AND $3, R8, R9
-	ADD $96, R26, R10
-	ADD R9<<4, R10, R9
-	FMOVQ (R9), F4
-	ASR $2, R8, R9
-	AND $3, R9, R9
-	ADD $96, R26, R10
-	ADD R9<<4, R10, R9
-	FMOVQ (R9), F5
-	ASR $4, R8, R9
-	AND $3, R9, R9
-	ADD $96, R26, R10
-	ADD R9<<4, R10, R9
-	FMOVQ (R9), F6
-	ASR $6, R8, R9
-	ADD $96, R26, R10
-	ADD R9<<4, R10, R9
-	FMOVQ (R9), F7
-	AND $3, R8, R9
-	ADD $160, R26, R10
-	MOVBU (R10)(R9), R9
-	AND $15, R8, R10
-	ADD $160, R26, R11
-	MOVBU (R11)(R10), R10
-	AND $63, R8, R11
-	ADD $160, R26, R12
-	MOVBU (R12)(R11), R11
-	MOVD inside_base+24(FP), R12
-	ADD R1<<3, R12, R12
-	VTBL V4.B16, [V1.B16], V1.B16
-	FMOVQ F1, 0(R12)
-	ADD R9<<3, R12, R9
-	VTBL V5.B16, [V2.B16], V1.B16
-	FMOVQ F1, 0(R9)
-	ADD R10<<3, R12, R9
-	VTBL V6.B16, [V3.B16], V1.B16
-	FMOVQ F1, 0(R9)
-	ADD R11<<3, R12, R9
-	VTBL V7.B16, [V0.B16], V0.B16
-	FMOVQ F0, 0(R9)
-	ADD $160, R26, R9
-	MOVBU (R9)(R8), R8
-	ADD R8, R1, R1
-	ADD $8, R6, R6
-	ADD $-1, R7, R7
-
-label3:
-	CMP $0, R7
-	BGT label4
-	B label1
-
-label2:
-	CMP $2, R2
 	BNE label6
 	MOVD probes+72(FP), R2
 	MOVD 0(R2), R2
@@ -339,182 +40,184 @@ label8:
 	ASR $32, R8, R9
 	LSL $32, R8, R8
 	ASR $29, R8, R8
-	MOVD 0(R6), R10
-	AND $-4294967296, R10, R10
-	ADD R8, R10, R10
-	VDUP R10, V0.D2
-	FMOVQ 0(R26), F1
-	VADD V1.D2, V0.D2, V1.D2
-	FMOVQ 16(R26), F2
-	VADD V2.D2, V0.D2, V2.D2
-	FMOVQ 32(R26), F3
-	VADD V3.D2, V0.D2, V3.D2
-	FMOVQ 48(R26), F4
-	VADD V4.D2, V0.D2, V0.D2
-	MOVD probes+72(FP), R10
-	MOVD 40(R10), R10
-	ADD R9<<3, R10, R10
-	VLD1R (R10), [V4.D2]
-	ADD R9<<3, R2, R9
-	ADD R8<<3, R4, R8
-	VLD1R (R9), [V5.D2]
-	ADD R3<<3, R9, R9
-	FMOVQ 0(R8), F6
-	FMOVQ 16(R8), F7
-	FMOVQ 32(R8), F8
-	FMOVQ 48(R8), F9
-	ADD R5<<3, R8, R8
-	FMOVQ 0(R8), F10
-	FMOVQ 16(R8), F11
-	FMOVQ 32(R8), F12
-	FMOVQ 48(R8), F13
-	ADD R5<<3, R8, R8
-	WORD $0x4e66f4ae // fmax v14.2d, v5.2d, v6.2d
-	WORD $0x4e67f4af // fmax v15.2d, v5.2d, v7.2d
-	WORD $0x4e68f4b0 // fmax v16.2d, v5.2d, v8.2d
-	WORD $0x4e69f4b1 // fmax v17.2d, v5.2d, v9.2d
-	WORD $0x4eeaf5ce // fmin v14.2d, v14.2d, v10.2d
-	WORD $0x4eebf5ef // fmin v15.2d, v15.2d, v11.2d
-	WORD $0x4eecf610 // fmin v16.2d, v16.2d, v12.2d
+	ADD R9<<3, R2, R10
+	ADD R8<<3, R4, R11
+	VLD1R (R10), [V0.D2]
+	ADD R3<<3, R10, R10
+	FMOVQ 0(R11), F1
+	FMOVQ 16(R11), F2
+	FMOVQ 32(R11), F3
+	FMOVQ 48(R11), F4
+	ADD R5<<3, R11, R11
+	FMOVQ 0(R11), F5
+	FMOVQ 16(R11), F6
+	FMOVQ 32(R11), F7
+	FMOVQ 48(R11), F8
+	ADD R5<<3, R11, R11
+	WORD $0x4e61f409 // fmax v9.2d, v0.2d, v1.2d
+	WORD $0x4e62f40a // fmax v10.2d, v0.2d, v2.2d
+	WORD $0x4e63f40b // fmax v11.2d, v0.2d, v3.2d
+	WORD $0x4e64f40c // fmax v12.2d, v0.2d, v4.2d
+	WORD $0x4ee5f529 // fmin v9.2d, v9.2d, v5.2d
+	WORD $0x4ee6f54a // fmin v10.2d, v10.2d, v6.2d
+	WORD $0x4ee7f56b // fmin v11.2d, v11.2d, v7.2d
+	WORD $0x4ee8f58c // fmin v12.2d, v12.2d, v8.2d
+	WORD $0x4ee9d409 // fsub v9.2d, v0.2d, v9.2d
+	WORD $0x4eead40a // fsub v10.2d, v0.2d, v10.2d
+	WORD $0x4eebd40b // fsub v11.2d, v0.2d, v11.2d
+	WORD $0x4eecd40c // fsub v12.2d, v0.2d, v12.2d
+	WORD $0x4ee1d401 // fsub v1.2d, v0.2d, v1.2d
+	WORD $0x4ee2d402 // fsub v2.2d, v0.2d, v2.2d
+	WORD $0x4ee3d403 // fsub v3.2d, v0.2d, v3.2d
+	WORD $0x4ee4d404 // fsub v4.2d, v0.2d, v4.2d
+	WORD $0x4ee0d4a5 // fsub v5.2d, v5.2d, v0.2d
+	WORD $0x4ee0d4c6 // fsub v6.2d, v6.2d, v0.2d
+	WORD $0x4ee0d4e7 // fsub v7.2d, v7.2d, v0.2d
+	WORD $0x4ee0d500 // fsub v0.2d, v8.2d, v0.2d
+	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
+	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
+	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
+	WORD $0x4e60f480 // fmax v0.2d, v4.2d, v0.2d
+	WORD $0x6e69dd24 // fmul v4.2d, v9.2d, v9.2d
+	WORD $0x6e6add45 // fmul v5.2d, v10.2d, v10.2d
+	WORD $0x6e6bdd66 // fmul v6.2d, v11.2d, v11.2d
+	WORD $0x6e6cdd87 // fmul v7.2d, v12.2d, v12.2d
+	WORD $0x6e61dc21 // fmul v1.2d, v1.2d, v1.2d
+	WORD $0x6e62dc42 // fmul v2.2d, v2.2d, v2.2d
+	WORD $0x6e63dc63 // fmul v3.2d, v3.2d, v3.2d
+	WORD $0x6e60dc00 // fmul v0.2d, v0.2d, v0.2d
+	VLD1R (R10), [V8.D2]
+	ADD R3<<3, R10, R10
+	FMOVQ 0(R11), F9
+	FMOVQ 16(R11), F10
+	FMOVQ 32(R11), F11
+	FMOVQ 48(R11), F12
+	ADD R5<<3, R11, R11
+	FMOVQ 0(R11), F13
+	FMOVQ 16(R11), F14
+	FMOVQ 32(R11), F15
+	FMOVQ 48(R11), F16
+	ADD R5<<3, R11, R11
+	WORD $0x4e69f511 // fmax v17.2d, v8.2d, v9.2d
+	WORD $0x4e6af512 // fmax v18.2d, v8.2d, v10.2d
+	WORD $0x4e6bf513 // fmax v19.2d, v8.2d, v11.2d
+	WORD $0x4e6cf514 // fmax v20.2d, v8.2d, v12.2d
 	WORD $0x4eedf631 // fmin v17.2d, v17.2d, v13.2d
-	WORD $0x4eeed4ae // fsub v14.2d, v5.2d, v14.2d
-	WORD $0x4eefd4af // fsub v15.2d, v5.2d, v15.2d
-	WORD $0x4ef0d4b0 // fsub v16.2d, v5.2d, v16.2d
-	WORD $0x4ef1d4b1 // fsub v17.2d, v5.2d, v17.2d
-	WORD $0x6e6eddce // fmul v14.2d, v14.2d, v14.2d
-	WORD $0x6e6fddef // fmul v15.2d, v15.2d, v15.2d
-	WORD $0x6e70de10 // fmul v16.2d, v16.2d, v16.2d
-	WORD $0x6e71de31 // fmul v17.2d, v17.2d, v17.2d
-	WORD $0x4ee6d4a6 // fsub v6.2d, v5.2d, v6.2d
-	WORD $0x4ee7d4a7 // fsub v7.2d, v5.2d, v7.2d
-	WORD $0x4ee8d4a8 // fsub v8.2d, v5.2d, v8.2d
-	WORD $0x4ee9d4a9 // fsub v9.2d, v5.2d, v9.2d
-	WORD $0x4ee5d54a // fsub v10.2d, v10.2d, v5.2d
-	WORD $0x4ee5d56b // fsub v11.2d, v11.2d, v5.2d
-	WORD $0x4ee5d58c // fsub v12.2d, v12.2d, v5.2d
-	WORD $0x4ee5d5a5 // fsub v5.2d, v13.2d, v5.2d
-	WORD $0x4e6af4c6 // fmax v6.2d, v6.2d, v10.2d
-	WORD $0x4e6bf4e7 // fmax v7.2d, v7.2d, v11.2d
-	WORD $0x4e6cf508 // fmax v8.2d, v8.2d, v12.2d
-	WORD $0x4e65f525 // fmax v5.2d, v9.2d, v5.2d
-	WORD $0x6e66dcc6 // fmul v6.2d, v6.2d, v6.2d
-	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
-	WORD $0x6e68dd08 // fmul v8.2d, v8.2d, v8.2d
-	WORD $0x6e65dca5 // fmul v5.2d, v5.2d, v5.2d
-	VLD1R (R9), [V9.D2]
-	FMOVQ 0(R8), F10
-	FMOVQ 16(R8), F11
-	FMOVQ 32(R8), F12
-	FMOVQ 48(R8), F13
-	ADD R5<<3, R8, R8
-	FMOVQ 0(R8), F18
-	FMOVQ 16(R8), F19
-	FMOVQ 32(R8), F20
-	FMOVQ 48(R8), F21
-	WORD $0x4e6af536 // fmax v22.2d, v9.2d, v10.2d
-	WORD $0x4e6bf537 // fmax v23.2d, v9.2d, v11.2d
-	WORD $0x4e6cf538 // fmax v24.2d, v9.2d, v12.2d
-	WORD $0x4e6df539 // fmax v25.2d, v9.2d, v13.2d
-	WORD $0x4ef2f6d6 // fmin v22.2d, v22.2d, v18.2d
-	WORD $0x4ef3f6f7 // fmin v23.2d, v23.2d, v19.2d
-	WORD $0x4ef4f718 // fmin v24.2d, v24.2d, v20.2d
-	WORD $0x4ef5f739 // fmin v25.2d, v25.2d, v21.2d
-	WORD $0x4ef6d536 // fsub v22.2d, v9.2d, v22.2d
-	WORD $0x4ef7d537 // fsub v23.2d, v9.2d, v23.2d
-	WORD $0x4ef8d538 // fsub v24.2d, v9.2d, v24.2d
-	WORD $0x4ef9d539 // fsub v25.2d, v9.2d, v25.2d
-	WORD $0x6e76ded6 // fmul v22.2d, v22.2d, v22.2d
-	WORD $0x6e77def7 // fmul v23.2d, v23.2d, v23.2d
-	WORD $0x6e78df18 // fmul v24.2d, v24.2d, v24.2d
-	WORD $0x6e79df39 // fmul v25.2d, v25.2d, v25.2d
-	WORD $0x4eead52a // fsub v10.2d, v9.2d, v10.2d
-	WORD $0x4eebd52b // fsub v11.2d, v9.2d, v11.2d
-	WORD $0x4eecd52c // fsub v12.2d, v9.2d, v12.2d
-	WORD $0x4eedd52d // fsub v13.2d, v9.2d, v13.2d
-	WORD $0x4ee9d652 // fsub v18.2d, v18.2d, v9.2d
-	WORD $0x4ee9d673 // fsub v19.2d, v19.2d, v9.2d
-	WORD $0x4ee9d694 // fsub v20.2d, v20.2d, v9.2d
-	WORD $0x4ee9d6a9 // fsub v9.2d, v21.2d, v9.2d
-	WORD $0x4e72f54a // fmax v10.2d, v10.2d, v18.2d
-	WORD $0x4e73f56b // fmax v11.2d, v11.2d, v19.2d
-	WORD $0x4e74f58c // fmax v12.2d, v12.2d, v20.2d
-	WORD $0x4e69f5a9 // fmax v9.2d, v13.2d, v9.2d
+	WORD $0x4eeef652 // fmin v18.2d, v18.2d, v14.2d
+	WORD $0x4eeff673 // fmin v19.2d, v19.2d, v15.2d
+	WORD $0x4ef0f694 // fmin v20.2d, v20.2d, v16.2d
+	WORD $0x4ef1d511 // fsub v17.2d, v8.2d, v17.2d
+	WORD $0x4ef2d512 // fsub v18.2d, v8.2d, v18.2d
+	WORD $0x4ef3d513 // fsub v19.2d, v8.2d, v19.2d
+	WORD $0x4ef4d514 // fsub v20.2d, v8.2d, v20.2d
+	WORD $0x4ee9d509 // fsub v9.2d, v8.2d, v9.2d
+	WORD $0x4eead50a // fsub v10.2d, v8.2d, v10.2d
+	WORD $0x4eebd50b // fsub v11.2d, v8.2d, v11.2d
+	WORD $0x4eecd50c // fsub v12.2d, v8.2d, v12.2d
+	WORD $0x4ee8d5ad // fsub v13.2d, v13.2d, v8.2d
+	WORD $0x4ee8d5ce // fsub v14.2d, v14.2d, v8.2d
+	WORD $0x4ee8d5ef // fsub v15.2d, v15.2d, v8.2d
+	WORD $0x4ee8d608 // fsub v8.2d, v16.2d, v8.2d
+	WORD $0x4e6df529 // fmax v9.2d, v9.2d, v13.2d
+	WORD $0x4e6ef54a // fmax v10.2d, v10.2d, v14.2d
+	WORD $0x4e6ff56b // fmax v11.2d, v11.2d, v15.2d
+	WORD $0x4e68f588 // fmax v8.2d, v12.2d, v8.2d
+	WORD $0x6e71de2c // fmul v12.2d, v17.2d, v17.2d
+	WORD $0x6e72de4d // fmul v13.2d, v18.2d, v18.2d
+	WORD $0x6e73de6e // fmul v14.2d, v19.2d, v19.2d
+	WORD $0x6e74de8f // fmul v15.2d, v20.2d, v20.2d
+	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
+	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
+	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
+	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
+	WORD $0x6e69dd29 // fmul v9.2d, v9.2d, v9.2d
 	WORD $0x6e6add4a // fmul v10.2d, v10.2d, v10.2d
 	WORD $0x6e6bdd6b // fmul v11.2d, v11.2d, v11.2d
-	WORD $0x6e6cdd8c // fmul v12.2d, v12.2d, v12.2d
+	WORD $0x6e68dd08 // fmul v8.2d, v8.2d, v8.2d
+	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	WORD $0x4e68d400 // fadd v0.2d, v0.2d, v8.2d
+	VLD1R (R10), [V8.D2]
+	FMOVQ 0(R11), F9
+	FMOVQ 16(R11), F10
+	FMOVQ 32(R11), F11
+	FMOVQ 48(R11), F12
+	ADD R5<<3, R11, R11
+	FMOVQ 0(R11), F13
+	FMOVQ 16(R11), F14
+	FMOVQ 32(R11), F15
+	FMOVQ 48(R11), F16
+	WORD $0x4e69f511 // fmax v17.2d, v8.2d, v9.2d
+	WORD $0x4e6af512 // fmax v18.2d, v8.2d, v10.2d
+	WORD $0x4e6bf513 // fmax v19.2d, v8.2d, v11.2d
+	WORD $0x4e6cf514 // fmax v20.2d, v8.2d, v12.2d
+	WORD $0x4eedf631 // fmin v17.2d, v17.2d, v13.2d
+	WORD $0x4eeef652 // fmin v18.2d, v18.2d, v14.2d
+	WORD $0x4eeff673 // fmin v19.2d, v19.2d, v15.2d
+	WORD $0x4ef0f694 // fmin v20.2d, v20.2d, v16.2d
+	WORD $0x4ef1d511 // fsub v17.2d, v8.2d, v17.2d
+	WORD $0x4ef2d512 // fsub v18.2d, v8.2d, v18.2d
+	WORD $0x4ef3d513 // fsub v19.2d, v8.2d, v19.2d
+	WORD $0x4ef4d514 // fsub v20.2d, v8.2d, v20.2d
+	WORD $0x4ee9d509 // fsub v9.2d, v8.2d, v9.2d
+	WORD $0x4eead50a // fsub v10.2d, v8.2d, v10.2d
+	WORD $0x4eebd50b // fsub v11.2d, v8.2d, v11.2d
+	WORD $0x4eecd50c // fsub v12.2d, v8.2d, v12.2d
+	WORD $0x4ee8d5ad // fsub v13.2d, v13.2d, v8.2d
+	WORD $0x4ee8d5ce // fsub v14.2d, v14.2d, v8.2d
+	WORD $0x4ee8d5ef // fsub v15.2d, v15.2d, v8.2d
+	WORD $0x4ee8d608 // fsub v8.2d, v16.2d, v8.2d
+	WORD $0x4e6df529 // fmax v9.2d, v9.2d, v13.2d
+	WORD $0x4e6ef54a // fmax v10.2d, v10.2d, v14.2d
+	WORD $0x4e6ff56b // fmax v11.2d, v11.2d, v15.2d
+	WORD $0x4e68f588 // fmax v8.2d, v12.2d, v8.2d
+	WORD $0x6e71de2c // fmul v12.2d, v17.2d, v17.2d
+	WORD $0x6e72de4d // fmul v13.2d, v18.2d, v18.2d
+	WORD $0x6e73de6e // fmul v14.2d, v19.2d, v19.2d
+	WORD $0x6e74de8f // fmul v15.2d, v20.2d, v20.2d
+	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
+	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
+	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
+	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
 	WORD $0x6e69dd29 // fmul v9.2d, v9.2d, v9.2d
-	WORD $0x4e76d5ce // fadd v14.2d, v14.2d, v22.2d
-	WORD $0x4e77d5ef // fadd v15.2d, v15.2d, v23.2d
-	WORD $0x4e78d610 // fadd v16.2d, v16.2d, v24.2d
-	WORD $0x4e79d631 // fadd v17.2d, v17.2d, v25.2d
-	WORD $0x4e6ad4c6 // fadd v6.2d, v6.2d, v10.2d
-	WORD $0x4e6bd4e7 // fadd v7.2d, v7.2d, v11.2d
-	WORD $0x4e6cd508 // fadd v8.2d, v8.2d, v12.2d
-	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
-	WORD $0x6ee6e486 // fcmgt v6.2d, v4.2d, v6.2d
-	WORD $0x6ee7e487 // fcmgt v7.2d, v4.2d, v7.2d
-	WORD $0x6ee8e488 // fcmgt v8.2d, v4.2d, v8.2d
-	WORD $0x6ee5e485 // fcmgt v5.2d, v4.2d, v5.2d
-	WORD $0x6eeee489 // fcmgt v9.2d, v4.2d, v14.2d
-	WORD $0x6eefe48a // fcmgt v10.2d, v4.2d, v15.2d
-	WORD $0x6ef0e48b // fcmgt v11.2d, v4.2d, v16.2d
-	WORD $0x6ef1e484 // fcmgt v4.2d, v4.2d, v17.2d
-	WORD $0x4e661d29 // bic v9.16b, v9.16b, v6.16b
-	WORD $0x4e671d4a // bic v10.16b, v10.16b, v7.16b
-	WORD $0x4e681d6b // bic v11.16b, v11.16b, v8.16b
-	WORD $0x4e651c84 // bic v4.16b, v4.16b, v5.16b
-	VUZP1 V10.S4, V9.S4, V9.S4
-	VUZP1 V4.S4, V11.S4, V4.S4
-	VUZP1 V4.H8, V9.H8, V4.H8
-	FMOVQ 64(R26), F9
-	VAND V9.B16, V4.B16, V4.B16
-	VADDV V4.H8, V4
-	VMOV V4.D[0], R8
-	AND $3, R8, R9
-	ADD $96, R26, R10
-	ADD R9<<4, R10, R9
-	FMOVQ (R9), F4
-	ASR $2, R8, R9
-	AND $3, R9, R9
-	ADD $96, R26, R10
-	ADD R9<<4, R10, R9
-	FMOVQ (R9), F9
-	ASR $4, R8, R9
-	AND $3, R9, R9
-	ADD $96, R26, R10
-	ADD R9<<4, R10, R9
-	FMOVQ (R9), F10
-	ASR $6, R8, R9
-	ADD $96, R26, R10
-	ADD R9<<4, R10, R9
-	FMOVQ (R9), F11
-	AND $3, R8, R9
-	ADD $160, R26, R10
-	MOVBU (R10)(R9), R9
-	AND $15, R8, R10
-	ADD $160, R26, R11
-	MOVBU (R11)(R10), R10
-	AND $63, R8, R11
-	ADD $160, R26, R12
-	MOVBU (R12)(R11), R11
-	MOVD dst_base+0(FP), R12
-	ADD R0<<3, R12, R12
-	VTBL V4.B16, [V1.B16], V4.B16
-	FMOVQ F4, 0(R12)
-	ADD R9<<3, R12, R9
-	VTBL V9.B16, [V2.B16], V4.B16
-	FMOVQ F4, 0(R9)
-	ADD R10<<3, R12, R9
-	VTBL V10.B16, [V3.B16], V4.B16
-	FMOVQ F4, 0(R9)
-	ADD R11<<3, R12, R9
-	VTBL V11.B16, [V0.B16], V4.B16
-	FMOVQ F4, 0(R9)
-	ADD $160, R26, R9
-	MOVBU (R9)(R8), R8
-	ADD R8, R0, R0
-	VUZP1 V7.S4, V6.S4, V4.S4
-	VUZP1 V5.S4, V8.S4, V5.S4
+	WORD $0x6e6add4a // fmul v10.2d, v10.2d, v10.2d
+	WORD $0x6e6bdd6b // fmul v11.2d, v11.2d, v11.2d
+	WORD $0x6e68dd08 // fmul v8.2d, v8.2d, v8.2d
+	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	WORD $0x4e68d400 // fadd v0.2d, v0.2d, v8.2d
+	MOVD 0(R6), R10
+	AND $-4294967296, R10, R10
+	ADD R8, R10, R8
+	VDUP R8, V8.D2
+	FMOVQ 0(R26), F9
+	VADD V9.D2, V8.D2, V9.D2
+	FMOVQ 16(R26), F10
+	VADD V10.D2, V8.D2, V10.D2
+	FMOVQ 32(R26), F11
+	VADD V11.D2, V8.D2, V11.D2
+	FMOVQ 48(R26), F12
+	VADD V12.D2, V8.D2, V8.D2
+	MOVD probes+72(FP), R8
+	MOVD 72(R8), R8
+	ADD R9<<3, R8, R8
+	VLD1R (R8), [V12.D2]
+	WORD $0x6ee1e581 // fcmgt v1.2d, v12.2d, v1.2d
+	WORD $0x6ee2e582 // fcmgt v2.2d, v12.2d, v2.2d
+	WORD $0x6ee3e583 // fcmgt v3.2d, v12.2d, v3.2d
+	WORD $0x6ee0e580 // fcmgt v0.2d, v12.2d, v0.2d
+	WORD $0x6ee4e584 // fcmgt v4.2d, v12.2d, v4.2d
+	WORD $0x6ee5e585 // fcmgt v5.2d, v12.2d, v5.2d
+	WORD $0x6ee6e586 // fcmgt v6.2d, v12.2d, v6.2d
+	WORD $0x6ee7e587 // fcmgt v7.2d, v12.2d, v7.2d
+	WORD $0x4e611c84 // bic v4.16b, v4.16b, v1.16b
+	WORD $0x4e621ca5 // bic v5.16b, v5.16b, v2.16b
+	WORD $0x4e631cc6 // bic v6.16b, v6.16b, v3.16b
+	WORD $0x4e601ce7 // bic v7.16b, v7.16b, v0.16b
+	VUZP1 V5.S4, V4.S4, V4.S4
+	VUZP1 V7.S4, V6.S4, V5.S4
 	VUZP1 V5.H8, V4.H8, V4.H8
 	FMOVQ 64(R26), F5
 	VAND V5.B16, V4.B16, V4.B16
@@ -547,18 +250,68 @@ label8:
 	AND $63, R8, R11
 	ADD $160, R26, R12
 	MOVBU (R12)(R11), R11
+	MOVD dst_base+0(FP), R12
+	ADD R0<<3, R12, R12
+	VTBL V4.B16, [V9.B16], V4.B16
+	FMOVQ F4, 0(R12)
+	ADD R9<<3, R12, R9
+	VTBL V5.B16, [V10.B16], V4.B16
+	FMOVQ F4, 0(R9)
+	ADD R10<<3, R12, R9
+	VTBL V6.B16, [V11.B16], V4.B16
+	FMOVQ F4, 0(R9)
+	ADD R11<<3, R12, R9
+	VTBL V7.B16, [V8.B16], V4.B16
+	FMOVQ F4, 0(R9)
+	ADD $160, R26, R9
+	MOVBU (R9)(R8), R8
+	ADD R8, R0, R0
+	VUZP1 V2.S4, V1.S4, V1.S4
+	VUZP1 V0.S4, V3.S4, V0.S4
+	VUZP1 V0.H8, V1.H8, V0.H8
+	FMOVQ 64(R26), F1
+	VAND V1.B16, V0.B16, V0.B16
+	VADDV V0.H8, V0
+	VMOV V0.D[0], R8
+	AND $3, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F0
+	ASR $2, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F1
+	ASR $4, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F2
+	ASR $6, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F3
+	AND $3, R8, R9
+	ADD $160, R26, R10
+	MOVBU (R10)(R9), R9
+	AND $15, R8, R10
+	ADD $160, R26, R11
+	MOVBU (R11)(R10), R10
+	AND $63, R8, R11
+	ADD $160, R26, R12
+	MOVBU (R12)(R11), R11
 	MOVD inside_base+24(FP), R12
 	ADD R1<<3, R12, R12
-	VTBL V4.B16, [V1.B16], V1.B16
-	FMOVQ F1, 0(R12)
+	VTBL V0.B16, [V9.B16], V0.B16
+	FMOVQ F0, 0(R12)
 	ADD R9<<3, R12, R9
-	VTBL V5.B16, [V2.B16], V1.B16
-	FMOVQ F1, 0(R9)
+	VTBL V1.B16, [V10.B16], V0.B16
+	FMOVQ F0, 0(R9)
 	ADD R10<<3, R12, R9
-	VTBL V6.B16, [V3.B16], V1.B16
-	FMOVQ F1, 0(R9)
+	VTBL V2.B16, [V11.B16], V0.B16
+	FMOVQ F0, 0(R9)
 	ADD R11<<3, R12, R9
-	VTBL V7.B16, [V0.B16], V0.B16
+	VTBL V3.B16, [V8.B16], V0.B16
 	FMOVQ F0, 0(R9)
 	ADD $160, R26, R9
 	MOVBU (R9)(R8), R8
@@ -572,6 +325,8 @@ label7:
 	B label5
 
 label6:
+	CMP $2, R2
+	BNE label10
 	MOVD probes+72(FP), R2
 	MOVD 0(R2), R2
 	MOVD probes+72(FP), R3
@@ -584,203 +339,140 @@ label6:
 	ADD R6<<3, R4, R4
 	MOVD visits_base+48(FP), R6
 	MOVD visits_len+56(FP), R7
-	B label9
+	B label11
+	PCALIGN $16
 
-label10:
+label12:
 	MOVD 0(R6), R8
 	ASR $32, R8, R9
 	LSL $32, R8, R8
 	ASR $29, R8, R8
-	MOVD 0(R6), R10
-	AND $-4294967296, R10, R10
-	ADD R8, R10, R10
-	VDUP R10, V0.D2
-	FMOVQ 0(R26), F1
-	VADD V1.D2, V0.D2, V1.D2
-	FMOVQ 16(R26), F2
-	VADD V2.D2, V0.D2, V2.D2
-	FMOVQ 32(R26), F3
-	VADD V3.D2, V0.D2, V3.D2
-	FMOVQ 48(R26), F4
-	VADD V4.D2, V0.D2, V0.D2
-	MOVD probes+72(FP), R10
-	MOVD 40(R10), R10
-	ADD R9<<3, R10, R10
-	VLD1R (R10), [V4.D2]
-	ADD R9<<3, R2, R9
-	ADD R8<<3, R4, R8
-	VLD1R (R9), [V5.D2]
-	ADD R3<<3, R9, R9
-	FMOVQ 0(R8), F6
-	FMOVQ 16(R8), F7
-	FMOVQ 32(R8), F8
-	FMOVQ 48(R8), F9
-	ADD R5<<3, R8, R8
-	FMOVQ 0(R8), F10
-	FMOVQ 16(R8), F11
-	FMOVQ 32(R8), F12
-	FMOVQ 48(R8), F13
-	ADD R5<<3, R8, R8
-	WORD $0x4e66f4ae // fmax v14.2d, v5.2d, v6.2d
-	WORD $0x4e67f4af // fmax v15.2d, v5.2d, v7.2d
-	WORD $0x4e68f4b0 // fmax v16.2d, v5.2d, v8.2d
-	WORD $0x4e69f4b1 // fmax v17.2d, v5.2d, v9.2d
-	WORD $0x4eeaf5ce // fmin v14.2d, v14.2d, v10.2d
-	WORD $0x4eebf5ef // fmin v15.2d, v15.2d, v11.2d
-	WORD $0x4eecf610 // fmin v16.2d, v16.2d, v12.2d
+	ADD R9<<3, R2, R10
+	ADD R8<<3, R4, R11
+	VLD1R (R10), [V0.D2]
+	ADD R3<<3, R10, R10
+	FMOVQ 0(R11), F1
+	FMOVQ 16(R11), F2
+	FMOVQ 32(R11), F3
+	FMOVQ 48(R11), F4
+	ADD R5<<3, R11, R11
+	FMOVQ 0(R11), F5
+	FMOVQ 16(R11), F6
+	FMOVQ 32(R11), F7
+	FMOVQ 48(R11), F8
+	ADD R5<<3, R11, R11
+	WORD $0x4e61f409 // fmax v9.2d, v0.2d, v1.2d
+	WORD $0x4e62f40a // fmax v10.2d, v0.2d, v2.2d
+	WORD $0x4e63f40b // fmax v11.2d, v0.2d, v3.2d
+	WORD $0x4e64f40c // fmax v12.2d, v0.2d, v4.2d
+	WORD $0x4ee5f529 // fmin v9.2d, v9.2d, v5.2d
+	WORD $0x4ee6f54a // fmin v10.2d, v10.2d, v6.2d
+	WORD $0x4ee7f56b // fmin v11.2d, v11.2d, v7.2d
+	WORD $0x4ee8f58c // fmin v12.2d, v12.2d, v8.2d
+	WORD $0x4ee9d409 // fsub v9.2d, v0.2d, v9.2d
+	WORD $0x4eead40a // fsub v10.2d, v0.2d, v10.2d
+	WORD $0x4eebd40b // fsub v11.2d, v0.2d, v11.2d
+	WORD $0x4eecd40c // fsub v12.2d, v0.2d, v12.2d
+	WORD $0x4ee1d401 // fsub v1.2d, v0.2d, v1.2d
+	WORD $0x4ee2d402 // fsub v2.2d, v0.2d, v2.2d
+	WORD $0x4ee3d403 // fsub v3.2d, v0.2d, v3.2d
+	WORD $0x4ee4d404 // fsub v4.2d, v0.2d, v4.2d
+	WORD $0x4ee0d4a5 // fsub v5.2d, v5.2d, v0.2d
+	WORD $0x4ee0d4c6 // fsub v6.2d, v6.2d, v0.2d
+	WORD $0x4ee0d4e7 // fsub v7.2d, v7.2d, v0.2d
+	WORD $0x4ee0d500 // fsub v0.2d, v8.2d, v0.2d
+	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
+	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
+	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
+	WORD $0x4e60f480 // fmax v0.2d, v4.2d, v0.2d
+	WORD $0x6e69dd24 // fmul v4.2d, v9.2d, v9.2d
+	WORD $0x6e6add45 // fmul v5.2d, v10.2d, v10.2d
+	WORD $0x6e6bdd66 // fmul v6.2d, v11.2d, v11.2d
+	WORD $0x6e6cdd87 // fmul v7.2d, v12.2d, v12.2d
+	WORD $0x6e61dc21 // fmul v1.2d, v1.2d, v1.2d
+	WORD $0x6e62dc42 // fmul v2.2d, v2.2d, v2.2d
+	WORD $0x6e63dc63 // fmul v3.2d, v3.2d, v3.2d
+	WORD $0x6e60dc00 // fmul v0.2d, v0.2d, v0.2d
+	VLD1R (R10), [V8.D2]
+	FMOVQ 0(R11), F9
+	FMOVQ 16(R11), F10
+	FMOVQ 32(R11), F11
+	FMOVQ 48(R11), F12
+	ADD R5<<3, R11, R11
+	FMOVQ 0(R11), F13
+	FMOVQ 16(R11), F14
+	FMOVQ 32(R11), F15
+	FMOVQ 48(R11), F16
+	WORD $0x4e69f511 // fmax v17.2d, v8.2d, v9.2d
+	WORD $0x4e6af512 // fmax v18.2d, v8.2d, v10.2d
+	WORD $0x4e6bf513 // fmax v19.2d, v8.2d, v11.2d
+	WORD $0x4e6cf514 // fmax v20.2d, v8.2d, v12.2d
 	WORD $0x4eedf631 // fmin v17.2d, v17.2d, v13.2d
-	WORD $0x4eeed4ae // fsub v14.2d, v5.2d, v14.2d
-	WORD $0x4eefd4af // fsub v15.2d, v5.2d, v15.2d
-	WORD $0x4ef0d4b0 // fsub v16.2d, v5.2d, v16.2d
-	WORD $0x4ef1d4b1 // fsub v17.2d, v5.2d, v17.2d
-	WORD $0x6e6eddce // fmul v14.2d, v14.2d, v14.2d
-	WORD $0x6e6fddef // fmul v15.2d, v15.2d, v15.2d
-	WORD $0x6e70de10 // fmul v16.2d, v16.2d, v16.2d
-	WORD $0x6e71de31 // fmul v17.2d, v17.2d, v17.2d
-	WORD $0x4ee6d4a6 // fsub v6.2d, v5.2d, v6.2d
-	WORD $0x4ee7d4a7 // fsub v7.2d, v5.2d, v7.2d
-	WORD $0x4ee8d4a8 // fsub v8.2d, v5.2d, v8.2d
-	WORD $0x4ee9d4a9 // fsub v9.2d, v5.2d, v9.2d
-	WORD $0x4ee5d54a // fsub v10.2d, v10.2d, v5.2d
-	WORD $0x4ee5d56b // fsub v11.2d, v11.2d, v5.2d
-	WORD $0x4ee5d58c // fsub v12.2d, v12.2d, v5.2d
-	WORD $0x4ee5d5a5 // fsub v5.2d, v13.2d, v5.2d
-	WORD $0x4e6af4c6 // fmax v6.2d, v6.2d, v10.2d
-	WORD $0x4e6bf4e7 // fmax v7.2d, v7.2d, v11.2d
-	WORD $0x4e6cf508 // fmax v8.2d, v8.2d, v12.2d
-	WORD $0x4e65f525 // fmax v5.2d, v9.2d, v5.2d
-	WORD $0x6e66dcc6 // fmul v6.2d, v6.2d, v6.2d
-	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
-	WORD $0x6e68dd08 // fmul v8.2d, v8.2d, v8.2d
-	WORD $0x6e65dca5 // fmul v5.2d, v5.2d, v5.2d
-	MOVD probes+72(FP), R10
-	MOVD 32(R10), R10
-	CMP $1, R10
-	BLE label11
-	PCALIGN $16
-
-label12:
-	VLD1R (R9), [V9.D2]
-	ADD R3<<3, R9, R9
-	FMOVQ 0(R8), F10
-	FMOVQ 16(R8), F11
-	FMOVQ 32(R8), F12
-	FMOVQ 48(R8), F13
-	ADD R5<<3, R8, R8
-	FMOVQ 0(R8), F18
-	FMOVQ 16(R8), F19
-	FMOVQ 32(R8), F20
-	FMOVQ 48(R8), F21
-	ADD R5<<3, R8, R8
-	WORD $0x4e6af536 // fmax v22.2d, v9.2d, v10.2d
-	WORD $0x4e6bf537 // fmax v23.2d, v9.2d, v11.2d
-	WORD $0x4e6cf538 // fmax v24.2d, v9.2d, v12.2d
-	WORD $0x4e6df539 // fmax v25.2d, v9.2d, v13.2d
-	WORD $0x4ef2f6d6 // fmin v22.2d, v22.2d, v18.2d
-	WORD $0x4ef3f6f7 // fmin v23.2d, v23.2d, v19.2d
-	WORD $0x4ef4f718 // fmin v24.2d, v24.2d, v20.2d
-	WORD $0x4ef5f739 // fmin v25.2d, v25.2d, v21.2d
-	WORD $0x4ef6d536 // fsub v22.2d, v9.2d, v22.2d
-	WORD $0x4ef7d537 // fsub v23.2d, v9.2d, v23.2d
-	WORD $0x4ef8d538 // fsub v24.2d, v9.2d, v24.2d
-	WORD $0x4ef9d539 // fsub v25.2d, v9.2d, v25.2d
-	WORD $0x6e76ded6 // fmul v22.2d, v22.2d, v22.2d
-	WORD $0x6e77def7 // fmul v23.2d, v23.2d, v23.2d
-	WORD $0x6e78df18 // fmul v24.2d, v24.2d, v24.2d
-	WORD $0x6e79df39 // fmul v25.2d, v25.2d, v25.2d
-	WORD $0x4eead52a // fsub v10.2d, v9.2d, v10.2d
-	WORD $0x4eebd52b // fsub v11.2d, v9.2d, v11.2d
-	WORD $0x4eecd52c // fsub v12.2d, v9.2d, v12.2d
-	WORD $0x4eedd52d // fsub v13.2d, v9.2d, v13.2d
-	WORD $0x4ee9d652 // fsub v18.2d, v18.2d, v9.2d
-	WORD $0x4ee9d673 // fsub v19.2d, v19.2d, v9.2d
-	WORD $0x4ee9d694 // fsub v20.2d, v20.2d, v9.2d
-	WORD $0x4ee9d6a9 // fsub v9.2d, v21.2d, v9.2d
-	WORD $0x4e72f54a // fmax v10.2d, v10.2d, v18.2d
-	WORD $0x4e73f56b // fmax v11.2d, v11.2d, v19.2d
-	WORD $0x4e74f58c // fmax v12.2d, v12.2d, v20.2d
-	WORD $0x4e69f5a9 // fmax v9.2d, v13.2d, v9.2d
+	WORD $0x4eeef652 // fmin v18.2d, v18.2d, v14.2d
+	WORD $0x4eeff673 // fmin v19.2d, v19.2d, v15.2d
+	WORD $0x4ef0f694 // fmin v20.2d, v20.2d, v16.2d
+	WORD $0x4ef1d511 // fsub v17.2d, v8.2d, v17.2d
+	WORD $0x4ef2d512 // fsub v18.2d, v8.2d, v18.2d
+	WORD $0x4ef3d513 // fsub v19.2d, v8.2d, v19.2d
+	WORD $0x4ef4d514 // fsub v20.2d, v8.2d, v20.2d
+	WORD $0x4ee9d509 // fsub v9.2d, v8.2d, v9.2d
+	WORD $0x4eead50a // fsub v10.2d, v8.2d, v10.2d
+	WORD $0x4eebd50b // fsub v11.2d, v8.2d, v11.2d
+	WORD $0x4eecd50c // fsub v12.2d, v8.2d, v12.2d
+	WORD $0x4ee8d5ad // fsub v13.2d, v13.2d, v8.2d
+	WORD $0x4ee8d5ce // fsub v14.2d, v14.2d, v8.2d
+	WORD $0x4ee8d5ef // fsub v15.2d, v15.2d, v8.2d
+	WORD $0x4ee8d608 // fsub v8.2d, v16.2d, v8.2d
+	WORD $0x4e6df529 // fmax v9.2d, v9.2d, v13.2d
+	WORD $0x4e6ef54a // fmax v10.2d, v10.2d, v14.2d
+	WORD $0x4e6ff56b // fmax v11.2d, v11.2d, v15.2d
+	WORD $0x4e68f588 // fmax v8.2d, v12.2d, v8.2d
+	WORD $0x6e71de2c // fmul v12.2d, v17.2d, v17.2d
+	WORD $0x6e72de4d // fmul v13.2d, v18.2d, v18.2d
+	WORD $0x6e73de6e // fmul v14.2d, v19.2d, v19.2d
+	WORD $0x6e74de8f // fmul v15.2d, v20.2d, v20.2d
+	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
+	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
+	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
+	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
+	WORD $0x6e69dd29 // fmul v9.2d, v9.2d, v9.2d
 	WORD $0x6e6add4a // fmul v10.2d, v10.2d, v10.2d
 	WORD $0x6e6bdd6b // fmul v11.2d, v11.2d, v11.2d
-	WORD $0x6e6cdd8c // fmul v12.2d, v12.2d, v12.2d
-	WORD $0x6e69dd29 // fmul v9.2d, v9.2d, v9.2d
-	WORD $0x4e76d5ce // fadd v14.2d, v14.2d, v22.2d
-	WORD $0x4e77d5ef // fadd v15.2d, v15.2d, v23.2d
-	WORD $0x4e78d610 // fadd v16.2d, v16.2d, v24.2d
-	WORD $0x4e79d631 // fadd v17.2d, v17.2d, v25.2d
-	WORD $0x4e6ad4c6 // fadd v6.2d, v6.2d, v10.2d
-	WORD $0x4e6bd4e7 // fadd v7.2d, v7.2d, v11.2d
-	WORD $0x4e6cd508 // fadd v8.2d, v8.2d, v12.2d
-	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
-	ADD $-1, R10, R10
-	CMP $1, R10
-	BGT label12
-
-label11:
-	WORD $0x6ee6e486 // fcmgt v6.2d, v4.2d, v6.2d
-	WORD $0x6ee7e487 // fcmgt v7.2d, v4.2d, v7.2d
-	WORD $0x6ee8e488 // fcmgt v8.2d, v4.2d, v8.2d
-	WORD $0x6ee5e485 // fcmgt v5.2d, v4.2d, v5.2d
-	WORD $0x6eeee489 // fcmgt v9.2d, v4.2d, v14.2d
-	WORD $0x6eefe48a // fcmgt v10.2d, v4.2d, v15.2d
-	WORD $0x6ef0e48b // fcmgt v11.2d, v4.2d, v16.2d
-	WORD $0x6ef1e484 // fcmgt v4.2d, v4.2d, v17.2d
-	WORD $0x4e661d29 // bic v9.16b, v9.16b, v6.16b
-	WORD $0x4e671d4a // bic v10.16b, v10.16b, v7.16b
-	WORD $0x4e681d6b // bic v11.16b, v11.16b, v8.16b
-	WORD $0x4e651c84 // bic v4.16b, v4.16b, v5.16b
-	VUZP1 V10.S4, V9.S4, V9.S4
-	VUZP1 V4.S4, V11.S4, V4.S4
-	VUZP1 V4.H8, V9.H8, V4.H8
-	FMOVQ 64(R26), F9
-	VAND V9.B16, V4.B16, V4.B16
-	VADDV V4.H8, V4
-	VMOV V4.D[0], R8
-	AND $3, R8, R9
-	ADD $96, R26, R10
-	ADD R9<<4, R10, R9
-	FMOVQ (R9), F4
-	ASR $2, R8, R9
-	AND $3, R9, R9
-	ADD $96, R26, R10
-	ADD R9<<4, R10, R9
-	FMOVQ (R9), F9
-	ASR $4, R8, R9
-	AND $3, R9, R9
-	ADD $96, R26, R10
-	ADD R9<<4, R10, R9
-	FMOVQ (R9), F10
-	ASR $6, R8, R9
-	ADD $96, R26, R10
-	ADD R9<<4, R10, R9
-	FMOVQ (R9), F11
-	AND $3, R8, R9
-	ADD $160, R26, R10
-	MOVBU (R10)(R9), R9
-	AND $15, R8, R10
-	ADD $160, R26, R11
-	MOVBU (R11)(R10), R10
-	AND $63, R8, R11
-	ADD $160, R26, R12
-	MOVBU (R12)(R11), R11
-	MOVD dst_base+0(FP), R12
-	ADD R0<<3, R12, R12
-	VTBL V4.B16, [V1.B16], V4.B16
-	FMOVQ F4, 0(R12)
-	ADD R9<<3, R12, R9
-	VTBL V9.B16, [V2.B16], V4.B16
-	FMOVQ F4, 0(R9)
-	ADD R10<<3, R12, R9
-	VTBL V10.B16, [V3.B16], V4.B16
-	FMOVQ F4, 0(R9)
-	ADD R11<<3, R12, R9
-	VTBL V11.B16, [V0.B16], V4.B16
-	FMOVQ F4, 0(R9)
-	ADD $160, R26, R9
-	MOVBU (R9)(R8), R8
-	ADD R8, R0, R0
-	VUZP1 V7.S4, V6.S4, V4.S4
-	VUZP1 V5.S4, V8.S4, V5.S4
+	WORD $0x6e68dd08 // fmul v8.2d, v8.2d, v8.2d
+	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	WORD $0x4e68d400 // fadd v0.2d, v0.2d, v8.2d
+	MOVD 0(R6), R10
+	AND $-4294967296, R10, R10
+	ADD R8, R10, R8
+	VDUP R8, V8.D2
+	FMOVQ 0(R26), F9
+	VADD V9.D2, V8.D2, V9.D2
+	FMOVQ 16(R26), F10
+	VADD V10.D2, V8.D2, V10.D2
+	FMOVQ 32(R26), F11
+	VADD V11.D2, V8.D2, V11.D2
+	FMOVQ 48(R26), F12
+	VADD V12.D2, V8.D2, V8.D2
+	MOVD probes+72(FP), R8
+	MOVD 72(R8), R8
+	ADD R9<<3, R8, R8
+	VLD1R (R8), [V12.D2]
+	WORD $0x6ee1e581 // fcmgt v1.2d, v12.2d, v1.2d
+	WORD $0x6ee2e582 // fcmgt v2.2d, v12.2d, v2.2d
+	WORD $0x6ee3e583 // fcmgt v3.2d, v12.2d, v3.2d
+	WORD $0x6ee0e580 // fcmgt v0.2d, v12.2d, v0.2d
+	WORD $0x6ee4e584 // fcmgt v4.2d, v12.2d, v4.2d
+	WORD $0x6ee5e585 // fcmgt v5.2d, v12.2d, v5.2d
+	WORD $0x6ee6e586 // fcmgt v6.2d, v12.2d, v6.2d
+	WORD $0x6ee7e587 // fcmgt v7.2d, v12.2d, v7.2d
+	WORD $0x4e611c84 // bic v4.16b, v4.16b, v1.16b
+	WORD $0x4e621ca5 // bic v5.16b, v5.16b, v2.16b
+	WORD $0x4e631cc6 // bic v6.16b, v6.16b, v3.16b
+	WORD $0x4e601ce7 // bic v7.16b, v7.16b, v0.16b
+	VUZP1 V5.S4, V4.S4, V4.S4
+	VUZP1 V7.S4, V6.S4, V5.S4
 	VUZP1 V5.H8, V4.H8, V4.H8
 	FMOVQ 64(R26), F5
 	VAND V5.B16, V4.B16, V4.B16
@@ -813,18 +505,68 @@ label11:
 	AND $63, R8, R11
 	ADD $160, R26, R12
 	MOVBU (R12)(R11), R11
+	MOVD dst_base+0(FP), R12
+	ADD R0<<3, R12, R12
+	VTBL V4.B16, [V9.B16], V4.B16
+	FMOVQ F4, 0(R12)
+	ADD R9<<3, R12, R9
+	VTBL V5.B16, [V10.B16], V4.B16
+	FMOVQ F4, 0(R9)
+	ADD R10<<3, R12, R9
+	VTBL V6.B16, [V11.B16], V4.B16
+	FMOVQ F4, 0(R9)
+	ADD R11<<3, R12, R9
+	VTBL V7.B16, [V8.B16], V4.B16
+	FMOVQ F4, 0(R9)
+	ADD $160, R26, R9
+	MOVBU (R9)(R8), R8
+	ADD R8, R0, R0
+	VUZP1 V2.S4, V1.S4, V1.S4
+	VUZP1 V0.S4, V3.S4, V0.S4
+	VUZP1 V0.H8, V1.H8, V0.H8
+	FMOVQ 64(R26), F1
+	VAND V1.B16, V0.B16, V0.B16
+	VADDV V0.H8, V0
+	VMOV V0.D[0], R8
+	AND $3, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F0
+	ASR $2, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F1
+	ASR $4, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F2
+	ASR $6, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F3
+	AND $3, R8, R9
+	ADD $160, R26, R10
+	MOVBU (R10)(R9), R9
+	AND $15, R8, R10
+	ADD $160, R26, R11
+	MOVBU (R11)(R10), R10
+	AND $63, R8, R11
+	ADD $160, R26, R12
+	MOVBU (R12)(R11), R11
 	MOVD inside_base+24(FP), R12
 	ADD R1<<3, R12, R12
-	VTBL V4.B16, [V1.B16], V1.B16
-	FMOVQ F1, 0(R12)
+	VTBL V0.B16, [V9.B16], V0.B16
+	FMOVQ F0, 0(R12)
 	ADD R9<<3, R12, R9
-	VTBL V5.B16, [V2.B16], V1.B16
-	FMOVQ F1, 0(R9)
+	VTBL V1.B16, [V10.B16], V0.B16
+	FMOVQ F0, 0(R9)
 	ADD R10<<3, R12, R9
-	VTBL V6.B16, [V3.B16], V1.B16
-	FMOVQ F1, 0(R9)
+	VTBL V2.B16, [V11.B16], V0.B16
+	FMOVQ F0, 0(R9)
 	ADD R11<<3, R12, R9
-	VTBL V7.B16, [V0.B16], V0.B16
+	VTBL V3.B16, [V8.B16], V0.B16
 	FMOVQ F0, 0(R9)
 	ADD $160, R26, R9
 	MOVBU (R9)(R8), R8
@@ -832,11 +574,5067 @@ label11:
 	ADD $8, R6, R6
 	ADD $-1, R7, R7
 
-label9:
+label11:
 	CMP $0, R7
-	BGT label10
+	BGT label12
+	B label9
+
+label10:
+	MOVD probes+72(FP), R2
+	MOVD 0(R2), R2
+	MOVD probes+72(FP), R3
+	MOVD 24(R3), R3
+	MOVD boxes+80(FP), R4
+	MOVD 0(R4), R4
+	MOVD boxes+80(FP), R5
+	MOVD 24(R5), R5
+	MOVD base+88(FP), R6
+	ADD R6<<3, R4, R4
+	MOVD visits_base+48(FP), R6
+	MOVD visits_len+56(FP), R7
+	B label13
+
+label14:
+	MOVD 0(R6), R8
+	ASR $32, R8, R9
+	LSL $32, R8, R8
+	ASR $29, R8, R8
+	ADD R9<<3, R2, R10
+	ADD R8<<3, R4, R11
+	VLD1R (R10), [V0.D2]
+	ADD R3<<3, R10, R10
+	FMOVQ 0(R11), F1
+	FMOVQ 16(R11), F2
+	FMOVQ 32(R11), F3
+	FMOVQ 48(R11), F4
+	ADD R5<<3, R11, R11
+	FMOVQ 0(R11), F5
+	FMOVQ 16(R11), F6
+	FMOVQ 32(R11), F7
+	FMOVQ 48(R11), F8
+	ADD R5<<3, R11, R11
+	WORD $0x4e61f409 // fmax v9.2d, v0.2d, v1.2d
+	WORD $0x4e62f40a // fmax v10.2d, v0.2d, v2.2d
+	WORD $0x4e63f40b // fmax v11.2d, v0.2d, v3.2d
+	WORD $0x4e64f40c // fmax v12.2d, v0.2d, v4.2d
+	WORD $0x4ee5f529 // fmin v9.2d, v9.2d, v5.2d
+	WORD $0x4ee6f54a // fmin v10.2d, v10.2d, v6.2d
+	WORD $0x4ee7f56b // fmin v11.2d, v11.2d, v7.2d
+	WORD $0x4ee8f58c // fmin v12.2d, v12.2d, v8.2d
+	WORD $0x4ee9d409 // fsub v9.2d, v0.2d, v9.2d
+	WORD $0x4eead40a // fsub v10.2d, v0.2d, v10.2d
+	WORD $0x4eebd40b // fsub v11.2d, v0.2d, v11.2d
+	WORD $0x4eecd40c // fsub v12.2d, v0.2d, v12.2d
+	WORD $0x4ee1d401 // fsub v1.2d, v0.2d, v1.2d
+	WORD $0x4ee2d402 // fsub v2.2d, v0.2d, v2.2d
+	WORD $0x4ee3d403 // fsub v3.2d, v0.2d, v3.2d
+	WORD $0x4ee4d404 // fsub v4.2d, v0.2d, v4.2d
+	WORD $0x4ee0d4a5 // fsub v5.2d, v5.2d, v0.2d
+	WORD $0x4ee0d4c6 // fsub v6.2d, v6.2d, v0.2d
+	WORD $0x4ee0d4e7 // fsub v7.2d, v7.2d, v0.2d
+	WORD $0x4ee0d500 // fsub v0.2d, v8.2d, v0.2d
+	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
+	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
+	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
+	WORD $0x4e60f480 // fmax v0.2d, v4.2d, v0.2d
+	WORD $0x6e69dd24 // fmul v4.2d, v9.2d, v9.2d
+	WORD $0x6e6add45 // fmul v5.2d, v10.2d, v10.2d
+	WORD $0x6e6bdd66 // fmul v6.2d, v11.2d, v11.2d
+	WORD $0x6e6cdd87 // fmul v7.2d, v12.2d, v12.2d
+	WORD $0x6e61dc21 // fmul v1.2d, v1.2d, v1.2d
+	WORD $0x6e62dc42 // fmul v2.2d, v2.2d, v2.2d
+	WORD $0x6e63dc63 // fmul v3.2d, v3.2d, v3.2d
+	WORD $0x6e60dc00 // fmul v0.2d, v0.2d, v0.2d
+	MOVD probes+72(FP), R12
+	MOVD 32(R12), R12
+	CMP $1, R12
+	BLE label15
+	PCALIGN $16
+
+label16:
+	VLD1R (R10), [V8.D2]
+	ADD R3<<3, R10, R10
+	FMOVQ 0(R11), F9
+	FMOVQ 16(R11), F10
+	FMOVQ 32(R11), F11
+	FMOVQ 48(R11), F12
+	ADD R5<<3, R11, R11
+	FMOVQ 0(R11), F13
+	FMOVQ 16(R11), F14
+	FMOVQ 32(R11), F15
+	FMOVQ 48(R11), F16
+	ADD R5<<3, R11, R11
+	WORD $0x4e69f511 // fmax v17.2d, v8.2d, v9.2d
+	WORD $0x4e6af512 // fmax v18.2d, v8.2d, v10.2d
+	WORD $0x4e6bf513 // fmax v19.2d, v8.2d, v11.2d
+	WORD $0x4e6cf514 // fmax v20.2d, v8.2d, v12.2d
+	WORD $0x4eedf631 // fmin v17.2d, v17.2d, v13.2d
+	WORD $0x4eeef652 // fmin v18.2d, v18.2d, v14.2d
+	WORD $0x4eeff673 // fmin v19.2d, v19.2d, v15.2d
+	WORD $0x4ef0f694 // fmin v20.2d, v20.2d, v16.2d
+	WORD $0x4ef1d511 // fsub v17.2d, v8.2d, v17.2d
+	WORD $0x4ef2d512 // fsub v18.2d, v8.2d, v18.2d
+	WORD $0x4ef3d513 // fsub v19.2d, v8.2d, v19.2d
+	WORD $0x4ef4d514 // fsub v20.2d, v8.2d, v20.2d
+	WORD $0x4ee9d509 // fsub v9.2d, v8.2d, v9.2d
+	WORD $0x4eead50a // fsub v10.2d, v8.2d, v10.2d
+	WORD $0x4eebd50b // fsub v11.2d, v8.2d, v11.2d
+	WORD $0x4eecd50c // fsub v12.2d, v8.2d, v12.2d
+	WORD $0x4ee8d5ad // fsub v13.2d, v13.2d, v8.2d
+	WORD $0x4ee8d5ce // fsub v14.2d, v14.2d, v8.2d
+	WORD $0x4ee8d5ef // fsub v15.2d, v15.2d, v8.2d
+	WORD $0x4ee8d608 // fsub v8.2d, v16.2d, v8.2d
+	WORD $0x4e6df529 // fmax v9.2d, v9.2d, v13.2d
+	WORD $0x4e6ef54a // fmax v10.2d, v10.2d, v14.2d
+	WORD $0x4e6ff56b // fmax v11.2d, v11.2d, v15.2d
+	WORD $0x4e68f588 // fmax v8.2d, v12.2d, v8.2d
+	WORD $0x6e71de2c // fmul v12.2d, v17.2d, v17.2d
+	WORD $0x6e72de4d // fmul v13.2d, v18.2d, v18.2d
+	WORD $0x6e73de6e // fmul v14.2d, v19.2d, v19.2d
+	WORD $0x6e74de8f // fmul v15.2d, v20.2d, v20.2d
+	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
+	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
+	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
+	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
+	WORD $0x6e69dd29 // fmul v9.2d, v9.2d, v9.2d
+	WORD $0x6e6add4a // fmul v10.2d, v10.2d, v10.2d
+	WORD $0x6e6bdd6b // fmul v11.2d, v11.2d, v11.2d
+	WORD $0x6e68dd08 // fmul v8.2d, v8.2d, v8.2d
+	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	WORD $0x4e68d400 // fadd v0.2d, v0.2d, v8.2d
+	ADD $-1, R12, R12
+	CMP $1, R12
+	BGT label16
+
+label15:
+	MOVD 0(R6), R10
+	AND $-4294967296, R10, R10
+	ADD R8, R10, R8
+	VDUP R8, V8.D2
+	FMOVQ 0(R26), F9
+	VADD V9.D2, V8.D2, V9.D2
+	FMOVQ 16(R26), F10
+	VADD V10.D2, V8.D2, V10.D2
+	FMOVQ 32(R26), F11
+	VADD V11.D2, V8.D2, V11.D2
+	FMOVQ 48(R26), F12
+	VADD V12.D2, V8.D2, V8.D2
+	MOVD probes+72(FP), R8
+	MOVD 72(R8), R8
+	ADD R9<<3, R8, R8
+	VLD1R (R8), [V12.D2]
+	WORD $0x6ee1e581 // fcmgt v1.2d, v12.2d, v1.2d
+	WORD $0x6ee2e582 // fcmgt v2.2d, v12.2d, v2.2d
+	WORD $0x6ee3e583 // fcmgt v3.2d, v12.2d, v3.2d
+	WORD $0x6ee0e580 // fcmgt v0.2d, v12.2d, v0.2d
+	WORD $0x6ee4e584 // fcmgt v4.2d, v12.2d, v4.2d
+	WORD $0x6ee5e585 // fcmgt v5.2d, v12.2d, v5.2d
+	WORD $0x6ee6e586 // fcmgt v6.2d, v12.2d, v6.2d
+	WORD $0x6ee7e587 // fcmgt v7.2d, v12.2d, v7.2d
+	WORD $0x4e611c84 // bic v4.16b, v4.16b, v1.16b
+	WORD $0x4e621ca5 // bic v5.16b, v5.16b, v2.16b
+	WORD $0x4e631cc6 // bic v6.16b, v6.16b, v3.16b
+	WORD $0x4e601ce7 // bic v7.16b, v7.16b, v0.16b
+	VUZP1 V5.S4, V4.S4, V4.S4
+	VUZP1 V7.S4, V6.S4, V5.S4
+	VUZP1 V5.H8, V4.H8, V4.H8
+	FMOVQ 64(R26), F5
+	VAND V5.B16, V4.B16, V4.B16
+	VADDV V4.H8, V4
+	VMOV V4.D[0], R8
+	AND $3, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F4
+	ASR $2, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F5
+	ASR $4, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F6
+	ASR $6, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F7
+	AND $3, R8, R9
+	ADD $160, R26, R10
+	MOVBU (R10)(R9), R9
+	AND $15, R8, R10
+	ADD $160, R26, R11
+	MOVBU (R11)(R10), R10
+	AND $63, R8, R11
+	ADD $160, R26, R12
+	MOVBU (R12)(R11), R11
+	MOVD dst_base+0(FP), R12
+	ADD R0<<3, R12, R12
+	VTBL V4.B16, [V9.B16], V4.B16
+	FMOVQ F4, 0(R12)
+	ADD R9<<3, R12, R9
+	VTBL V5.B16, [V10.B16], V4.B16
+	FMOVQ F4, 0(R9)
+	ADD R10<<3, R12, R9
+	VTBL V6.B16, [V11.B16], V4.B16
+	FMOVQ F4, 0(R9)
+	ADD R11<<3, R12, R9
+	VTBL V7.B16, [V8.B16], V4.B16
+	FMOVQ F4, 0(R9)
+	ADD $160, R26, R9
+	MOVBU (R9)(R8), R8
+	ADD R8, R0, R0
+	VUZP1 V2.S4, V1.S4, V1.S4
+	VUZP1 V0.S4, V3.S4, V0.S4
+	VUZP1 V0.H8, V1.H8, V0.H8
+	FMOVQ 64(R26), F1
+	VAND V1.B16, V0.B16, V0.B16
+	VADDV V0.H8, V0
+	VMOV V0.D[0], R8
+	AND $3, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F0
+	ASR $2, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F1
+	ASR $4, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F2
+	ASR $6, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F3
+	AND $3, R8, R9
+	ADD $160, R26, R10
+	MOVBU (R10)(R9), R9
+	AND $15, R8, R10
+	ADD $160, R26, R11
+	MOVBU (R11)(R10), R10
+	AND $63, R8, R11
+	ADD $160, R26, R12
+	MOVBU (R12)(R11), R11
+	MOVD inside_base+24(FP), R12
+	ADD R1<<3, R12, R12
+	VTBL V0.B16, [V9.B16], V0.B16
+	FMOVQ F0, 0(R12)
+	ADD R9<<3, R12, R9
+	VTBL V1.B16, [V10.B16], V0.B16
+	FMOVQ F0, 0(R9)
+	ADD R10<<3, R12, R9
+	VTBL V2.B16, [V11.B16], V0.B16
+	FMOVQ F0, 0(R9)
+	ADD R11<<3, R12, R9
+	VTBL V3.B16, [V8.B16], V0.B16
+	FMOVQ F0, 0(R9)
+	ADD $160, R26, R9
+	MOVBU (R9)(R8), R8
+	ADD R8, R1, R1
+	ADD $8, R6, R6
+	ADD $-1, R7, R7
+
+label13:
+	CMP $0, R7
+	BGT label14
+
+label9:
 
 label5:
+	B label3
+
+label4:
+	MOVD probes+72(FP), R2
+	MOVD 32(R2), R2
+	CMP $3, R2
+	BNE label18
+	MOVD probes+72(FP), R2
+	MOVD 0(R2), R2
+	MOVD probes+72(FP), R3
+	MOVD 24(R3), R3
+	MOVD boxes+80(FP), R4
+	MOVD 0(R4), R4
+	MOVD boxes+80(FP), R5
+	MOVD 24(R5), R5
+	MOVD base+88(FP), R6
+	ADD R6<<3, R4, R4
+	MOVD visits_base+48(FP), R6
+	MOVD visits_len+56(FP), R7
+	B label19
+	PCALIGN $16
+
+label20:
+	MOVD 0(R6), R8
+	ASR $32, R8, R9
+	LSL $32, R8, R8
+	ASR $29, R8, R8
+	ADD R9<<3, R2, R10
+	ADD R8<<3, R4, R11
+	MOVD boxes+80(FP), R12
+	MOVD 48(R12), R12
+	VLD1R (R10), [V0.D2]
+	ADD R3<<3, R10, R10
+	FMOVQ 0(R11), F1
+	FMOVQ 16(R11), F2
+	FMOVQ 32(R11), F3
+	FMOVQ 48(R11), F4
+	ADD R5<<3, R11, R11
+	FMOVQ 0(R11), F5
+	FMOVQ 16(R11), F6
+	FMOVQ 32(R11), F7
+	FMOVQ 48(R11), F8
+	ADD R5<<3, R11, R11
+	WORD $0x4e61f409 // fmax v9.2d, v0.2d, v1.2d
+	WORD $0x4e62f40a // fmax v10.2d, v0.2d, v2.2d
+	WORD $0x4e63f40b // fmax v11.2d, v0.2d, v3.2d
+	WORD $0x4e64f40c // fmax v12.2d, v0.2d, v4.2d
+	WORD $0x4ee5f529 // fmin v9.2d, v9.2d, v5.2d
+	WORD $0x4ee6f54a // fmin v10.2d, v10.2d, v6.2d
+	WORD $0x4ee7f56b // fmin v11.2d, v11.2d, v7.2d
+	WORD $0x4ee8f58c // fmin v12.2d, v12.2d, v8.2d
+	WORD $0x4ee9d409 // fsub v9.2d, v0.2d, v9.2d
+	WORD $0x4eead40a // fsub v10.2d, v0.2d, v10.2d
+	WORD $0x4eebd40b // fsub v11.2d, v0.2d, v11.2d
+	WORD $0x4eecd40c // fsub v12.2d, v0.2d, v12.2d
+	WORD $0x4ee1d401 // fsub v1.2d, v0.2d, v1.2d
+	WORD $0x4ee2d402 // fsub v2.2d, v0.2d, v2.2d
+	WORD $0x4ee3d403 // fsub v3.2d, v0.2d, v3.2d
+	WORD $0x4ee4d404 // fsub v4.2d, v0.2d, v4.2d
+	WORD $0x4ee0d4a5 // fsub v5.2d, v5.2d, v0.2d
+	WORD $0x4ee0d4c6 // fsub v6.2d, v6.2d, v0.2d
+	WORD $0x4ee0d4e7 // fsub v7.2d, v7.2d, v0.2d
+	WORD $0x4ee0d500 // fsub v0.2d, v8.2d, v0.2d
+	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
+	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
+	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
+	WORD $0x4e60f480 // fmax v0.2d, v4.2d, v0.2d
+	WORD $0x4ee0f924 // fabs v4.2d, v9.2d
+	WORD $0x4ee0f945 // fabs v5.2d, v10.2d
+	WORD $0x4ee0f966 // fabs v6.2d, v11.2d
+	WORD $0x4ee0f987 // fabs v7.2d, v12.2d
+	VLD1R (R12), [V8.D2]
+	WORD $0x4ee1d509 // fsub v9.2d, v8.2d, v1.2d
+	WORD $0x4ee2d50a // fsub v10.2d, v8.2d, v2.2d
+	WORD $0x4ee3d50b // fsub v11.2d, v8.2d, v3.2d
+	WORD $0x4ee0d50c // fsub v12.2d, v8.2d, v0.2d
+	WORD $0x4ee9f489 // fmin v9.2d, v4.2d, v9.2d
+	WORD $0x4eeaf4aa // fmin v10.2d, v5.2d, v10.2d
+	WORD $0x4eebf4cb // fmin v11.2d, v6.2d, v11.2d
+	WORD $0x4eecf4ec // fmin v12.2d, v7.2d, v12.2d
+	WORD $0x4ee4d504 // fsub v4.2d, v8.2d, v4.2d
+	WORD $0x4ee5d505 // fsub v5.2d, v8.2d, v5.2d
+	WORD $0x4ee6d506 // fsub v6.2d, v8.2d, v6.2d
+	WORD $0x4ee7d507 // fsub v7.2d, v8.2d, v7.2d
+	WORD $0x4ee4f421 // fmin v1.2d, v1.2d, v4.2d
+	WORD $0x4ee5f442 // fmin v2.2d, v2.2d, v5.2d
+	WORD $0x4ee6f463 // fmin v3.2d, v3.2d, v6.2d
+	WORD $0x4ee7f400 // fmin v0.2d, v0.2d, v7.2d
+	FMOVQ 416(R26), F4
+	WORD $0x6e64dd04 // fmul v4.2d, v8.2d, v4.2d
+	WORD $0x4ee4f421 // fmin v1.2d, v1.2d, v4.2d
+	WORD $0x4ee4f442 // fmin v2.2d, v2.2d, v4.2d
+	WORD $0x4ee4f463 // fmin v3.2d, v3.2d, v4.2d
+	WORD $0x4ee4f400 // fmin v0.2d, v0.2d, v4.2d
+	ADD $8, R12, R12
+	WORD $0x6e69dd24 // fmul v4.2d, v9.2d, v9.2d
+	WORD $0x6e6add45 // fmul v5.2d, v10.2d, v10.2d
+	WORD $0x6e6bdd66 // fmul v6.2d, v11.2d, v11.2d
+	WORD $0x6e6cdd87 // fmul v7.2d, v12.2d, v12.2d
+	WORD $0x6e61dc21 // fmul v1.2d, v1.2d, v1.2d
+	WORD $0x6e62dc42 // fmul v2.2d, v2.2d, v2.2d
+	WORD $0x6e63dc63 // fmul v3.2d, v3.2d, v3.2d
+	WORD $0x6e60dc00 // fmul v0.2d, v0.2d, v0.2d
+	VLD1R (R10), [V8.D2]
+	ADD R3<<3, R10, R10
+	FMOVQ 0(R11), F9
+	FMOVQ 16(R11), F10
+	FMOVQ 32(R11), F11
+	FMOVQ 48(R11), F12
+	ADD R5<<3, R11, R11
+	FMOVQ 0(R11), F13
+	FMOVQ 16(R11), F14
+	FMOVQ 32(R11), F15
+	FMOVQ 48(R11), F16
+	ADD R5<<3, R11, R11
+	WORD $0x4e69f511 // fmax v17.2d, v8.2d, v9.2d
+	WORD $0x4e6af512 // fmax v18.2d, v8.2d, v10.2d
+	WORD $0x4e6bf513 // fmax v19.2d, v8.2d, v11.2d
+	WORD $0x4e6cf514 // fmax v20.2d, v8.2d, v12.2d
+	WORD $0x4eedf631 // fmin v17.2d, v17.2d, v13.2d
+	WORD $0x4eeef652 // fmin v18.2d, v18.2d, v14.2d
+	WORD $0x4eeff673 // fmin v19.2d, v19.2d, v15.2d
+	WORD $0x4ef0f694 // fmin v20.2d, v20.2d, v16.2d
+	WORD $0x4ef1d511 // fsub v17.2d, v8.2d, v17.2d
+	WORD $0x4ef2d512 // fsub v18.2d, v8.2d, v18.2d
+	WORD $0x4ef3d513 // fsub v19.2d, v8.2d, v19.2d
+	WORD $0x4ef4d514 // fsub v20.2d, v8.2d, v20.2d
+	WORD $0x4ee9d509 // fsub v9.2d, v8.2d, v9.2d
+	WORD $0x4eead50a // fsub v10.2d, v8.2d, v10.2d
+	WORD $0x4eebd50b // fsub v11.2d, v8.2d, v11.2d
+	WORD $0x4eecd50c // fsub v12.2d, v8.2d, v12.2d
+	WORD $0x4ee8d5ad // fsub v13.2d, v13.2d, v8.2d
+	WORD $0x4ee8d5ce // fsub v14.2d, v14.2d, v8.2d
+	WORD $0x4ee8d5ef // fsub v15.2d, v15.2d, v8.2d
+	WORD $0x4ee8d608 // fsub v8.2d, v16.2d, v8.2d
+	WORD $0x4e6df529 // fmax v9.2d, v9.2d, v13.2d
+	WORD $0x4e6ef54a // fmax v10.2d, v10.2d, v14.2d
+	WORD $0x4e6ff56b // fmax v11.2d, v11.2d, v15.2d
+	WORD $0x4e68f588 // fmax v8.2d, v12.2d, v8.2d
+	WORD $0x4ee0fa2c // fabs v12.2d, v17.2d
+	WORD $0x4ee0fa4d // fabs v13.2d, v18.2d
+	WORD $0x4ee0fa6e // fabs v14.2d, v19.2d
+	WORD $0x4ee0fa8f // fabs v15.2d, v20.2d
+	VLD1R (R12), [V16.D2]
+	WORD $0x4ee9d611 // fsub v17.2d, v16.2d, v9.2d
+	WORD $0x4eead612 // fsub v18.2d, v16.2d, v10.2d
+	WORD $0x4eebd613 // fsub v19.2d, v16.2d, v11.2d
+	WORD $0x4ee8d614 // fsub v20.2d, v16.2d, v8.2d
+	WORD $0x4ef1f591 // fmin v17.2d, v12.2d, v17.2d
+	WORD $0x4ef2f5b2 // fmin v18.2d, v13.2d, v18.2d
+	WORD $0x4ef3f5d3 // fmin v19.2d, v14.2d, v19.2d
+	WORD $0x4ef4f5f4 // fmin v20.2d, v15.2d, v20.2d
+	WORD $0x4eecd60c // fsub v12.2d, v16.2d, v12.2d
+	WORD $0x4eedd60d // fsub v13.2d, v16.2d, v13.2d
+	WORD $0x4eeed60e // fsub v14.2d, v16.2d, v14.2d
+	WORD $0x4eefd60f // fsub v15.2d, v16.2d, v15.2d
+	WORD $0x4eecf529 // fmin v9.2d, v9.2d, v12.2d
+	WORD $0x4eedf54a // fmin v10.2d, v10.2d, v13.2d
+	WORD $0x4eeef56b // fmin v11.2d, v11.2d, v14.2d
+	WORD $0x4eeff508 // fmin v8.2d, v8.2d, v15.2d
+	FMOVQ 416(R26), F12
+	WORD $0x6e6cde0c // fmul v12.2d, v16.2d, v12.2d
+	WORD $0x4eecf529 // fmin v9.2d, v9.2d, v12.2d
+	WORD $0x4eecf54a // fmin v10.2d, v10.2d, v12.2d
+	WORD $0x4eecf56b // fmin v11.2d, v11.2d, v12.2d
+	WORD $0x4eecf508 // fmin v8.2d, v8.2d, v12.2d
+	ADD $8, R12, R12
+	WORD $0x6e71de2c // fmul v12.2d, v17.2d, v17.2d
+	WORD $0x6e72de4d // fmul v13.2d, v18.2d, v18.2d
+	WORD $0x6e73de6e // fmul v14.2d, v19.2d, v19.2d
+	WORD $0x6e74de8f // fmul v15.2d, v20.2d, v20.2d
+	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
+	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
+	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
+	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
+	WORD $0x6e69dd29 // fmul v9.2d, v9.2d, v9.2d
+	WORD $0x6e6add4a // fmul v10.2d, v10.2d, v10.2d
+	WORD $0x6e6bdd6b // fmul v11.2d, v11.2d, v11.2d
+	WORD $0x6e68dd08 // fmul v8.2d, v8.2d, v8.2d
+	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	WORD $0x4e68d400 // fadd v0.2d, v0.2d, v8.2d
+	VLD1R (R10), [V8.D2]
+	FMOVQ 0(R11), F9
+	FMOVQ 16(R11), F10
+	FMOVQ 32(R11), F11
+	FMOVQ 48(R11), F12
+	ADD R5<<3, R11, R11
+	FMOVQ 0(R11), F13
+	FMOVQ 16(R11), F14
+	FMOVQ 32(R11), F15
+	FMOVQ 48(R11), F16
+	WORD $0x4e69f511 // fmax v17.2d, v8.2d, v9.2d
+	WORD $0x4e6af512 // fmax v18.2d, v8.2d, v10.2d
+	WORD $0x4e6bf513 // fmax v19.2d, v8.2d, v11.2d
+	WORD $0x4e6cf514 // fmax v20.2d, v8.2d, v12.2d
+	WORD $0x4eedf631 // fmin v17.2d, v17.2d, v13.2d
+	WORD $0x4eeef652 // fmin v18.2d, v18.2d, v14.2d
+	WORD $0x4eeff673 // fmin v19.2d, v19.2d, v15.2d
+	WORD $0x4ef0f694 // fmin v20.2d, v20.2d, v16.2d
+	WORD $0x4ef1d511 // fsub v17.2d, v8.2d, v17.2d
+	WORD $0x4ef2d512 // fsub v18.2d, v8.2d, v18.2d
+	WORD $0x4ef3d513 // fsub v19.2d, v8.2d, v19.2d
+	WORD $0x4ef4d514 // fsub v20.2d, v8.2d, v20.2d
+	WORD $0x4ee9d509 // fsub v9.2d, v8.2d, v9.2d
+	WORD $0x4eead50a // fsub v10.2d, v8.2d, v10.2d
+	WORD $0x4eebd50b // fsub v11.2d, v8.2d, v11.2d
+	WORD $0x4eecd50c // fsub v12.2d, v8.2d, v12.2d
+	WORD $0x4ee8d5ad // fsub v13.2d, v13.2d, v8.2d
+	WORD $0x4ee8d5ce // fsub v14.2d, v14.2d, v8.2d
+	WORD $0x4ee8d5ef // fsub v15.2d, v15.2d, v8.2d
+	WORD $0x4ee8d608 // fsub v8.2d, v16.2d, v8.2d
+	WORD $0x4e6df529 // fmax v9.2d, v9.2d, v13.2d
+	WORD $0x4e6ef54a // fmax v10.2d, v10.2d, v14.2d
+	WORD $0x4e6ff56b // fmax v11.2d, v11.2d, v15.2d
+	WORD $0x4e68f588 // fmax v8.2d, v12.2d, v8.2d
+	WORD $0x4ee0fa2c // fabs v12.2d, v17.2d
+	WORD $0x4ee0fa4d // fabs v13.2d, v18.2d
+	WORD $0x4ee0fa6e // fabs v14.2d, v19.2d
+	WORD $0x4ee0fa8f // fabs v15.2d, v20.2d
+	VLD1R (R12), [V16.D2]
+	WORD $0x4ee9d611 // fsub v17.2d, v16.2d, v9.2d
+	WORD $0x4eead612 // fsub v18.2d, v16.2d, v10.2d
+	WORD $0x4eebd613 // fsub v19.2d, v16.2d, v11.2d
+	WORD $0x4ee8d614 // fsub v20.2d, v16.2d, v8.2d
+	WORD $0x4ef1f591 // fmin v17.2d, v12.2d, v17.2d
+	WORD $0x4ef2f5b2 // fmin v18.2d, v13.2d, v18.2d
+	WORD $0x4ef3f5d3 // fmin v19.2d, v14.2d, v19.2d
+	WORD $0x4ef4f5f4 // fmin v20.2d, v15.2d, v20.2d
+	WORD $0x4eecd60c // fsub v12.2d, v16.2d, v12.2d
+	WORD $0x4eedd60d // fsub v13.2d, v16.2d, v13.2d
+	WORD $0x4eeed60e // fsub v14.2d, v16.2d, v14.2d
+	WORD $0x4eefd60f // fsub v15.2d, v16.2d, v15.2d
+	WORD $0x4eecf529 // fmin v9.2d, v9.2d, v12.2d
+	WORD $0x4eedf54a // fmin v10.2d, v10.2d, v13.2d
+	WORD $0x4eeef56b // fmin v11.2d, v11.2d, v14.2d
+	WORD $0x4eeff508 // fmin v8.2d, v8.2d, v15.2d
+	FMOVQ 416(R26), F12
+	WORD $0x6e6cde0c // fmul v12.2d, v16.2d, v12.2d
+	WORD $0x4eecf529 // fmin v9.2d, v9.2d, v12.2d
+	WORD $0x4eecf54a // fmin v10.2d, v10.2d, v12.2d
+	WORD $0x4eecf56b // fmin v11.2d, v11.2d, v12.2d
+	WORD $0x4eecf508 // fmin v8.2d, v8.2d, v12.2d
+	WORD $0x6e71de2c // fmul v12.2d, v17.2d, v17.2d
+	WORD $0x6e72de4d // fmul v13.2d, v18.2d, v18.2d
+	WORD $0x6e73de6e // fmul v14.2d, v19.2d, v19.2d
+	WORD $0x6e74de8f // fmul v15.2d, v20.2d, v20.2d
+	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
+	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
+	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
+	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
+	WORD $0x6e69dd29 // fmul v9.2d, v9.2d, v9.2d
+	WORD $0x6e6add4a // fmul v10.2d, v10.2d, v10.2d
+	WORD $0x6e6bdd6b // fmul v11.2d, v11.2d, v11.2d
+	WORD $0x6e68dd08 // fmul v8.2d, v8.2d, v8.2d
+	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	WORD $0x4e68d400 // fadd v0.2d, v0.2d, v8.2d
+	MOVD 0(R6), R10
+	AND $-4294967296, R10, R10
+	ADD R8, R10, R8
+	VDUP R8, V8.D2
+	FMOVQ 0(R26), F9
+	VADD V9.D2, V8.D2, V9.D2
+	FMOVQ 16(R26), F10
+	VADD V10.D2, V8.D2, V10.D2
+	FMOVQ 32(R26), F11
+	VADD V11.D2, V8.D2, V11.D2
+	FMOVQ 48(R26), F12
+	VADD V12.D2, V8.D2, V8.D2
+	MOVD probes+72(FP), R8
+	MOVD 72(R8), R8
+	ADD R9<<3, R8, R8
+	VLD1R (R8), [V12.D2]
+	WORD $0x6ee1e581 // fcmgt v1.2d, v12.2d, v1.2d
+	WORD $0x6ee2e582 // fcmgt v2.2d, v12.2d, v2.2d
+	WORD $0x6ee3e583 // fcmgt v3.2d, v12.2d, v3.2d
+	WORD $0x6ee0e580 // fcmgt v0.2d, v12.2d, v0.2d
+	WORD $0x6ee4e584 // fcmgt v4.2d, v12.2d, v4.2d
+	WORD $0x6ee5e585 // fcmgt v5.2d, v12.2d, v5.2d
+	WORD $0x6ee6e586 // fcmgt v6.2d, v12.2d, v6.2d
+	WORD $0x6ee7e587 // fcmgt v7.2d, v12.2d, v7.2d
+	WORD $0x4e611c84 // bic v4.16b, v4.16b, v1.16b
+	WORD $0x4e621ca5 // bic v5.16b, v5.16b, v2.16b
+	WORD $0x4e631cc6 // bic v6.16b, v6.16b, v3.16b
+	WORD $0x4e601ce7 // bic v7.16b, v7.16b, v0.16b
+	VUZP1 V5.S4, V4.S4, V4.S4
+	VUZP1 V7.S4, V6.S4, V5.S4
+	VUZP1 V5.H8, V4.H8, V4.H8
+	FMOVQ 64(R26), F5
+	VAND V5.B16, V4.B16, V4.B16
+	VADDV V4.H8, V4
+	VMOV V4.D[0], R8
+	AND $3, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F4
+	ASR $2, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F5
+	ASR $4, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F6
+	ASR $6, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F7
+	AND $3, R8, R9
+	ADD $160, R26, R10
+	MOVBU (R10)(R9), R9
+	AND $15, R8, R10
+	ADD $160, R26, R11
+	MOVBU (R11)(R10), R10
+	AND $63, R8, R11
+	ADD $160, R26, R12
+	MOVBU (R12)(R11), R11
+	MOVD dst_base+0(FP), R12
+	ADD R0<<3, R12, R12
+	VTBL V4.B16, [V9.B16], V4.B16
+	FMOVQ F4, 0(R12)
+	ADD R9<<3, R12, R9
+	VTBL V5.B16, [V10.B16], V4.B16
+	FMOVQ F4, 0(R9)
+	ADD R10<<3, R12, R9
+	VTBL V6.B16, [V11.B16], V4.B16
+	FMOVQ F4, 0(R9)
+	ADD R11<<3, R12, R9
+	VTBL V7.B16, [V8.B16], V4.B16
+	FMOVQ F4, 0(R9)
+	ADD $160, R26, R9
+	MOVBU (R9)(R8), R8
+	ADD R8, R0, R0
+	VUZP1 V2.S4, V1.S4, V1.S4
+	VUZP1 V0.S4, V3.S4, V0.S4
+	VUZP1 V0.H8, V1.H8, V0.H8
+	FMOVQ 64(R26), F1
+	VAND V1.B16, V0.B16, V0.B16
+	VADDV V0.H8, V0
+	VMOV V0.D[0], R8
+	AND $3, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F0
+	ASR $2, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F1
+	ASR $4, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F2
+	ASR $6, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F3
+	AND $3, R8, R9
+	ADD $160, R26, R10
+	MOVBU (R10)(R9), R9
+	AND $15, R8, R10
+	ADD $160, R26, R11
+	MOVBU (R11)(R10), R10
+	AND $63, R8, R11
+	ADD $160, R26, R12
+	MOVBU (R12)(R11), R11
+	MOVD inside_base+24(FP), R12
+	ADD R1<<3, R12, R12
+	VTBL V0.B16, [V9.B16], V0.B16
+	FMOVQ F0, 0(R12)
+	ADD R9<<3, R12, R9
+	VTBL V1.B16, [V10.B16], V0.B16
+	FMOVQ F0, 0(R9)
+	ADD R10<<3, R12, R9
+	VTBL V2.B16, [V11.B16], V0.B16
+	FMOVQ F0, 0(R9)
+	ADD R11<<3, R12, R9
+	VTBL V3.B16, [V8.B16], V0.B16
+	FMOVQ F0, 0(R9)
+	ADD $160, R26, R9
+	MOVBU (R9)(R8), R8
+	ADD R8, R1, R1
+	ADD $8, R6, R6
+	ADD $-1, R7, R7
+
+label19:
+	CMP $0, R7
+	BGT label20
+	B label17
+
+label18:
+	CMP $2, R2
+	BNE label22
+	MOVD probes+72(FP), R2
+	MOVD 0(R2), R2
+	MOVD probes+72(FP), R3
+	MOVD 24(R3), R3
+	MOVD boxes+80(FP), R4
+	MOVD 0(R4), R4
+	MOVD boxes+80(FP), R5
+	MOVD 24(R5), R5
+	MOVD base+88(FP), R6
+	ADD R6<<3, R4, R4
+	MOVD visits_base+48(FP), R6
+	MOVD visits_len+56(FP), R7
+	B label23
+	PCALIGN $16
+
+label24:
+	MOVD 0(R6), R8
+	ASR $32, R8, R9
+	LSL $32, R8, R8
+	ASR $29, R8, R8
+	ADD R9<<3, R2, R10
+	ADD R8<<3, R4, R11
+	MOVD boxes+80(FP), R12
+	MOVD 48(R12), R12
+	VLD1R (R10), [V0.D2]
+	ADD R3<<3, R10, R10
+	FMOVQ 0(R11), F1
+	FMOVQ 16(R11), F2
+	FMOVQ 32(R11), F3
+	FMOVQ 48(R11), F4
+	ADD R5<<3, R11, R11
+	FMOVQ 0(R11), F5
+	FMOVQ 16(R11), F6
+	FMOVQ 32(R11), F7
+	FMOVQ 48(R11), F8
+	ADD R5<<3, R11, R11
+	WORD $0x4e61f409 // fmax v9.2d, v0.2d, v1.2d
+	WORD $0x4e62f40a // fmax v10.2d, v0.2d, v2.2d
+	WORD $0x4e63f40b // fmax v11.2d, v0.2d, v3.2d
+	WORD $0x4e64f40c // fmax v12.2d, v0.2d, v4.2d
+	WORD $0x4ee5f529 // fmin v9.2d, v9.2d, v5.2d
+	WORD $0x4ee6f54a // fmin v10.2d, v10.2d, v6.2d
+	WORD $0x4ee7f56b // fmin v11.2d, v11.2d, v7.2d
+	WORD $0x4ee8f58c // fmin v12.2d, v12.2d, v8.2d
+	WORD $0x4ee9d409 // fsub v9.2d, v0.2d, v9.2d
+	WORD $0x4eead40a // fsub v10.2d, v0.2d, v10.2d
+	WORD $0x4eebd40b // fsub v11.2d, v0.2d, v11.2d
+	WORD $0x4eecd40c // fsub v12.2d, v0.2d, v12.2d
+	WORD $0x4ee1d401 // fsub v1.2d, v0.2d, v1.2d
+	WORD $0x4ee2d402 // fsub v2.2d, v0.2d, v2.2d
+	WORD $0x4ee3d403 // fsub v3.2d, v0.2d, v3.2d
+	WORD $0x4ee4d404 // fsub v4.2d, v0.2d, v4.2d
+	WORD $0x4ee0d4a5 // fsub v5.2d, v5.2d, v0.2d
+	WORD $0x4ee0d4c6 // fsub v6.2d, v6.2d, v0.2d
+	WORD $0x4ee0d4e7 // fsub v7.2d, v7.2d, v0.2d
+	WORD $0x4ee0d500 // fsub v0.2d, v8.2d, v0.2d
+	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
+	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
+	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
+	WORD $0x4e60f480 // fmax v0.2d, v4.2d, v0.2d
+	WORD $0x4ee0f924 // fabs v4.2d, v9.2d
+	WORD $0x4ee0f945 // fabs v5.2d, v10.2d
+	WORD $0x4ee0f966 // fabs v6.2d, v11.2d
+	WORD $0x4ee0f987 // fabs v7.2d, v12.2d
+	VLD1R (R12), [V8.D2]
+	WORD $0x4ee1d509 // fsub v9.2d, v8.2d, v1.2d
+	WORD $0x4ee2d50a // fsub v10.2d, v8.2d, v2.2d
+	WORD $0x4ee3d50b // fsub v11.2d, v8.2d, v3.2d
+	WORD $0x4ee0d50c // fsub v12.2d, v8.2d, v0.2d
+	WORD $0x4ee9f489 // fmin v9.2d, v4.2d, v9.2d
+	WORD $0x4eeaf4aa // fmin v10.2d, v5.2d, v10.2d
+	WORD $0x4eebf4cb // fmin v11.2d, v6.2d, v11.2d
+	WORD $0x4eecf4ec // fmin v12.2d, v7.2d, v12.2d
+	WORD $0x4ee4d504 // fsub v4.2d, v8.2d, v4.2d
+	WORD $0x4ee5d505 // fsub v5.2d, v8.2d, v5.2d
+	WORD $0x4ee6d506 // fsub v6.2d, v8.2d, v6.2d
+	WORD $0x4ee7d507 // fsub v7.2d, v8.2d, v7.2d
+	WORD $0x4ee4f421 // fmin v1.2d, v1.2d, v4.2d
+	WORD $0x4ee5f442 // fmin v2.2d, v2.2d, v5.2d
+	WORD $0x4ee6f463 // fmin v3.2d, v3.2d, v6.2d
+	WORD $0x4ee7f400 // fmin v0.2d, v0.2d, v7.2d
+	FMOVQ 416(R26), F4
+	WORD $0x6e64dd04 // fmul v4.2d, v8.2d, v4.2d
+	WORD $0x4ee4f421 // fmin v1.2d, v1.2d, v4.2d
+	WORD $0x4ee4f442 // fmin v2.2d, v2.2d, v4.2d
+	WORD $0x4ee4f463 // fmin v3.2d, v3.2d, v4.2d
+	WORD $0x4ee4f400 // fmin v0.2d, v0.2d, v4.2d
+	ADD $8, R12, R12
+	WORD $0x6e69dd24 // fmul v4.2d, v9.2d, v9.2d
+	WORD $0x6e6add45 // fmul v5.2d, v10.2d, v10.2d
+	WORD $0x6e6bdd66 // fmul v6.2d, v11.2d, v11.2d
+	WORD $0x6e6cdd87 // fmul v7.2d, v12.2d, v12.2d
+	WORD $0x6e61dc21 // fmul v1.2d, v1.2d, v1.2d
+	WORD $0x6e62dc42 // fmul v2.2d, v2.2d, v2.2d
+	WORD $0x6e63dc63 // fmul v3.2d, v3.2d, v3.2d
+	WORD $0x6e60dc00 // fmul v0.2d, v0.2d, v0.2d
+	VLD1R (R10), [V8.D2]
+	FMOVQ 0(R11), F9
+	FMOVQ 16(R11), F10
+	FMOVQ 32(R11), F11
+	FMOVQ 48(R11), F12
+	ADD R5<<3, R11, R11
+	FMOVQ 0(R11), F13
+	FMOVQ 16(R11), F14
+	FMOVQ 32(R11), F15
+	FMOVQ 48(R11), F16
+	WORD $0x4e69f511 // fmax v17.2d, v8.2d, v9.2d
+	WORD $0x4e6af512 // fmax v18.2d, v8.2d, v10.2d
+	WORD $0x4e6bf513 // fmax v19.2d, v8.2d, v11.2d
+	WORD $0x4e6cf514 // fmax v20.2d, v8.2d, v12.2d
+	WORD $0x4eedf631 // fmin v17.2d, v17.2d, v13.2d
+	WORD $0x4eeef652 // fmin v18.2d, v18.2d, v14.2d
+	WORD $0x4eeff673 // fmin v19.2d, v19.2d, v15.2d
+	WORD $0x4ef0f694 // fmin v20.2d, v20.2d, v16.2d
+	WORD $0x4ef1d511 // fsub v17.2d, v8.2d, v17.2d
+	WORD $0x4ef2d512 // fsub v18.2d, v8.2d, v18.2d
+	WORD $0x4ef3d513 // fsub v19.2d, v8.2d, v19.2d
+	WORD $0x4ef4d514 // fsub v20.2d, v8.2d, v20.2d
+	WORD $0x4ee9d509 // fsub v9.2d, v8.2d, v9.2d
+	WORD $0x4eead50a // fsub v10.2d, v8.2d, v10.2d
+	WORD $0x4eebd50b // fsub v11.2d, v8.2d, v11.2d
+	WORD $0x4eecd50c // fsub v12.2d, v8.2d, v12.2d
+	WORD $0x4ee8d5ad // fsub v13.2d, v13.2d, v8.2d
+	WORD $0x4ee8d5ce // fsub v14.2d, v14.2d, v8.2d
+	WORD $0x4ee8d5ef // fsub v15.2d, v15.2d, v8.2d
+	WORD $0x4ee8d608 // fsub v8.2d, v16.2d, v8.2d
+	WORD $0x4e6df529 // fmax v9.2d, v9.2d, v13.2d
+	WORD $0x4e6ef54a // fmax v10.2d, v10.2d, v14.2d
+	WORD $0x4e6ff56b // fmax v11.2d, v11.2d, v15.2d
+	WORD $0x4e68f588 // fmax v8.2d, v12.2d, v8.2d
+	WORD $0x4ee0fa2c // fabs v12.2d, v17.2d
+	WORD $0x4ee0fa4d // fabs v13.2d, v18.2d
+	WORD $0x4ee0fa6e // fabs v14.2d, v19.2d
+	WORD $0x4ee0fa8f // fabs v15.2d, v20.2d
+	VLD1R (R12), [V16.D2]
+	WORD $0x4ee9d611 // fsub v17.2d, v16.2d, v9.2d
+	WORD $0x4eead612 // fsub v18.2d, v16.2d, v10.2d
+	WORD $0x4eebd613 // fsub v19.2d, v16.2d, v11.2d
+	WORD $0x4ee8d614 // fsub v20.2d, v16.2d, v8.2d
+	WORD $0x4ef1f591 // fmin v17.2d, v12.2d, v17.2d
+	WORD $0x4ef2f5b2 // fmin v18.2d, v13.2d, v18.2d
+	WORD $0x4ef3f5d3 // fmin v19.2d, v14.2d, v19.2d
+	WORD $0x4ef4f5f4 // fmin v20.2d, v15.2d, v20.2d
+	WORD $0x4eecd60c // fsub v12.2d, v16.2d, v12.2d
+	WORD $0x4eedd60d // fsub v13.2d, v16.2d, v13.2d
+	WORD $0x4eeed60e // fsub v14.2d, v16.2d, v14.2d
+	WORD $0x4eefd60f // fsub v15.2d, v16.2d, v15.2d
+	WORD $0x4eecf529 // fmin v9.2d, v9.2d, v12.2d
+	WORD $0x4eedf54a // fmin v10.2d, v10.2d, v13.2d
+	WORD $0x4eeef56b // fmin v11.2d, v11.2d, v14.2d
+	WORD $0x4eeff508 // fmin v8.2d, v8.2d, v15.2d
+	FMOVQ 416(R26), F12
+	WORD $0x6e6cde0c // fmul v12.2d, v16.2d, v12.2d
+	WORD $0x4eecf529 // fmin v9.2d, v9.2d, v12.2d
+	WORD $0x4eecf54a // fmin v10.2d, v10.2d, v12.2d
+	WORD $0x4eecf56b // fmin v11.2d, v11.2d, v12.2d
+	WORD $0x4eecf508 // fmin v8.2d, v8.2d, v12.2d
+	WORD $0x6e71de2c // fmul v12.2d, v17.2d, v17.2d
+	WORD $0x6e72de4d // fmul v13.2d, v18.2d, v18.2d
+	WORD $0x6e73de6e // fmul v14.2d, v19.2d, v19.2d
+	WORD $0x6e74de8f // fmul v15.2d, v20.2d, v20.2d
+	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
+	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
+	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
+	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
+	WORD $0x6e69dd29 // fmul v9.2d, v9.2d, v9.2d
+	WORD $0x6e6add4a // fmul v10.2d, v10.2d, v10.2d
+	WORD $0x6e6bdd6b // fmul v11.2d, v11.2d, v11.2d
+	WORD $0x6e68dd08 // fmul v8.2d, v8.2d, v8.2d
+	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	WORD $0x4e68d400 // fadd v0.2d, v0.2d, v8.2d
+	MOVD 0(R6), R10
+	AND $-4294967296, R10, R10
+	ADD R8, R10, R8
+	VDUP R8, V8.D2
+	FMOVQ 0(R26), F9
+	VADD V9.D2, V8.D2, V9.D2
+	FMOVQ 16(R26), F10
+	VADD V10.D2, V8.D2, V10.D2
+	FMOVQ 32(R26), F11
+	VADD V11.D2, V8.D2, V11.D2
+	FMOVQ 48(R26), F12
+	VADD V12.D2, V8.D2, V8.D2
+	MOVD probes+72(FP), R8
+	MOVD 72(R8), R8
+	ADD R9<<3, R8, R8
+	VLD1R (R8), [V12.D2]
+	WORD $0x6ee1e581 // fcmgt v1.2d, v12.2d, v1.2d
+	WORD $0x6ee2e582 // fcmgt v2.2d, v12.2d, v2.2d
+	WORD $0x6ee3e583 // fcmgt v3.2d, v12.2d, v3.2d
+	WORD $0x6ee0e580 // fcmgt v0.2d, v12.2d, v0.2d
+	WORD $0x6ee4e584 // fcmgt v4.2d, v12.2d, v4.2d
+	WORD $0x6ee5e585 // fcmgt v5.2d, v12.2d, v5.2d
+	WORD $0x6ee6e586 // fcmgt v6.2d, v12.2d, v6.2d
+	WORD $0x6ee7e587 // fcmgt v7.2d, v12.2d, v7.2d
+	WORD $0x4e611c84 // bic v4.16b, v4.16b, v1.16b
+	WORD $0x4e621ca5 // bic v5.16b, v5.16b, v2.16b
+	WORD $0x4e631cc6 // bic v6.16b, v6.16b, v3.16b
+	WORD $0x4e601ce7 // bic v7.16b, v7.16b, v0.16b
+	VUZP1 V5.S4, V4.S4, V4.S4
+	VUZP1 V7.S4, V6.S4, V5.S4
+	VUZP1 V5.H8, V4.H8, V4.H8
+	FMOVQ 64(R26), F5
+	VAND V5.B16, V4.B16, V4.B16
+	VADDV V4.H8, V4
+	VMOV V4.D[0], R8
+	AND $3, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F4
+	ASR $2, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F5
+	ASR $4, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F6
+	ASR $6, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F7
+	AND $3, R8, R9
+	ADD $160, R26, R10
+	MOVBU (R10)(R9), R9
+	AND $15, R8, R10
+	ADD $160, R26, R11
+	MOVBU (R11)(R10), R10
+	AND $63, R8, R11
+	ADD $160, R26, R12
+	MOVBU (R12)(R11), R11
+	MOVD dst_base+0(FP), R12
+	ADD R0<<3, R12, R12
+	VTBL V4.B16, [V9.B16], V4.B16
+	FMOVQ F4, 0(R12)
+	ADD R9<<3, R12, R9
+	VTBL V5.B16, [V10.B16], V4.B16
+	FMOVQ F4, 0(R9)
+	ADD R10<<3, R12, R9
+	VTBL V6.B16, [V11.B16], V4.B16
+	FMOVQ F4, 0(R9)
+	ADD R11<<3, R12, R9
+	VTBL V7.B16, [V8.B16], V4.B16
+	FMOVQ F4, 0(R9)
+	ADD $160, R26, R9
+	MOVBU (R9)(R8), R8
+	ADD R8, R0, R0
+	VUZP1 V2.S4, V1.S4, V1.S4
+	VUZP1 V0.S4, V3.S4, V0.S4
+	VUZP1 V0.H8, V1.H8, V0.H8
+	FMOVQ 64(R26), F1
+	VAND V1.B16, V0.B16, V0.B16
+	VADDV V0.H8, V0
+	VMOV V0.D[0], R8
+	AND $3, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F0
+	ASR $2, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F1
+	ASR $4, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F2
+	ASR $6, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F3
+	AND $3, R8, R9
+	ADD $160, R26, R10
+	MOVBU (R10)(R9), R9
+	AND $15, R8, R10
+	ADD $160, R26, R11
+	MOVBU (R11)(R10), R10
+	AND $63, R8, R11
+	ADD $160, R26, R12
+	MOVBU (R12)(R11), R11
+	MOVD inside_base+24(FP), R12
+	ADD R1<<3, R12, R12
+	VTBL V0.B16, [V9.B16], V0.B16
+	FMOVQ F0, 0(R12)
+	ADD R9<<3, R12, R9
+	VTBL V1.B16, [V10.B16], V0.B16
+	FMOVQ F0, 0(R9)
+	ADD R10<<3, R12, R9
+	VTBL V2.B16, [V11.B16], V0.B16
+	FMOVQ F0, 0(R9)
+	ADD R11<<3, R12, R9
+	VTBL V3.B16, [V8.B16], V0.B16
+	FMOVQ F0, 0(R9)
+	ADD $160, R26, R9
+	MOVBU (R9)(R8), R8
+	ADD R8, R1, R1
+	ADD $8, R6, R6
+	ADD $-1, R7, R7
+
+label23:
+	CMP $0, R7
+	BGT label24
+	B label21
+
+label22:
+	MOVD probes+72(FP), R2
+	MOVD 0(R2), R2
+	MOVD probes+72(FP), R3
+	MOVD 24(R3), R3
+	MOVD boxes+80(FP), R4
+	MOVD 0(R4), R4
+	MOVD boxes+80(FP), R5
+	MOVD 24(R5), R5
+	MOVD base+88(FP), R6
+	ADD R6<<3, R4, R4
+	MOVD visits_base+48(FP), R6
+	MOVD visits_len+56(FP), R7
+	B label25
+
+label26:
+	MOVD 0(R6), R8
+	ASR $32, R8, R9
+	LSL $32, R8, R8
+	ASR $29, R8, R8
+	ADD R9<<3, R2, R10
+	ADD R8<<3, R4, R11
+	MOVD boxes+80(FP), R12
+	MOVD 48(R12), R12
+	VLD1R (R10), [V0.D2]
+	ADD R3<<3, R10, R10
+	FMOVQ 0(R11), F1
+	FMOVQ 16(R11), F2
+	FMOVQ 32(R11), F3
+	FMOVQ 48(R11), F4
+	ADD R5<<3, R11, R11
+	FMOVQ 0(R11), F5
+	FMOVQ 16(R11), F6
+	FMOVQ 32(R11), F7
+	FMOVQ 48(R11), F8
+	ADD R5<<3, R11, R11
+	WORD $0x4e61f409 // fmax v9.2d, v0.2d, v1.2d
+	WORD $0x4e62f40a // fmax v10.2d, v0.2d, v2.2d
+	WORD $0x4e63f40b // fmax v11.2d, v0.2d, v3.2d
+	WORD $0x4e64f40c // fmax v12.2d, v0.2d, v4.2d
+	WORD $0x4ee5f529 // fmin v9.2d, v9.2d, v5.2d
+	WORD $0x4ee6f54a // fmin v10.2d, v10.2d, v6.2d
+	WORD $0x4ee7f56b // fmin v11.2d, v11.2d, v7.2d
+	WORD $0x4ee8f58c // fmin v12.2d, v12.2d, v8.2d
+	WORD $0x4ee9d409 // fsub v9.2d, v0.2d, v9.2d
+	WORD $0x4eead40a // fsub v10.2d, v0.2d, v10.2d
+	WORD $0x4eebd40b // fsub v11.2d, v0.2d, v11.2d
+	WORD $0x4eecd40c // fsub v12.2d, v0.2d, v12.2d
+	WORD $0x4ee1d401 // fsub v1.2d, v0.2d, v1.2d
+	WORD $0x4ee2d402 // fsub v2.2d, v0.2d, v2.2d
+	WORD $0x4ee3d403 // fsub v3.2d, v0.2d, v3.2d
+	WORD $0x4ee4d404 // fsub v4.2d, v0.2d, v4.2d
+	WORD $0x4ee0d4a5 // fsub v5.2d, v5.2d, v0.2d
+	WORD $0x4ee0d4c6 // fsub v6.2d, v6.2d, v0.2d
+	WORD $0x4ee0d4e7 // fsub v7.2d, v7.2d, v0.2d
+	WORD $0x4ee0d500 // fsub v0.2d, v8.2d, v0.2d
+	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
+	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
+	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
+	WORD $0x4e60f480 // fmax v0.2d, v4.2d, v0.2d
+	WORD $0x4ee0f924 // fabs v4.2d, v9.2d
+	WORD $0x4ee0f945 // fabs v5.2d, v10.2d
+	WORD $0x4ee0f966 // fabs v6.2d, v11.2d
+	WORD $0x4ee0f987 // fabs v7.2d, v12.2d
+	VLD1R (R12), [V8.D2]
+	WORD $0x4ee1d509 // fsub v9.2d, v8.2d, v1.2d
+	WORD $0x4ee2d50a // fsub v10.2d, v8.2d, v2.2d
+	WORD $0x4ee3d50b // fsub v11.2d, v8.2d, v3.2d
+	WORD $0x4ee0d50c // fsub v12.2d, v8.2d, v0.2d
+	WORD $0x4ee9f489 // fmin v9.2d, v4.2d, v9.2d
+	WORD $0x4eeaf4aa // fmin v10.2d, v5.2d, v10.2d
+	WORD $0x4eebf4cb // fmin v11.2d, v6.2d, v11.2d
+	WORD $0x4eecf4ec // fmin v12.2d, v7.2d, v12.2d
+	WORD $0x4ee4d504 // fsub v4.2d, v8.2d, v4.2d
+	WORD $0x4ee5d505 // fsub v5.2d, v8.2d, v5.2d
+	WORD $0x4ee6d506 // fsub v6.2d, v8.2d, v6.2d
+	WORD $0x4ee7d507 // fsub v7.2d, v8.2d, v7.2d
+	WORD $0x4ee4f421 // fmin v1.2d, v1.2d, v4.2d
+	WORD $0x4ee5f442 // fmin v2.2d, v2.2d, v5.2d
+	WORD $0x4ee6f463 // fmin v3.2d, v3.2d, v6.2d
+	WORD $0x4ee7f400 // fmin v0.2d, v0.2d, v7.2d
+	FMOVQ 416(R26), F4
+	WORD $0x6e64dd04 // fmul v4.2d, v8.2d, v4.2d
+	WORD $0x4ee4f421 // fmin v1.2d, v1.2d, v4.2d
+	WORD $0x4ee4f442 // fmin v2.2d, v2.2d, v4.2d
+	WORD $0x4ee4f463 // fmin v3.2d, v3.2d, v4.2d
+	WORD $0x4ee4f400 // fmin v0.2d, v0.2d, v4.2d
+	ADD $8, R12, R12
+	WORD $0x6e69dd24 // fmul v4.2d, v9.2d, v9.2d
+	WORD $0x6e6add45 // fmul v5.2d, v10.2d, v10.2d
+	WORD $0x6e6bdd66 // fmul v6.2d, v11.2d, v11.2d
+	WORD $0x6e6cdd87 // fmul v7.2d, v12.2d, v12.2d
+	WORD $0x6e61dc21 // fmul v1.2d, v1.2d, v1.2d
+	WORD $0x6e62dc42 // fmul v2.2d, v2.2d, v2.2d
+	WORD $0x6e63dc63 // fmul v3.2d, v3.2d, v3.2d
+	WORD $0x6e60dc00 // fmul v0.2d, v0.2d, v0.2d
+	MOVD probes+72(FP), R13
+	MOVD 32(R13), R13
+	CMP $1, R13
+	BLE label27
+	PCALIGN $16
+
+label28:
+	VLD1R (R10), [V8.D2]
+	ADD R3<<3, R10, R10
+	FMOVQ 0(R11), F9
+	FMOVQ 16(R11), F10
+	FMOVQ 32(R11), F11
+	FMOVQ 48(R11), F12
+	ADD R5<<3, R11, R11
+	FMOVQ 0(R11), F13
+	FMOVQ 16(R11), F14
+	FMOVQ 32(R11), F15
+	FMOVQ 48(R11), F16
+	ADD R5<<3, R11, R11
+	WORD $0x4e69f511 // fmax v17.2d, v8.2d, v9.2d
+	WORD $0x4e6af512 // fmax v18.2d, v8.2d, v10.2d
+	WORD $0x4e6bf513 // fmax v19.2d, v8.2d, v11.2d
+	WORD $0x4e6cf514 // fmax v20.2d, v8.2d, v12.2d
+	WORD $0x4eedf631 // fmin v17.2d, v17.2d, v13.2d
+	WORD $0x4eeef652 // fmin v18.2d, v18.2d, v14.2d
+	WORD $0x4eeff673 // fmin v19.2d, v19.2d, v15.2d
+	WORD $0x4ef0f694 // fmin v20.2d, v20.2d, v16.2d
+	WORD $0x4ef1d511 // fsub v17.2d, v8.2d, v17.2d
+	WORD $0x4ef2d512 // fsub v18.2d, v8.2d, v18.2d
+	WORD $0x4ef3d513 // fsub v19.2d, v8.2d, v19.2d
+	WORD $0x4ef4d514 // fsub v20.2d, v8.2d, v20.2d
+	WORD $0x4ee9d509 // fsub v9.2d, v8.2d, v9.2d
+	WORD $0x4eead50a // fsub v10.2d, v8.2d, v10.2d
+	WORD $0x4eebd50b // fsub v11.2d, v8.2d, v11.2d
+	WORD $0x4eecd50c // fsub v12.2d, v8.2d, v12.2d
+	WORD $0x4ee8d5ad // fsub v13.2d, v13.2d, v8.2d
+	WORD $0x4ee8d5ce // fsub v14.2d, v14.2d, v8.2d
+	WORD $0x4ee8d5ef // fsub v15.2d, v15.2d, v8.2d
+	WORD $0x4ee8d608 // fsub v8.2d, v16.2d, v8.2d
+	WORD $0x4e6df529 // fmax v9.2d, v9.2d, v13.2d
+	WORD $0x4e6ef54a // fmax v10.2d, v10.2d, v14.2d
+	WORD $0x4e6ff56b // fmax v11.2d, v11.2d, v15.2d
+	WORD $0x4e68f588 // fmax v8.2d, v12.2d, v8.2d
+	WORD $0x4ee0fa2c // fabs v12.2d, v17.2d
+	WORD $0x4ee0fa4d // fabs v13.2d, v18.2d
+	WORD $0x4ee0fa6e // fabs v14.2d, v19.2d
+	WORD $0x4ee0fa8f // fabs v15.2d, v20.2d
+	VLD1R (R12), [V16.D2]
+	WORD $0x4ee9d611 // fsub v17.2d, v16.2d, v9.2d
+	WORD $0x4eead612 // fsub v18.2d, v16.2d, v10.2d
+	WORD $0x4eebd613 // fsub v19.2d, v16.2d, v11.2d
+	WORD $0x4ee8d614 // fsub v20.2d, v16.2d, v8.2d
+	WORD $0x4ef1f591 // fmin v17.2d, v12.2d, v17.2d
+	WORD $0x4ef2f5b2 // fmin v18.2d, v13.2d, v18.2d
+	WORD $0x4ef3f5d3 // fmin v19.2d, v14.2d, v19.2d
+	WORD $0x4ef4f5f4 // fmin v20.2d, v15.2d, v20.2d
+	WORD $0x4eecd60c // fsub v12.2d, v16.2d, v12.2d
+	WORD $0x4eedd60d // fsub v13.2d, v16.2d, v13.2d
+	WORD $0x4eeed60e // fsub v14.2d, v16.2d, v14.2d
+	WORD $0x4eefd60f // fsub v15.2d, v16.2d, v15.2d
+	WORD $0x4eecf529 // fmin v9.2d, v9.2d, v12.2d
+	WORD $0x4eedf54a // fmin v10.2d, v10.2d, v13.2d
+	WORD $0x4eeef56b // fmin v11.2d, v11.2d, v14.2d
+	WORD $0x4eeff508 // fmin v8.2d, v8.2d, v15.2d
+	FMOVQ 416(R26), F12
+	WORD $0x6e6cde0c // fmul v12.2d, v16.2d, v12.2d
+	WORD $0x4eecf529 // fmin v9.2d, v9.2d, v12.2d
+	WORD $0x4eecf54a // fmin v10.2d, v10.2d, v12.2d
+	WORD $0x4eecf56b // fmin v11.2d, v11.2d, v12.2d
+	WORD $0x4eecf508 // fmin v8.2d, v8.2d, v12.2d
+	ADD $8, R12, R12
+	WORD $0x6e71de2c // fmul v12.2d, v17.2d, v17.2d
+	WORD $0x6e72de4d // fmul v13.2d, v18.2d, v18.2d
+	WORD $0x6e73de6e // fmul v14.2d, v19.2d, v19.2d
+	WORD $0x6e74de8f // fmul v15.2d, v20.2d, v20.2d
+	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
+	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
+	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
+	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
+	WORD $0x6e69dd29 // fmul v9.2d, v9.2d, v9.2d
+	WORD $0x6e6add4a // fmul v10.2d, v10.2d, v10.2d
+	WORD $0x6e6bdd6b // fmul v11.2d, v11.2d, v11.2d
+	WORD $0x6e68dd08 // fmul v8.2d, v8.2d, v8.2d
+	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	WORD $0x4e68d400 // fadd v0.2d, v0.2d, v8.2d
+	ADD $-1, R13, R13
+	CMP $1, R13
+	BGT label28
+
+label27:
+	MOVD 0(R6), R10
+	AND $-4294967296, R10, R10
+	ADD R8, R10, R8
+	VDUP R8, V8.D2
+	FMOVQ 0(R26), F9
+	VADD V9.D2, V8.D2, V9.D2
+	FMOVQ 16(R26), F10
+	VADD V10.D2, V8.D2, V10.D2
+	FMOVQ 32(R26), F11
+	VADD V11.D2, V8.D2, V11.D2
+	FMOVQ 48(R26), F12
+	VADD V12.D2, V8.D2, V8.D2
+	MOVD probes+72(FP), R8
+	MOVD 72(R8), R8
+	ADD R9<<3, R8, R8
+	VLD1R (R8), [V12.D2]
+	WORD $0x6ee1e581 // fcmgt v1.2d, v12.2d, v1.2d
+	WORD $0x6ee2e582 // fcmgt v2.2d, v12.2d, v2.2d
+	WORD $0x6ee3e583 // fcmgt v3.2d, v12.2d, v3.2d
+	WORD $0x6ee0e580 // fcmgt v0.2d, v12.2d, v0.2d
+	WORD $0x6ee4e584 // fcmgt v4.2d, v12.2d, v4.2d
+	WORD $0x6ee5e585 // fcmgt v5.2d, v12.2d, v5.2d
+	WORD $0x6ee6e586 // fcmgt v6.2d, v12.2d, v6.2d
+	WORD $0x6ee7e587 // fcmgt v7.2d, v12.2d, v7.2d
+	WORD $0x4e611c84 // bic v4.16b, v4.16b, v1.16b
+	WORD $0x4e621ca5 // bic v5.16b, v5.16b, v2.16b
+	WORD $0x4e631cc6 // bic v6.16b, v6.16b, v3.16b
+	WORD $0x4e601ce7 // bic v7.16b, v7.16b, v0.16b
+	VUZP1 V5.S4, V4.S4, V4.S4
+	VUZP1 V7.S4, V6.S4, V5.S4
+	VUZP1 V5.H8, V4.H8, V4.H8
+	FMOVQ 64(R26), F5
+	VAND V5.B16, V4.B16, V4.B16
+	VADDV V4.H8, V4
+	VMOV V4.D[0], R8
+	AND $3, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F4
+	ASR $2, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F5
+	ASR $4, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F6
+	ASR $6, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F7
+	AND $3, R8, R9
+	ADD $160, R26, R10
+	MOVBU (R10)(R9), R9
+	AND $15, R8, R10
+	ADD $160, R26, R11
+	MOVBU (R11)(R10), R10
+	AND $63, R8, R11
+	ADD $160, R26, R12
+	MOVBU (R12)(R11), R11
+	MOVD dst_base+0(FP), R12
+	ADD R0<<3, R12, R12
+	VTBL V4.B16, [V9.B16], V4.B16
+	FMOVQ F4, 0(R12)
+	ADD R9<<3, R12, R9
+	VTBL V5.B16, [V10.B16], V4.B16
+	FMOVQ F4, 0(R9)
+	ADD R10<<3, R12, R9
+	VTBL V6.B16, [V11.B16], V4.B16
+	FMOVQ F4, 0(R9)
+	ADD R11<<3, R12, R9
+	VTBL V7.B16, [V8.B16], V4.B16
+	FMOVQ F4, 0(R9)
+	ADD $160, R26, R9
+	MOVBU (R9)(R8), R8
+	ADD R8, R0, R0
+	VUZP1 V2.S4, V1.S4, V1.S4
+	VUZP1 V0.S4, V3.S4, V0.S4
+	VUZP1 V0.H8, V1.H8, V0.H8
+	FMOVQ 64(R26), F1
+	VAND V1.B16, V0.B16, V0.B16
+	VADDV V0.H8, V0
+	VMOV V0.D[0], R8
+	AND $3, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F0
+	ASR $2, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F1
+	ASR $4, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F2
+	ASR $6, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F3
+	AND $3, R8, R9
+	ADD $160, R26, R10
+	MOVBU (R10)(R9), R9
+	AND $15, R8, R10
+	ADD $160, R26, R11
+	MOVBU (R11)(R10), R10
+	AND $63, R8, R11
+	ADD $160, R26, R12
+	MOVBU (R12)(R11), R11
+	MOVD inside_base+24(FP), R12
+	ADD R1<<3, R12, R12
+	VTBL V0.B16, [V9.B16], V0.B16
+	FMOVQ F0, 0(R12)
+	ADD R9<<3, R12, R9
+	VTBL V1.B16, [V10.B16], V0.B16
+	FMOVQ F0, 0(R9)
+	ADD R10<<3, R12, R9
+	VTBL V2.B16, [V11.B16], V0.B16
+	FMOVQ F0, 0(R9)
+	ADD R11<<3, R12, R9
+	VTBL V3.B16, [V8.B16], V0.B16
+	FMOVQ F0, 0(R9)
+	ADD $160, R26, R9
+	MOVBU (R9)(R8), R8
+	ADD R8, R1, R1
+	ADD $8, R6, R6
+	ADD $-1, R7, R7
+
+label25:
+	CMP $0, R7
+	BGT label26
+
+label21:
+
+label17:
+
+label3:
+	B label1
+
+label2:
+	CMP $1, R2
+	BNE label30
+	MOVD boxes+80(FP), R2
+	MOVD 56(R2), R2
+	CMP $0, R2
+	BNE label32
+	MOVD probes+72(FP), R2
+	MOVD 32(R2), R2
+	CMP $3, R2
+	BNE label34
+	MOVD probes+72(FP), R2
+	MOVD 0(R2), R2
+	MOVD probes+72(FP), R3
+	MOVD 24(R3), R3
+	MOVD boxes+80(FP), R4
+	MOVD 0(R4), R4
+	MOVD boxes+80(FP), R5
+	MOVD 24(R5), R5
+	MOVD base+88(FP), R6
+	ADD R6<<3, R4, R4
+	MOVD visits_base+48(FP), R6
+	MOVD visits_len+56(FP), R7
+	B label35
+	PCALIGN $16
+
+label36:
+	MOVD 0(R6), R8
+	ASR $32, R8, R9
+	LSL $32, R8, R8
+	ASR $29, R8, R8
+	ADD R9<<3, R2, R10
+	ADD R8<<3, R4, R11
+	VLD1R (R10), [V0.D2]
+	ADD R3<<3, R10, R10
+	FMOVQ 0(R11), F1
+	FMOVQ 16(R11), F2
+	FMOVQ 32(R11), F3
+	FMOVQ 48(R11), F4
+	ADD R5<<3, R11, R11
+	FMOVQ 0(R11), F5
+	FMOVQ 16(R11), F6
+	FMOVQ 32(R11), F7
+	FMOVQ 48(R11), F8
+	ADD R5<<3, R11, R11
+	WORD $0x4e61f409 // fmax v9.2d, v0.2d, v1.2d
+	WORD $0x4e62f40a // fmax v10.2d, v0.2d, v2.2d
+	WORD $0x4e63f40b // fmax v11.2d, v0.2d, v3.2d
+	WORD $0x4e64f40c // fmax v12.2d, v0.2d, v4.2d
+	WORD $0x4ee5f529 // fmin v9.2d, v9.2d, v5.2d
+	WORD $0x4ee6f54a // fmin v10.2d, v10.2d, v6.2d
+	WORD $0x4ee7f56b // fmin v11.2d, v11.2d, v7.2d
+	WORD $0x4ee8f58c // fmin v12.2d, v12.2d, v8.2d
+	WORD $0x4ee9d409 // fsub v9.2d, v0.2d, v9.2d
+	WORD $0x4eead40a // fsub v10.2d, v0.2d, v10.2d
+	WORD $0x4eebd40b // fsub v11.2d, v0.2d, v11.2d
+	WORD $0x4eecd40c // fsub v12.2d, v0.2d, v12.2d
+	WORD $0x4ee1d401 // fsub v1.2d, v0.2d, v1.2d
+	WORD $0x4ee2d402 // fsub v2.2d, v0.2d, v2.2d
+	WORD $0x4ee3d403 // fsub v3.2d, v0.2d, v3.2d
+	WORD $0x4ee4d404 // fsub v4.2d, v0.2d, v4.2d
+	WORD $0x4ee0d4a5 // fsub v5.2d, v5.2d, v0.2d
+	WORD $0x4ee0d4c6 // fsub v6.2d, v6.2d, v0.2d
+	WORD $0x4ee0d4e7 // fsub v7.2d, v7.2d, v0.2d
+	WORD $0x4ee0d500 // fsub v0.2d, v8.2d, v0.2d
+	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
+	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
+	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
+	WORD $0x4e60f480 // fmax v0.2d, v4.2d, v0.2d
+	WORD $0x4ee0f924 // fabs v4.2d, v9.2d
+	WORD $0x4ee0f945 // fabs v5.2d, v10.2d
+	WORD $0x4ee0f966 // fabs v6.2d, v11.2d
+	WORD $0x4ee0f987 // fabs v7.2d, v12.2d
+	WORD $0x4ee0f821 // fabs v1.2d, v1.2d
+	WORD $0x4ee0f842 // fabs v2.2d, v2.2d
+	WORD $0x4ee0f863 // fabs v3.2d, v3.2d
+	WORD $0x4ee0f800 // fabs v0.2d, v0.2d
+	VLD1R (R10), [V8.D2]
+	ADD R3<<3, R10, R10
+	FMOVQ 0(R11), F9
+	FMOVQ 16(R11), F10
+	FMOVQ 32(R11), F11
+	FMOVQ 48(R11), F12
+	ADD R5<<3, R11, R11
+	FMOVQ 0(R11), F13
+	FMOVQ 16(R11), F14
+	FMOVQ 32(R11), F15
+	FMOVQ 48(R11), F16
+	ADD R5<<3, R11, R11
+	WORD $0x4e69f511 // fmax v17.2d, v8.2d, v9.2d
+	WORD $0x4e6af512 // fmax v18.2d, v8.2d, v10.2d
+	WORD $0x4e6bf513 // fmax v19.2d, v8.2d, v11.2d
+	WORD $0x4e6cf514 // fmax v20.2d, v8.2d, v12.2d
+	WORD $0x4eedf631 // fmin v17.2d, v17.2d, v13.2d
+	WORD $0x4eeef652 // fmin v18.2d, v18.2d, v14.2d
+	WORD $0x4eeff673 // fmin v19.2d, v19.2d, v15.2d
+	WORD $0x4ef0f694 // fmin v20.2d, v20.2d, v16.2d
+	WORD $0x4ef1d511 // fsub v17.2d, v8.2d, v17.2d
+	WORD $0x4ef2d512 // fsub v18.2d, v8.2d, v18.2d
+	WORD $0x4ef3d513 // fsub v19.2d, v8.2d, v19.2d
+	WORD $0x4ef4d514 // fsub v20.2d, v8.2d, v20.2d
+	WORD $0x4ee9d509 // fsub v9.2d, v8.2d, v9.2d
+	WORD $0x4eead50a // fsub v10.2d, v8.2d, v10.2d
+	WORD $0x4eebd50b // fsub v11.2d, v8.2d, v11.2d
+	WORD $0x4eecd50c // fsub v12.2d, v8.2d, v12.2d
+	WORD $0x4ee8d5ad // fsub v13.2d, v13.2d, v8.2d
+	WORD $0x4ee8d5ce // fsub v14.2d, v14.2d, v8.2d
+	WORD $0x4ee8d5ef // fsub v15.2d, v15.2d, v8.2d
+	WORD $0x4ee8d608 // fsub v8.2d, v16.2d, v8.2d
+	WORD $0x4e6df529 // fmax v9.2d, v9.2d, v13.2d
+	WORD $0x4e6ef54a // fmax v10.2d, v10.2d, v14.2d
+	WORD $0x4e6ff56b // fmax v11.2d, v11.2d, v15.2d
+	WORD $0x4e68f588 // fmax v8.2d, v12.2d, v8.2d
+	WORD $0x4ee0fa2c // fabs v12.2d, v17.2d
+	WORD $0x4ee0fa4d // fabs v13.2d, v18.2d
+	WORD $0x4ee0fa6e // fabs v14.2d, v19.2d
+	WORD $0x4ee0fa8f // fabs v15.2d, v20.2d
+	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
+	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
+	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
+	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
+	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
+	WORD $0x4ee0f908 // fabs v8.2d, v8.2d
+	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	WORD $0x4e68d400 // fadd v0.2d, v0.2d, v8.2d
+	VLD1R (R10), [V8.D2]
+	FMOVQ 0(R11), F9
+	FMOVQ 16(R11), F10
+	FMOVQ 32(R11), F11
+	FMOVQ 48(R11), F12
+	ADD R5<<3, R11, R11
+	FMOVQ 0(R11), F13
+	FMOVQ 16(R11), F14
+	FMOVQ 32(R11), F15
+	FMOVQ 48(R11), F16
+	WORD $0x4e69f511 // fmax v17.2d, v8.2d, v9.2d
+	WORD $0x4e6af512 // fmax v18.2d, v8.2d, v10.2d
+	WORD $0x4e6bf513 // fmax v19.2d, v8.2d, v11.2d
+	WORD $0x4e6cf514 // fmax v20.2d, v8.2d, v12.2d
+	WORD $0x4eedf631 // fmin v17.2d, v17.2d, v13.2d
+	WORD $0x4eeef652 // fmin v18.2d, v18.2d, v14.2d
+	WORD $0x4eeff673 // fmin v19.2d, v19.2d, v15.2d
+	WORD $0x4ef0f694 // fmin v20.2d, v20.2d, v16.2d
+	WORD $0x4ef1d511 // fsub v17.2d, v8.2d, v17.2d
+	WORD $0x4ef2d512 // fsub v18.2d, v8.2d, v18.2d
+	WORD $0x4ef3d513 // fsub v19.2d, v8.2d, v19.2d
+	WORD $0x4ef4d514 // fsub v20.2d, v8.2d, v20.2d
+	WORD $0x4ee9d509 // fsub v9.2d, v8.2d, v9.2d
+	WORD $0x4eead50a // fsub v10.2d, v8.2d, v10.2d
+	WORD $0x4eebd50b // fsub v11.2d, v8.2d, v11.2d
+	WORD $0x4eecd50c // fsub v12.2d, v8.2d, v12.2d
+	WORD $0x4ee8d5ad // fsub v13.2d, v13.2d, v8.2d
+	WORD $0x4ee8d5ce // fsub v14.2d, v14.2d, v8.2d
+	WORD $0x4ee8d5ef // fsub v15.2d, v15.2d, v8.2d
+	WORD $0x4ee8d608 // fsub v8.2d, v16.2d, v8.2d
+	WORD $0x4e6df529 // fmax v9.2d, v9.2d, v13.2d
+	WORD $0x4e6ef54a // fmax v10.2d, v10.2d, v14.2d
+	WORD $0x4e6ff56b // fmax v11.2d, v11.2d, v15.2d
+	WORD $0x4e68f588 // fmax v8.2d, v12.2d, v8.2d
+	WORD $0x4ee0fa2c // fabs v12.2d, v17.2d
+	WORD $0x4ee0fa4d // fabs v13.2d, v18.2d
+	WORD $0x4ee0fa6e // fabs v14.2d, v19.2d
+	WORD $0x4ee0fa8f // fabs v15.2d, v20.2d
+	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
+	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
+	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
+	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
+	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
+	WORD $0x4ee0f908 // fabs v8.2d, v8.2d
+	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	WORD $0x4e68d400 // fadd v0.2d, v0.2d, v8.2d
+	MOVD 0(R6), R10
+	AND $-4294967296, R10, R10
+	ADD R8, R10, R8
+	VDUP R8, V8.D2
+	FMOVQ 0(R26), F9
+	VADD V9.D2, V8.D2, V9.D2
+	FMOVQ 16(R26), F10
+	VADD V10.D2, V8.D2, V10.D2
+	FMOVQ 32(R26), F11
+	VADD V11.D2, V8.D2, V11.D2
+	FMOVQ 48(R26), F12
+	VADD V12.D2, V8.D2, V8.D2
+	MOVD probes+72(FP), R8
+	MOVD 72(R8), R8
+	ADD R9<<3, R8, R8
+	VLD1R (R8), [V12.D2]
+	WORD $0x6ee1e581 // fcmgt v1.2d, v12.2d, v1.2d
+	WORD $0x6ee2e582 // fcmgt v2.2d, v12.2d, v2.2d
+	WORD $0x6ee3e583 // fcmgt v3.2d, v12.2d, v3.2d
+	WORD $0x6ee0e580 // fcmgt v0.2d, v12.2d, v0.2d
+	WORD $0x6ee4e584 // fcmgt v4.2d, v12.2d, v4.2d
+	WORD $0x6ee5e585 // fcmgt v5.2d, v12.2d, v5.2d
+	WORD $0x6ee6e586 // fcmgt v6.2d, v12.2d, v6.2d
+	WORD $0x6ee7e587 // fcmgt v7.2d, v12.2d, v7.2d
+	WORD $0x4e611c84 // bic v4.16b, v4.16b, v1.16b
+	WORD $0x4e621ca5 // bic v5.16b, v5.16b, v2.16b
+	WORD $0x4e631cc6 // bic v6.16b, v6.16b, v3.16b
+	WORD $0x4e601ce7 // bic v7.16b, v7.16b, v0.16b
+	VUZP1 V5.S4, V4.S4, V4.S4
+	VUZP1 V7.S4, V6.S4, V5.S4
+	VUZP1 V5.H8, V4.H8, V4.H8
+	FMOVQ 64(R26), F5
+	VAND V5.B16, V4.B16, V4.B16
+	VADDV V4.H8, V4
+	VMOV V4.D[0], R8
+	AND $3, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F4
+	ASR $2, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F5
+	ASR $4, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F6
+	ASR $6, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F7
+	AND $3, R8, R9
+	ADD $160, R26, R10
+	MOVBU (R10)(R9), R9
+	AND $15, R8, R10
+	ADD $160, R26, R11
+	MOVBU (R11)(R10), R10
+	AND $63, R8, R11
+	ADD $160, R26, R12
+	MOVBU (R12)(R11), R11
+	MOVD dst_base+0(FP), R12
+	ADD R0<<3, R12, R12
+	VTBL V4.B16, [V9.B16], V4.B16
+	FMOVQ F4, 0(R12)
+	ADD R9<<3, R12, R9
+	VTBL V5.B16, [V10.B16], V4.B16
+	FMOVQ F4, 0(R9)
+	ADD R10<<3, R12, R9
+	VTBL V6.B16, [V11.B16], V4.B16
+	FMOVQ F4, 0(R9)
+	ADD R11<<3, R12, R9
+	VTBL V7.B16, [V8.B16], V4.B16
+	FMOVQ F4, 0(R9)
+	ADD $160, R26, R9
+	MOVBU (R9)(R8), R8
+	ADD R8, R0, R0
+	VUZP1 V2.S4, V1.S4, V1.S4
+	VUZP1 V0.S4, V3.S4, V0.S4
+	VUZP1 V0.H8, V1.H8, V0.H8
+	FMOVQ 64(R26), F1
+	VAND V1.B16, V0.B16, V0.B16
+	VADDV V0.H8, V0
+	VMOV V0.D[0], R8
+	AND $3, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F0
+	ASR $2, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F1
+	ASR $4, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F2
+	ASR $6, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F3
+	AND $3, R8, R9
+	ADD $160, R26, R10
+	MOVBU (R10)(R9), R9
+	AND $15, R8, R10
+	ADD $160, R26, R11
+	MOVBU (R11)(R10), R10
+	AND $63, R8, R11
+	ADD $160, R26, R12
+	MOVBU (R12)(R11), R11
+	MOVD inside_base+24(FP), R12
+	ADD R1<<3, R12, R12
+	VTBL V0.B16, [V9.B16], V0.B16
+	FMOVQ F0, 0(R12)
+	ADD R9<<3, R12, R9
+	VTBL V1.B16, [V10.B16], V0.B16
+	FMOVQ F0, 0(R9)
+	ADD R10<<3, R12, R9
+	VTBL V2.B16, [V11.B16], V0.B16
+	FMOVQ F0, 0(R9)
+	ADD R11<<3, R12, R9
+	VTBL V3.B16, [V8.B16], V0.B16
+	FMOVQ F0, 0(R9)
+	ADD $160, R26, R9
+	MOVBU (R9)(R8), R8
+	ADD R8, R1, R1
+	ADD $8, R6, R6
+	ADD $-1, R7, R7
+
+label35:
+	CMP $0, R7
+	BGT label36
+	B label33
+
+label34:
+	CMP $2, R2
+	BNE label38
+	MOVD probes+72(FP), R2
+	MOVD 0(R2), R2
+	MOVD probes+72(FP), R3
+	MOVD 24(R3), R3
+	MOVD boxes+80(FP), R4
+	MOVD 0(R4), R4
+	MOVD boxes+80(FP), R5
+	MOVD 24(R5), R5
+	MOVD base+88(FP), R6
+	ADD R6<<3, R4, R4
+	MOVD visits_base+48(FP), R6
+	MOVD visits_len+56(FP), R7
+	B label39
+	PCALIGN $16
+
+label40:
+	MOVD 0(R6), R8
+	ASR $32, R8, R9
+	LSL $32, R8, R8
+	ASR $29, R8, R8
+	ADD R9<<3, R2, R10
+	ADD R8<<3, R4, R11
+	VLD1R (R10), [V0.D2]
+	ADD R3<<3, R10, R10
+	FMOVQ 0(R11), F1
+	FMOVQ 16(R11), F2
+	FMOVQ 32(R11), F3
+	FMOVQ 48(R11), F4
+	ADD R5<<3, R11, R11
+	FMOVQ 0(R11), F5
+	FMOVQ 16(R11), F6
+	FMOVQ 32(R11), F7
+	FMOVQ 48(R11), F8
+	ADD R5<<3, R11, R11
+	WORD $0x4e61f409 // fmax v9.2d, v0.2d, v1.2d
+	WORD $0x4e62f40a // fmax v10.2d, v0.2d, v2.2d
+	WORD $0x4e63f40b // fmax v11.2d, v0.2d, v3.2d
+	WORD $0x4e64f40c // fmax v12.2d, v0.2d, v4.2d
+	WORD $0x4ee5f529 // fmin v9.2d, v9.2d, v5.2d
+	WORD $0x4ee6f54a // fmin v10.2d, v10.2d, v6.2d
+	WORD $0x4ee7f56b // fmin v11.2d, v11.2d, v7.2d
+	WORD $0x4ee8f58c // fmin v12.2d, v12.2d, v8.2d
+	WORD $0x4ee9d409 // fsub v9.2d, v0.2d, v9.2d
+	WORD $0x4eead40a // fsub v10.2d, v0.2d, v10.2d
+	WORD $0x4eebd40b // fsub v11.2d, v0.2d, v11.2d
+	WORD $0x4eecd40c // fsub v12.2d, v0.2d, v12.2d
+	WORD $0x4ee1d401 // fsub v1.2d, v0.2d, v1.2d
+	WORD $0x4ee2d402 // fsub v2.2d, v0.2d, v2.2d
+	WORD $0x4ee3d403 // fsub v3.2d, v0.2d, v3.2d
+	WORD $0x4ee4d404 // fsub v4.2d, v0.2d, v4.2d
+	WORD $0x4ee0d4a5 // fsub v5.2d, v5.2d, v0.2d
+	WORD $0x4ee0d4c6 // fsub v6.2d, v6.2d, v0.2d
+	WORD $0x4ee0d4e7 // fsub v7.2d, v7.2d, v0.2d
+	WORD $0x4ee0d500 // fsub v0.2d, v8.2d, v0.2d
+	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
+	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
+	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
+	WORD $0x4e60f480 // fmax v0.2d, v4.2d, v0.2d
+	WORD $0x4ee0f924 // fabs v4.2d, v9.2d
+	WORD $0x4ee0f945 // fabs v5.2d, v10.2d
+	WORD $0x4ee0f966 // fabs v6.2d, v11.2d
+	WORD $0x4ee0f987 // fabs v7.2d, v12.2d
+	WORD $0x4ee0f821 // fabs v1.2d, v1.2d
+	WORD $0x4ee0f842 // fabs v2.2d, v2.2d
+	WORD $0x4ee0f863 // fabs v3.2d, v3.2d
+	WORD $0x4ee0f800 // fabs v0.2d, v0.2d
+	VLD1R (R10), [V8.D2]
+	FMOVQ 0(R11), F9
+	FMOVQ 16(R11), F10
+	FMOVQ 32(R11), F11
+	FMOVQ 48(R11), F12
+	ADD R5<<3, R11, R11
+	FMOVQ 0(R11), F13
+	FMOVQ 16(R11), F14
+	FMOVQ 32(R11), F15
+	FMOVQ 48(R11), F16
+	WORD $0x4e69f511 // fmax v17.2d, v8.2d, v9.2d
+	WORD $0x4e6af512 // fmax v18.2d, v8.2d, v10.2d
+	WORD $0x4e6bf513 // fmax v19.2d, v8.2d, v11.2d
+	WORD $0x4e6cf514 // fmax v20.2d, v8.2d, v12.2d
+	WORD $0x4eedf631 // fmin v17.2d, v17.2d, v13.2d
+	WORD $0x4eeef652 // fmin v18.2d, v18.2d, v14.2d
+	WORD $0x4eeff673 // fmin v19.2d, v19.2d, v15.2d
+	WORD $0x4ef0f694 // fmin v20.2d, v20.2d, v16.2d
+	WORD $0x4ef1d511 // fsub v17.2d, v8.2d, v17.2d
+	WORD $0x4ef2d512 // fsub v18.2d, v8.2d, v18.2d
+	WORD $0x4ef3d513 // fsub v19.2d, v8.2d, v19.2d
+	WORD $0x4ef4d514 // fsub v20.2d, v8.2d, v20.2d
+	WORD $0x4ee9d509 // fsub v9.2d, v8.2d, v9.2d
+	WORD $0x4eead50a // fsub v10.2d, v8.2d, v10.2d
+	WORD $0x4eebd50b // fsub v11.2d, v8.2d, v11.2d
+	WORD $0x4eecd50c // fsub v12.2d, v8.2d, v12.2d
+	WORD $0x4ee8d5ad // fsub v13.2d, v13.2d, v8.2d
+	WORD $0x4ee8d5ce // fsub v14.2d, v14.2d, v8.2d
+	WORD $0x4ee8d5ef // fsub v15.2d, v15.2d, v8.2d
+	WORD $0x4ee8d608 // fsub v8.2d, v16.2d, v8.2d
+	WORD $0x4e6df529 // fmax v9.2d, v9.2d, v13.2d
+	WORD $0x4e6ef54a // fmax v10.2d, v10.2d, v14.2d
+	WORD $0x4e6ff56b // fmax v11.2d, v11.2d, v15.2d
+	WORD $0x4e68f588 // fmax v8.2d, v12.2d, v8.2d
+	WORD $0x4ee0fa2c // fabs v12.2d, v17.2d
+	WORD $0x4ee0fa4d // fabs v13.2d, v18.2d
+	WORD $0x4ee0fa6e // fabs v14.2d, v19.2d
+	WORD $0x4ee0fa8f // fabs v15.2d, v20.2d
+	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
+	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
+	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
+	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
+	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
+	WORD $0x4ee0f908 // fabs v8.2d, v8.2d
+	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	WORD $0x4e68d400 // fadd v0.2d, v0.2d, v8.2d
+	MOVD 0(R6), R10
+	AND $-4294967296, R10, R10
+	ADD R8, R10, R8
+	VDUP R8, V8.D2
+	FMOVQ 0(R26), F9
+	VADD V9.D2, V8.D2, V9.D2
+	FMOVQ 16(R26), F10
+	VADD V10.D2, V8.D2, V10.D2
+	FMOVQ 32(R26), F11
+	VADD V11.D2, V8.D2, V11.D2
+	FMOVQ 48(R26), F12
+	VADD V12.D2, V8.D2, V8.D2
+	MOVD probes+72(FP), R8
+	MOVD 72(R8), R8
+	ADD R9<<3, R8, R8
+	VLD1R (R8), [V12.D2]
+	WORD $0x6ee1e581 // fcmgt v1.2d, v12.2d, v1.2d
+	WORD $0x6ee2e582 // fcmgt v2.2d, v12.2d, v2.2d
+	WORD $0x6ee3e583 // fcmgt v3.2d, v12.2d, v3.2d
+	WORD $0x6ee0e580 // fcmgt v0.2d, v12.2d, v0.2d
+	WORD $0x6ee4e584 // fcmgt v4.2d, v12.2d, v4.2d
+	WORD $0x6ee5e585 // fcmgt v5.2d, v12.2d, v5.2d
+	WORD $0x6ee6e586 // fcmgt v6.2d, v12.2d, v6.2d
+	WORD $0x6ee7e587 // fcmgt v7.2d, v12.2d, v7.2d
+	WORD $0x4e611c84 // bic v4.16b, v4.16b, v1.16b
+	WORD $0x4e621ca5 // bic v5.16b, v5.16b, v2.16b
+	WORD $0x4e631cc6 // bic v6.16b, v6.16b, v3.16b
+	WORD $0x4e601ce7 // bic v7.16b, v7.16b, v0.16b
+	VUZP1 V5.S4, V4.S4, V4.S4
+	VUZP1 V7.S4, V6.S4, V5.S4
+	VUZP1 V5.H8, V4.H8, V4.H8
+	FMOVQ 64(R26), F5
+	VAND V5.B16, V4.B16, V4.B16
+	VADDV V4.H8, V4
+	VMOV V4.D[0], R8
+	AND $3, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F4
+	ASR $2, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F5
+	ASR $4, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F6
+	ASR $6, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F7
+	AND $3, R8, R9
+	ADD $160, R26, R10
+	MOVBU (R10)(R9), R9
+	AND $15, R8, R10
+	ADD $160, R26, R11
+	MOVBU (R11)(R10), R10
+	AND $63, R8, R11
+	ADD $160, R26, R12
+	MOVBU (R12)(R11), R11
+	MOVD dst_base+0(FP), R12
+	ADD R0<<3, R12, R12
+	VTBL V4.B16, [V9.B16], V4.B16
+	FMOVQ F4, 0(R12)
+	ADD R9<<3, R12, R9
+	VTBL V5.B16, [V10.B16], V4.B16
+	FMOVQ F4, 0(R9)
+	ADD R10<<3, R12, R9
+	VTBL V6.B16, [V11.B16], V4.B16
+	FMOVQ F4, 0(R9)
+	ADD R11<<3, R12, R9
+	VTBL V7.B16, [V8.B16], V4.B16
+	FMOVQ F4, 0(R9)
+	ADD $160, R26, R9
+	MOVBU (R9)(R8), R8
+	ADD R8, R0, R0
+	VUZP1 V2.S4, V1.S4, V1.S4
+	VUZP1 V0.S4, V3.S4, V0.S4
+	VUZP1 V0.H8, V1.H8, V0.H8
+	FMOVQ 64(R26), F1
+	VAND V1.B16, V0.B16, V0.B16
+	VADDV V0.H8, V0
+	VMOV V0.D[0], R8
+	AND $3, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F0
+	ASR $2, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F1
+	ASR $4, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F2
+	ASR $6, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F3
+	AND $3, R8, R9
+	ADD $160, R26, R10
+	MOVBU (R10)(R9), R9
+	AND $15, R8, R10
+	ADD $160, R26, R11
+	MOVBU (R11)(R10), R10
+	AND $63, R8, R11
+	ADD $160, R26, R12
+	MOVBU (R12)(R11), R11
+	MOVD inside_base+24(FP), R12
+	ADD R1<<3, R12, R12
+	VTBL V0.B16, [V9.B16], V0.B16
+	FMOVQ F0, 0(R12)
+	ADD R9<<3, R12, R9
+	VTBL V1.B16, [V10.B16], V0.B16
+	FMOVQ F0, 0(R9)
+	ADD R10<<3, R12, R9
+	VTBL V2.B16, [V11.B16], V0.B16
+	FMOVQ F0, 0(R9)
+	ADD R11<<3, R12, R9
+	VTBL V3.B16, [V8.B16], V0.B16
+	FMOVQ F0, 0(R9)
+	ADD $160, R26, R9
+	MOVBU (R9)(R8), R8
+	ADD R8, R1, R1
+	ADD $8, R6, R6
+	ADD $-1, R7, R7
+
+label39:
+	CMP $0, R7
+	BGT label40
+	B label37
+
+label38:
+	MOVD probes+72(FP), R2
+	MOVD 0(R2), R2
+	MOVD probes+72(FP), R3
+	MOVD 24(R3), R3
+	MOVD boxes+80(FP), R4
+	MOVD 0(R4), R4
+	MOVD boxes+80(FP), R5
+	MOVD 24(R5), R5
+	MOVD base+88(FP), R6
+	ADD R6<<3, R4, R4
+	MOVD visits_base+48(FP), R6
+	MOVD visits_len+56(FP), R7
+	B label41
+
+label42:
+	MOVD 0(R6), R8
+	ASR $32, R8, R9
+	LSL $32, R8, R8
+	ASR $29, R8, R8
+	ADD R9<<3, R2, R10
+	ADD R8<<3, R4, R11
+	VLD1R (R10), [V0.D2]
+	ADD R3<<3, R10, R10
+	FMOVQ 0(R11), F1
+	FMOVQ 16(R11), F2
+	FMOVQ 32(R11), F3
+	FMOVQ 48(R11), F4
+	ADD R5<<3, R11, R11
+	FMOVQ 0(R11), F5
+	FMOVQ 16(R11), F6
+	FMOVQ 32(R11), F7
+	FMOVQ 48(R11), F8
+	ADD R5<<3, R11, R11
+	WORD $0x4e61f409 // fmax v9.2d, v0.2d, v1.2d
+	WORD $0x4e62f40a // fmax v10.2d, v0.2d, v2.2d
+	WORD $0x4e63f40b // fmax v11.2d, v0.2d, v3.2d
+	WORD $0x4e64f40c // fmax v12.2d, v0.2d, v4.2d
+	WORD $0x4ee5f529 // fmin v9.2d, v9.2d, v5.2d
+	WORD $0x4ee6f54a // fmin v10.2d, v10.2d, v6.2d
+	WORD $0x4ee7f56b // fmin v11.2d, v11.2d, v7.2d
+	WORD $0x4ee8f58c // fmin v12.2d, v12.2d, v8.2d
+	WORD $0x4ee9d409 // fsub v9.2d, v0.2d, v9.2d
+	WORD $0x4eead40a // fsub v10.2d, v0.2d, v10.2d
+	WORD $0x4eebd40b // fsub v11.2d, v0.2d, v11.2d
+	WORD $0x4eecd40c // fsub v12.2d, v0.2d, v12.2d
+	WORD $0x4ee1d401 // fsub v1.2d, v0.2d, v1.2d
+	WORD $0x4ee2d402 // fsub v2.2d, v0.2d, v2.2d
+	WORD $0x4ee3d403 // fsub v3.2d, v0.2d, v3.2d
+	WORD $0x4ee4d404 // fsub v4.2d, v0.2d, v4.2d
+	WORD $0x4ee0d4a5 // fsub v5.2d, v5.2d, v0.2d
+	WORD $0x4ee0d4c6 // fsub v6.2d, v6.2d, v0.2d
+	WORD $0x4ee0d4e7 // fsub v7.2d, v7.2d, v0.2d
+	WORD $0x4ee0d500 // fsub v0.2d, v8.2d, v0.2d
+	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
+	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
+	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
+	WORD $0x4e60f480 // fmax v0.2d, v4.2d, v0.2d
+	WORD $0x4ee0f924 // fabs v4.2d, v9.2d
+	WORD $0x4ee0f945 // fabs v5.2d, v10.2d
+	WORD $0x4ee0f966 // fabs v6.2d, v11.2d
+	WORD $0x4ee0f987 // fabs v7.2d, v12.2d
+	WORD $0x4ee0f821 // fabs v1.2d, v1.2d
+	WORD $0x4ee0f842 // fabs v2.2d, v2.2d
+	WORD $0x4ee0f863 // fabs v3.2d, v3.2d
+	WORD $0x4ee0f800 // fabs v0.2d, v0.2d
+	MOVD probes+72(FP), R12
+	MOVD 32(R12), R12
+	CMP $1, R12
+	BLE label43
+	PCALIGN $16
+
+label44:
+	VLD1R (R10), [V8.D2]
+	ADD R3<<3, R10, R10
+	FMOVQ 0(R11), F9
+	FMOVQ 16(R11), F10
+	FMOVQ 32(R11), F11
+	FMOVQ 48(R11), F12
+	ADD R5<<3, R11, R11
+	FMOVQ 0(R11), F13
+	FMOVQ 16(R11), F14
+	FMOVQ 32(R11), F15
+	FMOVQ 48(R11), F16
+	ADD R5<<3, R11, R11
+	WORD $0x4e69f511 // fmax v17.2d, v8.2d, v9.2d
+	WORD $0x4e6af512 // fmax v18.2d, v8.2d, v10.2d
+	WORD $0x4e6bf513 // fmax v19.2d, v8.2d, v11.2d
+	WORD $0x4e6cf514 // fmax v20.2d, v8.2d, v12.2d
+	WORD $0x4eedf631 // fmin v17.2d, v17.2d, v13.2d
+	WORD $0x4eeef652 // fmin v18.2d, v18.2d, v14.2d
+	WORD $0x4eeff673 // fmin v19.2d, v19.2d, v15.2d
+	WORD $0x4ef0f694 // fmin v20.2d, v20.2d, v16.2d
+	WORD $0x4ef1d511 // fsub v17.2d, v8.2d, v17.2d
+	WORD $0x4ef2d512 // fsub v18.2d, v8.2d, v18.2d
+	WORD $0x4ef3d513 // fsub v19.2d, v8.2d, v19.2d
+	WORD $0x4ef4d514 // fsub v20.2d, v8.2d, v20.2d
+	WORD $0x4ee9d509 // fsub v9.2d, v8.2d, v9.2d
+	WORD $0x4eead50a // fsub v10.2d, v8.2d, v10.2d
+	WORD $0x4eebd50b // fsub v11.2d, v8.2d, v11.2d
+	WORD $0x4eecd50c // fsub v12.2d, v8.2d, v12.2d
+	WORD $0x4ee8d5ad // fsub v13.2d, v13.2d, v8.2d
+	WORD $0x4ee8d5ce // fsub v14.2d, v14.2d, v8.2d
+	WORD $0x4ee8d5ef // fsub v15.2d, v15.2d, v8.2d
+	WORD $0x4ee8d608 // fsub v8.2d, v16.2d, v8.2d
+	WORD $0x4e6df529 // fmax v9.2d, v9.2d, v13.2d
+	WORD $0x4e6ef54a // fmax v10.2d, v10.2d, v14.2d
+	WORD $0x4e6ff56b // fmax v11.2d, v11.2d, v15.2d
+	WORD $0x4e68f588 // fmax v8.2d, v12.2d, v8.2d
+	WORD $0x4ee0fa2c // fabs v12.2d, v17.2d
+	WORD $0x4ee0fa4d // fabs v13.2d, v18.2d
+	WORD $0x4ee0fa6e // fabs v14.2d, v19.2d
+	WORD $0x4ee0fa8f // fabs v15.2d, v20.2d
+	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
+	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
+	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
+	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
+	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
+	WORD $0x4ee0f908 // fabs v8.2d, v8.2d
+	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	WORD $0x4e68d400 // fadd v0.2d, v0.2d, v8.2d
+	ADD $-1, R12, R12
+	CMP $1, R12
+	BGT label44
+
+label43:
+	MOVD 0(R6), R10
+	AND $-4294967296, R10, R10
+	ADD R8, R10, R8
+	VDUP R8, V8.D2
+	FMOVQ 0(R26), F9
+	VADD V9.D2, V8.D2, V9.D2
+	FMOVQ 16(R26), F10
+	VADD V10.D2, V8.D2, V10.D2
+	FMOVQ 32(R26), F11
+	VADD V11.D2, V8.D2, V11.D2
+	FMOVQ 48(R26), F12
+	VADD V12.D2, V8.D2, V8.D2
+	MOVD probes+72(FP), R8
+	MOVD 72(R8), R8
+	ADD R9<<3, R8, R8
+	VLD1R (R8), [V12.D2]
+	WORD $0x6ee1e581 // fcmgt v1.2d, v12.2d, v1.2d
+	WORD $0x6ee2e582 // fcmgt v2.2d, v12.2d, v2.2d
+	WORD $0x6ee3e583 // fcmgt v3.2d, v12.2d, v3.2d
+	WORD $0x6ee0e580 // fcmgt v0.2d, v12.2d, v0.2d
+	WORD $0x6ee4e584 // fcmgt v4.2d, v12.2d, v4.2d
+	WORD $0x6ee5e585 // fcmgt v5.2d, v12.2d, v5.2d
+	WORD $0x6ee6e586 // fcmgt v6.2d, v12.2d, v6.2d
+	WORD $0x6ee7e587 // fcmgt v7.2d, v12.2d, v7.2d
+	WORD $0x4e611c84 // bic v4.16b, v4.16b, v1.16b
+	WORD $0x4e621ca5 // bic v5.16b, v5.16b, v2.16b
+	WORD $0x4e631cc6 // bic v6.16b, v6.16b, v3.16b
+	WORD $0x4e601ce7 // bic v7.16b, v7.16b, v0.16b
+	VUZP1 V5.S4, V4.S4, V4.S4
+	VUZP1 V7.S4, V6.S4, V5.S4
+	VUZP1 V5.H8, V4.H8, V4.H8
+	FMOVQ 64(R26), F5
+	VAND V5.B16, V4.B16, V4.B16
+	VADDV V4.H8, V4
+	VMOV V4.D[0], R8
+	AND $3, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F4
+	ASR $2, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F5
+	ASR $4, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F6
+	ASR $6, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F7
+	AND $3, R8, R9
+	ADD $160, R26, R10
+	MOVBU (R10)(R9), R9
+	AND $15, R8, R10
+	ADD $160, R26, R11
+	MOVBU (R11)(R10), R10
+	AND $63, R8, R11
+	ADD $160, R26, R12
+	MOVBU (R12)(R11), R11
+	MOVD dst_base+0(FP), R12
+	ADD R0<<3, R12, R12
+	VTBL V4.B16, [V9.B16], V4.B16
+	FMOVQ F4, 0(R12)
+	ADD R9<<3, R12, R9
+	VTBL V5.B16, [V10.B16], V4.B16
+	FMOVQ F4, 0(R9)
+	ADD R10<<3, R12, R9
+	VTBL V6.B16, [V11.B16], V4.B16
+	FMOVQ F4, 0(R9)
+	ADD R11<<3, R12, R9
+	VTBL V7.B16, [V8.B16], V4.B16
+	FMOVQ F4, 0(R9)
+	ADD $160, R26, R9
+	MOVBU (R9)(R8), R8
+	ADD R8, R0, R0
+	VUZP1 V2.S4, V1.S4, V1.S4
+	VUZP1 V0.S4, V3.S4, V0.S4
+	VUZP1 V0.H8, V1.H8, V0.H8
+	FMOVQ 64(R26), F1
+	VAND V1.B16, V0.B16, V0.B16
+	VADDV V0.H8, V0
+	VMOV V0.D[0], R8
+	AND $3, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F0
+	ASR $2, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F1
+	ASR $4, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F2
+	ASR $6, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F3
+	AND $3, R8, R9
+	ADD $160, R26, R10
+	MOVBU (R10)(R9), R9
+	AND $15, R8, R10
+	ADD $160, R26, R11
+	MOVBU (R11)(R10), R10
+	AND $63, R8, R11
+	ADD $160, R26, R12
+	MOVBU (R12)(R11), R11
+	MOVD inside_base+24(FP), R12
+	ADD R1<<3, R12, R12
+	VTBL V0.B16, [V9.B16], V0.B16
+	FMOVQ F0, 0(R12)
+	ADD R9<<3, R12, R9
+	VTBL V1.B16, [V10.B16], V0.B16
+	FMOVQ F0, 0(R9)
+	ADD R10<<3, R12, R9
+	VTBL V2.B16, [V11.B16], V0.B16
+	FMOVQ F0, 0(R9)
+	ADD R11<<3, R12, R9
+	VTBL V3.B16, [V8.B16], V0.B16
+	FMOVQ F0, 0(R9)
+	ADD $160, R26, R9
+	MOVBU (R9)(R8), R8
+	ADD R8, R1, R1
+	ADD $8, R6, R6
+	ADD $-1, R7, R7
+
+label41:
+	CMP $0, R7
+	BGT label42
+
+label37:
+
+label33:
+	B label31
+
+label32:
+	MOVD probes+72(FP), R2
+	MOVD 32(R2), R2
+	CMP $3, R2
+	BNE label46
+	MOVD probes+72(FP), R2
+	MOVD 0(R2), R2
+	MOVD probes+72(FP), R3
+	MOVD 24(R3), R3
+	MOVD boxes+80(FP), R4
+	MOVD 0(R4), R4
+	MOVD boxes+80(FP), R5
+	MOVD 24(R5), R5
+	MOVD base+88(FP), R6
+	ADD R6<<3, R4, R4
+	MOVD visits_base+48(FP), R6
+	MOVD visits_len+56(FP), R7
+	B label47
+	PCALIGN $16
+
+label48:
+	MOVD 0(R6), R8
+	ASR $32, R8, R9
+	LSL $32, R8, R8
+	ASR $29, R8, R8
+	ADD R9<<3, R2, R10
+	ADD R8<<3, R4, R11
+	MOVD boxes+80(FP), R12
+	MOVD 48(R12), R12
+	VLD1R (R10), [V0.D2]
+	ADD R3<<3, R10, R10
+	FMOVQ 0(R11), F1
+	FMOVQ 16(R11), F2
+	FMOVQ 32(R11), F3
+	FMOVQ 48(R11), F4
+	ADD R5<<3, R11, R11
+	FMOVQ 0(R11), F5
+	FMOVQ 16(R11), F6
+	FMOVQ 32(R11), F7
+	FMOVQ 48(R11), F8
+	ADD R5<<3, R11, R11
+	WORD $0x4e61f409 // fmax v9.2d, v0.2d, v1.2d
+	WORD $0x4e62f40a // fmax v10.2d, v0.2d, v2.2d
+	WORD $0x4e63f40b // fmax v11.2d, v0.2d, v3.2d
+	WORD $0x4e64f40c // fmax v12.2d, v0.2d, v4.2d
+	WORD $0x4ee5f529 // fmin v9.2d, v9.2d, v5.2d
+	WORD $0x4ee6f54a // fmin v10.2d, v10.2d, v6.2d
+	WORD $0x4ee7f56b // fmin v11.2d, v11.2d, v7.2d
+	WORD $0x4ee8f58c // fmin v12.2d, v12.2d, v8.2d
+	WORD $0x4ee9d409 // fsub v9.2d, v0.2d, v9.2d
+	WORD $0x4eead40a // fsub v10.2d, v0.2d, v10.2d
+	WORD $0x4eebd40b // fsub v11.2d, v0.2d, v11.2d
+	WORD $0x4eecd40c // fsub v12.2d, v0.2d, v12.2d
+	WORD $0x4ee1d401 // fsub v1.2d, v0.2d, v1.2d
+	WORD $0x4ee2d402 // fsub v2.2d, v0.2d, v2.2d
+	WORD $0x4ee3d403 // fsub v3.2d, v0.2d, v3.2d
+	WORD $0x4ee4d404 // fsub v4.2d, v0.2d, v4.2d
+	WORD $0x4ee0d4a5 // fsub v5.2d, v5.2d, v0.2d
+	WORD $0x4ee0d4c6 // fsub v6.2d, v6.2d, v0.2d
+	WORD $0x4ee0d4e7 // fsub v7.2d, v7.2d, v0.2d
+	WORD $0x4ee0d500 // fsub v0.2d, v8.2d, v0.2d
+	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
+	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
+	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
+	WORD $0x4e60f480 // fmax v0.2d, v4.2d, v0.2d
+	WORD $0x4ee0f924 // fabs v4.2d, v9.2d
+	WORD $0x4ee0f945 // fabs v5.2d, v10.2d
+	WORD $0x4ee0f966 // fabs v6.2d, v11.2d
+	WORD $0x4ee0f987 // fabs v7.2d, v12.2d
+	VLD1R (R12), [V8.D2]
+	WORD $0x4ee1d509 // fsub v9.2d, v8.2d, v1.2d
+	WORD $0x4ee2d50a // fsub v10.2d, v8.2d, v2.2d
+	WORD $0x4ee3d50b // fsub v11.2d, v8.2d, v3.2d
+	WORD $0x4ee0d50c // fsub v12.2d, v8.2d, v0.2d
+	WORD $0x4ee9f489 // fmin v9.2d, v4.2d, v9.2d
+	WORD $0x4eeaf4aa // fmin v10.2d, v5.2d, v10.2d
+	WORD $0x4eebf4cb // fmin v11.2d, v6.2d, v11.2d
+	WORD $0x4eecf4ec // fmin v12.2d, v7.2d, v12.2d
+	WORD $0x4ee4d504 // fsub v4.2d, v8.2d, v4.2d
+	WORD $0x4ee5d505 // fsub v5.2d, v8.2d, v5.2d
+	WORD $0x4ee6d506 // fsub v6.2d, v8.2d, v6.2d
+	WORD $0x4ee7d507 // fsub v7.2d, v8.2d, v7.2d
+	WORD $0x4ee4f421 // fmin v1.2d, v1.2d, v4.2d
+	WORD $0x4ee5f442 // fmin v2.2d, v2.2d, v5.2d
+	WORD $0x4ee6f463 // fmin v3.2d, v3.2d, v6.2d
+	WORD $0x4ee7f400 // fmin v0.2d, v0.2d, v7.2d
+	FMOVQ 416(R26), F4
+	WORD $0x6e64dd04 // fmul v4.2d, v8.2d, v4.2d
+	WORD $0x4ee4f421 // fmin v1.2d, v1.2d, v4.2d
+	WORD $0x4ee4f442 // fmin v2.2d, v2.2d, v4.2d
+	WORD $0x4ee4f463 // fmin v3.2d, v3.2d, v4.2d
+	WORD $0x4ee4f400 // fmin v0.2d, v0.2d, v4.2d
+	ADD $8, R12, R12
+	WORD $0x4ee0f924 // fabs v4.2d, v9.2d
+	WORD $0x4ee0f945 // fabs v5.2d, v10.2d
+	WORD $0x4ee0f966 // fabs v6.2d, v11.2d
+	WORD $0x4ee0f987 // fabs v7.2d, v12.2d
+	WORD $0x4ee0f821 // fabs v1.2d, v1.2d
+	WORD $0x4ee0f842 // fabs v2.2d, v2.2d
+	WORD $0x4ee0f863 // fabs v3.2d, v3.2d
+	WORD $0x4ee0f800 // fabs v0.2d, v0.2d
+	VLD1R (R10), [V8.D2]
+	ADD R3<<3, R10, R10
+	FMOVQ 0(R11), F9
+	FMOVQ 16(R11), F10
+	FMOVQ 32(R11), F11
+	FMOVQ 48(R11), F12
+	ADD R5<<3, R11, R11
+	FMOVQ 0(R11), F13
+	FMOVQ 16(R11), F14
+	FMOVQ 32(R11), F15
+	FMOVQ 48(R11), F16
+	ADD R5<<3, R11, R11
+	WORD $0x4e69f511 // fmax v17.2d, v8.2d, v9.2d
+	WORD $0x4e6af512 // fmax v18.2d, v8.2d, v10.2d
+	WORD $0x4e6bf513 // fmax v19.2d, v8.2d, v11.2d
+	WORD $0x4e6cf514 // fmax v20.2d, v8.2d, v12.2d
+	WORD $0x4eedf631 // fmin v17.2d, v17.2d, v13.2d
+	WORD $0x4eeef652 // fmin v18.2d, v18.2d, v14.2d
+	WORD $0x4eeff673 // fmin v19.2d, v19.2d, v15.2d
+	WORD $0x4ef0f694 // fmin v20.2d, v20.2d, v16.2d
+	WORD $0x4ef1d511 // fsub v17.2d, v8.2d, v17.2d
+	WORD $0x4ef2d512 // fsub v18.2d, v8.2d, v18.2d
+	WORD $0x4ef3d513 // fsub v19.2d, v8.2d, v19.2d
+	WORD $0x4ef4d514 // fsub v20.2d, v8.2d, v20.2d
+	WORD $0x4ee9d509 // fsub v9.2d, v8.2d, v9.2d
+	WORD $0x4eead50a // fsub v10.2d, v8.2d, v10.2d
+	WORD $0x4eebd50b // fsub v11.2d, v8.2d, v11.2d
+	WORD $0x4eecd50c // fsub v12.2d, v8.2d, v12.2d
+	WORD $0x4ee8d5ad // fsub v13.2d, v13.2d, v8.2d
+	WORD $0x4ee8d5ce // fsub v14.2d, v14.2d, v8.2d
+	WORD $0x4ee8d5ef // fsub v15.2d, v15.2d, v8.2d
+	WORD $0x4ee8d608 // fsub v8.2d, v16.2d, v8.2d
+	WORD $0x4e6df529 // fmax v9.2d, v9.2d, v13.2d
+	WORD $0x4e6ef54a // fmax v10.2d, v10.2d, v14.2d
+	WORD $0x4e6ff56b // fmax v11.2d, v11.2d, v15.2d
+	WORD $0x4e68f588 // fmax v8.2d, v12.2d, v8.2d
+	WORD $0x4ee0fa2c // fabs v12.2d, v17.2d
+	WORD $0x4ee0fa4d // fabs v13.2d, v18.2d
+	WORD $0x4ee0fa6e // fabs v14.2d, v19.2d
+	WORD $0x4ee0fa8f // fabs v15.2d, v20.2d
+	VLD1R (R12), [V16.D2]
+	WORD $0x4ee9d611 // fsub v17.2d, v16.2d, v9.2d
+	WORD $0x4eead612 // fsub v18.2d, v16.2d, v10.2d
+	WORD $0x4eebd613 // fsub v19.2d, v16.2d, v11.2d
+	WORD $0x4ee8d614 // fsub v20.2d, v16.2d, v8.2d
+	WORD $0x4ef1f591 // fmin v17.2d, v12.2d, v17.2d
+	WORD $0x4ef2f5b2 // fmin v18.2d, v13.2d, v18.2d
+	WORD $0x4ef3f5d3 // fmin v19.2d, v14.2d, v19.2d
+	WORD $0x4ef4f5f4 // fmin v20.2d, v15.2d, v20.2d
+	WORD $0x4eecd60c // fsub v12.2d, v16.2d, v12.2d
+	WORD $0x4eedd60d // fsub v13.2d, v16.2d, v13.2d
+	WORD $0x4eeed60e // fsub v14.2d, v16.2d, v14.2d
+	WORD $0x4eefd60f // fsub v15.2d, v16.2d, v15.2d
+	WORD $0x4eecf529 // fmin v9.2d, v9.2d, v12.2d
+	WORD $0x4eedf54a // fmin v10.2d, v10.2d, v13.2d
+	WORD $0x4eeef56b // fmin v11.2d, v11.2d, v14.2d
+	WORD $0x4eeff508 // fmin v8.2d, v8.2d, v15.2d
+	FMOVQ 416(R26), F12
+	WORD $0x6e6cde0c // fmul v12.2d, v16.2d, v12.2d
+	WORD $0x4eecf529 // fmin v9.2d, v9.2d, v12.2d
+	WORD $0x4eecf54a // fmin v10.2d, v10.2d, v12.2d
+	WORD $0x4eecf56b // fmin v11.2d, v11.2d, v12.2d
+	WORD $0x4eecf508 // fmin v8.2d, v8.2d, v12.2d
+	ADD $8, R12, R12
+	WORD $0x4ee0fa2c // fabs v12.2d, v17.2d
+	WORD $0x4ee0fa4d // fabs v13.2d, v18.2d
+	WORD $0x4ee0fa6e // fabs v14.2d, v19.2d
+	WORD $0x4ee0fa8f // fabs v15.2d, v20.2d
+	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
+	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
+	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
+	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
+	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
+	WORD $0x4ee0f908 // fabs v8.2d, v8.2d
+	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	WORD $0x4e68d400 // fadd v0.2d, v0.2d, v8.2d
+	VLD1R (R10), [V8.D2]
+	FMOVQ 0(R11), F9
+	FMOVQ 16(R11), F10
+	FMOVQ 32(R11), F11
+	FMOVQ 48(R11), F12
+	ADD R5<<3, R11, R11
+	FMOVQ 0(R11), F13
+	FMOVQ 16(R11), F14
+	FMOVQ 32(R11), F15
+	FMOVQ 48(R11), F16
+	WORD $0x4e69f511 // fmax v17.2d, v8.2d, v9.2d
+	WORD $0x4e6af512 // fmax v18.2d, v8.2d, v10.2d
+	WORD $0x4e6bf513 // fmax v19.2d, v8.2d, v11.2d
+	WORD $0x4e6cf514 // fmax v20.2d, v8.2d, v12.2d
+	WORD $0x4eedf631 // fmin v17.2d, v17.2d, v13.2d
+	WORD $0x4eeef652 // fmin v18.2d, v18.2d, v14.2d
+	WORD $0x4eeff673 // fmin v19.2d, v19.2d, v15.2d
+	WORD $0x4ef0f694 // fmin v20.2d, v20.2d, v16.2d
+	WORD $0x4ef1d511 // fsub v17.2d, v8.2d, v17.2d
+	WORD $0x4ef2d512 // fsub v18.2d, v8.2d, v18.2d
+	WORD $0x4ef3d513 // fsub v19.2d, v8.2d, v19.2d
+	WORD $0x4ef4d514 // fsub v20.2d, v8.2d, v20.2d
+	WORD $0x4ee9d509 // fsub v9.2d, v8.2d, v9.2d
+	WORD $0x4eead50a // fsub v10.2d, v8.2d, v10.2d
+	WORD $0x4eebd50b // fsub v11.2d, v8.2d, v11.2d
+	WORD $0x4eecd50c // fsub v12.2d, v8.2d, v12.2d
+	WORD $0x4ee8d5ad // fsub v13.2d, v13.2d, v8.2d
+	WORD $0x4ee8d5ce // fsub v14.2d, v14.2d, v8.2d
+	WORD $0x4ee8d5ef // fsub v15.2d, v15.2d, v8.2d
+	WORD $0x4ee8d608 // fsub v8.2d, v16.2d, v8.2d
+	WORD $0x4e6df529 // fmax v9.2d, v9.2d, v13.2d
+	WORD $0x4e6ef54a // fmax v10.2d, v10.2d, v14.2d
+	WORD $0x4e6ff56b // fmax v11.2d, v11.2d, v15.2d
+	WORD $0x4e68f588 // fmax v8.2d, v12.2d, v8.2d
+	WORD $0x4ee0fa2c // fabs v12.2d, v17.2d
+	WORD $0x4ee0fa4d // fabs v13.2d, v18.2d
+	WORD $0x4ee0fa6e // fabs v14.2d, v19.2d
+	WORD $0x4ee0fa8f // fabs v15.2d, v20.2d
+	VLD1R (R12), [V16.D2]
+	WORD $0x4ee9d611 // fsub v17.2d, v16.2d, v9.2d
+	WORD $0x4eead612 // fsub v18.2d, v16.2d, v10.2d
+	WORD $0x4eebd613 // fsub v19.2d, v16.2d, v11.2d
+	WORD $0x4ee8d614 // fsub v20.2d, v16.2d, v8.2d
+	WORD $0x4ef1f591 // fmin v17.2d, v12.2d, v17.2d
+	WORD $0x4ef2f5b2 // fmin v18.2d, v13.2d, v18.2d
+	WORD $0x4ef3f5d3 // fmin v19.2d, v14.2d, v19.2d
+	WORD $0x4ef4f5f4 // fmin v20.2d, v15.2d, v20.2d
+	WORD $0x4eecd60c // fsub v12.2d, v16.2d, v12.2d
+	WORD $0x4eedd60d // fsub v13.2d, v16.2d, v13.2d
+	WORD $0x4eeed60e // fsub v14.2d, v16.2d, v14.2d
+	WORD $0x4eefd60f // fsub v15.2d, v16.2d, v15.2d
+	WORD $0x4eecf529 // fmin v9.2d, v9.2d, v12.2d
+	WORD $0x4eedf54a // fmin v10.2d, v10.2d, v13.2d
+	WORD $0x4eeef56b // fmin v11.2d, v11.2d, v14.2d
+	WORD $0x4eeff508 // fmin v8.2d, v8.2d, v15.2d
+	FMOVQ 416(R26), F12
+	WORD $0x6e6cde0c // fmul v12.2d, v16.2d, v12.2d
+	WORD $0x4eecf529 // fmin v9.2d, v9.2d, v12.2d
+	WORD $0x4eecf54a // fmin v10.2d, v10.2d, v12.2d
+	WORD $0x4eecf56b // fmin v11.2d, v11.2d, v12.2d
+	WORD $0x4eecf508 // fmin v8.2d, v8.2d, v12.2d
+	WORD $0x4ee0fa2c // fabs v12.2d, v17.2d
+	WORD $0x4ee0fa4d // fabs v13.2d, v18.2d
+	WORD $0x4ee0fa6e // fabs v14.2d, v19.2d
+	WORD $0x4ee0fa8f // fabs v15.2d, v20.2d
+	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
+	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
+	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
+	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
+	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
+	WORD $0x4ee0f908 // fabs v8.2d, v8.2d
+	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	WORD $0x4e68d400 // fadd v0.2d, v0.2d, v8.2d
+	MOVD 0(R6), R10
+	AND $-4294967296, R10, R10
+	ADD R8, R10, R8
+	VDUP R8, V8.D2
+	FMOVQ 0(R26), F9
+	VADD V9.D2, V8.D2, V9.D2
+	FMOVQ 16(R26), F10
+	VADD V10.D2, V8.D2, V10.D2
+	FMOVQ 32(R26), F11
+	VADD V11.D2, V8.D2, V11.D2
+	FMOVQ 48(R26), F12
+	VADD V12.D2, V8.D2, V8.D2
+	MOVD probes+72(FP), R8
+	MOVD 72(R8), R8
+	ADD R9<<3, R8, R8
+	VLD1R (R8), [V12.D2]
+	WORD $0x6ee1e581 // fcmgt v1.2d, v12.2d, v1.2d
+	WORD $0x6ee2e582 // fcmgt v2.2d, v12.2d, v2.2d
+	WORD $0x6ee3e583 // fcmgt v3.2d, v12.2d, v3.2d
+	WORD $0x6ee0e580 // fcmgt v0.2d, v12.2d, v0.2d
+	WORD $0x6ee4e584 // fcmgt v4.2d, v12.2d, v4.2d
+	WORD $0x6ee5e585 // fcmgt v5.2d, v12.2d, v5.2d
+	WORD $0x6ee6e586 // fcmgt v6.2d, v12.2d, v6.2d
+	WORD $0x6ee7e587 // fcmgt v7.2d, v12.2d, v7.2d
+	WORD $0x4e611c84 // bic v4.16b, v4.16b, v1.16b
+	WORD $0x4e621ca5 // bic v5.16b, v5.16b, v2.16b
+	WORD $0x4e631cc6 // bic v6.16b, v6.16b, v3.16b
+	WORD $0x4e601ce7 // bic v7.16b, v7.16b, v0.16b
+	VUZP1 V5.S4, V4.S4, V4.S4
+	VUZP1 V7.S4, V6.S4, V5.S4
+	VUZP1 V5.H8, V4.H8, V4.H8
+	FMOVQ 64(R26), F5
+	VAND V5.B16, V4.B16, V4.B16
+	VADDV V4.H8, V4
+	VMOV V4.D[0], R8
+	AND $3, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F4
+	ASR $2, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F5
+	ASR $4, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F6
+	ASR $6, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F7
+	AND $3, R8, R9
+	ADD $160, R26, R10
+	MOVBU (R10)(R9), R9
+	AND $15, R8, R10
+	ADD $160, R26, R11
+	MOVBU (R11)(R10), R10
+	AND $63, R8, R11
+	ADD $160, R26, R12
+	MOVBU (R12)(R11), R11
+	MOVD dst_base+0(FP), R12
+	ADD R0<<3, R12, R12
+	VTBL V4.B16, [V9.B16], V4.B16
+	FMOVQ F4, 0(R12)
+	ADD R9<<3, R12, R9
+	VTBL V5.B16, [V10.B16], V4.B16
+	FMOVQ F4, 0(R9)
+	ADD R10<<3, R12, R9
+	VTBL V6.B16, [V11.B16], V4.B16
+	FMOVQ F4, 0(R9)
+	ADD R11<<3, R12, R9
+	VTBL V7.B16, [V8.B16], V4.B16
+	FMOVQ F4, 0(R9)
+	ADD $160, R26, R9
+	MOVBU (R9)(R8), R8
+	ADD R8, R0, R0
+	VUZP1 V2.S4, V1.S4, V1.S4
+	VUZP1 V0.S4, V3.S4, V0.S4
+	VUZP1 V0.H8, V1.H8, V0.H8
+	FMOVQ 64(R26), F1
+	VAND V1.B16, V0.B16, V0.B16
+	VADDV V0.H8, V0
+	VMOV V0.D[0], R8
+	AND $3, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F0
+	ASR $2, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F1
+	ASR $4, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F2
+	ASR $6, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F3
+	AND $3, R8, R9
+	ADD $160, R26, R10
+	MOVBU (R10)(R9), R9
+	AND $15, R8, R10
+	ADD $160, R26, R11
+	MOVBU (R11)(R10), R10
+	AND $63, R8, R11
+	ADD $160, R26, R12
+	MOVBU (R12)(R11), R11
+	MOVD inside_base+24(FP), R12
+	ADD R1<<3, R12, R12
+	VTBL V0.B16, [V9.B16], V0.B16
+	FMOVQ F0, 0(R12)
+	ADD R9<<3, R12, R9
+	VTBL V1.B16, [V10.B16], V0.B16
+	FMOVQ F0, 0(R9)
+	ADD R10<<3, R12, R9
+	VTBL V2.B16, [V11.B16], V0.B16
+	FMOVQ F0, 0(R9)
+	ADD R11<<3, R12, R9
+	VTBL V3.B16, [V8.B16], V0.B16
+	FMOVQ F0, 0(R9)
+	ADD $160, R26, R9
+	MOVBU (R9)(R8), R8
+	ADD R8, R1, R1
+	ADD $8, R6, R6
+	ADD $-1, R7, R7
+
+label47:
+	CMP $0, R7
+	BGT label48
+	B label45
+
+label46:
+	CMP $2, R2
+	BNE label50
+	MOVD probes+72(FP), R2
+	MOVD 0(R2), R2
+	MOVD probes+72(FP), R3
+	MOVD 24(R3), R3
+	MOVD boxes+80(FP), R4
+	MOVD 0(R4), R4
+	MOVD boxes+80(FP), R5
+	MOVD 24(R5), R5
+	MOVD base+88(FP), R6
+	ADD R6<<3, R4, R4
+	MOVD visits_base+48(FP), R6
+	MOVD visits_len+56(FP), R7
+	B label51
+	PCALIGN $16
+
+label52:
+	MOVD 0(R6), R8
+	ASR $32, R8, R9
+	LSL $32, R8, R8
+	ASR $29, R8, R8
+	ADD R9<<3, R2, R10
+	ADD R8<<3, R4, R11
+	MOVD boxes+80(FP), R12
+	MOVD 48(R12), R12
+	VLD1R (R10), [V0.D2]
+	ADD R3<<3, R10, R10
+	FMOVQ 0(R11), F1
+	FMOVQ 16(R11), F2
+	FMOVQ 32(R11), F3
+	FMOVQ 48(R11), F4
+	ADD R5<<3, R11, R11
+	FMOVQ 0(R11), F5
+	FMOVQ 16(R11), F6
+	FMOVQ 32(R11), F7
+	FMOVQ 48(R11), F8
+	ADD R5<<3, R11, R11
+	WORD $0x4e61f409 // fmax v9.2d, v0.2d, v1.2d
+	WORD $0x4e62f40a // fmax v10.2d, v0.2d, v2.2d
+	WORD $0x4e63f40b // fmax v11.2d, v0.2d, v3.2d
+	WORD $0x4e64f40c // fmax v12.2d, v0.2d, v4.2d
+	WORD $0x4ee5f529 // fmin v9.2d, v9.2d, v5.2d
+	WORD $0x4ee6f54a // fmin v10.2d, v10.2d, v6.2d
+	WORD $0x4ee7f56b // fmin v11.2d, v11.2d, v7.2d
+	WORD $0x4ee8f58c // fmin v12.2d, v12.2d, v8.2d
+	WORD $0x4ee9d409 // fsub v9.2d, v0.2d, v9.2d
+	WORD $0x4eead40a // fsub v10.2d, v0.2d, v10.2d
+	WORD $0x4eebd40b // fsub v11.2d, v0.2d, v11.2d
+	WORD $0x4eecd40c // fsub v12.2d, v0.2d, v12.2d
+	WORD $0x4ee1d401 // fsub v1.2d, v0.2d, v1.2d
+	WORD $0x4ee2d402 // fsub v2.2d, v0.2d, v2.2d
+	WORD $0x4ee3d403 // fsub v3.2d, v0.2d, v3.2d
+	WORD $0x4ee4d404 // fsub v4.2d, v0.2d, v4.2d
+	WORD $0x4ee0d4a5 // fsub v5.2d, v5.2d, v0.2d
+	WORD $0x4ee0d4c6 // fsub v6.2d, v6.2d, v0.2d
+	WORD $0x4ee0d4e7 // fsub v7.2d, v7.2d, v0.2d
+	WORD $0x4ee0d500 // fsub v0.2d, v8.2d, v0.2d
+	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
+	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
+	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
+	WORD $0x4e60f480 // fmax v0.2d, v4.2d, v0.2d
+	WORD $0x4ee0f924 // fabs v4.2d, v9.2d
+	WORD $0x4ee0f945 // fabs v5.2d, v10.2d
+	WORD $0x4ee0f966 // fabs v6.2d, v11.2d
+	WORD $0x4ee0f987 // fabs v7.2d, v12.2d
+	VLD1R (R12), [V8.D2]
+	WORD $0x4ee1d509 // fsub v9.2d, v8.2d, v1.2d
+	WORD $0x4ee2d50a // fsub v10.2d, v8.2d, v2.2d
+	WORD $0x4ee3d50b // fsub v11.2d, v8.2d, v3.2d
+	WORD $0x4ee0d50c // fsub v12.2d, v8.2d, v0.2d
+	WORD $0x4ee9f489 // fmin v9.2d, v4.2d, v9.2d
+	WORD $0x4eeaf4aa // fmin v10.2d, v5.2d, v10.2d
+	WORD $0x4eebf4cb // fmin v11.2d, v6.2d, v11.2d
+	WORD $0x4eecf4ec // fmin v12.2d, v7.2d, v12.2d
+	WORD $0x4ee4d504 // fsub v4.2d, v8.2d, v4.2d
+	WORD $0x4ee5d505 // fsub v5.2d, v8.2d, v5.2d
+	WORD $0x4ee6d506 // fsub v6.2d, v8.2d, v6.2d
+	WORD $0x4ee7d507 // fsub v7.2d, v8.2d, v7.2d
+	WORD $0x4ee4f421 // fmin v1.2d, v1.2d, v4.2d
+	WORD $0x4ee5f442 // fmin v2.2d, v2.2d, v5.2d
+	WORD $0x4ee6f463 // fmin v3.2d, v3.2d, v6.2d
+	WORD $0x4ee7f400 // fmin v0.2d, v0.2d, v7.2d
+	FMOVQ 416(R26), F4
+	WORD $0x6e64dd04 // fmul v4.2d, v8.2d, v4.2d
+	WORD $0x4ee4f421 // fmin v1.2d, v1.2d, v4.2d
+	WORD $0x4ee4f442 // fmin v2.2d, v2.2d, v4.2d
+	WORD $0x4ee4f463 // fmin v3.2d, v3.2d, v4.2d
+	WORD $0x4ee4f400 // fmin v0.2d, v0.2d, v4.2d
+	ADD $8, R12, R12
+	WORD $0x4ee0f924 // fabs v4.2d, v9.2d
+	WORD $0x4ee0f945 // fabs v5.2d, v10.2d
+	WORD $0x4ee0f966 // fabs v6.2d, v11.2d
+	WORD $0x4ee0f987 // fabs v7.2d, v12.2d
+	WORD $0x4ee0f821 // fabs v1.2d, v1.2d
+	WORD $0x4ee0f842 // fabs v2.2d, v2.2d
+	WORD $0x4ee0f863 // fabs v3.2d, v3.2d
+	WORD $0x4ee0f800 // fabs v0.2d, v0.2d
+	VLD1R (R10), [V8.D2]
+	FMOVQ 0(R11), F9
+	FMOVQ 16(R11), F10
+	FMOVQ 32(R11), F11
+	FMOVQ 48(R11), F12
+	ADD R5<<3, R11, R11
+	FMOVQ 0(R11), F13
+	FMOVQ 16(R11), F14
+	FMOVQ 32(R11), F15
+	FMOVQ 48(R11), F16
+	WORD $0x4e69f511 // fmax v17.2d, v8.2d, v9.2d
+	WORD $0x4e6af512 // fmax v18.2d, v8.2d, v10.2d
+	WORD $0x4e6bf513 // fmax v19.2d, v8.2d, v11.2d
+	WORD $0x4e6cf514 // fmax v20.2d, v8.2d, v12.2d
+	WORD $0x4eedf631 // fmin v17.2d, v17.2d, v13.2d
+	WORD $0x4eeef652 // fmin v18.2d, v18.2d, v14.2d
+	WORD $0x4eeff673 // fmin v19.2d, v19.2d, v15.2d
+	WORD $0x4ef0f694 // fmin v20.2d, v20.2d, v16.2d
+	WORD $0x4ef1d511 // fsub v17.2d, v8.2d, v17.2d
+	WORD $0x4ef2d512 // fsub v18.2d, v8.2d, v18.2d
+	WORD $0x4ef3d513 // fsub v19.2d, v8.2d, v19.2d
+	WORD $0x4ef4d514 // fsub v20.2d, v8.2d, v20.2d
+	WORD $0x4ee9d509 // fsub v9.2d, v8.2d, v9.2d
+	WORD $0x4eead50a // fsub v10.2d, v8.2d, v10.2d
+	WORD $0x4eebd50b // fsub v11.2d, v8.2d, v11.2d
+	WORD $0x4eecd50c // fsub v12.2d, v8.2d, v12.2d
+	WORD $0x4ee8d5ad // fsub v13.2d, v13.2d, v8.2d
+	WORD $0x4ee8d5ce // fsub v14.2d, v14.2d, v8.2d
+	WORD $0x4ee8d5ef // fsub v15.2d, v15.2d, v8.2d
+	WORD $0x4ee8d608 // fsub v8.2d, v16.2d, v8.2d
+	WORD $0x4e6df529 // fmax v9.2d, v9.2d, v13.2d
+	WORD $0x4e6ef54a // fmax v10.2d, v10.2d, v14.2d
+	WORD $0x4e6ff56b // fmax v11.2d, v11.2d, v15.2d
+	WORD $0x4e68f588 // fmax v8.2d, v12.2d, v8.2d
+	WORD $0x4ee0fa2c // fabs v12.2d, v17.2d
+	WORD $0x4ee0fa4d // fabs v13.2d, v18.2d
+	WORD $0x4ee0fa6e // fabs v14.2d, v19.2d
+	WORD $0x4ee0fa8f // fabs v15.2d, v20.2d
+	VLD1R (R12), [V16.D2]
+	WORD $0x4ee9d611 // fsub v17.2d, v16.2d, v9.2d
+	WORD $0x4eead612 // fsub v18.2d, v16.2d, v10.2d
+	WORD $0x4eebd613 // fsub v19.2d, v16.2d, v11.2d
+	WORD $0x4ee8d614 // fsub v20.2d, v16.2d, v8.2d
+	WORD $0x4ef1f591 // fmin v17.2d, v12.2d, v17.2d
+	WORD $0x4ef2f5b2 // fmin v18.2d, v13.2d, v18.2d
+	WORD $0x4ef3f5d3 // fmin v19.2d, v14.2d, v19.2d
+	WORD $0x4ef4f5f4 // fmin v20.2d, v15.2d, v20.2d
+	WORD $0x4eecd60c // fsub v12.2d, v16.2d, v12.2d
+	WORD $0x4eedd60d // fsub v13.2d, v16.2d, v13.2d
+	WORD $0x4eeed60e // fsub v14.2d, v16.2d, v14.2d
+	WORD $0x4eefd60f // fsub v15.2d, v16.2d, v15.2d
+	WORD $0x4eecf529 // fmin v9.2d, v9.2d, v12.2d
+	WORD $0x4eedf54a // fmin v10.2d, v10.2d, v13.2d
+	WORD $0x4eeef56b // fmin v11.2d, v11.2d, v14.2d
+	WORD $0x4eeff508 // fmin v8.2d, v8.2d, v15.2d
+	FMOVQ 416(R26), F12
+	WORD $0x6e6cde0c // fmul v12.2d, v16.2d, v12.2d
+	WORD $0x4eecf529 // fmin v9.2d, v9.2d, v12.2d
+	WORD $0x4eecf54a // fmin v10.2d, v10.2d, v12.2d
+	WORD $0x4eecf56b // fmin v11.2d, v11.2d, v12.2d
+	WORD $0x4eecf508 // fmin v8.2d, v8.2d, v12.2d
+	WORD $0x4ee0fa2c // fabs v12.2d, v17.2d
+	WORD $0x4ee0fa4d // fabs v13.2d, v18.2d
+	WORD $0x4ee0fa6e // fabs v14.2d, v19.2d
+	WORD $0x4ee0fa8f // fabs v15.2d, v20.2d
+	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
+	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
+	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
+	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
+	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
+	WORD $0x4ee0f908 // fabs v8.2d, v8.2d
+	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	WORD $0x4e68d400 // fadd v0.2d, v0.2d, v8.2d
+	MOVD 0(R6), R10
+	AND $-4294967296, R10, R10
+	ADD R8, R10, R8
+	VDUP R8, V8.D2
+	FMOVQ 0(R26), F9
+	VADD V9.D2, V8.D2, V9.D2
+	FMOVQ 16(R26), F10
+	VADD V10.D2, V8.D2, V10.D2
+	FMOVQ 32(R26), F11
+	VADD V11.D2, V8.D2, V11.D2
+	FMOVQ 48(R26), F12
+	VADD V12.D2, V8.D2, V8.D2
+	MOVD probes+72(FP), R8
+	MOVD 72(R8), R8
+	ADD R9<<3, R8, R8
+	VLD1R (R8), [V12.D2]
+	WORD $0x6ee1e581 // fcmgt v1.2d, v12.2d, v1.2d
+	WORD $0x6ee2e582 // fcmgt v2.2d, v12.2d, v2.2d
+	WORD $0x6ee3e583 // fcmgt v3.2d, v12.2d, v3.2d
+	WORD $0x6ee0e580 // fcmgt v0.2d, v12.2d, v0.2d
+	WORD $0x6ee4e584 // fcmgt v4.2d, v12.2d, v4.2d
+	WORD $0x6ee5e585 // fcmgt v5.2d, v12.2d, v5.2d
+	WORD $0x6ee6e586 // fcmgt v6.2d, v12.2d, v6.2d
+	WORD $0x6ee7e587 // fcmgt v7.2d, v12.2d, v7.2d
+	WORD $0x4e611c84 // bic v4.16b, v4.16b, v1.16b
+	WORD $0x4e621ca5 // bic v5.16b, v5.16b, v2.16b
+	WORD $0x4e631cc6 // bic v6.16b, v6.16b, v3.16b
+	WORD $0x4e601ce7 // bic v7.16b, v7.16b, v0.16b
+	VUZP1 V5.S4, V4.S4, V4.S4
+	VUZP1 V7.S4, V6.S4, V5.S4
+	VUZP1 V5.H8, V4.H8, V4.H8
+	FMOVQ 64(R26), F5
+	VAND V5.B16, V4.B16, V4.B16
+	VADDV V4.H8, V4
+	VMOV V4.D[0], R8
+	AND $3, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F4
+	ASR $2, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F5
+	ASR $4, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F6
+	ASR $6, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F7
+	AND $3, R8, R9
+	ADD $160, R26, R10
+	MOVBU (R10)(R9), R9
+	AND $15, R8, R10
+	ADD $160, R26, R11
+	MOVBU (R11)(R10), R10
+	AND $63, R8, R11
+	ADD $160, R26, R12
+	MOVBU (R12)(R11), R11
+	MOVD dst_base+0(FP), R12
+	ADD R0<<3, R12, R12
+	VTBL V4.B16, [V9.B16], V4.B16
+	FMOVQ F4, 0(R12)
+	ADD R9<<3, R12, R9
+	VTBL V5.B16, [V10.B16], V4.B16
+	FMOVQ F4, 0(R9)
+	ADD R10<<3, R12, R9
+	VTBL V6.B16, [V11.B16], V4.B16
+	FMOVQ F4, 0(R9)
+	ADD R11<<3, R12, R9
+	VTBL V7.B16, [V8.B16], V4.B16
+	FMOVQ F4, 0(R9)
+	ADD $160, R26, R9
+	MOVBU (R9)(R8), R8
+	ADD R8, R0, R0
+	VUZP1 V2.S4, V1.S4, V1.S4
+	VUZP1 V0.S4, V3.S4, V0.S4
+	VUZP1 V0.H8, V1.H8, V0.H8
+	FMOVQ 64(R26), F1
+	VAND V1.B16, V0.B16, V0.B16
+	VADDV V0.H8, V0
+	VMOV V0.D[0], R8
+	AND $3, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F0
+	ASR $2, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F1
+	ASR $4, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F2
+	ASR $6, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F3
+	AND $3, R8, R9
+	ADD $160, R26, R10
+	MOVBU (R10)(R9), R9
+	AND $15, R8, R10
+	ADD $160, R26, R11
+	MOVBU (R11)(R10), R10
+	AND $63, R8, R11
+	ADD $160, R26, R12
+	MOVBU (R12)(R11), R11
+	MOVD inside_base+24(FP), R12
+	ADD R1<<3, R12, R12
+	VTBL V0.B16, [V9.B16], V0.B16
+	FMOVQ F0, 0(R12)
+	ADD R9<<3, R12, R9
+	VTBL V1.B16, [V10.B16], V0.B16
+	FMOVQ F0, 0(R9)
+	ADD R10<<3, R12, R9
+	VTBL V2.B16, [V11.B16], V0.B16
+	FMOVQ F0, 0(R9)
+	ADD R11<<3, R12, R9
+	VTBL V3.B16, [V8.B16], V0.B16
+	FMOVQ F0, 0(R9)
+	ADD $160, R26, R9
+	MOVBU (R9)(R8), R8
+	ADD R8, R1, R1
+	ADD $8, R6, R6
+	ADD $-1, R7, R7
+
+label51:
+	CMP $0, R7
+	BGT label52
+	B label49
+
+label50:
+	MOVD probes+72(FP), R2
+	MOVD 0(R2), R2
+	MOVD probes+72(FP), R3
+	MOVD 24(R3), R3
+	MOVD boxes+80(FP), R4
+	MOVD 0(R4), R4
+	MOVD boxes+80(FP), R5
+	MOVD 24(R5), R5
+	MOVD base+88(FP), R6
+	ADD R6<<3, R4, R4
+	MOVD visits_base+48(FP), R6
+	MOVD visits_len+56(FP), R7
+	B label53
+
+label54:
+	MOVD 0(R6), R8
+	ASR $32, R8, R9
+	LSL $32, R8, R8
+	ASR $29, R8, R8
+	ADD R9<<3, R2, R10
+	ADD R8<<3, R4, R11
+	MOVD boxes+80(FP), R12
+	MOVD 48(R12), R12
+	VLD1R (R10), [V0.D2]
+	ADD R3<<3, R10, R10
+	FMOVQ 0(R11), F1
+	FMOVQ 16(R11), F2
+	FMOVQ 32(R11), F3
+	FMOVQ 48(R11), F4
+	ADD R5<<3, R11, R11
+	FMOVQ 0(R11), F5
+	FMOVQ 16(R11), F6
+	FMOVQ 32(R11), F7
+	FMOVQ 48(R11), F8
+	ADD R5<<3, R11, R11
+	WORD $0x4e61f409 // fmax v9.2d, v0.2d, v1.2d
+	WORD $0x4e62f40a // fmax v10.2d, v0.2d, v2.2d
+	WORD $0x4e63f40b // fmax v11.2d, v0.2d, v3.2d
+	WORD $0x4e64f40c // fmax v12.2d, v0.2d, v4.2d
+	WORD $0x4ee5f529 // fmin v9.2d, v9.2d, v5.2d
+	WORD $0x4ee6f54a // fmin v10.2d, v10.2d, v6.2d
+	WORD $0x4ee7f56b // fmin v11.2d, v11.2d, v7.2d
+	WORD $0x4ee8f58c // fmin v12.2d, v12.2d, v8.2d
+	WORD $0x4ee9d409 // fsub v9.2d, v0.2d, v9.2d
+	WORD $0x4eead40a // fsub v10.2d, v0.2d, v10.2d
+	WORD $0x4eebd40b // fsub v11.2d, v0.2d, v11.2d
+	WORD $0x4eecd40c // fsub v12.2d, v0.2d, v12.2d
+	WORD $0x4ee1d401 // fsub v1.2d, v0.2d, v1.2d
+	WORD $0x4ee2d402 // fsub v2.2d, v0.2d, v2.2d
+	WORD $0x4ee3d403 // fsub v3.2d, v0.2d, v3.2d
+	WORD $0x4ee4d404 // fsub v4.2d, v0.2d, v4.2d
+	WORD $0x4ee0d4a5 // fsub v5.2d, v5.2d, v0.2d
+	WORD $0x4ee0d4c6 // fsub v6.2d, v6.2d, v0.2d
+	WORD $0x4ee0d4e7 // fsub v7.2d, v7.2d, v0.2d
+	WORD $0x4ee0d500 // fsub v0.2d, v8.2d, v0.2d
+	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
+	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
+	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
+	WORD $0x4e60f480 // fmax v0.2d, v4.2d, v0.2d
+	WORD $0x4ee0f924 // fabs v4.2d, v9.2d
+	WORD $0x4ee0f945 // fabs v5.2d, v10.2d
+	WORD $0x4ee0f966 // fabs v6.2d, v11.2d
+	WORD $0x4ee0f987 // fabs v7.2d, v12.2d
+	VLD1R (R12), [V8.D2]
+	WORD $0x4ee1d509 // fsub v9.2d, v8.2d, v1.2d
+	WORD $0x4ee2d50a // fsub v10.2d, v8.2d, v2.2d
+	WORD $0x4ee3d50b // fsub v11.2d, v8.2d, v3.2d
+	WORD $0x4ee0d50c // fsub v12.2d, v8.2d, v0.2d
+	WORD $0x4ee9f489 // fmin v9.2d, v4.2d, v9.2d
+	WORD $0x4eeaf4aa // fmin v10.2d, v5.2d, v10.2d
+	WORD $0x4eebf4cb // fmin v11.2d, v6.2d, v11.2d
+	WORD $0x4eecf4ec // fmin v12.2d, v7.2d, v12.2d
+	WORD $0x4ee4d504 // fsub v4.2d, v8.2d, v4.2d
+	WORD $0x4ee5d505 // fsub v5.2d, v8.2d, v5.2d
+	WORD $0x4ee6d506 // fsub v6.2d, v8.2d, v6.2d
+	WORD $0x4ee7d507 // fsub v7.2d, v8.2d, v7.2d
+	WORD $0x4ee4f421 // fmin v1.2d, v1.2d, v4.2d
+	WORD $0x4ee5f442 // fmin v2.2d, v2.2d, v5.2d
+	WORD $0x4ee6f463 // fmin v3.2d, v3.2d, v6.2d
+	WORD $0x4ee7f400 // fmin v0.2d, v0.2d, v7.2d
+	FMOVQ 416(R26), F4
+	WORD $0x6e64dd04 // fmul v4.2d, v8.2d, v4.2d
+	WORD $0x4ee4f421 // fmin v1.2d, v1.2d, v4.2d
+	WORD $0x4ee4f442 // fmin v2.2d, v2.2d, v4.2d
+	WORD $0x4ee4f463 // fmin v3.2d, v3.2d, v4.2d
+	WORD $0x4ee4f400 // fmin v0.2d, v0.2d, v4.2d
+	ADD $8, R12, R12
+	WORD $0x4ee0f924 // fabs v4.2d, v9.2d
+	WORD $0x4ee0f945 // fabs v5.2d, v10.2d
+	WORD $0x4ee0f966 // fabs v6.2d, v11.2d
+	WORD $0x4ee0f987 // fabs v7.2d, v12.2d
+	WORD $0x4ee0f821 // fabs v1.2d, v1.2d
+	WORD $0x4ee0f842 // fabs v2.2d, v2.2d
+	WORD $0x4ee0f863 // fabs v3.2d, v3.2d
+	WORD $0x4ee0f800 // fabs v0.2d, v0.2d
+	MOVD probes+72(FP), R13
+	MOVD 32(R13), R13
+	CMP $1, R13
+	BLE label55
+	PCALIGN $16
+
+label56:
+	VLD1R (R10), [V8.D2]
+	ADD R3<<3, R10, R10
+	FMOVQ 0(R11), F9
+	FMOVQ 16(R11), F10
+	FMOVQ 32(R11), F11
+	FMOVQ 48(R11), F12
+	ADD R5<<3, R11, R11
+	FMOVQ 0(R11), F13
+	FMOVQ 16(R11), F14
+	FMOVQ 32(R11), F15
+	FMOVQ 48(R11), F16
+	ADD R5<<3, R11, R11
+	WORD $0x4e69f511 // fmax v17.2d, v8.2d, v9.2d
+	WORD $0x4e6af512 // fmax v18.2d, v8.2d, v10.2d
+	WORD $0x4e6bf513 // fmax v19.2d, v8.2d, v11.2d
+	WORD $0x4e6cf514 // fmax v20.2d, v8.2d, v12.2d
+	WORD $0x4eedf631 // fmin v17.2d, v17.2d, v13.2d
+	WORD $0x4eeef652 // fmin v18.2d, v18.2d, v14.2d
+	WORD $0x4eeff673 // fmin v19.2d, v19.2d, v15.2d
+	WORD $0x4ef0f694 // fmin v20.2d, v20.2d, v16.2d
+	WORD $0x4ef1d511 // fsub v17.2d, v8.2d, v17.2d
+	WORD $0x4ef2d512 // fsub v18.2d, v8.2d, v18.2d
+	WORD $0x4ef3d513 // fsub v19.2d, v8.2d, v19.2d
+	WORD $0x4ef4d514 // fsub v20.2d, v8.2d, v20.2d
+	WORD $0x4ee9d509 // fsub v9.2d, v8.2d, v9.2d
+	WORD $0x4eead50a // fsub v10.2d, v8.2d, v10.2d
+	WORD $0x4eebd50b // fsub v11.2d, v8.2d, v11.2d
+	WORD $0x4eecd50c // fsub v12.2d, v8.2d, v12.2d
+	WORD $0x4ee8d5ad // fsub v13.2d, v13.2d, v8.2d
+	WORD $0x4ee8d5ce // fsub v14.2d, v14.2d, v8.2d
+	WORD $0x4ee8d5ef // fsub v15.2d, v15.2d, v8.2d
+	WORD $0x4ee8d608 // fsub v8.2d, v16.2d, v8.2d
+	WORD $0x4e6df529 // fmax v9.2d, v9.2d, v13.2d
+	WORD $0x4e6ef54a // fmax v10.2d, v10.2d, v14.2d
+	WORD $0x4e6ff56b // fmax v11.2d, v11.2d, v15.2d
+	WORD $0x4e68f588 // fmax v8.2d, v12.2d, v8.2d
+	WORD $0x4ee0fa2c // fabs v12.2d, v17.2d
+	WORD $0x4ee0fa4d // fabs v13.2d, v18.2d
+	WORD $0x4ee0fa6e // fabs v14.2d, v19.2d
+	WORD $0x4ee0fa8f // fabs v15.2d, v20.2d
+	VLD1R (R12), [V16.D2]
+	WORD $0x4ee9d611 // fsub v17.2d, v16.2d, v9.2d
+	WORD $0x4eead612 // fsub v18.2d, v16.2d, v10.2d
+	WORD $0x4eebd613 // fsub v19.2d, v16.2d, v11.2d
+	WORD $0x4ee8d614 // fsub v20.2d, v16.2d, v8.2d
+	WORD $0x4ef1f591 // fmin v17.2d, v12.2d, v17.2d
+	WORD $0x4ef2f5b2 // fmin v18.2d, v13.2d, v18.2d
+	WORD $0x4ef3f5d3 // fmin v19.2d, v14.2d, v19.2d
+	WORD $0x4ef4f5f4 // fmin v20.2d, v15.2d, v20.2d
+	WORD $0x4eecd60c // fsub v12.2d, v16.2d, v12.2d
+	WORD $0x4eedd60d // fsub v13.2d, v16.2d, v13.2d
+	WORD $0x4eeed60e // fsub v14.2d, v16.2d, v14.2d
+	WORD $0x4eefd60f // fsub v15.2d, v16.2d, v15.2d
+	WORD $0x4eecf529 // fmin v9.2d, v9.2d, v12.2d
+	WORD $0x4eedf54a // fmin v10.2d, v10.2d, v13.2d
+	WORD $0x4eeef56b // fmin v11.2d, v11.2d, v14.2d
+	WORD $0x4eeff508 // fmin v8.2d, v8.2d, v15.2d
+	FMOVQ 416(R26), F12
+	WORD $0x6e6cde0c // fmul v12.2d, v16.2d, v12.2d
+	WORD $0x4eecf529 // fmin v9.2d, v9.2d, v12.2d
+	WORD $0x4eecf54a // fmin v10.2d, v10.2d, v12.2d
+	WORD $0x4eecf56b // fmin v11.2d, v11.2d, v12.2d
+	WORD $0x4eecf508 // fmin v8.2d, v8.2d, v12.2d
+	ADD $8, R12, R12
+	WORD $0x4ee0fa2c // fabs v12.2d, v17.2d
+	WORD $0x4ee0fa4d // fabs v13.2d, v18.2d
+	WORD $0x4ee0fa6e // fabs v14.2d, v19.2d
+	WORD $0x4ee0fa8f // fabs v15.2d, v20.2d
+	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
+	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
+	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
+	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
+	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
+	WORD $0x4ee0f908 // fabs v8.2d, v8.2d
+	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	WORD $0x4e68d400 // fadd v0.2d, v0.2d, v8.2d
+	ADD $-1, R13, R13
+	CMP $1, R13
+	BGT label56
+
+label55:
+	MOVD 0(R6), R10
+	AND $-4294967296, R10, R10
+	ADD R8, R10, R8
+	VDUP R8, V8.D2
+	FMOVQ 0(R26), F9
+	VADD V9.D2, V8.D2, V9.D2
+	FMOVQ 16(R26), F10
+	VADD V10.D2, V8.D2, V10.D2
+	FMOVQ 32(R26), F11
+	VADD V11.D2, V8.D2, V11.D2
+	FMOVQ 48(R26), F12
+	VADD V12.D2, V8.D2, V8.D2
+	MOVD probes+72(FP), R8
+	MOVD 72(R8), R8
+	ADD R9<<3, R8, R8
+	VLD1R (R8), [V12.D2]
+	WORD $0x6ee1e581 // fcmgt v1.2d, v12.2d, v1.2d
+	WORD $0x6ee2e582 // fcmgt v2.2d, v12.2d, v2.2d
+	WORD $0x6ee3e583 // fcmgt v3.2d, v12.2d, v3.2d
+	WORD $0x6ee0e580 // fcmgt v0.2d, v12.2d, v0.2d
+	WORD $0x6ee4e584 // fcmgt v4.2d, v12.2d, v4.2d
+	WORD $0x6ee5e585 // fcmgt v5.2d, v12.2d, v5.2d
+	WORD $0x6ee6e586 // fcmgt v6.2d, v12.2d, v6.2d
+	WORD $0x6ee7e587 // fcmgt v7.2d, v12.2d, v7.2d
+	WORD $0x4e611c84 // bic v4.16b, v4.16b, v1.16b
+	WORD $0x4e621ca5 // bic v5.16b, v5.16b, v2.16b
+	WORD $0x4e631cc6 // bic v6.16b, v6.16b, v3.16b
+	WORD $0x4e601ce7 // bic v7.16b, v7.16b, v0.16b
+	VUZP1 V5.S4, V4.S4, V4.S4
+	VUZP1 V7.S4, V6.S4, V5.S4
+	VUZP1 V5.H8, V4.H8, V4.H8
+	FMOVQ 64(R26), F5
+	VAND V5.B16, V4.B16, V4.B16
+	VADDV V4.H8, V4
+	VMOV V4.D[0], R8
+	AND $3, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F4
+	ASR $2, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F5
+	ASR $4, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F6
+	ASR $6, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F7
+	AND $3, R8, R9
+	ADD $160, R26, R10
+	MOVBU (R10)(R9), R9
+	AND $15, R8, R10
+	ADD $160, R26, R11
+	MOVBU (R11)(R10), R10
+	AND $63, R8, R11
+	ADD $160, R26, R12
+	MOVBU (R12)(R11), R11
+	MOVD dst_base+0(FP), R12
+	ADD R0<<3, R12, R12
+	VTBL V4.B16, [V9.B16], V4.B16
+	FMOVQ F4, 0(R12)
+	ADD R9<<3, R12, R9
+	VTBL V5.B16, [V10.B16], V4.B16
+	FMOVQ F4, 0(R9)
+	ADD R10<<3, R12, R9
+	VTBL V6.B16, [V11.B16], V4.B16
+	FMOVQ F4, 0(R9)
+	ADD R11<<3, R12, R9
+	VTBL V7.B16, [V8.B16], V4.B16
+	FMOVQ F4, 0(R9)
+	ADD $160, R26, R9
+	MOVBU (R9)(R8), R8
+	ADD R8, R0, R0
+	VUZP1 V2.S4, V1.S4, V1.S4
+	VUZP1 V0.S4, V3.S4, V0.S4
+	VUZP1 V0.H8, V1.H8, V0.H8
+	FMOVQ 64(R26), F1
+	VAND V1.B16, V0.B16, V0.B16
+	VADDV V0.H8, V0
+	VMOV V0.D[0], R8
+	AND $3, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F0
+	ASR $2, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F1
+	ASR $4, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F2
+	ASR $6, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F3
+	AND $3, R8, R9
+	ADD $160, R26, R10
+	MOVBU (R10)(R9), R9
+	AND $15, R8, R10
+	ADD $160, R26, R11
+	MOVBU (R11)(R10), R10
+	AND $63, R8, R11
+	ADD $160, R26, R12
+	MOVBU (R12)(R11), R11
+	MOVD inside_base+24(FP), R12
+	ADD R1<<3, R12, R12
+	VTBL V0.B16, [V9.B16], V0.B16
+	FMOVQ F0, 0(R12)
+	ADD R9<<3, R12, R9
+	VTBL V1.B16, [V10.B16], V0.B16
+	FMOVQ F0, 0(R9)
+	ADD R10<<3, R12, R9
+	VTBL V2.B16, [V11.B16], V0.B16
+	FMOVQ F0, 0(R9)
+	ADD R11<<3, R12, R9
+	VTBL V3.B16, [V8.B16], V0.B16
+	FMOVQ F0, 0(R9)
+	ADD $160, R26, R9
+	MOVBU (R9)(R8), R8
+	ADD R8, R1, R1
+	ADD $8, R6, R6
+	ADD $-1, R7, R7
+
+label53:
+	CMP $0, R7
+	BGT label54
+
+label49:
+
+label45:
+
+label31:
+	B label29
+
+label30:
+	MOVD boxes+80(FP), R2
+	MOVD 56(R2), R2
+	CMP $0, R2
+	BNE label58
+	MOVD probes+72(FP), R2
+	MOVD 32(R2), R2
+	CMP $3, R2
+	BNE label60
+	MOVD probes+72(FP), R2
+	MOVD 0(R2), R2
+	MOVD probes+72(FP), R3
+	MOVD 24(R3), R3
+	MOVD boxes+80(FP), R4
+	MOVD 0(R4), R4
+	MOVD boxes+80(FP), R5
+	MOVD 24(R5), R5
+	MOVD base+88(FP), R6
+	ADD R6<<3, R4, R4
+	MOVD visits_base+48(FP), R6
+	MOVD visits_len+56(FP), R7
+	B label61
+	PCALIGN $16
+
+label62:
+	MOVD 0(R6), R8
+	ASR $32, R8, R9
+	LSL $32, R8, R8
+	ASR $29, R8, R8
+	ADD R9<<3, R2, R10
+	ADD R8<<3, R4, R11
+	VLD1R (R10), [V0.D2]
+	ADD R3<<3, R10, R10
+	FMOVQ 0(R11), F1
+	FMOVQ 16(R11), F2
+	FMOVQ 32(R11), F3
+	FMOVQ 48(R11), F4
+	ADD R5<<3, R11, R11
+	FMOVQ 0(R11), F5
+	FMOVQ 16(R11), F6
+	FMOVQ 32(R11), F7
+	FMOVQ 48(R11), F8
+	ADD R5<<3, R11, R11
+	WORD $0x4e61f409 // fmax v9.2d, v0.2d, v1.2d
+	WORD $0x4e62f40a // fmax v10.2d, v0.2d, v2.2d
+	WORD $0x4e63f40b // fmax v11.2d, v0.2d, v3.2d
+	WORD $0x4e64f40c // fmax v12.2d, v0.2d, v4.2d
+	WORD $0x4ee5f529 // fmin v9.2d, v9.2d, v5.2d
+	WORD $0x4ee6f54a // fmin v10.2d, v10.2d, v6.2d
+	WORD $0x4ee7f56b // fmin v11.2d, v11.2d, v7.2d
+	WORD $0x4ee8f58c // fmin v12.2d, v12.2d, v8.2d
+	WORD $0x4ee9d409 // fsub v9.2d, v0.2d, v9.2d
+	WORD $0x4eead40a // fsub v10.2d, v0.2d, v10.2d
+	WORD $0x4eebd40b // fsub v11.2d, v0.2d, v11.2d
+	WORD $0x4eecd40c // fsub v12.2d, v0.2d, v12.2d
+	WORD $0x4ee1d401 // fsub v1.2d, v0.2d, v1.2d
+	WORD $0x4ee2d402 // fsub v2.2d, v0.2d, v2.2d
+	WORD $0x4ee3d403 // fsub v3.2d, v0.2d, v3.2d
+	WORD $0x4ee4d404 // fsub v4.2d, v0.2d, v4.2d
+	WORD $0x4ee0d4a5 // fsub v5.2d, v5.2d, v0.2d
+	WORD $0x4ee0d4c6 // fsub v6.2d, v6.2d, v0.2d
+	WORD $0x4ee0d4e7 // fsub v7.2d, v7.2d, v0.2d
+	WORD $0x4ee0d500 // fsub v0.2d, v8.2d, v0.2d
+	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
+	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
+	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
+	WORD $0x4e60f480 // fmax v0.2d, v4.2d, v0.2d
+	WORD $0x4ee0f924 // fabs v4.2d, v9.2d
+	WORD $0x4ee0f945 // fabs v5.2d, v10.2d
+	WORD $0x4ee0f966 // fabs v6.2d, v11.2d
+	WORD $0x4ee0f987 // fabs v7.2d, v12.2d
+	WORD $0x4ee0f821 // fabs v1.2d, v1.2d
+	WORD $0x4ee0f842 // fabs v2.2d, v2.2d
+	WORD $0x4ee0f863 // fabs v3.2d, v3.2d
+	WORD $0x4ee0f800 // fabs v0.2d, v0.2d
+	VLD1R (R10), [V8.D2]
+	ADD R3<<3, R10, R10
+	FMOVQ 0(R11), F9
+	FMOVQ 16(R11), F10
+	FMOVQ 32(R11), F11
+	FMOVQ 48(R11), F12
+	ADD R5<<3, R11, R11
+	FMOVQ 0(R11), F13
+	FMOVQ 16(R11), F14
+	FMOVQ 32(R11), F15
+	FMOVQ 48(R11), F16
+	ADD R5<<3, R11, R11
+	WORD $0x4e69f511 // fmax v17.2d, v8.2d, v9.2d
+	WORD $0x4e6af512 // fmax v18.2d, v8.2d, v10.2d
+	WORD $0x4e6bf513 // fmax v19.2d, v8.2d, v11.2d
+	WORD $0x4e6cf514 // fmax v20.2d, v8.2d, v12.2d
+	WORD $0x4eedf631 // fmin v17.2d, v17.2d, v13.2d
+	WORD $0x4eeef652 // fmin v18.2d, v18.2d, v14.2d
+	WORD $0x4eeff673 // fmin v19.2d, v19.2d, v15.2d
+	WORD $0x4ef0f694 // fmin v20.2d, v20.2d, v16.2d
+	WORD $0x4ef1d511 // fsub v17.2d, v8.2d, v17.2d
+	WORD $0x4ef2d512 // fsub v18.2d, v8.2d, v18.2d
+	WORD $0x4ef3d513 // fsub v19.2d, v8.2d, v19.2d
+	WORD $0x4ef4d514 // fsub v20.2d, v8.2d, v20.2d
+	WORD $0x4ee9d509 // fsub v9.2d, v8.2d, v9.2d
+	WORD $0x4eead50a // fsub v10.2d, v8.2d, v10.2d
+	WORD $0x4eebd50b // fsub v11.2d, v8.2d, v11.2d
+	WORD $0x4eecd50c // fsub v12.2d, v8.2d, v12.2d
+	WORD $0x4ee8d5ad // fsub v13.2d, v13.2d, v8.2d
+	WORD $0x4ee8d5ce // fsub v14.2d, v14.2d, v8.2d
+	WORD $0x4ee8d5ef // fsub v15.2d, v15.2d, v8.2d
+	WORD $0x4ee8d608 // fsub v8.2d, v16.2d, v8.2d
+	WORD $0x4e6df529 // fmax v9.2d, v9.2d, v13.2d
+	WORD $0x4e6ef54a // fmax v10.2d, v10.2d, v14.2d
+	WORD $0x4e6ff56b // fmax v11.2d, v11.2d, v15.2d
+	WORD $0x4e68f588 // fmax v8.2d, v12.2d, v8.2d
+	WORD $0x4ee0fa2c // fabs v12.2d, v17.2d
+	WORD $0x4ee0fa4d // fabs v13.2d, v18.2d
+	WORD $0x4ee0fa6e // fabs v14.2d, v19.2d
+	WORD $0x4ee0fa8f // fabs v15.2d, v20.2d
+	WORD $0x4e6cf484 // fmax v4.2d, v4.2d, v12.2d
+	WORD $0x4e6df4a5 // fmax v5.2d, v5.2d, v13.2d
+	WORD $0x4e6ef4c6 // fmax v6.2d, v6.2d, v14.2d
+	WORD $0x4e6ff4e7 // fmax v7.2d, v7.2d, v15.2d
+	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
+	WORD $0x4ee0f908 // fabs v8.2d, v8.2d
+	WORD $0x4e69f421 // fmax v1.2d, v1.2d, v9.2d
+	WORD $0x4e6af442 // fmax v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bf463 // fmax v3.2d, v3.2d, v11.2d
+	WORD $0x4e68f400 // fmax v0.2d, v0.2d, v8.2d
+	VLD1R (R10), [V8.D2]
+	FMOVQ 0(R11), F9
+	FMOVQ 16(R11), F10
+	FMOVQ 32(R11), F11
+	FMOVQ 48(R11), F12
+	ADD R5<<3, R11, R11
+	FMOVQ 0(R11), F13
+	FMOVQ 16(R11), F14
+	FMOVQ 32(R11), F15
+	FMOVQ 48(R11), F16
+	WORD $0x4e69f511 // fmax v17.2d, v8.2d, v9.2d
+	WORD $0x4e6af512 // fmax v18.2d, v8.2d, v10.2d
+	WORD $0x4e6bf513 // fmax v19.2d, v8.2d, v11.2d
+	WORD $0x4e6cf514 // fmax v20.2d, v8.2d, v12.2d
+	WORD $0x4eedf631 // fmin v17.2d, v17.2d, v13.2d
+	WORD $0x4eeef652 // fmin v18.2d, v18.2d, v14.2d
+	WORD $0x4eeff673 // fmin v19.2d, v19.2d, v15.2d
+	WORD $0x4ef0f694 // fmin v20.2d, v20.2d, v16.2d
+	WORD $0x4ef1d511 // fsub v17.2d, v8.2d, v17.2d
+	WORD $0x4ef2d512 // fsub v18.2d, v8.2d, v18.2d
+	WORD $0x4ef3d513 // fsub v19.2d, v8.2d, v19.2d
+	WORD $0x4ef4d514 // fsub v20.2d, v8.2d, v20.2d
+	WORD $0x4ee9d509 // fsub v9.2d, v8.2d, v9.2d
+	WORD $0x4eead50a // fsub v10.2d, v8.2d, v10.2d
+	WORD $0x4eebd50b // fsub v11.2d, v8.2d, v11.2d
+	WORD $0x4eecd50c // fsub v12.2d, v8.2d, v12.2d
+	WORD $0x4ee8d5ad // fsub v13.2d, v13.2d, v8.2d
+	WORD $0x4ee8d5ce // fsub v14.2d, v14.2d, v8.2d
+	WORD $0x4ee8d5ef // fsub v15.2d, v15.2d, v8.2d
+	WORD $0x4ee8d608 // fsub v8.2d, v16.2d, v8.2d
+	WORD $0x4e6df529 // fmax v9.2d, v9.2d, v13.2d
+	WORD $0x4e6ef54a // fmax v10.2d, v10.2d, v14.2d
+	WORD $0x4e6ff56b // fmax v11.2d, v11.2d, v15.2d
+	WORD $0x4e68f588 // fmax v8.2d, v12.2d, v8.2d
+	WORD $0x4ee0fa2c // fabs v12.2d, v17.2d
+	WORD $0x4ee0fa4d // fabs v13.2d, v18.2d
+	WORD $0x4ee0fa6e // fabs v14.2d, v19.2d
+	WORD $0x4ee0fa8f // fabs v15.2d, v20.2d
+	WORD $0x4e6cf484 // fmax v4.2d, v4.2d, v12.2d
+	WORD $0x4e6df4a5 // fmax v5.2d, v5.2d, v13.2d
+	WORD $0x4e6ef4c6 // fmax v6.2d, v6.2d, v14.2d
+	WORD $0x4e6ff4e7 // fmax v7.2d, v7.2d, v15.2d
+	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
+	WORD $0x4ee0f908 // fabs v8.2d, v8.2d
+	WORD $0x4e69f421 // fmax v1.2d, v1.2d, v9.2d
+	WORD $0x4e6af442 // fmax v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bf463 // fmax v3.2d, v3.2d, v11.2d
+	WORD $0x4e68f400 // fmax v0.2d, v0.2d, v8.2d
+	MOVD 0(R6), R10
+	AND $-4294967296, R10, R10
+	ADD R8, R10, R8
+	VDUP R8, V8.D2
+	FMOVQ 0(R26), F9
+	VADD V9.D2, V8.D2, V9.D2
+	FMOVQ 16(R26), F10
+	VADD V10.D2, V8.D2, V10.D2
+	FMOVQ 32(R26), F11
+	VADD V11.D2, V8.D2, V11.D2
+	FMOVQ 48(R26), F12
+	VADD V12.D2, V8.D2, V8.D2
+	MOVD probes+72(FP), R8
+	MOVD 72(R8), R8
+	ADD R9<<3, R8, R8
+	VLD1R (R8), [V12.D2]
+	WORD $0x6ee1e581 // fcmgt v1.2d, v12.2d, v1.2d
+	WORD $0x6ee2e582 // fcmgt v2.2d, v12.2d, v2.2d
+	WORD $0x6ee3e583 // fcmgt v3.2d, v12.2d, v3.2d
+	WORD $0x6ee0e580 // fcmgt v0.2d, v12.2d, v0.2d
+	WORD $0x6ee4e584 // fcmgt v4.2d, v12.2d, v4.2d
+	WORD $0x6ee5e585 // fcmgt v5.2d, v12.2d, v5.2d
+	WORD $0x6ee6e586 // fcmgt v6.2d, v12.2d, v6.2d
+	WORD $0x6ee7e587 // fcmgt v7.2d, v12.2d, v7.2d
+	WORD $0x4e611c84 // bic v4.16b, v4.16b, v1.16b
+	WORD $0x4e621ca5 // bic v5.16b, v5.16b, v2.16b
+	WORD $0x4e631cc6 // bic v6.16b, v6.16b, v3.16b
+	WORD $0x4e601ce7 // bic v7.16b, v7.16b, v0.16b
+	VUZP1 V5.S4, V4.S4, V4.S4
+	VUZP1 V7.S4, V6.S4, V5.S4
+	VUZP1 V5.H8, V4.H8, V4.H8
+	FMOVQ 64(R26), F5
+	VAND V5.B16, V4.B16, V4.B16
+	VADDV V4.H8, V4
+	VMOV V4.D[0], R8
+	AND $3, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F4
+	ASR $2, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F5
+	ASR $4, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F6
+	ASR $6, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F7
+	AND $3, R8, R9
+	ADD $160, R26, R10
+	MOVBU (R10)(R9), R9
+	AND $15, R8, R10
+	ADD $160, R26, R11
+	MOVBU (R11)(R10), R10
+	AND $63, R8, R11
+	ADD $160, R26, R12
+	MOVBU (R12)(R11), R11
+	MOVD dst_base+0(FP), R12
+	ADD R0<<3, R12, R12
+	VTBL V4.B16, [V9.B16], V4.B16
+	FMOVQ F4, 0(R12)
+	ADD R9<<3, R12, R9
+	VTBL V5.B16, [V10.B16], V4.B16
+	FMOVQ F4, 0(R9)
+	ADD R10<<3, R12, R9
+	VTBL V6.B16, [V11.B16], V4.B16
+	FMOVQ F4, 0(R9)
+	ADD R11<<3, R12, R9
+	VTBL V7.B16, [V8.B16], V4.B16
+	FMOVQ F4, 0(R9)
+	ADD $160, R26, R9
+	MOVBU (R9)(R8), R8
+	ADD R8, R0, R0
+	VUZP1 V2.S4, V1.S4, V1.S4
+	VUZP1 V0.S4, V3.S4, V0.S4
+	VUZP1 V0.H8, V1.H8, V0.H8
+	FMOVQ 64(R26), F1
+	VAND V1.B16, V0.B16, V0.B16
+	VADDV V0.H8, V0
+	VMOV V0.D[0], R8
+	AND $3, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F0
+	ASR $2, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F1
+	ASR $4, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F2
+	ASR $6, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F3
+	AND $3, R8, R9
+	ADD $160, R26, R10
+	MOVBU (R10)(R9), R9
+	AND $15, R8, R10
+	ADD $160, R26, R11
+	MOVBU (R11)(R10), R10
+	AND $63, R8, R11
+	ADD $160, R26, R12
+	MOVBU (R12)(R11), R11
+	MOVD inside_base+24(FP), R12
+	ADD R1<<3, R12, R12
+	VTBL V0.B16, [V9.B16], V0.B16
+	FMOVQ F0, 0(R12)
+	ADD R9<<3, R12, R9
+	VTBL V1.B16, [V10.B16], V0.B16
+	FMOVQ F0, 0(R9)
+	ADD R10<<3, R12, R9
+	VTBL V2.B16, [V11.B16], V0.B16
+	FMOVQ F0, 0(R9)
+	ADD R11<<3, R12, R9
+	VTBL V3.B16, [V8.B16], V0.B16
+	FMOVQ F0, 0(R9)
+	ADD $160, R26, R9
+	MOVBU (R9)(R8), R8
+	ADD R8, R1, R1
+	ADD $8, R6, R6
+	ADD $-1, R7, R7
+
+label61:
+	CMP $0, R7
+	BGT label62
+	B label59
+
+label60:
+	CMP $2, R2
+	BNE label64
+	MOVD probes+72(FP), R2
+	MOVD 0(R2), R2
+	MOVD probes+72(FP), R3
+	MOVD 24(R3), R3
+	MOVD boxes+80(FP), R4
+	MOVD 0(R4), R4
+	MOVD boxes+80(FP), R5
+	MOVD 24(R5), R5
+	MOVD base+88(FP), R6
+	ADD R6<<3, R4, R4
+	MOVD visits_base+48(FP), R6
+	MOVD visits_len+56(FP), R7
+	B label65
+	PCALIGN $16
+
+label66:
+	MOVD 0(R6), R8
+	ASR $32, R8, R9
+	LSL $32, R8, R8
+	ASR $29, R8, R8
+	ADD R9<<3, R2, R10
+	ADD R8<<3, R4, R11
+	VLD1R (R10), [V0.D2]
+	ADD R3<<3, R10, R10
+	FMOVQ 0(R11), F1
+	FMOVQ 16(R11), F2
+	FMOVQ 32(R11), F3
+	FMOVQ 48(R11), F4
+	ADD R5<<3, R11, R11
+	FMOVQ 0(R11), F5
+	FMOVQ 16(R11), F6
+	FMOVQ 32(R11), F7
+	FMOVQ 48(R11), F8
+	ADD R5<<3, R11, R11
+	WORD $0x4e61f409 // fmax v9.2d, v0.2d, v1.2d
+	WORD $0x4e62f40a // fmax v10.2d, v0.2d, v2.2d
+	WORD $0x4e63f40b // fmax v11.2d, v0.2d, v3.2d
+	WORD $0x4e64f40c // fmax v12.2d, v0.2d, v4.2d
+	WORD $0x4ee5f529 // fmin v9.2d, v9.2d, v5.2d
+	WORD $0x4ee6f54a // fmin v10.2d, v10.2d, v6.2d
+	WORD $0x4ee7f56b // fmin v11.2d, v11.2d, v7.2d
+	WORD $0x4ee8f58c // fmin v12.2d, v12.2d, v8.2d
+	WORD $0x4ee9d409 // fsub v9.2d, v0.2d, v9.2d
+	WORD $0x4eead40a // fsub v10.2d, v0.2d, v10.2d
+	WORD $0x4eebd40b // fsub v11.2d, v0.2d, v11.2d
+	WORD $0x4eecd40c // fsub v12.2d, v0.2d, v12.2d
+	WORD $0x4ee1d401 // fsub v1.2d, v0.2d, v1.2d
+	WORD $0x4ee2d402 // fsub v2.2d, v0.2d, v2.2d
+	WORD $0x4ee3d403 // fsub v3.2d, v0.2d, v3.2d
+	WORD $0x4ee4d404 // fsub v4.2d, v0.2d, v4.2d
+	WORD $0x4ee0d4a5 // fsub v5.2d, v5.2d, v0.2d
+	WORD $0x4ee0d4c6 // fsub v6.2d, v6.2d, v0.2d
+	WORD $0x4ee0d4e7 // fsub v7.2d, v7.2d, v0.2d
+	WORD $0x4ee0d500 // fsub v0.2d, v8.2d, v0.2d
+	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
+	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
+	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
+	WORD $0x4e60f480 // fmax v0.2d, v4.2d, v0.2d
+	WORD $0x4ee0f924 // fabs v4.2d, v9.2d
+	WORD $0x4ee0f945 // fabs v5.2d, v10.2d
+	WORD $0x4ee0f966 // fabs v6.2d, v11.2d
+	WORD $0x4ee0f987 // fabs v7.2d, v12.2d
+	WORD $0x4ee0f821 // fabs v1.2d, v1.2d
+	WORD $0x4ee0f842 // fabs v2.2d, v2.2d
+	WORD $0x4ee0f863 // fabs v3.2d, v3.2d
+	WORD $0x4ee0f800 // fabs v0.2d, v0.2d
+	VLD1R (R10), [V8.D2]
+	FMOVQ 0(R11), F9
+	FMOVQ 16(R11), F10
+	FMOVQ 32(R11), F11
+	FMOVQ 48(R11), F12
+	ADD R5<<3, R11, R11
+	FMOVQ 0(R11), F13
+	FMOVQ 16(R11), F14
+	FMOVQ 32(R11), F15
+	FMOVQ 48(R11), F16
+	WORD $0x4e69f511 // fmax v17.2d, v8.2d, v9.2d
+	WORD $0x4e6af512 // fmax v18.2d, v8.2d, v10.2d
+	WORD $0x4e6bf513 // fmax v19.2d, v8.2d, v11.2d
+	WORD $0x4e6cf514 // fmax v20.2d, v8.2d, v12.2d
+	WORD $0x4eedf631 // fmin v17.2d, v17.2d, v13.2d
+	WORD $0x4eeef652 // fmin v18.2d, v18.2d, v14.2d
+	WORD $0x4eeff673 // fmin v19.2d, v19.2d, v15.2d
+	WORD $0x4ef0f694 // fmin v20.2d, v20.2d, v16.2d
+	WORD $0x4ef1d511 // fsub v17.2d, v8.2d, v17.2d
+	WORD $0x4ef2d512 // fsub v18.2d, v8.2d, v18.2d
+	WORD $0x4ef3d513 // fsub v19.2d, v8.2d, v19.2d
+	WORD $0x4ef4d514 // fsub v20.2d, v8.2d, v20.2d
+	WORD $0x4ee9d509 // fsub v9.2d, v8.2d, v9.2d
+	WORD $0x4eead50a // fsub v10.2d, v8.2d, v10.2d
+	WORD $0x4eebd50b // fsub v11.2d, v8.2d, v11.2d
+	WORD $0x4eecd50c // fsub v12.2d, v8.2d, v12.2d
+	WORD $0x4ee8d5ad // fsub v13.2d, v13.2d, v8.2d
+	WORD $0x4ee8d5ce // fsub v14.2d, v14.2d, v8.2d
+	WORD $0x4ee8d5ef // fsub v15.2d, v15.2d, v8.2d
+	WORD $0x4ee8d608 // fsub v8.2d, v16.2d, v8.2d
+	WORD $0x4e6df529 // fmax v9.2d, v9.2d, v13.2d
+	WORD $0x4e6ef54a // fmax v10.2d, v10.2d, v14.2d
+	WORD $0x4e6ff56b // fmax v11.2d, v11.2d, v15.2d
+	WORD $0x4e68f588 // fmax v8.2d, v12.2d, v8.2d
+	WORD $0x4ee0fa2c // fabs v12.2d, v17.2d
+	WORD $0x4ee0fa4d // fabs v13.2d, v18.2d
+	WORD $0x4ee0fa6e // fabs v14.2d, v19.2d
+	WORD $0x4ee0fa8f // fabs v15.2d, v20.2d
+	WORD $0x4e6cf484 // fmax v4.2d, v4.2d, v12.2d
+	WORD $0x4e6df4a5 // fmax v5.2d, v5.2d, v13.2d
+	WORD $0x4e6ef4c6 // fmax v6.2d, v6.2d, v14.2d
+	WORD $0x4e6ff4e7 // fmax v7.2d, v7.2d, v15.2d
+	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
+	WORD $0x4ee0f908 // fabs v8.2d, v8.2d
+	WORD $0x4e69f421 // fmax v1.2d, v1.2d, v9.2d
+	WORD $0x4e6af442 // fmax v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bf463 // fmax v3.2d, v3.2d, v11.2d
+	WORD $0x4e68f400 // fmax v0.2d, v0.2d, v8.2d
+	MOVD 0(R6), R10
+	AND $-4294967296, R10, R10
+	ADD R8, R10, R8
+	VDUP R8, V8.D2
+	FMOVQ 0(R26), F9
+	VADD V9.D2, V8.D2, V9.D2
+	FMOVQ 16(R26), F10
+	VADD V10.D2, V8.D2, V10.D2
+	FMOVQ 32(R26), F11
+	VADD V11.D2, V8.D2, V11.D2
+	FMOVQ 48(R26), F12
+	VADD V12.D2, V8.D2, V8.D2
+	MOVD probes+72(FP), R8
+	MOVD 72(R8), R8
+	ADD R9<<3, R8, R8
+	VLD1R (R8), [V12.D2]
+	WORD $0x6ee1e581 // fcmgt v1.2d, v12.2d, v1.2d
+	WORD $0x6ee2e582 // fcmgt v2.2d, v12.2d, v2.2d
+	WORD $0x6ee3e583 // fcmgt v3.2d, v12.2d, v3.2d
+	WORD $0x6ee0e580 // fcmgt v0.2d, v12.2d, v0.2d
+	WORD $0x6ee4e584 // fcmgt v4.2d, v12.2d, v4.2d
+	WORD $0x6ee5e585 // fcmgt v5.2d, v12.2d, v5.2d
+	WORD $0x6ee6e586 // fcmgt v6.2d, v12.2d, v6.2d
+	WORD $0x6ee7e587 // fcmgt v7.2d, v12.2d, v7.2d
+	WORD $0x4e611c84 // bic v4.16b, v4.16b, v1.16b
+	WORD $0x4e621ca5 // bic v5.16b, v5.16b, v2.16b
+	WORD $0x4e631cc6 // bic v6.16b, v6.16b, v3.16b
+	WORD $0x4e601ce7 // bic v7.16b, v7.16b, v0.16b
+	VUZP1 V5.S4, V4.S4, V4.S4
+	VUZP1 V7.S4, V6.S4, V5.S4
+	VUZP1 V5.H8, V4.H8, V4.H8
+	FMOVQ 64(R26), F5
+	VAND V5.B16, V4.B16, V4.B16
+	VADDV V4.H8, V4
+	VMOV V4.D[0], R8
+	AND $3, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F4
+	ASR $2, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F5
+	ASR $4, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F6
+	ASR $6, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F7
+	AND $3, R8, R9
+	ADD $160, R26, R10
+	MOVBU (R10)(R9), R9
+	AND $15, R8, R10
+	ADD $160, R26, R11
+	MOVBU (R11)(R10), R10
+	AND $63, R8, R11
+	ADD $160, R26, R12
+	MOVBU (R12)(R11), R11
+	MOVD dst_base+0(FP), R12
+	ADD R0<<3, R12, R12
+	VTBL V4.B16, [V9.B16], V4.B16
+	FMOVQ F4, 0(R12)
+	ADD R9<<3, R12, R9
+	VTBL V5.B16, [V10.B16], V4.B16
+	FMOVQ F4, 0(R9)
+	ADD R10<<3, R12, R9
+	VTBL V6.B16, [V11.B16], V4.B16
+	FMOVQ F4, 0(R9)
+	ADD R11<<3, R12, R9
+	VTBL V7.B16, [V8.B16], V4.B16
+	FMOVQ F4, 0(R9)
+	ADD $160, R26, R9
+	MOVBU (R9)(R8), R8
+	ADD R8, R0, R0
+	VUZP1 V2.S4, V1.S4, V1.S4
+	VUZP1 V0.S4, V3.S4, V0.S4
+	VUZP1 V0.H8, V1.H8, V0.H8
+	FMOVQ 64(R26), F1
+	VAND V1.B16, V0.B16, V0.B16
+	VADDV V0.H8, V0
+	VMOV V0.D[0], R8
+	AND $3, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F0
+	ASR $2, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F1
+	ASR $4, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F2
+	ASR $6, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F3
+	AND $3, R8, R9
+	ADD $160, R26, R10
+	MOVBU (R10)(R9), R9
+	AND $15, R8, R10
+	ADD $160, R26, R11
+	MOVBU (R11)(R10), R10
+	AND $63, R8, R11
+	ADD $160, R26, R12
+	MOVBU (R12)(R11), R11
+	MOVD inside_base+24(FP), R12
+	ADD R1<<3, R12, R12
+	VTBL V0.B16, [V9.B16], V0.B16
+	FMOVQ F0, 0(R12)
+	ADD R9<<3, R12, R9
+	VTBL V1.B16, [V10.B16], V0.B16
+	FMOVQ F0, 0(R9)
+	ADD R10<<3, R12, R9
+	VTBL V2.B16, [V11.B16], V0.B16
+	FMOVQ F0, 0(R9)
+	ADD R11<<3, R12, R9
+	VTBL V3.B16, [V8.B16], V0.B16
+	FMOVQ F0, 0(R9)
+	ADD $160, R26, R9
+	MOVBU (R9)(R8), R8
+	ADD R8, R1, R1
+	ADD $8, R6, R6
+	ADD $-1, R7, R7
+
+label65:
+	CMP $0, R7
+	BGT label66
+	B label63
+
+label64:
+	MOVD probes+72(FP), R2
+	MOVD 0(R2), R2
+	MOVD probes+72(FP), R3
+	MOVD 24(R3), R3
+	MOVD boxes+80(FP), R4
+	MOVD 0(R4), R4
+	MOVD boxes+80(FP), R5
+	MOVD 24(R5), R5
+	MOVD base+88(FP), R6
+	ADD R6<<3, R4, R4
+	MOVD visits_base+48(FP), R6
+	MOVD visits_len+56(FP), R7
+	B label67
+
+label68:
+	MOVD 0(R6), R8
+	ASR $32, R8, R9
+	LSL $32, R8, R8
+	ASR $29, R8, R8
+	ADD R9<<3, R2, R10
+	ADD R8<<3, R4, R11
+	VLD1R (R10), [V0.D2]
+	ADD R3<<3, R10, R10
+	FMOVQ 0(R11), F1
+	FMOVQ 16(R11), F2
+	FMOVQ 32(R11), F3
+	FMOVQ 48(R11), F4
+	ADD R5<<3, R11, R11
+	FMOVQ 0(R11), F5
+	FMOVQ 16(R11), F6
+	FMOVQ 32(R11), F7
+	FMOVQ 48(R11), F8
+	ADD R5<<3, R11, R11
+	WORD $0x4e61f409 // fmax v9.2d, v0.2d, v1.2d
+	WORD $0x4e62f40a // fmax v10.2d, v0.2d, v2.2d
+	WORD $0x4e63f40b // fmax v11.2d, v0.2d, v3.2d
+	WORD $0x4e64f40c // fmax v12.2d, v0.2d, v4.2d
+	WORD $0x4ee5f529 // fmin v9.2d, v9.2d, v5.2d
+	WORD $0x4ee6f54a // fmin v10.2d, v10.2d, v6.2d
+	WORD $0x4ee7f56b // fmin v11.2d, v11.2d, v7.2d
+	WORD $0x4ee8f58c // fmin v12.2d, v12.2d, v8.2d
+	WORD $0x4ee9d409 // fsub v9.2d, v0.2d, v9.2d
+	WORD $0x4eead40a // fsub v10.2d, v0.2d, v10.2d
+	WORD $0x4eebd40b // fsub v11.2d, v0.2d, v11.2d
+	WORD $0x4eecd40c // fsub v12.2d, v0.2d, v12.2d
+	WORD $0x4ee1d401 // fsub v1.2d, v0.2d, v1.2d
+	WORD $0x4ee2d402 // fsub v2.2d, v0.2d, v2.2d
+	WORD $0x4ee3d403 // fsub v3.2d, v0.2d, v3.2d
+	WORD $0x4ee4d404 // fsub v4.2d, v0.2d, v4.2d
+	WORD $0x4ee0d4a5 // fsub v5.2d, v5.2d, v0.2d
+	WORD $0x4ee0d4c6 // fsub v6.2d, v6.2d, v0.2d
+	WORD $0x4ee0d4e7 // fsub v7.2d, v7.2d, v0.2d
+	WORD $0x4ee0d500 // fsub v0.2d, v8.2d, v0.2d
+	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
+	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
+	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
+	WORD $0x4e60f480 // fmax v0.2d, v4.2d, v0.2d
+	WORD $0x4ee0f924 // fabs v4.2d, v9.2d
+	WORD $0x4ee0f945 // fabs v5.2d, v10.2d
+	WORD $0x4ee0f966 // fabs v6.2d, v11.2d
+	WORD $0x4ee0f987 // fabs v7.2d, v12.2d
+	WORD $0x4ee0f821 // fabs v1.2d, v1.2d
+	WORD $0x4ee0f842 // fabs v2.2d, v2.2d
+	WORD $0x4ee0f863 // fabs v3.2d, v3.2d
+	WORD $0x4ee0f800 // fabs v0.2d, v0.2d
+	MOVD probes+72(FP), R12
+	MOVD 32(R12), R12
+	CMP $1, R12
+	BLE label69
+	PCALIGN $16
+
+label70:
+	VLD1R (R10), [V8.D2]
+	ADD R3<<3, R10, R10
+	FMOVQ 0(R11), F9
+	FMOVQ 16(R11), F10
+	FMOVQ 32(R11), F11
+	FMOVQ 48(R11), F12
+	ADD R5<<3, R11, R11
+	FMOVQ 0(R11), F13
+	FMOVQ 16(R11), F14
+	FMOVQ 32(R11), F15
+	FMOVQ 48(R11), F16
+	ADD R5<<3, R11, R11
+	WORD $0x4e69f511 // fmax v17.2d, v8.2d, v9.2d
+	WORD $0x4e6af512 // fmax v18.2d, v8.2d, v10.2d
+	WORD $0x4e6bf513 // fmax v19.2d, v8.2d, v11.2d
+	WORD $0x4e6cf514 // fmax v20.2d, v8.2d, v12.2d
+	WORD $0x4eedf631 // fmin v17.2d, v17.2d, v13.2d
+	WORD $0x4eeef652 // fmin v18.2d, v18.2d, v14.2d
+	WORD $0x4eeff673 // fmin v19.2d, v19.2d, v15.2d
+	WORD $0x4ef0f694 // fmin v20.2d, v20.2d, v16.2d
+	WORD $0x4ef1d511 // fsub v17.2d, v8.2d, v17.2d
+	WORD $0x4ef2d512 // fsub v18.2d, v8.2d, v18.2d
+	WORD $0x4ef3d513 // fsub v19.2d, v8.2d, v19.2d
+	WORD $0x4ef4d514 // fsub v20.2d, v8.2d, v20.2d
+	WORD $0x4ee9d509 // fsub v9.2d, v8.2d, v9.2d
+	WORD $0x4eead50a // fsub v10.2d, v8.2d, v10.2d
+	WORD $0x4eebd50b // fsub v11.2d, v8.2d, v11.2d
+	WORD $0x4eecd50c // fsub v12.2d, v8.2d, v12.2d
+	WORD $0x4ee8d5ad // fsub v13.2d, v13.2d, v8.2d
+	WORD $0x4ee8d5ce // fsub v14.2d, v14.2d, v8.2d
+	WORD $0x4ee8d5ef // fsub v15.2d, v15.2d, v8.2d
+	WORD $0x4ee8d608 // fsub v8.2d, v16.2d, v8.2d
+	WORD $0x4e6df529 // fmax v9.2d, v9.2d, v13.2d
+	WORD $0x4e6ef54a // fmax v10.2d, v10.2d, v14.2d
+	WORD $0x4e6ff56b // fmax v11.2d, v11.2d, v15.2d
+	WORD $0x4e68f588 // fmax v8.2d, v12.2d, v8.2d
+	WORD $0x4ee0fa2c // fabs v12.2d, v17.2d
+	WORD $0x4ee0fa4d // fabs v13.2d, v18.2d
+	WORD $0x4ee0fa6e // fabs v14.2d, v19.2d
+	WORD $0x4ee0fa8f // fabs v15.2d, v20.2d
+	WORD $0x4e6cf484 // fmax v4.2d, v4.2d, v12.2d
+	WORD $0x4e6df4a5 // fmax v5.2d, v5.2d, v13.2d
+	WORD $0x4e6ef4c6 // fmax v6.2d, v6.2d, v14.2d
+	WORD $0x4e6ff4e7 // fmax v7.2d, v7.2d, v15.2d
+	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
+	WORD $0x4ee0f908 // fabs v8.2d, v8.2d
+	WORD $0x4e69f421 // fmax v1.2d, v1.2d, v9.2d
+	WORD $0x4e6af442 // fmax v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bf463 // fmax v3.2d, v3.2d, v11.2d
+	WORD $0x4e68f400 // fmax v0.2d, v0.2d, v8.2d
+	ADD $-1, R12, R12
+	CMP $1, R12
+	BGT label70
+
+label69:
+	MOVD 0(R6), R10
+	AND $-4294967296, R10, R10
+	ADD R8, R10, R8
+	VDUP R8, V8.D2
+	FMOVQ 0(R26), F9
+	VADD V9.D2, V8.D2, V9.D2
+	FMOVQ 16(R26), F10
+	VADD V10.D2, V8.D2, V10.D2
+	FMOVQ 32(R26), F11
+	VADD V11.D2, V8.D2, V11.D2
+	FMOVQ 48(R26), F12
+	VADD V12.D2, V8.D2, V8.D2
+	MOVD probes+72(FP), R8
+	MOVD 72(R8), R8
+	ADD R9<<3, R8, R8
+	VLD1R (R8), [V12.D2]
+	WORD $0x6ee1e581 // fcmgt v1.2d, v12.2d, v1.2d
+	WORD $0x6ee2e582 // fcmgt v2.2d, v12.2d, v2.2d
+	WORD $0x6ee3e583 // fcmgt v3.2d, v12.2d, v3.2d
+	WORD $0x6ee0e580 // fcmgt v0.2d, v12.2d, v0.2d
+	WORD $0x6ee4e584 // fcmgt v4.2d, v12.2d, v4.2d
+	WORD $0x6ee5e585 // fcmgt v5.2d, v12.2d, v5.2d
+	WORD $0x6ee6e586 // fcmgt v6.2d, v12.2d, v6.2d
+	WORD $0x6ee7e587 // fcmgt v7.2d, v12.2d, v7.2d
+	WORD $0x4e611c84 // bic v4.16b, v4.16b, v1.16b
+	WORD $0x4e621ca5 // bic v5.16b, v5.16b, v2.16b
+	WORD $0x4e631cc6 // bic v6.16b, v6.16b, v3.16b
+	WORD $0x4e601ce7 // bic v7.16b, v7.16b, v0.16b
+	VUZP1 V5.S4, V4.S4, V4.S4
+	VUZP1 V7.S4, V6.S4, V5.S4
+	VUZP1 V5.H8, V4.H8, V4.H8
+	FMOVQ 64(R26), F5
+	VAND V5.B16, V4.B16, V4.B16
+	VADDV V4.H8, V4
+	VMOV V4.D[0], R8
+	AND $3, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F4
+	ASR $2, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F5
+	ASR $4, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F6
+	ASR $6, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F7
+	AND $3, R8, R9
+	ADD $160, R26, R10
+	MOVBU (R10)(R9), R9
+	AND $15, R8, R10
+	ADD $160, R26, R11
+	MOVBU (R11)(R10), R10
+	AND $63, R8, R11
+	ADD $160, R26, R12
+	MOVBU (R12)(R11), R11
+	MOVD dst_base+0(FP), R12
+	ADD R0<<3, R12, R12
+	VTBL V4.B16, [V9.B16], V4.B16
+	FMOVQ F4, 0(R12)
+	ADD R9<<3, R12, R9
+	VTBL V5.B16, [V10.B16], V4.B16
+	FMOVQ F4, 0(R9)
+	ADD R10<<3, R12, R9
+	VTBL V6.B16, [V11.B16], V4.B16
+	FMOVQ F4, 0(R9)
+	ADD R11<<3, R12, R9
+	VTBL V7.B16, [V8.B16], V4.B16
+	FMOVQ F4, 0(R9)
+	ADD $160, R26, R9
+	MOVBU (R9)(R8), R8
+	ADD R8, R0, R0
+	VUZP1 V2.S4, V1.S4, V1.S4
+	VUZP1 V0.S4, V3.S4, V0.S4
+	VUZP1 V0.H8, V1.H8, V0.H8
+	FMOVQ 64(R26), F1
+	VAND V1.B16, V0.B16, V0.B16
+	VADDV V0.H8, V0
+	VMOV V0.D[0], R8
+	AND $3, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F0
+	ASR $2, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F1
+	ASR $4, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F2
+	ASR $6, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F3
+	AND $3, R8, R9
+	ADD $160, R26, R10
+	MOVBU (R10)(R9), R9
+	AND $15, R8, R10
+	ADD $160, R26, R11
+	MOVBU (R11)(R10), R10
+	AND $63, R8, R11
+	ADD $160, R26, R12
+	MOVBU (R12)(R11), R11
+	MOVD inside_base+24(FP), R12
+	ADD R1<<3, R12, R12
+	VTBL V0.B16, [V9.B16], V0.B16
+	FMOVQ F0, 0(R12)
+	ADD R9<<3, R12, R9
+	VTBL V1.B16, [V10.B16], V0.B16
+	FMOVQ F0, 0(R9)
+	ADD R10<<3, R12, R9
+	VTBL V2.B16, [V11.B16], V0.B16
+	FMOVQ F0, 0(R9)
+	ADD R11<<3, R12, R9
+	VTBL V3.B16, [V8.B16], V0.B16
+	FMOVQ F0, 0(R9)
+	ADD $160, R26, R9
+	MOVBU (R9)(R8), R8
+	ADD R8, R1, R1
+	ADD $8, R6, R6
+	ADD $-1, R7, R7
+
+label67:
+	CMP $0, R7
+	BGT label68
+
+label63:
+
+label59:
+	B label57
+
+label58:
+	MOVD probes+72(FP), R2
+	MOVD 32(R2), R2
+	CMP $3, R2
+	BNE label72
+	MOVD probes+72(FP), R2
+	MOVD 0(R2), R2
+	MOVD probes+72(FP), R3
+	MOVD 24(R3), R3
+	MOVD boxes+80(FP), R4
+	MOVD 0(R4), R4
+	MOVD boxes+80(FP), R5
+	MOVD 24(R5), R5
+	MOVD base+88(FP), R6
+	ADD R6<<3, R4, R4
+	MOVD visits_base+48(FP), R6
+	MOVD visits_len+56(FP), R7
+	B label73
+	PCALIGN $16
+
+label74:
+	MOVD 0(R6), R8
+	ASR $32, R8, R9
+	LSL $32, R8, R8
+	ASR $29, R8, R8
+	ADD R9<<3, R2, R10
+	ADD R8<<3, R4, R11
+	MOVD boxes+80(FP), R12
+	MOVD 48(R12), R12
+	VLD1R (R10), [V0.D2]
+	ADD R3<<3, R10, R10
+	FMOVQ 0(R11), F1
+	FMOVQ 16(R11), F2
+	FMOVQ 32(R11), F3
+	FMOVQ 48(R11), F4
+	ADD R5<<3, R11, R11
+	FMOVQ 0(R11), F5
+	FMOVQ 16(R11), F6
+	FMOVQ 32(R11), F7
+	FMOVQ 48(R11), F8
+	ADD R5<<3, R11, R11
+	WORD $0x4e61f409 // fmax v9.2d, v0.2d, v1.2d
+	WORD $0x4e62f40a // fmax v10.2d, v0.2d, v2.2d
+	WORD $0x4e63f40b // fmax v11.2d, v0.2d, v3.2d
+	WORD $0x4e64f40c // fmax v12.2d, v0.2d, v4.2d
+	WORD $0x4ee5f529 // fmin v9.2d, v9.2d, v5.2d
+	WORD $0x4ee6f54a // fmin v10.2d, v10.2d, v6.2d
+	WORD $0x4ee7f56b // fmin v11.2d, v11.2d, v7.2d
+	WORD $0x4ee8f58c // fmin v12.2d, v12.2d, v8.2d
+	WORD $0x4ee9d409 // fsub v9.2d, v0.2d, v9.2d
+	WORD $0x4eead40a // fsub v10.2d, v0.2d, v10.2d
+	WORD $0x4eebd40b // fsub v11.2d, v0.2d, v11.2d
+	WORD $0x4eecd40c // fsub v12.2d, v0.2d, v12.2d
+	WORD $0x4ee1d401 // fsub v1.2d, v0.2d, v1.2d
+	WORD $0x4ee2d402 // fsub v2.2d, v0.2d, v2.2d
+	WORD $0x4ee3d403 // fsub v3.2d, v0.2d, v3.2d
+	WORD $0x4ee4d404 // fsub v4.2d, v0.2d, v4.2d
+	WORD $0x4ee0d4a5 // fsub v5.2d, v5.2d, v0.2d
+	WORD $0x4ee0d4c6 // fsub v6.2d, v6.2d, v0.2d
+	WORD $0x4ee0d4e7 // fsub v7.2d, v7.2d, v0.2d
+	WORD $0x4ee0d500 // fsub v0.2d, v8.2d, v0.2d
+	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
+	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
+	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
+	WORD $0x4e60f480 // fmax v0.2d, v4.2d, v0.2d
+	WORD $0x4ee0f924 // fabs v4.2d, v9.2d
+	WORD $0x4ee0f945 // fabs v5.2d, v10.2d
+	WORD $0x4ee0f966 // fabs v6.2d, v11.2d
+	WORD $0x4ee0f987 // fabs v7.2d, v12.2d
+	VLD1R (R12), [V8.D2]
+	WORD $0x4ee1d509 // fsub v9.2d, v8.2d, v1.2d
+	WORD $0x4ee2d50a // fsub v10.2d, v8.2d, v2.2d
+	WORD $0x4ee3d50b // fsub v11.2d, v8.2d, v3.2d
+	WORD $0x4ee0d50c // fsub v12.2d, v8.2d, v0.2d
+	WORD $0x4ee9f489 // fmin v9.2d, v4.2d, v9.2d
+	WORD $0x4eeaf4aa // fmin v10.2d, v5.2d, v10.2d
+	WORD $0x4eebf4cb // fmin v11.2d, v6.2d, v11.2d
+	WORD $0x4eecf4ec // fmin v12.2d, v7.2d, v12.2d
+	WORD $0x4ee4d504 // fsub v4.2d, v8.2d, v4.2d
+	WORD $0x4ee5d505 // fsub v5.2d, v8.2d, v5.2d
+	WORD $0x4ee6d506 // fsub v6.2d, v8.2d, v6.2d
+	WORD $0x4ee7d507 // fsub v7.2d, v8.2d, v7.2d
+	WORD $0x4ee4f421 // fmin v1.2d, v1.2d, v4.2d
+	WORD $0x4ee5f442 // fmin v2.2d, v2.2d, v5.2d
+	WORD $0x4ee6f463 // fmin v3.2d, v3.2d, v6.2d
+	WORD $0x4ee7f400 // fmin v0.2d, v0.2d, v7.2d
+	FMOVQ 416(R26), F4
+	WORD $0x6e64dd04 // fmul v4.2d, v8.2d, v4.2d
+	WORD $0x4ee4f421 // fmin v1.2d, v1.2d, v4.2d
+	WORD $0x4ee4f442 // fmin v2.2d, v2.2d, v4.2d
+	WORD $0x4ee4f463 // fmin v3.2d, v3.2d, v4.2d
+	WORD $0x4ee4f400 // fmin v0.2d, v0.2d, v4.2d
+	ADD $8, R12, R12
+	WORD $0x4ee0f924 // fabs v4.2d, v9.2d
+	WORD $0x4ee0f945 // fabs v5.2d, v10.2d
+	WORD $0x4ee0f966 // fabs v6.2d, v11.2d
+	WORD $0x4ee0f987 // fabs v7.2d, v12.2d
+	WORD $0x4ee0f821 // fabs v1.2d, v1.2d
+	WORD $0x4ee0f842 // fabs v2.2d, v2.2d
+	WORD $0x4ee0f863 // fabs v3.2d, v3.2d
+	WORD $0x4ee0f800 // fabs v0.2d, v0.2d
+	VLD1R (R10), [V8.D2]
+	ADD R3<<3, R10, R10
+	FMOVQ 0(R11), F9
+	FMOVQ 16(R11), F10
+	FMOVQ 32(R11), F11
+	FMOVQ 48(R11), F12
+	ADD R5<<3, R11, R11
+	FMOVQ 0(R11), F13
+	FMOVQ 16(R11), F14
+	FMOVQ 32(R11), F15
+	FMOVQ 48(R11), F16
+	ADD R5<<3, R11, R11
+	WORD $0x4e69f511 // fmax v17.2d, v8.2d, v9.2d
+	WORD $0x4e6af512 // fmax v18.2d, v8.2d, v10.2d
+	WORD $0x4e6bf513 // fmax v19.2d, v8.2d, v11.2d
+	WORD $0x4e6cf514 // fmax v20.2d, v8.2d, v12.2d
+	WORD $0x4eedf631 // fmin v17.2d, v17.2d, v13.2d
+	WORD $0x4eeef652 // fmin v18.2d, v18.2d, v14.2d
+	WORD $0x4eeff673 // fmin v19.2d, v19.2d, v15.2d
+	WORD $0x4ef0f694 // fmin v20.2d, v20.2d, v16.2d
+	WORD $0x4ef1d511 // fsub v17.2d, v8.2d, v17.2d
+	WORD $0x4ef2d512 // fsub v18.2d, v8.2d, v18.2d
+	WORD $0x4ef3d513 // fsub v19.2d, v8.2d, v19.2d
+	WORD $0x4ef4d514 // fsub v20.2d, v8.2d, v20.2d
+	WORD $0x4ee9d509 // fsub v9.2d, v8.2d, v9.2d
+	WORD $0x4eead50a // fsub v10.2d, v8.2d, v10.2d
+	WORD $0x4eebd50b // fsub v11.2d, v8.2d, v11.2d
+	WORD $0x4eecd50c // fsub v12.2d, v8.2d, v12.2d
+	WORD $0x4ee8d5ad // fsub v13.2d, v13.2d, v8.2d
+	WORD $0x4ee8d5ce // fsub v14.2d, v14.2d, v8.2d
+	WORD $0x4ee8d5ef // fsub v15.2d, v15.2d, v8.2d
+	WORD $0x4ee8d608 // fsub v8.2d, v16.2d, v8.2d
+	WORD $0x4e6df529 // fmax v9.2d, v9.2d, v13.2d
+	WORD $0x4e6ef54a // fmax v10.2d, v10.2d, v14.2d
+	WORD $0x4e6ff56b // fmax v11.2d, v11.2d, v15.2d
+	WORD $0x4e68f588 // fmax v8.2d, v12.2d, v8.2d
+	WORD $0x4ee0fa2c // fabs v12.2d, v17.2d
+	WORD $0x4ee0fa4d // fabs v13.2d, v18.2d
+	WORD $0x4ee0fa6e // fabs v14.2d, v19.2d
+	WORD $0x4ee0fa8f // fabs v15.2d, v20.2d
+	VLD1R (R12), [V16.D2]
+	WORD $0x4ee9d611 // fsub v17.2d, v16.2d, v9.2d
+	WORD $0x4eead612 // fsub v18.2d, v16.2d, v10.2d
+	WORD $0x4eebd613 // fsub v19.2d, v16.2d, v11.2d
+	WORD $0x4ee8d614 // fsub v20.2d, v16.2d, v8.2d
+	WORD $0x4ef1f591 // fmin v17.2d, v12.2d, v17.2d
+	WORD $0x4ef2f5b2 // fmin v18.2d, v13.2d, v18.2d
+	WORD $0x4ef3f5d3 // fmin v19.2d, v14.2d, v19.2d
+	WORD $0x4ef4f5f4 // fmin v20.2d, v15.2d, v20.2d
+	WORD $0x4eecd60c // fsub v12.2d, v16.2d, v12.2d
+	WORD $0x4eedd60d // fsub v13.2d, v16.2d, v13.2d
+	WORD $0x4eeed60e // fsub v14.2d, v16.2d, v14.2d
+	WORD $0x4eefd60f // fsub v15.2d, v16.2d, v15.2d
+	WORD $0x4eecf529 // fmin v9.2d, v9.2d, v12.2d
+	WORD $0x4eedf54a // fmin v10.2d, v10.2d, v13.2d
+	WORD $0x4eeef56b // fmin v11.2d, v11.2d, v14.2d
+	WORD $0x4eeff508 // fmin v8.2d, v8.2d, v15.2d
+	FMOVQ 416(R26), F12
+	WORD $0x6e6cde0c // fmul v12.2d, v16.2d, v12.2d
+	WORD $0x4eecf529 // fmin v9.2d, v9.2d, v12.2d
+	WORD $0x4eecf54a // fmin v10.2d, v10.2d, v12.2d
+	WORD $0x4eecf56b // fmin v11.2d, v11.2d, v12.2d
+	WORD $0x4eecf508 // fmin v8.2d, v8.2d, v12.2d
+	ADD $8, R12, R12
+	WORD $0x4ee0fa2c // fabs v12.2d, v17.2d
+	WORD $0x4ee0fa4d // fabs v13.2d, v18.2d
+	WORD $0x4ee0fa6e // fabs v14.2d, v19.2d
+	WORD $0x4ee0fa8f // fabs v15.2d, v20.2d
+	WORD $0x4e6cf484 // fmax v4.2d, v4.2d, v12.2d
+	WORD $0x4e6df4a5 // fmax v5.2d, v5.2d, v13.2d
+	WORD $0x4e6ef4c6 // fmax v6.2d, v6.2d, v14.2d
+	WORD $0x4e6ff4e7 // fmax v7.2d, v7.2d, v15.2d
+	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
+	WORD $0x4ee0f908 // fabs v8.2d, v8.2d
+	WORD $0x4e69f421 // fmax v1.2d, v1.2d, v9.2d
+	WORD $0x4e6af442 // fmax v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bf463 // fmax v3.2d, v3.2d, v11.2d
+	WORD $0x4e68f400 // fmax v0.2d, v0.2d, v8.2d
+	VLD1R (R10), [V8.D2]
+	FMOVQ 0(R11), F9
+	FMOVQ 16(R11), F10
+	FMOVQ 32(R11), F11
+	FMOVQ 48(R11), F12
+	ADD R5<<3, R11, R11
+	FMOVQ 0(R11), F13
+	FMOVQ 16(R11), F14
+	FMOVQ 32(R11), F15
+	FMOVQ 48(R11), F16
+	WORD $0x4e69f511 // fmax v17.2d, v8.2d, v9.2d
+	WORD $0x4e6af512 // fmax v18.2d, v8.2d, v10.2d
+	WORD $0x4e6bf513 // fmax v19.2d, v8.2d, v11.2d
+	WORD $0x4e6cf514 // fmax v20.2d, v8.2d, v12.2d
+	WORD $0x4eedf631 // fmin v17.2d, v17.2d, v13.2d
+	WORD $0x4eeef652 // fmin v18.2d, v18.2d, v14.2d
+	WORD $0x4eeff673 // fmin v19.2d, v19.2d, v15.2d
+	WORD $0x4ef0f694 // fmin v20.2d, v20.2d, v16.2d
+	WORD $0x4ef1d511 // fsub v17.2d, v8.2d, v17.2d
+	WORD $0x4ef2d512 // fsub v18.2d, v8.2d, v18.2d
+	WORD $0x4ef3d513 // fsub v19.2d, v8.2d, v19.2d
+	WORD $0x4ef4d514 // fsub v20.2d, v8.2d, v20.2d
+	WORD $0x4ee9d509 // fsub v9.2d, v8.2d, v9.2d
+	WORD $0x4eead50a // fsub v10.2d, v8.2d, v10.2d
+	WORD $0x4eebd50b // fsub v11.2d, v8.2d, v11.2d
+	WORD $0x4eecd50c // fsub v12.2d, v8.2d, v12.2d
+	WORD $0x4ee8d5ad // fsub v13.2d, v13.2d, v8.2d
+	WORD $0x4ee8d5ce // fsub v14.2d, v14.2d, v8.2d
+	WORD $0x4ee8d5ef // fsub v15.2d, v15.2d, v8.2d
+	WORD $0x4ee8d608 // fsub v8.2d, v16.2d, v8.2d
+	WORD $0x4e6df529 // fmax v9.2d, v9.2d, v13.2d
+	WORD $0x4e6ef54a // fmax v10.2d, v10.2d, v14.2d
+	WORD $0x4e6ff56b // fmax v11.2d, v11.2d, v15.2d
+	WORD $0x4e68f588 // fmax v8.2d, v12.2d, v8.2d
+	WORD $0x4ee0fa2c // fabs v12.2d, v17.2d
+	WORD $0x4ee0fa4d // fabs v13.2d, v18.2d
+	WORD $0x4ee0fa6e // fabs v14.2d, v19.2d
+	WORD $0x4ee0fa8f // fabs v15.2d, v20.2d
+	VLD1R (R12), [V16.D2]
+	WORD $0x4ee9d611 // fsub v17.2d, v16.2d, v9.2d
+	WORD $0x4eead612 // fsub v18.2d, v16.2d, v10.2d
+	WORD $0x4eebd613 // fsub v19.2d, v16.2d, v11.2d
+	WORD $0x4ee8d614 // fsub v20.2d, v16.2d, v8.2d
+	WORD $0x4ef1f591 // fmin v17.2d, v12.2d, v17.2d
+	WORD $0x4ef2f5b2 // fmin v18.2d, v13.2d, v18.2d
+	WORD $0x4ef3f5d3 // fmin v19.2d, v14.2d, v19.2d
+	WORD $0x4ef4f5f4 // fmin v20.2d, v15.2d, v20.2d
+	WORD $0x4eecd60c // fsub v12.2d, v16.2d, v12.2d
+	WORD $0x4eedd60d // fsub v13.2d, v16.2d, v13.2d
+	WORD $0x4eeed60e // fsub v14.2d, v16.2d, v14.2d
+	WORD $0x4eefd60f // fsub v15.2d, v16.2d, v15.2d
+	WORD $0x4eecf529 // fmin v9.2d, v9.2d, v12.2d
+	WORD $0x4eedf54a // fmin v10.2d, v10.2d, v13.2d
+	WORD $0x4eeef56b // fmin v11.2d, v11.2d, v14.2d
+	WORD $0x4eeff508 // fmin v8.2d, v8.2d, v15.2d
+	FMOVQ 416(R26), F12
+	WORD $0x6e6cde0c // fmul v12.2d, v16.2d, v12.2d
+	WORD $0x4eecf529 // fmin v9.2d, v9.2d, v12.2d
+	WORD $0x4eecf54a // fmin v10.2d, v10.2d, v12.2d
+	WORD $0x4eecf56b // fmin v11.2d, v11.2d, v12.2d
+	WORD $0x4eecf508 // fmin v8.2d, v8.2d, v12.2d
+	WORD $0x4ee0fa2c // fabs v12.2d, v17.2d
+	WORD $0x4ee0fa4d // fabs v13.2d, v18.2d
+	WORD $0x4ee0fa6e // fabs v14.2d, v19.2d
+	WORD $0x4ee0fa8f // fabs v15.2d, v20.2d
+	WORD $0x4e6cf484 // fmax v4.2d, v4.2d, v12.2d
+	WORD $0x4e6df4a5 // fmax v5.2d, v5.2d, v13.2d
+	WORD $0x4e6ef4c6 // fmax v6.2d, v6.2d, v14.2d
+	WORD $0x4e6ff4e7 // fmax v7.2d, v7.2d, v15.2d
+	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
+	WORD $0x4ee0f908 // fabs v8.2d, v8.2d
+	WORD $0x4e69f421 // fmax v1.2d, v1.2d, v9.2d
+	WORD $0x4e6af442 // fmax v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bf463 // fmax v3.2d, v3.2d, v11.2d
+	WORD $0x4e68f400 // fmax v0.2d, v0.2d, v8.2d
+	MOVD 0(R6), R10
+	AND $-4294967296, R10, R10
+	ADD R8, R10, R8
+	VDUP R8, V8.D2
+	FMOVQ 0(R26), F9
+	VADD V9.D2, V8.D2, V9.D2
+	FMOVQ 16(R26), F10
+	VADD V10.D2, V8.D2, V10.D2
+	FMOVQ 32(R26), F11
+	VADD V11.D2, V8.D2, V11.D2
+	FMOVQ 48(R26), F12
+	VADD V12.D2, V8.D2, V8.D2
+	MOVD probes+72(FP), R8
+	MOVD 72(R8), R8
+	ADD R9<<3, R8, R8
+	VLD1R (R8), [V12.D2]
+	WORD $0x6ee1e581 // fcmgt v1.2d, v12.2d, v1.2d
+	WORD $0x6ee2e582 // fcmgt v2.2d, v12.2d, v2.2d
+	WORD $0x6ee3e583 // fcmgt v3.2d, v12.2d, v3.2d
+	WORD $0x6ee0e580 // fcmgt v0.2d, v12.2d, v0.2d
+	WORD $0x6ee4e584 // fcmgt v4.2d, v12.2d, v4.2d
+	WORD $0x6ee5e585 // fcmgt v5.2d, v12.2d, v5.2d
+	WORD $0x6ee6e586 // fcmgt v6.2d, v12.2d, v6.2d
+	WORD $0x6ee7e587 // fcmgt v7.2d, v12.2d, v7.2d
+	WORD $0x4e611c84 // bic v4.16b, v4.16b, v1.16b
+	WORD $0x4e621ca5 // bic v5.16b, v5.16b, v2.16b
+	WORD $0x4e631cc6 // bic v6.16b, v6.16b, v3.16b
+	WORD $0x4e601ce7 // bic v7.16b, v7.16b, v0.16b
+	VUZP1 V5.S4, V4.S4, V4.S4
+	VUZP1 V7.S4, V6.S4, V5.S4
+	VUZP1 V5.H8, V4.H8, V4.H8
+	FMOVQ 64(R26), F5
+	VAND V5.B16, V4.B16, V4.B16
+	VADDV V4.H8, V4
+	VMOV V4.D[0], R8
+	AND $3, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F4
+	ASR $2, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F5
+	ASR $4, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F6
+	ASR $6, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F7
+	AND $3, R8, R9
+	ADD $160, R26, R10
+	MOVBU (R10)(R9), R9
+	AND $15, R8, R10
+	ADD $160, R26, R11
+	MOVBU (R11)(R10), R10
+	AND $63, R8, R11
+	ADD $160, R26, R12
+	MOVBU (R12)(R11), R11
+	MOVD dst_base+0(FP), R12
+	ADD R0<<3, R12, R12
+	VTBL V4.B16, [V9.B16], V4.B16
+	FMOVQ F4, 0(R12)
+	ADD R9<<3, R12, R9
+	VTBL V5.B16, [V10.B16], V4.B16
+	FMOVQ F4, 0(R9)
+	ADD R10<<3, R12, R9
+	VTBL V6.B16, [V11.B16], V4.B16
+	FMOVQ F4, 0(R9)
+	ADD R11<<3, R12, R9
+	VTBL V7.B16, [V8.B16], V4.B16
+	FMOVQ F4, 0(R9)
+	ADD $160, R26, R9
+	MOVBU (R9)(R8), R8
+	ADD R8, R0, R0
+	VUZP1 V2.S4, V1.S4, V1.S4
+	VUZP1 V0.S4, V3.S4, V0.S4
+	VUZP1 V0.H8, V1.H8, V0.H8
+	FMOVQ 64(R26), F1
+	VAND V1.B16, V0.B16, V0.B16
+	VADDV V0.H8, V0
+	VMOV V0.D[0], R8
+	AND $3, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F0
+	ASR $2, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F1
+	ASR $4, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F2
+	ASR $6, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F3
+	AND $3, R8, R9
+	ADD $160, R26, R10
+	MOVBU (R10)(R9), R9
+	AND $15, R8, R10
+	ADD $160, R26, R11
+	MOVBU (R11)(R10), R10
+	AND $63, R8, R11
+	ADD $160, R26, R12
+	MOVBU (R12)(R11), R11
+	MOVD inside_base+24(FP), R12
+	ADD R1<<3, R12, R12
+	VTBL V0.B16, [V9.B16], V0.B16
+	FMOVQ F0, 0(R12)
+	ADD R9<<3, R12, R9
+	VTBL V1.B16, [V10.B16], V0.B16
+	FMOVQ F0, 0(R9)
+	ADD R10<<3, R12, R9
+	VTBL V2.B16, [V11.B16], V0.B16
+	FMOVQ F0, 0(R9)
+	ADD R11<<3, R12, R9
+	VTBL V3.B16, [V8.B16], V0.B16
+	FMOVQ F0, 0(R9)
+	ADD $160, R26, R9
+	MOVBU (R9)(R8), R8
+	ADD R8, R1, R1
+	ADD $8, R6, R6
+	ADD $-1, R7, R7
+
+label73:
+	CMP $0, R7
+	BGT label74
+	B label71
+
+label72:
+	CMP $2, R2
+	BNE label76
+	MOVD probes+72(FP), R2
+	MOVD 0(R2), R2
+	MOVD probes+72(FP), R3
+	MOVD 24(R3), R3
+	MOVD boxes+80(FP), R4
+	MOVD 0(R4), R4
+	MOVD boxes+80(FP), R5
+	MOVD 24(R5), R5
+	MOVD base+88(FP), R6
+	ADD R6<<3, R4, R4
+	MOVD visits_base+48(FP), R6
+	MOVD visits_len+56(FP), R7
+	B label77
+	PCALIGN $16
+
+label78:
+	MOVD 0(R6), R8
+	ASR $32, R8, R9
+	LSL $32, R8, R8
+	ASR $29, R8, R8
+	ADD R9<<3, R2, R10
+	ADD R8<<3, R4, R11
+	MOVD boxes+80(FP), R12
+	MOVD 48(R12), R12
+	VLD1R (R10), [V0.D2]
+	ADD R3<<3, R10, R10
+	FMOVQ 0(R11), F1
+	FMOVQ 16(R11), F2
+	FMOVQ 32(R11), F3
+	FMOVQ 48(R11), F4
+	ADD R5<<3, R11, R11
+	FMOVQ 0(R11), F5
+	FMOVQ 16(R11), F6
+	FMOVQ 32(R11), F7
+	FMOVQ 48(R11), F8
+	ADD R5<<3, R11, R11
+	WORD $0x4e61f409 // fmax v9.2d, v0.2d, v1.2d
+	WORD $0x4e62f40a // fmax v10.2d, v0.2d, v2.2d
+	WORD $0x4e63f40b // fmax v11.2d, v0.2d, v3.2d
+	WORD $0x4e64f40c // fmax v12.2d, v0.2d, v4.2d
+	WORD $0x4ee5f529 // fmin v9.2d, v9.2d, v5.2d
+	WORD $0x4ee6f54a // fmin v10.2d, v10.2d, v6.2d
+	WORD $0x4ee7f56b // fmin v11.2d, v11.2d, v7.2d
+	WORD $0x4ee8f58c // fmin v12.2d, v12.2d, v8.2d
+	WORD $0x4ee9d409 // fsub v9.2d, v0.2d, v9.2d
+	WORD $0x4eead40a // fsub v10.2d, v0.2d, v10.2d
+	WORD $0x4eebd40b // fsub v11.2d, v0.2d, v11.2d
+	WORD $0x4eecd40c // fsub v12.2d, v0.2d, v12.2d
+	WORD $0x4ee1d401 // fsub v1.2d, v0.2d, v1.2d
+	WORD $0x4ee2d402 // fsub v2.2d, v0.2d, v2.2d
+	WORD $0x4ee3d403 // fsub v3.2d, v0.2d, v3.2d
+	WORD $0x4ee4d404 // fsub v4.2d, v0.2d, v4.2d
+	WORD $0x4ee0d4a5 // fsub v5.2d, v5.2d, v0.2d
+	WORD $0x4ee0d4c6 // fsub v6.2d, v6.2d, v0.2d
+	WORD $0x4ee0d4e7 // fsub v7.2d, v7.2d, v0.2d
+	WORD $0x4ee0d500 // fsub v0.2d, v8.2d, v0.2d
+	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
+	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
+	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
+	WORD $0x4e60f480 // fmax v0.2d, v4.2d, v0.2d
+	WORD $0x4ee0f924 // fabs v4.2d, v9.2d
+	WORD $0x4ee0f945 // fabs v5.2d, v10.2d
+	WORD $0x4ee0f966 // fabs v6.2d, v11.2d
+	WORD $0x4ee0f987 // fabs v7.2d, v12.2d
+	VLD1R (R12), [V8.D2]
+	WORD $0x4ee1d509 // fsub v9.2d, v8.2d, v1.2d
+	WORD $0x4ee2d50a // fsub v10.2d, v8.2d, v2.2d
+	WORD $0x4ee3d50b // fsub v11.2d, v8.2d, v3.2d
+	WORD $0x4ee0d50c // fsub v12.2d, v8.2d, v0.2d
+	WORD $0x4ee9f489 // fmin v9.2d, v4.2d, v9.2d
+	WORD $0x4eeaf4aa // fmin v10.2d, v5.2d, v10.2d
+	WORD $0x4eebf4cb // fmin v11.2d, v6.2d, v11.2d
+	WORD $0x4eecf4ec // fmin v12.2d, v7.2d, v12.2d
+	WORD $0x4ee4d504 // fsub v4.2d, v8.2d, v4.2d
+	WORD $0x4ee5d505 // fsub v5.2d, v8.2d, v5.2d
+	WORD $0x4ee6d506 // fsub v6.2d, v8.2d, v6.2d
+	WORD $0x4ee7d507 // fsub v7.2d, v8.2d, v7.2d
+	WORD $0x4ee4f421 // fmin v1.2d, v1.2d, v4.2d
+	WORD $0x4ee5f442 // fmin v2.2d, v2.2d, v5.2d
+	WORD $0x4ee6f463 // fmin v3.2d, v3.2d, v6.2d
+	WORD $0x4ee7f400 // fmin v0.2d, v0.2d, v7.2d
+	FMOVQ 416(R26), F4
+	WORD $0x6e64dd04 // fmul v4.2d, v8.2d, v4.2d
+	WORD $0x4ee4f421 // fmin v1.2d, v1.2d, v4.2d
+	WORD $0x4ee4f442 // fmin v2.2d, v2.2d, v4.2d
+	WORD $0x4ee4f463 // fmin v3.2d, v3.2d, v4.2d
+	WORD $0x4ee4f400 // fmin v0.2d, v0.2d, v4.2d
+	ADD $8, R12, R12
+	WORD $0x4ee0f924 // fabs v4.2d, v9.2d
+	WORD $0x4ee0f945 // fabs v5.2d, v10.2d
+	WORD $0x4ee0f966 // fabs v6.2d, v11.2d
+	WORD $0x4ee0f987 // fabs v7.2d, v12.2d
+	WORD $0x4ee0f821 // fabs v1.2d, v1.2d
+	WORD $0x4ee0f842 // fabs v2.2d, v2.2d
+	WORD $0x4ee0f863 // fabs v3.2d, v3.2d
+	WORD $0x4ee0f800 // fabs v0.2d, v0.2d
+	VLD1R (R10), [V8.D2]
+	FMOVQ 0(R11), F9
+	FMOVQ 16(R11), F10
+	FMOVQ 32(R11), F11
+	FMOVQ 48(R11), F12
+	ADD R5<<3, R11, R11
+	FMOVQ 0(R11), F13
+	FMOVQ 16(R11), F14
+	FMOVQ 32(R11), F15
+	FMOVQ 48(R11), F16
+	WORD $0x4e69f511 // fmax v17.2d, v8.2d, v9.2d
+	WORD $0x4e6af512 // fmax v18.2d, v8.2d, v10.2d
+	WORD $0x4e6bf513 // fmax v19.2d, v8.2d, v11.2d
+	WORD $0x4e6cf514 // fmax v20.2d, v8.2d, v12.2d
+	WORD $0x4eedf631 // fmin v17.2d, v17.2d, v13.2d
+	WORD $0x4eeef652 // fmin v18.2d, v18.2d, v14.2d
+	WORD $0x4eeff673 // fmin v19.2d, v19.2d, v15.2d
+	WORD $0x4ef0f694 // fmin v20.2d, v20.2d, v16.2d
+	WORD $0x4ef1d511 // fsub v17.2d, v8.2d, v17.2d
+	WORD $0x4ef2d512 // fsub v18.2d, v8.2d, v18.2d
+	WORD $0x4ef3d513 // fsub v19.2d, v8.2d, v19.2d
+	WORD $0x4ef4d514 // fsub v20.2d, v8.2d, v20.2d
+	WORD $0x4ee9d509 // fsub v9.2d, v8.2d, v9.2d
+	WORD $0x4eead50a // fsub v10.2d, v8.2d, v10.2d
+	WORD $0x4eebd50b // fsub v11.2d, v8.2d, v11.2d
+	WORD $0x4eecd50c // fsub v12.2d, v8.2d, v12.2d
+	WORD $0x4ee8d5ad // fsub v13.2d, v13.2d, v8.2d
+	WORD $0x4ee8d5ce // fsub v14.2d, v14.2d, v8.2d
+	WORD $0x4ee8d5ef // fsub v15.2d, v15.2d, v8.2d
+	WORD $0x4ee8d608 // fsub v8.2d, v16.2d, v8.2d
+	WORD $0x4e6df529 // fmax v9.2d, v9.2d, v13.2d
+	WORD $0x4e6ef54a // fmax v10.2d, v10.2d, v14.2d
+	WORD $0x4e6ff56b // fmax v11.2d, v11.2d, v15.2d
+	WORD $0x4e68f588 // fmax v8.2d, v12.2d, v8.2d
+	WORD $0x4ee0fa2c // fabs v12.2d, v17.2d
+	WORD $0x4ee0fa4d // fabs v13.2d, v18.2d
+	WORD $0x4ee0fa6e // fabs v14.2d, v19.2d
+	WORD $0x4ee0fa8f // fabs v15.2d, v20.2d
+	VLD1R (R12), [V16.D2]
+	WORD $0x4ee9d611 // fsub v17.2d, v16.2d, v9.2d
+	WORD $0x4eead612 // fsub v18.2d, v16.2d, v10.2d
+	WORD $0x4eebd613 // fsub v19.2d, v16.2d, v11.2d
+	WORD $0x4ee8d614 // fsub v20.2d, v16.2d, v8.2d
+	WORD $0x4ef1f591 // fmin v17.2d, v12.2d, v17.2d
+	WORD $0x4ef2f5b2 // fmin v18.2d, v13.2d, v18.2d
+	WORD $0x4ef3f5d3 // fmin v19.2d, v14.2d, v19.2d
+	WORD $0x4ef4f5f4 // fmin v20.2d, v15.2d, v20.2d
+	WORD $0x4eecd60c // fsub v12.2d, v16.2d, v12.2d
+	WORD $0x4eedd60d // fsub v13.2d, v16.2d, v13.2d
+	WORD $0x4eeed60e // fsub v14.2d, v16.2d, v14.2d
+	WORD $0x4eefd60f // fsub v15.2d, v16.2d, v15.2d
+	WORD $0x4eecf529 // fmin v9.2d, v9.2d, v12.2d
+	WORD $0x4eedf54a // fmin v10.2d, v10.2d, v13.2d
+	WORD $0x4eeef56b // fmin v11.2d, v11.2d, v14.2d
+	WORD $0x4eeff508 // fmin v8.2d, v8.2d, v15.2d
+	FMOVQ 416(R26), F12
+	WORD $0x6e6cde0c // fmul v12.2d, v16.2d, v12.2d
+	WORD $0x4eecf529 // fmin v9.2d, v9.2d, v12.2d
+	WORD $0x4eecf54a // fmin v10.2d, v10.2d, v12.2d
+	WORD $0x4eecf56b // fmin v11.2d, v11.2d, v12.2d
+	WORD $0x4eecf508 // fmin v8.2d, v8.2d, v12.2d
+	WORD $0x4ee0fa2c // fabs v12.2d, v17.2d
+	WORD $0x4ee0fa4d // fabs v13.2d, v18.2d
+	WORD $0x4ee0fa6e // fabs v14.2d, v19.2d
+	WORD $0x4ee0fa8f // fabs v15.2d, v20.2d
+	WORD $0x4e6cf484 // fmax v4.2d, v4.2d, v12.2d
+	WORD $0x4e6df4a5 // fmax v5.2d, v5.2d, v13.2d
+	WORD $0x4e6ef4c6 // fmax v6.2d, v6.2d, v14.2d
+	WORD $0x4e6ff4e7 // fmax v7.2d, v7.2d, v15.2d
+	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
+	WORD $0x4ee0f908 // fabs v8.2d, v8.2d
+	WORD $0x4e69f421 // fmax v1.2d, v1.2d, v9.2d
+	WORD $0x4e6af442 // fmax v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bf463 // fmax v3.2d, v3.2d, v11.2d
+	WORD $0x4e68f400 // fmax v0.2d, v0.2d, v8.2d
+	MOVD 0(R6), R10
+	AND $-4294967296, R10, R10
+	ADD R8, R10, R8
+	VDUP R8, V8.D2
+	FMOVQ 0(R26), F9
+	VADD V9.D2, V8.D2, V9.D2
+	FMOVQ 16(R26), F10
+	VADD V10.D2, V8.D2, V10.D2
+	FMOVQ 32(R26), F11
+	VADD V11.D2, V8.D2, V11.D2
+	FMOVQ 48(R26), F12
+	VADD V12.D2, V8.D2, V8.D2
+	MOVD probes+72(FP), R8
+	MOVD 72(R8), R8
+	ADD R9<<3, R8, R8
+	VLD1R (R8), [V12.D2]
+	WORD $0x6ee1e581 // fcmgt v1.2d, v12.2d, v1.2d
+	WORD $0x6ee2e582 // fcmgt v2.2d, v12.2d, v2.2d
+	WORD $0x6ee3e583 // fcmgt v3.2d, v12.2d, v3.2d
+	WORD $0x6ee0e580 // fcmgt v0.2d, v12.2d, v0.2d
+	WORD $0x6ee4e584 // fcmgt v4.2d, v12.2d, v4.2d
+	WORD $0x6ee5e585 // fcmgt v5.2d, v12.2d, v5.2d
+	WORD $0x6ee6e586 // fcmgt v6.2d, v12.2d, v6.2d
+	WORD $0x6ee7e587 // fcmgt v7.2d, v12.2d, v7.2d
+	WORD $0x4e611c84 // bic v4.16b, v4.16b, v1.16b
+	WORD $0x4e621ca5 // bic v5.16b, v5.16b, v2.16b
+	WORD $0x4e631cc6 // bic v6.16b, v6.16b, v3.16b
+	WORD $0x4e601ce7 // bic v7.16b, v7.16b, v0.16b
+	VUZP1 V5.S4, V4.S4, V4.S4
+	VUZP1 V7.S4, V6.S4, V5.S4
+	VUZP1 V5.H8, V4.H8, V4.H8
+	FMOVQ 64(R26), F5
+	VAND V5.B16, V4.B16, V4.B16
+	VADDV V4.H8, V4
+	VMOV V4.D[0], R8
+	AND $3, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F4
+	ASR $2, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F5
+	ASR $4, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F6
+	ASR $6, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F7
+	AND $3, R8, R9
+	ADD $160, R26, R10
+	MOVBU (R10)(R9), R9
+	AND $15, R8, R10
+	ADD $160, R26, R11
+	MOVBU (R11)(R10), R10
+	AND $63, R8, R11
+	ADD $160, R26, R12
+	MOVBU (R12)(R11), R11
+	MOVD dst_base+0(FP), R12
+	ADD R0<<3, R12, R12
+	VTBL V4.B16, [V9.B16], V4.B16
+	FMOVQ F4, 0(R12)
+	ADD R9<<3, R12, R9
+	VTBL V5.B16, [V10.B16], V4.B16
+	FMOVQ F4, 0(R9)
+	ADD R10<<3, R12, R9
+	VTBL V6.B16, [V11.B16], V4.B16
+	FMOVQ F4, 0(R9)
+	ADD R11<<3, R12, R9
+	VTBL V7.B16, [V8.B16], V4.B16
+	FMOVQ F4, 0(R9)
+	ADD $160, R26, R9
+	MOVBU (R9)(R8), R8
+	ADD R8, R0, R0
+	VUZP1 V2.S4, V1.S4, V1.S4
+	VUZP1 V0.S4, V3.S4, V0.S4
+	VUZP1 V0.H8, V1.H8, V0.H8
+	FMOVQ 64(R26), F1
+	VAND V1.B16, V0.B16, V0.B16
+	VADDV V0.H8, V0
+	VMOV V0.D[0], R8
+	AND $3, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F0
+	ASR $2, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F1
+	ASR $4, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F2
+	ASR $6, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F3
+	AND $3, R8, R9
+	ADD $160, R26, R10
+	MOVBU (R10)(R9), R9
+	AND $15, R8, R10
+	ADD $160, R26, R11
+	MOVBU (R11)(R10), R10
+	AND $63, R8, R11
+	ADD $160, R26, R12
+	MOVBU (R12)(R11), R11
+	MOVD inside_base+24(FP), R12
+	ADD R1<<3, R12, R12
+	VTBL V0.B16, [V9.B16], V0.B16
+	FMOVQ F0, 0(R12)
+	ADD R9<<3, R12, R9
+	VTBL V1.B16, [V10.B16], V0.B16
+	FMOVQ F0, 0(R9)
+	ADD R10<<3, R12, R9
+	VTBL V2.B16, [V11.B16], V0.B16
+	FMOVQ F0, 0(R9)
+	ADD R11<<3, R12, R9
+	VTBL V3.B16, [V8.B16], V0.B16
+	FMOVQ F0, 0(R9)
+	ADD $160, R26, R9
+	MOVBU (R9)(R8), R8
+	ADD R8, R1, R1
+	ADD $8, R6, R6
+	ADD $-1, R7, R7
+
+label77:
+	CMP $0, R7
+	BGT label78
+	B label75
+
+label76:
+	MOVD probes+72(FP), R2
+	MOVD 0(R2), R2
+	MOVD probes+72(FP), R3
+	MOVD 24(R3), R3
+	MOVD boxes+80(FP), R4
+	MOVD 0(R4), R4
+	MOVD boxes+80(FP), R5
+	MOVD 24(R5), R5
+	MOVD base+88(FP), R6
+	ADD R6<<3, R4, R4
+	MOVD visits_base+48(FP), R6
+	MOVD visits_len+56(FP), R7
+	B label79
+
+label80:
+	MOVD 0(R6), R8
+	ASR $32, R8, R9
+	LSL $32, R8, R8
+	ASR $29, R8, R8
+	ADD R9<<3, R2, R10
+	ADD R8<<3, R4, R11
+	MOVD boxes+80(FP), R12
+	MOVD 48(R12), R12
+	VLD1R (R10), [V0.D2]
+	ADD R3<<3, R10, R10
+	FMOVQ 0(R11), F1
+	FMOVQ 16(R11), F2
+	FMOVQ 32(R11), F3
+	FMOVQ 48(R11), F4
+	ADD R5<<3, R11, R11
+	FMOVQ 0(R11), F5
+	FMOVQ 16(R11), F6
+	FMOVQ 32(R11), F7
+	FMOVQ 48(R11), F8
+	ADD R5<<3, R11, R11
+	WORD $0x4e61f409 // fmax v9.2d, v0.2d, v1.2d
+	WORD $0x4e62f40a // fmax v10.2d, v0.2d, v2.2d
+	WORD $0x4e63f40b // fmax v11.2d, v0.2d, v3.2d
+	WORD $0x4e64f40c // fmax v12.2d, v0.2d, v4.2d
+	WORD $0x4ee5f529 // fmin v9.2d, v9.2d, v5.2d
+	WORD $0x4ee6f54a // fmin v10.2d, v10.2d, v6.2d
+	WORD $0x4ee7f56b // fmin v11.2d, v11.2d, v7.2d
+	WORD $0x4ee8f58c // fmin v12.2d, v12.2d, v8.2d
+	WORD $0x4ee9d409 // fsub v9.2d, v0.2d, v9.2d
+	WORD $0x4eead40a // fsub v10.2d, v0.2d, v10.2d
+	WORD $0x4eebd40b // fsub v11.2d, v0.2d, v11.2d
+	WORD $0x4eecd40c // fsub v12.2d, v0.2d, v12.2d
+	WORD $0x4ee1d401 // fsub v1.2d, v0.2d, v1.2d
+	WORD $0x4ee2d402 // fsub v2.2d, v0.2d, v2.2d
+	WORD $0x4ee3d403 // fsub v3.2d, v0.2d, v3.2d
+	WORD $0x4ee4d404 // fsub v4.2d, v0.2d, v4.2d
+	WORD $0x4ee0d4a5 // fsub v5.2d, v5.2d, v0.2d
+	WORD $0x4ee0d4c6 // fsub v6.2d, v6.2d, v0.2d
+	WORD $0x4ee0d4e7 // fsub v7.2d, v7.2d, v0.2d
+	WORD $0x4ee0d500 // fsub v0.2d, v8.2d, v0.2d
+	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
+	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
+	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
+	WORD $0x4e60f480 // fmax v0.2d, v4.2d, v0.2d
+	WORD $0x4ee0f924 // fabs v4.2d, v9.2d
+	WORD $0x4ee0f945 // fabs v5.2d, v10.2d
+	WORD $0x4ee0f966 // fabs v6.2d, v11.2d
+	WORD $0x4ee0f987 // fabs v7.2d, v12.2d
+	VLD1R (R12), [V8.D2]
+	WORD $0x4ee1d509 // fsub v9.2d, v8.2d, v1.2d
+	WORD $0x4ee2d50a // fsub v10.2d, v8.2d, v2.2d
+	WORD $0x4ee3d50b // fsub v11.2d, v8.2d, v3.2d
+	WORD $0x4ee0d50c // fsub v12.2d, v8.2d, v0.2d
+	WORD $0x4ee9f489 // fmin v9.2d, v4.2d, v9.2d
+	WORD $0x4eeaf4aa // fmin v10.2d, v5.2d, v10.2d
+	WORD $0x4eebf4cb // fmin v11.2d, v6.2d, v11.2d
+	WORD $0x4eecf4ec // fmin v12.2d, v7.2d, v12.2d
+	WORD $0x4ee4d504 // fsub v4.2d, v8.2d, v4.2d
+	WORD $0x4ee5d505 // fsub v5.2d, v8.2d, v5.2d
+	WORD $0x4ee6d506 // fsub v6.2d, v8.2d, v6.2d
+	WORD $0x4ee7d507 // fsub v7.2d, v8.2d, v7.2d
+	WORD $0x4ee4f421 // fmin v1.2d, v1.2d, v4.2d
+	WORD $0x4ee5f442 // fmin v2.2d, v2.2d, v5.2d
+	WORD $0x4ee6f463 // fmin v3.2d, v3.2d, v6.2d
+	WORD $0x4ee7f400 // fmin v0.2d, v0.2d, v7.2d
+	FMOVQ 416(R26), F4
+	WORD $0x6e64dd04 // fmul v4.2d, v8.2d, v4.2d
+	WORD $0x4ee4f421 // fmin v1.2d, v1.2d, v4.2d
+	WORD $0x4ee4f442 // fmin v2.2d, v2.2d, v4.2d
+	WORD $0x4ee4f463 // fmin v3.2d, v3.2d, v4.2d
+	WORD $0x4ee4f400 // fmin v0.2d, v0.2d, v4.2d
+	ADD $8, R12, R12
+	WORD $0x4ee0f924 // fabs v4.2d, v9.2d
+	WORD $0x4ee0f945 // fabs v5.2d, v10.2d
+	WORD $0x4ee0f966 // fabs v6.2d, v11.2d
+	WORD $0x4ee0f987 // fabs v7.2d, v12.2d
+	WORD $0x4ee0f821 // fabs v1.2d, v1.2d
+	WORD $0x4ee0f842 // fabs v2.2d, v2.2d
+	WORD $0x4ee0f863 // fabs v3.2d, v3.2d
+	WORD $0x4ee0f800 // fabs v0.2d, v0.2d
+	MOVD probes+72(FP), R13
+	MOVD 32(R13), R13
+	CMP $1, R13
+	BLE label81
+	PCALIGN $16
+
+label82:
+	VLD1R (R10), [V8.D2]
+	ADD R3<<3, R10, R10
+	FMOVQ 0(R11), F9
+	FMOVQ 16(R11), F10
+	FMOVQ 32(R11), F11
+	FMOVQ 48(R11), F12
+	ADD R5<<3, R11, R11
+	FMOVQ 0(R11), F13
+	FMOVQ 16(R11), F14
+	FMOVQ 32(R11), F15
+	FMOVQ 48(R11), F16
+	ADD R5<<3, R11, R11
+	WORD $0x4e69f511 // fmax v17.2d, v8.2d, v9.2d
+	WORD $0x4e6af512 // fmax v18.2d, v8.2d, v10.2d
+	WORD $0x4e6bf513 // fmax v19.2d, v8.2d, v11.2d
+	WORD $0x4e6cf514 // fmax v20.2d, v8.2d, v12.2d
+	WORD $0x4eedf631 // fmin v17.2d, v17.2d, v13.2d
+	WORD $0x4eeef652 // fmin v18.2d, v18.2d, v14.2d
+	WORD $0x4eeff673 // fmin v19.2d, v19.2d, v15.2d
+	WORD $0x4ef0f694 // fmin v20.2d, v20.2d, v16.2d
+	WORD $0x4ef1d511 // fsub v17.2d, v8.2d, v17.2d
+	WORD $0x4ef2d512 // fsub v18.2d, v8.2d, v18.2d
+	WORD $0x4ef3d513 // fsub v19.2d, v8.2d, v19.2d
+	WORD $0x4ef4d514 // fsub v20.2d, v8.2d, v20.2d
+	WORD $0x4ee9d509 // fsub v9.2d, v8.2d, v9.2d
+	WORD $0x4eead50a // fsub v10.2d, v8.2d, v10.2d
+	WORD $0x4eebd50b // fsub v11.2d, v8.2d, v11.2d
+	WORD $0x4eecd50c // fsub v12.2d, v8.2d, v12.2d
+	WORD $0x4ee8d5ad // fsub v13.2d, v13.2d, v8.2d
+	WORD $0x4ee8d5ce // fsub v14.2d, v14.2d, v8.2d
+	WORD $0x4ee8d5ef // fsub v15.2d, v15.2d, v8.2d
+	WORD $0x4ee8d608 // fsub v8.2d, v16.2d, v8.2d
+	WORD $0x4e6df529 // fmax v9.2d, v9.2d, v13.2d
+	WORD $0x4e6ef54a // fmax v10.2d, v10.2d, v14.2d
+	WORD $0x4e6ff56b // fmax v11.2d, v11.2d, v15.2d
+	WORD $0x4e68f588 // fmax v8.2d, v12.2d, v8.2d
+	WORD $0x4ee0fa2c // fabs v12.2d, v17.2d
+	WORD $0x4ee0fa4d // fabs v13.2d, v18.2d
+	WORD $0x4ee0fa6e // fabs v14.2d, v19.2d
+	WORD $0x4ee0fa8f // fabs v15.2d, v20.2d
+	VLD1R (R12), [V16.D2]
+	WORD $0x4ee9d611 // fsub v17.2d, v16.2d, v9.2d
+	WORD $0x4eead612 // fsub v18.2d, v16.2d, v10.2d
+	WORD $0x4eebd613 // fsub v19.2d, v16.2d, v11.2d
+	WORD $0x4ee8d614 // fsub v20.2d, v16.2d, v8.2d
+	WORD $0x4ef1f591 // fmin v17.2d, v12.2d, v17.2d
+	WORD $0x4ef2f5b2 // fmin v18.2d, v13.2d, v18.2d
+	WORD $0x4ef3f5d3 // fmin v19.2d, v14.2d, v19.2d
+	WORD $0x4ef4f5f4 // fmin v20.2d, v15.2d, v20.2d
+	WORD $0x4eecd60c // fsub v12.2d, v16.2d, v12.2d
+	WORD $0x4eedd60d // fsub v13.2d, v16.2d, v13.2d
+	WORD $0x4eeed60e // fsub v14.2d, v16.2d, v14.2d
+	WORD $0x4eefd60f // fsub v15.2d, v16.2d, v15.2d
+	WORD $0x4eecf529 // fmin v9.2d, v9.2d, v12.2d
+	WORD $0x4eedf54a // fmin v10.2d, v10.2d, v13.2d
+	WORD $0x4eeef56b // fmin v11.2d, v11.2d, v14.2d
+	WORD $0x4eeff508 // fmin v8.2d, v8.2d, v15.2d
+	FMOVQ 416(R26), F12
+	WORD $0x6e6cde0c // fmul v12.2d, v16.2d, v12.2d
+	WORD $0x4eecf529 // fmin v9.2d, v9.2d, v12.2d
+	WORD $0x4eecf54a // fmin v10.2d, v10.2d, v12.2d
+	WORD $0x4eecf56b // fmin v11.2d, v11.2d, v12.2d
+	WORD $0x4eecf508 // fmin v8.2d, v8.2d, v12.2d
+	ADD $8, R12, R12
+	WORD $0x4ee0fa2c // fabs v12.2d, v17.2d
+	WORD $0x4ee0fa4d // fabs v13.2d, v18.2d
+	WORD $0x4ee0fa6e // fabs v14.2d, v19.2d
+	WORD $0x4ee0fa8f // fabs v15.2d, v20.2d
+	WORD $0x4e6cf484 // fmax v4.2d, v4.2d, v12.2d
+	WORD $0x4e6df4a5 // fmax v5.2d, v5.2d, v13.2d
+	WORD $0x4e6ef4c6 // fmax v6.2d, v6.2d, v14.2d
+	WORD $0x4e6ff4e7 // fmax v7.2d, v7.2d, v15.2d
+	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
+	WORD $0x4ee0f908 // fabs v8.2d, v8.2d
+	WORD $0x4e69f421 // fmax v1.2d, v1.2d, v9.2d
+	WORD $0x4e6af442 // fmax v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bf463 // fmax v3.2d, v3.2d, v11.2d
+	WORD $0x4e68f400 // fmax v0.2d, v0.2d, v8.2d
+	ADD $-1, R13, R13
+	CMP $1, R13
+	BGT label82
+
+label81:
+	MOVD 0(R6), R10
+	AND $-4294967296, R10, R10
+	ADD R8, R10, R8
+	VDUP R8, V8.D2
+	FMOVQ 0(R26), F9
+	VADD V9.D2, V8.D2, V9.D2
+	FMOVQ 16(R26), F10
+	VADD V10.D2, V8.D2, V10.D2
+	FMOVQ 32(R26), F11
+	VADD V11.D2, V8.D2, V11.D2
+	FMOVQ 48(R26), F12
+	VADD V12.D2, V8.D2, V8.D2
+	MOVD probes+72(FP), R8
+	MOVD 72(R8), R8
+	ADD R9<<3, R8, R8
+	VLD1R (R8), [V12.D2]
+	WORD $0x6ee1e581 // fcmgt v1.2d, v12.2d, v1.2d
+	WORD $0x6ee2e582 // fcmgt v2.2d, v12.2d, v2.2d
+	WORD $0x6ee3e583 // fcmgt v3.2d, v12.2d, v3.2d
+	WORD $0x6ee0e580 // fcmgt v0.2d, v12.2d, v0.2d
+	WORD $0x6ee4e584 // fcmgt v4.2d, v12.2d, v4.2d
+	WORD $0x6ee5e585 // fcmgt v5.2d, v12.2d, v5.2d
+	WORD $0x6ee6e586 // fcmgt v6.2d, v12.2d, v6.2d
+	WORD $0x6ee7e587 // fcmgt v7.2d, v12.2d, v7.2d
+	WORD $0x4e611c84 // bic v4.16b, v4.16b, v1.16b
+	WORD $0x4e621ca5 // bic v5.16b, v5.16b, v2.16b
+	WORD $0x4e631cc6 // bic v6.16b, v6.16b, v3.16b
+	WORD $0x4e601ce7 // bic v7.16b, v7.16b, v0.16b
+	VUZP1 V5.S4, V4.S4, V4.S4
+	VUZP1 V7.S4, V6.S4, V5.S4
+	VUZP1 V5.H8, V4.H8, V4.H8
+	FMOVQ 64(R26), F5
+	VAND V5.B16, V4.B16, V4.B16
+	VADDV V4.H8, V4
+	VMOV V4.D[0], R8
+	AND $3, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F4
+	ASR $2, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F5
+	ASR $4, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F6
+	ASR $6, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F7
+	AND $3, R8, R9
+	ADD $160, R26, R10
+	MOVBU (R10)(R9), R9
+	AND $15, R8, R10
+	ADD $160, R26, R11
+	MOVBU (R11)(R10), R10
+	AND $63, R8, R11
+	ADD $160, R26, R12
+	MOVBU (R12)(R11), R11
+	MOVD dst_base+0(FP), R12
+	ADD R0<<3, R12, R12
+	VTBL V4.B16, [V9.B16], V4.B16
+	FMOVQ F4, 0(R12)
+	ADD R9<<3, R12, R9
+	VTBL V5.B16, [V10.B16], V4.B16
+	FMOVQ F4, 0(R9)
+	ADD R10<<3, R12, R9
+	VTBL V6.B16, [V11.B16], V4.B16
+	FMOVQ F4, 0(R9)
+	ADD R11<<3, R12, R9
+	VTBL V7.B16, [V8.B16], V4.B16
+	FMOVQ F4, 0(R9)
+	ADD $160, R26, R9
+	MOVBU (R9)(R8), R8
+	ADD R8, R0, R0
+	VUZP1 V2.S4, V1.S4, V1.S4
+	VUZP1 V0.S4, V3.S4, V0.S4
+	VUZP1 V0.H8, V1.H8, V0.H8
+	FMOVQ 64(R26), F1
+	VAND V1.B16, V0.B16, V0.B16
+	VADDV V0.H8, V0
+	VMOV V0.D[0], R8
+	AND $3, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F0
+	ASR $2, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F1
+	ASR $4, R8, R9
+	AND $3, R9, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F2
+	ASR $6, R8, R9
+	ADD $96, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F3
+	AND $3, R8, R9
+	ADD $160, R26, R10
+	MOVBU (R10)(R9), R9
+	AND $15, R8, R10
+	ADD $160, R26, R11
+	MOVBU (R11)(R10), R10
+	AND $63, R8, R11
+	ADD $160, R26, R12
+	MOVBU (R12)(R11), R11
+	MOVD inside_base+24(FP), R12
+	ADD R1<<3, R12, R12
+	VTBL V0.B16, [V9.B16], V0.B16
+	FMOVQ F0, 0(R12)
+	ADD R9<<3, R12, R9
+	VTBL V1.B16, [V10.B16], V0.B16
+	FMOVQ F0, 0(R9)
+	ADD R10<<3, R12, R9
+	VTBL V2.B16, [V11.B16], V0.B16
+	FMOVQ F0, 0(R9)
+	ADD R11<<3, R12, R9
+	VTBL V3.B16, [V8.B16], V0.B16
+	FMOVQ F0, 0(R9)
+	ADD $160, R26, R9
+	MOVBU (R9)(R8), R8
+	ADD R8, R1, R1
+	ADD $8, R6, R6
+	ADD $-1, R7, R7
+
+label79:
+	CMP $0, R7
+	BGT label80
+
+label75:
+
+label71:
+
+label57:
+
+label29:
 
 label1:
 	MOVD R0, n+96(FP)
@@ -895,4 +5693,6 @@ DATA constants<>+384(SB)/8, $0x0605050405040403
 DATA constants<>+392(SB)/8, $0x0706060506050504
 DATA constants<>+400(SB)/8, $0x0706060506050504
 DATA constants<>+408(SB)/8, $0x0807070607060605
-GLOBL constants<>(SB), RODATA|NOPTR, $416
+DATA constants<>+416(SB)/8, $0x3fe0000000000000
+DATA constants<>+424(SB)/8, $0x3fe0000000000000
+GLOBL constants<>(SB), RODATA|NOPTR, $432

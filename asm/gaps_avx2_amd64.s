@@ -7,10 +7,18 @@
 // func GapsAVX2(near []float64, queries *Columns, query int, boxes *Columns, first int)
 // Requires: AVX
 TEXT ·GapsAVX2(SB), NOSPLIT, $0-56
+	MOVQ         boxes+40(FP), AX
+	MOVQ         40(AX), AX
+	CMPQ         AX, $+0
+	JNE          label2
+	MOVQ         boxes+40(FP), AX
+	MOVQ         56(AX), AX
+	CMPQ         AX, $+0
+	JNE          label4
 	MOVQ         queries+24(FP), AX
 	MOVQ         32(AX), AX
 	CMPQ         AX, $+3
-	JNE          label2
+	JNE          label6
 	MOVQ         queries+24(FP), AX
 	MOVQ         (AX), AX
 	MOVQ         queries+24(FP), CX
@@ -76,11 +84,11 @@ TEXT ·GapsAVX2(SB), NOSPLIT, $0-56
 	MOVQ         near_base+0(FP), AX
 	VMOVUPD      Y1, (AX)
 	VMOVUPD      Y0, 32(AX)
-	JMP          label1
+	JMP          label5
 
-label2:
+label6:
 	CMPQ         AX, $+2
-	JNE          label4
+	JNE          label8
 	MOVQ         queries+24(FP), AX
 	MOVQ         (AX), AX
 	MOVQ         queries+24(FP), CX
@@ -128,9 +136,9 @@ label2:
 	MOVQ         near_base+0(FP), AX
 	VMOVUPD      Y1, (AX)
 	VMOVUPD      Y0, 32(AX)
-	JMP          label3
+	JMP          label7
 
-label4:
+label8:
 	MOVQ         queries+24(FP), AX
 	MOVQ         (AX), AX
 	MOVQ         queries+24(FP), CX
@@ -162,10 +170,10 @@ label4:
 	MOVQ         queries+24(FP), SI
 	MOVQ         32(SI), SI
 	CMPQ         SI, $+1
-	JLE          label5
+	JLE          label9
 	PCALIGN      $0x20
 
-label6:
+label10:
 	VBROADCASTSD (AX), Y2
 	LEAQ         (AX)(CX*8), AX
 	VMOVUPD      (DX), Y3
@@ -186,14 +194,1296 @@ label6:
 	VADDPD       Y2, Y0, Y0
 	ADDQ         $-1, SI
 	CMPQ         SI, $+1
-	JGT          label6
+	JGT          label10
 
-label5:
+label9:
 	MOVQ    near_base+0(FP), AX
 	VMOVUPD Y1, (AX)
 	VMOVUPD Y0, 32(AX)
 
+label7:
+label5:
+	JMP label3
+
+label4:
+	MOVQ         queries+24(FP), AX
+	MOVQ         32(AX), AX
+	CMPQ         AX, $+3
+	JNE          label12
+	MOVQ         queries+24(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         queries+24(FP), CX
+	MOVQ         24(CX), CX
+	MOVQ         query+32(FP), DX
+	LEAQ         (AX)(DX*8), AX
+	MOVQ         boxes+40(FP), DX
+	MOVQ         (DX), DX
+	MOVQ         boxes+40(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         first+48(FP), SI
+	LEAQ         (DX)(SI*8), DX
+	MOVQ         boxes+40(FP), SI
+	MOVQ         48(SI), SI
+	VBROADCASTSD (AX), Y0
+	LEAQ         (AX)(CX*8), AX
+	VMOVUPD      (DX), Y1
+	VMOVUPD      32(DX), Y2
+	LEAQ         (DX)(BX*8), DX
+	VMOVUPD      (DX), Y3
+	VMOVUPD      32(DX), Y4
+	LEAQ         (DX)(BX*8), DX
+	VMAXPD       Y1, Y0, Y5
+	VMAXPD       Y2, Y0, Y6
+	VMINPD       Y3, Y5, Y5
+	VMINPD       Y4, Y6, Y6
+	VSUBPD       Y5, Y0, Y5
+	VSUBPD       Y6, Y0, Y6
+	VANDPD       constants<>+0(SB), Y5, Y5
+	VANDPD       constants<>+0(SB), Y6, Y6
+	VBROADCASTSD (SI), Y7
+	VSUBPD       Y1, Y0, Y1
+	VSUBPD       Y2, Y0, Y2
+	VSUBPD       Y0, Y3, Y3
+	VSUBPD       Y0, Y4, Y0
+	VMAXPD       Y3, Y1, Y1
+	VMAXPD       Y0, Y2, Y0
+	VSUBPD       Y1, Y7, Y1
+	VSUBPD       Y0, Y7, Y0
+	VMINPD       Y1, Y5, Y1
+	VMINPD       Y0, Y6, Y0
+	ADDQ         $+8, SI
+	VMULPD       Y1, Y1, Y1
+	VMULPD       Y0, Y0, Y0
+	VBROADCASTSD (AX), Y2
+	LEAQ         (AX)(CX*8), AX
+	VMOVUPD      (DX), Y3
+	VMOVUPD      32(DX), Y4
+	LEAQ         (DX)(BX*8), DX
+	VMOVUPD      (DX), Y5
+	VMOVUPD      32(DX), Y6
+	LEAQ         (DX)(BX*8), DX
+	VMAXPD       Y3, Y2, Y7
+	VMAXPD       Y4, Y2, Y8
+	VMINPD       Y5, Y7, Y7
+	VMINPD       Y6, Y8, Y8
+	VSUBPD       Y7, Y2, Y7
+	VSUBPD       Y8, Y2, Y8
+	VANDPD       constants<>+0(SB), Y7, Y7
+	VANDPD       constants<>+0(SB), Y8, Y8
+	VBROADCASTSD (SI), Y9
+	VSUBPD       Y3, Y2, Y3
+	VSUBPD       Y4, Y2, Y4
+	VSUBPD       Y2, Y5, Y5
+	VSUBPD       Y2, Y6, Y2
+	VMAXPD       Y5, Y3, Y3
+	VMAXPD       Y2, Y4, Y2
+	VSUBPD       Y3, Y9, Y3
+	VSUBPD       Y2, Y9, Y2
+	VMINPD       Y3, Y7, Y3
+	VMINPD       Y2, Y8, Y2
+	ADDQ         $+8, SI
+	VMULPD       Y3, Y3, Y3
+	VMULPD       Y2, Y2, Y2
+	VADDPD       Y3, Y1, Y1
+	VADDPD       Y2, Y0, Y0
+	VBROADCASTSD (AX), Y2
+	VMOVUPD      (DX), Y3
+	VMOVUPD      32(DX), Y4
+	LEAQ         (DX)(BX*8), DX
+	VMOVUPD      (DX), Y5
+	VMOVUPD      32(DX), Y6
+	VMAXPD       Y3, Y2, Y7
+	VMAXPD       Y4, Y2, Y8
+	VMINPD       Y5, Y7, Y7
+	VMINPD       Y6, Y8, Y8
+	VSUBPD       Y7, Y2, Y7
+	VSUBPD       Y8, Y2, Y8
+	VANDPD       constants<>+0(SB), Y7, Y7
+	VANDPD       constants<>+0(SB), Y8, Y8
+	VBROADCASTSD (SI), Y9
+	VSUBPD       Y3, Y2, Y3
+	VSUBPD       Y4, Y2, Y4
+	VSUBPD       Y2, Y5, Y5
+	VSUBPD       Y2, Y6, Y2
+	VMAXPD       Y5, Y3, Y3
+	VMAXPD       Y2, Y4, Y2
+	VSUBPD       Y3, Y9, Y3
+	VSUBPD       Y2, Y9, Y2
+	VMINPD       Y3, Y7, Y3
+	VMINPD       Y2, Y8, Y2
+	VMULPD       Y3, Y3, Y3
+	VMULPD       Y2, Y2, Y2
+	VADDPD       Y3, Y1, Y1
+	VADDPD       Y2, Y0, Y0
+	MOVQ         near_base+0(FP), AX
+	VMOVUPD      Y1, (AX)
+	VMOVUPD      Y0, 32(AX)
+	JMP          label11
+
+label12:
+	CMPQ         AX, $+2
+	JNE          label14
+	MOVQ         queries+24(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         queries+24(FP), CX
+	MOVQ         24(CX), CX
+	MOVQ         query+32(FP), DX
+	LEAQ         (AX)(DX*8), AX
+	MOVQ         boxes+40(FP), DX
+	MOVQ         (DX), DX
+	MOVQ         boxes+40(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         first+48(FP), SI
+	LEAQ         (DX)(SI*8), DX
+	MOVQ         boxes+40(FP), SI
+	MOVQ         48(SI), SI
+	VBROADCASTSD (AX), Y0
+	LEAQ         (AX)(CX*8), AX
+	VMOVUPD      (DX), Y1
+	VMOVUPD      32(DX), Y2
+	LEAQ         (DX)(BX*8), DX
+	VMOVUPD      (DX), Y3
+	VMOVUPD      32(DX), Y4
+	LEAQ         (DX)(BX*8), DX
+	VMAXPD       Y1, Y0, Y5
+	VMAXPD       Y2, Y0, Y6
+	VMINPD       Y3, Y5, Y5
+	VMINPD       Y4, Y6, Y6
+	VSUBPD       Y5, Y0, Y5
+	VSUBPD       Y6, Y0, Y6
+	VANDPD       constants<>+0(SB), Y5, Y5
+	VANDPD       constants<>+0(SB), Y6, Y6
+	VBROADCASTSD (SI), Y7
+	VSUBPD       Y1, Y0, Y1
+	VSUBPD       Y2, Y0, Y2
+	VSUBPD       Y0, Y3, Y3
+	VSUBPD       Y0, Y4, Y0
+	VMAXPD       Y3, Y1, Y1
+	VMAXPD       Y0, Y2, Y0
+	VSUBPD       Y1, Y7, Y1
+	VSUBPD       Y0, Y7, Y0
+	VMINPD       Y1, Y5, Y1
+	VMINPD       Y0, Y6, Y0
+	ADDQ         $+8, SI
+	VMULPD       Y1, Y1, Y1
+	VMULPD       Y0, Y0, Y0
+	VBROADCASTSD (AX), Y2
+	VMOVUPD      (DX), Y3
+	VMOVUPD      32(DX), Y4
+	LEAQ         (DX)(BX*8), DX
+	VMOVUPD      (DX), Y5
+	VMOVUPD      32(DX), Y6
+	VMAXPD       Y3, Y2, Y7
+	VMAXPD       Y4, Y2, Y8
+	VMINPD       Y5, Y7, Y7
+	VMINPD       Y6, Y8, Y8
+	VSUBPD       Y7, Y2, Y7
+	VSUBPD       Y8, Y2, Y8
+	VANDPD       constants<>+0(SB), Y7, Y7
+	VANDPD       constants<>+0(SB), Y8, Y8
+	VBROADCASTSD (SI), Y9
+	VSUBPD       Y3, Y2, Y3
+	VSUBPD       Y4, Y2, Y4
+	VSUBPD       Y2, Y5, Y5
+	VSUBPD       Y2, Y6, Y2
+	VMAXPD       Y5, Y3, Y3
+	VMAXPD       Y2, Y4, Y2
+	VSUBPD       Y3, Y9, Y3
+	VSUBPD       Y2, Y9, Y2
+	VMINPD       Y3, Y7, Y3
+	VMINPD       Y2, Y8, Y2
+	VMULPD       Y3, Y3, Y3
+	VMULPD       Y2, Y2, Y2
+	VADDPD       Y3, Y1, Y1
+	VADDPD       Y2, Y0, Y0
+	MOVQ         near_base+0(FP), AX
+	VMOVUPD      Y1, (AX)
+	VMOVUPD      Y0, 32(AX)
+	JMP          label13
+
+label14:
+	MOVQ         queries+24(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         queries+24(FP), CX
+	MOVQ         24(CX), CX
+	MOVQ         query+32(FP), DX
+	LEAQ         (AX)(DX*8), AX
+	MOVQ         boxes+40(FP), DX
+	MOVQ         (DX), DX
+	MOVQ         boxes+40(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         first+48(FP), SI
+	LEAQ         (DX)(SI*8), DX
+	MOVQ         boxes+40(FP), SI
+	MOVQ         48(SI), SI
+	VBROADCASTSD (AX), Y0
+	LEAQ         (AX)(CX*8), AX
+	VMOVUPD      (DX), Y1
+	VMOVUPD      32(DX), Y2
+	LEAQ         (DX)(BX*8), DX
+	VMOVUPD      (DX), Y3
+	VMOVUPD      32(DX), Y4
+	LEAQ         (DX)(BX*8), DX
+	VMAXPD       Y1, Y0, Y5
+	VMAXPD       Y2, Y0, Y6
+	VMINPD       Y3, Y5, Y5
+	VMINPD       Y4, Y6, Y6
+	VSUBPD       Y5, Y0, Y5
+	VSUBPD       Y6, Y0, Y6
+	VANDPD       constants<>+0(SB), Y5, Y5
+	VANDPD       constants<>+0(SB), Y6, Y6
+	VBROADCASTSD (SI), Y7
+	VSUBPD       Y1, Y0, Y1
+	VSUBPD       Y2, Y0, Y2
+	VSUBPD       Y0, Y3, Y3
+	VSUBPD       Y0, Y4, Y0
+	VMAXPD       Y3, Y1, Y1
+	VMAXPD       Y0, Y2, Y0
+	VSUBPD       Y1, Y7, Y1
+	VSUBPD       Y0, Y7, Y0
+	VMINPD       Y1, Y5, Y1
+	VMINPD       Y0, Y6, Y0
+	ADDQ         $+8, SI
+	VMULPD       Y1, Y1, Y1
+	VMULPD       Y0, Y0, Y0
+	MOVQ         queries+24(FP), DI
+	MOVQ         32(DI), DI
+	CMPQ         DI, $+1
+	JLE          label15
+	PCALIGN      $0x20
+
+label16:
+	VBROADCASTSD (AX), Y2
+	LEAQ         (AX)(CX*8), AX
+	VMOVUPD      (DX), Y3
+	VMOVUPD      32(DX), Y4
+	LEAQ         (DX)(BX*8), DX
+	VMOVUPD      (DX), Y5
+	VMOVUPD      32(DX), Y6
+	LEAQ         (DX)(BX*8), DX
+	VMAXPD       Y3, Y2, Y7
+	VMAXPD       Y4, Y2, Y8
+	VMINPD       Y5, Y7, Y7
+	VMINPD       Y6, Y8, Y8
+	VSUBPD       Y7, Y2, Y7
+	VSUBPD       Y8, Y2, Y8
+	VANDPD       constants<>+0(SB), Y7, Y7
+	VANDPD       constants<>+0(SB), Y8, Y8
+	VBROADCASTSD (SI), Y9
+	VSUBPD       Y3, Y2, Y3
+	VSUBPD       Y4, Y2, Y4
+	VSUBPD       Y2, Y5, Y5
+	VSUBPD       Y2, Y6, Y2
+	VMAXPD       Y5, Y3, Y3
+	VMAXPD       Y2, Y4, Y2
+	VSUBPD       Y3, Y9, Y3
+	VSUBPD       Y2, Y9, Y2
+	VMINPD       Y3, Y7, Y3
+	VMINPD       Y2, Y8, Y2
+	ADDQ         $+8, SI
+	VMULPD       Y3, Y3, Y3
+	VMULPD       Y2, Y2, Y2
+	VADDPD       Y3, Y1, Y1
+	VADDPD       Y2, Y0, Y0
+	ADDQ         $-1, DI
+	CMPQ         DI, $+1
+	JGT          label16
+
+label15:
+	MOVQ    near_base+0(FP), AX
+	VMOVUPD Y1, (AX)
+	VMOVUPD Y0, 32(AX)
+
+label13:
+label11:
 label3:
+	JMP label1
+
+label2:
+	CMPQ         AX, $+1
+	JNE          label18
+	MOVQ         boxes+40(FP), AX
+	MOVQ         56(AX), AX
+	CMPQ         AX, $+0
+	JNE          label20
+	MOVQ         queries+24(FP), AX
+	MOVQ         32(AX), AX
+	CMPQ         AX, $+3
+	JNE          label22
+	MOVQ         queries+24(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         queries+24(FP), CX
+	MOVQ         24(CX), CX
+	MOVQ         query+32(FP), DX
+	LEAQ         (AX)(DX*8), AX
+	MOVQ         boxes+40(FP), DX
+	MOVQ         (DX), DX
+	MOVQ         boxes+40(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         first+48(FP), SI
+	LEAQ         (DX)(SI*8), DX
+	VBROADCASTSD (AX), Y0
+	LEAQ         (AX)(CX*8), AX
+	VMOVUPD      (DX), Y1
+	VMOVUPD      32(DX), Y2
+	LEAQ         (DX)(BX*8), DX
+	VMOVUPD      (DX), Y3
+	VMOVUPD      32(DX), Y4
+	LEAQ         (DX)(BX*8), DX
+	VMAXPD       Y1, Y0, Y1
+	VMAXPD       Y2, Y0, Y2
+	VMINPD       Y3, Y1, Y1
+	VMINPD       Y4, Y2, Y2
+	VSUBPD       Y1, Y0, Y1
+	VSUBPD       Y2, Y0, Y0
+	VANDPD       constants<>+0(SB), Y1, Y1
+	VANDPD       constants<>+0(SB), Y0, Y0
+	VBROADCASTSD (AX), Y2
+	LEAQ         (AX)(CX*8), AX
+	VMOVUPD      (DX), Y3
+	VMOVUPD      32(DX), Y4
+	LEAQ         (DX)(BX*8), DX
+	VMOVUPD      (DX), Y5
+	VMOVUPD      32(DX), Y6
+	LEAQ         (DX)(BX*8), DX
+	VMAXPD       Y3, Y2, Y3
+	VMAXPD       Y4, Y2, Y4
+	VMINPD       Y5, Y3, Y3
+	VMINPD       Y6, Y4, Y4
+	VSUBPD       Y3, Y2, Y3
+	VSUBPD       Y4, Y2, Y2
+	VANDPD       constants<>+0(SB), Y3, Y3
+	VANDPD       constants<>+0(SB), Y2, Y2
+	VADDPD       Y3, Y1, Y1
+	VADDPD       Y2, Y0, Y0
+	VBROADCASTSD (AX), Y2
+	VMOVUPD      (DX), Y3
+	VMOVUPD      32(DX), Y4
+	LEAQ         (DX)(BX*8), DX
+	VMOVUPD      (DX), Y5
+	VMOVUPD      32(DX), Y6
+	VMAXPD       Y3, Y2, Y3
+	VMAXPD       Y4, Y2, Y4
+	VMINPD       Y5, Y3, Y3
+	VMINPD       Y6, Y4, Y4
+	VSUBPD       Y3, Y2, Y3
+	VSUBPD       Y4, Y2, Y2
+	VANDPD       constants<>+0(SB), Y3, Y3
+	VANDPD       constants<>+0(SB), Y2, Y2
+	VADDPD       Y3, Y1, Y1
+	VADDPD       Y2, Y0, Y0
+	MOVQ         near_base+0(FP), AX
+	VMOVUPD      Y1, (AX)
+	VMOVUPD      Y0, 32(AX)
+	JMP          label21
+
+label22:
+	CMPQ         AX, $+2
+	JNE          label24
+	MOVQ         queries+24(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         queries+24(FP), CX
+	MOVQ         24(CX), CX
+	MOVQ         query+32(FP), DX
+	LEAQ         (AX)(DX*8), AX
+	MOVQ         boxes+40(FP), DX
+	MOVQ         (DX), DX
+	MOVQ         boxes+40(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         first+48(FP), SI
+	LEAQ         (DX)(SI*8), DX
+	VBROADCASTSD (AX), Y0
+	LEAQ         (AX)(CX*8), AX
+	VMOVUPD      (DX), Y1
+	VMOVUPD      32(DX), Y2
+	LEAQ         (DX)(BX*8), DX
+	VMOVUPD      (DX), Y3
+	VMOVUPD      32(DX), Y4
+	LEAQ         (DX)(BX*8), DX
+	VMAXPD       Y1, Y0, Y1
+	VMAXPD       Y2, Y0, Y2
+	VMINPD       Y3, Y1, Y1
+	VMINPD       Y4, Y2, Y2
+	VSUBPD       Y1, Y0, Y1
+	VSUBPD       Y2, Y0, Y0
+	VANDPD       constants<>+0(SB), Y1, Y1
+	VANDPD       constants<>+0(SB), Y0, Y0
+	VBROADCASTSD (AX), Y2
+	VMOVUPD      (DX), Y3
+	VMOVUPD      32(DX), Y4
+	LEAQ         (DX)(BX*8), DX
+	VMOVUPD      (DX), Y5
+	VMOVUPD      32(DX), Y6
+	VMAXPD       Y3, Y2, Y3
+	VMAXPD       Y4, Y2, Y4
+	VMINPD       Y5, Y3, Y3
+	VMINPD       Y6, Y4, Y4
+	VSUBPD       Y3, Y2, Y3
+	VSUBPD       Y4, Y2, Y2
+	VANDPD       constants<>+0(SB), Y3, Y3
+	VANDPD       constants<>+0(SB), Y2, Y2
+	VADDPD       Y3, Y1, Y1
+	VADDPD       Y2, Y0, Y0
+	MOVQ         near_base+0(FP), AX
+	VMOVUPD      Y1, (AX)
+	VMOVUPD      Y0, 32(AX)
+	JMP          label23
+
+label24:
+	MOVQ         queries+24(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         queries+24(FP), CX
+	MOVQ         24(CX), CX
+	MOVQ         query+32(FP), DX
+	LEAQ         (AX)(DX*8), AX
+	MOVQ         boxes+40(FP), DX
+	MOVQ         (DX), DX
+	MOVQ         boxes+40(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         first+48(FP), SI
+	LEAQ         (DX)(SI*8), DX
+	VBROADCASTSD (AX), Y0
+	LEAQ         (AX)(CX*8), AX
+	VMOVUPD      (DX), Y1
+	VMOVUPD      32(DX), Y2
+	LEAQ         (DX)(BX*8), DX
+	VMOVUPD      (DX), Y3
+	VMOVUPD      32(DX), Y4
+	LEAQ         (DX)(BX*8), DX
+	VMAXPD       Y1, Y0, Y1
+	VMAXPD       Y2, Y0, Y2
+	VMINPD       Y3, Y1, Y1
+	VMINPD       Y4, Y2, Y2
+	VSUBPD       Y1, Y0, Y1
+	VSUBPD       Y2, Y0, Y0
+	VANDPD       constants<>+0(SB), Y1, Y1
+	VANDPD       constants<>+0(SB), Y0, Y0
+	MOVQ         queries+24(FP), SI
+	MOVQ         32(SI), SI
+	CMPQ         SI, $+1
+	JLE          label25
+	PCALIGN      $0x20
+
+label26:
+	VBROADCASTSD (AX), Y2
+	LEAQ         (AX)(CX*8), AX
+	VMOVUPD      (DX), Y3
+	VMOVUPD      32(DX), Y4
+	LEAQ         (DX)(BX*8), DX
+	VMOVUPD      (DX), Y5
+	VMOVUPD      32(DX), Y6
+	LEAQ         (DX)(BX*8), DX
+	VMAXPD       Y3, Y2, Y3
+	VMAXPD       Y4, Y2, Y4
+	VMINPD       Y5, Y3, Y3
+	VMINPD       Y6, Y4, Y4
+	VSUBPD       Y3, Y2, Y3
+	VSUBPD       Y4, Y2, Y2
+	VANDPD       constants<>+0(SB), Y3, Y3
+	VANDPD       constants<>+0(SB), Y2, Y2
+	VADDPD       Y3, Y1, Y1
+	VADDPD       Y2, Y0, Y0
+	ADDQ         $-1, SI
+	CMPQ         SI, $+1
+	JGT          label26
+
+label25:
+	MOVQ    near_base+0(FP), AX
+	VMOVUPD Y1, (AX)
+	VMOVUPD Y0, 32(AX)
+
+label23:
+label21:
+	JMP label19
+
+label20:
+	MOVQ         queries+24(FP), AX
+	MOVQ         32(AX), AX
+	CMPQ         AX, $+3
+	JNE          label28
+	MOVQ         queries+24(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         queries+24(FP), CX
+	MOVQ         24(CX), CX
+	MOVQ         query+32(FP), DX
+	LEAQ         (AX)(DX*8), AX
+	MOVQ         boxes+40(FP), DX
+	MOVQ         (DX), DX
+	MOVQ         boxes+40(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         first+48(FP), SI
+	LEAQ         (DX)(SI*8), DX
+	MOVQ         boxes+40(FP), SI
+	MOVQ         48(SI), SI
+	VBROADCASTSD (AX), Y0
+	LEAQ         (AX)(CX*8), AX
+	VMOVUPD      (DX), Y1
+	VMOVUPD      32(DX), Y2
+	LEAQ         (DX)(BX*8), DX
+	VMOVUPD      (DX), Y3
+	VMOVUPD      32(DX), Y4
+	LEAQ         (DX)(BX*8), DX
+	VMAXPD       Y1, Y0, Y5
+	VMAXPD       Y2, Y0, Y6
+	VMINPD       Y3, Y5, Y5
+	VMINPD       Y4, Y6, Y6
+	VSUBPD       Y5, Y0, Y5
+	VSUBPD       Y6, Y0, Y6
+	VANDPD       constants<>+0(SB), Y5, Y5
+	VANDPD       constants<>+0(SB), Y6, Y6
+	VBROADCASTSD (SI), Y7
+	VSUBPD       Y1, Y0, Y1
+	VSUBPD       Y2, Y0, Y2
+	VSUBPD       Y0, Y3, Y3
+	VSUBPD       Y0, Y4, Y0
+	VMAXPD       Y3, Y1, Y1
+	VMAXPD       Y0, Y2, Y0
+	VSUBPD       Y1, Y7, Y1
+	VSUBPD       Y0, Y7, Y0
+	VMINPD       Y1, Y5, Y1
+	VMINPD       Y0, Y6, Y0
+	ADDQ         $+8, SI
+	VANDPD       constants<>+0(SB), Y1, Y1
+	VANDPD       constants<>+0(SB), Y0, Y0
+	VBROADCASTSD (AX), Y2
+	LEAQ         (AX)(CX*8), AX
+	VMOVUPD      (DX), Y3
+	VMOVUPD      32(DX), Y4
+	LEAQ         (DX)(BX*8), DX
+	VMOVUPD      (DX), Y5
+	VMOVUPD      32(DX), Y6
+	LEAQ         (DX)(BX*8), DX
+	VMAXPD       Y3, Y2, Y7
+	VMAXPD       Y4, Y2, Y8
+	VMINPD       Y5, Y7, Y7
+	VMINPD       Y6, Y8, Y8
+	VSUBPD       Y7, Y2, Y7
+	VSUBPD       Y8, Y2, Y8
+	VANDPD       constants<>+0(SB), Y7, Y7
+	VANDPD       constants<>+0(SB), Y8, Y8
+	VBROADCASTSD (SI), Y9
+	VSUBPD       Y3, Y2, Y3
+	VSUBPD       Y4, Y2, Y4
+	VSUBPD       Y2, Y5, Y5
+	VSUBPD       Y2, Y6, Y2
+	VMAXPD       Y5, Y3, Y3
+	VMAXPD       Y2, Y4, Y2
+	VSUBPD       Y3, Y9, Y3
+	VSUBPD       Y2, Y9, Y2
+	VMINPD       Y3, Y7, Y3
+	VMINPD       Y2, Y8, Y2
+	ADDQ         $+8, SI
+	VANDPD       constants<>+0(SB), Y3, Y3
+	VANDPD       constants<>+0(SB), Y2, Y2
+	VADDPD       Y3, Y1, Y1
+	VADDPD       Y2, Y0, Y0
+	VBROADCASTSD (AX), Y2
+	VMOVUPD      (DX), Y3
+	VMOVUPD      32(DX), Y4
+	LEAQ         (DX)(BX*8), DX
+	VMOVUPD      (DX), Y5
+	VMOVUPD      32(DX), Y6
+	VMAXPD       Y3, Y2, Y7
+	VMAXPD       Y4, Y2, Y8
+	VMINPD       Y5, Y7, Y7
+	VMINPD       Y6, Y8, Y8
+	VSUBPD       Y7, Y2, Y7
+	VSUBPD       Y8, Y2, Y8
+	VANDPD       constants<>+0(SB), Y7, Y7
+	VANDPD       constants<>+0(SB), Y8, Y8
+	VBROADCASTSD (SI), Y9
+	VSUBPD       Y3, Y2, Y3
+	VSUBPD       Y4, Y2, Y4
+	VSUBPD       Y2, Y5, Y5
+	VSUBPD       Y2, Y6, Y2
+	VMAXPD       Y5, Y3, Y3
+	VMAXPD       Y2, Y4, Y2
+	VSUBPD       Y3, Y9, Y3
+	VSUBPD       Y2, Y9, Y2
+	VMINPD       Y3, Y7, Y3
+	VMINPD       Y2, Y8, Y2
+	VANDPD       constants<>+0(SB), Y3, Y3
+	VANDPD       constants<>+0(SB), Y2, Y2
+	VADDPD       Y3, Y1, Y1
+	VADDPD       Y2, Y0, Y0
+	MOVQ         near_base+0(FP), AX
+	VMOVUPD      Y1, (AX)
+	VMOVUPD      Y0, 32(AX)
+	JMP          label27
+
+label28:
+	CMPQ         AX, $+2
+	JNE          label30
+	MOVQ         queries+24(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         queries+24(FP), CX
+	MOVQ         24(CX), CX
+	MOVQ         query+32(FP), DX
+	LEAQ         (AX)(DX*8), AX
+	MOVQ         boxes+40(FP), DX
+	MOVQ         (DX), DX
+	MOVQ         boxes+40(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         first+48(FP), SI
+	LEAQ         (DX)(SI*8), DX
+	MOVQ         boxes+40(FP), SI
+	MOVQ         48(SI), SI
+	VBROADCASTSD (AX), Y0
+	LEAQ         (AX)(CX*8), AX
+	VMOVUPD      (DX), Y1
+	VMOVUPD      32(DX), Y2
+	LEAQ         (DX)(BX*8), DX
+	VMOVUPD      (DX), Y3
+	VMOVUPD      32(DX), Y4
+	LEAQ         (DX)(BX*8), DX
+	VMAXPD       Y1, Y0, Y5
+	VMAXPD       Y2, Y0, Y6
+	VMINPD       Y3, Y5, Y5
+	VMINPD       Y4, Y6, Y6
+	VSUBPD       Y5, Y0, Y5
+	VSUBPD       Y6, Y0, Y6
+	VANDPD       constants<>+0(SB), Y5, Y5
+	VANDPD       constants<>+0(SB), Y6, Y6
+	VBROADCASTSD (SI), Y7
+	VSUBPD       Y1, Y0, Y1
+	VSUBPD       Y2, Y0, Y2
+	VSUBPD       Y0, Y3, Y3
+	VSUBPD       Y0, Y4, Y0
+	VMAXPD       Y3, Y1, Y1
+	VMAXPD       Y0, Y2, Y0
+	VSUBPD       Y1, Y7, Y1
+	VSUBPD       Y0, Y7, Y0
+	VMINPD       Y1, Y5, Y1
+	VMINPD       Y0, Y6, Y0
+	ADDQ         $+8, SI
+	VANDPD       constants<>+0(SB), Y1, Y1
+	VANDPD       constants<>+0(SB), Y0, Y0
+	VBROADCASTSD (AX), Y2
+	VMOVUPD      (DX), Y3
+	VMOVUPD      32(DX), Y4
+	LEAQ         (DX)(BX*8), DX
+	VMOVUPD      (DX), Y5
+	VMOVUPD      32(DX), Y6
+	VMAXPD       Y3, Y2, Y7
+	VMAXPD       Y4, Y2, Y8
+	VMINPD       Y5, Y7, Y7
+	VMINPD       Y6, Y8, Y8
+	VSUBPD       Y7, Y2, Y7
+	VSUBPD       Y8, Y2, Y8
+	VANDPD       constants<>+0(SB), Y7, Y7
+	VANDPD       constants<>+0(SB), Y8, Y8
+	VBROADCASTSD (SI), Y9
+	VSUBPD       Y3, Y2, Y3
+	VSUBPD       Y4, Y2, Y4
+	VSUBPD       Y2, Y5, Y5
+	VSUBPD       Y2, Y6, Y2
+	VMAXPD       Y5, Y3, Y3
+	VMAXPD       Y2, Y4, Y2
+	VSUBPD       Y3, Y9, Y3
+	VSUBPD       Y2, Y9, Y2
+	VMINPD       Y3, Y7, Y3
+	VMINPD       Y2, Y8, Y2
+	VANDPD       constants<>+0(SB), Y3, Y3
+	VANDPD       constants<>+0(SB), Y2, Y2
+	VADDPD       Y3, Y1, Y1
+	VADDPD       Y2, Y0, Y0
+	MOVQ         near_base+0(FP), AX
+	VMOVUPD      Y1, (AX)
+	VMOVUPD      Y0, 32(AX)
+	JMP          label29
+
+label30:
+	MOVQ         queries+24(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         queries+24(FP), CX
+	MOVQ         24(CX), CX
+	MOVQ         query+32(FP), DX
+	LEAQ         (AX)(DX*8), AX
+	MOVQ         boxes+40(FP), DX
+	MOVQ         (DX), DX
+	MOVQ         boxes+40(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         first+48(FP), SI
+	LEAQ         (DX)(SI*8), DX
+	MOVQ         boxes+40(FP), SI
+	MOVQ         48(SI), SI
+	VBROADCASTSD (AX), Y0
+	LEAQ         (AX)(CX*8), AX
+	VMOVUPD      (DX), Y1
+	VMOVUPD      32(DX), Y2
+	LEAQ         (DX)(BX*8), DX
+	VMOVUPD      (DX), Y3
+	VMOVUPD      32(DX), Y4
+	LEAQ         (DX)(BX*8), DX
+	VMAXPD       Y1, Y0, Y5
+	VMAXPD       Y2, Y0, Y6
+	VMINPD       Y3, Y5, Y5
+	VMINPD       Y4, Y6, Y6
+	VSUBPD       Y5, Y0, Y5
+	VSUBPD       Y6, Y0, Y6
+	VANDPD       constants<>+0(SB), Y5, Y5
+	VANDPD       constants<>+0(SB), Y6, Y6
+	VBROADCASTSD (SI), Y7
+	VSUBPD       Y1, Y0, Y1
+	VSUBPD       Y2, Y0, Y2
+	VSUBPD       Y0, Y3, Y3
+	VSUBPD       Y0, Y4, Y0
+	VMAXPD       Y3, Y1, Y1
+	VMAXPD       Y0, Y2, Y0
+	VSUBPD       Y1, Y7, Y1
+	VSUBPD       Y0, Y7, Y0
+	VMINPD       Y1, Y5, Y1
+	VMINPD       Y0, Y6, Y0
+	ADDQ         $+8, SI
+	VANDPD       constants<>+0(SB), Y1, Y1
+	VANDPD       constants<>+0(SB), Y0, Y0
+	MOVQ         queries+24(FP), DI
+	MOVQ         32(DI), DI
+	CMPQ         DI, $+1
+	JLE          label31
+	PCALIGN      $0x20
+
+label32:
+	VBROADCASTSD (AX), Y2
+	LEAQ         (AX)(CX*8), AX
+	VMOVUPD      (DX), Y3
+	VMOVUPD      32(DX), Y4
+	LEAQ         (DX)(BX*8), DX
+	VMOVUPD      (DX), Y5
+	VMOVUPD      32(DX), Y6
+	LEAQ         (DX)(BX*8), DX
+	VMAXPD       Y3, Y2, Y7
+	VMAXPD       Y4, Y2, Y8
+	VMINPD       Y5, Y7, Y7
+	VMINPD       Y6, Y8, Y8
+	VSUBPD       Y7, Y2, Y7
+	VSUBPD       Y8, Y2, Y8
+	VANDPD       constants<>+0(SB), Y7, Y7
+	VANDPD       constants<>+0(SB), Y8, Y8
+	VBROADCASTSD (SI), Y9
+	VSUBPD       Y3, Y2, Y3
+	VSUBPD       Y4, Y2, Y4
+	VSUBPD       Y2, Y5, Y5
+	VSUBPD       Y2, Y6, Y2
+	VMAXPD       Y5, Y3, Y3
+	VMAXPD       Y2, Y4, Y2
+	VSUBPD       Y3, Y9, Y3
+	VSUBPD       Y2, Y9, Y2
+	VMINPD       Y3, Y7, Y3
+	VMINPD       Y2, Y8, Y2
+	ADDQ         $+8, SI
+	VANDPD       constants<>+0(SB), Y3, Y3
+	VANDPD       constants<>+0(SB), Y2, Y2
+	VADDPD       Y3, Y1, Y1
+	VADDPD       Y2, Y0, Y0
+	ADDQ         $-1, DI
+	CMPQ         DI, $+1
+	JGT          label32
+
+label31:
+	MOVQ    near_base+0(FP), AX
+	VMOVUPD Y1, (AX)
+	VMOVUPD Y0, 32(AX)
+
+label29:
+label27:
+label19:
+	JMP label17
+
+label18:
+	MOVQ         boxes+40(FP), AX
+	MOVQ         56(AX), AX
+	CMPQ         AX, $+0
+	JNE          label34
+	MOVQ         queries+24(FP), AX
+	MOVQ         32(AX), AX
+	CMPQ         AX, $+3
+	JNE          label36
+	MOVQ         queries+24(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         queries+24(FP), CX
+	MOVQ         24(CX), CX
+	MOVQ         query+32(FP), DX
+	LEAQ         (AX)(DX*8), AX
+	MOVQ         boxes+40(FP), DX
+	MOVQ         (DX), DX
+	MOVQ         boxes+40(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         first+48(FP), SI
+	LEAQ         (DX)(SI*8), DX
+	VBROADCASTSD (AX), Y0
+	LEAQ         (AX)(CX*8), AX
+	VMOVUPD      (DX), Y1
+	VMOVUPD      32(DX), Y2
+	LEAQ         (DX)(BX*8), DX
+	VMOVUPD      (DX), Y3
+	VMOVUPD      32(DX), Y4
+	LEAQ         (DX)(BX*8), DX
+	VMAXPD       Y1, Y0, Y1
+	VMAXPD       Y2, Y0, Y2
+	VMINPD       Y3, Y1, Y1
+	VMINPD       Y4, Y2, Y2
+	VSUBPD       Y1, Y0, Y1
+	VSUBPD       Y2, Y0, Y0
+	VANDPD       constants<>+0(SB), Y1, Y1
+	VANDPD       constants<>+0(SB), Y0, Y0
+	VBROADCASTSD (AX), Y2
+	LEAQ         (AX)(CX*8), AX
+	VMOVUPD      (DX), Y3
+	VMOVUPD      32(DX), Y4
+	LEAQ         (DX)(BX*8), DX
+	VMOVUPD      (DX), Y5
+	VMOVUPD      32(DX), Y6
+	LEAQ         (DX)(BX*8), DX
+	VMAXPD       Y3, Y2, Y3
+	VMAXPD       Y4, Y2, Y4
+	VMINPD       Y5, Y3, Y3
+	VMINPD       Y6, Y4, Y4
+	VSUBPD       Y3, Y2, Y3
+	VSUBPD       Y4, Y2, Y2
+	VANDPD       constants<>+0(SB), Y3, Y3
+	VANDPD       constants<>+0(SB), Y2, Y2
+	VMAXPD       Y3, Y1, Y1
+	VMAXPD       Y2, Y0, Y0
+	VBROADCASTSD (AX), Y2
+	VMOVUPD      (DX), Y3
+	VMOVUPD      32(DX), Y4
+	LEAQ         (DX)(BX*8), DX
+	VMOVUPD      (DX), Y5
+	VMOVUPD      32(DX), Y6
+	VMAXPD       Y3, Y2, Y3
+	VMAXPD       Y4, Y2, Y4
+	VMINPD       Y5, Y3, Y3
+	VMINPD       Y6, Y4, Y4
+	VSUBPD       Y3, Y2, Y3
+	VSUBPD       Y4, Y2, Y2
+	VANDPD       constants<>+0(SB), Y3, Y3
+	VANDPD       constants<>+0(SB), Y2, Y2
+	VMAXPD       Y3, Y1, Y1
+	VMAXPD       Y2, Y0, Y0
+	MOVQ         near_base+0(FP), AX
+	VMOVUPD      Y1, (AX)
+	VMOVUPD      Y0, 32(AX)
+	JMP          label35
+
+label36:
+	CMPQ         AX, $+2
+	JNE          label38
+	MOVQ         queries+24(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         queries+24(FP), CX
+	MOVQ         24(CX), CX
+	MOVQ         query+32(FP), DX
+	LEAQ         (AX)(DX*8), AX
+	MOVQ         boxes+40(FP), DX
+	MOVQ         (DX), DX
+	MOVQ         boxes+40(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         first+48(FP), SI
+	LEAQ         (DX)(SI*8), DX
+	VBROADCASTSD (AX), Y0
+	LEAQ         (AX)(CX*8), AX
+	VMOVUPD      (DX), Y1
+	VMOVUPD      32(DX), Y2
+	LEAQ         (DX)(BX*8), DX
+	VMOVUPD      (DX), Y3
+	VMOVUPD      32(DX), Y4
+	LEAQ         (DX)(BX*8), DX
+	VMAXPD       Y1, Y0, Y1
+	VMAXPD       Y2, Y0, Y2
+	VMINPD       Y3, Y1, Y1
+	VMINPD       Y4, Y2, Y2
+	VSUBPD       Y1, Y0, Y1
+	VSUBPD       Y2, Y0, Y0
+	VANDPD       constants<>+0(SB), Y1, Y1
+	VANDPD       constants<>+0(SB), Y0, Y0
+	VBROADCASTSD (AX), Y2
+	VMOVUPD      (DX), Y3
+	VMOVUPD      32(DX), Y4
+	LEAQ         (DX)(BX*8), DX
+	VMOVUPD      (DX), Y5
+	VMOVUPD      32(DX), Y6
+	VMAXPD       Y3, Y2, Y3
+	VMAXPD       Y4, Y2, Y4
+	VMINPD       Y5, Y3, Y3
+	VMINPD       Y6, Y4, Y4
+	VSUBPD       Y3, Y2, Y3
+	VSUBPD       Y4, Y2, Y2
+	VANDPD       constants<>+0(SB), Y3, Y3
+	VANDPD       constants<>+0(SB), Y2, Y2
+	VMAXPD       Y3, Y1, Y1
+	VMAXPD       Y2, Y0, Y0
+	MOVQ         near_base+0(FP), AX
+	VMOVUPD      Y1, (AX)
+	VMOVUPD      Y0, 32(AX)
+	JMP          label37
+
+label38:
+	MOVQ         queries+24(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         queries+24(FP), CX
+	MOVQ         24(CX), CX
+	MOVQ         query+32(FP), DX
+	LEAQ         (AX)(DX*8), AX
+	MOVQ         boxes+40(FP), DX
+	MOVQ         (DX), DX
+	MOVQ         boxes+40(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         first+48(FP), SI
+	LEAQ         (DX)(SI*8), DX
+	VBROADCASTSD (AX), Y0
+	LEAQ         (AX)(CX*8), AX
+	VMOVUPD      (DX), Y1
+	VMOVUPD      32(DX), Y2
+	LEAQ         (DX)(BX*8), DX
+	VMOVUPD      (DX), Y3
+	VMOVUPD      32(DX), Y4
+	LEAQ         (DX)(BX*8), DX
+	VMAXPD       Y1, Y0, Y1
+	VMAXPD       Y2, Y0, Y2
+	VMINPD       Y3, Y1, Y1
+	VMINPD       Y4, Y2, Y2
+	VSUBPD       Y1, Y0, Y1
+	VSUBPD       Y2, Y0, Y0
+	VANDPD       constants<>+0(SB), Y1, Y1
+	VANDPD       constants<>+0(SB), Y0, Y0
+	MOVQ         queries+24(FP), SI
+	MOVQ         32(SI), SI
+	CMPQ         SI, $+1
+	JLE          label39
+	PCALIGN      $0x20
+
+label40:
+	VBROADCASTSD (AX), Y2
+	LEAQ         (AX)(CX*8), AX
+	VMOVUPD      (DX), Y3
+	VMOVUPD      32(DX), Y4
+	LEAQ         (DX)(BX*8), DX
+	VMOVUPD      (DX), Y5
+	VMOVUPD      32(DX), Y6
+	LEAQ         (DX)(BX*8), DX
+	VMAXPD       Y3, Y2, Y3
+	VMAXPD       Y4, Y2, Y4
+	VMINPD       Y5, Y3, Y3
+	VMINPD       Y6, Y4, Y4
+	VSUBPD       Y3, Y2, Y3
+	VSUBPD       Y4, Y2, Y2
+	VANDPD       constants<>+0(SB), Y3, Y3
+	VANDPD       constants<>+0(SB), Y2, Y2
+	VMAXPD       Y3, Y1, Y1
+	VMAXPD       Y2, Y0, Y0
+	ADDQ         $-1, SI
+	CMPQ         SI, $+1
+	JGT          label40
+
+label39:
+	MOVQ    near_base+0(FP), AX
+	VMOVUPD Y1, (AX)
+	VMOVUPD Y0, 32(AX)
+
+label37:
+label35:
+	JMP label33
+
+label34:
+	MOVQ         queries+24(FP), AX
+	MOVQ         32(AX), AX
+	CMPQ         AX, $+3
+	JNE          label42
+	MOVQ         queries+24(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         queries+24(FP), CX
+	MOVQ         24(CX), CX
+	MOVQ         query+32(FP), DX
+	LEAQ         (AX)(DX*8), AX
+	MOVQ         boxes+40(FP), DX
+	MOVQ         (DX), DX
+	MOVQ         boxes+40(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         first+48(FP), SI
+	LEAQ         (DX)(SI*8), DX
+	MOVQ         boxes+40(FP), SI
+	MOVQ         48(SI), SI
+	VBROADCASTSD (AX), Y0
+	LEAQ         (AX)(CX*8), AX
+	VMOVUPD      (DX), Y1
+	VMOVUPD      32(DX), Y2
+	LEAQ         (DX)(BX*8), DX
+	VMOVUPD      (DX), Y3
+	VMOVUPD      32(DX), Y4
+	LEAQ         (DX)(BX*8), DX
+	VMAXPD       Y1, Y0, Y5
+	VMAXPD       Y2, Y0, Y6
+	VMINPD       Y3, Y5, Y5
+	VMINPD       Y4, Y6, Y6
+	VSUBPD       Y5, Y0, Y5
+	VSUBPD       Y6, Y0, Y6
+	VANDPD       constants<>+0(SB), Y5, Y5
+	VANDPD       constants<>+0(SB), Y6, Y6
+	VBROADCASTSD (SI), Y7
+	VSUBPD       Y1, Y0, Y1
+	VSUBPD       Y2, Y0, Y2
+	VSUBPD       Y0, Y3, Y3
+	VSUBPD       Y0, Y4, Y0
+	VMAXPD       Y3, Y1, Y1
+	VMAXPD       Y0, Y2, Y0
+	VSUBPD       Y1, Y7, Y1
+	VSUBPD       Y0, Y7, Y0
+	VMINPD       Y1, Y5, Y1
+	VMINPD       Y0, Y6, Y0
+	ADDQ         $+8, SI
+	VANDPD       constants<>+0(SB), Y1, Y1
+	VANDPD       constants<>+0(SB), Y0, Y0
+	VBROADCASTSD (AX), Y2
+	LEAQ         (AX)(CX*8), AX
+	VMOVUPD      (DX), Y3
+	VMOVUPD      32(DX), Y4
+	LEAQ         (DX)(BX*8), DX
+	VMOVUPD      (DX), Y5
+	VMOVUPD      32(DX), Y6
+	LEAQ         (DX)(BX*8), DX
+	VMAXPD       Y3, Y2, Y7
+	VMAXPD       Y4, Y2, Y8
+	VMINPD       Y5, Y7, Y7
+	VMINPD       Y6, Y8, Y8
+	VSUBPD       Y7, Y2, Y7
+	VSUBPD       Y8, Y2, Y8
+	VANDPD       constants<>+0(SB), Y7, Y7
+	VANDPD       constants<>+0(SB), Y8, Y8
+	VBROADCASTSD (SI), Y9
+	VSUBPD       Y3, Y2, Y3
+	VSUBPD       Y4, Y2, Y4
+	VSUBPD       Y2, Y5, Y5
+	VSUBPD       Y2, Y6, Y2
+	VMAXPD       Y5, Y3, Y3
+	VMAXPD       Y2, Y4, Y2
+	VSUBPD       Y3, Y9, Y3
+	VSUBPD       Y2, Y9, Y2
+	VMINPD       Y3, Y7, Y3
+	VMINPD       Y2, Y8, Y2
+	ADDQ         $+8, SI
+	VANDPD       constants<>+0(SB), Y3, Y3
+	VANDPD       constants<>+0(SB), Y2, Y2
+	VMAXPD       Y3, Y1, Y1
+	VMAXPD       Y2, Y0, Y0
+	VBROADCASTSD (AX), Y2
+	VMOVUPD      (DX), Y3
+	VMOVUPD      32(DX), Y4
+	LEAQ         (DX)(BX*8), DX
+	VMOVUPD      (DX), Y5
+	VMOVUPD      32(DX), Y6
+	VMAXPD       Y3, Y2, Y7
+	VMAXPD       Y4, Y2, Y8
+	VMINPD       Y5, Y7, Y7
+	VMINPD       Y6, Y8, Y8
+	VSUBPD       Y7, Y2, Y7
+	VSUBPD       Y8, Y2, Y8
+	VANDPD       constants<>+0(SB), Y7, Y7
+	VANDPD       constants<>+0(SB), Y8, Y8
+	VBROADCASTSD (SI), Y9
+	VSUBPD       Y3, Y2, Y3
+	VSUBPD       Y4, Y2, Y4
+	VSUBPD       Y2, Y5, Y5
+	VSUBPD       Y2, Y6, Y2
+	VMAXPD       Y5, Y3, Y3
+	VMAXPD       Y2, Y4, Y2
+	VSUBPD       Y3, Y9, Y3
+	VSUBPD       Y2, Y9, Y2
+	VMINPD       Y3, Y7, Y3
+	VMINPD       Y2, Y8, Y2
+	VANDPD       constants<>+0(SB), Y3, Y3
+	VANDPD       constants<>+0(SB), Y2, Y2
+	VMAXPD       Y3, Y1, Y1
+	VMAXPD       Y2, Y0, Y0
+	MOVQ         near_base+0(FP), AX
+	VMOVUPD      Y1, (AX)
+	VMOVUPD      Y0, 32(AX)
+	JMP          label41
+
+label42:
+	CMPQ         AX, $+2
+	JNE          label44
+	MOVQ         queries+24(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         queries+24(FP), CX
+	MOVQ         24(CX), CX
+	MOVQ         query+32(FP), DX
+	LEAQ         (AX)(DX*8), AX
+	MOVQ         boxes+40(FP), DX
+	MOVQ         (DX), DX
+	MOVQ         boxes+40(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         first+48(FP), SI
+	LEAQ         (DX)(SI*8), DX
+	MOVQ         boxes+40(FP), SI
+	MOVQ         48(SI), SI
+	VBROADCASTSD (AX), Y0
+	LEAQ         (AX)(CX*8), AX
+	VMOVUPD      (DX), Y1
+	VMOVUPD      32(DX), Y2
+	LEAQ         (DX)(BX*8), DX
+	VMOVUPD      (DX), Y3
+	VMOVUPD      32(DX), Y4
+	LEAQ         (DX)(BX*8), DX
+	VMAXPD       Y1, Y0, Y5
+	VMAXPD       Y2, Y0, Y6
+	VMINPD       Y3, Y5, Y5
+	VMINPD       Y4, Y6, Y6
+	VSUBPD       Y5, Y0, Y5
+	VSUBPD       Y6, Y0, Y6
+	VANDPD       constants<>+0(SB), Y5, Y5
+	VANDPD       constants<>+0(SB), Y6, Y6
+	VBROADCASTSD (SI), Y7
+	VSUBPD       Y1, Y0, Y1
+	VSUBPD       Y2, Y0, Y2
+	VSUBPD       Y0, Y3, Y3
+	VSUBPD       Y0, Y4, Y0
+	VMAXPD       Y3, Y1, Y1
+	VMAXPD       Y0, Y2, Y0
+	VSUBPD       Y1, Y7, Y1
+	VSUBPD       Y0, Y7, Y0
+	VMINPD       Y1, Y5, Y1
+	VMINPD       Y0, Y6, Y0
+	ADDQ         $+8, SI
+	VANDPD       constants<>+0(SB), Y1, Y1
+	VANDPD       constants<>+0(SB), Y0, Y0
+	VBROADCASTSD (AX), Y2
+	VMOVUPD      (DX), Y3
+	VMOVUPD      32(DX), Y4
+	LEAQ         (DX)(BX*8), DX
+	VMOVUPD      (DX), Y5
+	VMOVUPD      32(DX), Y6
+	VMAXPD       Y3, Y2, Y7
+	VMAXPD       Y4, Y2, Y8
+	VMINPD       Y5, Y7, Y7
+	VMINPD       Y6, Y8, Y8
+	VSUBPD       Y7, Y2, Y7
+	VSUBPD       Y8, Y2, Y8
+	VANDPD       constants<>+0(SB), Y7, Y7
+	VANDPD       constants<>+0(SB), Y8, Y8
+	VBROADCASTSD (SI), Y9
+	VSUBPD       Y3, Y2, Y3
+	VSUBPD       Y4, Y2, Y4
+	VSUBPD       Y2, Y5, Y5
+	VSUBPD       Y2, Y6, Y2
+	VMAXPD       Y5, Y3, Y3
+	VMAXPD       Y2, Y4, Y2
+	VSUBPD       Y3, Y9, Y3
+	VSUBPD       Y2, Y9, Y2
+	VMINPD       Y3, Y7, Y3
+	VMINPD       Y2, Y8, Y2
+	VANDPD       constants<>+0(SB), Y3, Y3
+	VANDPD       constants<>+0(SB), Y2, Y2
+	VMAXPD       Y3, Y1, Y1
+	VMAXPD       Y2, Y0, Y0
+	MOVQ         near_base+0(FP), AX
+	VMOVUPD      Y1, (AX)
+	VMOVUPD      Y0, 32(AX)
+	JMP          label43
+
+label44:
+	MOVQ         queries+24(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         queries+24(FP), CX
+	MOVQ         24(CX), CX
+	MOVQ         query+32(FP), DX
+	LEAQ         (AX)(DX*8), AX
+	MOVQ         boxes+40(FP), DX
+	MOVQ         (DX), DX
+	MOVQ         boxes+40(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         first+48(FP), SI
+	LEAQ         (DX)(SI*8), DX
+	MOVQ         boxes+40(FP), SI
+	MOVQ         48(SI), SI
+	VBROADCASTSD (AX), Y0
+	LEAQ         (AX)(CX*8), AX
+	VMOVUPD      (DX), Y1
+	VMOVUPD      32(DX), Y2
+	LEAQ         (DX)(BX*8), DX
+	VMOVUPD      (DX), Y3
+	VMOVUPD      32(DX), Y4
+	LEAQ         (DX)(BX*8), DX
+	VMAXPD       Y1, Y0, Y5
+	VMAXPD       Y2, Y0, Y6
+	VMINPD       Y3, Y5, Y5
+	VMINPD       Y4, Y6, Y6
+	VSUBPD       Y5, Y0, Y5
+	VSUBPD       Y6, Y0, Y6
+	VANDPD       constants<>+0(SB), Y5, Y5
+	VANDPD       constants<>+0(SB), Y6, Y6
+	VBROADCASTSD (SI), Y7
+	VSUBPD       Y1, Y0, Y1
+	VSUBPD       Y2, Y0, Y2
+	VSUBPD       Y0, Y3, Y3
+	VSUBPD       Y0, Y4, Y0
+	VMAXPD       Y3, Y1, Y1
+	VMAXPD       Y0, Y2, Y0
+	VSUBPD       Y1, Y7, Y1
+	VSUBPD       Y0, Y7, Y0
+	VMINPD       Y1, Y5, Y1
+	VMINPD       Y0, Y6, Y0
+	ADDQ         $+8, SI
+	VANDPD       constants<>+0(SB), Y1, Y1
+	VANDPD       constants<>+0(SB), Y0, Y0
+	MOVQ         queries+24(FP), DI
+	MOVQ         32(DI), DI
+	CMPQ         DI, $+1
+	JLE          label45
+	PCALIGN      $0x20
+
+label46:
+	VBROADCASTSD (AX), Y2
+	LEAQ         (AX)(CX*8), AX
+	VMOVUPD      (DX), Y3
+	VMOVUPD      32(DX), Y4
+	LEAQ         (DX)(BX*8), DX
+	VMOVUPD      (DX), Y5
+	VMOVUPD      32(DX), Y6
+	LEAQ         (DX)(BX*8), DX
+	VMAXPD       Y3, Y2, Y7
+	VMAXPD       Y4, Y2, Y8
+	VMINPD       Y5, Y7, Y7
+	VMINPD       Y6, Y8, Y8
+	VSUBPD       Y7, Y2, Y7
+	VSUBPD       Y8, Y2, Y8
+	VANDPD       constants<>+0(SB), Y7, Y7
+	VANDPD       constants<>+0(SB), Y8, Y8
+	VBROADCASTSD (SI), Y9
+	VSUBPD       Y3, Y2, Y3
+	VSUBPD       Y4, Y2, Y4
+	VSUBPD       Y2, Y5, Y5
+	VSUBPD       Y2, Y6, Y2
+	VMAXPD       Y5, Y3, Y3
+	VMAXPD       Y2, Y4, Y2
+	VSUBPD       Y3, Y9, Y3
+	VSUBPD       Y2, Y9, Y2
+	VMINPD       Y3, Y7, Y3
+	VMINPD       Y2, Y8, Y2
+	ADDQ         $+8, SI
+	VANDPD       constants<>+0(SB), Y3, Y3
+	VANDPD       constants<>+0(SB), Y2, Y2
+	VMAXPD       Y3, Y1, Y1
+	VMAXPD       Y2, Y0, Y0
+	ADDQ         $-1, DI
+	CMPQ         DI, $+1
+	JGT          label46
+
+label45:
+	MOVQ    near_base+0(FP), AX
+	VMOVUPD Y1, (AX)
+	VMOVUPD Y0, 32(AX)
+
+label43:
+label41:
+label33:
+label17:
 label1:
 	VZEROUPPER
 	RET
+
+DATA constants<>+0(SB)/8, $0x7fffffffffffffff
+DATA constants<>+8(SB)/8, $0x7fffffffffffffff
+DATA constants<>+16(SB)/8, $0x7fffffffffffffff
+DATA constants<>+24(SB)/8, $0x7fffffffffffffff
+GLOBL constants<>(SB), RODATA|NOPTR, $32

@@ -5,12 +5,20 @@
 #include "textflag.h"
 
 // func GapsAVX512(near []float64, queries *Columns, query int, boxes *Columns, first int)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F
 TEXT ·GapsAVX512(SB), NOSPLIT, $0-56
+	MOVQ         boxes+40(FP), AX
+	MOVQ         40(AX), AX
+	CMPQ         AX, $+0
+	JNE          label2
+	MOVQ         boxes+40(FP), AX
+	MOVQ         56(AX), AX
+	CMPQ         AX, $+0
+	JNE          label4
 	MOVQ         queries+24(FP), AX
 	MOVQ         32(AX), AX
 	CMPQ         AX, $+3
-	JNE          label2
+	JNE          label6
 	MOVQ         queries+24(FP), AX
 	MOVQ         (AX), AX
 	MOVQ         queries+24(FP), CX
@@ -55,11 +63,11 @@ TEXT ·GapsAVX512(SB), NOSPLIT, $0-56
 	VADDPD       Z1, Z0, Z0
 	MOVQ         near_base+0(FP), AX
 	VMOVUPD      Z0, (AX)
-	JMP          label1
+	JMP          label5
 
-label2:
+label6:
 	CMPQ         AX, $+2
-	JNE          label4
+	JNE          label8
 	MOVQ         queries+24(FP), AX
 	MOVQ         (AX), AX
 	MOVQ         queries+24(FP), CX
@@ -93,9 +101,9 @@ label2:
 	VADDPD       Z1, Z0, Z0
 	MOVQ         near_base+0(FP), AX
 	VMOVUPD      Z0, (AX)
-	JMP          label3
+	JMP          label7
 
-label4:
+label8:
 	MOVQ         queries+24(FP), AX
 	MOVQ         (AX), AX
 	MOVQ         queries+24(FP), CX
@@ -121,10 +129,10 @@ label4:
 	MOVQ         queries+24(FP), SI
 	MOVQ         32(SI), SI
 	CMPQ         SI, $+1
-	JLE          label5
+	JLE          label9
 	PCALIGN      $0x20
 
-label6:
+label10:
 	VBROADCASTSD (AX), Z1
 	LEAQ         (AX)(CX*8), AX
 	VMOVUPD      (DX), Z2
@@ -138,13 +146,921 @@ label6:
 	VADDPD       Z1, Z0, Z0
 	ADDQ         $-1, SI
 	CMPQ         SI, $+1
-	JGT          label6
+	JGT          label10
 
-label5:
+label9:
 	MOVQ    near_base+0(FP), AX
 	VMOVUPD Z0, (AX)
 
+label7:
+label5:
+	JMP label3
+
+label4:
+	MOVQ         queries+24(FP), AX
+	MOVQ         32(AX), AX
+	CMPQ         AX, $+3
+	JNE          label12
+	MOVQ         queries+24(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         queries+24(FP), CX
+	MOVQ         24(CX), CX
+	MOVQ         query+32(FP), DX
+	LEAQ         (AX)(DX*8), AX
+	MOVQ         boxes+40(FP), DX
+	MOVQ         (DX), DX
+	MOVQ         boxes+40(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         first+48(FP), SI
+	LEAQ         (DX)(SI*8), DX
+	MOVQ         boxes+40(FP), SI
+	MOVQ         48(SI), SI
+	VBROADCASTSD (AX), Z0
+	LEAQ         (AX)(CX*8), AX
+	VMOVUPD      (DX), Z1
+	LEAQ         (DX)(BX*8), DX
+	VMOVUPD      (DX), Z2
+	LEAQ         (DX)(BX*8), DX
+	VMAXPD       Z1, Z0, Z3
+	VMINPD       Z2, Z3, Z3
+	VSUBPD       Z3, Z0, Z3
+	VANDPD.BCST  constants<>+0(SB), Z3, Z3
+	VBROADCASTSD (SI), Z4
+	VSUBPD       Z1, Z0, Z1
+	VSUBPD       Z0, Z2, Z0
+	VMAXPD       Z0, Z1, Z0
+	VSUBPD       Z0, Z4, Z0
+	VMINPD       Z0, Z3, Z0
+	ADDQ         $+8, SI
+	VMULPD       Z0, Z0, Z0
+	VBROADCASTSD (AX), Z1
+	LEAQ         (AX)(CX*8), AX
+	VMOVUPD      (DX), Z2
+	LEAQ         (DX)(BX*8), DX
+	VMOVUPD      (DX), Z3
+	LEAQ         (DX)(BX*8), DX
+	VMAXPD       Z2, Z1, Z4
+	VMINPD       Z3, Z4, Z4
+	VSUBPD       Z4, Z1, Z4
+	VANDPD.BCST  constants<>+0(SB), Z4, Z4
+	VBROADCASTSD (SI), Z5
+	VSUBPD       Z2, Z1, Z2
+	VSUBPD       Z1, Z3, Z1
+	VMAXPD       Z1, Z2, Z1
+	VSUBPD       Z1, Z5, Z1
+	VMINPD       Z1, Z4, Z1
+	ADDQ         $+8, SI
+	VMULPD       Z1, Z1, Z1
+	VADDPD       Z1, Z0, Z0
+	VBROADCASTSD (AX), Z1
+	VMOVUPD      (DX), Z2
+	LEAQ         (DX)(BX*8), DX
+	VMOVUPD      (DX), Z3
+	VMAXPD       Z2, Z1, Z4
+	VMINPD       Z3, Z4, Z4
+	VSUBPD       Z4, Z1, Z4
+	VANDPD.BCST  constants<>+0(SB), Z4, Z4
+	VBROADCASTSD (SI), Z5
+	VSUBPD       Z2, Z1, Z2
+	VSUBPD       Z1, Z3, Z1
+	VMAXPD       Z1, Z2, Z1
+	VSUBPD       Z1, Z5, Z1
+	VMINPD       Z1, Z4, Z1
+	VMULPD       Z1, Z1, Z1
+	VADDPD       Z1, Z0, Z0
+	MOVQ         near_base+0(FP), AX
+	VMOVUPD      Z0, (AX)
+	JMP          label11
+
+label12:
+	CMPQ         AX, $+2
+	JNE          label14
+	MOVQ         queries+24(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         queries+24(FP), CX
+	MOVQ         24(CX), CX
+	MOVQ         query+32(FP), DX
+	LEAQ         (AX)(DX*8), AX
+	MOVQ         boxes+40(FP), DX
+	MOVQ         (DX), DX
+	MOVQ         boxes+40(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         first+48(FP), SI
+	LEAQ         (DX)(SI*8), DX
+	MOVQ         boxes+40(FP), SI
+	MOVQ         48(SI), SI
+	VBROADCASTSD (AX), Z0
+	LEAQ         (AX)(CX*8), AX
+	VMOVUPD      (DX), Z1
+	LEAQ         (DX)(BX*8), DX
+	VMOVUPD      (DX), Z2
+	LEAQ         (DX)(BX*8), DX
+	VMAXPD       Z1, Z0, Z3
+	VMINPD       Z2, Z3, Z3
+	VSUBPD       Z3, Z0, Z3
+	VANDPD.BCST  constants<>+0(SB), Z3, Z3
+	VBROADCASTSD (SI), Z4
+	VSUBPD       Z1, Z0, Z1
+	VSUBPD       Z0, Z2, Z0
+	VMAXPD       Z0, Z1, Z0
+	VSUBPD       Z0, Z4, Z0
+	VMINPD       Z0, Z3, Z0
+	ADDQ         $+8, SI
+	VMULPD       Z0, Z0, Z0
+	VBROADCASTSD (AX), Z1
+	VMOVUPD      (DX), Z2
+	LEAQ         (DX)(BX*8), DX
+	VMOVUPD      (DX), Z3
+	VMAXPD       Z2, Z1, Z4
+	VMINPD       Z3, Z4, Z4
+	VSUBPD       Z4, Z1, Z4
+	VANDPD.BCST  constants<>+0(SB), Z4, Z4
+	VBROADCASTSD (SI), Z5
+	VSUBPD       Z2, Z1, Z2
+	VSUBPD       Z1, Z3, Z1
+	VMAXPD       Z1, Z2, Z1
+	VSUBPD       Z1, Z5, Z1
+	VMINPD       Z1, Z4, Z1
+	VMULPD       Z1, Z1, Z1
+	VADDPD       Z1, Z0, Z0
+	MOVQ         near_base+0(FP), AX
+	VMOVUPD      Z0, (AX)
+	JMP          label13
+
+label14:
+	MOVQ         queries+24(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         queries+24(FP), CX
+	MOVQ         24(CX), CX
+	MOVQ         query+32(FP), DX
+	LEAQ         (AX)(DX*8), AX
+	MOVQ         boxes+40(FP), DX
+	MOVQ         (DX), DX
+	MOVQ         boxes+40(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         first+48(FP), SI
+	LEAQ         (DX)(SI*8), DX
+	MOVQ         boxes+40(FP), SI
+	MOVQ         48(SI), SI
+	VBROADCASTSD (AX), Z0
+	LEAQ         (AX)(CX*8), AX
+	VMOVUPD      (DX), Z1
+	LEAQ         (DX)(BX*8), DX
+	VMOVUPD      (DX), Z2
+	LEAQ         (DX)(BX*8), DX
+	VMAXPD       Z1, Z0, Z3
+	VMINPD       Z2, Z3, Z3
+	VSUBPD       Z3, Z0, Z3
+	VANDPD.BCST  constants<>+0(SB), Z3, Z3
+	VBROADCASTSD (SI), Z4
+	VSUBPD       Z1, Z0, Z1
+	VSUBPD       Z0, Z2, Z0
+	VMAXPD       Z0, Z1, Z0
+	VSUBPD       Z0, Z4, Z0
+	VMINPD       Z0, Z3, Z0
+	ADDQ         $+8, SI
+	VMULPD       Z0, Z0, Z0
+	MOVQ         queries+24(FP), DI
+	MOVQ         32(DI), DI
+	CMPQ         DI, $+1
+	JLE          label15
+	PCALIGN      $0x20
+
+label16:
+	VBROADCASTSD (AX), Z1
+	LEAQ         (AX)(CX*8), AX
+	VMOVUPD      (DX), Z2
+	LEAQ         (DX)(BX*8), DX
+	VMOVUPD      (DX), Z3
+	LEAQ         (DX)(BX*8), DX
+	VMAXPD       Z2, Z1, Z4
+	VMINPD       Z3, Z4, Z4
+	VSUBPD       Z4, Z1, Z4
+	VANDPD.BCST  constants<>+0(SB), Z4, Z4
+	VBROADCASTSD (SI), Z5
+	VSUBPD       Z2, Z1, Z2
+	VSUBPD       Z1, Z3, Z1
+	VMAXPD       Z1, Z2, Z1
+	VSUBPD       Z1, Z5, Z1
+	VMINPD       Z1, Z4, Z1
+	ADDQ         $+8, SI
+	VMULPD       Z1, Z1, Z1
+	VADDPD       Z1, Z0, Z0
+	ADDQ         $-1, DI
+	CMPQ         DI, $+1
+	JGT          label16
+
+label15:
+	MOVQ    near_base+0(FP), AX
+	VMOVUPD Z0, (AX)
+
+label13:
+label11:
 label3:
+	JMP label1
+
+label2:
+	CMPQ         AX, $+1
+	JNE          label18
+	MOVQ         boxes+40(FP), AX
+	MOVQ         56(AX), AX
+	CMPQ         AX, $+0
+	JNE          label20
+	MOVQ         queries+24(FP), AX
+	MOVQ         32(AX), AX
+	CMPQ         AX, $+3
+	JNE          label22
+	MOVQ         queries+24(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         queries+24(FP), CX
+	MOVQ         24(CX), CX
+	MOVQ         query+32(FP), DX
+	LEAQ         (AX)(DX*8), AX
+	MOVQ         boxes+40(FP), DX
+	MOVQ         (DX), DX
+	MOVQ         boxes+40(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         first+48(FP), SI
+	LEAQ         (DX)(SI*8), DX
+	VBROADCASTSD (AX), Z0
+	LEAQ         (AX)(CX*8), AX
+	VMOVUPD      (DX), Z1
+	LEAQ         (DX)(BX*8), DX
+	VMOVUPD      (DX), Z2
+	LEAQ         (DX)(BX*8), DX
+	VMAXPD       Z1, Z0, Z1
+	VMINPD       Z2, Z1, Z1
+	VSUBPD       Z1, Z0, Z0
+	VANDPD.BCST  constants<>+0(SB), Z0, Z0
+	VBROADCASTSD (AX), Z1
+	LEAQ         (AX)(CX*8), AX
+	VMOVUPD      (DX), Z2
+	LEAQ         (DX)(BX*8), DX
+	VMOVUPD      (DX), Z3
+	LEAQ         (DX)(BX*8), DX
+	VMAXPD       Z2, Z1, Z2
+	VMINPD       Z3, Z2, Z2
+	VSUBPD       Z2, Z1, Z1
+	VANDPD.BCST  constants<>+0(SB), Z1, Z1
+	VADDPD       Z1, Z0, Z0
+	VBROADCASTSD (AX), Z1
+	VMOVUPD      (DX), Z2
+	LEAQ         (DX)(BX*8), DX
+	VMOVUPD      (DX), Z3
+	VMAXPD       Z2, Z1, Z2
+	VMINPD       Z3, Z2, Z2
+	VSUBPD       Z2, Z1, Z1
+	VANDPD.BCST  constants<>+0(SB), Z1, Z1
+	VADDPD       Z1, Z0, Z0
+	MOVQ         near_base+0(FP), AX
+	VMOVUPD      Z0, (AX)
+	JMP          label21
+
+label22:
+	CMPQ         AX, $+2
+	JNE          label24
+	MOVQ         queries+24(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         queries+24(FP), CX
+	MOVQ         24(CX), CX
+	MOVQ         query+32(FP), DX
+	LEAQ         (AX)(DX*8), AX
+	MOVQ         boxes+40(FP), DX
+	MOVQ         (DX), DX
+	MOVQ         boxes+40(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         first+48(FP), SI
+	LEAQ         (DX)(SI*8), DX
+	VBROADCASTSD (AX), Z0
+	LEAQ         (AX)(CX*8), AX
+	VMOVUPD      (DX), Z1
+	LEAQ         (DX)(BX*8), DX
+	VMOVUPD      (DX), Z2
+	LEAQ         (DX)(BX*8), DX
+	VMAXPD       Z1, Z0, Z1
+	VMINPD       Z2, Z1, Z1
+	VSUBPD       Z1, Z0, Z0
+	VANDPD.BCST  constants<>+0(SB), Z0, Z0
+	VBROADCASTSD (AX), Z1
+	VMOVUPD      (DX), Z2
+	LEAQ         (DX)(BX*8), DX
+	VMOVUPD      (DX), Z3
+	VMAXPD       Z2, Z1, Z2
+	VMINPD       Z3, Z2, Z2
+	VSUBPD       Z2, Z1, Z1
+	VANDPD.BCST  constants<>+0(SB), Z1, Z1
+	VADDPD       Z1, Z0, Z0
+	MOVQ         near_base+0(FP), AX
+	VMOVUPD      Z0, (AX)
+	JMP          label23
+
+label24:
+	MOVQ         queries+24(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         queries+24(FP), CX
+	MOVQ         24(CX), CX
+	MOVQ         query+32(FP), DX
+	LEAQ         (AX)(DX*8), AX
+	MOVQ         boxes+40(FP), DX
+	MOVQ         (DX), DX
+	MOVQ         boxes+40(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         first+48(FP), SI
+	LEAQ         (DX)(SI*8), DX
+	VBROADCASTSD (AX), Z0
+	LEAQ         (AX)(CX*8), AX
+	VMOVUPD      (DX), Z1
+	LEAQ         (DX)(BX*8), DX
+	VMOVUPD      (DX), Z2
+	LEAQ         (DX)(BX*8), DX
+	VMAXPD       Z1, Z0, Z1
+	VMINPD       Z2, Z1, Z1
+	VSUBPD       Z1, Z0, Z0
+	VANDPD.BCST  constants<>+0(SB), Z0, Z0
+	MOVQ         queries+24(FP), SI
+	MOVQ         32(SI), SI
+	CMPQ         SI, $+1
+	JLE          label25
+	PCALIGN      $0x20
+
+label26:
+	VBROADCASTSD (AX), Z1
+	LEAQ         (AX)(CX*8), AX
+	VMOVUPD      (DX), Z2
+	LEAQ         (DX)(BX*8), DX
+	VMOVUPD      (DX), Z3
+	LEAQ         (DX)(BX*8), DX
+	VMAXPD       Z2, Z1, Z2
+	VMINPD       Z3, Z2, Z2
+	VSUBPD       Z2, Z1, Z1
+	VANDPD.BCST  constants<>+0(SB), Z1, Z1
+	VADDPD       Z1, Z0, Z0
+	ADDQ         $-1, SI
+	CMPQ         SI, $+1
+	JGT          label26
+
+label25:
+	MOVQ    near_base+0(FP), AX
+	VMOVUPD Z0, (AX)
+
+label23:
+label21:
+	JMP label19
+
+label20:
+	MOVQ         queries+24(FP), AX
+	MOVQ         32(AX), AX
+	CMPQ         AX, $+3
+	JNE          label28
+	MOVQ         queries+24(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         queries+24(FP), CX
+	MOVQ         24(CX), CX
+	MOVQ         query+32(FP), DX
+	LEAQ         (AX)(DX*8), AX
+	MOVQ         boxes+40(FP), DX
+	MOVQ         (DX), DX
+	MOVQ         boxes+40(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         first+48(FP), SI
+	LEAQ         (DX)(SI*8), DX
+	MOVQ         boxes+40(FP), SI
+	MOVQ         48(SI), SI
+	VBROADCASTSD (AX), Z0
+	LEAQ         (AX)(CX*8), AX
+	VMOVUPD      (DX), Z1
+	LEAQ         (DX)(BX*8), DX
+	VMOVUPD      (DX), Z2
+	LEAQ         (DX)(BX*8), DX
+	VMAXPD       Z1, Z0, Z3
+	VMINPD       Z2, Z3, Z3
+	VSUBPD       Z3, Z0, Z3
+	VANDPD.BCST  constants<>+0(SB), Z3, Z3
+	VBROADCASTSD (SI), Z4
+	VSUBPD       Z1, Z0, Z1
+	VSUBPD       Z0, Z2, Z0
+	VMAXPD       Z0, Z1, Z0
+	VSUBPD       Z0, Z4, Z0
+	VMINPD       Z0, Z3, Z0
+	ADDQ         $+8, SI
+	VANDPD.BCST  constants<>+0(SB), Z0, Z0
+	VBROADCASTSD (AX), Z1
+	LEAQ         (AX)(CX*8), AX
+	VMOVUPD      (DX), Z2
+	LEAQ         (DX)(BX*8), DX
+	VMOVUPD      (DX), Z3
+	LEAQ         (DX)(BX*8), DX
+	VMAXPD       Z2, Z1, Z4
+	VMINPD       Z3, Z4, Z4
+	VSUBPD       Z4, Z1, Z4
+	VANDPD.BCST  constants<>+0(SB), Z4, Z4
+	VBROADCASTSD (SI), Z5
+	VSUBPD       Z2, Z1, Z2
+	VSUBPD       Z1, Z3, Z1
+	VMAXPD       Z1, Z2, Z1
+	VSUBPD       Z1, Z5, Z1
+	VMINPD       Z1, Z4, Z1
+	ADDQ         $+8, SI
+	VANDPD.BCST  constants<>+0(SB), Z1, Z1
+	VADDPD       Z1, Z0, Z0
+	VBROADCASTSD (AX), Z1
+	VMOVUPD      (DX), Z2
+	LEAQ         (DX)(BX*8), DX
+	VMOVUPD      (DX), Z3
+	VMAXPD       Z2, Z1, Z4
+	VMINPD       Z3, Z4, Z4
+	VSUBPD       Z4, Z1, Z4
+	VANDPD.BCST  constants<>+0(SB), Z4, Z4
+	VBROADCASTSD (SI), Z5
+	VSUBPD       Z2, Z1, Z2
+	VSUBPD       Z1, Z3, Z1
+	VMAXPD       Z1, Z2, Z1
+	VSUBPD       Z1, Z5, Z1
+	VMINPD       Z1, Z4, Z1
+	VANDPD.BCST  constants<>+0(SB), Z1, Z1
+	VADDPD       Z1, Z0, Z0
+	MOVQ         near_base+0(FP), AX
+	VMOVUPD      Z0, (AX)
+	JMP          label27
+
+label28:
+	CMPQ         AX, $+2
+	JNE          label30
+	MOVQ         queries+24(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         queries+24(FP), CX
+	MOVQ         24(CX), CX
+	MOVQ         query+32(FP), DX
+	LEAQ         (AX)(DX*8), AX
+	MOVQ         boxes+40(FP), DX
+	MOVQ         (DX), DX
+	MOVQ         boxes+40(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         first+48(FP), SI
+	LEAQ         (DX)(SI*8), DX
+	MOVQ         boxes+40(FP), SI
+	MOVQ         48(SI), SI
+	VBROADCASTSD (AX), Z0
+	LEAQ         (AX)(CX*8), AX
+	VMOVUPD      (DX), Z1
+	LEAQ         (DX)(BX*8), DX
+	VMOVUPD      (DX), Z2
+	LEAQ         (DX)(BX*8), DX
+	VMAXPD       Z1, Z0, Z3
+	VMINPD       Z2, Z3, Z3
+	VSUBPD       Z3, Z0, Z3
+	VANDPD.BCST  constants<>+0(SB), Z3, Z3
+	VBROADCASTSD (SI), Z4
+	VSUBPD       Z1, Z0, Z1
+	VSUBPD       Z0, Z2, Z0
+	VMAXPD       Z0, Z1, Z0
+	VSUBPD       Z0, Z4, Z0
+	VMINPD       Z0, Z3, Z0
+	ADDQ         $+8, SI
+	VANDPD.BCST  constants<>+0(SB), Z0, Z0
+	VBROADCASTSD (AX), Z1
+	VMOVUPD      (DX), Z2
+	LEAQ         (DX)(BX*8), DX
+	VMOVUPD      (DX), Z3
+	VMAXPD       Z2, Z1, Z4
+	VMINPD       Z3, Z4, Z4
+	VSUBPD       Z4, Z1, Z4
+	VANDPD.BCST  constants<>+0(SB), Z4, Z4
+	VBROADCASTSD (SI), Z5
+	VSUBPD       Z2, Z1, Z2
+	VSUBPD       Z1, Z3, Z1
+	VMAXPD       Z1, Z2, Z1
+	VSUBPD       Z1, Z5, Z1
+	VMINPD       Z1, Z4, Z1
+	VANDPD.BCST  constants<>+0(SB), Z1, Z1
+	VADDPD       Z1, Z0, Z0
+	MOVQ         near_base+0(FP), AX
+	VMOVUPD      Z0, (AX)
+	JMP          label29
+
+label30:
+	MOVQ         queries+24(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         queries+24(FP), CX
+	MOVQ         24(CX), CX
+	MOVQ         query+32(FP), DX
+	LEAQ         (AX)(DX*8), AX
+	MOVQ         boxes+40(FP), DX
+	MOVQ         (DX), DX
+	MOVQ         boxes+40(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         first+48(FP), SI
+	LEAQ         (DX)(SI*8), DX
+	MOVQ         boxes+40(FP), SI
+	MOVQ         48(SI), SI
+	VBROADCASTSD (AX), Z0
+	LEAQ         (AX)(CX*8), AX
+	VMOVUPD      (DX), Z1
+	LEAQ         (DX)(BX*8), DX
+	VMOVUPD      (DX), Z2
+	LEAQ         (DX)(BX*8), DX
+	VMAXPD       Z1, Z0, Z3
+	VMINPD       Z2, Z3, Z3
+	VSUBPD       Z3, Z0, Z3
+	VANDPD.BCST  constants<>+0(SB), Z3, Z3
+	VBROADCASTSD (SI), Z4
+	VSUBPD       Z1, Z0, Z1
+	VSUBPD       Z0, Z2, Z0
+	VMAXPD       Z0, Z1, Z0
+	VSUBPD       Z0, Z4, Z0
+	VMINPD       Z0, Z3, Z0
+	ADDQ         $+8, SI
+	VANDPD.BCST  constants<>+0(SB), Z0, Z0
+	MOVQ         queries+24(FP), DI
+	MOVQ         32(DI), DI
+	CMPQ         DI, $+1
+	JLE          label31
+	PCALIGN      $0x20
+
+label32:
+	VBROADCASTSD (AX), Z1
+	LEAQ         (AX)(CX*8), AX
+	VMOVUPD      (DX), Z2
+	LEAQ         (DX)(BX*8), DX
+	VMOVUPD      (DX), Z3
+	LEAQ         (DX)(BX*8), DX
+	VMAXPD       Z2, Z1, Z4
+	VMINPD       Z3, Z4, Z4
+	VSUBPD       Z4, Z1, Z4
+	VANDPD.BCST  constants<>+0(SB), Z4, Z4
+	VBROADCASTSD (SI), Z5
+	VSUBPD       Z2, Z1, Z2
+	VSUBPD       Z1, Z3, Z1
+	VMAXPD       Z1, Z2, Z1
+	VSUBPD       Z1, Z5, Z1
+	VMINPD       Z1, Z4, Z1
+	ADDQ         $+8, SI
+	VANDPD.BCST  constants<>+0(SB), Z1, Z1
+	VADDPD       Z1, Z0, Z0
+	ADDQ         $-1, DI
+	CMPQ         DI, $+1
+	JGT          label32
+
+label31:
+	MOVQ    near_base+0(FP), AX
+	VMOVUPD Z0, (AX)
+
+label29:
+label27:
+label19:
+	JMP label17
+
+label18:
+	MOVQ         boxes+40(FP), AX
+	MOVQ         56(AX), AX
+	CMPQ         AX, $+0
+	JNE          label34
+	MOVQ         queries+24(FP), AX
+	MOVQ         32(AX), AX
+	CMPQ         AX, $+3
+	JNE          label36
+	MOVQ         queries+24(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         queries+24(FP), CX
+	MOVQ         24(CX), CX
+	MOVQ         query+32(FP), DX
+	LEAQ         (AX)(DX*8), AX
+	MOVQ         boxes+40(FP), DX
+	MOVQ         (DX), DX
+	MOVQ         boxes+40(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         first+48(FP), SI
+	LEAQ         (DX)(SI*8), DX
+	VBROADCASTSD (AX), Z0
+	LEAQ         (AX)(CX*8), AX
+	VMOVUPD      (DX), Z1
+	LEAQ         (DX)(BX*8), DX
+	VMOVUPD      (DX), Z2
+	LEAQ         (DX)(BX*8), DX
+	VMAXPD       Z1, Z0, Z1
+	VMINPD       Z2, Z1, Z1
+	VSUBPD       Z1, Z0, Z0
+	VANDPD.BCST  constants<>+0(SB), Z0, Z0
+	VBROADCASTSD (AX), Z1
+	LEAQ         (AX)(CX*8), AX
+	VMOVUPD      (DX), Z2
+	LEAQ         (DX)(BX*8), DX
+	VMOVUPD      (DX), Z3
+	LEAQ         (DX)(BX*8), DX
+	VMAXPD       Z2, Z1, Z2
+	VMINPD       Z3, Z2, Z2
+	VSUBPD       Z2, Z1, Z1
+	VANDPD.BCST  constants<>+0(SB), Z1, Z1
+	VMAXPD       Z1, Z0, Z0
+	VBROADCASTSD (AX), Z1
+	VMOVUPD      (DX), Z2
+	LEAQ         (DX)(BX*8), DX
+	VMOVUPD      (DX), Z3
+	VMAXPD       Z2, Z1, Z2
+	VMINPD       Z3, Z2, Z2
+	VSUBPD       Z2, Z1, Z1
+	VANDPD.BCST  constants<>+0(SB), Z1, Z1
+	VMAXPD       Z1, Z0, Z0
+	MOVQ         near_base+0(FP), AX
+	VMOVUPD      Z0, (AX)
+	JMP          label35
+
+label36:
+	CMPQ         AX, $+2
+	JNE          label38
+	MOVQ         queries+24(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         queries+24(FP), CX
+	MOVQ         24(CX), CX
+	MOVQ         query+32(FP), DX
+	LEAQ         (AX)(DX*8), AX
+	MOVQ         boxes+40(FP), DX
+	MOVQ         (DX), DX
+	MOVQ         boxes+40(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         first+48(FP), SI
+	LEAQ         (DX)(SI*8), DX
+	VBROADCASTSD (AX), Z0
+	LEAQ         (AX)(CX*8), AX
+	VMOVUPD      (DX), Z1
+	LEAQ         (DX)(BX*8), DX
+	VMOVUPD      (DX), Z2
+	LEAQ         (DX)(BX*8), DX
+	VMAXPD       Z1, Z0, Z1
+	VMINPD       Z2, Z1, Z1
+	VSUBPD       Z1, Z0, Z0
+	VANDPD.BCST  constants<>+0(SB), Z0, Z0
+	VBROADCASTSD (AX), Z1
+	VMOVUPD      (DX), Z2
+	LEAQ         (DX)(BX*8), DX
+	VMOVUPD      (DX), Z3
+	VMAXPD       Z2, Z1, Z2
+	VMINPD       Z3, Z2, Z2
+	VSUBPD       Z2, Z1, Z1
+	VANDPD.BCST  constants<>+0(SB), Z1, Z1
+	VMAXPD       Z1, Z0, Z0
+	MOVQ         near_base+0(FP), AX
+	VMOVUPD      Z0, (AX)
+	JMP          label37
+
+label38:
+	MOVQ         queries+24(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         queries+24(FP), CX
+	MOVQ         24(CX), CX
+	MOVQ         query+32(FP), DX
+	LEAQ         (AX)(DX*8), AX
+	MOVQ         boxes+40(FP), DX
+	MOVQ         (DX), DX
+	MOVQ         boxes+40(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         first+48(FP), SI
+	LEAQ         (DX)(SI*8), DX
+	VBROADCASTSD (AX), Z0
+	LEAQ         (AX)(CX*8), AX
+	VMOVUPD      (DX), Z1
+	LEAQ         (DX)(BX*8), DX
+	VMOVUPD      (DX), Z2
+	LEAQ         (DX)(BX*8), DX
+	VMAXPD       Z1, Z0, Z1
+	VMINPD       Z2, Z1, Z1
+	VSUBPD       Z1, Z0, Z0
+	VANDPD.BCST  constants<>+0(SB), Z0, Z0
+	MOVQ         queries+24(FP), SI
+	MOVQ         32(SI), SI
+	CMPQ         SI, $+1
+	JLE          label39
+	PCALIGN      $0x20
+
+label40:
+	VBROADCASTSD (AX), Z1
+	LEAQ         (AX)(CX*8), AX
+	VMOVUPD      (DX), Z2
+	LEAQ         (DX)(BX*8), DX
+	VMOVUPD      (DX), Z3
+	LEAQ         (DX)(BX*8), DX
+	VMAXPD       Z2, Z1, Z2
+	VMINPD       Z3, Z2, Z2
+	VSUBPD       Z2, Z1, Z1
+	VANDPD.BCST  constants<>+0(SB), Z1, Z1
+	VMAXPD       Z1, Z0, Z0
+	ADDQ         $-1, SI
+	CMPQ         SI, $+1
+	JGT          label40
+
+label39:
+	MOVQ    near_base+0(FP), AX
+	VMOVUPD Z0, (AX)
+
+label37:
+label35:
+	JMP label33
+
+label34:
+	MOVQ         queries+24(FP), AX
+	MOVQ         32(AX), AX
+	CMPQ         AX, $+3
+	JNE          label42
+	MOVQ         queries+24(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         queries+24(FP), CX
+	MOVQ         24(CX), CX
+	MOVQ         query+32(FP), DX
+	LEAQ         (AX)(DX*8), AX
+	MOVQ         boxes+40(FP), DX
+	MOVQ         (DX), DX
+	MOVQ         boxes+40(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         first+48(FP), SI
+	LEAQ         (DX)(SI*8), DX
+	MOVQ         boxes+40(FP), SI
+	MOVQ         48(SI), SI
+	VBROADCASTSD (AX), Z0
+	LEAQ         (AX)(CX*8), AX
+	VMOVUPD      (DX), Z1
+	LEAQ         (DX)(BX*8), DX
+	VMOVUPD      (DX), Z2
+	LEAQ         (DX)(BX*8), DX
+	VMAXPD       Z1, Z0, Z3
+	VMINPD       Z2, Z3, Z3
+	VSUBPD       Z3, Z0, Z3
+	VANDPD.BCST  constants<>+0(SB), Z3, Z3
+	VBROADCASTSD (SI), Z4
+	VSUBPD       Z1, Z0, Z1
+	VSUBPD       Z0, Z2, Z0
+	VMAXPD       Z0, Z1, Z0
+	VSUBPD       Z0, Z4, Z0
+	VMINPD       Z0, Z3, Z0
+	ADDQ         $+8, SI
+	VANDPD.BCST  constants<>+0(SB), Z0, Z0
+	VBROADCASTSD (AX), Z1
+	LEAQ         (AX)(CX*8), AX
+	VMOVUPD      (DX), Z2
+	LEAQ         (DX)(BX*8), DX
+	VMOVUPD      (DX), Z3
+	LEAQ         (DX)(BX*8), DX
+	VMAXPD       Z2, Z1, Z4
+	VMINPD       Z3, Z4, Z4
+	VSUBPD       Z4, Z1, Z4
+	VANDPD.BCST  constants<>+0(SB), Z4, Z4
+	VBROADCASTSD (SI), Z5
+	VSUBPD       Z2, Z1, Z2
+	VSUBPD       Z1, Z3, Z1
+	VMAXPD       Z1, Z2, Z1
+	VSUBPD       Z1, Z5, Z1
+	VMINPD       Z1, Z4, Z1
+	ADDQ         $+8, SI
+	VANDPD.BCST  constants<>+0(SB), Z1, Z1
+	VMAXPD       Z1, Z0, Z0
+	VBROADCASTSD (AX), Z1
+	VMOVUPD      (DX), Z2
+	LEAQ         (DX)(BX*8), DX
+	VMOVUPD      (DX), Z3
+	VMAXPD       Z2, Z1, Z4
+	VMINPD       Z3, Z4, Z4
+	VSUBPD       Z4, Z1, Z4
+	VANDPD.BCST  constants<>+0(SB), Z4, Z4
+	VBROADCASTSD (SI), Z5
+	VSUBPD       Z2, Z1, Z2
+	VSUBPD       Z1, Z3, Z1
+	VMAXPD       Z1, Z2, Z1
+	VSUBPD       Z1, Z5, Z1
+	VMINPD       Z1, Z4, Z1
+	VANDPD.BCST  constants<>+0(SB), Z1, Z1
+	VMAXPD       Z1, Z0, Z0
+	MOVQ         near_base+0(FP), AX
+	VMOVUPD      Z0, (AX)
+	JMP          label41
+
+label42:
+	CMPQ         AX, $+2
+	JNE          label44
+	MOVQ         queries+24(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         queries+24(FP), CX
+	MOVQ         24(CX), CX
+	MOVQ         query+32(FP), DX
+	LEAQ         (AX)(DX*8), AX
+	MOVQ         boxes+40(FP), DX
+	MOVQ         (DX), DX
+	MOVQ         boxes+40(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         first+48(FP), SI
+	LEAQ         (DX)(SI*8), DX
+	MOVQ         boxes+40(FP), SI
+	MOVQ         48(SI), SI
+	VBROADCASTSD (AX), Z0
+	LEAQ         (AX)(CX*8), AX
+	VMOVUPD      (DX), Z1
+	LEAQ         (DX)(BX*8), DX
+	VMOVUPD      (DX), Z2
+	LEAQ         (DX)(BX*8), DX
+	VMAXPD       Z1, Z0, Z3
+	VMINPD       Z2, Z3, Z3
+	VSUBPD       Z3, Z0, Z3
+	VANDPD.BCST  constants<>+0(SB), Z3, Z3
+	VBROADCASTSD (SI), Z4
+	VSUBPD       Z1, Z0, Z1
+	VSUBPD       Z0, Z2, Z0
+	VMAXPD       Z0, Z1, Z0
+	VSUBPD       Z0, Z4, Z0
+	VMINPD       Z0, Z3, Z0
+	ADDQ         $+8, SI
+	VANDPD.BCST  constants<>+0(SB), Z0, Z0
+	VBROADCASTSD (AX), Z1
+	VMOVUPD      (DX), Z2
+	LEAQ         (DX)(BX*8), DX
+	VMOVUPD      (DX), Z3
+	VMAXPD       Z2, Z1, Z4
+	VMINPD       Z3, Z4, Z4
+	VSUBPD       Z4, Z1, Z4
+	VANDPD.BCST  constants<>+0(SB), Z4, Z4
+	VBROADCASTSD (SI), Z5
+	VSUBPD       Z2, Z1, Z2
+	VSUBPD       Z1, Z3, Z1
+	VMAXPD       Z1, Z2, Z1
+	VSUBPD       Z1, Z5, Z1
+	VMINPD       Z1, Z4, Z1
+	VANDPD.BCST  constants<>+0(SB), Z1, Z1
+	VMAXPD       Z1, Z0, Z0
+	MOVQ         near_base+0(FP), AX
+	VMOVUPD      Z0, (AX)
+	JMP          label43
+
+label44:
+	MOVQ         queries+24(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         queries+24(FP), CX
+	MOVQ         24(CX), CX
+	MOVQ         query+32(FP), DX
+	LEAQ         (AX)(DX*8), AX
+	MOVQ         boxes+40(FP), DX
+	MOVQ         (DX), DX
+	MOVQ         boxes+40(FP), BX
+	MOVQ         24(BX), BX
+	MOVQ         first+48(FP), SI
+	LEAQ         (DX)(SI*8), DX
+	MOVQ         boxes+40(FP), SI
+	MOVQ         48(SI), SI
+	VBROADCASTSD (AX), Z0
+	LEAQ         (AX)(CX*8), AX
+	VMOVUPD      (DX), Z1
+	LEAQ         (DX)(BX*8), DX
+	VMOVUPD      (DX), Z2
+	LEAQ         (DX)(BX*8), DX
+	VMAXPD       Z1, Z0, Z3
+	VMINPD       Z2, Z3, Z3
+	VSUBPD       Z3, Z0, Z3
+	VANDPD.BCST  constants<>+0(SB), Z3, Z3
+	VBROADCASTSD (SI), Z4
+	VSUBPD       Z1, Z0, Z1
+	VSUBPD       Z0, Z2, Z0
+	VMAXPD       Z0, Z1, Z0
+	VSUBPD       Z0, Z4, Z0
+	VMINPD       Z0, Z3, Z0
+	ADDQ         $+8, SI
+	VANDPD.BCST  constants<>+0(SB), Z0, Z0
+	MOVQ         queries+24(FP), DI
+	MOVQ         32(DI), DI
+	CMPQ         DI, $+1
+	JLE          label45
+	PCALIGN      $0x20
+
+label46:
+	VBROADCASTSD (AX), Z1
+	LEAQ         (AX)(CX*8), AX
+	VMOVUPD      (DX), Z2
+	LEAQ         (DX)(BX*8), DX
+	VMOVUPD      (DX), Z3
+	LEAQ         (DX)(BX*8), DX
+	VMAXPD       Z2, Z1, Z4
+	VMINPD       Z3, Z4, Z4
+	VSUBPD       Z4, Z1, Z4
+	VANDPD.BCST  constants<>+0(SB), Z4, Z4
+	VBROADCASTSD (SI), Z5
+	VSUBPD       Z2, Z1, Z2
+	VSUBPD       Z1, Z3, Z1
+	VMAXPD       Z1, Z2, Z1
+	VSUBPD       Z1, Z5, Z1
+	VMINPD       Z1, Z4, Z1
+	ADDQ         $+8, SI
+	VANDPD.BCST  constants<>+0(SB), Z1, Z1
+	VMAXPD       Z1, Z0, Z0
+	ADDQ         $-1, DI
+	CMPQ         DI, $+1
+	JGT          label46
+
+label45:
+	MOVQ    near_base+0(FP), AX
+	VMOVUPD Z0, (AX)
+
+label43:
+label41:
+label33:
+label17:
 label1:
 	VZEROUPPER
 	RET
+
+DATA constants<>+0(SB)/8, $0x7fffffffffffffff
+GLOBL constants<>(SB), RODATA|NOPTR, $8

@@ -5,10 +5,18 @@
 #include "textflag.h"
 
 TEXT ·GapsNEON(SB), NOSPLIT, $0-56
+	MOVD boxes+40(FP), R0
+	MOVD 40(R0), R0
+	CMP $0, R0
+	BNE label2
+	MOVD boxes+40(FP), R0
+	MOVD 56(R0), R0
+	CMP $0, R0
+	BNE label4
 	MOVD queries+24(FP), R0
 	MOVD 32(R0), R0
 	CMP $3, R0
-	BNE label2
+	BNE label6
 	MOVD queries+24(FP), R0
 	MOVD 0(R0), R0
 	MOVD queries+24(FP), R1
@@ -116,11 +124,11 @@ TEXT ·GapsNEON(SB), NOSPLIT, $0-56
 	FMOVQ F2, 16(R0)
 	FMOVQ F3, 32(R0)
 	FMOVQ F0, 48(R0)
-	B label1
+	B label5
 
-label2:
+label6:
 	CMP $2, R0
-	BNE label4
+	BNE label8
 	MOVD queries+24(FP), R0
 	MOVD 0(R0), R0
 	MOVD queries+24(FP), R1
@@ -196,9 +204,9 @@ label2:
 	FMOVQ F2, 16(R0)
 	FMOVQ F3, 32(R0)
 	FMOVQ F0, 48(R0)
-	B label3
+	B label7
 
-label4:
+label8:
 	MOVD queries+24(FP), R0
 	MOVD 0(R0), R0
 	MOVD queries+24(FP), R1
@@ -242,10 +250,10 @@ label4:
 	MOVD queries+24(FP), R4
 	MOVD 32(R4), R4
 	CMP $1, R4
-	BLE label5
+	BLE label9
 	PCALIGN $16
 
-label6:
+label10:
 	VLD1R (R0), [V4.D2]
 	ADD R1<<3, R0, R0
 	FMOVQ 0(R2), F5
@@ -280,16 +288,2044 @@ label6:
 	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
 	ADD $-1, R4, R4
 	CMP $1, R4
-	BGT label6
+	BGT label10
 
-label5:
+label9:
 	MOVD near_base+0(FP), R0
 	FMOVQ F1, 0(R0)
 	FMOVQ F2, 16(R0)
 	FMOVQ F3, 32(R0)
 	FMOVQ F0, 48(R0)
 
+label7:
+
+label5:
+	B label3
+
+label4:
+	MOVD queries+24(FP), R0
+	MOVD 32(R0), R0
+	CMP $3, R0
+	BNE label12
+	MOVD queries+24(FP), R0
+	MOVD 0(R0), R0
+	MOVD queries+24(FP), R1
+	MOVD 24(R1), R1
+	MOVD query+32(FP), R2
+	ADD R2<<3, R0, R0
+	MOVD boxes+40(FP), R2
+	MOVD 0(R2), R2
+	MOVD boxes+40(FP), R3
+	MOVD 24(R3), R3
+	MOVD first+48(FP), R4
+	ADD R4<<3, R2, R2
+	MOVD boxes+40(FP), R4
+	MOVD 48(R4), R4
+	VLD1R (R0), [V0.D2]
+	ADD R1<<3, R0, R0
+	FMOVQ 0(R2), F1
+	FMOVQ 16(R2), F2
+	FMOVQ 32(R2), F3
+	FMOVQ 48(R2), F4
+	ADD R3<<3, R2, R2
+	FMOVQ 0(R2), F5
+	FMOVQ 16(R2), F6
+	FMOVQ 32(R2), F7
+	FMOVQ 48(R2), F8
+	ADD R3<<3, R2, R2
+	WORD $0x4e61f409 // fmax v9.2d, v0.2d, v1.2d
+	WORD $0x4e62f40a // fmax v10.2d, v0.2d, v2.2d
+	WORD $0x4e63f40b // fmax v11.2d, v0.2d, v3.2d
+	WORD $0x4e64f40c // fmax v12.2d, v0.2d, v4.2d
+	WORD $0x4ee5f529 // fmin v9.2d, v9.2d, v5.2d
+	WORD $0x4ee6f54a // fmin v10.2d, v10.2d, v6.2d
+	WORD $0x4ee7f56b // fmin v11.2d, v11.2d, v7.2d
+	WORD $0x4ee8f58c // fmin v12.2d, v12.2d, v8.2d
+	WORD $0x4ee9d409 // fsub v9.2d, v0.2d, v9.2d
+	WORD $0x4eead40a // fsub v10.2d, v0.2d, v10.2d
+	WORD $0x4eebd40b // fsub v11.2d, v0.2d, v11.2d
+	WORD $0x4eecd40c // fsub v12.2d, v0.2d, v12.2d
+	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
+	WORD $0x4ee0f98c // fabs v12.2d, v12.2d
+	VLD1R (R4), [V13.D2]
+	WORD $0x4ee1d401 // fsub v1.2d, v0.2d, v1.2d
+	WORD $0x4ee2d402 // fsub v2.2d, v0.2d, v2.2d
+	WORD $0x4ee3d403 // fsub v3.2d, v0.2d, v3.2d
+	WORD $0x4ee4d404 // fsub v4.2d, v0.2d, v4.2d
+	WORD $0x4ee0d4a5 // fsub v5.2d, v5.2d, v0.2d
+	WORD $0x4ee0d4c6 // fsub v6.2d, v6.2d, v0.2d
+	WORD $0x4ee0d4e7 // fsub v7.2d, v7.2d, v0.2d
+	WORD $0x4ee0d500 // fsub v0.2d, v8.2d, v0.2d
+	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
+	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
+	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
+	WORD $0x4e60f480 // fmax v0.2d, v4.2d, v0.2d
+	WORD $0x4ee1d5a1 // fsub v1.2d, v13.2d, v1.2d
+	WORD $0x4ee2d5a2 // fsub v2.2d, v13.2d, v2.2d
+	WORD $0x4ee3d5a3 // fsub v3.2d, v13.2d, v3.2d
+	WORD $0x4ee0d5a0 // fsub v0.2d, v13.2d, v0.2d
+	WORD $0x4ee1f521 // fmin v1.2d, v9.2d, v1.2d
+	WORD $0x4ee2f542 // fmin v2.2d, v10.2d, v2.2d
+	WORD $0x4ee3f563 // fmin v3.2d, v11.2d, v3.2d
+	WORD $0x4ee0f580 // fmin v0.2d, v12.2d, v0.2d
+	ADD $8, R4, R4
+	WORD $0x6e61dc21 // fmul v1.2d, v1.2d, v1.2d
+	WORD $0x6e62dc42 // fmul v2.2d, v2.2d, v2.2d
+	WORD $0x6e63dc63 // fmul v3.2d, v3.2d, v3.2d
+	WORD $0x6e60dc00 // fmul v0.2d, v0.2d, v0.2d
+	VLD1R (R0), [V4.D2]
+	ADD R1<<3, R0, R0
+	FMOVQ 0(R2), F5
+	FMOVQ 16(R2), F6
+	FMOVQ 32(R2), F7
+	FMOVQ 48(R2), F8
+	ADD R3<<3, R2, R2
+	FMOVQ 0(R2), F9
+	FMOVQ 16(R2), F10
+	FMOVQ 32(R2), F11
+	FMOVQ 48(R2), F12
+	ADD R3<<3, R2, R2
+	WORD $0x4e65f48d // fmax v13.2d, v4.2d, v5.2d
+	WORD $0x4e66f48e // fmax v14.2d, v4.2d, v6.2d
+	WORD $0x4e67f48f // fmax v15.2d, v4.2d, v7.2d
+	WORD $0x4e68f490 // fmax v16.2d, v4.2d, v8.2d
+	WORD $0x4ee9f5ad // fmin v13.2d, v13.2d, v9.2d
+	WORD $0x4eeaf5ce // fmin v14.2d, v14.2d, v10.2d
+	WORD $0x4eebf5ef // fmin v15.2d, v15.2d, v11.2d
+	WORD $0x4eecf610 // fmin v16.2d, v16.2d, v12.2d
+	WORD $0x4eedd48d // fsub v13.2d, v4.2d, v13.2d
+	WORD $0x4eeed48e // fsub v14.2d, v4.2d, v14.2d
+	WORD $0x4eefd48f // fsub v15.2d, v4.2d, v15.2d
+	WORD $0x4ef0d490 // fsub v16.2d, v4.2d, v16.2d
+	WORD $0x4ee0f9ad // fabs v13.2d, v13.2d
+	WORD $0x4ee0f9ce // fabs v14.2d, v14.2d
+	WORD $0x4ee0f9ef // fabs v15.2d, v15.2d
+	WORD $0x4ee0fa10 // fabs v16.2d, v16.2d
+	VLD1R (R4), [V17.D2]
+	WORD $0x4ee5d485 // fsub v5.2d, v4.2d, v5.2d
+	WORD $0x4ee6d486 // fsub v6.2d, v4.2d, v6.2d
+	WORD $0x4ee7d487 // fsub v7.2d, v4.2d, v7.2d
+	WORD $0x4ee8d488 // fsub v8.2d, v4.2d, v8.2d
+	WORD $0x4ee4d529 // fsub v9.2d, v9.2d, v4.2d
+	WORD $0x4ee4d54a // fsub v10.2d, v10.2d, v4.2d
+	WORD $0x4ee4d56b // fsub v11.2d, v11.2d, v4.2d
+	WORD $0x4ee4d584 // fsub v4.2d, v12.2d, v4.2d
+	WORD $0x4e69f4a5 // fmax v5.2d, v5.2d, v9.2d
+	WORD $0x4e6af4c6 // fmax v6.2d, v6.2d, v10.2d
+	WORD $0x4e6bf4e7 // fmax v7.2d, v7.2d, v11.2d
+	WORD $0x4e64f504 // fmax v4.2d, v8.2d, v4.2d
+	WORD $0x4ee5d625 // fsub v5.2d, v17.2d, v5.2d
+	WORD $0x4ee6d626 // fsub v6.2d, v17.2d, v6.2d
+	WORD $0x4ee7d627 // fsub v7.2d, v17.2d, v7.2d
+	WORD $0x4ee4d624 // fsub v4.2d, v17.2d, v4.2d
+	WORD $0x4ee5f5a5 // fmin v5.2d, v13.2d, v5.2d
+	WORD $0x4ee6f5c6 // fmin v6.2d, v14.2d, v6.2d
+	WORD $0x4ee7f5e7 // fmin v7.2d, v15.2d, v7.2d
+	WORD $0x4ee4f604 // fmin v4.2d, v16.2d, v4.2d
+	ADD $8, R4, R4
+	WORD $0x6e65dca5 // fmul v5.2d, v5.2d, v5.2d
+	WORD $0x6e66dcc6 // fmul v6.2d, v6.2d, v6.2d
+	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
+	WORD $0x6e64dc84 // fmul v4.2d, v4.2d, v4.2d
+	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	VLD1R (R0), [V4.D2]
+	FMOVQ 0(R2), F5
+	FMOVQ 16(R2), F6
+	FMOVQ 32(R2), F7
+	FMOVQ 48(R2), F8
+	ADD R3<<3, R2, R2
+	FMOVQ 0(R2), F9
+	FMOVQ 16(R2), F10
+	FMOVQ 32(R2), F11
+	FMOVQ 48(R2), F12
+	WORD $0x4e65f48d // fmax v13.2d, v4.2d, v5.2d
+	WORD $0x4e66f48e // fmax v14.2d, v4.2d, v6.2d
+	WORD $0x4e67f48f // fmax v15.2d, v4.2d, v7.2d
+	WORD $0x4e68f490 // fmax v16.2d, v4.2d, v8.2d
+	WORD $0x4ee9f5ad // fmin v13.2d, v13.2d, v9.2d
+	WORD $0x4eeaf5ce // fmin v14.2d, v14.2d, v10.2d
+	WORD $0x4eebf5ef // fmin v15.2d, v15.2d, v11.2d
+	WORD $0x4eecf610 // fmin v16.2d, v16.2d, v12.2d
+	WORD $0x4eedd48d // fsub v13.2d, v4.2d, v13.2d
+	WORD $0x4eeed48e // fsub v14.2d, v4.2d, v14.2d
+	WORD $0x4eefd48f // fsub v15.2d, v4.2d, v15.2d
+	WORD $0x4ef0d490 // fsub v16.2d, v4.2d, v16.2d
+	WORD $0x4ee0f9ad // fabs v13.2d, v13.2d
+	WORD $0x4ee0f9ce // fabs v14.2d, v14.2d
+	WORD $0x4ee0f9ef // fabs v15.2d, v15.2d
+	WORD $0x4ee0fa10 // fabs v16.2d, v16.2d
+	VLD1R (R4), [V17.D2]
+	WORD $0x4ee5d485 // fsub v5.2d, v4.2d, v5.2d
+	WORD $0x4ee6d486 // fsub v6.2d, v4.2d, v6.2d
+	WORD $0x4ee7d487 // fsub v7.2d, v4.2d, v7.2d
+	WORD $0x4ee8d488 // fsub v8.2d, v4.2d, v8.2d
+	WORD $0x4ee4d529 // fsub v9.2d, v9.2d, v4.2d
+	WORD $0x4ee4d54a // fsub v10.2d, v10.2d, v4.2d
+	WORD $0x4ee4d56b // fsub v11.2d, v11.2d, v4.2d
+	WORD $0x4ee4d584 // fsub v4.2d, v12.2d, v4.2d
+	WORD $0x4e69f4a5 // fmax v5.2d, v5.2d, v9.2d
+	WORD $0x4e6af4c6 // fmax v6.2d, v6.2d, v10.2d
+	WORD $0x4e6bf4e7 // fmax v7.2d, v7.2d, v11.2d
+	WORD $0x4e64f504 // fmax v4.2d, v8.2d, v4.2d
+	WORD $0x4ee5d625 // fsub v5.2d, v17.2d, v5.2d
+	WORD $0x4ee6d626 // fsub v6.2d, v17.2d, v6.2d
+	WORD $0x4ee7d627 // fsub v7.2d, v17.2d, v7.2d
+	WORD $0x4ee4d624 // fsub v4.2d, v17.2d, v4.2d
+	WORD $0x4ee5f5a5 // fmin v5.2d, v13.2d, v5.2d
+	WORD $0x4ee6f5c6 // fmin v6.2d, v14.2d, v6.2d
+	WORD $0x4ee7f5e7 // fmin v7.2d, v15.2d, v7.2d
+	WORD $0x4ee4f604 // fmin v4.2d, v16.2d, v4.2d
+	WORD $0x6e65dca5 // fmul v5.2d, v5.2d, v5.2d
+	WORD $0x6e66dcc6 // fmul v6.2d, v6.2d, v6.2d
+	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
+	WORD $0x6e64dc84 // fmul v4.2d, v4.2d, v4.2d
+	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	MOVD near_base+0(FP), R0
+	FMOVQ F1, 0(R0)
+	FMOVQ F2, 16(R0)
+	FMOVQ F3, 32(R0)
+	FMOVQ F0, 48(R0)
+	B label11
+
+label12:
+	CMP $2, R0
+	BNE label14
+	MOVD queries+24(FP), R0
+	MOVD 0(R0), R0
+	MOVD queries+24(FP), R1
+	MOVD 24(R1), R1
+	MOVD query+32(FP), R2
+	ADD R2<<3, R0, R0
+	MOVD boxes+40(FP), R2
+	MOVD 0(R2), R2
+	MOVD boxes+40(FP), R3
+	MOVD 24(R3), R3
+	MOVD first+48(FP), R4
+	ADD R4<<3, R2, R2
+	MOVD boxes+40(FP), R4
+	MOVD 48(R4), R4
+	VLD1R (R0), [V0.D2]
+	ADD R1<<3, R0, R0
+	FMOVQ 0(R2), F1
+	FMOVQ 16(R2), F2
+	FMOVQ 32(R2), F3
+	FMOVQ 48(R2), F4
+	ADD R3<<3, R2, R2
+	FMOVQ 0(R2), F5
+	FMOVQ 16(R2), F6
+	FMOVQ 32(R2), F7
+	FMOVQ 48(R2), F8
+	ADD R3<<3, R2, R2
+	WORD $0x4e61f409 // fmax v9.2d, v0.2d, v1.2d
+	WORD $0x4e62f40a // fmax v10.2d, v0.2d, v2.2d
+	WORD $0x4e63f40b // fmax v11.2d, v0.2d, v3.2d
+	WORD $0x4e64f40c // fmax v12.2d, v0.2d, v4.2d
+	WORD $0x4ee5f529 // fmin v9.2d, v9.2d, v5.2d
+	WORD $0x4ee6f54a // fmin v10.2d, v10.2d, v6.2d
+	WORD $0x4ee7f56b // fmin v11.2d, v11.2d, v7.2d
+	WORD $0x4ee8f58c // fmin v12.2d, v12.2d, v8.2d
+	WORD $0x4ee9d409 // fsub v9.2d, v0.2d, v9.2d
+	WORD $0x4eead40a // fsub v10.2d, v0.2d, v10.2d
+	WORD $0x4eebd40b // fsub v11.2d, v0.2d, v11.2d
+	WORD $0x4eecd40c // fsub v12.2d, v0.2d, v12.2d
+	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
+	WORD $0x4ee0f98c // fabs v12.2d, v12.2d
+	VLD1R (R4), [V13.D2]
+	WORD $0x4ee1d401 // fsub v1.2d, v0.2d, v1.2d
+	WORD $0x4ee2d402 // fsub v2.2d, v0.2d, v2.2d
+	WORD $0x4ee3d403 // fsub v3.2d, v0.2d, v3.2d
+	WORD $0x4ee4d404 // fsub v4.2d, v0.2d, v4.2d
+	WORD $0x4ee0d4a5 // fsub v5.2d, v5.2d, v0.2d
+	WORD $0x4ee0d4c6 // fsub v6.2d, v6.2d, v0.2d
+	WORD $0x4ee0d4e7 // fsub v7.2d, v7.2d, v0.2d
+	WORD $0x4ee0d500 // fsub v0.2d, v8.2d, v0.2d
+	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
+	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
+	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
+	WORD $0x4e60f480 // fmax v0.2d, v4.2d, v0.2d
+	WORD $0x4ee1d5a1 // fsub v1.2d, v13.2d, v1.2d
+	WORD $0x4ee2d5a2 // fsub v2.2d, v13.2d, v2.2d
+	WORD $0x4ee3d5a3 // fsub v3.2d, v13.2d, v3.2d
+	WORD $0x4ee0d5a0 // fsub v0.2d, v13.2d, v0.2d
+	WORD $0x4ee1f521 // fmin v1.2d, v9.2d, v1.2d
+	WORD $0x4ee2f542 // fmin v2.2d, v10.2d, v2.2d
+	WORD $0x4ee3f563 // fmin v3.2d, v11.2d, v3.2d
+	WORD $0x4ee0f580 // fmin v0.2d, v12.2d, v0.2d
+	ADD $8, R4, R4
+	WORD $0x6e61dc21 // fmul v1.2d, v1.2d, v1.2d
+	WORD $0x6e62dc42 // fmul v2.2d, v2.2d, v2.2d
+	WORD $0x6e63dc63 // fmul v3.2d, v3.2d, v3.2d
+	WORD $0x6e60dc00 // fmul v0.2d, v0.2d, v0.2d
+	VLD1R (R0), [V4.D2]
+	FMOVQ 0(R2), F5
+	FMOVQ 16(R2), F6
+	FMOVQ 32(R2), F7
+	FMOVQ 48(R2), F8
+	ADD R3<<3, R2, R2
+	FMOVQ 0(R2), F9
+	FMOVQ 16(R2), F10
+	FMOVQ 32(R2), F11
+	FMOVQ 48(R2), F12
+	WORD $0x4e65f48d // fmax v13.2d, v4.2d, v5.2d
+	WORD $0x4e66f48e // fmax v14.2d, v4.2d, v6.2d
+	WORD $0x4e67f48f // fmax v15.2d, v4.2d, v7.2d
+	WORD $0x4e68f490 // fmax v16.2d, v4.2d, v8.2d
+	WORD $0x4ee9f5ad // fmin v13.2d, v13.2d, v9.2d
+	WORD $0x4eeaf5ce // fmin v14.2d, v14.2d, v10.2d
+	WORD $0x4eebf5ef // fmin v15.2d, v15.2d, v11.2d
+	WORD $0x4eecf610 // fmin v16.2d, v16.2d, v12.2d
+	WORD $0x4eedd48d // fsub v13.2d, v4.2d, v13.2d
+	WORD $0x4eeed48e // fsub v14.2d, v4.2d, v14.2d
+	WORD $0x4eefd48f // fsub v15.2d, v4.2d, v15.2d
+	WORD $0x4ef0d490 // fsub v16.2d, v4.2d, v16.2d
+	WORD $0x4ee0f9ad // fabs v13.2d, v13.2d
+	WORD $0x4ee0f9ce // fabs v14.2d, v14.2d
+	WORD $0x4ee0f9ef // fabs v15.2d, v15.2d
+	WORD $0x4ee0fa10 // fabs v16.2d, v16.2d
+	VLD1R (R4), [V17.D2]
+	WORD $0x4ee5d485 // fsub v5.2d, v4.2d, v5.2d
+	WORD $0x4ee6d486 // fsub v6.2d, v4.2d, v6.2d
+	WORD $0x4ee7d487 // fsub v7.2d, v4.2d, v7.2d
+	WORD $0x4ee8d488 // fsub v8.2d, v4.2d, v8.2d
+	WORD $0x4ee4d529 // fsub v9.2d, v9.2d, v4.2d
+	WORD $0x4ee4d54a // fsub v10.2d, v10.2d, v4.2d
+	WORD $0x4ee4d56b // fsub v11.2d, v11.2d, v4.2d
+	WORD $0x4ee4d584 // fsub v4.2d, v12.2d, v4.2d
+	WORD $0x4e69f4a5 // fmax v5.2d, v5.2d, v9.2d
+	WORD $0x4e6af4c6 // fmax v6.2d, v6.2d, v10.2d
+	WORD $0x4e6bf4e7 // fmax v7.2d, v7.2d, v11.2d
+	WORD $0x4e64f504 // fmax v4.2d, v8.2d, v4.2d
+	WORD $0x4ee5d625 // fsub v5.2d, v17.2d, v5.2d
+	WORD $0x4ee6d626 // fsub v6.2d, v17.2d, v6.2d
+	WORD $0x4ee7d627 // fsub v7.2d, v17.2d, v7.2d
+	WORD $0x4ee4d624 // fsub v4.2d, v17.2d, v4.2d
+	WORD $0x4ee5f5a5 // fmin v5.2d, v13.2d, v5.2d
+	WORD $0x4ee6f5c6 // fmin v6.2d, v14.2d, v6.2d
+	WORD $0x4ee7f5e7 // fmin v7.2d, v15.2d, v7.2d
+	WORD $0x4ee4f604 // fmin v4.2d, v16.2d, v4.2d
+	WORD $0x6e65dca5 // fmul v5.2d, v5.2d, v5.2d
+	WORD $0x6e66dcc6 // fmul v6.2d, v6.2d, v6.2d
+	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
+	WORD $0x6e64dc84 // fmul v4.2d, v4.2d, v4.2d
+	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	MOVD near_base+0(FP), R0
+	FMOVQ F1, 0(R0)
+	FMOVQ F2, 16(R0)
+	FMOVQ F3, 32(R0)
+	FMOVQ F0, 48(R0)
+	B label13
+
+label14:
+	MOVD queries+24(FP), R0
+	MOVD 0(R0), R0
+	MOVD queries+24(FP), R1
+	MOVD 24(R1), R1
+	MOVD query+32(FP), R2
+	ADD R2<<3, R0, R0
+	MOVD boxes+40(FP), R2
+	MOVD 0(R2), R2
+	MOVD boxes+40(FP), R3
+	MOVD 24(R3), R3
+	MOVD first+48(FP), R4
+	ADD R4<<3, R2, R2
+	MOVD boxes+40(FP), R4
+	MOVD 48(R4), R4
+	VLD1R (R0), [V0.D2]
+	ADD R1<<3, R0, R0
+	FMOVQ 0(R2), F1
+	FMOVQ 16(R2), F2
+	FMOVQ 32(R2), F3
+	FMOVQ 48(R2), F4
+	ADD R3<<3, R2, R2
+	FMOVQ 0(R2), F5
+	FMOVQ 16(R2), F6
+	FMOVQ 32(R2), F7
+	FMOVQ 48(R2), F8
+	ADD R3<<3, R2, R2
+	WORD $0x4e61f409 // fmax v9.2d, v0.2d, v1.2d
+	WORD $0x4e62f40a // fmax v10.2d, v0.2d, v2.2d
+	WORD $0x4e63f40b // fmax v11.2d, v0.2d, v3.2d
+	WORD $0x4e64f40c // fmax v12.2d, v0.2d, v4.2d
+	WORD $0x4ee5f529 // fmin v9.2d, v9.2d, v5.2d
+	WORD $0x4ee6f54a // fmin v10.2d, v10.2d, v6.2d
+	WORD $0x4ee7f56b // fmin v11.2d, v11.2d, v7.2d
+	WORD $0x4ee8f58c // fmin v12.2d, v12.2d, v8.2d
+	WORD $0x4ee9d409 // fsub v9.2d, v0.2d, v9.2d
+	WORD $0x4eead40a // fsub v10.2d, v0.2d, v10.2d
+	WORD $0x4eebd40b // fsub v11.2d, v0.2d, v11.2d
+	WORD $0x4eecd40c // fsub v12.2d, v0.2d, v12.2d
+	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
+	WORD $0x4ee0f98c // fabs v12.2d, v12.2d
+	VLD1R (R4), [V13.D2]
+	WORD $0x4ee1d401 // fsub v1.2d, v0.2d, v1.2d
+	WORD $0x4ee2d402 // fsub v2.2d, v0.2d, v2.2d
+	WORD $0x4ee3d403 // fsub v3.2d, v0.2d, v3.2d
+	WORD $0x4ee4d404 // fsub v4.2d, v0.2d, v4.2d
+	WORD $0x4ee0d4a5 // fsub v5.2d, v5.2d, v0.2d
+	WORD $0x4ee0d4c6 // fsub v6.2d, v6.2d, v0.2d
+	WORD $0x4ee0d4e7 // fsub v7.2d, v7.2d, v0.2d
+	WORD $0x4ee0d500 // fsub v0.2d, v8.2d, v0.2d
+	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
+	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
+	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
+	WORD $0x4e60f480 // fmax v0.2d, v4.2d, v0.2d
+	WORD $0x4ee1d5a1 // fsub v1.2d, v13.2d, v1.2d
+	WORD $0x4ee2d5a2 // fsub v2.2d, v13.2d, v2.2d
+	WORD $0x4ee3d5a3 // fsub v3.2d, v13.2d, v3.2d
+	WORD $0x4ee0d5a0 // fsub v0.2d, v13.2d, v0.2d
+	WORD $0x4ee1f521 // fmin v1.2d, v9.2d, v1.2d
+	WORD $0x4ee2f542 // fmin v2.2d, v10.2d, v2.2d
+	WORD $0x4ee3f563 // fmin v3.2d, v11.2d, v3.2d
+	WORD $0x4ee0f580 // fmin v0.2d, v12.2d, v0.2d
+	ADD $8, R4, R4
+	WORD $0x6e61dc21 // fmul v1.2d, v1.2d, v1.2d
+	WORD $0x6e62dc42 // fmul v2.2d, v2.2d, v2.2d
+	WORD $0x6e63dc63 // fmul v3.2d, v3.2d, v3.2d
+	WORD $0x6e60dc00 // fmul v0.2d, v0.2d, v0.2d
+	MOVD queries+24(FP), R5
+	MOVD 32(R5), R5
+	CMP $1, R5
+	BLE label15
+	PCALIGN $16
+
+label16:
+	VLD1R (R0), [V4.D2]
+	ADD R1<<3, R0, R0
+	FMOVQ 0(R2), F5
+	FMOVQ 16(R2), F6
+	FMOVQ 32(R2), F7
+	FMOVQ 48(R2), F8
+	ADD R3<<3, R2, R2
+	FMOVQ 0(R2), F9
+	FMOVQ 16(R2), F10
+	FMOVQ 32(R2), F11
+	FMOVQ 48(R2), F12
+	ADD R3<<3, R2, R2
+	WORD $0x4e65f48d // fmax v13.2d, v4.2d, v5.2d
+	WORD $0x4e66f48e // fmax v14.2d, v4.2d, v6.2d
+	WORD $0x4e67f48f // fmax v15.2d, v4.2d, v7.2d
+	WORD $0x4e68f490 // fmax v16.2d, v4.2d, v8.2d
+	WORD $0x4ee9f5ad // fmin v13.2d, v13.2d, v9.2d
+	WORD $0x4eeaf5ce // fmin v14.2d, v14.2d, v10.2d
+	WORD $0x4eebf5ef // fmin v15.2d, v15.2d, v11.2d
+	WORD $0x4eecf610 // fmin v16.2d, v16.2d, v12.2d
+	WORD $0x4eedd48d // fsub v13.2d, v4.2d, v13.2d
+	WORD $0x4eeed48e // fsub v14.2d, v4.2d, v14.2d
+	WORD $0x4eefd48f // fsub v15.2d, v4.2d, v15.2d
+	WORD $0x4ef0d490 // fsub v16.2d, v4.2d, v16.2d
+	WORD $0x4ee0f9ad // fabs v13.2d, v13.2d
+	WORD $0x4ee0f9ce // fabs v14.2d, v14.2d
+	WORD $0x4ee0f9ef // fabs v15.2d, v15.2d
+	WORD $0x4ee0fa10 // fabs v16.2d, v16.2d
+	VLD1R (R4), [V17.D2]
+	WORD $0x4ee5d485 // fsub v5.2d, v4.2d, v5.2d
+	WORD $0x4ee6d486 // fsub v6.2d, v4.2d, v6.2d
+	WORD $0x4ee7d487 // fsub v7.2d, v4.2d, v7.2d
+	WORD $0x4ee8d488 // fsub v8.2d, v4.2d, v8.2d
+	WORD $0x4ee4d529 // fsub v9.2d, v9.2d, v4.2d
+	WORD $0x4ee4d54a // fsub v10.2d, v10.2d, v4.2d
+	WORD $0x4ee4d56b // fsub v11.2d, v11.2d, v4.2d
+	WORD $0x4ee4d584 // fsub v4.2d, v12.2d, v4.2d
+	WORD $0x4e69f4a5 // fmax v5.2d, v5.2d, v9.2d
+	WORD $0x4e6af4c6 // fmax v6.2d, v6.2d, v10.2d
+	WORD $0x4e6bf4e7 // fmax v7.2d, v7.2d, v11.2d
+	WORD $0x4e64f504 // fmax v4.2d, v8.2d, v4.2d
+	WORD $0x4ee5d625 // fsub v5.2d, v17.2d, v5.2d
+	WORD $0x4ee6d626 // fsub v6.2d, v17.2d, v6.2d
+	WORD $0x4ee7d627 // fsub v7.2d, v17.2d, v7.2d
+	WORD $0x4ee4d624 // fsub v4.2d, v17.2d, v4.2d
+	WORD $0x4ee5f5a5 // fmin v5.2d, v13.2d, v5.2d
+	WORD $0x4ee6f5c6 // fmin v6.2d, v14.2d, v6.2d
+	WORD $0x4ee7f5e7 // fmin v7.2d, v15.2d, v7.2d
+	WORD $0x4ee4f604 // fmin v4.2d, v16.2d, v4.2d
+	ADD $8, R4, R4
+	WORD $0x6e65dca5 // fmul v5.2d, v5.2d, v5.2d
+	WORD $0x6e66dcc6 // fmul v6.2d, v6.2d, v6.2d
+	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
+	WORD $0x6e64dc84 // fmul v4.2d, v4.2d, v4.2d
+	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	ADD $-1, R5, R5
+	CMP $1, R5
+	BGT label16
+
+label15:
+	MOVD near_base+0(FP), R0
+	FMOVQ F1, 0(R0)
+	FMOVQ F2, 16(R0)
+	FMOVQ F3, 32(R0)
+	FMOVQ F0, 48(R0)
+
+label13:
+
+label11:
+
 label3:
+	B label1
+
+label2:
+	CMP $1, R0
+	BNE label18
+	MOVD boxes+40(FP), R0
+	MOVD 56(R0), R0
+	CMP $0, R0
+	BNE label20
+	MOVD queries+24(FP), R0
+	MOVD 32(R0), R0
+	CMP $3, R0
+	BNE label22
+	MOVD queries+24(FP), R0
+	MOVD 0(R0), R0
+	MOVD queries+24(FP), R1
+	MOVD 24(R1), R1
+	MOVD query+32(FP), R2
+	ADD R2<<3, R0, R0
+	MOVD boxes+40(FP), R2
+	MOVD 0(R2), R2
+	MOVD boxes+40(FP), R3
+	MOVD 24(R3), R3
+	MOVD first+48(FP), R4
+	ADD R4<<3, R2, R2
+	VLD1R (R0), [V0.D2]
+	ADD R1<<3, R0, R0
+	FMOVQ 0(R2), F1
+	FMOVQ 16(R2), F2
+	FMOVQ 32(R2), F3
+	FMOVQ 48(R2), F4
+	ADD R3<<3, R2, R2
+	FMOVQ 0(R2), F5
+	FMOVQ 16(R2), F6
+	FMOVQ 32(R2), F7
+	FMOVQ 48(R2), F8
+	ADD R3<<3, R2, R2
+	WORD $0x4e61f401 // fmax v1.2d, v0.2d, v1.2d
+	WORD $0x4e62f402 // fmax v2.2d, v0.2d, v2.2d
+	WORD $0x4e63f403 // fmax v3.2d, v0.2d, v3.2d
+	WORD $0x4e64f404 // fmax v4.2d, v0.2d, v4.2d
+	WORD $0x4ee5f421 // fmin v1.2d, v1.2d, v5.2d
+	WORD $0x4ee6f442 // fmin v2.2d, v2.2d, v6.2d
+	WORD $0x4ee7f463 // fmin v3.2d, v3.2d, v7.2d
+	WORD $0x4ee8f484 // fmin v4.2d, v4.2d, v8.2d
+	WORD $0x4ee1d401 // fsub v1.2d, v0.2d, v1.2d
+	WORD $0x4ee2d402 // fsub v2.2d, v0.2d, v2.2d
+	WORD $0x4ee3d403 // fsub v3.2d, v0.2d, v3.2d
+	WORD $0x4ee4d400 // fsub v0.2d, v0.2d, v4.2d
+	WORD $0x4ee0f821 // fabs v1.2d, v1.2d
+	WORD $0x4ee0f842 // fabs v2.2d, v2.2d
+	WORD $0x4ee0f863 // fabs v3.2d, v3.2d
+	WORD $0x4ee0f800 // fabs v0.2d, v0.2d
+	VLD1R (R0), [V4.D2]
+	ADD R1<<3, R0, R0
+	FMOVQ 0(R2), F5
+	FMOVQ 16(R2), F6
+	FMOVQ 32(R2), F7
+	FMOVQ 48(R2), F8
+	ADD R3<<3, R2, R2
+	FMOVQ 0(R2), F9
+	FMOVQ 16(R2), F10
+	FMOVQ 32(R2), F11
+	FMOVQ 48(R2), F12
+	ADD R3<<3, R2, R2
+	WORD $0x4e65f485 // fmax v5.2d, v4.2d, v5.2d
+	WORD $0x4e66f486 // fmax v6.2d, v4.2d, v6.2d
+	WORD $0x4e67f487 // fmax v7.2d, v4.2d, v7.2d
+	WORD $0x4e68f488 // fmax v8.2d, v4.2d, v8.2d
+	WORD $0x4ee9f4a5 // fmin v5.2d, v5.2d, v9.2d
+	WORD $0x4eeaf4c6 // fmin v6.2d, v6.2d, v10.2d
+	WORD $0x4eebf4e7 // fmin v7.2d, v7.2d, v11.2d
+	WORD $0x4eecf508 // fmin v8.2d, v8.2d, v12.2d
+	WORD $0x4ee5d485 // fsub v5.2d, v4.2d, v5.2d
+	WORD $0x4ee6d486 // fsub v6.2d, v4.2d, v6.2d
+	WORD $0x4ee7d487 // fsub v7.2d, v4.2d, v7.2d
+	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
+	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
+	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
+	WORD $0x4ee0f8e7 // fabs v7.2d, v7.2d
+	WORD $0x4ee0f884 // fabs v4.2d, v4.2d
+	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	VLD1R (R0), [V4.D2]
+	FMOVQ 0(R2), F5
+	FMOVQ 16(R2), F6
+	FMOVQ 32(R2), F7
+	FMOVQ 48(R2), F8
+	ADD R3<<3, R2, R2
+	FMOVQ 0(R2), F9
+	FMOVQ 16(R2), F10
+	FMOVQ 32(R2), F11
+	FMOVQ 48(R2), F12
+	WORD $0x4e65f485 // fmax v5.2d, v4.2d, v5.2d
+	WORD $0x4e66f486 // fmax v6.2d, v4.2d, v6.2d
+	WORD $0x4e67f487 // fmax v7.2d, v4.2d, v7.2d
+	WORD $0x4e68f488 // fmax v8.2d, v4.2d, v8.2d
+	WORD $0x4ee9f4a5 // fmin v5.2d, v5.2d, v9.2d
+	WORD $0x4eeaf4c6 // fmin v6.2d, v6.2d, v10.2d
+	WORD $0x4eebf4e7 // fmin v7.2d, v7.2d, v11.2d
+	WORD $0x4eecf508 // fmin v8.2d, v8.2d, v12.2d
+	WORD $0x4ee5d485 // fsub v5.2d, v4.2d, v5.2d
+	WORD $0x4ee6d486 // fsub v6.2d, v4.2d, v6.2d
+	WORD $0x4ee7d487 // fsub v7.2d, v4.2d, v7.2d
+	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
+	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
+	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
+	WORD $0x4ee0f8e7 // fabs v7.2d, v7.2d
+	WORD $0x4ee0f884 // fabs v4.2d, v4.2d
+	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	MOVD near_base+0(FP), R0
+	FMOVQ F1, 0(R0)
+	FMOVQ F2, 16(R0)
+	FMOVQ F3, 32(R0)
+	FMOVQ F0, 48(R0)
+	B label21
+
+label22:
+	CMP $2, R0
+	BNE label24
+	MOVD queries+24(FP), R0
+	MOVD 0(R0), R0
+	MOVD queries+24(FP), R1
+	MOVD 24(R1), R1
+	MOVD query+32(FP), R2
+	ADD R2<<3, R0, R0
+	MOVD boxes+40(FP), R2
+	MOVD 0(R2), R2
+	MOVD boxes+40(FP), R3
+	MOVD 24(R3), R3
+	MOVD first+48(FP), R4
+	ADD R4<<3, R2, R2
+	VLD1R (R0), [V0.D2]
+	ADD R1<<3, R0, R0
+	FMOVQ 0(R2), F1
+	FMOVQ 16(R2), F2
+	FMOVQ 32(R2), F3
+	FMOVQ 48(R2), F4
+	ADD R3<<3, R2, R2
+	FMOVQ 0(R2), F5
+	FMOVQ 16(R2), F6
+	FMOVQ 32(R2), F7
+	FMOVQ 48(R2), F8
+	ADD R3<<3, R2, R2
+	WORD $0x4e61f401 // fmax v1.2d, v0.2d, v1.2d
+	WORD $0x4e62f402 // fmax v2.2d, v0.2d, v2.2d
+	WORD $0x4e63f403 // fmax v3.2d, v0.2d, v3.2d
+	WORD $0x4e64f404 // fmax v4.2d, v0.2d, v4.2d
+	WORD $0x4ee5f421 // fmin v1.2d, v1.2d, v5.2d
+	WORD $0x4ee6f442 // fmin v2.2d, v2.2d, v6.2d
+	WORD $0x4ee7f463 // fmin v3.2d, v3.2d, v7.2d
+	WORD $0x4ee8f484 // fmin v4.2d, v4.2d, v8.2d
+	WORD $0x4ee1d401 // fsub v1.2d, v0.2d, v1.2d
+	WORD $0x4ee2d402 // fsub v2.2d, v0.2d, v2.2d
+	WORD $0x4ee3d403 // fsub v3.2d, v0.2d, v3.2d
+	WORD $0x4ee4d400 // fsub v0.2d, v0.2d, v4.2d
+	WORD $0x4ee0f821 // fabs v1.2d, v1.2d
+	WORD $0x4ee0f842 // fabs v2.2d, v2.2d
+	WORD $0x4ee0f863 // fabs v3.2d, v3.2d
+	WORD $0x4ee0f800 // fabs v0.2d, v0.2d
+	VLD1R (R0), [V4.D2]
+	FMOVQ 0(R2), F5
+	FMOVQ 16(R2), F6
+	FMOVQ 32(R2), F7
+	FMOVQ 48(R2), F8
+	ADD R3<<3, R2, R2
+	FMOVQ 0(R2), F9
+	FMOVQ 16(R2), F10
+	FMOVQ 32(R2), F11
+	FMOVQ 48(R2), F12
+	WORD $0x4e65f485 // fmax v5.2d, v4.2d, v5.2d
+	WORD $0x4e66f486 // fmax v6.2d, v4.2d, v6.2d
+	WORD $0x4e67f487 // fmax v7.2d, v4.2d, v7.2d
+	WORD $0x4e68f488 // fmax v8.2d, v4.2d, v8.2d
+	WORD $0x4ee9f4a5 // fmin v5.2d, v5.2d, v9.2d
+	WORD $0x4eeaf4c6 // fmin v6.2d, v6.2d, v10.2d
+	WORD $0x4eebf4e7 // fmin v7.2d, v7.2d, v11.2d
+	WORD $0x4eecf508 // fmin v8.2d, v8.2d, v12.2d
+	WORD $0x4ee5d485 // fsub v5.2d, v4.2d, v5.2d
+	WORD $0x4ee6d486 // fsub v6.2d, v4.2d, v6.2d
+	WORD $0x4ee7d487 // fsub v7.2d, v4.2d, v7.2d
+	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
+	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
+	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
+	WORD $0x4ee0f8e7 // fabs v7.2d, v7.2d
+	WORD $0x4ee0f884 // fabs v4.2d, v4.2d
+	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	MOVD near_base+0(FP), R0
+	FMOVQ F1, 0(R0)
+	FMOVQ F2, 16(R0)
+	FMOVQ F3, 32(R0)
+	FMOVQ F0, 48(R0)
+	B label23
+
+label24:
+	MOVD queries+24(FP), R0
+	MOVD 0(R0), R0
+	MOVD queries+24(FP), R1
+	MOVD 24(R1), R1
+	MOVD query+32(FP), R2
+	ADD R2<<3, R0, R0
+	MOVD boxes+40(FP), R2
+	MOVD 0(R2), R2
+	MOVD boxes+40(FP), R3
+	MOVD 24(R3), R3
+	MOVD first+48(FP), R4
+	ADD R4<<3, R2, R2
+	VLD1R (R0), [V0.D2]
+	ADD R1<<3, R0, R0
+	FMOVQ 0(R2), F1
+	FMOVQ 16(R2), F2
+	FMOVQ 32(R2), F3
+	FMOVQ 48(R2), F4
+	ADD R3<<3, R2, R2
+	FMOVQ 0(R2), F5
+	FMOVQ 16(R2), F6
+	FMOVQ 32(R2), F7
+	FMOVQ 48(R2), F8
+	ADD R3<<3, R2, R2
+	WORD $0x4e61f401 // fmax v1.2d, v0.2d, v1.2d
+	WORD $0x4e62f402 // fmax v2.2d, v0.2d, v2.2d
+	WORD $0x4e63f403 // fmax v3.2d, v0.2d, v3.2d
+	WORD $0x4e64f404 // fmax v4.2d, v0.2d, v4.2d
+	WORD $0x4ee5f421 // fmin v1.2d, v1.2d, v5.2d
+	WORD $0x4ee6f442 // fmin v2.2d, v2.2d, v6.2d
+	WORD $0x4ee7f463 // fmin v3.2d, v3.2d, v7.2d
+	WORD $0x4ee8f484 // fmin v4.2d, v4.2d, v8.2d
+	WORD $0x4ee1d401 // fsub v1.2d, v0.2d, v1.2d
+	WORD $0x4ee2d402 // fsub v2.2d, v0.2d, v2.2d
+	WORD $0x4ee3d403 // fsub v3.2d, v0.2d, v3.2d
+	WORD $0x4ee4d400 // fsub v0.2d, v0.2d, v4.2d
+	WORD $0x4ee0f821 // fabs v1.2d, v1.2d
+	WORD $0x4ee0f842 // fabs v2.2d, v2.2d
+	WORD $0x4ee0f863 // fabs v3.2d, v3.2d
+	WORD $0x4ee0f800 // fabs v0.2d, v0.2d
+	MOVD queries+24(FP), R4
+	MOVD 32(R4), R4
+	CMP $1, R4
+	BLE label25
+	PCALIGN $16
+
+label26:
+	VLD1R (R0), [V4.D2]
+	ADD R1<<3, R0, R0
+	FMOVQ 0(R2), F5
+	FMOVQ 16(R2), F6
+	FMOVQ 32(R2), F7
+	FMOVQ 48(R2), F8
+	ADD R3<<3, R2, R2
+	FMOVQ 0(R2), F9
+	FMOVQ 16(R2), F10
+	FMOVQ 32(R2), F11
+	FMOVQ 48(R2), F12
+	ADD R3<<3, R2, R2
+	WORD $0x4e65f485 // fmax v5.2d, v4.2d, v5.2d
+	WORD $0x4e66f486 // fmax v6.2d, v4.2d, v6.2d
+	WORD $0x4e67f487 // fmax v7.2d, v4.2d, v7.2d
+	WORD $0x4e68f488 // fmax v8.2d, v4.2d, v8.2d
+	WORD $0x4ee9f4a5 // fmin v5.2d, v5.2d, v9.2d
+	WORD $0x4eeaf4c6 // fmin v6.2d, v6.2d, v10.2d
+	WORD $0x4eebf4e7 // fmin v7.2d, v7.2d, v11.2d
+	WORD $0x4eecf508 // fmin v8.2d, v8.2d, v12.2d
+	WORD $0x4ee5d485 // fsub v5.2d, v4.2d, v5.2d
+	WORD $0x4ee6d486 // fsub v6.2d, v4.2d, v6.2d
+	WORD $0x4ee7d487 // fsub v7.2d, v4.2d, v7.2d
+	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
+	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
+	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
+	WORD $0x4ee0f8e7 // fabs v7.2d, v7.2d
+	WORD $0x4ee0f884 // fabs v4.2d, v4.2d
+	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	ADD $-1, R4, R4
+	CMP $1, R4
+	BGT label26
+
+label25:
+	MOVD near_base+0(FP), R0
+	FMOVQ F1, 0(R0)
+	FMOVQ F2, 16(R0)
+	FMOVQ F3, 32(R0)
+	FMOVQ F0, 48(R0)
+
+label23:
+
+label21:
+	B label19
+
+label20:
+	MOVD queries+24(FP), R0
+	MOVD 32(R0), R0
+	CMP $3, R0
+	BNE label28
+	MOVD queries+24(FP), R0
+	MOVD 0(R0), R0
+	MOVD queries+24(FP), R1
+	MOVD 24(R1), R1
+	MOVD query+32(FP), R2
+	ADD R2<<3, R0, R0
+	MOVD boxes+40(FP), R2
+	MOVD 0(R2), R2
+	MOVD boxes+40(FP), R3
+	MOVD 24(R3), R3
+	MOVD first+48(FP), R4
+	ADD R4<<3, R2, R2
+	MOVD boxes+40(FP), R4
+	MOVD 48(R4), R4
+	VLD1R (R0), [V0.D2]
+	ADD R1<<3, R0, R0
+	FMOVQ 0(R2), F1
+	FMOVQ 16(R2), F2
+	FMOVQ 32(R2), F3
+	FMOVQ 48(R2), F4
+	ADD R3<<3, R2, R2
+	FMOVQ 0(R2), F5
+	FMOVQ 16(R2), F6
+	FMOVQ 32(R2), F7
+	FMOVQ 48(R2), F8
+	ADD R3<<3, R2, R2
+	WORD $0x4e61f409 // fmax v9.2d, v0.2d, v1.2d
+	WORD $0x4e62f40a // fmax v10.2d, v0.2d, v2.2d
+	WORD $0x4e63f40b // fmax v11.2d, v0.2d, v3.2d
+	WORD $0x4e64f40c // fmax v12.2d, v0.2d, v4.2d
+	WORD $0x4ee5f529 // fmin v9.2d, v9.2d, v5.2d
+	WORD $0x4ee6f54a // fmin v10.2d, v10.2d, v6.2d
+	WORD $0x4ee7f56b // fmin v11.2d, v11.2d, v7.2d
+	WORD $0x4ee8f58c // fmin v12.2d, v12.2d, v8.2d
+	WORD $0x4ee9d409 // fsub v9.2d, v0.2d, v9.2d
+	WORD $0x4eead40a // fsub v10.2d, v0.2d, v10.2d
+	WORD $0x4eebd40b // fsub v11.2d, v0.2d, v11.2d
+	WORD $0x4eecd40c // fsub v12.2d, v0.2d, v12.2d
+	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
+	WORD $0x4ee0f98c // fabs v12.2d, v12.2d
+	VLD1R (R4), [V13.D2]
+	WORD $0x4ee1d401 // fsub v1.2d, v0.2d, v1.2d
+	WORD $0x4ee2d402 // fsub v2.2d, v0.2d, v2.2d
+	WORD $0x4ee3d403 // fsub v3.2d, v0.2d, v3.2d
+	WORD $0x4ee4d404 // fsub v4.2d, v0.2d, v4.2d
+	WORD $0x4ee0d4a5 // fsub v5.2d, v5.2d, v0.2d
+	WORD $0x4ee0d4c6 // fsub v6.2d, v6.2d, v0.2d
+	WORD $0x4ee0d4e7 // fsub v7.2d, v7.2d, v0.2d
+	WORD $0x4ee0d500 // fsub v0.2d, v8.2d, v0.2d
+	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
+	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
+	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
+	WORD $0x4e60f480 // fmax v0.2d, v4.2d, v0.2d
+	WORD $0x4ee1d5a1 // fsub v1.2d, v13.2d, v1.2d
+	WORD $0x4ee2d5a2 // fsub v2.2d, v13.2d, v2.2d
+	WORD $0x4ee3d5a3 // fsub v3.2d, v13.2d, v3.2d
+	WORD $0x4ee0d5a0 // fsub v0.2d, v13.2d, v0.2d
+	WORD $0x4ee1f521 // fmin v1.2d, v9.2d, v1.2d
+	WORD $0x4ee2f542 // fmin v2.2d, v10.2d, v2.2d
+	WORD $0x4ee3f563 // fmin v3.2d, v11.2d, v3.2d
+	WORD $0x4ee0f580 // fmin v0.2d, v12.2d, v0.2d
+	ADD $8, R4, R4
+	WORD $0x4ee0f821 // fabs v1.2d, v1.2d
+	WORD $0x4ee0f842 // fabs v2.2d, v2.2d
+	WORD $0x4ee0f863 // fabs v3.2d, v3.2d
+	WORD $0x4ee0f800 // fabs v0.2d, v0.2d
+	VLD1R (R0), [V4.D2]
+	ADD R1<<3, R0, R0
+	FMOVQ 0(R2), F5
+	FMOVQ 16(R2), F6
+	FMOVQ 32(R2), F7
+	FMOVQ 48(R2), F8
+	ADD R3<<3, R2, R2
+	FMOVQ 0(R2), F9
+	FMOVQ 16(R2), F10
+	FMOVQ 32(R2), F11
+	FMOVQ 48(R2), F12
+	ADD R3<<3, R2, R2
+	WORD $0x4e65f48d // fmax v13.2d, v4.2d, v5.2d
+	WORD $0x4e66f48e // fmax v14.2d, v4.2d, v6.2d
+	WORD $0x4e67f48f // fmax v15.2d, v4.2d, v7.2d
+	WORD $0x4e68f490 // fmax v16.2d, v4.2d, v8.2d
+	WORD $0x4ee9f5ad // fmin v13.2d, v13.2d, v9.2d
+	WORD $0x4eeaf5ce // fmin v14.2d, v14.2d, v10.2d
+	WORD $0x4eebf5ef // fmin v15.2d, v15.2d, v11.2d
+	WORD $0x4eecf610 // fmin v16.2d, v16.2d, v12.2d
+	WORD $0x4eedd48d // fsub v13.2d, v4.2d, v13.2d
+	WORD $0x4eeed48e // fsub v14.2d, v4.2d, v14.2d
+	WORD $0x4eefd48f // fsub v15.2d, v4.2d, v15.2d
+	WORD $0x4ef0d490 // fsub v16.2d, v4.2d, v16.2d
+	WORD $0x4ee0f9ad // fabs v13.2d, v13.2d
+	WORD $0x4ee0f9ce // fabs v14.2d, v14.2d
+	WORD $0x4ee0f9ef // fabs v15.2d, v15.2d
+	WORD $0x4ee0fa10 // fabs v16.2d, v16.2d
+	VLD1R (R4), [V17.D2]
+	WORD $0x4ee5d485 // fsub v5.2d, v4.2d, v5.2d
+	WORD $0x4ee6d486 // fsub v6.2d, v4.2d, v6.2d
+	WORD $0x4ee7d487 // fsub v7.2d, v4.2d, v7.2d
+	WORD $0x4ee8d488 // fsub v8.2d, v4.2d, v8.2d
+	WORD $0x4ee4d529 // fsub v9.2d, v9.2d, v4.2d
+	WORD $0x4ee4d54a // fsub v10.2d, v10.2d, v4.2d
+	WORD $0x4ee4d56b // fsub v11.2d, v11.2d, v4.2d
+	WORD $0x4ee4d584 // fsub v4.2d, v12.2d, v4.2d
+	WORD $0x4e69f4a5 // fmax v5.2d, v5.2d, v9.2d
+	WORD $0x4e6af4c6 // fmax v6.2d, v6.2d, v10.2d
+	WORD $0x4e6bf4e7 // fmax v7.2d, v7.2d, v11.2d
+	WORD $0x4e64f504 // fmax v4.2d, v8.2d, v4.2d
+	WORD $0x4ee5d625 // fsub v5.2d, v17.2d, v5.2d
+	WORD $0x4ee6d626 // fsub v6.2d, v17.2d, v6.2d
+	WORD $0x4ee7d627 // fsub v7.2d, v17.2d, v7.2d
+	WORD $0x4ee4d624 // fsub v4.2d, v17.2d, v4.2d
+	WORD $0x4ee5f5a5 // fmin v5.2d, v13.2d, v5.2d
+	WORD $0x4ee6f5c6 // fmin v6.2d, v14.2d, v6.2d
+	WORD $0x4ee7f5e7 // fmin v7.2d, v15.2d, v7.2d
+	WORD $0x4ee4f604 // fmin v4.2d, v16.2d, v4.2d
+	ADD $8, R4, R4
+	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
+	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
+	WORD $0x4ee0f8e7 // fabs v7.2d, v7.2d
+	WORD $0x4ee0f884 // fabs v4.2d, v4.2d
+	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	VLD1R (R0), [V4.D2]
+	FMOVQ 0(R2), F5
+	FMOVQ 16(R2), F6
+	FMOVQ 32(R2), F7
+	FMOVQ 48(R2), F8
+	ADD R3<<3, R2, R2
+	FMOVQ 0(R2), F9
+	FMOVQ 16(R2), F10
+	FMOVQ 32(R2), F11
+	FMOVQ 48(R2), F12
+	WORD $0x4e65f48d // fmax v13.2d, v4.2d, v5.2d
+	WORD $0x4e66f48e // fmax v14.2d, v4.2d, v6.2d
+	WORD $0x4e67f48f // fmax v15.2d, v4.2d, v7.2d
+	WORD $0x4e68f490 // fmax v16.2d, v4.2d, v8.2d
+	WORD $0x4ee9f5ad // fmin v13.2d, v13.2d, v9.2d
+	WORD $0x4eeaf5ce // fmin v14.2d, v14.2d, v10.2d
+	WORD $0x4eebf5ef // fmin v15.2d, v15.2d, v11.2d
+	WORD $0x4eecf610 // fmin v16.2d, v16.2d, v12.2d
+	WORD $0x4eedd48d // fsub v13.2d, v4.2d, v13.2d
+	WORD $0x4eeed48e // fsub v14.2d, v4.2d, v14.2d
+	WORD $0x4eefd48f // fsub v15.2d, v4.2d, v15.2d
+	WORD $0x4ef0d490 // fsub v16.2d, v4.2d, v16.2d
+	WORD $0x4ee0f9ad // fabs v13.2d, v13.2d
+	WORD $0x4ee0f9ce // fabs v14.2d, v14.2d
+	WORD $0x4ee0f9ef // fabs v15.2d, v15.2d
+	WORD $0x4ee0fa10 // fabs v16.2d, v16.2d
+	VLD1R (R4), [V17.D2]
+	WORD $0x4ee5d485 // fsub v5.2d, v4.2d, v5.2d
+	WORD $0x4ee6d486 // fsub v6.2d, v4.2d, v6.2d
+	WORD $0x4ee7d487 // fsub v7.2d, v4.2d, v7.2d
+	WORD $0x4ee8d488 // fsub v8.2d, v4.2d, v8.2d
+	WORD $0x4ee4d529 // fsub v9.2d, v9.2d, v4.2d
+	WORD $0x4ee4d54a // fsub v10.2d, v10.2d, v4.2d
+	WORD $0x4ee4d56b // fsub v11.2d, v11.2d, v4.2d
+	WORD $0x4ee4d584 // fsub v4.2d, v12.2d, v4.2d
+	WORD $0x4e69f4a5 // fmax v5.2d, v5.2d, v9.2d
+	WORD $0x4e6af4c6 // fmax v6.2d, v6.2d, v10.2d
+	WORD $0x4e6bf4e7 // fmax v7.2d, v7.2d, v11.2d
+	WORD $0x4e64f504 // fmax v4.2d, v8.2d, v4.2d
+	WORD $0x4ee5d625 // fsub v5.2d, v17.2d, v5.2d
+	WORD $0x4ee6d626 // fsub v6.2d, v17.2d, v6.2d
+	WORD $0x4ee7d627 // fsub v7.2d, v17.2d, v7.2d
+	WORD $0x4ee4d624 // fsub v4.2d, v17.2d, v4.2d
+	WORD $0x4ee5f5a5 // fmin v5.2d, v13.2d, v5.2d
+	WORD $0x4ee6f5c6 // fmin v6.2d, v14.2d, v6.2d
+	WORD $0x4ee7f5e7 // fmin v7.2d, v15.2d, v7.2d
+	WORD $0x4ee4f604 // fmin v4.2d, v16.2d, v4.2d
+	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
+	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
+	WORD $0x4ee0f8e7 // fabs v7.2d, v7.2d
+	WORD $0x4ee0f884 // fabs v4.2d, v4.2d
+	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	MOVD near_base+0(FP), R0
+	FMOVQ F1, 0(R0)
+	FMOVQ F2, 16(R0)
+	FMOVQ F3, 32(R0)
+	FMOVQ F0, 48(R0)
+	B label27
+
+label28:
+	CMP $2, R0
+	BNE label30
+	MOVD queries+24(FP), R0
+	MOVD 0(R0), R0
+	MOVD queries+24(FP), R1
+	MOVD 24(R1), R1
+	MOVD query+32(FP), R2
+	ADD R2<<3, R0, R0
+	MOVD boxes+40(FP), R2
+	MOVD 0(R2), R2
+	MOVD boxes+40(FP), R3
+	MOVD 24(R3), R3
+	MOVD first+48(FP), R4
+	ADD R4<<3, R2, R2
+	MOVD boxes+40(FP), R4
+	MOVD 48(R4), R4
+	VLD1R (R0), [V0.D2]
+	ADD R1<<3, R0, R0
+	FMOVQ 0(R2), F1
+	FMOVQ 16(R2), F2
+	FMOVQ 32(R2), F3
+	FMOVQ 48(R2), F4
+	ADD R3<<3, R2, R2
+	FMOVQ 0(R2), F5
+	FMOVQ 16(R2), F6
+	FMOVQ 32(R2), F7
+	FMOVQ 48(R2), F8
+	ADD R3<<3, R2, R2
+	WORD $0x4e61f409 // fmax v9.2d, v0.2d, v1.2d
+	WORD $0x4e62f40a // fmax v10.2d, v0.2d, v2.2d
+	WORD $0x4e63f40b // fmax v11.2d, v0.2d, v3.2d
+	WORD $0x4e64f40c // fmax v12.2d, v0.2d, v4.2d
+	WORD $0x4ee5f529 // fmin v9.2d, v9.2d, v5.2d
+	WORD $0x4ee6f54a // fmin v10.2d, v10.2d, v6.2d
+	WORD $0x4ee7f56b // fmin v11.2d, v11.2d, v7.2d
+	WORD $0x4ee8f58c // fmin v12.2d, v12.2d, v8.2d
+	WORD $0x4ee9d409 // fsub v9.2d, v0.2d, v9.2d
+	WORD $0x4eead40a // fsub v10.2d, v0.2d, v10.2d
+	WORD $0x4eebd40b // fsub v11.2d, v0.2d, v11.2d
+	WORD $0x4eecd40c // fsub v12.2d, v0.2d, v12.2d
+	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
+	WORD $0x4ee0f98c // fabs v12.2d, v12.2d
+	VLD1R (R4), [V13.D2]
+	WORD $0x4ee1d401 // fsub v1.2d, v0.2d, v1.2d
+	WORD $0x4ee2d402 // fsub v2.2d, v0.2d, v2.2d
+	WORD $0x4ee3d403 // fsub v3.2d, v0.2d, v3.2d
+	WORD $0x4ee4d404 // fsub v4.2d, v0.2d, v4.2d
+	WORD $0x4ee0d4a5 // fsub v5.2d, v5.2d, v0.2d
+	WORD $0x4ee0d4c6 // fsub v6.2d, v6.2d, v0.2d
+	WORD $0x4ee0d4e7 // fsub v7.2d, v7.2d, v0.2d
+	WORD $0x4ee0d500 // fsub v0.2d, v8.2d, v0.2d
+	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
+	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
+	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
+	WORD $0x4e60f480 // fmax v0.2d, v4.2d, v0.2d
+	WORD $0x4ee1d5a1 // fsub v1.2d, v13.2d, v1.2d
+	WORD $0x4ee2d5a2 // fsub v2.2d, v13.2d, v2.2d
+	WORD $0x4ee3d5a3 // fsub v3.2d, v13.2d, v3.2d
+	WORD $0x4ee0d5a0 // fsub v0.2d, v13.2d, v0.2d
+	WORD $0x4ee1f521 // fmin v1.2d, v9.2d, v1.2d
+	WORD $0x4ee2f542 // fmin v2.2d, v10.2d, v2.2d
+	WORD $0x4ee3f563 // fmin v3.2d, v11.2d, v3.2d
+	WORD $0x4ee0f580 // fmin v0.2d, v12.2d, v0.2d
+	ADD $8, R4, R4
+	WORD $0x4ee0f821 // fabs v1.2d, v1.2d
+	WORD $0x4ee0f842 // fabs v2.2d, v2.2d
+	WORD $0x4ee0f863 // fabs v3.2d, v3.2d
+	WORD $0x4ee0f800 // fabs v0.2d, v0.2d
+	VLD1R (R0), [V4.D2]
+	FMOVQ 0(R2), F5
+	FMOVQ 16(R2), F6
+	FMOVQ 32(R2), F7
+	FMOVQ 48(R2), F8
+	ADD R3<<3, R2, R2
+	FMOVQ 0(R2), F9
+	FMOVQ 16(R2), F10
+	FMOVQ 32(R2), F11
+	FMOVQ 48(R2), F12
+	WORD $0x4e65f48d // fmax v13.2d, v4.2d, v5.2d
+	WORD $0x4e66f48e // fmax v14.2d, v4.2d, v6.2d
+	WORD $0x4e67f48f // fmax v15.2d, v4.2d, v7.2d
+	WORD $0x4e68f490 // fmax v16.2d, v4.2d, v8.2d
+	WORD $0x4ee9f5ad // fmin v13.2d, v13.2d, v9.2d
+	WORD $0x4eeaf5ce // fmin v14.2d, v14.2d, v10.2d
+	WORD $0x4eebf5ef // fmin v15.2d, v15.2d, v11.2d
+	WORD $0x4eecf610 // fmin v16.2d, v16.2d, v12.2d
+	WORD $0x4eedd48d // fsub v13.2d, v4.2d, v13.2d
+	WORD $0x4eeed48e // fsub v14.2d, v4.2d, v14.2d
+	WORD $0x4eefd48f // fsub v15.2d, v4.2d, v15.2d
+	WORD $0x4ef0d490 // fsub v16.2d, v4.2d, v16.2d
+	WORD $0x4ee0f9ad // fabs v13.2d, v13.2d
+	WORD $0x4ee0f9ce // fabs v14.2d, v14.2d
+	WORD $0x4ee0f9ef // fabs v15.2d, v15.2d
+	WORD $0x4ee0fa10 // fabs v16.2d, v16.2d
+	VLD1R (R4), [V17.D2]
+	WORD $0x4ee5d485 // fsub v5.2d, v4.2d, v5.2d
+	WORD $0x4ee6d486 // fsub v6.2d, v4.2d, v6.2d
+	WORD $0x4ee7d487 // fsub v7.2d, v4.2d, v7.2d
+	WORD $0x4ee8d488 // fsub v8.2d, v4.2d, v8.2d
+	WORD $0x4ee4d529 // fsub v9.2d, v9.2d, v4.2d
+	WORD $0x4ee4d54a // fsub v10.2d, v10.2d, v4.2d
+	WORD $0x4ee4d56b // fsub v11.2d, v11.2d, v4.2d
+	WORD $0x4ee4d584 // fsub v4.2d, v12.2d, v4.2d
+	WORD $0x4e69f4a5 // fmax v5.2d, v5.2d, v9.2d
+	WORD $0x4e6af4c6 // fmax v6.2d, v6.2d, v10.2d
+	WORD $0x4e6bf4e7 // fmax v7.2d, v7.2d, v11.2d
+	WORD $0x4e64f504 // fmax v4.2d, v8.2d, v4.2d
+	WORD $0x4ee5d625 // fsub v5.2d, v17.2d, v5.2d
+	WORD $0x4ee6d626 // fsub v6.2d, v17.2d, v6.2d
+	WORD $0x4ee7d627 // fsub v7.2d, v17.2d, v7.2d
+	WORD $0x4ee4d624 // fsub v4.2d, v17.2d, v4.2d
+	WORD $0x4ee5f5a5 // fmin v5.2d, v13.2d, v5.2d
+	WORD $0x4ee6f5c6 // fmin v6.2d, v14.2d, v6.2d
+	WORD $0x4ee7f5e7 // fmin v7.2d, v15.2d, v7.2d
+	WORD $0x4ee4f604 // fmin v4.2d, v16.2d, v4.2d
+	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
+	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
+	WORD $0x4ee0f8e7 // fabs v7.2d, v7.2d
+	WORD $0x4ee0f884 // fabs v4.2d, v4.2d
+	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	MOVD near_base+0(FP), R0
+	FMOVQ F1, 0(R0)
+	FMOVQ F2, 16(R0)
+	FMOVQ F3, 32(R0)
+	FMOVQ F0, 48(R0)
+	B label29
+
+label30:
+	MOVD queries+24(FP), R0
+	MOVD 0(R0), R0
+	MOVD queries+24(FP), R1
+	MOVD 24(R1), R1
+	MOVD query+32(FP), R2
+	ADD R2<<3, R0, R0
+	MOVD boxes+40(FP), R2
+	MOVD 0(R2), R2
+	MOVD boxes+40(FP), R3
+	MOVD 24(R3), R3
+	MOVD first+48(FP), R4
+	ADD R4<<3, R2, R2
+	MOVD boxes+40(FP), R4
+	MOVD 48(R4), R4
+	VLD1R (R0), [V0.D2]
+	ADD R1<<3, R0, R0
+	FMOVQ 0(R2), F1
+	FMOVQ 16(R2), F2
+	FMOVQ 32(R2), F3
+	FMOVQ 48(R2), F4
+	ADD R3<<3, R2, R2
+	FMOVQ 0(R2), F5
+	FMOVQ 16(R2), F6
+	FMOVQ 32(R2), F7
+	FMOVQ 48(R2), F8
+	ADD R3<<3, R2, R2
+	WORD $0x4e61f409 // fmax v9.2d, v0.2d, v1.2d
+	WORD $0x4e62f40a // fmax v10.2d, v0.2d, v2.2d
+	WORD $0x4e63f40b // fmax v11.2d, v0.2d, v3.2d
+	WORD $0x4e64f40c // fmax v12.2d, v0.2d, v4.2d
+	WORD $0x4ee5f529 // fmin v9.2d, v9.2d, v5.2d
+	WORD $0x4ee6f54a // fmin v10.2d, v10.2d, v6.2d
+	WORD $0x4ee7f56b // fmin v11.2d, v11.2d, v7.2d
+	WORD $0x4ee8f58c // fmin v12.2d, v12.2d, v8.2d
+	WORD $0x4ee9d409 // fsub v9.2d, v0.2d, v9.2d
+	WORD $0x4eead40a // fsub v10.2d, v0.2d, v10.2d
+	WORD $0x4eebd40b // fsub v11.2d, v0.2d, v11.2d
+	WORD $0x4eecd40c // fsub v12.2d, v0.2d, v12.2d
+	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
+	WORD $0x4ee0f98c // fabs v12.2d, v12.2d
+	VLD1R (R4), [V13.D2]
+	WORD $0x4ee1d401 // fsub v1.2d, v0.2d, v1.2d
+	WORD $0x4ee2d402 // fsub v2.2d, v0.2d, v2.2d
+	WORD $0x4ee3d403 // fsub v3.2d, v0.2d, v3.2d
+	WORD $0x4ee4d404 // fsub v4.2d, v0.2d, v4.2d
+	WORD $0x4ee0d4a5 // fsub v5.2d, v5.2d, v0.2d
+	WORD $0x4ee0d4c6 // fsub v6.2d, v6.2d, v0.2d
+	WORD $0x4ee0d4e7 // fsub v7.2d, v7.2d, v0.2d
+	WORD $0x4ee0d500 // fsub v0.2d, v8.2d, v0.2d
+	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
+	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
+	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
+	WORD $0x4e60f480 // fmax v0.2d, v4.2d, v0.2d
+	WORD $0x4ee1d5a1 // fsub v1.2d, v13.2d, v1.2d
+	WORD $0x4ee2d5a2 // fsub v2.2d, v13.2d, v2.2d
+	WORD $0x4ee3d5a3 // fsub v3.2d, v13.2d, v3.2d
+	WORD $0x4ee0d5a0 // fsub v0.2d, v13.2d, v0.2d
+	WORD $0x4ee1f521 // fmin v1.2d, v9.2d, v1.2d
+	WORD $0x4ee2f542 // fmin v2.2d, v10.2d, v2.2d
+	WORD $0x4ee3f563 // fmin v3.2d, v11.2d, v3.2d
+	WORD $0x4ee0f580 // fmin v0.2d, v12.2d, v0.2d
+	ADD $8, R4, R4
+	WORD $0x4ee0f821 // fabs v1.2d, v1.2d
+	WORD $0x4ee0f842 // fabs v2.2d, v2.2d
+	WORD $0x4ee0f863 // fabs v3.2d, v3.2d
+	WORD $0x4ee0f800 // fabs v0.2d, v0.2d
+	MOVD queries+24(FP), R5
+	MOVD 32(R5), R5
+	CMP $1, R5
+	BLE label31
+	PCALIGN $16
+
+label32:
+	VLD1R (R0), [V4.D2]
+	ADD R1<<3, R0, R0
+	FMOVQ 0(R2), F5
+	FMOVQ 16(R2), F6
+	FMOVQ 32(R2), F7
+	FMOVQ 48(R2), F8
+	ADD R3<<3, R2, R2
+	FMOVQ 0(R2), F9
+	FMOVQ 16(R2), F10
+	FMOVQ 32(R2), F11
+	FMOVQ 48(R2), F12
+	ADD R3<<3, R2, R2
+	WORD $0x4e65f48d // fmax v13.2d, v4.2d, v5.2d
+	WORD $0x4e66f48e // fmax v14.2d, v4.2d, v6.2d
+	WORD $0x4e67f48f // fmax v15.2d, v4.2d, v7.2d
+	WORD $0x4e68f490 // fmax v16.2d, v4.2d, v8.2d
+	WORD $0x4ee9f5ad // fmin v13.2d, v13.2d, v9.2d
+	WORD $0x4eeaf5ce // fmin v14.2d, v14.2d, v10.2d
+	WORD $0x4eebf5ef // fmin v15.2d, v15.2d, v11.2d
+	WORD $0x4eecf610 // fmin v16.2d, v16.2d, v12.2d
+	WORD $0x4eedd48d // fsub v13.2d, v4.2d, v13.2d
+	WORD $0x4eeed48e // fsub v14.2d, v4.2d, v14.2d
+	WORD $0x4eefd48f // fsub v15.2d, v4.2d, v15.2d
+	WORD $0x4ef0d490 // fsub v16.2d, v4.2d, v16.2d
+	WORD $0x4ee0f9ad // fabs v13.2d, v13.2d
+	WORD $0x4ee0f9ce // fabs v14.2d, v14.2d
+	WORD $0x4ee0f9ef // fabs v15.2d, v15.2d
+	WORD $0x4ee0fa10 // fabs v16.2d, v16.2d
+	VLD1R (R4), [V17.D2]
+	WORD $0x4ee5d485 // fsub v5.2d, v4.2d, v5.2d
+	WORD $0x4ee6d486 // fsub v6.2d, v4.2d, v6.2d
+	WORD $0x4ee7d487 // fsub v7.2d, v4.2d, v7.2d
+	WORD $0x4ee8d488 // fsub v8.2d, v4.2d, v8.2d
+	WORD $0x4ee4d529 // fsub v9.2d, v9.2d, v4.2d
+	WORD $0x4ee4d54a // fsub v10.2d, v10.2d, v4.2d
+	WORD $0x4ee4d56b // fsub v11.2d, v11.2d, v4.2d
+	WORD $0x4ee4d584 // fsub v4.2d, v12.2d, v4.2d
+	WORD $0x4e69f4a5 // fmax v5.2d, v5.2d, v9.2d
+	WORD $0x4e6af4c6 // fmax v6.2d, v6.2d, v10.2d
+	WORD $0x4e6bf4e7 // fmax v7.2d, v7.2d, v11.2d
+	WORD $0x4e64f504 // fmax v4.2d, v8.2d, v4.2d
+	WORD $0x4ee5d625 // fsub v5.2d, v17.2d, v5.2d
+	WORD $0x4ee6d626 // fsub v6.2d, v17.2d, v6.2d
+	WORD $0x4ee7d627 // fsub v7.2d, v17.2d, v7.2d
+	WORD $0x4ee4d624 // fsub v4.2d, v17.2d, v4.2d
+	WORD $0x4ee5f5a5 // fmin v5.2d, v13.2d, v5.2d
+	WORD $0x4ee6f5c6 // fmin v6.2d, v14.2d, v6.2d
+	WORD $0x4ee7f5e7 // fmin v7.2d, v15.2d, v7.2d
+	WORD $0x4ee4f604 // fmin v4.2d, v16.2d, v4.2d
+	ADD $8, R4, R4
+	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
+	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
+	WORD $0x4ee0f8e7 // fabs v7.2d, v7.2d
+	WORD $0x4ee0f884 // fabs v4.2d, v4.2d
+	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	ADD $-1, R5, R5
+	CMP $1, R5
+	BGT label32
+
+label31:
+	MOVD near_base+0(FP), R0
+	FMOVQ F1, 0(R0)
+	FMOVQ F2, 16(R0)
+	FMOVQ F3, 32(R0)
+	FMOVQ F0, 48(R0)
+
+label29:
+
+label27:
+
+label19:
+	B label17
+
+label18:
+	MOVD boxes+40(FP), R0
+	MOVD 56(R0), R0
+	CMP $0, R0
+	BNE label34
+	MOVD queries+24(FP), R0
+	MOVD 32(R0), R0
+	CMP $3, R0
+	BNE label36
+	MOVD queries+24(FP), R0
+	MOVD 0(R0), R0
+	MOVD queries+24(FP), R1
+	MOVD 24(R1), R1
+	MOVD query+32(FP), R2
+	ADD R2<<3, R0, R0
+	MOVD boxes+40(FP), R2
+	MOVD 0(R2), R2
+	MOVD boxes+40(FP), R3
+	MOVD 24(R3), R3
+	MOVD first+48(FP), R4
+	ADD R4<<3, R2, R2
+	VLD1R (R0), [V0.D2]
+	ADD R1<<3, R0, R0
+	FMOVQ 0(R2), F1
+	FMOVQ 16(R2), F2
+	FMOVQ 32(R2), F3
+	FMOVQ 48(R2), F4
+	ADD R3<<3, R2, R2
+	FMOVQ 0(R2), F5
+	FMOVQ 16(R2), F6
+	FMOVQ 32(R2), F7
+	FMOVQ 48(R2), F8
+	ADD R3<<3, R2, R2
+	WORD $0x4e61f401 // fmax v1.2d, v0.2d, v1.2d
+	WORD $0x4e62f402 // fmax v2.2d, v0.2d, v2.2d
+	WORD $0x4e63f403 // fmax v3.2d, v0.2d, v3.2d
+	WORD $0x4e64f404 // fmax v4.2d, v0.2d, v4.2d
+	WORD $0x4ee5f421 // fmin v1.2d, v1.2d, v5.2d
+	WORD $0x4ee6f442 // fmin v2.2d, v2.2d, v6.2d
+	WORD $0x4ee7f463 // fmin v3.2d, v3.2d, v7.2d
+	WORD $0x4ee8f484 // fmin v4.2d, v4.2d, v8.2d
+	WORD $0x4ee1d401 // fsub v1.2d, v0.2d, v1.2d
+	WORD $0x4ee2d402 // fsub v2.2d, v0.2d, v2.2d
+	WORD $0x4ee3d403 // fsub v3.2d, v0.2d, v3.2d
+	WORD $0x4ee4d400 // fsub v0.2d, v0.2d, v4.2d
+	WORD $0x4ee0f821 // fabs v1.2d, v1.2d
+	WORD $0x4ee0f842 // fabs v2.2d, v2.2d
+	WORD $0x4ee0f863 // fabs v3.2d, v3.2d
+	WORD $0x4ee0f800 // fabs v0.2d, v0.2d
+	VLD1R (R0), [V4.D2]
+	ADD R1<<3, R0, R0
+	FMOVQ 0(R2), F5
+	FMOVQ 16(R2), F6
+	FMOVQ 32(R2), F7
+	FMOVQ 48(R2), F8
+	ADD R3<<3, R2, R2
+	FMOVQ 0(R2), F9
+	FMOVQ 16(R2), F10
+	FMOVQ 32(R2), F11
+	FMOVQ 48(R2), F12
+	ADD R3<<3, R2, R2
+	WORD $0x4e65f485 // fmax v5.2d, v4.2d, v5.2d
+	WORD $0x4e66f486 // fmax v6.2d, v4.2d, v6.2d
+	WORD $0x4e67f487 // fmax v7.2d, v4.2d, v7.2d
+	WORD $0x4e68f488 // fmax v8.2d, v4.2d, v8.2d
+	WORD $0x4ee9f4a5 // fmin v5.2d, v5.2d, v9.2d
+	WORD $0x4eeaf4c6 // fmin v6.2d, v6.2d, v10.2d
+	WORD $0x4eebf4e7 // fmin v7.2d, v7.2d, v11.2d
+	WORD $0x4eecf508 // fmin v8.2d, v8.2d, v12.2d
+	WORD $0x4ee5d485 // fsub v5.2d, v4.2d, v5.2d
+	WORD $0x4ee6d486 // fsub v6.2d, v4.2d, v6.2d
+	WORD $0x4ee7d487 // fsub v7.2d, v4.2d, v7.2d
+	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
+	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
+	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
+	WORD $0x4ee0f8e7 // fabs v7.2d, v7.2d
+	WORD $0x4ee0f884 // fabs v4.2d, v4.2d
+	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
+	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
+	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
+	WORD $0x4e64f400 // fmax v0.2d, v0.2d, v4.2d
+	VLD1R (R0), [V4.D2]
+	FMOVQ 0(R2), F5
+	FMOVQ 16(R2), F6
+	FMOVQ 32(R2), F7
+	FMOVQ 48(R2), F8
+	ADD R3<<3, R2, R2
+	FMOVQ 0(R2), F9
+	FMOVQ 16(R2), F10
+	FMOVQ 32(R2), F11
+	FMOVQ 48(R2), F12
+	WORD $0x4e65f485 // fmax v5.2d, v4.2d, v5.2d
+	WORD $0x4e66f486 // fmax v6.2d, v4.2d, v6.2d
+	WORD $0x4e67f487 // fmax v7.2d, v4.2d, v7.2d
+	WORD $0x4e68f488 // fmax v8.2d, v4.2d, v8.2d
+	WORD $0x4ee9f4a5 // fmin v5.2d, v5.2d, v9.2d
+	WORD $0x4eeaf4c6 // fmin v6.2d, v6.2d, v10.2d
+	WORD $0x4eebf4e7 // fmin v7.2d, v7.2d, v11.2d
+	WORD $0x4eecf508 // fmin v8.2d, v8.2d, v12.2d
+	WORD $0x4ee5d485 // fsub v5.2d, v4.2d, v5.2d
+	WORD $0x4ee6d486 // fsub v6.2d, v4.2d, v6.2d
+	WORD $0x4ee7d487 // fsub v7.2d, v4.2d, v7.2d
+	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
+	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
+	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
+	WORD $0x4ee0f8e7 // fabs v7.2d, v7.2d
+	WORD $0x4ee0f884 // fabs v4.2d, v4.2d
+	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
+	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
+	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
+	WORD $0x4e64f400 // fmax v0.2d, v0.2d, v4.2d
+	MOVD near_base+0(FP), R0
+	FMOVQ F1, 0(R0)
+	FMOVQ F2, 16(R0)
+	FMOVQ F3, 32(R0)
+	FMOVQ F0, 48(R0)
+	B label35
+
+label36:
+	CMP $2, R0
+	BNE label38
+	MOVD queries+24(FP), R0
+	MOVD 0(R0), R0
+	MOVD queries+24(FP), R1
+	MOVD 24(R1), R1
+	MOVD query+32(FP), R2
+	ADD R2<<3, R0, R0
+	MOVD boxes+40(FP), R2
+	MOVD 0(R2), R2
+	MOVD boxes+40(FP), R3
+	MOVD 24(R3), R3
+	MOVD first+48(FP), R4
+	ADD R4<<3, R2, R2
+	VLD1R (R0), [V0.D2]
+	ADD R1<<3, R0, R0
+	FMOVQ 0(R2), F1
+	FMOVQ 16(R2), F2
+	FMOVQ 32(R2), F3
+	FMOVQ 48(R2), F4
+	ADD R3<<3, R2, R2
+	FMOVQ 0(R2), F5
+	FMOVQ 16(R2), F6
+	FMOVQ 32(R2), F7
+	FMOVQ 48(R2), F8
+	ADD R3<<3, R2, R2
+	WORD $0x4e61f401 // fmax v1.2d, v0.2d, v1.2d
+	WORD $0x4e62f402 // fmax v2.2d, v0.2d, v2.2d
+	WORD $0x4e63f403 // fmax v3.2d, v0.2d, v3.2d
+	WORD $0x4e64f404 // fmax v4.2d, v0.2d, v4.2d
+	WORD $0x4ee5f421 // fmin v1.2d, v1.2d, v5.2d
+	WORD $0x4ee6f442 // fmin v2.2d, v2.2d, v6.2d
+	WORD $0x4ee7f463 // fmin v3.2d, v3.2d, v7.2d
+	WORD $0x4ee8f484 // fmin v4.2d, v4.2d, v8.2d
+	WORD $0x4ee1d401 // fsub v1.2d, v0.2d, v1.2d
+	WORD $0x4ee2d402 // fsub v2.2d, v0.2d, v2.2d
+	WORD $0x4ee3d403 // fsub v3.2d, v0.2d, v3.2d
+	WORD $0x4ee4d400 // fsub v0.2d, v0.2d, v4.2d
+	WORD $0x4ee0f821 // fabs v1.2d, v1.2d
+	WORD $0x4ee0f842 // fabs v2.2d, v2.2d
+	WORD $0x4ee0f863 // fabs v3.2d, v3.2d
+	WORD $0x4ee0f800 // fabs v0.2d, v0.2d
+	VLD1R (R0), [V4.D2]
+	FMOVQ 0(R2), F5
+	FMOVQ 16(R2), F6
+	FMOVQ 32(R2), F7
+	FMOVQ 48(R2), F8
+	ADD R3<<3, R2, R2
+	FMOVQ 0(R2), F9
+	FMOVQ 16(R2), F10
+	FMOVQ 32(R2), F11
+	FMOVQ 48(R2), F12
+	WORD $0x4e65f485 // fmax v5.2d, v4.2d, v5.2d
+	WORD $0x4e66f486 // fmax v6.2d, v4.2d, v6.2d
+	WORD $0x4e67f487 // fmax v7.2d, v4.2d, v7.2d
+	WORD $0x4e68f488 // fmax v8.2d, v4.2d, v8.2d
+	WORD $0x4ee9f4a5 // fmin v5.2d, v5.2d, v9.2d
+	WORD $0x4eeaf4c6 // fmin v6.2d, v6.2d, v10.2d
+	WORD $0x4eebf4e7 // fmin v7.2d, v7.2d, v11.2d
+	WORD $0x4eecf508 // fmin v8.2d, v8.2d, v12.2d
+	WORD $0x4ee5d485 // fsub v5.2d, v4.2d, v5.2d
+	WORD $0x4ee6d486 // fsub v6.2d, v4.2d, v6.2d
+	WORD $0x4ee7d487 // fsub v7.2d, v4.2d, v7.2d
+	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
+	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
+	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
+	WORD $0x4ee0f8e7 // fabs v7.2d, v7.2d
+	WORD $0x4ee0f884 // fabs v4.2d, v4.2d
+	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
+	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
+	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
+	WORD $0x4e64f400 // fmax v0.2d, v0.2d, v4.2d
+	MOVD near_base+0(FP), R0
+	FMOVQ F1, 0(R0)
+	FMOVQ F2, 16(R0)
+	FMOVQ F3, 32(R0)
+	FMOVQ F0, 48(R0)
+	B label37
+
+label38:
+	MOVD queries+24(FP), R0
+	MOVD 0(R0), R0
+	MOVD queries+24(FP), R1
+	MOVD 24(R1), R1
+	MOVD query+32(FP), R2
+	ADD R2<<3, R0, R0
+	MOVD boxes+40(FP), R2
+	MOVD 0(R2), R2
+	MOVD boxes+40(FP), R3
+	MOVD 24(R3), R3
+	MOVD first+48(FP), R4
+	ADD R4<<3, R2, R2
+	VLD1R (R0), [V0.D2]
+	ADD R1<<3, R0, R0
+	FMOVQ 0(R2), F1
+	FMOVQ 16(R2), F2
+	FMOVQ 32(R2), F3
+	FMOVQ 48(R2), F4
+	ADD R3<<3, R2, R2
+	FMOVQ 0(R2), F5
+	FMOVQ 16(R2), F6
+	FMOVQ 32(R2), F7
+	FMOVQ 48(R2), F8
+	ADD R3<<3, R2, R2
+	WORD $0x4e61f401 // fmax v1.2d, v0.2d, v1.2d
+	WORD $0x4e62f402 // fmax v2.2d, v0.2d, v2.2d
+	WORD $0x4e63f403 // fmax v3.2d, v0.2d, v3.2d
+	WORD $0x4e64f404 // fmax v4.2d, v0.2d, v4.2d
+	WORD $0x4ee5f421 // fmin v1.2d, v1.2d, v5.2d
+	WORD $0x4ee6f442 // fmin v2.2d, v2.2d, v6.2d
+	WORD $0x4ee7f463 // fmin v3.2d, v3.2d, v7.2d
+	WORD $0x4ee8f484 // fmin v4.2d, v4.2d, v8.2d
+	WORD $0x4ee1d401 // fsub v1.2d, v0.2d, v1.2d
+	WORD $0x4ee2d402 // fsub v2.2d, v0.2d, v2.2d
+	WORD $0x4ee3d403 // fsub v3.2d, v0.2d, v3.2d
+	WORD $0x4ee4d400 // fsub v0.2d, v0.2d, v4.2d
+	WORD $0x4ee0f821 // fabs v1.2d, v1.2d
+	WORD $0x4ee0f842 // fabs v2.2d, v2.2d
+	WORD $0x4ee0f863 // fabs v3.2d, v3.2d
+	WORD $0x4ee0f800 // fabs v0.2d, v0.2d
+	MOVD queries+24(FP), R4
+	MOVD 32(R4), R4
+	CMP $1, R4
+	BLE label39
+	PCALIGN $16
+
+label40:
+	VLD1R (R0), [V4.D2]
+	ADD R1<<3, R0, R0
+	FMOVQ 0(R2), F5
+	FMOVQ 16(R2), F6
+	FMOVQ 32(R2), F7
+	FMOVQ 48(R2), F8
+	ADD R3<<3, R2, R2
+	FMOVQ 0(R2), F9
+	FMOVQ 16(R2), F10
+	FMOVQ 32(R2), F11
+	FMOVQ 48(R2), F12
+	ADD R3<<3, R2, R2
+	WORD $0x4e65f485 // fmax v5.2d, v4.2d, v5.2d
+	WORD $0x4e66f486 // fmax v6.2d, v4.2d, v6.2d
+	WORD $0x4e67f487 // fmax v7.2d, v4.2d, v7.2d
+	WORD $0x4e68f488 // fmax v8.2d, v4.2d, v8.2d
+	WORD $0x4ee9f4a5 // fmin v5.2d, v5.2d, v9.2d
+	WORD $0x4eeaf4c6 // fmin v6.2d, v6.2d, v10.2d
+	WORD $0x4eebf4e7 // fmin v7.2d, v7.2d, v11.2d
+	WORD $0x4eecf508 // fmin v8.2d, v8.2d, v12.2d
+	WORD $0x4ee5d485 // fsub v5.2d, v4.2d, v5.2d
+	WORD $0x4ee6d486 // fsub v6.2d, v4.2d, v6.2d
+	WORD $0x4ee7d487 // fsub v7.2d, v4.2d, v7.2d
+	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
+	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
+	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
+	WORD $0x4ee0f8e7 // fabs v7.2d, v7.2d
+	WORD $0x4ee0f884 // fabs v4.2d, v4.2d
+	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
+	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
+	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
+	WORD $0x4e64f400 // fmax v0.2d, v0.2d, v4.2d
+	ADD $-1, R4, R4
+	CMP $1, R4
+	BGT label40
+
+label39:
+	MOVD near_base+0(FP), R0
+	FMOVQ F1, 0(R0)
+	FMOVQ F2, 16(R0)
+	FMOVQ F3, 32(R0)
+	FMOVQ F0, 48(R0)
+
+label37:
+
+label35:
+	B label33
+
+label34:
+	MOVD queries+24(FP), R0
+	MOVD 32(R0), R0
+	CMP $3, R0
+	BNE label42
+	MOVD queries+24(FP), R0
+	MOVD 0(R0), R0
+	MOVD queries+24(FP), R1
+	MOVD 24(R1), R1
+	MOVD query+32(FP), R2
+	ADD R2<<3, R0, R0
+	MOVD boxes+40(FP), R2
+	MOVD 0(R2), R2
+	MOVD boxes+40(FP), R3
+	MOVD 24(R3), R3
+	MOVD first+48(FP), R4
+	ADD R4<<3, R2, R2
+	MOVD boxes+40(FP), R4
+	MOVD 48(R4), R4
+	VLD1R (R0), [V0.D2]
+	ADD R1<<3, R0, R0
+	FMOVQ 0(R2), F1
+	FMOVQ 16(R2), F2
+	FMOVQ 32(R2), F3
+	FMOVQ 48(R2), F4
+	ADD R3<<3, R2, R2
+	FMOVQ 0(R2), F5
+	FMOVQ 16(R2), F6
+	FMOVQ 32(R2), F7
+	FMOVQ 48(R2), F8
+	ADD R3<<3, R2, R2
+	WORD $0x4e61f409 // fmax v9.2d, v0.2d, v1.2d
+	WORD $0x4e62f40a // fmax v10.2d, v0.2d, v2.2d
+	WORD $0x4e63f40b // fmax v11.2d, v0.2d, v3.2d
+	WORD $0x4e64f40c // fmax v12.2d, v0.2d, v4.2d
+	WORD $0x4ee5f529 // fmin v9.2d, v9.2d, v5.2d
+	WORD $0x4ee6f54a // fmin v10.2d, v10.2d, v6.2d
+	WORD $0x4ee7f56b // fmin v11.2d, v11.2d, v7.2d
+	WORD $0x4ee8f58c // fmin v12.2d, v12.2d, v8.2d
+	WORD $0x4ee9d409 // fsub v9.2d, v0.2d, v9.2d
+	WORD $0x4eead40a // fsub v10.2d, v0.2d, v10.2d
+	WORD $0x4eebd40b // fsub v11.2d, v0.2d, v11.2d
+	WORD $0x4eecd40c // fsub v12.2d, v0.2d, v12.2d
+	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
+	WORD $0x4ee0f98c // fabs v12.2d, v12.2d
+	VLD1R (R4), [V13.D2]
+	WORD $0x4ee1d401 // fsub v1.2d, v0.2d, v1.2d
+	WORD $0x4ee2d402 // fsub v2.2d, v0.2d, v2.2d
+	WORD $0x4ee3d403 // fsub v3.2d, v0.2d, v3.2d
+	WORD $0x4ee4d404 // fsub v4.2d, v0.2d, v4.2d
+	WORD $0x4ee0d4a5 // fsub v5.2d, v5.2d, v0.2d
+	WORD $0x4ee0d4c6 // fsub v6.2d, v6.2d, v0.2d
+	WORD $0x4ee0d4e7 // fsub v7.2d, v7.2d, v0.2d
+	WORD $0x4ee0d500 // fsub v0.2d, v8.2d, v0.2d
+	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
+	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
+	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
+	WORD $0x4e60f480 // fmax v0.2d, v4.2d, v0.2d
+	WORD $0x4ee1d5a1 // fsub v1.2d, v13.2d, v1.2d
+	WORD $0x4ee2d5a2 // fsub v2.2d, v13.2d, v2.2d
+	WORD $0x4ee3d5a3 // fsub v3.2d, v13.2d, v3.2d
+	WORD $0x4ee0d5a0 // fsub v0.2d, v13.2d, v0.2d
+	WORD $0x4ee1f521 // fmin v1.2d, v9.2d, v1.2d
+	WORD $0x4ee2f542 // fmin v2.2d, v10.2d, v2.2d
+	WORD $0x4ee3f563 // fmin v3.2d, v11.2d, v3.2d
+	WORD $0x4ee0f580 // fmin v0.2d, v12.2d, v0.2d
+	ADD $8, R4, R4
+	WORD $0x4ee0f821 // fabs v1.2d, v1.2d
+	WORD $0x4ee0f842 // fabs v2.2d, v2.2d
+	WORD $0x4ee0f863 // fabs v3.2d, v3.2d
+	WORD $0x4ee0f800 // fabs v0.2d, v0.2d
+	VLD1R (R0), [V4.D2]
+	ADD R1<<3, R0, R0
+	FMOVQ 0(R2), F5
+	FMOVQ 16(R2), F6
+	FMOVQ 32(R2), F7
+	FMOVQ 48(R2), F8
+	ADD R3<<3, R2, R2
+	FMOVQ 0(R2), F9
+	FMOVQ 16(R2), F10
+	FMOVQ 32(R2), F11
+	FMOVQ 48(R2), F12
+	ADD R3<<3, R2, R2
+	WORD $0x4e65f48d // fmax v13.2d, v4.2d, v5.2d
+	WORD $0x4e66f48e // fmax v14.2d, v4.2d, v6.2d
+	WORD $0x4e67f48f // fmax v15.2d, v4.2d, v7.2d
+	WORD $0x4e68f490 // fmax v16.2d, v4.2d, v8.2d
+	WORD $0x4ee9f5ad // fmin v13.2d, v13.2d, v9.2d
+	WORD $0x4eeaf5ce // fmin v14.2d, v14.2d, v10.2d
+	WORD $0x4eebf5ef // fmin v15.2d, v15.2d, v11.2d
+	WORD $0x4eecf610 // fmin v16.2d, v16.2d, v12.2d
+	WORD $0x4eedd48d // fsub v13.2d, v4.2d, v13.2d
+	WORD $0x4eeed48e // fsub v14.2d, v4.2d, v14.2d
+	WORD $0x4eefd48f // fsub v15.2d, v4.2d, v15.2d
+	WORD $0x4ef0d490 // fsub v16.2d, v4.2d, v16.2d
+	WORD $0x4ee0f9ad // fabs v13.2d, v13.2d
+	WORD $0x4ee0f9ce // fabs v14.2d, v14.2d
+	WORD $0x4ee0f9ef // fabs v15.2d, v15.2d
+	WORD $0x4ee0fa10 // fabs v16.2d, v16.2d
+	VLD1R (R4), [V17.D2]
+	WORD $0x4ee5d485 // fsub v5.2d, v4.2d, v5.2d
+	WORD $0x4ee6d486 // fsub v6.2d, v4.2d, v6.2d
+	WORD $0x4ee7d487 // fsub v7.2d, v4.2d, v7.2d
+	WORD $0x4ee8d488 // fsub v8.2d, v4.2d, v8.2d
+	WORD $0x4ee4d529 // fsub v9.2d, v9.2d, v4.2d
+	WORD $0x4ee4d54a // fsub v10.2d, v10.2d, v4.2d
+	WORD $0x4ee4d56b // fsub v11.2d, v11.2d, v4.2d
+	WORD $0x4ee4d584 // fsub v4.2d, v12.2d, v4.2d
+	WORD $0x4e69f4a5 // fmax v5.2d, v5.2d, v9.2d
+	WORD $0x4e6af4c6 // fmax v6.2d, v6.2d, v10.2d
+	WORD $0x4e6bf4e7 // fmax v7.2d, v7.2d, v11.2d
+	WORD $0x4e64f504 // fmax v4.2d, v8.2d, v4.2d
+	WORD $0x4ee5d625 // fsub v5.2d, v17.2d, v5.2d
+	WORD $0x4ee6d626 // fsub v6.2d, v17.2d, v6.2d
+	WORD $0x4ee7d627 // fsub v7.2d, v17.2d, v7.2d
+	WORD $0x4ee4d624 // fsub v4.2d, v17.2d, v4.2d
+	WORD $0x4ee5f5a5 // fmin v5.2d, v13.2d, v5.2d
+	WORD $0x4ee6f5c6 // fmin v6.2d, v14.2d, v6.2d
+	WORD $0x4ee7f5e7 // fmin v7.2d, v15.2d, v7.2d
+	WORD $0x4ee4f604 // fmin v4.2d, v16.2d, v4.2d
+	ADD $8, R4, R4
+	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
+	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
+	WORD $0x4ee0f8e7 // fabs v7.2d, v7.2d
+	WORD $0x4ee0f884 // fabs v4.2d, v4.2d
+	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
+	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
+	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
+	WORD $0x4e64f400 // fmax v0.2d, v0.2d, v4.2d
+	VLD1R (R0), [V4.D2]
+	FMOVQ 0(R2), F5
+	FMOVQ 16(R2), F6
+	FMOVQ 32(R2), F7
+	FMOVQ 48(R2), F8
+	ADD R3<<3, R2, R2
+	FMOVQ 0(R2), F9
+	FMOVQ 16(R2), F10
+	FMOVQ 32(R2), F11
+	FMOVQ 48(R2), F12
+	WORD $0x4e65f48d // fmax v13.2d, v4.2d, v5.2d
+	WORD $0x4e66f48e // fmax v14.2d, v4.2d, v6.2d
+	WORD $0x4e67f48f // fmax v15.2d, v4.2d, v7.2d
+	WORD $0x4e68f490 // fmax v16.2d, v4.2d, v8.2d
+	WORD $0x4ee9f5ad // fmin v13.2d, v13.2d, v9.2d
+	WORD $0x4eeaf5ce // fmin v14.2d, v14.2d, v10.2d
+	WORD $0x4eebf5ef // fmin v15.2d, v15.2d, v11.2d
+	WORD $0x4eecf610 // fmin v16.2d, v16.2d, v12.2d
+	WORD $0x4eedd48d // fsub v13.2d, v4.2d, v13.2d
+	WORD $0x4eeed48e // fsub v14.2d, v4.2d, v14.2d
+	WORD $0x4eefd48f // fsub v15.2d, v4.2d, v15.2d
+	WORD $0x4ef0d490 // fsub v16.2d, v4.2d, v16.2d
+	WORD $0x4ee0f9ad // fabs v13.2d, v13.2d
+	WORD $0x4ee0f9ce // fabs v14.2d, v14.2d
+	WORD $0x4ee0f9ef // fabs v15.2d, v15.2d
+	WORD $0x4ee0fa10 // fabs v16.2d, v16.2d
+	VLD1R (R4), [V17.D2]
+	WORD $0x4ee5d485 // fsub v5.2d, v4.2d, v5.2d
+	WORD $0x4ee6d486 // fsub v6.2d, v4.2d, v6.2d
+	WORD $0x4ee7d487 // fsub v7.2d, v4.2d, v7.2d
+	WORD $0x4ee8d488 // fsub v8.2d, v4.2d, v8.2d
+	WORD $0x4ee4d529 // fsub v9.2d, v9.2d, v4.2d
+	WORD $0x4ee4d54a // fsub v10.2d, v10.2d, v4.2d
+	WORD $0x4ee4d56b // fsub v11.2d, v11.2d, v4.2d
+	WORD $0x4ee4d584 // fsub v4.2d, v12.2d, v4.2d
+	WORD $0x4e69f4a5 // fmax v5.2d, v5.2d, v9.2d
+	WORD $0x4e6af4c6 // fmax v6.2d, v6.2d, v10.2d
+	WORD $0x4e6bf4e7 // fmax v7.2d, v7.2d, v11.2d
+	WORD $0x4e64f504 // fmax v4.2d, v8.2d, v4.2d
+	WORD $0x4ee5d625 // fsub v5.2d, v17.2d, v5.2d
+	WORD $0x4ee6d626 // fsub v6.2d, v17.2d, v6.2d
+	WORD $0x4ee7d627 // fsub v7.2d, v17.2d, v7.2d
+	WORD $0x4ee4d624 // fsub v4.2d, v17.2d, v4.2d
+	WORD $0x4ee5f5a5 // fmin v5.2d, v13.2d, v5.2d
+	WORD $0x4ee6f5c6 // fmin v6.2d, v14.2d, v6.2d
+	WORD $0x4ee7f5e7 // fmin v7.2d, v15.2d, v7.2d
+	WORD $0x4ee4f604 // fmin v4.2d, v16.2d, v4.2d
+	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
+	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
+	WORD $0x4ee0f8e7 // fabs v7.2d, v7.2d
+	WORD $0x4ee0f884 // fabs v4.2d, v4.2d
+	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
+	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
+	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
+	WORD $0x4e64f400 // fmax v0.2d, v0.2d, v4.2d
+	MOVD near_base+0(FP), R0
+	FMOVQ F1, 0(R0)
+	FMOVQ F2, 16(R0)
+	FMOVQ F3, 32(R0)
+	FMOVQ F0, 48(R0)
+	B label41
+
+label42:
+	CMP $2, R0
+	BNE label44
+	MOVD queries+24(FP), R0
+	MOVD 0(R0), R0
+	MOVD queries+24(FP), R1
+	MOVD 24(R1), R1
+	MOVD query+32(FP), R2
+	ADD R2<<3, R0, R0
+	MOVD boxes+40(FP), R2
+	MOVD 0(R2), R2
+	MOVD boxes+40(FP), R3
+	MOVD 24(R3), R3
+	MOVD first+48(FP), R4
+	ADD R4<<3, R2, R2
+	MOVD boxes+40(FP), R4
+	MOVD 48(R4), R4
+	VLD1R (R0), [V0.D2]
+	ADD R1<<3, R0, R0
+	FMOVQ 0(R2), F1
+	FMOVQ 16(R2), F2
+	FMOVQ 32(R2), F3
+	FMOVQ 48(R2), F4
+	ADD R3<<3, R2, R2
+	FMOVQ 0(R2), F5
+	FMOVQ 16(R2), F6
+	FMOVQ 32(R2), F7
+	FMOVQ 48(R2), F8
+	ADD R3<<3, R2, R2
+	WORD $0x4e61f409 // fmax v9.2d, v0.2d, v1.2d
+	WORD $0x4e62f40a // fmax v10.2d, v0.2d, v2.2d
+	WORD $0x4e63f40b // fmax v11.2d, v0.2d, v3.2d
+	WORD $0x4e64f40c // fmax v12.2d, v0.2d, v4.2d
+	WORD $0x4ee5f529 // fmin v9.2d, v9.2d, v5.2d
+	WORD $0x4ee6f54a // fmin v10.2d, v10.2d, v6.2d
+	WORD $0x4ee7f56b // fmin v11.2d, v11.2d, v7.2d
+	WORD $0x4ee8f58c // fmin v12.2d, v12.2d, v8.2d
+	WORD $0x4ee9d409 // fsub v9.2d, v0.2d, v9.2d
+	WORD $0x4eead40a // fsub v10.2d, v0.2d, v10.2d
+	WORD $0x4eebd40b // fsub v11.2d, v0.2d, v11.2d
+	WORD $0x4eecd40c // fsub v12.2d, v0.2d, v12.2d
+	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
+	WORD $0x4ee0f98c // fabs v12.2d, v12.2d
+	VLD1R (R4), [V13.D2]
+	WORD $0x4ee1d401 // fsub v1.2d, v0.2d, v1.2d
+	WORD $0x4ee2d402 // fsub v2.2d, v0.2d, v2.2d
+	WORD $0x4ee3d403 // fsub v3.2d, v0.2d, v3.2d
+	WORD $0x4ee4d404 // fsub v4.2d, v0.2d, v4.2d
+	WORD $0x4ee0d4a5 // fsub v5.2d, v5.2d, v0.2d
+	WORD $0x4ee0d4c6 // fsub v6.2d, v6.2d, v0.2d
+	WORD $0x4ee0d4e7 // fsub v7.2d, v7.2d, v0.2d
+	WORD $0x4ee0d500 // fsub v0.2d, v8.2d, v0.2d
+	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
+	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
+	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
+	WORD $0x4e60f480 // fmax v0.2d, v4.2d, v0.2d
+	WORD $0x4ee1d5a1 // fsub v1.2d, v13.2d, v1.2d
+	WORD $0x4ee2d5a2 // fsub v2.2d, v13.2d, v2.2d
+	WORD $0x4ee3d5a3 // fsub v3.2d, v13.2d, v3.2d
+	WORD $0x4ee0d5a0 // fsub v0.2d, v13.2d, v0.2d
+	WORD $0x4ee1f521 // fmin v1.2d, v9.2d, v1.2d
+	WORD $0x4ee2f542 // fmin v2.2d, v10.2d, v2.2d
+	WORD $0x4ee3f563 // fmin v3.2d, v11.2d, v3.2d
+	WORD $0x4ee0f580 // fmin v0.2d, v12.2d, v0.2d
+	ADD $8, R4, R4
+	WORD $0x4ee0f821 // fabs v1.2d, v1.2d
+	WORD $0x4ee0f842 // fabs v2.2d, v2.2d
+	WORD $0x4ee0f863 // fabs v3.2d, v3.2d
+	WORD $0x4ee0f800 // fabs v0.2d, v0.2d
+	VLD1R (R0), [V4.D2]
+	FMOVQ 0(R2), F5
+	FMOVQ 16(R2), F6
+	FMOVQ 32(R2), F7
+	FMOVQ 48(R2), F8
+	ADD R3<<3, R2, R2
+	FMOVQ 0(R2), F9
+	FMOVQ 16(R2), F10
+	FMOVQ 32(R2), F11
+	FMOVQ 48(R2), F12
+	WORD $0x4e65f48d // fmax v13.2d, v4.2d, v5.2d
+	WORD $0x4e66f48e // fmax v14.2d, v4.2d, v6.2d
+	WORD $0x4e67f48f // fmax v15.2d, v4.2d, v7.2d
+	WORD $0x4e68f490 // fmax v16.2d, v4.2d, v8.2d
+	WORD $0x4ee9f5ad // fmin v13.2d, v13.2d, v9.2d
+	WORD $0x4eeaf5ce // fmin v14.2d, v14.2d, v10.2d
+	WORD $0x4eebf5ef // fmin v15.2d, v15.2d, v11.2d
+	WORD $0x4eecf610 // fmin v16.2d, v16.2d, v12.2d
+	WORD $0x4eedd48d // fsub v13.2d, v4.2d, v13.2d
+	WORD $0x4eeed48e // fsub v14.2d, v4.2d, v14.2d
+	WORD $0x4eefd48f // fsub v15.2d, v4.2d, v15.2d
+	WORD $0x4ef0d490 // fsub v16.2d, v4.2d, v16.2d
+	WORD $0x4ee0f9ad // fabs v13.2d, v13.2d
+	WORD $0x4ee0f9ce // fabs v14.2d, v14.2d
+	WORD $0x4ee0f9ef // fabs v15.2d, v15.2d
+	WORD $0x4ee0fa10 // fabs v16.2d, v16.2d
+	VLD1R (R4), [V17.D2]
+	WORD $0x4ee5d485 // fsub v5.2d, v4.2d, v5.2d
+	WORD $0x4ee6d486 // fsub v6.2d, v4.2d, v6.2d
+	WORD $0x4ee7d487 // fsub v7.2d, v4.2d, v7.2d
+	WORD $0x4ee8d488 // fsub v8.2d, v4.2d, v8.2d
+	WORD $0x4ee4d529 // fsub v9.2d, v9.2d, v4.2d
+	WORD $0x4ee4d54a // fsub v10.2d, v10.2d, v4.2d
+	WORD $0x4ee4d56b // fsub v11.2d, v11.2d, v4.2d
+	WORD $0x4ee4d584 // fsub v4.2d, v12.2d, v4.2d
+	WORD $0x4e69f4a5 // fmax v5.2d, v5.2d, v9.2d
+	WORD $0x4e6af4c6 // fmax v6.2d, v6.2d, v10.2d
+	WORD $0x4e6bf4e7 // fmax v7.2d, v7.2d, v11.2d
+	WORD $0x4e64f504 // fmax v4.2d, v8.2d, v4.2d
+	WORD $0x4ee5d625 // fsub v5.2d, v17.2d, v5.2d
+	WORD $0x4ee6d626 // fsub v6.2d, v17.2d, v6.2d
+	WORD $0x4ee7d627 // fsub v7.2d, v17.2d, v7.2d
+	WORD $0x4ee4d624 // fsub v4.2d, v17.2d, v4.2d
+	WORD $0x4ee5f5a5 // fmin v5.2d, v13.2d, v5.2d
+	WORD $0x4ee6f5c6 // fmin v6.2d, v14.2d, v6.2d
+	WORD $0x4ee7f5e7 // fmin v7.2d, v15.2d, v7.2d
+	WORD $0x4ee4f604 // fmin v4.2d, v16.2d, v4.2d
+	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
+	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
+	WORD $0x4ee0f8e7 // fabs v7.2d, v7.2d
+	WORD $0x4ee0f884 // fabs v4.2d, v4.2d
+	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
+	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
+	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
+	WORD $0x4e64f400 // fmax v0.2d, v0.2d, v4.2d
+	MOVD near_base+0(FP), R0
+	FMOVQ F1, 0(R0)
+	FMOVQ F2, 16(R0)
+	FMOVQ F3, 32(R0)
+	FMOVQ F0, 48(R0)
+	B label43
+
+label44:
+	MOVD queries+24(FP), R0
+	MOVD 0(R0), R0
+	MOVD queries+24(FP), R1
+	MOVD 24(R1), R1
+	MOVD query+32(FP), R2
+	ADD R2<<3, R0, R0
+	MOVD boxes+40(FP), R2
+	MOVD 0(R2), R2
+	MOVD boxes+40(FP), R3
+	MOVD 24(R3), R3
+	MOVD first+48(FP), R4
+	ADD R4<<3, R2, R2
+	MOVD boxes+40(FP), R4
+	MOVD 48(R4), R4
+	VLD1R (R0), [V0.D2]
+	ADD R1<<3, R0, R0
+	FMOVQ 0(R2), F1
+	FMOVQ 16(R2), F2
+	FMOVQ 32(R2), F3
+	FMOVQ 48(R2), F4
+	ADD R3<<3, R2, R2
+	FMOVQ 0(R2), F5
+	FMOVQ 16(R2), F6
+	FMOVQ 32(R2), F7
+	FMOVQ 48(R2), F8
+	ADD R3<<3, R2, R2
+	WORD $0x4e61f409 // fmax v9.2d, v0.2d, v1.2d
+	WORD $0x4e62f40a // fmax v10.2d, v0.2d, v2.2d
+	WORD $0x4e63f40b // fmax v11.2d, v0.2d, v3.2d
+	WORD $0x4e64f40c // fmax v12.2d, v0.2d, v4.2d
+	WORD $0x4ee5f529 // fmin v9.2d, v9.2d, v5.2d
+	WORD $0x4ee6f54a // fmin v10.2d, v10.2d, v6.2d
+	WORD $0x4ee7f56b // fmin v11.2d, v11.2d, v7.2d
+	WORD $0x4ee8f58c // fmin v12.2d, v12.2d, v8.2d
+	WORD $0x4ee9d409 // fsub v9.2d, v0.2d, v9.2d
+	WORD $0x4eead40a // fsub v10.2d, v0.2d, v10.2d
+	WORD $0x4eebd40b // fsub v11.2d, v0.2d, v11.2d
+	WORD $0x4eecd40c // fsub v12.2d, v0.2d, v12.2d
+	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
+	WORD $0x4ee0f98c // fabs v12.2d, v12.2d
+	VLD1R (R4), [V13.D2]
+	WORD $0x4ee1d401 // fsub v1.2d, v0.2d, v1.2d
+	WORD $0x4ee2d402 // fsub v2.2d, v0.2d, v2.2d
+	WORD $0x4ee3d403 // fsub v3.2d, v0.2d, v3.2d
+	WORD $0x4ee4d404 // fsub v4.2d, v0.2d, v4.2d
+	WORD $0x4ee0d4a5 // fsub v5.2d, v5.2d, v0.2d
+	WORD $0x4ee0d4c6 // fsub v6.2d, v6.2d, v0.2d
+	WORD $0x4ee0d4e7 // fsub v7.2d, v7.2d, v0.2d
+	WORD $0x4ee0d500 // fsub v0.2d, v8.2d, v0.2d
+	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
+	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
+	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
+	WORD $0x4e60f480 // fmax v0.2d, v4.2d, v0.2d
+	WORD $0x4ee1d5a1 // fsub v1.2d, v13.2d, v1.2d
+	WORD $0x4ee2d5a2 // fsub v2.2d, v13.2d, v2.2d
+	WORD $0x4ee3d5a3 // fsub v3.2d, v13.2d, v3.2d
+	WORD $0x4ee0d5a0 // fsub v0.2d, v13.2d, v0.2d
+	WORD $0x4ee1f521 // fmin v1.2d, v9.2d, v1.2d
+	WORD $0x4ee2f542 // fmin v2.2d, v10.2d, v2.2d
+	WORD $0x4ee3f563 // fmin v3.2d, v11.2d, v3.2d
+	WORD $0x4ee0f580 // fmin v0.2d, v12.2d, v0.2d
+	ADD $8, R4, R4
+	WORD $0x4ee0f821 // fabs v1.2d, v1.2d
+	WORD $0x4ee0f842 // fabs v2.2d, v2.2d
+	WORD $0x4ee0f863 // fabs v3.2d, v3.2d
+	WORD $0x4ee0f800 // fabs v0.2d, v0.2d
+	MOVD queries+24(FP), R5
+	MOVD 32(R5), R5
+	CMP $1, R5
+	BLE label45
+	PCALIGN $16
+
+label46:
+	VLD1R (R0), [V4.D2]
+	ADD R1<<3, R0, R0
+	FMOVQ 0(R2), F5
+	FMOVQ 16(R2), F6
+	FMOVQ 32(R2), F7
+	FMOVQ 48(R2), F8
+	ADD R3<<3, R2, R2
+	FMOVQ 0(R2), F9
+	FMOVQ 16(R2), F10
+	FMOVQ 32(R2), F11
+	FMOVQ 48(R2), F12
+	ADD R3<<3, R2, R2
+	WORD $0x4e65f48d // fmax v13.2d, v4.2d, v5.2d
+	WORD $0x4e66f48e // fmax v14.2d, v4.2d, v6.2d
+	WORD $0x4e67f48f // fmax v15.2d, v4.2d, v7.2d
+	WORD $0x4e68f490 // fmax v16.2d, v4.2d, v8.2d
+	WORD $0x4ee9f5ad // fmin v13.2d, v13.2d, v9.2d
+	WORD $0x4eeaf5ce // fmin v14.2d, v14.2d, v10.2d
+	WORD $0x4eebf5ef // fmin v15.2d, v15.2d, v11.2d
+	WORD $0x4eecf610 // fmin v16.2d, v16.2d, v12.2d
+	WORD $0x4eedd48d // fsub v13.2d, v4.2d, v13.2d
+	WORD $0x4eeed48e // fsub v14.2d, v4.2d, v14.2d
+	WORD $0x4eefd48f // fsub v15.2d, v4.2d, v15.2d
+	WORD $0x4ef0d490 // fsub v16.2d, v4.2d, v16.2d
+	WORD $0x4ee0f9ad // fabs v13.2d, v13.2d
+	WORD $0x4ee0f9ce // fabs v14.2d, v14.2d
+	WORD $0x4ee0f9ef // fabs v15.2d, v15.2d
+	WORD $0x4ee0fa10 // fabs v16.2d, v16.2d
+	VLD1R (R4), [V17.D2]
+	WORD $0x4ee5d485 // fsub v5.2d, v4.2d, v5.2d
+	WORD $0x4ee6d486 // fsub v6.2d, v4.2d, v6.2d
+	WORD $0x4ee7d487 // fsub v7.2d, v4.2d, v7.2d
+	WORD $0x4ee8d488 // fsub v8.2d, v4.2d, v8.2d
+	WORD $0x4ee4d529 // fsub v9.2d, v9.2d, v4.2d
+	WORD $0x4ee4d54a // fsub v10.2d, v10.2d, v4.2d
+	WORD $0x4ee4d56b // fsub v11.2d, v11.2d, v4.2d
+	WORD $0x4ee4d584 // fsub v4.2d, v12.2d, v4.2d
+	WORD $0x4e69f4a5 // fmax v5.2d, v5.2d, v9.2d
+	WORD $0x4e6af4c6 // fmax v6.2d, v6.2d, v10.2d
+	WORD $0x4e6bf4e7 // fmax v7.2d, v7.2d, v11.2d
+	WORD $0x4e64f504 // fmax v4.2d, v8.2d, v4.2d
+	WORD $0x4ee5d625 // fsub v5.2d, v17.2d, v5.2d
+	WORD $0x4ee6d626 // fsub v6.2d, v17.2d, v6.2d
+	WORD $0x4ee7d627 // fsub v7.2d, v17.2d, v7.2d
+	WORD $0x4ee4d624 // fsub v4.2d, v17.2d, v4.2d
+	WORD $0x4ee5f5a5 // fmin v5.2d, v13.2d, v5.2d
+	WORD $0x4ee6f5c6 // fmin v6.2d, v14.2d, v6.2d
+	WORD $0x4ee7f5e7 // fmin v7.2d, v15.2d, v7.2d
+	WORD $0x4ee4f604 // fmin v4.2d, v16.2d, v4.2d
+	ADD $8, R4, R4
+	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
+	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
+	WORD $0x4ee0f8e7 // fabs v7.2d, v7.2d
+	WORD $0x4ee0f884 // fabs v4.2d, v4.2d
+	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
+	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
+	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
+	WORD $0x4e64f400 // fmax v0.2d, v0.2d, v4.2d
+	ADD $-1, R5, R5
+	CMP $1, R5
+	BGT label46
+
+label45:
+	MOVD near_base+0(FP), R0
+	FMOVQ F1, 0(R0)
+	FMOVQ F2, 16(R0)
+	FMOVQ F3, 32(R0)
+	FMOVQ F0, 48(R0)
+
+label43:
+
+label41:
+
+label33:
+
+label17:
 
 label1:
 	RET

@@ -8,90 +8,17 @@
 // Requires: AVX, AVX2, POPCNT
 TEXT ·TallyAVX2(SB), NOSPLIT, $0-88
 	MOVQ counts_base+0(FP), AX
+	MOVQ points+56(FP), CX
+	MOVQ 40(CX), CX
+	CMPQ CX, $+0
+	JNE  label2
+	MOVQ points+56(FP), CX
+	MOVQ 56(CX), CX
+	CMPQ CX, $+0
+	JNE  label4
 	MOVQ probes+48(FP), CX
 	MOVQ 32(CX), CX
 	CMPQ CX, $+3
-	JNE  label2
-	MOVQ probes+48(FP), CX
-	MOVQ (CX), CX
-	MOVQ probes+48(FP), DX
-	MOVQ 24(DX), DX
-	MOVQ points+56(FP), BX
-	MOVQ (BX), BX
-	MOVQ points+56(FP), SI
-	MOVQ 24(SI), SI
-	MOVQ probes+48(FP), DI
-	MOVQ 40(DI), DI
-	MOVQ visits_base+24(FP), R8
-	MOVQ visits_len+32(FP), R9
-	JMP  label3
-	PCALIGN $0x20
-
-label4:
-	MOVQ         (R8), R10
-	MOVQ         R10, R11
-	SARQ         $0x20, R11
-	SHLQ         $0x20, R10
-	SARQ         $0x1d, R10
-	MOVQ         rows_base+64(FP), R12
-	VMOVUPD      (R12)(R10*8), Y0
-	VMOVUPD      32(R12)(R10*8), Y1
-	VBROADCASTSD (DI)(R11*8), Y2
-	VPCMPGTQ     constants<>+0(SB), Y0, Y0
-	VPCMPGTQ     constants<>+0(SB), Y1, Y1
-	LEAQ         (CX)(R11*8), R12
-	LEAQ         (BX)(R10*8), R10
-	VBROADCASTSD (R12), Y3
-	LEAQ         (R12)(DX*8), R12
-	VMOVUPD      (R10), Y4
-	VMOVUPD      32(R10), Y5
-	LEAQ         (R10)(SI*8), R10
-	VSUBPD       Y4, Y3, Y4
-	VSUBPD       Y5, Y3, Y3
-	VMULPD       Y4, Y4, Y4
-	VMULPD       Y3, Y3, Y3
-	VBROADCASTSD (R12), Y5
-	LEAQ         (R12)(DX*8), R12
-	VMOVUPD      (R10), Y6
-	VMOVUPD      32(R10), Y7
-	LEAQ         (R10)(SI*8), R10
-	VSUBPD       Y6, Y5, Y6
-	VSUBPD       Y7, Y5, Y5
-	VMULPD       Y6, Y6, Y6
-	VMULPD       Y5, Y5, Y5
-	VADDPD       Y6, Y4, Y4
-	VADDPD       Y5, Y3, Y3
-	VBROADCASTSD (R12), Y5
-	VMOVUPD      (R10), Y6
-	VMOVUPD      32(R10), Y7
-	VSUBPD       Y6, Y5, Y6
-	VSUBPD       Y7, Y5, Y5
-	VMULPD       Y6, Y6, Y6
-	VMULPD       Y5, Y5, Y5
-	VADDPD       Y6, Y4, Y4
-	VADDPD       Y5, Y3, Y3
-	VCMPPD       $0x11, Y2, Y4, Y4
-	VCMPPD       $0x11, Y2, Y3, Y2
-	VANDPD       Y4, Y0, Y0
-	VANDPD       Y2, Y1, Y1
-	MOVQ         (AX)(R11*8), R10
-	VMOVMSKPD    Y0, R12
-	VMOVMSKPD    Y1, R13
-	SHLQ         $0x04, R13
-	ORQ          R13, R12
-	POPCNTQ      R12, R12
-	ADDQ         R12, R10
-	MOVQ         R10, (AX)(R11*8)
-	ADDQ         $+8, R8
-	ADDQ         $-1, R9
-
-label3:
-	CMPQ R9, $+0
-	JGT  label4
-	JMP  label1
-
-label2:
-	CMPQ CX, $+2
 	JNE  label6
 	MOVQ probes+48(FP), CX
 	MOVQ (CX), CX
@@ -102,7 +29,7 @@ label2:
 	MOVQ points+56(FP), SI
 	MOVQ 24(SI), SI
 	MOVQ probes+48(FP), DI
-	MOVQ 40(DI), DI
+	MOVQ 72(DI), DI
 	MOVQ visits_base+24(FP), R8
 	MOVQ visits_len+32(FP), R9
 	JMP  label7
@@ -131,6 +58,17 @@ label8:
 	VSUBPD       Y5, Y3, Y3
 	VMULPD       Y4, Y4, Y4
 	VMULPD       Y3, Y3, Y3
+	VBROADCASTSD (R12), Y5
+	LEAQ         (R12)(DX*8), R12
+	VMOVUPD      (R10), Y6
+	VMOVUPD      32(R10), Y7
+	LEAQ         (R10)(SI*8), R10
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
+	VMULPD       Y6, Y6, Y6
+	VMULPD       Y5, Y5, Y5
+	VADDPD       Y6, Y4, Y4
+	VADDPD       Y5, Y3, Y3
 	VBROADCASTSD (R12), Y5
 	VMOVUPD      (R10), Y6
 	VMOVUPD      32(R10), Y7
@@ -161,6 +99,8 @@ label7:
 	JMP  label5
 
 label6:
+	CMPQ CX, $+2
+	JNE  label10
 	MOVQ probes+48(FP), CX
 	MOVQ (CX), CX
 	MOVQ probes+48(FP), DX
@@ -170,12 +110,80 @@ label6:
 	MOVQ points+56(FP), SI
 	MOVQ 24(SI), SI
 	MOVQ probes+48(FP), DI
-	MOVQ 40(DI), DI
+	MOVQ 72(DI), DI
 	MOVQ visits_base+24(FP), R8
 	MOVQ visits_len+32(FP), R9
+	JMP  label11
+	PCALIGN $0x20
+
+label12:
+	MOVQ         (R8), R10
+	MOVQ         R10, R11
+	SARQ         $0x20, R11
+	SHLQ         $0x20, R10
+	SARQ         $0x1d, R10
+	MOVQ         rows_base+64(FP), R12
+	VMOVUPD      (R12)(R10*8), Y0
+	VMOVUPD      32(R12)(R10*8), Y1
+	VBROADCASTSD (DI)(R11*8), Y2
+	VPCMPGTQ     constants<>+0(SB), Y0, Y0
+	VPCMPGTQ     constants<>+0(SB), Y1, Y1
+	LEAQ         (CX)(R11*8), R12
+	LEAQ         (BX)(R10*8), R10
+	VBROADCASTSD (R12), Y3
+	LEAQ         (R12)(DX*8), R12
+	VMOVUPD      (R10), Y4
+	VMOVUPD      32(R10), Y5
+	LEAQ         (R10)(SI*8), R10
+	VSUBPD       Y4, Y3, Y4
+	VSUBPD       Y5, Y3, Y3
+	VMULPD       Y4, Y4, Y4
+	VMULPD       Y3, Y3, Y3
+	VBROADCASTSD (R12), Y5
+	VMOVUPD      (R10), Y6
+	VMOVUPD      32(R10), Y7
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
+	VMULPD       Y6, Y6, Y6
+	VMULPD       Y5, Y5, Y5
+	VADDPD       Y6, Y4, Y4
+	VADDPD       Y5, Y3, Y3
+	VCMPPD       $0x11, Y2, Y4, Y4
+	VCMPPD       $0x11, Y2, Y3, Y2
+	VANDPD       Y4, Y0, Y0
+	VANDPD       Y2, Y1, Y1
+	MOVQ         (AX)(R11*8), R10
+	VMOVMSKPD    Y0, R12
+	VMOVMSKPD    Y1, R13
+	SHLQ         $0x04, R13
+	ORQ          R13, R12
+	POPCNTQ      R12, R12
+	ADDQ         R12, R10
+	MOVQ         R10, (AX)(R11*8)
+	ADDQ         $+8, R8
+	ADDQ         $-1, R9
+
+label11:
+	CMPQ R9, $+0
+	JGT  label12
 	JMP  label9
 
 label10:
+	MOVQ probes+48(FP), CX
+	MOVQ (CX), CX
+	MOVQ probes+48(FP), DX
+	MOVQ 24(DX), DX
+	MOVQ points+56(FP), BX
+	MOVQ (BX), BX
+	MOVQ points+56(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ probes+48(FP), DI
+	MOVQ 72(DI), DI
+	MOVQ visits_base+24(FP), R8
+	MOVQ visits_len+32(FP), R9
+	JMP  label13
+
+label14:
 	MOVQ         (R8), R10
 	MOVQ         R10, R11
 	SARQ         $0x20, R11
@@ -201,10 +209,10 @@ label10:
 	MOVQ         probes+48(FP), R13
 	MOVQ         32(R13), R13
 	CMPQ         R13, $+1
-	JLE          label11
+	JLE          label15
 	PCALIGN      $0x20
 
-label12:
+label16:
 	VBROADCASTSD (R12), Y5
 	LEAQ         (R12)(DX*8), R12
 	VMOVUPD      (R10), Y6
@@ -218,9 +226,9 @@ label12:
 	VADDPD       Y5, Y3, Y3
 	ADDQ         $-1, R13
 	CMPQ         R13, $+1
-	JGT          label12
+	JGT          label16
 
-label11:
+label15:
 	VCMPPD    $0x11, Y2, Y4, Y4
 	VCMPPD    $0x11, Y2, Y3, Y2
 	VANDPD    Y4, Y0, Y0
@@ -236,11 +244,1391 @@ label11:
 	ADDQ      $+8, R8
 	ADDQ      $-1, R9
 
-label9:
+label13:
 	CMPQ R9, $+0
-	JGT  label10
+	JGT  label14
 
+label9:
 label5:
+	JMP label3
+
+label4:
+	MOVQ probes+48(FP), CX
+	MOVQ 32(CX), CX
+	CMPQ CX, $+3
+	JNE  label18
+	MOVQ probes+48(FP), CX
+	MOVQ (CX), CX
+	MOVQ probes+48(FP), DX
+	MOVQ 24(DX), DX
+	MOVQ points+56(FP), BX
+	MOVQ (BX), BX
+	MOVQ points+56(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ probes+48(FP), DI
+	MOVQ 72(DI), DI
+	MOVQ visits_base+24(FP), R8
+	MOVQ visits_len+32(FP), R9
+	JMP  label19
+	PCALIGN $0x20
+
+label20:
+	MOVQ         (R8), R10
+	MOVQ         R10, R11
+	SARQ         $0x20, R11
+	SHLQ         $0x20, R10
+	SARQ         $0x1d, R10
+	MOVQ         rows_base+64(FP), R12
+	VMOVUPD      (R12)(R10*8), Y0
+	VMOVUPD      32(R12)(R10*8), Y1
+	VBROADCASTSD (DI)(R11*8), Y2
+	VPCMPGTQ     constants<>+0(SB), Y0, Y0
+	VPCMPGTQ     constants<>+0(SB), Y1, Y1
+	LEAQ         (CX)(R11*8), R12
+	LEAQ         (BX)(R10*8), R10
+	MOVQ         points+56(FP), R13
+	MOVQ         48(R13), R13
+	VBROADCASTSD (R12), Y3
+	LEAQ         (R12)(DX*8), R12
+	VMOVUPD      (R10), Y4
+	VMOVUPD      32(R10), Y5
+	LEAQ         (R10)(SI*8), R10
+	VSUBPD       Y4, Y3, Y4
+	VSUBPD       Y5, Y3, Y3
+	VANDPD       constants<>+32(SB), Y4, Y4
+	VANDPD       constants<>+32(SB), Y3, Y3
+	VBROADCASTSD (R13), Y5
+	VSUBPD       Y4, Y5, Y6
+	VSUBPD       Y3, Y5, Y5
+	VMINPD       Y6, Y4, Y4
+	VMINPD       Y5, Y3, Y3
+	ADDQ         $+8, R13
+	VMULPD       Y4, Y4, Y4
+	VMULPD       Y3, Y3, Y3
+	VBROADCASTSD (R12), Y5
+	LEAQ         (R12)(DX*8), R12
+	VMOVUPD      (R10), Y6
+	VMOVUPD      32(R10), Y7
+	LEAQ         (R10)(SI*8), R10
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
+	VANDPD       constants<>+32(SB), Y6, Y6
+	VANDPD       constants<>+32(SB), Y5, Y5
+	VBROADCASTSD (R13), Y7
+	VSUBPD       Y6, Y7, Y8
+	VSUBPD       Y5, Y7, Y7
+	VMINPD       Y8, Y6, Y6
+	VMINPD       Y7, Y5, Y5
+	ADDQ         $+8, R13
+	VMULPD       Y6, Y6, Y6
+	VMULPD       Y5, Y5, Y5
+	VADDPD       Y6, Y4, Y4
+	VADDPD       Y5, Y3, Y3
+	VBROADCASTSD (R12), Y5
+	VMOVUPD      (R10), Y6
+	VMOVUPD      32(R10), Y7
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
+	VANDPD       constants<>+32(SB), Y6, Y6
+	VANDPD       constants<>+32(SB), Y5, Y5
+	VBROADCASTSD (R13), Y7
+	VSUBPD       Y6, Y7, Y8
+	VSUBPD       Y5, Y7, Y7
+	VMINPD       Y8, Y6, Y6
+	VMINPD       Y7, Y5, Y5
+	VMULPD       Y6, Y6, Y6
+	VMULPD       Y5, Y5, Y5
+	VADDPD       Y6, Y4, Y4
+	VADDPD       Y5, Y3, Y3
+	VCMPPD       $0x11, Y2, Y4, Y4
+	VCMPPD       $0x11, Y2, Y3, Y2
+	VANDPD       Y4, Y0, Y0
+	VANDPD       Y2, Y1, Y1
+	MOVQ         (AX)(R11*8), R10
+	VMOVMSKPD    Y0, R12
+	VMOVMSKPD    Y1, R13
+	SHLQ         $0x04, R13
+	ORQ          R13, R12
+	POPCNTQ      R12, R12
+	ADDQ         R12, R10
+	MOVQ         R10, (AX)(R11*8)
+	ADDQ         $+8, R8
+	ADDQ         $-1, R9
+
+label19:
+	CMPQ R9, $+0
+	JGT  label20
+	JMP  label17
+
+label18:
+	CMPQ CX, $+2
+	JNE  label22
+	MOVQ probes+48(FP), CX
+	MOVQ (CX), CX
+	MOVQ probes+48(FP), DX
+	MOVQ 24(DX), DX
+	MOVQ points+56(FP), BX
+	MOVQ (BX), BX
+	MOVQ points+56(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ probes+48(FP), DI
+	MOVQ 72(DI), DI
+	MOVQ visits_base+24(FP), R8
+	MOVQ visits_len+32(FP), R9
+	JMP  label23
+	PCALIGN $0x20
+
+label24:
+	MOVQ         (R8), R10
+	MOVQ         R10, R11
+	SARQ         $0x20, R11
+	SHLQ         $0x20, R10
+	SARQ         $0x1d, R10
+	MOVQ         rows_base+64(FP), R12
+	VMOVUPD      (R12)(R10*8), Y0
+	VMOVUPD      32(R12)(R10*8), Y1
+	VBROADCASTSD (DI)(R11*8), Y2
+	VPCMPGTQ     constants<>+0(SB), Y0, Y0
+	VPCMPGTQ     constants<>+0(SB), Y1, Y1
+	LEAQ         (CX)(R11*8), R12
+	LEAQ         (BX)(R10*8), R10
+	MOVQ         points+56(FP), R13
+	MOVQ         48(R13), R13
+	VBROADCASTSD (R12), Y3
+	LEAQ         (R12)(DX*8), R12
+	VMOVUPD      (R10), Y4
+	VMOVUPD      32(R10), Y5
+	LEAQ         (R10)(SI*8), R10
+	VSUBPD       Y4, Y3, Y4
+	VSUBPD       Y5, Y3, Y3
+	VANDPD       constants<>+32(SB), Y4, Y4
+	VANDPD       constants<>+32(SB), Y3, Y3
+	VBROADCASTSD (R13), Y5
+	VSUBPD       Y4, Y5, Y6
+	VSUBPD       Y3, Y5, Y5
+	VMINPD       Y6, Y4, Y4
+	VMINPD       Y5, Y3, Y3
+	ADDQ         $+8, R13
+	VMULPD       Y4, Y4, Y4
+	VMULPD       Y3, Y3, Y3
+	VBROADCASTSD (R12), Y5
+	VMOVUPD      (R10), Y6
+	VMOVUPD      32(R10), Y7
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
+	VANDPD       constants<>+32(SB), Y6, Y6
+	VANDPD       constants<>+32(SB), Y5, Y5
+	VBROADCASTSD (R13), Y7
+	VSUBPD       Y6, Y7, Y8
+	VSUBPD       Y5, Y7, Y7
+	VMINPD       Y8, Y6, Y6
+	VMINPD       Y7, Y5, Y5
+	VMULPD       Y6, Y6, Y6
+	VMULPD       Y5, Y5, Y5
+	VADDPD       Y6, Y4, Y4
+	VADDPD       Y5, Y3, Y3
+	VCMPPD       $0x11, Y2, Y4, Y4
+	VCMPPD       $0x11, Y2, Y3, Y2
+	VANDPD       Y4, Y0, Y0
+	VANDPD       Y2, Y1, Y1
+	MOVQ         (AX)(R11*8), R10
+	VMOVMSKPD    Y0, R12
+	VMOVMSKPD    Y1, R13
+	SHLQ         $0x04, R13
+	ORQ          R13, R12
+	POPCNTQ      R12, R12
+	ADDQ         R12, R10
+	MOVQ         R10, (AX)(R11*8)
+	ADDQ         $+8, R8
+	ADDQ         $-1, R9
+
+label23:
+	CMPQ R9, $+0
+	JGT  label24
+	JMP  label21
+
+label22:
+	MOVQ probes+48(FP), CX
+	MOVQ (CX), CX
+	MOVQ probes+48(FP), DX
+	MOVQ 24(DX), DX
+	MOVQ points+56(FP), BX
+	MOVQ (BX), BX
+	MOVQ points+56(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ probes+48(FP), DI
+	MOVQ 72(DI), DI
+	MOVQ visits_base+24(FP), R8
+	MOVQ visits_len+32(FP), R9
+	JMP  label25
+
+label26:
+	MOVQ         (R8), R10
+	MOVQ         R10, R11
+	SARQ         $0x20, R11
+	SHLQ         $0x20, R10
+	SARQ         $0x1d, R10
+	MOVQ         rows_base+64(FP), R12
+	VMOVUPD      (R12)(R10*8), Y0
+	VMOVUPD      32(R12)(R10*8), Y1
+	VBROADCASTSD (DI)(R11*8), Y2
+	VPCMPGTQ     constants<>+0(SB), Y0, Y0
+	VPCMPGTQ     constants<>+0(SB), Y1, Y1
+	LEAQ         (CX)(R11*8), R12
+	LEAQ         (BX)(R10*8), R10
+	MOVQ         points+56(FP), R13
+	MOVQ         48(R13), R13
+	VBROADCASTSD (R12), Y3
+	LEAQ         (R12)(DX*8), R12
+	VMOVUPD      (R10), Y4
+	VMOVUPD      32(R10), Y5
+	LEAQ         (R10)(SI*8), R10
+	VSUBPD       Y4, Y3, Y4
+	VSUBPD       Y5, Y3, Y3
+	VANDPD       constants<>+32(SB), Y4, Y4
+	VANDPD       constants<>+32(SB), Y3, Y3
+	VBROADCASTSD (R13), Y5
+	VSUBPD       Y4, Y5, Y6
+	VSUBPD       Y3, Y5, Y5
+	VMINPD       Y6, Y4, Y4
+	VMINPD       Y5, Y3, Y3
+	ADDQ         $+8, R13
+	VMULPD       Y4, Y4, Y4
+	VMULPD       Y3, Y3, Y3
+	MOVQ         probes+48(FP), R14
+	MOVQ         32(R14), R14
+	CMPQ         R14, $+1
+	JLE          label27
+	PCALIGN      $0x20
+
+label28:
+	VBROADCASTSD (R12), Y5
+	LEAQ         (R12)(DX*8), R12
+	VMOVUPD      (R10), Y6
+	VMOVUPD      32(R10), Y7
+	LEAQ         (R10)(SI*8), R10
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
+	VANDPD       constants<>+32(SB), Y6, Y6
+	VANDPD       constants<>+32(SB), Y5, Y5
+	VBROADCASTSD (R13), Y7
+	VSUBPD       Y6, Y7, Y8
+	VSUBPD       Y5, Y7, Y7
+	VMINPD       Y8, Y6, Y6
+	VMINPD       Y7, Y5, Y5
+	ADDQ         $+8, R13
+	VMULPD       Y6, Y6, Y6
+	VMULPD       Y5, Y5, Y5
+	VADDPD       Y6, Y4, Y4
+	VADDPD       Y5, Y3, Y3
+	ADDQ         $-1, R14
+	CMPQ         R14, $+1
+	JGT          label28
+
+label27:
+	VCMPPD    $0x11, Y2, Y4, Y4
+	VCMPPD    $0x11, Y2, Y3, Y2
+	VANDPD    Y4, Y0, Y0
+	VANDPD    Y2, Y1, Y1
+	MOVQ      (AX)(R11*8), R10
+	VMOVMSKPD Y0, R12
+	VMOVMSKPD Y1, R13
+	SHLQ      $0x04, R13
+	ORQ       R13, R12
+	POPCNTQ   R12, R12
+	ADDQ      R12, R10
+	MOVQ      R10, (AX)(R11*8)
+	ADDQ      $+8, R8
+	ADDQ      $-1, R9
+
+label25:
+	CMPQ R9, $+0
+	JGT  label26
+
+label21:
+label17:
+label3:
+	JMP label1
+
+label2:
+	CMPQ CX, $+1
+	JNE  label30
+	MOVQ points+56(FP), CX
+	MOVQ 56(CX), CX
+	CMPQ CX, $+0
+	JNE  label32
+	MOVQ probes+48(FP), CX
+	MOVQ 32(CX), CX
+	CMPQ CX, $+3
+	JNE  label34
+	MOVQ probes+48(FP), CX
+	MOVQ (CX), CX
+	MOVQ probes+48(FP), DX
+	MOVQ 24(DX), DX
+	MOVQ points+56(FP), BX
+	MOVQ (BX), BX
+	MOVQ points+56(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ probes+48(FP), DI
+	MOVQ 72(DI), DI
+	MOVQ visits_base+24(FP), R8
+	MOVQ visits_len+32(FP), R9
+	JMP  label35
+	PCALIGN $0x20
+
+label36:
+	MOVQ         (R8), R10
+	MOVQ         R10, R11
+	SARQ         $0x20, R11
+	SHLQ         $0x20, R10
+	SARQ         $0x1d, R10
+	MOVQ         rows_base+64(FP), R12
+	VMOVUPD      (R12)(R10*8), Y0
+	VMOVUPD      32(R12)(R10*8), Y1
+	VBROADCASTSD (DI)(R11*8), Y2
+	VPCMPGTQ     constants<>+0(SB), Y0, Y0
+	VPCMPGTQ     constants<>+0(SB), Y1, Y1
+	LEAQ         (CX)(R11*8), R12
+	LEAQ         (BX)(R10*8), R10
+	VBROADCASTSD (R12), Y3
+	LEAQ         (R12)(DX*8), R12
+	VMOVUPD      (R10), Y4
+	VMOVUPD      32(R10), Y5
+	LEAQ         (R10)(SI*8), R10
+	VSUBPD       Y4, Y3, Y4
+	VSUBPD       Y5, Y3, Y3
+	VANDPD       constants<>+32(SB), Y4, Y4
+	VANDPD       constants<>+32(SB), Y3, Y3
+	VBROADCASTSD (R12), Y5
+	LEAQ         (R12)(DX*8), R12
+	VMOVUPD      (R10), Y6
+	VMOVUPD      32(R10), Y7
+	LEAQ         (R10)(SI*8), R10
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
+	VANDPD       constants<>+32(SB), Y6, Y6
+	VANDPD       constants<>+32(SB), Y5, Y5
+	VADDPD       Y6, Y4, Y4
+	VADDPD       Y5, Y3, Y3
+	VBROADCASTSD (R12), Y5
+	VMOVUPD      (R10), Y6
+	VMOVUPD      32(R10), Y7
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
+	VANDPD       constants<>+32(SB), Y6, Y6
+	VANDPD       constants<>+32(SB), Y5, Y5
+	VADDPD       Y6, Y4, Y4
+	VADDPD       Y5, Y3, Y3
+	VCMPPD       $0x11, Y2, Y4, Y4
+	VCMPPD       $0x11, Y2, Y3, Y2
+	VANDPD       Y4, Y0, Y0
+	VANDPD       Y2, Y1, Y1
+	MOVQ         (AX)(R11*8), R10
+	VMOVMSKPD    Y0, R12
+	VMOVMSKPD    Y1, R13
+	SHLQ         $0x04, R13
+	ORQ          R13, R12
+	POPCNTQ      R12, R12
+	ADDQ         R12, R10
+	MOVQ         R10, (AX)(R11*8)
+	ADDQ         $+8, R8
+	ADDQ         $-1, R9
+
+label35:
+	CMPQ R9, $+0
+	JGT  label36
+	JMP  label33
+
+label34:
+	CMPQ CX, $+2
+	JNE  label38
+	MOVQ probes+48(FP), CX
+	MOVQ (CX), CX
+	MOVQ probes+48(FP), DX
+	MOVQ 24(DX), DX
+	MOVQ points+56(FP), BX
+	MOVQ (BX), BX
+	MOVQ points+56(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ probes+48(FP), DI
+	MOVQ 72(DI), DI
+	MOVQ visits_base+24(FP), R8
+	MOVQ visits_len+32(FP), R9
+	JMP  label39
+	PCALIGN $0x20
+
+label40:
+	MOVQ         (R8), R10
+	MOVQ         R10, R11
+	SARQ         $0x20, R11
+	SHLQ         $0x20, R10
+	SARQ         $0x1d, R10
+	MOVQ         rows_base+64(FP), R12
+	VMOVUPD      (R12)(R10*8), Y0
+	VMOVUPD      32(R12)(R10*8), Y1
+	VBROADCASTSD (DI)(R11*8), Y2
+	VPCMPGTQ     constants<>+0(SB), Y0, Y0
+	VPCMPGTQ     constants<>+0(SB), Y1, Y1
+	LEAQ         (CX)(R11*8), R12
+	LEAQ         (BX)(R10*8), R10
+	VBROADCASTSD (R12), Y3
+	LEAQ         (R12)(DX*8), R12
+	VMOVUPD      (R10), Y4
+	VMOVUPD      32(R10), Y5
+	LEAQ         (R10)(SI*8), R10
+	VSUBPD       Y4, Y3, Y4
+	VSUBPD       Y5, Y3, Y3
+	VANDPD       constants<>+32(SB), Y4, Y4
+	VANDPD       constants<>+32(SB), Y3, Y3
+	VBROADCASTSD (R12), Y5
+	VMOVUPD      (R10), Y6
+	VMOVUPD      32(R10), Y7
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
+	VANDPD       constants<>+32(SB), Y6, Y6
+	VANDPD       constants<>+32(SB), Y5, Y5
+	VADDPD       Y6, Y4, Y4
+	VADDPD       Y5, Y3, Y3
+	VCMPPD       $0x11, Y2, Y4, Y4
+	VCMPPD       $0x11, Y2, Y3, Y2
+	VANDPD       Y4, Y0, Y0
+	VANDPD       Y2, Y1, Y1
+	MOVQ         (AX)(R11*8), R10
+	VMOVMSKPD    Y0, R12
+	VMOVMSKPD    Y1, R13
+	SHLQ         $0x04, R13
+	ORQ          R13, R12
+	POPCNTQ      R12, R12
+	ADDQ         R12, R10
+	MOVQ         R10, (AX)(R11*8)
+	ADDQ         $+8, R8
+	ADDQ         $-1, R9
+
+label39:
+	CMPQ R9, $+0
+	JGT  label40
+	JMP  label37
+
+label38:
+	MOVQ probes+48(FP), CX
+	MOVQ (CX), CX
+	MOVQ probes+48(FP), DX
+	MOVQ 24(DX), DX
+	MOVQ points+56(FP), BX
+	MOVQ (BX), BX
+	MOVQ points+56(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ probes+48(FP), DI
+	MOVQ 72(DI), DI
+	MOVQ visits_base+24(FP), R8
+	MOVQ visits_len+32(FP), R9
+	JMP  label41
+
+label42:
+	MOVQ         (R8), R10
+	MOVQ         R10, R11
+	SARQ         $0x20, R11
+	SHLQ         $0x20, R10
+	SARQ         $0x1d, R10
+	MOVQ         rows_base+64(FP), R12
+	VMOVUPD      (R12)(R10*8), Y0
+	VMOVUPD      32(R12)(R10*8), Y1
+	VBROADCASTSD (DI)(R11*8), Y2
+	VPCMPGTQ     constants<>+0(SB), Y0, Y0
+	VPCMPGTQ     constants<>+0(SB), Y1, Y1
+	LEAQ         (CX)(R11*8), R12
+	LEAQ         (BX)(R10*8), R10
+	VBROADCASTSD (R12), Y3
+	LEAQ         (R12)(DX*8), R12
+	VMOVUPD      (R10), Y4
+	VMOVUPD      32(R10), Y5
+	LEAQ         (R10)(SI*8), R10
+	VSUBPD       Y4, Y3, Y4
+	VSUBPD       Y5, Y3, Y3
+	VANDPD       constants<>+32(SB), Y4, Y4
+	VANDPD       constants<>+32(SB), Y3, Y3
+	MOVQ         probes+48(FP), R13
+	MOVQ         32(R13), R13
+	CMPQ         R13, $+1
+	JLE          label43
+	PCALIGN      $0x20
+
+label44:
+	VBROADCASTSD (R12), Y5
+	LEAQ         (R12)(DX*8), R12
+	VMOVUPD      (R10), Y6
+	VMOVUPD      32(R10), Y7
+	LEAQ         (R10)(SI*8), R10
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
+	VANDPD       constants<>+32(SB), Y6, Y6
+	VANDPD       constants<>+32(SB), Y5, Y5
+	VADDPD       Y6, Y4, Y4
+	VADDPD       Y5, Y3, Y3
+	ADDQ         $-1, R13
+	CMPQ         R13, $+1
+	JGT          label44
+
+label43:
+	VCMPPD    $0x11, Y2, Y4, Y4
+	VCMPPD    $0x11, Y2, Y3, Y2
+	VANDPD    Y4, Y0, Y0
+	VANDPD    Y2, Y1, Y1
+	MOVQ      (AX)(R11*8), R10
+	VMOVMSKPD Y0, R12
+	VMOVMSKPD Y1, R13
+	SHLQ      $0x04, R13
+	ORQ       R13, R12
+	POPCNTQ   R12, R12
+	ADDQ      R12, R10
+	MOVQ      R10, (AX)(R11*8)
+	ADDQ      $+8, R8
+	ADDQ      $-1, R9
+
+label41:
+	CMPQ R9, $+0
+	JGT  label42
+
+label37:
+label33:
+	JMP label31
+
+label32:
+	MOVQ probes+48(FP), CX
+	MOVQ 32(CX), CX
+	CMPQ CX, $+3
+	JNE  label46
+	MOVQ probes+48(FP), CX
+	MOVQ (CX), CX
+	MOVQ probes+48(FP), DX
+	MOVQ 24(DX), DX
+	MOVQ points+56(FP), BX
+	MOVQ (BX), BX
+	MOVQ points+56(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ probes+48(FP), DI
+	MOVQ 72(DI), DI
+	MOVQ visits_base+24(FP), R8
+	MOVQ visits_len+32(FP), R9
+	JMP  label47
+	PCALIGN $0x20
+
+label48:
+	MOVQ         (R8), R10
+	MOVQ         R10, R11
+	SARQ         $0x20, R11
+	SHLQ         $0x20, R10
+	SARQ         $0x1d, R10
+	MOVQ         rows_base+64(FP), R12
+	VMOVUPD      (R12)(R10*8), Y0
+	VMOVUPD      32(R12)(R10*8), Y1
+	VBROADCASTSD (DI)(R11*8), Y2
+	VPCMPGTQ     constants<>+0(SB), Y0, Y0
+	VPCMPGTQ     constants<>+0(SB), Y1, Y1
+	LEAQ         (CX)(R11*8), R12
+	LEAQ         (BX)(R10*8), R10
+	MOVQ         points+56(FP), R13
+	MOVQ         48(R13), R13
+	VBROADCASTSD (R12), Y3
+	LEAQ         (R12)(DX*8), R12
+	VMOVUPD      (R10), Y4
+	VMOVUPD      32(R10), Y5
+	LEAQ         (R10)(SI*8), R10
+	VSUBPD       Y4, Y3, Y4
+	VSUBPD       Y5, Y3, Y3
+	VANDPD       constants<>+32(SB), Y4, Y4
+	VANDPD       constants<>+32(SB), Y3, Y3
+	VBROADCASTSD (R13), Y5
+	VSUBPD       Y4, Y5, Y6
+	VSUBPD       Y3, Y5, Y5
+	VMINPD       Y6, Y4, Y4
+	VMINPD       Y5, Y3, Y3
+	ADDQ         $+8, R13
+	VANDPD       constants<>+32(SB), Y4, Y4
+	VANDPD       constants<>+32(SB), Y3, Y3
+	VBROADCASTSD (R12), Y5
+	LEAQ         (R12)(DX*8), R12
+	VMOVUPD      (R10), Y6
+	VMOVUPD      32(R10), Y7
+	LEAQ         (R10)(SI*8), R10
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
+	VANDPD       constants<>+32(SB), Y6, Y6
+	VANDPD       constants<>+32(SB), Y5, Y5
+	VBROADCASTSD (R13), Y7
+	VSUBPD       Y6, Y7, Y8
+	VSUBPD       Y5, Y7, Y7
+	VMINPD       Y8, Y6, Y6
+	VMINPD       Y7, Y5, Y5
+	ADDQ         $+8, R13
+	VANDPD       constants<>+32(SB), Y6, Y6
+	VANDPD       constants<>+32(SB), Y5, Y5
+	VADDPD       Y6, Y4, Y4
+	VADDPD       Y5, Y3, Y3
+	VBROADCASTSD (R12), Y5
+	VMOVUPD      (R10), Y6
+	VMOVUPD      32(R10), Y7
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
+	VANDPD       constants<>+32(SB), Y6, Y6
+	VANDPD       constants<>+32(SB), Y5, Y5
+	VBROADCASTSD (R13), Y7
+	VSUBPD       Y6, Y7, Y8
+	VSUBPD       Y5, Y7, Y7
+	VMINPD       Y8, Y6, Y6
+	VMINPD       Y7, Y5, Y5
+	VANDPD       constants<>+32(SB), Y6, Y6
+	VANDPD       constants<>+32(SB), Y5, Y5
+	VADDPD       Y6, Y4, Y4
+	VADDPD       Y5, Y3, Y3
+	VCMPPD       $0x11, Y2, Y4, Y4
+	VCMPPD       $0x11, Y2, Y3, Y2
+	VANDPD       Y4, Y0, Y0
+	VANDPD       Y2, Y1, Y1
+	MOVQ         (AX)(R11*8), R10
+	VMOVMSKPD    Y0, R12
+	VMOVMSKPD    Y1, R13
+	SHLQ         $0x04, R13
+	ORQ          R13, R12
+	POPCNTQ      R12, R12
+	ADDQ         R12, R10
+	MOVQ         R10, (AX)(R11*8)
+	ADDQ         $+8, R8
+	ADDQ         $-1, R9
+
+label47:
+	CMPQ R9, $+0
+	JGT  label48
+	JMP  label45
+
+label46:
+	CMPQ CX, $+2
+	JNE  label50
+	MOVQ probes+48(FP), CX
+	MOVQ (CX), CX
+	MOVQ probes+48(FP), DX
+	MOVQ 24(DX), DX
+	MOVQ points+56(FP), BX
+	MOVQ (BX), BX
+	MOVQ points+56(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ probes+48(FP), DI
+	MOVQ 72(DI), DI
+	MOVQ visits_base+24(FP), R8
+	MOVQ visits_len+32(FP), R9
+	JMP  label51
+	PCALIGN $0x20
+
+label52:
+	MOVQ         (R8), R10
+	MOVQ         R10, R11
+	SARQ         $0x20, R11
+	SHLQ         $0x20, R10
+	SARQ         $0x1d, R10
+	MOVQ         rows_base+64(FP), R12
+	VMOVUPD      (R12)(R10*8), Y0
+	VMOVUPD      32(R12)(R10*8), Y1
+	VBROADCASTSD (DI)(R11*8), Y2
+	VPCMPGTQ     constants<>+0(SB), Y0, Y0
+	VPCMPGTQ     constants<>+0(SB), Y1, Y1
+	LEAQ         (CX)(R11*8), R12
+	LEAQ         (BX)(R10*8), R10
+	MOVQ         points+56(FP), R13
+	MOVQ         48(R13), R13
+	VBROADCASTSD (R12), Y3
+	LEAQ         (R12)(DX*8), R12
+	VMOVUPD      (R10), Y4
+	VMOVUPD      32(R10), Y5
+	LEAQ         (R10)(SI*8), R10
+	VSUBPD       Y4, Y3, Y4
+	VSUBPD       Y5, Y3, Y3
+	VANDPD       constants<>+32(SB), Y4, Y4
+	VANDPD       constants<>+32(SB), Y3, Y3
+	VBROADCASTSD (R13), Y5
+	VSUBPD       Y4, Y5, Y6
+	VSUBPD       Y3, Y5, Y5
+	VMINPD       Y6, Y4, Y4
+	VMINPD       Y5, Y3, Y3
+	ADDQ         $+8, R13
+	VANDPD       constants<>+32(SB), Y4, Y4
+	VANDPD       constants<>+32(SB), Y3, Y3
+	VBROADCASTSD (R12), Y5
+	VMOVUPD      (R10), Y6
+	VMOVUPD      32(R10), Y7
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
+	VANDPD       constants<>+32(SB), Y6, Y6
+	VANDPD       constants<>+32(SB), Y5, Y5
+	VBROADCASTSD (R13), Y7
+	VSUBPD       Y6, Y7, Y8
+	VSUBPD       Y5, Y7, Y7
+	VMINPD       Y8, Y6, Y6
+	VMINPD       Y7, Y5, Y5
+	VANDPD       constants<>+32(SB), Y6, Y6
+	VANDPD       constants<>+32(SB), Y5, Y5
+	VADDPD       Y6, Y4, Y4
+	VADDPD       Y5, Y3, Y3
+	VCMPPD       $0x11, Y2, Y4, Y4
+	VCMPPD       $0x11, Y2, Y3, Y2
+	VANDPD       Y4, Y0, Y0
+	VANDPD       Y2, Y1, Y1
+	MOVQ         (AX)(R11*8), R10
+	VMOVMSKPD    Y0, R12
+	VMOVMSKPD    Y1, R13
+	SHLQ         $0x04, R13
+	ORQ          R13, R12
+	POPCNTQ      R12, R12
+	ADDQ         R12, R10
+	MOVQ         R10, (AX)(R11*8)
+	ADDQ         $+8, R8
+	ADDQ         $-1, R9
+
+label51:
+	CMPQ R9, $+0
+	JGT  label52
+	JMP  label49
+
+label50:
+	MOVQ probes+48(FP), CX
+	MOVQ (CX), CX
+	MOVQ probes+48(FP), DX
+	MOVQ 24(DX), DX
+	MOVQ points+56(FP), BX
+	MOVQ (BX), BX
+	MOVQ points+56(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ probes+48(FP), DI
+	MOVQ 72(DI), DI
+	MOVQ visits_base+24(FP), R8
+	MOVQ visits_len+32(FP), R9
+	JMP  label53
+
+label54:
+	MOVQ         (R8), R10
+	MOVQ         R10, R11
+	SARQ         $0x20, R11
+	SHLQ         $0x20, R10
+	SARQ         $0x1d, R10
+	MOVQ         rows_base+64(FP), R12
+	VMOVUPD      (R12)(R10*8), Y0
+	VMOVUPD      32(R12)(R10*8), Y1
+	VBROADCASTSD (DI)(R11*8), Y2
+	VPCMPGTQ     constants<>+0(SB), Y0, Y0
+	VPCMPGTQ     constants<>+0(SB), Y1, Y1
+	LEAQ         (CX)(R11*8), R12
+	LEAQ         (BX)(R10*8), R10
+	MOVQ         points+56(FP), R13
+	MOVQ         48(R13), R13
+	VBROADCASTSD (R12), Y3
+	LEAQ         (R12)(DX*8), R12
+	VMOVUPD      (R10), Y4
+	VMOVUPD      32(R10), Y5
+	LEAQ         (R10)(SI*8), R10
+	VSUBPD       Y4, Y3, Y4
+	VSUBPD       Y5, Y3, Y3
+	VANDPD       constants<>+32(SB), Y4, Y4
+	VANDPD       constants<>+32(SB), Y3, Y3
+	VBROADCASTSD (R13), Y5
+	VSUBPD       Y4, Y5, Y6
+	VSUBPD       Y3, Y5, Y5
+	VMINPD       Y6, Y4, Y4
+	VMINPD       Y5, Y3, Y3
+	ADDQ         $+8, R13
+	VANDPD       constants<>+32(SB), Y4, Y4
+	VANDPD       constants<>+32(SB), Y3, Y3
+	MOVQ         probes+48(FP), R14
+	MOVQ         32(R14), R14
+	CMPQ         R14, $+1
+	JLE          label55
+	PCALIGN      $0x20
+
+label56:
+	VBROADCASTSD (R12), Y5
+	LEAQ         (R12)(DX*8), R12
+	VMOVUPD      (R10), Y6
+	VMOVUPD      32(R10), Y7
+	LEAQ         (R10)(SI*8), R10
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
+	VANDPD       constants<>+32(SB), Y6, Y6
+	VANDPD       constants<>+32(SB), Y5, Y5
+	VBROADCASTSD (R13), Y7
+	VSUBPD       Y6, Y7, Y8
+	VSUBPD       Y5, Y7, Y7
+	VMINPD       Y8, Y6, Y6
+	VMINPD       Y7, Y5, Y5
+	ADDQ         $+8, R13
+	VANDPD       constants<>+32(SB), Y6, Y6
+	VANDPD       constants<>+32(SB), Y5, Y5
+	VADDPD       Y6, Y4, Y4
+	VADDPD       Y5, Y3, Y3
+	ADDQ         $-1, R14
+	CMPQ         R14, $+1
+	JGT          label56
+
+label55:
+	VCMPPD    $0x11, Y2, Y4, Y4
+	VCMPPD    $0x11, Y2, Y3, Y2
+	VANDPD    Y4, Y0, Y0
+	VANDPD    Y2, Y1, Y1
+	MOVQ      (AX)(R11*8), R10
+	VMOVMSKPD Y0, R12
+	VMOVMSKPD Y1, R13
+	SHLQ      $0x04, R13
+	ORQ       R13, R12
+	POPCNTQ   R12, R12
+	ADDQ      R12, R10
+	MOVQ      R10, (AX)(R11*8)
+	ADDQ      $+8, R8
+	ADDQ      $-1, R9
+
+label53:
+	CMPQ R9, $+0
+	JGT  label54
+
+label49:
+label45:
+label31:
+	JMP label29
+
+label30:
+	MOVQ points+56(FP), CX
+	MOVQ 56(CX), CX
+	CMPQ CX, $+0
+	JNE  label58
+	MOVQ probes+48(FP), CX
+	MOVQ 32(CX), CX
+	CMPQ CX, $+3
+	JNE  label60
+	MOVQ probes+48(FP), CX
+	MOVQ (CX), CX
+	MOVQ probes+48(FP), DX
+	MOVQ 24(DX), DX
+	MOVQ points+56(FP), BX
+	MOVQ (BX), BX
+	MOVQ points+56(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ probes+48(FP), DI
+	MOVQ 72(DI), DI
+	MOVQ visits_base+24(FP), R8
+	MOVQ visits_len+32(FP), R9
+	JMP  label61
+	PCALIGN $0x20
+
+label62:
+	MOVQ         (R8), R10
+	MOVQ         R10, R11
+	SARQ         $0x20, R11
+	SHLQ         $0x20, R10
+	SARQ         $0x1d, R10
+	MOVQ         rows_base+64(FP), R12
+	VMOVUPD      (R12)(R10*8), Y0
+	VMOVUPD      32(R12)(R10*8), Y1
+	VBROADCASTSD (DI)(R11*8), Y2
+	VPCMPGTQ     constants<>+0(SB), Y0, Y0
+	VPCMPGTQ     constants<>+0(SB), Y1, Y1
+	LEAQ         (CX)(R11*8), R12
+	LEAQ         (BX)(R10*8), R10
+	VBROADCASTSD (R12), Y3
+	LEAQ         (R12)(DX*8), R12
+	VMOVUPD      (R10), Y4
+	VMOVUPD      32(R10), Y5
+	LEAQ         (R10)(SI*8), R10
+	VSUBPD       Y4, Y3, Y4
+	VSUBPD       Y5, Y3, Y3
+	VANDPD       constants<>+32(SB), Y4, Y4
+	VANDPD       constants<>+32(SB), Y3, Y3
+	VBROADCASTSD (R12), Y5
+	LEAQ         (R12)(DX*8), R12
+	VMOVUPD      (R10), Y6
+	VMOVUPD      32(R10), Y7
+	LEAQ         (R10)(SI*8), R10
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
+	VANDPD       constants<>+32(SB), Y6, Y6
+	VANDPD       constants<>+32(SB), Y5, Y5
+	VMAXPD       Y6, Y4, Y4
+	VMAXPD       Y5, Y3, Y3
+	VBROADCASTSD (R12), Y5
+	VMOVUPD      (R10), Y6
+	VMOVUPD      32(R10), Y7
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
+	VANDPD       constants<>+32(SB), Y6, Y6
+	VANDPD       constants<>+32(SB), Y5, Y5
+	VMAXPD       Y6, Y4, Y4
+	VMAXPD       Y5, Y3, Y3
+	VCMPPD       $0x11, Y2, Y4, Y4
+	VCMPPD       $0x11, Y2, Y3, Y2
+	VANDPD       Y4, Y0, Y0
+	VANDPD       Y2, Y1, Y1
+	MOVQ         (AX)(R11*8), R10
+	VMOVMSKPD    Y0, R12
+	VMOVMSKPD    Y1, R13
+	SHLQ         $0x04, R13
+	ORQ          R13, R12
+	POPCNTQ      R12, R12
+	ADDQ         R12, R10
+	MOVQ         R10, (AX)(R11*8)
+	ADDQ         $+8, R8
+	ADDQ         $-1, R9
+
+label61:
+	CMPQ R9, $+0
+	JGT  label62
+	JMP  label59
+
+label60:
+	CMPQ CX, $+2
+	JNE  label64
+	MOVQ probes+48(FP), CX
+	MOVQ (CX), CX
+	MOVQ probes+48(FP), DX
+	MOVQ 24(DX), DX
+	MOVQ points+56(FP), BX
+	MOVQ (BX), BX
+	MOVQ points+56(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ probes+48(FP), DI
+	MOVQ 72(DI), DI
+	MOVQ visits_base+24(FP), R8
+	MOVQ visits_len+32(FP), R9
+	JMP  label65
+	PCALIGN $0x20
+
+label66:
+	MOVQ         (R8), R10
+	MOVQ         R10, R11
+	SARQ         $0x20, R11
+	SHLQ         $0x20, R10
+	SARQ         $0x1d, R10
+	MOVQ         rows_base+64(FP), R12
+	VMOVUPD      (R12)(R10*8), Y0
+	VMOVUPD      32(R12)(R10*8), Y1
+	VBROADCASTSD (DI)(R11*8), Y2
+	VPCMPGTQ     constants<>+0(SB), Y0, Y0
+	VPCMPGTQ     constants<>+0(SB), Y1, Y1
+	LEAQ         (CX)(R11*8), R12
+	LEAQ         (BX)(R10*8), R10
+	VBROADCASTSD (R12), Y3
+	LEAQ         (R12)(DX*8), R12
+	VMOVUPD      (R10), Y4
+	VMOVUPD      32(R10), Y5
+	LEAQ         (R10)(SI*8), R10
+	VSUBPD       Y4, Y3, Y4
+	VSUBPD       Y5, Y3, Y3
+	VANDPD       constants<>+32(SB), Y4, Y4
+	VANDPD       constants<>+32(SB), Y3, Y3
+	VBROADCASTSD (R12), Y5
+	VMOVUPD      (R10), Y6
+	VMOVUPD      32(R10), Y7
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
+	VANDPD       constants<>+32(SB), Y6, Y6
+	VANDPD       constants<>+32(SB), Y5, Y5
+	VMAXPD       Y6, Y4, Y4
+	VMAXPD       Y5, Y3, Y3
+	VCMPPD       $0x11, Y2, Y4, Y4
+	VCMPPD       $0x11, Y2, Y3, Y2
+	VANDPD       Y4, Y0, Y0
+	VANDPD       Y2, Y1, Y1
+	MOVQ         (AX)(R11*8), R10
+	VMOVMSKPD    Y0, R12
+	VMOVMSKPD    Y1, R13
+	SHLQ         $0x04, R13
+	ORQ          R13, R12
+	POPCNTQ      R12, R12
+	ADDQ         R12, R10
+	MOVQ         R10, (AX)(R11*8)
+	ADDQ         $+8, R8
+	ADDQ         $-1, R9
+
+label65:
+	CMPQ R9, $+0
+	JGT  label66
+	JMP  label63
+
+label64:
+	MOVQ probes+48(FP), CX
+	MOVQ (CX), CX
+	MOVQ probes+48(FP), DX
+	MOVQ 24(DX), DX
+	MOVQ points+56(FP), BX
+	MOVQ (BX), BX
+	MOVQ points+56(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ probes+48(FP), DI
+	MOVQ 72(DI), DI
+	MOVQ visits_base+24(FP), R8
+	MOVQ visits_len+32(FP), R9
+	JMP  label67
+
+label68:
+	MOVQ         (R8), R10
+	MOVQ         R10, R11
+	SARQ         $0x20, R11
+	SHLQ         $0x20, R10
+	SARQ         $0x1d, R10
+	MOVQ         rows_base+64(FP), R12
+	VMOVUPD      (R12)(R10*8), Y0
+	VMOVUPD      32(R12)(R10*8), Y1
+	VBROADCASTSD (DI)(R11*8), Y2
+	VPCMPGTQ     constants<>+0(SB), Y0, Y0
+	VPCMPGTQ     constants<>+0(SB), Y1, Y1
+	LEAQ         (CX)(R11*8), R12
+	LEAQ         (BX)(R10*8), R10
+	VBROADCASTSD (R12), Y3
+	LEAQ         (R12)(DX*8), R12
+	VMOVUPD      (R10), Y4
+	VMOVUPD      32(R10), Y5
+	LEAQ         (R10)(SI*8), R10
+	VSUBPD       Y4, Y3, Y4
+	VSUBPD       Y5, Y3, Y3
+	VANDPD       constants<>+32(SB), Y4, Y4
+	VANDPD       constants<>+32(SB), Y3, Y3
+	MOVQ         probes+48(FP), R13
+	MOVQ         32(R13), R13
+	CMPQ         R13, $+1
+	JLE          label69
+	PCALIGN      $0x20
+
+label70:
+	VBROADCASTSD (R12), Y5
+	LEAQ         (R12)(DX*8), R12
+	VMOVUPD      (R10), Y6
+	VMOVUPD      32(R10), Y7
+	LEAQ         (R10)(SI*8), R10
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
+	VANDPD       constants<>+32(SB), Y6, Y6
+	VANDPD       constants<>+32(SB), Y5, Y5
+	VMAXPD       Y6, Y4, Y4
+	VMAXPD       Y5, Y3, Y3
+	ADDQ         $-1, R13
+	CMPQ         R13, $+1
+	JGT          label70
+
+label69:
+	VCMPPD    $0x11, Y2, Y4, Y4
+	VCMPPD    $0x11, Y2, Y3, Y2
+	VANDPD    Y4, Y0, Y0
+	VANDPD    Y2, Y1, Y1
+	MOVQ      (AX)(R11*8), R10
+	VMOVMSKPD Y0, R12
+	VMOVMSKPD Y1, R13
+	SHLQ      $0x04, R13
+	ORQ       R13, R12
+	POPCNTQ   R12, R12
+	ADDQ      R12, R10
+	MOVQ      R10, (AX)(R11*8)
+	ADDQ      $+8, R8
+	ADDQ      $-1, R9
+
+label67:
+	CMPQ R9, $+0
+	JGT  label68
+
+label63:
+label59:
+	JMP label57
+
+label58:
+	MOVQ probes+48(FP), CX
+	MOVQ 32(CX), CX
+	CMPQ CX, $+3
+	JNE  label72
+	MOVQ probes+48(FP), CX
+	MOVQ (CX), CX
+	MOVQ probes+48(FP), DX
+	MOVQ 24(DX), DX
+	MOVQ points+56(FP), BX
+	MOVQ (BX), BX
+	MOVQ points+56(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ probes+48(FP), DI
+	MOVQ 72(DI), DI
+	MOVQ visits_base+24(FP), R8
+	MOVQ visits_len+32(FP), R9
+	JMP  label73
+	PCALIGN $0x20
+
+label74:
+	MOVQ         (R8), R10
+	MOVQ         R10, R11
+	SARQ         $0x20, R11
+	SHLQ         $0x20, R10
+	SARQ         $0x1d, R10
+	MOVQ         rows_base+64(FP), R12
+	VMOVUPD      (R12)(R10*8), Y0
+	VMOVUPD      32(R12)(R10*8), Y1
+	VBROADCASTSD (DI)(R11*8), Y2
+	VPCMPGTQ     constants<>+0(SB), Y0, Y0
+	VPCMPGTQ     constants<>+0(SB), Y1, Y1
+	LEAQ         (CX)(R11*8), R12
+	LEAQ         (BX)(R10*8), R10
+	MOVQ         points+56(FP), R13
+	MOVQ         48(R13), R13
+	VBROADCASTSD (R12), Y3
+	LEAQ         (R12)(DX*8), R12
+	VMOVUPD      (R10), Y4
+	VMOVUPD      32(R10), Y5
+	LEAQ         (R10)(SI*8), R10
+	VSUBPD       Y4, Y3, Y4
+	VSUBPD       Y5, Y3, Y3
+	VANDPD       constants<>+32(SB), Y4, Y4
+	VANDPD       constants<>+32(SB), Y3, Y3
+	VBROADCASTSD (R13), Y5
+	VSUBPD       Y4, Y5, Y6
+	VSUBPD       Y3, Y5, Y5
+	VMINPD       Y6, Y4, Y4
+	VMINPD       Y5, Y3, Y3
+	ADDQ         $+8, R13
+	VANDPD       constants<>+32(SB), Y4, Y4
+	VANDPD       constants<>+32(SB), Y3, Y3
+	VBROADCASTSD (R12), Y5
+	LEAQ         (R12)(DX*8), R12
+	VMOVUPD      (R10), Y6
+	VMOVUPD      32(R10), Y7
+	LEAQ         (R10)(SI*8), R10
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
+	VANDPD       constants<>+32(SB), Y6, Y6
+	VANDPD       constants<>+32(SB), Y5, Y5
+	VBROADCASTSD (R13), Y7
+	VSUBPD       Y6, Y7, Y8
+	VSUBPD       Y5, Y7, Y7
+	VMINPD       Y8, Y6, Y6
+	VMINPD       Y7, Y5, Y5
+	ADDQ         $+8, R13
+	VANDPD       constants<>+32(SB), Y6, Y6
+	VANDPD       constants<>+32(SB), Y5, Y5
+	VMAXPD       Y6, Y4, Y4
+	VMAXPD       Y5, Y3, Y3
+	VBROADCASTSD (R12), Y5
+	VMOVUPD      (R10), Y6
+	VMOVUPD      32(R10), Y7
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
+	VANDPD       constants<>+32(SB), Y6, Y6
+	VANDPD       constants<>+32(SB), Y5, Y5
+	VBROADCASTSD (R13), Y7
+	VSUBPD       Y6, Y7, Y8
+	VSUBPD       Y5, Y7, Y7
+	VMINPD       Y8, Y6, Y6
+	VMINPD       Y7, Y5, Y5
+	VANDPD       constants<>+32(SB), Y6, Y6
+	VANDPD       constants<>+32(SB), Y5, Y5
+	VMAXPD       Y6, Y4, Y4
+	VMAXPD       Y5, Y3, Y3
+	VCMPPD       $0x11, Y2, Y4, Y4
+	VCMPPD       $0x11, Y2, Y3, Y2
+	VANDPD       Y4, Y0, Y0
+	VANDPD       Y2, Y1, Y1
+	MOVQ         (AX)(R11*8), R10
+	VMOVMSKPD    Y0, R12
+	VMOVMSKPD    Y1, R13
+	SHLQ         $0x04, R13
+	ORQ          R13, R12
+	POPCNTQ      R12, R12
+	ADDQ         R12, R10
+	MOVQ         R10, (AX)(R11*8)
+	ADDQ         $+8, R8
+	ADDQ         $-1, R9
+
+label73:
+	CMPQ R9, $+0
+	JGT  label74
+	JMP  label71
+
+label72:
+	CMPQ CX, $+2
+	JNE  label76
+	MOVQ probes+48(FP), CX
+	MOVQ (CX), CX
+	MOVQ probes+48(FP), DX
+	MOVQ 24(DX), DX
+	MOVQ points+56(FP), BX
+	MOVQ (BX), BX
+	MOVQ points+56(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ probes+48(FP), DI
+	MOVQ 72(DI), DI
+	MOVQ visits_base+24(FP), R8
+	MOVQ visits_len+32(FP), R9
+	JMP  label77
+	PCALIGN $0x20
+
+label78:
+	MOVQ         (R8), R10
+	MOVQ         R10, R11
+	SARQ         $0x20, R11
+	SHLQ         $0x20, R10
+	SARQ         $0x1d, R10
+	MOVQ         rows_base+64(FP), R12
+	VMOVUPD      (R12)(R10*8), Y0
+	VMOVUPD      32(R12)(R10*8), Y1
+	VBROADCASTSD (DI)(R11*8), Y2
+	VPCMPGTQ     constants<>+0(SB), Y0, Y0
+	VPCMPGTQ     constants<>+0(SB), Y1, Y1
+	LEAQ         (CX)(R11*8), R12
+	LEAQ         (BX)(R10*8), R10
+	MOVQ         points+56(FP), R13
+	MOVQ         48(R13), R13
+	VBROADCASTSD (R12), Y3
+	LEAQ         (R12)(DX*8), R12
+	VMOVUPD      (R10), Y4
+	VMOVUPD      32(R10), Y5
+	LEAQ         (R10)(SI*8), R10
+	VSUBPD       Y4, Y3, Y4
+	VSUBPD       Y5, Y3, Y3
+	VANDPD       constants<>+32(SB), Y4, Y4
+	VANDPD       constants<>+32(SB), Y3, Y3
+	VBROADCASTSD (R13), Y5
+	VSUBPD       Y4, Y5, Y6
+	VSUBPD       Y3, Y5, Y5
+	VMINPD       Y6, Y4, Y4
+	VMINPD       Y5, Y3, Y3
+	ADDQ         $+8, R13
+	VANDPD       constants<>+32(SB), Y4, Y4
+	VANDPD       constants<>+32(SB), Y3, Y3
+	VBROADCASTSD (R12), Y5
+	VMOVUPD      (R10), Y6
+	VMOVUPD      32(R10), Y7
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
+	VANDPD       constants<>+32(SB), Y6, Y6
+	VANDPD       constants<>+32(SB), Y5, Y5
+	VBROADCASTSD (R13), Y7
+	VSUBPD       Y6, Y7, Y8
+	VSUBPD       Y5, Y7, Y7
+	VMINPD       Y8, Y6, Y6
+	VMINPD       Y7, Y5, Y5
+	VANDPD       constants<>+32(SB), Y6, Y6
+	VANDPD       constants<>+32(SB), Y5, Y5
+	VMAXPD       Y6, Y4, Y4
+	VMAXPD       Y5, Y3, Y3
+	VCMPPD       $0x11, Y2, Y4, Y4
+	VCMPPD       $0x11, Y2, Y3, Y2
+	VANDPD       Y4, Y0, Y0
+	VANDPD       Y2, Y1, Y1
+	MOVQ         (AX)(R11*8), R10
+	VMOVMSKPD    Y0, R12
+	VMOVMSKPD    Y1, R13
+	SHLQ         $0x04, R13
+	ORQ          R13, R12
+	POPCNTQ      R12, R12
+	ADDQ         R12, R10
+	MOVQ         R10, (AX)(R11*8)
+	ADDQ         $+8, R8
+	ADDQ         $-1, R9
+
+label77:
+	CMPQ R9, $+0
+	JGT  label78
+	JMP  label75
+
+label76:
+	MOVQ probes+48(FP), CX
+	MOVQ (CX), CX
+	MOVQ probes+48(FP), DX
+	MOVQ 24(DX), DX
+	MOVQ points+56(FP), BX
+	MOVQ (BX), BX
+	MOVQ points+56(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ probes+48(FP), DI
+	MOVQ 72(DI), DI
+	MOVQ visits_base+24(FP), R8
+	MOVQ visits_len+32(FP), R9
+	JMP  label79
+
+label80:
+	MOVQ         (R8), R10
+	MOVQ         R10, R11
+	SARQ         $0x20, R11
+	SHLQ         $0x20, R10
+	SARQ         $0x1d, R10
+	MOVQ         rows_base+64(FP), R12
+	VMOVUPD      (R12)(R10*8), Y0
+	VMOVUPD      32(R12)(R10*8), Y1
+	VBROADCASTSD (DI)(R11*8), Y2
+	VPCMPGTQ     constants<>+0(SB), Y0, Y0
+	VPCMPGTQ     constants<>+0(SB), Y1, Y1
+	LEAQ         (CX)(R11*8), R12
+	LEAQ         (BX)(R10*8), R10
+	MOVQ         points+56(FP), R13
+	MOVQ         48(R13), R13
+	VBROADCASTSD (R12), Y3
+	LEAQ         (R12)(DX*8), R12
+	VMOVUPD      (R10), Y4
+	VMOVUPD      32(R10), Y5
+	LEAQ         (R10)(SI*8), R10
+	VSUBPD       Y4, Y3, Y4
+	VSUBPD       Y5, Y3, Y3
+	VANDPD       constants<>+32(SB), Y4, Y4
+	VANDPD       constants<>+32(SB), Y3, Y3
+	VBROADCASTSD (R13), Y5
+	VSUBPD       Y4, Y5, Y6
+	VSUBPD       Y3, Y5, Y5
+	VMINPD       Y6, Y4, Y4
+	VMINPD       Y5, Y3, Y3
+	ADDQ         $+8, R13
+	VANDPD       constants<>+32(SB), Y4, Y4
+	VANDPD       constants<>+32(SB), Y3, Y3
+	MOVQ         probes+48(FP), R14
+	MOVQ         32(R14), R14
+	CMPQ         R14, $+1
+	JLE          label81
+	PCALIGN      $0x20
+
+label82:
+	VBROADCASTSD (R12), Y5
+	LEAQ         (R12)(DX*8), R12
+	VMOVUPD      (R10), Y6
+	VMOVUPD      32(R10), Y7
+	LEAQ         (R10)(SI*8), R10
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
+	VANDPD       constants<>+32(SB), Y6, Y6
+	VANDPD       constants<>+32(SB), Y5, Y5
+	VBROADCASTSD (R13), Y7
+	VSUBPD       Y6, Y7, Y8
+	VSUBPD       Y5, Y7, Y7
+	VMINPD       Y8, Y6, Y6
+	VMINPD       Y7, Y5, Y5
+	ADDQ         $+8, R13
+	VANDPD       constants<>+32(SB), Y6, Y6
+	VANDPD       constants<>+32(SB), Y5, Y5
+	VMAXPD       Y6, Y4, Y4
+	VMAXPD       Y5, Y3, Y3
+	ADDQ         $-1, R14
+	CMPQ         R14, $+1
+	JGT          label82
+
+label81:
+	VCMPPD    $0x11, Y2, Y4, Y4
+	VCMPPD    $0x11, Y2, Y3, Y2
+	VANDPD    Y4, Y0, Y0
+	VANDPD    Y2, Y1, Y1
+	MOVQ      (AX)(R11*8), R10
+	VMOVMSKPD Y0, R12
+	VMOVMSKPD Y1, R13
+	SHLQ      $0x04, R13
+	ORQ       R13, R12
+	POPCNTQ   R12, R12
+	ADDQ      R12, R10
+	MOVQ      R10, (AX)(R11*8)
+	ADDQ      $+8, R8
+	ADDQ      $-1, R9
+
+label79:
+	CMPQ R9, $+0
+	JGT  label80
+
+label75:
+label71:
+label57:
+label29:
 label1:
 	VZEROUPPER
 	RET
@@ -249,4 +1637,8 @@ DATA constants<>+0(SB)/8, $0xffffffffffffffff
 DATA constants<>+8(SB)/8, $0xffffffffffffffff
 DATA constants<>+16(SB)/8, $0xffffffffffffffff
 DATA constants<>+24(SB)/8, $0xffffffffffffffff
-GLOBL constants<>(SB), RODATA|NOPTR, $32
+DATA constants<>+32(SB)/8, $0x7fffffffffffffff
+DATA constants<>+40(SB)/8, $0x7fffffffffffffff
+DATA constants<>+48(SB)/8, $0x7fffffffffffffff
+DATA constants<>+56(SB)/8, $0x7fffffffffffffff
+GLOBL constants<>(SB), RODATA|NOPTR, $64

@@ -8,71 +8,17 @@
 // Requires: AVX, AVX512DQ, AVX512F, POPCNT
 TEXT ·TallyAVX512(SB), NOSPLIT, $0-88
 	MOVQ counts_base+0(FP), AX
+	MOVQ points+56(FP), CX
+	MOVQ 40(CX), CX
+	CMPQ CX, $+0
+	JNE  label2
+	MOVQ points+56(FP), CX
+	MOVQ 56(CX), CX
+	CMPQ CX, $+0
+	JNE  label4
 	MOVQ probes+48(FP), CX
 	MOVQ 32(CX), CX
 	CMPQ CX, $+3
-	JNE  label2
-	MOVQ probes+48(FP), CX
-	MOVQ (CX), CX
-	MOVQ probes+48(FP), DX
-	MOVQ 24(DX), DX
-	MOVQ points+56(FP), BX
-	MOVQ (BX), BX
-	MOVQ points+56(FP), SI
-	MOVQ 24(SI), SI
-	MOVQ probes+48(FP), DI
-	MOVQ 40(DI), DI
-	MOVQ visits_base+24(FP), R8
-	MOVQ visits_len+32(FP), R9
-	JMP  label3
-	PCALIGN $0x20
-
-label4:
-	MOVQ          (R8), R10
-	MOVQ          R10, R11
-	SARQ          $0x20, R11
-	SHLQ          $0x20, R10
-	SARQ          $0x1d, R10
-	MOVQ          rows_base+64(FP), R12
-	VMOVUPD       (R12)(R10*8), Z0
-	VBROADCASTSD  (DI)(R11*8), Z1
-	VPCMPGTQ.BCST constants<>+0(SB), Z0, K1
-	LEAQ          (CX)(R11*8), R12
-	LEAQ          (BX)(R10*8), R10
-	VBROADCASTSD  (R12), Z0
-	LEAQ          (R12)(DX*8), R12
-	VMOVUPD       (R10), Z2
-	LEAQ          (R10)(SI*8), R10
-	VSUBPD        Z2, Z0, Z0
-	VMULPD        Z0, Z0, Z0
-	VBROADCASTSD  (R12), Z2
-	LEAQ          (R12)(DX*8), R12
-	VMOVUPD       (R10), Z3
-	LEAQ          (R10)(SI*8), R10
-	VSUBPD        Z3, Z2, Z2
-	VMULPD        Z2, Z2, Z2
-	VADDPD        Z2, Z0, Z0
-	VBROADCASTSD  (R12), Z2
-	VMOVUPD       (R10), Z3
-	VSUBPD        Z3, Z2, Z2
-	VMULPD        Z2, Z2, Z2
-	VADDPD        Z2, Z0, Z0
-	VCMPPD        $0x11, Z1, Z0, K1, K1
-	MOVQ          (AX)(R11*8), R10
-	KMOVB         K1, R12
-	POPCNTQ       R12, R12
-	ADDQ          R12, R10
-	MOVQ          R10, (AX)(R11*8)
-	ADDQ          $+8, R8
-	ADDQ          $-1, R9
-
-label3:
-	CMPQ R9, $+0
-	JGT  label4
-	JMP  label1
-
-label2:
-	CMPQ CX, $+2
 	JNE  label6
 	MOVQ probes+48(FP), CX
 	MOVQ (CX), CX
@@ -83,7 +29,7 @@ label2:
 	MOVQ points+56(FP), SI
 	MOVQ 24(SI), SI
 	MOVQ probes+48(FP), DI
-	MOVQ 40(DI), DI
+	MOVQ 72(DI), DI
 	MOVQ visits_base+24(FP), R8
 	MOVQ visits_len+32(FP), R9
 	JMP  label7
@@ -108,6 +54,13 @@ label8:
 	VSUBPD        Z2, Z0, Z0
 	VMULPD        Z0, Z0, Z0
 	VBROADCASTSD  (R12), Z2
+	LEAQ          (R12)(DX*8), R12
+	VMOVUPD       (R10), Z3
+	LEAQ          (R10)(SI*8), R10
+	VSUBPD        Z3, Z2, Z2
+	VMULPD        Z2, Z2, Z2
+	VADDPD        Z2, Z0, Z0
+	VBROADCASTSD  (R12), Z2
 	VMOVUPD       (R10), Z3
 	VSUBPD        Z3, Z2, Z2
 	VMULPD        Z2, Z2, Z2
@@ -127,6 +80,8 @@ label7:
 	JMP  label5
 
 label6:
+	CMPQ CX, $+2
+	JNE  label10
 	MOVQ probes+48(FP), CX
 	MOVQ (CX), CX
 	MOVQ probes+48(FP), DX
@@ -136,12 +91,65 @@ label6:
 	MOVQ points+56(FP), SI
 	MOVQ 24(SI), SI
 	MOVQ probes+48(FP), DI
-	MOVQ 40(DI), DI
+	MOVQ 72(DI), DI
 	MOVQ visits_base+24(FP), R8
 	MOVQ visits_len+32(FP), R9
+	JMP  label11
+	PCALIGN $0x20
+
+label12:
+	MOVQ          (R8), R10
+	MOVQ          R10, R11
+	SARQ          $0x20, R11
+	SHLQ          $0x20, R10
+	SARQ          $0x1d, R10
+	MOVQ          rows_base+64(FP), R12
+	VMOVUPD       (R12)(R10*8), Z0
+	VBROADCASTSD  (DI)(R11*8), Z1
+	VPCMPGTQ.BCST constants<>+0(SB), Z0, K1
+	LEAQ          (CX)(R11*8), R12
+	LEAQ          (BX)(R10*8), R10
+	VBROADCASTSD  (R12), Z0
+	LEAQ          (R12)(DX*8), R12
+	VMOVUPD       (R10), Z2
+	LEAQ          (R10)(SI*8), R10
+	VSUBPD        Z2, Z0, Z0
+	VMULPD        Z0, Z0, Z0
+	VBROADCASTSD  (R12), Z2
+	VMOVUPD       (R10), Z3
+	VSUBPD        Z3, Z2, Z2
+	VMULPD        Z2, Z2, Z2
+	VADDPD        Z2, Z0, Z0
+	VCMPPD        $0x11, Z1, Z0, K1, K1
+	MOVQ          (AX)(R11*8), R10
+	KMOVB         K1, R12
+	POPCNTQ       R12, R12
+	ADDQ          R12, R10
+	MOVQ          R10, (AX)(R11*8)
+	ADDQ          $+8, R8
+	ADDQ          $-1, R9
+
+label11:
+	CMPQ R9, $+0
+	JGT  label12
 	JMP  label9
 
 label10:
+	MOVQ probes+48(FP), CX
+	MOVQ (CX), CX
+	MOVQ probes+48(FP), DX
+	MOVQ 24(DX), DX
+	MOVQ points+56(FP), BX
+	MOVQ (BX), BX
+	MOVQ points+56(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ probes+48(FP), DI
+	MOVQ 72(DI), DI
+	MOVQ visits_base+24(FP), R8
+	MOVQ visits_len+32(FP), R9
+	JMP  label13
+
+label14:
 	MOVQ          (R8), R10
 	MOVQ          R10, R11
 	SARQ          $0x20, R11
@@ -162,10 +170,10 @@ label10:
 	MOVQ          probes+48(FP), R13
 	MOVQ          32(R13), R13
 	CMPQ          R13, $+1
-	JLE           label11
+	JLE           label15
 	PCALIGN       $0x20
 
-label12:
+label16:
 	VBROADCASTSD (R12), Z2
 	LEAQ         (R12)(DX*8), R12
 	VMOVUPD      (R10), Z3
@@ -175,9 +183,9 @@ label12:
 	VADDPD       Z2, Z0, Z0
 	ADDQ         $-1, R13
 	CMPQ         R13, $+1
-	JGT          label12
+	JGT          label16
 
-label11:
+label15:
 	VCMPPD  $0x11, Z1, Z0, K1, K1
 	MOVQ    (AX)(R11*8), R10
 	KMOVB   K1, R12
@@ -187,14 +195,1087 @@ label11:
 	ADDQ    $+8, R8
 	ADDQ    $-1, R9
 
-label9:
+label13:
 	CMPQ R9, $+0
-	JGT  label10
+	JGT  label14
 
+label9:
 label5:
+	JMP label3
+
+label4:
+	MOVQ probes+48(FP), CX
+	MOVQ 32(CX), CX
+	CMPQ CX, $+3
+	JNE  label18
+	MOVQ probes+48(FP), CX
+	MOVQ (CX), CX
+	MOVQ probes+48(FP), DX
+	MOVQ 24(DX), DX
+	MOVQ points+56(FP), BX
+	MOVQ (BX), BX
+	MOVQ points+56(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ probes+48(FP), DI
+	MOVQ 72(DI), DI
+	MOVQ visits_base+24(FP), R8
+	MOVQ visits_len+32(FP), R9
+	JMP  label19
+	PCALIGN $0x20
+
+label20:
+	MOVQ          (R8), R10
+	MOVQ          R10, R11
+	SARQ          $0x20, R11
+	SHLQ          $0x20, R10
+	SARQ          $0x1d, R10
+	MOVQ          rows_base+64(FP), R12
+	VMOVUPD       (R12)(R10*8), Z0
+	VBROADCASTSD  (DI)(R11*8), Z1
+	VPCMPGTQ.BCST constants<>+0(SB), Z0, K1
+	LEAQ          (CX)(R11*8), R12
+	LEAQ          (BX)(R10*8), R10
+	MOVQ          points+56(FP), R13
+	MOVQ          48(R13), R13
+	VBROADCASTSD  (R12), Z0
+	LEAQ          (R12)(DX*8), R12
+	VMOVUPD       (R10), Z2
+	LEAQ          (R10)(SI*8), R10
+	VSUBPD        Z2, Z0, Z0
+	VANDPD.BCST   constants<>+8(SB), Z0, Z0
+	VBROADCASTSD  (R13), Z2
+	VSUBPD        Z0, Z2, Z2
+	VMINPD        Z2, Z0, Z0
+	ADDQ          $+8, R13
+	VMULPD        Z0, Z0, Z0
+	VBROADCASTSD  (R12), Z2
+	LEAQ          (R12)(DX*8), R12
+	VMOVUPD       (R10), Z3
+	LEAQ          (R10)(SI*8), R10
+	VSUBPD        Z3, Z2, Z2
+	VANDPD.BCST   constants<>+8(SB), Z2, Z2
+	VBROADCASTSD  (R13), Z3
+	VSUBPD        Z2, Z3, Z3
+	VMINPD        Z3, Z2, Z2
+	ADDQ          $+8, R13
+	VMULPD        Z2, Z2, Z2
+	VADDPD        Z2, Z0, Z0
+	VBROADCASTSD  (R12), Z2
+	VMOVUPD       (R10), Z3
+	VSUBPD        Z3, Z2, Z2
+	VANDPD.BCST   constants<>+8(SB), Z2, Z2
+	VBROADCASTSD  (R13), Z3
+	VSUBPD        Z2, Z3, Z3
+	VMINPD        Z3, Z2, Z2
+	VMULPD        Z2, Z2, Z2
+	VADDPD        Z2, Z0, Z0
+	VCMPPD        $0x11, Z1, Z0, K1, K1
+	MOVQ          (AX)(R11*8), R10
+	KMOVB         K1, R12
+	POPCNTQ       R12, R12
+	ADDQ          R12, R10
+	MOVQ          R10, (AX)(R11*8)
+	ADDQ          $+8, R8
+	ADDQ          $-1, R9
+
+label19:
+	CMPQ R9, $+0
+	JGT  label20
+	JMP  label17
+
+label18:
+	CMPQ CX, $+2
+	JNE  label22
+	MOVQ probes+48(FP), CX
+	MOVQ (CX), CX
+	MOVQ probes+48(FP), DX
+	MOVQ 24(DX), DX
+	MOVQ points+56(FP), BX
+	MOVQ (BX), BX
+	MOVQ points+56(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ probes+48(FP), DI
+	MOVQ 72(DI), DI
+	MOVQ visits_base+24(FP), R8
+	MOVQ visits_len+32(FP), R9
+	JMP  label23
+	PCALIGN $0x20
+
+label24:
+	MOVQ          (R8), R10
+	MOVQ          R10, R11
+	SARQ          $0x20, R11
+	SHLQ          $0x20, R10
+	SARQ          $0x1d, R10
+	MOVQ          rows_base+64(FP), R12
+	VMOVUPD       (R12)(R10*8), Z0
+	VBROADCASTSD  (DI)(R11*8), Z1
+	VPCMPGTQ.BCST constants<>+0(SB), Z0, K1
+	LEAQ          (CX)(R11*8), R12
+	LEAQ          (BX)(R10*8), R10
+	MOVQ          points+56(FP), R13
+	MOVQ          48(R13), R13
+	VBROADCASTSD  (R12), Z0
+	LEAQ          (R12)(DX*8), R12
+	VMOVUPD       (R10), Z2
+	LEAQ          (R10)(SI*8), R10
+	VSUBPD        Z2, Z0, Z0
+	VANDPD.BCST   constants<>+8(SB), Z0, Z0
+	VBROADCASTSD  (R13), Z2
+	VSUBPD        Z0, Z2, Z2
+	VMINPD        Z2, Z0, Z0
+	ADDQ          $+8, R13
+	VMULPD        Z0, Z0, Z0
+	VBROADCASTSD  (R12), Z2
+	VMOVUPD       (R10), Z3
+	VSUBPD        Z3, Z2, Z2
+	VANDPD.BCST   constants<>+8(SB), Z2, Z2
+	VBROADCASTSD  (R13), Z3
+	VSUBPD        Z2, Z3, Z3
+	VMINPD        Z3, Z2, Z2
+	VMULPD        Z2, Z2, Z2
+	VADDPD        Z2, Z0, Z0
+	VCMPPD        $0x11, Z1, Z0, K1, K1
+	MOVQ          (AX)(R11*8), R10
+	KMOVB         K1, R12
+	POPCNTQ       R12, R12
+	ADDQ          R12, R10
+	MOVQ          R10, (AX)(R11*8)
+	ADDQ          $+8, R8
+	ADDQ          $-1, R9
+
+label23:
+	CMPQ R9, $+0
+	JGT  label24
+	JMP  label21
+
+label22:
+	MOVQ probes+48(FP), CX
+	MOVQ (CX), CX
+	MOVQ probes+48(FP), DX
+	MOVQ 24(DX), DX
+	MOVQ points+56(FP), BX
+	MOVQ (BX), BX
+	MOVQ points+56(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ probes+48(FP), DI
+	MOVQ 72(DI), DI
+	MOVQ visits_base+24(FP), R8
+	MOVQ visits_len+32(FP), R9
+	JMP  label25
+
+label26:
+	MOVQ          (R8), R10
+	MOVQ          R10, R11
+	SARQ          $0x20, R11
+	SHLQ          $0x20, R10
+	SARQ          $0x1d, R10
+	MOVQ          rows_base+64(FP), R12
+	VMOVUPD       (R12)(R10*8), Z0
+	VBROADCASTSD  (DI)(R11*8), Z1
+	VPCMPGTQ.BCST constants<>+0(SB), Z0, K1
+	LEAQ          (CX)(R11*8), R12
+	LEAQ          (BX)(R10*8), R10
+	MOVQ          points+56(FP), R13
+	MOVQ          48(R13), R13
+	VBROADCASTSD  (R12), Z0
+	LEAQ          (R12)(DX*8), R12
+	VMOVUPD       (R10), Z2
+	LEAQ          (R10)(SI*8), R10
+	VSUBPD        Z2, Z0, Z0
+	VANDPD.BCST   constants<>+8(SB), Z0, Z0
+	VBROADCASTSD  (R13), Z2
+	VSUBPD        Z0, Z2, Z2
+	VMINPD        Z2, Z0, Z0
+	ADDQ          $+8, R13
+	VMULPD        Z0, Z0, Z0
+	MOVQ          probes+48(FP), R14
+	MOVQ          32(R14), R14
+	CMPQ          R14, $+1
+	JLE           label27
+	PCALIGN       $0x20
+
+label28:
+	VBROADCASTSD (R12), Z2
+	LEAQ         (R12)(DX*8), R12
+	VMOVUPD      (R10), Z3
+	LEAQ         (R10)(SI*8), R10
+	VSUBPD       Z3, Z2, Z2
+	VANDPD.BCST  constants<>+8(SB), Z2, Z2
+	VBROADCASTSD (R13), Z3
+	VSUBPD       Z2, Z3, Z3
+	VMINPD       Z3, Z2, Z2
+	ADDQ         $+8, R13
+	VMULPD       Z2, Z2, Z2
+	VADDPD       Z2, Z0, Z0
+	ADDQ         $-1, R14
+	CMPQ         R14, $+1
+	JGT          label28
+
+label27:
+	VCMPPD  $0x11, Z1, Z0, K1, K1
+	MOVQ    (AX)(R11*8), R10
+	KMOVB   K1, R12
+	POPCNTQ R12, R12
+	ADDQ    R12, R10
+	MOVQ    R10, (AX)(R11*8)
+	ADDQ    $+8, R8
+	ADDQ    $-1, R9
+
+label25:
+	CMPQ R9, $+0
+	JGT  label26
+
+label21:
+label17:
+label3:
+	JMP label1
+
+label2:
+	CMPQ CX, $+1
+	JNE  label30
+	MOVQ points+56(FP), CX
+	MOVQ 56(CX), CX
+	CMPQ CX, $+0
+	JNE  label32
+	MOVQ probes+48(FP), CX
+	MOVQ 32(CX), CX
+	CMPQ CX, $+3
+	JNE  label34
+	MOVQ probes+48(FP), CX
+	MOVQ (CX), CX
+	MOVQ probes+48(FP), DX
+	MOVQ 24(DX), DX
+	MOVQ points+56(FP), BX
+	MOVQ (BX), BX
+	MOVQ points+56(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ probes+48(FP), DI
+	MOVQ 72(DI), DI
+	MOVQ visits_base+24(FP), R8
+	MOVQ visits_len+32(FP), R9
+	JMP  label35
+	PCALIGN $0x20
+
+label36:
+	MOVQ          (R8), R10
+	MOVQ          R10, R11
+	SARQ          $0x20, R11
+	SHLQ          $0x20, R10
+	SARQ          $0x1d, R10
+	MOVQ          rows_base+64(FP), R12
+	VMOVUPD       (R12)(R10*8), Z0
+	VBROADCASTSD  (DI)(R11*8), Z1
+	VPCMPGTQ.BCST constants<>+0(SB), Z0, K1
+	LEAQ          (CX)(R11*8), R12
+	LEAQ          (BX)(R10*8), R10
+	VBROADCASTSD  (R12), Z0
+	LEAQ          (R12)(DX*8), R12
+	VMOVUPD       (R10), Z2
+	LEAQ          (R10)(SI*8), R10
+	VSUBPD        Z2, Z0, Z0
+	VANDPD.BCST   constants<>+8(SB), Z0, Z0
+	VBROADCASTSD  (R12), Z2
+	LEAQ          (R12)(DX*8), R12
+	VMOVUPD       (R10), Z3
+	LEAQ          (R10)(SI*8), R10
+	VSUBPD        Z3, Z2, Z2
+	VANDPD.BCST   constants<>+8(SB), Z2, Z2
+	VADDPD        Z2, Z0, Z0
+	VBROADCASTSD  (R12), Z2
+	VMOVUPD       (R10), Z3
+	VSUBPD        Z3, Z2, Z2
+	VANDPD.BCST   constants<>+8(SB), Z2, Z2
+	VADDPD        Z2, Z0, Z0
+	VCMPPD        $0x11, Z1, Z0, K1, K1
+	MOVQ          (AX)(R11*8), R10
+	KMOVB         K1, R12
+	POPCNTQ       R12, R12
+	ADDQ          R12, R10
+	MOVQ          R10, (AX)(R11*8)
+	ADDQ          $+8, R8
+	ADDQ          $-1, R9
+
+label35:
+	CMPQ R9, $+0
+	JGT  label36
+	JMP  label33
+
+label34:
+	CMPQ CX, $+2
+	JNE  label38
+	MOVQ probes+48(FP), CX
+	MOVQ (CX), CX
+	MOVQ probes+48(FP), DX
+	MOVQ 24(DX), DX
+	MOVQ points+56(FP), BX
+	MOVQ (BX), BX
+	MOVQ points+56(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ probes+48(FP), DI
+	MOVQ 72(DI), DI
+	MOVQ visits_base+24(FP), R8
+	MOVQ visits_len+32(FP), R9
+	JMP  label39
+	PCALIGN $0x20
+
+label40:
+	MOVQ          (R8), R10
+	MOVQ          R10, R11
+	SARQ          $0x20, R11
+	SHLQ          $0x20, R10
+	SARQ          $0x1d, R10
+	MOVQ          rows_base+64(FP), R12
+	VMOVUPD       (R12)(R10*8), Z0
+	VBROADCASTSD  (DI)(R11*8), Z1
+	VPCMPGTQ.BCST constants<>+0(SB), Z0, K1
+	LEAQ          (CX)(R11*8), R12
+	LEAQ          (BX)(R10*8), R10
+	VBROADCASTSD  (R12), Z0
+	LEAQ          (R12)(DX*8), R12
+	VMOVUPD       (R10), Z2
+	LEAQ          (R10)(SI*8), R10
+	VSUBPD        Z2, Z0, Z0
+	VANDPD.BCST   constants<>+8(SB), Z0, Z0
+	VBROADCASTSD  (R12), Z2
+	VMOVUPD       (R10), Z3
+	VSUBPD        Z3, Z2, Z2
+	VANDPD.BCST   constants<>+8(SB), Z2, Z2
+	VADDPD        Z2, Z0, Z0
+	VCMPPD        $0x11, Z1, Z0, K1, K1
+	MOVQ          (AX)(R11*8), R10
+	KMOVB         K1, R12
+	POPCNTQ       R12, R12
+	ADDQ          R12, R10
+	MOVQ          R10, (AX)(R11*8)
+	ADDQ          $+8, R8
+	ADDQ          $-1, R9
+
+label39:
+	CMPQ R9, $+0
+	JGT  label40
+	JMP  label37
+
+label38:
+	MOVQ probes+48(FP), CX
+	MOVQ (CX), CX
+	MOVQ probes+48(FP), DX
+	MOVQ 24(DX), DX
+	MOVQ points+56(FP), BX
+	MOVQ (BX), BX
+	MOVQ points+56(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ probes+48(FP), DI
+	MOVQ 72(DI), DI
+	MOVQ visits_base+24(FP), R8
+	MOVQ visits_len+32(FP), R9
+	JMP  label41
+
+label42:
+	MOVQ          (R8), R10
+	MOVQ          R10, R11
+	SARQ          $0x20, R11
+	SHLQ          $0x20, R10
+	SARQ          $0x1d, R10
+	MOVQ          rows_base+64(FP), R12
+	VMOVUPD       (R12)(R10*8), Z0
+	VBROADCASTSD  (DI)(R11*8), Z1
+	VPCMPGTQ.BCST constants<>+0(SB), Z0, K1
+	LEAQ          (CX)(R11*8), R12
+	LEAQ          (BX)(R10*8), R10
+	VBROADCASTSD  (R12), Z0
+	LEAQ          (R12)(DX*8), R12
+	VMOVUPD       (R10), Z2
+	LEAQ          (R10)(SI*8), R10
+	VSUBPD        Z2, Z0, Z0
+	VANDPD.BCST   constants<>+8(SB), Z0, Z0
+	MOVQ          probes+48(FP), R13
+	MOVQ          32(R13), R13
+	CMPQ          R13, $+1
+	JLE           label43
+	PCALIGN       $0x20
+
+label44:
+	VBROADCASTSD (R12), Z2
+	LEAQ         (R12)(DX*8), R12
+	VMOVUPD      (R10), Z3
+	LEAQ         (R10)(SI*8), R10
+	VSUBPD       Z3, Z2, Z2
+	VANDPD.BCST  constants<>+8(SB), Z2, Z2
+	VADDPD       Z2, Z0, Z0
+	ADDQ         $-1, R13
+	CMPQ         R13, $+1
+	JGT          label44
+
+label43:
+	VCMPPD  $0x11, Z1, Z0, K1, K1
+	MOVQ    (AX)(R11*8), R10
+	KMOVB   K1, R12
+	POPCNTQ R12, R12
+	ADDQ    R12, R10
+	MOVQ    R10, (AX)(R11*8)
+	ADDQ    $+8, R8
+	ADDQ    $-1, R9
+
+label41:
+	CMPQ R9, $+0
+	JGT  label42
+
+label37:
+label33:
+	JMP label31
+
+label32:
+	MOVQ probes+48(FP), CX
+	MOVQ 32(CX), CX
+	CMPQ CX, $+3
+	JNE  label46
+	MOVQ probes+48(FP), CX
+	MOVQ (CX), CX
+	MOVQ probes+48(FP), DX
+	MOVQ 24(DX), DX
+	MOVQ points+56(FP), BX
+	MOVQ (BX), BX
+	MOVQ points+56(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ probes+48(FP), DI
+	MOVQ 72(DI), DI
+	MOVQ visits_base+24(FP), R8
+	MOVQ visits_len+32(FP), R9
+	JMP  label47
+	PCALIGN $0x20
+
+label48:
+	MOVQ          (R8), R10
+	MOVQ          R10, R11
+	SARQ          $0x20, R11
+	SHLQ          $0x20, R10
+	SARQ          $0x1d, R10
+	MOVQ          rows_base+64(FP), R12
+	VMOVUPD       (R12)(R10*8), Z0
+	VBROADCASTSD  (DI)(R11*8), Z1
+	VPCMPGTQ.BCST constants<>+0(SB), Z0, K1
+	LEAQ          (CX)(R11*8), R12
+	LEAQ          (BX)(R10*8), R10
+	MOVQ          points+56(FP), R13
+	MOVQ          48(R13), R13
+	VBROADCASTSD  (R12), Z0
+	LEAQ          (R12)(DX*8), R12
+	VMOVUPD       (R10), Z2
+	LEAQ          (R10)(SI*8), R10
+	VSUBPD        Z2, Z0, Z0
+	VANDPD.BCST   constants<>+8(SB), Z0, Z0
+	VBROADCASTSD  (R13), Z2
+	VSUBPD        Z0, Z2, Z2
+	VMINPD        Z2, Z0, Z0
+	ADDQ          $+8, R13
+	VANDPD.BCST   constants<>+8(SB), Z0, Z0
+	VBROADCASTSD  (R12), Z2
+	LEAQ          (R12)(DX*8), R12
+	VMOVUPD       (R10), Z3
+	LEAQ          (R10)(SI*8), R10
+	VSUBPD        Z3, Z2, Z2
+	VANDPD.BCST   constants<>+8(SB), Z2, Z2
+	VBROADCASTSD  (R13), Z3
+	VSUBPD        Z2, Z3, Z3
+	VMINPD        Z3, Z2, Z2
+	ADDQ          $+8, R13
+	VANDPD.BCST   constants<>+8(SB), Z2, Z2
+	VADDPD        Z2, Z0, Z0
+	VBROADCASTSD  (R12), Z2
+	VMOVUPD       (R10), Z3
+	VSUBPD        Z3, Z2, Z2
+	VANDPD.BCST   constants<>+8(SB), Z2, Z2
+	VBROADCASTSD  (R13), Z3
+	VSUBPD        Z2, Z3, Z3
+	VMINPD        Z3, Z2, Z2
+	VANDPD.BCST   constants<>+8(SB), Z2, Z2
+	VADDPD        Z2, Z0, Z0
+	VCMPPD        $0x11, Z1, Z0, K1, K1
+	MOVQ          (AX)(R11*8), R10
+	KMOVB         K1, R12
+	POPCNTQ       R12, R12
+	ADDQ          R12, R10
+	MOVQ          R10, (AX)(R11*8)
+	ADDQ          $+8, R8
+	ADDQ          $-1, R9
+
+label47:
+	CMPQ R9, $+0
+	JGT  label48
+	JMP  label45
+
+label46:
+	CMPQ CX, $+2
+	JNE  label50
+	MOVQ probes+48(FP), CX
+	MOVQ (CX), CX
+	MOVQ probes+48(FP), DX
+	MOVQ 24(DX), DX
+	MOVQ points+56(FP), BX
+	MOVQ (BX), BX
+	MOVQ points+56(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ probes+48(FP), DI
+	MOVQ 72(DI), DI
+	MOVQ visits_base+24(FP), R8
+	MOVQ visits_len+32(FP), R9
+	JMP  label51
+	PCALIGN $0x20
+
+label52:
+	MOVQ          (R8), R10
+	MOVQ          R10, R11
+	SARQ          $0x20, R11
+	SHLQ          $0x20, R10
+	SARQ          $0x1d, R10
+	MOVQ          rows_base+64(FP), R12
+	VMOVUPD       (R12)(R10*8), Z0
+	VBROADCASTSD  (DI)(R11*8), Z1
+	VPCMPGTQ.BCST constants<>+0(SB), Z0, K1
+	LEAQ          (CX)(R11*8), R12
+	LEAQ          (BX)(R10*8), R10
+	MOVQ          points+56(FP), R13
+	MOVQ          48(R13), R13
+	VBROADCASTSD  (R12), Z0
+	LEAQ          (R12)(DX*8), R12
+	VMOVUPD       (R10), Z2
+	LEAQ          (R10)(SI*8), R10
+	VSUBPD        Z2, Z0, Z0
+	VANDPD.BCST   constants<>+8(SB), Z0, Z0
+	VBROADCASTSD  (R13), Z2
+	VSUBPD        Z0, Z2, Z2
+	VMINPD        Z2, Z0, Z0
+	ADDQ          $+8, R13
+	VANDPD.BCST   constants<>+8(SB), Z0, Z0
+	VBROADCASTSD  (R12), Z2
+	VMOVUPD       (R10), Z3
+	VSUBPD        Z3, Z2, Z2
+	VANDPD.BCST   constants<>+8(SB), Z2, Z2
+	VBROADCASTSD  (R13), Z3
+	VSUBPD        Z2, Z3, Z3
+	VMINPD        Z3, Z2, Z2
+	VANDPD.BCST   constants<>+8(SB), Z2, Z2
+	VADDPD        Z2, Z0, Z0
+	VCMPPD        $0x11, Z1, Z0, K1, K1
+	MOVQ          (AX)(R11*8), R10
+	KMOVB         K1, R12
+	POPCNTQ       R12, R12
+	ADDQ          R12, R10
+	MOVQ          R10, (AX)(R11*8)
+	ADDQ          $+8, R8
+	ADDQ          $-1, R9
+
+label51:
+	CMPQ R9, $+0
+	JGT  label52
+	JMP  label49
+
+label50:
+	MOVQ probes+48(FP), CX
+	MOVQ (CX), CX
+	MOVQ probes+48(FP), DX
+	MOVQ 24(DX), DX
+	MOVQ points+56(FP), BX
+	MOVQ (BX), BX
+	MOVQ points+56(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ probes+48(FP), DI
+	MOVQ 72(DI), DI
+	MOVQ visits_base+24(FP), R8
+	MOVQ visits_len+32(FP), R9
+	JMP  label53
+
+label54:
+	MOVQ          (R8), R10
+	MOVQ          R10, R11
+	SARQ          $0x20, R11
+	SHLQ          $0x20, R10
+	SARQ          $0x1d, R10
+	MOVQ          rows_base+64(FP), R12
+	VMOVUPD       (R12)(R10*8), Z0
+	VBROADCASTSD  (DI)(R11*8), Z1
+	VPCMPGTQ.BCST constants<>+0(SB), Z0, K1
+	LEAQ          (CX)(R11*8), R12
+	LEAQ          (BX)(R10*8), R10
+	MOVQ          points+56(FP), R13
+	MOVQ          48(R13), R13
+	VBROADCASTSD  (R12), Z0
+	LEAQ          (R12)(DX*8), R12
+	VMOVUPD       (R10), Z2
+	LEAQ          (R10)(SI*8), R10
+	VSUBPD        Z2, Z0, Z0
+	VANDPD.BCST   constants<>+8(SB), Z0, Z0
+	VBROADCASTSD  (R13), Z2
+	VSUBPD        Z0, Z2, Z2
+	VMINPD        Z2, Z0, Z0
+	ADDQ          $+8, R13
+	VANDPD.BCST   constants<>+8(SB), Z0, Z0
+	MOVQ          probes+48(FP), R14
+	MOVQ          32(R14), R14
+	CMPQ          R14, $+1
+	JLE           label55
+	PCALIGN       $0x20
+
+label56:
+	VBROADCASTSD (R12), Z2
+	LEAQ         (R12)(DX*8), R12
+	VMOVUPD      (R10), Z3
+	LEAQ         (R10)(SI*8), R10
+	VSUBPD       Z3, Z2, Z2
+	VANDPD.BCST  constants<>+8(SB), Z2, Z2
+	VBROADCASTSD (R13), Z3
+	VSUBPD       Z2, Z3, Z3
+	VMINPD       Z3, Z2, Z2
+	ADDQ         $+8, R13
+	VANDPD.BCST  constants<>+8(SB), Z2, Z2
+	VADDPD       Z2, Z0, Z0
+	ADDQ         $-1, R14
+	CMPQ         R14, $+1
+	JGT          label56
+
+label55:
+	VCMPPD  $0x11, Z1, Z0, K1, K1
+	MOVQ    (AX)(R11*8), R10
+	KMOVB   K1, R12
+	POPCNTQ R12, R12
+	ADDQ    R12, R10
+	MOVQ    R10, (AX)(R11*8)
+	ADDQ    $+8, R8
+	ADDQ    $-1, R9
+
+label53:
+	CMPQ R9, $+0
+	JGT  label54
+
+label49:
+label45:
+label31:
+	JMP label29
+
+label30:
+	MOVQ points+56(FP), CX
+	MOVQ 56(CX), CX
+	CMPQ CX, $+0
+	JNE  label58
+	MOVQ probes+48(FP), CX
+	MOVQ 32(CX), CX
+	CMPQ CX, $+3
+	JNE  label60
+	MOVQ probes+48(FP), CX
+	MOVQ (CX), CX
+	MOVQ probes+48(FP), DX
+	MOVQ 24(DX), DX
+	MOVQ points+56(FP), BX
+	MOVQ (BX), BX
+	MOVQ points+56(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ probes+48(FP), DI
+	MOVQ 72(DI), DI
+	MOVQ visits_base+24(FP), R8
+	MOVQ visits_len+32(FP), R9
+	JMP  label61
+	PCALIGN $0x20
+
+label62:
+	MOVQ          (R8), R10
+	MOVQ          R10, R11
+	SARQ          $0x20, R11
+	SHLQ          $0x20, R10
+	SARQ          $0x1d, R10
+	MOVQ          rows_base+64(FP), R12
+	VMOVUPD       (R12)(R10*8), Z0
+	VBROADCASTSD  (DI)(R11*8), Z1
+	VPCMPGTQ.BCST constants<>+0(SB), Z0, K1
+	LEAQ          (CX)(R11*8), R12
+	LEAQ          (BX)(R10*8), R10
+	VBROADCASTSD  (R12), Z0
+	LEAQ          (R12)(DX*8), R12
+	VMOVUPD       (R10), Z2
+	LEAQ          (R10)(SI*8), R10
+	VSUBPD        Z2, Z0, Z0
+	VANDPD.BCST   constants<>+8(SB), Z0, Z0
+	VBROADCASTSD  (R12), Z2
+	LEAQ          (R12)(DX*8), R12
+	VMOVUPD       (R10), Z3
+	LEAQ          (R10)(SI*8), R10
+	VSUBPD        Z3, Z2, Z2
+	VANDPD.BCST   constants<>+8(SB), Z2, Z2
+	VMAXPD        Z2, Z0, Z0
+	VBROADCASTSD  (R12), Z2
+	VMOVUPD       (R10), Z3
+	VSUBPD        Z3, Z2, Z2
+	VANDPD.BCST   constants<>+8(SB), Z2, Z2
+	VMAXPD        Z2, Z0, Z0
+	VCMPPD        $0x11, Z1, Z0, K1, K1
+	MOVQ          (AX)(R11*8), R10
+	KMOVB         K1, R12
+	POPCNTQ       R12, R12
+	ADDQ          R12, R10
+	MOVQ          R10, (AX)(R11*8)
+	ADDQ          $+8, R8
+	ADDQ          $-1, R9
+
+label61:
+	CMPQ R9, $+0
+	JGT  label62
+	JMP  label59
+
+label60:
+	CMPQ CX, $+2
+	JNE  label64
+	MOVQ probes+48(FP), CX
+	MOVQ (CX), CX
+	MOVQ probes+48(FP), DX
+	MOVQ 24(DX), DX
+	MOVQ points+56(FP), BX
+	MOVQ (BX), BX
+	MOVQ points+56(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ probes+48(FP), DI
+	MOVQ 72(DI), DI
+	MOVQ visits_base+24(FP), R8
+	MOVQ visits_len+32(FP), R9
+	JMP  label65
+	PCALIGN $0x20
+
+label66:
+	MOVQ          (R8), R10
+	MOVQ          R10, R11
+	SARQ          $0x20, R11
+	SHLQ          $0x20, R10
+	SARQ          $0x1d, R10
+	MOVQ          rows_base+64(FP), R12
+	VMOVUPD       (R12)(R10*8), Z0
+	VBROADCASTSD  (DI)(R11*8), Z1
+	VPCMPGTQ.BCST constants<>+0(SB), Z0, K1
+	LEAQ          (CX)(R11*8), R12
+	LEAQ          (BX)(R10*8), R10
+	VBROADCASTSD  (R12), Z0
+	LEAQ          (R12)(DX*8), R12
+	VMOVUPD       (R10), Z2
+	LEAQ          (R10)(SI*8), R10
+	VSUBPD        Z2, Z0, Z0
+	VANDPD.BCST   constants<>+8(SB), Z0, Z0
+	VBROADCASTSD  (R12), Z2
+	VMOVUPD       (R10), Z3
+	VSUBPD        Z3, Z2, Z2
+	VANDPD.BCST   constants<>+8(SB), Z2, Z2
+	VMAXPD        Z2, Z0, Z0
+	VCMPPD        $0x11, Z1, Z0, K1, K1
+	MOVQ          (AX)(R11*8), R10
+	KMOVB         K1, R12
+	POPCNTQ       R12, R12
+	ADDQ          R12, R10
+	MOVQ          R10, (AX)(R11*8)
+	ADDQ          $+8, R8
+	ADDQ          $-1, R9
+
+label65:
+	CMPQ R9, $+0
+	JGT  label66
+	JMP  label63
+
+label64:
+	MOVQ probes+48(FP), CX
+	MOVQ (CX), CX
+	MOVQ probes+48(FP), DX
+	MOVQ 24(DX), DX
+	MOVQ points+56(FP), BX
+	MOVQ (BX), BX
+	MOVQ points+56(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ probes+48(FP), DI
+	MOVQ 72(DI), DI
+	MOVQ visits_base+24(FP), R8
+	MOVQ visits_len+32(FP), R9
+	JMP  label67
+
+label68:
+	MOVQ          (R8), R10
+	MOVQ          R10, R11
+	SARQ          $0x20, R11
+	SHLQ          $0x20, R10
+	SARQ          $0x1d, R10
+	MOVQ          rows_base+64(FP), R12
+	VMOVUPD       (R12)(R10*8), Z0
+	VBROADCASTSD  (DI)(R11*8), Z1
+	VPCMPGTQ.BCST constants<>+0(SB), Z0, K1
+	LEAQ          (CX)(R11*8), R12
+	LEAQ          (BX)(R10*8), R10
+	VBROADCASTSD  (R12), Z0
+	LEAQ          (R12)(DX*8), R12
+	VMOVUPD       (R10), Z2
+	LEAQ          (R10)(SI*8), R10
+	VSUBPD        Z2, Z0, Z0
+	VANDPD.BCST   constants<>+8(SB), Z0, Z0
+	MOVQ          probes+48(FP), R13
+	MOVQ          32(R13), R13
+	CMPQ          R13, $+1
+	JLE           label69
+	PCALIGN       $0x20
+
+label70:
+	VBROADCASTSD (R12), Z2
+	LEAQ         (R12)(DX*8), R12
+	VMOVUPD      (R10), Z3
+	LEAQ         (R10)(SI*8), R10
+	VSUBPD       Z3, Z2, Z2
+	VANDPD.BCST  constants<>+8(SB), Z2, Z2
+	VMAXPD       Z2, Z0, Z0
+	ADDQ         $-1, R13
+	CMPQ         R13, $+1
+	JGT          label70
+
+label69:
+	VCMPPD  $0x11, Z1, Z0, K1, K1
+	MOVQ    (AX)(R11*8), R10
+	KMOVB   K1, R12
+	POPCNTQ R12, R12
+	ADDQ    R12, R10
+	MOVQ    R10, (AX)(R11*8)
+	ADDQ    $+8, R8
+	ADDQ    $-1, R9
+
+label67:
+	CMPQ R9, $+0
+	JGT  label68
+
+label63:
+label59:
+	JMP label57
+
+label58:
+	MOVQ probes+48(FP), CX
+	MOVQ 32(CX), CX
+	CMPQ CX, $+3
+	JNE  label72
+	MOVQ probes+48(FP), CX
+	MOVQ (CX), CX
+	MOVQ probes+48(FP), DX
+	MOVQ 24(DX), DX
+	MOVQ points+56(FP), BX
+	MOVQ (BX), BX
+	MOVQ points+56(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ probes+48(FP), DI
+	MOVQ 72(DI), DI
+	MOVQ visits_base+24(FP), R8
+	MOVQ visits_len+32(FP), R9
+	JMP  label73
+	PCALIGN $0x20
+
+label74:
+	MOVQ          (R8), R10
+	MOVQ          R10, R11
+	SARQ          $0x20, R11
+	SHLQ          $0x20, R10
+	SARQ          $0x1d, R10
+	MOVQ          rows_base+64(FP), R12
+	VMOVUPD       (R12)(R10*8), Z0
+	VBROADCASTSD  (DI)(R11*8), Z1
+	VPCMPGTQ.BCST constants<>+0(SB), Z0, K1
+	LEAQ          (CX)(R11*8), R12
+	LEAQ          (BX)(R10*8), R10
+	MOVQ          points+56(FP), R13
+	MOVQ          48(R13), R13
+	VBROADCASTSD  (R12), Z0
+	LEAQ          (R12)(DX*8), R12
+	VMOVUPD       (R10), Z2
+	LEAQ          (R10)(SI*8), R10
+	VSUBPD        Z2, Z0, Z0
+	VANDPD.BCST   constants<>+8(SB), Z0, Z0
+	VBROADCASTSD  (R13), Z2
+	VSUBPD        Z0, Z2, Z2
+	VMINPD        Z2, Z0, Z0
+	ADDQ          $+8, R13
+	VANDPD.BCST   constants<>+8(SB), Z0, Z0
+	VBROADCASTSD  (R12), Z2
+	LEAQ          (R12)(DX*8), R12
+	VMOVUPD       (R10), Z3
+	LEAQ          (R10)(SI*8), R10
+	VSUBPD        Z3, Z2, Z2
+	VANDPD.BCST   constants<>+8(SB), Z2, Z2
+	VBROADCASTSD  (R13), Z3
+	VSUBPD        Z2, Z3, Z3
+	VMINPD        Z3, Z2, Z2
+	ADDQ          $+8, R13
+	VANDPD.BCST   constants<>+8(SB), Z2, Z2
+	VMAXPD        Z2, Z0, Z0
+	VBROADCASTSD  (R12), Z2
+	VMOVUPD       (R10), Z3
+	VSUBPD        Z3, Z2, Z2
+	VANDPD.BCST   constants<>+8(SB), Z2, Z2
+	VBROADCASTSD  (R13), Z3
+	VSUBPD        Z2, Z3, Z3
+	VMINPD        Z3, Z2, Z2
+	VANDPD.BCST   constants<>+8(SB), Z2, Z2
+	VMAXPD        Z2, Z0, Z0
+	VCMPPD        $0x11, Z1, Z0, K1, K1
+	MOVQ          (AX)(R11*8), R10
+	KMOVB         K1, R12
+	POPCNTQ       R12, R12
+	ADDQ          R12, R10
+	MOVQ          R10, (AX)(R11*8)
+	ADDQ          $+8, R8
+	ADDQ          $-1, R9
+
+label73:
+	CMPQ R9, $+0
+	JGT  label74
+	JMP  label71
+
+label72:
+	CMPQ CX, $+2
+	JNE  label76
+	MOVQ probes+48(FP), CX
+	MOVQ (CX), CX
+	MOVQ probes+48(FP), DX
+	MOVQ 24(DX), DX
+	MOVQ points+56(FP), BX
+	MOVQ (BX), BX
+	MOVQ points+56(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ probes+48(FP), DI
+	MOVQ 72(DI), DI
+	MOVQ visits_base+24(FP), R8
+	MOVQ visits_len+32(FP), R9
+	JMP  label77
+	PCALIGN $0x20
+
+label78:
+	MOVQ          (R8), R10
+	MOVQ          R10, R11
+	SARQ          $0x20, R11
+	SHLQ          $0x20, R10
+	SARQ          $0x1d, R10
+	MOVQ          rows_base+64(FP), R12
+	VMOVUPD       (R12)(R10*8), Z0
+	VBROADCASTSD  (DI)(R11*8), Z1
+	VPCMPGTQ.BCST constants<>+0(SB), Z0, K1
+	LEAQ          (CX)(R11*8), R12
+	LEAQ          (BX)(R10*8), R10
+	MOVQ          points+56(FP), R13
+	MOVQ          48(R13), R13
+	VBROADCASTSD  (R12), Z0
+	LEAQ          (R12)(DX*8), R12
+	VMOVUPD       (R10), Z2
+	LEAQ          (R10)(SI*8), R10
+	VSUBPD        Z2, Z0, Z0
+	VANDPD.BCST   constants<>+8(SB), Z0, Z0
+	VBROADCASTSD  (R13), Z2
+	VSUBPD        Z0, Z2, Z2
+	VMINPD        Z2, Z0, Z0
+	ADDQ          $+8, R13
+	VANDPD.BCST   constants<>+8(SB), Z0, Z0
+	VBROADCASTSD  (R12), Z2
+	VMOVUPD       (R10), Z3
+	VSUBPD        Z3, Z2, Z2
+	VANDPD.BCST   constants<>+8(SB), Z2, Z2
+	VBROADCASTSD  (R13), Z3
+	VSUBPD        Z2, Z3, Z3
+	VMINPD        Z3, Z2, Z2
+	VANDPD.BCST   constants<>+8(SB), Z2, Z2
+	VMAXPD        Z2, Z0, Z0
+	VCMPPD        $0x11, Z1, Z0, K1, K1
+	MOVQ          (AX)(R11*8), R10
+	KMOVB         K1, R12
+	POPCNTQ       R12, R12
+	ADDQ          R12, R10
+	MOVQ          R10, (AX)(R11*8)
+	ADDQ          $+8, R8
+	ADDQ          $-1, R9
+
+label77:
+	CMPQ R9, $+0
+	JGT  label78
+	JMP  label75
+
+label76:
+	MOVQ probes+48(FP), CX
+	MOVQ (CX), CX
+	MOVQ probes+48(FP), DX
+	MOVQ 24(DX), DX
+	MOVQ points+56(FP), BX
+	MOVQ (BX), BX
+	MOVQ points+56(FP), SI
+	MOVQ 24(SI), SI
+	MOVQ probes+48(FP), DI
+	MOVQ 72(DI), DI
+	MOVQ visits_base+24(FP), R8
+	MOVQ visits_len+32(FP), R9
+	JMP  label79
+
+label80:
+	MOVQ          (R8), R10
+	MOVQ          R10, R11
+	SARQ          $0x20, R11
+	SHLQ          $0x20, R10
+	SARQ          $0x1d, R10
+	MOVQ          rows_base+64(FP), R12
+	VMOVUPD       (R12)(R10*8), Z0
+	VBROADCASTSD  (DI)(R11*8), Z1
+	VPCMPGTQ.BCST constants<>+0(SB), Z0, K1
+	LEAQ          (CX)(R11*8), R12
+	LEAQ          (BX)(R10*8), R10
+	MOVQ          points+56(FP), R13
+	MOVQ          48(R13), R13
+	VBROADCASTSD  (R12), Z0
+	LEAQ          (R12)(DX*8), R12
+	VMOVUPD       (R10), Z2
+	LEAQ          (R10)(SI*8), R10
+	VSUBPD        Z2, Z0, Z0
+	VANDPD.BCST   constants<>+8(SB), Z0, Z0
+	VBROADCASTSD  (R13), Z2
+	VSUBPD        Z0, Z2, Z2
+	VMINPD        Z2, Z0, Z0
+	ADDQ          $+8, R13
+	VANDPD.BCST   constants<>+8(SB), Z0, Z0
+	MOVQ          probes+48(FP), R14
+	MOVQ          32(R14), R14
+	CMPQ          R14, $+1
+	JLE           label81
+	PCALIGN       $0x20
+
+label82:
+	VBROADCASTSD (R12), Z2
+	LEAQ         (R12)(DX*8), R12
+	VMOVUPD      (R10), Z3
+	LEAQ         (R10)(SI*8), R10
+	VSUBPD       Z3, Z2, Z2
+	VANDPD.BCST  constants<>+8(SB), Z2, Z2
+	VBROADCASTSD (R13), Z3
+	VSUBPD       Z2, Z3, Z3
+	VMINPD       Z3, Z2, Z2
+	ADDQ         $+8, R13
+	VANDPD.BCST  constants<>+8(SB), Z2, Z2
+	VMAXPD       Z2, Z0, Z0
+	ADDQ         $-1, R14
+	CMPQ         R14, $+1
+	JGT          label82
+
+label81:
+	VCMPPD  $0x11, Z1, Z0, K1, K1
+	MOVQ    (AX)(R11*8), R10
+	KMOVB   K1, R12
+	POPCNTQ R12, R12
+	ADDQ    R12, R10
+	MOVQ    R10, (AX)(R11*8)
+	ADDQ    $+8, R8
+	ADDQ    $-1, R9
+
+label79:
+	CMPQ R9, $+0
+	JGT  label80
+
+label75:
+label71:
+label57:
+label29:
 label1:
 	VZEROUPPER
 	RET
 
 DATA constants<>+0(SB)/8, $0xffffffffffffffff
-GLOBL constants<>(SB), RODATA|NOPTR, $8
+DATA constants<>+8(SB)/8, $0x7fffffffffffffff
+GLOBL constants<>(SB), RODATA|NOPTR, $16

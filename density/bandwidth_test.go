@@ -121,13 +121,13 @@ func TestLeastSquaresFindsTheMinimum(t *testing.T) {
 			o.Bandwidth = density.Scalar(h)
 			e := fit(t, points, o)
 			grid := e.Cover(120)
-			if points.Space() == globe {
+			if points.Space().Equal(globe) {
 				grid = density.Grid{{Min: -89.5, Max: 89.5, N: 180}, {Min: 0, Max: 357, N: 120}}
 			}
 			loss := -2 * stat.Mean(oracle.Must(e.Density(t.Context(), tree.Others(points), nil)), weights)
 			for i, log := range oracle.Must(e.LogDensityOn(t.Context(), grid, nil)) {
 				area := (grid[0].At(1) - grid[0].At(0)) * (grid[1].At(1) - grid[1].At(0))
-				if points.Space() == globe {
+				if points.Space().Equal(globe) {
 					area *= math.Cos(grid[0].At(i/grid[1].N) / tree.Degrees)
 				}
 				loss += area * math.Exp(2*log)

@@ -58,7 +58,7 @@ type problem struct {
 }
 
 func drawProblem(t *rapid.T) problem {
-	p := problem{Case: oracle.DrawCase(t, 300)}
+	p := problem{Case: oracle.DrawFrame(t).DrawCase(t, 300)}
 	n, dim, radius := p.References.Len(), p.References.Dim, p.References.Space.Radius()
 	h := math.Sqrt(p.DrawPair(t).Squared) * oracle.Pick(t, "width", 0.0013, 0.31, 1.13, 29.1)
 	if n < 2 || h < 1e-100 || h > 1e100 {

@@ -169,7 +169,7 @@ func TestGridsAndSamplesAgree(t *testing.T) {
 	} {
 		moments := func(p []float64) []float64 {
 			x, y := p[0], p[1]
-			if c.points.Space() == globe {
+			if c.points.Space().Equal(globe) {
 				v := oracle.Must(c.points.Embed(nil, p))
 				x, y = v[1], v[2]
 			}
@@ -186,7 +186,7 @@ func TestGridsAndSamplesAgree(t *testing.T) {
 						area /= 2
 					}
 				}
-				if c.points.Space() == globe {
+				if c.points.Space().Equal(globe) {
 					area *= math.Cos(p[0] / tree.Degrees)
 				}
 				floats.AddScaled(want, area*math.Exp(log), moments(p))

@@ -82,7 +82,7 @@ func (j *job) aim(p []float64) (err error) {
 	if j.one, err = t.Embed(j.one[:0], p); err != nil {
 		return err
 	}
-	if j.point == nil || j.point.Dim() != t.Dim() || j.point.Space() != t.Space() {
+	if j.point == nil || j.point.Dim() != t.Dim() || !j.point.Space().Equal(t.Space()) {
 		j.point, err = tree.New[float64](nil, t.Dim(), &tree.Options{Space: t.Space()})
 		if err != nil {
 			return err

@@ -6,6 +6,12 @@ func blockDistances(d *[Lanes]float64, visit int64, queries, points *Columns) (q
 	*d = [Lanes]float64{}
 	for axis := range queries.Count {
 		x := queries.Data[axis*queries.Stride+query]
+		if m := &points.Metric; !m.Plain() {
+			for i, y := range blockAt(points, axis, block*Lanes) {
+				d[i] = m.Add(d[i], m.Offset(axis, x, y))
+			}
+			continue
+		}
 		for i, y := range blockAt(points, axis, block*Lanes) {
 			d[i] += square(x - y)
 		}

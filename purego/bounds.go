@@ -6,6 +6,10 @@ import "math"
 // boxes that start at node first. An empty box is infinitely far.
 func Gaps(near []float64, queries *Columns, query int, boxes *Columns, first int) {
 	sum := (*[Lanes]float64)(near)
+	if !boxes.Metric.Plain() {
+		pointBounds(sum, new([Lanes]float64), queries, query, boxes, first)
+		return
+	}
 	*sum = [Lanes]float64{}
 	for axis := range queries.Count {
 		x := queries.Data[axis*queries.Stride+query]
@@ -41,20 +45,10 @@ func Descend(dst, visits []int64, probes *Probes, boxes *Columns, base int) (n i
 // Enclose is [Descend], except that visits to nodes wholly under the bound go to
 // inside instead.
 func Enclose(dst, inside, visits []int64, probes *Probes, boxes *Columns, base int) (n, enclosed int) {
-	var near [Lanes]float64
-	queries := &probes.Points
+	var near, far [Lanes]float64
 	for _, visit := range visits {
 		query, node := unpack(visit)
-		first := base + node*Lanes
-		Gaps(near[:], queries, query, boxes, first)
-		var far [Lanes]float64
-		for axis := range queries.Count {
-			x := queries.Data[axis*queries.Stride+query]
-			lo, hi := blockAt(boxes, 2*axis, first), blockAt(boxes, 2*axis+1, first)
-			for i := range far {
-				far[i] += larger(square(x-lo[i]), square(x-hi[i]))
-			}
-		}
+		pointBounds(&near, &far, &probes.Points, query, boxes, base+node*Lanes)
 		for i := range near {
 			child := visit + int64(node*(Lanes-1)+i)
 			dst[n], inside[enclosed] = child, child
@@ -67,7 +61,7 @@ func Enclose(dst, inside, visits []int64, probes *Probes, boxes *Columns, base i
 }
 
 // Ranges describes a list of boxes as seen from one other box, in squared
-// distances: the least, the greatest, and each box's own diagonal.
+// distances: the least, the greatest, and each box's own Euclidean diagonal.
 type Ranges struct {
 	Near, Far, Size []float64
 }
@@ -80,8 +74,8 @@ func Bounds(dst *Ranges, nodes []int64, boxes, others *Columns, own int) {
 		for c := 0; c < boxes.Count; c += 2 {
 			lo, hi := boxes.Data[c*boxes.Stride+int(node)], boxes.Data[(c+1)*boxes.Stride+int(node)]
 			ownLo, ownHi := others.Data[c*others.Stride+own], others.Data[(c+1)*others.Stride+own]
-			near += square(positive(lo-ownHi) + positive(ownLo-hi))
-			far += square(larger(ownHi-lo, hi-ownLo))
+			least, most := boxes.Metric.Offsets(c/2, lo, hi, ownLo, ownHi)
+			near, far = boxes.Metric.Add(near, least), boxes.Metric.Add(far, most)
 			size += square(hi - lo)
 		}
 		dst.Near[i], dst.Far[i], dst.Size[i] = near, far, size

@@ -22,6 +22,9 @@ const Lanes = 8
 type Columns struct {
 	Data          []float64
 	Stride, Count int
+	// Metric is that of a table of references or their boxes. Routines that sum
+	// a kernel in one pass take only plain ones.
+	Metric Metric
 }
 
 // Probes are the queries of a batch, each with the squared distance that

@@ -60,7 +60,7 @@ type Pairs struct {
 	Nodes []tree.Node
 	// Near and Far bound the squared distances between each pair's points.
 	Near, Far []float64
-	// Size holds the squared diagonal of each reference node's box.
+	// Size holds the squared Euclidean diagonal of each reference node's box.
 	Size     []float64
 	Verdicts []Verdict
 	// Kept lists the nodes that earlier calls left for q's children.

@@ -50,7 +50,11 @@ func (a *audit) Finish() { a.active.Add(-1) }
 func (a *audit) Score(q tree.Node, pairs *traverse.Pairs) {
 	for i, r := range pairs.Nodes {
 		near, far := a.Join.References().NodeBounds(r, a.Join.Queries(), q)
-		_, size := a.Join.References().NodeBounds(r, a.Join.References(), r)
+		size := 0.0
+		for axis := range a.Join.References().Axes() {
+			lo, hi := a.Join.References().Box(r, axis)
+			size += float64((hi - lo) * (hi - lo))
+		}
 		if pairs.Near[i] != near || pairs.Far[i] != far || pairs.Size[i] != size || pairs.Verdicts[i] != traverse.Refine {
 			a.faults.Add(1)
 		}

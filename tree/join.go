@@ -35,7 +35,7 @@ func (j Join) Check() error {
 		return errNoTree
 	case q.dim != r.dim:
 		return fmt.Errorf("%w: queries have %d coordinates and references %d", ErrArgument, q.dim, r.dim)
-	case q.Space() != r.Space():
+	case !q.Space().Equal(r.Space()):
 		return fmt.Errorf("%w: queries and references lie in different spaces", ErrArgument)
 	}
 	return nil

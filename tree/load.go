@@ -60,7 +60,7 @@ func load[T Float](t *Tree, s source[T]) error {
 	if err := s.check(space, workers); err != nil {
 		return err
 	}
-	t.flat.Resize(s.n, space.axes(s.dim))
+	t.flat.Resize(s.n, space.axes(s.dim), space.metric)
 	if s.n*s.dim <= copyGrain {
 		s.store(t, 0, s.n)
 	} else {
@@ -158,13 +158,14 @@ func (s *source[T]) store(t *Tree, start, end int) {
 			for i, row := range s.rows[start:end] {
 				column[i] = float64(row[axis])
 			}
-			continue
+		} else {
+			data, at, stride := s.data, start*s.stride+axis, s.stride
+			for i := range column {
+				column[i] = float64(data[at])
+				at += stride
+			}
 		}
-		data, at, stride := s.data, start*s.stride+axis, s.stride
-		for i := range column {
-			column[i] = float64(data[at])
-			at += stride
-		}
+		t.options.Space.wrap(axis, column)
 	}
 }
 
@@ -185,5 +186,9 @@ func (t *Tree) Embed(dst, p []float64) ([]float64, error) {
 		x, y, z := space.embed(p[0], p[1])
 		return append(dst, x, y, z), nil
 	}
-	return append(dst, p...), nil
+	dst = append(dst, p...)
+	for axis := range space.metric.Periods {
+		space.wrap(axis, dst[len(dst)-len(p)+axis:][:1])
+	}
+	return dst, nil
 }

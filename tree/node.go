@@ -41,9 +41,9 @@ func (t *Tree) Box(n Node, axis int) (lo, hi float64) { return t.flat.Box(int(n)
 // SquaredDistance returns the squared distance from the point at position i to
 // the point of other at position j, with the same bits as every exact problem.
 func (t *Tree) SquaredDistance(i int, other *Tree, j int) (squared float64) {
+	metric := &t.flat.Points.Metric
 	for axis := range t.Axes() {
-		e := t.Coordinate(i, axis) - other.Coordinate(j, axis)
-		squared += float64(e * e)
+		squared = metric.Add(squared, metric.Offset(axis, t.Coordinate(i, axis), other.Coordinate(j, axis)))
 	}
 	return squared
 }
@@ -60,12 +60,12 @@ func (t *Tree) NodeBounds(n Node, other *Tree, m Node) (near, far float64) {
 }
 
 func (t *Tree) bounds(n Node, box func(axis int) (lo, hi float64)) (near, far float64) {
+	metric := &t.flat.Points.Metric
 	for axis := range t.Axes() {
 		lo, hi := t.Box(n, axis)
 		otherLo, otherHi := box(axis)
-		gap, reach := max(0, lo-otherHi, otherLo-hi), max(otherHi-lo, hi-otherLo)
-		near += float64(gap * gap)
-		far += float64(reach * reach)
+		least, most := metric.Offsets(axis, lo, hi, otherLo, otherHi)
+		near, far = metric.Add(near, least), metric.Add(far, most)
 	}
 	return near, far
 }

@@ -3,16 +3,71 @@ package tree
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/dualtree/dualtree/cpu"
-	"github.com/dualtree/dualtree/internal/flat"
+	"github.com/dualtree/dualtree/purego"
 )
 
 // A Space says what coordinates mean, and how distance is measured. The zero
 // Space is Euclidean.
+//
+// Trees and traversals work in squared distances. Under [Manhattan] and
+// [Chebyshev], those are the distances themselves.
 type Space struct {
+	metric purego.Metric
 	sphere bool
 	radius float64
+}
+
+// Euclidean is the space of straight-line distances.
+func Euclidean() Space { return Space{} }
+
+// Manhattan is the space whose distance is the sum of the offsets along the axes.
+func Manhattan() Space { return Space{metric: purego.Metric{Norm: purego.Manhattan}} }
+
+// Chebyshev is the space whose distance is the greatest offset along an axis.
+func Chebyshev() Space { return Space{metric: purego.Metric{Norm: purego.Chebyshev}} }
+
+// Periodic returns the space with its axes wrapped: one period for them all, or
+// one for each, where 0 leaves an axis open. Points are wrapped into the box that
+// starts at the origin. Each pair counts once, at its nearest image.
+func (s Space) Periodic(periods ...float64) Space {
+	s.metric.Periods = slices.Clone(periods)
+	for axis, period := range periods {
+		if period == 0 {
+			s.metric.Periods[axis] = purego.Open
+		} else if period == purego.Open {
+			s.metric.Periods[axis] = math.Inf(1) // as out of range, but not taken for open
+		}
+	}
+	return s
+}
+
+// Period returns an axis's period, or 0 if it is open.
+func (s Space) Period(axis int) float64 {
+	periods := s.metric.Periods
+	if len(periods) == 1 {
+		axis = 0
+	}
+	if axis < 0 || axis >= len(periods) || periods[axis] == purego.Open {
+		return 0
+	}
+	return periods[axis]
+}
+
+// Wraps reports whether any axis is periodic.
+func (s Space) Wraps() bool {
+	return slices.ContainsFunc(s.metric.Periods, func(period float64) bool { return period != purego.Open })
+}
+
+// Squares reports whether squared distances are sums of squares: in any space but
+// [Manhattan] and [Chebyshev].
+func (s Space) Squares() bool { return s.metric.Norm == purego.Euclidean }
+
+// Equal reports whether two trees' spaces are the same.
+func (s Space) Equal(other Space) bool {
+	return s.radius == other.radius && s.metric.Norm == other.metric.Norm && slices.Equal(s.metric.Periods, other.metric.Periods)
 }
 
 // Radii for [Sphere].
@@ -34,26 +89,42 @@ func (s Space) Radius() float64 { return s.radius }
 // Distance turns a squared distance between stored points into the distance that
 // results report.
 func (s Space) Distance(squared float64) float64 {
-	if s.sphere {
-		return s.arc(squared)
+	switch {
+	case s.sphere:
+		return s.arc(math.Sqrt(squared))
+	case s.metric.Norm == purego.Euclidean:
+		return math.Sqrt(squared)
 	}
-	return math.Sqrt(squared)
+	return squared
 }
 
 // Distances applies [Space.Distance] to each of a slice of squared distances.
 func (s Space) Distances(squared []float64) {
-	whole := 0
-	if !s.sphere {
-		whole = len(squared) &^ (flat.Lanes - 1)
-		cpu.Roots(squared[:whole])
+	if !s.Squares() {
+		return
 	}
+	whole := len(squared) &^ (purego.Lanes - 1)
+	cpu.Roots(squared[:whole])
 	for i := whole; i < len(squared); i++ {
-		squared[i] = s.Distance(squared[i])
+		squared[i] = math.Sqrt(squared[i])
+	}
+	if s.sphere {
+		for i, chord := range squared {
+			squared[i] = s.arc(chord)
+		}
 	}
 }
 
-func (s Space) arc(squaredChord float64) float64 {
-	return 2 * s.radius * math.Asin(min(1, math.Sqrt(squaredChord)/(2*s.radius)))
+// arc returns the length of the great circle over a chord. Short ones, which are
+// most, take the arcsine's series.
+func (s *Space) arc(chord float64) float64 {
+	const short = 1.0 / 32
+	sine := chord / (2 * s.radius)
+	if sine > short {
+		return 2 * s.radius * math.Asin(min(1, sine))
+	}
+	x := sine * sine
+	return chord + chord*x*(1.0/6+x*(3.0/40+x*(15.0/336+x*(105.0/3456+x*(945.0/42240)))))
 }
 
 // Threshold returns the squared distance that a pair is under exactly when its
@@ -64,14 +135,17 @@ func (s Space) Threshold(radius float64, inclusive bool) float64 {
 		d := s.Distance(math.Float64frombits(bits))
 		return d > radius || d == radius && !inclusive
 	}
-	chord := radius
+	square := radius
 	if s.sphere {
-		chord = 2 * s.radius * math.Sin(min(radius/s.radius, math.Pi)/2)
+		square = 2 * s.radius * math.Sin(min(radius/s.radius, math.Pi)/2)
+	}
+	if s.Squares() {
+		square *= square
 	}
 	// Bisect on the bits, within a few ulps of the square if the answer is there.
 	const slack = 16
 	lo, hi := uint64(0), math.Float64bits(math.Inf(1))
-	if guess := math.Float64bits(chord * chord); guess > slack && guess < hi-slack && !outside(guess-slack) && outside(guess+slack) {
+	if guess := math.Float64bits(square); guess > slack && guess < hi-slack && !outside(guess-slack) && outside(guess+slack) {
 		lo, hi = guess-slack, guess+slack
 	}
 	for lo < hi {
@@ -84,17 +158,50 @@ func (s Space) Threshold(radius float64, inclusive bool) float64 {
 	return math.Float64frombits(lo)
 }
 
-// check reports whether the space is valid for points of dim coordinates.
-func (s Space) check(dim int) error {
+// fit checks the space for points of dim coordinates, and gives each axis its period.
+func (s *Space) fit(dim int) error {
+	if !s.Wraps() {
+		s.metric.Periods = nil
+	}
+	if len(s.metric.Periods) == 1 {
+		s.metric.Periods = slices.Repeat(s.metric.Periods, dim)
+	}
+	periods := s.metric.Periods
+	bad := slices.IndexFunc(periods, func(p float64) bool { return p != purego.Open && !(p >= minExtent && p <= maxCoordinate) })
 	switch {
+	case bad >= 0:
+		return fmt.Errorf("%w: period %g is not 0, or from %g to %g", ErrArgument, periods[bad], minExtent, maxCoordinate)
+	case periods != nil && len(periods) != dim:
+		return fmt.Errorf("%w: %d periods for %d coordinates", ErrArgument, len(periods), dim)
 	case !s.sphere:
 		return nil
+	case periods != nil:
+		return fmt.Errorf("%w: a sphere cannot have periods", ErrArgument)
 	case !(s.radius >= 1e-100 && s.radius <= 1e100):
 		return fmt.Errorf("%w: sphere radius %g is not between 1e-100 and 1e100", ErrArgument, s.radius)
 	case dim != 2:
 		return fmt.Errorf("%w: points on a sphere have 2 coordinates, not %d", ErrArgument, dim)
 	}
 	return nil
+}
+
+// wrap moves coordinates along an axis into the box.
+func (s *Space) wrap(axis int, values []float64) {
+	period := s.Period(axis)
+	if period == 0 {
+		return
+	}
+	for i, x := range values {
+		if x >= 0 && x < period {
+			continue
+		}
+		if x = math.Mod(x, period); x < 0 {
+			x += period
+		}
+		if values[i] = x; x == period {
+			values[i] = 0
+		}
+	}
 }
 
 // axes is the number of coordinates stored for a point of dim.

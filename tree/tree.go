@@ -127,7 +127,7 @@ func configure(dim int, opts *Options) (*Tree, error) {
 	case o.LeafSize < 0:
 		return nil, fmt.Errorf("%w: leaf size %d is negative", ErrArgument, o.LeafSize)
 	}
-	return t, o.Space.check(dim)
+	return t, o.Space.fit(dim)
 }
 
 func (t *Tree) orNil(err error) (*Tree, error) {

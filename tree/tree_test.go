@@ -29,7 +29,7 @@ func order(tr *tree.Tree) []int {
 // checkTree checks that tr holds just the given points, in a sound kd-tree.
 func checkTree(t oracle.T, tr *tree.Tree, p oracle.Points, leafSize int) {
 	t.Helper()
-	if tr.Len() != p.Len() || tr.Dim() != p.Dim || tr.Space() != p.Space || tr.Count(tr.Root()) != p.Len() {
+	if tr.Len() != p.Len() || tr.Dim() != p.Dim || tr.Space().Radius() != p.Space.Radius() || tr.Count(tr.Root()) != p.Len() {
 		t.Fatalf("the tree has %d points of %d in %v, want %#v", tr.Len(), tr.Dim(), tr.Space(), p)
 	}
 	seen := make([]bool, p.Len())
@@ -216,7 +216,7 @@ func TestBoundsHoldWithNoMargin(t *testing.T) {
 			p := oracle.Must(queries.Embed(nil, c.Queries.Row(queries.Row(i))))
 			pointNear, pointFar := references.PointBounds(r, p)
 			for j, end := references.Span(r); j < end; j++ {
-				d := oracle.Squared(p, oracle.Must(references.Embed(nil, c.References.Row(references.Row(j)))))
+				d := c.References.Squared(p, oracle.Must(references.Embed(nil, c.References.Row(references.Row(j)))))
 				if chain := []float64{near, pointNear, d, pointFar, far}; !slices.IsSorted(chain) || queries.SquaredDistance(i, references, j) != d {
 					t.Fatalf("positions %d and %d: %v", i, j, chain)
 				}

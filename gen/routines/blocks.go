@@ -7,7 +7,7 @@ import (
 )
 
 func distances(m *vm.Machine) {
-	eachSpace(m, "queries", func(s space) {
+	eachMetric(m, "queries", "points", func(s space) {
 		tile, queries, points := m.Ptr("tile"), loadTable(m, "queries"), loadTable(m, "points")
 		eachVisit(m, func(v visit) {
 			tile.At(0).Store(s.distance(queries.from(v.query), points.from(v.first)))
@@ -18,7 +18,7 @@ func distances(m *vm.Machine) {
 
 // eachHit runs body for each visit, on its block and the lanes of it that are hits.
 func eachHit(m *vm.Machine, body func(query vm.Int, squared, rows vm.Vec, hit vm.Mask)) {
-	eachSpace(m, "probes.Points", func(s space) {
+	eachMetric(m, "probes.Points", "points", func(s space) {
 		queries, points, bounds := loadTable(m, "probes.Points"), loadTable(m, "points"), m.Ptr("probes.Bound")
 		eachVisit(m, func(v visit) {
 			rows, bound := m.Ptr("rows").At(v.first).Load(), bounds.At(v.query).Splat()

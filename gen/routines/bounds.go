@@ -3,7 +3,7 @@ package routines
 import "github.com/dualtree/dualtree/gen/vm"
 
 func gaps(m *vm.Machine) {
-	eachSpace(m, "queries", func(s space) {
+	eachMetric(m, "queries", "boxes", func(s space) {
 		query, boxes := loadTable(m, "queries").from(m.Int("query")), loadTable(m, "boxes").from(m.Int("first"))
 		near := s.near(query, boxes)
 		m.Ptr("near").At(0).Store(near)
@@ -19,7 +19,7 @@ func appendChildren(m *vm.Machine, slice string, n vm.Int, children vm.Vec, chos
 
 func descend(m *vm.Machine) {
 	n := m.Number(0)
-	eachSpace(m, "probes.Points", func(s space) {
+	eachMetric(m, "probes.Points", "boxes", func(s space) {
 		queries, boxes := loadTable(m, "probes.Points"), loadTable(m, "boxes").from(m.Int("base"))
 		bounds := m.Ptr("probes.Bound")
 		eachVisit(m, func(v visit) {
@@ -33,11 +33,11 @@ func descend(m *vm.Machine) {
 
 func enclose(m *vm.Machine) {
 	n, enclosed := m.Number(0), m.Number(0)
-	eachSpace(m, "probes.Points", func(s space) {
+	eachMetric(m, "probes.Points", "boxes", func(s space) {
 		queries, boxes := loadTable(m, "probes.Points"), loadTable(m, "boxes").from(m.Int("base"))
 		eachVisit(m, func(v visit) {
-			children, bound := v.children(m), m.Ptr("probes.Bound").At(v.query).Splat()
 			near, far := s.nearAndFar(queries.from(v.query), boxes.from(v.first))
+			children, bound := v.children(m), m.Ptr("probes.Bound").At(v.query).Splat()
 			whole := far.Less(bound)
 			appendChildren(m, "dst", n, children, near.Less(bound).AndNot(whole))
 			appendChildren(m, "inside", enclosed, children, whole)
@@ -48,29 +48,34 @@ func enclose(m *vm.Machine) {
 }
 
 func bounds(m *vm.Machine) {
-	m.For(0, m.Len("nodes"), lanes, func(i vm.Int) {
-		boxes, own := loadTable(m, "boxes"), loadTable(m, "others").from(m.Int("own"))
-		gather := func() vm.Vec {
-			v := boxes.data.Gather(m.Ptr("nodes").At(i).Load())
-			boxes.data.Advance(boxes.stride)
-			return v
-		}
-		near, far, size := m.Const(0).Spread(), m.Const(0).Spread(), m.Const(0).Spread()
-		m.For(0, m.Int("boxes.Count"), 2, func(vm.Int) {
-			lo, hi := gather(), gather()
-			size.Set(size.Add(square(hi.Sub(lo))))
-			below, above := own.splat().Sub(hi), lo.Sub(own.splat())
-			far.Set(far.Add(square(below.Min(above))))
-			near.Set(near.Add(square(below.Max(above).Max(m.Const(0)))))
+	eachNorm(m, "boxes", func(s space) {
+		m.For(0, m.Len("nodes"), lanes, func(i vm.Int) {
+			boxes, own := loadTable(m, "boxes"), loadTable(m, "others").from(m.Int("own"))
+			gather := func() vm.Vec {
+				defer boxes.data.Advance(boxes.stride)
+				return boxes.data.Gather(m.Ptr("nodes").At(i).Load())
+			}
+			near, far, size := m.Const(0).Spread(), m.Const(0).Spread(), m.Ptr("dst.Size").At(i)
+			size.Store(m.Const(0))
+			m.For(0, m.Int("boxes.Count").Shr(1), 1, func(axis vm.Int) {
+				lo, hi := gather(), gather()
+				size.Store(square(hi.Sub(lo)).Add(size.Load()))
+				below, above := own.splat().Sub(hi), lo.Sub(own.splat())
+				least, most := below.Max(above).Max(m.Const(0)), below.Min(above).Abs()
+				if s.periods != "" {
+					least, most = s.wrap(least, most, m.Ptr(s.periods).At(axis).Splat())
+				}
+				s.takeIn(near, least)
+				s.takeIn(far, most)
+			})
+			m.Ptr("dst.Near").At(i).Store(near)
+			m.Ptr("dst.Far").At(i).Store(far)
 		})
-		m.Ptr("dst.Near").At(i).Store(near)
-		m.Ptr("dst.Far").At(i).Store(far)
-		m.Ptr("dst.Size").At(i).Store(size)
 	})
 }
 
 func closest(m *vm.Machine) {
-	eachSpace(m, "queries", func(s space) {
+	eachMetric(m, "queries", "boxes", func(s space) {
 		queries, boxes := loadTable(m, "queries"), loadTable(m, "boxes").from(m.Int("base"))
 		eachVisit(m, func(v visit) {
 			// Each distance carries its lane in its low bits. On infinity those would make a NaN.

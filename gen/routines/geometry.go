@@ -28,27 +28,94 @@ func (t table) splat() vm.Vec { return t.next(vm.Addr.Splat) }
 // anyDim marks the variant that loops over the axes.
 const anyDim = 0
 
-// space is the dimension that one variant of a routine is emitted for.
+// The norms of purego.Metric.
+const (
+	euclidean = iota
+	manhattan
+	chebyshev
+)
+
+// space is the dimension and metric that one variant of a routine is emitted for.
 type space struct {
 	m       *vm.Machine
 	dim     int
 	queries string // the path of the query table
+	norm    int
+	periods string // the path of the periods, if there are any
 }
 
-// eachSpace emits body unrolled for 3-D and 2-D, and looped for the rest.
+// eachSpace emits body for plain Euclidean space: unrolled for 3-D and 2-D, and
+// looped for the rest.
 func eachSpace(m *vm.Machine, queries string, body func(s space)) {
-	choose(m, m.Int(queries+".Count"), []int{3, 2, anyDim}, func(dim int) { body(space{m, dim, queries}) })
+	space{m: m, queries: queries}.eachDim(body)
 }
 
-// sum adds up, axis by axis, each of the terms that one call of axis gives.
-func (s space) sum(axis func() []vm.Vec) []vm.Vec {
-	sums := axis()
+func (s space) eachDim(body func(s space)) {
+	choose(s.m, s.m.Int(s.queries+".Count"), []int{3, 2, anyDim}, func(dim int) {
+		s.dim = dim
+		body(s)
+	})
+}
+
+// eachNorm emits body for every metric that a table of references can have.
+func eachNorm(m *vm.Machine, references string, body func(s space)) {
+	choose(m, m.Int(references+".Metric.Norm"), []int{euclidean, manhattan, chebyshev}, func(norm int) {
+		periods := references + ".Metric.Periods"
+		m.IfElse(m.Len(periods).Equal(0),
+			func() { body(space{m: m, norm: norm}) },
+			func() { body(space{m: m, norm: norm, periods: periods}) })
+	})
+}
+
+// eachMetric is eachSpace for every metric.
+func eachMetric(m *vm.Machine, queries, references string, body func(s space)) {
+	eachNorm(m, references, func(s space) {
+		s.queries = queries
+		s.eachDim(body)
+	})
+}
+
+// combine makes squared distances of the offsets that axis gives, one call an
+// axis. Its argument loads that axis's period, and is nil if there are none.
+func (s space) combine(axis func(period func() vm.Vec) []vm.Vec) []vm.Vec {
+	step := func() []vm.Vec { return axis(nil) }
+	if s.periods != "" {
+		periods := s.m.Ptr(s.periods)
+		step = func() []vm.Vec {
+			defer periods.Advance(1)
+			return axis(periods.At(0).Splat)
+		}
+	}
+	sums := step()
+	for i, offset := range sums {
+		sums[i] = s.term(offset)
+	}
 	s.otherAxes(func() {
-		for i, term := range axis() {
-			sums[i].Set(sums[i].Add(term))
+		for i, offset := range step() {
+			s.takeIn(sums[i], offset)
 		}
 	})
 	return sums
+}
+
+func (s space) term(offset vm.Vec) vm.Vec {
+	if s.norm == euclidean {
+		return square(offset)
+	}
+	return offset.Abs()
+}
+
+func (s space) takeIn(sum, offset vm.Vec) {
+	if s.norm == chebyshev {
+		sum.Set(sum.Max(s.term(offset)))
+	} else {
+		sum.Set(sum.Add(s.term(offset)))
+	}
+}
+
+// wrap turns bounds on an offset's magnitude into bounds on the nearest image's.
+func (s space) wrap(near, far, period vm.Vec) (vm.Vec, vm.Vec) {
+	return near.Min(period.Sub(far)), far.Min(period.Sub(near)).Min(period.Mul(s.m.Const(0.5)))
 }
 
 // otherAxes runs body for each axis after the first.
@@ -65,7 +132,14 @@ func square(v vm.Vec) vm.Vec { return v.Mul(v) }
 
 // distance gives the squared distances from a query to a block of points.
 func (s space) distance(query, points table) vm.Vec {
-	return s.sum(func() []vm.Vec { return []vm.Vec{square(query.splat().Sub(points.block()))} })[0]
+	return s.combine(func(period func() vm.Vec) []vm.Vec {
+		offset := query.splat().Sub(points.block())
+		if period != nil {
+			offset = offset.Abs()
+			offset = offset.Min(period().Sub(offset))
+		}
+		return []vm.Vec{offset}
+	})[0]
 }
 
 // fusedDistances returns the squared distances from one query to the block of the
@@ -97,18 +171,29 @@ func (s space) fusedDistances(query vm.Int) func(first vm.Int) vm.Vec {
 	}
 }
 
-func gap(x, lo, hi vm.Vec) vm.Vec { return square(x.Sub(x.Max(lo).Min(hi))) }
+func gap(x, lo, hi vm.Vec) vm.Vec   { return x.Sub(x.Max(lo).Min(hi)) }
+func reach(x, lo, hi vm.Vec) vm.Vec { return x.Sub(lo).Max(hi.Sub(x)) }
 
 // near gives the least squared distances from a query to a block of boxes.
 func (s space) near(query, boxes table) vm.Vec {
-	return s.sum(func() []vm.Vec { return []vm.Vec{gap(query.splat(), boxes.block(), boxes.block())} })[0]
+	return s.combine(func(period func() vm.Vec) []vm.Vec {
+		x, lo, hi := query.splat(), boxes.block(), boxes.block()
+		if period == nil {
+			return []vm.Vec{gap(x, lo, hi)}
+		}
+		return []vm.Vec{gap(x, lo, hi).Abs().Min(period().Sub(reach(x, lo, hi)))}
+	})[0]
 }
 
 // nearAndFar gives the greatest squared distances too.
 func (s space) nearAndFar(query, boxes table) (near, far vm.Vec) {
-	sums := s.sum(func() []vm.Vec {
+	sums := s.combine(func(period func() vm.Vec) []vm.Vec {
 		x, lo, hi := query.splat(), boxes.block(), boxes.block()
-		return []vm.Vec{gap(x, lo, hi), square(x.Sub(lo).Max(hi.Sub(x)))}
+		near, far := gap(x, lo, hi), reach(x, lo, hi)
+		if period != nil {
+			near, far = s.wrap(near.Abs(), far, period())
+		}
+		return []vm.Vec{near, far}
 	})
 	return sums[0], sums[1]
 }

@@ -47,7 +47,7 @@ type Tree struct {
 
 // Resize lays the tree out for n points, reusing its memory where it can. The
 // caller then sets the points and calls Build.
-func (t *Tree) Resize(n, dim int) {
+func (t *Tree) Resize(n, dim int, metric purego.Metric) {
 	blocks := max(memory.Blocks(n), 1)
 	t.Len, t.Top = n, (bits.Len(uint(blocks-1))+Step-1)/Step*Step
 	t.heights, t.Version = t.heights[:0], t.Version+1
@@ -61,6 +61,7 @@ func (t *Tree) Resize(n, dim int) {
 	}
 	ResizeColumns(&t.Points, blocks*Lanes, dim)
 	ResizeColumns(&t.Boxes, t.Nodes(), 2*dim)
+	t.Points.Metric, t.Boxes.Metric = metric, metric
 	t.Rows = memory.Resize(t.Rows, blocks*Lanes)
 	t.LeastRow = memory.Resize(t.LeastRow, t.Nodes())
 }

@@ -46,18 +46,20 @@ func stored(p Points, t *tree.Tree) Points {
 
 // DrawCase draws any join of sets of up to about most points, in any space and
 // with any leaf size.
-func DrawCase(t *rapid.T, most int) Case {
-	frame := DrawFrame(t)
-	references, leafSize := frame.Draw(t, most), Pick(t, "leaf size", 0, 0, 1, 20, 100, math.MaxInt)
+func DrawCase(t *rapid.T, most int) Case { return DrawFrame(t).DrawMetric(t).DrawCase(t, most) }
+
+// DrawCase draws any join of sets of up to about most points in the f.
+func (f Frame) DrawCase(t *rapid.T, most int) Case {
+	references, leafSize := f.Draw(t, most), Pick(t, "leaf size", 0, 0, 1, 20, 100, math.MaxInt)
 	switch Pick(t, "join", "others", "cross", "all", "far") {
 	case "all":
 		return All(references, leafSize)
 	case "others":
 		return Others(references, leafSize)
 	case "far":
-		frame.Offset += frame.Unit * Pick(t, "shift", 2, 30.5, 1e4)
+		f.Offset += f.Unit * Pick(t, "shift", 2, 30.5, 1e4)
 	}
-	return Cross(frame.Draw(t, most), references, leafSize)
+	return Cross(f.Draw(t, most), references, leafSize)
 }
 
 // Sample returns up to n query rows, evenly spread, for which brute force is affordable.
@@ -77,13 +79,36 @@ func Squared(a, b []float64) (sum float64) {
 	return sum
 }
 
+// Squared is the squared distance between two stored points in p's space.
+func (p Points) Squared(a, b []float64) (sum float64) {
+	if p.Space.Squares() && !p.Space.Wraps() {
+		return Squared(a, b)
+	}
+	manhattan := p.Space.Periodic().Equal(tree.Manhattan())
+	for axis, x := range a {
+		e := math.Abs(x - b[axis])
+		if period := p.Space.Period(axis); period > 0 {
+			e = min(e, period-e)
+		}
+		switch {
+		case p.Space.Squares():
+			sum += float64(e * e)
+		case manhattan:
+			sum += e
+		default:
+			sum = max(sum, e)
+		}
+	}
+	return sum
+}
+
 // Pairs yields a query's reference rows in order, with their squared distances.
 // Every answer below is made from it.
 func (c Case) Pairs(query int) iter.Seq2[int, float64] {
 	return func(yield func(int, float64) bool) {
 		p := c.queries.Row(query)
 		for row := range c.references.Len() {
-			if (row != query || !c.Join.SkipsSelf()) && !yield(row, Squared(p, c.references.Row(row))) {
+			if (row != query || !c.Join.SkipsSelf()) && !yield(row, c.References.Squared(p, c.references.Row(row))) {
 				return
 			}
 		}

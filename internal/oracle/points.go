@@ -105,6 +105,27 @@ func DrawFrame(t *rapid.T) Frame {
 	return f
 }
 
+// DrawMetric may give a flat frame another norm, and periods.
+func (f Frame) DrawMetric(t *rapid.T) Frame {
+	if f.Space.Radius() == 0 {
+		f.Space = Pick(t, "norm", tree.Euclidean(), tree.Euclidean(), tree.Manhattan(), tree.Chebyshev())
+	}
+	return f.DrawPeriods(t)
+}
+
+// DrawPeriods may wrap some or all axes of a flat frame.
+func (f Frame) DrawPeriods(t *rapid.T) Frame {
+	if f.Space.Radius() > 0 || !Pick(t, "periodic", false, true, false) {
+		return f
+	}
+	periods := make([]float64, Pick(t, "periods", 1, f.Dim))
+	for axis := range periods {
+		periods[axis] = f.Unit * Pick(t, "period", 1, 1, 0.3, 2.5, 0)
+	}
+	f.Space = f.Space.Periodic(periods...)
+	return f
+}
+
 // Draw draws up to about most points, and fewer in many dimensions.
 func (f Frame) Draw(t *rapid.T, most int) Points {
 	most = most * 8 / max(f.Dim, 8)

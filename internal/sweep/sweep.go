@@ -122,6 +122,7 @@ func (s *Sweep) fromHeight(height int, nodes []tree.Node) {
 func (s *Sweep) list(height int, nodes []int64) (groups int) {
 	boxes, groups := &s.Tree.Boxes, memory.Blocks(len(nodes))
 	flat.ResizeColumns(&s.listed, len(nodes), boxes.Count)
+	s.listed.Metric = boxes.Metric
 	for c := range boxes.Count {
 		from, to := boxes.Data[c*boxes.Stride+s.Tree.Base[height]:], s.listed.Data[c*s.listed.Stride:][:groups*flat.Lanes]
 		for i := range to {
