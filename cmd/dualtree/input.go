@@ -14,20 +14,37 @@ const stdinName = "-"
 
 // inputFlags say where the points are.
 type inputFlags struct {
-	Reference string   `arg:"" help:"Points to search or sum over: a CSV, TSV or whitespace table, a .npy array, or - for standard input."`
-	Query     string   `arg:"" optional:"" help:"Points to answer for (default: the reference points)."`
-	Columns   []string `group:"Input:" placeholder:"NAME" help:"Coordinate columns, by name or by number from 1 (default: all remaining)."`
-	Latlon    *string  `group:"Input:" enum:"km,deg,flat" placeholder:"km|deg|flat" help:"Coordinates are latitude and longitude in degrees. Distances are great-circle in this unit, or plain with flat."`
+	Reference string    `arg:"" help:"Points to search or sum over: a CSV, TSV or whitespace table, a .npy array, or - for standard input."`
+	Query     string    `arg:"" optional:"" help:"Points to answer for (default: the reference points)."`
+	Columns   []string  `group:"Input:" placeholder:"NAME" help:"Coordinate columns, by name or by number from 1 (default: all remaining)."`
+	Latlon    *string   `group:"Input:" enum:"km,deg,flat" placeholder:"km|deg|flat" help:"Coordinates are latitude and longitude in degrees. Distances are great-circle in this unit, or plain with flat."`
+	Metric    string    `group:"Input:" enum:"euclidean,manhattan,chebyshev" default:"euclidean" placeholder:"NAME" help:"How distance is measured: euclidean (default), manhattan or chebyshev."`
+	Box       []float64 `group:"Input:" placeholder:"L" help:"Wrap the coordinates in a periodic box: one period, or one for each axis, where 0 leaves an axis open."`
 }
 
-func (in *inputFlags) space() (space tree.Space) {
+var metrics = map[string]tree.Space{"euclidean": tree.Euclidean(), "manhattan": tree.Manhattan(), "chebyshev": tree.Chebyshev()}
+
+func (in *inputFlags) space() tree.Space {
 	switch {
 	case in.Latlon == nil || *in.Latlon == "flat":
-		return space
+		return metrics[in.Metric].Periodic(in.Box...)
 	case *in.Latlon == "km":
 		return tree.Sphere(tree.EarthKilometres)
 	}
 	return tree.Sphere(tree.Degrees)
+}
+
+// checkSpace blames the flags, and not a file, for a space that cannot hold points of dim coordinates.
+func (in *inputFlags) checkSpace(dim int) error {
+	switch space := in.space(); {
+	case space.Radius() > 0 && (len(in.Box) > 0 || !metrics[in.Metric].Squares()):
+		return usagef("--box and --metric do not go with --latlon %s", *in.Latlon)
+	case space.Wraps():
+		if _, err := tree.New[float64](nil, dim, &tree.Options{Space: space}); errors.Is(err, tree.ErrArgument) {
+			return usagef("--box: %w", err)
+		}
+	}
+	return nil
 }
 
 // An attribute is data that goes with each reference point, such as its weights.
@@ -91,6 +108,9 @@ func (j *job) load(in *inputFlags, attributes ...attribute) (t trees, err error)
 	j.lap()
 	reference, query, err := j.readPoints(in, attributes)
 	if err != nil {
+		return t, err
+	}
+	if err := in.checkSpace(reference.columns); err != nil {
 		return t, err
 	}
 	j.stats.Read = j.lap()
