@@ -134,8 +134,10 @@ func (g *guesser) round() {
 		g.rows = append(g.rows, rows[c.query]*int64(g.out.K))
 	}
 	// Rows are scattered all over the result. Fetching them takes as long as the sweep.
-	memory.Prefetch(g.out.Index, g.rows, min(g.out.K, 32))
-	memory.Prefetch(g.out.Distance, g.rows, min(g.out.K, 32))
+	if g.out.divert == nil {
+		memory.Prefetch(g.out.Index, g.rows, min(g.out.K, 32))
+		memory.Prefetch(g.out.Distance, g.rows, min(g.out.K, 32))
+	}
 	g.sweep.FromTop(g.seeds)
 
 	start, live := 0, 0
@@ -229,6 +231,10 @@ func (g *guesser) answer(c *cursor) {
 
 // write moves the answers to the result.
 func (g *guesser) write() {
+	if g.out.divert != nil {
+		g.divert()
+		return
+	}
 	queries := g.join.Queries()
 	rows, distances := g.best.Rows, g.best.Squared[:g.best.n]
 	queries.Space().Distances(distances)
@@ -239,6 +245,15 @@ func (g *guesser) write() {
 				skip = row
 			}
 			g.out.set(int(row), rows[i*g.k:][:g.k], distances[i*g.k:], skip)
+		}
+	}
+	g.best.n, g.answered = 0, g.answered[:0]
+}
+
+func (g *guesser) divert() {
+	for i, run := range g.answered {
+		for position := run.start; position < run.end; position++ {
+			g.out.divert(position, g.best.Rows[i*g.k:][:g.k], g.best.Squared[i*g.k:][:g.k])
 		}
 	}
 	g.best.n, g.answered = 0, g.answered[:0]

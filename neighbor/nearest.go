@@ -16,6 +16,10 @@ type Neighbors struct {
 	K        int
 	Index    []int
 	Distance []float64
+
+	// divert, if set, takes the answers in place of the arrays: a query's position, and
+	// its sorted rows and squared distances, with its own row not yet left out.
+	divert func(position int, rows []int64, squared []float64)
 }
 
 // Len returns the number of queries.

@@ -40,6 +40,13 @@ type Encloser interface {
 	Inside(height int, visits []int64)
 }
 
+// A Sifter is a consumer that has reasons of its own to pass over nodes.
+type Sifter interface {
+	Consumer
+	// Sift returns the visits that are still to be made, in the same order and memory.
+	Sift(height int, visits []int64) []int64
+}
+
 // A Sweep is one worker's reusable state.
 type Sweep struct {
 	purego.Probes
@@ -48,6 +55,7 @@ type Sweep struct {
 
 	consumer Consumer
 	encloser Encloser
+	sifter   Sifter
 	lists    [flat.MaxHeight / flat.Step][]int64 // by the height that they lead to
 	seeds    []int64
 	nodes    []int64        // that FromNodes starts from
@@ -60,6 +68,7 @@ type Sweep struct {
 func (s *Sweep) Bind(t *flat.Tree, w *traverse.Worker, c Consumer) {
 	s.Tree, s.Worker, s.consumer, s.Points = t, w, c, purego.Columns{}
 	s.encloser, _ = c.(Encloser)
+	s.sifter, _ = c.(Sifter)
 }
 
 // Load makes the first n points of a table the batch. The caller sets the bounds.
@@ -169,6 +178,9 @@ func (s *Sweep) expand(dst []int64, height int, visits []int64) []int64 {
 		s.inside = memory.Resize(s.inside, MaxVisits)
 		n, enclosed = cpu.Enclose(dst, s.inside, visits, &s.Probes, &s.Tree.Boxes, s.Tree.Base[height])
 		s.encloser.Inside(height, s.inside[:enclosed])
+	}
+	if s.sifter != nil {
+		n = len(s.sifter.Sift(height, dst[:n]))
 	}
 	s.count(len(visits), n)
 	return dst[:n]
