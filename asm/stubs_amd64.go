@@ -156,6 +156,16 @@ func TallyAVX512(counts []int64, visits []int64, probes *purego.Probes, points *
 //go:noescape
 func TallyAVX2(counts []int64, visits []int64, probes *purego.Probes, points *purego.Columns, rows []int64)
 
+// CutAVX512 is purego.Cut in AVX512 assembly.
+//
+//go:noescape
+func CutAVX512(marks []int64, blocks []int64, table []float64, starts []int64, weights []float64, limit float64)
+
+// CutAVX2 is purego.Cut in AVX2 assembly.
+//
+//go:noescape
+func CutAVX2(marks []int64, blocks []int64, table []float64, starts []int64, weights []float64, limit float64)
+
 // WeighAVX512 is purego.Weigh in AVX512 assembly.
 //
 //go:noescape

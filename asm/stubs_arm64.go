@@ -81,6 +81,11 @@ func CollectNEON(hits *purego.Hits, n int, ends []int64, visits []int64, probes 
 //go:noescape
 func TallyNEON(counts []int64, visits []int64, probes *purego.Probes, points *purego.Columns, rows []int64)
 
+// CutNEON is purego.Cut in NEON assembly.
+//
+//go:noescape
+func CutNEON(marks []int64, blocks []int64, table []float64, starts []int64, weights []float64, limit float64)
+
 // WeighNEON is purego.Weigh in NEON assembly.
 //
 //go:noescape

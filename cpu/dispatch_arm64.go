@@ -174,6 +174,19 @@ func Tally(counts []int64, visits []int64, probes *purego.Probes, points *purego
 	}
 }
 
+// Cut tests blocks of a table against a half-space. It sets bit i of marks[b] if
+// the sum over j of weights[j] times table[starts[j] + Lanes*blocks[b] + i] is at
+// most limit. The terms are added in order, with every product rounded, so a box's
+// corner bounds its points with no safety margin.
+func Cut(marks []int64, blocks []int64, table []float64, starts []int64, weights []float64, limit float64) {
+	switch active {
+	case NEON:
+		asm.CutNEON(marks, blocks, table, starts, weights, limit)
+	default:
+		purego.Cut(marks, blocks, table, starts, weights, limit)
+	}
+}
+
 // Weigh adds to sums[query] each visit's block of the tile times the weights of
 // its points. The order of the additions depends on the instruction set.
 func Weigh(sums []float64, tile []float64, visits []int64, weights []float64) {

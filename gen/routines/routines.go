@@ -21,6 +21,7 @@ var All = []vm.Routine{
 	{Name: "Distances", Body: distances},
 	{Name: "Collect", Body: collect},
 	{Name: "Tally", Body: tally},
+	{Name: "Cut", Body: cut},
 	{Name: "Weigh", Body: weigh},
 	{Name: "Exp2", Body: exp2},
 	{Name: "Ramp", Body: ramp},

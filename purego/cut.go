@@ -1,0 +1,21 @@
+package purego
+
+// Cut tests blocks of a table against a half-space. It sets bit i of marks[b] if
+// the sum over j of weights[j] times table[starts[j] + Lanes*blocks[b] + i] is at
+// most limit. The terms are added in order, with every product rounded, so a box's
+// corner bounds its points with no safety margin.
+func Cut(marks, blocks []int64, table []float64, starts []int64, weights []float64, limit float64) {
+	for b, block := range blocks {
+		var sums [Lanes]float64
+		for j, start := range starts {
+			for i, x := range table[start+Lanes*block:][:Lanes] {
+				sums[i] += float64(weights[j] * x)
+			}
+		}
+		bits := 0
+		for i, sum := range sums {
+			bits |= oneIf(sum <= limit) << i
+		}
+		marks[b] = int64(bits)
+	}
+}
