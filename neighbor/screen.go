@@ -1,0 +1,138 @@
+package neighbor
+
+import (
+	"context"
+	"math"
+	"sync"
+
+	"github.com/dualtree/dualtree/cpu"
+	"github.com/dualtree/dualtree/internal/memory"
+	"github.com/dualtree/dualtree/internal/sweep"
+	"github.com/dualtree/dualtree/traverse"
+	"github.com/dualtree/dualtree/tree"
+)
+
+// A screen is what the rules of every contest share. It counts, for a leaf of
+// queries, the references under their bars. That rules out nearly all of them,
+// and only the rest need a search of their own.
+type screen struct {
+	*contest
+	sweep  sweep.Sweep
+	start  int     // the leaf's first position
+	live   []int64 // a visit to the root for each query that is still in the contest
+	counts []int64
+	enough int64 // the count at which a query's sweep may stop
+
+	visits []int64
+	tile   []float64
+	seeker seeker
+	found  hitList
+}
+
+var screens = sync.Pool{New: func() any { return new(screen) }}
+
+func (c *contest) newScreen(w *traverse.Worker) *screen {
+	s := screens.Get().(*screen)
+	s.contest, s.enough = c, int64(1+ownRows(c.join))
+	s.sweep.Bind(c.join.References().Storage(), w, s)
+	return s
+}
+
+func (s *screen) Finish() {
+	s.contest, s.seeker.tree = nil, nil
+	s.sweep.Bind(nil, nil, nil)
+	screens.Put(s)
+}
+
+// load readies a leaf's queries. Copies of a point lie in the order of their
+// rows, so one that follows another cannot win, and is left out.
+func (s *screen) load(q tree.Node) {
+	queries, r := s.join.Queries().Storage(), s.current()
+	start, end := s.join.Queries().Span(q)
+	s.sweep.Load(queries.From(start), end-start)
+	s.start, s.live, s.counts = start, s.live[:0], memory.Resize(s.counts, end-start)
+	clear(s.counts)
+	for i, row := range queries.Rows[start:end] {
+		if start+i > 0 && repeats(queries, start+i) {
+			s.sweep.Bound[i] = 0
+		} else {
+			s.sweep.Bound[i], s.live = r.bar(int(row)), append(s.live, sweep.Visit(i, 0))
+		}
+	}
+}
+
+func (s *screen) Blocks(visits []int64) {
+	t := s.sweep.Tree
+	cpu.Tally(s.counts, visits, &s.sweep.Probes, &t.Points, t.Rows)
+	first, _ := sweep.Unpack(visits[0])
+	last, _ := sweep.Unpack(visits[len(visits)-1])
+	for query := first; query <= last; query++ {
+		s.add(query, 0)
+	}
+}
+
+func (s *screen) Inside(height int, visits []int64) {
+	for _, v := range visits {
+		query, index := sweep.Unpack(v)
+		start, end := s.sweep.Tree.Span(height, index)
+		s.add(query, end-start)
+	}
+}
+
+func (s *screen) add(query, references int) {
+	if s.counts[query] += int64(references); s.counts[query] >= s.enough {
+		s.sweep.Bound[query] = 0
+	}
+}
+
+// keep leaves in the contest those queries whose count is from least to most.
+func (s *screen) keep(least, most int64) {
+	live := s.live[:0]
+	for _, v := range s.live {
+		if query, _ := sweep.Unpack(v); s.counts[query] >= least && s.counts[query] <= most {
+			live = append(live, v)
+		}
+	}
+	s.live = live
+}
+
+// challenge offers the claim of each query that is left.
+func (s *screen) challenge(search func(position int) claim) {
+	for _, v := range s.live {
+		if s.sweep.Worker.Stopped() {
+			return
+		}
+		query, _ := sweep.Unpack(v)
+		s.offer(search(s.start + query))
+	}
+}
+
+// nearest returns a query's claim on its nearest reference.
+func (s *screen) nearest(position int) claim {
+	queries := s.join.Queries()
+	s.seeker.point, s.found.n = s.seeker.point[:0], 0
+	for axis := range queries.Axes() {
+		s.seeker.point = append(s.seeker.point, queries.Coordinate(position, axis))
+	}
+	s.seeker.seek(&s.found, s.join.References(), 1+ownRows(s.join), &s.sweep.Worker.Stats)
+	query, i := queries.Row(position), 0
+	if s.join.SkipsSelf() && int(s.found.Rows[0]) == query {
+		i++
+	}
+	return claim{s.found.Squared[i], query, int(s.found.Rows[i])}
+}
+
+// sampleNearest starts a contest with the nearest references of a few queries
+// from all over the tree, so that the record does not creep up along its order.
+func (c *contest) sampleNearest(ctx context.Context, stats *traverse.Stats) {
+	var w traverse.Worker
+	s := c.newScreen(&w)
+	defer s.Finish()
+	c.offer(s.nearest(c.firstQuery()))
+	n := c.join.Queries().Len()
+	step := max(256, 16*int(math.Sqrt(float64(n))))
+	for position := n - 1; position > 0 && ctx.Err() == nil; position -= step {
+		c.offer(s.nearest(position))
+	}
+	stats.Add(&w.Stats)
+}
