@@ -75,6 +75,18 @@ func (e *expander) view(t *flat.Tree, x series.Expansion) hermite.Expansion {
 	return v
 }
 
+// image is view, moved to the image that is nearest a node of other. What the move
+// rounds away is kept in the offset.
+func (e *expander) image(t *flat.Tree, x series.Expansion, other *flat.Tree, node int) hermite.Expansion {
+	v := e.view(t, x)
+	for axis := range t.Points.Metric.Periods {
+		corner, shift := v.Centre[axis], series.Shift(t, x.Node, other, node, axis)
+		v.Centre[axis] += shift
+		v.Offset[axis] += corner - (v.Centre[axis] - shift)
+	}
+	return v
+}
+
 func (e *expander) pointsOf(t *flat.Tree, node int) hermite.Points {
 	start, end := t.Span(t.Place(node))
 	e.points = e.points[:0]
@@ -96,7 +108,7 @@ func (e *expander) FarToLocal(local series.Expansion, translations []series.Tran
 		e.sources, e.translations = make([]hermite.Expansion, 2*n), make([]hermite.Translation, 2*n)
 	}
 	for i, t := range translations {
-		e.sources[i] = e.view(e.references, t.From)
+		e.sources[i] = e.image(e.references, t.From, e.queries, local.Node)
 		e.translations[i] = hermite.Translation{From: &e.sources[i], Far: hermite.Order(t.Far), Local: hermite.Order(t.Local)}
 	}
 	v := e.view(e.queries, local)
@@ -104,7 +116,7 @@ func (e *expander) FarToLocal(local series.Expansion, translations []series.Tran
 }
 
 func (e *expander) PointsToLocal(local series.Expansion, o series.Order, references int, weights []float64) {
-	v := e.view(e.queries, local)
+	v := e.image(e.queries, local, e.references, references)
 	must(e.transform.PointsToLocal(&v, hermite.Order(o), e.pointsOf(e.references, references), weights))
 }
 
@@ -114,6 +126,6 @@ func (e *expander) LocalToLocal(child, parent series.Expansion) {
 }
 
 func (e *expander) FarToPoints(values []float64, queries int, far series.Expansion, o series.Order) {
-	v := e.view(e.references, far)
+	v := e.image(e.references, far, e.queries, queries)
 	must(e.transform.EvalFar(values, &v, hermite.Order(o), e.pointsOf(e.queries, queries)))
 }

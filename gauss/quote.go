@@ -87,8 +87,12 @@ func (e *expander) measure(g *geometry, p *series.Pair, bits float64) (reached f
 	for axis := range e.dim {
 		q, local := span(e.queries, p.Queries.Node, axis)
 		r, far := span(e.references, p.References.Node, axis)
-		g.local[axis], g.far[axis], g.apart[axis] = local*e.scale, far*e.scale, math.Abs((q-r)+(local-far))*e.scale
-		g.gap[axis] = max(0, (q-r)-2*far, (r-q)-2*local) * e.scale
+		corners := q - r
+		if p.Blur > 0 {
+			corners = series.Apart(q, r, series.Shift(e.queries, p.Queries.Node, e.references, p.References.Node, axis))
+		}
+		g.local[axis], g.far[axis], g.apart[axis] = local*e.scale, far*e.scale, math.Abs(corners+(local-far))*e.scale
+		g.gap[axis] = max(0, corners-2*far, -corners-2*local) * e.scale
 		reached *= reach / max(reach, g.local[axis]+g.far[axis])
 		spread, apart := (g.local[axis]*g.local[axis]+g.far[axis]*g.far[axis])/3, g.apart[axis]*g.apart[axis]
 		mean, variance = mean+apart+spread, variance+(4*apart+spread)*spread
@@ -114,6 +118,9 @@ func (e *expander) Quote(p *series.Pair) (best series.Quote) {
 	queries, references := float64(p.Queries.Count), float64(p.References.Count)
 	// Smaller errors than these could be swamped by coefficients that underflow.
 	if queries*references <= float64(int(leastPairs)<<max(e.dim-2, 0)) || p.Slack < 1e-150 || p.Slack*p.Lightest < 1e-150 {
+		return best
+	}
+	if p.Blur > 0 && 2.5*(p.Blur*e.scale)*((math.Sqrt(p.Far)+p.Blur)*e.scale) > p.Drift {
 		return best
 	}
 	var g geometry

@@ -93,7 +93,7 @@ func TestSumMatchesBruteForce(t *testing.T) {
 	for _, f := range families {
 		t.Run(f.name, func(t *testing.T) {
 			oracle.Check(t, func(t *rapid.T) {
-				p := problem{Case: oracle.DrawFrame(t).DrawCase(t, 50+oracle.Scale(1000)), family: f}
+				p := problem{Case: oracle.DrawFrame(t).DrawPeriods(t).DrawCase(t, 50+oracle.Scale(1000)), family: f}
 				p.h = max(math.Sqrt(p.DrawPair(t).Squared), 1e-140) * oracle.Pick(t, "factor", 1, 0.3, 4, 0.03, 100)
 				p.eps = oracle.Pick(t, "eps", 1e-2, 1e-6, 0, 0.3, 1e-3, 1e-9, 1e-12, 1)
 				p.weights, p.columns = oracle.DrawWeights(t, p.References.Len())

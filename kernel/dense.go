@@ -46,7 +46,7 @@ func (s *summer) sumDense(q tree.Node, references []tree.Node) []tree.Node {
 			apart := (lo - qLo) + (hi - qHi)
 			typical += apart*apart/4 + ((hi-lo)*(hi-lo)+(qHi-qLo)*(qHi-qLo))/12
 		}
-		if typical > max(denseReach, s.profile.DenseReach)*cutoff || s.holdsSelf(q, r) {
+		if typical > max(denseReach, s.profile.DenseReach)*cutoff || s.holdsSelf(q, r) || s.crosses(q, r) {
 			l.sparse = append(l.sparse, r)
 			continue
 		}

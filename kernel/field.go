@@ -77,6 +77,8 @@ type Field struct {
 	centroids  centroids
 	profile    series.Profile
 	eps        float64 // what inexact terms and rounding leave for approximations
+	wraps      bool    // whether the space is periodic
+	drift      float64 // the relative error set aside for series across its boundary
 }
 
 var fields = sync.Pool{New: func() any { return new(Field) }}
@@ -128,6 +130,9 @@ func (f *Field) prepare(ctx context.Context, references *tree.Tree, k Kernel, ep
 	if !(eps >= 0 && eps <= 1) {
 		return fmt.Errorf("%w: eps %g is not from 0 to 1", tree.ErrArgument, eps)
 	}
+	if !references.Space().Squares() {
+		return fmt.Errorf("%w: kernel sums need Euclidean distance, not Manhattan or Chebyshev", tree.ErrArgument)
+	}
 	f.references, f.version, f.profile = references, references.Storage().Version, series.Profile{Exact: k.Eval, Direct: k.Eval}
 	if own, ok := k.(series.Builtin); ok {
 		if f.profile, err = own.Profile(eps / 4); err != nil {
@@ -136,6 +141,10 @@ func (f *Field) prepare(ctx context.Context, references *tree.Tree, k Kernel, ep
 	}
 	// Lower bounds come from inexact terms too, which the factor allows for.
 	f.eps = max(0, (eps-f.profile.Inexact)*0.999-rounding)
+	if f.wraps, f.drift = references.Space().Wraps(), 0; f.wraps {
+		// The drift counts twice: in the terms, and in the bounds on the series' errors.
+		f.eps, f.drift = f.eps*7/8, f.eps/16
+	}
 	f.centroids.reset(references, &f.weights)
 	return f.weights.load(ctx, references, o)
 }

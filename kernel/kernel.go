@@ -7,7 +7,9 @@
 // rounding allows: to 2e-13 at worst. The bits of the result do not depend on the
 // number of workers.
 //
-// On a sphere, a kernel is a function of the chord between two points.
+// On a sphere, a kernel is a function of the chord between two points. In a periodic
+// box, each pair counts once, at its nearest image. Manhattan and Chebyshev spaces
+// are refused.
 package kernel
 
 // A Kernel is a function K of distance that is never negative and never rises.

@@ -20,6 +20,7 @@ type leaf struct {
 	banked    []float64 // the sums of the terms before those
 	unbanked  int       // visits since the last call of bank
 	holdsSelf bool      // whether the references in hand hold rows to be left out
+	crosses   bool      // whether they need the periodic metric, which fused routines lack
 	visits    []int64
 	spans     []int64
 	sparse    []tree.Node
@@ -29,6 +30,7 @@ type leaf struct {
 	tile      [tileVisits * flat.Lanes]float64
 
 	limits, trials []float64
+	across, within []tree.Node
 }
 
 const (
@@ -75,6 +77,36 @@ func (s *summer) Base(q tree.Node, references []tree.Node) {
 			s.setCutoffs(accounts, references)
 		}
 	}
+	if s.wraps {
+		references = s.sweepAcross(q, references)
+	}
+	s.sweepNodes(q, references, false)
+	for c, a := range accounts {
+		values := column(&s.job.values, c)[l.start:][:l.n]
+		for i := range values {
+			values[i] = a.value + l.sum(c, i)
+		}
+	}
+}
+
+// sweepAcross sums the references that cross the periodic boundary, and returns the others.
+func (s *summer) sweepAcross(q tree.Node, references []tree.Node) []tree.Node {
+	l := &s.leaf
+	l.across, l.within = l.across[:0], l.within[:0]
+	for _, r := range references {
+		if s.crosses(q, r) {
+			l.across = append(l.across, r)
+		} else {
+			l.within = append(l.within, r)
+		}
+	}
+	s.sweepNodes(q, l.across, true)
+	return l.within
+}
+
+func (s *summer) sweepNodes(q tree.Node, references []tree.Node, crosses bool) {
+	l := &s.leaf
+	l.crosses = crosses
 	for len(references) > 0 && !s.sweep.Worker.Stopped() {
 		n, points := 1, s.references.Count(references[0])
 		l.holdsSelf = s.holdsSelf(q, references[0])
@@ -83,12 +115,6 @@ func (s *summer) Base(q tree.Node, references []tree.Node) {
 		}
 		s.sweep.FromNodes(references[:n])
 		references = references[n:]
-	}
-	for c, a := range accounts {
-		values := column(&s.job.values, c)[l.start:][:l.n]
-		for i := range values {
-			values[i] = a.value + l.sum(c, i)
-		}
 	}
 }
 
@@ -150,7 +176,7 @@ func (s *summer) invert(cutoffs, limits []float64) {
 // Blocks adds the visited blocks to their queries' sums.
 func (s *summer) Blocks(visits []int64) {
 	l := &s.leaf
-	if points := &s.sweep.Tree.Points; s.profile.Fused != nil && !l.holdsSelf && l.weights.Count == 1 {
+	if points := &s.sweep.Tree.Points; s.profile.Fused != nil && !l.holdsSelf && !l.crosses && l.weights.Count == 1 {
 		s.profile.Fused(l.sums, visits, &s.sweep.Points, points, l.weights.Data)
 	} else {
 		for some := range slices.Chunk(visits, tileVisits) {

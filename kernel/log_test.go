@@ -38,7 +38,7 @@ func (p problem) logSum(q, c int) float64 {
 }
 
 func drawFarProblem(t *rapid.T) problem {
-	p := problem{Case: oracle.DrawFrame(t).DrawCase(t, 50+oracle.Scale(600))}
+	p := problem{Case: oracle.DrawFrame(t).DrawPeriods(t).DrawCase(t, 50+oracle.Scale(600))}
 	p.family = oracle.Pick(t, "family", slices.DeleteFunc(slices.Clone(families), func(f family) bool { return logs[f.name] == nil })...)
 	p.h = max(math.Sqrt(p.DrawPair(t).Squared), 1e-120) * oracle.Pick(t, "factor", 1e-3, 0.02, 1e-5, 1e-9, 1)
 	p.eps = oracle.Pick(t, "eps", 1e-2, 1e-6, 0, 0.5, 1e-10)

@@ -18,7 +18,7 @@ import (
 
 func TestOperatorMatchesBruteForce(t *testing.T) {
 	oracle.Check(t, func(t *rapid.T) {
-		p := problem{Case: oracle.DrawFrame(t).DrawCase(t, 50+oracle.Scale(1000)), family: oracle.Pick(t, "family", families...)}
+		p := problem{Case: oracle.DrawFrame(t).DrawPeriods(t).DrawCase(t, 50+oracle.Scale(1000)), family: oracle.Pick(t, "family", families...)}
 		p.h = max(math.Sqrt(p.DrawPair(t).Squared), 1e-140) * oracle.Pick(t, "factor", 1, 0.1, 4)
 		p.eps = oracle.Pick(t, "eps", 1e-2, 1e-6, 0, 1e-10)
 		if p.weights, p.columns = oracle.DrawWeights(t, p.References.Len()); p.weights == nil {

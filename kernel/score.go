@@ -195,6 +195,7 @@ func (s *summer) price(q tree.Node, accounts []account, pairs *traverse.Pairs, l
 
 // jensen bounds a column's sum over some nodes from below, by K at the mean
 // squared distance. That needs a convex kernel, and is far tighter than K(far).
+// It ignores periods, which can only bring points nearer.
 func (s *summer) jensen(q tree.Node, references []tree.Node, c int) (lower float64) {
 	queries, t := s.join.Queries().Storage(), s.references.Storage()
 	s.betweenCentres = s.betweenCentres[:0]
@@ -260,6 +261,12 @@ func (s *summer) expand(accounts []account, r tree.Node, lo float64, pair *serie
 	if s.series == nil {
 		return series.None
 	}
+	if pair.Blur, pair.Drift = 0, s.drift; s.wraps {
+		var single bool
+		if pair.Blur, single = s.image(tree.Node(pair.Queries.Node), r); !single {
+			return series.None
+		}
+	}
 	count := s.references.Count(r)
 	pair.References = series.Side{Node: int(r), Count: count, Leaf: count <= leafSize}
 	quote := s.series.Quote(pair)
@@ -268,6 +275,19 @@ func (s *summer) expand(accounts []account, r tree.Node, lo float64, pair *serie
 		s.queue = append(s.queue, queued{int32(pair.Queries.Node), int32(r), quote.Far, quote.Local, quote.Form})
 	}
 	return quote.Form
+}
+
+func (s *summer) image(q, r tree.Node) (blur float64, single bool) {
+	return series.Image(s.join.Queries().Storage(), int(q), s.references.Storage(), int(r))
+}
+
+// crosses reports whether any pair between two nodes may be nearest across a periodic boundary.
+func (s *summer) crosses(q, r tree.Node) bool {
+	if !s.wraps {
+		return false
+	}
+	blur, single := s.image(q, r)
+	return blur > 0 || !single
 }
 
 // charge books a settled node: a value of K, its error, and a lower bound.
@@ -286,12 +306,14 @@ func (s *summer) addSmooth(q tree.Node) {
 		return
 	}
 	s.centroids.of(s.centre, q)
+	metric := &s.references.Storage().Points.Metric
 	s.betweenCentres = s.betweenCentres[:0]
 	for _, pair := range s.smooth {
 		s.Field.centroids.of(s.other, pair.node)
 		squared := 0.0
 		for axis, x := range s.centre {
-			squared += (x - s.other[axis]) * (x - s.other[axis])
+			offset := metric.Offset(axis, x, s.other[axis])
+			squared += offset * offset
 		}
 		s.betweenCentres = append(s.betweenCentres, squared)
 	}

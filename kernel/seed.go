@@ -44,7 +44,7 @@ func (s seeder) Base(q tree.Node, _ []tree.Node) {
 			n++
 		}
 	}
-	l.holdsSelf = s.join.SkipsSelf()
+	l.holdsSelf, l.crosses = s.join.SkipsSelf(), s.wraps
 	s.Blocks(l.visits[:n])
 
 	for c := range accounts {

@@ -102,7 +102,7 @@ func (e *expander) shift(dst []float64, home *flat.Tree, node int, from series.E
 	for axis := range s {
 		old, _ := source.Box(from.Node, axis)
 		corner, _ := home.Box(node, axis)
-		s[axis] = (old - corner) * scale
+		s[axis] = series.Apart(old, corner, series.Shift(source, from.Node, home, node, axis)) * scale
 		ss += s[axis] * s[axis]
 		sm += s[axis] * m[first+axis]
 		dst[first+axis] += m[first+axis] + m[mass]*s[axis]

@@ -10,6 +10,8 @@
 package moments
 
 import (
+	"math"
+
 	"github.com/dualtree/dualtree/internal/flat"
 	"github.com/dualtree/dualtree/internal/series"
 )
@@ -43,7 +45,8 @@ type expander struct {
 
 var only = series.Order{1}
 
-// Quote offers a pair inside the support, at the cost of its rounding error.
+// Quote offers a pair inside the support, at the cost of its rounding error. It names
+// only FarToLocal, which alone of the forms here can cross a periodic boundary.
 //
 // The sum is a polynomial in the steps from a reference up through the corners of
 // its boxes, across, and down to the query. Corners move one way on each side, so
@@ -56,11 +59,15 @@ func (e *expander) Quote(p *series.Pair) series.Quote {
 	if p.Far >= e.h*e.h || p.Lightest < lightest || nq*nr*float64(e.dim) < (nq+nr)*float64(e.size) {
 		return series.Quote{}
 	}
+	if 2.5*float64(e.degree)*p.Blur*e.h > p.Drift*(e.h*e.h-p.Far) {
+		return series.Quote{}
+	}
 	y := 0.0
 	for axis := range e.dim {
 		qLo, qHi := e.queries.Box(p.Queries.Node, axis)
 		lo, hi := e.references.Box(p.References.Node, axis)
-		path := (qHi - qLo) + (hi - lo) + max(lo-qLo, qLo-lo)
+		across := series.Apart(lo, qLo, series.Shift(e.references, p.References.Node, e.queries, p.Queries.Node, axis))
+		path := (qHi - qLo) + (hi - lo) + math.Abs(across)
 		y += path * path
 	}
 	magnitude := 1 + y/(e.h*e.h)

@@ -34,7 +34,7 @@ type Side struct {
 	Leaf        bool
 }
 
-// A Pair is a query node and a reference node.
+// A Pair is a query node and a reference node, with a single nearest [Image].
 type Pair struct {
 	Queries, References Side
 	// Near and Far bound the squared distances, and Hi is K at Near.
@@ -43,6 +43,9 @@ type Pair struct {
 	Slack float64
 	// Lightest is the least sum of |w| in a column that has any.
 	Lightest float64
+	// Blur is the image's. A series must decline the pair if moving a distance by
+	// that much could change its K by more than the fraction Drift.
+	Blur, Drift float64
 }
 
 // A Quote is the cheapest way that a series has to settle a pair.
