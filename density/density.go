@@ -1,5 +1,5 @@
 // Package density estimates probability densities and regression functions with
-// kernels, in Euclidean space and on the sphere.
+// kernels, in Euclidean space, in a periodic box and on the sphere.
 //
 // Fit an [Estimator] or a [Regression] to a tree, then evaluate it over a join
 // whose references are that tree: [tree.Cross] for new points, [tree.All] for the
@@ -9,6 +9,11 @@
 // about Eps, however far into the tails. A density integrates to 1. On a sphere
 // it is per unit of area, in the unit of the radius, and the kernel is a function
 // of the chord.
+//
+// In a periodic box the bandwidth must be a [Scalar], and each point counts at its
+// nearest image only. So a density there lacks whatever part of the kernel lies
+// past half a period: none for a compact kernel with h up to half of every period,
+// and under 6e-7 an axis for a Gaussian with h up to a tenth.
 package density
 
 import (

@@ -104,7 +104,11 @@ func (e *Estimator) Cover(n int) Grid {
 	}
 	var grid Grid
 	for axis, h := range e.Bandwidths() {
-		grid = append(grid, Axis{slices.Min(columns[axis]) - margin*h, slices.Max(columns[axis]) + margin*h, n})
+		a := Axis{slices.Min(columns[axis]) - margin*h, slices.Max(columns[axis]) + margin*h, n}
+		if period := e.points.Space().Period(axis); period > 0 && (a.Min < 0 || a.Max > period) {
+			a.Min, a.Max = 0, period
+		}
+		grid = append(grid, a)
 	}
 	return grid
 }

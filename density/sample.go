@@ -15,7 +15,8 @@ import (
 )
 
 // Sample draws n row-major points from the density. A nil source has a fixed
-// seed, and so gives the same points at every call.
+// seed, and so gives the same points at every call. In a periodic box, draws from
+// the whole kernel are wrapped into it.
 func (e *Estimator) Sample(n int, source rand.Source) ([]float64, error) {
 	if err := e.check(); err != nil {
 		return nil, err
@@ -44,6 +45,12 @@ func (e *Estimator) Sample(n int, source rand.Source) ([]float64, error) {
 	samples := make([]float64, n*dim)
 	for p := range slices.Chunk(samples, dim) {
 		move(p, rows[int(choice.Rand())*axes:][:axes], random)
+		if !e.points.Space().Wraps() {
+			continue
+		}
+		if _, err := e.points.Embed(p[:0], p); err != nil {
+			return nil, err
+		}
 	}
 	return samples, nil
 }

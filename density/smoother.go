@@ -58,13 +58,17 @@ func (s *smoother) fit(ctx context.Context, points *tree.Tree, opts *Options) (o
 	if err := tree.All(points).Check(); err != nil {
 		return o, err
 	}
-	switch {
+	switch _, scalar := o.Bandwidth.(Scalar); {
 	case ctx == nil:
 		return o, fmt.Errorf("%w: nil context", tree.ErrArgument)
 	case !o.Kernel.known():
 		return o, fmt.Errorf("%w: unknown %v", tree.ErrArgument, o.Kernel)
 	case !(o.Eps >= 0 && o.Eps < 1):
 		return o, fmt.Errorf("%w: eps %g is not at least 0 and under 1", tree.ErrArgument, o.Eps)
+	case !points.Space().Squares():
+		return o, fmt.Errorf("%w: kernel estimates need Euclidean distance, not Manhattan or Chebyshev", tree.ErrArgument)
+	case points.Space().Wraps() && !scalar:
+		return o, fmt.Errorf("%w: in a periodic box, the bandwidth must be given as one number", tree.ErrArgument)
 	case points.Len() == 0:
 		return o, fmt.Errorf("%w: there are no points", ErrDegenerate)
 	}
