@@ -85,7 +85,7 @@ func checkNode(t oracle.T, tr *tree.Tree, n tree.Node, leafSize int) {
 
 func TestBuildAndReset(t *testing.T) {
 	oracle.Check(t, func(t *rapid.T) {
-		frame, leafSize := oracle.DrawFrame(t), oracle.Pick(t, "leaf size", 0, 1, 30, math.MaxInt)
+		frame, leafSize := oracle.DrawFrame(t).DrawMetric(t), oracle.Pick(t, "leaf size", 0, 1, 30, math.MaxInt)
 		defer cpu.Use(oracle.Pick(t, "isa", cpu.Available()...))()
 		p := frame.Draw(t, oracle.Scale(2000))
 		tr := p.Tree(leafSize)
