@@ -33,7 +33,8 @@ type trial struct {
 	tied    bool // values come from a small set
 	atStart bool // slices touch the guard page before them, not the one after
 	spec    bool
-	used    int // regions
+	used    int           // regions
+	metric  purego.Metric // of the points and boxes
 }
 
 // pick returns the specification or the dispatch, whichever this run is for.
@@ -120,7 +121,7 @@ func TestEveryRoutineIsCompared(t *testing.T) {
 	}
 }
 
-var regions [32][]byte
+var regions [256][]byte
 
 // room returns n values with capacity up to a whole block, all holding litter.
 func room[T int64 | float64](x *trial, n int) []T {
@@ -159,13 +160,38 @@ func (x *trial) squared() float64 { return math.Abs(x.value()) }
 
 func (x *trial) values(n int) []float64 { return fill(x, n, x.value) }
 
-func (x *trial) points(n int) *purego.Columns {
-	return &purego.Columns{Data: x.values(n * x.dim), Stride: n, Count: x.dim}
+// inEachMetric runs a comparison once for each norm, without periods and with them.
+func inEachMetric(c comparison) comparison {
+	return func(x *trial) (results []any) {
+		for _, norm := range []int{purego.Euclidean, purego.Manhattan, purego.Chebyshev} {
+			for _, wraps := range []bool{false, true} {
+				if x.metric = (purego.Metric{Norm: norm}); wraps {
+					x.metric.Periods = fill(x, x.dim, func() float64 { return []float64{4, 5, 2.7, purego.Open}[x.IntN(4)] })
+				}
+				results = append(results, c(x)...)
+			}
+		}
+		return results
+	}
 }
+
+// coordinates returns columns of n values, width for each axis, within the periods if there are any.
+func (x *trial) coordinates(n, width int) *purego.Columns {
+	c := &purego.Columns{Data: x.values(width * n * x.dim), Stride: n, Count: width * x.dim, Metric: x.metric}
+	for axis, period := range x.metric.Periods {
+		values := c.Data[axis*width*n:][:width*n]
+		for i := 0; i < len(values) && period != purego.Open; i++ {
+			values[i] = math.Mod(values[i]+8*period, period)
+		}
+	}
+	return c
+}
+
+func (x *trial) points(n int) *purego.Columns { return x.coordinates(n, 1) }
 
 // boxes returns n boxes, of which some are empty if that is allowed.
 func (x *trial) boxes(n int, empties bool) *purego.Columns {
-	c := &purego.Columns{Data: x.values(2 * n * x.dim), Stride: n, Count: 2 * x.dim}
+	c := x.coordinates(n, 2)
 	for node := range n {
 		empty := empties && x.IntN(6) == 0
 		for axis := range x.dim {
@@ -199,7 +225,8 @@ func (x *trial) visits() []int64 {
 }
 
 func (x *trial) probes() *purego.Probes {
-	bounds := fill(x, queries, func() float64 { return x.squared() * float64(3*x.dim) })
+	typical := [...]int{purego.Euclidean: 3 * x.dim, purego.Manhattan: x.dim, purego.Chebyshev: 2}[x.metric.Norm]
+	bounds := fill(x, queries, func() float64 { return x.squared() * float64(typical) })
 	bounds[x.IntN(queries)], bounds[x.IntN(queries)] = 0, math.Inf(1)
 	return &purego.Probes{Points: *x.points(queries), Bound: bounds}
 }

@@ -49,48 +49,48 @@ var comparisons = map[string]comparison{
 		pick(x, purego.Split, cpu.Split)(points, rows, start, marks, room[float64](x, (blocks+1)*lanes-marked))
 		return []any{points, rows}
 	},
-	"Gaps": func(x *trial) []any {
+	"Gaps": inEachMetric(func(x *trial) []any {
 		near := room[float64](x, lanes)
 		pick(x, purego.Gaps, cpu.Gaps)(near, x.points(queries), x.IntN(queries), x.boxes(2*lanes, true), lanes*x.IntN(2))
 		return []any{near}
-	},
-	"Descend": func(x *trial) []any {
+	}),
+	"Descend": inEachMetric(func(x *trial) []any {
 		dst := room[int64](x, x.n*lanes)
 		n := pick(x, purego.Descend, cpu.Descend)(dst, x.visits(), x.probes(), x.boxes((nodes+1)*lanes, true), lanes)
 		return []any{dst[:n]}
-	},
-	"Enclose": func(x *trial) []any {
+	}),
+	"Enclose": inEachMetric(func(x *trial) []any {
 		dst, inside := room[int64](x, x.n*lanes), room[int64](x, x.n*lanes)
 		n, enclosed := pick(x, purego.Enclose, cpu.Enclose)(dst, inside, x.visits(), x.probes(), x.boxes((nodes+1)*lanes, true), lanes)
 		return []any{dst[:n], inside[:enclosed]}
-	},
-	"Bounds": func(x *trial) []any {
+	}),
+	"Bounds": inEachMetric(func(x *trial) []any {
 		dst := purego.Ranges{Near: room[float64](x, x.n), Far: room[float64](x, x.n), Size: room[float64](x, x.n)}
 		list := fill(x, cap(dst.Near), func() int64 { return x.Int64N(2 * lanes) })[:x.n]
 		pick(x, purego.Bounds, cpu.Bounds)(&dst, list, x.boxes(2*lanes, false), x.boxes(lanes, false), x.IntN(lanes))
 		return []any{dst}
-	},
-	"Closest": func(x *trial) []any {
+	}),
+	"Closest": inEachMetric(func(x *trial) []any {
 		visits := x.visits()
 		pick(x, purego.Closest, cpu.Closest)(visits, x.points(queries), x.boxes((nodes+1)*lanes, true), lanes)
 		return []any{visits}
-	},
-	"Distances": func(x *trial) []any {
+	}),
+	"Distances": inEachMetric(func(x *trial) []any {
 		tile := room[float64](x, x.n*lanes)
 		pick(x, purego.Distances, cpu.Distances)(tile, x.visits(), x.points(queries), x.points(nodes*lanes))
 		return []any{tile}
-	},
-	"Collect": func(x *trial) []any {
+	}),
+	"Collect": inEachMetric(func(x *trial) []any {
 		start, ends := x.IntN(lanes+1), room[int64](x, queries)
 		hits := purego.Hits{Squared: room[float64](x, start+x.n*lanes), Rows: room[int64](x, start+x.n*lanes)}
 		end := pick(x, purego.Collect, cpu.Collect)(&hits, start, ends, x.visits(), x.probes(), x.points(nodes*lanes), x.rows(nodes*lanes, true))
 		return []any{hits.Squared[:end], hits.Rows[:end], ends}
-	},
-	"Tally": func(x *trial) []any {
+	}),
+	"Tally": inEachMetric(func(x *trial) []any {
 		counts := room[int64](x, queries)
 		pick(x, purego.Tally, cpu.Tally)(counts, x.visits(), x.probes(), x.points(nodes*lanes), x.rows(nodes*lanes, true))
 		return []any{counts}
-	},
+	}),
 	"Weigh": func(x *trial) []any {
 		sums := x.values(queries)
 		pick(x, purego.Weigh, cpu.Weigh)(sums, x.values(x.n*lanes), x.visits(), x.values(nodes*lanes))
