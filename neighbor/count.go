@@ -7,7 +7,6 @@ import (
 	"github.com/dualtree/dualtree/cpu"
 	"github.com/dualtree/dualtree/internal/memory"
 	"github.com/dualtree/dualtree/internal/sweep"
-	"github.com/dualtree/dualtree/purego"
 	"github.com/dualtree/dualtree/traverse"
 	"github.com/dualtree/dualtree/tree"
 )
@@ -17,32 +16,23 @@ type CountOptions struct {
 	traverse.Run
 	// Inclusive also counts references at exactly the radius.
 	Inclusive bool
+	// Radii gives each query row of [Count] a radius of its own. The radius argument must then be 0.
+	Radii []float64
 	// Into is a result to be overwritten, in its own memory if that is large enough.
 	Into []int
+	// MaxBytes limits the size of the result of [Counts]. The default is 16 GiB.
+	MaxBytes int64
 }
 
 // Count counts each query's references within a radius.
 func Count(ctx context.Context, join tree.Join, radius float64, opts *CountOptions) ([]int, error) {
 	o := orDefault(opts)
-	if err := join.Check(); err != nil {
-		return nil, err
-	}
-	if err := checkRadius(radius); err != nil {
+	b, err := newBalls(join, radius, o.Radii, o.Inclusive)
+	if err != nil {
 		return nil, err
 	}
 	out := memory.Resize(o.Into, join.Queries().Len())
-	threshold := join.Queries().Space().Threshold(radius, o.Inclusive)
-	err := traverse.Dual(ctx, traverse.Problem{
-		Join: join,
-		Rules: func(w *traverse.Worker) traverse.Rules {
-			c := counters.Get().(*counter)
-			c.join, c.threshold, c.out = join, threshold, out
-			c.sweep.Bind(join.References().Storage(), w, c)
-			return c
-		},
-		QueryLeaf: 64,
-	}, o.Run)
-	if err != nil {
+	if err := b.count(ctx, out, o.Run); err != nil {
 		return nil, err
 	}
 	return out, nil
@@ -51,73 +41,93 @@ func Count(ctx context.Context, join tree.Join, radius float64, opts *CountOptio
 // CountTo counts the references within a radius of p.
 func CountTo(references *tree.Tree, p []float64, radius float64, opts *CountOptions) (int, error) {
 	o := orDefault(opts)
-	if err := checkRadius(radius); err != nil {
-		return 0, err
-	}
 	c := counters.Get().(*counter)
 	defer c.Finish()
-	var err error
-	if c.point, err = references.Embed(c.point[:0], p); err != nil {
+	if err := c.alone.set(references, p, radius, o.Radii, o.Inclusive); err != nil {
 		return 0, err
 	}
-	c.threshold, c.alone = references.Space().Threshold(radius, o.Inclusive), traverse.Worker{}
-	c.sweep.Bind(references.Storage(), &c.alone, c)
-	c.count(purego.Columns{Data: c.point, Stride: 1, Count: len(c.point)}, 1)
-	o.Stats.Add(&c.alone.Stats)
-	return int(c.counts[0]), nil
+	n := c.alone.count(&c.tallier)
+	o.Stats.Add(&c.alone.worker.Stats)
+	return n, nil
 }
 
-// A counter is the rules for a range count. Its sweep drops the nodes wholly
-// outside the radius, and counts those wholly inside without opening them.
+// count writes each query row's count to out.
+func (b balls) count(ctx context.Context, out []int, run traverse.Run) error {
+	return traverse.Dual(ctx, traverse.Problem{
+		Join: b.join,
+		Rules: func(w *traverse.Worker) traverse.Rules {
+			c := counters.Get().(*counter)
+			c.balls, c.out = b, out
+			c.bind(b.join.References(), w)
+			return c
+		},
+		QueryLeaf: ballLeaf,
+	}, run)
+}
+
+// A counter is the rules for a range count.
 type counter struct {
 	keepAll
-	join      tree.Join
-	threshold float64
-	out       []int
-
-	sweep  sweep.Sweep
-	counts []int64
-	seeds  []int64
-	point  []float64
-	alone  traverse.Worker
+	tallier
+	balls balls
+	out   []int
+	alone oneBall
 }
 
 var counters = sync.Pool{New: func() any { return new(counter) }}
 
 func (c *counter) Finish() {
-	c.join, c.out = tree.Join{}, nil
+	c.balls, c.out, c.alone.references = balls{}, nil, nil
 	c.sweep.Bind(nil, nil, nil)
 	counters.Put(c)
 }
 
 func (c *counter) Base(q tree.Node, _ []tree.Node) {
-	queries := c.join.Queries()
+	queries := c.balls.join.Queries()
 	start, end := queries.Span(q)
-	c.count(queries.Storage().From(start), end-start)
-	self := 0
-	if c.join.SkipsSelf() && c.threshold > 0 {
-		self = 1
+	c.load(queries.Storage().From(start), end-start)
+	for i := range end - start {
+		c.ask(i, c.balls.threshold(queries.Row(start+i)))
 	}
+	c.tally()
 	for i, n := range c.counts {
-		c.out[queries.Row(start+i)] = int(n) - self
+		c.out[queries.Row(start+i)] = lessSelf(c.balls.join, int(n))
 	}
 }
 
-func (c *counter) count(queries purego.Columns, n int) {
-	c.sweep.Load(queries, n)
-	c.counts, c.seeds = memory.Resize(c.counts, n), memory.Resize(c.seeds, n)
-	for i := range n {
-		c.sweep.Bound[i], c.counts[i], c.seeds[i] = c.threshold, 0, sweep.Visit(i, 0)
+// lessSelf takes a query's own row out of a count, if the join skips it. A ball
+// that holds any point holds its own centre.
+func lessSelf(join tree.Join, count int) int {
+	if join.SkipsSelf() {
+		return max(count-1, 0)
 	}
-	c.sweep.FromTop(c.seeds)
+	return count
 }
 
-func (c *counter) Blocks(visits []int64) {
+// A tallier counts the references in a batch of balls. Its sweep drops the nodes
+// wholly outside a ball, and counts those wholly inside without opening them.
+type tallier struct {
+	batch
+	counts []int64
+}
+
+func (c *tallier) bind(references *tree.Tree, w *traverse.Worker) {
+	c.sweep.Bind(references.Storage(), w, c)
+}
+
+// tally sets the counts, which are 0 for the queries not asked about.
+func (c *tallier) tally() {
+	c.counts = memory.Resize(c.counts, len(c.sweep.Bound))
+	clear(c.counts)
+	c.run()
+}
+
+func (c *tallier) Blocks(visits []int64) {
 	t := c.sweep.Tree
 	cpu.Tally(c.counts, visits, &c.sweep.Probes, &t.Points, t.Rows)
 }
 
-func (c *counter) Inside(height int, visits []int64) {
+func (c *tallier) Inside(height int, visits []int64) {
 	for _, v := range visits {
 		query, index := sweep.Unpack(v)
 		start, end := c.sweep.Tree.Span(height, index)

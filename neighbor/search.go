@@ -1,0 +1,286 @@
+package neighbor
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/dualtree/dualtree/internal/memory"
+	"github.com/dualtree/dualtree/traverse"
+	"github.com/dualtree/dualtree/tree"
+)
+
+// Matches holds the references within range of each query, end to end. Query q's
+// run from Offset[q] up to Offset[q+1] in both Index and Distance.
+type Matches struct {
+	Offset   []int
+	Index    []int
+	Distance []float64
+}
+
+// Len returns the number of queries.
+func (m *Matches) Len() int { return max(len(m.Offset)-1, 0) }
+
+// Row returns a query's matches.
+func (m *Matches) Row(query int) (index []int, distance []float64) {
+	start, end := m.Offset[query], m.Offset[query+1]
+	return m.Index[start:end:end], m.Distance[start:end:end]
+}
+
+// SearchOptions adjusts a range search. nil gives the defaults.
+type SearchOptions struct {
+	traverse.Run
+	// Inclusive also finds references at exactly the radius.
+	Inclusive bool
+	// Sorted orders each query's matches by distance and then row. Otherwise they
+	// come in the reference tree's order.
+	Sorted bool
+	// Radii gives each query row a radius of its own. The radius argument must then
+	// be 0. [SearchTo] does not take them.
+	Radii []float64
+	// Into is a result for [Search] to overwrite, in its own memory where that is large enough.
+	Into *Matches
+	// MaxBytes limits the matches held at once, at 16 bytes each. [Search] refuses to
+	// pass it, and its default is 16 GiB. For [Stream] it is the size of a round.
+	MaxBytes int64
+}
+
+// Search finds each query's references within a radius. It counts them first, so a
+// result that is too large is refused before it is allocated.
+func Search(ctx context.Context, join tree.Join, radius float64, opts *SearchOptions) (*Matches, error) {
+	o := orDefault(opts)
+	b, err := newBalls(join, radius, o.Radii, o.Inclusive)
+	if err != nil {
+		return nil, err
+	}
+	out, queries := o.Into, join.Queries().Len()
+	if out == nil {
+		out = new(Matches)
+	}
+	offset := memory.Resize(out.Offset, queries+1)
+	out.Offset = offset[:0] // an error leaves a result of no queries
+	counting, listing := halves(o.Run)
+	if err := b.count(ctx, offset[1:], counting); err != nil {
+		return nil, err
+	}
+	total := 0.0
+	for _, n := range offset[1:] {
+		total += float64(n)
+	}
+	if err := checkSize(total, o.MaxBytes); err != nil {
+		return nil, err
+	}
+	out.layOut(offset, offset[1:])
+	if err := (listJob{b, 0, out, o.Sorted}).run(ctx, listing); err != nil {
+		out.Offset = offset[:0]
+		return nil, err
+	}
+	return out, nil
+}
+
+// Stream is [Search] in bounded memory. It calls yield for every query in row order,
+// on the caller's goroutine, and stops with the first error that yield returns. The
+// slices last only until the call returns.
+//
+// It works in rounds, each of as many queries as fit in MaxBytes, and at least one.
+// The default is 32 MiB, or 16 bytes a query if that is more.
+func Stream(ctx context.Context, join tree.Join, radius float64, yield func(query int, index []int, distance []float64) error, opts *SearchOptions) error {
+	o := orDefault(opts)
+	b, err := newBalls(join, radius, o.Radii, o.Inclusive)
+	if err != nil {
+		return err
+	}
+	if yield == nil {
+		return fmt.Errorf("%w: yield is nil", tree.ErrArgument)
+	}
+	queries := join.Queries().Len()
+	room := int64(max(1<<21, queries)) // every round walks the whole query tree
+	if o.MaxBytes > 0 {
+		room = o.MaxBytes / 16
+	}
+	counts := memory.Resize[int](nil, queries)
+	counting, listing := halves(o.Run)
+	if err := b.count(ctx, counts, counting); err != nil {
+		return err
+	}
+	var round Matches
+	for first, end := 0, 0; first < queries; first = end {
+		total := int64(0)
+		for ; end < queries && (end == first || total+int64(counts[end]) <= room); end++ {
+			total += int64(counts[end])
+		}
+		if err := checkSize(float64(total), max(o.MaxBytes, 16*total)); err != nil { // more than can be addressed
+			return err
+		}
+		round.layOut(memory.Resize(round.Offset, end-first+1), counts[first:end])
+		if err := (listJob{b, first, &round, o.Sorted}).run(ctx, traverse.Run{Workers: o.Workers, Stats: o.Stats}); err != nil {
+			return err
+		}
+		for i := range round.Len() {
+			index, distance := round.Row(i)
+			if err := yield(first+i, index, distance); err != nil {
+				return err
+			}
+		}
+		if listing.Progress != nil {
+			listing.Progress(end, queries)
+		}
+	}
+	return nil
+}
+
+// SearchTo appends to dst the references within a radius of p.
+func SearchTo(dst []Neighbor, references *tree.Tree, p []float64, radius float64, opts *SearchOptions) ([]Neighbor, error) {
+	o := orDefault(opts)
+	s := searchers.Get().(*searcher)
+	defer s.Finish()
+	if err := s.alone.set(references, p, radius, o.Radii, o.Inclusive); err != nil {
+		return dst, err
+	}
+	s.sweep.Bind(references.Storage(), &s.alone.worker, &s.lister)
+	s.alone.loadInto(&s.batch)
+	s.taker = ignoreRuns{} // one query's hits stay in the list
+	s.list()
+	found := s.arrange(s.runs, references.Space(), o.Sorted)
+	dst = slices.Grow(dst, s.hits.n)
+	for i, row := range found.Rows[:s.hits.n] {
+		dst = append(dst, Neighbor{int(row), found.Squared[i]})
+	}
+	o.Stats.Add(&s.alone.worker.Stats)
+	return dst, nil
+}
+
+type ignoreRuns struct{}
+
+func (ignoreRuns) take([]hitRun) {}
+
+// layOut makes room for some queries' matches. counts may be offset[1:].
+func (m *Matches) layOut(offset, counts []int) {
+	offset[0] = 0
+	for i, n := range counts {
+		offset[i+1] = offset[i] + n
+	}
+	total := offset[len(counts)]
+	m.Offset, m.Index, m.Distance = offset, memory.Resize(m.Index, total), memory.Resize(m.Distance, total)
+}
+
+// halves shares a run's progress between two passes over the queries.
+func halves(run traverse.Run) (first, second traverse.Run) {
+	first, second = run, run
+	if run.Progress == nil {
+		return first, second
+	}
+	told := 0
+	tell := func(done, total int) {
+		if done > told {
+			told = done
+			run.Progress(done, total)
+		}
+	}
+	first.Progress = func(done, total int) { tell(done/2, total) }
+	second.Progress = func(done, total int) { tell(done+(total-done)/2, total) }
+	return first, second
+}
+
+// A listJob fills in the matches of consecutive query rows, which are already laid out.
+type listJob struct {
+	balls  balls
+	first  int // the row of out's query 0
+	out    *Matches
+	sorted bool
+}
+
+func (j listJob) run(ctx context.Context, run traverse.Run) error {
+	return traverse.Dual(ctx, traverse.Problem{
+		Join: j.balls.join,
+		Rules: func(w *traverse.Worker) traverse.Rules {
+			s := searchers.Get().(*searcher)
+			s.job, s.taker = j, s
+			s.sweep.Bind(j.balls.join.References().Storage(), w, &s.lister)
+			return s
+		},
+		QueryLeaf: ballLeaf,
+	}, run)
+}
+
+// A searcher is the rules for a range search.
+type searcher struct {
+	keepAll
+	lister
+	job     listJob
+	rows    []int64 // of the batch
+	starts  []int64 // of its matches in the result
+	ordered hitList
+	alone   oneBall
+}
+
+var searchers = sync.Pool{New: func() any { return new(searcher) }}
+
+func (s *searcher) Finish() {
+	s.job, s.rows, s.alone.references = listJob{}, nil, nil
+	s.sweep.Bind(nil, nil, nil)
+	searchers.Put(s)
+}
+
+func (s *searcher) Base(q tree.Node, _ []tree.Node) {
+	const prefetched = 16 // matches of each query; the processor follows a longer run by itself
+	queries, out := s.job.balls.join.Queries(), s.job.out
+	start, end := queries.Span(q)
+	s.rows, s.starts = queries.Storage().Rows[start:end], s.starts[:0]
+	s.load(queries.Storage().From(start), end-start)
+	for i, row := range s.rows {
+		if at := int(row) - s.job.first; at >= 0 && at < out.Len() && out.Offset[at] < out.Offset[at+1] {
+			s.ask(i, s.job.balls.threshold(int(row)))
+			s.starts = append(s.starts, int64(out.Offset[at]))
+		}
+	}
+	memory.Prefetch(out.Index, s.starts, prefetched)
+	memory.Prefetch(out.Distance, s.starts, prefetched)
+	s.list()
+}
+
+// arrange returns a list with the runs in the same places, in their final order and
+// with distances for squares.
+func (s *searcher) arrange(runs []hitRun, space tree.Space, sorted bool) *hitList {
+	found, end := &s.hits, 0
+	if sorted {
+		found, s.ordered.n = &s.ordered, 0
+	}
+	for _, r := range runs {
+		if end = r.end; sorted {
+			s.hits.sortTo(found, r.start, r.end, r.end-r.start)
+		}
+	}
+	space.Distances(found.Squared[:end])
+	return found
+}
+
+func (s *searcher) take(runs []hitRun) {
+	join := s.job.balls.join
+	found := s.arrange(runs, join.Queries().Space(), s.job.sorted)
+	for _, r := range runs {
+		rows, distances, own := found.Rows[r.start:r.end], found.Squared[r.start:r.end], s.rows[r.query]
+		index, distance := s.job.out.Row(int(own) - s.job.first)
+		if !join.SkipsSelf() {
+			own = -1
+		}
+		before := copyUntil(index, rows, own)
+		copy(distance, distances[:before])
+		if before < len(rows) {
+			copyUntil(index[before:], rows[before+1:], -1)
+			copy(distance[before:], distances[before+1:])
+		}
+	}
+}
+
+// copyUntil copies the rows ahead of stop, and returns their number.
+func copyUntil(dst []int, rows []int64, stop int64) int {
+	for i, row := range rows {
+		if row == stop {
+			return i
+		}
+		dst[i] = int(row)
+	}
+	return len(rows)
+}
