@@ -108,7 +108,7 @@ func TestRegionsPruneBothWays(t *testing.T) {
 	const n = 100_000
 	for _, shape := range []string{"uniform", "identical"} {
 		var stats traverse.Stats
-		half := neighbor.Region{HalfSpaces: []neighbor.HalfSpace{{Normal: []float64{1, 1}, Offset: 1.5}}}
+		half := neighbor.Region{HalfSpaces: []neighbor.HalfSpace{{Normal: []float64{1, -1}, Offset: 0.1}}}
 		count := oracle.Must(neighbor.CountIn(oracle.Generate(shape, n, 2, 1).Tree(0), half, &neighbor.RegionOptions{Stats: &stats}))
 		if count < n/2 || stats.Pairs+stats.Scores > n/20 {
 			t.Errorf("%s: counting %d took %+v", shape, count, stats)
