@@ -38,6 +38,10 @@ var problems = []problem{
 	{name: "knn-reset", about: "rebuild, then knn, in the same memory", all: resetNearest, define: nearestOthers, peers: noPeers},
 	{name: "knn-one", about: "the k nearest to one new point at a time", each: oneNearest, define: nearestToProbe},
 	{name: "count", about: "every point's others within the radius", all: allCounts, define: countOthers},
+	{name: "closest", about: "the closest pair", all: closestPair, define: nearestOther},
+	{name: "farthest", about: "the farthest pair", all: farthestPair, define: farthestOther, peers: bruteFarthest},
+	{name: "hausdorff", about: "build a second set's tree, and find its directed Hausdorff distance", all: hausdorff, define: gapToProbe},
+	{name: "search", about: "list every point's others within the radius", all: allMatches, define: farthestMatch},
 	{name: "gauss", about: "Gaussian sums, h = radius/2", all: gaussSums, define: gaussTerms, approximate: true},
 	{name: "epanechnikov", about: "Epanechnikov sums, h = radius", all: epanechnikovSums, define: epanechnikovTerms, approximate: true},
 }

@@ -42,7 +42,7 @@ func (in *inputFlags) coordinates(t *table.Table, taken []int) ([]int, error) {
 }
 
 // matching chooses the query's columns that correspond to the reference's coordinates.
-func (in *inputFlags) matching(query, reference *table.Table, columns []int) ([]int, error) {
+func (in *inputFlags) matching(query, reference *table.Table, columns, taken []int) ([]int, error) {
 	if query.Names != nil && reference.Names != nil {
 		var names []string
 		for _, c := range columns {
@@ -53,14 +53,14 @@ func (in *inputFlags) matching(query, reference *table.Table, columns []int) ([]
 			return found, err
 		}
 	}
-	own := remaining(query, nil)
+	own := remaining(query, taken)
 	switch {
 	case query.Names != nil || reference.Names == nil && len(in.Columns) > 0 && query.Width > len(columns):
 		var err error
-		if own, err = in.coordinates(query, nil); err != nil {
+		if own, err = in.coordinates(query, taken); err != nil {
 			return nil, err
 		}
-	case query.Width == reference.Width:
+	case query.Width == reference.Width && len(taken) == 0:
 		return columns, nil
 	}
 	if len(own) != len(columns) {

@@ -1,39 +1,57 @@
 package main
 
 import (
-	"math"
+	"errors"
+	"fmt"
 
 	"github.com/dualtree/dualtree/internal/npy"
 	"github.com/dualtree/dualtree/neighbor"
+	"github.com/dualtree/dualtree/tree"
 )
 
 type countCommand struct {
 	inputFlags
-	Radius    float64 `required:"" placeholder:"R" help:"Count points at a distance under this."`
-	Inclusive bool    `help:"Also count points at exactly the radius."`
+	rangeFlags
 }
 
 func (*countCommand) Help() string {
-	return `Writes count. With one file, a point does not count itself.
+	return `Writes count, with a column for each radius if there are several. With one file, a point does not
+count itself. A region gives one number.
 
 Examples:
 
-	dualtree count --radius 0.1 points.csv
+	dualtree count --radius 0.1,0.2,0.5 points.csv
 	dualtree count --radius 0 --inclusive scan.npy
-	dualtree count --latlon km --radius 100 earthquakes.csv cities.csv`
+	dualtree count --latlon km --radius 100 earthquakes.csv cities.csv
+	dualtree count --radii reach masts.csv
+	dualtree count --within 0:1,0:1,0.5: points.csv`
 }
 
 func (c *countCommand) Run(j *job) error {
-	if !(c.Radius >= 0) || math.IsInf(c.Radius, 0) {
-		return usagef("--radius must be finite and at least 0, not %v", c.Radius)
-	}
-	t, err := j.load(&c.inputFlags)
+	q, err := c.rangeFlags.load(j, &c.inputFlags)
 	if err != nil {
 		return err
 	}
-	counts, err := neighbor.Count(j.ctx, t.join(true), c.Radius, &neighbor.CountOptions{Run: j.traversal(), Inclusive: c.Inclusive})
-	if err != nil {
+	if q.region != nil {
+		n, err := neighbor.CountIn(q.reference, *q.region, nil)
+		if err != nil {
+			return err
+		}
+		return j.save(npy.Ints("count", []int{n}))
+	}
+	options := &neighbor.CountOptions{Run: j.traversal(), Inclusive: c.Inclusive, Radii: q.radii, MaxBytes: q.maxBytes}
+	var counts []int
+	shape := []int{q.query.Len()}
+	if len(c.Radius) > 1 {
+		shape = append(shape, len(c.Radius))
+		counts, err = neighbor.Counts(j.ctx, q.join(true), c.Radius, options)
+	} else {
+		counts, err = neighbor.Count(j.ctx, q.join(true), q.radius, options)
+	}
+	if errors.Is(err, tree.ErrTooLarge) {
+		return fmt.Errorf("%w; give fewer radii or raise --max-gib", err)
+	} else if err != nil {
 		return err
 	}
-	return j.save(npy.Ints("count", counts, len(counts)))
+	return j.save(npy.Ints("count", counts, shape...))
 }

@@ -52,6 +52,8 @@ type attribute struct {
 	flag   string
 	source string // columns of the reference file, or a file of its own; empty if the flag is absent
 	take   func(t *table.Table, columns []int) error
+	// ofQuery makes it go with each query instead, and its columns those of the query file.
+	ofQuery bool
 }
 
 // A matrix is a row-major array of numbers.
@@ -62,7 +64,7 @@ type matrix struct {
 
 // from returns the attribute that fills m.
 func (m *matrix) from(flag, source string) attribute {
-	return attribute{flag, source, func(t *table.Table, columns []int) (err error) {
+	return attribute{flag: flag, source: source, take: func(t *table.Table, columns []int) (err error) {
 		m.columns = len(columns)
 		m.values, err = t.Numbers(columns)
 		return err
@@ -148,7 +150,13 @@ func (j *job) readPoints(in *inputFlags, attributes []attribute) (reference, que
 		return nil, nil, err
 	}
 	var taken []int
+	var ofQuery []attribute
 	for _, a := range attributes {
+		if a.ofQuery && a.source != "" && in.Query != "" {
+			// A column of the same name among the references is no coordinate either.
+			ofQuery, taken = append(ofQuery, a), append(taken, r.Named(a.source)...)
+			continue
+		}
 		columns, err := j.readAttribute(a, r)
 		if err != nil {
 			return nil, nil, err
@@ -167,7 +175,15 @@ func (j *job) readPoints(in *inputFlags, attributes []attribute) (reference, que
 	if err != nil {
 		return nil, nil, err
 	}
-	if columns, err = in.matching(q, r, columns); err != nil {
+	taken = nil
+	for _, a := range ofQuery {
+		columns, err := j.readAttribute(a, q)
+		if err != nil {
+			return nil, nil, err
+		}
+		taken = append(taken, columns...)
+	}
+	if columns, err = in.matching(q, r, columns, taken); err != nil {
 		return nil, nil, err
 	}
 	query, err = j.takePoints(q, columns)

@@ -18,11 +18,16 @@ import (
 
 // commandLine lists the commands. Each has a Run method that loads its inputs through a job, calls the library and saves arrays.
 type commandLine struct {
-	Knn     knnCommand     `cmd:"" help:"Find each point's k nearest neighbours."`
-	Count   countCommand   `cmd:"" help:"Count the points within a radius of each point."`
-	Sum     sumCommand     `cmd:"" help:"Sum a kernel over all points, to a guaranteed relative error."`
-	Kde     kdeCommand     `cmd:"" help:"Estimate the probability density at points or on a grid, and plot it."`
-	Regress regressCommand `cmd:"" help:"Predict values as kernel-weighted means (Nadaraya-Watson)."`
+	Knn       knnCommand       `cmd:"" help:"Find each point's k nearest neighbours."`
+	Count     countCommand     `cmd:"" help:"Count the points within a radius of each point."`
+	Closest   closestCommand   `cmd:"" help:"Find the two points that are nearest each other."`
+	Farthest  farthestCommand  `cmd:"" help:"Find the two points that are farthest apart."`
+	Hausdorff hausdorffCommand `cmd:"" help:"Find the greatest distance from a point of one set to the other set."`
+	Emst      emstCommand      `cmd:"" help:"Join all points by a minimum spanning tree."`
+	Search    searchCommand    `cmd:"" help:"List the points within a radius of each point, or in a region."`
+	Sum       sumCommand       `cmd:"" help:"Sum a kernel over all points, to a guaranteed relative error."`
+	Kde       kdeCommand       `cmd:"" help:"Estimate the probability density at points or on a grid, and plot it."`
+	Regress   regressCommand   `cmd:"" help:"Predict values as kernel-weighted means (Nadaraya-Watson)."`
 
 	runFlags `group:"Output and running:"`
 }

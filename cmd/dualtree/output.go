@@ -79,13 +79,22 @@ func sameEntry(a, b string) bool {
 
 // save ends the run phase, and writes the result, any plot and the statistics.
 func (j *job) save(arrays ...npy.Array) error {
+	format := table.WriteCSV
+	if j.Out != "" {
+		format = formatFor(j.Out)
+	}
+	return j.saveWith(func(w io.Writer) error { return format(w, arrays) })
+}
+
+// saveWith is save for a result that writes itself.
+func (j *job) saveWith(write func(io.Writer) error) error {
 	j.progress.clear()
 	j.stats.Run = j.lap()
 
 	var files []atomicfile.File
 	if j.Out != "" {
-		files = append(files, atomicfile.File{Path: j.Out, Fill: func(w io.Writer) error { return formatFor(j.Out)(w, arrays) }})
-	} else if err := table.WriteCSV(j.stdout, arrays); err != nil {
+		files = append(files, atomicfile.File{Path: j.Out, Fill: write})
+	} else if err := write(j.stdout); err != nil {
 		return err
 	}
 	if j.plot.Path != "" {

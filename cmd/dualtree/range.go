@@ -1,0 +1,116 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/dualtree/dualtree/internal/table"
+	"github.com/dualtree/dualtree/neighbor"
+)
+
+// rangeFlags say which points count and search are about: those within a radius of each query, or in one region.
+type rangeFlags struct {
+	Radius    []float64 `placeholder:"R" help:"Take points at a distance under this."`
+	Radii     string    `placeholder:"COLUMN|FILE" help:"A radius for each query: a column of its file, or a file with as many rows."`
+	Inclusive bool      `help:"Also take points at exactly the radius."`
+	Within    string    `placeholder:"LO:HI,..." help:"In place of a radius, take the points in a box, ends included: a range for each coordinate. An end left out is open."`
+	HalfSpace repeated  `placeholder:"A,B,...,C" help:"In place of a radius, take the points with Ax + By + ... <= C. Repeat it for a convex polytope."`
+	MaxGiB    float64   `name:"max-gib" default:"16" help:"Refuse a result that needs more memory than this many GiB."`
+}
+
+// repeated collects every use of a flag. Unlike a plain slice, it takes values that start with a minus sign.
+type repeated []string
+
+func (r *repeated) UnmarshalText(text []byte) error {
+	*r = append(*r, string(text))
+	return nil
+}
+
+// A rangeQuestion is what the flags ask, with its inputs loaded.
+type rangeQuestion struct {
+	trees
+	region   *neighbor.Region // or else there are radii
+	radius   float64          // the first, or 0 with radii
+	radii    []float64        // one for each query
+	maxBytes int64
+}
+
+func (f *rangeFlags) load(j *job, in *inputFlags) (q rangeQuestion, err error) {
+	if q.region, err = f.region(); err != nil {
+		return q, err
+	}
+	byRadius, byRadii := len(f.Radius) > 0, f.Radii != ""
+	switch {
+	case q.region == nil && byRadius == byRadii, q.region != nil && (byRadius || byRadii):
+		return q, usagef("give one of --radius, --radii, or a region by --within and --half-space")
+	case q.region != nil && in.Query != "":
+		return q, usagef("a region takes no query file")
+	case !(f.MaxGiB > 0):
+		return q, usagef("--max-gib must be above 0, not %v", f.MaxGiB)
+	}
+	for _, r := range f.Radius {
+		if !(r >= 0) || math.IsInf(r, 0) {
+			return q, usagef("--radius must be finite and at least 0, not %v", r)
+		}
+	}
+	if byRadius {
+		q.radius = f.Radius[0]
+	}
+	q.maxBytes = int64(min(max(f.MaxGiB*(1<<30), 1), 1<<62))
+	q.trees, err = j.load(in, radiiFrom(f.Radii, &q.radii))
+	return q, err
+}
+
+func radiiFrom(source string, radii *[]float64) attribute {
+	return attribute{flag: "--radii", source: source, ofQuery: true, take: func(t *table.Table, columns []int) (err error) {
+		if len(columns) != 1 {
+			return usagef("--radii takes one column, not %d", len(columns))
+		}
+		if *radii, err = t.Numbers(columns); err != nil {
+			return err
+		}
+		if row := slices.IndexFunc(*radii, func(r float64) bool { return r < 0 }); row >= 0 {
+			return fmt.Errorf("%s: radius %v is negative", t.Place(row), (*radii)[row])
+		}
+		return nil
+	}}
+}
+
+// region returns nil if the flags give none.
+func (f *rangeFlags) region() (*neighbor.Region, error) {
+	if f.Within == "" && len(f.HalfSpace) == 0 {
+		return nil, nil
+	}
+	var r neighbor.Region
+	for word := range strings.FieldsFuncSeq(f.Within, func(c rune) bool { return c == ',' }) {
+		lo, hi, found := strings.Cut(word, ":")
+		ends, err := parseNumbers(cmp.Or(lo, "-Inf"), cmp.Or(hi, "Inf"))
+		if err != nil || !found {
+			return nil, usagef("--within: %q is not LO:HI", word)
+		}
+		r.Min, r.Max = append(r.Min, ends[0]), append(r.Max, ends[1])
+	}
+	for _, word := range f.HalfSpace {
+		terms, err := parseNumbers(strings.Split(word, ",")...)
+		if err != nil {
+			return nil, usagef("--half-space: %q is not a list of numbers", word)
+		}
+		last := len(terms) - 1
+		r.HalfSpaces = append(r.HalfSpaces, neighbor.HalfSpace{Normal: terms[:last], Offset: terms[last]})
+	}
+	return &r, nil
+}
+
+func parseNumbers(words ...string) (numbers []float64, err error) {
+	numbers = make([]float64, len(words))
+	for i, word := range words {
+		if numbers[i], err = strconv.ParseFloat(strings.TrimSpace(word), 64); err != nil {
+			return nil, err
+		}
+	}
+	return numbers, nil
+}
