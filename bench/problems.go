@@ -42,6 +42,7 @@ var problems = []problem{
 	{name: "farthest", about: "the farthest pair", all: farthestPair, define: farthestOther, peers: bruteFarthest},
 	{name: "hausdorff", about: "build a second set's tree, and find its directed Hausdorff distance", all: hausdorff, define: gapToProbe},
 	{name: "search", about: "list every point's others within the radius", all: allMatches, define: farthestMatch},
+	{name: "emst", about: "the minimum spanning tree", all: spanningTree, define: nearestOther, peers: noPeers},
 	{name: "gauss", about: "Gaussian sums, h = radius/2", all: gaussSums, define: gaussTerms, approximate: true},
 	{name: "epanechnikov", about: "Epanechnikov sums, h = radius", all: epanechnikovSums, define: epanechnikovTerms, approximate: true},
 }
