@@ -35,9 +35,10 @@ func Chebyshev() Space { return Space{metric: purego.Metric{Norm: purego.Chebysh
 func (s Space) Periodic(periods ...float64) Space {
 	s.metric.Periods = slices.Clone(periods)
 	for axis, period := range periods {
-		if period == 0 {
+		switch period {
+		case 0:
 			s.metric.Periods[axis] = purego.Open
-		} else if period == purego.Open {
+		case purego.Open:
 			s.metric.Periods[axis] = math.Inf(1) // as out of range, but not taken for open
 		}
 	}
