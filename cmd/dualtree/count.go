@@ -28,7 +28,7 @@ Examples:
 }
 
 func (c *countCommand) Run(j *job) error {
-	q, err := c.rangeFlags.load(j, &c.inputFlags)
+	q, err := c.question(j, &c.inputFlags)
 	if err != nil {
 		return err
 	}

@@ -25,7 +25,7 @@ type rangeFlags struct {
 // repeated collects every use of a flag. Unlike a plain slice, it takes values that start with a minus sign.
 type repeated []string
 
-func (r *repeated) UnmarshalText(text []byte) error {
+func (r *repeated) UnmarshalText(text []byte) error { //nolint:unparam // the interface sets the signature
 	*r = append(*r, string(text))
 	return nil
 }
@@ -39,7 +39,7 @@ type rangeQuestion struct {
 	maxBytes int64
 }
 
-func (f *rangeFlags) load(j *job, in *inputFlags) (q rangeQuestion, err error) {
+func (f *rangeFlags) question(j *job, in *inputFlags) (q rangeQuestion, err error) {
 	if q.region, err = f.region(); err != nil {
 		return q, err
 	}

@@ -42,7 +42,7 @@ func (c *searchCommand) Run(j *job) error {
 	if c.Stream && archive {
 		return usagef("--stream writes CSV, not %s", j.Out)
 	}
-	q, err := c.rangeFlags.load(j, &c.inputFlags)
+	q, err := c.question(j, &c.inputFlags)
 	if err != nil {
 		return err
 	}
