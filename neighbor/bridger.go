@@ -18,9 +18,6 @@ const (
 	crowd = 32
 	// bridgerBatch is small, so that each batch has the bounds that the last one found.
 	bridgerBatch = 32
-	// overshoot widens a sweep's squared bound. That raises the point's horizon past
-	// its component's best, which spares it the next rounds' searches.
-	overshoot = 2
 )
 
 // A bridger is the rules for the unlisted edges that leave components. It sweeps
@@ -78,13 +75,20 @@ func (b *bridger) Base(q tree.Node, _ []tree.Node) {
 			b.rest = max(b.rest-1, 0)
 			b.seek(query)
 		default:
-			b.sweep.Bound[query], b.rivals[query] = overshoot*limit, 0
+			b.sweep.Bound[query], b.rivals[query] = b.overshoot(point, limit), 0
 			if b.seeds = append(b.seeds, sweep.Visit(query, 0)); len(b.seeds) == bridgerBatch {
 				b.flush()
 			}
 		}
 	}
 	b.flush()
+}
+
+// overshoot widens a sweep's bound. That raises the point's horizon past its
+// component's best, which spares it the next rounds' searches. The margin keeps to the
+// scale of the point's list, or across a wide gap it would take in a whole cluster.
+func (b *bridger) overshoot(point int, limit float64) float64 {
+	return limit + min(limit, 64*b.squared[(point+1)*b.k-1])
 }
 
 // flush searches for the waiting queries.
