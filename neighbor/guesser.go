@@ -8,6 +8,7 @@ import (
 	"github.com/dualtree/dualtree/internal/flat"
 	"github.com/dualtree/dualtree/internal/memory"
 	"github.com/dualtree/dualtree/internal/sweep"
+	"github.com/dualtree/dualtree/purego"
 	"github.com/dualtree/dualtree/traverse"
 	"github.com/dualtree/dualtree/tree"
 )
@@ -16,20 +17,20 @@ const (
 	guesserLeaf = 512
 	maxCursors  = 16
 	maxMisses   = 4
+	firstExcess = 0.6
 	maxGuess    = 1e306 // over any squared distance, and finite when widened
 )
 
 // A guesser is the rules for nearest neighbours. It guesses each query's k-th
 // distance from the queries before it, sweeps up everything within the guess, and
 // sorts that. If that is k or more, the best k are exact. If not it guesses again,
-// and at last asks a seeker. So guesses decide the speed, and never the answer.
+// and at last asks a seeker. So guesses decide the speed, and never an exact answer.
 type guesser struct {
 	keepAll
-	join tree.Join
-	out  *Neighbors
-	k    int // including the query itself where that is to be skipped
+	neighborJob
 
-	sweep   sweep.Sweep
+	sweep   sweep.Sweep   // whose bounds prune nodes
+	wanted  purego.Probes // whose bounds admit points
 	hits    hitList
 	ends    []int64
 	seeds   []int64
@@ -61,20 +62,22 @@ type cursor struct {
 
 var guessers = sync.Pool{New: func() any { return new(guesser) }}
 
-func newGuesser(w *traverse.Worker, join tree.Join, out *Neighbors) *guesser {
+// newGuesser returns the rules for an exact search of all the references.
+func newGuesser(w *traverse.Worker, join tree.Join, out *Neighbors) traverse.Rules {
+	return newNeighborJob(join, join.References(), limits{under: math.Inf(1)}, out).nearestRules(w)
+}
+
+func (job neighborJob) nearestRules(w *traverse.Worker) traverse.Rules {
 	g := guessers.Get().(*guesser)
-	g.join, g.out, g.k = join, out, out.K
-	if join.SkipsSelf() {
-		g.k++
-	}
-	g.k = min(g.k, join.References().Len())
-	g.excess, g.seekWork, g.rest = 0.6, 0, 0
-	g.sweep.Bind(join.References().Storage(), w, g)
+	g.neighborJob, g.seeker.limits = job, job.limits
+	g.excess, g.seekWork, g.rest = firstExcess, 0, 0
+	g.sweep.Bind(job.searched.Storage(), w, g)
 	return g
 }
 
 func (g *guesser) Finish() {
-	g.join, g.out, g.seeker.tree = tree.Join{}, nil, nil
+	g.neighborJob, g.wanted.Points = neighborJob{}, purego.Columns{}
+	g.seeker.forget()
 	g.sweep.Bind(nil, nil, nil)
 	guessers.Put(g)
 }
@@ -85,6 +88,12 @@ func (g *guesser) Base(q tree.Node, _ []tree.Node) {
 	g.start = start
 	g.sweep.Load(g.join.Queries().Storage().From(start), n)
 	g.ends = memory.Resize(g.ends, n)
+	g.wanted.Points, g.wanted.Bound = g.sweep.Points, memory.Resize(g.wanted.Bound, n)
+	if g.limits.eps > 0 {
+		// Guesses shape an approximate answer, so they may not depend on which leaves
+		// this worker had before. Distances vary less in more dimensions.
+		g.excess, g.seekWork, g.rest = firstExcess*min(1, 3/float64(g.searched.Axes())), 0, 0
+	}
 
 	all := cursor{end: n}
 	if g.rest > 0 || g.k == 0 {
@@ -129,7 +138,8 @@ func (g *guesser) round() {
 	g.seeds, g.rows, g.hits.n, g.streakQuery = g.seeds[:0], g.rows[:0], 0, -1
 	rows := g.join.Queries().Storage().Rows[g.start:]
 	for _, c := range g.cursors {
-		g.sweep.Bound[c.query], g.ends[c.query] = justAbove(c.guess*(1+g.excess)), 0
+		g.sweep.Bound[c.query], g.wanted.Bound[c.query] = g.limits.bounds(c.guess * (1 + g.excess))
+		g.ends[c.query] = 0
 		g.seeds = append(g.seeds, sweep.Visit(c.query, 0))
 		g.rows = append(g.rows, rows[c.query]*int64(g.out.K))
 	}
@@ -158,18 +168,19 @@ func (g *guesser) round() {
 func (g *guesser) Blocks(visits []int64) {
 	before, t := g.hits.n, g.sweep.Tree
 	g.hits.reserve(len(visits) * flat.Lanes)
-	g.hits.n = cpu.Collect(&g.hits.Hits, before, g.ends, visits, &g.sweep.Probes, &t.Points, t.Rows)
+	g.hits.n = cpu.Collect(&g.hits.Hits, before, g.ends, visits, &g.wanted, &t.Points, t.Rows)
 	if last, _ := sweep.Unpack(visits[len(visits)-1]); last != g.streakQuery {
 		g.streakQuery, g.streak = last, 0
 	} else if g.streak += g.hits.n - before; g.streak > 16*g.k+512 {
-		g.sweep.Bound[last] = 0
+		g.sweep.Bound[last], g.wanted.Bound[last] = 0, 0
 	}
 }
 
 // judge answers a cursor's query from its run of hits, or widens its guess.
 func (g *guesser) judge(c *cursor, start, end int) {
 	found := end - start
-	if found < g.k && c.misses < maxMisses {
+	enough := found >= g.k || g.sweep.Bound[c.query] == g.limits.under
+	if !enough && c.misses < maxMisses {
 		// The excess settles where about one first guess in eight misses.
 		if c.misses++; c.misses == 1 {
 			g.excess = min(g.excess*1.035, 7)
@@ -184,7 +195,7 @@ func (g *guesser) judge(c *cursor, start, end int) {
 	if c.misses == 0 {
 		g.excess = max(g.excess*0.995, 0.02)
 	}
-	if found >= g.k && g.sweep.Bound[c.query] > 0 {
+	if enough && g.sweep.Bound[c.query] > 0 {
 		// Many ties are left to the seeker, which prunes them by row.
 		if end = g.hits.thin(start, end, g.k); end-start <= 2*g.k+64 {
 			g.hits.sortTo(&g.best, start, end, g.k)
@@ -202,7 +213,7 @@ func (g *guesser) seek(c *cursor) {
 		g.seeker.point = append(g.seeker.point, points.Data[axis*points.Stride+c.query])
 	}
 	before := g.work()
-	g.seeker.seek(&g.best, g.join.References(), g.k, &g.sweep.Worker.Stats)
+	g.seeker.seek(&g.best, g.searched, g.k, &g.sweep.Worker.Stats)
 	g.seekWork += (g.work() - before - g.seekWork) / 2
 	c.guess = 0
 	g.answer(c)
@@ -215,6 +226,10 @@ func (g *guesser) answer(c *cursor) {
 		c.query++
 	}
 	g.answered = append(g.answered, queryRun{g.start + first, g.start + c.query})
+	// Filling stands at the maximum distance, which is then the next guess.
+	for g.best.n < len(g.answered)*g.k {
+		g.best.push(hit{g.limits.under, -1})
+	}
 	if g.k == 0 {
 		return
 	}
@@ -235,17 +250,10 @@ func (g *guesser) write() {
 		g.divert()
 		return
 	}
-	queries := g.join.Queries()
 	rows, distances := g.best.Rows, g.best.Squared[:g.best.n]
-	queries.Space().Distances(distances)
+	g.searched.Space().Distances(distances)
 	for i, run := range g.answered {
-		for _, row := range queries.Storage().Rows[run.start:run.end] {
-			skip := int64(-1)
-			if g.join.SkipsSelf() {
-				skip = row
-			}
-			g.out.set(int(row), rows[i*g.k:][:g.k], distances[i*g.k:], skip)
-		}
+		g.out.setRun(g.join, run, rows[i*g.k:][:g.k], distances[i*g.k:])
 	}
 	g.best.n, g.answered = 0, g.answered[:0]
 }

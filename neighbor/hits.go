@@ -82,3 +82,20 @@ func (l *hitList) sortLong(dst purego.Hits, start, end int) {
 		dst.Squared[i], dst.Rows[i] = h.squared, h.row
 	}
 }
+
+func (l *hitList) push(h hit) {
+	l.reserve(1)
+	l.Squared[l.n], l.Rows[l.n] = h.squared, h.row
+	l.n++
+}
+
+// keepRows drops the hits from start on whose rows fail a filter.
+func (l *hitList) keepRows(start int, filter func(row int) bool) {
+	end := l.n
+	l.n = start
+	for i := start; i < end; i++ {
+		if filter(int(l.Rows[i])) {
+			l.push(hit{l.Squared[i], l.Rows[i]})
+		}
+	}
+}

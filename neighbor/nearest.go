@@ -10,7 +10,7 @@ import (
 	"github.com/dualtree/dualtree/tree"
 )
 
-// Neighbors holds K neighbours for each query, nearest first, in two row-major
+// Neighbors holds K neighbours for each query, best first, in two row-major
 // arrays. Where there are too few, index -1 and distance +Inf fill the row.
 type Neighbors struct {
 	K        int
@@ -34,12 +34,12 @@ func (n *Neighbors) Row(query int) (index []int, distance []float64) {
 	return n.Index[start:end:end], n.Distance[start:end:end]
 }
 
-// set writes a query's row from sorted neighbours, leaving out the row skip.
+// set writes a query's row from sorted neighbours, leaving out filling and the row skip.
 func (n *Neighbors) set(query int, rows []int64, distances []float64, skip int64) {
 	index, distance := n.Index[query*n.K:][:n.K], n.Distance[query*n.K:][:n.K]
 	j := 0
 	for i, row := range rows {
-		if row != skip && j < len(index) {
+		if row != skip && row >= 0 && j < len(index) {
 			index[j], distance[j] = int(row), distances[i]
 			j++
 		}
@@ -52,6 +52,20 @@ func (n *Neighbors) set(query int, rows []int64, distances []float64, skip int64
 // NearestOptions adjusts a search for neighbours. nil gives the defaults.
 type NearestOptions struct {
 	traverse.Run
+	// MaxDistance leaves out references at this distance or more. 0 is no limit,
+	// unless Inclusive is set: then it finds only references on top of the query.
+	MaxDistance float64
+	// Inclusive keeps references at exactly MaxDistance.
+	Inclusive bool
+	// Eps trades accuracy for speed: each query's i-th result is at most 1+Eps times
+	// as far as its true i-th neighbour. There are as many results as without it.
+	Eps float64
+	// Filter leaves out the reference rows for which it is false. It is called on the
+	// caller's goroutine: by a batch once for each row, and by a search for one point
+	// on the rows that it meets. If few rows pass, that is many: use Among.
+	Filter func(row int) bool
+	// Among confines the search to a subset of the references.
+	Among *Subset
 	// Into is a result to be overwritten, in its own memory where that is large enough.
 	Into *Neighbors
 	// MaxBytes limits the result's size. The default is 16 GiB.
@@ -61,50 +75,93 @@ type NearestOptions struct {
 // Nearest finds each query's k nearest references.
 func Nearest(ctx context.Context, join tree.Join, k int, opts *NearestOptions) (*Neighbors, error) {
 	o := orDefault(opts)
-	if err := join.Check(); err != nil {
+	job, err := o.plan(join, k)
+	if err != nil {
 		return nil, err
 	}
-	if err := checkK(k); err != nil {
-		return nil, err
+	return job.run(ctx, o.Run, job.nearestRules)
+}
+
+// NearestTo appends to dst the k references nearest to p, or all if there are fewer.
+func NearestTo(dst []Neighbor, references *tree.Tree, p []float64, k int, opts *NearestOptions) ([]Neighbor, error) {
+	o := orDefault(opts)
+	s := seekers.Get().(*seeker)
+	defer s.release()
+	searched, err := s.aim(references, p, k, &o)
+	if err != nil {
+		return dst, err
+	}
+	s.seek(&s.found, searched, k, o.Stats)
+	return s.appendFound(dst, references.Space()), nil
+}
+
+// A neighborJob is a checked batch search for k neighbours, with room for its result.
+type neighborJob struct {
+	join     tree.Join
+	searched *tree.Tree // the references that may be results
+	limits   limits
+	k        int // including the query itself where that is to be skipped
+	out      *Neighbors
+}
+
+func newNeighborJob(join tree.Join, searched *tree.Tree, l limits, out *Neighbors) neighborJob {
+	k := min(out.K, searched.Len())
+	if join.SkipsSelf() && k < searched.Len() {
+		k++
+	}
+	return neighborJob{join, searched, l, k, out}
+}
+
+func (o *NearestOptions) plan(join tree.Join, k int) (job neighborJob, err error) {
+	if err := join.Check(); err != nil {
+		return job, err
+	}
+	searched, l, err := o.check(join.References(), k)
+	if err != nil {
+		return job, err
 	}
 	queries := join.Queries().Len()
 	if err := checkSize(float64(queries)*float64(k), o.MaxBytes); err != nil {
-		return nil, err
+		return job, err
+	}
+	if o.Filter != nil {
+		searched = subtree(searched, passing(join.References().Len(), o.Filter), o.Workers)
 	}
 	out := o.Into
 	if out == nil {
 		out = new(Neighbors)
 	}
 	out.K, out.Index, out.Distance = k, memory.Resize(out.Index, queries*k), memory.Resize(out.Distance, queries*k)
-	err := traverse.Dual(ctx, traverse.Problem{
-		Join:      join,
-		Rules:     func(w *traverse.Worker) traverse.Rules { return newGuesser(w, join, out) },
-		QueryLeaf: guesserLeaf,
-	}, o.Run)
-	if err != nil {
-		return nil, err
-	}
-	return out, nil
+	return newNeighborJob(join, searched, l, out), nil
 }
 
-// NearestTo appends to dst the k references nearest to p, or all if there are fewer.
-func NearestTo(dst []Neighbor, references *tree.Tree, p []float64, k int, opts *NearestOptions) ([]Neighbor, error) {
+func (job neighborJob) run(ctx context.Context, run traverse.Run, rules func(*traverse.Worker) traverse.Rules) (*Neighbors, error) {
+	if err := traverse.Dual(ctx, traverse.Problem{Join: job.join, Rules: rules, QueryLeaf: guesserLeaf}, run); err != nil {
+		return nil, err
+	}
+	return job.out, nil
+}
+
+// setRun gives sorted neighbours to the queries at some positions.
+func (n *Neighbors) setRun(join tree.Join, run queryRun, rows []int64, distances []float64) {
+	for _, row := range join.Queries().Storage().Rows[run.start:run.end] {
+		skip := int64(-1)
+		if join.SkipsSelf() {
+			skip = row
+		}
+		n.set(int(row), rows, distances, skip)
+	}
+}
+
+// check returns the tree to search, which the filter has yet to narrow, and the limits.
+func (o *NearestOptions) check(references *tree.Tree, k int) (searched *tree.Tree, l limits, err error) {
 	if err := checkK(k); err != nil {
-		return dst, err
+		return nil, l, err
 	}
-	s := seekers.Get().(*seeker)
-	defer s.release()
-	var err error
-	if s.point, err = references.Embed(s.point[:0], p); err != nil {
-		return dst, err
+	if l, err = newLimits(references, o); err != nil || o.Among == nil {
+		return references, l, err
 	}
-	hits := &s.found
-	hits.n = 0
-	s.seek(hits, references, k, orDefault(opts).Stats)
-	for i, row := range hits.Rows[:hits.n] {
-		dst = append(dst, Neighbor{int(row), references.Space().Distance(hits.Squared[i])})
-	}
-	return dst, nil
+	return o.Among.kept, l, o.Among.check(references, k, o.Filter != nil)
 }
 
 func checkK(k int) error {

@@ -1,6 +1,7 @@
 package neighbor
 
 import (
+	"cmp"
 	"math"
 	"sync"
 
@@ -14,7 +15,9 @@ import (
 // A seeker finds one point's nearest neighbours depth first, with a bound that
 // shrinks as it goes. It needs no guess, so no input makes it slow.
 type seeker struct {
-	point []float64
+	point  []float64
+	limits limits
+	filter func(row int) bool
 
 	tree   *flat.Tree
 	k      int
@@ -23,6 +26,7 @@ type seeker struct {
 	found  hitList // the answer for [NearestTo]
 	trimAt int     // the number of hits at which the bound is next worked out
 	worst  hit     // the k-th best at the last trim
+	reach  float64 // the squared distance beyond which nodes are pruned
 	probe  purego.Probes
 	bound  [1]float64
 	leaves int64
@@ -31,16 +35,41 @@ type seeker struct {
 var seekers = sync.Pool{New: func() any { return new(seeker) }}
 
 func (s *seeker) release() {
-	s.tree = nil
+	s.forget()
 	seekers.Put(s)
+}
+
+// forget lets go of all that belongs to the caller.
+func (s *seeker) forget() { s.tree, s.limits, s.filter = nil, limits{}, nil }
+
+// aim checks and takes on a search for one point. It returns the tree to search.
+func (s *seeker) aim(references *tree.Tree, p []float64, k int, o *NearestOptions) (searched *tree.Tree, err error) {
+	if s.point, err = references.Embed(s.point[:0], p); err != nil {
+		return nil, err
+	}
+	s.found.n, s.filter = 0, o.Filter
+	searched, s.limits, err = o.check(references, k)
+	return searched, err
+}
+
+func (s *seeker) appendFound(dst []Neighbor, space tree.Space) []Neighbor {
+	for i, row := range s.found.Rows[:s.found.n] {
+		dst = append(dst, Neighbor{int(row), space.Distance(s.found.Squared[i])})
+	}
+	return dst
+}
+
+func (s *seeker) begin(t *tree.Tree, k int) {
+	s.tree, s.k = t.Storage(), min(k, t.Len())
+	s.hits.n, s.trimAt, s.leaves = 0, s.k, 0
+	s.reach = cmp.Or(s.limits.under, math.Inf(1))
+	s.worst, s.bound[0] = hit{s.reach, 0}, s.reach
+	s.probe = purego.Probes{Points: purego.Columns{Data: s.point, Stride: 1, Count: len(s.point)}, Bound: s.bound[:]}
 }
 
 // seek adds to dst the k nearest to s.point, sorted.
 func (s *seeker) seek(dst *hitList, t *tree.Tree, k int, stats *traverse.Stats) {
-	s.tree, s.k = t.Storage(), min(k, t.Len())
-	s.hits.n, s.trimAt, s.leaves = 0, s.k, 0
-	s.worst, s.bound[0] = hit{math.Inf(1), 0}, math.Inf(1)
-	s.probe = purego.Probes{Points: purego.Columns{Data: s.point, Stride: 1, Count: len(s.point)}, Bound: s.bound[:]}
+	s.begin(t, k)
 	traverse.Single(t, s.point, s, stats)
 	stats.Add(&traverse.Stats{Pairs: s.leaves * flat.Lanes})
 	s.sortTo(dst)
@@ -48,25 +77,34 @@ func (s *seeker) seek(dst *hitList, t *tree.Tree, k int, stats *traverse.Stats) 
 
 func (s *seeker) sortTo(dst *hitList) { s.hits.sortTo(dst, 0, s.hits.thin(0, s.hits.n, s.k), s.k) }
 
-func (s *seeker) Bound() float64 { return s.worst.squared }
+func (s *seeker) Bound() float64 { return s.reach }
 
 func (s *seeker) Enter(n tree.Node, near float64) bool {
-	return near < s.worst.squared || int64(s.tree.LeastRow[n]) < s.worst.row
+	return near < s.reach || int64(s.tree.LeastRow[n]) < s.worst.row
 }
 
 func (s *seeker) Leaf(block tree.Node) {
 	var end [1]int64
 	l := &s.hits
 	l.reserve(flat.Lanes)
-	l.n = cpu.Collect(&l.Hits, l.n, end[:], []int64{block}, &s.probe, &s.tree.Points, s.tree.Rows)
+	before := l.n
+	l.n = cpu.Collect(&l.Hits, before, end[:], []int64{block}, &s.probe, &s.tree.Points, s.tree.Rows)
 	s.leaves++
-	if l.n < s.trimAt {
-		return
+	if s.filter != nil {
+		l.keepRows(before, s.filter)
 	}
+	if l.n >= s.trimAt {
+		s.trim()
+	}
+}
+
+// trim keeps the best k hits, and tightens the bounds to the last of them.
+func (s *seeker) trim() {
+	l := &s.hits
 	s.best.n = 0
 	s.sortTo(&s.best)
 	l.Hits, s.best.Hits = s.best.Hits, l.Hits
 	l.n, s.trimAt = s.k, s.k+s.k/2+1
 	s.worst = hit{l.Squared[s.k-1], l.Rows[s.k-1]}
-	s.bound[0] = justAbove(s.worst.squared)
+	s.reach, s.bound[0] = s.limits.reach(s.worst.squared), justAbove(s.worst.squared)
 }

@@ -1,0 +1,67 @@
+package neighbor
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/dualtree/dualtree/tree"
+)
+
+// limits say what a search for neighbours may pass over. A seeker takes the zero value as none.
+type limits struct {
+	under  float64 // the squared distance that results lie under, or 0 for any
+	eps    float64
+	shrink float64    // what dividing a distance by 1+eps does to its square
+	sphere *tree.Tree // the references, if on a sphere, where that is no one factor
+}
+
+func newLimits(references *tree.Tree, o *NearestOptions) (limits, error) {
+	l := limits{under: math.Inf(1), eps: o.Eps}
+	if o.MaxDistance != 0 || o.Inclusive {
+		if err := checkRadius(o.MaxDistance); err != nil {
+			return l, fmt.Errorf("maximum distance: %w", err)
+		}
+		l.under = references.Space().Threshold(o.MaxDistance, o.Inclusive)
+	}
+	if o.Eps == 0 {
+		return l, nil
+	}
+	if !(o.Eps > 0) || math.IsInf(o.Eps, 0) {
+		return l, fmt.Errorf("%w: eps %g is not a finite number from 0 up", tree.ErrArgument, o.Eps)
+	}
+	const rounding = 1 + 0x1p-48
+	l.shrink = min(1, rounding/(1+min(o.Eps, 1e100)))
+	if space := references.Space(); space.Radius() > 0 {
+		l.sphere = references
+	} else if space.Squares() {
+		l.shrink *= l.shrink
+	}
+	return l, nil
+}
+
+// reach returns the squared distance beyond which a node cannot improve enough on
+// a k-th neighbour.
+func (l *limits) reach(kth float64) float64 {
+	if l.eps == 0 {
+		return kth
+	}
+	return l.shrunk(kth)
+}
+
+func (l *limits) shrunk(squared float64) float64 {
+	if l.sphere == nil {
+		return squared * l.shrink
+	}
+	space := l.sphere.Space()
+	return min(squared, space.Threshold(space.Distance(squared)*l.shrink, true))
+}
+
+// bounds returns what nodes and points must lie under, given a guess at the k-th
+// squared distance. At the maximum distance nothing is passed over, so that finding
+// fewer than k is an answer too.
+func (l *limits) bounds(guess float64) (nodes, points float64) {
+	if points = justAbove(guess); points >= l.under {
+		return l.under, l.under
+	}
+	return justAbove(l.reach(guess)), points
+}

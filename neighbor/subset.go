@@ -1,0 +1,97 @@
+package neighbor
+
+import (
+	"fmt"
+
+	"github.com/dualtree/dualtree/internal/flat"
+	"github.com/dualtree/dualtree/tree"
+)
+
+// A Subset is some of a tree's rows, for [NearestOptions.Among]. It has a tree of
+// its own, so searching it costs what it would if the other rows did not exist.
+// It lasts until its tree is Reset, and any number of goroutines may use it.
+type Subset struct {
+	of      *tree.Tree
+	version int
+	kept    *tree.Tree // whose points keep their rows
+	sampleK int        // the k that a sample was drawn for, or 0
+}
+
+// NewSubset returns the rows for which keep is true. It asks once about each, in order.
+func NewSubset(references *tree.Tree, keep func(row int) bool) (*Subset, error) {
+	if err := tree.All(references).Check(); err != nil {
+		return nil, err
+	}
+	if keep == nil {
+		return nil, fmt.Errorf("%w: keep is nil", tree.ErrArgument)
+	}
+	return newSubset(references, passing(references.Len(), keep), 0), nil
+}
+
+func newSubset(references *tree.Tree, kept []bool, workers int) *Subset {
+	return &Subset{of: references, version: references.Storage().Version, kept: subtree(references, kept, workers)}
+}
+
+// Len returns the number of rows in the subset.
+func (s *Subset) Len() int {
+	if s.kept == nil {
+		return 0
+	}
+	return s.kept.Len()
+}
+
+func (s *Subset) check(references *tree.Tree, k int, filtered bool) error {
+	switch {
+	case s.of != references || s.version != references.Storage().Version:
+		return fmt.Errorf("%w: Among is a subset of another tree, or of this one before a Reset", tree.ErrArgument)
+	case s.sampleK > 0 && k > s.sampleK:
+		return fmt.Errorf("%w: k is %d, but Among was sampled for %d", tree.ErrArgument, k, s.sampleK)
+	case s.sampleK > 0 && filtered:
+		return fmt.Errorf("%w: Filter would void the guarantee of a sample; give it to Sample instead", tree.ErrArgument)
+	}
+	return nil
+}
+
+// passing marks the rows that a filter lets through. nil lets all through.
+func passing(rows int, filter func(row int) bool) []bool {
+	kept := make([]bool, rows)
+	for row := range kept {
+		kept[row] = filter == nil || filter(row)
+	}
+	return kept
+}
+
+// subtree builds a tree over the kept rows of t. Its points keep their rows, which
+// can pass its length, so it serves only as the references of a neighbour search.
+func subtree(t *tree.Tree, kept []bool, workers int) *tree.Tree {
+	from := t.Storage()
+	// The build needs its points in the order of their rows.
+	type point struct{ row, position int32 }
+	var points []point
+	places := make([]int32, len(kept))
+	for position, row := range from.Rows[:from.Len] {
+		if kept[row] {
+			places[row] = int32(position + 1)
+		}
+	}
+	for row, place := range places {
+		if place > 0 {
+			points = append(points, point{int32(row), place - 1})
+		}
+	}
+	sub := *t // for its dimension and space
+	to := sub.Storage()
+	*to = flat.Tree{}
+	to.Resize(len(points), t.Axes(), from.Points.Metric)
+	for i, p := range points {
+		to.Rows[i] = int64(p.row)
+	}
+	for axis := range t.Axes() {
+		all, column := from.Column(axis), to.Column(axis)
+		for i, p := range points {
+			column[i] = all[p.position]
+		}
+	}
+	to.Build(flat.Leaf{}, workers)
+	return &sub
+}
