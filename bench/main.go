@@ -36,8 +36,8 @@ func main() {
 
 func run(out io.Writer, s settings, all []problem) error {
 	chosen := slices.DeleteFunc(slices.Clone(all), func(p problem) bool { return !s.problem.MatchString(p.name) })
-	memory := s.problem.MatchString("memory")
-	if len(chosen) == 0 && !memory {
+	memory, recall := s.problem.MatchString("memory"), s.problem.MatchString("recall")
+	if len(chosen) == 0 && !memory && !recall {
 		return fmt.Errorf("no problem matches %q", s.problem)
 	}
 	w, err := newWorkload(s)
@@ -57,6 +57,11 @@ func run(out io.Writer, s settings, all []problem) error {
 	}
 	if len(chosen) > 0 {
 		fmt.Fprintf(out, legend, len(w.checked()))
+	}
+	if recall {
+		if err := printRecall(out, w); err != nil {
+			return err
+		}
 	}
 	if memory {
 		return printMemory(out, w)
