@@ -95,7 +95,9 @@ func (f *farSeeker) Base(q tree.Node, _ []tree.Node) {
 		f.seek(f.job.searched, f.job.k, &f.worker.Stats)
 		distances := s.found.Squared[:s.found.n]
 		queries.Space().Distances(distances)
-		f.job.out.setRun(f.job.join, run, s.found.Rows[:s.found.n], distances)
+		for _, query := range queries.Storage().Rows[run.start:run.end] {
+			f.job.out.set(query, s.found.Rows[:s.found.n], distances, f.job.join.SkipsSelf())
+		}
 		start = run.end
 	}
 }

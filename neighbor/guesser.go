@@ -138,8 +138,12 @@ func (g *guesser) round() {
 	g.seeds, g.rows, g.hits.n, g.streakQuery = g.seeds[:0], g.rows[:0], 0, -1
 	rows := g.join.Queries().Storage().Rows[g.start:]
 	for _, c := range g.cursors {
-		g.sweep.Bound[c.query], g.wanted.Bound[c.query] = g.limits.bounds(c.guess * (1 + g.excess))
-		g.ends[c.query] = 0
+		// At the maximum distance nothing is passed over, so that fewer than k is an answer too.
+		nodes, points := g.limits.under, g.limits.under
+		if wide := c.guess * (1 + g.excess); wide < points {
+			nodes, points = justAbove(g.limits.reach(wide)), justAbove(wide)
+		}
+		g.sweep.Bound[c.query], g.wanted.Bound[c.query], g.ends[c.query] = nodes, points, 0
 		g.seeds = append(g.seeds, sweep.Visit(c.query, 0))
 		g.rows = append(g.rows, rows[c.query]*int64(g.out.K))
 	}
@@ -250,10 +254,12 @@ func (g *guesser) write() {
 		g.divert()
 		return
 	}
-	rows, distances := g.best.Rows, g.best.Squared[:g.best.n]
+	queries, rows, distances := g.join.Queries().Storage().Rows, g.best.Rows, g.best.Squared[:g.best.n]
 	g.searched.Space().Distances(distances)
 	for i, run := range g.answered {
-		g.out.setRun(g.join, run, rows[i*g.k:][:g.k], distances[i*g.k:])
+		for _, query := range queries[run.start:run.end] {
+			g.out.set(query, rows[i*g.k:][:g.k], distances[i*g.k:], g.join.SkipsSelf())
+		}
 	}
 	g.best.n, g.answered = 0, g.answered[:0]
 }

@@ -55,13 +55,3 @@ func (l *limits) shrunk(squared float64) float64 {
 	space := l.sphere.Space()
 	return min(squared, space.Threshold(space.Distance(squared)*l.shrink, true))
 }
-
-// bounds returns what nodes and points must lie under, given a guess at the k-th
-// squared distance. At the maximum distance nothing is passed over, so that finding
-// fewer than k is an answer too.
-func (l *limits) bounds(guess float64) (nodes, points float64) {
-	if points = justAbove(guess); points >= l.under {
-		return l.under, l.under
-	}
-	return justAbove(l.reach(guess)), points
-}

@@ -34,12 +34,18 @@ func (n *Neighbors) Row(query int) (index []int, distance []float64) {
 	return n.Index[start:end:end], n.Distance[start:end:end]
 }
 
-// set writes a query's row from sorted neighbours, leaving out filling and the row skip.
-func (n *Neighbors) set(query int, rows []int64, distances []float64, skip int64) {
-	index, distance := n.Index[query*n.K:][:n.K], n.Distance[query*n.K:][:n.K]
-	j := 0
+// set writes a query's row from sorted neighbours, which may end in filling.
+func (n *Neighbors) set(query int64, rows []int64, distances []float64, skipSelf bool) {
+	index, distance := n.Index[int(query)*n.K:][:n.K], n.Distance[int(query)*n.K:][:n.K]
+	for len(rows) > 0 && rows[len(rows)-1] < 0 {
+		rows = rows[:len(rows)-1]
+	}
+	skip, j := int64(-1), 0
+	if skipSelf {
+		skip = query
+	}
 	for i, row := range rows {
-		if row != skip && row >= 0 && j < len(index) {
+		if row != skip && j < len(index) {
 			index[j], distance[j] = int(row), distances[i]
 			j++
 		}
@@ -140,17 +146,6 @@ func (job neighborJob) run(ctx context.Context, run traverse.Run, rules func(*tr
 		return nil, err
 	}
 	return job.out, nil
-}
-
-// setRun gives sorted neighbours to the queries at some positions.
-func (n *Neighbors) setRun(join tree.Join, run queryRun, rows []int64, distances []float64) {
-	for _, row := range join.Queries().Storage().Rows[run.start:run.end] {
-		skip := int64(-1)
-		if join.SkipsSelf() {
-			skip = row
-		}
-		n.set(int(row), rows, distances, skip)
-	}
 }
 
 // check returns the tree to search, which the filter has yet to narrow, and the limits.

@@ -1,4 +1,5 @@
-// Package neighbor answers geometric questions about point sets exactly.
+// Package neighbor answers geometric questions about point sets. The answers are
+// exact unless you ask for an approximation.
 //
 // Results are in the order of the query rows, and name references by their rows.
 // Neighbours are ordered by squared distance and then by row. A radius is strict unless
