@@ -14,7 +14,7 @@ import (
 // ballLeaf is the most queries in a batch.
 const ballLeaf = 64
 
-var errRadii = fmt.Errorf("%w: this call cannot take a radius for each query", tree.ErrArgument)
+var errRadii = fmt.Errorf("%w: this call does not take the option Radii", tree.ErrArgument)
 
 // balls is a join with a radius around each query.
 type balls struct {
@@ -28,7 +28,7 @@ func newBalls(join tree.Join, radius float64, radii []float64, inclusive bool) (
 	if err := join.Check(); err != nil {
 		return balls{}, err
 	}
-	if err := checkRadius(radius); err != nil {
+	if err := checkFromZero("radius", radius); err != nil {
 		return balls{}, err
 	}
 	switch queries := join.Queries().Len(); {
@@ -38,7 +38,7 @@ func newBalls(join tree.Join, radius float64, radii []float64, inclusive bool) (
 		return balls{}, fmt.Errorf("%w: %d radii for %d queries", tree.ErrArgument, len(radii), queries)
 	}
 	for row, r := range radii {
-		if err := checkRadius(r); err != nil {
+		if err := checkFromZero("radius", r); err != nil {
 			return balls{}, &tree.RowError{Row: row, Err: err}
 		}
 	}
@@ -65,7 +65,7 @@ func (b *oneBall) set(references *tree.Tree, p []float64, radius float64, radii 
 	if radii != nil {
 		return errRadii
 	}
-	if err = checkRadius(radius); err != nil {
+	if err = checkFromZero("radius", radius); err != nil {
 		return err
 	}
 	if b.centre, err = references.Embed(b.centre[:0], p); err != nil {

@@ -184,10 +184,7 @@ func (b *bridger) offer(from int32, e edge, to int32) {
 }
 
 func (b *bridger) seek(query int) {
-	b.query, b.best, b.point = query, b.bestFor(b.start+query), b.point[:0]
-	for axis := range b.tree.Axes() {
-		b.point = append(b.point, b.tree.Coordinate(b.start+query, axis))
-	}
+	b.query, b.best, b.point = query, b.bestFor(b.start+query), pointAt(b.point, b.tree, b.start+query)
 	traverse.Single(b.tree, b.point, b, &b.sweep.Worker.Stats)
 }
 

@@ -97,12 +97,7 @@ func (c *counter) Base(q tree.Node, _ []tree.Node) {
 
 // lessSelf takes a query's own row out of a count, if the join skips it. A ball
 // that holds any point holds its own centre.
-func lessSelf(join tree.Join, count int) int {
-	if join.SkipsSelf() {
-		return max(count-1, 0)
-	}
-	return count
-}
+func lessSelf(join tree.Join, count int) int { return max(count-ownRows(join), 0) }
 
 // A tallier counts the references in a batch of balls. Its sweep drops the nodes
 // wholly outside a ball, and counts those wholly inside without opening them.

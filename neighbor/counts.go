@@ -29,14 +29,14 @@ func Counts(ctx context.Context, join tree.Join, radii []float64, opts *CountOpt
 	}
 	shells := make([]shell, len(radii))
 	for column, radius := range radii {
-		if err := checkRadius(radius); err != nil {
-			return nil, err
+		if err := checkFromZero("radius", radius); err != nil {
+			return nil, fmt.Errorf("radii[%d]: %w", column, err)
 		}
 		shells[column] = shell{join.Queries().Space().Threshold(radius, o.Inclusive), column}
 	}
 	slices.SortFunc(shells, func(a, b shell) int { return cmp.Compare(b.threshold, a.threshold) })
 	queries := join.Queries().Len()
-	if err := checkSize(float64(queries)*float64(len(radii))/2, o.MaxBytes); err != nil { // a count is half a neighbour's size
+	if err := checkSize(countBytes*float64(queries)*float64(len(radii)), o.MaxBytes); err != nil {
 		return nil, err
 	}
 	out := memory.Resize(o.Into, queries*len(radii))

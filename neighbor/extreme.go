@@ -39,14 +39,6 @@ func checkPairs(ctx context.Context, join tree.Join) error {
 	return ctx.Err()
 }
 
-// ownRows is the number of references that the join hides from each query.
-func ownRows(join tree.Join) int {
-	if join.SkipsSelf() {
-		return 1
-	}
-	return 0
-}
-
 // A claim is a query, with the reference that it prefers to all others.
 type claim struct {
 	squared          float64

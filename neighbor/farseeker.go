@@ -88,10 +88,7 @@ func (f *farSeeker) Base(q tree.Node, _ []tree.Node) {
 		for run.end < end && repeats(queries.Storage(), run.end) {
 			run.end++
 		}
-		s.point = s.point[:0]
-		for axis := range queries.Axes() {
-			s.point = append(s.point, queries.Coordinate(start, axis))
-		}
+		s.point = pointAt(s.point, queries, start)
 		f.seek(f.job.searched, f.job.k, &f.worker.Stats)
 		distances := s.found.Squared[:s.found.n]
 		queries.Space().Distances(distances)

@@ -70,7 +70,7 @@ type graph struct {
 func newGraph(ctx context.Context, t *tree.Tree, core int, run traverse.Run) (*graph, error) {
 	n := t.Len()
 	g := &graph{tree: t, rows: t.Storage().Rows, k: max(0, min(listLength(core), n-1))}
-	if err := checkSize(float64(n)*float64(g.k), math.MaxInt64); err != nil {
+	if err := checkSize(neighborBytes*float64(n)*float64(g.k), math.MaxInt64); err != nil {
 		return nil, err
 	}
 	g.listed, g.squared = memory.Resize(g.listed, n*g.k), memory.Resize(g.squared, n*g.k)
@@ -85,13 +85,8 @@ func newGraph(ctx context.Context, t *tree.Tree, core int, run traverse.Run) (*g
 	lists := &Neighbors{K: max(g.k, core, 1), divert: func(point int, rows []int64, squared []float64) {
 		g.list(point, rows, squared, positions, core)
 	}}
-	join := tree.Others(t)
-	err := traverse.Dual(ctx, traverse.Problem{
-		Join:      join,
-		Rules:     func(w *traverse.Worker) traverse.Rules { return newGuesser(w, join, lists) },
-		QueryLeaf: guesserLeaf,
-	}, run)
-	if err != nil {
+	job := newNeighborJob(tree.Others(t), t, limits{under: math.Inf(1)}, lists)
+	if _, err := job.run(ctx, run, job.nearestRules); err != nil {
 		return nil, err
 	}
 	if core > 0 {
@@ -123,19 +118,9 @@ func (g *graph) list(point int, rows []int64, squared []float64, positions []int
 		g.core[point] = squared[core]
 	}
 	// A copy of a lower row is a leaf that hangs from it.
-	if rows[0] < own && g.coincide(point, int(positions[rows[0]])) {
+	if rows[0] < own && coincide(g.tree.Storage(), point, int(positions[rows[0]])) {
 		g.horizon[point] = math.Inf(1)
 	}
-}
-
-// coincide compares coordinates, since a squared distance can underflow to 0.
-func (g *graph) coincide(point, other int) bool {
-	for axis := range g.tree.Axes() {
-		if g.tree.Coordinate(point, axis) != g.tree.Coordinate(other, axis) {
-			return false
-		}
-	}
-	return true
 }
 
 // weigh returns the weight of the edge between two points.

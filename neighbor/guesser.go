@@ -62,11 +62,6 @@ type cursor struct {
 
 var guessers = sync.Pool{New: func() any { return new(guesser) }}
 
-// newGuesser returns the rules for an exact search of all the references.
-func newGuesser(w *traverse.Worker, join tree.Join, out *Neighbors) traverse.Rules {
-	return newNeighborJob(join, join.References(), limits{under: math.Inf(1)}, out).nearestRules(w)
-}
-
 func (job neighborJob) nearestRules(w *traverse.Worker) traverse.Rules {
 	g := guessers.Get().(*guesser)
 	g.neighborJob, g.seeker.limits = job, job.limits
@@ -211,11 +206,7 @@ func (g *guesser) judge(c *cursor, start, end int) {
 }
 
 func (g *guesser) seek(c *cursor) {
-	points := &g.sweep.Points
-	g.seeker.point = g.seeker.point[:0]
-	for axis := range points.Count {
-		g.seeker.point = append(g.seeker.point, points.Data[axis*points.Stride+c.query])
-	}
+	g.seeker.point = pointAt(g.seeker.point, g.join.Queries(), g.start+c.query)
 	before := g.work()
 	g.seeker.seek(&g.best, g.searched, g.k, &g.sweep.Worker.Stats)
 	g.seekWork += (g.work() - before - g.seekWork) / 2
@@ -271,14 +262,4 @@ func (g *guesser) divert() {
 		}
 	}
 	g.best.n, g.answered = 0, g.answered[:0]
-}
-
-// repeats reports whether the point at a position is the same as the one before.
-func repeats(t *flat.Tree, position int) bool {
-	for at := position; at < len(t.Points.Data); at += t.Points.Stride {
-		if t.Points.Data[at] != t.Points.Data[at-1] {
-			return false
-		}
-	}
-	return true
 }

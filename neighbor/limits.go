@@ -1,7 +1,7 @@
 package neighbor
 
 import (
-	"fmt"
+	"cmp"
 	"math"
 
 	"github.com/dualtree/dualtree/tree"
@@ -17,17 +17,14 @@ type limits struct {
 
 func newLimits(references *tree.Tree, o *NearestOptions) (limits, error) {
 	l := limits{under: math.Inf(1), eps: o.Eps}
+	if err := cmp.Or(checkFromZero("MaxDistance", o.MaxDistance), checkFromZero("Eps", o.Eps)); err != nil {
+		return l, err
+	}
 	if o.MaxDistance != 0 || o.Inclusive {
-		if err := checkRadius(o.MaxDistance); err != nil {
-			return l, fmt.Errorf("maximum distance: %w", err)
-		}
 		l.under = references.Space().Threshold(o.MaxDistance, o.Inclusive)
 	}
 	if o.Eps == 0 {
 		return l, nil
-	}
-	if !(o.Eps > 0) || math.IsInf(o.Eps, 0) {
-		return l, fmt.Errorf("%w: eps %g is not a finite number from 0 up", tree.ErrArgument, o.Eps)
 	}
 	const rounding = 1 + 0x1p-48
 	l.shrink = min(1, rounding/(1+min(o.Eps, 1e100)))

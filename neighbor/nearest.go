@@ -111,10 +111,7 @@ type neighborJob struct {
 }
 
 func newNeighborJob(join tree.Join, searched *tree.Tree, l limits, out *Neighbors) neighborJob {
-	k := min(out.K, searched.Len())
-	if join.SkipsSelf() && k < searched.Len() {
-		k++
-	}
+	k := min(out.K, searched.Len()-ownRows(join)) + ownRows(join)
 	return neighborJob{join, searched, l, k, out}
 }
 
@@ -127,7 +124,8 @@ func (o *NearestOptions) plan(join tree.Join, k int) (job neighborJob, err error
 		return job, err
 	}
 	queries := join.Queries().Len()
-	if err := checkSize(float64(queries)*float64(k), o.MaxBytes); err != nil {
+	// Even with no queries one row must fit, as a caller may lay out k columns.
+	if err := checkSize(neighborBytes*float64(max(queries, 1))*float64(k), o.MaxBytes); err != nil {
 		return job, err
 	}
 	if o.Filter != nil {

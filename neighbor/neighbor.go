@@ -1,6 +1,12 @@
 // Package neighbor answers geometric questions about point sets. The answers are
 // exact unless you ask for an approximation.
 //
+//   - The k nearest or farthest: [Nearest] and [Farthest], narrowed by [NewSubset] or [Sample].
+//   - Within a radius: [Count], [Counts], [Search] and [Stream].
+//   - In a box or a polytope: [CountIn] and [SearchIn].
+//   - One extreme pair: [ClosestPair], [FarthestPair], [Hausdorff] and [DirectedHausdorff].
+//   - The minimum spanning tree: [SpanningTree].
+//
 // Results are in the order of the query rows, and name references by their rows.
 // Neighbours are ordered by squared distance and then by row. A radius is strict unless
 // the options say otherwise, and is judged on the distance that results report.
@@ -14,6 +20,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/dualtree/dualtree/internal/flat"
 	"github.com/dualtree/dualtree/internal/memory"
 	"github.com/dualtree/dualtree/traverse"
 	"github.com/dualtree/dualtree/tree"
@@ -25,20 +32,53 @@ type Neighbor struct {
 	Distance float64
 }
 
-// checkSize refuses a result of too many neighbours.
-func checkSize(neighbours float64, maxBytes int64) error {
-	if err := memory.CheckResult(16*neighbours, maxBytes); err != nil {
+// The bytes that one entry of a result takes.
+const countBytes, neighborBytes = 8, 16
+
+// checkSize refuses a result that is too large.
+func checkSize(bytes float64, maxBytes int64) error {
+	if err := memory.CheckResult(bytes, maxBytes); err != nil {
 		return fmt.Errorf("%w: %w", tree.ErrTooLarge, err)
 	}
 	return nil
 }
 
-func checkRadius(radius float64) error {
-	if !(radius >= 0) || math.IsInf(radius, 0) {
-		return fmt.Errorf("%w: radius %g is not a finite number from 0 up", tree.ErrArgument, radius)
+func checkFromZero(name string, value float64) error {
+	if !(value >= 0) || math.IsInf(value, 0) {
+		return fmt.Errorf("%w: %s %g is not a finite number from 0 up", tree.ErrArgument, name, value)
 	}
 	return nil
 }
+
+// ownRows is the number of references that the join hides from each query.
+func ownRows(join tree.Join) int {
+	if join.SkipsSelf() {
+		return 1
+	}
+	return 0
+}
+
+// pointAt returns the stored coordinates at a position, in the memory of dst.
+func pointAt(dst []float64, t *tree.Tree, position int) []float64 {
+	dst = dst[:0]
+	for axis := range t.Axes() {
+		dst = append(dst, t.Coordinate(position, axis))
+	}
+	return dst
+}
+
+// coincide compares the coordinates at two positions, since a squared distance can underflow to 0.
+func coincide(t *flat.Tree, position, other int) bool {
+	for column := 0; column < len(t.Points.Data); column += t.Points.Stride {
+		if t.Points.Data[column+position] != t.Points.Data[column+other] {
+			return false
+		}
+	}
+	return true
+}
+
+// repeats reports whether the point at a position is the same as the one before.
+func repeats(t *flat.Tree, position int) bool { return coincide(t, position, position-1) }
 
 func orDefault[T any](opts *T) (o T) {
 	if opts != nil {

@@ -14,6 +14,7 @@ type Region struct {
 	// Min and Max are the corners of an axis-aligned box, or both empty. They may be
 	// infinite. Along a periodic axis the box wraps, so -0.1 to 0.1 spans the seam.
 	// On a sphere they are a latitude and a longitude; 170 to 190 spans the date line.
+	// Along an axis that wraps, both ends are infinite or neither is.
 	Min, Max []float64
 	// HalfSpaces are the faces of a polytope, which need not be bounded.
 	HalfSpaces []HalfSpace
@@ -105,8 +106,13 @@ func (f *fence) addBox(t *tree.Tree, least, most []float64) error {
 		return fmt.Errorf("%w: the box has corners of %d and %d coordinates, not %d", tree.ErrArgument, len(least), len(most), t.Dim())
 	}
 	for axis, lo := range least {
-		if hi := most[axis]; !(lo <= hi) || math.IsInf(lo, 1) || math.IsInf(hi, -1) {
+		hi := most[axis]
+		if !(lo <= hi) || math.IsInf(lo, 1) || math.IsInf(hi, -1) {
 			return fmt.Errorf("%w: the box runs from %g to %g along axis %d", tree.ErrArgument, lo, hi, axis)
+		}
+		wraps := t.Space().Period(axis) > 0 || t.Space().Radius() > 0 && axis == 1
+		if wraps && math.IsInf(lo, 0) != math.IsInf(hi, 0) {
+			return fmt.Errorf("%w: the box runs from %g to %g along axis %d, which wraps and so needs both ends or neither", tree.ErrArgument, lo, hi, axis)
 		}
 	}
 	if t.Space().Radius() > 0 {

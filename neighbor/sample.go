@@ -41,7 +41,7 @@ func Sample(references *tree.Tree, k, rank int, opts *SampleOptions) (*Subset, e
 		return nil, fmt.Errorf("%w: rank %d is under k, %d", tree.ErrArgument, rank, k)
 	}
 	if !(probability > 0 && probability <= 1) {
-		return nil, fmt.Errorf("%w: probability %g is not above 0 and at most 1", tree.ErrArgument, probability)
+		return nil, fmt.Errorf("%w: Probability %g is not above 0 and at most 1", tree.ErrArgument, probability)
 	}
 	kept, left := passing(references.Len(), o.Filter), 0
 	for _, passes := range kept {

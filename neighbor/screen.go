@@ -5,7 +5,6 @@ import (
 	"math"
 	"sync"
 
-	"github.com/dualtree/dualtree/cpu"
 	"github.com/dualtree/dualtree/internal/memory"
 	"github.com/dualtree/dualtree/internal/sweep"
 	"github.com/dualtree/dualtree/traverse"
@@ -17,11 +16,10 @@ import (
 // and only the rest need a search of their own.
 type screen struct {
 	*contest
-	sweep  sweep.Sweep
+	tallier
 	start  int     // the leaf's first position
 	live   []int64 // a visit to the root for each query that is still in the contest
-	counts []int64
-	enough int64 // the count at which a query's sweep may stop
+	enough int64   // the count at which a query's sweep may stop
 
 	visits []int64
 	tile   []float64
@@ -62,26 +60,21 @@ func (s *screen) load(q tree.Node) {
 }
 
 func (s *screen) Blocks(visits []int64) {
-	t := s.sweep.Tree
-	cpu.Tally(s.counts, visits, &s.sweep.Probes, &t.Points, t.Rows)
-	first, _ := sweep.Unpack(visits[0])
-	last, _ := sweep.Unpack(visits[len(visits)-1])
-	for query := first; query <= last; query++ {
-		s.add(query, 0)
-	}
+	s.tallier.Blocks(visits)
+	s.dismiss(visits)
 }
 
 func (s *screen) Inside(height int, visits []int64) {
-	for _, v := range visits {
-		query, index := sweep.Unpack(v)
-		start, end := s.sweep.Tree.Span(height, index)
-		s.add(query, end-start)
-	}
+	s.tallier.Inside(height, visits)
+	s.dismiss(visits)
 }
 
-func (s *screen) add(query, references int) {
-	if s.counts[query] += int64(references); s.counts[query] >= s.enough {
-		s.sweep.Bound[query] = 0
+// dismiss ends the sweeps of the visiting queries that have counted enough.
+func (s *screen) dismiss(visits []int64) {
+	for _, v := range visits {
+		if query, _ := sweep.Unpack(v); s.counts[query] >= s.enough {
+			s.sweep.Bound[query] = 0
+		}
 	}
 }
 
@@ -110,10 +103,7 @@ func (s *screen) challenge(search func(position int) claim) {
 // nearest returns a query's claim on its nearest reference.
 func (s *screen) nearest(position int) claim {
 	queries := s.join.Queries()
-	s.seeker.point, s.found.n = s.seeker.point[:0], 0
-	for axis := range queries.Axes() {
-		s.seeker.point = append(s.seeker.point, queries.Coordinate(position, axis))
-	}
+	s.seeker.point, s.found.n = pointAt(s.seeker.point, queries, position), 0
 	s.seeker.seek(&s.found, s.join.References(), 1+ownRows(s.join), &s.sweep.Worker.Stats)
 	query, i := queries.Row(position), 0
 	if s.join.SkipsSelf() && int(s.found.Rows[0]) == query {

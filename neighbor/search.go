@@ -3,6 +3,7 @@ package neighbor
 import (
 	"context"
 	"fmt"
+	"math"
 	"slices"
 	"sync"
 
@@ -68,7 +69,7 @@ func Search(ctx context.Context, join tree.Join, radius float64, opts *SearchOpt
 	for _, n := range offset[1:] {
 		total += float64(n)
 	}
-	if err := checkSize(total, o.MaxBytes); err != nil {
+	if err := checkSize(neighborBytes*total, o.MaxBytes); err != nil {
 		return nil, err
 	}
 	out.layOut(offset, offset[1:])
@@ -97,7 +98,7 @@ func Stream(ctx context.Context, join tree.Join, radius float64, yield func(quer
 	queries := join.Queries().Len()
 	room := int64(max(1<<21, queries)) // every round walks the whole query tree
 	if o.MaxBytes > 0 {
-		room = o.MaxBytes / 16
+		room = o.MaxBytes / neighborBytes
 	}
 	counts := memory.Resize[int](nil, queries)
 	counting, listing := halves(o.Run)
@@ -110,7 +111,7 @@ func Stream(ctx context.Context, join tree.Join, radius float64, yield func(quer
 		for ; end < queries && (end == first || total+int64(counts[end]) <= room); end++ {
 			total += int64(counts[end])
 		}
-		if err := checkSize(float64(total), max(o.MaxBytes, 16*total)); err != nil { // more than can be addressed
+		if err := checkSize(neighborBytes*float64(total), math.MaxInt64); err != nil { // more than can be addressed
 			return err
 		}
 		round.layOut(memory.Resize(round.Offset, end-first+1), counts[first:end])
@@ -118,6 +119,9 @@ func Stream(ctx context.Context, join tree.Join, radius float64, yield func(quer
 			return err
 		}
 		for i := range round.Len() {
+			if err := ctx.Err(); err != nil {
+				return err
+			}
 			index, distance := round.Row(i)
 			if err := yield(first+i, index, distance); err != nil {
 				return err

@@ -41,7 +41,7 @@ func SpanningTree(ctx context.Context, t *tree.Tree, opts *SpanningOptions) (*Ed
 		return nil, err
 	}
 	if others := max(t.Len()-1, 0); o.Core < 0 || o.Core > others {
-		return nil, fmt.Errorf("%w: core is %d, not from 0 to the %d other points", tree.ErrArgument, o.Core, others)
+		return nil, fmt.Errorf("%w: Core is %d, not from 0 to the %d other points", tree.ErrArgument, o.Core, others)
 	}
 	n, reported := t.Len(), 0
 	report := func(fraction float64) {

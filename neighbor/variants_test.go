@@ -228,17 +228,17 @@ func TestNearestOptionErrors(t *testing.T) {
 		return []error{errorOf(neighbor.Nearest(t.Context(), tree.All(references), k, &o)), errorOf(neighbor.NearestTo(nil, references, []float64{0}, k, &o))}
 	}
 	for names, errs := range map[string][]error{
-		"maximum distance": slices.Concat(both(line, 1, neighbor.NearestOptions{MaxDistance: -1}), both(line, 1, neighbor.NearestOptions{MaxDistance: math.NaN()})),
-		"eps":              slices.Concat(both(line, 1, neighbor.NearestOptions{Eps: math.NaN()}), both(line, 1, neighbor.NearestOptions{Eps: math.Inf(1)})),
-		"another tree":     slices.Concat(both(line, 1, neighbor.NearestOptions{Among: stale}), both(line, 1, neighbor.NearestOptions{Among: new(neighbor.Subset)})),
-		"Reset":            both(reset, 1, neighbor.NearestOptions{Among: stale}),
-		"sampled for 1":    both(line, 2, neighbor.NearestOptions{Among: sample}),
-		"Filter":           both(line, 1, neighbor.NearestOptions{Among: sample, Filter: everyNth(2)}),
-		"rank":             {errorOf(neighbor.Sample(line, 2, 1, nil))},
-		"probability":      {errorOf(neighbor.Sample(line, 1, 1, &neighbor.SampleOptions{Probability: math.NaN()}))},
-		"keep":             {errorOf(neighbor.NewSubset(line, nil))},
-		"k is 0":           {errorOf(neighbor.Sample(line, 0, 1, nil)), errorOf(neighbor.Farthest(t.Context(), tree.All(line), 0, nil))},
-		"tree is nil":      {errorOf(neighbor.Sample(nil, 1, 1, nil)), errorOf(neighbor.NewSubset(nil, everyNth(1))), errorOf(neighbor.FarthestTo(nil, nil, nil, 1, nil))},
+		"MaxDistance":   slices.Concat(both(line, 1, neighbor.NearestOptions{MaxDistance: -1}), both(line, 1, neighbor.NearestOptions{MaxDistance: math.NaN()})),
+		"Eps":           slices.Concat(both(line, 1, neighbor.NearestOptions{Eps: math.NaN()}), both(line, 1, neighbor.NearestOptions{Eps: math.Inf(1)})),
+		"another tree":  slices.Concat(both(line, 1, neighbor.NearestOptions{Among: stale}), both(line, 1, neighbor.NearestOptions{Among: new(neighbor.Subset)})),
+		"Reset":         both(reset, 1, neighbor.NearestOptions{Among: stale}),
+		"sampled for 1": both(line, 2, neighbor.NearestOptions{Among: sample}),
+		"Filter":        both(line, 1, neighbor.NearestOptions{Among: sample, Filter: everyNth(2)}),
+		"rank":          {errorOf(neighbor.Sample(line, 2, 1, nil))},
+		"Probability":   {errorOf(neighbor.Sample(line, 1, 1, &neighbor.SampleOptions{Probability: math.NaN()}))},
+		"keep":          {errorOf(neighbor.NewSubset(line, nil))},
+		"k is 0":        {errorOf(neighbor.Sample(line, 0, 1, nil)), errorOf(neighbor.Farthest(t.Context(), tree.All(line), 0, nil))},
+		"tree is nil":   {errorOf(neighbor.Sample(nil, 1, 1, nil)), errorOf(neighbor.NewSubset(nil, everyNth(1))), errorOf(neighbor.FarthestTo(nil, nil, nil, 1, nil))},
 	} {
 		for _, err := range errs {
 			if !errors.Is(err, tree.ErrArgument) || !strings.Contains(err.Error(), names) {

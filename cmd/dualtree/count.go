@@ -1,12 +1,8 @@
 package main
 
 import (
-	"errors"
-	"fmt"
-
 	"github.com/dualtree/dualtree/internal/npy"
 	"github.com/dualtree/dualtree/neighbor"
-	"github.com/dualtree/dualtree/tree"
 )
 
 type countCommand struct {
@@ -39,7 +35,7 @@ func (c *countCommand) Run(j *job) error {
 		}
 		return j.save(npy.Ints("count", []int{n}))
 	}
-	options := &neighbor.CountOptions{Run: j.traversal(), Inclusive: c.Inclusive, Radii: q.radii, MaxBytes: q.maxBytes}
+	options := &neighbor.CountOptions{Run: j.traversal(), Inclusive: c.Inclusive, Radii: q.radii, MaxBytes: c.maxBytes()}
 	var counts []int
 	shape := []int{q.query.Len()}
 	if len(c.Radius) > 1 {
@@ -48,10 +44,8 @@ func (c *countCommand) Run(j *job) error {
 	} else {
 		counts, err = neighbor.Count(j.ctx, q.join(true), q.radius, options)
 	}
-	if errors.Is(err, tree.ErrTooLarge) {
-		return fmt.Errorf("%w; give fewer radii or raise --max-gib", err)
-	} else if err != nil {
-		return err
+	if err != nil {
+		return adviseOnSize(err, "give fewer radii")
 	}
 	return j.save(npy.Ints("count", counts, shape...))
 }

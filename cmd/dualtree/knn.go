@@ -1,13 +1,10 @@
 package main
 
 import (
-	"errors"
-	"fmt"
 	"math"
 
 	"github.com/dualtree/dualtree/internal/npy"
 	"github.com/dualtree/dualtree/neighbor"
-	"github.com/dualtree/dualtree/tree"
 )
 
 type knnCommand struct {
@@ -17,7 +14,7 @@ type knnCommand struct {
 	Inclusive   bool     `help:"Also find those at exactly --max-distance."`
 	Filter      string   `placeholder:"COLUMN|FILE" help:"Find only reference points whose value here is not 0."`
 	Farthest    bool     `help:"Find the farthest points, farthest first."`
-	MaxGiB      float64  `name:"max-gib" default:"16" help:"Refuse a result that needs more memory than this many GiB."`
+	memoryFlags
 
 	Eps         float64  `group:"Approximation:" placeholder:"E" help:"Let each neighbour be up to 1+E times as far as the true one."`
 	Rank        *int     `group:"Approximation:" placeholder:"M" help:"Search a random sample, so that a point's results are probably among its M nearest."`
@@ -42,8 +39,6 @@ func (c *knnCommand) check() error {
 	switch {
 	case c.K < 1:
 		return usagef("-k must be at least 1, not %d", c.K)
-	case !(c.MaxGiB > 0):
-		return usagef("--max-gib must be above 0, not %v", c.MaxGiB)
 	case !(c.Eps >= 0) || math.IsInf(c.Eps, 0):
 		return usagef("--eps must be a finite number from 0 up, not %v", c.Eps)
 	case c.Farthest && (c.MaxDistance != nil || c.Eps > 0 || c.Rank != nil):
@@ -61,7 +56,7 @@ func (c *knnCommand) check() error {
 	case c.Probability != nil && !(*c.Probability > 0 && *c.Probability <= 1):
 		return usagef("--probability must be above 0 and at most 1, not %v", *c.Probability)
 	}
-	return nil
+	return c.memoryFlags.check()
 }
 
 func (c *knnCommand) Run(j *job) error {
@@ -81,21 +76,18 @@ func (c *knnCommand) Run(j *job) error {
 		filter = func(row int) bool { return marks.values[row] != 0 }
 	}
 	found, err := c.find(j, t, filter)
-	if errors.Is(err, tree.ErrTooLarge) {
-		return fmt.Errorf("%w; lower -k or raise --max-gib", err)
-	} else if err != nil {
-		return err
+	if err != nil {
+		return adviseOnSize(err, "lower -k")
 	}
 	n := t.query.Len()
 	return j.save(npy.Ints("index", found.Index, n, c.K), npy.Floats("distance", found.Distance, n, c.K))
 }
 
 func (c *knnCommand) find(j *job, t trees, filter func(row int) bool) (*neighbor.Neighbors, error) {
-	limit := int64(min(max(c.MaxGiB*(1<<30), 1), 1<<62))
 	if c.Farthest {
-		return neighbor.Farthest(j.ctx, t.join(true), c.K, &neighbor.FarthestOptions{Run: j.traversal(), Filter: filter, MaxBytes: limit})
+		return neighbor.Farthest(j.ctx, t.join(true), c.K, &neighbor.FarthestOptions{Run: j.traversal(), Filter: filter, MaxBytes: c.maxBytes()})
 	}
-	options := &neighbor.NearestOptions{MaxDistance: orZero(c.MaxDistance), Inclusive: c.Inclusive, Eps: c.Eps, Filter: filter, MaxBytes: limit}
+	options := &neighbor.NearestOptions{MaxDistance: orZero(c.MaxDistance), Inclusive: c.Inclusive, Eps: c.Eps, Filter: filter, MaxBytes: c.maxBytes()}
 	if c.Rank != nil {
 		sample, err := neighbor.Sample(t.reference, c.K, *c.Rank,
 			&neighbor.SampleOptions{Probability: orZero(c.Probability), Seed: orZero(c.Seed), Filter: filter, Workers: j.workers()})

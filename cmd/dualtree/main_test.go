@@ -128,6 +128,7 @@ func TestRefusals(t *testing.T) {
 			"knn line.csv other.csv":                 `other.csv has no column "y"`,
 			"knn line.csv wide.txt":                  "3 columns",
 			"knn -k 2000000000 -o o.npz line.csv":    "--max-gib",
+			"knn -k 2000000000 line.csv none.csv":    "--max-gib",
 			"knn -k 1000 --max-gib 1e-6 line.csv":    "--max-gib",
 			"sum --bandwidth 1 --weights bare.txt -": "1 rows",
 

@@ -19,7 +19,7 @@ type rangeFlags struct {
 	Inclusive bool      `help:"Also take points at exactly the radius."`
 	Within    string    `placeholder:"LO:HI,..." help:"In place of a radius, take the points in a box, ends included: a range for each coordinate. An end left out is open."`
 	HalfSpace repeated  `placeholder:"A,B,...,C" help:"In place of a radius, take the points with Ax + By + ... <= C. Repeat it for a convex polytope."`
-	MaxGiB    float64   `name:"max-gib" default:"16" help:"Refuse a result that needs more memory than this many GiB."`
+	memoryFlags
 }
 
 // repeated collects every use of a flag. Unlike a plain slice, it takes values that start with a minus sign.
@@ -33,10 +33,9 @@ func (r *repeated) UnmarshalText(text []byte) error { //nolint:unparam // the in
 // A rangeQuestion is what the flags ask, with its inputs loaded.
 type rangeQuestion struct {
 	trees
-	region   *neighbor.Region // or else there are radii
-	radius   float64          // the first, or 0 with radii
-	radii    []float64        // one for each query
-	maxBytes int64
+	region *neighbor.Region // or else there are radii
+	radius float64          // the first, or 0 with radii
+	radii  []float64        // one for each query
 }
 
 func (f *rangeFlags) question(j *job, in *inputFlags) (q rangeQuestion, err error) {
@@ -49,8 +48,6 @@ func (f *rangeFlags) question(j *job, in *inputFlags) (q rangeQuestion, err erro
 		return q, usagef("give one of --radius, --radii, or a region by --within and --half-space")
 	case q.region != nil && in.Query != "":
 		return q, usagef("a region takes no query file")
-	case !(f.MaxGiB > 0):
-		return q, usagef("--max-gib must be above 0, not %v", f.MaxGiB)
 	}
 	for _, r := range f.Radius {
 		if !(r >= 0) || math.IsInf(r, 0) {
@@ -60,7 +57,9 @@ func (f *rangeFlags) question(j *job, in *inputFlags) (q rangeQuestion, err erro
 	if byRadius {
 		q.radius = f.Radius[0]
 	}
-	q.maxBytes = int64(min(max(f.MaxGiB*(1<<30), 1), 1<<62))
+	if err := f.check(); err != nil {
+		return q, err
+	}
 	q.trees, err = j.load(in, radiiFrom(f.Radii, &q.radii))
 	return q, err
 }
@@ -86,7 +85,11 @@ func (f *rangeFlags) region() (*neighbor.Region, error) {
 		return nil, nil
 	}
 	var r neighbor.Region
-	for word := range strings.FieldsFuncSeq(f.Within, func(c rune) bool { return c == ',' }) {
+	var ranges []string
+	if f.Within != "" {
+		ranges = strings.Split(f.Within, ",")
+	}
+	for _, word := range ranges {
 		lo, hi, found := strings.Cut(word, ":")
 		ends, err := parseNumbers(cmp.Or(lo, "-Inf"), cmp.Or(hi, "Inf"))
 		if err != nil || !found {

@@ -2,7 +2,6 @@ package main
 
 import (
 	"bufio"
-	"errors"
 	"fmt"
 	"io"
 	"path/filepath"
@@ -11,7 +10,6 @@ import (
 
 	"github.com/dualtree/dualtree/internal/npy"
 	"github.com/dualtree/dualtree/neighbor"
-	"github.com/dualtree/dualtree/tree"
 )
 
 type searchCommand struct {
@@ -62,14 +60,12 @@ func (c *searchCommand) Run(j *job) error {
 			return neighbor.Stream(j.ctx, q.join(true), q.radius, yield, options)
 		}))
 	}
-	options.MaxBytes = q.maxBytes
+	options.MaxBytes = c.maxBytes()
 	found, err := neighbor.Search(j.ctx, q.join(true), q.radius, options)
-	switch {
-	case errors.Is(err, tree.ErrTooLarge):
-		return fmt.Errorf("%w; lower the radius, raise --max-gib, or use --stream", err)
-	case err != nil:
-		return err
-	case archive:
+	if err != nil {
+		return adviseOnSize(err, "lower the radius, use --stream")
+	}
+	if archive {
 		n := len(found.Index)
 		return j.save(npy.Ints("offset", found.Offset, len(found.Offset)), npy.Ints("index", found.Index, n), npy.Floats("distance", found.Distance, n))
 	}
