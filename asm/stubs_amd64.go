@@ -166,6 +166,16 @@ func CutAVX512(marks []int64, blocks []int64, table []float64, starts []int64, w
 //go:noescape
 func CutAVX2(marks []int64, blocks []int64, table []float64, starts []int64, weights []float64, limit float64)
 
+// ShellAVX512 is purego.Shell in AVX512 assembly.
+//
+//go:noescape
+func ShellAVX512(words []int64, blocks []int64, queries *purego.Columns, n int, points *purego.Columns, lo float64, hi float64)
+
+// ShellAVX2 is purego.Shell in AVX2 assembly.
+//
+//go:noescape
+func ShellAVX2(words []int64, blocks []int64, queries *purego.Columns, n int, points *purego.Columns, lo float64, hi float64)
+
 // WeighAVX512 is purego.Weigh in AVX512 assembly.
 //
 //go:noescape

@@ -86,6 +86,11 @@ func TallyNEON(counts []int64, visits []int64, probes *purego.Probes, points *pu
 //go:noescape
 func CutNEON(marks []int64, blocks []int64, table []float64, starts []int64, weights []float64, limit float64)
 
+// ShellNEON is purego.Shell in NEON assembly.
+//
+//go:noescape
+func ShellNEON(words []int64, blocks []int64, queries *purego.Columns, n int, points *purego.Columns, lo float64, hi float64)
+
 // WeighNEON is purego.Weigh in NEON assembly.
 //
 //go:noescape

@@ -106,6 +106,13 @@ func Cut(marks []int64, blocks []int64, table []float64, starts []int64, weights
 	purego.Cut(marks, blocks, table, starts, weights, limit)
 }
 
+// Shell writes a word for each point of the listed blocks. Its bit q is set if the
+// squared distance to query q is at least lo and under hi, for the first n
+// queries. n is at most 64.
+func Shell(words []int64, blocks []int64, queries *purego.Columns, n int, points *purego.Columns, lo float64, hi float64) {
+	purego.Shell(words, blocks, queries, n, points, lo, hi)
+}
+
 // Weigh adds to sums[query] each visit's block of the tile times the weights of
 // its points. The order of the additions depends on the instruction set.
 func Weigh(sums []float64, tile []float64, visits []int64, weights []float64) {

@@ -208,7 +208,6 @@ func (w *walker) visit(q, parent tree.Node, references []tree.Node) {
 }
 
 func (w *walker) advance(queries int) {
-	const reports = 1000
 	if w.Stopped() {
 		return
 	}

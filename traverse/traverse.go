@@ -66,6 +66,9 @@ func (w *Worker) Stopped() bool {
 	return w.ctx != nil && w.ctx.Err() != nil || w.shared != nil && w.shared.Failed()
 }
 
+// reports is about how often a traversal tells its progress.
+const reports = 1000
+
 // A ledger gathers the workers' progress and statistics.
 type ledger struct {
 	mu          sync.Mutex

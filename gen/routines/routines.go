@@ -22,6 +22,7 @@ var All = []vm.Routine{
 	{Name: "Collect", Body: collect},
 	{Name: "Tally", Body: tally},
 	{Name: "Cut", Body: cut},
+	{Name: "Shell", Body: shell},
 	{Name: "Weigh", Body: weigh},
 	{Name: "Exp2", Body: exp2},
 	{Name: "Ramp", Body: ramp},

@@ -1,0 +1,16 @@
+package cpu_test
+
+import (
+	"github.com/dualtree/dualtree/cpu"
+	"github.com/dualtree/dualtree/purego"
+)
+
+func init() {
+	comparisons["Shell"] = inEachMetric(func(x *trial) []any {
+		words := room[int64](x, x.n*lanes)
+		blocks := fill(x, x.n, func() int64 { return x.Int64N(nodes) })
+		lo := x.squared()
+		pick(x, purego.Shell, cpu.Shell)(words, blocks, x.points(64), x.IntN(65), x.points(nodes*lanes), lo, lo+x.squared())
+		return []any{words}
+	})
+}

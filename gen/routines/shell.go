@@ -1,0 +1,20 @@
+package routines
+
+import "github.com/dualtree/dualtree/gen/vm"
+
+func shell(m *vm.Machine) {
+	eachMetric(m, "queries", "points", func(s space) {
+		words, lo, hi := m.Ptr("words"), m.Float("lo"), m.Float("hi")
+		eachWord(m, "blocks", func(at vm.Addr) {
+			queries, block := loadTable(m, "queries"), loadTable(m, "points").from(at.Int().Mul(lanes))
+			word := m.ConstInt(0).Spread()
+			m.For(m.Int("n").Sub(1), -1, -1, func(q vm.Int) {
+				squared := s.distance(queries.from(q), table{block.data.Copy(), block.stride})
+				word.Set(word.AddInt(word))
+				word.IncWhere(lo.LessEq(squared).And(squared.Less(hi)))
+			})
+			words.At(0).Store(word)
+			words.Advance(lanes)
+		})
+	})
+}

@@ -1,0 +1,173 @@
+package npoint
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"math/big"
+	"slices"
+
+	"github.com/dualtree/dualtree/traverse"
+	"github.com/dualtree/dualtree/tree"
+)
+
+// A Set is some points to form tuples from.
+type Set struct {
+	Tree *tree.Tree
+	// Weights has a weight for each row, or is nil for weights of 1. A tuple's
+	// weight is the product of its points'.
+	Weights []float64
+}
+
+// TupleOptions adjusts a count of tuples. nil gives the defaults.
+type TupleOptions struct {
+	traverse.Run
+	// Pinned ties each set to its own slot of the matcher. By default the sets say
+	// only how many points come from each, and any of them may take any corner.
+	Pinned bool
+}
+
+// TupleCounts is the result of [Tuples].
+type TupleCounts struct {
+	Matchers []Matcher
+	// Count and Weight hold the number of tuples that fit each matcher, and the sum of their weights.
+	Count  []*big.Int
+	Weight []float64
+	// Total and TotalWeight are the same for all tuples, whatever their shape.
+	Total       *big.Int
+	TotalWeight float64
+	// Sizes has the number of points in each slot's set.
+	Sizes  []int
+	Space  tree.Space
+	Pinned bool
+}
+
+// Tuples counts, for each matcher, the unordered sets of distinct points that fit
+// it in at least one order. All matchers have the same number of slots, and share
+// one pass. There is one set for all slots, or one for each: data, data, randoms
+// counts the triples of two points of data and one of randoms.
+func Tuples(ctx context.Context, sets []Set, matchers []Matcher, opts *TupleOptions) (*TupleCounts, error) {
+	if opts == nil {
+		opts = new(TupleOptions)
+	}
+	c, err := newCensus(sets, matchers, opts.Pinned)
+	if err != nil {
+		return nil, err
+	}
+	sums, err := c.count(ctx, opts.Run, nil)
+	if err != nil {
+		return nil, err
+	}
+	out := &TupleCounts{Space: c.trees[0].Space(), Pinned: opts.Pinned}
+	out.Total, out.TotalWeight = c.value(c.total())
+	for i, m := range matchers {
+		count, weight := c.value(&sums[i])
+		out.Matchers, out.Count, out.Weight = append(out.Matchers, slices.Clone(m)), append(out.Count, count), append(out.Weight, weight)
+	}
+	for _, t := range c.trees {
+		out.Sizes = append(out.Sizes, t.Len())
+	}
+	return out, nil
+}
+
+// A census is a checked question about tuples.
+type census struct {
+	trees    []*tree.Tree
+	masses   []*masses // for each slot; nil if no set has weights
+	patterns []pattern // in order of matcher
+	matchers int
+}
+
+func newCensus(sets []Set, matchers []Matcher, pinned bool) (*census, error) {
+	if len(matchers) == 0 {
+		return nil, fmt.Errorf("%w: no matchers", tree.ErrArgument)
+	}
+	n := matchers[0].Points()
+	for i, m := range matchers {
+		if err := m.Check(); err != nil {
+			return nil, fmt.Errorf("matcher %d: %w", i, err)
+		} else if m.Points() != n {
+			return nil, fmt.Errorf("%w: matcher %d has %d slots, but matcher 0 has %d", tree.ErrArgument, i, m.Points(), n)
+		}
+	}
+	if len(sets) == 1 {
+		sets = slices.Repeat(sets, n)
+	} else if len(sets) != n {
+		return nil, fmt.Errorf("%w: %d sets for %d slots", tree.ErrArgument, len(sets), n)
+	}
+	c := &census{matchers: len(matchers)}
+	for _, s := range sets {
+		c.trees = append(c.trees, s.Tree)
+	}
+	if err := (traverse.TupleProblem{Trees: c.trees}).Check(); err != nil {
+		return nil, err
+	}
+	for i, m := range matchers {
+		c.patterns = appendPatterns(c.patterns, i, m, c.trees, pinned)
+	}
+	if slices.ContainsFunc(sets, func(s Set) bool { return s.Weights != nil }) {
+		return c, c.weigh(sets)
+	}
+	return c, nil
+}
+
+func (c *census) weigh(sets []Set) error {
+	c.masses = make([]*masses, len(sets))
+	most := 1.0 // bounds every product of sums of weights
+	for slot, s := range sets {
+		first := slices.Index(c.trees, s.Tree)
+		if first == slot {
+			var err error
+			if c.masses[slot], err = newMasses(s); err != nil {
+				return fmt.Errorf("set %d: %w", slot, err)
+			}
+		} else if !slices.Equal(s.Weights, sets[first].Weights) {
+			return fmt.Errorf("%w: sets %d and %d have one tree but different weights", tree.ErrArgument, first, slot)
+		}
+		c.masses[slot] = c.masses[first]
+		most *= max(1, c.masses[slot].magnitude)
+	}
+	if math.IsInf(most, 1) {
+		return fmt.Errorf("%w: the products of the weights overflow", tree.ErrArgument)
+	}
+	return nil
+}
+
+// count counts exactly. Each worker passes its work on to spend, unless that is nil.
+func (c *census) count(ctx context.Context, run traverse.Run, spend func(work int64)) ([]amount, error) {
+	sums := make([]amount, c.matchers)
+	return sums, c.walk(ctx, leafPoints, run, func(w *traverse.Worker) traverse.TupleRules {
+		return &tupleCounter{scorer: c.scorer(), worker: w, out: sums, spend: spend, linker: linker{links: map[linkKey]*link{}}}
+	})
+}
+
+func (c *census) walk(ctx context.Context, leaf int, run traverse.Run, rules func(*traverse.Worker) traverse.TupleRules) error {
+	return traverse.Multi(ctx, traverse.TupleProblem{Trees: c.trees, Rules: rules, Questions: len(c.patterns), Leaf: leaf}, run)
+}
+
+// A scorer settles the patterns that a tuple's bounds rule out, and the matchers that all its sets fit.
+type scorer struct {
+	*census
+	sums []amount // for each matcher
+}
+
+func (c *census) scorer() scorer { return scorer{c, make([]amount, c.matchers)} }
+
+func (s *scorer) Score(t *traverse.Tuple) {
+	open, settled := t.Open[:0], -1
+	for _, index := range t.Open {
+		p := &s.patterns[index]
+		if p.matcher == settled {
+			continue
+		}
+		if some, all := p.judge(len(s.trees), &t.Near, &t.Far); all {
+			for settled = p.matcher; len(open) > 0 && s.patterns[open[len(open)-1]].matcher == settled; {
+				open = open[:len(open)-1]
+			}
+			s.addAll(&s.sums[settled], &t.Nodes)
+		} else if some {
+			open = append(open, index)
+		}
+	}
+	t.Open = open
+}

@@ -1,0 +1,207 @@
+package traverse
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/dualtree/dualtree/internal/parallel"
+	"github.com/dualtree/dualtree/tree"
+)
+
+// MaxSlots is the most trees that [Multi] walks at once.
+const MaxSlots = 6
+
+// A Tuple holds a node for each slot. It stands for every set of distinct points
+// that takes one point from each. Slots that share a tree have nodes that are
+// the same, or else disjoint and in order of position, so each unordered set
+// belongs to just one of the tuples that a traversal ends in.
+//
+// All but Open is read-only, and no tuple may be kept after the call it came in.
+type Tuple struct {
+	Nodes [MaxSlots]tree.Node
+	// Near and Far bound the squared distances between slots i and j, for i < j.
+	Near, Far [MaxSlots][MaxSlots]float64
+	// Open lists the problem's questions that are not yet settled for this tuple.
+	Open []int
+}
+
+// TupleRules decide an n-tree problem. Each worker has its own, and together they
+// see the same tuples whatever the number of workers. They may be a [Finisher];
+// the calls of Finish come one at a time.
+type TupleRules interface {
+	// Score deletes from t.Open the questions that the bounds settle. If any is
+	// left, the largest node is split and the rest are asked of each part.
+	Score(t *Tuple)
+	// Base finishes a tuple of leaves that still has open questions.
+	Base(t *Tuple)
+}
+
+// A TupleProblem is what [Multi] solves.
+type TupleProblem struct {
+	// Trees has a tree for each slot, from 2 to [MaxSlots] of them. They may repeat.
+	Trees []*tree.Tree
+	// Rules returns the rules for one worker. Workers may call it at the same time.
+	Rules func(*Worker) TupleRules
+	// Questions is how many things the rules settle separately in the one pass. They
+	// are numbered from 0. The default is 1.
+	Questions int
+	// Leaf is the most points in a node that is not split further. The default is
+	// 32, and the least is 8.
+	Leaf int
+}
+
+// Check returns an error unless the trees are of a valid number, in one space.
+func (p TupleProblem) Check() error {
+	if n := len(p.Trees); n < 2 || n > MaxSlots {
+		return fmt.Errorf("%w: %d slots, not from 2 to %d", tree.ErrArgument, n, MaxSlots)
+	}
+	for slot, t := range p.Trees {
+		if err := tree.Cross(p.Trees[0], t).Check(); err != nil {
+			return fmt.Errorf("slot %d: %w", slot, err)
+		}
+	}
+	return nil
+}
+
+// wholeShare is the progress that a whole traversal makes.
+const wholeShare = 1 << 30
+
+// Multi walks several trees at once, from the tuple of their roots. It reports
+// progress in shares of the recursion, not in queries. A panic in the rules
+// reaches the caller.
+func Multi(ctx context.Context, p TupleProblem, run Run) error {
+	if err := p.Check(); err != nil {
+		return err
+	}
+	if ctx == nil || p.Rules == nil {
+		return fmt.Errorf("%w: nil context or rules", tree.ErrArgument)
+	}
+	p.Leaf = leafSize(p.Leaf)
+	root, most := tupleTask{share: wholeShare}, 0
+	for slot, t := range p.Trees {
+		if t.Len() == 0 {
+			return ctx.Err()
+		}
+		root.Nodes[slot], most = t.Root(), max(most, t.Len())
+	}
+	for question := range max(p.Questions, 1) {
+		root.Open = append(root.Open, question)
+	}
+	p.measure(&root.Tuple, 1<<MaxSlots-1)
+
+	workers, book := parallel.Workers(run.Workers, most, p.Leaf), &ledger{run: run, total: wholeShare}
+	crew := make(chan *tupleWalker, workers)
+	parallel.Run(workers, root, func(queue *parallel.Queue[tupleTask]) func(tupleTask) {
+		w := &tupleWalker{Worker: Worker{ctx: ctx, shared: queue}, TupleProblem: p, book: book, queue: queue}
+		w.rules = p.Rules(&w.Worker)
+		crew <- w
+		return func(t tupleTask) { w.visit(&t, 0) }
+	})
+	for range workers {
+		w := <-crew
+		book.record(&w.Worker, w.unbooked)
+		if f, ok := w.rules.(Finisher); ok {
+			f.Finish()
+		}
+	}
+	return ctx.Err()
+}
+
+// measure renews the bounds that involve a changed slot, of which each has a bit.
+func (p *TupleProblem) measure(t *Tuple, changed uint) {
+	for j, other := range p.Trees {
+		for i, own := range p.Trees[:j] {
+			if changed&(1<<i|1<<j) != 0 {
+				t.Near[i][j], t.Far[i][j] = own.NodeBounds(t.Nodes[i], other, t.Nodes[j])
+			}
+		}
+	}
+}
+
+// widest returns the first slot of the widest node that is no leaf, or -1.
+func (p *TupleProblem) widest(t *Tuple) int {
+	widest, most := -1, -1.0
+	for slot, own := range p.Trees {
+		if node := t.Nodes[slot]; own.Count(node) > p.Leaf {
+			if size := own.Storage().Size(int(node)); size > most {
+				widest, most = slot, size
+			}
+		}
+	}
+	return widest
+}
+
+// A tupleTask is a tuple, and the progress that finishing it makes.
+type tupleTask struct {
+	Tuple
+	share int
+}
+
+// A tupleWalker is the n-tree traversal's state in one worker.
+type tupleWalker struct {
+	Worker
+	TupleProblem
+	rules    TupleRules
+	book     *ledger
+	unbooked int
+	queue    *parallel.Queue[tupleTask]
+	path     []*tupleTask // memory for the tuple at each depth
+}
+
+func (w *tupleWalker) visit(t *tupleTask, depth int) {
+	if w.Stopped() {
+		return
+	}
+	w.Stats.Scores++
+	if w.rules.Score(&t.Tuple); len(t.Open) == 0 {
+		w.Stats.Prunes++
+	} else if slot := w.widest(&t.Tuple); slot >= 0 {
+		w.split(t, slot, depth)
+		return
+	} else {
+		w.rules.Base(&t.Tuple)
+	}
+	if w.Stopped() {
+		return
+	}
+	if w.unbooked += t.share; w.unbooked > wholeShare/reports {
+		w.book.record(&w.Worker, w.unbooked)
+		w.unbooked = 0
+	}
+}
+
+// split divides all copies of a slot's node at once: some go left, and the rest right.
+func (w *tupleWalker) split(t *tupleTask, first, depth int) {
+	own, node := w.Trees[first], t.Nodes[first]
+	copies, changed := make([]int, 0, MaxSlots), uint(0)
+	for slot := first; slot < len(w.Trees); slot++ {
+		if w.Trees[slot] == own && t.Nodes[slot] == node {
+			copies, changed = append(copies, slot), changed|1<<slot
+		}
+	}
+	if depth == len(w.path) {
+		w.path = append(w.path, new(tupleTask))
+	}
+	left, right := own.Children(node)
+	part, share := w.path[depth], t.share
+	most := min(len(copies), own.Count(right)) // a left child holds a whole block
+	for rights := 0; rights <= most; rights++ {
+		open := append(part.Open[:0], t.Open...)
+		part.Tuple, part.share = t.Tuple, share/(most+1-rights)
+		part.Open, share = open, share-part.share
+		for i, slot := range copies {
+			if part.Nodes[slot] = left; i >= len(copies)-rights {
+				part.Nodes[slot] = right
+			}
+		}
+		w.measure(&part.Tuple, changed)
+		if rights < most && w.queue.Hungry() {
+			offer := *part
+			offer.Open = slices.Clone(open)
+			w.queue.Push(offer)
+		} else {
+			w.visit(part, depth+1)
+		}
+	}
+}
