@@ -1,0 +1,185 @@
+package npoint
+
+import (
+	"fmt"
+	"math"
+	"math/bits"
+	"sort"
+
+	"github.com/dualtree/dualtree/purego"
+	"github.com/dualtree/dualtree/tree"
+)
+
+const (
+	maxPairBins   = 1 << 22
+	maxRulerCells = 1 << 15
+)
+
+// A ruler gives each value a slot: the number of thresholds that it has reached.
+// So bin i is slot i+1, and the first and last slots are out of range.
+type ruler struct {
+	thresholds []float64
+	// table is empty if the thresholds are too crowded for one.
+	table purego.Ruler
+}
+
+func newRuler(thresholds []float64) ruler {
+	r := ruler{thresholds: thresholds}
+	zeros := r.search(0)
+	if zeros == len(thresholds) {
+		return r
+	}
+	// Cells are as wide as they can be with no two thresholds in one.
+	word := func(i int) int64 { return int64(math.Float64bits(thresholds[i])) }
+	floor, ceiling := word(zeros)-1, word(len(thresholds)-1)
+	shift := 52
+	for i := zeros + 1; i < len(thresholds); i++ {
+		shift = min(shift, bits.Len64(uint64(word(i)^word(i-1)))-1)
+	}
+	if shift = shift &^ (purego.RulerStep - 1); shift < purego.LeastRulerShift || ceiling>>shift-floor>>shift >= maxRulerCells {
+		return r
+	}
+	r.table = purego.Ruler{Floor: math.Float64frombits(uint64(floor)), Shift: shift, First: int(floor >> shift)}
+	slot := zeros
+	for cell := floor >> shift; cell <= ceiling>>shift; cell++ {
+		next := (cell + 1) << shift
+		carry := int64(slot+1)<<shift - next
+		if slot < len(thresholds) && word(slot) < next {
+			carry += next - word(slot)
+			slot++
+		}
+		r.table.Cells = append(r.table.Cells, carry)
+	}
+	return r
+}
+
+func (r *ruler) bins() int      { return len(r.thresholds) - 1 }
+func (r *ruler) limit() float64 { return r.thresholds[r.bins()] }
+
+func (r *ruler) slot(x float64) int {
+	switch {
+	case x >= r.limit():
+		return len(r.thresholds)
+	case r.table.Cells == nil:
+		return r.search(x)
+	}
+	return r.table.Slot(x)
+}
+
+func (r *ruler) search(x float64) int {
+	return sort.Search(len(r.thresholds), func(i int) bool { return x < r.thresholds[i] })
+}
+
+// pairBins says which slot a pair falls in.
+type pairBins struct {
+	// rows measures the squared distance, or rp squared. columns measures pi or mu, and
+	// is nil for plain distances.
+	rows    ruler
+	columns *ruler
+	sight   purego.Sight
+	// No pair counts unless its squared distance is at least least, and under limit.
+	least, limit float64
+}
+
+func checkPairEdges(name string, edges []float64) error {
+	if len(edges) < 2 {
+		return fmt.Errorf("%w: %s: a bin needs 2, not %d", tree.ErrArgument, name, len(edges))
+	}
+	if len(edges)-1 > maxPairBins {
+		return fmt.Errorf("%w: %s: over %d bins", tree.ErrTooLarge, name, maxPairBins)
+	}
+	for i, edge := range edges {
+		if !(edge >= 0) || i > 0 && edge <= edges[i-1] {
+			return fmt.Errorf("%w: %s must ascend from 0 or more, but edge %d is %g", tree.ErrArgument, name, i, edge)
+		}
+	}
+	return nil
+}
+
+func distanceBins(space tree.Space, edges []float64) (*pairBins, error) {
+	if err := checkPairEdges("edges", edges); err != nil {
+		return nil, err
+	}
+	thresholds := make([]float64, len(edges))
+	for i, edge := range edges {
+		thresholds[i] = space.Threshold(edge, false)
+	}
+	return &pairBins{rows: newRuler(thresholds), least: thresholds[0], limit: thresholds[len(edges)-1]}, nil
+}
+
+func gridBins(g *PairGrid) (*pairBins, error) {
+	b, err := distanceBins(g.Space, g.Edges)
+	if err != nil {
+		return nil, err
+	}
+	if err := g.check(); err != nil {
+		return nil, err
+	}
+	b.sight.Axis = g.Sight.axis
+	if g.Sight.midpoint {
+		b.sight.Axis = purego.Midpoint
+	}
+	thresholds := append([]float64(nil), g.SightEdges...)
+	thresholds[0] = math.Abs(thresholds[0]) // not -0
+	last := &thresholds[len(thresholds)-1]
+	if g.Polar {
+		b.sight.Polar = 1
+		if *last == 1 {
+			*last = math.Nextafter(1, 2)
+		}
+	} else {
+		const margin = 1e-9 // for the rounding of rp and pi, in any dimension
+		b.least, b.limit = b.least*(1-margin), (b.limit+*last**last)*(1+margin)
+	}
+	columns := newRuler(thresholds)
+	b.columns = &columns
+	return b, nil
+}
+
+func (g *PairGrid) check() error {
+	name := "pi edges"
+	if g.Polar {
+		name = "mu edges"
+	}
+	if err := checkPairEdges(name, g.SightEdges); err != nil {
+		return err
+	}
+	rows, columns := len(g.Edges)-1, len(g.SightEdges)-1
+	switch sight := g.Sight; {
+	case rows > maxPairBins/columns:
+		return fmt.Errorf("%w: %d by %d is over %d bins", tree.ErrTooLarge, rows, columns, maxPairBins)
+	case g.Polar && g.SightEdges[columns] > 1:
+		return fmt.Errorf("%w: mu edge %g is over 1", tree.ErrArgument, g.SightEdges[columns])
+	case !g.Space.Squares() || g.Space.Radius() != 0:
+		return fmt.Errorf("%w: a line of sight needs Euclidean space", tree.ErrArgument)
+	case !sight.stated:
+		return fmt.Errorf("%w: the line of sight must be AlongAxis or Midpoint", tree.ErrArgument)
+	case sight.midpoint && g.Space.Wraps():
+		return fmt.Errorf("%w: a periodic box has no midpoint line of sight", tree.ErrArgument)
+	case sight.axis < 0 || sight.axis >= g.Dim:
+		return fmt.Errorf("%w: line of sight along axis %d of %d", tree.ErrArgument, sight.axis, g.Dim)
+	}
+	return nil
+}
+
+// width is the number of slots in a row.
+func (b *pairBins) width() int {
+	if b.columns == nil {
+		return 1
+	}
+	return b.columns.bins() + 2
+}
+
+func (b *pairBins) slots() int { return (b.rows.bins() + 2) * b.width() }
+
+// size is the number of bins.
+func (b *pairBins) size() int { return b.rows.bins() * max(b.width()-2, 1) }
+
+// slotOf returns a bin's slot.
+func (b *pairBins) slotOf(bin int) int {
+	if b.columns == nil {
+		return bin + 1
+	}
+	n := b.columns.bins()
+	return (bin/n+1)*b.width() + bin%n + 1
+}

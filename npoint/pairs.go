@@ -1,0 +1,127 @@
+package npoint
+
+import (
+	"context"
+	"slices"
+
+	"github.com/dualtree/dualtree/traverse"
+	"github.com/dualtree/dualtree/tree"
+)
+
+// PairOptions adjusts a pair count. nil gives the defaults.
+type PairOptions struct {
+	traverse.Run
+	// Weights has a weight for each reference row, and QueryWeights for each query row
+	// of a cross count. A pair weighs their product. The default is 1.
+	Weights, QueryWeights []float64
+	// Regions has a jackknife region for each reference row, from 0 up to [MaxRegions].
+	// A cross count then needs QueryRegions too. Compact regions cost least.
+	Regions, QueryRegions []int
+}
+
+// MaxRegions is the most jackknife regions that a count can have.
+const MaxRegions = 1 << 13
+
+// A Histogram holds some pairs, bin by bin.
+type Histogram struct {
+	// Counts is the number of pairs in each bin.
+	Counts []int64
+	// Weights is their weight, which is their number if there are no weights.
+	Weights []float64
+	// Total is the normaliser: the weight of the pairs at any separation.
+	Total float64
+}
+
+// PairCounts is the result of [Pairs].
+type PairCounts struct {
+	// Edges bound the bins: bin i runs from Edges[i] up to Edges[i+1].
+	Edges []float64
+	Histogram
+	// Regions holds what the removal of each region takes away: the pairs with
+	// either point in it. It runs to the highest label, and is nil without labels.
+	Regions []Histogram
+	// Space and Dim are those of the trees.
+	Space tree.Space
+	Dim   int
+}
+
+// Pairs counts pairs by distance, in the bins between some ascending edges. On a
+// sphere they are great-circle distances. The last edge may be infinite.
+//
+// A join of a tree with itself, by [tree.Others] or [tree.All], counts each
+// unordered pair of distinct rows once. A [tree.Cross] of two trees counts every
+// query with every reference.
+func Pairs(ctx context.Context, join tree.Join, edges []float64, opts *PairOptions) (*PairCounts, error) {
+	if err := join.Check(); err != nil {
+		return nil, err
+	}
+	t := join.References()
+	bins, err := distanceBins(t.Space(), edges)
+	if err != nil {
+		return nil, err
+	}
+	all, regions, err := bins.count(ctx, join, opts)
+	if err != nil {
+		return nil, err
+	}
+	return &PairCounts{slices.Clone(edges), all, regions, t.Space(), t.Dim()}, nil
+}
+
+// A LineOfSight says which direction is radial for a pair. The zero value states
+// none, and is refused.
+type LineOfSight struct {
+	stated, midpoint bool
+	axis             int
+}
+
+// AlongAxis is the line of sight of a distant observer: one axis, for every pair.
+func AlongAxis(axis int) LineOfSight { return LineOfSight{stated: true, axis: axis} }
+
+// Midpoint is the line from the origin to each pair's midpoint. It needs a space
+// that does not wrap. A pair whose midpoint is the origin lies across it.
+func Midpoint() LineOfSight { return LineOfSight{stated: true, midpoint: true} }
+
+// PairGrid is the result of [PairsRpPi] and [PairsSMu]. Its bins are row-major: bin
+// i of Edges and j of SightEdges is at i*(len(SightEdges)-1) + j.
+type PairGrid struct {
+	// Edges bound the bins of rp or s, and SightEdges those of pi or mu.
+	Edges, SightEdges []float64
+	// Polar is set for (s, mu), and clear for (rp, pi).
+	Polar bool
+	Sight LineOfSight
+	Histogram
+	// Regions, Space and Dim are as in [PairCounts].
+	Regions []Histogram
+	Space   tree.Space
+	Dim     int
+}
+
+// PairsRpPi is [Pairs] in bins of rp, the separation across the line of sight, and pi,
+// the unsigned separation along it. The space is Euclidean, and may be periodic.
+func PairsRpPi(ctx context.Context, join tree.Join, rpEdges, piEdges []float64, sight LineOfSight, opts *PairOptions) (*PairGrid, error) {
+	return PairGrid{Edges: rpEdges, SightEdges: piEdges, Sight: sight}.count(ctx, join, opts)
+}
+
+// PairsSMu is [Pairs] in bins of s, the distance, and mu = pi/s, the unsigned cosine of
+// the angle to the line of sight. A last edge of 1 takes in mu = 1, and coincident
+// points have mu = 0. The space is Euclidean, and may be periodic.
+func PairsSMu(ctx context.Context, join tree.Join, sEdges, muEdges []float64, sight LineOfSight, opts *PairOptions) (*PairGrid, error) {
+	return PairGrid{Edges: sEdges, SightEdges: muEdges, Sight: sight, Polar: true}.count(ctx, join, opts)
+}
+
+// count fills in a grid that has only its bins.
+func (g PairGrid) count(ctx context.Context, join tree.Join, opts *PairOptions) (*PairGrid, error) {
+	if err := join.Check(); err != nil {
+		return nil, err
+	}
+	g.Space, g.Dim = join.References().Space(), join.References().Dim()
+	g.Edges, g.SightEdges = slices.Clone(g.Edges), slices.Clone(g.SightEdges)
+	bins, err := gridBins(&g)
+	if err != nil {
+		return nil, err
+	}
+	if g.Histogram, g.Regions, err = bins.count(ctx, join, opts); err != nil {
+		return nil, err
+	}
+	return &g, nil
+}
