@@ -28,6 +28,7 @@ type commandLine struct {
 	Sum       sumCommand       `cmd:"" help:"Sum a kernel over all points, to a guaranteed relative error."`
 	Kde       kdeCommand       `cmd:"" help:"Estimate the probability density at points or on a grid, and plot it."`
 	Regress   regressCommand   `cmd:"" help:"Predict values as kernel-weighted means (Nadaraya-Watson)."`
+	Npoint    npointCommand    `cmd:"" help:"Count the triangles, or sets of up to six points, of a given shape."`
 
 	runFlags `group:"Output and running:"`
 }
