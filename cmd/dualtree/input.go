@@ -56,6 +56,14 @@ type attribute struct {
 	ofQuery bool
 }
 
+// A companion is a further file of points, whose columns are chosen as a query's are.
+type companion struct {
+	path      string // empty if the flag is absent
+	attribute attribute
+	into      **tree.Tree
+	points    *points
+}
+
 // A matrix is a row-major array of numbers.
 type matrix struct {
 	values  []float64
@@ -103,6 +111,9 @@ func (j *job) load(in *inputFlags, attributes ...attribute) (t trees, err error)
 	for _, a := range attributes {
 		sources = append(sources, a.source)
 	}
+	for _, c := range j.companions {
+		sources = append(sources, c.path, c.attribute.source)
+	}
 	if err := j.checkOutputs(sources); err != nil {
 		return t, err
 	}
@@ -122,6 +133,11 @@ func (j *job) load(in *inputFlags, attributes ...attribute) (t trees, err error)
 	t.reference, err = reference.build(options)
 	if t.query = t.reference; err == nil && query != nil {
 		t.query, err = query.build(options)
+	}
+	for _, c := range j.companions {
+		if err == nil && c.points != nil {
+			*c.into, err = c.points.build(options)
+		}
 	}
 	j.stats.Build = j.lap()
 	return t, err
@@ -167,27 +183,41 @@ func (j *job) readPoints(in *inputFlags, attributes []attribute) (reference, que
 	if err != nil {
 		return nil, nil, err
 	}
-	if reference, err = j.takePoints(r, columns); err != nil || in.Query == "" {
-		return reference, nil, err
-	}
-
-	q, err := j.readTable(in.Query)
-	if err != nil {
+	if reference, err = j.takePoints(r, columns); err != nil {
 		return nil, nil, err
 	}
-	taken = nil
-	for _, a := range ofQuery {
-		columns, err := j.readAttribute(a, q)
-		if err != nil {
+	if query, err = j.readLike(in, r, columns, in.Query, ofQuery...); err != nil {
+		return nil, nil, err
+	}
+	for i, c := range j.companions {
+		if j.companions[i].points, err = j.readLike(in, r, columns, c.path, c.attribute); err != nil {
 			return nil, nil, err
 		}
-		taken = append(taken, columns...)
 	}
-	if columns, err = in.matching(q, r, columns, taken); err != nil {
-		return nil, nil, err
+	return reference, query, nil
+}
+
+// readLike reads the points of a file that correspond to some columns of the reference. No path gives nil.
+func (j *job) readLike(in *inputFlags, reference *table.Table, columns []int, path string, attributes ...attribute) (*points, error) {
+	if path == "" {
+		return nil, nil
 	}
-	query, err = j.takePoints(q, columns)
-	return reference, query, err
+	t, err := j.readTable(path)
+	if err != nil {
+		return nil, err
+	}
+	var taken []int
+	for _, a := range attributes {
+		used, err := j.readAttribute(a, t)
+		if err != nil {
+			return nil, err
+		}
+		taken = append(taken, used...)
+	}
+	if columns, err = in.matching(t, reference, columns, taken); err != nil {
+		return nil, err
+	}
+	return j.takePoints(t, columns)
 }
 
 func (j *job) takePoints(t *table.Table, columns []int) (*points, error) {

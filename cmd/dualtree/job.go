@@ -29,6 +29,8 @@ type job struct {
 	plot atomicfile.File
 
 	resolution float64 // for the trees that load builds
+	// companions are more files for load to read and build.
+	companions []companion
 
 	stats    stats
 	lapStart time.Time

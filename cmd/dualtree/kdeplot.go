@@ -1,9 +1,7 @@
 package main
 
 import (
-	"bytes"
 	"fmt"
-	"io"
 	"math"
 	"slices"
 	"strconv"
@@ -26,7 +24,6 @@ func logFloor(values []float64, share float64) float64 {
 	return min(sorted[at], sorted[last]/100)
 }
 
-// draw renders the plot now, so that a failure comes before any output.
 func (c *kdeCommand) draw(j *job, names []string, bandwidths []float64, s sampled) error {
 	values := make([]float64, len(s.logs))
 	for i, log := range s.logs {
@@ -60,12 +57,7 @@ func (c *kdeCommand) draw(j *job, names []string, bandwidths []float64, s sample
 
 	figure := c.figure(names, s.grid, values, level)
 	figure.Title = c.title(bandwidths)
-	var picture bytes.Buffer
-	j.plot.Fill = func(w io.Writer) error {
-		_, err := picture.WriteTo(w)
-		return err
-	}
-	return figure.Write(&picture, c.Plot)
+	return j.render(figure)
 }
 
 func (c *kdeCommand) figure(names []string, grid density.Grid, values []float64, level chart.Axis) *chart.Figure {

@@ -29,6 +29,7 @@ type commandLine struct {
 	Kde       kdeCommand       `cmd:"" help:"Estimate the probability density at points or on a grid, and plot it."`
 	Regress   regressCommand   `cmd:"" help:"Predict values as kernel-weighted means (Nadaraya-Watson)."`
 	Npoint    npointCommand    `cmd:"" help:"Count the triangles, or sets of up to six points, of a given shape."`
+	Pairs     pairsCommand     `cmd:"" help:"Count pairs in bins of separation, and estimate the correlation function."`
 
 	runFlags `group:"Output and running:"`
 }

@@ -50,8 +50,8 @@ func (a Axis) drawable(v float64) float64 {
 	return v
 }
 
-// fraction is the place of v along the axis, from 0 to 1.
-func (a Axis) fraction(v float64) float64 {
+// Fraction is the place of v along the axis, from 0 to 1.
+func (a Axis) Fraction(v float64) float64 {
 	return min(max(a.normalizer().Normalize(a.Min, a.Max, a.drawable(v)), 0), 1)
 }
 

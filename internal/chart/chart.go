@@ -30,6 +30,8 @@ const (
 	dotsPerInch = 300
 )
 
+var ink = color.RGBA{R: 0x1f, G: 0x4e, B: 0x99, A: 0xff}
+
 // A Figure is one panel. Its text is drawn as it stands, with no markup.
 type Figure struct {
 	Title string
@@ -48,8 +50,14 @@ func (f *Figure) AddCurve(x, y []float64) {
 	for i := range points {
 		points[i] = plotter.XY{X: f.X.drawable(x[i]), Y: f.Y.drawable(y[i])}
 	}
-	style := draw.LineStyle{Color: color.RGBA{R: 0x1f, G: 0x4e, B: 0x99, A: 0xff}, Width: 1.2}
+	style := draw.LineStyle{Color: ink, Width: 1.2}
 	f.Layers = append(f.Layers, &plotter.Line{XYs: points, LineStyle: style})
+}
+
+// AddRule adds a faint level line across the frame.
+func (f *Figure) AddRule(y float64) {
+	style := draw.LineStyle{Color: color.Gray{Y: 0x90}, Width: 0.5, Dashes: []vg.Length{3, 2}}
+	f.Layers = append(f.Layers, &plotter.Line{XYs: plotter.XYs{{X: f.X.Min, Y: y}, {X: f.X.Max, Y: y}}, LineStyle: style})
 }
 
 // Supports reports whether a path ends in .png or .svg.

@@ -52,7 +52,7 @@ func paint(size vg.Point, level func(x, y float64) float64) image.Image {
 func (f *Field) image(size vg.Point) image.Image {
 	levels := make([]float64, f.Columns*f.Rows)
 	for i := range levels {
-		levels[i] = f.Colour.fraction(f.At(i%f.Columns, i/f.Columns))
+		levels[i] = f.Colour.Fraction(f.At(i%f.Columns, i/f.Columns))
 	}
 	return paint(size, func(x, y float64) float64 {
 		column, s := math.Modf(x * float64(f.Columns-1))
@@ -93,7 +93,7 @@ func (f *Field) drawBar(frame draw.Canvas) {
 	mark.XAlign, caption.Rotation, caption.YAlign = draw.XLeft, math.Pi/2, draw.YTop
 	x := box.Max.X + tickLength + textGap
 	for _, t := range ticks {
-		y, length := frame.Y(f.Colour.fraction(t.Value)), tickLength
+		y, length := frame.Y(f.Colour.Fraction(t.Value)), tickLength
 		if t.IsMinor() {
 			length /= 2
 		}

@@ -1,0 +1,138 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/dualtree/dualtree/internal/table"
+	"github.com/dualtree/dualtree/npoint"
+	"github.com/dualtree/dualtree/tree"
+)
+
+// randomsFlags say how pair counts become a correlation function.
+type randomsFlags struct {
+	Randoms            string  `placeholder:"FILE" help:"Unclustered points that fill the data's volume. A periodic --box needs none."`
+	RandomWeights      string  `placeholder:"COLUMN|FILE" help:"A weight for each of the randoms."`
+	QueryRandoms       string  `placeholder:"FILE" help:"Randoms for the second file (default: the same as for the first)."`
+	QueryRandomWeights string  `placeholder:"COLUMN|FILE" help:"A weight for each of those."`
+	Estimator          *string `enum:"landy-szalay,natural" placeholder:"NAME" help:"landy-szalay (default) or natural."`
+	Jackknife          int     `placeholder:"N" help:"Also write xi_error, and to a .npz the covariance, by leaving out each of N regions."`
+}
+
+// A catalogue is a set of points with what goes with each.
+type catalogue struct {
+	*tree.Tree
+	weights matrix
+	regions []int
+}
+
+// A survey holds the two sides of a correlation, which are the same for an auto-correlation.
+type survey struct {
+	data, randoms [2]*catalogue
+	names         []string // of the coordinates
+}
+
+func (c *pairsCommand) loadSurvey(j *job) (*survey, error) {
+	var data, queries, randoms, queryRandoms catalogue
+	queryWeights := queries.weightsFrom("--query-weights", c.QueryWeights)
+	queryWeights.ofQuery = true
+	j.companions = []companion{
+		{path: c.Randoms, attribute: randoms.weightsFrom("--random-weights", c.RandomWeights), into: &randoms.Tree},
+		{path: c.QueryRandoms, attribute: queryRandoms.weightsFrom("--query-random-weights", c.QueryRandomWeights), into: &queryRandoms.Tree},
+	}
+	t, err := j.load(&c.inputFlags, data.weightsFrom("--weights", c.Weights), queryWeights)
+	if err != nil {
+		return nil, err
+	}
+	data.Tree = t.reference
+	s := &survey{data: [2]*catalogue{&data, &data}, randoms: [2]*catalogue{&randoms, &randoms}, names: t.names}
+	if c.Query != "" {
+		queries.Tree, s.data[1] = t.query, &queries
+	}
+	if c.QueryRandoms != "" {
+		s.randoms[1] = &queryRandoms
+	}
+	if c.Weights != "" && c.Query != "" && c.QueryWeights == "" {
+		j.notef("%s has no --query-weights, so its points weigh 1", c.Query)
+	}
+	if c.Weights != "" && c.Randoms != "" && c.RandomWeights == "" {
+		j.notef("%s has no --random-weights, so its points weigh 1", c.Randoms)
+	}
+	if c.Jackknife > 0 {
+		return s, s.partition(c.Jackknife)
+	}
+	return s, nil
+}
+
+func (c *catalogue) weightsFrom(flag, source string) attribute {
+	a := c.weights.from(flag, source)
+	take := a.take
+	a.take = func(t *table.Table, columns []int) error {
+		if len(columns) != 1 {
+			return usagef("%s takes one column, not %d", flag, len(columns))
+		}
+		return take(t, columns)
+	}
+	return a
+}
+
+// partition gives every catalogue the same n regions, which share the randoms evenly.
+func (s *survey) partition(n int) error {
+	catalogues := slices.Compact(slices.Concat(s.randoms[:], s.data[:]))
+	var trees []*tree.Tree
+	for _, c := range catalogues {
+		trees = append(trees, c.Tree)
+	}
+	labels, err := npoint.Partition(n, trees...)
+	if err != nil {
+		return fmt.Errorf("--jackknife: %w", err)
+	}
+	for i, c := range catalogues {
+		c.regions = labels[i]
+	}
+	return nil
+}
+
+// correlation counts the data's pairs, and estimates xi if there are randoms or a box to stand for them.
+func correlation[C npoint.Binned](j *job, c *pairsCommand, s *survey, count func(tree.Join, *npoint.PairOptions) (C, error)) (dd C, xi *npoint.Correlation, err error) {
+	pairs := func(a, b *catalogue) (counts C) { // does nothing after an error
+		if err != nil {
+			return nil
+		}
+		o := &npoint.PairOptions{Run: j.traversal(), Weights: a.weights.values, Regions: a.regions}
+		if a != b {
+			o.QueryWeights, o.QueryRegions = b.weights.values, b.regions
+		}
+		counts, err = count(tree.Cross(b.Tree, a.Tree), o)
+		return counts
+	}
+	if dd = pairs(s.data[0], s.data[1]); err != nil || c.Randoms == "" && !c.space().Wraps() {
+		return dd, nil, err
+	}
+	if c.Randoms == "" {
+		if xi, err = npoint.PeriodicXi(dd); err != nil {
+			j.notef("xi is left out: %v", err)
+		}
+		return dd, xi, nil
+	}
+
+	var refusal error
+	switch rr := pairs(s.randoms[0], s.randoms[1]); {
+	case c.Estimator != nil && *c.Estimator == "natural":
+		xi, refusal = npoint.Natural(dd, rr)
+	case c.Query == "":
+		xi, refusal = npoint.LandySzalay(dd, pairs(s.data[0], s.randoms[0]), rr)
+	default:
+		xi, refusal = npoint.CrossLandySzalay(dd, pairs(s.data[0], s.randoms[1]), pairs(s.randoms[0], s.data[1]), rr)
+	}
+	if refusal != nil { // the fault is the files', even if it is an ErrArgument
+		return nil, nil, cmp.Or(err, errors.New("xi: "+refusal.Error()))
+	}
+	if slices.ContainsFunc(xi.Xi, math.IsNaN) {
+		j.notef("xi is NaN in the bins where the randoms have no pairs")
+	}
+	return dd, xi, nil
+}
