@@ -80,16 +80,21 @@ func (c *census) distinct(nodes *nodeTuple) iter.Seq2[int, int] {
 func (c *census) addAll(sum *amount, nodes *nodeTuple) {
 	all := amount{count: [3]uint64{1}, weight: 1}
 	for slot, copies := range c.distinct(nodes) {
-		points := c.trees[slot].Count(nodes[slot])
-		for taken := range copies {
-			all.multiply(max(points-taken, 0))
-			all.divide(taken + 1)
-		}
-		if c.masses != nil {
-			all.weight *= c.masses[slot].subsets[nodes[slot]][copies]
-		}
+		c.timesSubsets(&all, slot, nodes[slot], copies)
 	}
 	sum.add(all)
+}
+
+// timesSubsets multiplies an amount by that of a node's subsets of some size.
+func (c *census) timesSubsets(a *amount, slot int, node tree.Node, size int) {
+	points := c.trees[slot].Count(node)
+	for taken := range size {
+		a.multiply(max(points-taken, 0))
+		a.divide(taken + 1)
+	}
+	if c.masses != nil {
+		a.weight *= c.masses[slot].subsets[node][size]
+	}
 }
 
 // total returns the amount of all tuples.

@@ -19,7 +19,11 @@ type tupleCounter struct {
 	work  int64
 	spend func(work int64)
 
-	weights  [maxSlots]*[leafPoints]float64
+	// Each slot's leaf, the points of it that may be chosen, and their weights.
+	leaves  nodeTuple
+	choices [maxSlots]bitRow
+	weights [maxSlots]*[leafPoints]float64
+
 	grids    []linkGrid
 	branches [maxSlots][]branch // by the slot to be filled
 }
@@ -60,10 +64,7 @@ func (c *tupleCounter) report() {
 }
 
 func (c *tupleCounter) Base(t *traverse.Tuple) {
-	for slot, m := range c.masses {
-		start, _ := c.trees[slot].Span(t.Nodes[slot])
-		c.weights[slot] = (*[leafPoints]float64)(m.at[start:])
-	}
+	c.load(&t.Nodes)
 	if len(c.grids) < len(t.Open) {
 		c.grids = make([]linkGrid, len(t.Open))
 	}
@@ -71,23 +72,52 @@ func (c *tupleCounter) Base(t *traverse.Tuple) {
 		c.trim()
 		first, branches := &c.patterns[open[0]], c.branches[0][:0]
 		for ; len(open) > 0 && c.patterns[open[0]].group == first.group; open = open[1:] {
-			if b := (branch{links: &c.grids[len(branches)]}); c.begin(&b, &c.patterns[open[0]], t) {
+			if b := (branch{links: &c.grids[len(branches)]}); c.begin(&b, &c.patterns[open[0]]) {
 				branches = append(branches, b)
 			}
 		}
 		c.branches[0] = branches
 		count, weight := c.extend(0, branches)
-		c.sums[first.matcher].add(amount{[3]uint64{count}, weight})
+		sum := amount{[3]uint64{count}, weight}
+		for slot, copies := range c.distinct(&t.Nodes) {
+			if c.leaves[slot] != t.Nodes[slot] {
+				c.timesSubsets(&sum, slot, t.Nodes[slot], copies)
+			}
+		}
+		c.sums[first.matcher].add(sum)
+	}
+}
+
+// unitWeights has a 1 for each point that can stand for a pile.
+var unitWeights = [leafPoints]float64{1, 1, 1, 1, 1, 1}
+
+// load readies the slots. A node larger than a leaf is a pile of duplicates, all of
+// whose subsets fit alike. One of them stands for the rest: point i in slot i.
+func (c *tupleCounter) load(nodes *nodeTuple) {
+	for slot, t := range c.trees {
+		leaf := nodes[slot]
+		for t.Count(leaf) > leafPoints {
+			leaf, _ = t.Children(leaf)
+		}
+		if c.leaves[slot] = leaf; leaf != nodes[slot] {
+			c.choices[slot], c.weights[slot] = bitRow{1 << slot}, &unitWeights
+			continue
+		}
+		c.choices[slot] = bitRow{math.MaxUint64, math.MaxUint64, math.MaxUint64, math.MaxUint64}
+		if c.masses != nil {
+			start, _ := t.Span(leaf)
+			c.weights[slot] = (*[leafPoints]float64)(c.masses[slot].at[start:])
+		}
 	}
 }
 
 // begin links a branch's leaves, and reports whether every slot has a point left.
-func (c *tupleCounter) begin(b *branch, p *pattern, t *traverse.Tuple) bool {
+func (c *tupleCounter) begin(b *branch, p *pattern) bool {
+	b.allowed = c.choices
 	for j, to := range c.trees {
-		b.allowed[j] = bitRow{math.MaxUint64, math.MaxUint64, math.MaxUint64, math.MaxUint64}
 		for i, from := range c.trees[:j] {
 			c.work += linkWork
-			l := c.link(linkKey{from, to, t.Nodes[i], t.Nodes[j], p.layout[i][j]}, &c.worker.Stats)
+			l := c.link(linkKey{from, to, c.leaves[i], c.leaves[j], p.layout[i][j]}, &c.worker.Stats)
 			b.links[i][j] = l
 			if !b.allowed[i].intersect(&b.allowed[i], &l.from) || !b.allowed[j].intersect(&b.allowed[j], &l.to) {
 				return false

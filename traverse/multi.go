@@ -31,7 +31,7 @@ type Tuple struct {
 // the calls of Finish come one at a time.
 type TupleRules interface {
 	// Score deletes from t.Open the questions that the bounds settle. If any is
-	// left, the largest node is split and the rest are asked of each part.
+	// left, the widest node is split and the rest are asked of each part.
 	Score(t *Tuple)
 	// Base finishes a tuple of leaves that still has open questions.
 	Base(t *Tuple)
@@ -47,7 +47,8 @@ type TupleProblem struct {
 	// are numbered from 0. The default is 1.
 	Questions int
 	// Leaf is the most points in a node that is not split further. The default is
-	// 32, and the least is 8.
+	// 32, and the least is 8. A node whose points all coincide is a leaf however
+	// many they are, since its parts would have the same bounds.
 	Leaf int
 }
 
@@ -121,11 +122,11 @@ func (p *TupleProblem) measure(t *Tuple, changed uint) {
 
 // widest returns the first slot of the widest node that is no leaf, or -1.
 func (p *TupleProblem) widest(t *Tuple) int {
-	widest, most := -1, -1.0
+	widest, most := -1, 0.0
 	for slot, own := range p.Trees {
 		if node := t.Nodes[slot]; own.Count(node) > p.Leaf {
-			if size := own.Storage().Size(int(node)); size > most {
-				widest, most = slot, size
+			if _, width := own.Storage().Widest(int(node)); width > most {
+				widest, most = slot, width
 			}
 		}
 	}

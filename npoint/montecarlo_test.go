@@ -1,0 +1,106 @@
+package npoint_test
+
+import (
+	"context"
+	"errors"
+	"math"
+	"reflect"
+	"testing"
+
+	"github.com/dualtree/dualtree/internal/oracle"
+	"github.com/dualtree/dualtree/npoint"
+	"github.com/dualtree/dualtree/traverse"
+	"github.com/dualtree/dualtree/tree"
+)
+
+func uniformSet(points int, seed uint64, weighted bool) npoint.Set {
+	s, random := npoint.Set{Tree: oracle.Generate("uniform", points, 2, seed).Tree(0)}, oracle.Random(seed)
+	if weighted {
+		s.Weights = make([]float64, points)
+	}
+	// The weights depend on the place, so drawing without them would show.
+	for position := range s.Weights {
+		s.Weights[s.Tree.Row(position)] = random.ExpFloat64() * float64(position%8) * s.Tree.Coordinate(position, 0)
+	}
+	return s
+}
+
+func TestSampledIntervalsCoverAtTheirRate(t *testing.T) {
+	const runs, confidence = 300, 0.8
+	data, weighted := uniformSet(1500, 1, false), uniformSet(700, 2, true)
+	for name, c := range map[string]struct {
+		sets    []npoint.Set
+		matcher npoint.Matcher
+		eps     float64
+	}{
+		"common":      {[]npoint.Set{data}, repeatSides(3, 0.2, 0.5, 0.3, 0.6), 0.1},
+		"rare":        {[]npoint.Set{uniformSet(6000, 4, false)}, repeatSides(3, 0.3, 0.34), 0.5},
+		"two sets":    {[]npoint.Set{weighted, data, weighted}, repeatSides(3, 0.1, 0.4), 0.1},
+		"four points": {[]npoint.Set{uniformSet(300, 3, true)}, repeatSides(4, 0.1, 0.6), 0.1},
+	} {
+		exact := oracle.Must(npoint.Tuples(t.Context(), c.sets, []npoint.Matcher{c.matcher}, nil))
+		truth, covered, sampled, sum := exact.Weight[0], 0.0, 0.0, 0.0
+		for seed := range uint64(runs) {
+			e := oracle.Must(npoint.SampleTuples(t.Context(), c.sets, c.matcher, c.eps, &npoint.SampleOptions{Confidence: confidence, Seed: seed}))
+			if e.Draws == 0 {
+				continue
+			}
+			if sampled, sum = sampled+1, sum+e.Weight; e.Low <= truth && truth <= e.High {
+				covered++
+				if math.Abs(e.Weight-truth) > c.eps*truth {
+					t.Errorf("%s: %+v covers %v but is not within eps", name, e, truth)
+				}
+			}
+		}
+		// The rate must not be much above the confidence either: that would be wasted work.
+		rate, spread := covered/sampled, math.Sqrt(confidence*(1-confidence)/sampled)
+		t.Logf("%s: a share of %.2g fits; %v of %v intervals cover", name, truth/exact.TotalWeight, covered, sampled)
+		if sampled < runs/2 || math.Abs(rate-confidence) > 3.5*spread || math.Abs(sum/sampled/truth-1) > 3.5*c.eps/math.Sqrt(sampled) {
+			t.Errorf("%s: %v of %v intervals hold %v, and the mean is %v", name, covered, sampled, truth, sum/sampled)
+		}
+	}
+}
+
+func TestSamplingEndsWhenLittleOrNothingFits(t *testing.T) {
+	sets := []npoint.Set{uniformSet(2000, 1, false)}
+	for _, m := range []npoint.Matcher{repeatSides(3, 0.1, 0.11, 0.1, 0.11, 0.23, 0.3), repeatSides(3, 0.3, 0.3004), repeatSides(3, 5, 6)} {
+		want := oracle.Must(npoint.Tuples(t.Context(), sets, []npoint.Matcher{m}, nil)).Weight[0]
+		for _, eps := range []float64{0, 1e-300, 0.01} {
+			if e := oracle.Must(npoint.SampleTuples(t.Context(), sets, m, eps, nil)); e.Weight != want || e.Low != want || e.High != want {
+				t.Errorf("%v to %g: got %+v, want exactly %v", m, eps, e, want)
+			}
+		}
+	}
+}
+
+func TestSamplingDependsOnTheSeedAlone(t *testing.T) {
+	sets := []npoint.Set{uniformSet(5000, 1, true)}
+	sample := func(seed uint64, workers int) *npoint.TupleEstimate {
+		opts := &npoint.SampleOptions{Seed: seed}
+		opts.Workers = workers
+		return oracle.Must(npoint.SampleTuples(t.Context(), sets, repeatSides(3, 0.2, 0.3), 0.05, opts))
+	}
+	if a, b, other := sample(1, 1), sample(1, 3), sample(2, 1); a.Draws == 0 || !reflect.DeepEqual(a, b) || a.Weight == other.Weight {
+		t.Errorf("got %+v and %+v from one seed, and %+v from another", a, b, other)
+	}
+}
+
+func TestSamplingRefusesAndCancels(t *testing.T) {
+	sets, m := []npoint.Set{uniformSet(5000, 1, true)}, repeatSides(3, 0.2, 0.3)
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	opts := &npoint.SampleOptions{TupleOptions: npoint.TupleOptions{Run: traverse.Run{Progress: func(int, int) { cancel() }}}}
+	if _, err := npoint.SampleTuples(ctx, sets, m, 0.1, opts); !errors.Is(err, context.Canceled) {
+		t.Errorf("cancelling gave %v", err)
+	}
+	for _, bad := range [][2]float64{{-1, 0}, {1, 0}, {math.NaN(), 0}, {0.1, 1}, {0.1, -1}} {
+		if _, err := npoint.SampleTuples(t.Context(), sets, m, bad[0], &npoint.SampleOptions{Confidence: bad[1]}); !errors.Is(err, tree.ErrArgument) {
+			t.Errorf("eps and confidence %v gave %v", bad, err)
+		}
+	}
+	sets[0].Weights[7] = -1
+	_, err := npoint.SampleTuples(t.Context(), sets, m, 0.1, nil)
+	if bad, ok := errors.AsType[*tree.RowError](err); !ok || bad.Row != 7 {
+		t.Errorf("a negative weight gave %v", err)
+	}
+}
