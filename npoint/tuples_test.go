@@ -191,7 +191,7 @@ func TestTuplesOfDuplicatesAreCountedWhole(t *testing.T) {
 	var stats traverse.Stats
 	got := oracle.Must(npoint.Tuples(t.Context(), sets, []npoint.Matcher{repeatSides(4, 0, 0.5), repeatSides(4, 0, 2)},
 		&npoint.TupleOptions{Run: traverse.Run{Stats: &stats}}))
-	together, all := new(big.Int).Binomial(copies, 4), new(big.Int).Binomial(2*copies, 5)
+	together, all := new(big.Int).Binomial(copies, 4), new(big.Int).Binomial(2*copies, 4)
 	together.Lsh(together, 1)
 	if got.Count[0].Cmp(together) != 0 || got.Count[1].Cmp(all) != 0 || got.Total.Cmp(all) != 0 || stats.Pairs > 100*copies {
 		t.Errorf("got %v of %v after %+v, want %v and %v", got.Count, got.Total, stats, together, all)
