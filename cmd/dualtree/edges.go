@@ -18,13 +18,13 @@ func (e *edgesFlag) UnmarshalText(text []byte) (err error) {
 		*e, err = spacedEdges(words)
 		return err
 	}
-	*e = nil
-	for word := range strings.SplitSeq(string(text), ",") {
-		edge, err := strconv.ParseFloat(strings.TrimSpace(word), 64)
-		if err != nil || !(edge >= 0) || len(*e) > 0 && edge <= (*e)[len(*e)-1] {
-			return fmt.Errorf("edges are numbers that ascend from 0 or more, but one is %q", word)
+	if *e, err = parseNumbers(strings.Split(string(text), ",")...); err != nil {
+		return err
+	}
+	for i, edge := range *e {
+		if !(edge >= 0) || i > 0 && edge <= (*e)[i-1] {
+			return fmt.Errorf("edges must ascend from 0 or more, but one is %g", edge)
 		}
-		*e = append(*e, edge)
 	}
 	if len(*e) < 2 {
 		return errors.New("a bin needs 2 edges")
