@@ -345,3 +345,53 @@ func GaussDenseAVX512(sums []float64, spans []int64, queries *purego.Columns, po
 //
 //go:noescape
 func GaussDenseAVX2(sums []float64, spans []int64, queries *purego.Columns, points *purego.Columns, weights []float64, scale float64, poly []float64)
+
+// SortBlocksAVX512 is purego.SortBlocks in AVX512 assembly.
+//
+//go:noescape
+func SortBlocksAVX512(t *purego.Triage, own *purego.Columns, first int, end int, boxes *purego.Columns, group int)
+
+// SortBlocksAVX2 is purego.SortBlocks in AVX2 assembly.
+//
+//go:noescape
+func SortBlocksAVX2(t *purego.Triage, own *purego.Columns, first int, end int, boxes *purego.Columns, group int)
+
+// CountNarrowAVX512 is purego.CountNarrow in AVX512 assembly.
+//
+//go:noescape
+func CountNarrowAVX512(counts []int64, visits []int64, slots []int64, thresholds []float64, queries *purego.Columns, points *purego.Columns)
+
+// CountNarrowAVX2 is purego.CountNarrow in AVX2 assembly.
+//
+//go:noescape
+func CountNarrowAVX2(counts []int64, visits []int64, slots []int64, thresholds []float64, queries *purego.Columns, points *purego.Columns)
+
+// ReapAVX512 is purego.Reap in AVX512 assembly.
+//
+//go:noescape
+func ReapAVX512(h *purego.Harvest, visits []int64, queries *purego.Columns, points *purego.Columns) (n int)
+
+// ReapAVX2 is purego.Reap in AVX2 assembly.
+//
+//go:noescape
+func ReapAVX2(h *purego.Harvest, visits []int64, queries *purego.Columns, points *purego.Columns) (n int)
+
+// ReapSplitAVX512 is purego.ReapSplit in AVX512 assembly.
+//
+//go:noescape
+func ReapSplitAVX512(h *purego.Harvest, sight *purego.Sight, visits []int64, queries *purego.Columns, points *purego.Columns) (n int)
+
+// ReapSplitAVX2 is purego.ReapSplit in AVX2 assembly.
+//
+//go:noescape
+func ReapSplitAVX2(h *purego.Harvest, sight *purego.Sight, visits []int64, queries *purego.Columns, points *purego.Columns) (n int)
+
+// BinAVX512 is purego.Bin in AVX512 assembly.
+//
+//go:noescape
+func BinAVX512(counts []int64, values []float64, ruler *purego.Ruler)
+
+// BinAVX2 is purego.Bin in AVX2 assembly.
+//
+//go:noescape
+func BinAVX2(counts []int64, values []float64, ruler *purego.Ruler)

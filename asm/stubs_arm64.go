@@ -175,3 +175,28 @@ func SeparationsNEON(table *purego.Columns, x []float64, nodes []float64, scale 
 //
 //go:noescape
 func GaussDenseNEON(sums []float64, spans []int64, queries *purego.Columns, points *purego.Columns, weights []float64, scale float64, poly []float64)
+
+// SortBlocksNEON is purego.SortBlocks in NEON assembly.
+//
+//go:noescape
+func SortBlocksNEON(t *purego.Triage, own *purego.Columns, first int, end int, boxes *purego.Columns, group int)
+
+// CountNarrowNEON is purego.CountNarrow in NEON assembly.
+//
+//go:noescape
+func CountNarrowNEON(counts []int64, visits []int64, slots []int64, thresholds []float64, queries *purego.Columns, points *purego.Columns)
+
+// ReapNEON is purego.Reap in NEON assembly.
+//
+//go:noescape
+func ReapNEON(h *purego.Harvest, visits []int64, queries *purego.Columns, points *purego.Columns) (n int)
+
+// ReapSplitNEON is purego.ReapSplit in NEON assembly.
+//
+//go:noescape
+func ReapSplitNEON(h *purego.Harvest, sight *purego.Sight, visits []int64, queries *purego.Columns, points *purego.Columns) (n int)
+
+// BinNEON is purego.Bin in NEON assembly.
+//
+//go:noescape
+func BinNEON(counts []int64, values []float64, ruler *purego.Ruler)

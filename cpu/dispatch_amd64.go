@@ -456,3 +456,66 @@ func GaussDense(sums []float64, spans []int64, queries *purego.Columns, points *
 		purego.GaussDense(sums, spans, queries, points, weights, scale, poly)
 	}
 }
+
+// SortBlocks adds to t's lists the pairs of the query blocks from first up to end with
+// the [Lanes] blocks from group on. Each list needs room for them all.
+func SortBlocks(t *purego.Triage, own *purego.Columns, first int, end int, boxes *purego.Columns, group int) {
+	switch active {
+	case AVX512:
+		asm.SortBlocksAVX512(t, own, first, end, boxes, group)
+	case AVX2:
+		asm.SortBlocksAVX2(t, own, first, end, boxes, group)
+	default:
+		purego.SortBlocks(t, own, first, end, boxes, group)
+	}
+}
+
+// CountNarrow counts the pairs of narrow visits by slot. counts has a block for each
+// slot, with a lane for each query. The thresholds end with [Window] infinities.
+func CountNarrow(counts []int64, visits []int64, slots []int64, thresholds []float64, queries *purego.Columns, points *purego.Columns) {
+	switch active {
+	case AVX512:
+		asm.CountNarrowAVX512(counts, visits, slots, thresholds, queries, points)
+	case AVX2:
+		asm.CountNarrowAVX2(counts, visits, slots, thresholds, queries, points)
+	default:
+		purego.CountNarrow(counts, visits, slots, thresholds, queries, points)
+	}
+}
+
+// Reap fills h with squared distances, and returns their number.
+func Reap(h *purego.Harvest, visits []int64, queries *purego.Columns, points *purego.Columns) (n int) {
+	switch active {
+	case AVX512:
+		return asm.ReapAVX512(h, visits, queries, points)
+	case AVX2:
+		return asm.ReapAVX2(h, visits, queries, points)
+	default:
+		return purego.Reap(h, visits, queries, points)
+	}
+}
+
+// ReapSplit fills h with the parts of Euclidean separations, and returns their number.
+func ReapSplit(h *purego.Harvest, sight *purego.Sight, visits []int64, queries *purego.Columns, points *purego.Columns) (n int) {
+	switch active {
+	case AVX512:
+		return asm.ReapSplitAVX512(h, sight, visits, queries, points)
+	case AVX2:
+		return asm.ReapSplitAVX2(h, sight, visits, queries, points)
+	default:
+		return purego.ReapSplit(h, sight, visits, queries, points)
+	}
+}
+
+// Bin counts values by slot, value i in histogram i%[Copies] of those that lie end to
+// end in counts. The values come in whole blocks, and none is under the ruler's floor.
+func Bin(counts []int64, values []float64, ruler *purego.Ruler) {
+	switch active {
+	case AVX512:
+		asm.BinAVX512(counts, values, ruler)
+	case AVX2:
+		asm.BinAVX2(counts, values, ruler)
+	default:
+		purego.Bin(counts, values, ruler)
+	}
+}

@@ -217,3 +217,31 @@ func Separations(table *purego.Columns, x []float64, nodes []float64, scale floa
 func GaussDense(sums []float64, spans []int64, queries *purego.Columns, points *purego.Columns, weights []float64, scale float64, poly []float64) {
 	purego.GaussDense(sums, spans, queries, points, weights, scale, poly)
 }
+
+// SortBlocks adds to t's lists the pairs of the query blocks from first up to end with
+// the [Lanes] blocks from group on. Each list needs room for them all.
+func SortBlocks(t *purego.Triage, own *purego.Columns, first int, end int, boxes *purego.Columns, group int) {
+	purego.SortBlocks(t, own, first, end, boxes, group)
+}
+
+// CountNarrow counts the pairs of narrow visits by slot. counts has a block for each
+// slot, with a lane for each query. The thresholds end with [Window] infinities.
+func CountNarrow(counts []int64, visits []int64, slots []int64, thresholds []float64, queries *purego.Columns, points *purego.Columns) {
+	purego.CountNarrow(counts, visits, slots, thresholds, queries, points)
+}
+
+// Reap fills h with squared distances, and returns their number.
+func Reap(h *purego.Harvest, visits []int64, queries *purego.Columns, points *purego.Columns) (n int) {
+	return purego.Reap(h, visits, queries, points)
+}
+
+// ReapSplit fills h with the parts of Euclidean separations, and returns their number.
+func ReapSplit(h *purego.Harvest, sight *purego.Sight, visits []int64, queries *purego.Columns, points *purego.Columns) (n int) {
+	return purego.ReapSplit(h, sight, visits, queries, points)
+}
+
+// Bin counts values by slot, value i in histogram i%[Copies] of those that lie end to
+// end in counts. The values come in whole blocks, and none is under the ruler's floor.
+func Bin(counts []int64, values []float64, ruler *purego.Ruler) {
+	purego.Bin(counts, values, ruler)
+}

@@ -116,7 +116,8 @@ func (b *pairBins) count(ctx context.Context, join tree.Join, opts *PairOptions)
 		q = newPairSet(queries.tree, queries.weights)
 	}
 	all = b.histogram()
-	return all, nil, job.add(ctx, q, r, &all)
+	err = job.add(ctx, q, r, &all)
+	return all, nil, err
 }
 
 func (b *pairBins) histogram() Histogram {

@@ -40,6 +40,11 @@ var All = []vm.Routine{
 	{Name: "Lagranges", Body: lagranges},
 	{Name: "Separations", Body: separations},
 	{Name: "GaussDense", Body: gaussDense},
+	{Name: "SortBlocks", Body: sortBlocks},
+	{Name: "CountNarrow", Body: countNarrow},
+	{Name: "Reap", Body: reap},
+	{Name: "ReapSplit", Body: reapSplit},
+	{Name: "Bin", Body: bin},
 }
 
 const lanes = 8
