@@ -43,6 +43,8 @@ type PairCounts struct {
 	// Space and Dim are those of the trees.
 	Space tree.Space
 	Dim   int
+	// Sizes has the number of references, and for a cross count then of queries.
+	Sizes []int
 }
 
 // Pairs counts pairs by distance, in the bins between some ascending edges. On a
@@ -64,7 +66,14 @@ func Pairs(ctx context.Context, join tree.Join, edges []float64, opts *PairOptio
 	if err != nil {
 		return nil, err
 	}
-	return &PairCounts{slices.Clone(edges), all, regions, t.Space(), t.Dim()}, nil
+	return &PairCounts{slices.Clone(edges), all, regions, t.Space(), t.Dim(), joinSizes(join)}, nil
+}
+
+func joinSizes(join tree.Join) []int {
+	if join.Queries() == join.References() {
+		return []int{join.References().Len()}
+	}
+	return []int{join.References().Len(), join.Queries().Len()}
 }
 
 // A LineOfSight says which direction is radial for a pair. The zero value states
@@ -90,10 +99,11 @@ type PairGrid struct {
 	Polar bool
 	Sight LineOfSight
 	Histogram
-	// Regions, Space and Dim are as in [PairCounts].
+	// Regions, Space, Dim and Sizes are as in [PairCounts].
 	Regions []Histogram
 	Space   tree.Space
 	Dim     int
+	Sizes   []int
 }
 
 // PairsRpPi is [Pairs] in bins of rp, the separation across the line of sight, and pi,
@@ -114,7 +124,7 @@ func (g PairGrid) count(ctx context.Context, join tree.Join, opts *PairOptions) 
 	if err := join.Check(); err != nil {
 		return nil, err
 	}
-	g.Space, g.Dim = join.References().Space(), join.References().Dim()
+	g.Space, g.Dim, g.Sizes = join.References().Space(), join.References().Dim(), joinSizes(join)
 	g.Edges, g.SightEdges = slices.Clone(g.Edges), slices.Clone(g.SightEdges)
 	bins, err := gridBins(&g)
 	if err != nil {

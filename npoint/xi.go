@@ -16,7 +16,7 @@ type Binned interface {
 
 // grid presents counts by distance as a grid with no SightEdges.
 func (c *PairCounts) grid() *PairGrid {
-	return &PairGrid{Edges: c.Edges, Histogram: c.Histogram, Regions: c.Regions, Space: c.Space, Dim: c.Dim}
+	return &PairGrid{Edges: c.Edges, Histogram: c.Histogram, Regions: c.Regions, Space: c.Space, Dim: c.Dim, Sizes: c.Sizes}
 }
 
 func (g *PairGrid) grid() *PairGrid { return g }
@@ -41,15 +41,27 @@ func natural(f []float64) float64 { return f[0]/f[1] - 1 }
 // LandySzalay estimates xi as (DD - 2 DR + RR)/RR, with each count divided by its normaliser.
 // Near the edges of a survey it has less variance than [Natural].
 func LandySzalay[C Binned](dd, dr, rr C) (*Correlation, error) {
+	if dd != nil && dr != nil && (len(dd.grid().Sizes) != 1 || !dr.grid().crosses(dd.grid().Sizes[0])) {
+		return nil, fmt.Errorf("%w: dd must count the data with itself, and dr the same data with randoms", tree.ErrArgument)
+	}
 	return correlate([]string{"dd", "dr", "rr"}, []C{dd, dr, rr}, func(f []float64) float64 { return (f[0]-2*f[1])/f[2] + 1 })
 }
 
 // CrossLandySzalay estimates the cross-correlation of two sets of data as
 // (D1D2 - D1R2 - R1D2 + R1R2)/R1R2. They may share one set of randoms.
 func CrossLandySzalay[C Binned](d1d2, d1r2, r1d2, r1r2 C) (*Correlation, error) {
+	if d1d2 != nil && d1r2 != nil && r1d2 != nil {
+		data, a, b := d1d2.grid().Sizes, d1r2.grid(), r1d2.grid()
+		if len(data) != 2 || (!a.crosses(data[0]) || !b.crosses(data[1])) && (!a.crosses(data[1]) || !b.crosses(data[0])) {
+			return nil, fmt.Errorf("%w: d1d2 must count two sets of data, and d1r2 and r1d2 one each with randoms", tree.ErrArgument)
+		}
+	}
 	return correlate([]string{"d1d2", "d1r2", "r1d2", "r1r2"}, []C{d1d2, d1r2, r1d2, r1r2},
 		func(f []float64) float64 { return (f[0]-f[1]-f[2])/f[3] + 1 })
 }
+
+// crosses reports whether g counts a set of some size with another.
+func (g *PairGrid) crosses(size int) bool { return len(g.Sizes) == 2 && slices.Contains(g.Sizes, size) }
 
 // An estimator gives xi from the fraction of each count's pairs that lie in a bin.
 // The randoms come last.

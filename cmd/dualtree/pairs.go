@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"math"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -76,6 +77,8 @@ func (c *pairsCommand) check() error {
 		return usagef("--jackknife, --estimator, --random-weights and --query-randoms need --randoms")
 	case c.QueryRandoms == "" && c.QueryRandomWeights != "":
 		return usagef("--query-random-weights needs --query-randoms")
+	case c.Plot != "" && slices.Contains(slices.Concat(c.Edges, c.Pi), math.Inf(1)):
+		return usagef("--plot needs finite edges")
 	case c.Jackknife < 0 || c.Jackknife == 1 || c.Jackknife > npoint.MaxRegions:
 		return usagef("--jackknife must be from 2 to %d, not %d", npoint.MaxRegions, c.Jackknife)
 	}

@@ -98,6 +98,7 @@ func TestPairsRefusals(t *testing.T) {
 	for status, cases := range map[int]map[string]string{
 		exitUsage: {
 			"--edges 1":                                 "2 edges",
+			"--edges 0,inf --plot p.png":                "finite",
 			"--edges 2,1":                               "ascend",
 			"--edges log:0:1:5":                         "above 0",
 			"--edges 0:1:5":                             "lin:LO:HI:N",

@@ -30,9 +30,10 @@ func legible(s string) string {
 const (
 	superscripts = "⁻⁰¹²³⁴⁵⁶⁷⁸⁹"
 	baselines    = "−0123456789"
+	subscriptP   = "ₚ"
 )
 
-var textRuns = regexp.MustCompile("[" + superscripts + "]+|[^" + superscripts + "]+")
+var textRuns = regexp.MustCompile("[" + superscripts + "]+|" + subscriptP + "|[^" + superscripts + subscriptP + "]+")
 
 // translate replaces each rune of from by its counterpart in to.
 func translate(s, from, to string) string {
@@ -48,8 +49,8 @@ func powerOfTen(e int) string {
 	return "10" + translate(minus(strconv.Itoa(e)), baselines, superscripts)
 }
 
-// A typesetter draws one line of plain text. It makes superscripts from small
-// raised digits, as the font lacks some of them.
+// A typesetter draws one line of plain text. It makes superscripts and a subscript
+// from small shifted characters, as the font lacks some of them.
 type typesetter struct{ text.Handler }
 
 func restyle(style *text.Style, size vg.Length) {
@@ -63,6 +64,8 @@ func (t typesetter) set(line string, f font.Font, place func(font.Face, vg.Point
 		size, rise := f.Size, vg.Length(0)
 		if lowered := translate(run, superscripts, baselines); lowered != run {
 			run, size, rise = lowered, 0.7*f.Size, 0.35*f.Size
+		} else if run == subscriptP {
+			run, size, rise = "p", 0.7*f.Size, -0.15*f.Size
 		}
 		face := t.Cache().Lookup(f, size)
 		place(face, vg.Point{X: width, Y: rise}, run)
