@@ -119,7 +119,7 @@ func (f *Figure) panel() *plot.Plot {
 	p.Title.Text, p.Title.Padding = legible(f.Title), 6
 	restyle(&p.Title.TextStyle, 10)
 	if f.Field != nil {
-		p.Add(plotter.NewImage(f.Field.image(frame), f.X.Min, f.Y.Min, f.X.Max, f.Y.Max))
+		p.Add(backdrop{f.Field.image(frame)})
 	}
 	for _, layer := range f.Layers {
 		p.Add(struct{ plot.Plotter }{layer}) // hides its glyph boxes, which would part the axes from the frame

@@ -12,7 +12,7 @@ import (
 )
 
 // A Field is a value at each node of an even grid, of at least 2 by 2, whose
-// corners are the frame's.
+// corners are the frame's. It is even on the page, whatever the axes' scales.
 type Field struct {
 	Columns, Rows int
 	// At counts columns from the left and rows from the foot.
@@ -62,6 +62,11 @@ func (f *Field) image(size vg.Point) image.Image {
 		return (1-t)*((1-s)*below[0]+s*below[1]) + t*((1-s)*above[0]+s*above[1])
 	})
 }
+
+// A backdrop fills the frame as it is; gonum's own image would be warped by a logarithmic axis.
+type backdrop struct{ image.Image }
+
+func (b backdrop) Plot(c draw.Canvas, _ *plot.Plot) { c.DrawImage(c.Rectangle, b.Image) }
 
 const barGap, barThickness, textGap = vg.Length(12), vg.Length(10), vg.Length(3)
 
