@@ -6,13 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"math/rand/v2"
+	"slices"
 	"sync/atomic"
 
 	"gonum.org/v1/gonum/mathext"
 	"gonum.org/v1/gonum/stat/distuv"
 
-	"github.com/dualtree/dualtree/traverse"
 	"github.com/dualtree/dualtree/tree"
 )
 
@@ -57,12 +56,12 @@ func SampleTuples(ctx context.Context, sets []Set, matcher Matcher, eps float64,
 	if err := checkSampling(ctx, sets, eps, confidence); err != nil {
 		return nil, err
 	}
-	s := &sampler{census: c, run: opts.Run, seed: opts.Seed}
+	s := newSampler(c, opts.Run, opts.Seed)
 	out, err := s.estimate(ctx, eps, hitsNeeded(eps, confidence))
 	if err != nil {
 		return nil, err
 	}
-	out.Matcher = append(out.Matcher, matcher...)
+	out.Matcher = slices.Clone(matcher)
 	_, out.TotalWeight = c.value(c.total())
 	return out, nil
 }
@@ -107,8 +106,9 @@ func hitsNeeded(eps, confidence float64) int64 {
 }
 
 const (
+	firstPilot = 2048
 	// drawWork is an exact count's allowance for each pilot draw, which takes about as long.
-	drawWork = 48
+	drawWork = 16
 	// pilotShare is how many times more hits the estimate may need than a pilot found.
 	pilotShare = 16
 )
@@ -117,8 +117,8 @@ const (
 // each round, until the count ends or the pilot shows that sampling soon will.
 // Pilots only decide that: using their draws would bias the estimate.
 func (s *sampler) estimate(ctx context.Context, eps float64, hits int64) (*TupleEstimate, error) {
-	for batches := int64(1); ; batches *= 2 {
-		work := batches * batchDraws * drawWork
+	for draws := int64(firstPilot); ; draws *= 2 {
+		work := draws * drawWork
 		if hits == tooManyHits {
 			work = math.MaxInt64
 		}
@@ -127,18 +127,18 @@ func (s *sampler) estimate(ctx context.Context, eps float64, hits int64) (*Tuple
 		} else if !errors.Is(err, errOverBudget) {
 			return nil, err
 		}
-		if err := s.refine(ctx, batches*batchDraws/4); err != nil {
+		if err := s.refine(ctx, draws/2); err != nil {
 			return nil, err
 		}
-		if s.undecided() == 0 {
+		if s.undecided == 0 {
 			return &TupleEstimate{Weight: s.settled, Low: s.settled, High: s.settled}, nil
 		}
-		found, err := s.pilot(ctx, batches)
+		found, err := s.pilot(ctx, float64(draws))
 		if err != nil {
 			return nil, err
 		}
 		if found >= max(hits/pilotShare, 4) {
-			return s.sample(ctx, eps, hits, float64(found)/float64(batches))
+			return s.sample(ctx, eps, hits, float64(found)/float64(draws))
 		}
 	}
 }
@@ -166,76 +166,28 @@ func (s *sampler) countWithin(ctx context.Context, work int64) (weight float64, 
 	return weight, err
 }
 
-// sample draws until it has k hits. If that takes n draws that each hit with
-// probability p, and Y is drawn from Gamma(n, 1), then pY has the distribution
-// Gamma(k, 1) whatever p is. So the confidence is exact, however rare the hits.
-func (s *sampler) sample(ctx context.Context, eps float64, k int64, hitsPerBatch float64) (*TupleEstimate, error) {
-	draws, err := s.drawsUntil(ctx, k, hitsPerBatch)
-	if err != nil {
-		return nil, err
-	}
-	y := distuv.Gamma{Alpha: float64(draws), Beta: 1, Src: rand.NewPCG(s.seed, math.MaxUint64)}.Rand()
-	weight := func(scale float64) float64 { return s.settled + s.undecided()*min(1, float64(k-1)/y/scale) }
-	return &TupleEstimate{Weight: weight(1), Low: weight(1 + eps), High: weight(1 - eps), Draws: draws}, nil
-}
-
-// A surveyor is the rules that list the undecided tuples of nodes.
-type surveyor struct {
-	scorer
-	frontier *frontier
-}
-
-func (s *surveyor) Base(t *traverse.Tuple) {
-	// Slots are drawn independently, so a set comes up once in each order of its node's copies.
-	mass := 1.0
-	for slot, copies := range s.distinct(&t.Nodes) {
-		weight := float64(s.trees[slot].Count(t.Nodes[slot]))
-		if s.masses != nil {
-			weight = s.masses[slot].subsets[t.Nodes[slot]][1]
-		}
-		for i := range copies {
-			mass *= weight / float64(i+1)
-		}
-	}
-	if f := s.frontier; mass > 0 {
-		f.strata, f.cumulative = append(f.strata, t.Nodes), append(f.cumulative, f.undecided()+mass)
-	}
-}
-
-func (s *surveyor) Finish() { _, s.frontier.settled = s.value(&s.sums[0]) }
-
-// A frontier is where a traversal stands at some size of leaf.
-type frontier struct {
-	leaf       int
-	settled    float64 // the weight known to fit
-	strata     []nodeTuple
-	cumulative []float64 // the weight of the strata up to and including each
-}
-
-func (f *frontier) undecided() float64 {
-	if len(f.cumulative) == 0 {
-		return 0
-	}
-	return f.cumulative[len(f.cumulative)-1]
-}
-
-// refine halves the frontier's leaves while that cannot make more strata than most.
-func (s *sampler) refine(ctx context.Context, most int64) error {
-	const maxStrata, leastLeaf = 1 << 19, 8
-	if s.leaf == 0 {
-		for _, t := range s.trees {
-			s.leaf = max(s.leaf, t.Len(), 2*leastLeaf)
-		}
-	}
-	for s.leaf > leastLeaf && int64(len(s.strata))<<len(s.trees) <= min(most, maxStrata) {
-		s.frontier = frontier{leaf: s.leaf - s.leaf/2, strata: s.strata[:0], cumulative: s.cumulative[:0]}
-		// One worker keeps the strata in a fixed order.
-		err := s.walk(ctx, s.leaf, traverse.Run{Workers: 1, Stats: s.run.Stats}, func(*traverse.Worker) traverse.TupleRules {
-			return &surveyor{s.scorer(), &s.frontier}
-		})
+// sample draws until it has k hits. Draws arrive at random times, at a rate of 1,
+// and each hits with probability p. If hit k comes at time Y, then pY has the
+// distribution Gamma(k, 1) whatever p is. So the confidence is exact, however rare the hits.
+func (s *sampler) sample(ctx context.Context, eps float64, k int64, hitRate float64) (*TupleEstimate, error) {
+	const steps = 1000
+	elapsed, told, before := 0.0, 0, s.draws.Load()
+	for left := k; left > 0; {
+		span := min(float64(left+1)/hitRate, maxWave)
+		hits, err := s.wave(ctx, span)
 		if err != nil {
-			return err
+			return nil, err
+		}
+		if hits >= left {
+			// A wave's hits are spread uniformly over its time, which makes their order statistics Beta.
+			span *= distuv.Beta{Alpha: float64(left), Beta: float64(hits - left + 1), Src: s.stream(-1)}.Rand()
+		}
+		elapsed, left = elapsed+span, max(left-hits, 0)
+		if done := int((k - left) * steps / k); s.run.Progress != nil && done > told {
+			told = done
+			s.run.Progress(done, steps)
 		}
 	}
-	return nil
+	weight := func(scale float64) float64 { return s.settled + s.undecided*min(1, float64(k-1)/elapsed/scale) }
+	return &TupleEstimate{Weight: weight(1), Low: weight(1 + eps), High: weight(1 - eps), Draws: s.draws.Load() - before}, ctx.Err()
 }

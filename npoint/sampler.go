@@ -4,8 +4,9 @@ import (
 	"context"
 	"encoding/binary"
 	"math/rand/v2"
-	"slices"
 	"sync/atomic"
+
+	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/dualtree/dualtree/internal/flat"
 	"github.com/dualtree/dualtree/internal/parallel"
@@ -14,100 +15,138 @@ import (
 )
 
 const (
-	// batchDraws is the number of draws from one random stream, which one worker makes.
-	batchDraws = 1024
-	// waveBatches is the most batches drawn between looks at the hits.
-	waveBatches = 1024
+	// streamStrata is the number of strata that share a random stream, and so a worker.
+	streamStrata = 32
+	// maxWave is the most draws expected between looks at the hits.
+	maxWave = 1 << 23
 )
 
 // A sampler draws tuples from a frontier, in proportion to their weight.
 type sampler struct {
 	*census
 	frontier
-	run     traverse.Run
-	seed    uint64
-	streams int64 // used so far
+	hull  layout // holds every pattern, which rejects most draws before they are complete
+	run   traverse.Run
+	seed  uint64
+	waves uint64
+	draws atomic.Int64
 }
 
-// pilot returns the hits in some batches.
-func (s *sampler) pilot(ctx context.Context, batches int64) (int64, error) {
-	var found atomic.Int64
-	for ; batches > 0; batches -= waveBatches {
-		if err := s.wave(ctx, int(min(batches, waveBatches)), func(_, hits int) { found.Add(int64(hits)) }); err != nil {
-			return 0, err
-		}
-	}
-	return found.Load(), nil
-}
-
-// drawsUntil returns the number of draws up to and including hit k.
-func (s *sampler) drawsUntil(ctx context.Context, k int64, hitsPerBatch float64) (draws int64, err error) {
-	const steps = 1000
-	var found [waveBatches]int
-	for first, left, told := s.streams, k, 0; left > 0; {
-		stream, batches := s.streams, int(min(float64(left)/hitsPerBatch+1, waveBatches))
-		if err := s.wave(ctx, batches, func(batch, hits int) { found[batch] = hits }); err != nil {
-			return 0, err
-		}
-		for batch, hits := range found[:batches] {
-			if stream := stream + int64(batch); int64(hits) >= left {
-				_, last := s.batch(stream, int(left))
-				draws, left = (stream-first)*batchDraws+int64(last), 0
-				break
+func newSampler(c *census, run traverse.Run, seed uint64) *sampler {
+	s := &sampler{census: c, hull: c.patterns[0].layout, run: run, seed: seed}
+	for _, p := range c.patterns {
+		for j := range c.trees {
+			for i := range j {
+				s.hull[i][j] = shell{min(s.hull[i][j].lo, p.layout[i][j].lo), max(s.hull[i][j].hi, p.layout[i][j].hi)}
 			}
-			left -= int64(hits)
-		}
-		if done := int((k - left) * steps / k); s.run.Progress != nil && done > told {
-			told = done
-			s.run.Progress(done, steps)
 		}
 	}
-	return draws, ctx.Err()
+	return s
 }
 
-// wave draws the next batches, and reports the hits of each.
-func (s *sampler) wave(ctx context.Context, batches int, report func(batch, hits int)) error {
-	first, n := s.streams, int64(len(s.trees))
-	s.streams += int64(batches)
-	s.run.Stats.Add(&traverse.Stats{Pairs: int64(batches) * batchDraws * n * (n - 1) / 2})
-	return parallel.For(ctx, s.run.Workers, batches, 1, func(batch, _ int) {
-		hits, _ := s.batch(first+int64(batch), batchDraws)
-		report(batch, hits)
-	})
-}
-
-// batch draws from a stream until it ends, or has given enough hits.
-func (s *sampler) batch(stream int64, enough int) (hits, draws int) {
+// stream returns one of the latest wave's independent sources.
+func (s *sampler) stream(index int) rand.Source {
 	var key [32]byte
-	binary.LittleEndian.PutUint64(key[:], s.seed)
-	binary.LittleEndian.PutUint64(key[8:], uint64(stream))
-	random := rand.New(rand.NewChaCha8(key))
-
-	// Drawing all before testing any lets the loads of the points overlap.
-	var positions [batchDraws][maxSlots]int32
-	for i := range positions {
-		stratum, _ := slices.BinarySearch(s.cumulative, random.Float64()*s.undecided())
-		for slot := range s.trees {
-			positions[i][slot] = int32(s.drawPoint(random, slot, s.strata[stratum][slot]))
-		}
+	for i, word := range [...]uint64{s.seed, s.waves, uint64(index)} {
+		binary.LittleEndian.PutUint64(key[8*i:], word)
 	}
-	for ; draws < batchDraws && hits < enough; draws++ {
-		if s.fits(&positions[draws]) {
+	return rand.NewChaCha8(key)
+}
+
+// pilot returns the hits in about so many draws.
+func (s *sampler) pilot(ctx context.Context, draws float64) (total int64, err error) {
+	for ; draws > 0 && err == nil; draws -= maxWave {
+		var hits int64
+		hits, err = s.wave(ctx, min(draws, maxWave))
+		total += hits
+	}
+	return total, err
+}
+
+// wave returns the hits among the draws that arrive in a span of time. Each
+// stratum's number of them is Poisson, independently of the others, so it can make
+// them all at once, while its points are in cache.
+func (s *sampler) wave(ctx context.Context, span float64) (int64, error) {
+	var hits, pairs atomic.Int64
+	s.waves++
+	err := parallel.For(ctx, s.run.Workers, len(s.strata), streamStrata, func(start, end int) {
+		source := s.stream(start)
+		d := drawer{sampler: s, random: rand.New(source)}
+		for i := start; i < end && ctx.Err() == nil; i++ {
+			draws := poisson(span*(s.strata[i].mass/s.undecided), source)
+			s.draws.Add(draws)
+			hits.Add(d.hits(&s.strata[i].nodes, draws))
+		}
+		pairs.Add(d.pairs)
+	})
+	s.run.Stats.Add(&traverse.Stats{Pairs: pairs.Load()})
+	return hits.Load(), err
+}
+
+// poisson draws a count with the given mean. From a mean of 10, gonum's method
+// never gives 0, so smallish means are drawn in parts that are under 10.
+func poisson(mean float64, source rand.Source) (count int64) {
+	parts := 1
+	if mean < 40 {
+		parts += int(mean / 10)
+	}
+	for range parts {
+		count += int64(distuv.Poisson{Lambda: mean / float64(parts), Src: source}.Rand())
+	}
+	return count
+}
+
+// A drawer makes the draws of one stream.
+type drawer struct {
+	*sampler
+	random                    *rand.Rand
+	starts, counts, positions [maxSlots]int
+	sides                     [maxSlots][maxSlots]float64
+	pairs                     int64
+}
+
+func (d *drawer) hits(nodes *nodeTuple, draws int64) (hits int64) {
+	for slot, t := range d.trees {
+		d.starts[slot], _ = t.Span(nodes[slot])
+		d.counts[slot] = t.Count(nodes[slot])
+	}
+	for range draws {
+		if d.draw(nodes) {
 			hits++
 		}
 	}
-	return hits, draws
+	return hits
 }
 
-// drawPoint returns the position of one of a node's points, with chances in proportion to their weights.
-func (s *sampler) drawPoint(random *rand.Rand, slot int, node tree.Node) int {
-	t := s.trees[slot]
-	if s.masses == nil {
-		start, end := t.Span(node)
-		return start + random.IntN(end-start)
+// draw takes a point from each node, and reports whether they are distinct and fit.
+func (d *drawer) draw(nodes *nodeTuple) bool {
+	for j, other := range d.trees {
+		if d.masses == nil {
+			d.positions[j] = d.starts[j] + d.random.IntN(d.counts[j])
+		} else {
+			d.positions[j] = d.drawByWeight(j, nodes[j])
+		}
+		for i, own := range d.trees[:j] {
+			side := own.SquaredDistance(d.positions[i], other, d.positions[j])
+			d.sides[i][j] = side
+			d.pairs++
+			if side < d.hull[i][j].lo || side >= d.hull[i][j].hi || own == other && d.positions[i] == d.positions[j] {
+				return false
+			}
+		}
 	}
-	m := s.masses[slot]
-	rest := random.Float64() * m.subsets[node][1]
+	for i := range d.patterns {
+		if fits, _ := d.patterns[i].judge(len(d.trees), &d.sides, &d.sides); fits {
+			return true
+		}
+	}
+	return false
+}
+
+// drawByWeight returns the position of one of a node's points, with chances in proportion to their weights.
+func (d *drawer) drawByWeight(slot int, node tree.Node) int {
+	t, m := d.trees[slot], d.masses[slot]
+	rest := d.random.Float64() * m.subsets[node][1]
 	for t.Count(node) > flat.Lanes {
 		left, right := t.Children(node)
 		if node = left; rest >= m.subsets[left][1] {
@@ -119,23 +158,4 @@ func (s *sampler) drawPoint(random *rand.Rand, slot int, node tree.Node) int {
 		rest -= m.at[position]
 	}
 	return position
-}
-
-// fits reports whether some points are distinct, and match a pattern.
-func (c *census) fits(positions *[maxSlots]int32) bool {
-	var sides [maxSlots][maxSlots]float64
-	for j, other := range c.trees {
-		for i, own := range c.trees[:j] {
-			if own == other && positions[i] == positions[j] {
-				return false
-			}
-			sides[i][j] = own.SquaredDistance(int(positions[i]), other, int(positions[j]))
-		}
-	}
-	for i := range c.patterns {
-		if fits, _ := c.patterns[i].judge(len(c.trees), &sides, &sides); fits {
-			return true
-		}
-	}
-	return false
 }
