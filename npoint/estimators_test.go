@@ -159,6 +159,15 @@ func TestPartitionIsEvenAndShared(t *testing.T) {
 	}
 }
 
+func TestPartitionTakesTies(t *testing.T) {
+	for _, shape := range oracle.Shapes() {
+		labels := oracle.Must(npoint.Partition(13, oracle.Generate(shape, 203, 2, 1).Tree(0)))[0]
+		if len(labels) != 203 || slices.Min(labels) < 0 || slices.Max(labels) >= 13 {
+			t.Errorf("%s: labels %v", shape, labels)
+		}
+	}
+}
+
 func TestDimensionOfSierpinskisTriangle(t *testing.T) {
 	random, corners := oracle.Random(1), [][2]float64{{0, 0}, {1, 0}, {0.5, math.Sqrt(0.75)}}
 	var xy []float64

@@ -1,11 +1,12 @@
 package npoint
 
 import (
-	"cmp"
 	"fmt"
-	"math"
-	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/dualtree/dualtree/internal/quantile"
+	"github.com/dualtree/dualtree/purego"
 	"github.com/dualtree/dualtree/tree"
 )
 
@@ -31,7 +32,9 @@ func Partition(n int, trees ...*tree.Tree) ([][]int, error) {
 	for position, step := 0, max(1, guide.Len()/(n*samplesPerRegion)); position < guide.Len(); position += step {
 		sample = append(sample, position)
 	}
-	root := newCut(guide, sample, 0, n)
+	room := len(sample) + purego.Lanes
+	k := cutter{guide, make([]float64, room), make([]float64, room)}
+	root := k.divide(sample, 0, n)
 
 	labels := make([][]int, len(trees))
 	for i, t := range trees {
@@ -51,31 +54,44 @@ type cut struct {
 	region int
 }
 
-// newCut shares some positions among n regions, numbered from first.
-func newCut(t *tree.Tree, positions []int, first, n int) cut {
-	if n == 1 {
+// A cutter holds the memory for cutting one tree's points.
+type cutter struct {
+	*tree.Tree
+	values, scratch []float64
+}
+
+// divide shares some positions among n regions, numbered from first.
+func (k *cutter) divide(positions []int, first, n int) cut {
+	if n == 1 || len(positions) == 0 {
 		return cut{region: first}
 	}
-	axis, lower := widestAxis(t, positions), n/2
-	slices.SortFunc(positions, func(a, b int) int { return cmp.Compare(t.Coordinate(a, axis), t.Coordinate(b, axis)) })
-	middle := int(int64(len(positions)) * int64(lower) / int64(n))
-	c := cut{axis: axis, at: t.Coordinate(positions[middle], axis)}
-	c.halves = []cut{newCut(t, positions[:middle], first, lower), newCut(t, positions[middle:], first+lower, n-lower)}
+	var c cut
+	widest := 0.0
+	for axis := range k.Axes() {
+		values := k.gather(positions, axis)
+		if width := floats.Max(values) - floats.Min(values); width > widest {
+			c.axis, widest = axis, width
+		}
+	}
+	values, lower := k.gather(positions, c.axis), n/2
+	c.at = quantile.Select(values, k.scratch[:len(values)], int(int64(len(values))*int64(lower)/int64(n)))
+	middle := 0
+	for i, position := range positions {
+		if k.Coordinate(position, c.axis) < c.at {
+			positions[i], positions[middle] = positions[middle], position
+			middle++
+		}
+	}
+	c.halves = []cut{k.divide(positions[:middle], first, lower), k.divide(positions[middle:], first+lower, n-lower)}
 	return c
 }
 
-func widestAxis(t *tree.Tree, positions []int) (widest int) {
-	width := 0.0
-	for axis := range t.Axes() {
-		lo, hi := math.Inf(1), math.Inf(-1)
-		for _, p := range positions {
-			lo, hi = min(lo, t.Coordinate(p, axis)), max(hi, t.Coordinate(p, axis))
-		}
-		if hi-lo > width {
-			widest, width = axis, hi-lo
-		}
+func (k *cutter) gather(positions []int, axis int) []float64 {
+	column := k.Storage().Column(axis)
+	for i, position := range positions {
+		k.values[i] = column[position]
 	}
-	return widest
+	return k.values[:len(positions)]
 }
 
 func (c *cut) find(t *tree.Tree, position int) int {
