@@ -43,7 +43,7 @@ type TupleEstimate struct {
 //
 // Its time depends on how rare the shape is among the tuples that the tree cannot
 // rule out, and little on the number of points. It takes turns with an exact
-// count, so it ends, within several times that count's time, even if nothing fits.
+// count, so it ends even if nothing fits.
 func SampleTuples(ctx context.Context, sets []Set, matcher Matcher, eps float64, opts *SampleOptions) (*TupleEstimate, error) {
 	if opts == nil {
 		opts = new(SampleOptions)
@@ -107,18 +107,20 @@ func hitsNeeded(eps, confidence float64) int64 {
 
 const (
 	firstPilot = 2048
-	// drawWork is an exact count's allowance for each pilot draw, which takes about as long.
-	drawWork = 16
+	// drawWork is an exact count's allowance for each pilot draw: about a quarter of its
+	// time, and twice its time while pilots find nothing.
+	drawWork, fruitlessDrawWork = 16, 128
 	// pilotShare is how many times more hits the estimate may need than a pilot found.
-	pilotShare = 16
+	pilotShare = 32
 )
 
 // estimate gives an exact count, the frontier and a pilot sample twice the time in
 // each round, until the count ends or the pilot shows that sampling soon will.
 // Pilots only decide that: using their draws would bias the estimate.
 func (s *sampler) estimate(ctx context.Context, eps float64, hits int64) (*TupleEstimate, error) {
+	allowance := int64(drawWork)
 	for draws := int64(firstPilot); ; draws *= 2 {
-		work := draws * drawWork
+		work := draws * allowance
 		if hits == tooManyHits {
 			work = math.MaxInt64
 		}
@@ -127,7 +129,7 @@ func (s *sampler) estimate(ctx context.Context, eps float64, hits int64) (*Tuple
 		} else if !errors.Is(err, errOverBudget) {
 			return nil, err
 		}
-		if err := s.refine(ctx, draws/2); err != nil {
+		if err := s.refine(ctx, draws); err != nil {
 			return nil, err
 		}
 		if s.undecided == 0 {
@@ -139,6 +141,9 @@ func (s *sampler) estimate(ctx context.Context, eps float64, hits int64) (*Tuple
 		}
 		if found >= max(hits/pilotShare, 4) {
 			return s.sample(ctx, eps, hits, float64(found)/float64(draws))
+		}
+		if allowance = drawWork; found == 0 {
+			allowance = fruitlessDrawWork
 		}
 	}
 }

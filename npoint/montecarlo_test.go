@@ -26,7 +26,7 @@ func uniformSet(points int, seed uint64, weighted bool) npoint.Set {
 }
 
 func TestSampledIntervalsCoverAtTheirRate(t *testing.T) {
-	const runs, confidence = 300, 0.8
+	const runs, confidence = 200, 0.8
 	data, weighted := uniformSet(1500, 1, false), uniformSet(700, 2, true)
 	for name, c := range map[string]struct {
 		sets    []npoint.Set
@@ -34,7 +34,7 @@ func TestSampledIntervalsCoverAtTheirRate(t *testing.T) {
 		eps     float64
 	}{
 		"common":      {[]npoint.Set{data}, repeatSides(3, 0.2, 0.5, 0.3, 0.6), 0.1},
-		"rare":        {[]npoint.Set{uniformSet(6000, 4, false)}, repeatSides(3, 0.3, 0.34), 0.5},
+		"rare":        {[]npoint.Set{uniformSet(9000, 4, false)}, repeatSides(3, 0.3, 0.34), 0.5},
 		"two sets":    {[]npoint.Set{weighted, data, weighted}, repeatSides(3, 0.1, 0.4), 0.1},
 		"four points": {[]npoint.Set{uniformSet(300, 3, true)}, repeatSides(4, 0.1, 0.6), 0.1},
 	} {

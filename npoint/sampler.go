@@ -50,7 +50,9 @@ func (s *sampler) stream(index int) rand.Source {
 	for i, word := range [...]uint64{s.seed, s.waves, uint64(index)} {
 		binary.LittleEndian.PutUint64(key[8*i:], word)
 	}
-	return rand.NewChaCha8(key)
+	// PCG is quicker, but needs seeds that are not alike.
+	seeds := rand.NewChaCha8(key)
+	return rand.NewPCG(seeds.Uint64(), seeds.Uint64())
 }
 
 // pilot returns the hits in about so many draws.
