@@ -34,12 +34,12 @@ label8:
 	MOVQ         thresholds_base+72(FP), DI
 	MOVQ         (AX), R8
 	LEAQ         (DI)(R8*8), DI
-	VXORPD       X0, X0, X0
-	VBROADCASTSD (DI), Z1
-	VXORPD       X2, X2, X2
-	VBROADCASTSD 8(DI), Z3
+	VBROADCASTSD (DI), Z0
+	VBROADCASTSD 8(DI), Z1
+	VBROADCASTSD 16(DI), Z2
+	VXORPD       X3, X3, X3
 	VXORPD       X4, X4, X4
-	VBROADCASTSD 16(DI), Z5
+	VXORPD       X5, X5, X5
 	MOVQ         queries+96(FP), DI
 	MOVQ         (DI), DI
 	MOVQ         queries+96(FP), R8
@@ -71,12 +71,12 @@ label8:
 	VSUBPD       Z10, Z8, Z10
 	VMULPD       Z10, Z10, Z10
 	VADDPD       Z10, Z9, Z9
+	VCMPPD       $0x11, Z0, Z9, K1
+	VPSUBQ.BCST  constants<>+0(SB), Z3, K1, Z3
 	VCMPPD       $0x11, Z1, Z9, K1
-	VPSUBQ.BCST  constants<>+0(SB), Z0, K1, Z0
-	VCMPPD       $0x11, Z3, Z9, K1
-	VPSUBQ.BCST  constants<>+0(SB), Z2, K1, Z2
-	VCMPPD       $0x11, Z5, Z9, K1
 	VPSUBQ.BCST  constants<>+0(SB), Z4, K1, Z4
+	VCMPPD       $0x11, Z2, Z9, K1
+	VPSUBQ.BCST  constants<>+0(SB), Z5, K1, Z5
 	VBROADCASTSD 8(DI), Z9
 	VSUBPD       Z9, Z6, Z9
 	VMULPD       Z9, Z9, Z9
@@ -88,12 +88,12 @@ label8:
 	VSUBPD       Z10, Z8, Z10
 	VMULPD       Z10, Z10, Z10
 	VADDPD       Z10, Z9, Z9
+	VCMPPD       $0x11, Z0, Z9, K1
+	VPSUBQ.BCST  constants<>+0(SB), Z3, K1, Z3
 	VCMPPD       $0x11, Z1, Z9, K1
-	VPSUBQ.BCST  constants<>+0(SB), Z0, K1, Z0
-	VCMPPD       $0x11, Z3, Z9, K1
-	VPSUBQ.BCST  constants<>+0(SB), Z2, K1, Z2
-	VCMPPD       $0x11, Z5, Z9, K1
 	VPSUBQ.BCST  constants<>+0(SB), Z4, K1, Z4
+	VCMPPD       $0x11, Z2, Z9, K1
+	VPSUBQ.BCST  constants<>+0(SB), Z5, K1, Z5
 	VBROADCASTSD 16(DI), Z9
 	VSUBPD       Z9, Z6, Z9
 	VMULPD       Z9, Z9, Z9
@@ -105,12 +105,12 @@ label8:
 	VSUBPD       Z10, Z8, Z10
 	VMULPD       Z10, Z10, Z10
 	VADDPD       Z10, Z9, Z9
+	VCMPPD       $0x11, Z0, Z9, K1
+	VPSUBQ.BCST  constants<>+0(SB), Z3, K1, Z3
 	VCMPPD       $0x11, Z1, Z9, K1
-	VPSUBQ.BCST  constants<>+0(SB), Z0, K1, Z0
-	VCMPPD       $0x11, Z3, Z9, K1
-	VPSUBQ.BCST  constants<>+0(SB), Z2, K1, Z2
-	VCMPPD       $0x11, Z5, Z9, K1
 	VPSUBQ.BCST  constants<>+0(SB), Z4, K1, Z4
+	VCMPPD       $0x11, Z2, Z9, K1
+	VPSUBQ.BCST  constants<>+0(SB), Z5, K1, Z5
 	VBROADCASTSD 24(DI), Z9
 	VSUBPD       Z9, Z6, Z9
 	VMULPD       Z9, Z9, Z9
@@ -122,12 +122,12 @@ label8:
 	VSUBPD       Z10, Z8, Z10
 	VMULPD       Z10, Z10, Z10
 	VADDPD       Z10, Z9, Z9
+	VCMPPD       $0x11, Z0, Z9, K1
+	VPSUBQ.BCST  constants<>+0(SB), Z3, K1, Z3
 	VCMPPD       $0x11, Z1, Z9, K1
-	VPSUBQ.BCST  constants<>+0(SB), Z0, K1, Z0
-	VCMPPD       $0x11, Z3, Z9, K1
-	VPSUBQ.BCST  constants<>+0(SB), Z2, K1, Z2
-	VCMPPD       $0x11, Z5, Z9, K1
 	VPSUBQ.BCST  constants<>+0(SB), Z4, K1, Z4
+	VCMPPD       $0x11, Z2, Z9, K1
+	VPSUBQ.BCST  constants<>+0(SB), Z5, K1, Z5
 	VBROADCASTSD 32(DI), Z9
 	VSUBPD       Z9, Z6, Z9
 	VMULPD       Z9, Z9, Z9
@@ -139,12 +139,12 @@ label8:
 	VSUBPD       Z10, Z8, Z10
 	VMULPD       Z10, Z10, Z10
 	VADDPD       Z10, Z9, Z9
+	VCMPPD       $0x11, Z0, Z9, K1
+	VPSUBQ.BCST  constants<>+0(SB), Z3, K1, Z3
 	VCMPPD       $0x11, Z1, Z9, K1
-	VPSUBQ.BCST  constants<>+0(SB), Z0, K1, Z0
-	VCMPPD       $0x11, Z3, Z9, K1
-	VPSUBQ.BCST  constants<>+0(SB), Z2, K1, Z2
-	VCMPPD       $0x11, Z5, Z9, K1
 	VPSUBQ.BCST  constants<>+0(SB), Z4, K1, Z4
+	VCMPPD       $0x11, Z2, Z9, K1
+	VPSUBQ.BCST  constants<>+0(SB), Z5, K1, Z5
 	VBROADCASTSD 40(DI), Z9
 	VSUBPD       Z9, Z6, Z9
 	VMULPD       Z9, Z9, Z9
@@ -156,12 +156,12 @@ label8:
 	VSUBPD       Z10, Z8, Z10
 	VMULPD       Z10, Z10, Z10
 	VADDPD       Z10, Z9, Z9
+	VCMPPD       $0x11, Z0, Z9, K1
+	VPSUBQ.BCST  constants<>+0(SB), Z3, K1, Z3
 	VCMPPD       $0x11, Z1, Z9, K1
-	VPSUBQ.BCST  constants<>+0(SB), Z0, K1, Z0
-	VCMPPD       $0x11, Z3, Z9, K1
-	VPSUBQ.BCST  constants<>+0(SB), Z2, K1, Z2
-	VCMPPD       $0x11, Z5, Z9, K1
 	VPSUBQ.BCST  constants<>+0(SB), Z4, K1, Z4
+	VCMPPD       $0x11, Z2, Z9, K1
+	VPSUBQ.BCST  constants<>+0(SB), Z5, K1, Z5
 	VBROADCASTSD 48(DI), Z9
 	VSUBPD       Z9, Z6, Z9
 	VMULPD       Z9, Z9, Z9
@@ -173,12 +173,12 @@ label8:
 	VSUBPD       Z10, Z8, Z10
 	VMULPD       Z10, Z10, Z10
 	VADDPD       Z10, Z9, Z9
+	VCMPPD       $0x11, Z0, Z9, K1
+	VPSUBQ.BCST  constants<>+0(SB), Z3, K1, Z3
 	VCMPPD       $0x11, Z1, Z9, K1
-	VPSUBQ.BCST  constants<>+0(SB), Z0, K1, Z0
-	VCMPPD       $0x11, Z3, Z9, K1
-	VPSUBQ.BCST  constants<>+0(SB), Z2, K1, Z2
-	VCMPPD       $0x11, Z5, Z9, K1
 	VPSUBQ.BCST  constants<>+0(SB), Z4, K1, Z4
+	VCMPPD       $0x11, Z2, Z9, K1
+	VPSUBQ.BCST  constants<>+0(SB), Z5, K1, Z5
 	VBROADCASTSD 56(DI), Z9
 	VSUBPD       Z9, Z6, Z6
 	VMULPD       Z6, Z6, Z6
@@ -190,29 +190,29 @@ label8:
 	VSUBPD       Z7, Z8, Z7
 	VMULPD       Z7, Z7, Z7
 	VADDPD       Z7, Z6, Z6
+	VCMPPD       $0x11, Z0, Z6, K1
+	VPSUBQ.BCST  constants<>+0(SB), Z3, K1, Z3
 	VCMPPD       $0x11, Z1, Z6, K1
-	VPSUBQ.BCST  constants<>+0(SB), Z0, K1, Z0
-	VCMPPD       $0x11, Z3, Z6, K1
-	VPSUBQ.BCST  constants<>+0(SB), Z2, K1, Z2
-	VCMPPD       $0x11, Z5, Z6, K1
 	VPSUBQ.BCST  constants<>+0(SB), Z4, K1, Z4
+	VCMPPD       $0x11, Z2, Z6, K1
+	VPSUBQ.BCST  constants<>+0(SB), Z5, K1, Z5
 	MOVQ         counts_base+0(FP), BX
 	MOVQ         (AX), SI
 	SHLQ         $0x03, SI
 	LEAQ         (BX)(SI*8), BX
-	VMOVUPD      (BX), Z1
-	VPADDQ       Z1, Z0, Z1
-	VMOVUPD      Z1, (BX)
-	VPSUBQ       Z0, Z2, Z0
+	VMOVUPD      (BX), Z0
+	VPADDQ       Z0, Z3, Z0
+	VMOVUPD      Z0, (BX)
+	VPSUBQ       Z3, Z4, Z0
 	VMOVUPD      64(BX), Z1
 	VPADDQ       Z1, Z0, Z0
 	VMOVUPD      Z0, 64(BX)
-	VPSUBQ       Z2, Z4, Z0
+	VPSUBQ       Z4, Z5, Z0
 	VMOVUPD      128(BX), Z1
 	VPADDQ       Z1, Z0, Z0
 	VMOVUPD      Z0, 128(BX)
 	VBROADCASTSD constants<>+8(SB), Z0
-	VPSUBQ       Z4, Z0, Z0
+	VPSUBQ       Z5, Z0, Z0
 	VMOVUPD      192(BX), Z1
 	VPADDQ       Z1, Z0, Z0
 	VMOVUPD      Z0, 192(BX)
@@ -243,12 +243,12 @@ label12:
 	MOVQ         thresholds_base+72(FP), DI
 	MOVQ         (AX), R8
 	LEAQ         (DI)(R8*8), DI
-	VXORPD       X0, X0, X0
-	VBROADCASTSD (DI), Z1
-	VXORPD       X2, X2, X2
-	VBROADCASTSD 8(DI), Z3
+	VBROADCASTSD (DI), Z0
+	VBROADCASTSD 8(DI), Z1
+	VBROADCASTSD 16(DI), Z2
+	VXORPD       X3, X3, X3
 	VXORPD       X4, X4, X4
-	VBROADCASTSD 16(DI), Z5
+	VXORPD       X5, X5, X5
 	MOVQ         queries+96(FP), DI
 	MOVQ         (DI), DI
 	MOVQ         queries+96(FP), R8
@@ -272,12 +272,12 @@ label12:
 	VSUBPD       Z9, Z7, Z9
 	VMULPD       Z9, Z9, Z9
 	VADDPD       Z9, Z8, Z8
+	VCMPPD       $0x11, Z0, Z8, K1
+	VPSUBQ.BCST  constants<>+0(SB), Z3, K1, Z3
 	VCMPPD       $0x11, Z1, Z8, K1
-	VPSUBQ.BCST  constants<>+0(SB), Z0, K1, Z0
-	VCMPPD       $0x11, Z3, Z8, K1
-	VPSUBQ.BCST  constants<>+0(SB), Z2, K1, Z2
-	VCMPPD       $0x11, Z5, Z8, K1
 	VPSUBQ.BCST  constants<>+0(SB), Z4, K1, Z4
+	VCMPPD       $0x11, Z2, Z8, K1
+	VPSUBQ.BCST  constants<>+0(SB), Z5, K1, Z5
 	VBROADCASTSD 8(DI), Z8
 	VSUBPD       Z8, Z6, Z8
 	VMULPD       Z8, Z8, Z8
@@ -285,12 +285,12 @@ label12:
 	VSUBPD       Z9, Z7, Z9
 	VMULPD       Z9, Z9, Z9
 	VADDPD       Z9, Z8, Z8
+	VCMPPD       $0x11, Z0, Z8, K1
+	VPSUBQ.BCST  constants<>+0(SB), Z3, K1, Z3
 	VCMPPD       $0x11, Z1, Z8, K1
-	VPSUBQ.BCST  constants<>+0(SB), Z0, K1, Z0
-	VCMPPD       $0x11, Z3, Z8, K1
-	VPSUBQ.BCST  constants<>+0(SB), Z2, K1, Z2
-	VCMPPD       $0x11, Z5, Z8, K1
 	VPSUBQ.BCST  constants<>+0(SB), Z4, K1, Z4
+	VCMPPD       $0x11, Z2, Z8, K1
+	VPSUBQ.BCST  constants<>+0(SB), Z5, K1, Z5
 	VBROADCASTSD 16(DI), Z8
 	VSUBPD       Z8, Z6, Z8
 	VMULPD       Z8, Z8, Z8
@@ -298,12 +298,12 @@ label12:
 	VSUBPD       Z9, Z7, Z9
 	VMULPD       Z9, Z9, Z9
 	VADDPD       Z9, Z8, Z8
+	VCMPPD       $0x11, Z0, Z8, K1
+	VPSUBQ.BCST  constants<>+0(SB), Z3, K1, Z3
 	VCMPPD       $0x11, Z1, Z8, K1
-	VPSUBQ.BCST  constants<>+0(SB), Z0, K1, Z0
-	VCMPPD       $0x11, Z3, Z8, K1
-	VPSUBQ.BCST  constants<>+0(SB), Z2, K1, Z2
-	VCMPPD       $0x11, Z5, Z8, K1
 	VPSUBQ.BCST  constants<>+0(SB), Z4, K1, Z4
+	VCMPPD       $0x11, Z2, Z8, K1
+	VPSUBQ.BCST  constants<>+0(SB), Z5, K1, Z5
 	VBROADCASTSD 24(DI), Z8
 	VSUBPD       Z8, Z6, Z8
 	VMULPD       Z8, Z8, Z8
@@ -311,12 +311,12 @@ label12:
 	VSUBPD       Z9, Z7, Z9
 	VMULPD       Z9, Z9, Z9
 	VADDPD       Z9, Z8, Z8
+	VCMPPD       $0x11, Z0, Z8, K1
+	VPSUBQ.BCST  constants<>+0(SB), Z3, K1, Z3
 	VCMPPD       $0x11, Z1, Z8, K1
-	VPSUBQ.BCST  constants<>+0(SB), Z0, K1, Z0
-	VCMPPD       $0x11, Z3, Z8, K1
-	VPSUBQ.BCST  constants<>+0(SB), Z2, K1, Z2
-	VCMPPD       $0x11, Z5, Z8, K1
 	VPSUBQ.BCST  constants<>+0(SB), Z4, K1, Z4
+	VCMPPD       $0x11, Z2, Z8, K1
+	VPSUBQ.BCST  constants<>+0(SB), Z5, K1, Z5
 	VBROADCASTSD 32(DI), Z8
 	VSUBPD       Z8, Z6, Z8
 	VMULPD       Z8, Z8, Z8
@@ -324,12 +324,12 @@ label12:
 	VSUBPD       Z9, Z7, Z9
 	VMULPD       Z9, Z9, Z9
 	VADDPD       Z9, Z8, Z8
+	VCMPPD       $0x11, Z0, Z8, K1
+	VPSUBQ.BCST  constants<>+0(SB), Z3, K1, Z3
 	VCMPPD       $0x11, Z1, Z8, K1
-	VPSUBQ.BCST  constants<>+0(SB), Z0, K1, Z0
-	VCMPPD       $0x11, Z3, Z8, K1
-	VPSUBQ.BCST  constants<>+0(SB), Z2, K1, Z2
-	VCMPPD       $0x11, Z5, Z8, K1
 	VPSUBQ.BCST  constants<>+0(SB), Z4, K1, Z4
+	VCMPPD       $0x11, Z2, Z8, K1
+	VPSUBQ.BCST  constants<>+0(SB), Z5, K1, Z5
 	VBROADCASTSD 40(DI), Z8
 	VSUBPD       Z8, Z6, Z8
 	VMULPD       Z8, Z8, Z8
@@ -337,12 +337,12 @@ label12:
 	VSUBPD       Z9, Z7, Z9
 	VMULPD       Z9, Z9, Z9
 	VADDPD       Z9, Z8, Z8
+	VCMPPD       $0x11, Z0, Z8, K1
+	VPSUBQ.BCST  constants<>+0(SB), Z3, K1, Z3
 	VCMPPD       $0x11, Z1, Z8, K1
-	VPSUBQ.BCST  constants<>+0(SB), Z0, K1, Z0
-	VCMPPD       $0x11, Z3, Z8, K1
-	VPSUBQ.BCST  constants<>+0(SB), Z2, K1, Z2
-	VCMPPD       $0x11, Z5, Z8, K1
 	VPSUBQ.BCST  constants<>+0(SB), Z4, K1, Z4
+	VCMPPD       $0x11, Z2, Z8, K1
+	VPSUBQ.BCST  constants<>+0(SB), Z5, K1, Z5
 	VBROADCASTSD 48(DI), Z8
 	VSUBPD       Z8, Z6, Z8
 	VMULPD       Z8, Z8, Z8
@@ -350,12 +350,12 @@ label12:
 	VSUBPD       Z9, Z7, Z9
 	VMULPD       Z9, Z9, Z9
 	VADDPD       Z9, Z8, Z8
+	VCMPPD       $0x11, Z0, Z8, K1
+	VPSUBQ.BCST  constants<>+0(SB), Z3, K1, Z3
 	VCMPPD       $0x11, Z1, Z8, K1
-	VPSUBQ.BCST  constants<>+0(SB), Z0, K1, Z0
-	VCMPPD       $0x11, Z3, Z8, K1
-	VPSUBQ.BCST  constants<>+0(SB), Z2, K1, Z2
-	VCMPPD       $0x11, Z5, Z8, K1
 	VPSUBQ.BCST  constants<>+0(SB), Z4, K1, Z4
+	VCMPPD       $0x11, Z2, Z8, K1
+	VPSUBQ.BCST  constants<>+0(SB), Z5, K1, Z5
 	VBROADCASTSD 56(DI), Z8
 	VSUBPD       Z8, Z6, Z6
 	VMULPD       Z6, Z6, Z6
@@ -363,29 +363,29 @@ label12:
 	VSUBPD       Z8, Z7, Z7
 	VMULPD       Z7, Z7, Z7
 	VADDPD       Z7, Z6, Z6
+	VCMPPD       $0x11, Z0, Z6, K1
+	VPSUBQ.BCST  constants<>+0(SB), Z3, K1, Z3
 	VCMPPD       $0x11, Z1, Z6, K1
-	VPSUBQ.BCST  constants<>+0(SB), Z0, K1, Z0
-	VCMPPD       $0x11, Z3, Z6, K1
-	VPSUBQ.BCST  constants<>+0(SB), Z2, K1, Z2
-	VCMPPD       $0x11, Z5, Z6, K1
 	VPSUBQ.BCST  constants<>+0(SB), Z4, K1, Z4
+	VCMPPD       $0x11, Z2, Z6, K1
+	VPSUBQ.BCST  constants<>+0(SB), Z5, K1, Z5
 	MOVQ         counts_base+0(FP), BX
 	MOVQ         (AX), SI
 	SHLQ         $0x03, SI
 	LEAQ         (BX)(SI*8), BX
-	VMOVUPD      (BX), Z1
-	VPADDQ       Z1, Z0, Z1
-	VMOVUPD      Z1, (BX)
-	VPSUBQ       Z0, Z2, Z0
+	VMOVUPD      (BX), Z0
+	VPADDQ       Z0, Z3, Z0
+	VMOVUPD      Z0, (BX)
+	VPSUBQ       Z3, Z4, Z0
 	VMOVUPD      64(BX), Z1
 	VPADDQ       Z1, Z0, Z0
 	VMOVUPD      Z0, 64(BX)
-	VPSUBQ       Z2, Z4, Z0
+	VPSUBQ       Z4, Z5, Z0
 	VMOVUPD      128(BX), Z1
 	VPADDQ       Z1, Z0, Z0
 	VMOVUPD      Z0, 128(BX)
 	VBROADCASTSD constants<>+8(SB), Z0
-	VPSUBQ       Z4, Z0, Z0
+	VPSUBQ       Z5, Z0, Z0
 	VMOVUPD      192(BX), Z1
 	VPADDQ       Z1, Z0, Z0
 	VMOVUPD      Z0, 192(BX)
@@ -413,12 +413,12 @@ label14:
 	MOVQ         thresholds_base+72(FP), DI
 	MOVQ         (AX), R8
 	LEAQ         (DI)(R8*8), DI
-	VXORPD       X0, X0, X0
-	VBROADCASTSD (DI), Z1
-	VXORPD       X2, X2, X2
-	VBROADCASTSD 8(DI), Z3
+	VBROADCASTSD (DI), Z0
+	VBROADCASTSD 8(DI), Z1
+	VBROADCASTSD 16(DI), Z2
+	VXORPD       X3, X3, X3
 	VXORPD       X4, X4, X4
-	VBROADCASTSD 16(DI), Z5
+	VXORPD       X5, X5, X5
 	MOVQ         queries+96(FP), DI
 	MOVQ         (DI), DI
 	MOVQ         queries+96(FP), R8
@@ -461,12 +461,12 @@ label18:
 	JGT          label18
 
 label17:
+	VCMPPD      $0x11, Z0, Z6, K1
+	VPSUBQ.BCST constants<>+0(SB), Z3, K1, Z3
 	VCMPPD      $0x11, Z1, Z6, K1
-	VPSUBQ.BCST constants<>+0(SB), Z0, K1, Z0
-	VCMPPD      $0x11, Z3, Z6, K1
-	VPSUBQ.BCST constants<>+0(SB), Z2, K1, Z2
-	VCMPPD      $0x11, Z5, Z6, K1
 	VPSUBQ.BCST constants<>+0(SB), Z4, K1, Z4
+	VCMPPD      $0x11, Z2, Z6, K1
+	VPSUBQ.BCST constants<>+0(SB), Z5, K1, Z5
 	ADDQ        $+1, BX
 	CMPQ        BX, DI
 	JLT         label16
@@ -476,19 +476,19 @@ label15:
 	MOVQ         (AX), SI
 	SHLQ         $0x03, SI
 	LEAQ         (BX)(SI*8), BX
-	VMOVUPD      (BX), Z1
-	VPADDQ       Z1, Z0, Z1
-	VMOVUPD      Z1, (BX)
-	VPSUBQ       Z0, Z2, Z0
+	VMOVUPD      (BX), Z0
+	VPADDQ       Z0, Z3, Z0
+	VMOVUPD      Z0, (BX)
+	VPSUBQ       Z3, Z4, Z0
 	VMOVUPD      64(BX), Z1
 	VPADDQ       Z1, Z0, Z0
 	VMOVUPD      Z0, 64(BX)
-	VPSUBQ       Z2, Z4, Z0
+	VPSUBQ       Z4, Z5, Z0
 	VMOVUPD      128(BX), Z1
 	VPADDQ       Z1, Z0, Z0
 	VMOVUPD      Z0, 128(BX)
 	VBROADCASTSD constants<>+8(SB), Z0
-	VPSUBQ       Z4, Z0, Z0
+	VPSUBQ       Z5, Z0, Z0
 	VMOVUPD      192(BX), Z1
 	VPADDQ       Z1, Z0, Z0
 	VMOVUPD      Z0, 192(BX)
@@ -524,12 +524,12 @@ label22:
 	MOVQ         thresholds_base+72(FP), DI
 	MOVQ         (AX), R8
 	LEAQ         (DI)(R8*8), DI
-	VXORPD       X0, X0, X0
-	VBROADCASTSD (DI), Z1
-	VXORPD       X2, X2, X2
-	VBROADCASTSD 8(DI), Z3
+	VBROADCASTSD (DI), Z0
+	VBROADCASTSD 8(DI), Z1
+	VBROADCASTSD 16(DI), Z2
+	VXORPD       X3, X3, X3
 	VXORPD       X4, X4, X4
-	VBROADCASTSD 16(DI), Z5
+	VXORPD       X5, X5, X5
 	MOVQ         queries+96(FP), DI
 	MOVQ         (DI), DI
 	MOVQ         queries+96(FP), R8
@@ -579,12 +579,12 @@ label22:
 	VMINPD       Z14, Z13, Z13
 	VMULPD       Z13, Z13, Z13
 	VADDPD       Z13, Z12, Z12
+	VCMPPD       $0x11, Z0, Z12, K1
+	VPSUBQ.BCST  constants<>+0(SB), Z3, K1, Z3
 	VCMPPD       $0x11, Z1, Z12, K1
-	VPSUBQ.BCST  constants<>+0(SB), Z0, K1, Z0
-	VCMPPD       $0x11, Z3, Z12, K1
-	VPSUBQ.BCST  constants<>+0(SB), Z2, K1, Z2
-	VCMPPD       $0x11, Z5, Z12, K1
 	VPSUBQ.BCST  constants<>+0(SB), Z4, K1, Z4
+	VCMPPD       $0x11, Z2, Z12, K1
+	VPSUBQ.BCST  constants<>+0(SB), Z5, K1, Z5
 	VBROADCASTSD 8(DI), Z12
 	VSUBPD       Z12, Z6, Z12
 	VANDPD.BCST  constants<>+16(SB), Z12, Z12
@@ -605,12 +605,12 @@ label22:
 	VMINPD       Z14, Z13, Z13
 	VMULPD       Z13, Z13, Z13
 	VADDPD       Z13, Z12, Z12
+	VCMPPD       $0x11, Z0, Z12, K1
+	VPSUBQ.BCST  constants<>+0(SB), Z3, K1, Z3
 	VCMPPD       $0x11, Z1, Z12, K1
-	VPSUBQ.BCST  constants<>+0(SB), Z0, K1, Z0
-	VCMPPD       $0x11, Z3, Z12, K1
-	VPSUBQ.BCST  constants<>+0(SB), Z2, K1, Z2
-	VCMPPD       $0x11, Z5, Z12, K1
 	VPSUBQ.BCST  constants<>+0(SB), Z4, K1, Z4
+	VCMPPD       $0x11, Z2, Z12, K1
+	VPSUBQ.BCST  constants<>+0(SB), Z5, K1, Z5
 	VBROADCASTSD 16(DI), Z12
 	VSUBPD       Z12, Z6, Z12
 	VANDPD.BCST  constants<>+16(SB), Z12, Z12
@@ -631,12 +631,12 @@ label22:
 	VMINPD       Z14, Z13, Z13
 	VMULPD       Z13, Z13, Z13
 	VADDPD       Z13, Z12, Z12
+	VCMPPD       $0x11, Z0, Z12, K1
+	VPSUBQ.BCST  constants<>+0(SB), Z3, K1, Z3
 	VCMPPD       $0x11, Z1, Z12, K1
-	VPSUBQ.BCST  constants<>+0(SB), Z0, K1, Z0
-	VCMPPD       $0x11, Z3, Z12, K1
-	VPSUBQ.BCST  constants<>+0(SB), Z2, K1, Z2
-	VCMPPD       $0x11, Z5, Z12, K1
 	VPSUBQ.BCST  constants<>+0(SB), Z4, K1, Z4
+	VCMPPD       $0x11, Z2, Z12, K1
+	VPSUBQ.BCST  constants<>+0(SB), Z5, K1, Z5
 	VBROADCASTSD 24(DI), Z12
 	VSUBPD       Z12, Z6, Z12
 	VANDPD.BCST  constants<>+16(SB), Z12, Z12
@@ -657,12 +657,12 @@ label22:
 	VMINPD       Z14, Z13, Z13
 	VMULPD       Z13, Z13, Z13
 	VADDPD       Z13, Z12, Z12
+	VCMPPD       $0x11, Z0, Z12, K1
+	VPSUBQ.BCST  constants<>+0(SB), Z3, K1, Z3
 	VCMPPD       $0x11, Z1, Z12, K1
-	VPSUBQ.BCST  constants<>+0(SB), Z0, K1, Z0
-	VCMPPD       $0x11, Z3, Z12, K1
-	VPSUBQ.BCST  constants<>+0(SB), Z2, K1, Z2
-	VCMPPD       $0x11, Z5, Z12, K1
 	VPSUBQ.BCST  constants<>+0(SB), Z4, K1, Z4
+	VCMPPD       $0x11, Z2, Z12, K1
+	VPSUBQ.BCST  constants<>+0(SB), Z5, K1, Z5
 	VBROADCASTSD 32(DI), Z12
 	VSUBPD       Z12, Z6, Z12
 	VANDPD.BCST  constants<>+16(SB), Z12, Z12
@@ -683,12 +683,12 @@ label22:
 	VMINPD       Z14, Z13, Z13
 	VMULPD       Z13, Z13, Z13
 	VADDPD       Z13, Z12, Z12
+	VCMPPD       $0x11, Z0, Z12, K1
+	VPSUBQ.BCST  constants<>+0(SB), Z3, K1, Z3
 	VCMPPD       $0x11, Z1, Z12, K1
-	VPSUBQ.BCST  constants<>+0(SB), Z0, K1, Z0
-	VCMPPD       $0x11, Z3, Z12, K1
-	VPSUBQ.BCST  constants<>+0(SB), Z2, K1, Z2
-	VCMPPD       $0x11, Z5, Z12, K1
 	VPSUBQ.BCST  constants<>+0(SB), Z4, K1, Z4
+	VCMPPD       $0x11, Z2, Z12, K1
+	VPSUBQ.BCST  constants<>+0(SB), Z5, K1, Z5
 	VBROADCASTSD 40(DI), Z12
 	VSUBPD       Z12, Z6, Z12
 	VANDPD.BCST  constants<>+16(SB), Z12, Z12
@@ -709,12 +709,12 @@ label22:
 	VMINPD       Z14, Z13, Z13
 	VMULPD       Z13, Z13, Z13
 	VADDPD       Z13, Z12, Z12
+	VCMPPD       $0x11, Z0, Z12, K1
+	VPSUBQ.BCST  constants<>+0(SB), Z3, K1, Z3
 	VCMPPD       $0x11, Z1, Z12, K1
-	VPSUBQ.BCST  constants<>+0(SB), Z0, K1, Z0
-	VCMPPD       $0x11, Z3, Z12, K1
-	VPSUBQ.BCST  constants<>+0(SB), Z2, K1, Z2
-	VCMPPD       $0x11, Z5, Z12, K1
 	VPSUBQ.BCST  constants<>+0(SB), Z4, K1, Z4
+	VCMPPD       $0x11, Z2, Z12, K1
+	VPSUBQ.BCST  constants<>+0(SB), Z5, K1, Z5
 	VBROADCASTSD 48(DI), Z12
 	VSUBPD       Z12, Z6, Z12
 	VANDPD.BCST  constants<>+16(SB), Z12, Z12
@@ -735,12 +735,12 @@ label22:
 	VMINPD       Z14, Z13, Z13
 	VMULPD       Z13, Z13, Z13
 	VADDPD       Z13, Z12, Z12
+	VCMPPD       $0x11, Z0, Z12, K1
+	VPSUBQ.BCST  constants<>+0(SB), Z3, K1, Z3
 	VCMPPD       $0x11, Z1, Z12, K1
-	VPSUBQ.BCST  constants<>+0(SB), Z0, K1, Z0
-	VCMPPD       $0x11, Z3, Z12, K1
-	VPSUBQ.BCST  constants<>+0(SB), Z2, K1, Z2
-	VCMPPD       $0x11, Z5, Z12, K1
 	VPSUBQ.BCST  constants<>+0(SB), Z4, K1, Z4
+	VCMPPD       $0x11, Z2, Z12, K1
+	VPSUBQ.BCST  constants<>+0(SB), Z5, K1, Z5
 	VBROADCASTSD 56(DI), Z12
 	VSUBPD       Z12, Z6, Z6
 	VANDPD.BCST  constants<>+16(SB), Z6, Z6
@@ -761,29 +761,29 @@ label22:
 	VMINPD       Z8, Z7, Z7
 	VMULPD       Z7, Z7, Z7
 	VADDPD       Z7, Z6, Z6
+	VCMPPD       $0x11, Z0, Z6, K1
+	VPSUBQ.BCST  constants<>+0(SB), Z3, K1, Z3
 	VCMPPD       $0x11, Z1, Z6, K1
-	VPSUBQ.BCST  constants<>+0(SB), Z0, K1, Z0
-	VCMPPD       $0x11, Z3, Z6, K1
-	VPSUBQ.BCST  constants<>+0(SB), Z2, K1, Z2
-	VCMPPD       $0x11, Z5, Z6, K1
 	VPSUBQ.BCST  constants<>+0(SB), Z4, K1, Z4
+	VCMPPD       $0x11, Z2, Z6, K1
+	VPSUBQ.BCST  constants<>+0(SB), Z5, K1, Z5
 	MOVQ         counts_base+0(FP), BX
 	MOVQ         (AX), SI
 	SHLQ         $0x03, SI
 	LEAQ         (BX)(SI*8), BX
-	VMOVUPD      (BX), Z1
-	VPADDQ       Z1, Z0, Z1
-	VMOVUPD      Z1, (BX)
-	VPSUBQ       Z0, Z2, Z0
+	VMOVUPD      (BX), Z0
+	VPADDQ       Z0, Z3, Z0
+	VMOVUPD      Z0, (BX)
+	VPSUBQ       Z3, Z4, Z0
 	VMOVUPD      64(BX), Z1
 	VPADDQ       Z1, Z0, Z0
 	VMOVUPD      Z0, 64(BX)
-	VPSUBQ       Z2, Z4, Z0
+	VPSUBQ       Z4, Z5, Z0
 	VMOVUPD      128(BX), Z1
 	VPADDQ       Z1, Z0, Z0
 	VMOVUPD      Z0, 128(BX)
 	VBROADCASTSD constants<>+8(SB), Z0
-	VPSUBQ       Z4, Z0, Z0
+	VPSUBQ       Z5, Z0, Z0
 	VMOVUPD      192(BX), Z1
 	VPADDQ       Z1, Z0, Z0
 	VMOVUPD      Z0, 192(BX)
@@ -814,12 +814,12 @@ label26:
 	MOVQ         thresholds_base+72(FP), DI
 	MOVQ         (AX), R8
 	LEAQ         (DI)(R8*8), DI
-	VXORPD       X0, X0, X0
-	VBROADCASTSD (DI), Z1
-	VXORPD       X2, X2, X2
-	VBROADCASTSD 8(DI), Z3
+	VBROADCASTSD (DI), Z0
+	VBROADCASTSD 8(DI), Z1
+	VBROADCASTSD 16(DI), Z2
+	VXORPD       X3, X3, X3
 	VXORPD       X4, X4, X4
-	VBROADCASTSD 16(DI), Z5
+	VXORPD       X5, X5, X5
 	MOVQ         queries+96(FP), DI
 	MOVQ         (DI), DI
 	MOVQ         queries+96(FP), R8
@@ -855,12 +855,12 @@ label26:
 	VMINPD       Z12, Z11, Z11
 	VMULPD       Z11, Z11, Z11
 	VADDPD       Z11, Z10, Z10
+	VCMPPD       $0x11, Z0, Z10, K1
+	VPSUBQ.BCST  constants<>+0(SB), Z3, K1, Z3
 	VCMPPD       $0x11, Z1, Z10, K1
-	VPSUBQ.BCST  constants<>+0(SB), Z0, K1, Z0
-	VCMPPD       $0x11, Z3, Z10, K1
-	VPSUBQ.BCST  constants<>+0(SB), Z2, K1, Z2
-	VCMPPD       $0x11, Z5, Z10, K1
 	VPSUBQ.BCST  constants<>+0(SB), Z4, K1, Z4
+	VCMPPD       $0x11, Z2, Z10, K1
+	VPSUBQ.BCST  constants<>+0(SB), Z5, K1, Z5
 	VBROADCASTSD 8(DI), Z10
 	VSUBPD       Z10, Z6, Z10
 	VANDPD.BCST  constants<>+16(SB), Z10, Z10
@@ -874,12 +874,12 @@ label26:
 	VMINPD       Z12, Z11, Z11
 	VMULPD       Z11, Z11, Z11
 	VADDPD       Z11, Z10, Z10
+	VCMPPD       $0x11, Z0, Z10, K1
+	VPSUBQ.BCST  constants<>+0(SB), Z3, K1, Z3
 	VCMPPD       $0x11, Z1, Z10, K1
-	VPSUBQ.BCST  constants<>+0(SB), Z0, K1, Z0
-	VCMPPD       $0x11, Z3, Z10, K1
-	VPSUBQ.BCST  constants<>+0(SB), Z2, K1, Z2
-	VCMPPD       $0x11, Z5, Z10, K1
 	VPSUBQ.BCST  constants<>+0(SB), Z4, K1, Z4
+	VCMPPD       $0x11, Z2, Z10, K1
+	VPSUBQ.BCST  constants<>+0(SB), Z5, K1, Z5
 	VBROADCASTSD 16(DI), Z10
 	VSUBPD       Z10, Z6, Z10
 	VANDPD.BCST  constants<>+16(SB), Z10, Z10
@@ -893,12 +893,12 @@ label26:
 	VMINPD       Z12, Z11, Z11
 	VMULPD       Z11, Z11, Z11
 	VADDPD       Z11, Z10, Z10
+	VCMPPD       $0x11, Z0, Z10, K1
+	VPSUBQ.BCST  constants<>+0(SB), Z3, K1, Z3
 	VCMPPD       $0x11, Z1, Z10, K1
-	VPSUBQ.BCST  constants<>+0(SB), Z0, K1, Z0
-	VCMPPD       $0x11, Z3, Z10, K1
-	VPSUBQ.BCST  constants<>+0(SB), Z2, K1, Z2
-	VCMPPD       $0x11, Z5, Z10, K1
 	VPSUBQ.BCST  constants<>+0(SB), Z4, K1, Z4
+	VCMPPD       $0x11, Z2, Z10, K1
+	VPSUBQ.BCST  constants<>+0(SB), Z5, K1, Z5
 	VBROADCASTSD 24(DI), Z10
 	VSUBPD       Z10, Z6, Z10
 	VANDPD.BCST  constants<>+16(SB), Z10, Z10
@@ -912,12 +912,12 @@ label26:
 	VMINPD       Z12, Z11, Z11
 	VMULPD       Z11, Z11, Z11
 	VADDPD       Z11, Z10, Z10
+	VCMPPD       $0x11, Z0, Z10, K1
+	VPSUBQ.BCST  constants<>+0(SB), Z3, K1, Z3
 	VCMPPD       $0x11, Z1, Z10, K1
-	VPSUBQ.BCST  constants<>+0(SB), Z0, K1, Z0
-	VCMPPD       $0x11, Z3, Z10, K1
-	VPSUBQ.BCST  constants<>+0(SB), Z2, K1, Z2
-	VCMPPD       $0x11, Z5, Z10, K1
 	VPSUBQ.BCST  constants<>+0(SB), Z4, K1, Z4
+	VCMPPD       $0x11, Z2, Z10, K1
+	VPSUBQ.BCST  constants<>+0(SB), Z5, K1, Z5
 	VBROADCASTSD 32(DI), Z10
 	VSUBPD       Z10, Z6, Z10
 	VANDPD.BCST  constants<>+16(SB), Z10, Z10
@@ -931,12 +931,12 @@ label26:
 	VMINPD       Z12, Z11, Z11
 	VMULPD       Z11, Z11, Z11
 	VADDPD       Z11, Z10, Z10
+	VCMPPD       $0x11, Z0, Z10, K1
+	VPSUBQ.BCST  constants<>+0(SB), Z3, K1, Z3
 	VCMPPD       $0x11, Z1, Z10, K1
-	VPSUBQ.BCST  constants<>+0(SB), Z0, K1, Z0
-	VCMPPD       $0x11, Z3, Z10, K1
-	VPSUBQ.BCST  constants<>+0(SB), Z2, K1, Z2
-	VCMPPD       $0x11, Z5, Z10, K1
 	VPSUBQ.BCST  constants<>+0(SB), Z4, K1, Z4
+	VCMPPD       $0x11, Z2, Z10, K1
+	VPSUBQ.BCST  constants<>+0(SB), Z5, K1, Z5
 	VBROADCASTSD 40(DI), Z10
 	VSUBPD       Z10, Z6, Z10
 	VANDPD.BCST  constants<>+16(SB), Z10, Z10
@@ -950,12 +950,12 @@ label26:
 	VMINPD       Z12, Z11, Z11
 	VMULPD       Z11, Z11, Z11
 	VADDPD       Z11, Z10, Z10
+	VCMPPD       $0x11, Z0, Z10, K1
+	VPSUBQ.BCST  constants<>+0(SB), Z3, K1, Z3
 	VCMPPD       $0x11, Z1, Z10, K1
-	VPSUBQ.BCST  constants<>+0(SB), Z0, K1, Z0
-	VCMPPD       $0x11, Z3, Z10, K1
-	VPSUBQ.BCST  constants<>+0(SB), Z2, K1, Z2
-	VCMPPD       $0x11, Z5, Z10, K1
 	VPSUBQ.BCST  constants<>+0(SB), Z4, K1, Z4
+	VCMPPD       $0x11, Z2, Z10, K1
+	VPSUBQ.BCST  constants<>+0(SB), Z5, K1, Z5
 	VBROADCASTSD 48(DI), Z10
 	VSUBPD       Z10, Z6, Z10
 	VANDPD.BCST  constants<>+16(SB), Z10, Z10
@@ -969,12 +969,12 @@ label26:
 	VMINPD       Z12, Z11, Z11
 	VMULPD       Z11, Z11, Z11
 	VADDPD       Z11, Z10, Z10
+	VCMPPD       $0x11, Z0, Z10, K1
+	VPSUBQ.BCST  constants<>+0(SB), Z3, K1, Z3
 	VCMPPD       $0x11, Z1, Z10, K1
-	VPSUBQ.BCST  constants<>+0(SB), Z0, K1, Z0
-	VCMPPD       $0x11, Z3, Z10, K1
-	VPSUBQ.BCST  constants<>+0(SB), Z2, K1, Z2
-	VCMPPD       $0x11, Z5, Z10, K1
 	VPSUBQ.BCST  constants<>+0(SB), Z4, K1, Z4
+	VCMPPD       $0x11, Z2, Z10, K1
+	VPSUBQ.BCST  constants<>+0(SB), Z5, K1, Z5
 	VBROADCASTSD 56(DI), Z10
 	VSUBPD       Z10, Z6, Z6
 	VANDPD.BCST  constants<>+16(SB), Z6, Z6
@@ -988,29 +988,29 @@ label26:
 	VMINPD       Z8, Z7, Z7
 	VMULPD       Z7, Z7, Z7
 	VADDPD       Z7, Z6, Z6
+	VCMPPD       $0x11, Z0, Z6, K1
+	VPSUBQ.BCST  constants<>+0(SB), Z3, K1, Z3
 	VCMPPD       $0x11, Z1, Z6, K1
-	VPSUBQ.BCST  constants<>+0(SB), Z0, K1, Z0
-	VCMPPD       $0x11, Z3, Z6, K1
-	VPSUBQ.BCST  constants<>+0(SB), Z2, K1, Z2
-	VCMPPD       $0x11, Z5, Z6, K1
 	VPSUBQ.BCST  constants<>+0(SB), Z4, K1, Z4
+	VCMPPD       $0x11, Z2, Z6, K1
+	VPSUBQ.BCST  constants<>+0(SB), Z5, K1, Z5
 	MOVQ         counts_base+0(FP), BX
 	MOVQ         (AX), SI
 	SHLQ         $0x03, SI
 	LEAQ         (BX)(SI*8), BX
-	VMOVUPD      (BX), Z1
-	VPADDQ       Z1, Z0, Z1
-	VMOVUPD      Z1, (BX)
-	VPSUBQ       Z0, Z2, Z0
+	VMOVUPD      (BX), Z0
+	VPADDQ       Z0, Z3, Z0
+	VMOVUPD      Z0, (BX)
+	VPSUBQ       Z3, Z4, Z0
 	VMOVUPD      64(BX), Z1
 	VPADDQ       Z1, Z0, Z0
 	VMOVUPD      Z0, 64(BX)
-	VPSUBQ       Z2, Z4, Z0
+	VPSUBQ       Z4, Z5, Z0
 	VMOVUPD      128(BX), Z1
 	VPADDQ       Z1, Z0, Z0
 	VMOVUPD      Z0, 128(BX)
 	VBROADCASTSD constants<>+8(SB), Z0
-	VPSUBQ       Z4, Z0, Z0
+	VPSUBQ       Z5, Z0, Z0
 	VMOVUPD      192(BX), Z1
 	VPADDQ       Z1, Z0, Z0
 	VMOVUPD      Z0, 192(BX)
@@ -1038,12 +1038,12 @@ label28:
 	MOVQ         thresholds_base+72(FP), DI
 	MOVQ         (AX), R8
 	LEAQ         (DI)(R8*8), DI
-	VXORPD       X0, X0, X0
-	VBROADCASTSD (DI), Z1
-	VXORPD       X2, X2, X2
-	VBROADCASTSD 8(DI), Z3
+	VBROADCASTSD (DI), Z0
+	VBROADCASTSD 8(DI), Z1
+	VBROADCASTSD 16(DI), Z2
+	VXORPD       X3, X3, X3
 	VXORPD       X4, X4, X4
-	VBROADCASTSD 16(DI), Z5
+	VXORPD       X5, X5, X5
 	MOVQ         queries+96(FP), DI
 	MOVQ         (DI), DI
 	MOVQ         queries+96(FP), R8
@@ -1098,12 +1098,12 @@ label32:
 	JGT          label32
 
 label31:
+	VCMPPD      $0x11, Z0, Z6, K1
+	VPSUBQ.BCST constants<>+0(SB), Z3, K1, Z3
 	VCMPPD      $0x11, Z1, Z6, K1
-	VPSUBQ.BCST constants<>+0(SB), Z0, K1, Z0
-	VCMPPD      $0x11, Z3, Z6, K1
-	VPSUBQ.BCST constants<>+0(SB), Z2, K1, Z2
-	VCMPPD      $0x11, Z5, Z6, K1
 	VPSUBQ.BCST constants<>+0(SB), Z4, K1, Z4
+	VCMPPD      $0x11, Z2, Z6, K1
+	VPSUBQ.BCST constants<>+0(SB), Z5, K1, Z5
 	ADDQ        $+1, BX
 	CMPQ        BX, DI
 	JLT         label30
@@ -1113,19 +1113,19 @@ label29:
 	MOVQ         (AX), SI
 	SHLQ         $0x03, SI
 	LEAQ         (BX)(SI*8), BX
-	VMOVUPD      (BX), Z1
-	VPADDQ       Z1, Z0, Z1
-	VMOVUPD      Z1, (BX)
-	VPSUBQ       Z0, Z2, Z0
+	VMOVUPD      (BX), Z0
+	VPADDQ       Z0, Z3, Z0
+	VMOVUPD      Z0, (BX)
+	VPSUBQ       Z3, Z4, Z0
 	VMOVUPD      64(BX), Z1
 	VPADDQ       Z1, Z0, Z0
 	VMOVUPD      Z0, 64(BX)
-	VPSUBQ       Z2, Z4, Z0
+	VPSUBQ       Z4, Z5, Z0
 	VMOVUPD      128(BX), Z1
 	VPADDQ       Z1, Z0, Z0
 	VMOVUPD      Z0, 128(BX)
 	VBROADCASTSD constants<>+8(SB), Z0
-	VPSUBQ       Z4, Z0, Z0
+	VPSUBQ       Z5, Z0, Z0
 	VMOVUPD      192(BX), Z1
 	VPADDQ       Z1, Z0, Z0
 	VMOVUPD      Z0, 192(BX)
@@ -1163,12 +1163,12 @@ label38:
 	MOVQ         thresholds_base+72(FP), DI
 	MOVQ         (AX), R8
 	LEAQ         (DI)(R8*8), DI
-	VXORPD       X0, X0, X0
-	VBROADCASTSD (DI), Z1
-	VXORPD       X2, X2, X2
-	VBROADCASTSD 8(DI), Z3
+	VBROADCASTSD (DI), Z0
+	VBROADCASTSD 8(DI), Z1
+	VBROADCASTSD 16(DI), Z2
+	VXORPD       X3, X3, X3
 	VXORPD       X4, X4, X4
-	VBROADCASTSD 16(DI), Z5
+	VXORPD       X5, X5, X5
 	MOVQ         queries+96(FP), DI
 	MOVQ         (DI), DI
 	MOVQ         queries+96(FP), R8
@@ -1211,12 +1211,12 @@ label42:
 	JGT          label42
 
 label41:
+	VCMPPD      $0x11, Z0, Z6, K1
+	VPSUBQ.BCST constants<>+0(SB), Z3, K1, Z3
 	VCMPPD      $0x11, Z1, Z6, K1
-	VPSUBQ.BCST constants<>+0(SB), Z0, K1, Z0
-	VCMPPD      $0x11, Z3, Z6, K1
-	VPSUBQ.BCST constants<>+0(SB), Z2, K1, Z2
-	VCMPPD      $0x11, Z5, Z6, K1
 	VPSUBQ.BCST constants<>+0(SB), Z4, K1, Z4
+	VCMPPD      $0x11, Z2, Z6, K1
+	VPSUBQ.BCST constants<>+0(SB), Z5, K1, Z5
 	ADDQ        $+1, BX
 	CMPQ        BX, DI
 	JLT         label40
@@ -1226,19 +1226,19 @@ label39:
 	MOVQ         (AX), SI
 	SHLQ         $0x03, SI
 	LEAQ         (BX)(SI*8), BX
-	VMOVUPD      (BX), Z1
-	VPADDQ       Z1, Z0, Z1
-	VMOVUPD      Z1, (BX)
-	VPSUBQ       Z0, Z2, Z0
+	VMOVUPD      (BX), Z0
+	VPADDQ       Z0, Z3, Z0
+	VMOVUPD      Z0, (BX)
+	VPSUBQ       Z3, Z4, Z0
 	VMOVUPD      64(BX), Z1
 	VPADDQ       Z1, Z0, Z0
 	VMOVUPD      Z0, 64(BX)
-	VPSUBQ       Z2, Z4, Z0
+	VPSUBQ       Z4, Z5, Z0
 	VMOVUPD      128(BX), Z1
 	VPADDQ       Z1, Z0, Z0
 	VMOVUPD      Z0, 128(BX)
 	VBROADCASTSD constants<>+8(SB), Z0
-	VPSUBQ       Z4, Z0, Z0
+	VPSUBQ       Z5, Z0, Z0
 	VMOVUPD      192(BX), Z1
 	VPADDQ       Z1, Z0, Z0
 	VMOVUPD      Z0, 192(BX)
@@ -1266,12 +1266,12 @@ label44:
 	MOVQ         thresholds_base+72(FP), DI
 	MOVQ         (AX), R8
 	LEAQ         (DI)(R8*8), DI
-	VXORPD       X0, X0, X0
-	VBROADCASTSD (DI), Z1
-	VXORPD       X2, X2, X2
-	VBROADCASTSD 8(DI), Z3
+	VBROADCASTSD (DI), Z0
+	VBROADCASTSD 8(DI), Z1
+	VBROADCASTSD 16(DI), Z2
+	VXORPD       X3, X3, X3
 	VXORPD       X4, X4, X4
-	VBROADCASTSD 16(DI), Z5
+	VXORPD       X5, X5, X5
 	MOVQ         queries+96(FP), DI
 	MOVQ         (DI), DI
 	MOVQ         queries+96(FP), R8
@@ -1326,12 +1326,12 @@ label48:
 	JGT          label48
 
 label47:
+	VCMPPD      $0x11, Z0, Z6, K1
+	VPSUBQ.BCST constants<>+0(SB), Z3, K1, Z3
 	VCMPPD      $0x11, Z1, Z6, K1
-	VPSUBQ.BCST constants<>+0(SB), Z0, K1, Z0
-	VCMPPD      $0x11, Z3, Z6, K1
-	VPSUBQ.BCST constants<>+0(SB), Z2, K1, Z2
-	VCMPPD      $0x11, Z5, Z6, K1
 	VPSUBQ.BCST constants<>+0(SB), Z4, K1, Z4
+	VCMPPD      $0x11, Z2, Z6, K1
+	VPSUBQ.BCST constants<>+0(SB), Z5, K1, Z5
 	ADDQ        $+1, BX
 	CMPQ        BX, DI
 	JLT         label46
@@ -1341,19 +1341,19 @@ label45:
 	MOVQ         (AX), SI
 	SHLQ         $0x03, SI
 	LEAQ         (BX)(SI*8), BX
-	VMOVUPD      (BX), Z1
-	VPADDQ       Z1, Z0, Z1
-	VMOVUPD      Z1, (BX)
-	VPSUBQ       Z0, Z2, Z0
+	VMOVUPD      (BX), Z0
+	VPADDQ       Z0, Z3, Z0
+	VMOVUPD      Z0, (BX)
+	VPSUBQ       Z3, Z4, Z0
 	VMOVUPD      64(BX), Z1
 	VPADDQ       Z1, Z0, Z0
 	VMOVUPD      Z0, 64(BX)
-	VPSUBQ       Z2, Z4, Z0
+	VPSUBQ       Z4, Z5, Z0
 	VMOVUPD      128(BX), Z1
 	VPADDQ       Z1, Z0, Z0
 	VMOVUPD      Z0, 128(BX)
 	VBROADCASTSD constants<>+8(SB), Z0
-	VPSUBQ       Z4, Z0, Z0
+	VPSUBQ       Z5, Z0, Z0
 	VMOVUPD      192(BX), Z1
 	VPADDQ       Z1, Z0, Z0
 	VMOVUPD      Z0, 192(BX)
@@ -1387,12 +1387,12 @@ label52:
 	MOVQ         thresholds_base+72(FP), DI
 	MOVQ         (AX), R8
 	LEAQ         (DI)(R8*8), DI
-	VXORPD       X0, X0, X0
-	VBROADCASTSD (DI), Z1
-	VXORPD       X2, X2, X2
-	VBROADCASTSD 8(DI), Z3
+	VBROADCASTSD (DI), Z0
+	VBROADCASTSD 8(DI), Z1
+	VBROADCASTSD 16(DI), Z2
+	VXORPD       X3, X3, X3
 	VXORPD       X4, X4, X4
-	VBROADCASTSD 16(DI), Z5
+	VXORPD       X5, X5, X5
 	MOVQ         queries+96(FP), DI
 	MOVQ         (DI), DI
 	MOVQ         queries+96(FP), R8
@@ -1435,12 +1435,12 @@ label56:
 	JGT          label56
 
 label55:
+	VCMPPD      $0x11, Z0, Z6, K1
+	VPSUBQ.BCST constants<>+0(SB), Z3, K1, Z3
 	VCMPPD      $0x11, Z1, Z6, K1
-	VPSUBQ.BCST constants<>+0(SB), Z0, K1, Z0
-	VCMPPD      $0x11, Z3, Z6, K1
-	VPSUBQ.BCST constants<>+0(SB), Z2, K1, Z2
-	VCMPPD      $0x11, Z5, Z6, K1
 	VPSUBQ.BCST constants<>+0(SB), Z4, K1, Z4
+	VCMPPD      $0x11, Z2, Z6, K1
+	VPSUBQ.BCST constants<>+0(SB), Z5, K1, Z5
 	ADDQ        $+1, BX
 	CMPQ        BX, DI
 	JLT         label54
@@ -1450,19 +1450,19 @@ label53:
 	MOVQ         (AX), SI
 	SHLQ         $0x03, SI
 	LEAQ         (BX)(SI*8), BX
-	VMOVUPD      (BX), Z1
-	VPADDQ       Z1, Z0, Z1
-	VMOVUPD      Z1, (BX)
-	VPSUBQ       Z0, Z2, Z0
+	VMOVUPD      (BX), Z0
+	VPADDQ       Z0, Z3, Z0
+	VMOVUPD      Z0, (BX)
+	VPSUBQ       Z3, Z4, Z0
 	VMOVUPD      64(BX), Z1
 	VPADDQ       Z1, Z0, Z0
 	VMOVUPD      Z0, 64(BX)
-	VPSUBQ       Z2, Z4, Z0
+	VPSUBQ       Z4, Z5, Z0
 	VMOVUPD      128(BX), Z1
 	VPADDQ       Z1, Z0, Z0
 	VMOVUPD      Z0, 128(BX)
 	VBROADCASTSD constants<>+8(SB), Z0
-	VPSUBQ       Z4, Z0, Z0
+	VPSUBQ       Z5, Z0, Z0
 	VMOVUPD      192(BX), Z1
 	VPADDQ       Z1, Z0, Z0
 	VMOVUPD      Z0, 192(BX)
@@ -1490,12 +1490,12 @@ label58:
 	MOVQ         thresholds_base+72(FP), DI
 	MOVQ         (AX), R8
 	LEAQ         (DI)(R8*8), DI
-	VXORPD       X0, X0, X0
-	VBROADCASTSD (DI), Z1
-	VXORPD       X2, X2, X2
-	VBROADCASTSD 8(DI), Z3
+	VBROADCASTSD (DI), Z0
+	VBROADCASTSD 8(DI), Z1
+	VBROADCASTSD 16(DI), Z2
+	VXORPD       X3, X3, X3
 	VXORPD       X4, X4, X4
-	VBROADCASTSD 16(DI), Z5
+	VXORPD       X5, X5, X5
 	MOVQ         queries+96(FP), DI
 	MOVQ         (DI), DI
 	MOVQ         queries+96(FP), R8
@@ -1550,12 +1550,12 @@ label62:
 	JGT          label62
 
 label61:
+	VCMPPD      $0x11, Z0, Z6, K1
+	VPSUBQ.BCST constants<>+0(SB), Z3, K1, Z3
 	VCMPPD      $0x11, Z1, Z6, K1
-	VPSUBQ.BCST constants<>+0(SB), Z0, K1, Z0
-	VCMPPD      $0x11, Z3, Z6, K1
-	VPSUBQ.BCST constants<>+0(SB), Z2, K1, Z2
-	VCMPPD      $0x11, Z5, Z6, K1
 	VPSUBQ.BCST constants<>+0(SB), Z4, K1, Z4
+	VCMPPD      $0x11, Z2, Z6, K1
+	VPSUBQ.BCST constants<>+0(SB), Z5, K1, Z5
 	ADDQ        $+1, BX
 	CMPQ        BX, DI
 	JLT         label60
@@ -1565,19 +1565,19 @@ label59:
 	MOVQ         (AX), SI
 	SHLQ         $0x03, SI
 	LEAQ         (BX)(SI*8), BX
-	VMOVUPD      (BX), Z1
-	VPADDQ       Z1, Z0, Z1
-	VMOVUPD      Z1, (BX)
-	VPSUBQ       Z0, Z2, Z0
+	VMOVUPD      (BX), Z0
+	VPADDQ       Z0, Z3, Z0
+	VMOVUPD      Z0, (BX)
+	VPSUBQ       Z3, Z4, Z0
 	VMOVUPD      64(BX), Z1
 	VPADDQ       Z1, Z0, Z0
 	VMOVUPD      Z0, 64(BX)
-	VPSUBQ       Z2, Z4, Z0
+	VPSUBQ       Z4, Z5, Z0
 	VMOVUPD      128(BX), Z1
 	VPADDQ       Z1, Z0, Z0
 	VMOVUPD      Z0, 128(BX)
 	VBROADCASTSD constants<>+8(SB), Z0
-	VPSUBQ       Z4, Z0, Z0
+	VPSUBQ       Z5, Z0, Z0
 	VMOVUPD      192(BX), Z1
 	VPADDQ       Z1, Z0, Z0
 	VMOVUPD      Z0, 192(BX)

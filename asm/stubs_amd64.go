@@ -366,6 +366,16 @@ func CountNarrowAVX512(counts []int64, visits []int64, slots []int64, thresholds
 //go:noescape
 func CountNarrowAVX2(counts []int64, visits []int64, slots []int64, thresholds []float64, queries *purego.Columns, points *purego.Columns)
 
+// WeighNarrowAVX512 is purego.WeighNarrow in AVX512 assembly.
+//
+//go:noescape
+func WeighNarrowAVX512(sums []float64, h *purego.Harvest, visits []int64, slots []int64, thresholds []float64, queries *purego.Columns, points *purego.Columns)
+
+// WeighNarrowAVX2 is purego.WeighNarrow in AVX2 assembly.
+//
+//go:noescape
+func WeighNarrowAVX2(sums []float64, h *purego.Harvest, visits []int64, slots []int64, thresholds []float64, queries *purego.Columns, points *purego.Columns)
+
 // ReapAVX512 is purego.Reap in AVX512 assembly.
 //
 //go:noescape
@@ -395,3 +405,13 @@ func BinAVX512(counts []int64, values []float64, ruler *purego.Ruler)
 //
 //go:noescape
 func BinAVX2(counts []int64, values []float64, ruler *purego.Ruler)
+
+// SlotsAVX512 is purego.Slots in AVX512 assembly.
+//
+//go:noescape
+func SlotsAVX512(slots []int64, scale int, values []float64, ruler *purego.Ruler)
+
+// SlotsAVX2 is purego.Slots in AVX2 assembly.
+//
+//go:noescape
+func SlotsAVX2(slots []int64, scale int, values []float64, ruler *purego.Ruler)

@@ -186,6 +186,11 @@ func SortBlocksNEON(t *purego.Triage, own *purego.Columns, first int, end int, b
 //go:noescape
 func CountNarrowNEON(counts []int64, visits []int64, slots []int64, thresholds []float64, queries *purego.Columns, points *purego.Columns)
 
+// WeighNarrowNEON is purego.WeighNarrow in NEON assembly.
+//
+//go:noescape
+func WeighNarrowNEON(sums []float64, h *purego.Harvest, visits []int64, slots []int64, thresholds []float64, queries *purego.Columns, points *purego.Columns)
+
 // ReapNEON is purego.Reap in NEON assembly.
 //
 //go:noescape
@@ -200,3 +205,8 @@ func ReapSplitNEON(h *purego.Harvest, sight *purego.Sight, visits []int64, queri
 //
 //go:noescape
 func BinNEON(counts []int64, values []float64, ruler *purego.Ruler)
+
+// SlotsNEON is purego.Slots in NEON assembly.
+//
+//go:noescape
+func SlotsNEON(slots []int64, scale int, values []float64, ruler *purego.Ruler)

@@ -35,6 +35,14 @@ var blockPairComparisons = map[string]comparison{
 		pick(x, purego.CountNarrow, cpu.CountNarrow)(counts, visits, lows, x.thresholds(slots-1+purego.Window), x.points(queries*lanes), x.points(nodes*lanes))
 		return []any{counts}
 	}),
+	"WeighNarrow": inEachMetric(func(x *trial) []any {
+		const slots = 5
+		sums, visits := x.values((slots+purego.Window)*lanes), x.blockVisits()
+		lows := fill(x, len(visits), func() int64 { return x.Int64N(slots) })
+		h := &purego.Harvest{QueryWeights: x.values(queries * lanes), PointWeights: x.values(nodes * lanes)}
+		pick(x, purego.WeighNarrow, cpu.WeighNarrow)(sums, h, visits, lows, x.thresholds(slots-1+purego.Window), x.points(queries*lanes), x.points(nodes*lanes))
+		return []any{about{sums, 0, 1e-12}}
+	}),
 	"Reap": inEachMetric(func(x *trial) []any {
 		h, visits := x.harvest(), x.blockVisits()
 		n := pick(x, purego.Reap, cpu.Reap)(h, visits, x.points(queries*lanes), x.points(nodes*lanes))
@@ -50,17 +58,30 @@ var blockPairComparisons = map[string]comparison{
 		return []any{h.Rows[:n], h.Columns[:n], h.Weights[:min(n, n*len(h.QueryWeights))]}
 	}),
 	"Bin": func(x *trial) []any {
-		const cells = 6
-		shift := 52 - purego.RulerStep*x.IntN((52-purego.LeastRulerShift)/purego.RulerStep+1)
-		ruler := purego.Ruler{Cells: room[int64](x, cells), Shift: shift, First: int(math.Float64bits(1) >> shift), Floor: 1}
-		for i := range ruler.Cells {
-			ruler.Cells[i] = int64(-ruler.First)<<shift + x.Int64N(1<<shift)
-		}
-		values := fill(x, x.n&-lanes, func() float64 { return math.Float64frombits(math.Float64bits(1) + x.Uint64N(cells<<shift)) })
-		counts := room[int64](x, purego.Copies*(cells+1))
-		pick(x, purego.Bin, cpu.Bin)(counts, values, &ruler)
+		ruler := x.ruler()
+		values := fill(x, x.n&-lanes, func() float64 { return 1 + x.Float64()*(ruler.Ceiling-1) })
+		counts := room[int64](x, purego.Copies*(len(ruler.Cells)+1))
+		pick(x, purego.Bin, cpu.Bin)(counts, values, ruler)
 		return []any{counts}
 	},
+	"Slots": func(x *trial) []any {
+		ruler := x.ruler()
+		values := fill(x, x.n&-lanes, func() float64 { return 1 + x.value()*(ruler.Ceiling-1) })
+		slots := fill(x, len(values), func() int64 { return x.Int64N(9) })
+		pick(x, purego.Slots, cpu.Slots)(slots, x.IntN(9), values, ruler)
+		return []any{slots}
+	},
+}
+
+// ruler returns one that starts at 1, with a threshold in every cell.
+func (x *trial) ruler() *purego.Ruler {
+	const cells = 6
+	shift, one := 52-purego.RulerStep*x.IntN((52-purego.LeastRulerShift)/purego.RulerStep+1), math.Float64bits(1)
+	first := int64(one >> shift)
+	return &purego.Ruler{
+		Cells: fill(x, cells, func() int64 { return x.Int64N(1<<shift) - first<<shift }),
+		Shift: shift, First: int(first), Floor: 1, Ceiling: math.Float64frombits(one + cells<<shift - 1),
+	}
 }
 
 const mostBlockVisits = 4

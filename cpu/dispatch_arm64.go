@@ -411,6 +411,17 @@ func CountNarrow(counts []int64, visits []int64, slots []int64, thresholds []flo
 	}
 }
 
+// WeighNarrow is [CountNarrow] for the products of h's QueryWeights and PointWeights.
+// Vector forms round in another order.
+func WeighNarrow(sums []float64, h *purego.Harvest, visits []int64, slots []int64, thresholds []float64, queries *purego.Columns, points *purego.Columns) {
+	switch active {
+	case NEON:
+		asm.WeighNarrowNEON(sums, h, visits, slots, thresholds, queries, points)
+	default:
+		purego.WeighNarrow(sums, h, visits, slots, thresholds, queries, points)
+	}
+}
+
 // Reap fills h with squared distances, and returns their number.
 func Reap(h *purego.Harvest, visits []int64, queries *purego.Columns, points *purego.Columns) (n int) {
 	switch active {
@@ -432,12 +443,23 @@ func ReapSplit(h *purego.Harvest, sight *purego.Sight, visits []int64, queries *
 }
 
 // Bin counts values by slot, value i in histogram i%[Copies] of those that lie end to
-// end in counts. The values come in whole blocks, and none is under the ruler's floor.
+// end in counts. The values come in whole blocks, from the ruler's floor to its ceiling.
 func Bin(counts []int64, values []float64, ruler *purego.Ruler) {
 	switch active {
 	case NEON:
 		asm.BinNEON(counts, values, ruler)
 	default:
 		purego.Bin(counts, values, ruler)
+	}
+}
+
+// Slots multiplies each of slots by scale, and adds the slot of the same one of values.
+// They come in whole blocks.
+func Slots(slots []int64, scale int, values []float64, ruler *purego.Ruler) {
+	switch active {
+	case NEON:
+		asm.SlotsNEON(slots, scale, values, ruler)
+	default:
+		purego.Slots(slots, scale, values, ruler)
 	}
 }

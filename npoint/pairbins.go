@@ -4,8 +4,11 @@ import (
 	"fmt"
 	"math"
 	"math/bits"
+	"slices"
 	"sort"
 
+	"github.com/dualtree/dualtree/cpu"
+	"github.com/dualtree/dualtree/internal/memory"
 	"github.com/dualtree/dualtree/purego"
 	"github.com/dualtree/dualtree/tree"
 )
@@ -36,10 +39,10 @@ func newRuler(thresholds []float64) ruler {
 	for i := zeros + 1; i < len(thresholds); i++ {
 		shift = min(shift, bits.Len64(uint64(word(i)^word(i-1)))-1)
 	}
-	if shift = shift &^ (purego.RulerStep - 1); shift < purego.LeastRulerShift || ceiling>>shift-floor>>shift >= maxRulerCells {
+	if shift &^= purego.RulerStep - 1; shift < purego.LeastRulerShift || ceiling>>shift-floor>>shift >= maxRulerCells {
 		return r
 	}
-	r.table = purego.Ruler{Floor: math.Float64frombits(uint64(floor)), Shift: shift, First: int(floor >> shift)}
+	r.table = purego.Ruler{Floor: math.Float64frombits(uint64(floor)), Ceiling: r.limit(), Shift: shift, First: int(floor >> shift)}
 	slot := zeros
 	for cell := floor >> shift; cell <= ceiling>>shift; cell++ {
 		next := (cell + 1) << shift
@@ -57,13 +60,22 @@ func (r *ruler) bins() int      { return len(r.thresholds) - 1 }
 func (r *ruler) limit() float64 { return r.thresholds[r.bins()] }
 
 func (r *ruler) slot(x float64) int {
-	switch {
-	case x >= r.limit():
-		return len(r.thresholds)
-	case r.table.Cells == nil:
+	if r.table.Cells == nil {
 		return r.search(x)
 	}
 	return r.table.Slot(x)
+}
+
+// slots multiplies each of dst by scale, and adds a value's slot. Both have room for a whole block.
+func (r *ruler) slots(dst []int64, scale int, values []float64) {
+	if r.table.Cells != nil {
+		whole := memory.Blocks(len(values)) * purego.Lanes
+		cpu.Slots(dst[:whole], scale, values[:whole], &r.table)
+		return
+	}
+	for i, x := range values {
+		dst[i] = dst[i]*int64(scale) + int64(r.search(x))
+	}
 }
 
 func (r *ruler) search(x float64) int {
@@ -77,7 +89,7 @@ type pairBins struct {
 	rows    ruler
 	columns *ruler
 	sight   purego.Sight
-	// No pair counts unless its squared distance is at least least, and under limit.
+	// Only squared distances from least up to limit can be in a bin.
 	least, limit float64
 }
 
@@ -119,7 +131,7 @@ func gridBins(g *PairGrid) (*pairBins, error) {
 	if g.Sight.midpoint {
 		b.sight.Axis = purego.Midpoint
 	}
-	thresholds := append([]float64(nil), g.SightEdges...)
+	thresholds := slices.Clone(g.SightEdges)
 	thresholds[0] = math.Abs(thresholds[0]) // not -0
 	last := &thresholds[len(thresholds)-1]
 	if g.Polar {

@@ -50,13 +50,9 @@ func (c *pairCounter) leaves(q, r tree.Node, low, high int) {
 	if c.wraps(q, r) {
 		u = &c.wrapping
 	}
-	switch {
-	case c.columns != nil || high-low > crowdedLeaves:
+	u.WholeUnder, u.NarrowUnder = 1, purego.Window+1
+	if c.columns != nil || high-low > crowdedLeaves {
 		u.WholeUnder, u.NarrowUnder, high = 0, 0, low
-	case c.q.weights != nil:
-		u.WholeUnder, u.NarrowUnder = 1, 0
-	default:
-		u.WholeUnder, u.NarrowUnder = 1, purego.Window+1
 	}
 	u.Thresholds, u.Passed = c.rows.thresholds[low:high], low
 	start, end := c.q.Span(q)
@@ -116,7 +112,11 @@ func (c *pairCounter) drain(u *blockQueue) {
 		q, r := sweep.Unpack(visit)
 		c.takeWhole(int(u.Whole.Slots[i]), tree.Node(q), tree.Node(r), pairLeaf)
 	}
-	cpu.CountNarrow(c.lanes, u.Narrow.Visits[:u.Narrow.Len], u.Narrow.Slots, c.windows, queries, &u.points)
+	narrow := u.Narrow.Visits[:u.Narrow.Len]
+	cpu.CountNarrow(c.laneCounts, narrow, u.Narrow.Slots, c.windows, queries, &u.points)
+	if c.q.weights != nil {
+		cpu.WeighNarrow(c.laneWeights, h, narrow, u.Narrow.Slots, c.windows, queries, &u.points)
+	}
 	for visits := range slices.Chunk(u.Wide.Visits[:u.Wide.Len], harvestVisits) {
 		if c.columns != nil {
 			c.binEach(cpu.ReapSplit(h, &c.sight, visits, queries, &u.points))
@@ -136,18 +136,25 @@ func (c *pairCounter) drain(u *blockQueue) {
 	u.Whole.Len, u.Narrow.Len, u.Wide.Len = 0, 0, 0
 }
 
-// binEach counts the first n pairs of the harvest, whatever the bins and weights.
+// binEach counts the first n pairs of the harvest, whatever its bins and weights.
 func (c *pairCounter) binEach(n int) {
-	h, width, weighted := &c.harvest, c.width(), c.q.weights != nil
-	rows, columns, counts, weights := &c.rows, c.columns, c.counts, c.weights
-	for i, row := range h.Rows[:n] {
-		slot := rows.slot(row)
-		if columns != nil {
-			slot = slot*width + columns.slot(h.Columns[i])
+	h, slots, counts := &c.harvest, c.found[:n], c.counts
+	if c.rows.slots(slots, 0, h.Rows[:n]); c.columns != nil {
+		c.columns.slots(slots, c.width(), h.Columns[:n])
+	}
+	if c.q.weights == nil {
+		for _, slot := range slots {
+			counts[slot]++
 		}
+		return
+	}
+	weights, stride := c.weights, int64(c.slots())
+	if c.columns != nil {
+		stride = 0 // a grid has one copy
+	}
+	for i, w := range h.Weights[:n] {
+		slot := slots[i] + int64(i%purego.Copies)*stride
 		counts[slot]++
-		if weighted {
-			weights[slot] += h.Weights[i]
-		}
+		weights[slot] += w
 	}
 }

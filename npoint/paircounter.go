@@ -14,46 +14,52 @@ import (
 // pairLeaf is eight blocks, whose boxes one vector tests.
 const pairLeaf = purego.Lanes * purego.Lanes
 
-// A pairJob counts the pairs of one pair of sets after another.
+// A pairJob counts pairs of sets, several at once if need be.
 type pairJob struct {
 	bins *pairBins
-	run  traverse.Run
 
-	mu       sync.Mutex
-	counters []*pairCounter
+	mu    sync.Mutex // also guards the histograms and statistics
+	idle  []*pairCounter
+	stats *traverse.Stats
 }
 
-// add adds the pairs of two sets to some histograms.
-func (j *pairJob) add(ctx context.Context, q, r *pairSet, to ...*Histogram) error {
-	for _, h := range to {
-		h.Total += q.pairWeight(r)
-	}
-	if j.run.Progress == nil && (q.Len() == 0 || r.Len() == 0 || j.bins.apart(q, r)) {
-		return ctx.Err()
-	}
-	busy := 0
+// add adds the pairs of two sets to some histograms, but not to their totals.
+func (j *pairJob) add(ctx context.Context, q, r *pairSet, run traverse.Run, to ...*Histogram) error {
+	var busy []*pairCounter
+	run.Stats = new(traverse.Stats)
 	err := traverse.Dual(ctx, traverse.Problem{
 		Join: tree.Cross(q.Tree, r.Tree),
 		Rules: func(w *traverse.Worker) traverse.Rules {
 			j.mu.Lock()
 			defer j.mu.Unlock()
-			if busy++; busy > len(j.counters) {
-				j.counters = append(j.counters, newPairCounter(j.bins))
+			if len(j.idle) == 0 {
+				j.idle = append(j.idle, newPairCounter(j.bins))
 			}
-			c := j.counters[busy-1]
+			c := j.idle[len(j.idle)-1]
+			j.idle, busy = j.idle[:len(j.idle)-1], append(busy, c)
 			c.bind(q, r, w)
 			return c
 		},
 		QueryLeaf: pairLeaf, ReferenceLeaf: pairLeaf,
-	}, j.run)
-	for _, c := range j.counters[:busy] {
+	}, run)
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.stats.Add(run.Stats)
+	if err != nil {
+		return err
+	}
+	for _, c := range busy {
 		c.emptyInto(to)
 	}
-	return err
+	j.idle = append(j.idle, busy...)
+	return nil
 }
 
 // apart reports whether two sets are too far apart for any pair to count.
 func (b *pairBins) apart(q, r *pairSet) bool {
+	if q.Len() == 0 || r.Len() == 0 {
+		return true
+	}
 	near, _ := q.NodeBounds(q.Root(), r.Tree, r.Root())
 	return near >= b.limit
 }
@@ -68,23 +74,27 @@ type pairCounter struct {
 	plain, wrapping blockQueue
 	periods         []float64
 	harvest         purego.Harvest
+	found           []int64 // the harvest's slots
 
-	// counts has purego.Copies values for each slot, lanes has a block, and weights one.
-	counts, lanes []int64
-	weights       []float64
-	windows       []float64 // the thresholds, padded
+	// counts and weights have a value for each slot. Bins of plain distance have
+	// purego.Copies of those, and also a block for each slot, for the narrow visits.
+	counts, laneCounts   []int64
+	weights, laneWeights []float64
+	windows              []float64 // the thresholds, padded
 }
 
 func newPairCounter(b *pairBins) *pairCounter {
-	c := &pairCounter{pairBins: b, plain: newBlockQueue(b), wrapping: newBlockQueue(b), weights: make([]float64, b.slots())}
-	room := func() []float64 { return make([]float64, harvestVisits*pairLeaf+purego.Lanes) }
+	c := &pairCounter{pairBins: b, plain: newBlockQueue(b), wrapping: newBlockQueue(b)}
+	c.found = make([]int64, harvestVisits*pairLeaf+purego.Lanes)
+	room := func() []float64 { return make([]float64, len(c.found)) }
 	c.harvest = purego.Harvest{Limit: b.limit, Floor: b.rows.table.Floor, Rows: room(), Columns: room(), Weights: room()}
-	if b.columns != nil {
-		c.counts = make([]int64, b.slots())
-		return c
+	copies, lanes := 1, 0
+	if b.columns == nil {
+		copies, lanes = purego.Copies, (b.slots()+purego.Window)*purego.Lanes
+		c.windows = slices.Concat(b.rows.thresholds, slices.Repeat([]float64{math.Inf(1)}, purego.Window))
 	}
-	c.counts, c.lanes = make([]int64, purego.Copies*b.slots()), make([]int64, (b.slots()+purego.Window)*purego.Lanes)
-	c.windows = slices.Concat(b.rows.thresholds, slices.Repeat([]float64{math.Inf(1)}, purego.Window))
+	c.counts, c.weights = make([]int64, copies*b.slots()), make([]float64, copies*b.slots())
+	c.laneCounts, c.laneWeights = make([]int64, lanes), make([]float64, lanes)
 	return c
 }
 
@@ -99,23 +109,26 @@ func (c *pairCounter) bind(q, r *pairSet, w *traverse.Worker) {
 // emptyInto moves the worker's counts to some histograms.
 func (c *pairCounter) emptyInto(to []*Histogram) {
 	for bin := range c.size() {
-		slot, n := c.slotOf(bin), int64(0)
-		for i := slot; i < len(c.counts); i += c.slots() {
-			n += c.counts[i]
-		}
-		for lane := 0; c.lanes != nil && lane < purego.Lanes; lane++ {
-			n += c.lanes[slot*purego.Lanes+lane]
-		}
+		n := takeSlot(c.counts, c.laneCounts, c.slotOf(bin), c.slots())
+		weight := takeSlot(c.weights, c.laneWeights, c.slotOf(bin), c.slots())
 		for _, h := range to {
 			h.Counts[bin] += n
-			if h.Weights[bin] += c.weights[slot]; c.q.weights == nil {
+			if h.Weights[bin] += weight; c.q.weights == nil {
 				h.Weights[bin] = float64(h.Counts[bin])
 			}
 		}
 	}
-	clear(c.counts)
-	clear(c.lanes)
-	clear(c.weights)
+}
+
+// takeSlot adds up one of some slots over its copies and lanes, and clears it.
+func takeSlot[T int64 | float64](copies, lanes []T, slot, slots int) (sum T) {
+	for i := slot; i < len(copies); i += slots {
+		sum, copies[i] = sum+copies[i], 0
+	}
+	for i := slot * purego.Lanes; i < min((slot+1)*purego.Lanes, len(lanes)); i++ {
+		sum, lanes[i] = sum+lanes[i], 0
+	}
+	return sum
 }
 
 func (c *pairCounter) Score(q tree.Node, pairs *traverse.Pairs) {

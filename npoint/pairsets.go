@@ -6,9 +6,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/dualtree/dualtree/internal/flat"
-	"github.com/dualtree/dualtree/internal/memory"
-	"github.com/dualtree/dualtree/internal/parallel"
 	"github.com/dualtree/dualtree/purego"
 	"github.com/dualtree/dualtree/tree"
 )
@@ -106,9 +103,9 @@ func (b *pairBins) count(ctx context.Context, join tree.Join, opts *PairOptions)
 			return all, nil, err
 		}
 	}
-	job := &pairJob{bins: b, run: o.Run}
+	job := &pairJob{bins: b, stats: o.Stats}
 	if labelled {
-		return job.byRegion(ctx, queries, references)
+		return job.byRegion(ctx, queries, references, o.Run)
 	}
 	r := newPairSet(references.tree, references.weights)
 	q := r
@@ -116,90 +113,11 @@ func (b *pairBins) count(ctx context.Context, join tree.Join, opts *PairOptions)
 		q = newPairSet(queries.tree, queries.weights)
 	}
 	all = b.histogram()
-	err = job.add(ctx, q, r, &all)
+	all.Total = q.pairWeight(r)
+	err = job.add(ctx, q, r, o.Run, &all)
 	return all, nil, err
 }
 
 func (b *pairBins) histogram() Histogram {
 	return Histogram{Counts: make([]int64, b.size()), Weights: make([]float64, b.size())}
-}
-
-// byRegion gives each region a tree, and counts each pair of trees. So every pair of
-// points is still met once, and its regions are known without looking them up.
-func (j *pairJob) byRegion(ctx context.Context, queries, references *pairSide) (all Histogram, regions []Histogram, err error) {
-	n := 0
-	for _, labels := range [][]int{queries.regions, references.regions} {
-		if len(labels) > 0 {
-			n = max(n, slices.Max(labels)+1)
-		}
-	}
-	if err := memory.CheckResult(16*float64(n)*float64(j.bins.size()), 0); err != nil {
-		return all, nil, fmt.Errorf("%w: %w", tree.ErrTooLarge, err)
-	}
-	all, regions = j.bins.histogram(), make([]Histogram, n)
-	for i := range regions {
-		regions[i] = j.bins.histogram()
-	}
-	rs, err := references.split(ctx, n, j.run.Workers)
-	qs := rs
-	if err == nil && queries != references {
-		qs, err = queries.split(ctx, n, j.run.Workers)
-	}
-	if err != nil {
-		return all, nil, err
-	}
-	progress, done := j.run.Progress, 0
-	j.run.Progress = nil
-	for a, q := range qs {
-		if q.Len() == 0 {
-			continue
-		}
-		for b, r := range rs {
-			if queries == references && b > a {
-				break
-			}
-			if err := j.add(ctx, q, r, slices.Compact([]*Histogram{&all, &regions[a], &regions[b]})...); err != nil {
-				return all, nil, err
-			}
-		}
-		if done += q.Len(); progress != nil {
-			progress(done, queries.tree.Len())
-		}
-	}
-	return all, regions, nil
-}
-
-// split returns a set for each of n regions. Their trees take the stored coordinates
-// as they are, so that every squared distance keeps its bits.
-func (s *pairSide) split(ctx context.Context, n, workers int) ([]*pairSet, error) {
-	t, positions := s.tree, make([][]int32, n)
-	for i := range t.Len() {
-		region := s.regions[t.Row(i)]
-		positions[region] = append(positions[region], int32(i))
-	}
-	sets := make([]*pairSet, n)
-	return sets, parallel.For(ctx, workers, n, 1, func(region, _ int) {
-		own := positions[region]
-		part, _ := tree.New[float64](nil, t.Axes(), nil) // cannot fail
-		storage := part.Storage()
-		storage.Resize(len(own), t.Axes(), t.Storage().Points.Metric)
-		for axis := range t.Axes() {
-			from, to := t.Storage().Column(axis), storage.Column(axis)
-			for row, i := range own {
-				to[row] = from[i]
-			}
-		}
-		for row := range own {
-			storage.Rows[row] = int64(row)
-		}
-		storage.Build(flat.Leaf{}, 1)
-		var weights []float64
-		if s.weights != nil {
-			weights = make([]float64, len(own))
-			for row, i := range own {
-				weights[row] = s.weights[t.Row(int(i))]
-			}
-		}
-		sets[region] = newPairSet(part, weights)
-	})
 }

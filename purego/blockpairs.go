@@ -72,23 +72,36 @@ func pointDistances(d *[Lanes]float64, visit int64, i int, queries, points *Colu
 	return first, point
 }
 
-// CountNarrow counts the pairs of narrow visits by slot. counts has a block for each
-// slot, with a lane for each query. The thresholds end with [Window] infinities.
-func CountNarrow(counts, visits, slots []int64, thresholds []float64, queries, points *Columns) {
+// eachNarrowPair calls body on the pairs of narrow visits, with their slots.
+func eachNarrowPair(visits, slots []int64, thresholds []float64, queries, points *Columns, body func(slot, query, point int)) {
 	var d [Lanes]float64
 	for v, visit := range visits {
 		window := (*[Window]float64)(thresholds[slots[v]:])
 		for i := range Lanes {
-			pointDistances(&d, visit, i, queries, points)
+			first, point := pointDistances(&d, visit, i, queries, points)
 			for lane, squared := range d {
 				slot := int(slots[v])
 				for _, threshold := range window {
 					slot += oneIf(threshold <= squared)
 				}
-				counts[slot*Lanes+lane]++
+				body(slot, first+lane, point)
 			}
 		}
 	}
+}
+
+// CountNarrow counts the pairs of narrow visits by slot. counts has a block for each
+// slot, with a lane for each query. The thresholds end with [Window] infinities.
+func CountNarrow(counts, visits, slots []int64, thresholds []float64, queries, points *Columns) {
+	eachNarrowPair(visits, slots, thresholds, queries, points, func(slot, query, _ int) { counts[slot*Lanes+query%Lanes]++ })
+}
+
+// WeighNarrow is [CountNarrow] for the products of h's QueryWeights and PointWeights.
+// Vector forms round in another order.
+func WeighNarrow(sums []float64, h *Harvest, visits, slots []int64, thresholds []float64, queries, points *Columns) {
+	eachNarrowPair(visits, slots, thresholds, queries, points, func(slot, query, point int) {
+		sums[slot*Lanes+query%Lanes] += h.QueryWeights[query] * h.PointWeights[point]
+	})
 }
 
 // A Harvest receives the pairs of some visits whose squared distance is under Limit.
@@ -138,17 +151,4 @@ func ReapSplit(h *Harvest, sight *Sight, visits []int64, queries, points *Column
 		}
 	}
 	return n
-}
-
-// Copies is the number of histograms that [Bin] spreads its counts over, so that an
-// addition seldom waits for the one before.
-const Copies = 4
-
-// Bin counts values by slot, value i in histogram i%[Copies] of those that lie end to
-// end in counts. The values come in whole blocks, and none is under the ruler's floor.
-func Bin(counts []int64, values []float64, ruler *Ruler) {
-	slots := len(counts) / Copies
-	for i, x := range values {
-		counts[i%Copies*slots+ruler.Slot(x)]++
-	}
 }

@@ -8,9 +8,9 @@ import "math"
 type Ruler struct {
 	Cells []int64
 	// Shift is a multiple of [RulerStep], from [LeastRulerShift] to 52. First is the
-	// cell of Floor, which stands for all lesser values.
-	Shift, First int
-	Floor        float64
+	// cell of Floor, which stands for all lesser values, as Ceiling does for greater.
+	Shift, First   int
+	Floor, Ceiling float64
 }
 
 // The shifts that a [Ruler] can have.
@@ -19,10 +19,32 @@ const (
 	LeastRulerShift = 40
 )
 
-// Slot returns the number of thresholds that are x or less. x is not past the last cell.
+// Slot returns the number of thresholds that are x or less.
 func (r *Ruler) Slot(x float64) int {
-	word, shift := max(int64(math.Float64bits(x)), int64(math.Float64bits(r.Floor))), uint(r.Shift)&63
+	bits := func(x float64) int64 { return int64(math.Float64bits(x)) }
+	word, shift := min(max(bits(x), bits(r.Floor)), bits(r.Ceiling)), uint(r.Shift)&63
 	return int((word + r.Cells[int(word>>shift)-r.First]) >> shift)
+}
+
+// Copies is the number of histograms that [Bin] spreads its counts over, so that an
+// addition seldom waits for the one before.
+const Copies = 4
+
+// Bin counts values by slot, value i in histogram i%[Copies] of those that lie end to
+// end in counts. The values come in whole blocks, from the ruler's floor to its ceiling.
+func Bin(counts []int64, values []float64, ruler *Ruler) {
+	slots := len(counts) / Copies
+	for i, x := range values {
+		counts[i%Copies*slots+ruler.Slot(x)]++
+	}
+}
+
+// Slots multiplies each of slots by scale, and adds the slot of the same one of values.
+// They come in whole blocks.
+func Slots(slots []int64, scale int, values []float64, ruler *Ruler) {
+	for i, x := range values {
+		slots[i] = slots[i]*int64(scale) + int64(ruler.Slot(x))
+	}
 }
 
 // Midpoint is the axis of a line of sight from the origin to each pair's midpoint.

@@ -115,34 +115,65 @@ func (s space) eachPoint(v visit, body func(point func(vm.Ptr) vm.Addr, squared 
 	}
 }
 
-func countNarrow(m *vm.Machine) {
+// eachNarrow runs body for each visit, with its least slot and the thresholds from there.
+func eachNarrow(m *vm.Machine, body func(s space, v visit, slot vm.Addr, threshold func(k int) vm.Vec)) {
 	eachPairSpace(m, func(s space) {
 		slots := m.Ptr("slots")
 		eachVisit(m, func(v visit) {
 			edges := m.Ptr("thresholds").Add(slots.At(0).Int())
-			var under [window]vm.Vec
-			var threshold [window]func() vm.Vec
-			for k := range under {
-				under[k], threshold[k] = m.ConstInt(0).Spread(), func() vm.Vec { return edges.At(k).Splat() }
-				if wide(m) {
-					held := threshold[k]()
-					threshold[k] = func() vm.Vec { return held }
+			threshold := func(k int) vm.Vec { return edges.At(k).Splat() }
+			if wide(m) {
+				var held [window]vm.Vec
+				for k := range held {
+					held[k] = threshold(k)
 				}
+				threshold = func(k int) vm.Vec { return held[k] }
 			}
-			s.eachPoint(v, func(_ func(vm.Ptr) vm.Addr, squared vm.Vec) {
-				for k := range under {
-					under[k].IncWhere(squared.Less(threshold[k]()))
-				}
-			})
-			counts := m.Ptr("counts").Add(slots.At(0).Int().Shl(3))
-			for k, n := range append(under[:], m.ConstInt(lanes)) {
-				if k > 0 {
-					n = n.SubInt(under[k-1])
-				}
-				counts.At(k * lanes).Store(n.AddInt(counts.At(k * lanes).Load()))
-			}
+			body(s, v, slots.At(0), threshold)
 			slots.Advance(1)
 		})
+	})
+}
+
+func countNarrow(m *vm.Machine) {
+	eachNarrow(m, func(s space, v visit, slot vm.Addr, threshold func(int) vm.Vec) {
+		under := filledRun(m.ConstInt(0), window)
+		s.eachPoint(v, func(_ func(vm.Ptr) vm.Addr, squared vm.Vec) {
+			for k := range window {
+				under.Block(k).IncWhere(squared.Less(threshold(k)))
+			}
+		})
+		counts := m.Ptr("counts").Add(slot.Int().Shl(3))
+		for k := range window + 1 {
+			n := m.ConstInt(lanes)
+			if k < window {
+				n = under.Block(k)
+			}
+			if k > 0 {
+				n = n.SubInt(under.Block(k - 1))
+			}
+			counts.At(k * lanes).Store(n.AddInt(counts.At(k * lanes).Load()))
+		}
+	})
+}
+
+// weighNarrow sums each slot by itself, since differences of running totals would cancel.
+func weighNarrow(m *vm.Machine) {
+	eachNarrow(m, func(s space, v visit, slot vm.Addr, threshold func(int) vm.Vec) {
+		own := filledRun(m.Const(0), window+1)
+		s.eachPoint(v, func(point func(vm.Ptr) vm.Addr, squared vm.Vec) {
+			rest := point(m.Ptr("h.PointWeights")).Splat().Spread()
+			for k := range window {
+				taken := rest.Where(squared.Less(threshold(k)))
+				own.Block(k).Set(own.Block(k).Add(taken))
+				rest = rest.Sub(taken)
+			}
+			own.Block(window).Set(own.Block(window).Add(rest))
+		})
+		sums, weights := m.Ptr("sums").Add(slot.Int().Shl(3)), m.Ptr("h.QueryWeights").At(v.query.Shl(3)).Load()
+		for k := range window + 1 {
+			sums.At(k * lanes).Store(own.Block(k).MulAdd(weights, sums.At(k*lanes).Load()))
+		}
 	})
 }
 
@@ -234,7 +265,7 @@ func splitAtMidpoint(m *vm.Machine, own, point table) (across, along, squared vm
 }
 
 func bin(m *vm.Machine) {
-	cells, slots := m.Ptr("ruler.Cells").Add(m.Number(0).Sub(m.Int("ruler.First"))), m.Len("counts").Shr(2)
+	cells, slots := rulerCells(m), m.Len("counts").Shr(2)
 	counts := [copies]vm.Ptr{m.Ptr("counts")}
 	for c := 1; c < copies; c++ {
 		counts[c] = counts[c-1].Add(slots)
@@ -243,11 +274,34 @@ func bin(m *vm.Machine) {
 		values := m.Ptr("values")
 		m.For(m.Len("values"), 0, -lanes, func(vm.Int) {
 			for i := range lanes {
-				word := values.At(i).Int()
-				count := counts[i%copies].At(word.Add(cells.At(word.Shr(shift)).Int()).Shr(shift))
+				count := counts[i%copies].At(slotOf(values.At(i).Int(), cells, shift))
 				count.SetInt(count.Int().Add(1))
 			}
 			values.Advance(lanes)
+		})
+	})
+}
+
+func rulerCells(m *vm.Machine) vm.Ptr {
+	return m.Ptr("ruler.Cells").Add(m.Number(0).Sub(m.Int("ruler.First")))
+}
+
+func slotOf(word vm.Int, cells vm.Ptr, shift int) vm.Int {
+	return word.Add(cells.At(word.Shr(shift)).Int()).Shr(shift)
+}
+
+func findSlots(m *vm.Machine) {
+	cells, scale := rulerCells(m), m.Int("scale")
+	floor, ceiling := m.Float("ruler.Floor").First(), m.Float("ruler.Ceiling").First()
+	choose(m, m.Int("ruler.Shift"), rulerShifts, func(shift int) {
+		values, slots := m.Ptr("values"), m.Ptr("slots")
+		m.For(m.Len("values"), 0, -lanes, func(vm.Int) {
+			for i := range lanes {
+				slot := slotOf(values.At(i).Int().Max(floor).Min(ceiling), cells, shift)
+				slots.At(i).SetInt(slots.At(i).Int().Mul(scale).Add(slot))
+			}
+			values.Advance(lanes)
+			slots.Advance(lanes)
 		})
 	})
 }

@@ -42,9 +42,11 @@ var All = []vm.Routine{
 	{Name: "GaussDense", Body: gaussDense},
 	{Name: "SortBlocks", Body: sortBlocks},
 	{Name: "CountNarrow", Body: countNarrow},
+	{Name: "WeighNarrow", Body: weighNarrow},
 	{Name: "Reap", Body: reap},
 	{Name: "ReapSplit", Body: reapSplit},
 	{Name: "Bin", Body: bin},
+	{Name: "Slots", Body: findSlots},
 }
 
 const lanes = 8

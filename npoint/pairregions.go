@@ -1,0 +1,122 @@
+package npoint
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/dualtree/dualtree/internal/flat"
+	"github.com/dualtree/dualtree/internal/memory"
+	"github.com/dualtree/dualtree/internal/parallel"
+	"github.com/dualtree/dualtree/traverse"
+	"github.com/dualtree/dualtree/tree"
+)
+
+// byRegion gives each region a tree, and counts each pair of trees. So every pair of
+// points is still met once, and its regions are known without looking them up.
+func (j *pairJob) byRegion(ctx context.Context, queries, references *pairSide, run traverse.Run) (all Histogram, regions []Histogram, err error) {
+	n := 0
+	for _, labels := range [][]int{queries.regions, references.regions} {
+		if len(labels) > 0 {
+			n = max(n, slices.Max(labels)+1)
+		}
+	}
+	if err := memory.CheckResult(16*float64(n)*float64(j.bins.size()), 0); err != nil {
+		return all, nil, fmt.Errorf("%w: %w", tree.ErrTooLarge, err)
+	}
+	all, regions = j.bins.histogram(), make([]Histogram, n)
+	for i := range regions {
+		regions[i] = j.bins.histogram()
+	}
+	rs, err := references.split(ctx, n, run.Workers)
+	qs := rs
+	if err == nil && queries != references {
+		qs, err = queries.split(ctx, n, run.Workers)
+	}
+	if err != nil {
+		return all, nil, err
+	}
+	owners := func(a, b int) []*Histogram { return slices.Compact([]*Histogram{&all, &regions[a], &regions[b]}) }
+	partners := func(a int) []*pairSet {
+		if queries == references {
+			return rs[:a+1]
+		}
+		return rs
+	}
+	for a, q := range qs {
+		for b, r := range partners(a) {
+			for _, h := range owners(a, b) {
+				h.Total += q.pairWeight(r)
+			}
+		}
+	}
+	err = eachRegion(ctx, qs, queries.tree.Len(), run, func(a, workers int) {
+		for b, r := range partners(a) {
+			if !j.bins.apart(qs[a], r) && j.add(ctx, qs[a], r, traverse.Run{Workers: workers}, owners(a, b)...) != nil {
+				return // cancelled
+			}
+		}
+	})
+	return all, regions, err
+}
+
+// eachRegion calls count for each set that has points, and reports progress. The sets
+// that can occupy every worker take turns, and the others run side by side.
+func eachRegion(ctx context.Context, sets []*pairSet, points int, run traverse.Run, count func(region, workers int)) error {
+	const pointsPerWorker = 4096
+	var mu sync.Mutex
+	done, workers := 0, parallel.Workers(run.Workers, points, pairLeaf)
+	finish := func(region, workers int) {
+		count(region, workers)
+		mu.Lock()
+		defer mu.Unlock()
+		if done += sets[region].Len(); run.Progress != nil && ctx.Err() == nil {
+			run.Progress(done, points)
+		}
+	}
+	var small []int
+	for region, s := range sets {
+		if s.Len()/workers >= pointsPerWorker {
+			finish(region, workers)
+		} else if s.Len() > 0 {
+			small = append(small, region)
+		}
+	}
+	return parallel.For(ctx, workers, len(small), 1, func(i, _ int) { finish(small[i], 1) })
+}
+
+// split returns a set for each of n regions. Their trees take the stored coordinates
+// as they are, so that every squared distance keeps its bits.
+func (s *pairSide) split(ctx context.Context, n, workers int) ([]*pairSet, error) {
+	t, positions := s.tree, make([][]int32, n)
+	for i := range t.Len() {
+		region := s.regions[t.Row(i)]
+		positions[region] = append(positions[region], int32(i))
+	}
+	sets := make([]*pairSet, n)
+	return sets, parallel.For(ctx, workers, n, 1, func(region, _ int) {
+		own := positions[region]
+		part, _ := tree.New[float64](nil, t.Axes(), nil) // cannot fail
+		storage := part.Storage()
+		storage.Resize(len(own), t.Axes(), t.Storage().Points.Metric)
+		for axis := range t.Axes() {
+			from, to := t.Storage().Column(axis), storage.Column(axis)
+			for row, i := range own {
+				to[row] = from[i]
+			}
+		}
+		for row := range own {
+			storage.Rows[row] = int64(row)
+		}
+		storage.Build(flat.Leaf{}, 1)
+		var weights []float64
+		if s.weights != nil {
+			weights = make([]float64, len(own))
+			for row, i := range own {
+				weights[row] = s.weights[t.Row(int(i))]
+			}
+		}
+		sets[region] = newPairSet(part, weights)
+	})
+}
