@@ -23,6 +23,7 @@ type tupleCounter struct {
 	leaves  nodeTuple
 	choices [maxSlots]bitRow
 	weights [maxSlots]*[leafPoints]float64
+	scale   rowScale // for the last slot
 
 	grids    []linkGrid
 	branches [maxSlots][]branch // by the slot to be filled
@@ -64,7 +65,9 @@ func (c *tupleCounter) report() {
 }
 
 func (c *tupleCounter) Base(t *traverse.Tuple) {
-	c.load(&t.Nodes)
+	if c.load(&t.Nodes); c.masses != nil {
+		c.scale.set(c.weights[len(c.trees)-1])
+	}
 	if len(c.grids) < len(t.Open) {
 		c.grids = make([]linkGrid, len(t.Open))
 	}
@@ -130,8 +133,12 @@ func (c *tupleCounter) begin(b *branch, p *pattern) bool {
 // extend counts the ways to fill a slot and those after it that fit any of the branches.
 func (c *tupleCounter) extend(slot int, branches []branch) (count uint64, weight float64) {
 	last := len(c.trees) - 1
-	if slot == last-1 && len(branches) == 1 && c.masses == nil {
+	if slot == last-1 && len(branches) == 1 {
 		b := &branches[0]
+		if c.masses != nil {
+			c.work += int64(stepWork * b.allowed[slot].count())
+			return c.scale.weighEdges(b.links[slot][last], &b.allowed[slot], &b.allowed[last], c.weights[slot])
+		}
 		c.work += int64(b.allowed[slot].count())
 		return countEdges(b.links[slot][last], &b.allowed[slot], &b.allowed[last]), 0
 	}
@@ -146,9 +153,7 @@ func (c *tupleCounter) extend(slot int, branches []branch) (count uint64, weight
 	}
 	if slot == last {
 		if c.masses != nil {
-			for point := range allowed.members {
-				weight += c.weights[slot][point]
-			}
+			weight = c.scale.weigh(&allowed)
 		}
 		return uint64(allowed.count()), weight
 	}
