@@ -43,6 +43,8 @@ var problems = []problem{
 	{name: "hausdorff", about: "build a second set's tree, and find its directed Hausdorff distance", all: hausdorff, define: gapToProbe},
 	{name: "search", about: "list every point's others within the radius", all: allMatches, define: farthestMatch},
 	{name: "emst", about: "the minimum spanning tree", all: spanningTree, define: nearestOther, peers: noPeers},
+	{name: "pairs", about: "pair counts in 15 logarithmic bins up to the radius", all: pairCounts, define: countOthers, peers: noPeers},
+	{name: "triples", about: "the triangles with every side from radius/2 up to the radius", all: triples, define: listedTriples, peers: noPeers},
 	{name: "gauss", about: "Gaussian sums, h = radius/2", all: gaussSums, define: gaussTerms, approximate: true},
 	{name: "epanechnikov", about: "Epanechnikov sums, h = radius", all: epanechnikovSums, define: epanechnikovTerms, approximate: true},
 }
