@@ -65,33 +65,20 @@ func passing(rows int, filter func(row int) bool) []bool {
 // can pass its length, so it serves only as the references of a neighbour search.
 func subtree(t *tree.Tree, kept []bool, workers int) *tree.Tree {
 	from := t.Storage()
-	// The build needs its points in the order of their rows.
-	type point struct{ row, position int32 }
-	var points []point
+	// Ties need the points in the order of their rows.
 	places := make([]int32, len(kept))
 	for position, row := range from.Rows[:from.Len] {
 		if kept[row] {
 			places[row] = int32(position + 1)
 		}
 	}
-	for row, place := range places {
+	var positions []int32
+	for _, place := range places {
 		if place > 0 {
-			points = append(points, point{int32(row), place - 1})
+			positions = append(positions, place-1)
 		}
 	}
 	sub := *t // for its dimension and space
-	to := sub.Storage()
-	*to = flat.Tree{}
-	to.Resize(len(points), t.Axes(), from.Points.Metric)
-	for i, p := range points {
-		to.Rows[i] = int64(p.row)
-	}
-	for axis := range t.Axes() {
-		all, column := from.Column(axis), to.Column(axis)
-		for i, p := range points {
-			column[i] = all[p.position]
-		}
-	}
-	to.Build(flat.Leaf{}, workers)
+	*sub.Storage() = from.Part(positions, flat.Leaf{}, workers)
 	return &sub
 }

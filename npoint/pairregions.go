@@ -86,8 +86,7 @@ func eachRegion(ctx context.Context, sets []*pairSet, points int, run traverse.R
 	return parallel.For(ctx, workers, len(small), 1, func(i, _ int) { finish(small[i], 1) })
 }
 
-// split returns a set for each of n regions. Their trees take the stored coordinates
-// as they are, so that every squared distance keeps its bits.
+// split returns a set for each of n regions.
 func (s *pairSide) split(ctx context.Context, n, workers int) ([]*pairSet, error) {
 	t, positions := s.tree, make([][]int32, n)
 	for i := range t.Len() {
@@ -96,27 +95,8 @@ func (s *pairSide) split(ctx context.Context, n, workers int) ([]*pairSet, error
 	}
 	sets := make([]*pairSet, n)
 	return sets, parallel.For(ctx, workers, n, 1, func(region, _ int) {
-		own := positions[region]
-		part, _ := tree.New[float64](nil, t.Axes(), nil) // cannot fail
-		storage := part.Storage()
-		storage.Resize(len(own), t.Axes(), t.Storage().Points.Metric)
-		for axis := range t.Axes() {
-			from, to := t.Storage().Column(axis), storage.Column(axis)
-			for row, i := range own {
-				to[row] = from[i]
-			}
-		}
-		for row := range own {
-			storage.Rows[row] = int64(row)
-		}
-		storage.Build(flat.Leaf{}, 1)
-		var weights []float64
-		if s.weights != nil {
-			weights = make([]float64, len(own))
-			for row, i := range own {
-				weights[row] = s.weights[t.Row(int(i))]
-			}
-		}
-		sets[region] = newPairSet(part, weights)
+		part := *t // for its dimension and space
+		*part.Storage() = t.Storage().Part(positions[region], flat.Leaf{}, 1)
+		sets[region] = newPairSet(&part, s.weights)
 	})
 }
