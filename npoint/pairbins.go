@@ -140,8 +140,7 @@ func gridBins(g *PairGrid) (*pairBins, error) {
 			*last = math.Nextafter(1, 2)
 		}
 	} else {
-		const margin = 1e-9 // for the rounding of rp and pi, in any dimension
-		b.least, b.limit = b.least*(1-margin), (b.limit+*last**last)*(1+margin)
+		b.least, b.limit = b.least*(1-sightMargin), (b.limit+*last**last)*(1+sightMargin)
 	}
 	columns := newRuler(thresholds)
 	b.columns = &columns

@@ -139,19 +139,16 @@ func (c *pairCounter) Score(q tree.Node, pairs *traverse.Pairs) {
 		}
 		near, far := pairs.Near[i], pairs.Far[i]
 		from, to := c.r.Span(r)
-		if near >= c.limit || far < c.least || c.q == c.r && from >= end || c.outsideCylinder(q, r) {
+		if near >= c.limit || far < c.least || c.q == c.r && from >= end {
 			pairs.Verdicts[i] = traverse.Done
 			continue
 		}
-		var low, high int
-		if c.columns == nil {
-			low, high = c.rows.slot(near), c.rows.slot(far)
-		}
-		switch {
-		case c.columns == nil && low == high && (c.q != c.r || to <= start):
-			c.takeWhole(low, q, r, int64(end-start)*int64(to-from))
+		switch rows, columns, inRange := c.spans(q, r, interval{near, far}); {
+		case !inRange:
+		case rows.single() && columns.single() && (c.q != c.r || to <= start):
+			c.takeWhole(rows.low*c.width()+columns.low, q, r, int64(end-start)*int64(to-from))
 		case end-start <= pairLeaf && to-from <= pairLeaf:
-			c.leaves(q, r, low, high)
+			c.leaves(q, r, rows.low, rows.high)
 			c.worker.Stats.Prunes-- // done, but not whole
 		default:
 			continue
@@ -171,24 +168,6 @@ func (c *pairCounter) takeWhole(slot int, q, r tree.Node, pairs int64) {
 	if c.q.weights != nil {
 		c.weights[slot] += c.q.sums[q] * c.r.sums[r]
 	}
-}
-
-// outsideCylinder reports whether two nodes are out of range in rp or in pi along an axis.
-func (c *pairCounter) outsideCylinder(q, r tree.Node) bool {
-	if c.columns == nil || c.sight.Polar == 1 || c.sight.Axis == purego.Midpoint {
-		return false
-	}
-	metric, across := &c.r.Storage().Points.Metric, 0.0
-	for axis := range c.q.Axes() {
-		lo, hi := c.q.Box(q, axis)
-		otherLo, otherHi := c.r.Box(r, axis)
-		if gap, _ := metric.Offsets(axis, lo, hi, otherLo, otherHi); axis != c.sight.Axis {
-			across = metric.Add(across, gap)
-		} else if gap >= c.columns.limit() {
-			return true
-		}
-	}
-	return across >= c.rows.limit()
 }
 
 // wraps reports whether any pair of two nodes might be nearer through a period.

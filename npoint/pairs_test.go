@@ -237,6 +237,45 @@ func TestPairsOfKnownCases(t *testing.T) {
 	}
 }
 
+func TestPairGridsCountNodesWhole(t *testing.T) {
+	const copies = 30_000
+	const within, between = copies * (copies - 1), copies * copies
+	// Two piles are 3 apart across the line of sight, and 4 along it.
+	piles := func(width float64) tree.Join {
+		data, r := slices.Repeat([]float64{-1.5, 0, 8, 1.5, 0, 12}, copies), oracle.Random(1)
+		for i := range data {
+			data[i] += width * r.Float64()
+		}
+		return tree.Others(oracle.Points{Data: data, Dim: 3}.Tree(0))
+	}
+	exact, blurred, axis := piles(0), piles(0.1), npoint.AlongAxis(2)
+	for name, c := range map[string]struct {
+		join          tree.Join
+		sight         npoint.LineOfSight
+		polar         bool
+		rows, columns []float64
+		counts        []int64
+	}{
+		"rp and pi on edges":  {exact, axis, false, []float64{0, 3, 9}, []float64{0, 4, 9}, []int64{within, 0, 0, between}},
+		"s and mu on edges":   {exact, axis, true, []float64{0, 5, 9}, []float64{0, 0.8, 1}, []int64{within, 0, 0, between}},
+		"midpoint, rp and pi": {exact, npoint.Midpoint(), false, []float64{0, 2, 9}, []float64{0, 3, 9}, []int64{within, 0, 0, between}},
+		"midpoint, s and mu":  {exact, npoint.Midpoint(), true, []float64{0, 2, 9}, []float64{0, 0.5, 1}, []int64{within, 0, 0, between}},
+		"blurred, rp and pi":  {blurred, axis, false, []float64{0, 2, 9}, []float64{0, 3, 9}, []int64{within, 0, 0, between}},
+		"blurred, s and mu":   {blurred, axis, true, []float64{2, 9}, []float64{0, 0.775, 0.825, 1}, []int64{0, between, 0}},
+	} {
+		var stats traverse.Stats
+		count := npoint.PairsRpPi
+		if c.polar {
+			count = npoint.PairsSMu
+		}
+		got := oracle.Must(count(t.Context(), c.join, c.rows, c.columns, c.sight, &npoint.PairOptions{Run: traverse.Run{Stats: &stats}}))
+		// Each point meets its own leaf, and the leaf that the piles share.
+		if !slices.Equal(got.Counts, c.counts) || stats.Pairs > 128*2*copies {
+			t.Errorf("%s: got %v from %d distances, want %v", name, got.Counts, stats.Pairs, c.counts)
+		}
+	}
+}
+
 func TestPairsMeetEachPairOnce(t *testing.T) {
 	const n = 1003
 	edges := make([]float64, 2000)
