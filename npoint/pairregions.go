@@ -88,7 +88,13 @@ func eachRegion(ctx context.Context, sets []*pairSet, points int, run traverse.R
 
 // split returns a set for each of n regions.
 func (s *pairSide) split(ctx context.Context, n, workers int) ([]*pairSet, error) {
-	t, positions := s.tree, make([][]int32, n)
+	t, sizes, positions := s.tree, make([]int, n), make([][]int32, n)
+	for _, region := range s.regions {
+		sizes[region]++
+	}
+	for region, size := range sizes {
+		positions[region] = make([]int32, 0, size)
+	}
 	for i := range t.Len() {
 		region := s.regions[t.Row(i)]
 		positions[region] = append(positions[region], int32(i))
