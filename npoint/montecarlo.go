@@ -35,6 +35,15 @@ type TupleEstimate struct {
 	// Draws is the number of random tuples behind the estimate. It is 0 if counting
 	// was quicker, and the estimate is then exact.
 	Draws int64
+
+	totals TupleCounts // has no matchers
+}
+
+// Counts returns the estimate in the form that [SzapudiSzalay] takes. Its Count is nil.
+func (e *TupleEstimate) Counts() *TupleCounts {
+	counts := e.totals
+	counts.Matchers, counts.Weight = []Matcher{e.Matcher}, []float64{e.Weight}
+	return &counts
 }
 
 // SampleTuples estimates what [Tuples] counts. With the stated confidence the
@@ -61,8 +70,8 @@ func SampleTuples(ctx context.Context, sets []Set, matcher Matcher, eps float64,
 	if err != nil {
 		return nil, err
 	}
-	out.Matcher = slices.Clone(matcher)
-	_, out.TotalWeight = c.value(c.total())
+	out.Matcher, out.totals = slices.Clone(matcher), *c.totals(opts.Pinned)
+	out.TotalWeight = out.totals.TotalWeight
 	return out, nil
 }
 

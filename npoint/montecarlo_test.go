@@ -26,18 +26,21 @@ func uniformSet(points int, seed uint64, weighted bool) npoint.Set {
 }
 
 func TestSampledIntervalsCoverAtTheirRate(t *testing.T) {
-	const runs, confidence = 200, 0.8
-	data, weighted := uniformSet(1500, 1, false), uniformSet(700, 2, true)
+	data, weighted, many := uniformSet(1500, 1, false), uniformSet(700, 2, true), uniformSet(9000, 4, false)
 	for name, c := range map[string]struct {
-		sets    []npoint.Set
-		matcher npoint.Matcher
-		eps     float64
+		sets            []npoint.Set
+		matcher         npoint.Matcher
+		eps, confidence float64
+		runs            int
 	}{
-		"common":      {[]npoint.Set{data}, repeatSides(3, 0.2, 0.5, 0.3, 0.6), 0.1},
-		"rare":        {[]npoint.Set{uniformSet(9000, 4, false)}, repeatSides(3, 0.3, 0.34), 0.5},
-		"two sets":    {[]npoint.Set{weighted, data, weighted}, repeatSides(3, 0.1, 0.4), 0.1},
-		"four points": {[]npoint.Set{uniformSet(300, 3, true)}, repeatSides(4, 0.1, 0.6), 0.1},
+		"common":      {[]npoint.Set{data}, repeatSides(3, 0.2, 0.5, 0.3, 0.6), 0.1, 0.8, 200},
+		"at 95%":      {[]npoint.Set{data}, repeatSides(3, 0.2, 0.5, 0.3, 0.6), 0.2, 0.95, 1000},
+		"uncommon":    {[]npoint.Set{many}, repeatSides(3, 0.3, 0.34), 0.5, 0.8, 200},
+		"rare":        {[]npoint.Set{uniformSet(30000, 5, false)}, repeatSides(3, 0.03, 0.04), 0.5, 0.95, 120},
+		"two sets":    {[]npoint.Set{weighted, data, weighted}, repeatSides(3, 0.1, 0.4), 0.1, 0.8, 200},
+		"four points": {[]npoint.Set{uniformSet(300, 3, true)}, repeatSides(4, 0.1, 0.6), 0.1, 0.8, 200},
 	} {
+		runs, confidence := oracle.Scale(c.runs), c.confidence
 		exact := oracle.Must(npoint.Tuples(t.Context(), c.sets, []npoint.Matcher{c.matcher}, nil))
 		truth, covered, sampled, sum := exact.Weight[0], 0.0, 0.0, 0.0
 		for seed := range uint64(runs) {
@@ -55,9 +58,30 @@ func TestSampledIntervalsCoverAtTheirRate(t *testing.T) {
 		// The rate must not be much above the confidence either: that would be wasted work.
 		rate, spread := covered/sampled, math.Sqrt(confidence*(1-confidence)/sampled)
 		t.Logf("%s: a share of %.2g fits; %v of %v intervals cover", name, truth/exact.TotalWeight, covered, sampled)
-		if sampled < runs/2 || math.Abs(rate-confidence) > 3.5*spread || math.Abs(sum/sampled/truth-1) > 3.5*c.eps/math.Sqrt(sampled) {
+		if sampled < float64(runs/2) || math.Abs(rate-confidence) > 3.5*spread || math.Abs(sum/sampled/truth-1) > 3.5*c.eps/math.Sqrt(sampled) {
 			t.Errorf("%s: %v of %v intervals hold %v, and the mean is %v", name, covered, sampled, truth, sum/sampled)
 		}
+	}
+}
+
+func TestSampledTriplesFeedSzapudiSzalay(t *testing.T) {
+	const eps = 0.05
+	d, r, shape := uniformSet(900, 1, true), uniformSet(1500, 2, false), repeatSides(3, 0.2, 0.4)
+	var exact, sampled [4]*npoint.TupleCounts
+	for i, sets := range [][]npoint.Set{{d}, {d, d, r}, {d, r, r}, {r}} {
+		e := oracle.Must(npoint.SampleTuples(t.Context(), sets, shape, eps, &npoint.SampleOptions{Confidence: 0.999, Seed: uint64(i)}))
+		exact[i], sampled[i] = oracle.Must(npoint.Tuples(t.Context(), sets, []npoint.Matcher{shape}, nil)), e.Counts()
+		want := *exact[i]
+		want.Count, want.Weight = nil, []float64{e.Weight}
+		if e.Draws == 0 || !reflect.DeepEqual(sampled[i], &want) {
+			t.Errorf("count %d: %d draws gave %+v, want %+v", i, e.Draws, sampled[i], want)
+		}
+	}
+	share := func(i int) float64 { return exact[i].Weight[0] / exact[i].TotalWeight }
+	bound := 2 * eps / (1 - eps) * (share(0) + 3*share(1) + 3*share(2)) / share(3)
+	got := oracle.Must(npoint.SzapudiSzalay(sampled[0], sampled[1], sampled[2], sampled[3]))
+	if want := oracle.Must(npoint.SzapudiSzalay(exact[0], exact[1], exact[2], exact[3])); !(math.Abs(got[0]-want[0]) <= bound) {
+		t.Errorf("zeta %v, want %v within %g", got, want, bound)
 	}
 }
 

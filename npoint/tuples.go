@@ -58,16 +58,22 @@ func Tuples(ctx context.Context, sets []Set, matchers []Matcher, opts *TupleOpti
 	if err != nil {
 		return nil, err
 	}
-	out := &TupleCounts{Space: c.trees[0].Space(), Pinned: opts.Pinned}
-	out.Total, out.TotalWeight = c.value(c.total())
+	out := c.totals(opts.Pinned)
 	for i, m := range matchers {
 		count, weight := c.value(&sums[i])
 		out.Matchers, out.Count, out.Weight = append(out.Matchers, slices.Clone(m)), append(out.Count, count), append(out.Weight, weight)
 	}
+	return out, nil
+}
+
+// totals returns the part of a result that no matcher affects.
+func (c *census) totals(pinned bool) *TupleCounts {
+	out := &TupleCounts{Space: c.trees[0].Space(), Pinned: pinned}
+	out.Total, out.TotalWeight = c.value(c.total())
 	for _, t := range c.trees {
 		out.Sizes = append(out.Sizes, t.Len())
 	}
-	return out, nil
+	return out
 }
 
 // A census is a checked question about tuples.

@@ -166,6 +166,9 @@ func TestTuplesMatchBruteForceAcrossLeaves(t *testing.T) {
 		radius    float64
 	}{{2, 900, 0.6}, {3, 270, 0.5}, {3, 260, 0.65}, {3, 1100, 0.08}, {4, 600, 0.08}, {5, 540, 0.06}, {6, 530, 0.04}} {
 		t.Run(fmt.Sprint(row), func(t *testing.T) {
+			if testing.Short() && row.points > 260 {
+				t.Skip("brute force is slow")
+			}
 			n, r := row.n, row.radius
 			data, other := oracle.Generate("uniform", row.points, 2, 1), oracle.Generate("uniform", row.points/8, 2, 2)
 			copy(data.Data, data.Data[40:80]) // duplicates
@@ -232,6 +235,9 @@ func TestTuplesRefuseBadInput(t *testing.T) {
 }
 
 func TestTuplesMatchBruteForceBesidePilesOfDuplicates(t *testing.T) {
+	if testing.Short() {
+		t.Skip("brute force is slow")
+	}
 	// The first 512 positions are one node of duplicates.
 	pile := oracle.Points{Dim: 1, Data: append(make([]float64, 515), 1, 1.5, 2, 3)}
 	matchers := []npoint.Matcher{repeatSides(3, 0, 1.2, 1, 2, 0.4, 2.5)}

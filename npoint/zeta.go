@@ -11,7 +11,8 @@ import (
 
 // SzapudiSzalay estimates the connected three-point function for each matcher as
 // (DDD - 3 DDR + 3 DRR - RRR)/RRR, with each count divided by its normaliser. It is NaN
-// where the randoms have no triple. The counts must not be pinned.
+// where the randoms have no triple. The counts must not be pinned. For sampled ones, see
+// [TupleEstimate.Counts].
 func SzapudiSzalay(ddd, ddr, drr, rrr *TupleCounts) ([]float64, error) {
 	counts := []*TupleCounts{ddd, ddr, drr, rrr}
 	names := []string{"ddd", "ddr", "drr", "rrr"}
