@@ -336,6 +336,56 @@ func SeparationsAVX512(table *purego.Columns, x []float64, nodes []float64, scal
 //go:noescape
 func SeparationsAVX2(table *purego.Columns, x []float64, nodes []float64, scale float64)
 
+// SpiralsAVX512 is purego.Spirals in AVX512 assembly.
+//
+//go:noescape
+func SpiralsAVX512(table *purego.Columns, first []float64, x []float64, y []float64)
+
+// SpiralsAVX2 is purego.Spirals in AVX2 assembly.
+//
+//go:noescape
+func SpiralsAVX2(table *purego.Columns, first []float64, x []float64, y []float64)
+
+// LegendresAVX512 is purego.Legendres in AVX512 assembly.
+//
+//go:noescape
+func LegendresAVX512(table *purego.Columns, z []float64, squared []float64, factors []float64)
+
+// LegendresAVX2 is purego.Legendres in AVX2 assembly.
+//
+//go:noescape
+func LegendresAVX2(table *purego.Columns, z []float64, squared []float64, factors []float64)
+
+// TwistAVX512 is purego.Twist in AVX512 assembly.
+//
+//go:noescape
+func TwistAVX512(dst []float64, src *purego.Columns, turns []float64, scales []float64, sign float64, add int)
+
+// TwistAVX2 is purego.Twist in AVX2 assembly.
+//
+//go:noescape
+func TwistAVX2(dst []float64, src *purego.Columns, turns []float64, scales []float64, sign float64, add int)
+
+// InverseAVX512 is purego.Inverse in AVX512 assembly.
+//
+//go:noescape
+func InverseAVX512(c *purego.Coulomb)
+
+// InverseAVX2 is purego.Inverse in AVX2 assembly.
+//
+//go:noescape
+func InverseAVX2(c *purego.Coulomb)
+
+// InverseRootsAVX512 is purego.InverseRoots in AVX512 assembly.
+//
+//go:noescape
+func InverseRootsAVX512(values []float64)
+
+// InverseRootsAVX2 is purego.InverseRoots in AVX2 assembly.
+//
+//go:noescape
+func InverseRootsAVX2(values []float64)
+
 // GaussDenseAVX512 is purego.GaussDense in AVX512 assembly.
 //
 //go:noescape

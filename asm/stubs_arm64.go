@@ -171,6 +171,31 @@ func LagrangesNEON(table *purego.Columns, x []float64, nodes []float64, scales [
 //go:noescape
 func SeparationsNEON(table *purego.Columns, x []float64, nodes []float64, scale float64)
 
+// SpiralsNEON is purego.Spirals in NEON assembly.
+//
+//go:noescape
+func SpiralsNEON(table *purego.Columns, first []float64, x []float64, y []float64)
+
+// LegendresNEON is purego.Legendres in NEON assembly.
+//
+//go:noescape
+func LegendresNEON(table *purego.Columns, z []float64, squared []float64, factors []float64)
+
+// TwistNEON is purego.Twist in NEON assembly.
+//
+//go:noescape
+func TwistNEON(dst []float64, src *purego.Columns, turns []float64, scales []float64, sign float64, add int)
+
+// InverseNEON is purego.Inverse in NEON assembly.
+//
+//go:noescape
+func InverseNEON(c *purego.Coulomb)
+
+// InverseRootsNEON is purego.InverseRoots in NEON assembly.
+//
+//go:noescape
+func InverseRootsNEON(values []float64)
+
 // GaussDenseNEON is purego.GaussDense in NEON assembly.
 //
 //go:noescape

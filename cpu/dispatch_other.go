@@ -212,6 +212,38 @@ func Separations(table *purego.Columns, x []float64, nodes []float64, scale floa
 	purego.Separations(table, x, nodes, scale)
 }
 
+// Spirals sets columns 2m and 2m+1 of a table to the real and imaginary parts of
+// first times (x + iy)^m. All are whole blocks, and the table has an even count.
+func Spirals(table *purego.Columns, first []float64, x []float64, y []float64) {
+	purego.Spirals(table, first, x, y)
+}
+
+// Legendres fills a table by the recurrence t[n+1] = a z t[n] - b squared t[n-1],
+// from t[0] = 1 and t[-1] = 0. factors lists a and b for each column. z and
+// squared are whole blocks.
+func Legendres(table *purego.Columns, z []float64, squared []float64, factors []float64) {
+	purego.Legendres(table, z, squared, factors)
+}
+
+// Twist takes the columns of src and turns in pairs, as complex numbers, and sets
+// dst's to their product times scales, or adds that if add is 1. sign multiplies
+// the imaginary parts of turns. scales is whole blocks, and the tables have
+// src's stride.
+func Twist(dst []float64, src *purego.Columns, turns []float64, scales []float64, sign float64, add int) {
+	purego.Twist(dst, src, turns, scales, sign, add)
+}
+
+// Inverse adds to a direct sum's results.
+func Inverse(c *purego.Coulomb) {
+	purego.Inverse(c)
+}
+
+// InverseRoots replaces each x by 1/√x, and leaves 0 as it is. Vector forms are
+// right to a few ulps, and overwrite the rest of the last block.
+func InverseRoots(values []float64) {
+	purego.InverseRoots(values)
+}
+
 // GaussDense is [Gauss] for all pairs of some queries and points. sums has a value
 // for each query, in whole blocks. spans lists runs of points, as a start and an end each.
 func GaussDense(sums []float64, spans []int64, queries *purego.Columns, points *purego.Columns, weights []float64, scale float64, poly []float64) {

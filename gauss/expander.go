@@ -48,15 +48,8 @@ func newExpander(h, tolerance float64, queries, references *flat.Tree) series.Se
 	}
 	var err error
 	e.transform, err = build(dim, h)
-	must(err)
+	series.Must(err)
 	return e
-}
-
-// must is for errors that only a fault in this package could cause.
-func must(err error) {
-	if err != nil {
-		panic(err)
-	}
 }
 
 // span returns the low end and half-width of a node's box along an axis. Their sum
@@ -100,7 +93,7 @@ func (e *expander) Size(o series.Order) int { return hermite.Order(o).Size() }
 
 func (e *expander) FarToFar(parent, child series.Expansion) {
 	dst, src := e.view(e.references, parent), e.view(e.references, child)
-	must(e.transform.FarToFar(&dst, &src))
+	series.Must(e.transform.FarToFar(&dst, &src))
 }
 
 func (e *expander) FarToLocal(local series.Expansion, translations []series.Translation) {
@@ -112,20 +105,20 @@ func (e *expander) FarToLocal(local series.Expansion, translations []series.Tran
 		e.translations[i] = hermite.Translation{From: &e.sources[i], Far: hermite.Order(t.Far), Local: hermite.Order(t.Local)}
 	}
 	v := e.view(e.queries, local)
-	must(e.transform.FarToLocal(&v, e.translations[:len(translations)]...))
+	series.Must(e.transform.FarToLocal(&v, e.translations[:len(translations)]...))
 }
 
 func (e *expander) PointsToLocal(local series.Expansion, o series.Order, references int, weights []float64) {
 	v := e.image(e.queries, local, e.references, references)
-	must(e.transform.PointsToLocal(&v, hermite.Order(o), e.pointsOf(e.references, references), weights))
+	series.Must(e.transform.PointsToLocal(&v, hermite.Order(o), e.pointsOf(e.references, references), weights))
 }
 
 func (e *expander) LocalToLocal(child, parent series.Expansion) {
 	dst, src := e.view(e.queries, child), e.view(e.queries, parent)
-	must(e.transform.LocalToLocal(&dst, &src))
+	series.Must(e.transform.LocalToLocal(&dst, &src))
 }
 
-func (e *expander) FarToPoints(values []float64, queries int, far series.Expansion, o series.Order) {
+func (e *expander) FarToPoints(values [][]float64, queries int, far series.Expansion, o series.Order) {
 	v := e.image(e.references, far, e.queries, queries)
-	must(e.transform.EvalFar(values, &v, hermite.Order(o), e.pointsOf(e.queries, queries)))
+	series.Must(e.transform.EvalFar(values[0], &v, hermite.Order(o), e.pointsOf(e.queries, queries)))
 }

@@ -63,22 +63,22 @@ func (e *expander) PointsToFar(far series.Expansion, weights []float64) {
 	e.eachPiece(e.references, far, func(start int, points hermite.Points, piece *hermite.Expansion) {
 		own := weights[start:][:len(points[0])]
 		if piece == nil {
-			must(e.transform.PointsToFar(&whole, points, own))
+			series.Must(e.transform.PointsToFar(&whole, points, own))
 			return
 		}
-		must(e.transform.PointsToFar(piece, points, own))
-		must(e.transform.FarToFar(&whole, piece))
+		series.Must(e.transform.PointsToFar(piece, points, own))
+		series.Must(e.transform.FarToFar(&whole, piece))
 	})
 }
 
-func (e *expander) LocalToPoints(values []float64, local series.Expansion) {
+func (e *expander) LocalToPoints(values [][]float64, local series.Expansion) {
 	whole := e.view(e.queries, local)
 	e.eachPiece(e.queries, local, func(start int, points hermite.Points, piece *hermite.Expansion) {
 		if piece == nil {
 			piece = &whole
 		} else {
-			must(e.transform.LocalToLocal(piece, &whole))
+			series.Must(e.transform.LocalToLocal(piece, &whole))
 		}
-		must(e.transform.EvalLocal(values[start:][:len(points[0])], piece, points))
+		series.Must(e.transform.EvalLocal(values[0][start:][:len(points[0])], piece, points))
 	})
 }

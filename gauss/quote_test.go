@@ -114,7 +114,7 @@ func (x *trial) miss(quote series.Quote, source, levels int) (largest float64) {
 	local := x.empty(root, quote.Local)
 	switch r := x.trees[1].Root(); quote.Form {
 	case series.FarToPoints:
-		x.FarToPoints(sums, int(root), x.up(r, quote.Far, weights, levels), quote.Far)
+		x.FarToPoints([][]float64{sums}, int(root), x.up(r, quote.Far, weights, levels), quote.Far)
 	case series.FarToLocal:
 		x.FarToLocal(local, []series.Translation{{From: x.up(r, quote.Far, weights, levels), Far: quote.Far, Local: quote.Local}})
 		x.down(local, sums, levels)
@@ -151,7 +151,7 @@ func (x *trial) up(n tree.Node, o series.Order, weights []float64, levels int) s
 
 func (x *trial) down(local series.Expansion, sums []float64, levels int) {
 	if start, end := x.trees[0].Span(tree.Node(local.Node)); levels == 0 {
-		x.LocalToPoints(sums[start:end], local)
+		x.LocalToPoints([][]float64{sums[start:end]}, local)
 		return
 	}
 	left, right := x.trees[0].Children(tree.Node(local.Node))

@@ -59,7 +59,7 @@ func (f *Field) prepareJoin(ctx context.Context, join tree.Join, k Kernel, eps f
 }
 
 func (f *Field) result(join tree.Join, into []float64) []float64 {
-	return memory.Resize(into, join.Queries().Len()*f.weights.columns)
+	return memory.Resize(into, join.Queries().Len()*f.weights.columns*f.components())
 }
 
 func (f *Field) sum(ctx context.Context, join tree.Join, out []float64, run traverse.Run) error {

@@ -44,7 +44,7 @@ type job struct {
 	*Field
 	join     tree.Join
 	accounts []account // at slot*columns + column
-	// values is in tree order, a column for each of the weights'. It holds each
+	// values is in tree order, a column for each component under each of the weights'. It holds each
 	// query's own lower bounds until its leaf is done, and then its sums.
 	values    purego.Columns
 	plan      plan
@@ -102,7 +102,7 @@ func (j *job) run(ctx context.Context, join tree.Join, out []float64, run traver
 		return ctx.Err()
 	}
 	j.join, j.accounts = join, memory.Resize(j.accounts, slots(queries)*m)
-	flat.ResizeColumns(&j.values, queries.Len(), m)
+	flat.ResizeColumns(&j.values, queries.Len(), m*j.components())
 	j.centroids.reset(queries, nil)
 	j.plan.reset()
 	j.invalid.Store(false)

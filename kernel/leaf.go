@@ -27,6 +27,7 @@ type leaf struct {
 	blocks    []tree.Node // of the references summed densely
 	ranges    purego.Ranges
 	queries   purego.Columns
+	results   purego.Columns
 	tile      [tileVisits * flat.Lanes]float64
 
 	limits, trials []float64
@@ -44,13 +45,17 @@ const (
 func (s *summer) openLeaf(q tree.Node, weights *purego.Columns) *leaf {
 	l, queries := &s.leaf, s.join.Queries()
 	start, end := queries.Span(q)
-	l.start, l.n, l.weights = start, end-start, weights
-	l.sums = memory.Resize(l.sums, l.n*weights.Count)
+	l.start, l.weights = start, weights
+	l.clear(end-start, weights.Count)
+	s.sweep.Load(queries.Storage().From(start), l.n)
+	return l
+}
+
+func (l *leaf) clear(queries, columns int) {
+	l.n, l.sums = queries, memory.Resize(l.sums, queries*columns)
 	l.banked, l.unbanked = memory.Resize(l.banked, len(l.sums)), 0
 	clear(l.sums)
 	clear(l.banked)
-	s.sweep.Load(queries.Storage().From(start), l.n)
-	return l
 }
 
 // bank moves the sums aside, all but what that addition would round away. So the
@@ -67,6 +72,10 @@ func (l *leaf) sum(c, query int) float64 { return l.banked[c*l.n+query] + l.sums
 
 // Base sums directly whatever lies within each query's own cutoff.
 func (s *summer) Base(q tree.Node, references []tree.Node) {
+	if s.profile.Pole != nil {
+		s.sumPole(q, references)
+		return
+	}
 	l, accounts := s.openLeaf(q, &s.weights.signed), s.accountsOf(q)
 	if len(references) > 0 {
 		s.setCutoffs(accounts, references)

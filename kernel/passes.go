@@ -39,10 +39,13 @@ func (j *job) runSeries(ctx context.Context, run traverse.Run) error {
 // round runs the quotes whose reference nodes start from first up to last. Their
 // far-field expansions are all held at once, so it halves a range that has too many.
 func (c *crew) round(top *pass, first, last int) error {
-	const wordsPerPoint, spareWords = 4, 1 << 18
-	j := c.job
+	const spareWords = 1 << 18
+	j, wordsPerPoint := c.job, 4.0
+	if j.profile.Pole != nil {
+		wordsPerPoint = 24 // its pairs reach every query, so each round costs a whole downward pass
+	}
 	size := j.plan.arrange(j.join, first, last, top.series)
-	if size > wordsPerPoint*j.references.Len()+spareWords && last-first > leafSize {
+	if float64(size) > wordsPerPoint*float64(j.references.Len())+spareWords && last-first > leafSize {
 		middle := first + (last-first)/2
 		if err := c.round(top, first, middle); err != nil {
 			return err
@@ -107,6 +110,7 @@ type pass struct {
 	stats  traverse.Stats
 
 	locals       [][]float64 // by depth
+	results      [][]float64 // by component
 	translations []series.Translation
 	handsOver    bool // whether subtrees are left to the workers
 	handed       []subtree
@@ -133,6 +137,14 @@ func (p *pass) far(r tree.Node, c int) series.Expansion {
 func (p *pass) weightsOf(r tree.Node, c int) []float64 {
 	start, end := p.references.Span(r)
 	return column(&p.weights.signed, c)[start:end]
+}
+
+func (p *pass) valuesOf(start, end, c int) [][]float64 {
+	p.results = p.results[:0]
+	for k := range p.components() {
+		p.results = append(p.results, column(&p.values, c*p.components()+k)[start:end])
+	}
+	return p.results
 }
 
 // up forms the far-field expansions of a subtree's nodes that have over done points.
@@ -178,7 +190,7 @@ func (p *pass) down(q tree.Node, parent *series.Expansion, depth int) {
 	locals := series.Expansion{Node: int(q), Order: site.order, Coefficients: p.locals[depth]}
 	clear(locals.Coefficients)
 	for c := range p.weights.columns {
-		local, values := p.part(&locals, c), column(&p.values, c)[start:end]
+		local, values := p.part(&locals, c), p.valuesOf(start, end, c)
 		p.runQuotes(site.quotes, c, local, values)
 		if parent != nil {
 			p.series.LocalToLocal(local, p.part(parent, c))
@@ -205,7 +217,7 @@ func clone(e *series.Expansion) *series.Expansion {
 	return &series.Expansion{Node: e.Node, Order: e.Order, Coefficients: slices.Clone(e.Coefficients)}
 }
 
-func (p *pass) runQuotes(quotes []queued, c int, local series.Expansion, values []float64) {
+func (p *pass) runQuotes(quotes []queued, c int, local series.Expansion, values [][]float64) {
 	p.translations = p.translations[:0]
 	for _, quote := range quotes {
 		if !p.plan.inRound(&quote) {

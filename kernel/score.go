@@ -101,7 +101,7 @@ func (s *summer) Score(q tree.Node, pairs *traverse.Pairs) {
 		}
 		pair.Near, pair.Far, pair.Hi = pairs.Near[i], pairs.Far[i], hi[i]
 		pair.Slack, pair.Lightest = s.affordable(r, needs[i])
-		if s.settle(accounts, r, lo[i], hi[i], pair.Slack) {
+		if (pair.Far == 0 || s.components() == 1) && s.settle(accounts, r, lo[i], hi[i], pair.Slack) {
 			pairs.Verdicts[i] = traverse.Done
 		} else if form := s.expand(accounts, r, lo[i], pair); form > series.Finer {
 			pairs.Verdicts[i] = traverse.Done
@@ -132,6 +132,9 @@ func (s *summer) kernelBounds(q tree.Node, pairs *traverse.Pairs) (hi, lo []floa
 	s.bounds = s.evaluate(append(append(s.bounds[:0], pairs.Near...), pairs.Far...))
 	hi, lo = s.bounds[:n], s.bounds[n:]
 	for i, r := range pairs.Nodes {
+		if pole := s.profile.Pole; pole != nil && pole.Core == 0 && pairs.Near[i] == 0 && pairs.Far[i] > 0 {
+			lo[i], hi[i] = 0, math.Inf(1)
+		}
 		const wobble = 1 + 1e-9 // rounding may keep a kernel from being quite monotone
 		if !(lo[i] >= 0 && lo[i] <= hi[i]*wobble+1e-300) {
 			s.invalid.Store(true)
@@ -154,9 +157,10 @@ func (s *summer) evaluate(squared []float64) []float64 {
 }
 
 // needsOf says how much error each pair can put to use. One value of K is off by
-// a part of K. A series's error falls with distance only as the root of K.
+// a part of K. A series's error falls with distance only as the root of K,
+// unless K has a pole.
 func (s *summer) needsOf(hi, lo []float64) []float64 {
-	if s.series == nil {
+	if !s.fallsSlowly() {
 		return lo
 	}
 	s.needs = memory.Resize(s.needs, len(hi))
@@ -164,6 +168,8 @@ func (s *summer) needsOf(hi, lo []float64) []float64 {
 	cpu.Roots(s.needs)
 	return s.needs
 }
+
+func (s *summer) fallsSlowly() bool { return s.series != nil && s.profile.Pole == nil }
 
 // price raises the lower bounds, and shares out each allowance: a part by the
 // pairs' weights, and the rest by their needs.
@@ -185,7 +191,7 @@ func (s *summer) price(q tree.Node, accounts []account, pairs *traverse.Pairs, l
 		}
 		a.lower = max(a.lower, a.settled+lower)
 		// The nodes kept for later are the hard ones, and need as much as any.
-		if need += kept * slices.Max(needs); s.series == nil {
+		if need += kept * slices.Max(needs); !s.fallsSlowly() {
 			need = max(lower, a.lower-a.settled)
 		}
 		allowance := s.allowance(c, a.lower, a.spent)

@@ -14,11 +14,15 @@ type kernelFlags struct {
 }
 
 func (f *kernelFlags) check(in *inputFlags) error {
-	switch {
-	case !(f.Eps >= 0 && f.Eps < 1):
-		return usagef("--eps must be at least 0 and under 1, not %v", f.Eps)
-	case f.LeaveOneOut && in.Query != "":
+	if f.LeaveOneOut && in.Query != "" {
 		return usagef("--leave-one-out takes one file, not two")
+	}
+	return checkEps(f.Eps)
+}
+
+func checkEps(eps float64) error {
+	if !(eps >= 0 && eps < 1) {
+		return usagef("--eps must be at least 0 and under 1, not %v", eps)
 	}
 	return nil
 }

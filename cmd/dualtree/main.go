@@ -30,6 +30,7 @@ type commandLine struct {
 	Regress   regressCommand   `cmd:"" help:"Predict values as kernel-weighted means (Nadaraya-Watson)."`
 	Npoint    npointCommand    `cmd:"" help:"Count the triangles, or sets of up to six points, of a given shape."`
 	Pairs     pairsCommand     `cmd:"" help:"Count pairs in bins of separation, and estimate the correlation function."`
+	Potential potentialCommand `cmd:"" help:"Sum weight/distance and its gradient, by a fast multipole method."`
 
 	runFlags `group:"Output and running:"`
 }

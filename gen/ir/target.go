@@ -7,7 +7,7 @@ type Target struct {
 	Lanes     int    // of a vector register
 	Registers map[Class][]int
 	Indexes   bool // whether a Mem may have an Index
-	Scales    bool // whether it has Fraction and Scale, or else Floor
+	Scales    bool // whether it has Estimate, Fraction and Scale, or else Floor
 	// Lower returns the function that appends each operation's instructions to f.
 	Lower func(f *Func) Lowering
 	// Print returns the assembly file of an allocated function.
@@ -73,6 +73,7 @@ const (
 	MulAdd    Op = "MulAdd"    // a + b*c
 	NegMulAdd Op = "NegMulAdd" // a - b*c
 	Floor     Op = "Floor"
+	Estimate  Op = "Estimate" // 1/√a to 14 bits
 	Fraction  Op = "Fraction" // a - floor(a)
 	Scale     Op = "Scale"    // a * 2^floor(b)
 	AddInt    Op = "AddInt"

@@ -38,13 +38,7 @@ func (s space) fromQueries(first vm.Int, blocks int) func(point vm.Int) vm.Vec {
 	return func(point vm.Int) vm.Vec {
 		own, other := table{queries.data.Copy(), queries.stride}, points.from(point)
 		offset := func() vm.Vec {
-			return own.next(func(at vm.Addr) vm.Vec {
-				run := make([]vm.Vec, blocks)
-				for b := range run {
-					run[b] = at.Plus(b * lanes).Load()
-				}
-				return vm.Join(run...)
-			}).Sub(other.splat())
+			return own.next(func(at vm.Addr) vm.Vec { return joinAt(at, blocks) }).Sub(other.splat())
 		}
 		sum := square(offset())
 		s.otherAxes(func() {

@@ -150,7 +150,15 @@ func dots(m *vm.Machine) {
 }
 
 // joinRun loads adjacent blocks as one value, whose operations then interleave.
-func joinRun(p vm.Ptr, at vm.Int, blocks int) vm.Vec { return vm.Join(loadRun(p, at, blocks)...) }
+func joinRun(p vm.Ptr, at vm.Int, blocks int) vm.Vec { return joinAt(p.At(at), blocks) }
+
+func joinAt(at vm.Addr, blocks int) vm.Vec {
+	run := make([]vm.Vec, blocks)
+	for b := range run {
+		run[b] = at.Plus(b * lanes).Load()
+	}
+	return vm.Join(run...)
+}
 
 // filledRun returns a variable of some blocks, each set to a uniform value.
 func filledRun(value vm.Vec, blocks int) vm.Vec {

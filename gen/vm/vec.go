@@ -157,6 +157,23 @@ func (v Vec) reduce(op ir.Op) Vec {
 	return m.uniform(r)
 }
 
+// InverseRoot returns 1/√x to 14 bits, doubled by each of some steps of Newton's
+// method. An instruction set with no such estimate divides, to full precision.
+func (m *Machine) InverseRoot(x Vec, steps int) Vec {
+	if !m.target.Scales {
+		return m.Const(1).Div(x.Sqrt())
+	}
+	y := x.apply(ir.Estimate)
+	for range steps {
+		miss := x.Mul(y).NegMulAdd(y, m.Const(1))
+		y = y.Mul(m.Const(0.5)).MulAdd(miss, y)
+	}
+	return y
+}
+
+// IotaRegister is the first register of [Machine.Iota], to go with [Addr.LoadRegister].
+func (m *Machine) IotaRegister() Vec { return m.uniform(m.Iota().Copy().regs[0]) }
+
 // Exp2 returns poly(t - floor(t)) * 2^floor(t) for -Inf <= t < 1023. Below -1022
 // it gives anything from 0 to 2^-1021. The fraction is in [0, 1], and for t in
 // (-1, 0) its last bit depends on the instruction set.

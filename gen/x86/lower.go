@@ -59,6 +59,7 @@ var vectorForms = map[ir.Op]form{
 	ir.Max:        {name: "VMAXPD", commutes: true},
 	ir.Sqrt:       {name: "VSQRTPD"},
 	ir.Floor:      {name: "VROUNDPD", imm: roundDown},
+	ir.Estimate:   {name: "VRSQRT14PD"},
 	ir.Fraction:   {name: "VREDUCEPD", imm: roundDown},
 	ir.Scale:      {name: "VSCALEFPD"},
 	ir.AddInt:     {name: "VPADDQ", commutes: true},

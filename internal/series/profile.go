@@ -37,6 +37,21 @@ type Profile struct {
 	// Log returns ln K at a squared distance, where K itself may underflow.
 	Log    func(squared float64) float64
 	Series Maker
+	Pole   *Pole
+}
+
+// A Pole describes a kernel that has a heavy tail, and that may be infinite near
+// distance 0. It then takes the value 0 there.
+type Pole struct {
+	// Core is the squared distance within which the pole is smoothed away, or 0.
+	Core float64
+	// Derivatives is the number of further components in each result. The series
+	// answers for their error, so no pair is settled from K's bounds alone.
+	Derivatives int
+	// Sum adds to each component for whole blocks of queries and some runs of
+	// points. inCore says that some may be within the core; query i then leaves out
+	// position self+i.
+	Sum func(sums *purego.Columns, spans []int64, queries, points *purego.Columns, weights []float64, inCore bool, self int)
 }
 
 // CheckBandwidth refuses a bandwidth whose square or its inverse would not be a normal number.

@@ -71,7 +71,8 @@ type Translation struct {
 }
 
 // A Series expands a kernel between two trees, for one worker. Every operation
-// adds to its destination. Weights and values are those of the node's own points.
+// adds to its destination. Weights and values are those of the node's own points,
+// and values has a column for each component of the result.
 type Series interface {
 	Quote(p *Pair) Quote
 
@@ -86,8 +87,15 @@ type Series interface {
 	FarToLocal(local Expansion, translations []Translation)
 	PointsToLocal(local Expansion, o Order, references int, weights []float64)
 	LocalToLocal(child, parent Expansion)
-	FarToPoints(values []float64, queries int, far Expansion, o Order)
-	LocalToPoints(values []float64, local Expansion)
+	FarToPoints(values [][]float64, queries int, far Expansion, o Order)
+	LocalToPoints(values [][]float64, local Expansion)
+}
+
+// Must is for errors that only a fault in a series could cause.
+func Must(err error) {
+	if err != nil {
+		panic(err)
+	}
 }
 
 // A Maker returns a new worker's series, or nil if it has none for these trees.

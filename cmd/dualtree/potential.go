@@ -1,0 +1,48 @@
+package main
+
+import (
+	"github.com/dualtree/dualtree/internal/npy"
+	"github.com/dualtree/dualtree/laplace"
+)
+
+type potentialCommand struct {
+	inputFlags
+	Eps       float64 `default:"1e-6" help:"Error allowed in each sum, relative to the sum of |w|/r; 0 sums every pair."`
+	Weights   string  `placeholder:"COLUMN|FILE" help:"Masses or charges of the reference points (default: 1)."`
+	Gradient  bool    `help:"Write the potential's gradient too."`
+	Softening float64 `placeholder:"R" help:"Spread each reference point over a ball of this radius."`
+}
+
+func (*potentialCommand) Help() string {
+	return `Writes potential: for each point, the sum of weight/distance over the reference points, in up to 3
+dimensions. Pairs at distance 0 add nothing; with --softening, only a point's own row is left out.
+
+Examples:
+
+	dualtree potential --weights charge atoms.csv
+	dualtree potential --gradient --softening 0.01 --eps 1e-4 --weights mass --out forces.npz stars.csv`
+}
+
+func (c *potentialCommand) Run(j *job) error {
+	if err := checkEps(c.Eps); err != nil {
+		return err
+	}
+	var weights matrix
+	t, err := j.load(&c.inputFlags, weights.from("--weights", c.Weights))
+	if err != nil {
+		return err
+	}
+	if weights.columns > 1 {
+		return usagef("--weights has %d columns, but potential takes one", weights.columns)
+	}
+	options := &laplace.Options{Run: j.traversal(), Weights: weights.values, Gradient: c.Gradient, Softening: c.Softening}
+	sums, err := laplace.Sum(j.ctx, t.join(true), c.Eps, options)
+	if err != nil {
+		return err
+	}
+	arrays := []npy.Array{npy.Floats("potential", sums.Potential, t.query.Len())}
+	if c.Gradient {
+		arrays = append(arrays, npy.Floats("gradient", sums.Gradient, t.query.Len(), t.query.Dim()))
+	}
+	return j.save(arrays...)
+}

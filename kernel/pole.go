@@ -1,0 +1,64 @@
+package kernel
+
+import (
+	"slices"
+
+	"github.com/dualtree/dualtree/internal/flat"
+	"github.com/dualtree/dualtree/internal/memory"
+	"github.com/dualtree/dualtree/purego"
+	"github.com/dualtree/dualtree/tree"
+)
+
+// components is the number of results for each query and column of weights.
+func (f *Field) components() int {
+	if f.profile.Pole == nil {
+		return 1
+	}
+	return 1 + f.profile.Pole.Derivatives
+}
+
+// sumPole is Base for a kernel with a pole. Its tail is too heavy for cutoffs to
+// help, so every pair that is left is summed.
+func (s *summer) sumPole(q tree.Node, references []tree.Node) {
+	l, pole, queries := &s.leaf, s.profile.Pole, s.join.Queries()
+	l.within, l.across = l.within[:0], l.across[:0]
+	for _, r := range references {
+		spans := &l.across
+		if pole.Core > 0 {
+			if near, _ := s.references.NodeBounds(r, queries, q); near < pole.Core {
+				spans = &l.within
+			}
+		}
+		for start, end := s.references.Span(r); start < end; start += longestSpan {
+			*spans = append(*spans, int64(start), int64(min(start+longestSpan, end)))
+		}
+		s.sweep.Worker.Stats.Pairs += int64(queries.Count(q)) * int64(s.references.Count(r))
+	}
+
+	start, end := queries.Span(q)
+	self, width, components := -leafSize, memory.Blocks(end-start)*flat.Lanes, s.components()
+	if s.join.SkipsSelf() {
+		self = start
+	}
+	l.queries = queries.Storage().From(start)
+	for c, a := range s.accountsOf(q) {
+		l.clear(width, components)
+		l.results = purego.Columns{Data: l.sums, Stride: width, Count: components}
+		for i, all := range [...][]int64{l.across, l.within} {
+			for spans := range slices.Chunk(all, 2*spansAtOnce) {
+				if s.sweep.Worker.Stopped() {
+					return
+				}
+				pole.Sum(&l.results, spans, &l.queries, &s.sweep.Tree.Points, column(&s.weights.signed, c), i == 1, self)
+				l.bank()
+			}
+		}
+		for k := range components {
+			values := column(&s.job.values, c*components+k)[start:end]
+			for i := range values {
+				values[i] = a.value + l.sum(k, i)
+			}
+			a.value = 0
+		}
+	}
+}

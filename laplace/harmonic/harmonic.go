@@ -1,0 +1,97 @@
+// Package harmonic expands sums of w/r in 3-D in solid harmonics.
+//
+// With R and S the regular and irregular solid harmonics, normalised so that
+// 1/|x-a| is the sum of conj(R(a)) S(x), a multipole (far-field) expansion about a
+// centre c among the sources is
+//
+//	Φ(t) = Σ conj(M) S(t-c),    M = Σ_s w R(s-c)
+//
+// and a local expansion about a centre c among the targets is
+//
+//	Φ(t) = Σ conj(R(c-t)) L,    L = Σ_s w S(c-s).
+//
+// Order p keeps the degrees n under p, so orders 1, 2 and 3 end with the monopole,
+// dipole and quadrupole. Translations turn the z axis along the shift, which makes
+// them cost p³. [Bound] bounds the error. The package knows no tree.
+package harmonic
+
+import (
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/dualtree/dualtree/purego"
+)
+
+// MaxOrder is the highest order. Past it, factorials would near the end of float64's range.
+const MaxOrder = 48
+
+const lanes = purego.Lanes
+
+// ErrShape reports arguments that do not fit each other.
+var ErrShape = errors.New("harmonic: invalid shape")
+
+// An Expansion is a multipole or a local series. Operations add to it, so start
+// with zeros.
+type Expansion struct {
+	Centre [3]float64
+	// Scale is a length above 0, best about the radius of the expansion's points.
+	// M is stored divided by Scale^n, and L multiplied by it.
+	Scale float64
+	Order int
+	// Coefficients holds Size(Order) values: the real and imaginary parts of degree
+	// n and index m, from 0 to n, are at n(n+1) + 2m and the place after.
+	Coefficients []float64
+}
+
+// Size returns the number of values that hold an expansion of an order.
+func Size(order int) int { return order * (order + 1) }
+
+// NewExpansion returns an empty expansion.
+func NewExpansion(centre [3]float64, scale float64, order int) *Expansion {
+	return &Expansion{centre, scale, order, make([]float64, Size(min(max(order, 0), MaxOrder)))}
+}
+
+// check reports whether an expansion is valid, and has the terms of an order.
+func (e *Expansion) check(order int) error {
+	if e == nil || !(e.Scale > 0) || e.Order > MaxOrder || len(e.Coefficients) < Size(e.Order) {
+		return fmt.Errorf("%w: an expansion needs a scale, an order of up to %d, and its coefficients", ErrShape, MaxOrder)
+	}
+	if order < 1 || order > e.Order {
+		return fmt.Errorf("%w: order %d of an expansion of order %d", ErrShape, order, e.Order)
+	}
+	return nil
+}
+
+// Operators is room to work in. The zero value is ready, and serves one goroutine.
+type Operators struct {
+	tables tables
+	batch  batch
+}
+
+// Bound bounds the error that truncation to an order makes in the potential of a
+// source of weight 1, and in the length of its gradient. radii is the radius of the
+// sources plus that of the targets, for those sides that are expanded. distance is
+// between the centres, or from the one centre to the nearest point of the other side.
+//
+// The terms of total degree n in both offsets are together a derivative of 1/r of
+// order n, and no part of them is larger than its share of radii^n / distance^(n+1).
+// So the bounds hold also if any further terms are kept.
+func Bound(order int, radii, distance float64) (potential, gradient float64) {
+	if !(radii < distance) {
+		return math.Inf(1), math.Inf(1)
+	}
+	p, ratio, gap := float64(order), radii/distance, distance-radii
+	last := math.Pow(ratio, p-1)
+	return last * ratio / gap, last * (p - (p-1)*ratio) / gap / gap
+}
+
+func padded(n int) int { return (n + lanes - 1) &^ (lanes - 1) }
+
+var factorials = func() (f [2*MaxOrder + 2]float64) {
+	f[0] = 1
+	for n := 1; n < len(f); n++ {
+		f[n] = f[n-1] * float64(n)
+	}
+	return f
+}()

@@ -1,0 +1,119 @@
+// Package laplace sums the 1/r kernel, the potential of masses or charges in 3-D,
+// by a fast multipole method with a guaranteed error.
+//
+// At every query, the potential is right to eps times the sum of |w|/r, and the
+// length of the gradient's error is at most eps times the sum of |w|/r². An eps
+// of 0 sums every pair. Pairs at distance 0 add nothing, unless they are softened.
+// Points in 1-D or 2-D are taken to lie in 3-D.
+package laplace
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/dualtree/dualtree/internal/memory"
+	"github.com/dualtree/dualtree/kernel"
+	"github.com/dualtree/dualtree/traverse"
+	"github.com/dualtree/dualtree/tree"
+)
+
+// Options adjusts a sum. nil gives the defaults.
+type Options struct {
+	traverse.Run
+	// Weights has a mass or charge for each reference. The default is 1.
+	Weights []float64
+	// Gradient asks for the potential's gradient too. With masses for weights, that
+	// is the acceleration of gravity. With charges, it is minus the electric field.
+	Gradient bool
+	// Softening spreads each reference over a ball of this radius, by the cubic
+	// spline. Outside it the potential is exactly 1/r, and at its centre 2.8/Softening.
+	// Coincident points then count, so use [tree.Others] to leave out a point's own row.
+	Softening float64
+	// Into is a result to be overwritten, in its own memory where that is large enough.
+	Into *Result
+}
+
+// A Result holds the sums in the order of the queries.
+type Result struct {
+	Potential []float64
+	// Gradient has a row for each query, with a value for each of its coordinates.
+	// It is empty unless asked for.
+	Gradient []float64
+
+	both []float64 // the potential and its three derivatives, by query
+}
+
+// Sum returns each query's potential: the sum of w/r over its references.
+func Sum(ctx context.Context, join tree.Join, eps float64, opts *Options) (*Result, error) {
+	var o Options
+	if opts != nil {
+		o = *opts
+	}
+	if err := join.Check(); err != nil {
+		return nil, err
+	}
+	dim, out := join.Queries().Dim(), o.Into
+	if o.Gradient && join.Queries().Space().Radius() > 0 {
+		return nil, fmt.Errorf("%w: there is no gradient on a sphere", tree.ErrArgument)
+	}
+	join, err := lift(join, o.Workers)
+	if err != nil {
+		return nil, err
+	}
+	if out == nil {
+		out = new(Result)
+	}
+	sums := &out.Potential
+	if o.Gradient {
+		sums = &out.both
+	}
+	found, err := kernel.Sum(ctx, join, inverse{o.Softening, o.Gradient}, eps, &kernel.Options{Run: o.Run, Weights: o.Weights, Into: *sums})
+	if err != nil {
+		return nil, err
+	}
+	if *sums, out.Gradient = found, out.Gradient[:0]; o.Gradient {
+		out.separate(dim)
+	}
+	return out, nil
+}
+
+func (r *Result) separate(dim int) {
+	n := len(r.both) / 4
+	r.Potential, r.Gradient = memory.Resize(r.Potential, n), memory.Resize(r.Gradient, n*dim)
+	for i := range r.Potential {
+		r.Potential[i] = r.both[4*i]
+		copy(r.Gradient[i*dim:][:dim], r.both[4*i+1:])
+	}
+}
+
+// lift returns the join with its points in 3-D.
+func lift(join tree.Join, workers int) (tree.Join, error) {
+	queries, references := join.Queries(), join.References()
+	switch space := queries.Space(); {
+	case queries.Axes() > 3:
+		return join, fmt.Errorf("%w: the 1/r kernel takes up to 3 coordinates, not %d", tree.ErrArgument, queries.Dim())
+	case !space.Squares() || space.Wraps():
+		return join, fmt.Errorf("%w: the 1/r kernel needs Euclidean distance with no periods", tree.ErrArgument)
+	case queries.Axes() == 3:
+		return join, nil
+	}
+	lifted, err := in3D(references, workers)
+	switch {
+	case join.SkipsSelf():
+		return tree.Others(lifted), err
+	case queries == references || err != nil:
+		return tree.All(lifted), err
+	}
+	queries, err = in3D(queries, workers)
+	return tree.Cross(queries, lifted), err
+}
+
+func in3D(t *tree.Tree, workers int) (*tree.Tree, error) {
+	points := make([]float64, 3*t.Len())
+	for position := range t.Len() {
+		for axis := range t.Axes() {
+			points[3*t.Row(position)+axis] = t.Coordinate(position, axis)
+		}
+	}
+	return tree.New(points, 3, &tree.Options{Workers: workers})
+}
