@@ -827,12 +827,14 @@ label62:
 	VFMADD213PD  constants<>+544(SB), Y7, Y14
 	VFMADD213PD  constants<>+576(SB), Y7, Y14
 	VFNMADD231PD constants<>+320(SB), Y12, Y14
-	VMULPD       Y9, Y9, Y9
 	VCMPPD       $0x11, constants<>+352(SB), Y7, Y12
+	VCMPPD       $0x11, constants<>+0(SB), Y7, Y15
+	VBLENDVPD    Y15, Y14, Y9, Y9
+	VBLENDVPD    Y12, Y13, Y9, Y9
 	VCMPPD       $0x11, constants<>+0(SB), Y7, Y7
-	VBLENDVPD    Y7, Y14, Y9, Y7
-	VBLENDVPD    Y12, Y13, Y7, Y7
-	VDIVPD       Y10, Y7, Y7
+	VMOVUPD      constants<>+0(SB), Y12
+	VBLENDVPD    Y7, Y10, Y12, Y7
+	VDIVPD       Y7, Y9, Y7
 	VMULPD       Y8, Y7, Y7
 	VMULPD       Y8, Y11, Y9
 	VMOVUPD      constants<>+384(SB), Y11

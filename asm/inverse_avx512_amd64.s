@@ -1728,12 +1728,14 @@ label98:
 	VFMADD213PD.BCST  constants<>+192(SB), Z7, Z14
 	VFMADD213PD.BCST  constants<>+200(SB), Z7, Z14
 	VFNMADD231PD.BCST constants<>+88(SB), Z12, Z14
-	VMULPD            Z9, Z9, Z9
 	VCMPPD.BCST       $0x11, constants<>+8(SB), Z7, K1
 	VCMPPD.BCST       $0x11, constants<>+0(SB), Z7, K2
-	VBLENDMPD         Z14, Z9, K2, Z7
-	VBLENDMPD         Z13, Z7, K1, Z7
-	VDIVPD            Z10, Z7, Z7
+	VBLENDMPD         Z14, Z9, K2, Z9
+	VBLENDMPD         Z13, Z9, K1, Z9
+	VCMPPD.BCST       $0x11, constants<>+0(SB), Z7, K1
+	VBROADCASTSD      constants<>+0(SB), Z7
+	VBLENDMPD         Z10, Z7, K1, Z7
+	VDIVPD            Z7, Z9, Z7
 	VMULPD            Z8, Z7, Z7
 	VMULPD            Z8, Z11, Z9
 	MOVQ              R9, R10

@@ -872,14 +872,17 @@ label62:
 	VFMLA V7.D2, V15.D2, V14.D2
 	FMOVQ 160(R26), F15
 	VFMLS V15.D2, V13.D2, V14.D2
-	WORD $0x6e69dd29 // fmul v9.2d, v9.2d, v9.2d
 	FMOVQ 176(R26), F13
 	WORD $0x6ee7e5ad // fcmgt v13.2d, v13.2d, v7.2d
 	FMOVQ 0(R26), F15
-	WORD $0x6ee7e5e7 // fcmgt v7.2d, v15.2d, v7.2d
-	VBSL V9.B16, V14.B16, V7.B16
-	VBSL V7.B16, V11.B16, V13.B16
-	WORD $0x6e6cfda7 // fdiv v7.2d, v13.2d, v12.2d
+	WORD $0x6ee7e5ef // fcmgt v15.2d, v15.2d, v7.2d
+	VBSL V9.B16, V14.B16, V15.B16
+	VBSL V15.B16, V11.B16, V13.B16
+	FMOVQ 0(R26), F9
+	WORD $0x6ee7e527 // fcmgt v7.2d, v9.2d, v7.2d
+	FMOVQ 0(R26), F9
+	VBSL V9.B16, V12.B16, V7.B16
+	WORD $0x6e67fda7 // fdiv v7.2d, v13.2d, v7.2d
 	WORD $0x6e68dce7 // fmul v7.2d, v7.2d, v8.2d
 	WORD $0x6e68dd49 // fmul v9.2d, v10.2d, v8.2d
 	FMOVQ 192(R26), F10

@@ -27,7 +27,7 @@ func BenchmarkProblems(b *testing.B) {
 		b.Fatal(err)
 	}
 	for _, p := range problems {
-		if !w.problem.MatchString(p.name) {
+		if !p.chosen(flagged) {
 			continue
 		}
 		b.Run(p.name, func(b *testing.B) {
@@ -39,7 +39,7 @@ func BenchmarkProblems(b *testing.B) {
 	}
 }
 
-func benchmark(b *testing.B, w *workload, m method, check func(answer) error) {
+func benchmark(b *testing.B, w *workload, m method, check checker) {
 	defer cpu.Use(m.isa)()
 	b.ReportAllocs()
 	var dst []float64
@@ -61,7 +61,7 @@ func benchmark(b *testing.B, w *workload, m method, check func(answer) error) {
 		}
 		points += w.n
 	}
-	if err := check(got); err != nil {
+	if _, err := check(m, got); err != nil {
 		b.Fatal(err)
 	}
 	b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(points), "ns/point")
@@ -85,7 +85,9 @@ func TestEveryProblemIsReported(t *testing.T) {
 		}
 		want := []string{"\nmemory: ", bruteName, gonumName}
 		for _, p := range problems {
-			want = append(want, "\n"+p.name+": ")
+			if p.chosen(tiny(t, args...)) {
+				want = append(want, "\n"+p.name+": ")
+			}
 		}
 		for _, isa := range cpu.Available() {
 			want = append(want, "  "+isa.String()+"  ")

@@ -35,10 +35,10 @@ func main() {
 }
 
 func run(out io.Writer, s settings, all []problem) error {
-	chosen := slices.DeleteFunc(slices.Clone(all), func(p problem) bool { return !s.problem.MatchString(p.name) })
+	chosen := slices.DeleteFunc(slices.Clone(all), func(p problem) bool { return !p.chosen(s) })
 	memory, recall := s.problem.MatchString("memory"), s.problem.MatchString("recall")
 	if len(chosen) == 0 && !memory && !recall {
-		return fmt.Errorf("no problem matches %q", s.problem)
+		return fmt.Errorf("no problem in %d-D matches %q", s.dim, s.problem)
 	}
 	w, err := newWorkload(s)
 	if err != nil {

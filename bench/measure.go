@@ -14,6 +14,7 @@ type result struct {
 	method
 	seconds float64
 	bytes   float64 // allocated
+	worst   float64 // the greatest relative error among the answers checked
 	queries int     // those timed; if fewer than all, the costs are scaled up
 }
 
@@ -34,7 +35,7 @@ func measureAll(w *workload, p problem) ([]result, error) {
 const minRuns = 3
 
 // measure repeats a method until the budget is spent, and keeps its least costs.
-func measure(w *workload, m method, check func(answer) error) (result, error) {
+func measure(w *workload, m method, check checker) (result, error) {
 	defer cpu.Use(m.isa)()
 	best := result{method: m, seconds: math.Inf(1), bytes: math.Inf(1)}
 	got, err, deadline := m.each, error(nil), time.Now().Add(w.budget)
@@ -55,7 +56,8 @@ func measure(w *workload, m method, check func(answer) error) (result, error) {
 			best.seconds, best.bytes, best.queries = min(best.seconds, seconds*scale), min(best.bytes, bytes*scale), queries
 		}
 	}
-	return best, check(got)
+	best.worst, err = check(m, got)
+	return best, err
 }
 
 // sample answers queries in row order until the deadline, and returns how many.

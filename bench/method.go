@@ -19,6 +19,8 @@ type method struct {
 	workers int
 	all     solver
 	each    answer
+	// unbounded says that the method promises no accuracy, so its error is only measured.
+	unbounded bool
 }
 
 // methods lists those of a problem's methods that the settings choose, peers first.
@@ -50,26 +52,34 @@ func (p problem) peerMethods(w *workload) []method {
 	return append(list, method{name: gonumName, workers: 1, each: p.define(w, newGonumTree(w.peer, w.dim))})
 }
 
+// A checker returns the greatest relative error in a method's answer.
+type checker func(method, answer) (worst float64, err error)
+
 var errWrong = errors.New("wrong answer")
 
 // checker returns a function that compares an answer with brute force's.
-func (p problem) checker(w *workload) func(answer) error {
+func (p problem) checker(w *workload) checker {
 	tolerance := 1e-12 // peers round in their own order
 	if p.approximate {
 		tolerance += w.eps
 	}
-	agree := func(got, want float64) bool { return math.Abs(got-want) <= tolerance*math.Abs(want) }
 	queries, oracle := w.checked(), p.define(w, bruteForce{w})
 	truth := make([][]float64, len(queries))
 	for i, query := range queries {
 		truth[i] = oracle(nil, query)
 	}
-	return func(a answer) error {
+	return func(m method, a answer) (worst float64, err error) {
+		agree := func(got, want float64) bool {
+			if got != want {
+				worst = max(worst, math.Abs((got-want)/want))
+			}
+			return worst <= tolerance || m.unbounded && worst < 1
+		}
 		for i, query := range queries {
 			if got := a(nil, query); !slices.EqualFunc(got, truth[i], agree) {
-				return fmt.Errorf("%w for query %d: got %v, want %v", errWrong, query, got, truth[i])
+				return worst, fmt.Errorf("%w for query %d: got %v, want %v", errWrong, query, got, truth[i])
 			}
 		}
-		return nil
+		return worst, nil
 	}
 }

@@ -30,6 +30,8 @@ type problem struct {
 	approximate bool
 	// peers replaces the default, which times define with each searcher.
 	peers func(w *workload) []method
+	// maxDim, if set, is the most coordinates that the problem takes.
+	maxDim int
 }
 
 var problems = []problem{
@@ -47,6 +49,11 @@ var problems = []problem{
 	{name: "triples", about: "the triangles with every side from radius/2 up to the radius", all: triples, define: listedTriples, peers: noPeers},
 	{name: "gauss", about: "Gaussian sums, h = radius/2", all: gaussSums, define: gaussTerms, approximate: true},
 	{name: "epanechnikov", about: "Epanechnikov sums, h = radius", all: epanechnikovSums, define: epanechnikovTerms, approximate: true},
+	{name: "potential", about: "sums of 1/r", all: potentials, define: potentialTerms, approximate: true, peers: potentialPeers, maxDim: 3},
+}
+
+func (p problem) chosen(s settings) bool {
+	return s.problem.MatchString(p.name) && (p.maxDim == 0 || s.dim <= p.maxDim)
 }
 
 func noPeers(*workload) []method { return nil }

@@ -106,14 +106,11 @@ func (f *Field) At(dst, p []float64) ([]float64, error) {
 	if err := j.aim(p); err != nil {
 		return dst, err
 	}
-	n := len(dst)
-	dst = append(dst, make([]float64, f.weights.columns)...)
-	j.one = memory.Resize(j.one, f.weights.columns)
+	j.one = memory.Resize(j.one, f.weights.columns*f.components())
 	if err := j.run(context.Background(), tree.Cross(j.point, f.references), j.one, traverse.Run{}); err != nil {
-		return dst[:n], err
+		return dst, err
 	}
-	copy(dst[n:], j.one)
-	return dst, nil
+	return append(dst, j.one...), nil
 }
 
 func (f *Field) stale() bool {

@@ -10,13 +10,14 @@ import (
 	"github.com/dualtree/dualtree/internal/flat"
 	"github.com/dualtree/dualtree/internal/memory"
 	"github.com/dualtree/dualtree/internal/parallel"
+	"github.com/dualtree/dualtree/internal/series"
 	"github.com/dualtree/dualtree/purego"
 	"github.com/dualtree/dualtree/traverse"
 	"github.com/dualtree/dualtree/tree"
 )
 
 const (
-	leafHeight = 3
+	leafHeight = series.LeafHeight
 	leafSize   = flat.Lanes << leafHeight
 )
 
@@ -123,7 +124,7 @@ func (j *job) run(ctx context.Context, join tree.Join, out []float64, run traver
 		return err
 	}
 	if j.invalid.Load() {
-		return fmt.Errorf("%w: the kernel is negative, rising, NaN or infinite at some distance", tree.ErrArgument)
+		return fmt.Errorf("%w: the kernel is negative, rising, NaN or infinite at some distance, or a sum overflows", tree.ErrArgument)
 	}
 	if run.Progress != nil {
 		run.Progress(queries.Len(), queries.Len())

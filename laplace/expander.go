@@ -1,68 +1,10 @@
 package laplace
 
 import (
-	"math"
-	"sync"
-	"sync/atomic"
-
 	"github.com/dualtree/dualtree/internal/flat"
 	"github.com/dualtree/dualtree/internal/series"
 	"github.com/dualtree/dualtree/laplace/harmonic"
 )
-
-// A ballTree gives each node the least ball about its box's centre that holds its points.
-type ballTree struct {
-	*flat.Tree
-	radii []atomic.Uint64 // the bits of each radius plus one, once a worker has needed it
-}
-
-// balls is shared by the workers of one sum.
-type balls struct {
-	once                sync.Once
-	queries, references ballTree
-}
-
-func (t *ballTree) ball(node int) (centre [3]float64, radius float64) {
-	for axis := range centre {
-		lo, hi := t.Box(node, axis)
-		centre[axis] = (lo + hi) / 2
-	}
-	bits := t.radii[node].Load()
-	if bits == 0 {
-		points, farthest := t.points(node), 0.0
-		for i := range points[0] {
-			if squared := squaredDistance(centre, [3]float64{points[0][i], points[1][i], points[2][i]}); squared > farthest {
-				farthest = squared
-			}
-		}
-		bits = math.Float64bits(math.Sqrt(farthest)) + 1
-		t.radii[node].Store(bits)
-	}
-	return centre, math.Float64frombits(bits - 1)
-}
-
-func squaredDistance(a, b [3]float64) float64 {
-	x, y, z := a[0]-b[0], a[1]-b[1], a[2]-b[2]
-	return x*x + y*y + z*z
-}
-
-func (t *ballTree) points(node int) harmonic.Points {
-	start, end := t.Span(t.Place(node))
-	return harmonic.Points{t.Column(0)[start:end], t.Column(1)[start:end], t.Column(2)[start:end]}
-}
-
-// scale is a ball's radius, or for a point a length far under any distance from it.
-func scale(centre [3]float64, radius float64) float64 {
-	if radius > 0 {
-		return radius
-	}
-	return max(0x1p-60*min(math.Abs(centre[0]), math.Abs(centre[1]), math.Abs(centre[2])), 1e-170)
-}
-
-func (t *ballTree) view(x series.Expansion) harmonic.Expansion {
-	centre, radius := t.ball(x.Node)
-	return harmonic.Expansion{Centre: centre, Scale: scale(centre, radius), Order: int(x.Order[0]), Coefficients: x.Coefficients}
-}
 
 // An expander is the 1/r kernel's series: package harmonic, about the centres of boxes.
 type expander struct {
@@ -78,9 +20,9 @@ type expander struct {
 func newExpander(m model, gradient bool, queries, references *flat.Tree) series.Series {
 	b := m.balls
 	b.once.Do(func() {
-		b.references = ballTree{references, make([]atomic.Uint64, references.Nodes())}
+		b.references = newBallTree(references)
 		if b.queries = b.references; queries != references {
-			b.queries = ballTree{queries, make([]atomic.Uint64, queries.Nodes())}
+			b.queries = newBallTree(queries)
 		}
 	})
 	return &expander{model: m, gradient: gradient, queries: &b.queries, references: &b.references}

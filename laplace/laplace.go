@@ -33,6 +33,13 @@ type Options struct {
 	Into *Result
 }
 
+func (o *Options) orDefault() Options {
+	if o == nil {
+		return Options{}
+	}
+	return *o
+}
+
 // A Result holds the sums in the order of the queries.
 type Result struct {
 	Potential []float64
@@ -45,21 +52,12 @@ type Result struct {
 
 // Sum returns each query's potential: the sum of w/r over its references.
 func Sum(ctx context.Context, join tree.Join, eps float64, opts *Options) (*Result, error) {
-	var o Options
-	if opts != nil {
-		o = *opts
-	}
-	if err := join.Check(); err != nil {
-		return nil, err
-	}
-	dim, out := join.Queries().Dim(), o.Into
-	if o.Gradient && join.Queries().Space().Radius() > 0 {
-		return nil, fmt.Errorf("%w: there is no gradient on a sphere", tree.ErrArgument)
-	}
-	join, err := lift(join, o.Workers)
+	o := opts.orDefault()
+	lifted, err := lift(join, o)
 	if err != nil {
 		return nil, err
 	}
+	out := o.Into
 	if out == nil {
 		out = new(Result)
 	}
@@ -67,12 +65,12 @@ func Sum(ctx context.Context, join tree.Join, eps float64, opts *Options) (*Resu
 	if o.Gradient {
 		sums = &out.both
 	}
-	found, err := kernel.Sum(ctx, join, inverse{o.Softening, o.Gradient}, eps, &kernel.Options{Run: o.Run, Weights: o.Weights, Into: *sums})
+	found, err := kernel.Sum(ctx, lifted, inverse{o.Softening, o.Gradient}, eps, &kernel.Options{Run: o.Run, Weights: o.Weights, Into: *sums})
 	if err != nil {
 		return nil, err
 	}
 	if *sums, out.Gradient = found, out.Gradient[:0]; o.Gradient {
-		out.separate(dim)
+		out.separate(join.Queries().Dim())
 	}
 	return out, nil
 }
@@ -86,25 +84,30 @@ func (r *Result) separate(dim int) {
 	}
 }
 
-// lift returns the join with its points in 3-D.
-func lift(join tree.Join, workers int) (tree.Join, error) {
+// lift checks a join's space, and returns the join with its points in 3-D.
+func lift(join tree.Join, o Options) (tree.Join, error) {
+	if err := join.Check(); err != nil {
+		return join, err
+	}
 	queries, references := join.Queries(), join.References()
 	switch space := queries.Space(); {
 	case queries.Axes() > 3:
 		return join, fmt.Errorf("%w: the 1/r kernel takes up to 3 coordinates, not %d", tree.ErrArgument, queries.Dim())
 	case !space.Squares() || space.Wraps():
 		return join, fmt.Errorf("%w: the 1/r kernel needs Euclidean distance with no periods", tree.ErrArgument)
+	case o.Gradient && space.Radius() > 0:
+		return join, fmt.Errorf("%w: there is no gradient on a sphere", tree.ErrArgument)
 	case queries.Axes() == 3:
 		return join, nil
 	}
-	lifted, err := in3D(references, workers)
+	lifted, err := in3D(references, o.Workers)
 	switch {
 	case join.SkipsSelf():
 		return tree.Others(lifted), err
 	case queries == references || err != nil:
 		return tree.All(lifted), err
 	}
-	queries, err = in3D(queries, workers)
+	queries, err = in3D(queries, o.Workers)
 	return tree.Cross(queries, lifted), err
 }
 

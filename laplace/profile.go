@@ -28,7 +28,7 @@ func (k inverse) blocks(squared []float64) {
 		return
 	}
 	for i, x := range squared {
-		squared[i], _, _ = purego.Spline(x, 1/k.softening)
+		squared[i], _, _ = purego.Spline(1 / k.softening).At(x)
 	}
 }
 

@@ -49,30 +49,26 @@ func (e *expander) Quote(p *series.Pair) (best series.Quote) {
 	if !p.References.Leaf {
 		best.Form = series.Finer
 	}
-	if p.Near == 0 || p.Near < e.core {
+	if p.Near == 0 || p.Near < e.core || !e.inRange(p) {
 		return best
 	}
-	q, local := e.queries.ball(p.Queries.Node)
-	r, far := e.references.ball(p.References.Node)
-	// Smaller values than these could be swamped by coefficients that underflow.
-	if p.Slack*p.Lightest < 1e-150 || p.Lightest < 1e-150 || e.gradient && p.Lightest*min(scale(q, local), scale(r, far))/p.Far < 1e-250 {
-		return best
-	}
+	q, local, localReach := e.queries.centre(p.Queries.Node), e.queries.radius(p.Queries.Node), e.queries.reach(p.Queries.Node)
+	r, far, farReach := e.references.centre(p.References.Node), e.references.radius(p.References.Node), e.references.reach(p.References.Node)
 	queries, references := float64(p.Queries.Count), float64(p.References.Count)
 	cheapest := queries * references * e.pairCost
 
-	if order, miss := e.fit(p, far+local, math.Sqrt(squaredDistance(q, r))); order > 0 && translationCost(float64(order)) < cheapest {
+	if order, miss := e.fit(p, far+local, farReach+localReach, between(q, r)); order > 0 && translationCost(float64(order)) < cheapest {
 		return series.Quote{Form: series.FarToLocal, Far: series.Order{order}, Local: series.Order{order}, Error: miss}
 	}
 	// A leaf much wider than the other node goes point by point.
 	if p.Queries.Leaf && !p.References.Leaf && local > far {
-		order, miss := e.fit(p, far, e.queries.distance(p.Queries.Node, r))
+		order, miss := e.fit(p, far, farReach, e.queries.distance(p.Queries.Node, r))
 		if degrees := float64(order); order > 0 && (queries+32)*e.pointCost(degrees) < cheapest {
 			return series.Quote{Form: series.FarToPoints, Far: series.Order{order}, Error: miss}
 		}
 	}
 	if p.References.Leaf && !p.Queries.Leaf && far > local {
-		order, miss := e.fit(p, local, e.references.distance(p.References.Node, q))
+		order, miss := e.fit(p, local, localReach, e.references.distance(p.References.Node, q))
 		if degrees := float64(order); order > 0 && (references+64)*e.pointCost(degrees) < cheapest {
 			return series.Quote{Form: series.PointsToLocal, Local: series.Order{order}, Error: miss}
 		}
@@ -80,34 +76,39 @@ func (e *expander) Quote(p *series.Pair) (best series.Quote) {
 	return best
 }
 
-// distance returns how far a point is from a node's box.
-func (t *ballTree) distance(node int, p [3]float64) float64 {
-	var nearest [3]float64
-	for axis, x := range p {
-		lo, hi := t.Box(node, axis)
-		nearest[axis] = min(max(x, lo), hi)
+// inRange reports whether a pair's coefficients keep clear of overflow, and its
+// values of whatever underflows. Factorials take a coefficient up to 1e90 times past w/r.
+// A gradient is stored times the radius of each node on its way, which may be the least.
+func (e *expander) inRange(p *series.Pair) bool {
+	weight := p.Lightest // of the only column
+	if weight < 1e-150 || weight*p.Slack < 1e-150 || weight*p.Hi > 1e200 {
+		return false
 	}
-	return math.Sqrt(squaredDistance(p, nearest))
+	return !e.gradient || weight <= 1e60 && weight/p.Near <= 1e200 && min(weight, 1)/p.Far >= 1e-280/leastRadius
 }
 
 // fit returns the least order at which [harmonic.Bound] and rounding together are
 // within what a pair can afford, and that error in the potential. It returns 0 if
 // there is none.
-func (e *expander) fit(p *series.Pair, radii, distance float64) (order uint8, miss float64) {
-	ratio := radii / distance * (1 + 1e-14)
-	if !(ratio <= maxRatio) {
+func (e *expander) fit(p *series.Pair, radii, reaches, distance float64) (order uint8, miss float64) {
+	ratio, growth := radii/distance*(1+1e-14), reaches/distance
+	if !(ratio <= maxRatio && growth < 1) {
 		return 0, 0
 	}
-	// Errors are relative to 1/gap, and in the gradient to 1/gap². A term of degree n
-	// is at most ratio^n. It is rounded about 8n times in each of three operations
-	// and in a shift for each level below, and up to 128 times in sums.
+	// Errors are relative to 1/gap, and in the gradient to 1/gap². What is rounded in
+	// degree n is at most growth^n over the distance. It is rounded about 8n times in each
+	// of three operations and in a shift for each level below, and up to 128 times in sums.
+	// All degrees count, since more may be kept than were quoted.
 	gap, largest := distance*(1-ratio), max(p.Queries.Count, p.References.Count)
-	rounding := 0x1p-53 * (128 + 8*float64(3+bits.Len(uint(largest/64)))*ratio/(1-ratio))
+	perDegree, all := 8*float64(3+bits.Len(uint(largest/64))), 1/(1-growth)
+	unit := 0x1p-53 * (1 - ratio) * all
+	rounding := unit * (128 + perDegree*growth*all)
 	// Large nodes are few, so they leave most of their share to the many small ones.
 	allowed := p.Slack*gap*max(0.1, min(1, 256/float64(p.Queries.Count))) - rounding
 	allowedSlope := math.Inf(1)
 	if e.gradient {
-		allowedSlope = e.slope*gap*gap/min(p.Far, (distance+radii)*(distance+radii)) - 4*rounding
+		slopeRounding := unit * (1 - ratio) * all * (128 + perDegree*(1+growth)*all)
+		allowedSlope = e.slope*gap*gap/min(p.Far, (distance+radii)*(distance+radii)) - slopeRounding
 	}
 	for n, last := 1, 1.0; n <= harmonic.MaxOrder; n, last = n+1, last*ratio {
 		if degree := float64(n); last*ratio <= allowed && last*(degree-(degree-1)*ratio) <= allowedSlope {

@@ -73,7 +73,7 @@ func Inverse(c *Coulomb) {
 			for j := int(c.Spans[s]); j < int(c.Spans[s+1]); j++ {
 				x, y, z := p.Data[j]-q.Data[i], p.Data[p.Stride+j]-q.Data[q.Stride+i], p.Data[2*p.Stride+j]-q.Data[2*q.Stride+i]
 				if squared := x*x + y*y + z*z; c.Softening == 0 && squared > 0 || c.Softening > 0 && j != c.Self+i {
-					value, slope, unit := Spline(squared, c.Softening)
+					value, slope, unit := Spline(c.Softening).At(squared)
 					pull := c.Weights[j] * slope
 					sums = [4]float64{sums[0] + c.Weights[j]*value, sums[1] + pull*(x*unit), sums[2] + pull*(y*unit), sums[3] + pull*(z*unit)}
 				}
@@ -85,11 +85,14 @@ func Inverse(c *Coulomb) {
 	}
 }
 
-// Spline returns the potential of a unit mass spread by the cubic spline, which is
-// 1/r from the radius 1/softening on. Its gradient is slope times unit times the
-// offset to the mass, in two factors since their product can overflow.
-func Spline(squared, softening float64) (value, slope, unit float64) {
-	r := math.Sqrt(squared)
+// A Spline is a unit mass spread by the cubic spline. Its value is the inverse of
+// its radius, or 0 for a point.
+type Spline float64
+
+// At returns the potential, which is 1/r from the radius on. Its gradient is slope times
+// unit times the offset to the mass, in two factors since their product can overflow.
+func (s Spline) At(squared float64) (value, slope, unit float64) {
+	r, softening := math.Sqrt(squared), float64(s)
 	switch u := r * softening; {
 	case u >= 1 || softening == 0:
 		return 1 / r, 1 / squared, 1 / r

@@ -99,8 +99,9 @@ func spline(m *vm.Machine) law {
 			outer.NegMulAdd(fifteenth, polynomial(m, u, 16.0/5, 0, -32.0/3, 16, -48.0/5, 32.0/15)), outer)
 		unit = outer.Min(m.Const(1))
 		slope = pieces(polynomial(m, u, 32.0/3, 0, -192.0/5, 32),
-			square(outer).Mul(outer).NegMulAdd(fifteenth, polynomial(m, u, 64.0/3, -48, 192.0/5, -32.0/3)), square(outer))
-		slope, unit = slope.Div(value).Mul(softening), unit.Mul(softening)
+			square(outer).Mul(outer).NegMulAdd(fifteenth, polynomial(m, u, 64.0/3, -48, 192.0/5, -32.0/3)), outer)
+		// Beyond the core, slope over value is outer, whose square could underflow.
+		slope, unit = slope.Div(u.Less(m.Const(1)).Select(value, m.Const(1))).Mul(softening), unit.Mul(softening)
 
 		positions := m.Iota()
 		if !wide(m) {

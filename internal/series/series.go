@@ -8,6 +8,9 @@ package series
 
 import "github.com/dualtree/dualtree/internal/flat"
 
+// LeafHeight is the height of the summation's leaves. No lower node has an expansion.
+const LeafHeight = 3
+
 // An Order is a series's own measure of an expansion's length. The zero Order is
 // no expansion. One Order serves for another if no element of it is smaller.
 type Order [8]uint8
