@@ -84,6 +84,9 @@ func (want truth) admits(potential float64, gradient []float64, eps float64) boo
 // check tests every query, with the gradient and without.
 func (p *problem) check(t *testing.T, stats *traverse.Stats, tolerances ...float64) {
 	t.Helper()
+	if n := len(tolerances); testing.Short() && n > 2 { // emulated processors are slow
+		tolerances = []float64{tolerances[1], tolerances[n-2]}
+	}
 	for _, eps := range tolerances {
 		for _, dim := range []int{0, p.Queries.Dim} {
 			o := p.options

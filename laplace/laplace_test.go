@@ -84,6 +84,19 @@ func TestShapesMatchDirectSums(t *testing.T) {
 	}
 }
 
+// A lone source at the end of its nodes, in line with the queries, comes near the bounds.
+func TestLoneSourceOnALine(t *testing.T) {
+	line := oracle.Generate("ascending", 4096, 3, 1)
+	for row, softening := range map[int]float64{0: 0, 1023: 0, 2048: 0, 4095: 0.7} {
+		weights := make([]float64, line.Len())
+		weights[row] = 1
+		source := oracle.Points{Data: line.Row(row), Dim: 3}
+		p := newProblem(oracle.Cross(line, source, 0), nil, softening)
+		p.Join, p.options.Weights = tree.All(line.Tree(0)), weights
+		p.check(t, nil, 0.5, 0.1, 0.03, 1e-2, 3e-3, 1e-3, 1e-4, 1e-6, 1e-9, 1e-12)
+	}
+}
+
 // Nodes of over 16384 points always shift. One heavy source leaves no errors to cancel.
 func TestShiftsKeepTheGuarantee(t *testing.T) {
 	large, small := surface(20000), oracle.Generate("uniform", 150, 3, 1).Map(func(x float64, _ int) float64 { return 1.5 + x/20 })
