@@ -156,6 +156,16 @@ func TallyAVX512(counts []int64, visits []int64, probes *purego.Probes, points *
 //go:noescape
 func TallyAVX2(counts []int64, visits []int64, probes *purego.Probes, points *purego.Columns, rows []int64)
 
+// FilterAVX512 is purego.Filter in AVX512 assembly.
+//
+//go:noescape
+func FilterAVX512(products []purego.Twin, places []int64, queries []purego.Twin, bars []purego.Twin, panel []purego.Twin) (n int)
+
+// FilterAVX2 is purego.Filter in AVX2 assembly.
+//
+//go:noescape
+func FilterAVX2(products []purego.Twin, places []int64, queries []purego.Twin, bars []purego.Twin, panel []purego.Twin) (n int)
+
 // CutAVX512 is purego.Cut in AVX512 assembly.
 //
 //go:noescape

@@ -81,6 +81,11 @@ func CollectNEON(hits *purego.Hits, n int, ends []int64, visits []int64, probes 
 //go:noescape
 func TallyNEON(counts []int64, visits []int64, probes *purego.Probes, points *purego.Columns, rows []int64)
 
+// FilterNEON is purego.Filter in NEON assembly.
+//
+//go:noescape
+func FilterNEON(products []purego.Twin, places []int64, queries []purego.Twin, bars []purego.Twin, panel []purego.Twin) (n int)
+
 // CutNEON is purego.Cut in NEON assembly.
 //
 //go:noescape

@@ -98,6 +98,18 @@ func Tally(counts []int64, visits []int64, probes *purego.Probes, points *purego
 	purego.Tally(counts, visits, probes, points, rows)
 }
 
+// Filter multiplies queries by a panel of references in float32, and keeps the
+// blocks of products in which any is under its query's limit.
+//
+// The panel has a row for each term. queries has FilterRows twins for each term,
+// and so on for each further FilterRows queries. bars has each query's limit,
+// negated. Both halves of a query's twins are the same. It writes each block that it
+// keeps to products, and query*PanelBlocks + block to places, in no fixed order.
+// Vector forms fuse their operations.
+func Filter(products []purego.Twin, places []int64, queries []purego.Twin, bars []purego.Twin, panel []purego.Twin) (n int) {
+	return purego.Filter(products, places, queries, bars, panel)
+}
+
 // Cut tests blocks of a table against a half-space. It sets bit i of marks[b] if
 // the sum over j of weights[j] times table[starts[j] + Lanes*blocks[b] + i] is at
 // most limit. The terms are added in order, with every product rounded, so a box's

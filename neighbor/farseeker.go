@@ -37,7 +37,7 @@ func Farthest(ctx context.Context, join tree.Join, k int, opts *FarthestOptions)
 		f := farSeekers.Get().(*farSeeker)
 		f.job, f.worker = job, w
 		return f
-	})
+	}, guesserLeaf)
 }
 
 // FarthestTo appends to dst the k references farthest from p, or all if there are fewer.

@@ -86,7 +86,7 @@ func newGraph(ctx context.Context, t *tree.Tree, core int, run traverse.Run) (*g
 		g.list(point, rows, squared, positions, core)
 	}}
 	job := newNeighborJob(tree.Others(t), t, limits{under: math.Inf(1)}, lists)
-	if _, err := job.run(ctx, run, job.nearestRules); err != nil {
+	if _, err := job.nearest(ctx, run); err != nil {
 		return nil, err
 	}
 	if core > 0 {

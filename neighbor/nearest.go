@@ -85,7 +85,19 @@ func Nearest(ctx context.Context, join tree.Join, k int, opts *NearestOptions) (
 	if err != nil {
 		return nil, err
 	}
-	return job.run(ctx, o.Run, job.nearestRules)
+	return job.nearest(ctx, o.Run)
+}
+
+// nearest runs the search on the tree, or in blocks where the tree does not help.
+func (job neighborJob) nearest(ctx context.Context, run traverse.Run) (*Neighbors, error) {
+	if ctx == nil || !job.prunesPoorly() {
+		return job.run(ctx, run, job.nearestRules, guesserLeaf)
+	}
+	p, err := newPanels(ctx, job.join.Queries(), job.searched, run.Workers)
+	if err != nil {
+		return nil, err
+	}
+	return job.run(ctx, run, job.blockedRules(p), blockerLeaf)
 }
 
 // NearestTo appends to dst the k references nearest to p, or all if there are fewer.
@@ -139,8 +151,8 @@ func (o *NearestOptions) plan(join tree.Join, k int) (job neighborJob, err error
 	return newNeighborJob(join, searched, l, out), nil
 }
 
-func (job neighborJob) run(ctx context.Context, run traverse.Run, rules func(*traverse.Worker) traverse.Rules) (*Neighbors, error) {
-	if err := traverse.Dual(ctx, traverse.Problem{Join: job.join, Rules: rules, QueryLeaf: guesserLeaf}, run); err != nil {
+func (job neighborJob) run(ctx context.Context, run traverse.Run, rules func(*traverse.Worker) traverse.Rules, leaf int) (*Neighbors, error) {
+	if err := traverse.Dual(ctx, traverse.Problem{Join: job.join, Rules: rules, QueryLeaf: leaf}, run); err != nil {
 		return nil, err
 	}
 	return job.out, nil

@@ -21,6 +21,7 @@ var All = []vm.Routine{
 	{Name: "Distances", Body: distances},
 	{Name: "Collect", Body: collect},
 	{Name: "Tally", Body: tally},
+	{Name: "Filter", Body: filter},
 	{Name: "Cut", Body: cut},
 	{Name: "Shell", Body: shell},
 	{Name: "Weigh", Body: weigh},

@@ -98,7 +98,7 @@ func (a *assembler) tied(in ir.Inst) {
 		} else if isConst(rest[1]) {
 			digits, reversed = "132", false
 		}
-		if name += digits + "PD"; reversed {
+		if name = fmt.Sprintf(name, digits); reversed {
 			slices.Reverse(rest)
 		}
 	}
