@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -16,6 +17,8 @@ const (
 	longestSpan, spansAtOnce = 256, 32
 	// denseReach is how far past the cutoff, in squared distance, dense sums still win.
 	denseReach = 1.1
+	// blockReach is a block's half-width in many dimensions, as a part of its leaf's width.
+	blockReach = 0.35
 )
 
 // raiseSeeds takes the first column's sums as its lower bounds, if they are sums of |w| K.
@@ -30,7 +33,7 @@ func (s *summer) raiseSeeds() {
 // sumDense sums, pair by pair, the references that are mostly within the cutoffs
 // anyway. That costs less than sweeping them. It returns the others.
 func (s *summer) sumDense(q tree.Node, references []tree.Node) []tree.Node {
-	l, queries, t := &s.leaf, s.join.Queries().Storage(), s.sweep.Tree
+	l := &s.leaf
 	if s.profile.Dense == nil || l.weights.Count > 1 || l.n%flat.Lanes != 0 {
 		return references
 	}
@@ -38,15 +41,7 @@ func (s *summer) sumDense(q tree.Node, references []tree.Node) []tree.Node {
 	l.spans, l.blocks, l.sparse = l.spans[:0], l.blocks[:0], l.sparse[:0]
 	culls := s.profile.DenseReach > 0 && l.n > leafSize/2
 	for _, r := range references {
-		// The mean squared distance, were the points spread evenly through the boxes.
-		typical := 0.0
-		for axis := range t.Points.Count {
-			lo, hi := t.Box(int(r), axis)
-			qLo, qHi := queries.Box(int(q), axis)
-			apart := (lo - qLo) + (hi - qHi)
-			typical += apart*apart/4 + ((hi-lo)*(hi-lo)+(qHi-qLo)*(qHi-qLo))/12
-		}
-		if typical > max(denseReach, s.profile.DenseReach)*cutoff || s.holdsSelf(q, r) || s.crosses(q, r) {
+		if s.typical(q, r) > max(denseReach, s.profile.DenseReach)*cutoff || s.holdsSelf(q, r) || s.crosses(q, r) {
 			l.sparse = append(l.sparse, r)
 			continue
 		}
@@ -68,6 +63,25 @@ func (s *summer) sumDense(q tree.Node, references []tree.Node) []tree.Node {
 		s.sumSpans(half)
 	}
 	return l.sparse
+}
+
+// typical guesses the squared distance by which a sweep would judge a pair's
+// blocks, were the points spread evenly through the boxes.
+func (s *summer) typical(q, r tree.Node) (squared float64) {
+	queries, t := s.join.Queries().Storage(), s.sweep.Tree
+	for axis := range t.Points.Count {
+		lo, hi := t.Box(int(r), axis)
+		qLo, qHi := queries.Box(int(q), axis)
+		apart := (lo - qLo) + (hi - qHi)
+		mean := apart*apart/4 + ((hi-lo)*(hi-lo)+(qHi-qLo)*(qHi-qLo))/12
+		if t.Points.Count > 3 {
+			// A block's box is then nearly as wide as its leaf's, and so much nearer than its points.
+			gap := max(0, math.Sqrt(mean)-blockReach*(hi-lo))
+			mean = gap * gap
+		}
+		squared += mean
+	}
+	return squared
 }
 
 // cull makes spans of those blocks that a kernel with a rim reaches from a query node.

@@ -153,3 +153,19 @@ func TestEvalKeepsToItsSlice(t *testing.T) {
 		}
 	}
 }
+
+func TestPilesOfDuplicatesAreSummedOnce(t *testing.T) {
+	const piled = 100_000
+	cauchy := func(squared float64) float64 { return 1 / (1 + squared) }
+	c := oracle.Cross(oracle.Generate("uniform", 200, 2, 1), oracle.Generate("two values", piled, 2, 1), 0)
+	var stats traverse.Stats
+	got := oracle.Must(kernel.Sum(t.Context(), c.Join, family{formula: cauchy}.kernel(1), 1e-9, &kernel.Options{Run: traverse.Run{Stats: &stats}}))
+	for _, query := range c.Sample(5) {
+		if want := c.Sums(query, cauchy, nil, 1)[0]; !want.Admits(got[query], 1e-9) {
+			t.Errorf("query %d: got %v, want %+v", query, got[query], want)
+		}
+	}
+	if stats.Pairs > 200*piled/20 {
+		t.Errorf("%+v is near the work of brute force", stats)
+	}
+}

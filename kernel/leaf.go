@@ -30,8 +30,8 @@ type leaf struct {
 	results   purego.Columns
 	tile      [tileVisits * flat.Lanes]float64
 
-	limits, trials []float64
-	across, within []tree.Node
+	limits, trials         []float64
+	spread, across, within []tree.Node
 }
 
 const (
@@ -77,7 +77,7 @@ func (s *summer) Base(q tree.Node, references []tree.Node) {
 		return
 	}
 	l, accounts := s.openLeaf(q, &s.weights.signed), s.accountsOf(q)
-	if len(references) > 0 {
+	if references = s.sumPiles(q, references); len(references) > 0 {
 		s.setCutoffs(accounts, references)
 		if sparse := s.sumDense(q, references); len(sparse) < len(references) {
 			// The sums so far are better lower bounds than the seeds, and less is left to lose.
@@ -96,6 +96,32 @@ func (s *summer) Base(q tree.Node, references []tree.Node) {
 			values[i] = a.value + l.sum(c, i)
 		}
 	}
+}
+
+// sumPiles sums each large node whose points are all in one place as a single
+// point. It returns the other nodes.
+func (s *summer) sumPiles(q tree.Node, references []tree.Node) []tree.Node {
+	l, t := &s.leaf, s.sweep.Tree
+	l.spread = l.spread[:0]
+	for _, r := range references {
+		start, end := s.references.Span(r)
+		if end-start < leafSize || !t.IsPoint(int(r)) || s.holdsSelf(q, r) {
+			l.spread = append(l.spread, r)
+			continue
+		}
+		l.visits = l.visits[:0]
+		for query := range l.n {
+			l.visits = append(l.visits, sweep.Visit(query, start/flat.Lanes))
+		}
+		tile := l.tile[:l.n*flat.Lanes]
+		cpu.Distances(tile, l.visits, &s.sweep.Points, &t.Points)
+		s.profile.Direct(tile)
+		for i := range l.sums {
+			l.sums[i] += tile[i%l.n*flat.Lanes] * s.weights.total[int(r)*l.weights.Count+i/l.n]
+		}
+		l.bank()
+	}
+	return l.spread
 }
 
 // sweepAcross sums the references that cross the periodic boundary, and returns the others.

@@ -105,7 +105,8 @@ func (s *summer) Score(q tree.Node, pairs *traverse.Pairs) {
 			pairs.Verdicts[i] = traverse.Done
 		} else if form := s.expand(accounts, r, lo[i], pair); form > series.Finer {
 			pairs.Verdicts[i] = traverse.Done
-		} else if form == series.None && pair.Queries.Leaf && pairs.Size[i] <= size {
+		} else if form == series.None && pair.Queries.Leaf && pairs.Size[i] <= size &&
+			(pairs.Size[i] == 0 || s.references.Count(r) <= cachedPoints) {
 			pairs.Verdicts[i] = traverse.Keep
 		}
 	}

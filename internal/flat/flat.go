@@ -125,6 +125,16 @@ func (t *Tree) Size(node int) (squared float64) {
 	return squared
 }
 
+// IsPoint reports whether all of a node's points are in one place.
+func (t *Tree) IsPoint(node int) bool {
+	for axis := range t.Points.Count {
+		if lo, hi := t.Box(node, axis); lo != hi {
+			return false
+		}
+	}
+	return true
+}
+
 // Widest returns the axis along which a node is widest, and that width.
 func (t *Tree) Widest(node int) (axis int, width float64) {
 	widest := uint64(0) // widths order as their bits do, and integers compare without a branch
