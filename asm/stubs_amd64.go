@@ -406,6 +406,46 @@ func GaussDenseAVX512(sums []float64, spans []int64, queries *purego.Columns, po
 //go:noescape
 func GaussDenseAVX2(sums []float64, spans []int64, queries *purego.Columns, points *purego.Columns, weights []float64, scale float64, poly []float64)
 
+// MahalanobisAVX512 is purego.Mahalanobis in AVX512 assembly.
+//
+//go:noescape
+func MahalanobisAVX512(logs []float64, peaks []float64, points *purego.Columns, normal *purego.Gaussian)
+
+// MahalanobisAVX2 is purego.Mahalanobis in AVX2 assembly.
+//
+//go:noescape
+func MahalanobisAVX2(logs []float64, peaks []float64, points *purego.Columns, normal *purego.Gaussian)
+
+// ExponentiateAVX512 is purego.Exponentiate in AVX512 assembly.
+//
+//go:noescape
+func ExponentiateAVX512(values []float64, peaks []float64, totals []float64, poly []float64) (greatest float64)
+
+// ExponentiateAVX2 is purego.Exponentiate in AVX2 assembly.
+//
+//go:noescape
+func ExponentiateAVX2(values []float64, peaks []float64, totals []float64, poly []float64) (greatest float64)
+
+// NormalizeAVX512 is purego.Normalize in AVX512 assembly.
+//
+//go:noescape
+func NormalizeAVX512(totals []float64, peaks []float64, weights []float64) (sum float64)
+
+// NormalizeAVX2 is purego.Normalize in AVX2 assembly.
+//
+//go:noescape
+func NormalizeAVX2(totals []float64, peaks []float64, weights []float64) (sum float64)
+
+// MomentsAVX512 is purego.Moments in AVX512 assembly.
+//
+//go:noescape
+func MomentsAVX512(sums []float64, shares []float64, weights []float64, points *purego.Columns, centre []float64, diagonal int)
+
+// MomentsAVX2 is purego.Moments in AVX2 assembly.
+//
+//go:noescape
+func MomentsAVX2(sums []float64, shares []float64, weights []float64, points *purego.Columns, centre []float64, diagonal int)
+
 // SortBlocksAVX512 is purego.SortBlocks in AVX512 assembly.
 //
 //go:noescape

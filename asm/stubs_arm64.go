@@ -206,6 +206,26 @@ func InverseRootsNEON(values []float64)
 //go:noescape
 func GaussDenseNEON(sums []float64, spans []int64, queries *purego.Columns, points *purego.Columns, weights []float64, scale float64, poly []float64)
 
+// MahalanobisNEON is purego.Mahalanobis in NEON assembly.
+//
+//go:noescape
+func MahalanobisNEON(logs []float64, peaks []float64, points *purego.Columns, normal *purego.Gaussian)
+
+// ExponentiateNEON is purego.Exponentiate in NEON assembly.
+//
+//go:noescape
+func ExponentiateNEON(values []float64, peaks []float64, totals []float64, poly []float64) (greatest float64)
+
+// NormalizeNEON is purego.Normalize in NEON assembly.
+//
+//go:noescape
+func NormalizeNEON(totals []float64, peaks []float64, weights []float64) (sum float64)
+
+// MomentsNEON is purego.Moments in NEON assembly.
+//
+//go:noescape
+func MomentsNEON(sums []float64, shares []float64, weights []float64, points *purego.Columns, centre []float64, diagonal int)
+
 // SortBlocksNEON is purego.SortBlocks in NEON assembly.
 //
 //go:noescape

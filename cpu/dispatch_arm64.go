@@ -463,6 +463,53 @@ func GaussDense(sums []float64, spans []int64, queries *purego.Columns, points *
 	}
 }
 
+// Mahalanobis sets logs, which is whole blocks, to a Gaussian's log density at each point,
+// and raises peaks to them. The vector forms of this file fuse their operations.
+func Mahalanobis(logs []float64, peaks []float64, points *purego.Columns, normal *purego.Gaussian) {
+	switch active {
+	case NEON:
+		asm.MahalanobisNEON(logs, peaks, points, normal)
+	default:
+		purego.Mahalanobis(logs, peaks, points, normal)
+	}
+}
+
+// Exponentiate replaces each value, in whole blocks, by 2^(value - peak) as [Exp2]
+// gives it, and adds that to totals. It returns the greatest result.
+func Exponentiate(values []float64, peaks []float64, totals []float64, poly []float64) (greatest float64) {
+	switch active {
+	case NEON:
+		return asm.ExponentiateNEON(values, peaks, totals, poly)
+	default:
+		return purego.Exponentiate(values, peaks, totals, poly)
+	}
+}
+
+// Normalize ends a log-sum-exp over whole blocks. It adds log2(total) to each peak,
+// replaces the total by weight/total, and returns the weighted sum of the new
+// peaks. Totals are from 1 up to 2³².
+func Normalize(totals []float64, peaks []float64, weights []float64) (sum float64) {
+	switch active {
+	case NEON:
+		return asm.NormalizeNEON(totals, peaks, weights)
+	default:
+		return purego.Normalize(totals, peaks, weights)
+	}
+}
+
+// Moments adds to sums the moments of points about a centre. A point's mass is its
+// share times its weight, and shares is whole blocks. sums holds the mass, the first
+// moments, and a square row-major matrix of second moments, of which only the lower
+// triangle is written. If diagonal is 1, those off the diagonal are unspecified.
+func Moments(sums []float64, shares []float64, weights []float64, points *purego.Columns, centre []float64, diagonal int) {
+	switch active {
+	case NEON:
+		asm.MomentsNEON(sums, shares, weights, points, centre, diagonal)
+	default:
+		purego.Moments(sums, shares, weights, points, centre, diagonal)
+	}
+}
+
 // SortBlocks adds to t's lists the pairs of the query blocks from first up to end with
 // the [Lanes] blocks from group on. Each list needs room for them all.
 func SortBlocks(t *purego.Triage, own *purego.Columns, first int, end int, boxes *purego.Columns, group int) {
