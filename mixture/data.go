@@ -1,0 +1,170 @@
+package mixture
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/dualtree/dualtree/cpu"
+	"github.com/dualtree/dualtree/internal/flat"
+	"github.com/dualtree/dualtree/internal/memory"
+	"github.com/dualtree/dualtree/internal/parallel"
+	"github.com/dualtree/dualtree/tree"
+)
+
+// LeafSize is the size of the smallest nodes that repay their bounds. A tree
+// that serves only mixtures builds quickest with this [tree.Options] LeafSize.
+const LeafSize = 512
+
+const (
+	// runPoints is the most points in one call of a routine.
+	runPoints = 256
+	// A task has at least taskPoints points, and there are about maxTasks at most.
+	taskPoints, maxTasks = 16 * LeafSize, 128
+)
+
+var ones = slices.Repeat([]float64{1}, runPoints)
+
+// A cell is a node of the tree, with its cached statistics.
+type cell struct {
+	box
+	summary
+	start, end  int
+	left, right *cell // nil in a leaf
+}
+
+// data is a tree's points, prepared for any number of fits.
+type data struct {
+	tree *tree.Tree
+	dim  int
+	// weights is in tree order, in whole blocks, and sums to 1. total was its sum.
+	weights []float64
+	total   float64
+	root    *cell
+	// tasks are the subtrees that workers take. They do not depend on the number
+	// of workers, and their results are added in order.
+	tasks []*cell
+}
+
+func checkTree(t *tree.Tree) error {
+	switch {
+	case t == nil || t.Dim() == 0:
+		return fmt.Errorf("%w: no tree", tree.ErrArgument)
+	case !t.Space().Equal(tree.Euclidean()):
+		return fmt.Errorf("%w: a mixture needs Euclidean space, with no periods", tree.ErrArgument)
+	}
+	return nil
+}
+
+func checkWeights(weights []float64) (total float64, err error) {
+	for row, w := range weights {
+		if !(w >= 0 && w <= maxMagnitude) {
+			return 0, &tree.RowError{Row: row, Err: fmt.Errorf("%w: weight %g is not from 0 to %g", tree.ErrArgument, w, maxMagnitude)}
+		}
+	}
+	if total = floats.Sum(weights); total == 0 {
+		return 0, fmt.Errorf("%w: no weight is over 0", tree.ErrArgument)
+	}
+	return total, nil
+}
+
+func newData(ctx context.Context, t *tree.Tree, o *Options) (d *data, err error) {
+	d = &data{tree: t, dim: t.Dim(), total: float64(t.Len())}
+	if o.Weights != nil {
+		if len(o.Weights) != t.Len() {
+			return nil, fmt.Errorf("%w: %d weights for %d rows", tree.ErrArgument, len(o.Weights), t.Len())
+		}
+		if d.total, err = checkWeights(o.Weights); err != nil {
+			return nil, err
+		}
+	}
+	d.weights = memory.Resize(d.weights, wholeBlocks(t.Len()))
+	clear(d.weights[t.Len():])
+
+	isTask := func(c *cell) bool { return c.left == nil || c.end-c.start <= max(taskPoints, t.Len()/maxTasks) }
+	d.root = d.layOut(t.Root())
+	d.root.visit(isTask, func(c *cell) { d.tasks = append(d.tasks, c) })
+	err = d.eachTask(ctx, o.Workers, func(_ int, task *cell) {
+		task.visit(func(c *cell) bool { return c.left == nil }, func(leaf *cell) { d.summarise(leaf, o.Weights) })
+	})
+	if err != nil {
+		return nil, err
+	}
+	d.root.mergeUp()
+	return d, nil
+}
+
+func wholeBlocks(n int) int { return memory.Blocks(n) * flat.Lanes }
+
+func (d *data) eachTask(ctx context.Context, workers int, body func(i int, task *cell)) error {
+	return parallel.For(ctx, workers, len(d.tasks), 1, func(i, _ int) { body(i, d.tasks[i]) })
+}
+
+// eachRun cuts positions into runs of whole blocks.
+func eachRun(start, end int, body func(start, n int)) {
+	for ; start < end; start += min(runPoints, end-start) {
+		body(start, wholeBlocks(min(runPoints, end-start)))
+	}
+}
+
+func (d *data) layOut(n tree.Node) *cell {
+	lo, hi := make([]float64, d.dim), make([]float64, d.dim)
+	for axis := range d.dim {
+		lo[axis], hi[axis] = d.tree.Box(n, axis)
+	}
+	c := &cell{box: newBox(lo, hi)}
+	// In many dimensions, larger leaves keep the statistics smaller than the points.
+	if c.start, c.end = d.tree.Span(n); c.end-c.start > max(LeafSize, 8*d.dim) {
+		left, right := d.tree.Children(n)
+		c.left, c.right = d.layOut(left), d.layOut(right)
+	}
+	return c
+}
+
+// visit calls body, in order, on the highest cells that are wanted.
+func (c *cell) visit(wanted func(*cell) bool, body func(*cell)) {
+	if wanted(c) {
+		body(c)
+		return
+	}
+	c.left.visit(wanted, body)
+	c.right.visit(wanted, body)
+}
+
+func (c *cell) mergeUp() {
+	if c.left != nil {
+		c.left.mergeUp()
+		c.right.mergeUp()
+		c.summary = merge(&c.left.summary, &c.right.summary)
+	}
+}
+
+func (d *data) point(position int) []float64 {
+	p := make([]float64, d.dim)
+	for axis := range p {
+		p[axis] = d.tree.Coordinate(position, axis)
+	}
+	return p
+}
+
+// summarise sets a leaf's weights and statistics. The first pass finds the mean,
+// and the second the scatter about it.
+func (d *data) summarise(leaf *cell, byRow []float64) {
+	weights, even := d.weights[leaf.start:leaf.end], 1/d.total
+	for i := range weights {
+		if weights[i] = even; byRow != nil {
+			weights[i] = byRow[d.tree.Row(leaf.start+i)] / d.total
+		}
+	}
+	leaf.mean = d.point(leaf.start + floats.MaxIdx(weights))
+	for range 2 {
+		m := make(moments, momentsLen(d.dim))
+		eachRun(leaf.start, leaf.end, func(start, n int) {
+			points := d.tree.Storage().From(start)
+			cpu.Moments(m, ones[:n], d.weights[start:], &points, leaf.mean, 0)
+		})
+		leaf.summary = m.summary(leaf.mean)
+	}
+}

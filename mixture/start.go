@@ -1,0 +1,116 @@
+package mixture
+
+import (
+	"context"
+	"math"
+	"math/rand/v2"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/dualtree/dualtree/cpu"
+	"github.com/dualtree/dualtree/internal/memory"
+	"github.com/dualtree/dualtree/purego"
+)
+
+// A seeder chooses centres by greedy k-means++.
+type seeder struct {
+	*data
+	workers int
+	random  *rand.Rand
+	// ball's log density is minus the squared distance from its mean, over the squared extent.
+	ball   purego.Gaussian
+	extent float64
+	// nearest holds each point's greatest such log so far, and costs each task's weighted sum of minus those.
+	nearest, costs []float64
+}
+
+// start returns round components of equal weight, about centres that are far apart.
+func (d *data) start(ctx context.Context, k int, m *maximizer, random *rand.Rand, workers int) ([]component, error) {
+	s := seeder{data: d, workers: workers, random: random, extent: max(floats.Max(d.root.radius), 1/maxMagnitude)}
+	s.ball = purego.Gaussian{Factor: scaledIdentity(d.dim, 1/s.extent), Diagonal: 1}
+	s.nearest = memory.Resize(s.nearest, len(d.weights))
+	for i := range s.nearest {
+		s.nearest[i] = -4 * float64(d.dim) // no two points are farther apart
+	}
+	centres := make([][]float64, k)
+	for j := range centres {
+		trials, least := 2+int(math.Log(float64(k))), math.Inf(1)
+		if j == 0 {
+			trials = 1
+		}
+		for range trials {
+			candidate := s.draw()
+			if cost := floats.Sum(s.costsWith(ctx, candidate, false)); cost < least {
+				centres[j], least = candidate, cost
+			}
+		}
+		if s.costs = s.costsWith(ctx, centres[j], true); ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+	}
+
+	spread := summary{1, centres[0], scaledIdentity(d.dim, floats.Sum(s.costs)/float64(d.dim)*s.extent*s.extent)}
+	components, covariance := make([]component, k), m.covariance(&spread, Spherical)
+	for j, centre := range centres {
+		var ok bool
+		if components[j], ok = newComponent(1/float64(k), centre, covariance); !ok {
+			return nil, errScale
+		}
+	}
+	return components, nil
+}
+
+func scaledIdentity(dim int, scale float64) []float64 {
+	matrix := make([]float64, dim*dim)
+	for i := range dim {
+		matrix[i*dim+i] = scale
+	}
+	return matrix
+}
+
+// costsWith returns what the costs would be with one more centre, which it may keep.
+// They mean nothing once ctx is done.
+func (s *seeder) costsWith(ctx context.Context, centre []float64, keep bool) []float64 {
+	s.ball.Mean = centre
+	costs := make([]float64, len(s.tasks))
+	_ = s.eachTask(ctx, s.workers, func(i int, task *cell) {
+		var logs, nearest [runPoints]float64
+		eachRun(task.start, task.end, func(start, n int) {
+			points := s.tree.Storage().From(start)
+			copy(nearest[:n], s.nearest[start:])
+			cpu.Mahalanobis(logs[:n], nearest[:], &points, &s.ball)
+			costs[i] -= floats.Dot(nearest[:n], s.weights[start:][:n])
+			if keep {
+				copy(s.nearest[start:], nearest[:n])
+			}
+		})
+	})
+	return costs
+}
+
+// draw picks a point in proportion to its cost, or to its weight while there is no cost.
+func (s *seeder) draw() []float64 {
+	ofTask := func(i int) float64 { return s.costs[i] }
+	ofPoint := func(position int) float64 { return -s.nearest[position] * s.weights[position] }
+	if floats.Sum(s.costs) == 0 {
+		ofTask = func(i int) float64 { return s.tasks[i].mass }
+		ofPoint = func(position int) float64 { return s.weights[position] }
+	}
+	task := s.tasks[choose(s.random, 0, len(s.tasks), ofTask)]
+	return s.point(choose(s.random, task.start, task.end, ofPoint))
+}
+
+// choose draws an index from start up to end, in proportion to its odds.
+func choose(random *rand.Rand, start, end int, odds func(int) float64) int {
+	total := 0.0
+	for i := start; i < end; i++ {
+		total += odds(i)
+	}
+	left, chosen := random.Float64()*total, start
+	for i := start; i < end && left >= 0; i++ {
+		if odds := odds(i); odds > 0 {
+			left, chosen = left-odds, i
+		}
+	}
+	return chosen
+}

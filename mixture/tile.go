@@ -1,0 +1,59 @@
+package mixture
+
+import (
+	"math"
+
+	"github.com/dualtree/dualtree/cpu"
+	"github.com/dualtree/dualtree/purego"
+)
+
+// A tile weighs some components against a run of points.
+type tile struct {
+	points purego.Columns
+	n      int
+	// values has a row for each component: its density over the greatest at that
+	// point. Times scales, that is the point's weight times its responsibility.
+	values []float64
+	// greatest holds each row's greatest value.
+	greatest []float64
+	// logs holds the mixture's log density.
+	logs, scales [runPoints]float64
+}
+
+func newTile(components int) *tile {
+	return &tile{values: make([]float64, components*runPoints), greatest: make([]float64, components)}
+}
+
+func (t *tile) row(i int) []float64 { return t.values[i*runPoints:][:t.n] }
+
+// weigh fills the tile for the live components, with a point for each weight, and
+// returns the weighted sum of their log densities.
+func (t *tile) weigh(points purego.Columns, weights []float64, all []component, live []int, poly []float64) float64 {
+	t.points, t.n = points, len(weights)
+	logs, totals := t.logs[:t.n], t.scales[:t.n]
+	copy(logs, lowest[:])
+	clear(totals)
+	for i, j := range live {
+		cpu.Mahalanobis(t.row(i), logs, &t.points, &all[j].Gaussian)
+	}
+	for i := range live {
+		t.greatest[i] = cpu.Exponentiate(t.row(i), logs, totals, poly)
+	}
+	return cpu.Normalize(totals, logs, weights)
+}
+
+var lowest = func() (logs [runPoints]float64) {
+	for i := range logs {
+		logs[i] = math.Inf(-1)
+	}
+	return logs
+}()
+
+// upTo lists every one of n components.
+func upTo(n int) []int {
+	list := make([]int, n)
+	for j := range list {
+		list[j] = j
+	}
+	return list
+}
