@@ -128,7 +128,7 @@ func (j *job) load(in *inputFlags, attributes ...attribute) (t trees, err error)
 	}
 	j.stats.Read = j.lap()
 
-	options := &tree.Options{Space: in.space(), Workers: j.workers(), Resolution: j.resolution}
+	options := &tree.Options{Space: in.space(), Workers: j.workers(), Resolution: j.resolution, LeafSize: j.leafSize}
 	t.source = reference.source
 	t.reference, err = reference.build(options)
 	if t.query = t.reference; err == nil && query != nil {

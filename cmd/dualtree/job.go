@@ -29,6 +29,7 @@ type job struct {
 	plot atomicfile.File
 
 	resolution float64 // for the trees that load builds
+	leafSize   int     // likewise
 	// companions are more files for load to read and build.
 	companions []companion
 

@@ -1,4 +1,4 @@
-// Package npy reads NumPy's .npy files and writes its .npy and .npz files.
+// Package npy reads and writes NumPy's .npy and .npz files.
 package npy
 
 import (

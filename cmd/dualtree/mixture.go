@@ -1,0 +1,151 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dualtree/dualtree/internal/npy"
+	"github.com/dualtree/dualtree/mixture"
+	"github.com/dualtree/dualtree/tree"
+)
+
+type mixtureCommand struct {
+	inputFlags
+	Components int     `short:"k" placeholder:"K" help:"Fit this many Gaussians, from a k-means++ start."`
+	Init       string  `placeholder:"FILE.npz" help:"Start from the arrays weight, mean and covariance, as this command writes them."`
+	Covariance string  `enum:"full,diagonal,spherical" default:"full" placeholder:"SHAPE" help:"full (default), diagonal or spherical."`
+	Weights    string  `placeholder:"W" help:"A column or a file that says how many points each row counts as."`
+	Iterations int     `default:"100" placeholder:"N" help:"The most steps from each start (default: 100). 0 keeps the start as it is."`
+	Tolerance  float64 `default:"1e-4" placeholder:"T" help:"Stop once a step changes the mean log-likelihood by less (default: 1e-4). 0 never stops early."`
+	Eps        float64 `default:"1e-4" placeholder:"E" help:"The error allowed in responsibilities (default: 1e-4). 0 gives exact EM."`
+	Ridge      float64 `placeholder:"V" help:"Add this to every variance (default: 1e-9 of each axis's variance)."`
+	Starts     int     `default:"1" placeholder:"N" help:"Start this many times, and keep the likeliest fit (default: 1)."`
+	Seed       uint64  `placeholder:"N" help:"Chooses the starts."`
+	Plot       string  `placeholder:"FILE" help:"Also draw 2-D points and the components to a .png or .svg file."`
+}
+
+func (*mixtureCommand) Help() string {
+	return `Writes weight, mean and covariance, a row for each component. With a query file it writes each
+query's label (its likeliest component, from 0) and log_density; a .npz file then holds all five.
+The log-likelihood, the BIC and whether the fit converged go to standard error.
+
+Examples:
+
+	dualtree mixture --components 3 points.csv
+	dualtree mixture --components 8 --starts 5 --columns x,y --plot fit.png --out model.npz points.csv
+	dualtree mixture --init model.npz --iterations 0 --columns x,y points.csv queries.csv`
+}
+
+var covarianceShapes = map[string]mixture.Shape{"full": mixture.Full, "diagonal": mixture.Diagonal, "spherical": mixture.Spherical}
+
+func (c *mixtureCommand) check() error {
+	switch {
+	case c.Init == "" && c.Components < 1:
+		return usagef("give --components, at least 1, or --init")
+	case c.Init != "" && (c.Components != 0 || c.Starts != 1):
+		return usagef("--init takes the place of --components and --starts")
+	case c.Iterations < 0 || !(c.Tolerance >= 0) || c.Starts < 1:
+		return usagef("--iterations and --tolerance must be at least 0, and --starts at least 1")
+	case !c.space().Equal(tree.Euclidean()):
+		return usagef("a mixture needs plain coordinates: no --box or --metric, and --latlon only if flat")
+	}
+	return nil
+}
+
+func (c *mixtureCommand) Run(j *job) error {
+	j.plot.Path, j.leafSize = c.Plot, mixture.LeafSize
+	if err := cmp.Or(c.check(), j.checkOutputs([]string{c.Init})); err != nil {
+		return err
+	}
+	start, err := readModel(c.Init)
+	if err != nil {
+		return fmt.Errorf("--init %s: %v", c.Init, err) //nolint:errorlint // the fault is the file's even if it is an ErrArgument
+	}
+	var weights matrix
+	t, err := j.load(&c.inputFlags, weights.from("--weights", c.Weights))
+	if err != nil {
+		return err
+	}
+	switch dim := t.reference.Dim(); {
+	case weights.columns > 1:
+		return usagef("--weights takes one column here, not %d", weights.columns)
+	case c.Plot != "" && dim != 2:
+		return usagef("--plot draws 2 coordinates, not %d; choose them with --columns", dim)
+	}
+	fit, err := c.fit(j, t.reference, start, weights.values)
+	if _, ofRow := errors.AsType[*tree.RowError](err); ofRow {
+		return t.blame(err)
+	} else if err != nil {
+		return err
+	}
+	j.noteFit(fit)
+	if c.Plot != "" {
+		if err := j.render(c.figure(t, fit.Model)); err != nil {
+			return err
+		}
+	}
+	return c.save(j, t.query, fit.Model)
+}
+
+// readModel returns nil for no path.
+func readModel(path string) (*mixture.Model, error) {
+	if path == "" {
+		return nil, nil
+	}
+	arrays, err := npy.ReadArchive(path, "weight", "mean", "covariance")
+	if err != nil {
+		return nil, err
+	}
+	weight, mean, covariance := arrays[0], arrays[1], arrays[2]
+	if s := covariance.Shape; len(s) != 3 || s[1] != s[2] || !slices.Equal(weight.Shape, s[:1]) || !slices.Equal(mean.Shape, s[:2]) {
+		return nil, fmt.Errorf("weight, mean and covariance have shapes %v, %v and %v, not [K], [K D] and [K D D]", weight.Shape, mean.Shape, s)
+	}
+	return mixture.NewModel(weight.Floats, mean.Floats, covariance.Floats)
+}
+
+func (c *mixtureCommand) fit(j *job, points *tree.Tree, start *mixture.Model, weights []float64) (*mixture.Result, error) {
+	const none = -1 // the library takes 0 for its default
+	options := &mixture.Options{
+		Run: j.traversal(), Shape: covarianceShapes[c.Covariance], Weights: weights, Ridge: c.Ridge, Starts: c.Starts, Seed: c.Seed,
+		Iterations: cmp.Or(c.Iterations, none), Tolerance: cmp.Or(c.Tolerance, none),
+	}
+	if start != nil {
+		return mixture.Refine(j.ctx, points, start, c.Eps, options)
+	}
+	return mixture.Fit(j.ctx, points, c.Components, c.Eps, options)
+}
+
+func (j *job) noteFit(fit *mixture.Result) {
+	outcome := "stopped"
+	if fit.Converged {
+		outcome = "converged"
+	}
+	j.notef("%s after %d iterations: mean log-likelihood %.8g, BIC %.8g", outcome, fit.Iterations, fit.LogLikelihood, fit.BIC())
+	if fit.Recoveries > 0 {
+		j.notef("recovered an empty or singular component %d times", fit.Recoveries)
+	}
+}
+
+func (c *mixtureCommand) save(j *job, queries *tree.Tree, m *mixture.Model) error {
+	k, dim := m.Len(), m.Dim()
+	model := []npy.Array{npy.Floats("weight", m.Weights(), k), npy.Floats("mean", m.Means(), k, dim), npy.Floats("covariance", m.Covariances(), k, dim, dim)}
+	if c.Query == "" {
+		return j.save(model...)
+	}
+	run := j.traversal()
+	labels, err := m.Predict(j.ctx, queries, &run)
+	if err != nil {
+		return err
+	}
+	logs, err := m.LogDensity(j.ctx, queries, &run)
+	if err != nil {
+		return err
+	}
+	if !strings.HasSuffix(strings.ToLower(j.Out), ".npz") {
+		model = nil // a table has one kind of row
+	}
+	return j.save(append(model, npy.Ints("label", labels, len(labels)), npy.Floats("log_density", logs, len(logs)))...)
+}
