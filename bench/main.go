@@ -37,7 +37,8 @@ func main() {
 func run(out io.Writer, s settings, all []problem) error {
 	chosen := slices.DeleteFunc(slices.Clone(all), func(p problem) bool { return !p.chosen(s) })
 	memory, recall := s.problem.MatchString("memory"), s.problem.MatchString("recall")
-	if len(chosen) == 0 && !memory && !recall {
+	mixtures := s.problem.MatchString("mixture")
+	if len(chosen) == 0 && !memory && !recall && !mixtures {
 		return fmt.Errorf("no problem in %d-D matches %q", s.dim, s.problem)
 	}
 	w, err := newWorkload(s)
@@ -60,6 +61,11 @@ func run(out io.Writer, s settings, all []problem) error {
 	}
 	if recall {
 		if err := printRecall(out, w); err != nil {
+			return err
+		}
+	}
+	if mixtures {
+		if err := printMixture(out, w); err != nil {
 			return err
 		}
 	}
