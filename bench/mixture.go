@@ -39,11 +39,11 @@ func printMixture(out io.Writer, w *workload) error {
 			}
 			fit, err = mixture.Refine(ctx, points, start.Model, eps, options)
 			return nil, err
-		}}, func(answer) error {
+		}}, func(method, answer) (float64, error) {
 			if eps > 0 && !(math.Abs(fit.LogLikelihood-exactLikelihood) <= eps) {
-				return fmt.Errorf("mixture, eps %g: %w: log-likelihood %g, want %g", eps, errWrong, fit.LogLikelihood, exactLikelihood)
+				return 0, fmt.Errorf("mixture, eps %g: %w: log-likelihood %g, want %g", eps, errWrong, fit.LogLikelihood, exactLikelihood)
 			}
-			return nil
+			return 0, nil
 		})
 		if err != nil {
 			return err
