@@ -51,7 +51,7 @@ func New(ctx context.Context, points *tree.Tree, opts *Options) (*Estimator, err
 	if err != nil {
 		return nil, err
 	}
-	e.logScale = -math.Log(e.total) - e.kernel.logVolume(e.h, points)
+	e.logScale = -math.Log(e.total) - e.kernel.LogVolume(e.h, points)
 	if e.whitening != nil {
 		e.logScale -= e.whitening.logDeterminant()
 	}

@@ -74,8 +74,12 @@ func (k Kernel) Scaled(h float64) kernel.Kernel {
 	return kernels[k].scaled(h)
 }
 
-// logVolume is the logarithm of the kernel's integral over the points' space.
-func (k Kernel) logVolume(h float64, points *tree.Tree) float64 {
+// LogVolume returns the logarithm of the integral of Scaled(h) over the points'
+// space. An unknown kernel gives NaN.
+func (k Kernel) LogVolume(h float64, points *tree.Tree) float64 {
+	if !k.known() {
+		return math.NaN()
+	}
 	d := float64(points.Dim())
 	logGamma, _ := math.Lgamma(d / 2)
 	logShell := math.Ln2 + d/2*math.Log(math.Pi) - logGamma

@@ -79,7 +79,7 @@ func (e *Estimator) surprise(ctx context.Context, h float64, run traverse.Run) (
 	if err != nil {
 		return 0, err
 	}
-	return e.kernel.logVolume(h, e.white) - e.mean(func(row int) float64 { return logs[row] }), nil
+	return e.kernel.LogVolume(h, e.white) - e.mean(func(row int) float64 { return logs[row] }), nil
 }
 
 // squaredError rises and falls with ∫f² - 2∫fp, for the Gaussian estimate f of a density p.
@@ -93,7 +93,7 @@ func (e *Estimator) squaredError(ctx context.Context, h float64, run traverse.Ru
 	if err != nil {
 		return 0, err
 	}
-	logVolume := Gaussian.logVolume(h, e.white)
+	logVolume := Gaussian.LogVolume(h, e.white)
 	peak := math.Exp(logPeak - logVolume)
 	loss := e.mean(func(row int) float64 { return peak*overlaps[row] - 2*math.Exp(logs[row]) })
 	if !(loss < 0) {
@@ -105,7 +105,7 @@ func (e *Estimator) squaredError(ctx context.Context, h float64, run traverse.Ru
 // gaussianOverlap returns the integral of the product of two Gaussians, as a
 // kernel of the distance between them and the logarithm of its factor.
 func gaussianOverlap(h float64, points *tree.Tree) (k kernel.Kernel, logFactor float64) {
-	logFactor = Gaussian.logVolume(h/math.Sqrt2, points)
+	logFactor = Gaussian.LogVolume(h/math.Sqrt2, points)
 	if !onSphere(points) {
 		return Gaussian.Scaled(h * math.Sqrt2), logFactor
 	}

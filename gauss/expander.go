@@ -15,6 +15,7 @@ type expander struct {
 	dim                 int
 	scale               float64 // from coordinates to units of √2 h
 	pairCost            float64
+	leastPairs          float64
 	chebyshev           bool
 	maxOrder            int
 
@@ -36,7 +37,11 @@ func newExpander(h, tolerance float64, queries, references *flat.Tree) series.Se
 	}
 	e := &expander{
 		queries: queries, references: references, dim: dim, scale: 1 / (math.Sqrt2 * h),
-		pairCost: pairCost(dim, len(power.Within(tolerance).Terms)),
+		pairCost:   pairCost(dim, len(power.Within(tolerance).Terms)),
+		leastPairs: float64(int(leastPairs) << max(dim-2, 0)),
+	}
+	if tolerance > coarse {
+		e.leastPairs *= 32
 	}
 	// Interpolation needs far fewer terms, but its rounding must fit in the small
 	// part of the tolerance that one pair gets.

@@ -11,7 +11,9 @@ import (
 // at all of them by much the same factor.
 const (
 	leastPairs = 2048 // under this in 2-D, and twice as many for each further axis, a quote costs more than it could save
-	perFMA     = 1.0 / 11
+	// Past a coarse tolerance, cutoffs are so short that only large pairs repay a series.
+	coarse = 0.01
+	perFMA = 1.0 / 11
 	// cheapPoint is a cost per point too small to be worth finer nodes.
 	cheapPoint = 75
 )
@@ -117,7 +119,7 @@ func (e *expander) bitsPerAxis(p *series.Pair) float64 {
 func (e *expander) Quote(p *series.Pair) (best series.Quote) {
 	queries, references := float64(p.Queries.Count), float64(p.References.Count)
 	// Smaller errors than these could be swamped by coefficients that underflow.
-	if queries*references <= float64(int(leastPairs)<<max(e.dim-2, 0)) || p.Slack < 1e-150 || p.Slack*p.Lightest < 1e-150 {
+	if queries*references <= e.leastPairs || p.Slack < 1e-150 || p.Slack*p.Lightest < 1e-150 {
 		return best
 	}
 	if p.Blur > 0 && 2.5*(p.Blur*e.scale)*((math.Sqrt(p.Far)+p.Blur)*e.scale) > p.Drift {

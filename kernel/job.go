@@ -38,6 +38,7 @@ type account struct {
 	spent   float64 // a bound on the error of all that are settled
 	settled float64 // a lower bound on their sum of |w| K
 	lower   float64 // a lower bound on the sum of |w| K over all references
+	ceiling float64 // the highest of those of the queries not yet past theirs
 }
 
 // A job is one summation: the state that its workers share.
@@ -177,7 +178,7 @@ func (j *job) openAccounts(q tree.Node) []account {
 		left, right := queries.Children(q)
 		a, b := j.openAccounts(left), j.openAccounts(right)
 		for c := range own {
-			own[c] = account{lower: min(a[c].lower, b[c].lower)}
+			own[c] = account{lower: min(a[c].lower, b[c].lower), ceiling: max(a[c].ceiling, b[c].ceiling)}
 		}
 	}
 	return own

@@ -93,7 +93,11 @@ func (s *summer) Base(q tree.Node, references []tree.Node) {
 	for c, a := range accounts {
 		values := column(&s.job.values, c)[l.start:][:l.n]
 		for i := range values {
-			values[i] = a.value + l.sum(c, i)
+			if s.ceilings != nil && max(a.lower, values[i]) == PastCeiling {
+				values[i] = PastCeiling
+			} else {
+				values[i] = a.value + l.sum(c, i)
+			}
 		}
 	}
 }

@@ -60,6 +60,9 @@ func LogSum(ctx context.Context, join tree.Join, k Kernel, eps float64, opts *Op
 	if err := f.weights.refuseNegative(); err != nil {
 		return nil, err
 	}
+	if o.Floors != nil || o.Ceilings != nil {
+		return nil, fmt.Errorf("%w: a log sum takes no floors or ceilings", tree.ErrArgument)
+	}
 	out := f.result(join, o.Into)
 	if err := f.sumScaled(ctx, join, out, o.Run, func(i int, sum Scaled) { out[i] = sum.Log() }); err != nil {
 		return nil, err
@@ -118,10 +121,15 @@ func (f *Field) sumScaled(ctx context.Context, join tree.Join, sums []float64, r
 		t := f.newTail()
 		defer t.release()
 		for position := start; position < end; position++ {
-			t.aim(join, position)
+			row := queries.Row(position)
 			for c := range m {
-				i := queries.Row(position)*m + c
-				emit(i, t.rescue(sums[i], c))
+				i := row*m + c
+				if !f.tiny(math.Abs(sums[i]), c) || f.floors != nil && !f.tiny(f.floors[row], c) {
+					emit(i, Scaled{Value: sums[i]})
+				} else {
+					t.aim(join, position)
+					emit(i, t.rescue(sums[i], c))
+				}
 			}
 		}
 		mu.Lock()

@@ -77,7 +77,7 @@ func (s *summer) Finish() {
 func (s *summer) Inherit(q, parent tree.Node) {
 	own := s.accountsOf(q)
 	for c, a := range s.accountsOf(parent) {
-		a.lower = max(a.lower, own[c].lower)
+		a.lower, a.ceiling = max(a.lower, own[c].lower), own[c].ceiling
 		own[c] = a
 	}
 }
@@ -191,6 +191,9 @@ func (s *summer) price(q tree.Node, accounts []account, pairs *traverse.Pairs, l
 			a.lower = max(a.lower, a.settled+s.jensen(q, pairs.Nodes, c))
 		}
 		a.lower = max(a.lower, a.settled+lower)
+		if s.ceilings != nil && a.lower > a.ceiling {
+			a.lower = PastCeiling
+		}
 		// The nodes kept for later are the hard ones, and need as much as any.
 		if need += kept * slices.Max(needs); !s.fallsSlowly() {
 			need = max(lower, a.lower-a.settled)

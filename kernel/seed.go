@@ -20,9 +20,15 @@ func (seeder) Score(_ tree.Node, pairs *traverse.Pairs) { pairs.Verdicts[0] = tr
 
 func (s seeder) Base(q tree.Node, _ []tree.Node) {
 	l, accounts := s.openLeaf(q, &s.weights.magnitude), s.accountsOf(q)
-	if s.seedWhole(q, accounts) {
-		return
+	if !s.seedWhole(q, accounts) {
+		s.seedEach(l, accounts)
 	}
+	if s.floors != nil || s.ceilings != nil {
+		s.applyInterest(accounts)
+	}
+}
+
+func (s seeder) seedEach(l *leaf, accounts []account) {
 	l.visits = memory.Resize(l.visits, 2*l.n)
 	homes := l.visits[l.n:]
 	if s.join.Queries() == s.references {

@@ -57,9 +57,8 @@ func (t *tail) aim(join tree.Join, position int) {
 
 // rescue returns a column's plain sum, or sums it again if underflow may have spoilt it.
 func (t *tail) rescue(plain float64, c int) Scaled {
-	const tiny = 1e-280
 	t.column = c
-	if t.profile.Log == nil || t.references.Len() == 0 || math.Abs(plain) > tiny*max(1, t.mass(t.references.Root())) {
+	if t.profile.Log == nil || !t.tiny(math.Abs(plain), c) {
 		return Scaled{Value: plain}
 	}
 	t.sum, t.lost, t.magnitude = 0, 0, 0
@@ -69,6 +68,11 @@ func (t *tail) rescue(plain float64, c int) Scaled {
 		return Scaled{}
 	}
 	return Scaled{t.sum, t.scale}
+}
+
+// tiny reports whether underflow may matter to a column's sum of this size.
+func (f *Field) tiny(size float64, c int) bool {
+	return f.references.Len() > 0 && size <= 1e-280*max(1, f.weights.mass[int(f.references.Root())*f.weights.columns+c])
 }
 
 func (t *tail) mass(n tree.Node) float64 { return t.weights.mass[int(n)*t.weights.columns+t.column] }

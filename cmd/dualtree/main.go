@@ -29,9 +29,10 @@ type commandLine struct {
 	Kde       kdeCommand       `cmd:"" help:"Estimate the probability density at points or on a grid, and plot it."`
 	Regress   regressCommand   `cmd:"" help:"Predict values as kernel-weighted means (Nadaraya-Watson)."`
 	Mixture   mixtureCommand   `cmd:"" help:"Fit a mixture of Gaussians by EM, and plot it."`
+	Potential potentialCommand `cmd:"" help:"Sum weight/distance and its gradient, by a fast multipole method."`
+	Classify  classifyCommand  `cmd:"" help:"Predict each point's class from labelled points."`
 	Npoint    npointCommand    `cmd:"" help:"Count the triangles, or sets of up to six points, of a given shape."`
 	Pairs     pairsCommand     `cmd:"" help:"Count pairs in bins of separation, and estimate the correlation function."`
-	Potential potentialCommand `cmd:"" help:"Sum weight/distance and its gradient, by a fast multipole method."`
 
 	runFlags `group:"Output and running:"`
 }

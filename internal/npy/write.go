@@ -7,14 +7,18 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
-// An Array is a named, row-major array of int64 or float64. An empty Shape means one number.
+// An Array is a named, row-major array of int64, float64 or text. An empty Shape means one number.
 type Array struct {
 	Name   string
 	Shape  []int
 	Ints   []int // the values, if not nil
 	Floats []float64
+	Texts  []string // the values, if not nil
+	// Columns, if set, holds a value for each column that says what it stands for.
+	Columns *Array
 }
 
 // Ints returns an int64 array.
@@ -30,23 +34,47 @@ func Floats(name string, values []float64, shape ...int) Array {
 	return Array{Name: name, Shape: shape, Floats: values}
 }
 
+// Texts returns an array of Unicode strings. values is not nil.
+func Texts(name string, values []string, shape ...int) Array {
+	return Array{Name: name, Shape: shape, Texts: values}
+}
+
 // Write writes a as a .npy file.
 func Write(w io.Writer, a Array) error {
+	if a.Texts != nil {
+		return writeTexts(w, a)
+	}
 	if a.Ints != nil {
-		return write(w, "<i8", a.Shape, a.Ints, func(raw []byte, values []int) {
+		return write(w, "<i8", 8, a.Shape, a.Ints, func(raw []byte, values []int) {
 			for i, v := range values {
 				le.PutUint64(raw[8*i:], uint64(v))
 			}
 		})
 	}
-	return write(w, "<f8", a.Shape, a.Floats, func(raw []byte, values []float64) {
+	return write(w, "<f8", 8, a.Shape, a.Floats, func(raw []byte, values []float64) {
 		for i, v := range values {
 			le.PutUint64(raw[8*i:], math.Float64bits(v))
 		}
 	})
 }
 
-func write[T any](w io.Writer, kind string, shape []int, values []T, encode func([]byte, []T)) error {
+// writeTexts pads every string with zeros to the longest, in UTF-32.
+func writeTexts(w io.Writer, a Array) error {
+	width := 1
+	for _, s := range a.Texts {
+		width = max(width, utf8.RuneCountInString(s))
+	}
+	return write(w, fmt.Sprintf("<U%d", width), 4*width, a.Shape, a.Texts, func(raw []byte, values []string) {
+		clear(raw)
+		for i, s := range values {
+			for j, r := range []rune(s) {
+				le.PutUint32(raw[4*(i*width+j):], uint32(r))
+			}
+		}
+	})
+}
+
+func write[T any](w io.Writer, kind string, itemSize int, shape []int, values []T, encode func([]byte, []T)) error {
 	sizes := ""
 	for _, n := range shape {
 		sizes += fmt.Sprintf("%d,", n)
@@ -58,10 +86,11 @@ func write[T any](w io.Writer, kind string, shape []int, values []T, encode func
 	if _, err := w.Write(append(lead, text...)); err != nil {
 		return err
 	}
-	raw := make([]byte, 8*chunk)
-	for part := range slices.Chunk(values, chunk) {
+	items := max(1, 8*chunk/itemSize)
+	raw := make([]byte, items*itemSize)
+	for part := range slices.Chunk(values, items) {
 		encode(raw, part)
-		if _, err := w.Write(raw[:8*len(part)]); err != nil {
+		if _, err := w.Write(raw[:itemSize*len(part)]); err != nil {
 			return err
 		}
 	}
@@ -71,6 +100,12 @@ func write[T any](w io.Writer, kind string, shape []int, values []T, encode func
 // WriteArchive writes arrays as a .npz file. It does not compress: that would take longer than most searches.
 func WriteArchive(w io.Writer, arrays []Array) error {
 	archive := zip.NewWriter(w)
+	arrays = slices.Clone(arrays)
+	for _, a := range arrays {
+		if a.Columns != nil {
+			arrays = append(arrays, *a.Columns)
+		}
+	}
 	for _, a := range arrays {
 		member, err := archive.CreateHeader(&zip.FileHeader{Name: a.Name + ".npy", Method: zip.Store})
 		if err != nil {

@@ -11,7 +11,7 @@ import (
 )
 
 // WriteCSV writes arrays side by side; they must have the same number of rows.
-// An array with more than one axis takes the columns name_1, name_2 and so on. Floats read back exactly.
+// An array with more than one axis takes the columns name_1, name_2 and so on, or those of its Columns. Floats read back exactly.
 func WriteCSV(w io.Writer, arrays []npy.Array) error {
 	var names []string
 	rows, widths := 1, make([]int, len(arrays))
@@ -29,7 +29,7 @@ func WriteCSV(w io.Writer, arrays []npy.Array) error {
 			continue
 		}
 		for c := range widths[i] {
-			names = append(names, fmt.Sprintf("%s_%d", a.Name, c+1))
+			names = append(names, columnName(&a, c))
 		}
 	}
 
@@ -42,12 +42,7 @@ func WriteCSV(w io.Writer, arrays []npy.Array) error {
 		line = line[:0]
 		for i, a := range arrays {
 			for at := row * widths[i]; at < (row+1)*widths[i]; at++ {
-				if a.Ints != nil {
-					line = strconv.AppendInt(line, int64(a.Ints[at]), 10)
-				} else {
-					line = strconv.AppendFloat(line, a.Floats[at], 'g', -1, 64)
-				}
-				line = append(line, ',')
+				line = append(appendCell(line, &a, at), ',')
 			}
 		}
 		line[len(line)-1] = '\n'
@@ -56,4 +51,36 @@ func WriteCSV(w io.Writer, arrays []npy.Array) error {
 		}
 	}
 	return out.Flush()
+}
+
+func columnName(a *npy.Array, column int) string {
+	switch {
+	case a.Columns == nil:
+		return fmt.Sprintf("%s_%d", a.Name, column+1)
+	case a.Columns.Texts != nil:
+		return textCell(a.Name + "_" + a.Columns.Texts[column])
+	}
+	return string(appendCell([]byte(a.Name+"_"), a.Columns, column))
+}
+
+func appendCell(line []byte, a *npy.Array, at int) []byte {
+	switch {
+	case a.Ints != nil:
+		return strconv.AppendInt(line, int64(a.Ints[at]), 10)
+	case a.Texts != nil:
+		return append(line, textCell(a.Texts[at])...)
+	}
+	return strconv.AppendFloat(line, a.Floats[at], 'g', -1, 64)
+}
+
+// textCell puts an apostrophe before what a spreadsheet would run as a formula, and
+// quotes what any of the usual separators would split.
+func textCell(s string) string {
+	if strings.IndexAny(s, "=+-@\t\r\n") == 0 {
+		s = "'" + s
+	}
+	if strings.ContainsAny(s, ",;\" \t\r\n") {
+		s = `"` + strings.ReplaceAll(s, `"`, `""`) + `"`
+	}
+	return s
 }

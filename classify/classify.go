@@ -1,0 +1,100 @@
+// Package classify gives each query the label that exhaustive computation would, and
+// stops as soon as bounds leave only one answer.
+//
+//   - By a vote of the k nearest references: [Nearest], [NearestProbabilities],
+//     [NearestAccuracy] and [NearestTo].
+//   - By the greatest prior times kernel density: [Discriminant].
+//   - By the sign of a support-vector machine: [SVM].
+//   - By whether a density is above a level: [Threshold].
+//
+// Labels are any ints, one for each reference row. Results are in the order of the
+// query rows. With [tree.Others] each point is classified from the rest, which is
+// leave-one-out validation.
+package classify
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/dualtree/dualtree/tree"
+)
+
+var errNoReference = fmt.Errorf("%w: a query has no reference to take a label from", tree.ErrArgument)
+
+// classes number the distinct labels from 0, in ascending order.
+type classes struct {
+	labels []int   // of each class
+	ofRow  []int32 // the class of each reference row
+}
+
+func newClasses(labels []int) classes {
+	c := classes{ofRow: make([]int32, len(labels))}
+	if len(labels) == 0 {
+		return c
+	}
+	least := slices.Min(labels)
+	if span := uint(slices.Max(labels) - least); span < uint(len(labels)) {
+		c.numberByTable(labels, least, int(span)+1)
+		return c
+	}
+	numbers := map[int]int32{}
+	for _, label := range labels {
+		numbers[label] = 0
+	}
+	c.labels = slices.Sorted(maps.Keys(numbers))
+	for class, label := range c.labels {
+		numbers[label] = int32(class)
+	}
+	for row, label := range labels {
+		c.ofRow[row] = numbers[label]
+	}
+	return c
+}
+
+// numberByTable serves labels that lie close together, several times as fast as a map.
+func (c *classes) numberByTable(labels []int, least, size int) {
+	numbers := make([]int32, size)
+	for _, label := range labels {
+		numbers[label-least] = 1
+	}
+	for offset, used := range numbers {
+		if used == 1 {
+			numbers[offset], c.labels = int32(len(c.labels)), append(c.labels, least+offset)
+		}
+	}
+	for row, label := range labels {
+		c.ofRow[row] = numbers[label-least]
+	}
+}
+
+// checkLabels checks a join, its labels, and that every query has a reference to learn from.
+func checkLabels(join tree.Join, labels []int) error {
+	if err := join.Check(); err != nil {
+		return err
+	}
+	if n := join.References().Len(); len(labels) != n {
+		return fmt.Errorf("%w: %d labels for %d references", tree.ErrArgument, len(labels), n)
+	}
+	if join.Queries().Len() > 0 && len(labels) == ownRows(join) {
+		return errNoReference
+	}
+	return nil
+}
+
+// ownRows is the number of references that the join hides from each query.
+func ownRows(join tree.Join) int { return oneIf(join.SkipsSelf()) }
+
+func oneIf(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+func orDefault[T any](opts *T) (o T) {
+	if opts != nil {
+		o = *opts
+	}
+	return o
+}

@@ -1,0 +1,212 @@
+package classify
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/dualtree/dualtree/traverse"
+	"github.com/dualtree/dualtree/tree"
+)
+
+// accuracies are the errors allowed in successive rounds of sums. A query stays
+// only while the bounds on its scores overlap.
+var accuracies = [...]float64{6e-2, 1e-3, 1e-7, 0}
+
+const (
+	// tieMargin is the relative gap within which exact scores tie: twice their rounding.
+	tieMargin = 4e-13
+	// unreached is the outcome where every score is 0.
+	unreached = -1
+)
+
+// A contest finds which of some sides has the greatest score. Ties go to the first.
+type contest struct {
+	points  *tree.Tree
+	version int // of points
+	sides   []*side
+	sideOf  []int32   // by row
+	weights []float64 // by row, or nil for 1 each
+	// hints, if set, guesses at the logarithm of each query's greatest score. It affects only speed.
+	hints func(context.Context, tree.Join, traverse.Run) ([]float64, error)
+}
+
+// A standing is what is known of one query's scores, in logarithms.
+type standing struct {
+	leader int     // the side with the greatest lower bound
+	lo, hi float64 // the leader's bounds
+	rival  float64 // an upper bound for every other side
+}
+
+func noStanding() standing { return standing{unreached, math.Inf(-1), math.Inf(-1), math.Inf(-1)} }
+
+func (s *standing) admit(side int, lo, hi float64) {
+	if lo > s.lo+tieMargin {
+		*s = standing{side, lo, hi, max(s.rival, s.hi)}
+	} else if hi > s.rival {
+		s.rival = hi
+	}
+}
+
+// settled reports whether the leader has won, or no side has any score.
+func (s *standing) settled() bool { return s.lo > s.rival+tieMargin || math.IsInf(s.rival, -1) }
+
+// checkKernelPoints refuses points that no kernel can be summed over.
+func checkKernelPoints(points *tree.Tree) error {
+	if err := tree.All(points).Check(); err != nil {
+		return err
+	}
+	if !points.Space().Squares() {
+		return fmt.Errorf("%w: kernel decisions need Euclidean distance, not Manhattan or Chebyshev", tree.ErrArgument)
+	}
+	return nil
+}
+
+// counts returns the number of points on each side.
+func (c *contest) counts(sides int) []int {
+	counts := make([]int, sides)
+	for _, s := range c.sideOf {
+		counts[s]++
+	}
+	return counts
+}
+
+// enrol gives each side the points that sideOf assigns to it.
+func (c *contest) enrol(points *tree.Tree, workers int) error {
+	members := make([][]int, len(c.sides))
+	for s, count := range c.counts(len(c.sides)) {
+		members[s] = make([]int, 0, count)
+	}
+	for position := range points.Len() {
+		s := c.sideOf[points.Row(position)]
+		members[s] = append(members[s], position)
+	}
+	for i, s := range c.sides {
+		if s.members = whole(points); len(members[i]) < points.Len() {
+			var err error
+			if s.members, err = s.members.pick(members[i], workers); err != nil {
+				return err
+			}
+		}
+		s.prepare(c.weights)
+	}
+	c.points, c.version = points, points.Storage().Version
+	return nil
+}
+
+func (c *contest) check() error {
+	if c.points == nil || c.points.Storage().Version != c.version {
+		return fmt.Errorf("%w: the model was never fitted, or its tree has been Reset", tree.ErrArgument)
+	}
+	return nil
+}
+
+func (c *contest) checkJoin(ctx context.Context, join tree.Join, run *traverse.Run) (r traverse.Run, err error) {
+	if run != nil {
+		r = *run
+	}
+	if err := c.check(); err != nil {
+		return r, err
+	}
+	switch err := join.Check(); {
+	case err != nil:
+		return r, err
+	case ctx == nil:
+		return r, fmt.Errorf("%w: nil context", tree.ErrArgument)
+	case join.References() != c.points:
+		return r, fmt.Errorf("%w: the join's references are not the tree that was fitted", tree.ErrArgument)
+	}
+	return r, ctx.Err()
+}
+
+// decide returns each query's winning side, or unreached. It reports all progress but the last.
+func (c *contest) decide(ctx context.Context, join tree.Join, run traverse.Run) ([]int, error) {
+	r := &round{contest: c, queries: whole(join.Queries()), others: join.SkipsSelf(), run: run}
+	levels, err := c.firstLevels(ctx, join, run)
+	if err != nil {
+		return nil, err
+	}
+	winners := make([]int, len(levels))
+	for _, eps := range accuracies {
+		standings, err := r.play(ctx, eps, levels)
+		if err != nil {
+			return nil, err
+		}
+		var open []int
+		levels = levels[:0]
+		for position := range r.queries.tree.Len() {
+			i := r.queries.tree.Row(position)
+			winners[r.queries.row(i)] = standings[i].leader
+			if eps > 0 && !standings[i].settled() {
+				open, levels = append(open, position), append(levels, standings[i].lo)
+			}
+		}
+		if len(open) == 0 {
+			break
+		}
+		if err := r.narrow(open); err != nil {
+			return nil, err
+		}
+	}
+	return winners, nil
+}
+
+// decideAs is a whole batch call, whose answers depend on the winner alone.
+func decideAs[T any](ctx context.Context, c *contest, join tree.Join, run *traverse.Run, answer func(winner int) T) ([]T, error) {
+	r, err := c.checkJoin(ctx, join, run)
+	if err != nil {
+		return nil, err
+	}
+	winners, err := c.decide(ctx, join, r)
+	if err != nil {
+		return nil, err
+	}
+	answers := make([]T, len(winners))
+	for row, winner := range winners {
+		answers[row] = answer(winner)
+	}
+	reportDone(r, len(answers))
+	return answers, nil
+}
+
+// firstLevels returns, for each query, the logarithm of a score that the winner should reach.
+func (c *contest) firstLevels(ctx context.Context, join tree.Join, run traverse.Run) ([]float64, error) {
+	if c.hints != nil {
+		return c.hints(ctx, join, traverse.Run{Workers: run.Workers, Stats: run.Stats})
+	}
+	level := math.Inf(-1)
+	for _, s := range c.sides {
+		level = max(level, s.logConstant)
+	}
+	return slices.Repeat([]float64{level}, join.Queries().Len()), nil
+}
+
+// decideAt is decide for one point.
+func (c *contest) decideAt(p []float64) (winner int, err error) {
+	if err := c.check(); err != nil {
+		return unreached, err
+	}
+	for level, eps := range accuracies {
+		st := noStanding()
+		for i, s := range c.sides {
+			sum, err := sumAt(s.fields[level], p)
+			if err != nil {
+				return unreached, err
+			}
+			lo, hi := logBounds(sum, eps, 0)
+			st.admit(i, s.score(lo), s.score(hi))
+		}
+		if winner = st.leader; st.settled() {
+			break
+		}
+	}
+	return winner, nil
+}
+
+// reportDone tells a run that every query is done.
+func reportDone(run traverse.Run, queries int) {
+	if run.Progress != nil && queries > 0 {
+		run.Progress(queries, queries)
+	}
+}

@@ -1,0 +1,302 @@
+package classify
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/dualtree/dualtree/density"
+	"github.com/dualtree/dualtree/internal/memory"
+	"github.com/dualtree/dualtree/internal/series"
+	"github.com/dualtree/dualtree/neighbor"
+	"github.com/dualtree/dualtree/traverse"
+	"github.com/dualtree/dualtree/tree"
+)
+
+// DiscriminantOptions adjusts a [Discriminant]. nil gives the defaults.
+type DiscriminantOptions struct {
+	// Kernel is Gaussian by default.
+	Kernel density.Kernel
+	// Bandwidths replaces the common bandwidth for the labels that it holds.
+	Bandwidths map[int]float64
+	// Priors has a positive number for every label. Only their ratios matter. The
+	// default is the labels' frequencies.
+	Priors map[int]float64
+	// Eps is the relative error allowed in each probability; labels are always exact.
+	// The default is 1e-6.
+	Eps float64
+	// Exact sums every pair for probabilities, whatever Eps is.
+	Exact bool
+	// MaxBytes limits the size of a table of probabilities. The default is 16 GiB.
+	MaxBytes int64
+	// Workers limits the goroutines of the fit. The default is all cores.
+	Workers int
+}
+
+// A Discriminant is the nonparametric Bayes classifier: it picks the class with the
+// greatest prior times kernel density estimate, even where every density underflows.
+// Scores within 1e-12 of each other may count as tied, and a tie goes to the lowest
+// label. Where a compact kernel reaches no point, the nearest point's class wins,
+// with probability 1.
+//
+// With [tree.Others], each point gets the answer of a model fitted without it. A
+// Discriminant lasts until its tree is Reset, and any number of goroutines may use it.
+type Discriminant struct {
+	contest
+	classes  []int
+	sumEps   float64 // that keeps a probability within Eps
+	fields   []lazyField
+	maxBytes int64
+}
+
+// NewDiscriminant fits a label for each point, with a kernel of bandwidth h.
+func NewDiscriminant(points *tree.Tree, labels []int, h float64, opts *DiscriminantOptions) (*Discriminant, error) {
+	o := orDefault(opts)
+	switch err := checkKernelPoints(points); {
+	case err != nil:
+		return nil, err
+	case len(labels) != points.Len():
+		return nil, fmt.Errorf("%w: %d labels for %d points", tree.ErrArgument, len(labels), points.Len())
+	case len(labels) == 0:
+		return nil, fmt.Errorf("%w: there are no points to take a label from", tree.ErrArgument)
+	case !(o.Eps >= 0 && o.Eps < 1):
+		return nil, fmt.Errorf("%w: eps %g is not at least 0 and under 1", tree.ErrArgument, o.Eps)
+	}
+	d := &Discriminant{maxBytes: o.MaxBytes}
+	if eps := cmp.Or(o.Eps, 1e-6); !o.Exact {
+		d.sumEps = eps / (2 + eps)
+	}
+	numbered := newClasses(labels)
+	d.classes, d.sideOf = numbered.labels, numbered.ofRow
+	for _, table := range []map[int]float64{o.Priors, o.Bandwidths} {
+		for _, label := range slices.Sorted(maps.Keys(table)) {
+			if _, found := slices.BinarySearch(d.classes, label); !found {
+				return nil, fmt.Errorf("%w: label %d has a prior or a bandwidth, but no point", tree.ErrArgument, label)
+			}
+		}
+	}
+	if err := d.makeSides(points, h, &o); err != nil {
+		return nil, err
+	}
+	if len(d.sides) > 2 && d.logKernel(0) != nil {
+		d.hints = d.nearestScores
+	}
+	return d, d.enrol(points, o.Workers)
+}
+
+func (d *Discriminant) makeSides(points *tree.Tree, common float64, o *DiscriminantOptions) error {
+	counts := d.counts(len(d.classes))
+	var firstVolume float64 // a common factor would only cost precision
+	for i, label := range d.classes {
+		h, own := o.Bandwidths[label]
+		if !own {
+			h = common
+		}
+		if err := checkKernel(o.Kernel, h); err != nil {
+			return fmt.Errorf("label %d: %w", label, err)
+		}
+		volume := o.Kernel.LogVolume(h, points)
+		if i == 0 {
+			firstVolume = volume
+		}
+		s := &side{kernel: o.Kernel.Scaled(h), logFactor: firstVolume - volume, logConstant: math.Inf(-1), averages: o.Priors != nil}
+		if prior := o.Priors[label]; s.averages {
+			if !(prior >= 1e-150 && prior <= 1e150) {
+				return fmt.Errorf("%w: label %d has prior %g, not from 1e-150 to 1e150", tree.ErrArgument, label, prior)
+			}
+			s.logFactor += math.Log(prior/o.Priors[d.classes[0]]) - math.Log(float64(counts[i])/float64(counts[0]))
+		}
+		d.sides, d.fields = append(d.sides, s), append(d.fields, s.field(d.sumEps))
+	}
+	return nil
+}
+
+func checkKernel(k density.Kernel, h float64) error {
+	if k.Scaled(h) == nil {
+		return fmt.Errorf("%w: unknown %v", tree.ErrArgument, k)
+	}
+	return series.CheckBandwidth(h)
+}
+
+// logKernel returns a class's ln K as a function of squared distance, or nil if K is compact.
+func (d *Discriminant) logKernel(class int) func(float64) float64 {
+	profile, _ := d.sides[class].kernel.(series.Builtin).Profile(0) // the bandwidth has been checked
+	return profile.Log
+}
+
+// nearestScores returns what each query's nearest point adds to its class's score.
+// Without that, each of many classes would be summed to eps far out in its tails.
+func (d *Discriminant) nearestScores(ctx context.Context, join tree.Join, run traverse.Run) ([]float64, error) {
+	nearest, err := neighbor.Nearest(ctx, join, 1, &neighbor.NearestOptions{Run: run})
+	if err != nil {
+		return nil, err
+	}
+	logKernels := make([]func(float64) float64, len(d.sides))
+	for class := range logKernels {
+		logKernels[class] = d.logKernel(class)
+	}
+	scores := nearest.Distance
+	for i, row := range nearest.Index {
+		class := d.sideOf[row]
+		scores[i] = d.sides[class].score(logKernels[class](scores[i] * scores[i]))
+	}
+	return scores, nil
+}
+
+// Classes returns the distinct labels in increasing order: that of the probabilities.
+func (d *Discriminant) Classes() []int { return slices.Clone(d.classes) }
+
+func (d *Discriminant) checkJoin(ctx context.Context, join tree.Join, run *traverse.Run) (traverse.Run, error) {
+	r, err := d.contest.checkJoin(ctx, join, run)
+	if err == nil && d.points.Len() == ownRows(join) {
+		err = errNoReference
+	}
+	return r, err
+}
+
+// Predict returns each query's label. run may be nil.
+func (d *Discriminant) Predict(ctx context.Context, join tree.Join, run *traverse.Run) ([]int, error) {
+	r, err := d.checkJoin(ctx, join, run)
+	if err != nil {
+		return nil, err
+	}
+	winners, err := d.decide(ctx, join, r)
+	if err != nil {
+		return nil, err
+	}
+	err = d.fallBack(ctx, join, r, func(row int) bool { return winners[row] == unreached }, func(row, class int) { winners[row] = class })
+	if err != nil {
+		return nil, err
+	}
+	for row, class := range winners {
+		winners[row] = d.classes[class]
+	}
+	reportDone(r, len(winners))
+	return winners, nil
+}
+
+// fallBack emits the nearest point's class for each query that no kernel reaches.
+func (d *Discriminant) fallBack(ctx context.Context, join tree.Join, run traverse.Run, missed func(row int) bool, emit func(row, class int)) error {
+	var positions []int
+	for position := range join.Queries().Len() {
+		if missed(join.Queries().Row(position)) {
+			positions = append(positions, position)
+		}
+	}
+	if len(positions) == 0 {
+		return nil
+	}
+	queries, err := whole(join.Queries()).pick(positions, run.Workers)
+	if err != nil {
+		return err
+	}
+	run.Progress = nil
+	nearest, err := neighbor.Nearest(ctx, tree.Cross(queries.tree, d.points), 2, &neighbor.NearestOptions{Run: run})
+	if err != nil {
+		return err
+	}
+	for i, row := range queries.rows {
+		found, _ := nearest.Row(i)
+		if join.SkipsSelf() && found[0] == row {
+			found = found[1:]
+		}
+		emit(row, int(d.sideOf[found[0]]))
+	}
+	return nil
+}
+
+// PredictAt returns the label at one point. Once warm, it does not allocate.
+func (d *Discriminant) PredictAt(p []float64) (int, error) {
+	class, err := d.decideAt(p)
+	if err == nil && class == unreached {
+		class, err = d.nearestClass(p)
+	}
+	if err != nil {
+		return 0, err
+	}
+	return d.classes[class], nil
+}
+
+func (d *Discriminant) nearestClass(p []float64) (int, error) {
+	var storage [1]neighbor.Neighbor
+	nearest, err := neighbor.NearestTo(storage[:0], d.points, p, 1, nil)
+	if err != nil {
+		return 0, err
+	}
+	return int(d.sideOf[nearest[0].Index]), nil
+}
+
+// Probabilities returns a row for each query, with the posterior probability of each
+// of [Discriminant.Classes] to a relative error of Eps. run may be nil.
+func (d *Discriminant) Probabilities(ctx context.Context, join tree.Join, run *traverse.Run) ([]float64, error) {
+	settings, err := d.checkJoin(ctx, join, run)
+	if err != nil {
+		return nil, err
+	}
+	n, m := join.Queries().Len(), len(d.classes)
+	if err := memory.CheckResult(8*float64(n)*float64(m), d.maxBytes); err != nil {
+		return nil, fmt.Errorf("%w: %w", tree.ErrTooLarge, err)
+	}
+	r, table := &round{contest: &d.contest, queries: whole(join.Queries()), others: join.SkipsSelf(), run: settings}, make([]float64, n*m)
+	for class := range m {
+		sums, err := r.sum(ctx, class, d.sumEps)
+		if err != nil {
+			return nil, err
+		}
+		for row := range n {
+			table[row*m+class], _ = sums.bounds(row, 0, 0)
+		}
+	}
+	missed := make([]bool, n)
+	for row := range missed {
+		missed[row] = !softmax(table[row*m:][:m])
+	}
+	if err := d.fallBack(ctx, join, settings, func(row int) bool { return missed[row] }, func(row, class int) { table[row*m+class] = 1 }); err != nil {
+		return nil, err
+	}
+	reportDone(settings, n)
+	return table, nil
+}
+
+// ProbabilitiesAt appends to dst the probabilities at one point. Once warm, it allocates nothing else.
+func (d *Discriminant) ProbabilitiesAt(dst, p []float64) ([]float64, error) {
+	if err := d.check(); err != nil {
+		return dst, err
+	}
+	start := len(dst)
+	for class, s := range d.sides {
+		sum, err := sumAt(d.fields[class], p)
+		if err != nil {
+			return dst[:start], err
+		}
+		dst = append(dst, s.score(sum.Log()))
+	}
+	if !softmax(dst[start:]) {
+		class, err := d.nearestClass(p)
+		if err != nil {
+			return dst[:start], err
+		}
+		dst[start+class] = 1
+	}
+	return dst, nil
+}
+
+// softmax turns the logarithms of scores into shares of their total. If that is 0,
+// it clears them and returns false.
+func softmax(logs []float64) bool {
+	top := floats.Max(logs)
+	if math.IsInf(top, -1) {
+		clear(logs)
+		return false
+	}
+	for i, v := range logs {
+		logs[i] = math.Exp(v - top)
+	}
+	floats.Scale(1/floats.Sum(logs), logs)
+	return true
+}

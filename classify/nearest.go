@@ -1,0 +1,127 @@
+package classify
+
+import (
+	"context"
+	"fmt"
+	"sync"
+
+	"github.com/dualtree/dualtree/internal/memory"
+	"github.com/dualtree/dualtree/neighbor"
+	"github.com/dualtree/dualtree/traverse"
+	"github.com/dualtree/dualtree/tree"
+)
+
+// NearestOptions adjusts a vote of nearest neighbours. nil gives the defaults.
+type NearestOptions struct {
+	traverse.Run
+	// ByDistance weights each vote by 1/distance. If some of the neighbours lie at
+	// distance 0, they alone vote, equally.
+	ByDistance bool
+	// MaxBytes limits the size of a table of probabilities. The default is 16 GiB.
+	MaxBytes int64
+}
+
+// Nearest returns the label that wins the vote of each query's k nearest references, or
+// of all if there are fewer. They are those of [neighbor.Nearest], ordered by distance
+// and then by row. A tied vote goes to the class whose member comes first among them.
+func Nearest(ctx context.Context, join tree.Join, labels []int, k int, opts *NearestOptions) ([]int, error) {
+	o := orDefault(opts)
+	e, err := newElection(join, labels, k, o.ByDistance)
+	if err != nil {
+		return nil, err
+	}
+	if err := e.run(ctx, o.Run); err != nil {
+		return nil, err
+	}
+	return e.winners, nil
+}
+
+// NearestVotes holds the outcome of each query's vote.
+type NearestVotes struct {
+	// Label holds the winners, as [Nearest] returns them.
+	Label []int
+	// Classes holds the distinct labels of the references, in ascending order.
+	Classes []int
+	// Probability is row-major: for each query, each class's share of the vote.
+	Probability []float64
+}
+
+// Row returns a query's probabilities, in the order of Classes.
+func (v *NearestVotes) Row(query int) []float64 {
+	start, end := query*len(v.Classes), (query+1)*len(v.Classes)
+	return v.Probability[start:end:end]
+}
+
+// NearestProbabilities is [Nearest] with each class's share of the vote. It is slower,
+// as it must find the neighbours wherever more than one class is near.
+func NearestProbabilities(ctx context.Context, join tree.Join, labels []int, k int, opts *NearestOptions) (*NearestVotes, error) {
+	o := orDefault(opts)
+	e, err := newElection(join, labels, k, o.ByDistance)
+	if err != nil {
+		return nil, err
+	}
+	if err := memory.CheckResult(8*float64(len(e.winners))*float64(len(e.labels)), o.MaxBytes); err != nil {
+		return nil, fmt.Errorf("%w: %w", tree.ErrTooLarge, err)
+	}
+	e.shares = make([]float64, len(e.winners)*len(e.labels))
+	if err := e.run(ctx, o.Run); err != nil {
+		return nil, err
+	}
+	return &NearestVotes{Label: e.winners, Classes: e.labels, Probability: e.shares}, nil
+}
+
+// NearestAccuracy returns the leave-one-out accuracy of [Nearest]: the share of the
+// points that get their own label from the others. It needs at least two points.
+func NearestAccuracy(ctx context.Context, points *tree.Tree, labels []int, k int, opts *NearestOptions) (float64, error) {
+	predicted, err := Nearest(ctx, tree.Others(points), labels, k, opts)
+	if err != nil {
+		return 0, err
+	}
+	if len(predicted) == 0 {
+		return 0, fmt.Errorf("%w: no points to measure accuracy on", tree.ErrArgument)
+	}
+	right := 0
+	for row, label := range predicted {
+		right += oneIf(label == labels[row])
+	}
+	return float64(right) / float64(len(labels)), nil
+}
+
+// NearestTo is [Nearest] for one point, and also returns the winner's share of the vote.
+// It allocates nothing, and any number of goroutines may call it on one tree.
+func NearestTo(references *tree.Tree, labels []int, p []float64, k int, opts *NearestOptions) (label int, probability float64, err error) {
+	if err := checkLabels(tree.All(references), labels); err != nil {
+		return 0, 0, err
+	}
+	o := orDefault(opts)
+	b := booths.Get().(*booth)
+	defer booths.Put(b)
+	if b.found, err = neighbor.NearestTo(b.found[:0], references, p, k, &neighbor.NearestOptions{Run: o.Run}); err != nil {
+		return 0, 0, err
+	}
+	if len(b.found) == 0 {
+		return 0, 0, errNoReference
+	}
+	// Numbering every class would take too long, so a class goes by its first neighbour.
+	clear(b.first)
+	b.classes, b.distances = b.classes[:0], b.distances[:0]
+	for i, n := range b.found {
+		class, ok := b.first[labels[n.Index]]
+		if !ok {
+			class, b.first[labels[n.Index]] = int32(i), int32(i)
+		}
+		b.classes, b.distances = append(b.classes, class), append(b.distances, n.Distance)
+	}
+	b.votes = memory.Resize(b.votes, len(b.found))
+	winner, total := b.count(o.ByDistance)
+	return labels[b.found[winner].Index], b.votes[winner] / total, nil
+}
+
+// A booth is the memory for one point's vote.
+type booth struct {
+	ballots
+	found []neighbor.Neighbor
+	first map[int]int32 // the place of each label's nearest member
+}
+
+var booths = sync.Pool{New: func() any { return &booth{first: map[int]int32{}} }}

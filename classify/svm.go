@@ -1,0 +1,75 @@
+package classify
+
+import (
+	"context"
+	"fmt"
+	"math"
+
+	"github.com/dualtree/dualtree/gauss"
+	"github.com/dualtree/dualtree/kernel"
+	"github.com/dualtree/dualtree/traverse"
+	"github.com/dualtree/dualtree/tree"
+)
+
+// SVMOptions adjusts an [SVM]. nil gives the defaults.
+type SVMOptions struct {
+	// Workers limits the goroutines of NewSVM. The default is all cores.
+	Workers int
+}
+
+// An SVM is a trained support-vector machine with the RBF kernel. Its decision
+// function is the bias plus the sum of coefficient × exp(-gamma × distance²).
+// It lasts until its tree is Reset, and any number of goroutines may use it.
+type SVM struct{ contest }
+
+// NewSVM takes the support vectors and a signed coefficient for each. In
+// scikit-learn's SVC those are support_vectors_ and dual_coef_, and the bias is intercept_.
+func NewSVM(vectors *tree.Tree, coefficients []float64, bias, gamma float64, opts *SVMOptions) (*SVM, error) {
+	switch err := checkKernelPoints(vectors); {
+	case err != nil:
+		return nil, err
+	case len(coefficients) != vectors.Len():
+		return nil, fmt.Errorf("%w: %d coefficients for %d vectors", tree.ErrArgument, len(coefficients), vectors.Len())
+	case !(math.Abs(bias) <= 1e150):
+		return nil, fmt.Errorf("%w: bias %g is not a number within ±1e150", tree.ErrArgument, bias)
+	case !(gamma >= 1e-299 && gamma <= 1e299):
+		return nil, fmt.Errorf("%w: gamma %g is not from 1e-299 to 1e299", tree.ErrArgument, gamma)
+	}
+	m := &SVM{contest{sideOf: make([]int32, len(coefficients)), weights: make([]float64, len(coefficients))}}
+	for row, w := range coefficients {
+		if m.weights[row] = math.Abs(w); !(m.weights[row] <= 1e150) {
+			return nil, &tree.RowError{Row: row, Err: fmt.Errorf("%w: coefficient %g is not a number within ±1e150", tree.ErrArgument, w)}
+		}
+		if w > 0 {
+			m.sideOf[row] = 1
+		}
+	}
+	// The negative terms compete with the positive ones, and the bias joins those of its sign.
+	for _, sign := range []float64{-1, 1} {
+		constant := kernel.Scaled{Value: max(0, sign*bias)}
+		m.sides = append(m.sides, &side{kernel: gauss.Kernel(math.Sqrt(0.5 / gamma)), logConstant: constant.Log()})
+	}
+	return m, m.enrol(vectors, orDefault(opts).Workers)
+}
+
+// Predict returns 1 for each query where the decision function is positive, and -1
+// elsewhere. A value within 1e-12 of the size of its terms may count as 0. run may be nil.
+func (m *SVM) Predict(ctx context.Context, join tree.Join, run *traverse.Run) ([]int, error) {
+	return decideAs(ctx, &m.contest, join, run, signOf)
+}
+
+// PredictAt returns the sign at one point. Once warm, it does not allocate.
+func (m *SVM) PredictAt(p []float64) (int, error) {
+	winner, err := m.decideAt(p)
+	if err != nil {
+		return 0, err
+	}
+	return signOf(winner), nil
+}
+
+func signOf(winner int) int {
+	if winner == 1 {
+		return 1
+	}
+	return -1
+}

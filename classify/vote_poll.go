@@ -1,0 +1,192 @@
+package classify
+
+import (
+	"math"
+	"slices"
+
+	"github.com/dualtree/dualtree/cpu"
+	"github.com/dualtree/dualtree/internal/flat"
+	"github.com/dualtree/dualtree/internal/memory"
+	"github.com/dualtree/dualtree/internal/sweep"
+	"github.com/dualtree/dualtree/purego"
+	"github.com/dualtree/dualtree/traverse"
+)
+
+const (
+	maxCursors = 16
+	maxMisses  = 5
+	maxGuess   = 1e306 // over any squared distance
+)
+
+// A poller is a voter's state for polls. A poll gathers the references in a ball around
+// a query. Whatever its radius, they are the query's nearest, so a clear enough lead
+// among them decides the vote. The radius is a guess, which affects only the speed.
+type poller struct {
+	sweep   sweep.Sweep
+	hits    purego.Hits // with tags for rows
+	nHits   int
+	ends    []int64 // of each query's hits
+	seeds   []int64
+	cursors []cursor
+	heads   []int32 // by class; 0 between polls
+
+	start          int     // the leaf's first position
+	polled, sought int     // the leaf's polls, and its queries left to the finder
+	power          float64 // about how a squared radius grows with the number that it holds
+	spare          float64 // the references to ask for beyond those needed, as counts vary
+
+	streakQuery, streak int // the query that spans calls of Blocks, and its hits so far
+}
+
+// A cursor works through a run of a leaf's queries. Several advance in step, to give
+// the sweep a batch while each guesses from its own last poll.
+type cursor struct {
+	query, end int
+	guess      float64 // a squared radius
+	leader     int32   // the class that led the last poll
+	misses     int
+}
+
+func (v *voter) startPolling(w *traverse.Worker) {
+	references := v.join.References()
+	v.sweep.Bind(references.Storage(), w, v)
+	v.heads = make([]int32, len(v.labels))
+	v.power = float64(1+oneIf(references.Space().Squares())) / float64(max(references.Axes(), 2))
+	v.spare = math.Sqrt(float64(v.k)) + 1
+}
+
+// poll decides the queries from start to end. It gives up if guesses keep failing.
+func (v *voter) poll(start, end int) (done bool) {
+	n := end - start
+	v.start, v.polled, v.sought = start, 0, 0
+	v.sweep.Load(v.join.Queries().Storage().From(start), n)
+	v.ends, v.cursors = memory.Resize(v.ends, n), v.cursors[:0]
+	v.finder.One(start)
+	run := (n-1)/max(1, min(maxCursors, 4096/v.k)) + 1
+	for first := 1; first < n; first += run {
+		v.cursors = append(v.cursors, cursor{query: first, end: min(first+run, n), guess: v.kth})
+	}
+	for len(v.cursors) > 0 && !v.sweep.Worker.Stopped() {
+		if v.sought > maxCursors+v.polled/16 {
+			return false
+		}
+		v.round()
+	}
+	return true
+}
+
+// round makes one poll for each cursor.
+func (v *voter) round() {
+	rows := v.join.Queries().Storage().Rows[v.start:]
+	v.seeds, v.nHits, v.streakQuery = v.seeds[:0], 0, -1
+	for _, c := range v.cursors {
+		v.seeds = append(v.seeds, rows[c.query])
+	}
+	memory.Prefetch(v.winners, v.seeds, 1)
+	for i, c := range v.cursors {
+		v.sweep.Bound[c.query], v.ends[c.query] = math.Float64frombits(math.Float64bits(c.guess)+1), 0
+		v.seeds[i] = sweep.Visit(c.query, 0)
+	}
+	v.sweep.FromTop(v.seeds)
+	v.polled += len(v.cursors)
+
+	start := 0
+	for i := range v.cursors {
+		c := &v.cursors[i]
+		end := max(start, int(v.ends[c.query]))
+		if v.judge(c, start, end) {
+			c.query, c.misses = c.query+1, 0
+		}
+		start = end
+	}
+	v.cursors = slices.DeleteFunc(v.cursors, func(c cursor) bool { return c.query == c.end })
+}
+
+// Blocks gathers hits, and calls off a poll whose ball is far too wide.
+func (v *voter) Blocks(visits []int64) {
+	before := v.nHits
+	if room := (len(visits) + 1) * flat.Lanes; before+room > len(v.hits.Rows) {
+		v.hits.Squared = append(v.hits.Squared, make([]float64, before+room)...)
+		v.hits.Rows = append(v.hits.Rows, make([]tag, before+room)...)
+	}
+	v.nHits = cpu.Collect(&v.hits, before, v.ends, visits, &v.sweep.Probes, &v.sweep.Tree.Points, v.tags)
+	if last, _ := sweep.Unpack(visits[len(visits)-1]); last != v.streakQuery {
+		v.streakQuery, v.streak = last, 0
+	} else if v.streak += v.nHits - before; v.streak/16 > v.k+32 {
+		v.sweep.Bound[last] = 0
+	}
+}
+
+// judge answers a cursor's query from its run of hits if it can, and makes the next guess.
+func (v *voter) judge(c *cursor, start, end int) (answered bool) {
+	position, n := v.start+c.query, end-start-ownRows(v.join)
+	if v.sweep.Bound[c.query] == 0 || c.misses == maxMisses {
+		v.finder.One(position)
+		c.guess, v.sought = v.kth, v.sought+1
+		return true
+	}
+	tags, own := v.hits.Rows[start:end], int32(-1)
+	if v.join.SkipsSelf() {
+		own = int32(v.tags[position])
+	}
+	votes := int(partyOf(c.leader, tags).size) - oneIf(own == c.leader)
+	rival := n - votes
+	decided := v.decides(n, votes, rival)
+	if !decided && n > 0 {
+		if len(v.labels) > 2 {
+			c.leader, votes, rival = v.rank(tags, own)
+		} else if votes < rival {
+			c.leader, votes, rival = 1-c.leader, rival, votes
+		}
+		decided = v.decides(n, votes, rival)
+	}
+	switch {
+	case decided:
+		v.declare(v.join.Queries().Storage().Rows[position], c.leader)
+	case n >= v.k:
+		tags, squared := v.finder.Sort(v.hits, start, end)
+		v.count(position, tags, squared)
+	default:
+		c.misses++
+	}
+	v.aim(c, n, votes-rival, !decided && n < v.k)
+	return decided || n >= v.k
+}
+
+// rank returns the leading class, its votes and the runner-up's, with one vote for own left out.
+func (v *voter) rank(tags []tag, own int32) (leader int32, votes, rival int) {
+	for _, t := range tags {
+		v.heads[int32(t)]++
+	}
+	if own >= 0 {
+		v.heads[own]--
+	}
+	for _, t := range tags {
+		if heads := int(v.heads[int32(t)]); heads > rival {
+			if rival = min(heads, votes); heads > votes {
+				leader, votes = int32(t), heads
+			}
+		}
+		v.heads[int32(t)] = 0
+	}
+	return leader, votes, rival
+}
+
+// aim scales a guess that found n references, so as to find enough for a lead like theirs to decide.
+func (v *voter) aim(c *cursor, n, lead int, missed bool) {
+	need, gain := float64(v.k), 0.7*v.power
+	switch {
+	case missed:
+		gain = 0.5 * v.power * float64(c.misses)
+	case v.byHeads() || v.shares == nil && lead == n:
+		need *= float64(n) / float64(n+lead)
+	}
+	ratio := (need + v.spare + 2) / float64(n+2)
+	c.guess = min(c.guess*roughPower(min(ratio, 4), gain), maxGuess)
+}
+
+// roughPower is about x^y, since the bits of a float64 are about its logarithm.
+func roughPower(x, y float64) float64 {
+	const one = 0x3ff << 52
+	return math.Float64frombits(uint64(one + int64(y*float64(int64(math.Float64bits(x))-one))))
+}
