@@ -260,11 +260,11 @@ func (j *job) readAttribute(a attribute, reference *table.Table) ([]int, error) 
 func (j *job) readTable(path string) (t *table.Table, err error) {
 	switch {
 	case path != stdinName:
-		t, err = table.ReadFile(path)
+		t, err = table.ReadFile(path, j.workers())
 	case j.stdin == nil:
 		err = usagef("only one input can be standard input")
 	default:
-		t, err = table.Read("standard input", j.stdin)
+		t, err = table.Read("standard input", j.stdin, j.workers())
 		j.stdin = nil
 	}
 	if err == nil && t.TitleLines != nil {

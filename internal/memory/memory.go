@@ -43,5 +43,16 @@ func CheckResult(bytes float64, limit int64) error {
 	if limit = min(limit, math.MaxInt, 1<<47); bytes > float64(limit) {
 		return fmt.Errorf("the result takes %.0f bytes, over the limit of %d", bytes, limit)
 	}
+	return checkAllowance("the result", bytes)
+}
+
+// CheckInput refuses to read a file into more bytes than the process can have.
+func CheckInput(bytes float64) error { return checkAllowance("reading it", bytes) }
+
+// checkAllowance gives an error for what would surely end the process, as Go cannot recover from a failed allocation.
+func checkAllowance(what string, bytes float64) error {
+	if most := min(allowance(), math.MaxInt); bytes > most {
+		return fmt.Errorf("%s takes %.0f bytes, but this process is limited to %.0f", what, bytes, most)
+	}
 	return nil
 }

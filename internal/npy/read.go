@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/dualtree/dualtree/internal/memory"
 )
 
 // Magic starts every .npy file.
@@ -38,11 +40,14 @@ func Read(r io.Reader, size int64) (shape []int, values []float64, err error) {
 	if need, have := count*float64(h.itemSize), size-h.length; need != float64(have) {
 		return nil, nil, fmt.Errorf("%w: shape %v needs %.0f bytes of data, but there are %d", ErrFormat, h.shape, need, have)
 	}
-	if count > math.MaxInt/8 {
-		return nil, nil, fmt.Errorf("%w: shape %v is too large for this platform", ErrFormat, h.shape)
+	if len(h.shape) > 0 && int64(h.shape[0]) > math.MaxInt32 {
+		return nil, nil, fmt.Errorf("%w: shape %v has over %d rows", ErrFormat, h.shape, math.MaxInt32)
+	}
+	if err := memory.CheckInput(8 * count); err != nil {
+		return nil, nil, fmt.Errorf("%w: %w", ErrFormat, err)
 	}
 
-	values = make([]float64, int(count))
+	values = memory.Resize(values, int(count))
 	buffer := make([]byte, chunk*h.itemSize)
 	for part := range slices.Chunk(values, chunk) {
 		raw := buffer[:len(part)*h.itemSize]
@@ -50,9 +55,7 @@ func Read(r io.Reader, size int64) (shape []int, values []float64, err error) {
 			return nil, nil, fmt.Errorf("%w: %w", ErrFormat, err)
 		}
 		if h.bigEndian {
-			for item := range slices.Chunk(raw, h.itemSize) {
-				slices.Reverse(item)
-			}
+			swapBytes(raw, h.itemSize)
 		}
 		h.decode(part, raw)
 	}
@@ -157,16 +160,37 @@ var decoders = map[string]decoder{
 
 func integers[T int8 | int16 | int32 | int64 | uint8 | uint16 | uint32 | uint64](values []float64, raw []byte) {
 	size := len(raw) / len(values)
-	var item [8]byte
 	for i := range values {
-		copy(item[:size], raw[size*i:])
-		values[i] = float64(T(le.Uint64(item[:])))
+		switch size {
+		case 1:
+			values[i] = float64(T(raw[i]))
+		case 2:
+			values[i] = float64(T(le.Uint16(raw[2*i:])))
+		case 4:
+			values[i] = float64(T(le.Uint32(raw[4*i:])))
+		default:
+			values[i] = float64(T(le.Uint64(raw[8*i:])))
+		}
+	}
+}
+
+// swapBytes makes big-endian items little-endian.
+func swapBytes(raw []byte, size int) {
+	for item := range slices.Chunk(raw, size) {
+		switch size {
+		case 4:
+			le.PutUint32(item, binary.BigEndian.Uint32(item))
+		case 8:
+			le.PutUint64(item, binary.BigEndian.Uint64(item))
+		default:
+			slices.Reverse(item)
+		}
 	}
 }
 
 // rowMajor reorders values whose first index varies fastest.
 func rowMajor(values []float64, shape []int) []float64 {
-	out := make([]float64, 0, len(values))
+	out := memory.Resize[float64](nil, len(values))[:0]
 	var walk func(shape []int, at, stride int)
 	walk = func(shape []int, at, stride int) {
 		for i := range shape[0] {

@@ -51,7 +51,7 @@ func (t *Table) findLayout(data []byte) error {
 	top, hasHeader := findTop(lines, row)
 	start := lines[top]
 	t.Width = len(row.cells)
-	t.text = &text{separator: separator, body: data[start.offset:], firstLine: start.number, hasHeader: hasHeader}
+	t.text = &text{piece: piece{data[start.offset:], start.number, hasHeader}, separator: separator}
 	if hasHeader {
 		t.Names, t.Width = start.cells, len(start.cells)
 		t.Names[0] = strings.TrimPrefix(t.Names[0], "#")

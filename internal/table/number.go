@@ -3,7 +3,6 @@ package table
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 )
@@ -23,7 +22,23 @@ type evidence struct {
 	sureComma         bool // some comma cannot be a thousands mark
 }
 
-var maybeThousands = regexp.MustCompile(`^[-+]?[1-9]\d{0,2},\d{3}$`)
+// add takes in the evidence of later rows, whose numbers it moves by shift.
+func (e *evidence) add(later evidence, shift int) {
+	for _, c := range []*cell{later.bad, later.point, later.comma} {
+		if c != nil {
+			c.row += shift
+		}
+	}
+	e.bad, e.point, e.comma = cmp.Or(e.bad, later.bad), cmp.Or(e.point, later.point), cmp.Or(e.comma, later.comma)
+	e.sureComma = e.sureComma || later.sureComma
+}
+
+// maybeThousands reports whether a number with one mark looks like 12,345 or 12.345.
+func maybeThousands(number string) bool {
+	number = strings.TrimLeft(number, "+-")
+	mark := len(number) - len(",000")
+	return mark >= 1 && mark <= 3 && number[0] != '0' && (number[mark] == ',' || number[mark] == '.') && !strings.ContainsAny(number, "eE")
+}
 
 // parse returns a cell's value, which means nothing once the column has a bad cell.
 func (e *evidence) parse(c cell) float64 {
@@ -38,7 +53,7 @@ func (e *evidence) parse(c cell) float64 {
 		if e.comma == nil {
 			e.comma = new(c)
 		}
-		e.sureComma = e.sureComma || !maybeThousands.MatchString(c.text)
+		e.sureComma = e.sureComma || !maybeThousands(c.text)
 	case e.point == nil && strings.Contains(c.text, "."):
 		e.point = new(c)
 	}
@@ -71,6 +86,14 @@ func (t *Table) checkCells(columns []int) error {
 	}
 	for _, e := range t.text.columns {
 		all.sureComma = all.sureComma || e.sureComma && e.bad == nil
+	}
+	// Where other columns have decimal commas, 12.345 may well be twelve thousand.
+	if all.sureComma && all.point != nil && maybeThousands(all.point.text) {
+		for _, e := range t.text.columns {
+			if e.bad == nil {
+				all.comma = cmp.Or(all.comma, e.comma)
+			}
+		}
 	}
 	const fix = "write numbers with a decimal point and no thousands marks"
 	switch {

@@ -15,6 +15,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/dualtree/dualtree/internal/memory"
 	"github.com/dualtree/dualtree/internal/npy"
 )
 
@@ -55,8 +56,8 @@ func (o Origin) Place(row int) string {
 
 func (o Origin) line(n int) string { return fmt.Sprintf("%s, line %d", o.File, n) }
 
-// ReadFile reads the table at path.
-func ReadFile(path string) (*Table, error) {
+// ReadFile reads the table at path. Workers share the parsing of text.
+func ReadFile(path string, workers int) (*Table, error) {
 	f, err := os.Open(path)
 	if err != nil {
 		return nil, err
@@ -67,28 +68,30 @@ func ReadFile(path string) (*Table, error) {
 		return nil, err
 	}
 	if !info.Mode().IsRegular() {
-		return Read(path, f)
+		return Read(path, f, workers)
 	}
-	return read(path, f, info.Size())
+	return read(path, f, info.Size(), workers)
 }
 
 // Read reads a table from a stream, which messages call name.
-func Read(name string, r io.Reader) (*Table, error) {
+func Read(name string, r io.Reader, workers int) (*Table, error) {
 	data, err := io.ReadAll(r)
 	if err != nil {
 		return nil, err
 	}
-	return read(name, bytes.NewReader(data), int64(len(data)))
+	return read(name, bytes.NewReader(data), int64(len(data)), workers)
 }
 
-func read(name string, r io.Reader, size int64) (*Table, error) {
+func read(name string, r io.Reader, size int64, workers int) (*Table, error) {
 	t := &Table{Origin: Origin{File: name}}
-	buffered := bufio.NewReader(r)
-	fill := t.readText
+	buffered := bufio.NewReaderSize(r, 1<<15)
+	var err error
 	if lead, _ := buffered.Peek(len(npy.Magic)); string(lead) == npy.Magic {
-		fill = t.readArray
+		err = t.readArray(buffered, size)
+	} else {
+		err = t.readText(buffered, size, workers)
 	}
-	if err := fill(buffered, size); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	return t, nil
@@ -156,7 +159,7 @@ func (t *Table) Strings(column int) ([]string, error) {
 		}
 		return cells, err
 	}
-	err := t.eachRow(func(_ int, record []string) {
+	err := t.eachRow(t.text.piece, func(_ int, record []string) {
 		cells = append(cells, strings.Clone(record[column]))
 	})
 	if row := slices.Index(cells, ""); row >= 0 {
@@ -173,7 +176,7 @@ func (t *Table) pick(columns []int) []float64 {
 	if whole {
 		return t.values
 	}
-	values := make([]float64, 0, t.Rows*len(columns))
+	values := memory.Resize[float64](nil, t.Rows*len(columns))[:0]
 	for row := range slices.Chunk(t.values, t.Width) {
 		for _, c := range columns {
 			values = append(values, row[c])

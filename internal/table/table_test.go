@@ -17,7 +17,7 @@ import (
 
 // numbers reads the given columns of data, or all of them.
 func numbers(data string, columns ...int) (*Table, []float64, error) {
-	t, err := Read("f", strings.NewReader(data))
+	t, err := Read("f", strings.NewReader(data), 2)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -95,6 +95,7 @@ func TestFaultsAreNamed(t *testing.T) {
 		{"(1),−2\n3,4\n", ErrAmbiguous, "line 1"},
 		{"w\n1,5\n2,5\n", ErrAmbiguous, "line 1"},
 		{"x;y\n1.234;2,5\n", ErrAmbiguous, `line 2, column y: "2,5"`},
+		{"n,x\na,1\nb,2.5\nTotal,3.5\n\n", ErrAmbiguous, `line 4, column n: "Total"`},
 		{"x,y\n\"1,234\",5\n", ErrAmbiguous, "line 2, column x"},
 		{array(npy.Floats("", []float64{1, 2, 3, math.Inf(1)}, 2, 2)), ErrNumber, "row 1, column 2"},
 		{array(npy.Floats("", []float64{1}, 1, 1, 1)), ErrLayout, "shape"},
@@ -121,6 +122,45 @@ func TestTextColumns(t *testing.T) {
 	if place := table.Place(2); place != "f, line 5" {
 		t.Error(place)
 	}
+}
+
+func TestThousandsPointsBesideDecimalCommas(t *testing.T) {
+	if _, got, err := numbers("x;people\n1,5;25.510\n2,5;980\n", 1); !errors.Is(err, ErrAmbiguous) {
+		t.Errorf("got %v, %v", got, err)
+	}
+	if _, got, err := numbers("x;people\n1.5;25.510\n", 1); err != nil || got[0] != 25.51 {
+		t.Errorf("without commas, got %v, %v", got, err)
+	}
+}
+
+func TestARowNamedTotalThatAddsUpNothing(t *testing.T) {
+	if _, got, err := numbers("n,x\na,1\nb,2\nTotal,7\n", 1); err != nil || len(got) != 3 {
+		t.Errorf("got %v, %v", got, err)
+	}
+}
+
+// FuzzPieces checks that where the text is cut changes neither the rows nor the message.
+func FuzzPieces(f *testing.F) {
+	for _, seed := range []string{"x,y\n1,2\n\n3,a\n4,b", "x,n\n# \"\n1,\"a\n# b\n\"\"\"\n2,c\n", "1;2,5\n\n3.5;4\n", "1 2\n3 4\n5\n6\n"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, data string) {
+		outcome := func(size int) string {
+			table := &Table{}
+			if err := table.findLayout([]byte(data)); err != nil {
+				return err.Error()
+			}
+			if err := table.parse(size, 2); err != nil {
+				return err.Error()
+			}
+			values, err := table.Numbers([]int{table.Width - 1})
+			return fmt.Sprint(table.lines, values, err)
+		}
+		data = strings.ReplaceAll(data, "\r", "\n")
+		if whole, cut := outcome(len(data)), outcome(3); whole != cut {
+			t.Fatalf("whole: %s; in pieces: %s", whole, cut)
+		}
+	})
 }
 
 func TestWriteCSV(t *testing.T) {
@@ -167,7 +207,7 @@ func BenchmarkRead(b *testing.B) {
 		b.Run(name, func(b *testing.B) {
 			b.SetBytes(int64(len(data)))
 			for b.Loop() {
-				if _, err := read("f", strings.NewReader(data), int64(len(data))); err != nil {
+				if _, err := read("f", strings.NewReader(data), int64(len(data)), 1); err != nil {
 					b.Fatal(err)
 				}
 			}

@@ -10,47 +10,38 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/dualtree/dualtree/internal/memory"
 )
 
 // text is the rows of a delimited file, and what parsing them found.
 type text struct {
+	piece     // from the header, or the first row, onwards
 	separator rune
-	body      []byte // from the header, or the first row, onwards
-	firstLine int    // the number of body's first line
-	hasHeader bool   // body starts with the header
 	columns   []evidence
 }
 
-func (t *Table) readText(r io.Reader, size int64) error {
-	var decoded bytes.Buffer
-	decoded.Grow(int(min(size, 1<<30)) + bytes.MinRead)
+func (t *Table) readText(r io.Reader, size int64, workers int) error {
+	if err := memory.CheckInput(float64(size) + bytes.MinRead); err != nil {
+		return fmt.Errorf("%s: %w", t.File, err)
+	}
+	decoded := bytes.NewBuffer(memory.Resize[byte](nil, int(size)+bytes.MinRead)[:0])
 	if _, err := decoded.ReadFrom(transform.NewReader(r, unicode.BOMOverride(transform.Nop))); err != nil {
 		return fmt.Errorf("%s: %w", t.File, err)
 	}
 	data := decoded.Bytes()
-	if bytes.IndexByte(data, 0) >= 0 {
-		return fmt.Errorf("%s: %w: neither text nor a .npy array; save it as UTF-8 CSV", t.File, ErrLayout)
+	if before, _, found := bytes.Cut(data, []byte{0}); found {
+		return fmt.Errorf("%s: %w: neither text nor a .npy array, for a NUL on line %d; save it as UTF-8 CSV",
+			t.File, ErrLayout, bytes.Count(before, newline)+1)
 	}
 	endLinesWithLF(data)
 	if err := t.findLayout(data); err != nil {
 		return err
 	}
-
-	// A cell takes at least a byte, which bounds what a wide header over blank lines can reserve.
-	rows := min(bytes.Count(t.text.body, newline), len(data)/t.Width) + 1
-	t.lines = make([]int, 0, rows)
-	t.values = make([]float64, 0, rows*t.Width)
-	t.text.columns = make([]evidence, t.Width)
-	return t.eachRow(func(line int, record []string) {
-		for c, s := range record {
-			t.values = append(t.values, t.text.columns[c].parse(cell{t.Rows, c, s}))
-		}
-		t.lines = append(t.lines, line)
-		t.Rows++
-	})
+	return t.parse(pieceBytes, workers)
 }
 
-var newline = []byte("\n")
+var newline, quote = []byte("\n"), []byte(`"`)
 
 // endLinesWithLF turns each lone CR, which encoding/csv does not take as a line end, into LF.
 func endLinesWithLF(data []byte) {
@@ -62,10 +53,10 @@ func endLinesWithLF(data []byte) {
 	}
 }
 
-// eachRow visits the rows below the header. A record has Width trimmed cells, and is reused.
-func (t *Table) eachRow(visit func(line int, record []string)) error {
-	header := t.text.hasHeader
-	rest, firstLine := t.text.body, t.text.firstLine
+// eachRow visits the rows of a piece. A record has Width trimmed cells, and is reused.
+func (t *Table) eachRow(p piece, visit func(line int, record []string)) error {
+	header := p.hasHeader
+	rest, firstLine := p.body, p.firstLine
 	r := newReader(rest, t.text.separator)
 	for {
 		next := rest[r.InputOffset():]
