@@ -1,6 +1,7 @@
 package density
 
 import (
+	"context"
 	"fmt"
 	"math"
 	"slices"
@@ -23,13 +24,13 @@ func (degenerate) Unwrap() error { return tree.ErrArgument }
 // A Bandwidth is a [Rule], or is fixed by [Scalar], [PerAxis] or [Matrix].
 type Bandwidth interface {
 	// fit sets the bandwidth of s, or the start for cross-validation.
-	fit(s *smoother, shape Shape) error
+	fit(ctx context.Context, s *smoother, shape Shape) error
 }
 
 // Scalar is one bandwidth for every direction, in units of distance.
 type Scalar float64
 
-func (h Scalar) fit(s *smoother, _ Shape) error {
+func (h Scalar) fit(_ context.Context, s *smoother, _ Shape) error {
 	s.h = float64(h)
 	return nil
 }
@@ -37,7 +38,7 @@ func (h Scalar) fit(s *smoother, _ Shape) error {
 // PerAxis is a bandwidth for each coordinate.
 type PerAxis []float64
 
-func (h PerAxis) fit(s *smoother, _ Shape) error {
+func (h PerAxis) fit(ctx context.Context, s *smoother, _ Shape) error {
 	if len(h) != s.points.Dim() {
 		return fmt.Errorf("%w: %d bandwidths for %d coordinates", tree.ErrArgument, len(h), s.points.Dim())
 	}
@@ -48,7 +49,7 @@ func (h PerAxis) fit(s *smoother, _ Shape) error {
 		}
 		root.SetTri(axis, axis, width)
 	}
-	return s.whitenBy(root)
+	return s.whitenBy(ctx, root)
 }
 
 // Matrix is a positive definite bandwidth matrix H, in squared units: a
@@ -57,7 +58,7 @@ func Matrix(h mat.Symmetric) Bandwidth { return matrix{h} }
 
 type matrix struct{ h mat.Symmetric }
 
-func (m matrix) fit(s *smoother, _ Shape) error {
+func (m matrix) fit(ctx context.Context, s *smoother, _ Shape) error {
 	if dense, ok := m.h.(*mat.SymDense); m.h == nil || ok && dense == nil || m.h.SymmetricDim() != s.points.Dim() {
 		return fmt.Errorf("%w: the bandwidth matrix is not %d by %[2]d", tree.ErrArgument, s.points.Dim())
 	}
@@ -65,7 +66,7 @@ func (m matrix) fit(s *smoother, _ Shape) error {
 	if root == nil {
 		return fmt.Errorf("%w: the bandwidth matrix is not finite and positive definite", tree.ErrArgument)
 	}
-	return s.whitenBy(root)
+	return s.whitenBy(ctx, root)
 }
 
 // squareRoot returns the Cholesky factor, or nil unless every pivot stands clear of rounding.
@@ -113,11 +114,14 @@ const (
 	Round                 // the mean of those
 )
 
-func (r Rule) fit(s *smoother, shape Shape) error {
+func (r Rule) fit(ctx context.Context, s *smoother, shape Shape) error {
 	if r < Scott || r > LeastSquares || shape < Full || shape > Round {
 		return fmt.Errorf("%w: unknown rule %d or shape %d", tree.ErrArgument, r, shape)
 	}
-	covariance, n := s.covariance()
+	covariance, n, err := s.covariance(ctx)
+	if err != nil {
+		return err
+	}
 	if covariance == nil {
 		return fmt.Errorf("%w: a bandwidth rule needs two points that carry weight", ErrDegenerate)
 	}
@@ -132,20 +136,20 @@ func (r Rule) fit(s *smoother, shape Shape) error {
 		return fmt.Errorf("%w: the points all coincide, so a rule finds no bandwidth", ErrDegenerate)
 	}
 	if shape == Round || onSphere(s.points) {
-		return Scalar(math.Sqrt(covariance.Trace()/d)).fit(s, shape)
+		return Scalar(math.Sqrt(covariance.Trace()/d)).fit(ctx, s, shape)
 	}
 	widths := axisWidths(covariance)
 	if axis := slices.Index(widths, 0); axis >= 0 {
 		return fmt.Errorf("%w: coordinate %d (from 0) is constant, so a rule finds no bandwidth for it", ErrDegenerate, axis)
 	}
 	if shape == Diagonal {
-		return PerAxis(widths).fit(s, shape)
+		return PerAxis(widths).fit(ctx, s, shape)
 	}
 	root := squareRoot(covariance)
 	if root == nil {
 		return fmt.Errorf("%w: the points span under %d dimensions, so a rule finds no full bandwidth matrix", ErrDegenerate, dim)
 	}
-	return s.whitenBy(root)
+	return s.whitenBy(ctx, root)
 }
 
 func axisWidths(m mat.Symmetric) []float64 {
@@ -158,26 +162,31 @@ func axisWidths(m mat.Symmetric) []float64 {
 
 // covariance returns the unbiased covariance of the stored coordinates, and the
 // effective number of points. It is nil if one point has all the weight.
-func (s *smoother) covariance() (*mat.SymDense, float64) {
+func (s *smoother) covariance(ctx context.Context) (*mat.SymDense, float64, error) {
 	axes, origin := s.points.Axes(), s.anchor()
-	rows := storedRows(s.points)
+	rows, err := storedRows(ctx, s.points, s.workers, func(p []float64) { floats.Sub(p, origin) }) // makes a constant axis exactly 0
+	if err != nil {
+		return nil, 0, err
+	}
 	mean := make([]float64, axes)
 	squares, pairs := 0.0, 0.0
 	for i, others := range s.otherWeights() {
 		row, share := rows[i*axes:][:axes], s.weight(i)/s.total
-		floats.Sub(row, origin) // makes a constant axis exactly 0
 		floats.AddScaled(mean, share, row)
 		squares, pairs = squares+share*share, pairs+share*others/s.total
 	}
-	if pairs == 0 {
-		return nil, 0
+	if pairs == 0 || ctx.Err() != nil {
+		return nil, 0, ctx.Err()
 	}
 	for i := range s.points.Len() {
 		row := rows[i*axes:][:axes]
 		floats.Sub(row, mean)
 		floats.Scale(math.Sqrt(s.weight(i)/s.total/pairs), row)
 	}
+	if err := ctx.Err(); err != nil {
+		return nil, 0, err
+	}
 	var covariance mat.SymDense
 	covariance.SymOuterK(1, mat.NewDense(s.points.Len(), axes, rows).T())
-	return &covariance, 1 / squares
+	return &covariance, 1 / squares, nil
 }

@@ -68,7 +68,7 @@ func (e *Estimator) options(run traverse.Run) *kernel.Options {
 // LogDensity returns the natural logarithm of the density at each query. It is
 // -Inf only where no kernel reaches. run may be nil.
 func (e *Estimator) LogDensity(ctx context.Context, join tree.Join, run *traverse.Run) ([]float64, error) {
-	join, r, err := e.whiten(join, run)
+	join, r, err := e.whiten(ctx, join, run)
 	if err != nil {
 		return nil, err
 	}

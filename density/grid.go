@@ -68,6 +68,9 @@ func (e *Estimator) LogDensityOn(ctx context.Context, grid Grid, run *traverse.R
 	if err != nil {
 		return nil, err
 	}
+	if ctx != nil && ctx.Err() != nil { // the build cannot be stopped
+		return nil, ctx.Err()
+	}
 	options := &tree.Options{Space: e.points.Space()}
 	if run != nil {
 		options.Workers = run.Workers

@@ -1,6 +1,7 @@
 package density
 
 import (
+	"context"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -37,7 +38,8 @@ func (e *Estimator) Sample(n int, source rand.Source) ([]float64, error) {
 	for row := range weights {
 		weights[row] = e.weight(row)
 	}
-	choice, rows, axes := distuv.NewCategorical(weights, random), storedRows(e.points), e.points.Axes()
+	rows, _ := storedRows(context.Background(), e.points, e.workers, func([]float64) {}) // only a context can fail it
+	choice, axes := distuv.NewCategorical(weights, random), e.points.Axes()
 	move := e.moveFlat
 	if onSphere(e.points) {
 		move = e.moveOnSphere

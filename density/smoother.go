@@ -79,7 +79,7 @@ func (s *smoother) fit(ctx context.Context, points *tree.Tree, opts *Options) (o
 	if err := s.weigh(o.Weights); err != nil {
 		return o, err
 	}
-	if err := o.Bandwidth.fit(s, o.Shape); err != nil {
+	if err := o.Bandwidth.fit(ctx, s, o.Shape); err != nil {
 		return o, err
 	}
 	return o, cmp.Or(series.CheckBandwidth(s.h), ctx.Err())
@@ -138,13 +138,15 @@ func (s *smoother) check() error {
 }
 
 // whiten checks a join, and returns its counterpart among the white points.
-func (s *smoother) whiten(join tree.Join, run *traverse.Run) (_ tree.Join, r traverse.Run, err error) {
+func (s *smoother) whiten(ctx context.Context, join tree.Join, run *traverse.Run) (_ tree.Join, r traverse.Run, err error) {
 	if run != nil {
 		r = *run
 	}
 	switch err = cmp.Or(s.check(), join.Check()); {
 	case err != nil:
 		return join, r, err
+	case ctx == nil:
+		return join, r, fmt.Errorf("%w: nil context", tree.ErrArgument)
 	case join.References() != s.points:
 		return join, r, fmt.Errorf("%w: the join's references are not the tree that was fitted", tree.ErrArgument)
 	case s.whitening == nil:
@@ -154,7 +156,7 @@ func (s *smoother) whiten(join tree.Join, run *traverse.Run) (_ tree.Join, r tra
 	case join.Queries() == s.points:
 		return tree.All(s.white), r, nil
 	}
-	queries, err := s.whitening.tree(join.Queries(), r.Workers)
+	queries, err := s.whitening.tree(ctx, join.Queries(), r.Workers)
 	return tree.Cross(queries, s.white), r, err
 }
 

@@ -1,13 +1,15 @@
 package density
 
 import (
+	"context"
 	"fmt"
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/dualtree/dualtree/internal/memory"
+	"github.com/dualtree/dualtree/internal/parallel"
 	"github.com/dualtree/dualtree/tree"
 )
 
@@ -44,10 +46,10 @@ func (w *whitening) logDeterminant() (sum float64) {
 	return sum
 }
 
-func (w *whitening) tree(t *tree.Tree, workers int) (*tree.Tree, error) {
-	rows := storedRows(t)
-	for p := range slices.Chunk(rows, t.Dim()) {
-		w.apply(p)
+func (w *whitening) tree(ctx context.Context, t *tree.Tree, workers int) (*tree.Tree, error) {
+	rows, err := storedRows(ctx, t, workers, w.apply)
+	if err != nil {
+		return nil, err
 	}
 	white, err := tree.New(rows, t.Dim(), &tree.Options{Workers: workers})
 	if err != nil {
@@ -57,7 +59,7 @@ func (w *whitening) tree(t *tree.Tree, workers int) (*tree.Tree, error) {
 }
 
 // whitenBy sets the bandwidth matrix to root rootᵀ.
-func (s *smoother) whitenBy(root *mat.TriDense) (err error) {
+func (s *smoother) whitenBy(ctx context.Context, root *mat.TriDense) (err error) {
 	switch {
 	case onSphere(s.points):
 		return fmt.Errorf("%w: a bandwidth on a sphere is one number", tree.ErrArgument)
@@ -66,7 +68,7 @@ func (s *smoother) whitenBy(root *mat.TriDense) (err error) {
 		return nil
 	}
 	s.h, s.whitening = 1, &whitening{root, s.anchor()}
-	s.white, err = s.whitening.tree(s.points, s.workers)
+	s.white, err = s.whitening.tree(ctx, s.points, s.workers)
 	return err
 }
 
@@ -89,12 +91,14 @@ func stored(p []float64, t *tree.Tree, position int) []float64 {
 	return p
 }
 
-// storedRows copies the stored coordinates into the caller's row order.
-func storedRows(t *tree.Tree) []float64 {
+// storedRows copies the stored coordinates into the caller's row order, and has adjust change each row.
+func storedRows(ctx context.Context, t *tree.Tree, workers int, adjust func(p []float64)) ([]float64, error) {
+	const grain = 4096
 	axes := t.Axes()
-	rows := make([]float64, t.Len()*axes)
-	for position := range t.Len() {
-		stored(rows[t.Row(position)*axes:][:axes], t, position)
-	}
-	return rows
+	rows := memory.Resize[float64](nil, t.Len()*axes)
+	return rows, parallel.For(ctx, workers, t.Len(), grain, func(start, end int) {
+		for position := start; position < end; position++ {
+			adjust(stored(rows[t.Row(position)*axes:][:axes], t, position))
+		}
+	})
 }
