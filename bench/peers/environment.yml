@@ -1,0 +1,8 @@
+# The packaged peers, at the versions behind docs/performance.md.
+channels: [conda-forge]
+dependencies:
+  - mlpack=4.5.0
+  - nanoflann=1.6.1
+  - pykdtree=1.4.3
+  - scikit-learn=1.9.1
+  - scipy=1.18.1

@@ -1,0 +1,47 @@
+"""Synthetic point sets, in or about the unit cube, in random row order."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+
+class Shapes:
+    """Draws a new set at each call, of scale times the size asked for."""
+
+    def __init__(self, seed: int, scale: float) -> None:
+        self.rng = np.random.default_rng(seed)
+        self.scale = scale
+
+    def uniform(self, n: int, dim: int) -> Array:
+        return self.rng.random((round(n * self.scale), dim))
+
+    def clustered(self, n: int, dim: int) -> Array:
+        """Heavy-tailed halos with power-law masses. A fifth of the points are a uniform background."""
+        points = self.uniform(n, dim)
+        mass = 1 + np.minimum(self.rng.pareto(1.5, max(8, len(points) // 500)), 200)
+        share = mass / mass.sum()
+        centre, width = self.rng.random((len(share), dim)), 0.08 * share ** (1 / dim)
+        bound = np.flatnonzero(self.rng.random(len(points)) < 0.8)
+        halo = self.rng.choice(len(share), len(bound), p=share)
+        points[bound] = centre[halo] + width[halo, None] * self.rng.standard_t(4, (len(bound), dim))
+        return points % 1 % 1  # a tiny negative number wraps to 1 at first
+
+    def sheet(self, n: int, dim: int) -> Array:
+        """A curved surface of up to 4 dimensions, with slight noise. Every draw lies on the same one."""
+        form = np.random.default_rng(dim)
+        place = self.uniform(n, min(4, dim - 1))
+        angle = place @ form.normal(0, 2.5, (place.shape[1], dim)) + 2 * np.pi * form.random(dim)
+        points: Array = 0.5 + 0.45 * np.sin(angle) + self.rng.normal(0, 1e-4, angle.shape)
+        return points
+
+    def blobs(self, n: int, dim: int) -> Array:
+        """Sixteen overlapping Gaussians, each with a full covariance of its own."""
+        form = np.random.default_rng(dim)
+        centres = form.uniform(0.2, 0.8, (16, dim))
+        shears = form.normal(0, 0.015 / dim**0.5, (16, dim, dim)) + 0.025 * np.eye(dim)
+        blob = self.rng.integers(16, size=round(n * self.scale))
+        noise = self.rng.normal(size=(len(blob), dim))
+        return np.ascontiguousarray(centres[blob] + np.einsum("ni,nij->nj", noise, shears[blob]))
