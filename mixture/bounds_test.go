@@ -13,7 +13,7 @@ import (
 func TestBoundsHoldAgainstDenseSampling(t *testing.T) {
 	random, tight, apart := oracle.Random(1), 0, 0
 	for trial := range 1200 {
-		dim, condition := []int{1, 2, 3, 5, 8}[trial%5], []float64{1, 1e2, 1e5, 1e8}[trial%4]
+		dim, condition := []int{1, 2, 3, 5, 8}[trial%5], []float64{1, 1e4, 1e8, 1e12}[trial%4]
 		offset := []float64{0, 0, 5e6}[trial%3]
 		place := func() (p []float64) {
 			for range dim {
@@ -76,7 +76,7 @@ func TestResponsibilitiesKeepTheirBound(t *testing.T) {
 			f := oracle.Must(newFitter(t.Context(), points, m.Len(), eps, nil))
 			w := newWalker(f.expecter, m.Len())
 			f.root.visit(func(c *cell) bool { return c.left == nil }, func(leaf *cell) {
-				w.components, w.result = m.components, expectation{sums: make([]float64, m.Len()*momentsLen(dim))}
+				w.components, w.result = m.components, expectation{sums: make([]float64, m.Len()*momentsLen(dim)), centres: meansOf(m.components)}
 				w.walk(t.Context(), leaf, upTo(m.Len()))
 				for j, weight := range m.Weights() {
 					want, got := 0.0, w.result.of(j, dim).mass()/leaf.mass
@@ -105,7 +105,7 @@ func TestSimilarComponentsSettleWholeNodes(t *testing.T) {
 	if loss := floats.Sum(logs)/float64(x.Len()) - e.likelihood*math.Ln2; loss < 0 || loss > 1e-6 {
 		t.Errorf("the likelihood is under the truth by %g", loss)
 	}
-	next, _, _ := f.maximize(start.model().components, e)
+	next, _, _ := f.maximize(e.summaries())
 	want, _ := start.step(x, slices.Repeat([]float64{1}, x.Len()), Full, 0)
 	assertNear(t, "a step", plainOf(&Model{next}).flat(), want.flat(), 1e-3)
 }

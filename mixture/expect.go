@@ -14,13 +14,23 @@ import (
 
 // An expectation is the result of an E step, over some or all of the points.
 type expectation struct {
-	// sums holds each component's moments about its mean.
+	// sums holds each component's moments about its centre.
 	sums       []float64
+	centres    [][]float64
 	likelihood float64 // the weighted sum of the log densities
 	stats      traverse.Stats
 }
 
 func (e *expectation) of(j, dim int) moments { return e.sums[j*momentsLen(dim):][:momentsLen(dim)] }
+
+// summaries takes over the memory of the sums.
+func (e *expectation) summaries() []summary {
+	summaries := make([]summary, len(e.centres))
+	for j, centre := range e.centres {
+		summaries[j] = e.of(j, len(centre)).summary(centre)
+	}
+	return summaries
+}
 
 // An expecter carries out E steps.
 //
@@ -52,12 +62,24 @@ func newExpecter(d *data, components int, eps float64, o *Options) *expecter {
 
 // expect returns a result that lasts until the next call.
 func (e *expecter) expect(ctx context.Context, components []component) (*expectation, error) {
+	return e.expectAbout(ctx, components, meansOf(components))
+}
+
+func meansOf(components []component) [][]float64 {
+	means := make([][]float64, len(components))
+	for j := range means {
+		means[j] = components[j].Mean
+	}
+	return means
+}
+
+func (e *expecter) expectAbout(ctx context.Context, components []component, centres [][]float64) (*expectation, error) {
 	all := upTo(len(components))
 	err := e.eachTask(ctx, e.run.Workers, func(i int, task *cell) {
 		w := e.walkers.Get().(*walker)
 		defer e.walkers.Put(w)
 		clear(e.parts[i].sums)
-		w.components, w.result = components, expectation{sums: e.parts[i].sums}
+		w.components, w.result = components, expectation{sums: e.parts[i].sums, centres: centres}
 		w.walk(ctx, task, all)
 		e.parts[i] = w.result
 	})
@@ -104,7 +126,7 @@ func (w *walker) walk(ctx context.Context, c *cell, live []int) {
 	defer func() { w.stack = w.stack[:mark] }()
 	if w.allowance > 0 {
 		var leader *view
-		if live, leader = w.drop(c, live); len(live) == 1 || w.even(c, live, leader) {
+		if live, leader = w.drop(c, live); (len(live) == 1 || w.even(c, live, leader)) && w.resolves(c, live) {
 			w.settle(c, live)
 			return
 		}
@@ -168,6 +190,16 @@ func (w *walker) even(c *cell, live []int, leader *view) bool {
 	return true
 }
 
+// resolves reports whether a cell's statistics have the digits to stand for its points.
+func (w *walker) resolves(c *cell, live []int) bool {
+	for _, j := range live {
+		if !(c.meanLogRounding(&w.components[j]) <= w.allowance/4) {
+			return false
+		}
+	}
+	return true
+}
+
 // settle gives all of a cell's points the same responsibilities. Those that follow
 // from the mean log densities give the best lower bound on the cell's likelihood.
 func (w *walker) settle(c *cell, live []int) {
@@ -177,7 +209,7 @@ func (w *walker) settle(c *cell, live []int) {
 	}
 	w.result.likelihood += c.mass * softmax(shares)
 	for i, j := range live {
-		w.result.of(j, w.dim).add(&c.summary, shares[i], w.components[j].Mean)
+		w.result.of(j, w.dim).add(&c.summary, shares[i], w.result.centres[j])
 	}
 	w.result.stats.Prunes += int64(len(live))
 }
@@ -187,8 +219,8 @@ func (w *walker) weigh(start, n int, live []int) {
 	t := w.tile
 	w.result.likelihood += t.weigh(w.tree.Storage().From(start), w.weights[start:][:n], w.components, live, w.poly)
 	for i, j := range live {
-		if c := &w.components[j]; t.greatest[i] > w.allowance*c.weight {
-			cpu.Moments(w.result.of(j, w.dim), t.row(i), t.scales[:], &t.points, c.Mean, w.diagonal)
+		if t.greatest[i] > w.allowance*w.components[j].weight {
+			cpu.Moments(w.result.of(j, w.dim), t.row(i), t.scales[:], &t.points, w.result.centres[j], w.diagonal)
 		}
 	}
 	w.result.stats.Pairs += int64(n) * int64(len(live))

@@ -13,6 +13,8 @@ import (
 const (
 	// relativeRidge is the default ridge, as a share of an axis's variance.
 	relativeRidge = 1e-9
+	// leastRidge is the share of its own variance that keeps a full covariance clear of rounding.
+	leastRidge = 1e-10
 	// emptyShare is the share of all weight under which a component is empty.
 	emptyShare = 1e-15
 )
@@ -57,7 +59,11 @@ func (m *maximizer) covariance(s *summary, shape Shape) []float64 {
 	dim := len(s.mean)
 	covariance, variances := make([]float64, dim*dim), diagonal(s.scatter, dim)
 	for i := range variances {
-		variances[i] = max(variances[i], 0)/s.mass + m.ridge[i]
+		variance, ridge := max(variances[i], 0)/s.mass, m.ridge[i]
+		if shape == Full {
+			ridge = max(ridge, leastRidge*variance)
+		}
+		variances[i] = variance + ridge
 	}
 	average := floats.Sum(variances) / float64(dim)
 	for i := range dim {
@@ -72,18 +78,30 @@ func (m *maximizer) covariance(s *summary, shape Shape) []float64 {
 	return covariance
 }
 
+// strayed reports whether any mean is over 100 standard deviations from the centre of its moments.
+func (m *maximizer) strayed(summaries []summary, centres [][]float64) bool {
+	dim := len(m.ridge)
+	for j, s := range summaries {
+		for i, mean := range s.mean {
+			if shift := (mean - centres[j][i]) / 100; s.mass > emptyShare && shift*shift > max(s.scatter[i*dim+i], 0)/s.mass+m.ridge[i] {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 var errScale = fmt.Errorf("%w: the variances are too small or too large to work with; rescale the points or set a ridge", tree.ErrArgument)
 
 // maximize returns the next components, and how many of them had to be recovered.
-func (m *maximizer) maximize(old []component, e *expectation) (next []component, recovered int, err error) {
-	dim, total := len(m.ridge), 0.0
-	for j := range old {
-		total += e.of(j, dim).mass()
+func (m *maximizer) maximize(summaries []summary) (next []component, recovered int, err error) {
+	total := 0.0
+	for _, s := range summaries {
+		total += s.mass
 	}
-	next = make([]component, len(old))
+	next = make([]component, len(summaries))
 	var empty []int
-	for j := range old {
-		s := e.of(j, dim).summary(old[j].Mean)
+	for j, s := range summaries {
 		if s.mass <= emptyShare*total {
 			empty = append(empty, j)
 			continue

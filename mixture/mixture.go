@@ -16,6 +16,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/dualtree/dualtree/internal/memory"
 	"github.com/dualtree/dualtree/traverse"
@@ -49,7 +50,8 @@ type Options struct {
 	// default is 1e-4. A negative number never ends it early.
 	Tolerance float64
 	// Ridge is added to every variance, so that no component collapses onto a point.
-	// The default is 1e-9 of each axis's variance.
+	// The default is 1e-9 of each axis's variance. A full covariance gets at least
+	// 1e-10 of its own variances, since rounding would swamp less.
 	Ridge float64
 	// Starts is the number of times that Fit starts afresh. It keeps the likeliest
 	// result. The default is 1.
@@ -88,6 +90,12 @@ func (r *Result) BIC() float64 {
 
 // Fit fits a mixture of k Gaussians to the points of t, from k-means++ starts.
 func Fit(ctx context.Context, t *tree.Tree, k int, eps float64, opts *Options) (*Result, error) {
+	if err := checkTree(t); err != nil {
+		return nil, err
+	}
+	if k < 1 || k > t.Len() {
+		return nil, fmt.Errorf("%w: %d components is not from 1 to the number of points, %d", tree.ErrArgument, k, t.Len())
+	}
 	f, err := newFitter(ctx, t, k, eps, opts)
 	if err != nil {
 		return nil, err
@@ -133,11 +141,11 @@ func newFitter(ctx context.Context, t *tree.Tree, k int, eps float64, opts *Opti
 	if opts != nil {
 		o = *opts
 	}
-	if err := cmp.Or(checkTree(t), o.check(eps)); err != nil {
+	if err := o.check(eps); err != nil {
 		return nil, err
 	}
-	if k < 1 || k > t.Len() {
-		return nil, fmt.Errorf("%w: %d components is not from 1 to the number of points, %d", tree.ErrArgument, k, t.Len())
+	if t.Len() == 0 {
+		return nil, fmt.Errorf("%w: there are no points", tree.ErrArgument)
 	}
 	const matrices = 8 // of a component, in this step and the next
 	tasks := min(t.Len()/taskPoints+1, 2*maxTasks)
@@ -191,12 +199,30 @@ func (f *fitter) iterate(ctx context.Context, components []component, start, sta
 			r.Model = &Model{components}
 			return r, nil
 		}
-		if components, recovered, err = f.maximize(components, e); err != nil {
+		if components, recovered, err = f.advance(ctx, components, e); err != nil {
 			return nil, err
 		}
 		r.Iterations, r.Recoveries = r.Iterations+1, r.Recoveries+recovered
 		progress(r.Iterations)
 	}
+}
+
+// advance carries out an M step. Moments about a far centre have lost their digits,
+// so it first takes any such again, about the mean that they gave.
+func (f *fitter) advance(ctx context.Context, components []component, e *expectation) (next []component, recovered int, err error) {
+	const attempts = 24 // each gains about 15 digits, and coordinates span 300
+	summaries := e.summaries()
+	for i := 0; i < attempts && f.strayed(summaries, e.centres); i++ {
+		centres := make([][]float64, len(summaries))
+		for j := range centres {
+			centres[j] = slices.Clone(summaries[j].mean)
+		}
+		if e, err = f.expectAbout(ctx, components, centres); err != nil {
+			return nil, 0, err
+		}
+		summaries = e.summaries()
+	}
+	return f.maximize(summaries)
 }
 
 func parameters(k, dim int, shape Shape) int {

@@ -131,6 +131,15 @@ func TestEmptyComponentsRecover(t *testing.T) {
 	}
 }
 
+func TestAModelScoresFewerPointsThanItHasComponents(t *testing.T) {
+	m, x := blobs(1, 2, 3, 5)
+	logs, _ := plainOf(m).weigh(x)
+	assertNear(t, "history", oracle.Must(Refine(t.Context(), x.Tree(0), m, 0, &Options{Iterations: -1})).History, logs, 1e-12)
+	if _, err := Refine(t.Context(), oracle.Must(tree.New([]float64{}, 2, nil)), m, 0, &Options{Iterations: -1}); !errors.Is(err, tree.ErrArgument) {
+		t.Errorf("no points: got %v", err)
+	}
+}
+
 func TestAStartWhoseDistancesOverflowStillFits(t *testing.T) {
 	points := oracle.Must(tree.New([]float64{-1e20, 1e20}, 1, nil))
 	for _, eps := range []float64{0, 1e-4} {

@@ -1,11 +1,5 @@
 package mixture
 
-import (
-	"math"
-
-	"github.com/dualtree/dualtree/purego"
-)
-
 // moments are the sums of some points about a centre, as cpu.Moments lays them out.
 // They are never taken about the origin, where far data would lose their digits.
 type moments []float64
@@ -74,8 +68,16 @@ func (s *summary) meanLog(c *component) float64 {
 			spread += 2 * c.precision[i*dim+j] * s.scatter[i*dim+j]
 		}
 	}
-	if spread /= s.mass; !(math.Abs(spread) < purego.Remote) {
-		spread = purego.Remote
+	return c.logAt(s.mean) - spread/s.mass
+}
+
+// meanLogRounding estimates the error of meanLog, whose terms cancel if c is thin
+// and slanted. Their magnitudes sum to at most dim times those on the diagonal.
+func (s *summary) meanLogRounding(c *component) float64 {
+	const ulps = 1e-15
+	dim, terms := len(s.mean), 0.0
+	for i := range dim {
+		terms += c.precision[i*dim+i] * s.scatter[i*dim+i]
 	}
-	return c.logAt(s.mean) - spread
+	return terms / s.mass * float64(dim) * ulps
 }

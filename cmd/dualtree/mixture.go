@@ -81,7 +81,7 @@ func (c *mixtureCommand) Run(j *job) error {
 	} else if err != nil {
 		return err
 	}
-	j.noteFit(fit)
+	c.report(j, fit)
 	if c.Plot != "" {
 		if err := j.render(c.figure(t, fit.Model)); err != nil {
 			return err
@@ -118,12 +118,15 @@ func (c *mixtureCommand) fit(j *job, points *tree.Tree, start *mixture.Model, we
 	return mixture.Fit(j.ctx, points, c.Components, c.Eps, options)
 }
 
-func (j *job) noteFit(fit *mixture.Result) {
+func (c *mixtureCommand) report(j *job, fit *mixture.Result) {
 	outcome := "stopped"
 	if fit.Converged {
 		outcome = "converged"
 	}
 	j.notef("%s after %d iterations: mean log-likelihood %.8g, BIC %.8g", outcome, fit.Iterations, fit.LogLikelihood, fit.BIC())
+	if !fit.Converged && c.Iterations > 0 && c.Tolerance > 0 {
+		j.notef("the fit has not converged; raise --iterations or --tolerance")
+	}
 	if fit.Recoveries > 0 {
 		j.notef("recovered an empty or singular component %d times", fit.Recoveries)
 	}
