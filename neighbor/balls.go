@@ -1,6 +1,7 @@
 package neighbor
 
 import (
+	"context"
 	"fmt"
 
 	"github.com/dualtree/dualtree/cpu"
@@ -22,6 +23,7 @@ type balls struct {
 	common    float64 // the threshold, unless there are radii
 	radii     []float64
 	inclusive bool
+	panels    *panels // nil where the tree prunes
 }
 
 func newBalls(join tree.Join, radius float64, radii []float64, inclusive bool) (balls, error) {
@@ -42,7 +44,15 @@ func newBalls(join tree.Join, radius float64, radii []float64, inclusive bool) (
 			return balls{}, &tree.RowError{Row: row, Err: err}
 		}
 	}
-	return balls{join, join.Queries().Space().Threshold(radius, inclusive), radii, inclusive}, nil
+	return balls{join, join.Queries().Space().Threshold(radius, inclusive), radii, inclusive, nil}, nil
+}
+
+// pack makes panels if they would be quicker than the tree. The caller releases them.
+func (b *balls) pack(ctx context.Context, workers int) (err error) {
+	if ctx != nil && b.prunesPoorly() {
+		b.panels, err = newPanels(ctx, b.join.Queries(), b.join.References(), 1, workers)
+	}
+	return err
 }
 
 // threshold returns the squared distance that a query row's matches are under.
@@ -89,8 +99,14 @@ func (b *oneBall) count(c *tallier) int {
 
 // A batch sweeps the references for some of a run of queries.
 type batch struct {
-	sweep sweep.Sweep
-	asked []int64
+	sweep   sweep.Sweep
+	asked   []int64
+	scanner scanner // stands in for the tree if it has panels
+}
+
+func (b *batch) unbind() {
+	b.sweep.Bind(nil, nil, nil)
+	b.scanner.panels = nil
 }
 
 func (b *batch) load(queries purego.Columns, n int) { b.sweep.Load(queries, n) }
@@ -101,7 +117,11 @@ func (b *batch) ask(query int, threshold float64) {
 }
 
 func (b *batch) run() {
-	b.sweep.FromTop(b.asked)
+	if b.scanner.panels == nil {
+		b.sweep.FromTop(b.asked)
+	} else if len(b.asked) > 0 {
+		b.scanner.scan(&b.sweep, b.asked)
+	}
 	b.asked = b.asked[:0]
 }
 

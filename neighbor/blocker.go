@@ -1,9 +1,9 @@
 package neighbor
 
 import (
+	"context"
 	"slices"
 
-	"github.com/dualtree/dualtree/cpu"
 	"github.com/dualtree/dualtree/internal/flat"
 	"github.com/dualtree/dualtree/internal/memory"
 	"github.com/dualtree/dualtree/internal/quantile"
@@ -15,22 +15,20 @@ import (
 // blockerLeaf queries meet each panel while it is in cache.
 const blockerLeaf = 128
 
-// A blocker is the rules for nearest neighbours where the tree does not prune. It
+// A blocker is the rules for neighbours where the tree does not prune. It
 // bounds every pair's distance in float32, keeps the few references that could
 // be among the best, and measures only those exactly.
 type blocker struct {
 	*guesser // for its results, and its seeker
-	panels   *panels
+	scanner
+	far farSeeker
 
-	twins, bars, products []purego.Twin
-	places                []int64
-	lists                 []shortlist
-	uppers, scratch       []float64
+	lists           []shortlist
+	uppers, scratch []float64
 }
 
-// A shortlist is one query's candidates. Its squared distances are scaled as the panels are.
+// A shortlist is one query's candidates. Its squared distances are scaled and signed as the panels are.
 type shortlist struct {
-	norm       float64
 	limit      float64 // at least the k-th squared distance
 	candidates []candidate
 	trimAt     int
@@ -42,95 +40,107 @@ type candidate struct {
 	position int
 }
 
-func (job neighborJob) blockedRules(p *panels) func(*traverse.Worker) traverse.Rules {
-	return func(w *traverse.Worker) traverse.Rules {
-		return &blocker{guesser: job.nearestRules(w).(*guesser), panels: p}
+// blocked runs the search on panels of the given sign.
+func (job neighborJob) blocked(ctx context.Context, run traverse.Run, sign float64) (*Neighbors, error) {
+	p, err := newPanels(ctx, job.join.Queries(), job.searched, sign, run.Workers)
+	defer p.release()
+	if err != nil {
+		return nil, err
 	}
+	return job.run(ctx, run, func(w *traverse.Worker) traverse.Rules {
+		return &blocker{guesser: job.nearestRules(w).(*guesser), scanner: scanner{panels: p}}
+	}, blockerLeaf)
 }
 
 func (b *blocker) Base(q tree.Node, _ []tree.Node) {
 	start, end := b.join.Queries().Span(q)
-	b.start = start
-	b.sweep.Load(b.join.Queries().Storage().From(start), end-start)
-	b.pack(end - start)
-
-	// Starting at about the same place in the references finds good candidates early.
-	count := len(b.panels.norms) / panelPoints
-	first := int(int64(start) * int64(count) / int64(b.join.Queries().Len()))
-	for i := 0; i < count && !b.sweep.Worker.Stopped(); i++ {
-		b.meet((first + i) % count)
+	queries, worker := b.join.Queries().Storage(), b.sweep.Worker
+	b.start, b.lists = start, slices.Grow(b.lists[:0], end-start)[:end-start]
+	b.resize(end - start)
+	for i := range b.lists {
+		b.lists[i] = shortlist{limit: b.panels.scaled(b.limits.under), candidates: b.lists[i].candidates[:0], trimAt: 2 * b.k}
+		b.set(i, &queries.Points, start+i)
+		b.setLimit(i, b.lists[i].limit)
 	}
-	b.sweep.Worker.Stats.Pairs += int64(end-start) * int64(b.searched.Len())
-	for c := (cursor{end: end - start}); c.query < c.end && !b.sweep.Worker.Stopped(); b.write() {
-		if list := &b.lists[c.query]; list.crowded {
-			b.seek(&c)
-		} else {
+
+	// Near references tend to be at about the same place in their tree. Far ones are
+	// found early by hopping about, in steps of a prime that is over any count.
+	count, step := int64(b.panels.count()), int64(1)
+	if b.panels.sign < 0 {
+		step = 2654435761
+	}
+	first := int64(start) * count / int64(queries.Len)
+	for i := int64(0); i < count && !worker.Stopped(); i++ {
+		b.enlist(int((first + i*step) % count))
+	}
+	worker.Stats.Pairs += int64(end-start) * int64(b.searched.Len())
+	for c := (cursor{end: end - start}); c.query < c.end && !worker.Stopped(); b.write() {
+		switch list := &b.lists[c.query]; {
+		case !list.crowded:
 			b.measure(c.query, list)
 			b.answer(&c)
+		case b.panels.sign < 0:
+			b.seekFar(&c)
+		default:
+			b.seek(&c)
 		}
 	}
 }
 
-// pack lays out the leaf's queries, filled out to whole groups with some that keep nothing.
-func (b *blocker) pack(n int) {
-	const group = purego.FilterRows
-	p, points, rows := b.panels, &b.sweep.Points, (n+group-1)/group*group
-	terms := points.Count + 1
-	b.twins, b.bars = memory.Resize(b.twins, rows*terms), memory.Resize(b.bars, rows)
-	b.products, b.places = memory.Resize(b.products, (rows+1)*panelWidth), memory.Resize(b.places, (rows+1)*purego.PanelBlocks)
-	b.lists = slices.Grow(b.lists[:0], rows)[:rows]
-	for i := range b.lists {
-		own, list := b.twins[i/group*group*terms+i%group:], &b.lists[i]
-		*list = shortlist{candidates: list.candidates[:0], trimAt: 2 * b.k, crowded: i >= n}
-		own[0] = purego.Twin{1, 1}
-		for axis, centre := range p.centre {
-			x := (points.Data[axis*points.Stride+min(i, n-1)] - centre) * p.scale
-			own[(axis+1)*group], list.norm = purego.Twin{float32(-x), float32(-x)}, list.norm+x*x
-		}
-		b.setLimit(i, min(b.limits.under*p.scale*p.scale, 1e30))
-	}
+func (b *blocker) seekFar(c *cursor) {
+	s := &b.far.seeker
+	s.point = pointAt(s.point, b.join.Queries(), b.start+c.query)
+	b.far.seek(b.searched, b.k, &b.sweep.Worker.Stats)
+	b.best, s.found = s.found, b.best
+	b.answer(c)
 }
 
-func (b *blocker) setLimit(query int, limit float64) {
-	list, slop := &b.lists[query], b.panels.slop
-	list.limit = limit*(1+slop) + underflow
-	bar := float32(list.norm*(0.5-slop) - list.limit*(0.5+slop))
-	if list.crowded {
-		bar = 1e30
-	}
-	b.bars[query] = purego.Twin{bar, bar}
-}
-
-// meet lists the candidates in one panel.
-func (b *blocker) meet(panel int) {
-	n := cpu.Filter(b.products, b.places, b.twins, b.bars, b.panels.panel(panel))
-	for i, place := range b.places[:n] {
-		query, first := int(place)/purego.PanelBlocks, panel*panelPoints+int(place)%purego.PanelBlocks*2*flat.Lanes
+// enlist lists the candidates in one panel.
+func (b *blocker) enlist(panel int) {
+	for i, place := range b.meet(panel) {
+		query, first := int(place)/purego.PanelBlocks, panel*panelPoints+int(place)%purego.PanelBlocks*stripPoints
 		list, limit := &b.lists[query], -b.bars[query][0]
+		own := b.norms[query]*(b.panels.sign-2*b.panels.slop) - underflow
+		// Which are kept is unpredictable, so all are written, and the end moves without a branch.
+		n, room := len(list.candidates), slices.Grow(list.candidates, stripPoints)
+		room = room[:n+stripPoints]
 		for lane, twin := range b.products[i*flat.Lanes:][:flat.Lanes] {
-			for half, product := range twin {
-				if product < limit {
-					lower := 2*float64(product) + list.norm*(1-2*b.panels.slop) - underflow
-					list.candidates = append(list.candidates, candidate{lower, first + 2*lane + half})
-				}
-			}
+			room[n] = candidate{2*float64(twin[0]) + own, first + 2*lane}
+			n += oneIf(twin[0] < limit)
+			room[n] = candidate{2*float64(twin[1]) + own, first + 2*lane + 1}
+			n += oneIf(twin[1] < limit)
 		}
+		list.candidates = room[:n]
 		if len(list.candidates) >= list.trimAt {
 			b.trim(query, list)
 		}
 	}
 }
 
+func oneIf(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
+}
+
 // trim lowers a query's limit to its k-th upper bound, and drops the candidates past it.
 func (b *blocker) trim(query int, list *shortlist) {
 	b.uppers, b.scratch = memory.Resize(b.uppers, len(list.candidates)), memory.Resize(b.scratch, len(list.candidates))
 	for i, c := range list.candidates {
-		b.uppers[i] = c.lower + 4*b.panels.slop*(list.norm+b.panels.norms[c.position]) + 2*underflow
+		b.uppers[i] = c.lower + 4*b.panels.slop*(b.norms[query]+b.panels.norms[c.position]) + 2*underflow
 	}
-	kth := min(quantile.Select(b.uppers, b.scratch, b.k-1), list.limit)
-	list.candidates = slices.DeleteFunc(list.candidates, func(c candidate) bool { return c.lower > kth })
-	list.trimAt, list.crowded = len(list.candidates)+b.k, len(list.candidates) > 4*b.k+256
-	b.setLimit(query, kth)
+	list.limit = min(quantile.Select(b.uppers, b.scratch, b.k-1), list.limit)
+	n := 0
+	for _, c := range list.candidates {
+		list.candidates[n] = c
+		n += oneIf(c.lower <= list.limit)
+	}
+	list.candidates = list.candidates[:n]
+	list.trimAt, list.crowded = n+b.k, n > 4*b.k+256
+	if b.setLimit(query, list.limit); list.crowded {
+		b.setLimit(query, shut)
+	}
 }
 
 // measure adds the best k of a query's candidates to the answers.
@@ -145,5 +155,11 @@ func (b *blocker) measure(query int, list *shortlist) {
 		}
 	}
 	b.hits.reserve(0)
+	if b.panels.sign < 0 {
+		b.hits.reverse()
+	}
 	b.hits.sortTo(&b.best, 0, b.hits.thin(0, b.hits.n, b.k), b.k)
+	if b.panels.sign < 0 {
+		b.best.reverse()
+	}
 }

@@ -1,6 +1,9 @@
 package neighbor_test
 
 import (
+	"cmp"
+	"math"
+	"slices"
 	"testing"
 
 	"github.com/dualtree/dualtree/cpu"
@@ -21,19 +24,46 @@ func TestBlockedSearchIsExact(t *testing.T) {
 		"huge":   uniform.Map(func(x float64, _ int) float64 { return x * 1e149 }),
 	} {
 		c := oracle.Others(points, 0)
+		radius := c.Nearest(0, k)[k-1].Distance // which some pairs are at exactly
 		oracle.EachISA(func(isa cpu.ISA) {
-			var stats traverse.Stats
-			got := oracle.Must(neighbor.Nearest(t.Context(), c.Join, k, &neighbor.NearestOptions{Run: traverse.Run{Stats: &stats}}))
-			if name == "uniform" && stats.Pairs != n*n {
-				t.Errorf("%v: %+v is not the work of a blocked search", isa, stats)
+			var work [4]traverse.Stats
+			run := func(i int) traverse.Run { return traverse.Run{Stats: &work[i]} }
+			near := oracle.Must(neighbor.Nearest(t.Context(), c.Join, k, &neighbor.NearestOptions{Run: run(0)}))
+			far := oracle.Must(neighbor.Farthest(t.Context(), c.Join, k, &neighbor.FarthestOptions{Run: run(1)}))
+			within := oracle.Must(neighbor.Search(t.Context(), c.Join, radius, &neighbor.SearchOptions{Run: run(2), Sorted: true, Inclusive: true}))
+			counts := oracle.Must(neighbor.Counts(t.Context(), c.Join, []float64{radius, 0.95 * radius}, &neighbor.CountOptions{Run: run(3)}))
+			if name == "uniform" && slices.ContainsFunc(work[:], func(s traverse.Stats) bool { return s.Scores > n }) {
+				t.Errorf("%v: %+v is not the work of blocked searches", isa, work)
 			}
-			for _, query := range c.Sample(100) {
-				rows, distances := got.Row(query)
-				for i, want := range c.Nearest(query, k) {
-					if rows[i] != want.Row || distances[i] != want.Distance {
-						t.Fatalf("%s, %v, query %d: got %v at %v, want %v at %d", name, isa, query, rows, distances, want, i)
+			for _, query := range append(c.Sample(30), 0) {
+				all := c.Nearest(query, n-1)
+				under := func(r float64) (count int) {
+					for count < len(all) && all[count].Distance < r {
+						count++
+					}
+					return count
+				}
+				check := func(problem string, row func(int) ([]int, []float64), want []oracle.Hit) {
+					rows, distances := row(query)
+					if !slices.EqualFunc(rows, want, func(r int, w oracle.Hit) bool { return r == w.Row }) ||
+						!slices.EqualFunc(distances, want, func(d float64, w oracle.Hit) bool { return d == w.Distance }) {
+						t.Fatalf("%s, %v, %s, query %d: got %v at %v, want %v", name, isa, problem, query, rows, distances, want)
 					}
 				}
+				check("nearest", near.Row, all[:k])
+				check("search", within.Row, all[:under(math.Nextafter(radius, math.Inf(1)))])
+				if got, want := counts[2*query:][:2], []int{under(radius), under(0.95 * radius)}; !slices.Equal(got, want) {
+					t.Fatalf("%s, %v, query %d: counted %v, want %v", name, isa, query, got, want)
+				}
+				slices.SortStableFunc(all, func(a, b oracle.Hit) int { return cmp.Compare(b.Distance, a.Distance) })
+				check("farthest", far.Row, all[:k])
+			}
+			least := math.Inf(1)
+			for query := range n {
+				least = min(least, near.Distance[query*k])
+			}
+			if pair := oracle.Must(neighbor.ClosestPair(t.Context(), c.Join, nil)); pair.Distance != least {
+				t.Errorf("%s, %v: the closest pair is %v, want %v", name, isa, pair, least)
 			}
 		})
 	}

@@ -18,8 +18,17 @@ func ClosestPair(ctx context.Context, join tree.Join, opts *PairOptions) (Pair, 
 	run := orDefault(opts).Run
 	c := &contest{join: join, record: recordAt(math.MaxFloat64, false)}
 	c.sampleNearest(ctx, run.Stats)
+	b := balls{join: join, common: c.record.squared}
+	if err := b.pack(ctx, run.Workers); err != nil {
+		return Pair{}, err
+	}
+	defer b.panels.release()
 	return c.run(ctx, traverse.Problem{
-		Rules:     func(w *traverse.Worker) traverse.Rules { return closestRules{c.newScreen(w)} },
+		Rules: func(w *traverse.Worker) traverse.Rules {
+			s := c.newScreen(w)
+			s.scanner.panels = b.panels
+			return closestRules{s}
+		},
 		QueryLeaf: 64, ReferenceLeaf: 64,
 	}, run)
 }
@@ -32,7 +41,7 @@ func (r closestRules) Score(q tree.Node, pairs *traverse.Pairs) {
 	for i, near := range pairs.Near {
 		if near >= bar {
 			pairs.Verdicts[i] = traverse.Done
-		} else if pairs.Far[i] < bar {
+		} else if pairs.Far[i] < bar || r.scanner.panels != nil {
 			pairs.Verdicts[i] = traverse.Keep
 		}
 	}
@@ -43,7 +52,11 @@ func (r closestRules) Base(q tree.Node, references []tree.Node) {
 		return
 	}
 	r.load(q)
-	r.sweep.FromNodes(references)
+	if r.scanner.panels == nil {
+		r.sweep.FromNodes(references)
+	} else {
+		r.scanner.scan(&r.sweep, r.live)
+	}
 	r.keep(r.enough, math.MaxInt64)
 	r.challenge(r.nearest)
 }

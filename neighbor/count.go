@@ -31,6 +31,10 @@ func Count(ctx context.Context, join tree.Join, radius float64, opts *CountOptio
 	if err != nil {
 		return nil, err
 	}
+	if err := b.pack(ctx, o.Workers); err != nil {
+		return nil, err
+	}
+	defer b.panels.release()
 	out := memory.Resize(o.Into, join.Queries().Len())
 	if err := b.count(ctx, out, o.Run); err != nil {
 		return nil, err
@@ -57,7 +61,7 @@ func (b balls) count(ctx context.Context, out []int, run traverse.Run) error {
 		Join: b.join,
 		Rules: func(w *traverse.Worker) traverse.Rules {
 			c := counters.Get().(*counter)
-			c.balls, c.out = b, out
+			c.balls, c.out, c.scanner.panels = b, out, b.panels
 			c.bind(b.join.References(), w)
 			return c
 		},
@@ -78,7 +82,7 @@ var counters = sync.Pool{New: func() any { return new(counter) }}
 
 func (c *counter) Finish() {
 	c.balls, c.out, c.alone.references = balls{}, nil, nil
-	c.sweep.Bind(nil, nil, nil)
+	c.unbind()
 	counters.Put(c)
 }
 

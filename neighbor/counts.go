@@ -39,12 +39,18 @@ func Counts(ctx context.Context, join tree.Join, radii []float64, opts *CountOpt
 	if err := checkSize(countBytes*float64(queries)*float64(len(radii)), o.MaxBytes); err != nil {
 		return nil, err
 	}
+	b := balls{join: join, common: shells[0].threshold}
+	if err := b.pack(ctx, o.Workers); err != nil {
+		return nil, err
+	}
+	defer b.panels.release()
 	out := memory.Resize(o.Into, queries*len(radii))
 	err := traverse.Dual(ctx, traverse.Problem{
 		Join: join,
 		Rules: func(w *traverse.Worker) traverse.Rules {
 			p := peelers.Get().(*peeler)
 			p.join, p.shells, p.out, p.lister.taker = join, shells, out, p
+			p.tallier.scanner.panels, p.lister.scanner.panels = b.panels, b.panels
 			p.tallier.bind(join.References(), w)
 			p.lister.sweep.Bind(join.References().Storage(), w, &p.lister)
 			return p
@@ -83,8 +89,8 @@ var peelers = sync.Pool{New: func() any { return new(peeler) }}
 
 func (p *peeler) Finish() {
 	p.join, p.shells, p.out, p.rows = tree.Join{}, nil, nil, nil
-	p.tallier.sweep.Bind(nil, nil, nil)
-	p.lister.sweep.Bind(nil, nil, nil)
+	p.tallier.unbind()
+	p.lister.unbind()
 	peelers.Put(p)
 }
 

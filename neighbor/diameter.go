@@ -21,6 +21,9 @@ func FarthestPair(ctx context.Context, join tree.Join, opts *PairOptions) (Pair,
 	}
 	run := orDefault(opts).Run
 	c := &contest{join: join, record: recordAt(0, true)}
+	if join.Queries().Len() <= fewQueries {
+		return c.run(ctx, traverse.Problem{Rules: func(w *traverse.Worker) traverse.Rules { return scanRules{screen: c.newScreen(w)} }}, run)
+	}
 	c.hop(run.Stats)
 	var m *mirror
 	queries, references := join.Queries(), join.References()
@@ -32,6 +35,20 @@ func FarthestPair(ctx context.Context, join tree.Join, opts *PairOptions) (Pair,
 		Rules:     func(w *traverse.Worker) traverse.Rules { return diameterRules{c.newScreen(w), m} },
 		QueryLeaf: 32, ReferenceLeaf: 64,
 	}, run)
+}
+
+// fewQueries cost less to scan for than a start and a mirror do.
+const fewQueries = 4
+
+// scanRules measure every pair.
+type scanRules struct {
+	keepAll
+	*screen
+}
+
+func (r scanRules) Base(q tree.Node, references []tree.Node) {
+	r.load(q)
+	r.challenge(func(position int) claim { return r.farthest(position, references...) })
 }
 
 // hop starts a contest by going to the farthest point of the other set, and back.
@@ -94,7 +111,7 @@ func (s *screen) scan(from *tree.Tree, position int, to *tree.Tree, nodes ...tre
 	if s.join.SkipsSelf() {
 		own = position
 	}
-	squared, s.tile = math.Inf(-1), memory.Resize(s.tile, chunk)
+	squared, s.tile = math.Inf(-1), memory.Resize(s.tile, 2*chunk)
 	for _, n := range nodes {
 		start, end := to.Span(n)
 		s.sweep.Worker.Stats.Pairs += int64(end - start)
@@ -104,6 +121,9 @@ func (s *screen) scan(from *tree.Tree, position int, to *tree.Tree, nodes ...tre
 				s.visits = append(s.visits, sweep.Visit(0, start/flat.Lanes+block))
 			}
 			cpu.Distances(s.tile, s.visits, &point, &to.Storage().Points)
+			if _, rivals := cpu.Sieve(s.tile[chunk:], s.tile[:count], squared, math.Inf(1)); rivals == 0 {
+				continue
+			}
 			for i, d := range s.tile[:count] {
 				if d >= squared && (d > squared || to.Row(start+i) < to.Row(farthest)) && start+i != own {
 					squared, farthest = d, start+i

@@ -7,6 +7,7 @@ import (
 
 	"github.com/dualtree/dualtree/cpu"
 	"github.com/dualtree/dualtree/internal/flat"
+	"github.com/dualtree/dualtree/internal/memory"
 	"github.com/dualtree/dualtree/purego"
 	"github.com/dualtree/dualtree/traverse"
 	"github.com/dualtree/dualtree/tree"
@@ -32,6 +33,9 @@ func Farthest(ctx context.Context, join tree.Join, k int, opts *FarthestOptions)
 	job, err := o.plan(join, k)
 	if err != nil {
 		return nil, err
+	}
+	if ctx != nil && job.prunesFarPoorly() {
+		return job.blocked(ctx, o.Run, -1)
 	}
 	return job.run(ctx, o.Run, func(w *traverse.Worker) traverse.Rules {
 		f := farSeekers.Get().(*farSeeker)
@@ -65,6 +69,8 @@ type farSeeker struct {
 	antipode purego.Columns
 	diameter float64 // squared and rounded up, on a sphere; else 0
 	stats    traverse.Stats
+
+	tile, sieved [flat.Lanes * flat.Lanes]float64
 }
 
 var farSeekers = sync.Pool{New: func() any { return new(farSeeker) }}
@@ -72,6 +78,12 @@ var farSeekers = sync.Pool{New: func() any { return new(farSeeker) }}
 // reversed maps squared distances onto themselves in the opposite order. It undoes itself exactly.
 func reversed(squared float64) float64 {
 	return math.Float64frombits(math.Float64bits(math.MaxFloat64) - math.Float64bits(math.Abs(squared)))
+}
+
+func (l *hitList) reverse() {
+	for i, d := range l.Squared[:l.n] {
+		l.Squared[i] = reversed(d)
+	}
 }
 
 func (f *farSeeker) Finish() {
@@ -116,15 +128,18 @@ func (f *farSeeker) seek(t *tree.Tree, k int, stats *traverse.Stats) {
 	stats.Add(&f.stats)
 	s.found.n = 0
 	s.sortTo(&s.found)
-	for i, d := range s.found.Squared[:s.found.n] {
-		s.found.Squared[i] = reversed(d)
-	}
+	s.found.reverse()
 }
 
 // descend visits the eight nodes of a height from index first on, farthest first.
 func (f *farSeeker) descend(height, first int) {
 	const visited = -1
 	s := &f.seeker
+	if height == 0 && f.stats.Pairs > int64(256+16*s.k) {
+		// The bound has settled, and blocks take less time to measure than their boxes.
+		f.leaves(first, min(flat.Lanes, memory.Blocks(s.tree.Len)-first))
+		return
+	}
 	base := s.tree.Base[height] + first
 	var far [flat.Lanes]float64
 	f.measure(&far, base)
@@ -150,7 +165,7 @@ func (f *farSeeker) descend(height, first int) {
 		}
 		f.stats.Prunes--
 		if height == 0 {
-			f.leaf(first + best)
+			f.leaves(first+best, 1)
 		} else {
 			f.descend(height-flat.Step, (first+best)*flat.Lanes)
 		}
@@ -177,12 +192,20 @@ func (f *farSeeker) measure(far *[flat.Lanes]float64, base int) {
 	}
 }
 
-func (f *farSeeker) leaf(block int) {
+// leaves measures up to eight blocks.
+func (f *farSeeker) leaves(first, count int) {
 	s := &f.seeker
-	var tile [flat.Lanes]float64
-	cpu.Distances(tile[:], []int64{int64(block)}, &s.probe.Points, &s.tree.Points)
-	f.stats.Pairs += flat.Lanes
-	for i, row := range s.tree.Rows[block*flat.Lanes:][:flat.Lanes] {
+	var blocks [flat.Lanes]int64
+	for i := range blocks {
+		blocks[i] = int64(first + i)
+	}
+	tile := f.tile[:count*flat.Lanes]
+	cpu.Distances(tile, blocks[:count], &s.probe.Points, &s.tree.Points)
+	f.stats.Pairs += int64(len(tile))
+	if _, n := cpu.Sieve(f.sieved[:], tile, reversed(min(s.Bound(), math.MaxFloat64)), math.MaxFloat64); n == 0 {
+		return
+	}
+	for i, row := range s.tree.Rows[first*flat.Lanes:][:len(tile)] {
 		if key := reversed(tile[i]); key <= s.Bound() && row >= 0 && (s.filter == nil || s.filter(int(row))) {
 			s.hits.push(hit{key, row})
 		}

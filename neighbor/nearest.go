@@ -93,11 +93,7 @@ func (job neighborJob) nearest(ctx context.Context, run traverse.Run) (*Neighbor
 	if ctx == nil || !job.prunesPoorly() {
 		return job.run(ctx, run, job.nearestRules, guesserLeaf)
 	}
-	p, err := newPanels(ctx, job.join.Queries(), job.searched, run.Workers)
-	if err != nil {
-		return nil, err
-	}
-	return job.run(ctx, run, job.blockedRules(p), blockerLeaf)
+	return job.blocked(ctx, run, 1)
 }
 
 // NearestTo appends to dst the k references nearest to p, or all if there are fewer.

@@ -38,7 +38,7 @@ func (c *contest) newScreen(w *traverse.Worker) *screen {
 
 func (s *screen) Finish() {
 	s.contest, s.seeker.tree = nil, nil
-	s.sweep.Bind(nil, nil, nil)
+	s.unbind()
 	screens.Put(s)
 }
 

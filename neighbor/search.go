@@ -55,6 +55,10 @@ func Search(ctx context.Context, join tree.Join, radius float64, opts *SearchOpt
 	if err != nil {
 		return nil, err
 	}
+	if err := b.pack(ctx, o.Workers); err != nil {
+		return nil, err
+	}
+	defer b.panels.release()
 	out, queries := o.Into, join.Queries().Len()
 	if out == nil {
 		out = new(Matches)
@@ -95,6 +99,10 @@ func Stream(ctx context.Context, join tree.Join, radius float64, yield func(quer
 	if yield == nil {
 		return fmt.Errorf("%w: yield is nil", tree.ErrArgument)
 	}
+	if err := b.pack(ctx, o.Workers); err != nil {
+		return err
+	}
+	defer b.panels.release()
 	queries := join.Queries().Len()
 	room := int64(max(1<<21, queries)) // every round walks the whole query tree
 	if o.MaxBytes > 0 {
@@ -200,7 +208,7 @@ func (j listJob) run(ctx context.Context, run traverse.Run) error {
 		Join: j.balls.join,
 		Rules: func(w *traverse.Worker) traverse.Rules {
 			s := searchers.Get().(*searcher)
-			s.job, s.taker = j, s
+			s.job, s.taker, s.scanner.panels = j, s, j.balls.panels
 			s.sweep.Bind(j.balls.join.References().Storage(), w, &s.lister)
 			return s
 		},
@@ -223,7 +231,7 @@ var searchers = sync.Pool{New: func() any { return new(searcher) }}
 
 func (s *searcher) Finish() {
 	s.job, s.rows, s.alone.references = listJob{}, nil, nil
-	s.sweep.Bind(nil, nil, nil)
+	s.unbind()
 	searchers.Put(s)
 }
 

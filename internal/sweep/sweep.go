@@ -80,6 +80,9 @@ func (s *Sweep) Load(queries purego.Columns, n int) {
 // have index 0. The consumer sees all of a query's blocks before the next one's.
 func (s *Sweep) FromTop(visits []int64) { s.descend(s.Tree.Top, visits) }
 
+// FromBlocks hands the consumer visits to blocks that were found some other way.
+func (s *Sweep) FromBlocks(visits []int64) { s.descend(0, visits) }
+
 // FromNodes sweeps the given subtrees for every query of the batch.
 func (s *Sweep) FromNodes(nodes []tree.Node) {
 	var heights uint32
