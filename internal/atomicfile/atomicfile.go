@@ -54,9 +54,16 @@ func Write(ctx context.Context, files ...File) error {
 	return nil
 }
 
+// isStream also counts a file that standard output or error is sent to, as /dev/stdout may be.
+// Replacing it would lose what was written there.
 func isStream(path string) bool {
 	info, err := os.Stat(path)
-	return err == nil && !info.Mode().IsRegular() && !info.IsDir()
+	if err != nil {
+		return false
+	}
+	stdout, _ := os.Stdout.Stat()
+	stderr, _ := os.Stderr.Stat()
+	return !info.Mode().IsRegular() && !info.IsDir() || os.SameFile(info, stdout) || os.SameFile(info, stderr)
 }
 
 // describe names the user's path in place of the draft's.
@@ -74,7 +81,7 @@ type draft struct {
 
 func newDraft(path string) (*draft, error) {
 	if isStream(path) {
-		file, err := os.OpenFile(path, os.O_WRONLY, 0)
+		file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
 		return &draft{file: file}, err
 	}
 	if resolved, err := filepath.EvalSymlinks(path); err == nil {

@@ -61,3 +61,16 @@ func TestWritesThroughLink(t *testing.T) {
 		t.Errorf("got %q, %v", content, err)
 	}
 }
+
+func TestKeepsWhatWasSentToStandardError(t *testing.T) {
+	log, err := os.Create(filepath.Join(t.TempDir(), "log"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func(old *os.File) { os.Stderr = old }(os.Stderr)
+	os.Stderr = log
+	err = errors.Join(fill(log), Write(t.Context(), File{log.Name(), fill}), log.Close())
+	if content, _ := os.ReadFile(log.Name()); err != nil || string(content) != "newnew" {
+		t.Errorf("got %q, %v", content, err)
+	}
+}

@@ -43,7 +43,11 @@ func Read(r io.Reader, size int64) (shape []int, values []float64, err error) {
 	if len(h.shape) > 0 && int64(h.shape[0]) > math.MaxInt32 {
 		return nil, nil, fmt.Errorf("%w: shape %v has over %d rows", ErrFormat, h.shape, math.MaxInt32)
 	}
-	if err := memory.CheckInput(8 * count); err != nil {
+	bytes := 8 * count
+	if h.fortran {
+		bytes *= 2 // reordering takes a copy
+	}
+	if err := memory.CheckInput(bytes); err != nil {
 		return nil, nil, fmt.Errorf("%w: %w", ErrFormat, err)
 	}
 
@@ -190,19 +194,25 @@ func swapBytes(raw []byte, size int) {
 
 // rowMajor reorders values whose first index varies fastest.
 func rowMajor(values []float64, shape []int) []float64 {
-	out := memory.Resize[float64](nil, len(values))[:0]
-	var walk func(shape []int, at, stride int)
-	walk = func(shape []int, at, stride int) {
-		for i := range shape[0] {
-			if len(shape) == 1 {
-				out = append(out, values[at+i*stride])
-			} else {
-				walk(shape[1:], at+i*stride, stride*shape[0])
+	if len(values) == 0 {
+		return values
+	}
+	// starts has the place of each cell of the first row.
+	starts, stride := []int{0}, shape[0]
+	for _, n := range shape[1:] {
+		var finer []int
+		for _, start := range starts {
+			for i := range n {
+				finer = append(finer, start+i*stride)
 			}
 		}
+		starts, stride = finer, stride*n
 	}
-	if len(values) > 0 {
-		walk(shape, 0, 1)
+	out := memory.Resize[float64](nil, len(values))
+	for row := range shape[0] {
+		for c, start := range starts {
+			out[row*len(starts)+c] = values[start+row]
+		}
 	}
 	return out
 }
