@@ -196,7 +196,8 @@ def discriminant(ref: Array, h: float) -> Job:
 
 def mixture(ref: Array, k: int, iterations: int) -> Job:
     start = {"weight": np.full(k, 1 / k), "mean": ref[:k], "covariance": np.stack(k * [np.cov(ref.T) / 16])}
-    fit = cache(lambda: peers.sklearn_mixture(ref, start, iterations))
+    ridge = 1e-9  # the same on both sides, as it sets the likelihood of a collapsed component
+    fit = cache(lambda: peers.sklearn_mixture(ref, start, iterations, ridge))
 
     def check(out: Arrays) -> None:
         components = zip(out["weight"], out["mean"], out["covariance"], strict=True)
@@ -204,5 +205,16 @@ def mixture(ref: Array, k: int, iterations: int) -> Job:
         assert_allclose(out["weight"].sum(), 1)
         assert_array_less(fit().answer.score(ref) - 1e-3, logsumexp(logs, axis=0).mean())
 
-    args: list[object] = ["mixture", "--init", start, "--iterations", iterations, "--tolerance", 0, ref]
+    args: list[object] = [
+        "mixture",
+        "--init",
+        start,
+        "--iterations",
+        iterations,
+        "--tolerance",
+        0,
+        "--ridge",
+        ridge,
+        ref,
+    ]
     return Job(args, {"scikit-learn": fit}, check)

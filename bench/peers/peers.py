@@ -125,12 +125,12 @@ def sklearn_nearest(ref: Array, k: int) -> Timed:
     return timed(lambda: NearestNeighbors(n_neighbors=k, algorithm="brute").fit(ref).kneighbors(ref)[::-1])
 
 
-def sklearn_mixture(ref: Array, start: dict[str, Array], iterations: int) -> Timed:
+def sklearn_mixture(ref: Array, start: dict[str, Array], iterations: int, ridge: float) -> Timed:
     model = GaussianMixture(
         len(start["weight"]),
         max_iter=iterations,
         tol=0,
-        reg_covar=1e-12,
+        reg_covar=ridge,
         init_params="random_from_data",
         weights_init=start["weight"],
         means_init=start["mean"],
