@@ -6,7 +6,7 @@ import (
 	"syscall"
 )
 
-// allowance is the most bytes that ulimit lets this process allocate.
+// allowance is the most bytes that ulimit lets this process allocate, less a share for Go's runtime.
 var allowance = sync.OnceValue(func() float64 {
 	bytes := math.Inf(1)
 	for _, resource := range []int{syscall.RLIMIT_DATA, syscall.RLIMIT_AS} {
@@ -15,5 +15,5 @@ var allowance = sync.OnceValue(func() float64 {
 			bytes = min(bytes, float64(limit.Cur))
 		}
 	}
-	return bytes
+	return bytes * 7 / 8
 })

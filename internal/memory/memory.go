@@ -52,7 +52,7 @@ func CheckInput(bytes float64) error { return checkAllowance("reading it", bytes
 // checkAllowance gives an error for what would surely end the process, as Go cannot recover from a failed allocation.
 func checkAllowance(what string, bytes float64) error {
 	if most := min(allowance(), math.MaxInt); bytes > most {
-		return fmt.Errorf("%s takes %.0f bytes, but this process is limited to %.0f", what, bytes, most)
+		return fmt.Errorf("%s takes %.0f bytes, but this process has room for %.0f", what, bytes, most)
 	}
 	return nil
 }

@@ -2,8 +2,11 @@ package npy
 
 import (
 	"archive/zip"
+	"bytes"
 	"fmt"
 	"io"
+
+	"github.com/dualtree/dualtree/internal/memory"
 )
 
 // maxMember bounds what a member's header can make us allocate, as a compressed one may claim any size.
@@ -38,9 +41,14 @@ func readMember(archive *zip.ReadCloser, name string) (Array, error) {
 	if info.Size() > maxMember {
 		return Array{}, fmt.Errorf("%w: over %d bytes", ErrFormat, maxMember)
 	}
-	shape, values, err := Read(member, info.Size())
-	if err == nil {
-		_, err = io.Copy(io.Discard, member) // the checksum is tested at the end
+	if err := memory.CheckInput(3 * float64(info.Size())); err != nil { // the bytes as they grow, and then the values
+		return Array{}, fmt.Errorf("%w: %w", ErrFormat, err)
 	}
+	// The stated size may be false, so memory grows with what is really there. This also tests the checksum.
+	data, err := io.ReadAll(member)
+	if err != nil {
+		return Array{}, fmt.Errorf("%w: %w", ErrFormat, err)
+	}
+	shape, values, err := Read(bytes.NewReader(data), int64(len(data)))
 	return Floats(name, values, shape...), err
 }
