@@ -4,14 +4,13 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"slices"
 
 	"github.com/dualtree/dualtree/traverse"
 	"github.com/dualtree/dualtree/tree"
 )
 
 // accuracies are the errors allowed in successive rounds of sums. A query stays
-// only while the bounds on its scores overlap.
+// only while the bounds on its scores overlap. None may pass 1/8: see [sideSums.bounds].
 var accuracies = [...]float64{6e-2, 1e-3, 1e-7, 0}
 
 const (
@@ -73,26 +72,22 @@ func (c *contest) counts(sides int) []int {
 }
 
 // enrol gives each side the points that sideOf assigns to it.
-func (c *contest) enrol(points *tree.Tree, workers int) error {
-	members := make([][]int, len(c.sides))
+func (c *contest) enrol(points *tree.Tree, workers int) {
+	members := make([][]int32, len(c.sides))
 	for s, count := range c.counts(len(c.sides)) {
-		members[s] = make([]int, 0, count)
+		members[s] = make([]int32, 0, count)
 	}
 	for position := range points.Len() {
 		s := c.sideOf[points.Row(position)]
-		members[s] = append(members[s], position)
+		members[s] = append(members[s], int32(position))
 	}
 	for i, s := range c.sides {
 		if s.members = whole(points); len(members[i]) < points.Len() {
-			var err error
-			if s.members, err = s.members.pick(members[i], workers); err != nil {
-				return err
-			}
+			s.members = s.members.pick(members[i], workers)
 		}
 		s.prepare(c.weights)
 	}
 	c.points, c.version = points, points.Storage().Version
-	return nil
 }
 
 func (c *contest) check() error {
@@ -122,32 +117,26 @@ func (c *contest) checkJoin(ctx context.Context, join tree.Join, run *traverse.R
 
 // decide returns each query's winning side, or unreached. It reports all progress but the last.
 func (c *contest) decide(ctx context.Context, join tree.Join, run traverse.Run) ([]int, error) {
-	r := &round{contest: c, queries: whole(join.Queries()), others: join.SkipsSelf(), run: run}
-	levels, err := c.firstLevels(ctx, join, run)
-	if err != nil {
-		return nil, err
+	r := &round{contest: c, queries: whole(join.Queries()), others: join.SkipsSelf(), run: run, least: math.Inf(-1)}
+	for _, s := range c.sides {
+		r.least = max(r.least, s.logConstant)
 	}
-	winners := make([]int, len(levels))
-	for _, eps := range accuracies {
-		standings, err := r.play(ctx, eps, levels)
-		if err != nil {
+	if c.hints != nil {
+		var err error
+		if r.levels, err = c.hints(ctx, join, traverse.Run{Workers: run.Workers, Stats: run.Stats}); err != nil {
 			return nil, err
 		}
-		var open []int
-		levels = levels[:0]
-		for position := range r.queries.tree.Len() {
-			i := r.queries.tree.Row(position)
-			winners[r.queries.row(i)] = standings[i].leader
-			if eps > 0 && !standings[i].settled() {
-				open, levels = append(open, position), append(levels, standings[i].lo)
-			}
+	}
+	winners := make([]int, join.Queries().Len())
+	for _, eps := range accuracies {
+		if err := r.play(ctx, eps); err != nil {
+			return nil, err
 		}
-		if len(open) == 0 {
+		open := r.record(winners)
+		if len(open) == 0 || eps == 0 {
 			break
 		}
-		if err := r.narrow(open); err != nil {
-			return nil, err
-		}
+		r.narrow(open)
 	}
 	return winners, nil
 }
@@ -170,18 +159,6 @@ func decideAs[T any](ctx context.Context, c *contest, join tree.Join, run *trave
 	return answers, nil
 }
 
-// firstLevels returns, for each query, the logarithm of a score that the winner should reach.
-func (c *contest) firstLevels(ctx context.Context, join tree.Join, run traverse.Run) ([]float64, error) {
-	if c.hints != nil {
-		return c.hints(ctx, join, traverse.Run{Workers: run.Workers, Stats: run.Stats})
-	}
-	level := math.Inf(-1)
-	for _, s := range c.sides {
-		level = max(level, s.logConstant)
-	}
-	return slices.Repeat([]float64{level}, join.Queries().Len()), nil
-}
-
 // decideAt is decide for one point.
 func (c *contest) decideAt(p []float64) (winner int, err error) {
 	if err := c.check(); err != nil {
@@ -190,11 +167,11 @@ func (c *contest) decideAt(p []float64) (winner int, err error) {
 	for level, eps := range accuracies {
 		st := noStanding()
 		for i, s := range c.sides {
-			sum, err := sumAt(s.fields[level], p)
+			sum, err := logSumAt(s.fields[level], p)
 			if err != nil {
 				return unreached, err
 			}
-			lo, hi := logBounds(sum, eps, 0)
+			lo, hi := newTolerance(eps).enclose(sum, math.Inf(-1))
 			st.admit(i, s.score(lo), s.score(hi))
 		}
 		if winner = st.leader; st.settled() {

@@ -86,7 +86,8 @@ func NewDiscriminant(points *tree.Tree, labels []int, h float64, opts *Discrimin
 	if len(d.sides) > 2 && d.logKernel(0) != nil {
 		d.hints = d.nearestScores
 	}
-	return d, d.enrol(points, o.Workers)
+	d.enrol(points, o.Workers)
+	return d, nil
 }
 
 func (d *Discriminant) makeSides(points *tree.Tree, common float64, o *DiscriminantOptions) error {
@@ -182,19 +183,16 @@ func (d *Discriminant) Predict(ctx context.Context, join tree.Join, run *travers
 
 // fallBack emits the nearest point's class for each query that no kernel reaches.
 func (d *Discriminant) fallBack(ctx context.Context, join tree.Join, run traverse.Run, missed func(row int) bool, emit func(row, class int)) error {
-	var positions []int
+	var positions []int32
 	for position := range join.Queries().Len() {
 		if missed(join.Queries().Row(position)) {
-			positions = append(positions, position)
+			positions = append(positions, int32(position))
 		}
 	}
 	if len(positions) == 0 {
 		return nil
 	}
-	queries, err := whole(join.Queries()).pick(positions, run.Workers)
-	if err != nil {
-		return err
-	}
+	queries := whole(join.Queries()).pick(positions, run.Workers)
 	run.Progress = nil
 	nearest, err := neighbor.Nearest(ctx, tree.Cross(queries.tree, d.points), 2, &neighbor.NearestOptions{Run: run})
 	if err != nil {
@@ -202,10 +200,10 @@ func (d *Discriminant) fallBack(ctx context.Context, join tree.Join, run travers
 	}
 	for i, row := range queries.rows {
 		found, _ := nearest.Row(i)
-		if join.SkipsSelf() && found[0] == row {
+		if join.SkipsSelf() && found[0] == int(row) {
 			found = found[1:]
 		}
-		emit(row, int(d.sideOf[found[0]]))
+		emit(int(row), int(d.sideOf[found[0]]))
 	}
 	return nil
 }
@@ -248,8 +246,9 @@ func (d *Discriminant) Probabilities(ctx context.Context, join tree.Join, run *t
 		if err != nil {
 			return nil, err
 		}
+		sums.tolerance = tolerance{} // the estimates themselves
 		for row := range n {
-			table[row*m+class], _ = sums.bounds(row, 0, 0)
+			table[row*m+class], _ = sums.bounds(row, math.Inf(-1))
 		}
 	}
 	missed := make([]bool, n)
@@ -270,11 +269,11 @@ func (d *Discriminant) ProbabilitiesAt(dst, p []float64) ([]float64, error) {
 	}
 	start := len(dst)
 	for class, s := range d.sides {
-		sum, err := sumAt(d.fields[class], p)
+		sum, err := logSumAt(d.fields[class], p)
 		if err != nil {
 			return dst[:start], err
 		}
-		dst = append(dst, s.score(sum.Log()))
+		dst = append(dst, s.score(sum))
 	}
 	if !softmax(dst[start:]) {
 		class, err := d.nearestClass(p)

@@ -5,10 +5,18 @@ import (
 	"math"
 	"slices"
 
+	"github.com/dualtree/dualtree/internal/memory"
+	"github.com/dualtree/dualtree/internal/series"
 	"github.com/dualtree/dualtree/kernel"
 	"github.com/dualtree/dualtree/traverse"
 	"github.com/dualtree/dualtree/tree"
 )
+
+// leadAtCeiling is by how much the logarithm of a score at its ceiling beats the rest.
+const leadAtCeiling = 1e-6
+
+// logPastCeiling is above the logarithm of every true sum.
+var logPastCeiling = math.Log(series.PastCeiling / 2)
 
 // A round bounds every side's score at the queries that are still open.
 type round struct {
@@ -18,54 +26,96 @@ type round struct {
 	open    []bool // then, by row, which are among the queries; nil for all
 	run     traverse.Run
 
-	floors, ceilings []float64 // for the next sum, or nil
-	summed, reported int       // sides, and queries' worth of progress
-	space            []float64 // for the sums to work in
+	standings []standing // by query
+	least     float64    // the logarithm of a score that every winner reaches
+	levels    []float64  // by row of the whole join, better guesses at that; or nil
+
+	interest         series.Interest // of the next sum
+	summed, reported int             // sides, and queries' worth of progress
+	floors, ceilings []float64       // the memory of the interest
+	parts            [2][]float64    // and of the sums
+}
+
+// record notes each query's leader, and returns the positions of those still open.
+func (r *round) record(winners []int) (open []int32) {
+	for position := range r.queries.tree.Len() {
+		i := r.queries.tree.Row(position)
+		if winners[r.queries.row(i)] = r.standings[i].leader; !r.standings[i].settled() {
+			open = append(open, int32(position))
+		}
+	}
+	return open
 }
 
 // narrow keeps the queries at some positions. Their rounds are too short to report progress.
-func (r *round) narrow(positions []int) (err error) {
+func (r *round) narrow(positions []int32) {
 	r.run.Progress = nil
-	if r.queries, err = r.queries.pick(positions, r.run.Workers); err != nil || !r.others {
-		return err
+	if r.levels == nil {
+		r.levels = slices.Repeat([]float64{r.least}, len(r.standings))
+	}
+	for _, position := range positions {
+		i := r.queries.tree.Row(int(position))
+		r.levels[r.queries.row(i)] = r.level(i)
+	}
+	if r.queries = r.queries.pick(positions, r.run.Workers); !r.others {
+		return
 	}
 	r.open = make([]bool, r.points.Len())
 	for _, row := range r.queries.rows {
 		r.open[row] = true
 	}
-	return nil
 }
 
-// play sums every side to eps. The error need only be small beside the winning
-// score, so levels, which it raises as it goes, serve as floors for the sums. The
-// last side need only be shown to beat the rest, which gives it ceilings too.
-func (r *round) play(ctx context.Context, eps float64, levels []float64) ([]standing, error) {
-	standings := slices.Repeat([]standing{noStanding()}, len(levels))
-	r.floors, r.ceilings = make([]float64, len(levels)), nil
+// level returns the logarithm of a score that a query's winner should reach.
+func (r *round) level(i int) float64 {
+	if r.levels != nil {
+		return max(r.levels[r.queries.row(i)], r.standings[i].lo)
+	}
+	return max(r.least, r.standings[i].lo)
+}
+
+// play sums every side to eps, and fills in the standings.
+func (r *round) play(ctx context.Context, eps float64) error {
+	r.standings = memory.Resize(r.standings, r.queries.tree.Len())
+	for i := range r.standings {
+		r.standings[i] = noStanding()
+	}
 	for turn, index := range r.turns(eps) {
 		s := r.sides[index]
-		if eps > 0 && s.members.tree.Len() > 0 {
-			for i, level := range levels {
-				r.floors[i] = s.sumFor(level)
-			}
-		}
-		if eps > 0 && turn == len(r.sides)-1 {
-			r.ceilings = make([]float64, len(levels))
-			for i, st := range standings {
-				r.ceilings[i] = s.sumFor(max(st.hi, st.rival) + eps)
-			}
-		}
+		r.focus(s, turn, eps)
 		sums, err := r.sum(ctx, index, eps)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		for i, floor := range r.floors {
-			lo, hi := sums.bounds(i, eps, floor)
-			standings[i].admit(index, lo, hi)
-			levels[i] = max(levels[i], lo)
+		for i := range r.standings {
+			lo, hi := sums.bounds(i, s.logSumFor(r.level(i)))
+			r.standings[i].admit(index, lo, hi)
 		}
 	}
-	return standings, ctx.Err()
+	return ctx.Err()
+}
+
+// focus sets the interest of a side's sum. Its error need only be small beside the
+// winning score, which gives floors. The last side need only be shown to beat the
+// rest, which gives ceilings.
+func (r *round) focus(s *side, turn int, eps float64) {
+	if r.interest = (series.Interest{}); eps == 0 || s.members.tree.Len() == 0 {
+		return
+	}
+	if turn > 0 || r.levels != nil || !math.IsInf(r.least, -1) {
+		r.floors = memory.Resize(r.floors, len(r.standings))
+		for i := range r.floors {
+			r.floors[i] = math.Exp(s.logSumFor(r.level(i)))
+		}
+		r.interest.Floors = r.floors
+	}
+	if turn == len(r.sides)-1 {
+		r.ceilings = memory.Resize(r.ceilings, len(r.standings))
+		for i, st := range r.standings {
+			r.ceilings[i] = math.Exp(s.logSumFor(max(st.hi, st.rival) + leadAtCeiling))
+		}
+		r.interest.Ceilings = r.ceilings
+	}
 }
 
 // turns returns the order in which to sum the sides: their own where it settles
@@ -81,42 +131,44 @@ func (r *round) turns(eps float64) []int {
 	return order
 }
 
-// sideSums are one side's sums at a round's queries, in up to two parts that add up.
+// sideSums are the logarithms of one side's sums at a round's queries, in up to two parts that add up.
 type sideSums struct {
 	*round
+	tolerance
 	index int
-	parts [][]kernel.Scaled
+	logs  [][]float64
 	boost float64
 }
 
 // bounds encloses the logarithm of the score at a query. A sure winner gets +Inf.
-func (s *sideSums) bounds(i int, eps, floor float64) (lo, hi float64) {
+func (s *sideSums) bounds(i int, logFloor float64) (lo, hi float64) {
+	side := s.sides[s.index]
+	if len(s.logs) == 1 && s.eps > 0 && s.logs[0][i] < logFloor-1 && s.boost == 0 && math.IsInf(side.logConstant, -1) {
+		return math.Inf(-1), side.score(logFloor - math.Ln2) // a clear loser needs no closer bounds, as 1/e + eps < 1/2
+	}
 	lo, hi = math.Inf(-1), math.Inf(-1)
-	for _, part := range s.parts {
-		if part[i].Value == kernel.PastCeiling {
+	for _, part := range s.logs {
+		if part[i] > logPastCeiling {
 			return math.Inf(1), math.Inf(1)
 		}
-		low, high := logBounds(part[i], eps, floor)
-		lo, hi = logAdd(lo, low), logAdd(hi, high)
+		low, high := s.enclose(part[i], logFloor)
+		lo, hi = logAdd(low, lo), logAdd(high, hi)
 	}
 	if s.others && int(s.sideOf[s.queries.row(i)]) == s.index {
 		lo, hi = lo+s.boost, hi+s.boost
 	}
-	return s.sides[s.index].score(lo), s.sides[s.index].score(hi)
+	return side.score(lo), side.score(hi)
 }
 
 // sum sums one side. To leave each query out, it takes the members that are queries
 // apart from those that are not: subtracting a query's own term could cancel the rest.
 func (r *round) sum(ctx context.Context, index int, eps float64) (*sideSums, error) {
 	s, run := r.sides[index], r.nextStage()
-	sums := &sideSums{round: r, index: index, boost: s.logBoost()}
-	if len(r.space) < r.queries.tree.Len() {
-		r.space = make([]float64, r.queries.tree.Len())
-	}
-	add := func(join tree.Join, weights []float64) error {
-		part, err := kernel.ScaledSum(ctx, join, s.kernel, eps,
-			&kernel.Options{Run: run, Weights: weights, Floors: r.floors, Ceilings: r.ceilings, Into: r.space})
-		sums.parts = append(sums.parts, part)
+	sums := &sideSums{round: r, tolerance: newTolerance(eps), index: index, boost: s.logBoost()}
+	add := func(join tree.Join, weights []float64) (err error) {
+		k, part := series.Focused{Kernel: s.kernel, Interest: r.interest}, &r.parts[len(sums.logs)]
+		*part, err = kernel.LogSum(ctx, join, k, eps, &kernel.Options{Run: run, Weights: weights, Into: *part})
+		sums.logs = append(sums.logs, *part)
 		return err
 	}
 	switch {

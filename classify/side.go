@@ -4,6 +4,7 @@ import (
 	"math"
 	"sync"
 
+	"github.com/dualtree/dualtree/internal/flat"
 	"github.com/dualtree/dualtree/kernel"
 	"github.com/dualtree/dualtree/tree"
 )
@@ -11,7 +12,7 @@ import (
 // A portion is some or all of a tree's points, as a tree of their own.
 type portion struct {
 	tree *tree.Tree
-	rows []int // in the whole tree; nil if this is it
+	rows []int32 // in the whole tree; nil if this is it
 }
 
 func whole(t *tree.Tree) portion { return portion{tree: t} }
@@ -20,17 +21,19 @@ func (p portion) row(i int) int {
 	if p.rows == nil {
 		return i
 	}
-	return p.rows[i]
+	return int(p.rows[i])
 }
 
-// pick returns the portion whose row i is the point at positions[i].
-func (p portion) pick(positions []int, workers int) (portion, error) {
-	rows := make([]int, len(positions))
-	for i, position := range positions {
-		rows[i] = p.row(p.tree.Row(position))
+// pick returns the portion at some positions. Its rows are its own positions, so
+// it must not serve as the references of a neighbour search, whose ties go by row.
+func (p portion) pick(positions []int32, workers int) portion {
+	t := *p.tree // for its dimension and space
+	*t.Storage() = p.tree.Storage().Part(positions, flat.Leaf{}, workers)
+	rows, own := make([]int32, t.Len()), t.Storage().Rows
+	for i := range rows {
+		rows[i], own[i] = int32(p.row(int(own[i]))), int64(i)
 	}
-	t, err := p.tree.Subset(positions, workers)
-	return portion{t, rows}, err
+	return portion{&t, rows}
 }
 
 // A side's score is a constant, plus a factor times the kernel sum over its members.
@@ -70,9 +73,9 @@ func (s *side) field(eps float64) lazyField {
 // score turns the logarithm of a sum into that of the score.
 func (s *side) score(logSum float64) float64 { return logAdd(logSum+s.logFactor, s.logConstant) }
 
-// sumFor returns the sum that would reach a log score without the constant, or else
-// a number above every sum.
-func (s *side) sumFor(logScore float64) float64 { return math.Exp(min(logScore-s.logFactor, 400)) }
+// logSumFor returns the logarithm of the sum that would reach a log score without
+// the constant, or else that of a number above every sum.
+func (s *side) logSumFor(logScore float64) float64 { return min(logScore-s.logFactor, 400) }
 
 // logBoost makes up for leaving out a member.
 func (s *side) logBoost() float64 {
@@ -82,37 +85,48 @@ func (s *side) logBoost() float64 {
 	return 0
 }
 
-var oneSums = sync.Pool{New: func() any { return new([1]kernel.Scaled) }}
+var oneSums = sync.Pool{New: func() any { return new([1]float64) }}
 
-func sumAt(field lazyField, p []float64) (kernel.Scaled, error) {
+func logSumAt(field lazyField, p []float64) (float64, error) {
 	f, err := field()
 	if err != nil {
-		return kernel.Scaled{}, err
+		return 0, err
 	}
-	sum := oneSums.Get().(*[1]kernel.Scaled)
+	sum := oneSums.Get().(*[1]float64)
 	defer oneSums.Put(sum)
-	_, err = f.ScaledAt(sum[:0], p)
+	_, err = f.LogAt(sum[:0], p)
 	return sum[0], err
 }
 
-// logBounds encloses the logarithm of a true sum, given an estimate whose error is
-// at most eps times the greater of that sum and the floor.
-func logBounds(sum kernel.Scaled, eps, floor float64) (lo, hi float64) {
-	if sum.Scale != 0 {
-		floor = 0 // a sum that had to be rescaled owes nothing to its floor
+// A tolerance is a sum's eps, and the most that it can move the sum's logarithm.
+type tolerance struct{ eps, shift float64 }
+
+func newTolerance(eps float64) tolerance { return tolerance{eps, -math.Log1p(-eps)} }
+
+// enclose bounds the logarithm of a true sum, given that of an estimate whose error
+// is at most eps times the greater of that sum and a floor.
+func (t tolerance) enclose(logSum, logFloor float64) (lo, hi float64) {
+	if logSum >= logFloor || t.eps == 0 {
+		return logSum - t.shift, logSum + t.shift
 	}
-	v := max(sum.Value, 0)
-	low := kernel.Scaled{Value: max(0, min(v/(1+eps), v-eps*floor)), Scale: sum.Scale}
-	high := kernel.Scaled{Value: max(v/(1-eps), v+eps*floor), Scale: sum.Scale}
-	return low.Log(), high.Log()
+	part := math.Exp(logSum - logFloor)
+	return logFloor + math.Log(max(0, part-t.eps)), max(logSum+t.shift, logFloor+math.Log(part+t.eps))
 }
 
 // logAdd returns ln(exp(a) + exp(b)).
 func logAdd(a, b float64) float64 {
+	if b < -math.MaxFloat64 {
+		return a
+	}
+	return logAddFinite(a, b)
+}
+
+// logAddFinite is apart, so that the usual case of [logAdd] is inlined.
+func logAddFinite(a, b float64) float64 {
 	if a < b {
 		a, b = b, a
 	}
-	if b <= a-40 { // also if b is -Inf
+	if b <= a-40 {
 		return a
 	}
 	return a + math.Log1p(math.Exp(b-a))

@@ -49,7 +49,8 @@ func NewSVM(vectors *tree.Tree, coefficients []float64, bias, gamma float64, opt
 		constant := kernel.Scaled{Value: max(0, sign*bias)}
 		m.sides = append(m.sides, &side{kernel: gauss.Kernel(math.Sqrt(0.5 / gamma)), logConstant: constant.Log()})
 	}
-	return m, m.enrol(vectors, orDefault(opts).Workers)
+	m.enrol(vectors, orDefault(opts).Workers)
+	return m, nil
 }
 
 // Predict returns 1 for each query where the decision function is positive, and -1

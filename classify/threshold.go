@@ -41,7 +41,8 @@ func NewThreshold(points *tree.Tree, h, logLevel float64, opts *ThresholdOptions
 	for row := range t.sideOf {
 		t.sideOf[row] = 1
 	}
-	return t, t.enrol(points, 0)
+	t.enrol(points, 0)
+	return t, nil
 }
 
 // Above reports whether the density at each query is above the level. One within

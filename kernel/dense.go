@@ -27,7 +27,7 @@ func (s *summer) raiseSeeds() {
 		for i, seed := range s.job.values.Data[l.start:][:l.n] {
 			s.job.values.Data[l.start+i] = max(seed, l.sum(0, i))
 		}
-		if s.ceilings != nil {
+		if s.interest.Ceilings != nil {
 			s.passCeilings()
 		}
 	}

@@ -19,13 +19,6 @@ type Options struct {
 	Weights []float64
 	// Columns is the number of sums for each query. The default is 1.
 	Columns int
-	// Floors has a value of 0 or more for each query of a batch call. The error may
-	// then reach eps times the floor, where that is more than the sum of |w| K. It
-	// saves the work on sums that are too small to matter.
-	Floors []float64
-	// Ceilings likewise saves the work on large sums, of one column. Where the sum of
-	// |w| K is above the ceiling, the result may be [PastCeiling].
-	Ceilings []float64
 	// Into is a result to be overwritten, in its own memory if that is large enough.
 	Into []float64
 	// MaxBytes limits the result's size. The default is 16 GiB.
@@ -62,9 +55,8 @@ func (f *Field) prepareJoin(ctx context.Context, join tree.Join, k Kernel, eps f
 	if err := memory.CheckResult(bytes*float64(join.Queries().Len())*float64(max(o.Columns, 1)), o.MaxBytes); err != nil {
 		return fmt.Errorf("%w: %w", tree.ErrTooLarge, err)
 	}
-	f.interest = interest{o.Floors, o.Ceilings}
-	if err := f.check(join.Queries().Len(), o.Columns); err != nil {
-		return err
+	if focused, ok := k.(series.Focused); ok {
+		k, f.interest = focused.Kernel, focused.Interest
 	}
 	return f.prepare(ctx, join.References(), k, eps, o)
 }
@@ -82,7 +74,7 @@ func (f *Field) sum(ctx context.Context, join tree.Join, out []float64, run trav
 // A Field is a kernel and weighted references, ready to be summed at one point
 // after another, from any number of goroutines. It lasts until the tree is Reset.
 type Field struct {
-	interest
+	interest   series.Interest
 	references *tree.Tree
 	version    int // of the tree
 	weights    weights
@@ -159,7 +151,7 @@ func (f *Field) prepare(ctx context.Context, references *tree.Tree, k Kernel, ep
 }
 
 func (f *Field) release() {
-	f.references, f.interest, f.profile = nil, interest{}, series.Profile{}
+	f.references, f.interest, f.profile = nil, series.Interest{}, series.Profile{}
 	f.centroids.reset(nil, nil)
 	fields.Put(f)
 }

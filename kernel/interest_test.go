@@ -1,15 +1,14 @@
 package kernel_test
 
 import (
-	"errors"
 	"math"
 	"testing"
 
 	"pgregory.net/rapid"
 
 	"github.com/dualtree/dualtree/internal/oracle"
+	"github.com/dualtree/dualtree/internal/series"
 	"github.com/dualtree/dualtree/kernel"
-	"github.com/dualtree/dualtree/tree"
 )
 
 func TestFloorsAndCeilingsKeepTheirGuarantee(t *testing.T) {
@@ -26,11 +25,11 @@ func TestFloorsAndCeilingsKeepTheirGuarantee(t *testing.T) {
 			}
 			return values
 		}
-		o := &kernel.Options{Floors: levels("floors"), Ceilings: levels("ceilings")}
-		sums := oracle.Must(kernel.Sum(t.Context(), c.Join, f.kernel(h), eps, o))
+		o := series.Interest{Floors: levels("floors"), Ceilings: levels("ceilings")}
+		sums := oracle.Must(kernel.Sum(t.Context(), c.Join, series.Focused{Kernel: f.kernel(h), Interest: o}, eps, nil))
 		for _, q := range c.Sample(30) {
 			want := c.Sums(q, f.at(h), nil, 1)[0]
-			if sums[q] == kernel.PastCeiling && o.Ceilings != nil && want.Magnitude > o.Ceilings[q] {
+			if sums[q] == series.PastCeiling && o.Ceilings != nil && want.Magnitude > o.Ceilings[q] {
 				continue
 			}
 			if o.Floors != nil {
@@ -41,19 +40,4 @@ func TestFloorsAndCeilingsKeepTheirGuarantee(t *testing.T) {
 			}
 		}
 	})
-}
-
-func TestBadFloorsAndCeilings(t *testing.T) {
-	join, k := tree.All(oracle.Must(tree.New([]float64{0}, 1, nil))), kernel.Tophat(1)
-	for _, o := range []kernel.Options{
-		{Floors: []float64{1, 2}}, {Floors: []float64{-1}}, {Ceilings: []float64{math.NaN()}},
-		{Ceilings: []float64{1}, Weights: []float64{1, 1}, Columns: 2},
-	} {
-		if _, err := kernel.Sum(t.Context(), join, k, 0.1, &o); !errors.Is(err, tree.ErrArgument) {
-			t.Errorf("%+v gave %v", o, err)
-		}
-	}
-	if _, err := kernel.LogSum(t.Context(), join, k, 0.1, &kernel.Options{Floors: []float64{1}}); !errors.Is(err, tree.ErrArgument) {
-		t.Errorf("a log sum with floors gave %v", err)
-	}
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/dualtree/dualtree/cpu"
 	"github.com/dualtree/dualtree/internal/flat"
 	"github.com/dualtree/dualtree/internal/memory"
+	"github.com/dualtree/dualtree/internal/series"
 	"github.com/dualtree/dualtree/internal/sweep"
 	"github.com/dualtree/dualtree/purego"
 	"github.com/dualtree/dualtree/tree"
@@ -93,8 +94,8 @@ func (s *summer) Base(q tree.Node, references []tree.Node) {
 	for c, a := range accounts {
 		values := column(&s.job.values, c)[l.start:][:l.n]
 		for i := range values {
-			if s.ceilings != nil && max(a.lower, values[i]) == PastCeiling {
-				values[i] = PastCeiling
+			if s.interest.Ceilings != nil && max(a.lower, values[i]) == series.PastCeiling {
+				values[i] = series.PastCeiling
 			} else {
 				values[i] = a.value + l.sum(c, i)
 			}

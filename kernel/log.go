@@ -60,9 +60,6 @@ func LogSum(ctx context.Context, join tree.Join, k Kernel, eps float64, opts *Op
 	if err := f.weights.refuseNegative(); err != nil {
 		return nil, err
 	}
-	if o.Floors != nil || o.Ceilings != nil {
-		return nil, fmt.Errorf("%w: a log sum takes no floors or ceilings", tree.ErrArgument)
-	}
 	out := f.result(join, o.Into)
 	if err := f.sumScaled(ctx, join, out, o.Run, func(i int, sum Scaled) { out[i] = sum.Log() }); err != nil {
 		return nil, err
@@ -124,7 +121,7 @@ func (f *Field) sumScaled(ctx context.Context, join tree.Join, sums []float64, r
 			row := queries.Row(position)
 			for c := range m {
 				i := row*m + c
-				if !f.tiny(math.Abs(sums[i]), c) || f.floors != nil && !f.tiny(f.floors[row], c) {
+				if !f.tiny(math.Abs(sums[i]), c) || f.interest.Floors != nil && !f.tiny(f.interest.Floors[row], c) {
 					emit(i, Scaled{Value: sums[i]})
 				} else {
 					t.aim(join, position)

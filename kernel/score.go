@@ -191,8 +191,8 @@ func (s *summer) price(q tree.Node, accounts []account, pairs *traverse.Pairs, l
 			a.lower = max(a.lower, a.settled+s.jensen(q, pairs.Nodes, c))
 		}
 		a.lower = max(a.lower, a.settled+lower)
-		if s.ceilings != nil && a.lower > a.ceiling {
-			a.lower = PastCeiling
+		if s.interest.Ceilings != nil && a.lower > a.ceiling {
+			a.lower = series.PastCeiling
 		}
 		// The nodes kept for later are the hard ones, and need as much as any.
 		if need += kept * slices.Max(needs); !s.fallsSlowly() {

@@ -23,7 +23,7 @@ func (s seeder) Base(q tree.Node, _ []tree.Node) {
 	if !s.seedWhole(q, accounts) {
 		s.seedEach(l, accounts)
 	}
-	if s.floors != nil || s.ceilings != nil {
+	if s.interest.Floors != nil || s.interest.Ceilings != nil {
 		s.applyInterest(accounts)
 	}
 }

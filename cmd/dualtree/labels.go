@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"math"
 	"regexp"
 	"slices"
@@ -84,10 +85,16 @@ func (l *labelColumn) accuracy(predicted []int) string {
 
 // encode returns the distinct values in ascending order, and each value's place among them.
 func encode[T cmp.Ordered](values []T) (places []int, distinct []T) {
-	distinct = slices.Compact(slices.Sorted(slices.Values(values)))
-	places = make([]int, len(values))
+	placeOf := map[T]int{}
+	for _, value := range values {
+		placeOf[value] = 0
+	}
+	distinct, places = slices.Sorted(maps.Keys(placeOf)), make([]int, len(values))
+	for place, value := range distinct {
+		placeOf[value] = place
+	}
 	for i, value := range values {
-		places[i], _ = slices.BinarySearch(distinct, value)
+		places[i] = placeOf[value]
 	}
 	return places, distinct
 }
