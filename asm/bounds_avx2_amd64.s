@@ -37,9 +37,9 @@ label6:
 	VXORPD  X3, X3, X3
 	MOVQ    dst+0(FP), R8
 	MOVQ    48(R8), R8
-	VXORPD  X4, X4, X4
-	VMOVUPD Y4, (R8)(CX*8)
-	VMOVUPD Y4, 32(R8)(CX*8)
+	VXORPD  X5, X5, X5
+	VMOVUPD Y5, (R8)(CX*8)
+	VMOVUPD Y5, 32(R8)(CX*8)
 	MOVQ    boxes+32(FP), R9
 	MOVQ    32(R9), R9
 	SARQ    $0x01, R9
@@ -50,61 +50,61 @@ label6:
 
 label8:
 	MOVQ         nodes_base+8(FP), R11
-	VMOVUPD      (R11)(CX*8), Y4
-	VMOVUPD      32(R11)(CX*8), Y5
-	VMOVUPD      constants<>+0(SB), Y6
+	VMOVUPD      (R11)(CX*8), Y5
+	VMOVUPD      32(R11)(CX*8), Y6
+	VMOVUPD      constants<>+0(SB), Y7
+	VXORPD       X8, X8, X8
+	VGATHERQPD   Y7, (DX)(Y5*8), Y8
+	VMOVUPD      constants<>+0(SB), Y5
 	VXORPD       X7, X7, X7
-	VGATHERQPD   Y6, (DX)(Y4*8), Y7
-	VMOVUPD      constants<>+0(SB), Y4
-	VXORPD       X6, X6, X6
-	VGATHERQPD   Y4, (DX)(Y5*8), Y6
+	VGATHERQPD   Y5, (DX)(Y6*8), Y7
 	LEAQ         (DX)(BX*8), DX
 	MOVQ         nodes_base+8(FP), R11
-	VMOVUPD      (R11)(CX*8), Y4
-	VMOVUPD      32(R11)(CX*8), Y5
-	VMOVUPD      constants<>+0(SB), Y8
+	VMOVUPD      (R11)(CX*8), Y5
+	VMOVUPD      32(R11)(CX*8), Y6
+	VMOVUPD      constants<>+0(SB), Y9
+	VXORPD       X10, X10, X10
+	VGATHERQPD   Y9, (DX)(Y5*8), Y10
+	VMOVUPD      constants<>+0(SB), Y5
 	VXORPD       X9, X9, X9
-	VGATHERQPD   Y8, (DX)(Y4*8), Y9
-	VMOVUPD      constants<>+0(SB), Y4
-	VXORPD       X8, X8, X8
-	VGATHERQPD   Y4, (DX)(Y5*8), Y8
+	VGATHERQPD   Y5, (DX)(Y6*8), Y9
 	LEAQ         (DX)(BX*8), DX
-	VSUBPD       Y7, Y9, Y4
-	VSUBPD       Y6, Y8, Y5
-	VMULPD       Y4, Y4, Y4
+	VSUBPD       Y8, Y10, Y5
+	VSUBPD       Y7, Y9, Y6
 	VMULPD       Y5, Y5, Y5
-	VMOVUPD      (R8)(CX*8), Y10
-	VMOVUPD      32(R8)(CX*8), Y11
-	VADDPD       Y10, Y4, Y4
+	VMULPD       Y6, Y6, Y6
+	VMOVUPD      (R8)(CX*8), Y11
+	VMOVUPD      32(R8)(CX*8), Y12
 	VADDPD       Y11, Y5, Y5
-	VMOVUPD      Y4, (R8)(CX*8)
-	VMOVUPD      Y5, 32(R8)(CX*8)
-	VBROADCASTSD (SI), Y4
+	VADDPD       Y12, Y6, Y6
+	VMOVUPD      Y5, (R8)(CX*8)
+	VMOVUPD      Y6, 32(R8)(CX*8)
+	VBROADCASTSD (SI), Y5
 	LEAQ         (SI)(DI*8), SI
-	VSUBPD       Y9, Y4, Y5
-	VSUBPD       Y8, Y4, Y4
-	VBROADCASTSD (SI), Y8
+	VSUBPD       Y10, Y5, Y6
+	VSUBPD       Y9, Y5, Y5
+	VBROADCASTSD (SI), Y9
 	LEAQ         (SI)(DI*8), SI
-	VSUBPD       Y8, Y7, Y7
-	VSUBPD       Y8, Y6, Y6
-	VMAXPD       Y7, Y5, Y8
-	VMAXPD       Y6, Y4, Y9
-	VXORPD       X10, X10, X10
-	VMAXPD       Y10, Y8, Y8
-	VXORPD       X10, X10, X10
-	VMAXPD       Y10, Y9, Y9
+	VSUBPD       Y9, Y8, Y8
+	VSUBPD       Y9, Y7, Y7
+	VMAXPD       Y8, Y6, Y9
+	VMAXPD       Y7, Y5, Y10
+	VXORPD       X11, X11, X11
+	VMAXPD       Y11, Y9, Y9
+	VXORPD       X11, X11, X11
+	VMAXPD       Y11, Y10, Y10
+	VMINPD       Y8, Y6, Y6
 	VMINPD       Y7, Y5, Y5
-	VMINPD       Y6, Y4, Y4
+	VANDPD       constants<>+32(SB), Y6, Y6
 	VANDPD       constants<>+32(SB), Y5, Y5
-	VANDPD       constants<>+32(SB), Y4, Y4
-	VMULPD       Y8, Y8, Y6
 	VMULPD       Y9, Y9, Y7
-	VADDPD       Y6, Y0, Y0
-	VADDPD       Y7, Y1, Y1
+	VMULPD       Y10, Y10, Y8
+	VADDPD       Y7, Y0, Y0
+	VADDPD       Y8, Y1, Y1
+	VMULPD       Y6, Y6, Y6
 	VMULPD       Y5, Y5, Y5
-	VMULPD       Y4, Y4, Y4
-	VADDPD       Y5, Y2, Y2
-	VADDPD       Y4, Y3, Y3
+	VADDPD       Y6, Y2, Y2
+	VADDPD       Y5, Y3, Y3
 	ADDQ         $+1, R10
 	CMPQ         R10, R9
 	JLT          label8
@@ -148,9 +148,9 @@ label10:
 	VXORPD  X3, X3, X3
 	MOVQ    dst+0(FP), R8
 	MOVQ    48(R8), R8
-	VXORPD  X4, X4, X4
-	VMOVUPD Y4, (R8)(CX*8)
-	VMOVUPD Y4, 32(R8)(CX*8)
+	VXORPD  X5, X5, X5
+	VMOVUPD Y5, (R8)(CX*8)
+	VMOVUPD Y5, 32(R8)(CX*8)
 	MOVQ    boxes+32(FP), R9
 	MOVQ    32(R9), R9
 	SARQ    $0x01, R9
@@ -161,75 +161,75 @@ label10:
 
 label12:
 	MOVQ         nodes_base+8(FP), R11
-	VMOVUPD      (R11)(CX*8), Y4
-	VMOVUPD      32(R11)(CX*8), Y5
-	VMOVUPD      constants<>+0(SB), Y6
+	VMOVUPD      (R11)(CX*8), Y5
+	VMOVUPD      32(R11)(CX*8), Y6
+	VMOVUPD      constants<>+0(SB), Y7
+	VXORPD       X8, X8, X8
+	VGATHERQPD   Y7, (DX)(Y5*8), Y8
+	VMOVUPD      constants<>+0(SB), Y5
 	VXORPD       X7, X7, X7
-	VGATHERQPD   Y6, (DX)(Y4*8), Y7
-	VMOVUPD      constants<>+0(SB), Y4
-	VXORPD       X6, X6, X6
-	VGATHERQPD   Y4, (DX)(Y5*8), Y6
+	VGATHERQPD   Y5, (DX)(Y6*8), Y7
 	LEAQ         (DX)(BX*8), DX
 	MOVQ         nodes_base+8(FP), R11
-	VMOVUPD      (R11)(CX*8), Y4
-	VMOVUPD      32(R11)(CX*8), Y5
-	VMOVUPD      constants<>+0(SB), Y8
+	VMOVUPD      (R11)(CX*8), Y5
+	VMOVUPD      32(R11)(CX*8), Y6
+	VMOVUPD      constants<>+0(SB), Y9
+	VXORPD       X10, X10, X10
+	VGATHERQPD   Y9, (DX)(Y5*8), Y10
+	VMOVUPD      constants<>+0(SB), Y5
 	VXORPD       X9, X9, X9
-	VGATHERQPD   Y8, (DX)(Y4*8), Y9
-	VMOVUPD      constants<>+0(SB), Y4
-	VXORPD       X8, X8, X8
-	VGATHERQPD   Y4, (DX)(Y5*8), Y8
+	VGATHERQPD   Y5, (DX)(Y6*8), Y9
 	LEAQ         (DX)(BX*8), DX
-	VSUBPD       Y7, Y9, Y4
-	VSUBPD       Y6, Y8, Y5
-	VMULPD       Y4, Y4, Y4
+	VSUBPD       Y8, Y10, Y5
+	VSUBPD       Y7, Y9, Y6
 	VMULPD       Y5, Y5, Y5
-	VMOVUPD      (R8)(CX*8), Y10
-	VMOVUPD      32(R8)(CX*8), Y11
-	VADDPD       Y10, Y4, Y4
+	VMULPD       Y6, Y6, Y6
+	VMOVUPD      (R8)(CX*8), Y11
+	VMOVUPD      32(R8)(CX*8), Y12
 	VADDPD       Y11, Y5, Y5
-	VMOVUPD      Y4, (R8)(CX*8)
-	VMOVUPD      Y5, 32(R8)(CX*8)
-	VBROADCASTSD (SI), Y4
+	VADDPD       Y12, Y6, Y6
+	VMOVUPD      Y5, (R8)(CX*8)
+	VMOVUPD      Y6, 32(R8)(CX*8)
+	VBROADCASTSD (SI), Y5
 	LEAQ         (SI)(DI*8), SI
-	VSUBPD       Y9, Y4, Y5
-	VSUBPD       Y8, Y4, Y4
-	VBROADCASTSD (SI), Y8
+	VSUBPD       Y10, Y5, Y6
+	VSUBPD       Y9, Y5, Y5
+	VBROADCASTSD (SI), Y9
 	LEAQ         (SI)(DI*8), SI
-	VSUBPD       Y8, Y7, Y7
-	VSUBPD       Y8, Y6, Y6
-	VMAXPD       Y7, Y5, Y8
-	VMAXPD       Y6, Y4, Y9
-	VXORPD       X10, X10, X10
-	VMAXPD       Y10, Y8, Y8
-	VXORPD       X10, X10, X10
-	VMAXPD       Y10, Y9, Y9
+	VSUBPD       Y9, Y8, Y8
+	VSUBPD       Y9, Y7, Y7
+	VMAXPD       Y8, Y6, Y9
+	VMAXPD       Y7, Y5, Y10
+	VXORPD       X11, X11, X11
+	VMAXPD       Y11, Y9, Y9
+	VXORPD       X11, X11, X11
+	VMAXPD       Y11, Y10, Y10
+	VMINPD       Y8, Y6, Y6
 	VMINPD       Y7, Y5, Y5
-	VMINPD       Y6, Y4, Y4
+	VANDPD       constants<>+32(SB), Y6, Y6
 	VANDPD       constants<>+32(SB), Y5, Y5
-	VANDPD       constants<>+32(SB), Y4, Y4
 	MOVQ         boxes+32(FP), R11
 	MOVQ         48(R11), R11
-	VBROADCASTSD (R11)(R10*8), Y6
-	VSUBPD       Y5, Y6, Y7
-	VSUBPD       Y4, Y6, Y10
-	VMINPD       Y7, Y8, Y7
-	VMINPD       Y10, Y9, Y10
-	VSUBPD       Y8, Y6, Y8
-	VSUBPD       Y9, Y6, Y9
-	VMINPD       Y8, Y5, Y5
-	VMINPD       Y9, Y4, Y4
-	VMULPD       constants<>+64(SB), Y6, Y6
-	VMINPD       Y6, Y5, Y5
-	VMINPD       Y6, Y4, Y4
-	VMULPD       Y7, Y7, Y6
-	VMULPD       Y10, Y10, Y7
-	VADDPD       Y6, Y0, Y0
-	VADDPD       Y7, Y1, Y1
+	VBROADCASTSD (R11)(R10*8), Y7
+	VSUBPD       Y6, Y7, Y8
+	VSUBPD       Y5, Y7, Y11
+	VMINPD       Y8, Y9, Y8
+	VMINPD       Y11, Y10, Y11
+	VSUBPD       Y9, Y7, Y9
+	VSUBPD       Y10, Y7, Y10
+	VMINPD       Y9, Y6, Y6
+	VMINPD       Y10, Y5, Y5
+	VMULPD       constants<>+64(SB), Y7, Y7
+	VMINPD       Y7, Y6, Y6
+	VMINPD       Y7, Y5, Y5
+	VMULPD       Y8, Y8, Y7
+	VMULPD       Y11, Y11, Y8
+	VADDPD       Y7, Y0, Y0
+	VADDPD       Y8, Y1, Y1
+	VMULPD       Y6, Y6, Y6
 	VMULPD       Y5, Y5, Y5
-	VMULPD       Y4, Y4, Y4
-	VADDPD       Y5, Y2, Y2
-	VADDPD       Y4, Y3, Y3
+	VADDPD       Y6, Y2, Y2
+	VADDPD       Y5, Y3, Y3
 	ADDQ         $+1, R10
 	CMPQ         R10, R9
 	JLT          label12
@@ -280,9 +280,9 @@ label18:
 	VXORPD  X3, X3, X3
 	MOVQ    dst+0(FP), R8
 	MOVQ    48(R8), R8
-	VXORPD  X4, X4, X4
-	VMOVUPD Y4, (R8)(CX*8)
-	VMOVUPD Y4, 32(R8)(CX*8)
+	VXORPD  X5, X5, X5
+	VMOVUPD Y5, (R8)(CX*8)
+	VMOVUPD Y5, 32(R8)(CX*8)
 	MOVQ    boxes+32(FP), R9
 	MOVQ    32(R9), R9
 	SARQ    $0x01, R9
@@ -293,61 +293,61 @@ label18:
 
 label20:
 	MOVQ         nodes_base+8(FP), R11
-	VMOVUPD      (R11)(CX*8), Y4
-	VMOVUPD      32(R11)(CX*8), Y5
-	VMOVUPD      constants<>+0(SB), Y6
+	VMOVUPD      (R11)(CX*8), Y5
+	VMOVUPD      32(R11)(CX*8), Y6
+	VMOVUPD      constants<>+0(SB), Y7
+	VXORPD       X8, X8, X8
+	VGATHERQPD   Y7, (DX)(Y5*8), Y8
+	VMOVUPD      constants<>+0(SB), Y5
 	VXORPD       X7, X7, X7
-	VGATHERQPD   Y6, (DX)(Y4*8), Y7
-	VMOVUPD      constants<>+0(SB), Y4
-	VXORPD       X6, X6, X6
-	VGATHERQPD   Y4, (DX)(Y5*8), Y6
+	VGATHERQPD   Y5, (DX)(Y6*8), Y7
 	LEAQ         (DX)(BX*8), DX
 	MOVQ         nodes_base+8(FP), R11
-	VMOVUPD      (R11)(CX*8), Y4
-	VMOVUPD      32(R11)(CX*8), Y5
-	VMOVUPD      constants<>+0(SB), Y8
+	VMOVUPD      (R11)(CX*8), Y5
+	VMOVUPD      32(R11)(CX*8), Y6
+	VMOVUPD      constants<>+0(SB), Y9
+	VXORPD       X10, X10, X10
+	VGATHERQPD   Y9, (DX)(Y5*8), Y10
+	VMOVUPD      constants<>+0(SB), Y5
 	VXORPD       X9, X9, X9
-	VGATHERQPD   Y8, (DX)(Y4*8), Y9
-	VMOVUPD      constants<>+0(SB), Y4
-	VXORPD       X8, X8, X8
-	VGATHERQPD   Y4, (DX)(Y5*8), Y8
+	VGATHERQPD   Y5, (DX)(Y6*8), Y9
 	LEAQ         (DX)(BX*8), DX
-	VSUBPD       Y7, Y9, Y4
-	VSUBPD       Y6, Y8, Y5
-	VMULPD       Y4, Y4, Y4
+	VSUBPD       Y8, Y10, Y5
+	VSUBPD       Y7, Y9, Y6
 	VMULPD       Y5, Y5, Y5
-	VMOVUPD      (R8)(CX*8), Y10
-	VMOVUPD      32(R8)(CX*8), Y11
-	VADDPD       Y10, Y4, Y4
+	VMULPD       Y6, Y6, Y6
+	VMOVUPD      (R8)(CX*8), Y11
+	VMOVUPD      32(R8)(CX*8), Y12
 	VADDPD       Y11, Y5, Y5
-	VMOVUPD      Y4, (R8)(CX*8)
-	VMOVUPD      Y5, 32(R8)(CX*8)
-	VBROADCASTSD (SI), Y4
+	VADDPD       Y12, Y6, Y6
+	VMOVUPD      Y5, (R8)(CX*8)
+	VMOVUPD      Y6, 32(R8)(CX*8)
+	VBROADCASTSD (SI), Y5
 	LEAQ         (SI)(DI*8), SI
-	VSUBPD       Y9, Y4, Y5
-	VSUBPD       Y8, Y4, Y4
-	VBROADCASTSD (SI), Y8
+	VSUBPD       Y10, Y5, Y6
+	VSUBPD       Y9, Y5, Y5
+	VBROADCASTSD (SI), Y9
 	LEAQ         (SI)(DI*8), SI
-	VSUBPD       Y8, Y7, Y7
-	VSUBPD       Y8, Y6, Y6
-	VMAXPD       Y7, Y5, Y8
-	VMAXPD       Y6, Y4, Y9
-	VXORPD       X10, X10, X10
-	VMAXPD       Y10, Y8, Y8
-	VXORPD       X10, X10, X10
-	VMAXPD       Y10, Y9, Y9
+	VSUBPD       Y9, Y8, Y8
+	VSUBPD       Y9, Y7, Y7
+	VMAXPD       Y8, Y6, Y9
+	VMAXPD       Y7, Y5, Y10
+	VXORPD       X11, X11, X11
+	VMAXPD       Y11, Y9, Y9
+	VXORPD       X11, X11, X11
+	VMAXPD       Y11, Y10, Y10
+	VMINPD       Y8, Y6, Y6
 	VMINPD       Y7, Y5, Y5
-	VMINPD       Y6, Y4, Y4
+	VANDPD       constants<>+32(SB), Y6, Y6
 	VANDPD       constants<>+32(SB), Y5, Y5
-	VANDPD       constants<>+32(SB), Y4, Y4
-	VANDPD       constants<>+32(SB), Y8, Y6
 	VANDPD       constants<>+32(SB), Y9, Y7
-	VADDPD       Y6, Y0, Y0
-	VADDPD       Y7, Y1, Y1
+	VANDPD       constants<>+32(SB), Y10, Y8
+	VADDPD       Y7, Y0, Y0
+	VADDPD       Y8, Y1, Y1
+	VANDPD       constants<>+32(SB), Y6, Y6
 	VANDPD       constants<>+32(SB), Y5, Y5
-	VANDPD       constants<>+32(SB), Y4, Y4
-	VADDPD       Y5, Y2, Y2
-	VADDPD       Y4, Y3, Y3
+	VADDPD       Y6, Y2, Y2
+	VADDPD       Y5, Y3, Y3
 	ADDQ         $+1, R10
 	CMPQ         R10, R9
 	JLT          label20
@@ -391,9 +391,9 @@ label22:
 	VXORPD  X3, X3, X3
 	MOVQ    dst+0(FP), R8
 	MOVQ    48(R8), R8
-	VXORPD  X4, X4, X4
-	VMOVUPD Y4, (R8)(CX*8)
-	VMOVUPD Y4, 32(R8)(CX*8)
+	VXORPD  X5, X5, X5
+	VMOVUPD Y5, (R8)(CX*8)
+	VMOVUPD Y5, 32(R8)(CX*8)
 	MOVQ    boxes+32(FP), R9
 	MOVQ    32(R9), R9
 	SARQ    $0x01, R9
@@ -404,75 +404,75 @@ label22:
 
 label24:
 	MOVQ         nodes_base+8(FP), R11
-	VMOVUPD      (R11)(CX*8), Y4
-	VMOVUPD      32(R11)(CX*8), Y5
-	VMOVUPD      constants<>+0(SB), Y6
+	VMOVUPD      (R11)(CX*8), Y5
+	VMOVUPD      32(R11)(CX*8), Y6
+	VMOVUPD      constants<>+0(SB), Y7
+	VXORPD       X8, X8, X8
+	VGATHERQPD   Y7, (DX)(Y5*8), Y8
+	VMOVUPD      constants<>+0(SB), Y5
 	VXORPD       X7, X7, X7
-	VGATHERQPD   Y6, (DX)(Y4*8), Y7
-	VMOVUPD      constants<>+0(SB), Y4
-	VXORPD       X6, X6, X6
-	VGATHERQPD   Y4, (DX)(Y5*8), Y6
+	VGATHERQPD   Y5, (DX)(Y6*8), Y7
 	LEAQ         (DX)(BX*8), DX
 	MOVQ         nodes_base+8(FP), R11
-	VMOVUPD      (R11)(CX*8), Y4
-	VMOVUPD      32(R11)(CX*8), Y5
-	VMOVUPD      constants<>+0(SB), Y8
+	VMOVUPD      (R11)(CX*8), Y5
+	VMOVUPD      32(R11)(CX*8), Y6
+	VMOVUPD      constants<>+0(SB), Y9
+	VXORPD       X10, X10, X10
+	VGATHERQPD   Y9, (DX)(Y5*8), Y10
+	VMOVUPD      constants<>+0(SB), Y5
 	VXORPD       X9, X9, X9
-	VGATHERQPD   Y8, (DX)(Y4*8), Y9
-	VMOVUPD      constants<>+0(SB), Y4
-	VXORPD       X8, X8, X8
-	VGATHERQPD   Y4, (DX)(Y5*8), Y8
+	VGATHERQPD   Y5, (DX)(Y6*8), Y9
 	LEAQ         (DX)(BX*8), DX
-	VSUBPD       Y7, Y9, Y4
-	VSUBPD       Y6, Y8, Y5
-	VMULPD       Y4, Y4, Y4
+	VSUBPD       Y8, Y10, Y5
+	VSUBPD       Y7, Y9, Y6
 	VMULPD       Y5, Y5, Y5
-	VMOVUPD      (R8)(CX*8), Y10
-	VMOVUPD      32(R8)(CX*8), Y11
-	VADDPD       Y10, Y4, Y4
+	VMULPD       Y6, Y6, Y6
+	VMOVUPD      (R8)(CX*8), Y11
+	VMOVUPD      32(R8)(CX*8), Y12
 	VADDPD       Y11, Y5, Y5
-	VMOVUPD      Y4, (R8)(CX*8)
-	VMOVUPD      Y5, 32(R8)(CX*8)
-	VBROADCASTSD (SI), Y4
+	VADDPD       Y12, Y6, Y6
+	VMOVUPD      Y5, (R8)(CX*8)
+	VMOVUPD      Y6, 32(R8)(CX*8)
+	VBROADCASTSD (SI), Y5
 	LEAQ         (SI)(DI*8), SI
-	VSUBPD       Y9, Y4, Y5
-	VSUBPD       Y8, Y4, Y4
-	VBROADCASTSD (SI), Y8
+	VSUBPD       Y10, Y5, Y6
+	VSUBPD       Y9, Y5, Y5
+	VBROADCASTSD (SI), Y9
 	LEAQ         (SI)(DI*8), SI
-	VSUBPD       Y8, Y7, Y7
-	VSUBPD       Y8, Y6, Y6
-	VMAXPD       Y7, Y5, Y8
-	VMAXPD       Y6, Y4, Y9
-	VXORPD       X10, X10, X10
-	VMAXPD       Y10, Y8, Y8
-	VXORPD       X10, X10, X10
-	VMAXPD       Y10, Y9, Y9
+	VSUBPD       Y9, Y8, Y8
+	VSUBPD       Y9, Y7, Y7
+	VMAXPD       Y8, Y6, Y9
+	VMAXPD       Y7, Y5, Y10
+	VXORPD       X11, X11, X11
+	VMAXPD       Y11, Y9, Y9
+	VXORPD       X11, X11, X11
+	VMAXPD       Y11, Y10, Y10
+	VMINPD       Y8, Y6, Y6
 	VMINPD       Y7, Y5, Y5
-	VMINPD       Y6, Y4, Y4
+	VANDPD       constants<>+32(SB), Y6, Y6
 	VANDPD       constants<>+32(SB), Y5, Y5
-	VANDPD       constants<>+32(SB), Y4, Y4
 	MOVQ         boxes+32(FP), R11
 	MOVQ         48(R11), R11
-	VBROADCASTSD (R11)(R10*8), Y6
-	VSUBPD       Y5, Y6, Y7
-	VSUBPD       Y4, Y6, Y10
-	VMINPD       Y7, Y8, Y7
-	VMINPD       Y10, Y9, Y10
-	VSUBPD       Y8, Y6, Y8
-	VSUBPD       Y9, Y6, Y9
-	VMINPD       Y8, Y5, Y5
-	VMINPD       Y9, Y4, Y4
-	VMULPD       constants<>+64(SB), Y6, Y6
-	VMINPD       Y6, Y5, Y5
-	VMINPD       Y6, Y4, Y4
-	VANDPD       constants<>+32(SB), Y7, Y6
-	VANDPD       constants<>+32(SB), Y10, Y7
-	VADDPD       Y6, Y0, Y0
-	VADDPD       Y7, Y1, Y1
+	VBROADCASTSD (R11)(R10*8), Y7
+	VSUBPD       Y6, Y7, Y8
+	VSUBPD       Y5, Y7, Y11
+	VMINPD       Y8, Y9, Y8
+	VMINPD       Y11, Y10, Y11
+	VSUBPD       Y9, Y7, Y9
+	VSUBPD       Y10, Y7, Y10
+	VMINPD       Y9, Y6, Y6
+	VMINPD       Y10, Y5, Y5
+	VMULPD       constants<>+64(SB), Y7, Y7
+	VMINPD       Y7, Y6, Y6
+	VMINPD       Y7, Y5, Y5
+	VANDPD       constants<>+32(SB), Y8, Y7
+	VANDPD       constants<>+32(SB), Y11, Y8
+	VADDPD       Y7, Y0, Y0
+	VADDPD       Y8, Y1, Y1
+	VANDPD       constants<>+32(SB), Y6, Y6
 	VANDPD       constants<>+32(SB), Y5, Y5
-	VANDPD       constants<>+32(SB), Y4, Y4
-	VADDPD       Y5, Y2, Y2
-	VADDPD       Y4, Y3, Y3
+	VADDPD       Y6, Y2, Y2
+	VADDPD       Y5, Y3, Y3
 	ADDQ         $+1, R10
 	CMPQ         R10, R9
 	JLT          label24
@@ -521,9 +521,9 @@ label28:
 	VXORPD  X3, X3, X3
 	MOVQ    dst+0(FP), R8
 	MOVQ    48(R8), R8
-	VXORPD  X4, X4, X4
-	VMOVUPD Y4, (R8)(CX*8)
-	VMOVUPD Y4, 32(R8)(CX*8)
+	VXORPD  X5, X5, X5
+	VMOVUPD Y5, (R8)(CX*8)
+	VMOVUPD Y5, 32(R8)(CX*8)
 	MOVQ    boxes+32(FP), R9
 	MOVQ    32(R9), R9
 	SARQ    $0x01, R9
@@ -534,61 +534,61 @@ label28:
 
 label30:
 	MOVQ         nodes_base+8(FP), R11
-	VMOVUPD      (R11)(CX*8), Y4
-	VMOVUPD      32(R11)(CX*8), Y5
-	VMOVUPD      constants<>+0(SB), Y6
+	VMOVUPD      (R11)(CX*8), Y5
+	VMOVUPD      32(R11)(CX*8), Y6
+	VMOVUPD      constants<>+0(SB), Y7
+	VXORPD       X8, X8, X8
+	VGATHERQPD   Y7, (DX)(Y5*8), Y8
+	VMOVUPD      constants<>+0(SB), Y5
 	VXORPD       X7, X7, X7
-	VGATHERQPD   Y6, (DX)(Y4*8), Y7
-	VMOVUPD      constants<>+0(SB), Y4
-	VXORPD       X6, X6, X6
-	VGATHERQPD   Y4, (DX)(Y5*8), Y6
+	VGATHERQPD   Y5, (DX)(Y6*8), Y7
 	LEAQ         (DX)(BX*8), DX
 	MOVQ         nodes_base+8(FP), R11
-	VMOVUPD      (R11)(CX*8), Y4
-	VMOVUPD      32(R11)(CX*8), Y5
-	VMOVUPD      constants<>+0(SB), Y8
+	VMOVUPD      (R11)(CX*8), Y5
+	VMOVUPD      32(R11)(CX*8), Y6
+	VMOVUPD      constants<>+0(SB), Y9
+	VXORPD       X10, X10, X10
+	VGATHERQPD   Y9, (DX)(Y5*8), Y10
+	VMOVUPD      constants<>+0(SB), Y5
 	VXORPD       X9, X9, X9
-	VGATHERQPD   Y8, (DX)(Y4*8), Y9
-	VMOVUPD      constants<>+0(SB), Y4
-	VXORPD       X8, X8, X8
-	VGATHERQPD   Y4, (DX)(Y5*8), Y8
+	VGATHERQPD   Y5, (DX)(Y6*8), Y9
 	LEAQ         (DX)(BX*8), DX
-	VSUBPD       Y7, Y9, Y4
-	VSUBPD       Y6, Y8, Y5
-	VMULPD       Y4, Y4, Y4
+	VSUBPD       Y8, Y10, Y5
+	VSUBPD       Y7, Y9, Y6
 	VMULPD       Y5, Y5, Y5
-	VMOVUPD      (R8)(CX*8), Y10
-	VMOVUPD      32(R8)(CX*8), Y11
-	VADDPD       Y10, Y4, Y4
+	VMULPD       Y6, Y6, Y6
+	VMOVUPD      (R8)(CX*8), Y11
+	VMOVUPD      32(R8)(CX*8), Y12
 	VADDPD       Y11, Y5, Y5
-	VMOVUPD      Y4, (R8)(CX*8)
-	VMOVUPD      Y5, 32(R8)(CX*8)
-	VBROADCASTSD (SI), Y4
+	VADDPD       Y12, Y6, Y6
+	VMOVUPD      Y5, (R8)(CX*8)
+	VMOVUPD      Y6, 32(R8)(CX*8)
+	VBROADCASTSD (SI), Y5
 	LEAQ         (SI)(DI*8), SI
-	VSUBPD       Y9, Y4, Y5
-	VSUBPD       Y8, Y4, Y4
-	VBROADCASTSD (SI), Y8
+	VSUBPD       Y10, Y5, Y6
+	VSUBPD       Y9, Y5, Y5
+	VBROADCASTSD (SI), Y9
 	LEAQ         (SI)(DI*8), SI
-	VSUBPD       Y8, Y7, Y7
-	VSUBPD       Y8, Y6, Y6
-	VMAXPD       Y7, Y5, Y8
-	VMAXPD       Y6, Y4, Y9
-	VXORPD       X10, X10, X10
-	VMAXPD       Y10, Y8, Y8
-	VXORPD       X10, X10, X10
-	VMAXPD       Y10, Y9, Y9
+	VSUBPD       Y9, Y8, Y8
+	VSUBPD       Y9, Y7, Y7
+	VMAXPD       Y8, Y6, Y9
+	VMAXPD       Y7, Y5, Y10
+	VXORPD       X11, X11, X11
+	VMAXPD       Y11, Y9, Y9
+	VXORPD       X11, X11, X11
+	VMAXPD       Y11, Y10, Y10
+	VMINPD       Y8, Y6, Y6
 	VMINPD       Y7, Y5, Y5
-	VMINPD       Y6, Y4, Y4
+	VANDPD       constants<>+32(SB), Y6, Y6
 	VANDPD       constants<>+32(SB), Y5, Y5
-	VANDPD       constants<>+32(SB), Y4, Y4
-	VANDPD       constants<>+32(SB), Y8, Y6
 	VANDPD       constants<>+32(SB), Y9, Y7
-	VMAXPD       Y6, Y0, Y0
-	VMAXPD       Y7, Y1, Y1
+	VANDPD       constants<>+32(SB), Y10, Y8
+	VMAXPD       Y7, Y0, Y0
+	VMAXPD       Y8, Y1, Y1
+	VANDPD       constants<>+32(SB), Y6, Y6
 	VANDPD       constants<>+32(SB), Y5, Y5
-	VANDPD       constants<>+32(SB), Y4, Y4
-	VMAXPD       Y5, Y2, Y2
-	VMAXPD       Y4, Y3, Y3
+	VMAXPD       Y6, Y2, Y2
+	VMAXPD       Y5, Y3, Y3
 	ADDQ         $+1, R10
 	CMPQ         R10, R9
 	JLT          label30
@@ -632,9 +632,9 @@ label32:
 	VXORPD  X3, X3, X3
 	MOVQ    dst+0(FP), R8
 	MOVQ    48(R8), R8
-	VXORPD  X4, X4, X4
-	VMOVUPD Y4, (R8)(CX*8)
-	VMOVUPD Y4, 32(R8)(CX*8)
+	VXORPD  X5, X5, X5
+	VMOVUPD Y5, (R8)(CX*8)
+	VMOVUPD Y5, 32(R8)(CX*8)
 	MOVQ    boxes+32(FP), R9
 	MOVQ    32(R9), R9
 	SARQ    $0x01, R9
@@ -645,75 +645,75 @@ label32:
 
 label34:
 	MOVQ         nodes_base+8(FP), R11
-	VMOVUPD      (R11)(CX*8), Y4
-	VMOVUPD      32(R11)(CX*8), Y5
-	VMOVUPD      constants<>+0(SB), Y6
+	VMOVUPD      (R11)(CX*8), Y5
+	VMOVUPD      32(R11)(CX*8), Y6
+	VMOVUPD      constants<>+0(SB), Y7
+	VXORPD       X8, X8, X8
+	VGATHERQPD   Y7, (DX)(Y5*8), Y8
+	VMOVUPD      constants<>+0(SB), Y5
 	VXORPD       X7, X7, X7
-	VGATHERQPD   Y6, (DX)(Y4*8), Y7
-	VMOVUPD      constants<>+0(SB), Y4
-	VXORPD       X6, X6, X6
-	VGATHERQPD   Y4, (DX)(Y5*8), Y6
+	VGATHERQPD   Y5, (DX)(Y6*8), Y7
 	LEAQ         (DX)(BX*8), DX
 	MOVQ         nodes_base+8(FP), R11
-	VMOVUPD      (R11)(CX*8), Y4
-	VMOVUPD      32(R11)(CX*8), Y5
-	VMOVUPD      constants<>+0(SB), Y8
+	VMOVUPD      (R11)(CX*8), Y5
+	VMOVUPD      32(R11)(CX*8), Y6
+	VMOVUPD      constants<>+0(SB), Y9
+	VXORPD       X10, X10, X10
+	VGATHERQPD   Y9, (DX)(Y5*8), Y10
+	VMOVUPD      constants<>+0(SB), Y5
 	VXORPD       X9, X9, X9
-	VGATHERQPD   Y8, (DX)(Y4*8), Y9
-	VMOVUPD      constants<>+0(SB), Y4
-	VXORPD       X8, X8, X8
-	VGATHERQPD   Y4, (DX)(Y5*8), Y8
+	VGATHERQPD   Y5, (DX)(Y6*8), Y9
 	LEAQ         (DX)(BX*8), DX
-	VSUBPD       Y7, Y9, Y4
-	VSUBPD       Y6, Y8, Y5
-	VMULPD       Y4, Y4, Y4
+	VSUBPD       Y8, Y10, Y5
+	VSUBPD       Y7, Y9, Y6
 	VMULPD       Y5, Y5, Y5
-	VMOVUPD      (R8)(CX*8), Y10
-	VMOVUPD      32(R8)(CX*8), Y11
-	VADDPD       Y10, Y4, Y4
+	VMULPD       Y6, Y6, Y6
+	VMOVUPD      (R8)(CX*8), Y11
+	VMOVUPD      32(R8)(CX*8), Y12
 	VADDPD       Y11, Y5, Y5
-	VMOVUPD      Y4, (R8)(CX*8)
-	VMOVUPD      Y5, 32(R8)(CX*8)
-	VBROADCASTSD (SI), Y4
+	VADDPD       Y12, Y6, Y6
+	VMOVUPD      Y5, (R8)(CX*8)
+	VMOVUPD      Y6, 32(R8)(CX*8)
+	VBROADCASTSD (SI), Y5
 	LEAQ         (SI)(DI*8), SI
-	VSUBPD       Y9, Y4, Y5
-	VSUBPD       Y8, Y4, Y4
-	VBROADCASTSD (SI), Y8
+	VSUBPD       Y10, Y5, Y6
+	VSUBPD       Y9, Y5, Y5
+	VBROADCASTSD (SI), Y9
 	LEAQ         (SI)(DI*8), SI
-	VSUBPD       Y8, Y7, Y7
-	VSUBPD       Y8, Y6, Y6
-	VMAXPD       Y7, Y5, Y8
-	VMAXPD       Y6, Y4, Y9
-	VXORPD       X10, X10, X10
-	VMAXPD       Y10, Y8, Y8
-	VXORPD       X10, X10, X10
-	VMAXPD       Y10, Y9, Y9
+	VSUBPD       Y9, Y8, Y8
+	VSUBPD       Y9, Y7, Y7
+	VMAXPD       Y8, Y6, Y9
+	VMAXPD       Y7, Y5, Y10
+	VXORPD       X11, X11, X11
+	VMAXPD       Y11, Y9, Y9
+	VXORPD       X11, X11, X11
+	VMAXPD       Y11, Y10, Y10
+	VMINPD       Y8, Y6, Y6
 	VMINPD       Y7, Y5, Y5
-	VMINPD       Y6, Y4, Y4
+	VANDPD       constants<>+32(SB), Y6, Y6
 	VANDPD       constants<>+32(SB), Y5, Y5
-	VANDPD       constants<>+32(SB), Y4, Y4
 	MOVQ         boxes+32(FP), R11
 	MOVQ         48(R11), R11
-	VBROADCASTSD (R11)(R10*8), Y6
-	VSUBPD       Y5, Y6, Y7
-	VSUBPD       Y4, Y6, Y10
-	VMINPD       Y7, Y8, Y7
-	VMINPD       Y10, Y9, Y10
-	VSUBPD       Y8, Y6, Y8
-	VSUBPD       Y9, Y6, Y9
-	VMINPD       Y8, Y5, Y5
-	VMINPD       Y9, Y4, Y4
-	VMULPD       constants<>+64(SB), Y6, Y6
-	VMINPD       Y6, Y5, Y5
-	VMINPD       Y6, Y4, Y4
-	VANDPD       constants<>+32(SB), Y7, Y6
-	VANDPD       constants<>+32(SB), Y10, Y7
-	VMAXPD       Y6, Y0, Y0
-	VMAXPD       Y7, Y1, Y1
+	VBROADCASTSD (R11)(R10*8), Y7
+	VSUBPD       Y6, Y7, Y8
+	VSUBPD       Y5, Y7, Y11
+	VMINPD       Y8, Y9, Y8
+	VMINPD       Y11, Y10, Y11
+	VSUBPD       Y9, Y7, Y9
+	VSUBPD       Y10, Y7, Y10
+	VMINPD       Y9, Y6, Y6
+	VMINPD       Y10, Y5, Y5
+	VMULPD       constants<>+64(SB), Y7, Y7
+	VMINPD       Y7, Y6, Y6
+	VMINPD       Y7, Y5, Y5
+	VANDPD       constants<>+32(SB), Y8, Y7
+	VANDPD       constants<>+32(SB), Y11, Y8
+	VMAXPD       Y7, Y0, Y0
+	VMAXPD       Y8, Y1, Y1
+	VANDPD       constants<>+32(SB), Y6, Y6
 	VANDPD       constants<>+32(SB), Y5, Y5
-	VANDPD       constants<>+32(SB), Y4, Y4
-	VMAXPD       Y5, Y2, Y2
-	VMAXPD       Y4, Y3, Y3
+	VMAXPD       Y6, Y2, Y2
+	VMAXPD       Y5, Y3, Y3
 	ADDQ         $+1, R10
 	CMPQ         R10, R9
 	JLT          label34

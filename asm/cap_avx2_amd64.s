@@ -38,11 +38,11 @@ label6:
 	LEAQ         (SI)(DI*8), SI
 	MOVQ         R8, R10
 	LEAQ         (R8)(R9*8), R8
-	VBROADCASTSD (SI), Y4
+	VBROADCASTSD (SI), Y5
 	LEAQ         (SI)(DI*8), SI
 	MOVQ         R8, DI
 	LEAQ         (R8)(R9*8), R8
-	VBROADCASTSD (SI), Y5
+	VBROADCASTSD (SI), Y6
 	SHLQ         $0x20, BX
 	MOVQ         (CX), SI
 	SUBQ         BX, SI
@@ -51,34 +51,34 @@ label6:
 
 label8:
 	SHLQ         $0x03, SI
-	VMOVUPD      (R10)(SI*8), Y6
-	VMOVUPD      32(R10)(SI*8), Y7
-	VSUBPD       Y6, Y3, Y6
+	VMOVUPD      (R10)(SI*8), Y7
+	VMOVUPD      32(R10)(SI*8), Y8
 	VSUBPD       Y7, Y3, Y7
-	VMULPD       Y6, Y6, Y6
+	VSUBPD       Y8, Y3, Y8
 	VMULPD       Y7, Y7, Y7
-	VMOVUPD      (DI)(SI*8), Y8
-	VMOVUPD      32(DI)(SI*8), Y9
-	VSUBPD       Y8, Y4, Y8
-	VSUBPD       Y9, Y4, Y9
-	VFMADD231PD  Y8, Y8, Y6
-	VFMADD231PD  Y9, Y9, Y7
-	VMOVUPD      (R8)(SI*8), Y8
-	VMOVUPD      32(R8)(SI*8), Y9
-	VSUBPD       Y8, Y5, Y8
+	VMULPD       Y8, Y8, Y8
+	VMOVUPD      (DI)(SI*8), Y9
+	VMOVUPD      32(DI)(SI*8), Y10
 	VSUBPD       Y9, Y5, Y9
-	VFMADD231PD  Y8, Y8, Y6
+	VSUBPD       Y10, Y5, Y10
 	VFMADD231PD  Y9, Y9, Y7
-	VFNMADD213PD constants<>+0(SB), Y0, Y6
+	VFMADD231PD  Y10, Y10, Y8
+	VMOVUPD      (R8)(SI*8), Y9
+	VMOVUPD      32(R8)(SI*8), Y10
+	VSUBPD       Y9, Y6, Y9
+	VSUBPD       Y10, Y6, Y10
+	VFMADD231PD  Y9, Y9, Y7
+	VFMADD231PD  Y10, Y10, Y8
 	VFNMADD213PD constants<>+0(SB), Y0, Y7
-	VXORPD       X8, X8, X8
-	VMAXPD       Y8, Y6, Y6
-	VXORPD       X8, X8, X8
-	VMAXPD       Y8, Y7, Y7
-	VMOVUPD      (AX)(SI*8), Y8
-	VMOVUPD      32(AX)(SI*8), Y9
-	VFMADD231PD  Y8, Y6, Y1
-	VFMADD231PD  Y9, Y7, Y2
+	VFNMADD213PD constants<>+0(SB), Y0, Y8
+	VXORPD       X9, X9, X9
+	VMAXPD       Y9, Y7, Y7
+	VXORPD       X9, X9, X9
+	VMAXPD       Y9, Y8, Y8
+	VMOVUPD      (AX)(SI*8), Y9
+	VMOVUPD      32(AX)(SI*8), Y10
+	VFMADD231PD  Y9, Y7, Y1
+	VFMADD231PD  Y10, Y8, Y2
 	ADDQ         $+8, CX
 	ADDQ         $-1, DX
 	MOVQ         $+4294967296, SI
@@ -133,7 +133,7 @@ label13:
 	LEAQ         (SI)(DI*8), SI
 	MOVQ         R8, DI
 	LEAQ         (R8)(R9*8), R8
-	VBROADCASTSD (SI), Y4
+	VBROADCASTSD (SI), Y5
 	SHLQ         $0x20, BX
 	MOVQ         (CX), SI
 	SUBQ         BX, SI
@@ -142,28 +142,28 @@ label13:
 
 label15:
 	SHLQ         $0x03, SI
-	VMOVUPD      (DI)(SI*8), Y5
-	VMOVUPD      32(DI)(SI*8), Y6
-	VSUBPD       Y5, Y3, Y5
+	VMOVUPD      (DI)(SI*8), Y6
+	VMOVUPD      32(DI)(SI*8), Y7
 	VSUBPD       Y6, Y3, Y6
-	VMULPD       Y5, Y5, Y5
+	VSUBPD       Y7, Y3, Y7
 	VMULPD       Y6, Y6, Y6
-	VMOVUPD      (R8)(SI*8), Y7
-	VMOVUPD      32(R8)(SI*8), Y8
-	VSUBPD       Y7, Y4, Y7
-	VSUBPD       Y8, Y4, Y8
-	VFMADD231PD  Y7, Y7, Y5
+	VMULPD       Y7, Y7, Y7
+	VMOVUPD      (R8)(SI*8), Y8
+	VMOVUPD      32(R8)(SI*8), Y9
+	VSUBPD       Y8, Y5, Y8
+	VSUBPD       Y9, Y5, Y9
 	VFMADD231PD  Y8, Y8, Y6
-	VFNMADD213PD constants<>+0(SB), Y0, Y5
+	VFMADD231PD  Y9, Y9, Y7
 	VFNMADD213PD constants<>+0(SB), Y0, Y6
-	VXORPD       X7, X7, X7
-	VMAXPD       Y7, Y5, Y5
-	VXORPD       X7, X7, X7
-	VMAXPD       Y7, Y6, Y6
-	VMOVUPD      (AX)(SI*8), Y7
-	VMOVUPD      32(AX)(SI*8), Y8
-	VFMADD231PD  Y7, Y5, Y1
-	VFMADD231PD  Y8, Y6, Y2
+	VFNMADD213PD constants<>+0(SB), Y0, Y7
+	VXORPD       X8, X8, X8
+	VMAXPD       Y8, Y6, Y6
+	VXORPD       X8, X8, X8
+	VMAXPD       Y8, Y7, Y7
+	VMOVUPD      (AX)(SI*8), Y8
+	VMOVUPD      32(AX)(SI*8), Y9
+	VFMADD231PD  Y8, Y6, Y1
+	VFMADD231PD  Y9, Y7, Y2
 	ADDQ         $+8, CX
 	ADDQ         $-1, DX
 	MOVQ         $+4294967296, SI
@@ -222,7 +222,7 @@ label20:
 	MOVQ    SI, R11
 	LEAQ    (R8)(R10*8), R12
 	VXORPD  X3, X3, X3
-	VXORPD  X4, X4, X4
+	VXORPD  X5, X5, X5
 	MOVQ    queries+48(FP), R13
 	MOVQ    32(R13), R13
 	CMPQ    R13, $+0
@@ -230,30 +230,30 @@ label20:
 	PCALIGN $0x20
 
 label22:
-	VBROADCASTSD (R11), Y5
+	VBROADCASTSD (R11), Y6
 	LEAQ         (R11)(DI*8), R11
-	VMOVUPD      (R12), Y6
-	VMOVUPD      32(R12), Y7
+	VMOVUPD      (R12), Y7
+	VMOVUPD      32(R12), Y8
 	LEAQ         (R12)(R9*8), R12
-	VSUBPD       Y6, Y5, Y6
-	VSUBPD       Y7, Y5, Y5
-	VFMADD231PD  Y6, Y6, Y3
-	VFMADD231PD  Y5, Y5, Y4
+	VSUBPD       Y7, Y6, Y7
+	VSUBPD       Y8, Y6, Y6
+	VFMADD231PD  Y7, Y7, Y3
+	VFMADD231PD  Y6, Y6, Y5
 	ADDQ         $-1, R13
 	CMPQ         R13, $+0
 	JGT          label22
 
 label21:
 	VFNMADD213PD constants<>+0(SB), Y0, Y3
-	VFNMADD213PD constants<>+0(SB), Y0, Y4
-	VXORPD       X5, X5, X5
-	VMAXPD       Y5, Y3, Y3
-	VXORPD       X5, X5, X5
-	VMAXPD       Y5, Y4, Y4
-	VMOVUPD      (AX)(R10*8), Y5
-	VMOVUPD      32(AX)(R10*8), Y6
-	VFMADD231PD  Y5, Y3, Y1
-	VFMADD231PD  Y6, Y4, Y2
+	VFNMADD213PD constants<>+0(SB), Y0, Y5
+	VXORPD       X6, X6, X6
+	VMAXPD       Y6, Y3, Y3
+	VXORPD       X6, X6, X6
+	VMAXPD       Y6, Y5, Y5
+	VMOVUPD      (AX)(R10*8), Y6
+	VMOVUPD      32(AX)(R10*8), Y7
+	VFMADD231PD  Y6, Y3, Y1
+	VFMADD231PD  Y7, Y5, Y2
 	ADDQ         $+8, CX
 	ADDQ         $-1, DX
 	MOVQ         $+4294967296, R10
@@ -314,11 +314,11 @@ label27:
 	LEAQ         (SI)(DI*8), SI
 	MOVQ         R8, R10
 	LEAQ         (R8)(R9*8), R8
-	VBROADCASTSD (SI), Y4
+	VBROADCASTSD (SI), Y5
 	LEAQ         (SI)(DI*8), SI
 	MOVQ         R8, DI
 	LEAQ         (R8)(R9*8), R8
-	VBROADCASTSD (SI), Y5
+	VBROADCASTSD (SI), Y6
 	SHLQ         $0x20, BX
 	MOVQ         (CX), SI
 	SUBQ         BX, SI
@@ -327,36 +327,36 @@ label27:
 
 label29:
 	SHLQ         $0x03, SI
-	VMOVUPD      (R10)(SI*8), Y6
-	VMOVUPD      32(R10)(SI*8), Y7
-	VSUBPD       Y6, Y3, Y6
+	VMOVUPD      (R10)(SI*8), Y7
+	VMOVUPD      32(R10)(SI*8), Y8
 	VSUBPD       Y7, Y3, Y7
-	VMULPD       Y6, Y6, Y6
+	VSUBPD       Y8, Y3, Y8
 	VMULPD       Y7, Y7, Y7
-	VMOVUPD      (DI)(SI*8), Y8
-	VMOVUPD      32(DI)(SI*8), Y9
-	VSUBPD       Y8, Y4, Y8
-	VSUBPD       Y9, Y4, Y9
-	VFMADD231PD  Y8, Y8, Y6
-	VFMADD231PD  Y9, Y9, Y7
-	VMOVUPD      (R8)(SI*8), Y8
-	VMOVUPD      32(R8)(SI*8), Y9
-	VSUBPD       Y8, Y5, Y8
+	VMULPD       Y8, Y8, Y8
+	VMOVUPD      (DI)(SI*8), Y9
+	VMOVUPD      32(DI)(SI*8), Y10
 	VSUBPD       Y9, Y5, Y9
-	VFMADD231PD  Y8, Y8, Y6
+	VSUBPD       Y10, Y5, Y10
 	VFMADD231PD  Y9, Y9, Y7
-	VFNMADD213PD constants<>+0(SB), Y0, Y6
+	VFMADD231PD  Y10, Y10, Y8
+	VMOVUPD      (R8)(SI*8), Y9
+	VMOVUPD      32(R8)(SI*8), Y10
+	VSUBPD       Y9, Y6, Y9
+	VSUBPD       Y10, Y6, Y10
+	VFMADD231PD  Y9, Y9, Y7
+	VFMADD231PD  Y10, Y10, Y8
 	VFNMADD213PD constants<>+0(SB), Y0, Y7
-	VXORPD       X8, X8, X8
-	VMAXPD       Y8, Y6, Y6
-	VXORPD       X8, X8, X8
-	VMAXPD       Y8, Y7, Y7
-	VMULPD       Y6, Y6, Y6
+	VFNMADD213PD constants<>+0(SB), Y0, Y8
+	VXORPD       X9, X9, X9
+	VMAXPD       Y9, Y7, Y7
+	VXORPD       X9, X9, X9
+	VMAXPD       Y9, Y8, Y8
 	VMULPD       Y7, Y7, Y7
-	VMOVUPD      (AX)(SI*8), Y8
-	VMOVUPD      32(AX)(SI*8), Y9
-	VFMADD231PD  Y8, Y6, Y1
-	VFMADD231PD  Y9, Y7, Y2
+	VMULPD       Y8, Y8, Y8
+	VMOVUPD      (AX)(SI*8), Y9
+	VMOVUPD      32(AX)(SI*8), Y10
+	VFMADD231PD  Y9, Y7, Y1
+	VFMADD231PD  Y10, Y8, Y2
 	ADDQ         $+8, CX
 	ADDQ         $-1, DX
 	MOVQ         $+4294967296, SI
@@ -411,7 +411,7 @@ label34:
 	LEAQ         (SI)(DI*8), SI
 	MOVQ         R8, DI
 	LEAQ         (R8)(R9*8), R8
-	VBROADCASTSD (SI), Y4
+	VBROADCASTSD (SI), Y5
 	SHLQ         $0x20, BX
 	MOVQ         (CX), SI
 	SUBQ         BX, SI
@@ -420,30 +420,30 @@ label34:
 
 label36:
 	SHLQ         $0x03, SI
-	VMOVUPD      (DI)(SI*8), Y5
-	VMOVUPD      32(DI)(SI*8), Y6
-	VSUBPD       Y5, Y3, Y5
+	VMOVUPD      (DI)(SI*8), Y6
+	VMOVUPD      32(DI)(SI*8), Y7
 	VSUBPD       Y6, Y3, Y6
-	VMULPD       Y5, Y5, Y5
+	VSUBPD       Y7, Y3, Y7
 	VMULPD       Y6, Y6, Y6
-	VMOVUPD      (R8)(SI*8), Y7
-	VMOVUPD      32(R8)(SI*8), Y8
-	VSUBPD       Y7, Y4, Y7
-	VSUBPD       Y8, Y4, Y8
-	VFMADD231PD  Y7, Y7, Y5
+	VMULPD       Y7, Y7, Y7
+	VMOVUPD      (R8)(SI*8), Y8
+	VMOVUPD      32(R8)(SI*8), Y9
+	VSUBPD       Y8, Y5, Y8
+	VSUBPD       Y9, Y5, Y9
 	VFMADD231PD  Y8, Y8, Y6
-	VFNMADD213PD constants<>+0(SB), Y0, Y5
+	VFMADD231PD  Y9, Y9, Y7
 	VFNMADD213PD constants<>+0(SB), Y0, Y6
-	VXORPD       X7, X7, X7
-	VMAXPD       Y7, Y5, Y5
-	VXORPD       X7, X7, X7
-	VMAXPD       Y7, Y6, Y6
-	VMULPD       Y5, Y5, Y5
+	VFNMADD213PD constants<>+0(SB), Y0, Y7
+	VXORPD       X8, X8, X8
+	VMAXPD       Y8, Y6, Y6
+	VXORPD       X8, X8, X8
+	VMAXPD       Y8, Y7, Y7
 	VMULPD       Y6, Y6, Y6
-	VMOVUPD      (AX)(SI*8), Y7
-	VMOVUPD      32(AX)(SI*8), Y8
-	VFMADD231PD  Y7, Y5, Y1
-	VFMADD231PD  Y8, Y6, Y2
+	VMULPD       Y7, Y7, Y7
+	VMOVUPD      (AX)(SI*8), Y8
+	VMOVUPD      32(AX)(SI*8), Y9
+	VFMADD231PD  Y8, Y6, Y1
+	VFMADD231PD  Y9, Y7, Y2
 	ADDQ         $+8, CX
 	ADDQ         $-1, DX
 	MOVQ         $+4294967296, SI
@@ -502,7 +502,7 @@ label41:
 	MOVQ    SI, R11
 	LEAQ    (R8)(R10*8), R12
 	VXORPD  X3, X3, X3
-	VXORPD  X4, X4, X4
+	VXORPD  X5, X5, X5
 	MOVQ    queries+48(FP), R13
 	MOVQ    32(R13), R13
 	CMPQ    R13, $+0
@@ -510,32 +510,32 @@ label41:
 	PCALIGN $0x20
 
 label43:
-	VBROADCASTSD (R11), Y5
+	VBROADCASTSD (R11), Y6
 	LEAQ         (R11)(DI*8), R11
-	VMOVUPD      (R12), Y6
-	VMOVUPD      32(R12), Y7
+	VMOVUPD      (R12), Y7
+	VMOVUPD      32(R12), Y8
 	LEAQ         (R12)(R9*8), R12
-	VSUBPD       Y6, Y5, Y6
-	VSUBPD       Y7, Y5, Y5
-	VFMADD231PD  Y6, Y6, Y3
-	VFMADD231PD  Y5, Y5, Y4
+	VSUBPD       Y7, Y6, Y7
+	VSUBPD       Y8, Y6, Y6
+	VFMADD231PD  Y7, Y7, Y3
+	VFMADD231PD  Y6, Y6, Y5
 	ADDQ         $-1, R13
 	CMPQ         R13, $+0
 	JGT          label43
 
 label42:
 	VFNMADD213PD constants<>+0(SB), Y0, Y3
-	VFNMADD213PD constants<>+0(SB), Y0, Y4
-	VXORPD       X5, X5, X5
-	VMAXPD       Y5, Y3, Y3
-	VXORPD       X5, X5, X5
-	VMAXPD       Y5, Y4, Y4
+	VFNMADD213PD constants<>+0(SB), Y0, Y5
+	VXORPD       X6, X6, X6
+	VMAXPD       Y6, Y3, Y3
+	VXORPD       X6, X6, X6
+	VMAXPD       Y6, Y5, Y5
 	VMULPD       Y3, Y3, Y3
-	VMULPD       Y4, Y4, Y4
-	VMOVUPD      (AX)(R10*8), Y5
-	VMOVUPD      32(AX)(R10*8), Y6
-	VFMADD231PD  Y5, Y3, Y1
-	VFMADD231PD  Y6, Y4, Y2
+	VMULPD       Y5, Y5, Y5
+	VMOVUPD      (AX)(R10*8), Y6
+	VMOVUPD      32(AX)(R10*8), Y7
+	VFMADD231PD  Y6, Y3, Y1
+	VFMADD231PD  Y7, Y5, Y2
 	ADDQ         $+8, CX
 	ADDQ         $-1, DX
 	MOVQ         $+4294967296, R10

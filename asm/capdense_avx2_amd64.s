@@ -48,39 +48,39 @@ label10:
 	MOVQ         CX, R12
 	LEAQ         (BX)(R11*8), R13
 	VMOVUPD      (R12), Y3
-	VMOVUPD      32(R12), Y4
+	VMOVUPD      32(R12), Y5
 	LEAQ         (R12)(DX*8), R12
-	VBROADCASTSD (R13), Y5
+	VBROADCASTSD (R13), Y6
 	LEAQ         (R13)(SI*8), R13
-	VSUBPD       Y5, Y3, Y3
-	VSUBPD       Y5, Y4, Y4
+	VSUBPD       Y6, Y3, Y3
+	VSUBPD       Y6, Y5, Y5
 	VMULPD       Y3, Y3, Y3
-	VMULPD       Y4, Y4, Y4
-	VMOVUPD      (R12), Y5
-	VMOVUPD      32(R12), Y6
+	VMULPD       Y5, Y5, Y5
+	VMOVUPD      (R12), Y6
+	VMOVUPD      32(R12), Y7
 	LEAQ         (R12)(DX*8), R12
-	VBROADCASTSD (R13), Y7
+	VBROADCASTSD (R13), Y8
 	LEAQ         (R13)(SI*8), R13
-	VSUBPD       Y7, Y5, Y5
-	VSUBPD       Y7, Y6, Y6
-	VFMADD231PD  Y5, Y5, Y3
-	VFMADD231PD  Y6, Y6, Y4
-	VMOVUPD      (R12), Y5
-	VMOVUPD      32(R12), Y6
-	VBROADCASTSD (R13), Y7
-	VSUBPD       Y7, Y5, Y5
-	VSUBPD       Y7, Y6, Y6
-	VFMADD231PD  Y5, Y5, Y3
-	VFMADD231PD  Y6, Y6, Y4
+	VSUBPD       Y8, Y6, Y6
+	VSUBPD       Y8, Y7, Y7
+	VFMADD231PD  Y6, Y6, Y3
+	VFMADD231PD  Y7, Y7, Y5
+	VMOVUPD      (R12), Y6
+	VMOVUPD      32(R12), Y7
+	VBROADCASTSD (R13), Y8
+	VSUBPD       Y8, Y6, Y6
+	VSUBPD       Y8, Y7, Y7
+	VFMADD231PD  Y6, Y6, Y3
+	VFMADD231PD  Y7, Y7, Y5
 	VFNMADD213PD constants<>+0(SB), Y0, Y3
-	VFNMADD213PD constants<>+0(SB), Y0, Y4
-	VXORPD       X5, X5, X5
-	VMAXPD       Y5, Y3, Y3
-	VXORPD       X5, X5, X5
-	VMAXPD       Y5, Y4, Y4
-	VBROADCASTSD (DI)(R11*8), Y5
-	VFMADD231PD  Y5, Y3, Y1
-	VFMADD231PD  Y5, Y4, Y2
+	VFNMADD213PD constants<>+0(SB), Y0, Y5
+	VXORPD       X6, X6, X6
+	VMAXPD       Y6, Y3, Y3
+	VXORPD       X6, X6, X6
+	VMAXPD       Y6, Y5, Y5
+	VBROADCASTSD (DI)(R11*8), Y6
+	VFMADD231PD  Y6, Y3, Y1
+	VFMADD231PD  Y6, Y5, Y2
 	ADDQ         $+1, R11
 	CMPQ         R11, R10
 	JLT          label10
@@ -88,9 +88,9 @@ label10:
 label9:
 	MOVQ    sums_base+0(FP), R10
 	VMOVUPD (R10)(AX*8), Y3
-	VMOVUPD 32(R10)(AX*8), Y4
+	VMOVUPD 32(R10)(AX*8), Y5
 	VADDPD  Y3, Y1, Y1
-	VADDPD  Y4, Y2, Y2
+	VADDPD  Y5, Y2, Y2
 	VMOVUPD Y1, (R10)(AX*8)
 	VMOVUPD Y2, 32(R10)(AX*8)
 	ADDQ    $+2, R9
@@ -143,30 +143,30 @@ label18:
 	MOVQ         CX, R12
 	LEAQ         (BX)(R11*8), R13
 	VMOVUPD      (R12), Y3
-	VMOVUPD      32(R12), Y4
+	VMOVUPD      32(R12), Y5
 	LEAQ         (R12)(DX*8), R12
-	VBROADCASTSD (R13), Y5
+	VBROADCASTSD (R13), Y6
 	LEAQ         (R13)(SI*8), R13
-	VSUBPD       Y5, Y3, Y3
-	VSUBPD       Y5, Y4, Y4
+	VSUBPD       Y6, Y3, Y3
+	VSUBPD       Y6, Y5, Y5
 	VMULPD       Y3, Y3, Y3
-	VMULPD       Y4, Y4, Y4
-	VMOVUPD      (R12), Y5
-	VMOVUPD      32(R12), Y6
-	VBROADCASTSD (R13), Y7
-	VSUBPD       Y7, Y5, Y5
-	VSUBPD       Y7, Y6, Y6
-	VFMADD231PD  Y5, Y5, Y3
-	VFMADD231PD  Y6, Y6, Y4
+	VMULPD       Y5, Y5, Y5
+	VMOVUPD      (R12), Y6
+	VMOVUPD      32(R12), Y7
+	VBROADCASTSD (R13), Y8
+	VSUBPD       Y8, Y6, Y6
+	VSUBPD       Y8, Y7, Y7
+	VFMADD231PD  Y6, Y6, Y3
+	VFMADD231PD  Y7, Y7, Y5
 	VFNMADD213PD constants<>+0(SB), Y0, Y3
-	VFNMADD213PD constants<>+0(SB), Y0, Y4
-	VXORPD       X5, X5, X5
-	VMAXPD       Y5, Y3, Y3
-	VXORPD       X5, X5, X5
-	VMAXPD       Y5, Y4, Y4
-	VBROADCASTSD (DI)(R11*8), Y5
-	VFMADD231PD  Y5, Y3, Y1
-	VFMADD231PD  Y5, Y4, Y2
+	VFNMADD213PD constants<>+0(SB), Y0, Y5
+	VXORPD       X6, X6, X6
+	VMAXPD       Y6, Y3, Y3
+	VXORPD       X6, X6, X6
+	VMAXPD       Y6, Y5, Y5
+	VBROADCASTSD (DI)(R11*8), Y6
+	VFMADD231PD  Y6, Y3, Y1
+	VFMADD231PD  Y6, Y5, Y2
 	ADDQ         $+1, R11
 	CMPQ         R11, R10
 	JLT          label18
@@ -174,9 +174,9 @@ label18:
 label17:
 	MOVQ    sums_base+0(FP), R10
 	VMOVUPD (R10)(AX*8), Y3
-	VMOVUPD 32(R10)(AX*8), Y4
+	VMOVUPD 32(R10)(AX*8), Y5
 	VADDPD  Y3, Y1, Y1
-	VADDPD  Y4, Y2, Y2
+	VADDPD  Y5, Y2, Y2
 	VMOVUPD Y1, (R10)(AX*8)
 	VMOVUPD Y2, 32(R10)(AX*8)
 	ADDQ    $+2, R9
@@ -226,14 +226,14 @@ label24:
 	MOVQ         CX, R12
 	LEAQ         (BX)(R11*8), R13
 	VMOVUPD      (R12), Y3
-	VMOVUPD      32(R12), Y4
+	VMOVUPD      32(R12), Y5
 	LEAQ         (R12)(DX*8), R12
-	VBROADCASTSD (R13), Y5
+	VBROADCASTSD (R13), Y6
 	LEAQ         (R13)(SI*8), R13
-	VSUBPD       Y5, Y3, Y3
-	VSUBPD       Y5, Y4, Y4
+	VSUBPD       Y6, Y3, Y3
+	VSUBPD       Y6, Y5, Y5
 	VMULPD       Y3, Y3, Y3
-	VMULPD       Y4, Y4, Y4
+	VMULPD       Y5, Y5, Y5
 	MOVQ         queries+48(FP), R14
 	MOVQ         32(R14), R14
 	CMPQ         R14, $+1
@@ -241,29 +241,29 @@ label24:
 	PCALIGN      $0x20
 
 label26:
-	VMOVUPD      (R12), Y5
-	VMOVUPD      32(R12), Y6
+	VMOVUPD      (R12), Y6
+	VMOVUPD      32(R12), Y7
 	LEAQ         (R12)(DX*8), R12
-	VBROADCASTSD (R13), Y7
+	VBROADCASTSD (R13), Y8
 	LEAQ         (R13)(SI*8), R13
-	VSUBPD       Y7, Y5, Y5
-	VSUBPD       Y7, Y6, Y6
-	VFMADD231PD  Y5, Y5, Y3
-	VFMADD231PD  Y6, Y6, Y4
+	VSUBPD       Y8, Y6, Y6
+	VSUBPD       Y8, Y7, Y7
+	VFMADD231PD  Y6, Y6, Y3
+	VFMADD231PD  Y7, Y7, Y5
 	ADDQ         $-1, R14
 	CMPQ         R14, $+1
 	JGT          label26
 
 label25:
 	VFNMADD213PD constants<>+0(SB), Y0, Y3
-	VFNMADD213PD constants<>+0(SB), Y0, Y4
-	VXORPD       X5, X5, X5
-	VMAXPD       Y5, Y3, Y3
-	VXORPD       X5, X5, X5
-	VMAXPD       Y5, Y4, Y4
-	VBROADCASTSD (DI)(R11*8), Y5
-	VFMADD231PD  Y5, Y3, Y1
-	VFMADD231PD  Y5, Y4, Y2
+	VFNMADD213PD constants<>+0(SB), Y0, Y5
+	VXORPD       X6, X6, X6
+	VMAXPD       Y6, Y3, Y3
+	VXORPD       X6, X6, X6
+	VMAXPD       Y6, Y5, Y5
+	VBROADCASTSD (DI)(R11*8), Y6
+	VFMADD231PD  Y6, Y3, Y1
+	VFMADD231PD  Y6, Y5, Y2
 	ADDQ         $+1, R11
 	CMPQ         R11, R10
 	JLT          label24
@@ -271,9 +271,9 @@ label25:
 label23:
 	MOVQ    sums_base+0(FP), R10
 	VMOVUPD (R10)(AX*8), Y3
-	VMOVUPD 32(R10)(AX*8), Y4
+	VMOVUPD 32(R10)(AX*8), Y5
 	VADDPD  Y3, Y1, Y1
-	VADDPD  Y4, Y2, Y2
+	VADDPD  Y5, Y2, Y2
 	VMOVUPD Y1, (R10)(AX*8)
 	VMOVUPD Y2, 32(R10)(AX*8)
 	ADDQ    $+2, R9
@@ -332,41 +332,41 @@ label34:
 	MOVQ         CX, R12
 	LEAQ         (BX)(R11*8), R13
 	VMOVUPD      (R12), Y3
-	VMOVUPD      32(R12), Y4
+	VMOVUPD      32(R12), Y5
 	LEAQ         (R12)(DX*8), R12
-	VBROADCASTSD (R13), Y5
+	VBROADCASTSD (R13), Y6
 	LEAQ         (R13)(SI*8), R13
-	VSUBPD       Y5, Y3, Y3
-	VSUBPD       Y5, Y4, Y4
+	VSUBPD       Y6, Y3, Y3
+	VSUBPD       Y6, Y5, Y5
 	VMULPD       Y3, Y3, Y3
-	VMULPD       Y4, Y4, Y4
-	VMOVUPD      (R12), Y5
-	VMOVUPD      32(R12), Y6
+	VMULPD       Y5, Y5, Y5
+	VMOVUPD      (R12), Y6
+	VMOVUPD      32(R12), Y7
 	LEAQ         (R12)(DX*8), R12
-	VBROADCASTSD (R13), Y7
+	VBROADCASTSD (R13), Y8
 	LEAQ         (R13)(SI*8), R13
-	VSUBPD       Y7, Y5, Y5
-	VSUBPD       Y7, Y6, Y6
-	VFMADD231PD  Y5, Y5, Y3
-	VFMADD231PD  Y6, Y6, Y4
-	VMOVUPD      (R12), Y5
-	VMOVUPD      32(R12), Y6
-	VBROADCASTSD (R13), Y7
-	VSUBPD       Y7, Y5, Y5
-	VSUBPD       Y7, Y6, Y6
-	VFMADD231PD  Y5, Y5, Y3
-	VFMADD231PD  Y6, Y6, Y4
+	VSUBPD       Y8, Y6, Y6
+	VSUBPD       Y8, Y7, Y7
+	VFMADD231PD  Y6, Y6, Y3
+	VFMADD231PD  Y7, Y7, Y5
+	VMOVUPD      (R12), Y6
+	VMOVUPD      32(R12), Y7
+	VBROADCASTSD (R13), Y8
+	VSUBPD       Y8, Y6, Y6
+	VSUBPD       Y8, Y7, Y7
+	VFMADD231PD  Y6, Y6, Y3
+	VFMADD231PD  Y7, Y7, Y5
 	VFNMADD213PD constants<>+0(SB), Y0, Y3
-	VFNMADD213PD constants<>+0(SB), Y0, Y4
-	VXORPD       X5, X5, X5
-	VMAXPD       Y5, Y3, Y3
-	VXORPD       X5, X5, X5
-	VMAXPD       Y5, Y4, Y4
+	VFNMADD213PD constants<>+0(SB), Y0, Y5
+	VXORPD       X6, X6, X6
+	VMAXPD       Y6, Y3, Y3
+	VXORPD       X6, X6, X6
+	VMAXPD       Y6, Y5, Y5
 	VMULPD       Y3, Y3, Y3
-	VMULPD       Y4, Y4, Y4
-	VBROADCASTSD (DI)(R11*8), Y5
-	VFMADD231PD  Y5, Y3, Y1
-	VFMADD231PD  Y5, Y4, Y2
+	VMULPD       Y5, Y5, Y5
+	VBROADCASTSD (DI)(R11*8), Y6
+	VFMADD231PD  Y6, Y3, Y1
+	VFMADD231PD  Y6, Y5, Y2
 	ADDQ         $+1, R11
 	CMPQ         R11, R10
 	JLT          label34
@@ -374,9 +374,9 @@ label34:
 label33:
 	MOVQ    sums_base+0(FP), R10
 	VMOVUPD (R10)(AX*8), Y3
-	VMOVUPD 32(R10)(AX*8), Y4
+	VMOVUPD 32(R10)(AX*8), Y5
 	VADDPD  Y3, Y1, Y1
-	VADDPD  Y4, Y2, Y2
+	VADDPD  Y5, Y2, Y2
 	VMOVUPD Y1, (R10)(AX*8)
 	VMOVUPD Y2, 32(R10)(AX*8)
 	ADDQ    $+2, R9
@@ -429,32 +429,32 @@ label42:
 	MOVQ         CX, R12
 	LEAQ         (BX)(R11*8), R13
 	VMOVUPD      (R12), Y3
-	VMOVUPD      32(R12), Y4
+	VMOVUPD      32(R12), Y5
 	LEAQ         (R12)(DX*8), R12
-	VBROADCASTSD (R13), Y5
+	VBROADCASTSD (R13), Y6
 	LEAQ         (R13)(SI*8), R13
-	VSUBPD       Y5, Y3, Y3
-	VSUBPD       Y5, Y4, Y4
+	VSUBPD       Y6, Y3, Y3
+	VSUBPD       Y6, Y5, Y5
 	VMULPD       Y3, Y3, Y3
-	VMULPD       Y4, Y4, Y4
-	VMOVUPD      (R12), Y5
-	VMOVUPD      32(R12), Y6
-	VBROADCASTSD (R13), Y7
-	VSUBPD       Y7, Y5, Y5
-	VSUBPD       Y7, Y6, Y6
-	VFMADD231PD  Y5, Y5, Y3
-	VFMADD231PD  Y6, Y6, Y4
+	VMULPD       Y5, Y5, Y5
+	VMOVUPD      (R12), Y6
+	VMOVUPD      32(R12), Y7
+	VBROADCASTSD (R13), Y8
+	VSUBPD       Y8, Y6, Y6
+	VSUBPD       Y8, Y7, Y7
+	VFMADD231PD  Y6, Y6, Y3
+	VFMADD231PD  Y7, Y7, Y5
 	VFNMADD213PD constants<>+0(SB), Y0, Y3
-	VFNMADD213PD constants<>+0(SB), Y0, Y4
-	VXORPD       X5, X5, X5
-	VMAXPD       Y5, Y3, Y3
-	VXORPD       X5, X5, X5
-	VMAXPD       Y5, Y4, Y4
+	VFNMADD213PD constants<>+0(SB), Y0, Y5
+	VXORPD       X6, X6, X6
+	VMAXPD       Y6, Y3, Y3
+	VXORPD       X6, X6, X6
+	VMAXPD       Y6, Y5, Y5
 	VMULPD       Y3, Y3, Y3
-	VMULPD       Y4, Y4, Y4
-	VBROADCASTSD (DI)(R11*8), Y5
-	VFMADD231PD  Y5, Y3, Y1
-	VFMADD231PD  Y5, Y4, Y2
+	VMULPD       Y5, Y5, Y5
+	VBROADCASTSD (DI)(R11*8), Y6
+	VFMADD231PD  Y6, Y3, Y1
+	VFMADD231PD  Y6, Y5, Y2
 	ADDQ         $+1, R11
 	CMPQ         R11, R10
 	JLT          label42
@@ -462,9 +462,9 @@ label42:
 label41:
 	MOVQ    sums_base+0(FP), R10
 	VMOVUPD (R10)(AX*8), Y3
-	VMOVUPD 32(R10)(AX*8), Y4
+	VMOVUPD 32(R10)(AX*8), Y5
 	VADDPD  Y3, Y1, Y1
-	VADDPD  Y4, Y2, Y2
+	VADDPD  Y5, Y2, Y2
 	VMOVUPD Y1, (R10)(AX*8)
 	VMOVUPD Y2, 32(R10)(AX*8)
 	ADDQ    $+2, R9
@@ -514,14 +514,14 @@ label48:
 	MOVQ         CX, R12
 	LEAQ         (BX)(R11*8), R13
 	VMOVUPD      (R12), Y3
-	VMOVUPD      32(R12), Y4
+	VMOVUPD      32(R12), Y5
 	LEAQ         (R12)(DX*8), R12
-	VBROADCASTSD (R13), Y5
+	VBROADCASTSD (R13), Y6
 	LEAQ         (R13)(SI*8), R13
-	VSUBPD       Y5, Y3, Y3
-	VSUBPD       Y5, Y4, Y4
+	VSUBPD       Y6, Y3, Y3
+	VSUBPD       Y6, Y5, Y5
 	VMULPD       Y3, Y3, Y3
-	VMULPD       Y4, Y4, Y4
+	VMULPD       Y5, Y5, Y5
 	MOVQ         queries+48(FP), R14
 	MOVQ         32(R14), R14
 	CMPQ         R14, $+1
@@ -529,31 +529,31 @@ label48:
 	PCALIGN      $0x20
 
 label50:
-	VMOVUPD      (R12), Y5
-	VMOVUPD      32(R12), Y6
+	VMOVUPD      (R12), Y6
+	VMOVUPD      32(R12), Y7
 	LEAQ         (R12)(DX*8), R12
-	VBROADCASTSD (R13), Y7
+	VBROADCASTSD (R13), Y8
 	LEAQ         (R13)(SI*8), R13
-	VSUBPD       Y7, Y5, Y5
-	VSUBPD       Y7, Y6, Y6
-	VFMADD231PD  Y5, Y5, Y3
-	VFMADD231PD  Y6, Y6, Y4
+	VSUBPD       Y8, Y6, Y6
+	VSUBPD       Y8, Y7, Y7
+	VFMADD231PD  Y6, Y6, Y3
+	VFMADD231PD  Y7, Y7, Y5
 	ADDQ         $-1, R14
 	CMPQ         R14, $+1
 	JGT          label50
 
 label49:
 	VFNMADD213PD constants<>+0(SB), Y0, Y3
-	VFNMADD213PD constants<>+0(SB), Y0, Y4
-	VXORPD       X5, X5, X5
-	VMAXPD       Y5, Y3, Y3
-	VXORPD       X5, X5, X5
-	VMAXPD       Y5, Y4, Y4
+	VFNMADD213PD constants<>+0(SB), Y0, Y5
+	VXORPD       X6, X6, X6
+	VMAXPD       Y6, Y3, Y3
+	VXORPD       X6, X6, X6
+	VMAXPD       Y6, Y5, Y5
 	VMULPD       Y3, Y3, Y3
-	VMULPD       Y4, Y4, Y4
-	VBROADCASTSD (DI)(R11*8), Y5
-	VFMADD231PD  Y5, Y3, Y1
-	VFMADD231PD  Y5, Y4, Y2
+	VMULPD       Y5, Y5, Y5
+	VBROADCASTSD (DI)(R11*8), Y6
+	VFMADD231PD  Y6, Y3, Y1
+	VFMADD231PD  Y6, Y5, Y2
 	ADDQ         $+1, R11
 	CMPQ         R11, R10
 	JLT          label48
@@ -561,9 +561,9 @@ label49:
 label47:
 	MOVQ    sums_base+0(FP), R10
 	VMOVUPD (R10)(AX*8), Y3
-	VMOVUPD 32(R10)(AX*8), Y4
+	VMOVUPD 32(R10)(AX*8), Y5
 	VADDPD  Y3, Y1, Y1
-	VADDPD  Y4, Y2, Y2
+	VADDPD  Y5, Y2, Y2
 	VMOVUPD Y1, (R10)(AX*8)
 	VMOVUPD Y2, 32(R10)(AX*8)
 	ADDQ    $+2, R9

@@ -48,12 +48,12 @@ label8:
 	VMOVUPD      32(R11), Y2
 	LEAQ         (R11)(BX*8), R11
 	VMOVUPD      (R11), Y3
-	VMOVUPD      32(R11), Y4
+	VMOVUPD      32(R11), Y5
 	LEAQ         (R11)(BX*8), R11
 	VMAXPD       Y1, Y0, Y1
 	VMAXPD       Y2, Y0, Y2
 	VMINPD       Y3, Y1, Y1
-	VMINPD       Y4, Y2, Y2
+	VMINPD       Y5, Y2, Y2
 	VSUBPD       Y1, Y0, Y1
 	VSUBPD       Y2, Y0, Y0
 	VMULPD       Y1, Y1, Y1
@@ -61,33 +61,33 @@ label8:
 	VBROADCASTSD (R10), Y2
 	LEAQ         (R10)(CX*8), R10
 	VMOVUPD      (R11), Y3
-	VMOVUPD      32(R11), Y4
+	VMOVUPD      32(R11), Y5
 	LEAQ         (R11)(BX*8), R11
-	VMOVUPD      (R11), Y5
-	VMOVUPD      32(R11), Y6
+	VMOVUPD      (R11), Y6
+	VMOVUPD      32(R11), Y7
 	LEAQ         (R11)(BX*8), R11
 	VMAXPD       Y3, Y2, Y3
-	VMAXPD       Y4, Y2, Y4
-	VMINPD       Y5, Y3, Y3
-	VMINPD       Y6, Y4, Y4
+	VMAXPD       Y5, Y2, Y5
+	VMINPD       Y6, Y3, Y3
+	VMINPD       Y7, Y5, Y5
 	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y2
+	VSUBPD       Y5, Y2, Y2
 	VMULPD       Y3, Y3, Y3
 	VMULPD       Y2, Y2, Y2
 	VADDPD       Y3, Y1, Y1
 	VADDPD       Y2, Y0, Y0
 	VBROADCASTSD (R10), Y2
 	VMOVUPD      (R11), Y3
-	VMOVUPD      32(R11), Y4
+	VMOVUPD      32(R11), Y5
 	LEAQ         (R11)(BX*8), R11
-	VMOVUPD      (R11), Y5
-	VMOVUPD      32(R11), Y6
+	VMOVUPD      (R11), Y6
+	VMOVUPD      32(R11), Y7
 	VMAXPD       Y3, Y2, Y3
-	VMAXPD       Y4, Y2, Y4
-	VMINPD       Y5, Y3, Y3
-	VMINPD       Y6, Y4, Y4
+	VMAXPD       Y5, Y2, Y5
+	VMINPD       Y6, Y3, Y3
+	VMINPD       Y7, Y5, Y5
 	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y2
+	VSUBPD       Y5, Y2, Y2
 	VMULPD       Y3, Y3, Y3
 	VMULPD       Y2, Y2, Y2
 	VADDPD       Y3, Y1, Y1
@@ -149,28 +149,28 @@ label12:
 	VMOVUPD      32(R11), Y2
 	LEAQ         (R11)(BX*8), R11
 	VMOVUPD      (R11), Y3
-	VMOVUPD      32(R11), Y4
+	VMOVUPD      32(R11), Y5
 	LEAQ         (R11)(BX*8), R11
 	VMAXPD       Y1, Y0, Y1
 	VMAXPD       Y2, Y0, Y2
 	VMINPD       Y3, Y1, Y1
-	VMINPD       Y4, Y2, Y2
+	VMINPD       Y5, Y2, Y2
 	VSUBPD       Y1, Y0, Y1
 	VSUBPD       Y2, Y0, Y0
 	VMULPD       Y1, Y1, Y1
 	VMULPD       Y0, Y0, Y0
 	VBROADCASTSD (R10), Y2
 	VMOVUPD      (R11), Y3
-	VMOVUPD      32(R11), Y4
+	VMOVUPD      32(R11), Y5
 	LEAQ         (R11)(BX*8), R11
-	VMOVUPD      (R11), Y5
-	VMOVUPD      32(R11), Y6
+	VMOVUPD      (R11), Y6
+	VMOVUPD      32(R11), Y7
 	VMAXPD       Y3, Y2, Y3
-	VMAXPD       Y4, Y2, Y4
-	VMINPD       Y5, Y3, Y3
-	VMINPD       Y6, Y4, Y4
+	VMAXPD       Y5, Y2, Y5
+	VMINPD       Y6, Y3, Y3
+	VMINPD       Y7, Y5, Y5
 	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y2
+	VSUBPD       Y5, Y2, Y2
 	VMULPD       Y3, Y3, Y3
 	VMULPD       Y2, Y2, Y2
 	VADDPD       Y3, Y1, Y1
@@ -229,12 +229,12 @@ label14:
 	VMOVUPD      32(R11), Y2
 	LEAQ         (R11)(BX*8), R11
 	VMOVUPD      (R11), Y3
-	VMOVUPD      32(R11), Y4
+	VMOVUPD      32(R11), Y5
 	LEAQ         (R11)(BX*8), R11
 	VMAXPD       Y1, Y0, Y1
 	VMAXPD       Y2, Y0, Y2
 	VMINPD       Y3, Y1, Y1
-	VMINPD       Y4, Y2, Y2
+	VMINPD       Y5, Y2, Y2
 	VSUBPD       Y1, Y0, Y1
 	VSUBPD       Y2, Y0, Y0
 	VMULPD       Y1, Y1, Y1
@@ -249,17 +249,17 @@ label16:
 	VBROADCASTSD (R10), Y2
 	LEAQ         (R10)(CX*8), R10
 	VMOVUPD      (R11), Y3
-	VMOVUPD      32(R11), Y4
+	VMOVUPD      32(R11), Y5
 	LEAQ         (R11)(BX*8), R11
-	VMOVUPD      (R11), Y5
-	VMOVUPD      32(R11), Y6
+	VMOVUPD      (R11), Y6
+	VMOVUPD      32(R11), Y7
 	LEAQ         (R11)(BX*8), R11
 	VMAXPD       Y3, Y2, Y3
-	VMAXPD       Y4, Y2, Y4
-	VMINPD       Y5, Y3, Y3
-	VMINPD       Y6, Y4, Y4
+	VMAXPD       Y5, Y2, Y5
+	VMINPD       Y6, Y3, Y3
+	VMINPD       Y7, Y5, Y5
 	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y2
+	VSUBPD       Y5, Y2, Y2
 	VMULPD       Y3, Y3, Y3
 	VMULPD       Y2, Y2, Y2
 	VADDPD       Y3, Y1, Y1
@@ -333,57 +333,57 @@ label20:
 	VMOVUPD      32(R11), Y2
 	LEAQ         (R11)(BX*8), R11
 	VMOVUPD      (R11), Y3
-	VMOVUPD      32(R11), Y4
+	VMOVUPD      32(R11), Y5
 	LEAQ         (R11)(BX*8), R11
-	VMAXPD       Y1, Y0, Y5
-	VMAXPD       Y2, Y0, Y6
-	VMINPD       Y3, Y5, Y5
-	VMINPD       Y4, Y6, Y6
-	VSUBPD       Y5, Y0, Y5
+	VMAXPD       Y1, Y0, Y6
+	VMAXPD       Y2, Y0, Y7
+	VMINPD       Y3, Y6, Y6
+	VMINPD       Y5, Y7, Y7
 	VSUBPD       Y6, Y0, Y6
-	VANDPD       constants<>+128(SB), Y5, Y5
+	VSUBPD       Y7, Y0, Y7
 	VANDPD       constants<>+128(SB), Y6, Y6
-	VBROADCASTSD (R12), Y7
+	VANDPD       constants<>+128(SB), Y7, Y7
+	VBROADCASTSD (R12), Y8
 	VSUBPD       Y1, Y0, Y1
 	VSUBPD       Y2, Y0, Y2
 	VSUBPD       Y0, Y3, Y3
-	VSUBPD       Y0, Y4, Y0
+	VSUBPD       Y0, Y5, Y0
 	VMAXPD       Y3, Y1, Y1
 	VMAXPD       Y0, Y2, Y0
-	VSUBPD       Y1, Y7, Y1
-	VSUBPD       Y0, Y7, Y0
-	VMINPD       Y1, Y5, Y1
-	VMINPD       Y0, Y6, Y0
+	VSUBPD       Y1, Y8, Y1
+	VSUBPD       Y0, Y8, Y0
+	VMINPD       Y1, Y6, Y1
+	VMINPD       Y0, Y7, Y0
 	ADDQ         $+8, R12
 	VMULPD       Y1, Y1, Y1
 	VMULPD       Y0, Y0, Y0
 	VBROADCASTSD (R10), Y2
 	LEAQ         (R10)(CX*8), R10
 	VMOVUPD      (R11), Y3
-	VMOVUPD      32(R11), Y4
+	VMOVUPD      32(R11), Y5
 	LEAQ         (R11)(BX*8), R11
-	VMOVUPD      (R11), Y5
-	VMOVUPD      32(R11), Y6
+	VMOVUPD      (R11), Y6
+	VMOVUPD      32(R11), Y7
 	LEAQ         (R11)(BX*8), R11
-	VMAXPD       Y3, Y2, Y7
-	VMAXPD       Y4, Y2, Y8
-	VMINPD       Y5, Y7, Y7
+	VMAXPD       Y3, Y2, Y8
+	VMAXPD       Y5, Y2, Y9
 	VMINPD       Y6, Y8, Y8
-	VSUBPD       Y7, Y2, Y7
+	VMINPD       Y7, Y9, Y9
 	VSUBPD       Y8, Y2, Y8
-	VANDPD       constants<>+128(SB), Y7, Y7
+	VSUBPD       Y9, Y2, Y9
 	VANDPD       constants<>+128(SB), Y8, Y8
-	VBROADCASTSD (R12), Y9
+	VANDPD       constants<>+128(SB), Y9, Y9
+	VBROADCASTSD (R12), Y10
 	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y4
-	VSUBPD       Y2, Y5, Y5
-	VSUBPD       Y2, Y6, Y2
-	VMAXPD       Y5, Y3, Y3
-	VMAXPD       Y2, Y4, Y2
-	VSUBPD       Y3, Y9, Y3
-	VSUBPD       Y2, Y9, Y2
-	VMINPD       Y3, Y7, Y3
-	VMINPD       Y2, Y8, Y2
+	VSUBPD       Y5, Y2, Y5
+	VSUBPD       Y2, Y6, Y6
+	VSUBPD       Y2, Y7, Y2
+	VMAXPD       Y6, Y3, Y3
+	VMAXPD       Y2, Y5, Y2
+	VSUBPD       Y3, Y10, Y3
+	VSUBPD       Y2, Y10, Y2
+	VMINPD       Y3, Y8, Y3
+	VMINPD       Y2, Y9, Y2
 	ADDQ         $+8, R12
 	VMULPD       Y3, Y3, Y3
 	VMULPD       Y2, Y2, Y2
@@ -391,29 +391,29 @@ label20:
 	VADDPD       Y2, Y0, Y0
 	VBROADCASTSD (R10), Y2
 	VMOVUPD      (R11), Y3
-	VMOVUPD      32(R11), Y4
+	VMOVUPD      32(R11), Y5
 	LEAQ         (R11)(BX*8), R11
-	VMOVUPD      (R11), Y5
-	VMOVUPD      32(R11), Y6
-	VMAXPD       Y3, Y2, Y7
-	VMAXPD       Y4, Y2, Y8
-	VMINPD       Y5, Y7, Y7
+	VMOVUPD      (R11), Y6
+	VMOVUPD      32(R11), Y7
+	VMAXPD       Y3, Y2, Y8
+	VMAXPD       Y5, Y2, Y9
 	VMINPD       Y6, Y8, Y8
-	VSUBPD       Y7, Y2, Y7
+	VMINPD       Y7, Y9, Y9
 	VSUBPD       Y8, Y2, Y8
-	VANDPD       constants<>+128(SB), Y7, Y7
+	VSUBPD       Y9, Y2, Y9
 	VANDPD       constants<>+128(SB), Y8, Y8
-	VBROADCASTSD (R12), Y9
+	VANDPD       constants<>+128(SB), Y9, Y9
+	VBROADCASTSD (R12), Y10
 	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y4
-	VSUBPD       Y2, Y5, Y5
-	VSUBPD       Y2, Y6, Y2
-	VMAXPD       Y5, Y3, Y3
-	VMAXPD       Y2, Y4, Y2
-	VSUBPD       Y3, Y9, Y3
-	VSUBPD       Y2, Y9, Y2
-	VMINPD       Y3, Y7, Y3
-	VMINPD       Y2, Y8, Y2
+	VSUBPD       Y5, Y2, Y5
+	VSUBPD       Y2, Y6, Y6
+	VSUBPD       Y2, Y7, Y2
+	VMAXPD       Y6, Y3, Y3
+	VMAXPD       Y2, Y5, Y2
+	VSUBPD       Y3, Y10, Y3
+	VSUBPD       Y2, Y10, Y2
+	VMINPD       Y3, Y8, Y3
+	VMINPD       Y2, Y9, Y2
 	VMULPD       Y3, Y3, Y3
 	VMULPD       Y2, Y2, Y2
 	VADDPD       Y3, Y1, Y1
@@ -477,55 +477,55 @@ label24:
 	VMOVUPD      32(R11), Y2
 	LEAQ         (R11)(BX*8), R11
 	VMOVUPD      (R11), Y3
-	VMOVUPD      32(R11), Y4
+	VMOVUPD      32(R11), Y5
 	LEAQ         (R11)(BX*8), R11
-	VMAXPD       Y1, Y0, Y5
-	VMAXPD       Y2, Y0, Y6
-	VMINPD       Y3, Y5, Y5
-	VMINPD       Y4, Y6, Y6
-	VSUBPD       Y5, Y0, Y5
+	VMAXPD       Y1, Y0, Y6
+	VMAXPD       Y2, Y0, Y7
+	VMINPD       Y3, Y6, Y6
+	VMINPD       Y5, Y7, Y7
 	VSUBPD       Y6, Y0, Y6
-	VANDPD       constants<>+128(SB), Y5, Y5
+	VSUBPD       Y7, Y0, Y7
 	VANDPD       constants<>+128(SB), Y6, Y6
-	VBROADCASTSD (R12), Y7
+	VANDPD       constants<>+128(SB), Y7, Y7
+	VBROADCASTSD (R12), Y8
 	VSUBPD       Y1, Y0, Y1
 	VSUBPD       Y2, Y0, Y2
 	VSUBPD       Y0, Y3, Y3
-	VSUBPD       Y0, Y4, Y0
+	VSUBPD       Y0, Y5, Y0
 	VMAXPD       Y3, Y1, Y1
 	VMAXPD       Y0, Y2, Y0
-	VSUBPD       Y1, Y7, Y1
-	VSUBPD       Y0, Y7, Y0
-	VMINPD       Y1, Y5, Y1
-	VMINPD       Y0, Y6, Y0
+	VSUBPD       Y1, Y8, Y1
+	VSUBPD       Y0, Y8, Y0
+	VMINPD       Y1, Y6, Y1
+	VMINPD       Y0, Y7, Y0
 	ADDQ         $+8, R12
 	VMULPD       Y1, Y1, Y1
 	VMULPD       Y0, Y0, Y0
 	VBROADCASTSD (R10), Y2
 	VMOVUPD      (R11), Y3
-	VMOVUPD      32(R11), Y4
+	VMOVUPD      32(R11), Y5
 	LEAQ         (R11)(BX*8), R11
-	VMOVUPD      (R11), Y5
-	VMOVUPD      32(R11), Y6
-	VMAXPD       Y3, Y2, Y7
-	VMAXPD       Y4, Y2, Y8
-	VMINPD       Y5, Y7, Y7
+	VMOVUPD      (R11), Y6
+	VMOVUPD      32(R11), Y7
+	VMAXPD       Y3, Y2, Y8
+	VMAXPD       Y5, Y2, Y9
 	VMINPD       Y6, Y8, Y8
-	VSUBPD       Y7, Y2, Y7
+	VMINPD       Y7, Y9, Y9
 	VSUBPD       Y8, Y2, Y8
-	VANDPD       constants<>+128(SB), Y7, Y7
+	VSUBPD       Y9, Y2, Y9
 	VANDPD       constants<>+128(SB), Y8, Y8
-	VBROADCASTSD (R12), Y9
+	VANDPD       constants<>+128(SB), Y9, Y9
+	VBROADCASTSD (R12), Y10
 	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y4
-	VSUBPD       Y2, Y5, Y5
-	VSUBPD       Y2, Y6, Y2
-	VMAXPD       Y5, Y3, Y3
-	VMAXPD       Y2, Y4, Y2
-	VSUBPD       Y3, Y9, Y3
-	VSUBPD       Y2, Y9, Y2
-	VMINPD       Y3, Y7, Y3
-	VMINPD       Y2, Y8, Y2
+	VSUBPD       Y5, Y2, Y5
+	VSUBPD       Y2, Y6, Y6
+	VSUBPD       Y2, Y7, Y2
+	VMAXPD       Y6, Y3, Y3
+	VMAXPD       Y2, Y5, Y2
+	VSUBPD       Y3, Y10, Y3
+	VSUBPD       Y2, Y10, Y2
+	VMINPD       Y3, Y8, Y3
+	VMINPD       Y2, Y9, Y2
 	VMULPD       Y3, Y3, Y3
 	VMULPD       Y2, Y2, Y2
 	VADDPD       Y3, Y1, Y1
@@ -586,27 +586,27 @@ label26:
 	VMOVUPD      32(R11), Y2
 	LEAQ         (R11)(BX*8), R11
 	VMOVUPD      (R11), Y3
-	VMOVUPD      32(R11), Y4
+	VMOVUPD      32(R11), Y5
 	LEAQ         (R11)(BX*8), R11
-	VMAXPD       Y1, Y0, Y5
-	VMAXPD       Y2, Y0, Y6
-	VMINPD       Y3, Y5, Y5
-	VMINPD       Y4, Y6, Y6
-	VSUBPD       Y5, Y0, Y5
+	VMAXPD       Y1, Y0, Y6
+	VMAXPD       Y2, Y0, Y7
+	VMINPD       Y3, Y6, Y6
+	VMINPD       Y5, Y7, Y7
 	VSUBPD       Y6, Y0, Y6
-	VANDPD       constants<>+128(SB), Y5, Y5
+	VSUBPD       Y7, Y0, Y7
 	VANDPD       constants<>+128(SB), Y6, Y6
-	VBROADCASTSD (R12), Y7
+	VANDPD       constants<>+128(SB), Y7, Y7
+	VBROADCASTSD (R12), Y8
 	VSUBPD       Y1, Y0, Y1
 	VSUBPD       Y2, Y0, Y2
 	VSUBPD       Y0, Y3, Y3
-	VSUBPD       Y0, Y4, Y0
+	VSUBPD       Y0, Y5, Y0
 	VMAXPD       Y3, Y1, Y1
 	VMAXPD       Y0, Y2, Y0
-	VSUBPD       Y1, Y7, Y1
-	VSUBPD       Y0, Y7, Y0
-	VMINPD       Y1, Y5, Y1
-	VMINPD       Y0, Y6, Y0
+	VSUBPD       Y1, Y8, Y1
+	VSUBPD       Y0, Y8, Y0
+	VMINPD       Y1, Y6, Y1
+	VMINPD       Y0, Y7, Y0
 	ADDQ         $+8, R12
 	VMULPD       Y1, Y1, Y1
 	VMULPD       Y0, Y0, Y0
@@ -620,30 +620,30 @@ label28:
 	VBROADCASTSD (R10), Y2
 	LEAQ         (R10)(CX*8), R10
 	VMOVUPD      (R11), Y3
-	VMOVUPD      32(R11), Y4
+	VMOVUPD      32(R11), Y5
 	LEAQ         (R11)(BX*8), R11
-	VMOVUPD      (R11), Y5
-	VMOVUPD      32(R11), Y6
+	VMOVUPD      (R11), Y6
+	VMOVUPD      32(R11), Y7
 	LEAQ         (R11)(BX*8), R11
-	VMAXPD       Y3, Y2, Y7
-	VMAXPD       Y4, Y2, Y8
-	VMINPD       Y5, Y7, Y7
+	VMAXPD       Y3, Y2, Y8
+	VMAXPD       Y5, Y2, Y9
 	VMINPD       Y6, Y8, Y8
-	VSUBPD       Y7, Y2, Y7
+	VMINPD       Y7, Y9, Y9
 	VSUBPD       Y8, Y2, Y8
-	VANDPD       constants<>+128(SB), Y7, Y7
+	VSUBPD       Y9, Y2, Y9
 	VANDPD       constants<>+128(SB), Y8, Y8
-	VBROADCASTSD (R12), Y9
+	VANDPD       constants<>+128(SB), Y9, Y9
+	VBROADCASTSD (R12), Y10
 	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y4
-	VSUBPD       Y2, Y5, Y5
-	VSUBPD       Y2, Y6, Y2
-	VMAXPD       Y5, Y3, Y3
-	VMAXPD       Y2, Y4, Y2
-	VSUBPD       Y3, Y9, Y3
-	VSUBPD       Y2, Y9, Y2
-	VMINPD       Y3, Y7, Y3
-	VMINPD       Y2, Y8, Y2
+	VSUBPD       Y5, Y2, Y5
+	VSUBPD       Y2, Y6, Y6
+	VSUBPD       Y2, Y7, Y2
+	VMAXPD       Y6, Y3, Y3
+	VMAXPD       Y2, Y5, Y2
+	VSUBPD       Y3, Y10, Y3
+	VSUBPD       Y2, Y10, Y2
+	VMINPD       Y3, Y8, Y3
+	VMINPD       Y2, Y9, Y2
 	ADDQ         $+8, R12
 	VMULPD       Y3, Y3, Y3
 	VMULPD       Y2, Y2, Y2
@@ -723,12 +723,12 @@ label36:
 	VMOVUPD      32(R11), Y2
 	LEAQ         (R11)(BX*8), R11
 	VMOVUPD      (R11), Y3
-	VMOVUPD      32(R11), Y4
+	VMOVUPD      32(R11), Y5
 	LEAQ         (R11)(BX*8), R11
 	VMAXPD       Y1, Y0, Y1
 	VMAXPD       Y2, Y0, Y2
 	VMINPD       Y3, Y1, Y1
-	VMINPD       Y4, Y2, Y2
+	VMINPD       Y5, Y2, Y2
 	VSUBPD       Y1, Y0, Y1
 	VSUBPD       Y2, Y0, Y0
 	VANDPD       constants<>+128(SB), Y1, Y1
@@ -736,33 +736,33 @@ label36:
 	VBROADCASTSD (R10), Y2
 	LEAQ         (R10)(CX*8), R10
 	VMOVUPD      (R11), Y3
-	VMOVUPD      32(R11), Y4
+	VMOVUPD      32(R11), Y5
 	LEAQ         (R11)(BX*8), R11
-	VMOVUPD      (R11), Y5
-	VMOVUPD      32(R11), Y6
+	VMOVUPD      (R11), Y6
+	VMOVUPD      32(R11), Y7
 	LEAQ         (R11)(BX*8), R11
 	VMAXPD       Y3, Y2, Y3
-	VMAXPD       Y4, Y2, Y4
-	VMINPD       Y5, Y3, Y3
-	VMINPD       Y6, Y4, Y4
+	VMAXPD       Y5, Y2, Y5
+	VMINPD       Y6, Y3, Y3
+	VMINPD       Y7, Y5, Y5
 	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y2
+	VSUBPD       Y5, Y2, Y2
 	VANDPD       constants<>+128(SB), Y3, Y3
 	VANDPD       constants<>+128(SB), Y2, Y2
 	VADDPD       Y3, Y1, Y1
 	VADDPD       Y2, Y0, Y0
 	VBROADCASTSD (R10), Y2
 	VMOVUPD      (R11), Y3
-	VMOVUPD      32(R11), Y4
+	VMOVUPD      32(R11), Y5
 	LEAQ         (R11)(BX*8), R11
-	VMOVUPD      (R11), Y5
-	VMOVUPD      32(R11), Y6
+	VMOVUPD      (R11), Y6
+	VMOVUPD      32(R11), Y7
 	VMAXPD       Y3, Y2, Y3
-	VMAXPD       Y4, Y2, Y4
-	VMINPD       Y5, Y3, Y3
-	VMINPD       Y6, Y4, Y4
+	VMAXPD       Y5, Y2, Y5
+	VMINPD       Y6, Y3, Y3
+	VMINPD       Y7, Y5, Y5
 	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y2
+	VSUBPD       Y5, Y2, Y2
 	VANDPD       constants<>+128(SB), Y3, Y3
 	VANDPD       constants<>+128(SB), Y2, Y2
 	VADDPD       Y3, Y1, Y1
@@ -824,28 +824,28 @@ label40:
 	VMOVUPD      32(R11), Y2
 	LEAQ         (R11)(BX*8), R11
 	VMOVUPD      (R11), Y3
-	VMOVUPD      32(R11), Y4
+	VMOVUPD      32(R11), Y5
 	LEAQ         (R11)(BX*8), R11
 	VMAXPD       Y1, Y0, Y1
 	VMAXPD       Y2, Y0, Y2
 	VMINPD       Y3, Y1, Y1
-	VMINPD       Y4, Y2, Y2
+	VMINPD       Y5, Y2, Y2
 	VSUBPD       Y1, Y0, Y1
 	VSUBPD       Y2, Y0, Y0
 	VANDPD       constants<>+128(SB), Y1, Y1
 	VANDPD       constants<>+128(SB), Y0, Y0
 	VBROADCASTSD (R10), Y2
 	VMOVUPD      (R11), Y3
-	VMOVUPD      32(R11), Y4
+	VMOVUPD      32(R11), Y5
 	LEAQ         (R11)(BX*8), R11
-	VMOVUPD      (R11), Y5
-	VMOVUPD      32(R11), Y6
+	VMOVUPD      (R11), Y6
+	VMOVUPD      32(R11), Y7
 	VMAXPD       Y3, Y2, Y3
-	VMAXPD       Y4, Y2, Y4
-	VMINPD       Y5, Y3, Y3
-	VMINPD       Y6, Y4, Y4
+	VMAXPD       Y5, Y2, Y5
+	VMINPD       Y6, Y3, Y3
+	VMINPD       Y7, Y5, Y5
 	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y2
+	VSUBPD       Y5, Y2, Y2
 	VANDPD       constants<>+128(SB), Y3, Y3
 	VANDPD       constants<>+128(SB), Y2, Y2
 	VADDPD       Y3, Y1, Y1
@@ -904,12 +904,12 @@ label42:
 	VMOVUPD      32(R11), Y2
 	LEAQ         (R11)(BX*8), R11
 	VMOVUPD      (R11), Y3
-	VMOVUPD      32(R11), Y4
+	VMOVUPD      32(R11), Y5
 	LEAQ         (R11)(BX*8), R11
 	VMAXPD       Y1, Y0, Y1
 	VMAXPD       Y2, Y0, Y2
 	VMINPD       Y3, Y1, Y1
-	VMINPD       Y4, Y2, Y2
+	VMINPD       Y5, Y2, Y2
 	VSUBPD       Y1, Y0, Y1
 	VSUBPD       Y2, Y0, Y0
 	VANDPD       constants<>+128(SB), Y1, Y1
@@ -924,17 +924,17 @@ label44:
 	VBROADCASTSD (R10), Y2
 	LEAQ         (R10)(CX*8), R10
 	VMOVUPD      (R11), Y3
-	VMOVUPD      32(R11), Y4
+	VMOVUPD      32(R11), Y5
 	LEAQ         (R11)(BX*8), R11
-	VMOVUPD      (R11), Y5
-	VMOVUPD      32(R11), Y6
+	VMOVUPD      (R11), Y6
+	VMOVUPD      32(R11), Y7
 	LEAQ         (R11)(BX*8), R11
 	VMAXPD       Y3, Y2, Y3
-	VMAXPD       Y4, Y2, Y4
-	VMINPD       Y5, Y3, Y3
-	VMINPD       Y6, Y4, Y4
+	VMAXPD       Y5, Y2, Y5
+	VMINPD       Y6, Y3, Y3
+	VMINPD       Y7, Y5, Y5
 	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y2
+	VSUBPD       Y5, Y2, Y2
 	VANDPD       constants<>+128(SB), Y3, Y3
 	VANDPD       constants<>+128(SB), Y2, Y2
 	VADDPD       Y3, Y1, Y1
@@ -1008,57 +1008,57 @@ label48:
 	VMOVUPD      32(R11), Y2
 	LEAQ         (R11)(BX*8), R11
 	VMOVUPD      (R11), Y3
-	VMOVUPD      32(R11), Y4
+	VMOVUPD      32(R11), Y5
 	LEAQ         (R11)(BX*8), R11
-	VMAXPD       Y1, Y0, Y5
-	VMAXPD       Y2, Y0, Y6
-	VMINPD       Y3, Y5, Y5
-	VMINPD       Y4, Y6, Y6
-	VSUBPD       Y5, Y0, Y5
+	VMAXPD       Y1, Y0, Y6
+	VMAXPD       Y2, Y0, Y7
+	VMINPD       Y3, Y6, Y6
+	VMINPD       Y5, Y7, Y7
 	VSUBPD       Y6, Y0, Y6
-	VANDPD       constants<>+128(SB), Y5, Y5
+	VSUBPD       Y7, Y0, Y7
 	VANDPD       constants<>+128(SB), Y6, Y6
-	VBROADCASTSD (R12), Y7
+	VANDPD       constants<>+128(SB), Y7, Y7
+	VBROADCASTSD (R12), Y8
 	VSUBPD       Y1, Y0, Y1
 	VSUBPD       Y2, Y0, Y2
 	VSUBPD       Y0, Y3, Y3
-	VSUBPD       Y0, Y4, Y0
+	VSUBPD       Y0, Y5, Y0
 	VMAXPD       Y3, Y1, Y1
 	VMAXPD       Y0, Y2, Y0
-	VSUBPD       Y1, Y7, Y1
-	VSUBPD       Y0, Y7, Y0
-	VMINPD       Y1, Y5, Y1
-	VMINPD       Y0, Y6, Y0
+	VSUBPD       Y1, Y8, Y1
+	VSUBPD       Y0, Y8, Y0
+	VMINPD       Y1, Y6, Y1
+	VMINPD       Y0, Y7, Y0
 	ADDQ         $+8, R12
 	VANDPD       constants<>+128(SB), Y1, Y1
 	VANDPD       constants<>+128(SB), Y0, Y0
 	VBROADCASTSD (R10), Y2
 	LEAQ         (R10)(CX*8), R10
 	VMOVUPD      (R11), Y3
-	VMOVUPD      32(R11), Y4
+	VMOVUPD      32(R11), Y5
 	LEAQ         (R11)(BX*8), R11
-	VMOVUPD      (R11), Y5
-	VMOVUPD      32(R11), Y6
+	VMOVUPD      (R11), Y6
+	VMOVUPD      32(R11), Y7
 	LEAQ         (R11)(BX*8), R11
-	VMAXPD       Y3, Y2, Y7
-	VMAXPD       Y4, Y2, Y8
-	VMINPD       Y5, Y7, Y7
+	VMAXPD       Y3, Y2, Y8
+	VMAXPD       Y5, Y2, Y9
 	VMINPD       Y6, Y8, Y8
-	VSUBPD       Y7, Y2, Y7
+	VMINPD       Y7, Y9, Y9
 	VSUBPD       Y8, Y2, Y8
-	VANDPD       constants<>+128(SB), Y7, Y7
+	VSUBPD       Y9, Y2, Y9
 	VANDPD       constants<>+128(SB), Y8, Y8
-	VBROADCASTSD (R12), Y9
+	VANDPD       constants<>+128(SB), Y9, Y9
+	VBROADCASTSD (R12), Y10
 	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y4
-	VSUBPD       Y2, Y5, Y5
-	VSUBPD       Y2, Y6, Y2
-	VMAXPD       Y5, Y3, Y3
-	VMAXPD       Y2, Y4, Y2
-	VSUBPD       Y3, Y9, Y3
-	VSUBPD       Y2, Y9, Y2
-	VMINPD       Y3, Y7, Y3
-	VMINPD       Y2, Y8, Y2
+	VSUBPD       Y5, Y2, Y5
+	VSUBPD       Y2, Y6, Y6
+	VSUBPD       Y2, Y7, Y2
+	VMAXPD       Y6, Y3, Y3
+	VMAXPD       Y2, Y5, Y2
+	VSUBPD       Y3, Y10, Y3
+	VSUBPD       Y2, Y10, Y2
+	VMINPD       Y3, Y8, Y3
+	VMINPD       Y2, Y9, Y2
 	ADDQ         $+8, R12
 	VANDPD       constants<>+128(SB), Y3, Y3
 	VANDPD       constants<>+128(SB), Y2, Y2
@@ -1066,29 +1066,29 @@ label48:
 	VADDPD       Y2, Y0, Y0
 	VBROADCASTSD (R10), Y2
 	VMOVUPD      (R11), Y3
-	VMOVUPD      32(R11), Y4
+	VMOVUPD      32(R11), Y5
 	LEAQ         (R11)(BX*8), R11
-	VMOVUPD      (R11), Y5
-	VMOVUPD      32(R11), Y6
-	VMAXPD       Y3, Y2, Y7
-	VMAXPD       Y4, Y2, Y8
-	VMINPD       Y5, Y7, Y7
+	VMOVUPD      (R11), Y6
+	VMOVUPD      32(R11), Y7
+	VMAXPD       Y3, Y2, Y8
+	VMAXPD       Y5, Y2, Y9
 	VMINPD       Y6, Y8, Y8
-	VSUBPD       Y7, Y2, Y7
+	VMINPD       Y7, Y9, Y9
 	VSUBPD       Y8, Y2, Y8
-	VANDPD       constants<>+128(SB), Y7, Y7
+	VSUBPD       Y9, Y2, Y9
 	VANDPD       constants<>+128(SB), Y8, Y8
-	VBROADCASTSD (R12), Y9
+	VANDPD       constants<>+128(SB), Y9, Y9
+	VBROADCASTSD (R12), Y10
 	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y4
-	VSUBPD       Y2, Y5, Y5
-	VSUBPD       Y2, Y6, Y2
-	VMAXPD       Y5, Y3, Y3
-	VMAXPD       Y2, Y4, Y2
-	VSUBPD       Y3, Y9, Y3
-	VSUBPD       Y2, Y9, Y2
-	VMINPD       Y3, Y7, Y3
-	VMINPD       Y2, Y8, Y2
+	VSUBPD       Y5, Y2, Y5
+	VSUBPD       Y2, Y6, Y6
+	VSUBPD       Y2, Y7, Y2
+	VMAXPD       Y6, Y3, Y3
+	VMAXPD       Y2, Y5, Y2
+	VSUBPD       Y3, Y10, Y3
+	VSUBPD       Y2, Y10, Y2
+	VMINPD       Y3, Y8, Y3
+	VMINPD       Y2, Y9, Y2
 	VANDPD       constants<>+128(SB), Y3, Y3
 	VANDPD       constants<>+128(SB), Y2, Y2
 	VADDPD       Y3, Y1, Y1
@@ -1152,55 +1152,55 @@ label52:
 	VMOVUPD      32(R11), Y2
 	LEAQ         (R11)(BX*8), R11
 	VMOVUPD      (R11), Y3
-	VMOVUPD      32(R11), Y4
+	VMOVUPD      32(R11), Y5
 	LEAQ         (R11)(BX*8), R11
-	VMAXPD       Y1, Y0, Y5
-	VMAXPD       Y2, Y0, Y6
-	VMINPD       Y3, Y5, Y5
-	VMINPD       Y4, Y6, Y6
-	VSUBPD       Y5, Y0, Y5
+	VMAXPD       Y1, Y0, Y6
+	VMAXPD       Y2, Y0, Y7
+	VMINPD       Y3, Y6, Y6
+	VMINPD       Y5, Y7, Y7
 	VSUBPD       Y6, Y0, Y6
-	VANDPD       constants<>+128(SB), Y5, Y5
+	VSUBPD       Y7, Y0, Y7
 	VANDPD       constants<>+128(SB), Y6, Y6
-	VBROADCASTSD (R12), Y7
+	VANDPD       constants<>+128(SB), Y7, Y7
+	VBROADCASTSD (R12), Y8
 	VSUBPD       Y1, Y0, Y1
 	VSUBPD       Y2, Y0, Y2
 	VSUBPD       Y0, Y3, Y3
-	VSUBPD       Y0, Y4, Y0
+	VSUBPD       Y0, Y5, Y0
 	VMAXPD       Y3, Y1, Y1
 	VMAXPD       Y0, Y2, Y0
-	VSUBPD       Y1, Y7, Y1
-	VSUBPD       Y0, Y7, Y0
-	VMINPD       Y1, Y5, Y1
-	VMINPD       Y0, Y6, Y0
+	VSUBPD       Y1, Y8, Y1
+	VSUBPD       Y0, Y8, Y0
+	VMINPD       Y1, Y6, Y1
+	VMINPD       Y0, Y7, Y0
 	ADDQ         $+8, R12
 	VANDPD       constants<>+128(SB), Y1, Y1
 	VANDPD       constants<>+128(SB), Y0, Y0
 	VBROADCASTSD (R10), Y2
 	VMOVUPD      (R11), Y3
-	VMOVUPD      32(R11), Y4
+	VMOVUPD      32(R11), Y5
 	LEAQ         (R11)(BX*8), R11
-	VMOVUPD      (R11), Y5
-	VMOVUPD      32(R11), Y6
-	VMAXPD       Y3, Y2, Y7
-	VMAXPD       Y4, Y2, Y8
-	VMINPD       Y5, Y7, Y7
+	VMOVUPD      (R11), Y6
+	VMOVUPD      32(R11), Y7
+	VMAXPD       Y3, Y2, Y8
+	VMAXPD       Y5, Y2, Y9
 	VMINPD       Y6, Y8, Y8
-	VSUBPD       Y7, Y2, Y7
+	VMINPD       Y7, Y9, Y9
 	VSUBPD       Y8, Y2, Y8
-	VANDPD       constants<>+128(SB), Y7, Y7
+	VSUBPD       Y9, Y2, Y9
 	VANDPD       constants<>+128(SB), Y8, Y8
-	VBROADCASTSD (R12), Y9
+	VANDPD       constants<>+128(SB), Y9, Y9
+	VBROADCASTSD (R12), Y10
 	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y4
-	VSUBPD       Y2, Y5, Y5
-	VSUBPD       Y2, Y6, Y2
-	VMAXPD       Y5, Y3, Y3
-	VMAXPD       Y2, Y4, Y2
-	VSUBPD       Y3, Y9, Y3
-	VSUBPD       Y2, Y9, Y2
-	VMINPD       Y3, Y7, Y3
-	VMINPD       Y2, Y8, Y2
+	VSUBPD       Y5, Y2, Y5
+	VSUBPD       Y2, Y6, Y6
+	VSUBPD       Y2, Y7, Y2
+	VMAXPD       Y6, Y3, Y3
+	VMAXPD       Y2, Y5, Y2
+	VSUBPD       Y3, Y10, Y3
+	VSUBPD       Y2, Y10, Y2
+	VMINPD       Y3, Y8, Y3
+	VMINPD       Y2, Y9, Y2
 	VANDPD       constants<>+128(SB), Y3, Y3
 	VANDPD       constants<>+128(SB), Y2, Y2
 	VADDPD       Y3, Y1, Y1
@@ -1261,27 +1261,27 @@ label54:
 	VMOVUPD      32(R11), Y2
 	LEAQ         (R11)(BX*8), R11
 	VMOVUPD      (R11), Y3
-	VMOVUPD      32(R11), Y4
+	VMOVUPD      32(R11), Y5
 	LEAQ         (R11)(BX*8), R11
-	VMAXPD       Y1, Y0, Y5
-	VMAXPD       Y2, Y0, Y6
-	VMINPD       Y3, Y5, Y5
-	VMINPD       Y4, Y6, Y6
-	VSUBPD       Y5, Y0, Y5
+	VMAXPD       Y1, Y0, Y6
+	VMAXPD       Y2, Y0, Y7
+	VMINPD       Y3, Y6, Y6
+	VMINPD       Y5, Y7, Y7
 	VSUBPD       Y6, Y0, Y6
-	VANDPD       constants<>+128(SB), Y5, Y5
+	VSUBPD       Y7, Y0, Y7
 	VANDPD       constants<>+128(SB), Y6, Y6
-	VBROADCASTSD (R12), Y7
+	VANDPD       constants<>+128(SB), Y7, Y7
+	VBROADCASTSD (R12), Y8
 	VSUBPD       Y1, Y0, Y1
 	VSUBPD       Y2, Y0, Y2
 	VSUBPD       Y0, Y3, Y3
-	VSUBPD       Y0, Y4, Y0
+	VSUBPD       Y0, Y5, Y0
 	VMAXPD       Y3, Y1, Y1
 	VMAXPD       Y0, Y2, Y0
-	VSUBPD       Y1, Y7, Y1
-	VSUBPD       Y0, Y7, Y0
-	VMINPD       Y1, Y5, Y1
-	VMINPD       Y0, Y6, Y0
+	VSUBPD       Y1, Y8, Y1
+	VSUBPD       Y0, Y8, Y0
+	VMINPD       Y1, Y6, Y1
+	VMINPD       Y0, Y7, Y0
 	ADDQ         $+8, R12
 	VANDPD       constants<>+128(SB), Y1, Y1
 	VANDPD       constants<>+128(SB), Y0, Y0
@@ -1295,30 +1295,30 @@ label56:
 	VBROADCASTSD (R10), Y2
 	LEAQ         (R10)(CX*8), R10
 	VMOVUPD      (R11), Y3
-	VMOVUPD      32(R11), Y4
+	VMOVUPD      32(R11), Y5
 	LEAQ         (R11)(BX*8), R11
-	VMOVUPD      (R11), Y5
-	VMOVUPD      32(R11), Y6
+	VMOVUPD      (R11), Y6
+	VMOVUPD      32(R11), Y7
 	LEAQ         (R11)(BX*8), R11
-	VMAXPD       Y3, Y2, Y7
-	VMAXPD       Y4, Y2, Y8
-	VMINPD       Y5, Y7, Y7
+	VMAXPD       Y3, Y2, Y8
+	VMAXPD       Y5, Y2, Y9
 	VMINPD       Y6, Y8, Y8
-	VSUBPD       Y7, Y2, Y7
+	VMINPD       Y7, Y9, Y9
 	VSUBPD       Y8, Y2, Y8
-	VANDPD       constants<>+128(SB), Y7, Y7
+	VSUBPD       Y9, Y2, Y9
 	VANDPD       constants<>+128(SB), Y8, Y8
-	VBROADCASTSD (R12), Y9
+	VANDPD       constants<>+128(SB), Y9, Y9
+	VBROADCASTSD (R12), Y10
 	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y4
-	VSUBPD       Y2, Y5, Y5
-	VSUBPD       Y2, Y6, Y2
-	VMAXPD       Y5, Y3, Y3
-	VMAXPD       Y2, Y4, Y2
-	VSUBPD       Y3, Y9, Y3
-	VSUBPD       Y2, Y9, Y2
-	VMINPD       Y3, Y7, Y3
-	VMINPD       Y2, Y8, Y2
+	VSUBPD       Y5, Y2, Y5
+	VSUBPD       Y2, Y6, Y6
+	VSUBPD       Y2, Y7, Y2
+	VMAXPD       Y6, Y3, Y3
+	VMAXPD       Y2, Y5, Y2
+	VSUBPD       Y3, Y10, Y3
+	VSUBPD       Y2, Y10, Y2
+	VMINPD       Y3, Y8, Y3
+	VMINPD       Y2, Y9, Y2
 	ADDQ         $+8, R12
 	VANDPD       constants<>+128(SB), Y3, Y3
 	VANDPD       constants<>+128(SB), Y2, Y2
@@ -1396,12 +1396,12 @@ label62:
 	VMOVUPD      32(R11), Y2
 	LEAQ         (R11)(BX*8), R11
 	VMOVUPD      (R11), Y3
-	VMOVUPD      32(R11), Y4
+	VMOVUPD      32(R11), Y5
 	LEAQ         (R11)(BX*8), R11
 	VMAXPD       Y1, Y0, Y1
 	VMAXPD       Y2, Y0, Y2
 	VMINPD       Y3, Y1, Y1
-	VMINPD       Y4, Y2, Y2
+	VMINPD       Y5, Y2, Y2
 	VSUBPD       Y1, Y0, Y1
 	VSUBPD       Y2, Y0, Y0
 	VANDPD       constants<>+128(SB), Y1, Y1
@@ -1409,33 +1409,33 @@ label62:
 	VBROADCASTSD (R10), Y2
 	LEAQ         (R10)(CX*8), R10
 	VMOVUPD      (R11), Y3
-	VMOVUPD      32(R11), Y4
+	VMOVUPD      32(R11), Y5
 	LEAQ         (R11)(BX*8), R11
-	VMOVUPD      (R11), Y5
-	VMOVUPD      32(R11), Y6
+	VMOVUPD      (R11), Y6
+	VMOVUPD      32(R11), Y7
 	LEAQ         (R11)(BX*8), R11
 	VMAXPD       Y3, Y2, Y3
-	VMAXPD       Y4, Y2, Y4
-	VMINPD       Y5, Y3, Y3
-	VMINPD       Y6, Y4, Y4
+	VMAXPD       Y5, Y2, Y5
+	VMINPD       Y6, Y3, Y3
+	VMINPD       Y7, Y5, Y5
 	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y2
+	VSUBPD       Y5, Y2, Y2
 	VANDPD       constants<>+128(SB), Y3, Y3
 	VANDPD       constants<>+128(SB), Y2, Y2
 	VMAXPD       Y3, Y1, Y1
 	VMAXPD       Y2, Y0, Y0
 	VBROADCASTSD (R10), Y2
 	VMOVUPD      (R11), Y3
-	VMOVUPD      32(R11), Y4
+	VMOVUPD      32(R11), Y5
 	LEAQ         (R11)(BX*8), R11
-	VMOVUPD      (R11), Y5
-	VMOVUPD      32(R11), Y6
+	VMOVUPD      (R11), Y6
+	VMOVUPD      32(R11), Y7
 	VMAXPD       Y3, Y2, Y3
-	VMAXPD       Y4, Y2, Y4
-	VMINPD       Y5, Y3, Y3
-	VMINPD       Y6, Y4, Y4
+	VMAXPD       Y5, Y2, Y5
+	VMINPD       Y6, Y3, Y3
+	VMINPD       Y7, Y5, Y5
 	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y2
+	VSUBPD       Y5, Y2, Y2
 	VANDPD       constants<>+128(SB), Y3, Y3
 	VANDPD       constants<>+128(SB), Y2, Y2
 	VMAXPD       Y3, Y1, Y1
@@ -1497,28 +1497,28 @@ label66:
 	VMOVUPD      32(R11), Y2
 	LEAQ         (R11)(BX*8), R11
 	VMOVUPD      (R11), Y3
-	VMOVUPD      32(R11), Y4
+	VMOVUPD      32(R11), Y5
 	LEAQ         (R11)(BX*8), R11
 	VMAXPD       Y1, Y0, Y1
 	VMAXPD       Y2, Y0, Y2
 	VMINPD       Y3, Y1, Y1
-	VMINPD       Y4, Y2, Y2
+	VMINPD       Y5, Y2, Y2
 	VSUBPD       Y1, Y0, Y1
 	VSUBPD       Y2, Y0, Y0
 	VANDPD       constants<>+128(SB), Y1, Y1
 	VANDPD       constants<>+128(SB), Y0, Y0
 	VBROADCASTSD (R10), Y2
 	VMOVUPD      (R11), Y3
-	VMOVUPD      32(R11), Y4
+	VMOVUPD      32(R11), Y5
 	LEAQ         (R11)(BX*8), R11
-	VMOVUPD      (R11), Y5
-	VMOVUPD      32(R11), Y6
+	VMOVUPD      (R11), Y6
+	VMOVUPD      32(R11), Y7
 	VMAXPD       Y3, Y2, Y3
-	VMAXPD       Y4, Y2, Y4
-	VMINPD       Y5, Y3, Y3
-	VMINPD       Y6, Y4, Y4
+	VMAXPD       Y5, Y2, Y5
+	VMINPD       Y6, Y3, Y3
+	VMINPD       Y7, Y5, Y5
 	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y2
+	VSUBPD       Y5, Y2, Y2
 	VANDPD       constants<>+128(SB), Y3, Y3
 	VANDPD       constants<>+128(SB), Y2, Y2
 	VMAXPD       Y3, Y1, Y1
@@ -1577,12 +1577,12 @@ label68:
 	VMOVUPD      32(R11), Y2
 	LEAQ         (R11)(BX*8), R11
 	VMOVUPD      (R11), Y3
-	VMOVUPD      32(R11), Y4
+	VMOVUPD      32(R11), Y5
 	LEAQ         (R11)(BX*8), R11
 	VMAXPD       Y1, Y0, Y1
 	VMAXPD       Y2, Y0, Y2
 	VMINPD       Y3, Y1, Y1
-	VMINPD       Y4, Y2, Y2
+	VMINPD       Y5, Y2, Y2
 	VSUBPD       Y1, Y0, Y1
 	VSUBPD       Y2, Y0, Y0
 	VANDPD       constants<>+128(SB), Y1, Y1
@@ -1597,17 +1597,17 @@ label70:
 	VBROADCASTSD (R10), Y2
 	LEAQ         (R10)(CX*8), R10
 	VMOVUPD      (R11), Y3
-	VMOVUPD      32(R11), Y4
+	VMOVUPD      32(R11), Y5
 	LEAQ         (R11)(BX*8), R11
-	VMOVUPD      (R11), Y5
-	VMOVUPD      32(R11), Y6
+	VMOVUPD      (R11), Y6
+	VMOVUPD      32(R11), Y7
 	LEAQ         (R11)(BX*8), R11
 	VMAXPD       Y3, Y2, Y3
-	VMAXPD       Y4, Y2, Y4
-	VMINPD       Y5, Y3, Y3
-	VMINPD       Y6, Y4, Y4
+	VMAXPD       Y5, Y2, Y5
+	VMINPD       Y6, Y3, Y3
+	VMINPD       Y7, Y5, Y5
 	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y2
+	VSUBPD       Y5, Y2, Y2
 	VANDPD       constants<>+128(SB), Y3, Y3
 	VANDPD       constants<>+128(SB), Y2, Y2
 	VMAXPD       Y3, Y1, Y1
@@ -1681,57 +1681,57 @@ label74:
 	VMOVUPD      32(R11), Y2
 	LEAQ         (R11)(BX*8), R11
 	VMOVUPD      (R11), Y3
-	VMOVUPD      32(R11), Y4
+	VMOVUPD      32(R11), Y5
 	LEAQ         (R11)(BX*8), R11
-	VMAXPD       Y1, Y0, Y5
-	VMAXPD       Y2, Y0, Y6
-	VMINPD       Y3, Y5, Y5
-	VMINPD       Y4, Y6, Y6
-	VSUBPD       Y5, Y0, Y5
+	VMAXPD       Y1, Y0, Y6
+	VMAXPD       Y2, Y0, Y7
+	VMINPD       Y3, Y6, Y6
+	VMINPD       Y5, Y7, Y7
 	VSUBPD       Y6, Y0, Y6
-	VANDPD       constants<>+128(SB), Y5, Y5
+	VSUBPD       Y7, Y0, Y7
 	VANDPD       constants<>+128(SB), Y6, Y6
-	VBROADCASTSD (R12), Y7
+	VANDPD       constants<>+128(SB), Y7, Y7
+	VBROADCASTSD (R12), Y8
 	VSUBPD       Y1, Y0, Y1
 	VSUBPD       Y2, Y0, Y2
 	VSUBPD       Y0, Y3, Y3
-	VSUBPD       Y0, Y4, Y0
+	VSUBPD       Y0, Y5, Y0
 	VMAXPD       Y3, Y1, Y1
 	VMAXPD       Y0, Y2, Y0
-	VSUBPD       Y1, Y7, Y1
-	VSUBPD       Y0, Y7, Y0
-	VMINPD       Y1, Y5, Y1
-	VMINPD       Y0, Y6, Y0
+	VSUBPD       Y1, Y8, Y1
+	VSUBPD       Y0, Y8, Y0
+	VMINPD       Y1, Y6, Y1
+	VMINPD       Y0, Y7, Y0
 	ADDQ         $+8, R12
 	VANDPD       constants<>+128(SB), Y1, Y1
 	VANDPD       constants<>+128(SB), Y0, Y0
 	VBROADCASTSD (R10), Y2
 	LEAQ         (R10)(CX*8), R10
 	VMOVUPD      (R11), Y3
-	VMOVUPD      32(R11), Y4
+	VMOVUPD      32(R11), Y5
 	LEAQ         (R11)(BX*8), R11
-	VMOVUPD      (R11), Y5
-	VMOVUPD      32(R11), Y6
+	VMOVUPD      (R11), Y6
+	VMOVUPD      32(R11), Y7
 	LEAQ         (R11)(BX*8), R11
-	VMAXPD       Y3, Y2, Y7
-	VMAXPD       Y4, Y2, Y8
-	VMINPD       Y5, Y7, Y7
+	VMAXPD       Y3, Y2, Y8
+	VMAXPD       Y5, Y2, Y9
 	VMINPD       Y6, Y8, Y8
-	VSUBPD       Y7, Y2, Y7
+	VMINPD       Y7, Y9, Y9
 	VSUBPD       Y8, Y2, Y8
-	VANDPD       constants<>+128(SB), Y7, Y7
+	VSUBPD       Y9, Y2, Y9
 	VANDPD       constants<>+128(SB), Y8, Y8
-	VBROADCASTSD (R12), Y9
+	VANDPD       constants<>+128(SB), Y9, Y9
+	VBROADCASTSD (R12), Y10
 	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y4
-	VSUBPD       Y2, Y5, Y5
-	VSUBPD       Y2, Y6, Y2
-	VMAXPD       Y5, Y3, Y3
-	VMAXPD       Y2, Y4, Y2
-	VSUBPD       Y3, Y9, Y3
-	VSUBPD       Y2, Y9, Y2
-	VMINPD       Y3, Y7, Y3
-	VMINPD       Y2, Y8, Y2
+	VSUBPD       Y5, Y2, Y5
+	VSUBPD       Y2, Y6, Y6
+	VSUBPD       Y2, Y7, Y2
+	VMAXPD       Y6, Y3, Y3
+	VMAXPD       Y2, Y5, Y2
+	VSUBPD       Y3, Y10, Y3
+	VSUBPD       Y2, Y10, Y2
+	VMINPD       Y3, Y8, Y3
+	VMINPD       Y2, Y9, Y2
 	ADDQ         $+8, R12
 	VANDPD       constants<>+128(SB), Y3, Y3
 	VANDPD       constants<>+128(SB), Y2, Y2
@@ -1739,29 +1739,29 @@ label74:
 	VMAXPD       Y2, Y0, Y0
 	VBROADCASTSD (R10), Y2
 	VMOVUPD      (R11), Y3
-	VMOVUPD      32(R11), Y4
+	VMOVUPD      32(R11), Y5
 	LEAQ         (R11)(BX*8), R11
-	VMOVUPD      (R11), Y5
-	VMOVUPD      32(R11), Y6
-	VMAXPD       Y3, Y2, Y7
-	VMAXPD       Y4, Y2, Y8
-	VMINPD       Y5, Y7, Y7
+	VMOVUPD      (R11), Y6
+	VMOVUPD      32(R11), Y7
+	VMAXPD       Y3, Y2, Y8
+	VMAXPD       Y5, Y2, Y9
 	VMINPD       Y6, Y8, Y8
-	VSUBPD       Y7, Y2, Y7
+	VMINPD       Y7, Y9, Y9
 	VSUBPD       Y8, Y2, Y8
-	VANDPD       constants<>+128(SB), Y7, Y7
+	VSUBPD       Y9, Y2, Y9
 	VANDPD       constants<>+128(SB), Y8, Y8
-	VBROADCASTSD (R12), Y9
+	VANDPD       constants<>+128(SB), Y9, Y9
+	VBROADCASTSD (R12), Y10
 	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y4
-	VSUBPD       Y2, Y5, Y5
-	VSUBPD       Y2, Y6, Y2
-	VMAXPD       Y5, Y3, Y3
-	VMAXPD       Y2, Y4, Y2
-	VSUBPD       Y3, Y9, Y3
-	VSUBPD       Y2, Y9, Y2
-	VMINPD       Y3, Y7, Y3
-	VMINPD       Y2, Y8, Y2
+	VSUBPD       Y5, Y2, Y5
+	VSUBPD       Y2, Y6, Y6
+	VSUBPD       Y2, Y7, Y2
+	VMAXPD       Y6, Y3, Y3
+	VMAXPD       Y2, Y5, Y2
+	VSUBPD       Y3, Y10, Y3
+	VSUBPD       Y2, Y10, Y2
+	VMINPD       Y3, Y8, Y3
+	VMINPD       Y2, Y9, Y2
 	VANDPD       constants<>+128(SB), Y3, Y3
 	VANDPD       constants<>+128(SB), Y2, Y2
 	VMAXPD       Y3, Y1, Y1
@@ -1825,55 +1825,55 @@ label78:
 	VMOVUPD      32(R11), Y2
 	LEAQ         (R11)(BX*8), R11
 	VMOVUPD      (R11), Y3
-	VMOVUPD      32(R11), Y4
+	VMOVUPD      32(R11), Y5
 	LEAQ         (R11)(BX*8), R11
-	VMAXPD       Y1, Y0, Y5
-	VMAXPD       Y2, Y0, Y6
-	VMINPD       Y3, Y5, Y5
-	VMINPD       Y4, Y6, Y6
-	VSUBPD       Y5, Y0, Y5
+	VMAXPD       Y1, Y0, Y6
+	VMAXPD       Y2, Y0, Y7
+	VMINPD       Y3, Y6, Y6
+	VMINPD       Y5, Y7, Y7
 	VSUBPD       Y6, Y0, Y6
-	VANDPD       constants<>+128(SB), Y5, Y5
+	VSUBPD       Y7, Y0, Y7
 	VANDPD       constants<>+128(SB), Y6, Y6
-	VBROADCASTSD (R12), Y7
+	VANDPD       constants<>+128(SB), Y7, Y7
+	VBROADCASTSD (R12), Y8
 	VSUBPD       Y1, Y0, Y1
 	VSUBPD       Y2, Y0, Y2
 	VSUBPD       Y0, Y3, Y3
-	VSUBPD       Y0, Y4, Y0
+	VSUBPD       Y0, Y5, Y0
 	VMAXPD       Y3, Y1, Y1
 	VMAXPD       Y0, Y2, Y0
-	VSUBPD       Y1, Y7, Y1
-	VSUBPD       Y0, Y7, Y0
-	VMINPD       Y1, Y5, Y1
-	VMINPD       Y0, Y6, Y0
+	VSUBPD       Y1, Y8, Y1
+	VSUBPD       Y0, Y8, Y0
+	VMINPD       Y1, Y6, Y1
+	VMINPD       Y0, Y7, Y0
 	ADDQ         $+8, R12
 	VANDPD       constants<>+128(SB), Y1, Y1
 	VANDPD       constants<>+128(SB), Y0, Y0
 	VBROADCASTSD (R10), Y2
 	VMOVUPD      (R11), Y3
-	VMOVUPD      32(R11), Y4
+	VMOVUPD      32(R11), Y5
 	LEAQ         (R11)(BX*8), R11
-	VMOVUPD      (R11), Y5
-	VMOVUPD      32(R11), Y6
-	VMAXPD       Y3, Y2, Y7
-	VMAXPD       Y4, Y2, Y8
-	VMINPD       Y5, Y7, Y7
+	VMOVUPD      (R11), Y6
+	VMOVUPD      32(R11), Y7
+	VMAXPD       Y3, Y2, Y8
+	VMAXPD       Y5, Y2, Y9
 	VMINPD       Y6, Y8, Y8
-	VSUBPD       Y7, Y2, Y7
+	VMINPD       Y7, Y9, Y9
 	VSUBPD       Y8, Y2, Y8
-	VANDPD       constants<>+128(SB), Y7, Y7
+	VSUBPD       Y9, Y2, Y9
 	VANDPD       constants<>+128(SB), Y8, Y8
-	VBROADCASTSD (R12), Y9
+	VANDPD       constants<>+128(SB), Y9, Y9
+	VBROADCASTSD (R12), Y10
 	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y4
-	VSUBPD       Y2, Y5, Y5
-	VSUBPD       Y2, Y6, Y2
-	VMAXPD       Y5, Y3, Y3
-	VMAXPD       Y2, Y4, Y2
-	VSUBPD       Y3, Y9, Y3
-	VSUBPD       Y2, Y9, Y2
-	VMINPD       Y3, Y7, Y3
-	VMINPD       Y2, Y8, Y2
+	VSUBPD       Y5, Y2, Y5
+	VSUBPD       Y2, Y6, Y6
+	VSUBPD       Y2, Y7, Y2
+	VMAXPD       Y6, Y3, Y3
+	VMAXPD       Y2, Y5, Y2
+	VSUBPD       Y3, Y10, Y3
+	VSUBPD       Y2, Y10, Y2
+	VMINPD       Y3, Y8, Y3
+	VMINPD       Y2, Y9, Y2
 	VANDPD       constants<>+128(SB), Y3, Y3
 	VANDPD       constants<>+128(SB), Y2, Y2
 	VMAXPD       Y3, Y1, Y1
@@ -1934,27 +1934,27 @@ label80:
 	VMOVUPD      32(R11), Y2
 	LEAQ         (R11)(BX*8), R11
 	VMOVUPD      (R11), Y3
-	VMOVUPD      32(R11), Y4
+	VMOVUPD      32(R11), Y5
 	LEAQ         (R11)(BX*8), R11
-	VMAXPD       Y1, Y0, Y5
-	VMAXPD       Y2, Y0, Y6
-	VMINPD       Y3, Y5, Y5
-	VMINPD       Y4, Y6, Y6
-	VSUBPD       Y5, Y0, Y5
+	VMAXPD       Y1, Y0, Y6
+	VMAXPD       Y2, Y0, Y7
+	VMINPD       Y3, Y6, Y6
+	VMINPD       Y5, Y7, Y7
 	VSUBPD       Y6, Y0, Y6
-	VANDPD       constants<>+128(SB), Y5, Y5
+	VSUBPD       Y7, Y0, Y7
 	VANDPD       constants<>+128(SB), Y6, Y6
-	VBROADCASTSD (R12), Y7
+	VANDPD       constants<>+128(SB), Y7, Y7
+	VBROADCASTSD (R12), Y8
 	VSUBPD       Y1, Y0, Y1
 	VSUBPD       Y2, Y0, Y2
 	VSUBPD       Y0, Y3, Y3
-	VSUBPD       Y0, Y4, Y0
+	VSUBPD       Y0, Y5, Y0
 	VMAXPD       Y3, Y1, Y1
 	VMAXPD       Y0, Y2, Y0
-	VSUBPD       Y1, Y7, Y1
-	VSUBPD       Y0, Y7, Y0
-	VMINPD       Y1, Y5, Y1
-	VMINPD       Y0, Y6, Y0
+	VSUBPD       Y1, Y8, Y1
+	VSUBPD       Y0, Y8, Y0
+	VMINPD       Y1, Y6, Y1
+	VMINPD       Y0, Y7, Y0
 	ADDQ         $+8, R12
 	VANDPD       constants<>+128(SB), Y1, Y1
 	VANDPD       constants<>+128(SB), Y0, Y0
@@ -1968,30 +1968,30 @@ label82:
 	VBROADCASTSD (R10), Y2
 	LEAQ         (R10)(CX*8), R10
 	VMOVUPD      (R11), Y3
-	VMOVUPD      32(R11), Y4
+	VMOVUPD      32(R11), Y5
 	LEAQ         (R11)(BX*8), R11
-	VMOVUPD      (R11), Y5
-	VMOVUPD      32(R11), Y6
+	VMOVUPD      (R11), Y6
+	VMOVUPD      32(R11), Y7
 	LEAQ         (R11)(BX*8), R11
-	VMAXPD       Y3, Y2, Y7
-	VMAXPD       Y4, Y2, Y8
-	VMINPD       Y5, Y7, Y7
+	VMAXPD       Y3, Y2, Y8
+	VMAXPD       Y5, Y2, Y9
 	VMINPD       Y6, Y8, Y8
-	VSUBPD       Y7, Y2, Y7
+	VMINPD       Y7, Y9, Y9
 	VSUBPD       Y8, Y2, Y8
-	VANDPD       constants<>+128(SB), Y7, Y7
+	VSUBPD       Y9, Y2, Y9
 	VANDPD       constants<>+128(SB), Y8, Y8
-	VBROADCASTSD (R12), Y9
+	VANDPD       constants<>+128(SB), Y9, Y9
+	VBROADCASTSD (R12), Y10
 	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y4
-	VSUBPD       Y2, Y5, Y5
-	VSUBPD       Y2, Y6, Y2
-	VMAXPD       Y5, Y3, Y3
-	VMAXPD       Y2, Y4, Y2
-	VSUBPD       Y3, Y9, Y3
-	VSUBPD       Y2, Y9, Y2
-	VMINPD       Y3, Y7, Y3
-	VMINPD       Y2, Y8, Y2
+	VSUBPD       Y5, Y2, Y5
+	VSUBPD       Y2, Y6, Y6
+	VSUBPD       Y2, Y7, Y2
+	VMAXPD       Y6, Y3, Y3
+	VMAXPD       Y2, Y5, Y2
+	VSUBPD       Y3, Y10, Y3
+	VSUBPD       Y2, Y10, Y2
+	VMINPD       Y3, Y8, Y3
+	VMINPD       Y2, Y9, Y2
 	ADDQ         $+8, R12
 	VANDPD       constants<>+128(SB), Y3, Y3
 	VANDPD       constants<>+128(SB), Y2, Y2

@@ -50,42 +50,42 @@ label8:
 	VMOVUPD      32(R14)(R12*8), Y1
 	VBROADCASTSD (R9)(R13*8), Y2
 	VPCMPGTQ     constants<>+0(SB), Y0, Y3
-	VPCMPGTQ     constants<>+0(SB), Y1, Y4
+	VPCMPGTQ     constants<>+0(SB), Y1, Y5
 	LEAQ         (BX)(R13*8), R14
 	LEAQ         (DI)(R12*8), R12
-	VBROADCASTSD (R14), Y5
+	VBROADCASTSD (R14), Y6
 	LEAQ         (R14)(SI*8), R14
-	VMOVUPD      (R12), Y6
-	VMOVUPD      32(R12), Y7
+	VMOVUPD      (R12), Y7
+	VMOVUPD      32(R12), Y8
 	LEAQ         (R12)(R8*8), R12
-	VSUBPD       Y6, Y5, Y6
-	VSUBPD       Y7, Y5, Y5
+	VSUBPD       Y7, Y6, Y7
+	VSUBPD       Y8, Y6, Y6
+	VMULPD       Y7, Y7, Y7
 	VMULPD       Y6, Y6, Y6
-	VMULPD       Y5, Y5, Y5
-	VBROADCASTSD (R14), Y7
+	VBROADCASTSD (R14), Y8
 	LEAQ         (R14)(SI*8), R14
-	VMOVUPD      (R12), Y8
-	VMOVUPD      32(R12), Y9
+	VMOVUPD      (R12), Y9
+	VMOVUPD      32(R12), Y10
 	LEAQ         (R12)(R8*8), R12
-	VSUBPD       Y8, Y7, Y8
-	VSUBPD       Y9, Y7, Y7
+	VSUBPD       Y9, Y8, Y9
+	VSUBPD       Y10, Y8, Y8
+	VMULPD       Y9, Y9, Y9
 	VMULPD       Y8, Y8, Y8
-	VMULPD       Y7, Y7, Y7
+	VADDPD       Y9, Y7, Y7
 	VADDPD       Y8, Y6, Y6
-	VADDPD       Y7, Y5, Y5
-	VBROADCASTSD (R14), Y7
-	VMOVUPD      (R12), Y8
-	VMOVUPD      32(R12), Y9
-	VSUBPD       Y8, Y7, Y8
-	VSUBPD       Y9, Y7, Y7
+	VBROADCASTSD (R14), Y8
+	VMOVUPD      (R12), Y9
+	VMOVUPD      32(R12), Y10
+	VSUBPD       Y9, Y8, Y9
+	VSUBPD       Y10, Y8, Y8
+	VMULPD       Y9, Y9, Y9
 	VMULPD       Y8, Y8, Y8
-	VMULPD       Y7, Y7, Y7
+	VADDPD       Y9, Y7, Y7
 	VADDPD       Y8, Y6, Y6
-	VADDPD       Y7, Y5, Y5
-	VCMPPD       $0x11, Y2, Y6, Y7
-	VCMPPD       $0x11, Y2, Y5, Y2
-	VANDPD       Y7, Y3, Y3
-	VANDPD       Y2, Y4, Y2
+	VCMPPD       $0x11, Y2, Y7, Y8
+	VCMPPD       $0x11, Y2, Y6, Y2
+	VANDPD       Y8, Y3, Y3
+	VANDPD       Y2, Y5, Y2
 	VMOVMSKPD    Y3, R12
 	VMOVMSKPD    Y2, R14
 	SHLQ         $0x04, R14
@@ -103,11 +103,11 @@ label8:
 	MOVQ         R12, R14
 	ANDQ         $+15, R14
 	POPCNTQ      R14, R14
-	VPERMD       Y6, Y2, Y4
-	VMOVUPD      Y4, (CX)(AX*8)
+	VPERMD       Y7, Y2, Y5
+	VMOVUPD      Y5, (CX)(AX*8)
 	LEAQ         (CX)(R14*8), R15
-	VPERMD       Y5, Y3, Y4
-	VMOVUPD      Y4, (R15)(AX*8)
+	VPERMD       Y6, Y3, Y5
+	VMOVUPD      Y5, (R15)(AX*8)
 	VPERMD       Y0, Y2, Y0
 	VMOVUPD      Y0, (DX)(AX*8)
 	LEAQ         (DX)(R14*8), R14
@@ -154,31 +154,31 @@ label12:
 	VMOVUPD      32(R14)(R12*8), Y1
 	VBROADCASTSD (R9)(R13*8), Y2
 	VPCMPGTQ     constants<>+0(SB), Y0, Y3
-	VPCMPGTQ     constants<>+0(SB), Y1, Y4
+	VPCMPGTQ     constants<>+0(SB), Y1, Y5
 	LEAQ         (BX)(R13*8), R14
 	LEAQ         (DI)(R12*8), R12
-	VBROADCASTSD (R14), Y5
+	VBROADCASTSD (R14), Y6
 	LEAQ         (R14)(SI*8), R14
-	VMOVUPD      (R12), Y6
-	VMOVUPD      32(R12), Y7
+	VMOVUPD      (R12), Y7
+	VMOVUPD      32(R12), Y8
 	LEAQ         (R12)(R8*8), R12
-	VSUBPD       Y6, Y5, Y6
-	VSUBPD       Y7, Y5, Y5
-	VMULPD       Y6, Y6, Y6
-	VMULPD       Y5, Y5, Y5
-	VBROADCASTSD (R14), Y7
-	VMOVUPD      (R12), Y8
-	VMOVUPD      32(R12), Y9
-	VSUBPD       Y8, Y7, Y8
-	VSUBPD       Y9, Y7, Y7
-	VMULPD       Y8, Y8, Y8
+	VSUBPD       Y7, Y6, Y7
+	VSUBPD       Y8, Y6, Y6
 	VMULPD       Y7, Y7, Y7
+	VMULPD       Y6, Y6, Y6
+	VBROADCASTSD (R14), Y8
+	VMOVUPD      (R12), Y9
+	VMOVUPD      32(R12), Y10
+	VSUBPD       Y9, Y8, Y9
+	VSUBPD       Y10, Y8, Y8
+	VMULPD       Y9, Y9, Y9
+	VMULPD       Y8, Y8, Y8
+	VADDPD       Y9, Y7, Y7
 	VADDPD       Y8, Y6, Y6
-	VADDPD       Y7, Y5, Y5
-	VCMPPD       $0x11, Y2, Y6, Y7
-	VCMPPD       $0x11, Y2, Y5, Y2
-	VANDPD       Y7, Y3, Y3
-	VANDPD       Y2, Y4, Y2
+	VCMPPD       $0x11, Y2, Y7, Y8
+	VCMPPD       $0x11, Y2, Y6, Y2
+	VANDPD       Y8, Y3, Y3
+	VANDPD       Y2, Y5, Y2
 	VMOVMSKPD    Y3, R12
 	VMOVMSKPD    Y2, R14
 	SHLQ         $0x04, R14
@@ -196,11 +196,11 @@ label12:
 	MOVQ         R12, R14
 	ANDQ         $+15, R14
 	POPCNTQ      R14, R14
-	VPERMD       Y6, Y2, Y4
-	VMOVUPD      Y4, (CX)(AX*8)
+	VPERMD       Y7, Y2, Y5
+	VMOVUPD      Y5, (CX)(AX*8)
 	LEAQ         (CX)(R14*8), R15
-	VPERMD       Y5, Y3, Y4
-	VMOVUPD      Y4, (R15)(AX*8)
+	VPERMD       Y6, Y3, Y5
+	VMOVUPD      Y5, (R15)(AX*8)
 	VPERMD       Y0, Y2, Y0
 	VMOVUPD      Y0, (DX)(AX*8)
 	LEAQ         (DX)(R14*8), R14
@@ -244,18 +244,18 @@ label14:
 	VMOVUPD      32(R14)(R12*8), Y1
 	VBROADCASTSD (R9)(R13*8), Y2
 	VPCMPGTQ     constants<>+0(SB), Y0, Y3
-	VPCMPGTQ     constants<>+0(SB), Y1, Y4
+	VPCMPGTQ     constants<>+0(SB), Y1, Y5
 	LEAQ         (BX)(R13*8), R14
 	LEAQ         (DI)(R12*8), R12
-	VBROADCASTSD (R14), Y5
+	VBROADCASTSD (R14), Y6
 	LEAQ         (R14)(SI*8), R14
-	VMOVUPD      (R12), Y6
-	VMOVUPD      32(R12), Y7
+	VMOVUPD      (R12), Y7
+	VMOVUPD      32(R12), Y8
 	LEAQ         (R12)(R8*8), R12
-	VSUBPD       Y6, Y5, Y6
-	VSUBPD       Y7, Y5, Y5
+	VSUBPD       Y7, Y6, Y7
+	VSUBPD       Y8, Y6, Y6
+	VMULPD       Y7, Y7, Y7
 	VMULPD       Y6, Y6, Y6
-	VMULPD       Y5, Y5, Y5
 	MOVQ         probes+64(FP), R15
 	MOVQ         32(R15), R15
 	CMPQ         R15, $+1
@@ -263,26 +263,26 @@ label14:
 	PCALIGN      $0x20
 
 label16:
-	VBROADCASTSD (R14), Y7
+	VBROADCASTSD (R14), Y8
 	LEAQ         (R14)(SI*8), R14
-	VMOVUPD      (R12), Y8
-	VMOVUPD      32(R12), Y9
+	VMOVUPD      (R12), Y9
+	VMOVUPD      32(R12), Y10
 	LEAQ         (R12)(R8*8), R12
-	VSUBPD       Y8, Y7, Y8
-	VSUBPD       Y9, Y7, Y7
+	VSUBPD       Y9, Y8, Y9
+	VSUBPD       Y10, Y8, Y8
+	VMULPD       Y9, Y9, Y9
 	VMULPD       Y8, Y8, Y8
-	VMULPD       Y7, Y7, Y7
+	VADDPD       Y9, Y7, Y7
 	VADDPD       Y8, Y6, Y6
-	VADDPD       Y7, Y5, Y5
 	ADDQ         $-1, R15
 	CMPQ         R15, $+1
 	JGT          label16
 
 label15:
-	VCMPPD    $0x11, Y2, Y6, Y7
-	VCMPPD    $0x11, Y2, Y5, Y2
-	VANDPD    Y7, Y3, Y3
-	VANDPD    Y2, Y4, Y2
+	VCMPPD    $0x11, Y2, Y7, Y8
+	VCMPPD    $0x11, Y2, Y6, Y2
+	VANDPD    Y8, Y3, Y3
+	VANDPD    Y2, Y5, Y2
 	VMOVMSKPD Y3, R12
 	VMOVMSKPD Y2, R14
 	SHLQ      $0x04, R14
@@ -300,11 +300,11 @@ label15:
 	MOVQ      R12, R14
 	ANDQ      $+15, R14
 	POPCNTQ   R14, R14
-	VPERMD    Y6, Y2, Y4
-	VMOVUPD   Y4, (CX)(AX*8)
+	VPERMD    Y7, Y2, Y5
+	VMOVUPD   Y5, (CX)(AX*8)
 	LEAQ      (CX)(R14*8), R15
-	VPERMD    Y5, Y3, Y4
-	VMOVUPD   Y4, (R15)(AX*8)
+	VPERMD    Y6, Y3, Y5
+	VMOVUPD   Y5, (R15)(AX*8)
 	VPERMD    Y0, Y2, Y0
 	VMOVUPD   Y0, (DX)(AX*8)
 	LEAQ      (DX)(R14*8), R14
@@ -356,67 +356,67 @@ label20:
 	VMOVUPD      32(R14)(R12*8), Y1
 	VBROADCASTSD (R9)(R13*8), Y2
 	VPCMPGTQ     constants<>+0(SB), Y0, Y3
-	VPCMPGTQ     constants<>+0(SB), Y1, Y4
+	VPCMPGTQ     constants<>+0(SB), Y1, Y5
 	LEAQ         (BX)(R13*8), R14
 	LEAQ         (DI)(R12*8), R12
 	MOVQ         points+72(FP), R15
 	MOVQ         48(R15), R15
-	VBROADCASTSD (R14), Y5
+	VBROADCASTSD (R14), Y6
 	LEAQ         (R14)(SI*8), R14
-	VMOVUPD      (R12), Y6
-	VMOVUPD      32(R12), Y7
+	VMOVUPD      (R12), Y7
+	VMOVUPD      32(R12), Y8
 	LEAQ         (R12)(R8*8), R12
-	VSUBPD       Y6, Y5, Y6
-	VSUBPD       Y7, Y5, Y5
+	VSUBPD       Y7, Y6, Y7
+	VSUBPD       Y8, Y6, Y6
+	VANDPD       constants<>+544(SB), Y7, Y7
 	VANDPD       constants<>+544(SB), Y6, Y6
-	VANDPD       constants<>+544(SB), Y5, Y5
-	VBROADCASTSD (R15), Y7
-	VSUBPD       Y6, Y7, Y8
-	VSUBPD       Y5, Y7, Y7
+	VBROADCASTSD (R15), Y8
+	VSUBPD       Y7, Y8, Y9
+	VSUBPD       Y6, Y8, Y8
+	VMINPD       Y9, Y7, Y7
 	VMINPD       Y8, Y6, Y6
-	VMINPD       Y7, Y5, Y5
 	ADDQ         $+8, R15
+	VMULPD       Y7, Y7, Y7
 	VMULPD       Y6, Y6, Y6
-	VMULPD       Y5, Y5, Y5
-	VBROADCASTSD (R14), Y7
+	VBROADCASTSD (R14), Y8
 	LEAQ         (R14)(SI*8), R14
-	VMOVUPD      (R12), Y8
-	VMOVUPD      32(R12), Y9
+	VMOVUPD      (R12), Y9
+	VMOVUPD      32(R12), Y10
 	LEAQ         (R12)(R8*8), R12
-	VSUBPD       Y8, Y7, Y8
-	VSUBPD       Y9, Y7, Y7
+	VSUBPD       Y9, Y8, Y9
+	VSUBPD       Y10, Y8, Y8
+	VANDPD       constants<>+544(SB), Y9, Y9
 	VANDPD       constants<>+544(SB), Y8, Y8
-	VANDPD       constants<>+544(SB), Y7, Y7
-	VBROADCASTSD (R15), Y9
-	VSUBPD       Y8, Y9, Y10
-	VSUBPD       Y7, Y9, Y9
+	VBROADCASTSD (R15), Y10
+	VSUBPD       Y9, Y10, Y11
+	VSUBPD       Y8, Y10, Y10
+	VMINPD       Y11, Y9, Y9
 	VMINPD       Y10, Y8, Y8
-	VMINPD       Y9, Y7, Y7
 	ADDQ         $+8, R15
+	VMULPD       Y9, Y9, Y9
 	VMULPD       Y8, Y8, Y8
-	VMULPD       Y7, Y7, Y7
+	VADDPD       Y9, Y7, Y7
 	VADDPD       Y8, Y6, Y6
-	VADDPD       Y7, Y5, Y5
-	VBROADCASTSD (R14), Y7
-	VMOVUPD      (R12), Y8
-	VMOVUPD      32(R12), Y9
-	VSUBPD       Y8, Y7, Y8
-	VSUBPD       Y9, Y7, Y7
+	VBROADCASTSD (R14), Y8
+	VMOVUPD      (R12), Y9
+	VMOVUPD      32(R12), Y10
+	VSUBPD       Y9, Y8, Y9
+	VSUBPD       Y10, Y8, Y8
+	VANDPD       constants<>+544(SB), Y9, Y9
 	VANDPD       constants<>+544(SB), Y8, Y8
-	VANDPD       constants<>+544(SB), Y7, Y7
-	VBROADCASTSD (R15), Y9
-	VSUBPD       Y8, Y9, Y10
-	VSUBPD       Y7, Y9, Y9
+	VBROADCASTSD (R15), Y10
+	VSUBPD       Y9, Y10, Y11
+	VSUBPD       Y8, Y10, Y10
+	VMINPD       Y11, Y9, Y9
 	VMINPD       Y10, Y8, Y8
-	VMINPD       Y9, Y7, Y7
+	VMULPD       Y9, Y9, Y9
 	VMULPD       Y8, Y8, Y8
-	VMULPD       Y7, Y7, Y7
+	VADDPD       Y9, Y7, Y7
 	VADDPD       Y8, Y6, Y6
-	VADDPD       Y7, Y5, Y5
-	VCMPPD       $0x11, Y2, Y6, Y7
-	VCMPPD       $0x11, Y2, Y5, Y2
-	VANDPD       Y7, Y3, Y3
-	VANDPD       Y2, Y4, Y2
+	VCMPPD       $0x11, Y2, Y7, Y8
+	VCMPPD       $0x11, Y2, Y6, Y2
+	VANDPD       Y8, Y3, Y3
+	VANDPD       Y2, Y5, Y2
 	VMOVMSKPD    Y3, R12
 	VMOVMSKPD    Y2, R14
 	SHLQ         $0x04, R14
@@ -434,11 +434,11 @@ label20:
 	MOVQ         R12, R14
 	ANDQ         $+15, R14
 	POPCNTQ      R14, R14
-	VPERMD       Y6, Y2, Y4
-	VMOVUPD      Y4, (CX)(AX*8)
+	VPERMD       Y7, Y2, Y5
+	VMOVUPD      Y5, (CX)(AX*8)
 	LEAQ         (CX)(R14*8), R15
-	VPERMD       Y5, Y3, Y4
-	VMOVUPD      Y4, (R15)(AX*8)
+	VPERMD       Y6, Y3, Y5
+	VMOVUPD      Y5, (R15)(AX*8)
 	VPERMD       Y0, Y2, Y0
 	VMOVUPD      Y0, (DX)(AX*8)
 	LEAQ         (DX)(R14*8), R14
@@ -485,48 +485,48 @@ label24:
 	VMOVUPD      32(R14)(R12*8), Y1
 	VBROADCASTSD (R9)(R13*8), Y2
 	VPCMPGTQ     constants<>+0(SB), Y0, Y3
-	VPCMPGTQ     constants<>+0(SB), Y1, Y4
+	VPCMPGTQ     constants<>+0(SB), Y1, Y5
 	LEAQ         (BX)(R13*8), R14
 	LEAQ         (DI)(R12*8), R12
 	MOVQ         points+72(FP), R15
 	MOVQ         48(R15), R15
-	VBROADCASTSD (R14), Y5
+	VBROADCASTSD (R14), Y6
 	LEAQ         (R14)(SI*8), R14
-	VMOVUPD      (R12), Y6
-	VMOVUPD      32(R12), Y7
+	VMOVUPD      (R12), Y7
+	VMOVUPD      32(R12), Y8
 	LEAQ         (R12)(R8*8), R12
-	VSUBPD       Y6, Y5, Y6
-	VSUBPD       Y7, Y5, Y5
-	VANDPD       constants<>+544(SB), Y6, Y6
-	VANDPD       constants<>+544(SB), Y5, Y5
-	VBROADCASTSD (R15), Y7
-	VSUBPD       Y6, Y7, Y8
-	VSUBPD       Y5, Y7, Y7
-	VMINPD       Y8, Y6, Y6
-	VMINPD       Y7, Y5, Y5
-	ADDQ         $+8, R15
-	VMULPD       Y6, Y6, Y6
-	VMULPD       Y5, Y5, Y5
-	VBROADCASTSD (R14), Y7
-	VMOVUPD      (R12), Y8
-	VMOVUPD      32(R12), Y9
-	VSUBPD       Y8, Y7, Y8
-	VSUBPD       Y9, Y7, Y7
-	VANDPD       constants<>+544(SB), Y8, Y8
+	VSUBPD       Y7, Y6, Y7
+	VSUBPD       Y8, Y6, Y6
 	VANDPD       constants<>+544(SB), Y7, Y7
-	VBROADCASTSD (R15), Y9
-	VSUBPD       Y8, Y9, Y10
-	VSUBPD       Y7, Y9, Y9
-	VMINPD       Y10, Y8, Y8
+	VANDPD       constants<>+544(SB), Y6, Y6
+	VBROADCASTSD (R15), Y8
+	VSUBPD       Y7, Y8, Y9
+	VSUBPD       Y6, Y8, Y8
 	VMINPD       Y9, Y7, Y7
-	VMULPD       Y8, Y8, Y8
+	VMINPD       Y8, Y6, Y6
+	ADDQ         $+8, R15
 	VMULPD       Y7, Y7, Y7
+	VMULPD       Y6, Y6, Y6
+	VBROADCASTSD (R14), Y8
+	VMOVUPD      (R12), Y9
+	VMOVUPD      32(R12), Y10
+	VSUBPD       Y9, Y8, Y9
+	VSUBPD       Y10, Y8, Y8
+	VANDPD       constants<>+544(SB), Y9, Y9
+	VANDPD       constants<>+544(SB), Y8, Y8
+	VBROADCASTSD (R15), Y10
+	VSUBPD       Y9, Y10, Y11
+	VSUBPD       Y8, Y10, Y10
+	VMINPD       Y11, Y9, Y9
+	VMINPD       Y10, Y8, Y8
+	VMULPD       Y9, Y9, Y9
+	VMULPD       Y8, Y8, Y8
+	VADDPD       Y9, Y7, Y7
 	VADDPD       Y8, Y6, Y6
-	VADDPD       Y7, Y5, Y5
-	VCMPPD       $0x11, Y2, Y6, Y7
-	VCMPPD       $0x11, Y2, Y5, Y2
-	VANDPD       Y7, Y3, Y3
-	VANDPD       Y2, Y4, Y2
+	VCMPPD       $0x11, Y2, Y7, Y8
+	VCMPPD       $0x11, Y2, Y6, Y2
+	VANDPD       Y8, Y3, Y3
+	VANDPD       Y2, Y5, Y2
 	VMOVMSKPD    Y3, R12
 	VMOVMSKPD    Y2, R14
 	SHLQ         $0x04, R14
@@ -544,11 +544,11 @@ label24:
 	MOVQ         R12, R14
 	ANDQ         $+15, R14
 	POPCNTQ      R14, R14
-	VPERMD       Y6, Y2, Y4
-	VMOVUPD      Y4, (CX)(AX*8)
+	VPERMD       Y7, Y2, Y5
+	VMOVUPD      Y5, (CX)(AX*8)
 	LEAQ         (CX)(R14*8), R15
-	VPERMD       Y5, Y3, Y4
-	VMOVUPD      Y4, (R15)(AX*8)
+	VPERMD       Y6, Y3, Y5
+	VMOVUPD      Y5, (R15)(AX*8)
 	VPERMD       Y0, Y2, Y0
 	VMOVUPD      Y0, (DX)(AX*8)
 	LEAQ         (DX)(R14*8), R14
@@ -592,28 +592,28 @@ label26:
 	VMOVUPD      32(R14)(R12*8), Y1
 	VBROADCASTSD (R9)(R13*8), Y2
 	VPCMPGTQ     constants<>+0(SB), Y0, Y3
-	VPCMPGTQ     constants<>+0(SB), Y1, Y4
+	VPCMPGTQ     constants<>+0(SB), Y1, Y5
 	LEAQ         (BX)(R13*8), R14
 	LEAQ         (DI)(R12*8), R12
 	MOVQ         points+72(FP), R15
 	MOVQ         48(R15), R15
-	VBROADCASTSD (R14), Y5
+	VBROADCASTSD (R14), Y6
 	LEAQ         (R14)(SI*8), R14
-	VMOVUPD      (R12), Y6
-	VMOVUPD      32(R12), Y7
+	VMOVUPD      (R12), Y7
+	VMOVUPD      32(R12), Y8
 	LEAQ         (R12)(R8*8), R12
-	VSUBPD       Y6, Y5, Y6
-	VSUBPD       Y7, Y5, Y5
+	VSUBPD       Y7, Y6, Y7
+	VSUBPD       Y8, Y6, Y6
+	VANDPD       constants<>+544(SB), Y7, Y7
 	VANDPD       constants<>+544(SB), Y6, Y6
-	VANDPD       constants<>+544(SB), Y5, Y5
-	VBROADCASTSD (R15), Y7
-	VSUBPD       Y6, Y7, Y8
-	VSUBPD       Y5, Y7, Y7
+	VBROADCASTSD (R15), Y8
+	VSUBPD       Y7, Y8, Y9
+	VSUBPD       Y6, Y8, Y8
+	VMINPD       Y9, Y7, Y7
 	VMINPD       Y8, Y6, Y6
-	VMINPD       Y7, Y5, Y5
 	ADDQ         $+8, R15
+	VMULPD       Y7, Y7, Y7
 	VMULPD       Y6, Y6, Y6
-	VMULPD       Y5, Y5, Y5
 	MOVQ         probes+64(FP), BP
 	MOVQ         32(BP), BP
 	CMPQ         BP, $+1
@@ -621,34 +621,34 @@ label26:
 	PCALIGN      $0x20
 
 label28:
-	VBROADCASTSD (R14), Y7
+	VBROADCASTSD (R14), Y8
 	LEAQ         (R14)(SI*8), R14
-	VMOVUPD      (R12), Y8
-	VMOVUPD      32(R12), Y9
+	VMOVUPD      (R12), Y9
+	VMOVUPD      32(R12), Y10
 	LEAQ         (R12)(R8*8), R12
-	VSUBPD       Y8, Y7, Y8
-	VSUBPD       Y9, Y7, Y7
+	VSUBPD       Y9, Y8, Y9
+	VSUBPD       Y10, Y8, Y8
+	VANDPD       constants<>+544(SB), Y9, Y9
 	VANDPD       constants<>+544(SB), Y8, Y8
-	VANDPD       constants<>+544(SB), Y7, Y7
-	VBROADCASTSD (R15), Y9
-	VSUBPD       Y8, Y9, Y10
-	VSUBPD       Y7, Y9, Y9
+	VBROADCASTSD (R15), Y10
+	VSUBPD       Y9, Y10, Y11
+	VSUBPD       Y8, Y10, Y10
+	VMINPD       Y11, Y9, Y9
 	VMINPD       Y10, Y8, Y8
-	VMINPD       Y9, Y7, Y7
 	ADDQ         $+8, R15
+	VMULPD       Y9, Y9, Y9
 	VMULPD       Y8, Y8, Y8
-	VMULPD       Y7, Y7, Y7
+	VADDPD       Y9, Y7, Y7
 	VADDPD       Y8, Y6, Y6
-	VADDPD       Y7, Y5, Y5
 	ADDQ         $-1, BP
 	CMPQ         BP, $+1
 	JGT          label28
 
 label27:
-	VCMPPD    $0x11, Y2, Y6, Y7
-	VCMPPD    $0x11, Y2, Y5, Y2
-	VANDPD    Y7, Y3, Y3
-	VANDPD    Y2, Y4, Y2
+	VCMPPD    $0x11, Y2, Y7, Y8
+	VCMPPD    $0x11, Y2, Y6, Y2
+	VANDPD    Y8, Y3, Y3
+	VANDPD    Y2, Y5, Y2
 	VMOVMSKPD Y3, R12
 	VMOVMSKPD Y2, R14
 	SHLQ      $0x04, R14
@@ -666,11 +666,11 @@ label27:
 	MOVQ      R12, R14
 	ANDQ      $+15, R14
 	POPCNTQ   R14, R14
-	VPERMD    Y6, Y2, Y4
-	VMOVUPD   Y4, (CX)(AX*8)
+	VPERMD    Y7, Y2, Y5
+	VMOVUPD   Y5, (CX)(AX*8)
 	LEAQ      (CX)(R14*8), R15
-	VPERMD    Y5, Y3, Y4
-	VMOVUPD   Y4, (R15)(AX*8)
+	VPERMD    Y6, Y3, Y5
+	VMOVUPD   Y5, (R15)(AX*8)
 	VPERMD    Y0, Y2, Y0
 	VMOVUPD   Y0, (DX)(AX*8)
 	LEAQ      (DX)(R14*8), R14
@@ -729,42 +729,42 @@ label36:
 	VMOVUPD      32(R14)(R12*8), Y1
 	VBROADCASTSD (R9)(R13*8), Y2
 	VPCMPGTQ     constants<>+0(SB), Y0, Y3
-	VPCMPGTQ     constants<>+0(SB), Y1, Y4
+	VPCMPGTQ     constants<>+0(SB), Y1, Y5
 	LEAQ         (BX)(R13*8), R14
 	LEAQ         (DI)(R12*8), R12
-	VBROADCASTSD (R14), Y5
+	VBROADCASTSD (R14), Y6
 	LEAQ         (R14)(SI*8), R14
-	VMOVUPD      (R12), Y6
-	VMOVUPD      32(R12), Y7
+	VMOVUPD      (R12), Y7
+	VMOVUPD      32(R12), Y8
 	LEAQ         (R12)(R8*8), R12
-	VSUBPD       Y6, Y5, Y6
-	VSUBPD       Y7, Y5, Y5
+	VSUBPD       Y7, Y6, Y7
+	VSUBPD       Y8, Y6, Y6
+	VANDPD       constants<>+544(SB), Y7, Y7
 	VANDPD       constants<>+544(SB), Y6, Y6
-	VANDPD       constants<>+544(SB), Y5, Y5
-	VBROADCASTSD (R14), Y7
+	VBROADCASTSD (R14), Y8
 	LEAQ         (R14)(SI*8), R14
-	VMOVUPD      (R12), Y8
-	VMOVUPD      32(R12), Y9
+	VMOVUPD      (R12), Y9
+	VMOVUPD      32(R12), Y10
 	LEAQ         (R12)(R8*8), R12
-	VSUBPD       Y8, Y7, Y8
-	VSUBPD       Y9, Y7, Y7
+	VSUBPD       Y9, Y8, Y9
+	VSUBPD       Y10, Y8, Y8
+	VANDPD       constants<>+544(SB), Y9, Y9
 	VANDPD       constants<>+544(SB), Y8, Y8
-	VANDPD       constants<>+544(SB), Y7, Y7
+	VADDPD       Y9, Y7, Y7
 	VADDPD       Y8, Y6, Y6
-	VADDPD       Y7, Y5, Y5
-	VBROADCASTSD (R14), Y7
-	VMOVUPD      (R12), Y8
-	VMOVUPD      32(R12), Y9
-	VSUBPD       Y8, Y7, Y8
-	VSUBPD       Y9, Y7, Y7
+	VBROADCASTSD (R14), Y8
+	VMOVUPD      (R12), Y9
+	VMOVUPD      32(R12), Y10
+	VSUBPD       Y9, Y8, Y9
+	VSUBPD       Y10, Y8, Y8
+	VANDPD       constants<>+544(SB), Y9, Y9
 	VANDPD       constants<>+544(SB), Y8, Y8
-	VANDPD       constants<>+544(SB), Y7, Y7
+	VADDPD       Y9, Y7, Y7
 	VADDPD       Y8, Y6, Y6
-	VADDPD       Y7, Y5, Y5
-	VCMPPD       $0x11, Y2, Y6, Y7
-	VCMPPD       $0x11, Y2, Y5, Y2
-	VANDPD       Y7, Y3, Y3
-	VANDPD       Y2, Y4, Y2
+	VCMPPD       $0x11, Y2, Y7, Y8
+	VCMPPD       $0x11, Y2, Y6, Y2
+	VANDPD       Y8, Y3, Y3
+	VANDPD       Y2, Y5, Y2
 	VMOVMSKPD    Y3, R12
 	VMOVMSKPD    Y2, R14
 	SHLQ         $0x04, R14
@@ -782,11 +782,11 @@ label36:
 	MOVQ         R12, R14
 	ANDQ         $+15, R14
 	POPCNTQ      R14, R14
-	VPERMD       Y6, Y2, Y4
-	VMOVUPD      Y4, (CX)(AX*8)
+	VPERMD       Y7, Y2, Y5
+	VMOVUPD      Y5, (CX)(AX*8)
 	LEAQ         (CX)(R14*8), R15
-	VPERMD       Y5, Y3, Y4
-	VMOVUPD      Y4, (R15)(AX*8)
+	VPERMD       Y6, Y3, Y5
+	VMOVUPD      Y5, (R15)(AX*8)
 	VPERMD       Y0, Y2, Y0
 	VMOVUPD      Y0, (DX)(AX*8)
 	LEAQ         (DX)(R14*8), R14
@@ -833,31 +833,31 @@ label40:
 	VMOVUPD      32(R14)(R12*8), Y1
 	VBROADCASTSD (R9)(R13*8), Y2
 	VPCMPGTQ     constants<>+0(SB), Y0, Y3
-	VPCMPGTQ     constants<>+0(SB), Y1, Y4
+	VPCMPGTQ     constants<>+0(SB), Y1, Y5
 	LEAQ         (BX)(R13*8), R14
 	LEAQ         (DI)(R12*8), R12
-	VBROADCASTSD (R14), Y5
+	VBROADCASTSD (R14), Y6
 	LEAQ         (R14)(SI*8), R14
-	VMOVUPD      (R12), Y6
-	VMOVUPD      32(R12), Y7
+	VMOVUPD      (R12), Y7
+	VMOVUPD      32(R12), Y8
 	LEAQ         (R12)(R8*8), R12
-	VSUBPD       Y6, Y5, Y6
-	VSUBPD       Y7, Y5, Y5
-	VANDPD       constants<>+544(SB), Y6, Y6
-	VANDPD       constants<>+544(SB), Y5, Y5
-	VBROADCASTSD (R14), Y7
-	VMOVUPD      (R12), Y8
-	VMOVUPD      32(R12), Y9
-	VSUBPD       Y8, Y7, Y8
-	VSUBPD       Y9, Y7, Y7
-	VANDPD       constants<>+544(SB), Y8, Y8
+	VSUBPD       Y7, Y6, Y7
+	VSUBPD       Y8, Y6, Y6
 	VANDPD       constants<>+544(SB), Y7, Y7
+	VANDPD       constants<>+544(SB), Y6, Y6
+	VBROADCASTSD (R14), Y8
+	VMOVUPD      (R12), Y9
+	VMOVUPD      32(R12), Y10
+	VSUBPD       Y9, Y8, Y9
+	VSUBPD       Y10, Y8, Y8
+	VANDPD       constants<>+544(SB), Y9, Y9
+	VANDPD       constants<>+544(SB), Y8, Y8
+	VADDPD       Y9, Y7, Y7
 	VADDPD       Y8, Y6, Y6
-	VADDPD       Y7, Y5, Y5
-	VCMPPD       $0x11, Y2, Y6, Y7
-	VCMPPD       $0x11, Y2, Y5, Y2
-	VANDPD       Y7, Y3, Y3
-	VANDPD       Y2, Y4, Y2
+	VCMPPD       $0x11, Y2, Y7, Y8
+	VCMPPD       $0x11, Y2, Y6, Y2
+	VANDPD       Y8, Y3, Y3
+	VANDPD       Y2, Y5, Y2
 	VMOVMSKPD    Y3, R12
 	VMOVMSKPD    Y2, R14
 	SHLQ         $0x04, R14
@@ -875,11 +875,11 @@ label40:
 	MOVQ         R12, R14
 	ANDQ         $+15, R14
 	POPCNTQ      R14, R14
-	VPERMD       Y6, Y2, Y4
-	VMOVUPD      Y4, (CX)(AX*8)
+	VPERMD       Y7, Y2, Y5
+	VMOVUPD      Y5, (CX)(AX*8)
 	LEAQ         (CX)(R14*8), R15
-	VPERMD       Y5, Y3, Y4
-	VMOVUPD      Y4, (R15)(AX*8)
+	VPERMD       Y6, Y3, Y5
+	VMOVUPD      Y5, (R15)(AX*8)
 	VPERMD       Y0, Y2, Y0
 	VMOVUPD      Y0, (DX)(AX*8)
 	LEAQ         (DX)(R14*8), R14
@@ -923,18 +923,18 @@ label42:
 	VMOVUPD      32(R14)(R12*8), Y1
 	VBROADCASTSD (R9)(R13*8), Y2
 	VPCMPGTQ     constants<>+0(SB), Y0, Y3
-	VPCMPGTQ     constants<>+0(SB), Y1, Y4
+	VPCMPGTQ     constants<>+0(SB), Y1, Y5
 	LEAQ         (BX)(R13*8), R14
 	LEAQ         (DI)(R12*8), R12
-	VBROADCASTSD (R14), Y5
+	VBROADCASTSD (R14), Y6
 	LEAQ         (R14)(SI*8), R14
-	VMOVUPD      (R12), Y6
-	VMOVUPD      32(R12), Y7
+	VMOVUPD      (R12), Y7
+	VMOVUPD      32(R12), Y8
 	LEAQ         (R12)(R8*8), R12
-	VSUBPD       Y6, Y5, Y6
-	VSUBPD       Y7, Y5, Y5
+	VSUBPD       Y7, Y6, Y7
+	VSUBPD       Y8, Y6, Y6
+	VANDPD       constants<>+544(SB), Y7, Y7
 	VANDPD       constants<>+544(SB), Y6, Y6
-	VANDPD       constants<>+544(SB), Y5, Y5
 	MOVQ         probes+64(FP), R15
 	MOVQ         32(R15), R15
 	CMPQ         R15, $+1
@@ -942,26 +942,26 @@ label42:
 	PCALIGN      $0x20
 
 label44:
-	VBROADCASTSD (R14), Y7
+	VBROADCASTSD (R14), Y8
 	LEAQ         (R14)(SI*8), R14
-	VMOVUPD      (R12), Y8
-	VMOVUPD      32(R12), Y9
+	VMOVUPD      (R12), Y9
+	VMOVUPD      32(R12), Y10
 	LEAQ         (R12)(R8*8), R12
-	VSUBPD       Y8, Y7, Y8
-	VSUBPD       Y9, Y7, Y7
+	VSUBPD       Y9, Y8, Y9
+	VSUBPD       Y10, Y8, Y8
+	VANDPD       constants<>+544(SB), Y9, Y9
 	VANDPD       constants<>+544(SB), Y8, Y8
-	VANDPD       constants<>+544(SB), Y7, Y7
+	VADDPD       Y9, Y7, Y7
 	VADDPD       Y8, Y6, Y6
-	VADDPD       Y7, Y5, Y5
 	ADDQ         $-1, R15
 	CMPQ         R15, $+1
 	JGT          label44
 
 label43:
-	VCMPPD    $0x11, Y2, Y6, Y7
-	VCMPPD    $0x11, Y2, Y5, Y2
-	VANDPD    Y7, Y3, Y3
-	VANDPD    Y2, Y4, Y2
+	VCMPPD    $0x11, Y2, Y7, Y8
+	VCMPPD    $0x11, Y2, Y6, Y2
+	VANDPD    Y8, Y3, Y3
+	VANDPD    Y2, Y5, Y2
 	VMOVMSKPD Y3, R12
 	VMOVMSKPD Y2, R14
 	SHLQ      $0x04, R14
@@ -979,11 +979,11 @@ label43:
 	MOVQ      R12, R14
 	ANDQ      $+15, R14
 	POPCNTQ   R14, R14
-	VPERMD    Y6, Y2, Y4
-	VMOVUPD   Y4, (CX)(AX*8)
+	VPERMD    Y7, Y2, Y5
+	VMOVUPD   Y5, (CX)(AX*8)
 	LEAQ      (CX)(R14*8), R15
-	VPERMD    Y5, Y3, Y4
-	VMOVUPD   Y4, (R15)(AX*8)
+	VPERMD    Y6, Y3, Y5
+	VMOVUPD   Y5, (R15)(AX*8)
 	VPERMD    Y0, Y2, Y0
 	VMOVUPD   Y0, (DX)(AX*8)
 	LEAQ      (DX)(R14*8), R14
@@ -1035,67 +1035,67 @@ label48:
 	VMOVUPD      32(R14)(R12*8), Y1
 	VBROADCASTSD (R9)(R13*8), Y2
 	VPCMPGTQ     constants<>+0(SB), Y0, Y3
-	VPCMPGTQ     constants<>+0(SB), Y1, Y4
+	VPCMPGTQ     constants<>+0(SB), Y1, Y5
 	LEAQ         (BX)(R13*8), R14
 	LEAQ         (DI)(R12*8), R12
 	MOVQ         points+72(FP), R15
 	MOVQ         48(R15), R15
-	VBROADCASTSD (R14), Y5
+	VBROADCASTSD (R14), Y6
 	LEAQ         (R14)(SI*8), R14
-	VMOVUPD      (R12), Y6
-	VMOVUPD      32(R12), Y7
+	VMOVUPD      (R12), Y7
+	VMOVUPD      32(R12), Y8
 	LEAQ         (R12)(R8*8), R12
-	VSUBPD       Y6, Y5, Y6
-	VSUBPD       Y7, Y5, Y5
+	VSUBPD       Y7, Y6, Y7
+	VSUBPD       Y8, Y6, Y6
+	VANDPD       constants<>+544(SB), Y7, Y7
 	VANDPD       constants<>+544(SB), Y6, Y6
-	VANDPD       constants<>+544(SB), Y5, Y5
-	VBROADCASTSD (R15), Y7
-	VSUBPD       Y6, Y7, Y8
-	VSUBPD       Y5, Y7, Y7
+	VBROADCASTSD (R15), Y8
+	VSUBPD       Y7, Y8, Y9
+	VSUBPD       Y6, Y8, Y8
+	VMINPD       Y9, Y7, Y7
 	VMINPD       Y8, Y6, Y6
-	VMINPD       Y7, Y5, Y5
 	ADDQ         $+8, R15
+	VANDPD       constants<>+544(SB), Y7, Y7
 	VANDPD       constants<>+544(SB), Y6, Y6
-	VANDPD       constants<>+544(SB), Y5, Y5
-	VBROADCASTSD (R14), Y7
+	VBROADCASTSD (R14), Y8
 	LEAQ         (R14)(SI*8), R14
-	VMOVUPD      (R12), Y8
-	VMOVUPD      32(R12), Y9
+	VMOVUPD      (R12), Y9
+	VMOVUPD      32(R12), Y10
 	LEAQ         (R12)(R8*8), R12
-	VSUBPD       Y8, Y7, Y8
-	VSUBPD       Y9, Y7, Y7
+	VSUBPD       Y9, Y8, Y9
+	VSUBPD       Y10, Y8, Y8
+	VANDPD       constants<>+544(SB), Y9, Y9
 	VANDPD       constants<>+544(SB), Y8, Y8
-	VANDPD       constants<>+544(SB), Y7, Y7
-	VBROADCASTSD (R15), Y9
-	VSUBPD       Y8, Y9, Y10
-	VSUBPD       Y7, Y9, Y9
+	VBROADCASTSD (R15), Y10
+	VSUBPD       Y9, Y10, Y11
+	VSUBPD       Y8, Y10, Y10
+	VMINPD       Y11, Y9, Y9
 	VMINPD       Y10, Y8, Y8
-	VMINPD       Y9, Y7, Y7
 	ADDQ         $+8, R15
+	VANDPD       constants<>+544(SB), Y9, Y9
 	VANDPD       constants<>+544(SB), Y8, Y8
-	VANDPD       constants<>+544(SB), Y7, Y7
+	VADDPD       Y9, Y7, Y7
 	VADDPD       Y8, Y6, Y6
-	VADDPD       Y7, Y5, Y5
-	VBROADCASTSD (R14), Y7
-	VMOVUPD      (R12), Y8
-	VMOVUPD      32(R12), Y9
-	VSUBPD       Y8, Y7, Y8
-	VSUBPD       Y9, Y7, Y7
+	VBROADCASTSD (R14), Y8
+	VMOVUPD      (R12), Y9
+	VMOVUPD      32(R12), Y10
+	VSUBPD       Y9, Y8, Y9
+	VSUBPD       Y10, Y8, Y8
+	VANDPD       constants<>+544(SB), Y9, Y9
 	VANDPD       constants<>+544(SB), Y8, Y8
-	VANDPD       constants<>+544(SB), Y7, Y7
-	VBROADCASTSD (R15), Y9
-	VSUBPD       Y8, Y9, Y10
-	VSUBPD       Y7, Y9, Y9
+	VBROADCASTSD (R15), Y10
+	VSUBPD       Y9, Y10, Y11
+	VSUBPD       Y8, Y10, Y10
+	VMINPD       Y11, Y9, Y9
 	VMINPD       Y10, Y8, Y8
-	VMINPD       Y9, Y7, Y7
+	VANDPD       constants<>+544(SB), Y9, Y9
 	VANDPD       constants<>+544(SB), Y8, Y8
-	VANDPD       constants<>+544(SB), Y7, Y7
+	VADDPD       Y9, Y7, Y7
 	VADDPD       Y8, Y6, Y6
-	VADDPD       Y7, Y5, Y5
-	VCMPPD       $0x11, Y2, Y6, Y7
-	VCMPPD       $0x11, Y2, Y5, Y2
-	VANDPD       Y7, Y3, Y3
-	VANDPD       Y2, Y4, Y2
+	VCMPPD       $0x11, Y2, Y7, Y8
+	VCMPPD       $0x11, Y2, Y6, Y2
+	VANDPD       Y8, Y3, Y3
+	VANDPD       Y2, Y5, Y2
 	VMOVMSKPD    Y3, R12
 	VMOVMSKPD    Y2, R14
 	SHLQ         $0x04, R14
@@ -1113,11 +1113,11 @@ label48:
 	MOVQ         R12, R14
 	ANDQ         $+15, R14
 	POPCNTQ      R14, R14
-	VPERMD       Y6, Y2, Y4
-	VMOVUPD      Y4, (CX)(AX*8)
+	VPERMD       Y7, Y2, Y5
+	VMOVUPD      Y5, (CX)(AX*8)
 	LEAQ         (CX)(R14*8), R15
-	VPERMD       Y5, Y3, Y4
-	VMOVUPD      Y4, (R15)(AX*8)
+	VPERMD       Y6, Y3, Y5
+	VMOVUPD      Y5, (R15)(AX*8)
 	VPERMD       Y0, Y2, Y0
 	VMOVUPD      Y0, (DX)(AX*8)
 	LEAQ         (DX)(R14*8), R14
@@ -1164,48 +1164,48 @@ label52:
 	VMOVUPD      32(R14)(R12*8), Y1
 	VBROADCASTSD (R9)(R13*8), Y2
 	VPCMPGTQ     constants<>+0(SB), Y0, Y3
-	VPCMPGTQ     constants<>+0(SB), Y1, Y4
+	VPCMPGTQ     constants<>+0(SB), Y1, Y5
 	LEAQ         (BX)(R13*8), R14
 	LEAQ         (DI)(R12*8), R12
 	MOVQ         points+72(FP), R15
 	MOVQ         48(R15), R15
-	VBROADCASTSD (R14), Y5
+	VBROADCASTSD (R14), Y6
 	LEAQ         (R14)(SI*8), R14
-	VMOVUPD      (R12), Y6
-	VMOVUPD      32(R12), Y7
+	VMOVUPD      (R12), Y7
+	VMOVUPD      32(R12), Y8
 	LEAQ         (R12)(R8*8), R12
-	VSUBPD       Y6, Y5, Y6
-	VSUBPD       Y7, Y5, Y5
-	VANDPD       constants<>+544(SB), Y6, Y6
-	VANDPD       constants<>+544(SB), Y5, Y5
-	VBROADCASTSD (R15), Y7
-	VSUBPD       Y6, Y7, Y8
-	VSUBPD       Y5, Y7, Y7
-	VMINPD       Y8, Y6, Y6
-	VMINPD       Y7, Y5, Y5
-	ADDQ         $+8, R15
-	VANDPD       constants<>+544(SB), Y6, Y6
-	VANDPD       constants<>+544(SB), Y5, Y5
-	VBROADCASTSD (R14), Y7
-	VMOVUPD      (R12), Y8
-	VMOVUPD      32(R12), Y9
-	VSUBPD       Y8, Y7, Y8
-	VSUBPD       Y9, Y7, Y7
-	VANDPD       constants<>+544(SB), Y8, Y8
+	VSUBPD       Y7, Y6, Y7
+	VSUBPD       Y8, Y6, Y6
 	VANDPD       constants<>+544(SB), Y7, Y7
-	VBROADCASTSD (R15), Y9
-	VSUBPD       Y8, Y9, Y10
-	VSUBPD       Y7, Y9, Y9
-	VMINPD       Y10, Y8, Y8
+	VANDPD       constants<>+544(SB), Y6, Y6
+	VBROADCASTSD (R15), Y8
+	VSUBPD       Y7, Y8, Y9
+	VSUBPD       Y6, Y8, Y8
 	VMINPD       Y9, Y7, Y7
-	VANDPD       constants<>+544(SB), Y8, Y8
+	VMINPD       Y8, Y6, Y6
+	ADDQ         $+8, R15
 	VANDPD       constants<>+544(SB), Y7, Y7
+	VANDPD       constants<>+544(SB), Y6, Y6
+	VBROADCASTSD (R14), Y8
+	VMOVUPD      (R12), Y9
+	VMOVUPD      32(R12), Y10
+	VSUBPD       Y9, Y8, Y9
+	VSUBPD       Y10, Y8, Y8
+	VANDPD       constants<>+544(SB), Y9, Y9
+	VANDPD       constants<>+544(SB), Y8, Y8
+	VBROADCASTSD (R15), Y10
+	VSUBPD       Y9, Y10, Y11
+	VSUBPD       Y8, Y10, Y10
+	VMINPD       Y11, Y9, Y9
+	VMINPD       Y10, Y8, Y8
+	VANDPD       constants<>+544(SB), Y9, Y9
+	VANDPD       constants<>+544(SB), Y8, Y8
+	VADDPD       Y9, Y7, Y7
 	VADDPD       Y8, Y6, Y6
-	VADDPD       Y7, Y5, Y5
-	VCMPPD       $0x11, Y2, Y6, Y7
-	VCMPPD       $0x11, Y2, Y5, Y2
-	VANDPD       Y7, Y3, Y3
-	VANDPD       Y2, Y4, Y2
+	VCMPPD       $0x11, Y2, Y7, Y8
+	VCMPPD       $0x11, Y2, Y6, Y2
+	VANDPD       Y8, Y3, Y3
+	VANDPD       Y2, Y5, Y2
 	VMOVMSKPD    Y3, R12
 	VMOVMSKPD    Y2, R14
 	SHLQ         $0x04, R14
@@ -1223,11 +1223,11 @@ label52:
 	MOVQ         R12, R14
 	ANDQ         $+15, R14
 	POPCNTQ      R14, R14
-	VPERMD       Y6, Y2, Y4
-	VMOVUPD      Y4, (CX)(AX*8)
+	VPERMD       Y7, Y2, Y5
+	VMOVUPD      Y5, (CX)(AX*8)
 	LEAQ         (CX)(R14*8), R15
-	VPERMD       Y5, Y3, Y4
-	VMOVUPD      Y4, (R15)(AX*8)
+	VPERMD       Y6, Y3, Y5
+	VMOVUPD      Y5, (R15)(AX*8)
 	VPERMD       Y0, Y2, Y0
 	VMOVUPD      Y0, (DX)(AX*8)
 	LEAQ         (DX)(R14*8), R14
@@ -1271,28 +1271,28 @@ label54:
 	VMOVUPD      32(R14)(R12*8), Y1
 	VBROADCASTSD (R9)(R13*8), Y2
 	VPCMPGTQ     constants<>+0(SB), Y0, Y3
-	VPCMPGTQ     constants<>+0(SB), Y1, Y4
+	VPCMPGTQ     constants<>+0(SB), Y1, Y5
 	LEAQ         (BX)(R13*8), R14
 	LEAQ         (DI)(R12*8), R12
 	MOVQ         points+72(FP), R15
 	MOVQ         48(R15), R15
-	VBROADCASTSD (R14), Y5
+	VBROADCASTSD (R14), Y6
 	LEAQ         (R14)(SI*8), R14
-	VMOVUPD      (R12), Y6
-	VMOVUPD      32(R12), Y7
+	VMOVUPD      (R12), Y7
+	VMOVUPD      32(R12), Y8
 	LEAQ         (R12)(R8*8), R12
-	VSUBPD       Y6, Y5, Y6
-	VSUBPD       Y7, Y5, Y5
+	VSUBPD       Y7, Y6, Y7
+	VSUBPD       Y8, Y6, Y6
+	VANDPD       constants<>+544(SB), Y7, Y7
 	VANDPD       constants<>+544(SB), Y6, Y6
-	VANDPD       constants<>+544(SB), Y5, Y5
-	VBROADCASTSD (R15), Y7
-	VSUBPD       Y6, Y7, Y8
-	VSUBPD       Y5, Y7, Y7
+	VBROADCASTSD (R15), Y8
+	VSUBPD       Y7, Y8, Y9
+	VSUBPD       Y6, Y8, Y8
+	VMINPD       Y9, Y7, Y7
 	VMINPD       Y8, Y6, Y6
-	VMINPD       Y7, Y5, Y5
 	ADDQ         $+8, R15
+	VANDPD       constants<>+544(SB), Y7, Y7
 	VANDPD       constants<>+544(SB), Y6, Y6
-	VANDPD       constants<>+544(SB), Y5, Y5
 	MOVQ         probes+64(FP), BP
 	MOVQ         32(BP), BP
 	CMPQ         BP, $+1
@@ -1300,34 +1300,34 @@ label54:
 	PCALIGN      $0x20
 
 label56:
-	VBROADCASTSD (R14), Y7
+	VBROADCASTSD (R14), Y8
 	LEAQ         (R14)(SI*8), R14
-	VMOVUPD      (R12), Y8
-	VMOVUPD      32(R12), Y9
+	VMOVUPD      (R12), Y9
+	VMOVUPD      32(R12), Y10
 	LEAQ         (R12)(R8*8), R12
-	VSUBPD       Y8, Y7, Y8
-	VSUBPD       Y9, Y7, Y7
+	VSUBPD       Y9, Y8, Y9
+	VSUBPD       Y10, Y8, Y8
+	VANDPD       constants<>+544(SB), Y9, Y9
 	VANDPD       constants<>+544(SB), Y8, Y8
-	VANDPD       constants<>+544(SB), Y7, Y7
-	VBROADCASTSD (R15), Y9
-	VSUBPD       Y8, Y9, Y10
-	VSUBPD       Y7, Y9, Y9
+	VBROADCASTSD (R15), Y10
+	VSUBPD       Y9, Y10, Y11
+	VSUBPD       Y8, Y10, Y10
+	VMINPD       Y11, Y9, Y9
 	VMINPD       Y10, Y8, Y8
-	VMINPD       Y9, Y7, Y7
 	ADDQ         $+8, R15
+	VANDPD       constants<>+544(SB), Y9, Y9
 	VANDPD       constants<>+544(SB), Y8, Y8
-	VANDPD       constants<>+544(SB), Y7, Y7
+	VADDPD       Y9, Y7, Y7
 	VADDPD       Y8, Y6, Y6
-	VADDPD       Y7, Y5, Y5
 	ADDQ         $-1, BP
 	CMPQ         BP, $+1
 	JGT          label56
 
 label55:
-	VCMPPD    $0x11, Y2, Y6, Y7
-	VCMPPD    $0x11, Y2, Y5, Y2
-	VANDPD    Y7, Y3, Y3
-	VANDPD    Y2, Y4, Y2
+	VCMPPD    $0x11, Y2, Y7, Y8
+	VCMPPD    $0x11, Y2, Y6, Y2
+	VANDPD    Y8, Y3, Y3
+	VANDPD    Y2, Y5, Y2
 	VMOVMSKPD Y3, R12
 	VMOVMSKPD Y2, R14
 	SHLQ      $0x04, R14
@@ -1345,11 +1345,11 @@ label55:
 	MOVQ      R12, R14
 	ANDQ      $+15, R14
 	POPCNTQ   R14, R14
-	VPERMD    Y6, Y2, Y4
-	VMOVUPD   Y4, (CX)(AX*8)
+	VPERMD    Y7, Y2, Y5
+	VMOVUPD   Y5, (CX)(AX*8)
 	LEAQ      (CX)(R14*8), R15
-	VPERMD    Y5, Y3, Y4
-	VMOVUPD   Y4, (R15)(AX*8)
+	VPERMD    Y6, Y3, Y5
+	VMOVUPD   Y5, (R15)(AX*8)
 	VPERMD    Y0, Y2, Y0
 	VMOVUPD   Y0, (DX)(AX*8)
 	LEAQ      (DX)(R14*8), R14
@@ -1406,42 +1406,42 @@ label62:
 	VMOVUPD      32(R14)(R12*8), Y1
 	VBROADCASTSD (R9)(R13*8), Y2
 	VPCMPGTQ     constants<>+0(SB), Y0, Y3
-	VPCMPGTQ     constants<>+0(SB), Y1, Y4
+	VPCMPGTQ     constants<>+0(SB), Y1, Y5
 	LEAQ         (BX)(R13*8), R14
 	LEAQ         (DI)(R12*8), R12
-	VBROADCASTSD (R14), Y5
+	VBROADCASTSD (R14), Y6
 	LEAQ         (R14)(SI*8), R14
-	VMOVUPD      (R12), Y6
-	VMOVUPD      32(R12), Y7
+	VMOVUPD      (R12), Y7
+	VMOVUPD      32(R12), Y8
 	LEAQ         (R12)(R8*8), R12
-	VSUBPD       Y6, Y5, Y6
-	VSUBPD       Y7, Y5, Y5
+	VSUBPD       Y7, Y6, Y7
+	VSUBPD       Y8, Y6, Y6
+	VANDPD       constants<>+544(SB), Y7, Y7
 	VANDPD       constants<>+544(SB), Y6, Y6
-	VANDPD       constants<>+544(SB), Y5, Y5
-	VBROADCASTSD (R14), Y7
+	VBROADCASTSD (R14), Y8
 	LEAQ         (R14)(SI*8), R14
-	VMOVUPD      (R12), Y8
-	VMOVUPD      32(R12), Y9
+	VMOVUPD      (R12), Y9
+	VMOVUPD      32(R12), Y10
 	LEAQ         (R12)(R8*8), R12
-	VSUBPD       Y8, Y7, Y8
-	VSUBPD       Y9, Y7, Y7
+	VSUBPD       Y9, Y8, Y9
+	VSUBPD       Y10, Y8, Y8
+	VANDPD       constants<>+544(SB), Y9, Y9
 	VANDPD       constants<>+544(SB), Y8, Y8
-	VANDPD       constants<>+544(SB), Y7, Y7
+	VMAXPD       Y9, Y7, Y7
 	VMAXPD       Y8, Y6, Y6
-	VMAXPD       Y7, Y5, Y5
-	VBROADCASTSD (R14), Y7
-	VMOVUPD      (R12), Y8
-	VMOVUPD      32(R12), Y9
-	VSUBPD       Y8, Y7, Y8
-	VSUBPD       Y9, Y7, Y7
+	VBROADCASTSD (R14), Y8
+	VMOVUPD      (R12), Y9
+	VMOVUPD      32(R12), Y10
+	VSUBPD       Y9, Y8, Y9
+	VSUBPD       Y10, Y8, Y8
+	VANDPD       constants<>+544(SB), Y9, Y9
 	VANDPD       constants<>+544(SB), Y8, Y8
-	VANDPD       constants<>+544(SB), Y7, Y7
+	VMAXPD       Y9, Y7, Y7
 	VMAXPD       Y8, Y6, Y6
-	VMAXPD       Y7, Y5, Y5
-	VCMPPD       $0x11, Y2, Y6, Y7
-	VCMPPD       $0x11, Y2, Y5, Y2
-	VANDPD       Y7, Y3, Y3
-	VANDPD       Y2, Y4, Y2
+	VCMPPD       $0x11, Y2, Y7, Y8
+	VCMPPD       $0x11, Y2, Y6, Y2
+	VANDPD       Y8, Y3, Y3
+	VANDPD       Y2, Y5, Y2
 	VMOVMSKPD    Y3, R12
 	VMOVMSKPD    Y2, R14
 	SHLQ         $0x04, R14
@@ -1459,11 +1459,11 @@ label62:
 	MOVQ         R12, R14
 	ANDQ         $+15, R14
 	POPCNTQ      R14, R14
-	VPERMD       Y6, Y2, Y4
-	VMOVUPD      Y4, (CX)(AX*8)
+	VPERMD       Y7, Y2, Y5
+	VMOVUPD      Y5, (CX)(AX*8)
 	LEAQ         (CX)(R14*8), R15
-	VPERMD       Y5, Y3, Y4
-	VMOVUPD      Y4, (R15)(AX*8)
+	VPERMD       Y6, Y3, Y5
+	VMOVUPD      Y5, (R15)(AX*8)
 	VPERMD       Y0, Y2, Y0
 	VMOVUPD      Y0, (DX)(AX*8)
 	LEAQ         (DX)(R14*8), R14
@@ -1510,31 +1510,31 @@ label66:
 	VMOVUPD      32(R14)(R12*8), Y1
 	VBROADCASTSD (R9)(R13*8), Y2
 	VPCMPGTQ     constants<>+0(SB), Y0, Y3
-	VPCMPGTQ     constants<>+0(SB), Y1, Y4
+	VPCMPGTQ     constants<>+0(SB), Y1, Y5
 	LEAQ         (BX)(R13*8), R14
 	LEAQ         (DI)(R12*8), R12
-	VBROADCASTSD (R14), Y5
+	VBROADCASTSD (R14), Y6
 	LEAQ         (R14)(SI*8), R14
-	VMOVUPD      (R12), Y6
-	VMOVUPD      32(R12), Y7
+	VMOVUPD      (R12), Y7
+	VMOVUPD      32(R12), Y8
 	LEAQ         (R12)(R8*8), R12
-	VSUBPD       Y6, Y5, Y6
-	VSUBPD       Y7, Y5, Y5
-	VANDPD       constants<>+544(SB), Y6, Y6
-	VANDPD       constants<>+544(SB), Y5, Y5
-	VBROADCASTSD (R14), Y7
-	VMOVUPD      (R12), Y8
-	VMOVUPD      32(R12), Y9
-	VSUBPD       Y8, Y7, Y8
-	VSUBPD       Y9, Y7, Y7
-	VANDPD       constants<>+544(SB), Y8, Y8
+	VSUBPD       Y7, Y6, Y7
+	VSUBPD       Y8, Y6, Y6
 	VANDPD       constants<>+544(SB), Y7, Y7
+	VANDPD       constants<>+544(SB), Y6, Y6
+	VBROADCASTSD (R14), Y8
+	VMOVUPD      (R12), Y9
+	VMOVUPD      32(R12), Y10
+	VSUBPD       Y9, Y8, Y9
+	VSUBPD       Y10, Y8, Y8
+	VANDPD       constants<>+544(SB), Y9, Y9
+	VANDPD       constants<>+544(SB), Y8, Y8
+	VMAXPD       Y9, Y7, Y7
 	VMAXPD       Y8, Y6, Y6
-	VMAXPD       Y7, Y5, Y5
-	VCMPPD       $0x11, Y2, Y6, Y7
-	VCMPPD       $0x11, Y2, Y5, Y2
-	VANDPD       Y7, Y3, Y3
-	VANDPD       Y2, Y4, Y2
+	VCMPPD       $0x11, Y2, Y7, Y8
+	VCMPPD       $0x11, Y2, Y6, Y2
+	VANDPD       Y8, Y3, Y3
+	VANDPD       Y2, Y5, Y2
 	VMOVMSKPD    Y3, R12
 	VMOVMSKPD    Y2, R14
 	SHLQ         $0x04, R14
@@ -1552,11 +1552,11 @@ label66:
 	MOVQ         R12, R14
 	ANDQ         $+15, R14
 	POPCNTQ      R14, R14
-	VPERMD       Y6, Y2, Y4
-	VMOVUPD      Y4, (CX)(AX*8)
+	VPERMD       Y7, Y2, Y5
+	VMOVUPD      Y5, (CX)(AX*8)
 	LEAQ         (CX)(R14*8), R15
-	VPERMD       Y5, Y3, Y4
-	VMOVUPD      Y4, (R15)(AX*8)
+	VPERMD       Y6, Y3, Y5
+	VMOVUPD      Y5, (R15)(AX*8)
 	VPERMD       Y0, Y2, Y0
 	VMOVUPD      Y0, (DX)(AX*8)
 	LEAQ         (DX)(R14*8), R14
@@ -1600,18 +1600,18 @@ label68:
 	VMOVUPD      32(R14)(R12*8), Y1
 	VBROADCASTSD (R9)(R13*8), Y2
 	VPCMPGTQ     constants<>+0(SB), Y0, Y3
-	VPCMPGTQ     constants<>+0(SB), Y1, Y4
+	VPCMPGTQ     constants<>+0(SB), Y1, Y5
 	LEAQ         (BX)(R13*8), R14
 	LEAQ         (DI)(R12*8), R12
-	VBROADCASTSD (R14), Y5
+	VBROADCASTSD (R14), Y6
 	LEAQ         (R14)(SI*8), R14
-	VMOVUPD      (R12), Y6
-	VMOVUPD      32(R12), Y7
+	VMOVUPD      (R12), Y7
+	VMOVUPD      32(R12), Y8
 	LEAQ         (R12)(R8*8), R12
-	VSUBPD       Y6, Y5, Y6
-	VSUBPD       Y7, Y5, Y5
+	VSUBPD       Y7, Y6, Y7
+	VSUBPD       Y8, Y6, Y6
+	VANDPD       constants<>+544(SB), Y7, Y7
 	VANDPD       constants<>+544(SB), Y6, Y6
-	VANDPD       constants<>+544(SB), Y5, Y5
 	MOVQ         probes+64(FP), R15
 	MOVQ         32(R15), R15
 	CMPQ         R15, $+1
@@ -1619,26 +1619,26 @@ label68:
 	PCALIGN      $0x20
 
 label70:
-	VBROADCASTSD (R14), Y7
+	VBROADCASTSD (R14), Y8
 	LEAQ         (R14)(SI*8), R14
-	VMOVUPD      (R12), Y8
-	VMOVUPD      32(R12), Y9
+	VMOVUPD      (R12), Y9
+	VMOVUPD      32(R12), Y10
 	LEAQ         (R12)(R8*8), R12
-	VSUBPD       Y8, Y7, Y8
-	VSUBPD       Y9, Y7, Y7
+	VSUBPD       Y9, Y8, Y9
+	VSUBPD       Y10, Y8, Y8
+	VANDPD       constants<>+544(SB), Y9, Y9
 	VANDPD       constants<>+544(SB), Y8, Y8
-	VANDPD       constants<>+544(SB), Y7, Y7
+	VMAXPD       Y9, Y7, Y7
 	VMAXPD       Y8, Y6, Y6
-	VMAXPD       Y7, Y5, Y5
 	ADDQ         $-1, R15
 	CMPQ         R15, $+1
 	JGT          label70
 
 label69:
-	VCMPPD    $0x11, Y2, Y6, Y7
-	VCMPPD    $0x11, Y2, Y5, Y2
-	VANDPD    Y7, Y3, Y3
-	VANDPD    Y2, Y4, Y2
+	VCMPPD    $0x11, Y2, Y7, Y8
+	VCMPPD    $0x11, Y2, Y6, Y2
+	VANDPD    Y8, Y3, Y3
+	VANDPD    Y2, Y5, Y2
 	VMOVMSKPD Y3, R12
 	VMOVMSKPD Y2, R14
 	SHLQ      $0x04, R14
@@ -1656,11 +1656,11 @@ label69:
 	MOVQ      R12, R14
 	ANDQ      $+15, R14
 	POPCNTQ   R14, R14
-	VPERMD    Y6, Y2, Y4
-	VMOVUPD   Y4, (CX)(AX*8)
+	VPERMD    Y7, Y2, Y5
+	VMOVUPD   Y5, (CX)(AX*8)
 	LEAQ      (CX)(R14*8), R15
-	VPERMD    Y5, Y3, Y4
-	VMOVUPD   Y4, (R15)(AX*8)
+	VPERMD    Y6, Y3, Y5
+	VMOVUPD   Y5, (R15)(AX*8)
 	VPERMD    Y0, Y2, Y0
 	VMOVUPD   Y0, (DX)(AX*8)
 	LEAQ      (DX)(R14*8), R14
@@ -1712,67 +1712,67 @@ label74:
 	VMOVUPD      32(R14)(R12*8), Y1
 	VBROADCASTSD (R9)(R13*8), Y2
 	VPCMPGTQ     constants<>+0(SB), Y0, Y3
-	VPCMPGTQ     constants<>+0(SB), Y1, Y4
+	VPCMPGTQ     constants<>+0(SB), Y1, Y5
 	LEAQ         (BX)(R13*8), R14
 	LEAQ         (DI)(R12*8), R12
 	MOVQ         points+72(FP), R15
 	MOVQ         48(R15), R15
-	VBROADCASTSD (R14), Y5
+	VBROADCASTSD (R14), Y6
 	LEAQ         (R14)(SI*8), R14
-	VMOVUPD      (R12), Y6
-	VMOVUPD      32(R12), Y7
+	VMOVUPD      (R12), Y7
+	VMOVUPD      32(R12), Y8
 	LEAQ         (R12)(R8*8), R12
-	VSUBPD       Y6, Y5, Y6
-	VSUBPD       Y7, Y5, Y5
+	VSUBPD       Y7, Y6, Y7
+	VSUBPD       Y8, Y6, Y6
+	VANDPD       constants<>+544(SB), Y7, Y7
 	VANDPD       constants<>+544(SB), Y6, Y6
-	VANDPD       constants<>+544(SB), Y5, Y5
-	VBROADCASTSD (R15), Y7
-	VSUBPD       Y6, Y7, Y8
-	VSUBPD       Y5, Y7, Y7
+	VBROADCASTSD (R15), Y8
+	VSUBPD       Y7, Y8, Y9
+	VSUBPD       Y6, Y8, Y8
+	VMINPD       Y9, Y7, Y7
 	VMINPD       Y8, Y6, Y6
-	VMINPD       Y7, Y5, Y5
 	ADDQ         $+8, R15
+	VANDPD       constants<>+544(SB), Y7, Y7
 	VANDPD       constants<>+544(SB), Y6, Y6
-	VANDPD       constants<>+544(SB), Y5, Y5
-	VBROADCASTSD (R14), Y7
+	VBROADCASTSD (R14), Y8
 	LEAQ         (R14)(SI*8), R14
-	VMOVUPD      (R12), Y8
-	VMOVUPD      32(R12), Y9
+	VMOVUPD      (R12), Y9
+	VMOVUPD      32(R12), Y10
 	LEAQ         (R12)(R8*8), R12
-	VSUBPD       Y8, Y7, Y8
-	VSUBPD       Y9, Y7, Y7
+	VSUBPD       Y9, Y8, Y9
+	VSUBPD       Y10, Y8, Y8
+	VANDPD       constants<>+544(SB), Y9, Y9
 	VANDPD       constants<>+544(SB), Y8, Y8
-	VANDPD       constants<>+544(SB), Y7, Y7
-	VBROADCASTSD (R15), Y9
-	VSUBPD       Y8, Y9, Y10
-	VSUBPD       Y7, Y9, Y9
+	VBROADCASTSD (R15), Y10
+	VSUBPD       Y9, Y10, Y11
+	VSUBPD       Y8, Y10, Y10
+	VMINPD       Y11, Y9, Y9
 	VMINPD       Y10, Y8, Y8
-	VMINPD       Y9, Y7, Y7
 	ADDQ         $+8, R15
+	VANDPD       constants<>+544(SB), Y9, Y9
 	VANDPD       constants<>+544(SB), Y8, Y8
-	VANDPD       constants<>+544(SB), Y7, Y7
+	VMAXPD       Y9, Y7, Y7
 	VMAXPD       Y8, Y6, Y6
-	VMAXPD       Y7, Y5, Y5
-	VBROADCASTSD (R14), Y7
-	VMOVUPD      (R12), Y8
-	VMOVUPD      32(R12), Y9
-	VSUBPD       Y8, Y7, Y8
-	VSUBPD       Y9, Y7, Y7
+	VBROADCASTSD (R14), Y8
+	VMOVUPD      (R12), Y9
+	VMOVUPD      32(R12), Y10
+	VSUBPD       Y9, Y8, Y9
+	VSUBPD       Y10, Y8, Y8
+	VANDPD       constants<>+544(SB), Y9, Y9
 	VANDPD       constants<>+544(SB), Y8, Y8
-	VANDPD       constants<>+544(SB), Y7, Y7
-	VBROADCASTSD (R15), Y9
-	VSUBPD       Y8, Y9, Y10
-	VSUBPD       Y7, Y9, Y9
+	VBROADCASTSD (R15), Y10
+	VSUBPD       Y9, Y10, Y11
+	VSUBPD       Y8, Y10, Y10
+	VMINPD       Y11, Y9, Y9
 	VMINPD       Y10, Y8, Y8
-	VMINPD       Y9, Y7, Y7
+	VANDPD       constants<>+544(SB), Y9, Y9
 	VANDPD       constants<>+544(SB), Y8, Y8
-	VANDPD       constants<>+544(SB), Y7, Y7
+	VMAXPD       Y9, Y7, Y7
 	VMAXPD       Y8, Y6, Y6
-	VMAXPD       Y7, Y5, Y5
-	VCMPPD       $0x11, Y2, Y6, Y7
-	VCMPPD       $0x11, Y2, Y5, Y2
-	VANDPD       Y7, Y3, Y3
-	VANDPD       Y2, Y4, Y2
+	VCMPPD       $0x11, Y2, Y7, Y8
+	VCMPPD       $0x11, Y2, Y6, Y2
+	VANDPD       Y8, Y3, Y3
+	VANDPD       Y2, Y5, Y2
 	VMOVMSKPD    Y3, R12
 	VMOVMSKPD    Y2, R14
 	SHLQ         $0x04, R14
@@ -1790,11 +1790,11 @@ label74:
 	MOVQ         R12, R14
 	ANDQ         $+15, R14
 	POPCNTQ      R14, R14
-	VPERMD       Y6, Y2, Y4
-	VMOVUPD      Y4, (CX)(AX*8)
+	VPERMD       Y7, Y2, Y5
+	VMOVUPD      Y5, (CX)(AX*8)
 	LEAQ         (CX)(R14*8), R15
-	VPERMD       Y5, Y3, Y4
-	VMOVUPD      Y4, (R15)(AX*8)
+	VPERMD       Y6, Y3, Y5
+	VMOVUPD      Y5, (R15)(AX*8)
 	VPERMD       Y0, Y2, Y0
 	VMOVUPD      Y0, (DX)(AX*8)
 	LEAQ         (DX)(R14*8), R14
@@ -1841,48 +1841,48 @@ label78:
 	VMOVUPD      32(R14)(R12*8), Y1
 	VBROADCASTSD (R9)(R13*8), Y2
 	VPCMPGTQ     constants<>+0(SB), Y0, Y3
-	VPCMPGTQ     constants<>+0(SB), Y1, Y4
+	VPCMPGTQ     constants<>+0(SB), Y1, Y5
 	LEAQ         (BX)(R13*8), R14
 	LEAQ         (DI)(R12*8), R12
 	MOVQ         points+72(FP), R15
 	MOVQ         48(R15), R15
-	VBROADCASTSD (R14), Y5
+	VBROADCASTSD (R14), Y6
 	LEAQ         (R14)(SI*8), R14
-	VMOVUPD      (R12), Y6
-	VMOVUPD      32(R12), Y7
+	VMOVUPD      (R12), Y7
+	VMOVUPD      32(R12), Y8
 	LEAQ         (R12)(R8*8), R12
-	VSUBPD       Y6, Y5, Y6
-	VSUBPD       Y7, Y5, Y5
-	VANDPD       constants<>+544(SB), Y6, Y6
-	VANDPD       constants<>+544(SB), Y5, Y5
-	VBROADCASTSD (R15), Y7
-	VSUBPD       Y6, Y7, Y8
-	VSUBPD       Y5, Y7, Y7
-	VMINPD       Y8, Y6, Y6
-	VMINPD       Y7, Y5, Y5
-	ADDQ         $+8, R15
-	VANDPD       constants<>+544(SB), Y6, Y6
-	VANDPD       constants<>+544(SB), Y5, Y5
-	VBROADCASTSD (R14), Y7
-	VMOVUPD      (R12), Y8
-	VMOVUPD      32(R12), Y9
-	VSUBPD       Y8, Y7, Y8
-	VSUBPD       Y9, Y7, Y7
-	VANDPD       constants<>+544(SB), Y8, Y8
+	VSUBPD       Y7, Y6, Y7
+	VSUBPD       Y8, Y6, Y6
 	VANDPD       constants<>+544(SB), Y7, Y7
-	VBROADCASTSD (R15), Y9
-	VSUBPD       Y8, Y9, Y10
-	VSUBPD       Y7, Y9, Y9
-	VMINPD       Y10, Y8, Y8
+	VANDPD       constants<>+544(SB), Y6, Y6
+	VBROADCASTSD (R15), Y8
+	VSUBPD       Y7, Y8, Y9
+	VSUBPD       Y6, Y8, Y8
 	VMINPD       Y9, Y7, Y7
-	VANDPD       constants<>+544(SB), Y8, Y8
+	VMINPD       Y8, Y6, Y6
+	ADDQ         $+8, R15
 	VANDPD       constants<>+544(SB), Y7, Y7
+	VANDPD       constants<>+544(SB), Y6, Y6
+	VBROADCASTSD (R14), Y8
+	VMOVUPD      (R12), Y9
+	VMOVUPD      32(R12), Y10
+	VSUBPD       Y9, Y8, Y9
+	VSUBPD       Y10, Y8, Y8
+	VANDPD       constants<>+544(SB), Y9, Y9
+	VANDPD       constants<>+544(SB), Y8, Y8
+	VBROADCASTSD (R15), Y10
+	VSUBPD       Y9, Y10, Y11
+	VSUBPD       Y8, Y10, Y10
+	VMINPD       Y11, Y9, Y9
+	VMINPD       Y10, Y8, Y8
+	VANDPD       constants<>+544(SB), Y9, Y9
+	VANDPD       constants<>+544(SB), Y8, Y8
+	VMAXPD       Y9, Y7, Y7
 	VMAXPD       Y8, Y6, Y6
-	VMAXPD       Y7, Y5, Y5
-	VCMPPD       $0x11, Y2, Y6, Y7
-	VCMPPD       $0x11, Y2, Y5, Y2
-	VANDPD       Y7, Y3, Y3
-	VANDPD       Y2, Y4, Y2
+	VCMPPD       $0x11, Y2, Y7, Y8
+	VCMPPD       $0x11, Y2, Y6, Y2
+	VANDPD       Y8, Y3, Y3
+	VANDPD       Y2, Y5, Y2
 	VMOVMSKPD    Y3, R12
 	VMOVMSKPD    Y2, R14
 	SHLQ         $0x04, R14
@@ -1900,11 +1900,11 @@ label78:
 	MOVQ         R12, R14
 	ANDQ         $+15, R14
 	POPCNTQ      R14, R14
-	VPERMD       Y6, Y2, Y4
-	VMOVUPD      Y4, (CX)(AX*8)
+	VPERMD       Y7, Y2, Y5
+	VMOVUPD      Y5, (CX)(AX*8)
 	LEAQ         (CX)(R14*8), R15
-	VPERMD       Y5, Y3, Y4
-	VMOVUPD      Y4, (R15)(AX*8)
+	VPERMD       Y6, Y3, Y5
+	VMOVUPD      Y5, (R15)(AX*8)
 	VPERMD       Y0, Y2, Y0
 	VMOVUPD      Y0, (DX)(AX*8)
 	LEAQ         (DX)(R14*8), R14
@@ -1948,28 +1948,28 @@ label80:
 	VMOVUPD      32(R14)(R12*8), Y1
 	VBROADCASTSD (R9)(R13*8), Y2
 	VPCMPGTQ     constants<>+0(SB), Y0, Y3
-	VPCMPGTQ     constants<>+0(SB), Y1, Y4
+	VPCMPGTQ     constants<>+0(SB), Y1, Y5
 	LEAQ         (BX)(R13*8), R14
 	LEAQ         (DI)(R12*8), R12
 	MOVQ         points+72(FP), R15
 	MOVQ         48(R15), R15
-	VBROADCASTSD (R14), Y5
+	VBROADCASTSD (R14), Y6
 	LEAQ         (R14)(SI*8), R14
-	VMOVUPD      (R12), Y6
-	VMOVUPD      32(R12), Y7
+	VMOVUPD      (R12), Y7
+	VMOVUPD      32(R12), Y8
 	LEAQ         (R12)(R8*8), R12
-	VSUBPD       Y6, Y5, Y6
-	VSUBPD       Y7, Y5, Y5
+	VSUBPD       Y7, Y6, Y7
+	VSUBPD       Y8, Y6, Y6
+	VANDPD       constants<>+544(SB), Y7, Y7
 	VANDPD       constants<>+544(SB), Y6, Y6
-	VANDPD       constants<>+544(SB), Y5, Y5
-	VBROADCASTSD (R15), Y7
-	VSUBPD       Y6, Y7, Y8
-	VSUBPD       Y5, Y7, Y7
+	VBROADCASTSD (R15), Y8
+	VSUBPD       Y7, Y8, Y9
+	VSUBPD       Y6, Y8, Y8
+	VMINPD       Y9, Y7, Y7
 	VMINPD       Y8, Y6, Y6
-	VMINPD       Y7, Y5, Y5
 	ADDQ         $+8, R15
+	VANDPD       constants<>+544(SB), Y7, Y7
 	VANDPD       constants<>+544(SB), Y6, Y6
-	VANDPD       constants<>+544(SB), Y5, Y5
 	MOVQ         probes+64(FP), BP
 	MOVQ         32(BP), BP
 	CMPQ         BP, $+1
@@ -1977,34 +1977,34 @@ label80:
 	PCALIGN      $0x20
 
 label82:
-	VBROADCASTSD (R14), Y7
+	VBROADCASTSD (R14), Y8
 	LEAQ         (R14)(SI*8), R14
-	VMOVUPD      (R12), Y8
-	VMOVUPD      32(R12), Y9
+	VMOVUPD      (R12), Y9
+	VMOVUPD      32(R12), Y10
 	LEAQ         (R12)(R8*8), R12
-	VSUBPD       Y8, Y7, Y8
-	VSUBPD       Y9, Y7, Y7
+	VSUBPD       Y9, Y8, Y9
+	VSUBPD       Y10, Y8, Y8
+	VANDPD       constants<>+544(SB), Y9, Y9
 	VANDPD       constants<>+544(SB), Y8, Y8
-	VANDPD       constants<>+544(SB), Y7, Y7
-	VBROADCASTSD (R15), Y9
-	VSUBPD       Y8, Y9, Y10
-	VSUBPD       Y7, Y9, Y9
+	VBROADCASTSD (R15), Y10
+	VSUBPD       Y9, Y10, Y11
+	VSUBPD       Y8, Y10, Y10
+	VMINPD       Y11, Y9, Y9
 	VMINPD       Y10, Y8, Y8
-	VMINPD       Y9, Y7, Y7
 	ADDQ         $+8, R15
+	VANDPD       constants<>+544(SB), Y9, Y9
 	VANDPD       constants<>+544(SB), Y8, Y8
-	VANDPD       constants<>+544(SB), Y7, Y7
+	VMAXPD       Y9, Y7, Y7
 	VMAXPD       Y8, Y6, Y6
-	VMAXPD       Y7, Y5, Y5
 	ADDQ         $-1, BP
 	CMPQ         BP, $+1
 	JGT          label82
 
 label81:
-	VCMPPD    $0x11, Y2, Y6, Y7
-	VCMPPD    $0x11, Y2, Y5, Y2
-	VANDPD    Y7, Y3, Y3
-	VANDPD    Y2, Y4, Y2
+	VCMPPD    $0x11, Y2, Y7, Y8
+	VCMPPD    $0x11, Y2, Y6, Y2
+	VANDPD    Y8, Y3, Y3
+	VANDPD    Y2, Y5, Y2
 	VMOVMSKPD Y3, R12
 	VMOVMSKPD Y2, R14
 	SHLQ      $0x04, R14
@@ -2022,11 +2022,11 @@ label81:
 	MOVQ      R12, R14
 	ANDQ      $+15, R14
 	POPCNTQ   R14, R14
-	VPERMD    Y6, Y2, Y4
-	VMOVUPD   Y4, (CX)(AX*8)
+	VPERMD    Y7, Y2, Y5
+	VMOVUPD   Y5, (CX)(AX*8)
 	LEAQ      (CX)(R14*8), R15
-	VPERMD    Y5, Y3, Y4
-	VMOVUPD   Y4, (R15)(AX*8)
+	VPERMD    Y6, Y3, Y5
+	VMOVUPD   Y5, (R15)(AX*8)
 	VPERMD    Y0, Y2, Y0
 	VMOVUPD   Y0, (DX)(AX*8)
 	LEAQ      (DX)(R14*8), R14

@@ -37,8 +37,8 @@ label8:
 	VXORPD  X1, X1, X1
 	VXORPD  X2, X2, X2
 	VXORPD  X3, X3, X3
-	VXORPD  X4, X4, X4
 	VXORPD  X5, X5, X5
+	VXORPD  X6, X6, X6
 	MOVQ    queries+96(FP), R8
 	MOVQ    (R8), R8
 	MOVQ    queries+96(FP), R9
@@ -57,50 +57,50 @@ label10:
 	MOVQ         24(R11), R11
 	LEAQ         (R10)(BX*8), R10
 	MOVQ         SI, R12
-	VBROADCASTSD (R10), Y6
+	VBROADCASTSD (R10), Y7
 	LEAQ         (R10)(R11*8), R10
-	VMOVUPD      (R12), Y7
-	VMOVUPD      32(R12), Y8
+	VMOVUPD      (R12), Y8
+	VMOVUPD      32(R12), Y9
 	LEAQ         (R12)(R9*8), R12
-	VSUBPD       Y7, Y6, Y7
-	VSUBPD       Y8, Y6, Y6
+	VSUBPD       Y8, Y7, Y8
+	VSUBPD       Y9, Y7, Y7
+	VMULPD       Y8, Y8, Y8
 	VMULPD       Y7, Y7, Y7
-	VMULPD       Y6, Y6, Y6
-	VBROADCASTSD (R10), Y8
+	VBROADCASTSD (R10), Y9
 	LEAQ         (R10)(R11*8), R10
-	VMOVUPD      (R12), Y9
-	VMOVUPD      32(R12), Y10
+	VMOVUPD      (R12), Y10
+	VMOVUPD      32(R12), Y11
 	LEAQ         (R12)(R9*8), R12
-	VSUBPD       Y9, Y8, Y9
-	VSUBPD       Y10, Y8, Y8
+	VSUBPD       Y10, Y9, Y10
+	VSUBPD       Y11, Y9, Y9
+	VMULPD       Y10, Y10, Y10
 	VMULPD       Y9, Y9, Y9
-	VMULPD       Y8, Y8, Y8
+	VADDPD       Y10, Y8, Y8
 	VADDPD       Y9, Y7, Y7
-	VADDPD       Y8, Y6, Y6
-	VBROADCASTSD (R10), Y8
-	VMOVUPD      (R12), Y9
-	VMOVUPD      32(R12), Y10
-	VSUBPD       Y9, Y8, Y9
-	VSUBPD       Y10, Y8, Y8
+	VBROADCASTSD (R10), Y9
+	VMOVUPD      (R12), Y10
+	VMOVUPD      32(R12), Y11
+	VSUBPD       Y10, Y9, Y10
+	VSUBPD       Y11, Y9, Y9
+	VMULPD       Y10, Y10, Y10
 	VMULPD       Y9, Y9, Y9
-	VMULPD       Y8, Y8, Y8
+	VADDPD       Y10, Y8, Y8
 	VADDPD       Y9, Y7, Y7
-	VADDPD       Y8, Y6, Y6
-	VBROADCASTSD (DI), Y8
-	VCMPPD       $0x11, Y8, Y7, Y9
-	VCMPPD       $0x11, Y8, Y6, Y8
-	VPSUBQ       Y9, Y0, Y0
-	VPSUBQ       Y8, Y1, Y1
-	VBROADCASTSD 8(DI), Y8
-	VCMPPD       $0x11, Y8, Y7, Y9
-	VCMPPD       $0x11, Y8, Y6, Y8
-	VPSUBQ       Y9, Y2, Y2
-	VPSUBQ       Y8, Y3, Y3
-	VBROADCASTSD 16(DI), Y8
-	VCMPPD       $0x11, Y8, Y7, Y7
-	VCMPPD       $0x11, Y8, Y6, Y6
-	VPSUBQ       Y7, Y4, Y4
-	VPSUBQ       Y6, Y5, Y5
+	VBROADCASTSD (DI), Y9
+	VCMPPD       $0x11, Y9, Y8, Y10
+	VCMPPD       $0x11, Y9, Y7, Y9
+	VPSUBQ       Y10, Y0, Y0
+	VPSUBQ       Y9, Y1, Y1
+	VBROADCASTSD 8(DI), Y9
+	VCMPPD       $0x11, Y9, Y8, Y10
+	VCMPPD       $0x11, Y9, Y7, Y9
+	VPSUBQ       Y10, Y2, Y2
+	VPSUBQ       Y9, Y3, Y3
+	VBROADCASTSD 16(DI), Y9
+	VCMPPD       $0x11, Y9, Y8, Y8
+	VCMPPD       $0x11, Y9, Y7, Y7
+	VPSUBQ       Y8, Y5, Y5
+	VPSUBQ       Y7, Y6, Y6
 	ADDQ         $+1, BX
 	CMPQ         BX, R8
 	JLT          label10
@@ -110,22 +110,22 @@ label9:
 	MOVQ    (AX), SI
 	SHLQ    $0x03, SI
 	LEAQ    (BX)(SI*8), BX
-	VMOVUPD (BX), Y6
-	VMOVUPD 32(BX), Y7
-	VPADDQ  Y6, Y0, Y6
-	VPADDQ  Y7, Y1, Y7
-	VMOVUPD Y6, (BX)
-	VMOVUPD Y7, 32(BX)
+	VMOVUPD (BX), Y7
+	VMOVUPD 32(BX), Y8
+	VPADDQ  Y7, Y0, Y7
+	VPADDQ  Y8, Y1, Y8
+	VMOVUPD Y7, (BX)
+	VMOVUPD Y8, 32(BX)
 	VPSUBQ  Y0, Y2, Y0
 	VPSUBQ  Y1, Y3, Y1
-	VMOVUPD 64(BX), Y6
-	VMOVUPD 96(BX), Y7
-	VPADDQ  Y6, Y0, Y0
-	VPADDQ  Y7, Y1, Y1
+	VMOVUPD 64(BX), Y7
+	VMOVUPD 96(BX), Y8
+	VPADDQ  Y7, Y0, Y0
+	VPADDQ  Y8, Y1, Y1
 	VMOVUPD Y0, 64(BX)
 	VMOVUPD Y1, 96(BX)
-	VPSUBQ  Y2, Y4, Y0
-	VPSUBQ  Y3, Y5, Y1
+	VPSUBQ  Y2, Y5, Y0
+	VPSUBQ  Y3, Y6, Y1
 	VMOVUPD 128(BX), Y2
 	VMOVUPD 160(BX), Y3
 	VPADDQ  Y2, Y0, Y0
@@ -133,9 +133,9 @@ label9:
 	VMOVUPD Y0, 128(BX)
 	VMOVUPD Y1, 160(BX)
 	VMOVUPD constants<>+0(SB), Y0
-	VPSUBQ  Y4, Y0, Y0
+	VPSUBQ  Y5, Y0, Y0
 	VMOVUPD constants<>+0(SB), Y1
-	VPSUBQ  Y5, Y1, Y1
+	VPSUBQ  Y6, Y1, Y1
 	VMOVUPD 192(BX), Y2
 	VMOVUPD 224(BX), Y3
 	VPADDQ  Y2, Y0, Y0
@@ -172,8 +172,8 @@ label14:
 	VXORPD  X1, X1, X1
 	VXORPD  X2, X2, X2
 	VXORPD  X3, X3, X3
-	VXORPD  X4, X4, X4
 	VXORPD  X5, X5, X5
+	VXORPD  X6, X6, X6
 	MOVQ    queries+96(FP), R8
 	MOVQ    (R8), R8
 	MOVQ    queries+96(FP), R9
@@ -192,39 +192,39 @@ label16:
 	MOVQ         24(R11), R11
 	LEAQ         (R10)(BX*8), R10
 	MOVQ         SI, R12
-	VBROADCASTSD (R10), Y6
+	VBROADCASTSD (R10), Y7
 	LEAQ         (R10)(R11*8), R10
-	VMOVUPD      (R12), Y7
-	VMOVUPD      32(R12), Y8
+	VMOVUPD      (R12), Y8
+	VMOVUPD      32(R12), Y9
 	LEAQ         (R12)(R9*8), R12
-	VSUBPD       Y7, Y6, Y7
-	VSUBPD       Y8, Y6, Y6
-	VMULPD       Y7, Y7, Y7
-	VMULPD       Y6, Y6, Y6
-	VBROADCASTSD (R10), Y8
-	VMOVUPD      (R12), Y9
-	VMOVUPD      32(R12), Y10
-	VSUBPD       Y9, Y8, Y9
-	VSUBPD       Y10, Y8, Y8
-	VMULPD       Y9, Y9, Y9
+	VSUBPD       Y8, Y7, Y8
+	VSUBPD       Y9, Y7, Y7
 	VMULPD       Y8, Y8, Y8
+	VMULPD       Y7, Y7, Y7
+	VBROADCASTSD (R10), Y9
+	VMOVUPD      (R12), Y10
+	VMOVUPD      32(R12), Y11
+	VSUBPD       Y10, Y9, Y10
+	VSUBPD       Y11, Y9, Y9
+	VMULPD       Y10, Y10, Y10
+	VMULPD       Y9, Y9, Y9
+	VADDPD       Y10, Y8, Y8
 	VADDPD       Y9, Y7, Y7
-	VADDPD       Y8, Y6, Y6
-	VBROADCASTSD (DI), Y8
-	VCMPPD       $0x11, Y8, Y7, Y9
-	VCMPPD       $0x11, Y8, Y6, Y8
-	VPSUBQ       Y9, Y0, Y0
-	VPSUBQ       Y8, Y1, Y1
-	VBROADCASTSD 8(DI), Y8
-	VCMPPD       $0x11, Y8, Y7, Y9
-	VCMPPD       $0x11, Y8, Y6, Y8
-	VPSUBQ       Y9, Y2, Y2
-	VPSUBQ       Y8, Y3, Y3
-	VBROADCASTSD 16(DI), Y8
-	VCMPPD       $0x11, Y8, Y7, Y7
-	VCMPPD       $0x11, Y8, Y6, Y6
-	VPSUBQ       Y7, Y4, Y4
-	VPSUBQ       Y6, Y5, Y5
+	VBROADCASTSD (DI), Y9
+	VCMPPD       $0x11, Y9, Y8, Y10
+	VCMPPD       $0x11, Y9, Y7, Y9
+	VPSUBQ       Y10, Y0, Y0
+	VPSUBQ       Y9, Y1, Y1
+	VBROADCASTSD 8(DI), Y9
+	VCMPPD       $0x11, Y9, Y8, Y10
+	VCMPPD       $0x11, Y9, Y7, Y9
+	VPSUBQ       Y10, Y2, Y2
+	VPSUBQ       Y9, Y3, Y3
+	VBROADCASTSD 16(DI), Y9
+	VCMPPD       $0x11, Y9, Y8, Y8
+	VCMPPD       $0x11, Y9, Y7, Y7
+	VPSUBQ       Y8, Y5, Y5
+	VPSUBQ       Y7, Y6, Y6
 	ADDQ         $+1, BX
 	CMPQ         BX, R8
 	JLT          label16
@@ -234,22 +234,22 @@ label15:
 	MOVQ    (AX), SI
 	SHLQ    $0x03, SI
 	LEAQ    (BX)(SI*8), BX
-	VMOVUPD (BX), Y6
-	VMOVUPD 32(BX), Y7
-	VPADDQ  Y6, Y0, Y6
-	VPADDQ  Y7, Y1, Y7
-	VMOVUPD Y6, (BX)
-	VMOVUPD Y7, 32(BX)
+	VMOVUPD (BX), Y7
+	VMOVUPD 32(BX), Y8
+	VPADDQ  Y7, Y0, Y7
+	VPADDQ  Y8, Y1, Y8
+	VMOVUPD Y7, (BX)
+	VMOVUPD Y8, 32(BX)
 	VPSUBQ  Y0, Y2, Y0
 	VPSUBQ  Y1, Y3, Y1
-	VMOVUPD 64(BX), Y6
-	VMOVUPD 96(BX), Y7
-	VPADDQ  Y6, Y0, Y0
-	VPADDQ  Y7, Y1, Y1
+	VMOVUPD 64(BX), Y7
+	VMOVUPD 96(BX), Y8
+	VPADDQ  Y7, Y0, Y0
+	VPADDQ  Y8, Y1, Y1
 	VMOVUPD Y0, 64(BX)
 	VMOVUPD Y1, 96(BX)
-	VPSUBQ  Y2, Y4, Y0
-	VPSUBQ  Y3, Y5, Y1
+	VPSUBQ  Y2, Y5, Y0
+	VPSUBQ  Y3, Y6, Y1
 	VMOVUPD 128(BX), Y2
 	VMOVUPD 160(BX), Y3
 	VPADDQ  Y2, Y0, Y0
@@ -257,9 +257,9 @@ label15:
 	VMOVUPD Y0, 128(BX)
 	VMOVUPD Y1, 160(BX)
 	VMOVUPD constants<>+0(SB), Y0
-	VPSUBQ  Y4, Y0, Y0
+	VPSUBQ  Y5, Y0, Y0
 	VMOVUPD constants<>+0(SB), Y1
-	VPSUBQ  Y5, Y1, Y1
+	VPSUBQ  Y6, Y1, Y1
 	VMOVUPD 192(BX), Y2
 	VMOVUPD 224(BX), Y3
 	VPADDQ  Y2, Y0, Y0
@@ -294,8 +294,8 @@ label18:
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
 	VXORPD X3, X3, X3
-	VXORPD X4, X4, X4
 	VXORPD X5, X5, X5
+	VXORPD X6, X6, X6
 	MOVQ   queries+96(FP), R8
 	MOVQ   (R8), R8
 	MOVQ   queries+96(FP), R9
@@ -313,15 +313,15 @@ label20:
 	MOVQ         24(R11), R11
 	LEAQ         (R10)(BX*8), R10
 	MOVQ         SI, R12
-	VBROADCASTSD (R10), Y6
+	VBROADCASTSD (R10), Y7
 	LEAQ         (R10)(R11*8), R10
-	VMOVUPD      (R12), Y7
-	VMOVUPD      32(R12), Y8
+	VMOVUPD      (R12), Y8
+	VMOVUPD      32(R12), Y9
 	LEAQ         (R12)(R9*8), R12
-	VSUBPD       Y7, Y6, Y7
-	VSUBPD       Y8, Y6, Y6
+	VSUBPD       Y8, Y7, Y8
+	VSUBPD       Y9, Y7, Y7
+	VMULPD       Y8, Y8, Y8
 	VMULPD       Y7, Y7, Y7
-	VMULPD       Y6, Y6, Y6
 	MOVQ         queries+96(FP), R13
 	MOVQ         32(R13), R13
 	CMPQ         R13, $+1
@@ -329,37 +329,37 @@ label20:
 	PCALIGN      $0x20
 
 label22:
-	VBROADCASTSD (R10), Y8
+	VBROADCASTSD (R10), Y9
 	LEAQ         (R10)(R11*8), R10
-	VMOVUPD      (R12), Y9
-	VMOVUPD      32(R12), Y10
+	VMOVUPD      (R12), Y10
+	VMOVUPD      32(R12), Y11
 	LEAQ         (R12)(R9*8), R12
-	VSUBPD       Y9, Y8, Y9
-	VSUBPD       Y10, Y8, Y8
+	VSUBPD       Y10, Y9, Y10
+	VSUBPD       Y11, Y9, Y9
+	VMULPD       Y10, Y10, Y10
 	VMULPD       Y9, Y9, Y9
-	VMULPD       Y8, Y8, Y8
+	VADDPD       Y10, Y8, Y8
 	VADDPD       Y9, Y7, Y7
-	VADDPD       Y8, Y6, Y6
 	ADDQ         $-1, R13
 	CMPQ         R13, $+1
 	JGT          label22
 
 label21:
-	VBROADCASTSD (DI), Y8
-	VCMPPD       $0x11, Y8, Y7, Y9
-	VCMPPD       $0x11, Y8, Y6, Y8
-	VPSUBQ       Y9, Y0, Y0
-	VPSUBQ       Y8, Y1, Y1
-	VBROADCASTSD 8(DI), Y8
-	VCMPPD       $0x11, Y8, Y7, Y9
-	VCMPPD       $0x11, Y8, Y6, Y8
-	VPSUBQ       Y9, Y2, Y2
-	VPSUBQ       Y8, Y3, Y3
-	VBROADCASTSD 16(DI), Y8
-	VCMPPD       $0x11, Y8, Y7, Y7
-	VCMPPD       $0x11, Y8, Y6, Y6
-	VPSUBQ       Y7, Y4, Y4
-	VPSUBQ       Y6, Y5, Y5
+	VBROADCASTSD (DI), Y9
+	VCMPPD       $0x11, Y9, Y8, Y10
+	VCMPPD       $0x11, Y9, Y7, Y9
+	VPSUBQ       Y10, Y0, Y0
+	VPSUBQ       Y9, Y1, Y1
+	VBROADCASTSD 8(DI), Y9
+	VCMPPD       $0x11, Y9, Y8, Y10
+	VCMPPD       $0x11, Y9, Y7, Y9
+	VPSUBQ       Y10, Y2, Y2
+	VPSUBQ       Y9, Y3, Y3
+	VBROADCASTSD 16(DI), Y9
+	VCMPPD       $0x11, Y9, Y8, Y8
+	VCMPPD       $0x11, Y9, Y7, Y7
+	VPSUBQ       Y8, Y5, Y5
+	VPSUBQ       Y7, Y6, Y6
 	ADDQ         $+1, BX
 	CMPQ         BX, R8
 	JLT          label20
@@ -369,22 +369,22 @@ label19:
 	MOVQ    (AX), SI
 	SHLQ    $0x03, SI
 	LEAQ    (BX)(SI*8), BX
-	VMOVUPD (BX), Y6
-	VMOVUPD 32(BX), Y7
-	VPADDQ  Y6, Y0, Y6
-	VPADDQ  Y7, Y1, Y7
-	VMOVUPD Y6, (BX)
-	VMOVUPD Y7, 32(BX)
+	VMOVUPD (BX), Y7
+	VMOVUPD 32(BX), Y8
+	VPADDQ  Y7, Y0, Y7
+	VPADDQ  Y8, Y1, Y8
+	VMOVUPD Y7, (BX)
+	VMOVUPD Y8, 32(BX)
 	VPSUBQ  Y0, Y2, Y0
 	VPSUBQ  Y1, Y3, Y1
-	VMOVUPD 64(BX), Y6
-	VMOVUPD 96(BX), Y7
-	VPADDQ  Y6, Y0, Y0
-	VPADDQ  Y7, Y1, Y1
+	VMOVUPD 64(BX), Y7
+	VMOVUPD 96(BX), Y8
+	VPADDQ  Y7, Y0, Y0
+	VPADDQ  Y8, Y1, Y1
 	VMOVUPD Y0, 64(BX)
 	VMOVUPD Y1, 96(BX)
-	VPSUBQ  Y2, Y4, Y0
-	VPSUBQ  Y3, Y5, Y1
+	VPSUBQ  Y2, Y5, Y0
+	VPSUBQ  Y3, Y6, Y1
 	VMOVUPD 128(BX), Y2
 	VMOVUPD 160(BX), Y3
 	VPADDQ  Y2, Y0, Y0
@@ -392,9 +392,9 @@ label19:
 	VMOVUPD Y0, 128(BX)
 	VMOVUPD Y1, 160(BX)
 	VMOVUPD constants<>+0(SB), Y0
-	VPSUBQ  Y4, Y0, Y0
+	VPSUBQ  Y5, Y0, Y0
 	VMOVUPD constants<>+0(SB), Y1
-	VPSUBQ  Y5, Y1, Y1
+	VPSUBQ  Y6, Y1, Y1
 	VMOVUPD 192(BX), Y2
 	VMOVUPD 224(BX), Y3
 	VPADDQ  Y2, Y0, Y0
@@ -436,8 +436,8 @@ label26:
 	VXORPD  X1, X1, X1
 	VXORPD  X2, X2, X2
 	VXORPD  X3, X3, X3
-	VXORPD  X4, X4, X4
 	VXORPD  X5, X5, X5
+	VXORPD  X6, X6, X6
 	MOVQ    queries+96(FP), R8
 	MOVQ    (R8), R8
 	MOVQ    queries+96(FP), R9
@@ -458,73 +458,73 @@ label28:
 	MOVQ         SI, R12
 	MOVQ         points+104(FP), R13
 	MOVQ         48(R13), R13
-	VBROADCASTSD (R10), Y6
+	VBROADCASTSD (R10), Y7
 	LEAQ         (R10)(R11*8), R10
-	VMOVUPD      (R12), Y7
-	VMOVUPD      32(R12), Y8
+	VMOVUPD      (R12), Y8
+	VMOVUPD      32(R12), Y9
 	LEAQ         (R12)(R9*8), R12
-	VSUBPD       Y7, Y6, Y7
-	VSUBPD       Y8, Y6, Y6
+	VSUBPD       Y8, Y7, Y8
+	VSUBPD       Y9, Y7, Y7
+	VANDPD       constants<>+32(SB), Y8, Y8
 	VANDPD       constants<>+32(SB), Y7, Y7
-	VANDPD       constants<>+32(SB), Y6, Y6
-	VBROADCASTSD (R13), Y8
-	VSUBPD       Y7, Y8, Y9
-	VSUBPD       Y6, Y8, Y8
+	VBROADCASTSD (R13), Y9
+	VSUBPD       Y8, Y9, Y10
+	VSUBPD       Y7, Y9, Y9
+	VMINPD       Y10, Y8, Y8
 	VMINPD       Y9, Y7, Y7
-	VMINPD       Y8, Y6, Y6
 	ADDQ         $+8, R13
+	VMULPD       Y8, Y8, Y8
 	VMULPD       Y7, Y7, Y7
-	VMULPD       Y6, Y6, Y6
-	VBROADCASTSD (R10), Y8
+	VBROADCASTSD (R10), Y9
 	LEAQ         (R10)(R11*8), R10
-	VMOVUPD      (R12), Y9
-	VMOVUPD      32(R12), Y10
+	VMOVUPD      (R12), Y10
+	VMOVUPD      32(R12), Y11
 	LEAQ         (R12)(R9*8), R12
-	VSUBPD       Y9, Y8, Y9
-	VSUBPD       Y10, Y8, Y8
+	VSUBPD       Y10, Y9, Y10
+	VSUBPD       Y11, Y9, Y9
+	VANDPD       constants<>+32(SB), Y10, Y10
 	VANDPD       constants<>+32(SB), Y9, Y9
-	VANDPD       constants<>+32(SB), Y8, Y8
-	VBROADCASTSD (R13), Y10
-	VSUBPD       Y9, Y10, Y11
-	VSUBPD       Y8, Y10, Y10
+	VBROADCASTSD (R13), Y11
+	VSUBPD       Y10, Y11, Y12
+	VSUBPD       Y9, Y11, Y11
+	VMINPD       Y12, Y10, Y10
 	VMINPD       Y11, Y9, Y9
-	VMINPD       Y10, Y8, Y8
 	ADDQ         $+8, R13
+	VMULPD       Y10, Y10, Y10
 	VMULPD       Y9, Y9, Y9
-	VMULPD       Y8, Y8, Y8
+	VADDPD       Y10, Y8, Y8
 	VADDPD       Y9, Y7, Y7
-	VADDPD       Y8, Y6, Y6
-	VBROADCASTSD (R10), Y8
-	VMOVUPD      (R12), Y9
-	VMOVUPD      32(R12), Y10
-	VSUBPD       Y9, Y8, Y9
-	VSUBPD       Y10, Y8, Y8
+	VBROADCASTSD (R10), Y9
+	VMOVUPD      (R12), Y10
+	VMOVUPD      32(R12), Y11
+	VSUBPD       Y10, Y9, Y10
+	VSUBPD       Y11, Y9, Y9
+	VANDPD       constants<>+32(SB), Y10, Y10
 	VANDPD       constants<>+32(SB), Y9, Y9
-	VANDPD       constants<>+32(SB), Y8, Y8
-	VBROADCASTSD (R13), Y10
-	VSUBPD       Y9, Y10, Y11
-	VSUBPD       Y8, Y10, Y10
+	VBROADCASTSD (R13), Y11
+	VSUBPD       Y10, Y11, Y12
+	VSUBPD       Y9, Y11, Y11
+	VMINPD       Y12, Y10, Y10
 	VMINPD       Y11, Y9, Y9
-	VMINPD       Y10, Y8, Y8
+	VMULPD       Y10, Y10, Y10
 	VMULPD       Y9, Y9, Y9
-	VMULPD       Y8, Y8, Y8
+	VADDPD       Y10, Y8, Y8
 	VADDPD       Y9, Y7, Y7
-	VADDPD       Y8, Y6, Y6
-	VBROADCASTSD (DI), Y8
-	VCMPPD       $0x11, Y8, Y7, Y9
-	VCMPPD       $0x11, Y8, Y6, Y8
-	VPSUBQ       Y9, Y0, Y0
-	VPSUBQ       Y8, Y1, Y1
-	VBROADCASTSD 8(DI), Y8
-	VCMPPD       $0x11, Y8, Y7, Y9
-	VCMPPD       $0x11, Y8, Y6, Y8
-	VPSUBQ       Y9, Y2, Y2
-	VPSUBQ       Y8, Y3, Y3
-	VBROADCASTSD 16(DI), Y8
-	VCMPPD       $0x11, Y8, Y7, Y7
-	VCMPPD       $0x11, Y8, Y6, Y6
-	VPSUBQ       Y7, Y4, Y4
-	VPSUBQ       Y6, Y5, Y5
+	VBROADCASTSD (DI), Y9
+	VCMPPD       $0x11, Y9, Y8, Y10
+	VCMPPD       $0x11, Y9, Y7, Y9
+	VPSUBQ       Y10, Y0, Y0
+	VPSUBQ       Y9, Y1, Y1
+	VBROADCASTSD 8(DI), Y9
+	VCMPPD       $0x11, Y9, Y8, Y10
+	VCMPPD       $0x11, Y9, Y7, Y9
+	VPSUBQ       Y10, Y2, Y2
+	VPSUBQ       Y9, Y3, Y3
+	VBROADCASTSD 16(DI), Y9
+	VCMPPD       $0x11, Y9, Y8, Y8
+	VCMPPD       $0x11, Y9, Y7, Y7
+	VPSUBQ       Y8, Y5, Y5
+	VPSUBQ       Y7, Y6, Y6
 	ADDQ         $+1, BX
 	CMPQ         BX, R8
 	JLT          label28
@@ -534,22 +534,22 @@ label27:
 	MOVQ    (AX), SI
 	SHLQ    $0x03, SI
 	LEAQ    (BX)(SI*8), BX
-	VMOVUPD (BX), Y6
-	VMOVUPD 32(BX), Y7
-	VPADDQ  Y6, Y0, Y6
-	VPADDQ  Y7, Y1, Y7
-	VMOVUPD Y6, (BX)
-	VMOVUPD Y7, 32(BX)
+	VMOVUPD (BX), Y7
+	VMOVUPD 32(BX), Y8
+	VPADDQ  Y7, Y0, Y7
+	VPADDQ  Y8, Y1, Y8
+	VMOVUPD Y7, (BX)
+	VMOVUPD Y8, 32(BX)
 	VPSUBQ  Y0, Y2, Y0
 	VPSUBQ  Y1, Y3, Y1
-	VMOVUPD 64(BX), Y6
-	VMOVUPD 96(BX), Y7
-	VPADDQ  Y6, Y0, Y0
-	VPADDQ  Y7, Y1, Y1
+	VMOVUPD 64(BX), Y7
+	VMOVUPD 96(BX), Y8
+	VPADDQ  Y7, Y0, Y0
+	VPADDQ  Y8, Y1, Y1
 	VMOVUPD Y0, 64(BX)
 	VMOVUPD Y1, 96(BX)
-	VPSUBQ  Y2, Y4, Y0
-	VPSUBQ  Y3, Y5, Y1
+	VPSUBQ  Y2, Y5, Y0
+	VPSUBQ  Y3, Y6, Y1
 	VMOVUPD 128(BX), Y2
 	VMOVUPD 160(BX), Y3
 	VPADDQ  Y2, Y0, Y0
@@ -557,9 +557,9 @@ label27:
 	VMOVUPD Y0, 128(BX)
 	VMOVUPD Y1, 160(BX)
 	VMOVUPD constants<>+0(SB), Y0
-	VPSUBQ  Y4, Y0, Y0
+	VPSUBQ  Y5, Y0, Y0
 	VMOVUPD constants<>+0(SB), Y1
-	VPSUBQ  Y5, Y1, Y1
+	VPSUBQ  Y6, Y1, Y1
 	VMOVUPD 192(BX), Y2
 	VMOVUPD 224(BX), Y3
 	VPADDQ  Y2, Y0, Y0
@@ -596,8 +596,8 @@ label32:
 	VXORPD  X1, X1, X1
 	VXORPD  X2, X2, X2
 	VXORPD  X3, X3, X3
-	VXORPD  X4, X4, X4
 	VXORPD  X5, X5, X5
+	VXORPD  X6, X6, X6
 	MOVQ    queries+96(FP), R8
 	MOVQ    (R8), R8
 	MOVQ    queries+96(FP), R9
@@ -618,54 +618,54 @@ label34:
 	MOVQ         SI, R12
 	MOVQ         points+104(FP), R13
 	MOVQ         48(R13), R13
-	VBROADCASTSD (R10), Y6
+	VBROADCASTSD (R10), Y7
 	LEAQ         (R10)(R11*8), R10
-	VMOVUPD      (R12), Y7
-	VMOVUPD      32(R12), Y8
+	VMOVUPD      (R12), Y8
+	VMOVUPD      32(R12), Y9
 	LEAQ         (R12)(R9*8), R12
-	VSUBPD       Y7, Y6, Y7
-	VSUBPD       Y8, Y6, Y6
-	VANDPD       constants<>+32(SB), Y7, Y7
-	VANDPD       constants<>+32(SB), Y6, Y6
-	VBROADCASTSD (R13), Y8
-	VSUBPD       Y7, Y8, Y9
-	VSUBPD       Y6, Y8, Y8
-	VMINPD       Y9, Y7, Y7
-	VMINPD       Y8, Y6, Y6
-	ADDQ         $+8, R13
-	VMULPD       Y7, Y7, Y7
-	VMULPD       Y6, Y6, Y6
-	VBROADCASTSD (R10), Y8
-	VMOVUPD      (R12), Y9
-	VMOVUPD      32(R12), Y10
-	VSUBPD       Y9, Y8, Y9
-	VSUBPD       Y10, Y8, Y8
-	VANDPD       constants<>+32(SB), Y9, Y9
+	VSUBPD       Y8, Y7, Y8
+	VSUBPD       Y9, Y7, Y7
 	VANDPD       constants<>+32(SB), Y8, Y8
-	VBROADCASTSD (R13), Y10
-	VSUBPD       Y9, Y10, Y11
-	VSUBPD       Y8, Y10, Y10
-	VMINPD       Y11, Y9, Y9
+	VANDPD       constants<>+32(SB), Y7, Y7
+	VBROADCASTSD (R13), Y9
+	VSUBPD       Y8, Y9, Y10
+	VSUBPD       Y7, Y9, Y9
 	VMINPD       Y10, Y8, Y8
-	VMULPD       Y9, Y9, Y9
+	VMINPD       Y9, Y7, Y7
+	ADDQ         $+8, R13
 	VMULPD       Y8, Y8, Y8
+	VMULPD       Y7, Y7, Y7
+	VBROADCASTSD (R10), Y9
+	VMOVUPD      (R12), Y10
+	VMOVUPD      32(R12), Y11
+	VSUBPD       Y10, Y9, Y10
+	VSUBPD       Y11, Y9, Y9
+	VANDPD       constants<>+32(SB), Y10, Y10
+	VANDPD       constants<>+32(SB), Y9, Y9
+	VBROADCASTSD (R13), Y11
+	VSUBPD       Y10, Y11, Y12
+	VSUBPD       Y9, Y11, Y11
+	VMINPD       Y12, Y10, Y10
+	VMINPD       Y11, Y9, Y9
+	VMULPD       Y10, Y10, Y10
+	VMULPD       Y9, Y9, Y9
+	VADDPD       Y10, Y8, Y8
 	VADDPD       Y9, Y7, Y7
-	VADDPD       Y8, Y6, Y6
-	VBROADCASTSD (DI), Y8
-	VCMPPD       $0x11, Y8, Y7, Y9
-	VCMPPD       $0x11, Y8, Y6, Y8
-	VPSUBQ       Y9, Y0, Y0
-	VPSUBQ       Y8, Y1, Y1
-	VBROADCASTSD 8(DI), Y8
-	VCMPPD       $0x11, Y8, Y7, Y9
-	VCMPPD       $0x11, Y8, Y6, Y8
-	VPSUBQ       Y9, Y2, Y2
-	VPSUBQ       Y8, Y3, Y3
-	VBROADCASTSD 16(DI), Y8
-	VCMPPD       $0x11, Y8, Y7, Y7
-	VCMPPD       $0x11, Y8, Y6, Y6
-	VPSUBQ       Y7, Y4, Y4
-	VPSUBQ       Y6, Y5, Y5
+	VBROADCASTSD (DI), Y9
+	VCMPPD       $0x11, Y9, Y8, Y10
+	VCMPPD       $0x11, Y9, Y7, Y9
+	VPSUBQ       Y10, Y0, Y0
+	VPSUBQ       Y9, Y1, Y1
+	VBROADCASTSD 8(DI), Y9
+	VCMPPD       $0x11, Y9, Y8, Y10
+	VCMPPD       $0x11, Y9, Y7, Y9
+	VPSUBQ       Y10, Y2, Y2
+	VPSUBQ       Y9, Y3, Y3
+	VBROADCASTSD 16(DI), Y9
+	VCMPPD       $0x11, Y9, Y8, Y8
+	VCMPPD       $0x11, Y9, Y7, Y7
+	VPSUBQ       Y8, Y5, Y5
+	VPSUBQ       Y7, Y6, Y6
 	ADDQ         $+1, BX
 	CMPQ         BX, R8
 	JLT          label34
@@ -675,22 +675,22 @@ label33:
 	MOVQ    (AX), SI
 	SHLQ    $0x03, SI
 	LEAQ    (BX)(SI*8), BX
-	VMOVUPD (BX), Y6
-	VMOVUPD 32(BX), Y7
-	VPADDQ  Y6, Y0, Y6
-	VPADDQ  Y7, Y1, Y7
-	VMOVUPD Y6, (BX)
-	VMOVUPD Y7, 32(BX)
+	VMOVUPD (BX), Y7
+	VMOVUPD 32(BX), Y8
+	VPADDQ  Y7, Y0, Y7
+	VPADDQ  Y8, Y1, Y8
+	VMOVUPD Y7, (BX)
+	VMOVUPD Y8, 32(BX)
 	VPSUBQ  Y0, Y2, Y0
 	VPSUBQ  Y1, Y3, Y1
-	VMOVUPD 64(BX), Y6
-	VMOVUPD 96(BX), Y7
-	VPADDQ  Y6, Y0, Y0
-	VPADDQ  Y7, Y1, Y1
+	VMOVUPD 64(BX), Y7
+	VMOVUPD 96(BX), Y8
+	VPADDQ  Y7, Y0, Y0
+	VPADDQ  Y8, Y1, Y1
 	VMOVUPD Y0, 64(BX)
 	VMOVUPD Y1, 96(BX)
-	VPSUBQ  Y2, Y4, Y0
-	VPSUBQ  Y3, Y5, Y1
+	VPSUBQ  Y2, Y5, Y0
+	VPSUBQ  Y3, Y6, Y1
 	VMOVUPD 128(BX), Y2
 	VMOVUPD 160(BX), Y3
 	VPADDQ  Y2, Y0, Y0
@@ -698,9 +698,9 @@ label33:
 	VMOVUPD Y0, 128(BX)
 	VMOVUPD Y1, 160(BX)
 	VMOVUPD constants<>+0(SB), Y0
-	VPSUBQ  Y4, Y0, Y0
+	VPSUBQ  Y5, Y0, Y0
 	VMOVUPD constants<>+0(SB), Y1
-	VPSUBQ  Y5, Y1, Y1
+	VPSUBQ  Y6, Y1, Y1
 	VMOVUPD 192(BX), Y2
 	VMOVUPD 224(BX), Y3
 	VPADDQ  Y2, Y0, Y0
@@ -735,8 +735,8 @@ label36:
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
 	VXORPD X3, X3, X3
-	VXORPD X4, X4, X4
 	VXORPD X5, X5, X5
+	VXORPD X6, X6, X6
 	MOVQ   queries+96(FP), R8
 	MOVQ   (R8), R8
 	MOVQ   queries+96(FP), R9
@@ -756,23 +756,23 @@ label38:
 	MOVQ         SI, R12
 	MOVQ         points+104(FP), R13
 	MOVQ         48(R13), R13
-	VBROADCASTSD (R10), Y6
+	VBROADCASTSD (R10), Y7
 	LEAQ         (R10)(R11*8), R10
-	VMOVUPD      (R12), Y7
-	VMOVUPD      32(R12), Y8
+	VMOVUPD      (R12), Y8
+	VMOVUPD      32(R12), Y9
 	LEAQ         (R12)(R9*8), R12
-	VSUBPD       Y7, Y6, Y7
-	VSUBPD       Y8, Y6, Y6
+	VSUBPD       Y8, Y7, Y8
+	VSUBPD       Y9, Y7, Y7
+	VANDPD       constants<>+32(SB), Y8, Y8
 	VANDPD       constants<>+32(SB), Y7, Y7
-	VANDPD       constants<>+32(SB), Y6, Y6
-	VBROADCASTSD (R13), Y8
-	VSUBPD       Y7, Y8, Y9
-	VSUBPD       Y6, Y8, Y8
+	VBROADCASTSD (R13), Y9
+	VSUBPD       Y8, Y9, Y10
+	VSUBPD       Y7, Y9, Y9
+	VMINPD       Y10, Y8, Y8
 	VMINPD       Y9, Y7, Y7
-	VMINPD       Y8, Y6, Y6
 	ADDQ         $+8, R13
+	VMULPD       Y8, Y8, Y8
 	VMULPD       Y7, Y7, Y7
-	VMULPD       Y6, Y6, Y6
 	MOVQ         queries+96(FP), R14
 	MOVQ         32(R14), R14
 	CMPQ         R14, $+1
@@ -780,45 +780,45 @@ label38:
 	PCALIGN      $0x20
 
 label40:
-	VBROADCASTSD (R10), Y8
+	VBROADCASTSD (R10), Y9
 	LEAQ         (R10)(R11*8), R10
-	VMOVUPD      (R12), Y9
-	VMOVUPD      32(R12), Y10
+	VMOVUPD      (R12), Y10
+	VMOVUPD      32(R12), Y11
 	LEAQ         (R12)(R9*8), R12
-	VSUBPD       Y9, Y8, Y9
-	VSUBPD       Y10, Y8, Y8
+	VSUBPD       Y10, Y9, Y10
+	VSUBPD       Y11, Y9, Y9
+	VANDPD       constants<>+32(SB), Y10, Y10
 	VANDPD       constants<>+32(SB), Y9, Y9
-	VANDPD       constants<>+32(SB), Y8, Y8
-	VBROADCASTSD (R13), Y10
-	VSUBPD       Y9, Y10, Y11
-	VSUBPD       Y8, Y10, Y10
+	VBROADCASTSD (R13), Y11
+	VSUBPD       Y10, Y11, Y12
+	VSUBPD       Y9, Y11, Y11
+	VMINPD       Y12, Y10, Y10
 	VMINPD       Y11, Y9, Y9
-	VMINPD       Y10, Y8, Y8
 	ADDQ         $+8, R13
+	VMULPD       Y10, Y10, Y10
 	VMULPD       Y9, Y9, Y9
-	VMULPD       Y8, Y8, Y8
+	VADDPD       Y10, Y8, Y8
 	VADDPD       Y9, Y7, Y7
-	VADDPD       Y8, Y6, Y6
 	ADDQ         $-1, R14
 	CMPQ         R14, $+1
 	JGT          label40
 
 label39:
-	VBROADCASTSD (DI), Y8
-	VCMPPD       $0x11, Y8, Y7, Y9
-	VCMPPD       $0x11, Y8, Y6, Y8
-	VPSUBQ       Y9, Y0, Y0
-	VPSUBQ       Y8, Y1, Y1
-	VBROADCASTSD 8(DI), Y8
-	VCMPPD       $0x11, Y8, Y7, Y9
-	VCMPPD       $0x11, Y8, Y6, Y8
-	VPSUBQ       Y9, Y2, Y2
-	VPSUBQ       Y8, Y3, Y3
-	VBROADCASTSD 16(DI), Y8
-	VCMPPD       $0x11, Y8, Y7, Y7
-	VCMPPD       $0x11, Y8, Y6, Y6
-	VPSUBQ       Y7, Y4, Y4
-	VPSUBQ       Y6, Y5, Y5
+	VBROADCASTSD (DI), Y9
+	VCMPPD       $0x11, Y9, Y8, Y10
+	VCMPPD       $0x11, Y9, Y7, Y9
+	VPSUBQ       Y10, Y0, Y0
+	VPSUBQ       Y9, Y1, Y1
+	VBROADCASTSD 8(DI), Y9
+	VCMPPD       $0x11, Y9, Y8, Y10
+	VCMPPD       $0x11, Y9, Y7, Y9
+	VPSUBQ       Y10, Y2, Y2
+	VPSUBQ       Y9, Y3, Y3
+	VBROADCASTSD 16(DI), Y9
+	VCMPPD       $0x11, Y9, Y8, Y8
+	VCMPPD       $0x11, Y9, Y7, Y7
+	VPSUBQ       Y8, Y5, Y5
+	VPSUBQ       Y7, Y6, Y6
 	ADDQ         $+1, BX
 	CMPQ         BX, R8
 	JLT          label38
@@ -828,22 +828,22 @@ label37:
 	MOVQ    (AX), SI
 	SHLQ    $0x03, SI
 	LEAQ    (BX)(SI*8), BX
-	VMOVUPD (BX), Y6
-	VMOVUPD 32(BX), Y7
-	VPADDQ  Y6, Y0, Y6
-	VPADDQ  Y7, Y1, Y7
-	VMOVUPD Y6, (BX)
-	VMOVUPD Y7, 32(BX)
+	VMOVUPD (BX), Y7
+	VMOVUPD 32(BX), Y8
+	VPADDQ  Y7, Y0, Y7
+	VPADDQ  Y8, Y1, Y8
+	VMOVUPD Y7, (BX)
+	VMOVUPD Y8, 32(BX)
 	VPSUBQ  Y0, Y2, Y0
 	VPSUBQ  Y1, Y3, Y1
-	VMOVUPD 64(BX), Y6
-	VMOVUPD 96(BX), Y7
-	VPADDQ  Y6, Y0, Y0
-	VPADDQ  Y7, Y1, Y1
+	VMOVUPD 64(BX), Y7
+	VMOVUPD 96(BX), Y8
+	VPADDQ  Y7, Y0, Y0
+	VPADDQ  Y8, Y1, Y1
 	VMOVUPD Y0, 64(BX)
 	VMOVUPD Y1, 96(BX)
-	VPSUBQ  Y2, Y4, Y0
-	VPSUBQ  Y3, Y5, Y1
+	VPSUBQ  Y2, Y5, Y0
+	VPSUBQ  Y3, Y6, Y1
 	VMOVUPD 128(BX), Y2
 	VMOVUPD 160(BX), Y3
 	VPADDQ  Y2, Y0, Y0
@@ -851,9 +851,9 @@ label37:
 	VMOVUPD Y0, 128(BX)
 	VMOVUPD Y1, 160(BX)
 	VMOVUPD constants<>+0(SB), Y0
-	VPSUBQ  Y4, Y0, Y0
+	VPSUBQ  Y5, Y0, Y0
 	VMOVUPD constants<>+0(SB), Y1
-	VPSUBQ  Y5, Y1, Y1
+	VPSUBQ  Y6, Y1, Y1
 	VMOVUPD 192(BX), Y2
 	VMOVUPD 224(BX), Y3
 	VPADDQ  Y2, Y0, Y0
@@ -898,8 +898,8 @@ label46:
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
 	VXORPD X3, X3, X3
-	VXORPD X4, X4, X4
 	VXORPD X5, X5, X5
+	VXORPD X6, X6, X6
 	MOVQ   queries+96(FP), R8
 	MOVQ   (R8), R8
 	MOVQ   queries+96(FP), R9
@@ -917,15 +917,15 @@ label48:
 	MOVQ         24(R11), R11
 	LEAQ         (R10)(BX*8), R10
 	MOVQ         SI, R12
-	VBROADCASTSD (R10), Y6
+	VBROADCASTSD (R10), Y7
 	LEAQ         (R10)(R11*8), R10
-	VMOVUPD      (R12), Y7
-	VMOVUPD      32(R12), Y8
+	VMOVUPD      (R12), Y8
+	VMOVUPD      32(R12), Y9
 	LEAQ         (R12)(R9*8), R12
-	VSUBPD       Y7, Y6, Y7
-	VSUBPD       Y8, Y6, Y6
+	VSUBPD       Y8, Y7, Y8
+	VSUBPD       Y9, Y7, Y7
+	VANDPD       constants<>+32(SB), Y8, Y8
 	VANDPD       constants<>+32(SB), Y7, Y7
-	VANDPD       constants<>+32(SB), Y6, Y6
 	MOVQ         queries+96(FP), R13
 	MOVQ         32(R13), R13
 	CMPQ         R13, $+1
@@ -933,37 +933,37 @@ label48:
 	PCALIGN      $0x20
 
 label50:
-	VBROADCASTSD (R10), Y8
+	VBROADCASTSD (R10), Y9
 	LEAQ         (R10)(R11*8), R10
-	VMOVUPD      (R12), Y9
-	VMOVUPD      32(R12), Y10
+	VMOVUPD      (R12), Y10
+	VMOVUPD      32(R12), Y11
 	LEAQ         (R12)(R9*8), R12
-	VSUBPD       Y9, Y8, Y9
-	VSUBPD       Y10, Y8, Y8
+	VSUBPD       Y10, Y9, Y10
+	VSUBPD       Y11, Y9, Y9
+	VANDPD       constants<>+32(SB), Y10, Y10
 	VANDPD       constants<>+32(SB), Y9, Y9
-	VANDPD       constants<>+32(SB), Y8, Y8
+	VADDPD       Y10, Y8, Y8
 	VADDPD       Y9, Y7, Y7
-	VADDPD       Y8, Y6, Y6
 	ADDQ         $-1, R13
 	CMPQ         R13, $+1
 	JGT          label50
 
 label49:
-	VBROADCASTSD (DI), Y8
-	VCMPPD       $0x11, Y8, Y7, Y9
-	VCMPPD       $0x11, Y8, Y6, Y8
-	VPSUBQ       Y9, Y0, Y0
-	VPSUBQ       Y8, Y1, Y1
-	VBROADCASTSD 8(DI), Y8
-	VCMPPD       $0x11, Y8, Y7, Y9
-	VCMPPD       $0x11, Y8, Y6, Y8
-	VPSUBQ       Y9, Y2, Y2
-	VPSUBQ       Y8, Y3, Y3
-	VBROADCASTSD 16(DI), Y8
-	VCMPPD       $0x11, Y8, Y7, Y7
-	VCMPPD       $0x11, Y8, Y6, Y6
-	VPSUBQ       Y7, Y4, Y4
-	VPSUBQ       Y6, Y5, Y5
+	VBROADCASTSD (DI), Y9
+	VCMPPD       $0x11, Y9, Y8, Y10
+	VCMPPD       $0x11, Y9, Y7, Y9
+	VPSUBQ       Y10, Y0, Y0
+	VPSUBQ       Y9, Y1, Y1
+	VBROADCASTSD 8(DI), Y9
+	VCMPPD       $0x11, Y9, Y8, Y10
+	VCMPPD       $0x11, Y9, Y7, Y9
+	VPSUBQ       Y10, Y2, Y2
+	VPSUBQ       Y9, Y3, Y3
+	VBROADCASTSD 16(DI), Y9
+	VCMPPD       $0x11, Y9, Y8, Y8
+	VCMPPD       $0x11, Y9, Y7, Y7
+	VPSUBQ       Y8, Y5, Y5
+	VPSUBQ       Y7, Y6, Y6
 	ADDQ         $+1, BX
 	CMPQ         BX, R8
 	JLT          label48
@@ -973,22 +973,22 @@ label47:
 	MOVQ    (AX), SI
 	SHLQ    $0x03, SI
 	LEAQ    (BX)(SI*8), BX
-	VMOVUPD (BX), Y6
-	VMOVUPD 32(BX), Y7
-	VPADDQ  Y6, Y0, Y6
-	VPADDQ  Y7, Y1, Y7
-	VMOVUPD Y6, (BX)
-	VMOVUPD Y7, 32(BX)
+	VMOVUPD (BX), Y7
+	VMOVUPD 32(BX), Y8
+	VPADDQ  Y7, Y0, Y7
+	VPADDQ  Y8, Y1, Y8
+	VMOVUPD Y7, (BX)
+	VMOVUPD Y8, 32(BX)
 	VPSUBQ  Y0, Y2, Y0
 	VPSUBQ  Y1, Y3, Y1
-	VMOVUPD 64(BX), Y6
-	VMOVUPD 96(BX), Y7
-	VPADDQ  Y6, Y0, Y0
-	VPADDQ  Y7, Y1, Y1
+	VMOVUPD 64(BX), Y7
+	VMOVUPD 96(BX), Y8
+	VPADDQ  Y7, Y0, Y0
+	VPADDQ  Y8, Y1, Y1
 	VMOVUPD Y0, 64(BX)
 	VMOVUPD Y1, 96(BX)
-	VPSUBQ  Y2, Y4, Y0
-	VPSUBQ  Y3, Y5, Y1
+	VPSUBQ  Y2, Y5, Y0
+	VPSUBQ  Y3, Y6, Y1
 	VMOVUPD 128(BX), Y2
 	VMOVUPD 160(BX), Y3
 	VPADDQ  Y2, Y0, Y0
@@ -996,9 +996,9 @@ label47:
 	VMOVUPD Y0, 128(BX)
 	VMOVUPD Y1, 160(BX)
 	VMOVUPD constants<>+0(SB), Y0
-	VPSUBQ  Y4, Y0, Y0
+	VPSUBQ  Y5, Y0, Y0
 	VMOVUPD constants<>+0(SB), Y1
-	VPSUBQ  Y5, Y1, Y1
+	VPSUBQ  Y6, Y1, Y1
 	VMOVUPD 192(BX), Y2
 	VMOVUPD 224(BX), Y3
 	VPADDQ  Y2, Y0, Y0
@@ -1033,8 +1033,8 @@ label52:
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
 	VXORPD X3, X3, X3
-	VXORPD X4, X4, X4
 	VXORPD X5, X5, X5
+	VXORPD X6, X6, X6
 	MOVQ   queries+96(FP), R8
 	MOVQ   (R8), R8
 	MOVQ   queries+96(FP), R9
@@ -1054,23 +1054,23 @@ label54:
 	MOVQ         SI, R12
 	MOVQ         points+104(FP), R13
 	MOVQ         48(R13), R13
-	VBROADCASTSD (R10), Y6
+	VBROADCASTSD (R10), Y7
 	LEAQ         (R10)(R11*8), R10
-	VMOVUPD      (R12), Y7
-	VMOVUPD      32(R12), Y8
+	VMOVUPD      (R12), Y8
+	VMOVUPD      32(R12), Y9
 	LEAQ         (R12)(R9*8), R12
-	VSUBPD       Y7, Y6, Y7
-	VSUBPD       Y8, Y6, Y6
+	VSUBPD       Y8, Y7, Y8
+	VSUBPD       Y9, Y7, Y7
+	VANDPD       constants<>+32(SB), Y8, Y8
 	VANDPD       constants<>+32(SB), Y7, Y7
-	VANDPD       constants<>+32(SB), Y6, Y6
-	VBROADCASTSD (R13), Y8
-	VSUBPD       Y7, Y8, Y9
-	VSUBPD       Y6, Y8, Y8
+	VBROADCASTSD (R13), Y9
+	VSUBPD       Y8, Y9, Y10
+	VSUBPD       Y7, Y9, Y9
+	VMINPD       Y10, Y8, Y8
 	VMINPD       Y9, Y7, Y7
-	VMINPD       Y8, Y6, Y6
 	ADDQ         $+8, R13
+	VANDPD       constants<>+32(SB), Y8, Y8
 	VANDPD       constants<>+32(SB), Y7, Y7
-	VANDPD       constants<>+32(SB), Y6, Y6
 	MOVQ         queries+96(FP), R14
 	MOVQ         32(R14), R14
 	CMPQ         R14, $+1
@@ -1078,45 +1078,45 @@ label54:
 	PCALIGN      $0x20
 
 label56:
-	VBROADCASTSD (R10), Y8
+	VBROADCASTSD (R10), Y9
 	LEAQ         (R10)(R11*8), R10
-	VMOVUPD      (R12), Y9
-	VMOVUPD      32(R12), Y10
+	VMOVUPD      (R12), Y10
+	VMOVUPD      32(R12), Y11
 	LEAQ         (R12)(R9*8), R12
-	VSUBPD       Y9, Y8, Y9
-	VSUBPD       Y10, Y8, Y8
+	VSUBPD       Y10, Y9, Y10
+	VSUBPD       Y11, Y9, Y9
+	VANDPD       constants<>+32(SB), Y10, Y10
 	VANDPD       constants<>+32(SB), Y9, Y9
-	VANDPD       constants<>+32(SB), Y8, Y8
-	VBROADCASTSD (R13), Y10
-	VSUBPD       Y9, Y10, Y11
-	VSUBPD       Y8, Y10, Y10
+	VBROADCASTSD (R13), Y11
+	VSUBPD       Y10, Y11, Y12
+	VSUBPD       Y9, Y11, Y11
+	VMINPD       Y12, Y10, Y10
 	VMINPD       Y11, Y9, Y9
-	VMINPD       Y10, Y8, Y8
 	ADDQ         $+8, R13
+	VANDPD       constants<>+32(SB), Y10, Y10
 	VANDPD       constants<>+32(SB), Y9, Y9
-	VANDPD       constants<>+32(SB), Y8, Y8
+	VADDPD       Y10, Y8, Y8
 	VADDPD       Y9, Y7, Y7
-	VADDPD       Y8, Y6, Y6
 	ADDQ         $-1, R14
 	CMPQ         R14, $+1
 	JGT          label56
 
 label55:
-	VBROADCASTSD (DI), Y8
-	VCMPPD       $0x11, Y8, Y7, Y9
-	VCMPPD       $0x11, Y8, Y6, Y8
-	VPSUBQ       Y9, Y0, Y0
-	VPSUBQ       Y8, Y1, Y1
-	VBROADCASTSD 8(DI), Y8
-	VCMPPD       $0x11, Y8, Y7, Y9
-	VCMPPD       $0x11, Y8, Y6, Y8
-	VPSUBQ       Y9, Y2, Y2
-	VPSUBQ       Y8, Y3, Y3
-	VBROADCASTSD 16(DI), Y8
-	VCMPPD       $0x11, Y8, Y7, Y7
-	VCMPPD       $0x11, Y8, Y6, Y6
-	VPSUBQ       Y7, Y4, Y4
-	VPSUBQ       Y6, Y5, Y5
+	VBROADCASTSD (DI), Y9
+	VCMPPD       $0x11, Y9, Y8, Y10
+	VCMPPD       $0x11, Y9, Y7, Y9
+	VPSUBQ       Y10, Y0, Y0
+	VPSUBQ       Y9, Y1, Y1
+	VBROADCASTSD 8(DI), Y9
+	VCMPPD       $0x11, Y9, Y8, Y10
+	VCMPPD       $0x11, Y9, Y7, Y9
+	VPSUBQ       Y10, Y2, Y2
+	VPSUBQ       Y9, Y3, Y3
+	VBROADCASTSD 16(DI), Y9
+	VCMPPD       $0x11, Y9, Y8, Y8
+	VCMPPD       $0x11, Y9, Y7, Y7
+	VPSUBQ       Y8, Y5, Y5
+	VPSUBQ       Y7, Y6, Y6
 	ADDQ         $+1, BX
 	CMPQ         BX, R8
 	JLT          label54
@@ -1126,22 +1126,22 @@ label53:
 	MOVQ    (AX), SI
 	SHLQ    $0x03, SI
 	LEAQ    (BX)(SI*8), BX
-	VMOVUPD (BX), Y6
-	VMOVUPD 32(BX), Y7
-	VPADDQ  Y6, Y0, Y6
-	VPADDQ  Y7, Y1, Y7
-	VMOVUPD Y6, (BX)
-	VMOVUPD Y7, 32(BX)
+	VMOVUPD (BX), Y7
+	VMOVUPD 32(BX), Y8
+	VPADDQ  Y7, Y0, Y7
+	VPADDQ  Y8, Y1, Y8
+	VMOVUPD Y7, (BX)
+	VMOVUPD Y8, 32(BX)
 	VPSUBQ  Y0, Y2, Y0
 	VPSUBQ  Y1, Y3, Y1
-	VMOVUPD 64(BX), Y6
-	VMOVUPD 96(BX), Y7
-	VPADDQ  Y6, Y0, Y0
-	VPADDQ  Y7, Y1, Y1
+	VMOVUPD 64(BX), Y7
+	VMOVUPD 96(BX), Y8
+	VPADDQ  Y7, Y0, Y0
+	VPADDQ  Y8, Y1, Y1
 	VMOVUPD Y0, 64(BX)
 	VMOVUPD Y1, 96(BX)
-	VPSUBQ  Y2, Y4, Y0
-	VPSUBQ  Y3, Y5, Y1
+	VPSUBQ  Y2, Y5, Y0
+	VPSUBQ  Y3, Y6, Y1
 	VMOVUPD 128(BX), Y2
 	VMOVUPD 160(BX), Y3
 	VPADDQ  Y2, Y0, Y0
@@ -1149,9 +1149,9 @@ label53:
 	VMOVUPD Y0, 128(BX)
 	VMOVUPD Y1, 160(BX)
 	VMOVUPD constants<>+0(SB), Y0
-	VPSUBQ  Y4, Y0, Y0
+	VPSUBQ  Y5, Y0, Y0
 	VMOVUPD constants<>+0(SB), Y1
-	VPSUBQ  Y5, Y1, Y1
+	VPSUBQ  Y6, Y1, Y1
 	VMOVUPD 192(BX), Y2
 	VMOVUPD 224(BX), Y3
 	VPADDQ  Y2, Y0, Y0
@@ -1192,8 +1192,8 @@ label60:
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
 	VXORPD X3, X3, X3
-	VXORPD X4, X4, X4
 	VXORPD X5, X5, X5
+	VXORPD X6, X6, X6
 	MOVQ   queries+96(FP), R8
 	MOVQ   (R8), R8
 	MOVQ   queries+96(FP), R9
@@ -1211,15 +1211,15 @@ label62:
 	MOVQ         24(R11), R11
 	LEAQ         (R10)(BX*8), R10
 	MOVQ         SI, R12
-	VBROADCASTSD (R10), Y6
+	VBROADCASTSD (R10), Y7
 	LEAQ         (R10)(R11*8), R10
-	VMOVUPD      (R12), Y7
-	VMOVUPD      32(R12), Y8
+	VMOVUPD      (R12), Y8
+	VMOVUPD      32(R12), Y9
 	LEAQ         (R12)(R9*8), R12
-	VSUBPD       Y7, Y6, Y7
-	VSUBPD       Y8, Y6, Y6
+	VSUBPD       Y8, Y7, Y8
+	VSUBPD       Y9, Y7, Y7
+	VANDPD       constants<>+32(SB), Y8, Y8
 	VANDPD       constants<>+32(SB), Y7, Y7
-	VANDPD       constants<>+32(SB), Y6, Y6
 	MOVQ         queries+96(FP), R13
 	MOVQ         32(R13), R13
 	CMPQ         R13, $+1
@@ -1227,37 +1227,37 @@ label62:
 	PCALIGN      $0x20
 
 label64:
-	VBROADCASTSD (R10), Y8
+	VBROADCASTSD (R10), Y9
 	LEAQ         (R10)(R11*8), R10
-	VMOVUPD      (R12), Y9
-	VMOVUPD      32(R12), Y10
+	VMOVUPD      (R12), Y10
+	VMOVUPD      32(R12), Y11
 	LEAQ         (R12)(R9*8), R12
-	VSUBPD       Y9, Y8, Y9
-	VSUBPD       Y10, Y8, Y8
+	VSUBPD       Y10, Y9, Y10
+	VSUBPD       Y11, Y9, Y9
+	VANDPD       constants<>+32(SB), Y10, Y10
 	VANDPD       constants<>+32(SB), Y9, Y9
-	VANDPD       constants<>+32(SB), Y8, Y8
+	VMAXPD       Y10, Y8, Y8
 	VMAXPD       Y9, Y7, Y7
-	VMAXPD       Y8, Y6, Y6
 	ADDQ         $-1, R13
 	CMPQ         R13, $+1
 	JGT          label64
 
 label63:
-	VBROADCASTSD (DI), Y8
-	VCMPPD       $0x11, Y8, Y7, Y9
-	VCMPPD       $0x11, Y8, Y6, Y8
-	VPSUBQ       Y9, Y0, Y0
-	VPSUBQ       Y8, Y1, Y1
-	VBROADCASTSD 8(DI), Y8
-	VCMPPD       $0x11, Y8, Y7, Y9
-	VCMPPD       $0x11, Y8, Y6, Y8
-	VPSUBQ       Y9, Y2, Y2
-	VPSUBQ       Y8, Y3, Y3
-	VBROADCASTSD 16(DI), Y8
-	VCMPPD       $0x11, Y8, Y7, Y7
-	VCMPPD       $0x11, Y8, Y6, Y6
-	VPSUBQ       Y7, Y4, Y4
-	VPSUBQ       Y6, Y5, Y5
+	VBROADCASTSD (DI), Y9
+	VCMPPD       $0x11, Y9, Y8, Y10
+	VCMPPD       $0x11, Y9, Y7, Y9
+	VPSUBQ       Y10, Y0, Y0
+	VPSUBQ       Y9, Y1, Y1
+	VBROADCASTSD 8(DI), Y9
+	VCMPPD       $0x11, Y9, Y8, Y10
+	VCMPPD       $0x11, Y9, Y7, Y9
+	VPSUBQ       Y10, Y2, Y2
+	VPSUBQ       Y9, Y3, Y3
+	VBROADCASTSD 16(DI), Y9
+	VCMPPD       $0x11, Y9, Y8, Y8
+	VCMPPD       $0x11, Y9, Y7, Y7
+	VPSUBQ       Y8, Y5, Y5
+	VPSUBQ       Y7, Y6, Y6
 	ADDQ         $+1, BX
 	CMPQ         BX, R8
 	JLT          label62
@@ -1267,22 +1267,22 @@ label61:
 	MOVQ    (AX), SI
 	SHLQ    $0x03, SI
 	LEAQ    (BX)(SI*8), BX
-	VMOVUPD (BX), Y6
-	VMOVUPD 32(BX), Y7
-	VPADDQ  Y6, Y0, Y6
-	VPADDQ  Y7, Y1, Y7
-	VMOVUPD Y6, (BX)
-	VMOVUPD Y7, 32(BX)
+	VMOVUPD (BX), Y7
+	VMOVUPD 32(BX), Y8
+	VPADDQ  Y7, Y0, Y7
+	VPADDQ  Y8, Y1, Y8
+	VMOVUPD Y7, (BX)
+	VMOVUPD Y8, 32(BX)
 	VPSUBQ  Y0, Y2, Y0
 	VPSUBQ  Y1, Y3, Y1
-	VMOVUPD 64(BX), Y6
-	VMOVUPD 96(BX), Y7
-	VPADDQ  Y6, Y0, Y0
-	VPADDQ  Y7, Y1, Y1
+	VMOVUPD 64(BX), Y7
+	VMOVUPD 96(BX), Y8
+	VPADDQ  Y7, Y0, Y0
+	VPADDQ  Y8, Y1, Y1
 	VMOVUPD Y0, 64(BX)
 	VMOVUPD Y1, 96(BX)
-	VPSUBQ  Y2, Y4, Y0
-	VPSUBQ  Y3, Y5, Y1
+	VPSUBQ  Y2, Y5, Y0
+	VPSUBQ  Y3, Y6, Y1
 	VMOVUPD 128(BX), Y2
 	VMOVUPD 160(BX), Y3
 	VPADDQ  Y2, Y0, Y0
@@ -1290,9 +1290,9 @@ label61:
 	VMOVUPD Y0, 128(BX)
 	VMOVUPD Y1, 160(BX)
 	VMOVUPD constants<>+0(SB), Y0
-	VPSUBQ  Y4, Y0, Y0
+	VPSUBQ  Y5, Y0, Y0
 	VMOVUPD constants<>+0(SB), Y1
-	VPSUBQ  Y5, Y1, Y1
+	VPSUBQ  Y6, Y1, Y1
 	VMOVUPD 192(BX), Y2
 	VMOVUPD 224(BX), Y3
 	VPADDQ  Y2, Y0, Y0
@@ -1327,8 +1327,8 @@ label66:
 	VXORPD X1, X1, X1
 	VXORPD X2, X2, X2
 	VXORPD X3, X3, X3
-	VXORPD X4, X4, X4
 	VXORPD X5, X5, X5
+	VXORPD X6, X6, X6
 	MOVQ   queries+96(FP), R8
 	MOVQ   (R8), R8
 	MOVQ   queries+96(FP), R9
@@ -1348,23 +1348,23 @@ label68:
 	MOVQ         SI, R12
 	MOVQ         points+104(FP), R13
 	MOVQ         48(R13), R13
-	VBROADCASTSD (R10), Y6
+	VBROADCASTSD (R10), Y7
 	LEAQ         (R10)(R11*8), R10
-	VMOVUPD      (R12), Y7
-	VMOVUPD      32(R12), Y8
+	VMOVUPD      (R12), Y8
+	VMOVUPD      32(R12), Y9
 	LEAQ         (R12)(R9*8), R12
-	VSUBPD       Y7, Y6, Y7
-	VSUBPD       Y8, Y6, Y6
+	VSUBPD       Y8, Y7, Y8
+	VSUBPD       Y9, Y7, Y7
+	VANDPD       constants<>+32(SB), Y8, Y8
 	VANDPD       constants<>+32(SB), Y7, Y7
-	VANDPD       constants<>+32(SB), Y6, Y6
-	VBROADCASTSD (R13), Y8
-	VSUBPD       Y7, Y8, Y9
-	VSUBPD       Y6, Y8, Y8
+	VBROADCASTSD (R13), Y9
+	VSUBPD       Y8, Y9, Y10
+	VSUBPD       Y7, Y9, Y9
+	VMINPD       Y10, Y8, Y8
 	VMINPD       Y9, Y7, Y7
-	VMINPD       Y8, Y6, Y6
 	ADDQ         $+8, R13
+	VANDPD       constants<>+32(SB), Y8, Y8
 	VANDPD       constants<>+32(SB), Y7, Y7
-	VANDPD       constants<>+32(SB), Y6, Y6
 	MOVQ         queries+96(FP), R14
 	MOVQ         32(R14), R14
 	CMPQ         R14, $+1
@@ -1372,45 +1372,45 @@ label68:
 	PCALIGN      $0x20
 
 label70:
-	VBROADCASTSD (R10), Y8
+	VBROADCASTSD (R10), Y9
 	LEAQ         (R10)(R11*8), R10
-	VMOVUPD      (R12), Y9
-	VMOVUPD      32(R12), Y10
+	VMOVUPD      (R12), Y10
+	VMOVUPD      32(R12), Y11
 	LEAQ         (R12)(R9*8), R12
-	VSUBPD       Y9, Y8, Y9
-	VSUBPD       Y10, Y8, Y8
+	VSUBPD       Y10, Y9, Y10
+	VSUBPD       Y11, Y9, Y9
+	VANDPD       constants<>+32(SB), Y10, Y10
 	VANDPD       constants<>+32(SB), Y9, Y9
-	VANDPD       constants<>+32(SB), Y8, Y8
-	VBROADCASTSD (R13), Y10
-	VSUBPD       Y9, Y10, Y11
-	VSUBPD       Y8, Y10, Y10
+	VBROADCASTSD (R13), Y11
+	VSUBPD       Y10, Y11, Y12
+	VSUBPD       Y9, Y11, Y11
+	VMINPD       Y12, Y10, Y10
 	VMINPD       Y11, Y9, Y9
-	VMINPD       Y10, Y8, Y8
 	ADDQ         $+8, R13
+	VANDPD       constants<>+32(SB), Y10, Y10
 	VANDPD       constants<>+32(SB), Y9, Y9
-	VANDPD       constants<>+32(SB), Y8, Y8
+	VMAXPD       Y10, Y8, Y8
 	VMAXPD       Y9, Y7, Y7
-	VMAXPD       Y8, Y6, Y6
 	ADDQ         $-1, R14
 	CMPQ         R14, $+1
 	JGT          label70
 
 label69:
-	VBROADCASTSD (DI), Y8
-	VCMPPD       $0x11, Y8, Y7, Y9
-	VCMPPD       $0x11, Y8, Y6, Y8
-	VPSUBQ       Y9, Y0, Y0
-	VPSUBQ       Y8, Y1, Y1
-	VBROADCASTSD 8(DI), Y8
-	VCMPPD       $0x11, Y8, Y7, Y9
-	VCMPPD       $0x11, Y8, Y6, Y8
-	VPSUBQ       Y9, Y2, Y2
-	VPSUBQ       Y8, Y3, Y3
-	VBROADCASTSD 16(DI), Y8
-	VCMPPD       $0x11, Y8, Y7, Y7
-	VCMPPD       $0x11, Y8, Y6, Y6
-	VPSUBQ       Y7, Y4, Y4
-	VPSUBQ       Y6, Y5, Y5
+	VBROADCASTSD (DI), Y9
+	VCMPPD       $0x11, Y9, Y8, Y10
+	VCMPPD       $0x11, Y9, Y7, Y9
+	VPSUBQ       Y10, Y0, Y0
+	VPSUBQ       Y9, Y1, Y1
+	VBROADCASTSD 8(DI), Y9
+	VCMPPD       $0x11, Y9, Y8, Y10
+	VCMPPD       $0x11, Y9, Y7, Y9
+	VPSUBQ       Y10, Y2, Y2
+	VPSUBQ       Y9, Y3, Y3
+	VBROADCASTSD 16(DI), Y9
+	VCMPPD       $0x11, Y9, Y8, Y8
+	VCMPPD       $0x11, Y9, Y7, Y7
+	VPSUBQ       Y8, Y5, Y5
+	VPSUBQ       Y7, Y6, Y6
 	ADDQ         $+1, BX
 	CMPQ         BX, R8
 	JLT          label68
@@ -1420,22 +1420,22 @@ label67:
 	MOVQ    (AX), SI
 	SHLQ    $0x03, SI
 	LEAQ    (BX)(SI*8), BX
-	VMOVUPD (BX), Y6
-	VMOVUPD 32(BX), Y7
-	VPADDQ  Y6, Y0, Y6
-	VPADDQ  Y7, Y1, Y7
-	VMOVUPD Y6, (BX)
-	VMOVUPD Y7, 32(BX)
+	VMOVUPD (BX), Y7
+	VMOVUPD 32(BX), Y8
+	VPADDQ  Y7, Y0, Y7
+	VPADDQ  Y8, Y1, Y8
+	VMOVUPD Y7, (BX)
+	VMOVUPD Y8, 32(BX)
 	VPSUBQ  Y0, Y2, Y0
 	VPSUBQ  Y1, Y3, Y1
-	VMOVUPD 64(BX), Y6
-	VMOVUPD 96(BX), Y7
-	VPADDQ  Y6, Y0, Y0
-	VPADDQ  Y7, Y1, Y1
+	VMOVUPD 64(BX), Y7
+	VMOVUPD 96(BX), Y8
+	VPADDQ  Y7, Y0, Y0
+	VPADDQ  Y8, Y1, Y1
 	VMOVUPD Y0, 64(BX)
 	VMOVUPD Y1, 96(BX)
-	VPSUBQ  Y2, Y4, Y0
-	VPSUBQ  Y3, Y5, Y1
+	VPSUBQ  Y2, Y5, Y0
+	VPSUBQ  Y3, Y6, Y1
 	VMOVUPD 128(BX), Y2
 	VMOVUPD 160(BX), Y3
 	VPADDQ  Y2, Y0, Y0
@@ -1443,9 +1443,9 @@ label67:
 	VMOVUPD Y0, 128(BX)
 	VMOVUPD Y1, 160(BX)
 	VMOVUPD constants<>+0(SB), Y0
-	VPSUBQ  Y4, Y0, Y0
+	VPSUBQ  Y5, Y0, Y0
 	VMOVUPD constants<>+0(SB), Y1
-	VPSUBQ  Y5, Y1, Y1
+	VPSUBQ  Y6, Y1, Y1
 	VMOVUPD 192(BX), Y2
 	VMOVUPD 224(BX), Y3
 	VPADDQ  Y2, Y0, Y0

@@ -31,12 +31,12 @@ label2:
 label4:
 	MOVQ         (CX)(R9*8), R10
 	VMOVUPD      (DI)(R10*8), Y3
-	VMOVUPD      32(DI)(R10*8), Y4
-	VBROADCASTSD (DX)(R9*8), Y5
-	VMULPD       Y5, Y3, Y3
-	VMULPD       Y5, Y4, Y4
+	VMOVUPD      32(DI)(R10*8), Y5
+	VBROADCASTSD (DX)(R9*8), Y6
+	VMULPD       Y6, Y3, Y3
+	VMULPD       Y6, Y5, Y5
 	VADDPD       Y3, Y1, Y1
-	VADDPD       Y4, Y2, Y2
+	VADDPD       Y5, Y2, Y2
 	ADDQ         $+1, R9
 	CMPQ         R9, R8
 	JLT          label4

@@ -56,57 +56,57 @@ label8:
 	LEAQ         (BX)(R10*8), R10
 	VBROADCASTSD (R11), Y3
 	LEAQ         (R11)(DX*8), R11
-	VMOVUPD      (R10), Y4
-	VMOVUPD      32(R10), Y5
+	VMOVUPD      (R10), Y5
+	VMOVUPD      32(R10), Y6
 	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R10), Y6
-	VMOVUPD      32(R10), Y7
+	VMOVUPD      (R10), Y7
+	VMOVUPD      32(R10), Y8
 	LEAQ         (R10)(SI*8), R10
-	VMAXPD       Y4, Y3, Y4
 	VMAXPD       Y5, Y3, Y5
-	VMINPD       Y6, Y4, Y4
+	VMAXPD       Y6, Y3, Y6
 	VMINPD       Y7, Y5, Y5
-	VSUBPD       Y4, Y3, Y4
-	VSUBPD       Y5, Y3, Y3
-	VMULPD       Y4, Y4, Y4
+	VMINPD       Y8, Y6, Y6
+	VSUBPD       Y5, Y3, Y5
+	VSUBPD       Y6, Y3, Y3
+	VMULPD       Y5, Y5, Y5
 	VMULPD       Y3, Y3, Y3
-	VBROADCASTSD (R11), Y5
+	VBROADCASTSD (R11), Y6
 	LEAQ         (R11)(DX*8), R11
-	VMOVUPD      (R10), Y6
-	VMOVUPD      32(R10), Y7
+	VMOVUPD      (R10), Y7
+	VMOVUPD      32(R10), Y8
 	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R10), Y8
-	VMOVUPD      32(R10), Y9
+	VMOVUPD      (R10), Y9
+	VMOVUPD      32(R10), Y10
 	LEAQ         (R10)(SI*8), R10
-	VMAXPD       Y6, Y5, Y6
-	VMAXPD       Y7, Y5, Y7
-	VMINPD       Y8, Y6, Y6
+	VMAXPD       Y7, Y6, Y7
+	VMAXPD       Y8, Y6, Y8
 	VMINPD       Y9, Y7, Y7
-	VSUBPD       Y6, Y5, Y6
-	VSUBPD       Y7, Y5, Y5
+	VMINPD       Y10, Y8, Y8
+	VSUBPD       Y7, Y6, Y7
+	VSUBPD       Y8, Y6, Y6
+	VMULPD       Y7, Y7, Y7
 	VMULPD       Y6, Y6, Y6
-	VMULPD       Y5, Y5, Y5
-	VADDPD       Y6, Y4, Y4
-	VADDPD       Y5, Y3, Y3
-	VBROADCASTSD (R11), Y5
-	VMOVUPD      (R10), Y6
-	VMOVUPD      32(R10), Y7
+	VADDPD       Y7, Y5, Y5
+	VADDPD       Y6, Y3, Y3
+	VBROADCASTSD (R11), Y6
+	VMOVUPD      (R10), Y7
+	VMOVUPD      32(R10), Y8
 	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R10), Y8
-	VMOVUPD      32(R10), Y9
-	VMAXPD       Y6, Y5, Y6
-	VMAXPD       Y7, Y5, Y7
-	VMINPD       Y8, Y6, Y6
+	VMOVUPD      (R10), Y9
+	VMOVUPD      32(R10), Y10
+	VMAXPD       Y7, Y6, Y7
+	VMAXPD       Y8, Y6, Y8
 	VMINPD       Y9, Y7, Y7
-	VSUBPD       Y6, Y5, Y6
-	VSUBPD       Y7, Y5, Y5
+	VMINPD       Y10, Y8, Y8
+	VSUBPD       Y7, Y6, Y7
+	VSUBPD       Y8, Y6, Y6
+	VMULPD       Y7, Y7, Y7
 	VMULPD       Y6, Y6, Y6
-	VMULPD       Y5, Y5, Y5
-	VADDPD       Y6, Y4, Y4
-	VADDPD       Y5, Y3, Y3
-	VCMPPD       $0x11, Y2, Y4, Y4
+	VADDPD       Y7, Y5, Y5
+	VADDPD       Y6, Y3, Y3
+	VCMPPD       $0x11, Y2, Y5, Y5
 	VCMPPD       $0x11, Y2, Y3, Y2
-	VMOVMSKPD    Y4, R10
+	VMOVMSKPD    Y5, R10
 	VMOVMSKPD    Y2, R11
 	SHLQ         $0x04, R11
 	ORQ          R11, R10
@@ -178,39 +178,39 @@ label12:
 	LEAQ         (BX)(R10*8), R10
 	VBROADCASTSD (R11), Y3
 	LEAQ         (R11)(DX*8), R11
-	VMOVUPD      (R10), Y4
-	VMOVUPD      32(R10), Y5
+	VMOVUPD      (R10), Y5
+	VMOVUPD      32(R10), Y6
 	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R10), Y6
-	VMOVUPD      32(R10), Y7
+	VMOVUPD      (R10), Y7
+	VMOVUPD      32(R10), Y8
 	LEAQ         (R10)(SI*8), R10
-	VMAXPD       Y4, Y3, Y4
 	VMAXPD       Y5, Y3, Y5
-	VMINPD       Y6, Y4, Y4
+	VMAXPD       Y6, Y3, Y6
 	VMINPD       Y7, Y5, Y5
-	VSUBPD       Y4, Y3, Y4
-	VSUBPD       Y5, Y3, Y3
-	VMULPD       Y4, Y4, Y4
-	VMULPD       Y3, Y3, Y3
-	VBROADCASTSD (R11), Y5
-	VMOVUPD      (R10), Y6
-	VMOVUPD      32(R10), Y7
-	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R10), Y8
-	VMOVUPD      32(R10), Y9
-	VMAXPD       Y6, Y5, Y6
-	VMAXPD       Y7, Y5, Y7
 	VMINPD       Y8, Y6, Y6
-	VMINPD       Y9, Y7, Y7
-	VSUBPD       Y6, Y5, Y6
-	VSUBPD       Y7, Y5, Y5
-	VMULPD       Y6, Y6, Y6
+	VSUBPD       Y5, Y3, Y5
+	VSUBPD       Y6, Y3, Y3
 	VMULPD       Y5, Y5, Y5
-	VADDPD       Y6, Y4, Y4
-	VADDPD       Y5, Y3, Y3
-	VCMPPD       $0x11, Y2, Y4, Y4
+	VMULPD       Y3, Y3, Y3
+	VBROADCASTSD (R11), Y6
+	VMOVUPD      (R10), Y7
+	VMOVUPD      32(R10), Y8
+	LEAQ         (R10)(SI*8), R10
+	VMOVUPD      (R10), Y9
+	VMOVUPD      32(R10), Y10
+	VMAXPD       Y7, Y6, Y7
+	VMAXPD       Y8, Y6, Y8
+	VMINPD       Y9, Y7, Y7
+	VMINPD       Y10, Y8, Y8
+	VSUBPD       Y7, Y6, Y7
+	VSUBPD       Y8, Y6, Y6
+	VMULPD       Y7, Y7, Y7
+	VMULPD       Y6, Y6, Y6
+	VADDPD       Y7, Y5, Y5
+	VADDPD       Y6, Y3, Y3
+	VCMPPD       $0x11, Y2, Y5, Y5
 	VCMPPD       $0x11, Y2, Y3, Y2
-	VMOVMSKPD    Y4, R10
+	VMOVMSKPD    Y5, R10
 	VMOVMSKPD    Y2, R11
 	SHLQ         $0x04, R11
 	ORQ          R11, R10
@@ -279,19 +279,19 @@ label14:
 	LEAQ         (BX)(R10*8), R10
 	VBROADCASTSD (R11), Y3
 	LEAQ         (R11)(DX*8), R11
-	VMOVUPD      (R10), Y4
-	VMOVUPD      32(R10), Y5
+	VMOVUPD      (R10), Y5
+	VMOVUPD      32(R10), Y6
 	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R10), Y6
-	VMOVUPD      32(R10), Y7
+	VMOVUPD      (R10), Y7
+	VMOVUPD      32(R10), Y8
 	LEAQ         (R10)(SI*8), R10
-	VMAXPD       Y4, Y3, Y4
 	VMAXPD       Y5, Y3, Y5
-	VMINPD       Y6, Y4, Y4
+	VMAXPD       Y6, Y3, Y6
 	VMINPD       Y7, Y5, Y5
-	VSUBPD       Y4, Y3, Y4
-	VSUBPD       Y5, Y3, Y3
-	VMULPD       Y4, Y4, Y4
+	VMINPD       Y8, Y6, Y6
+	VSUBPD       Y5, Y3, Y5
+	VSUBPD       Y6, Y3, Y3
+	VMULPD       Y5, Y5, Y5
 	VMULPD       Y3, Y3, Y3
 	MOVQ         probes+48(FP), R12
 	MOVQ         32(R12), R12
@@ -300,32 +300,32 @@ label14:
 	PCALIGN      $0x20
 
 label16:
-	VBROADCASTSD (R11), Y5
+	VBROADCASTSD (R11), Y6
 	LEAQ         (R11)(DX*8), R11
-	VMOVUPD      (R10), Y6
-	VMOVUPD      32(R10), Y7
+	VMOVUPD      (R10), Y7
+	VMOVUPD      32(R10), Y8
 	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R10), Y8
-	VMOVUPD      32(R10), Y9
+	VMOVUPD      (R10), Y9
+	VMOVUPD      32(R10), Y10
 	LEAQ         (R10)(SI*8), R10
-	VMAXPD       Y6, Y5, Y6
-	VMAXPD       Y7, Y5, Y7
-	VMINPD       Y8, Y6, Y6
+	VMAXPD       Y7, Y6, Y7
+	VMAXPD       Y8, Y6, Y8
 	VMINPD       Y9, Y7, Y7
-	VSUBPD       Y6, Y5, Y6
-	VSUBPD       Y7, Y5, Y5
+	VMINPD       Y10, Y8, Y8
+	VSUBPD       Y7, Y6, Y7
+	VSUBPD       Y8, Y6, Y6
+	VMULPD       Y7, Y7, Y7
 	VMULPD       Y6, Y6, Y6
-	VMULPD       Y5, Y5, Y5
-	VADDPD       Y6, Y4, Y4
-	VADDPD       Y5, Y3, Y3
+	VADDPD       Y7, Y5, Y5
+	VADDPD       Y6, Y3, Y3
 	ADDQ         $-1, R12
 	CMPQ         R12, $+1
 	JGT          label16
 
 label15:
-	VCMPPD    $0x11, Y2, Y4, Y4
+	VCMPPD    $0x11, Y2, Y5, Y5
 	VCMPPD    $0x11, Y2, Y3, Y2
-	VMOVMSKPD Y4, R10
+	VMOVMSKPD Y5, R10
 	VMOVMSKPD Y2, R11
 	SHLQ      $0x04, R11
 	ORQ       R11, R10
@@ -404,98 +404,98 @@ label20:
 	MOVQ         48(R12), R12
 	VBROADCASTSD (R11), Y3
 	LEAQ         (R11)(DX*8), R11
-	VMOVUPD      (R10), Y4
-	VMOVUPD      32(R10), Y5
+	VMOVUPD      (R10), Y5
+	VMOVUPD      32(R10), Y6
 	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R10), Y6
-	VMOVUPD      32(R10), Y7
+	VMOVUPD      (R10), Y7
+	VMOVUPD      32(R10), Y8
 	LEAQ         (R10)(SI*8), R10
-	VMAXPD       Y4, Y3, Y8
 	VMAXPD       Y5, Y3, Y9
-	VMINPD       Y6, Y8, Y8
+	VMAXPD       Y6, Y3, Y10
 	VMINPD       Y7, Y9, Y9
-	VSUBPD       Y8, Y3, Y8
+	VMINPD       Y8, Y10, Y10
 	VSUBPD       Y9, Y3, Y9
-	VANDPD       constants<>+576(SB), Y8, Y8
+	VSUBPD       Y10, Y3, Y10
 	VANDPD       constants<>+576(SB), Y9, Y9
-	VBROADCASTSD (R12), Y10
-	VSUBPD       Y4, Y3, Y4
+	VANDPD       constants<>+576(SB), Y10, Y10
+	VBROADCASTSD (R12), Y11
 	VSUBPD       Y5, Y3, Y5
-	VSUBPD       Y3, Y6, Y6
-	VSUBPD       Y3, Y7, Y3
-	VMAXPD       Y6, Y4, Y4
-	VMAXPD       Y3, Y5, Y3
-	VSUBPD       Y4, Y10, Y4
-	VSUBPD       Y3, Y10, Y3
-	VMINPD       Y4, Y8, Y4
-	VMINPD       Y3, Y9, Y3
+	VSUBPD       Y6, Y3, Y6
+	VSUBPD       Y3, Y7, Y7
+	VSUBPD       Y3, Y8, Y3
+	VMAXPD       Y7, Y5, Y5
+	VMAXPD       Y3, Y6, Y3
+	VSUBPD       Y5, Y11, Y5
+	VSUBPD       Y3, Y11, Y3
+	VMINPD       Y5, Y9, Y5
+	VMINPD       Y3, Y10, Y3
 	ADDQ         $+8, R12
-	VMULPD       Y4, Y4, Y4
+	VMULPD       Y5, Y5, Y5
 	VMULPD       Y3, Y3, Y3
-	VBROADCASTSD (R11), Y5
+	VBROADCASTSD (R11), Y6
 	LEAQ         (R11)(DX*8), R11
-	VMOVUPD      (R10), Y6
-	VMOVUPD      32(R10), Y7
+	VMOVUPD      (R10), Y7
+	VMOVUPD      32(R10), Y8
 	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R10), Y8
-	VMOVUPD      32(R10), Y9
+	VMOVUPD      (R10), Y9
+	VMOVUPD      32(R10), Y10
 	LEAQ         (R10)(SI*8), R10
-	VMAXPD       Y6, Y5, Y10
-	VMAXPD       Y7, Y5, Y11
-	VMINPD       Y8, Y10, Y10
+	VMAXPD       Y7, Y6, Y11
+	VMAXPD       Y8, Y6, Y12
 	VMINPD       Y9, Y11, Y11
-	VSUBPD       Y10, Y5, Y10
-	VSUBPD       Y11, Y5, Y11
-	VANDPD       constants<>+576(SB), Y10, Y10
+	VMINPD       Y10, Y12, Y12
+	VSUBPD       Y11, Y6, Y11
+	VSUBPD       Y12, Y6, Y12
 	VANDPD       constants<>+576(SB), Y11, Y11
-	VBROADCASTSD (R12), Y12
-	VSUBPD       Y6, Y5, Y6
-	VSUBPD       Y7, Y5, Y7
-	VSUBPD       Y5, Y8, Y8
-	VSUBPD       Y5, Y9, Y5
-	VMAXPD       Y8, Y6, Y6
-	VMAXPD       Y5, Y7, Y5
-	VSUBPD       Y6, Y12, Y6
-	VSUBPD       Y5, Y12, Y5
-	VMINPD       Y6, Y10, Y6
-	VMINPD       Y5, Y11, Y5
+	VANDPD       constants<>+576(SB), Y12, Y12
+	VBROADCASTSD (R12), Y13
+	VSUBPD       Y7, Y6, Y7
+	VSUBPD       Y8, Y6, Y8
+	VSUBPD       Y6, Y9, Y9
+	VSUBPD       Y6, Y10, Y6
+	VMAXPD       Y9, Y7, Y7
+	VMAXPD       Y6, Y8, Y6
+	VSUBPD       Y7, Y13, Y7
+	VSUBPD       Y6, Y13, Y6
+	VMINPD       Y7, Y11, Y7
+	VMINPD       Y6, Y12, Y6
 	ADDQ         $+8, R12
+	VMULPD       Y7, Y7, Y7
 	VMULPD       Y6, Y6, Y6
-	VMULPD       Y5, Y5, Y5
-	VADDPD       Y6, Y4, Y4
-	VADDPD       Y5, Y3, Y3
-	VBROADCASTSD (R11), Y5
-	VMOVUPD      (R10), Y6
-	VMOVUPD      32(R10), Y7
+	VADDPD       Y7, Y5, Y5
+	VADDPD       Y6, Y3, Y3
+	VBROADCASTSD (R11), Y6
+	VMOVUPD      (R10), Y7
+	VMOVUPD      32(R10), Y8
 	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R10), Y8
-	VMOVUPD      32(R10), Y9
-	VMAXPD       Y6, Y5, Y10
-	VMAXPD       Y7, Y5, Y11
-	VMINPD       Y8, Y10, Y10
+	VMOVUPD      (R10), Y9
+	VMOVUPD      32(R10), Y10
+	VMAXPD       Y7, Y6, Y11
+	VMAXPD       Y8, Y6, Y12
 	VMINPD       Y9, Y11, Y11
-	VSUBPD       Y10, Y5, Y10
-	VSUBPD       Y11, Y5, Y11
-	VANDPD       constants<>+576(SB), Y10, Y10
+	VMINPD       Y10, Y12, Y12
+	VSUBPD       Y11, Y6, Y11
+	VSUBPD       Y12, Y6, Y12
 	VANDPD       constants<>+576(SB), Y11, Y11
-	VBROADCASTSD (R12), Y12
-	VSUBPD       Y6, Y5, Y6
-	VSUBPD       Y7, Y5, Y7
-	VSUBPD       Y5, Y8, Y8
-	VSUBPD       Y5, Y9, Y5
-	VMAXPD       Y8, Y6, Y6
-	VMAXPD       Y5, Y7, Y5
-	VSUBPD       Y6, Y12, Y6
-	VSUBPD       Y5, Y12, Y5
-	VMINPD       Y6, Y10, Y6
-	VMINPD       Y5, Y11, Y5
+	VANDPD       constants<>+576(SB), Y12, Y12
+	VBROADCASTSD (R12), Y13
+	VSUBPD       Y7, Y6, Y7
+	VSUBPD       Y8, Y6, Y8
+	VSUBPD       Y6, Y9, Y9
+	VSUBPD       Y6, Y10, Y6
+	VMAXPD       Y9, Y7, Y7
+	VMAXPD       Y6, Y8, Y6
+	VSUBPD       Y7, Y13, Y7
+	VSUBPD       Y6, Y13, Y6
+	VMINPD       Y7, Y11, Y7
+	VMINPD       Y6, Y12, Y6
+	VMULPD       Y7, Y7, Y7
 	VMULPD       Y6, Y6, Y6
-	VMULPD       Y5, Y5, Y5
-	VADDPD       Y6, Y4, Y4
-	VADDPD       Y5, Y3, Y3
-	VCMPPD       $0x11, Y2, Y4, Y4
+	VADDPD       Y7, Y5, Y5
+	VADDPD       Y6, Y3, Y3
+	VCMPPD       $0x11, Y2, Y5, Y5
 	VCMPPD       $0x11, Y2, Y3, Y2
-	VMOVMSKPD    Y4, R10
+	VMOVMSKPD    Y5, R10
 	VMOVMSKPD    Y2, R11
 	SHLQ         $0x04, R11
 	ORQ          R11, R10
@@ -569,66 +569,66 @@ label24:
 	MOVQ         48(R12), R12
 	VBROADCASTSD (R11), Y3
 	LEAQ         (R11)(DX*8), R11
-	VMOVUPD      (R10), Y4
-	VMOVUPD      32(R10), Y5
+	VMOVUPD      (R10), Y5
+	VMOVUPD      32(R10), Y6
 	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R10), Y6
-	VMOVUPD      32(R10), Y7
+	VMOVUPD      (R10), Y7
+	VMOVUPD      32(R10), Y8
 	LEAQ         (R10)(SI*8), R10
-	VMAXPD       Y4, Y3, Y8
 	VMAXPD       Y5, Y3, Y9
-	VMINPD       Y6, Y8, Y8
+	VMAXPD       Y6, Y3, Y10
 	VMINPD       Y7, Y9, Y9
-	VSUBPD       Y8, Y3, Y8
-	VSUBPD       Y9, Y3, Y9
-	VANDPD       constants<>+576(SB), Y8, Y8
-	VANDPD       constants<>+576(SB), Y9, Y9
-	VBROADCASTSD (R12), Y10
-	VSUBPD       Y4, Y3, Y4
-	VSUBPD       Y5, Y3, Y5
-	VSUBPD       Y3, Y6, Y6
-	VSUBPD       Y3, Y7, Y3
-	VMAXPD       Y6, Y4, Y4
-	VMAXPD       Y3, Y5, Y3
-	VSUBPD       Y4, Y10, Y4
-	VSUBPD       Y3, Y10, Y3
-	VMINPD       Y4, Y8, Y4
-	VMINPD       Y3, Y9, Y3
-	ADDQ         $+8, R12
-	VMULPD       Y4, Y4, Y4
-	VMULPD       Y3, Y3, Y3
-	VBROADCASTSD (R11), Y5
-	VMOVUPD      (R10), Y6
-	VMOVUPD      32(R10), Y7
-	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R10), Y8
-	VMOVUPD      32(R10), Y9
-	VMAXPD       Y6, Y5, Y10
-	VMAXPD       Y7, Y5, Y11
 	VMINPD       Y8, Y10, Y10
-	VMINPD       Y9, Y11, Y11
-	VSUBPD       Y10, Y5, Y10
-	VSUBPD       Y11, Y5, Y11
+	VSUBPD       Y9, Y3, Y9
+	VSUBPD       Y10, Y3, Y10
+	VANDPD       constants<>+576(SB), Y9, Y9
 	VANDPD       constants<>+576(SB), Y10, Y10
-	VANDPD       constants<>+576(SB), Y11, Y11
-	VBROADCASTSD (R12), Y12
-	VSUBPD       Y6, Y5, Y6
-	VSUBPD       Y7, Y5, Y7
-	VSUBPD       Y5, Y8, Y8
-	VSUBPD       Y5, Y9, Y5
-	VMAXPD       Y8, Y6, Y6
-	VMAXPD       Y5, Y7, Y5
-	VSUBPD       Y6, Y12, Y6
-	VSUBPD       Y5, Y12, Y5
-	VMINPD       Y6, Y10, Y6
-	VMINPD       Y5, Y11, Y5
-	VMULPD       Y6, Y6, Y6
+	VBROADCASTSD (R12), Y11
+	VSUBPD       Y5, Y3, Y5
+	VSUBPD       Y6, Y3, Y6
+	VSUBPD       Y3, Y7, Y7
+	VSUBPD       Y3, Y8, Y3
+	VMAXPD       Y7, Y5, Y5
+	VMAXPD       Y3, Y6, Y3
+	VSUBPD       Y5, Y11, Y5
+	VSUBPD       Y3, Y11, Y3
+	VMINPD       Y5, Y9, Y5
+	VMINPD       Y3, Y10, Y3
+	ADDQ         $+8, R12
 	VMULPD       Y5, Y5, Y5
-	VADDPD       Y6, Y4, Y4
-	VADDPD       Y5, Y3, Y3
-	VCMPPD       $0x11, Y2, Y4, Y4
+	VMULPD       Y3, Y3, Y3
+	VBROADCASTSD (R11), Y6
+	VMOVUPD      (R10), Y7
+	VMOVUPD      32(R10), Y8
+	LEAQ         (R10)(SI*8), R10
+	VMOVUPD      (R10), Y9
+	VMOVUPD      32(R10), Y10
+	VMAXPD       Y7, Y6, Y11
+	VMAXPD       Y8, Y6, Y12
+	VMINPD       Y9, Y11, Y11
+	VMINPD       Y10, Y12, Y12
+	VSUBPD       Y11, Y6, Y11
+	VSUBPD       Y12, Y6, Y12
+	VANDPD       constants<>+576(SB), Y11, Y11
+	VANDPD       constants<>+576(SB), Y12, Y12
+	VBROADCASTSD (R12), Y13
+	VSUBPD       Y7, Y6, Y7
+	VSUBPD       Y8, Y6, Y8
+	VSUBPD       Y6, Y9, Y9
+	VSUBPD       Y6, Y10, Y6
+	VMAXPD       Y9, Y7, Y7
+	VMAXPD       Y6, Y8, Y6
+	VSUBPD       Y7, Y13, Y7
+	VSUBPD       Y6, Y13, Y6
+	VMINPD       Y7, Y11, Y7
+	VMINPD       Y6, Y12, Y6
+	VMULPD       Y7, Y7, Y7
+	VMULPD       Y6, Y6, Y6
+	VADDPD       Y7, Y5, Y5
+	VADDPD       Y6, Y3, Y3
+	VCMPPD       $0x11, Y2, Y5, Y5
 	VCMPPD       $0x11, Y2, Y3, Y2
-	VMOVMSKPD    Y4, R10
+	VMOVMSKPD    Y5, R10
 	VMOVMSKPD    Y2, R11
 	SHLQ         $0x04, R11
 	ORQ          R11, R10
@@ -699,33 +699,33 @@ label26:
 	MOVQ         48(R12), R12
 	VBROADCASTSD (R11), Y3
 	LEAQ         (R11)(DX*8), R11
-	VMOVUPD      (R10), Y4
-	VMOVUPD      32(R10), Y5
+	VMOVUPD      (R10), Y5
+	VMOVUPD      32(R10), Y6
 	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R10), Y6
-	VMOVUPD      32(R10), Y7
+	VMOVUPD      (R10), Y7
+	VMOVUPD      32(R10), Y8
 	LEAQ         (R10)(SI*8), R10
-	VMAXPD       Y4, Y3, Y8
 	VMAXPD       Y5, Y3, Y9
-	VMINPD       Y6, Y8, Y8
+	VMAXPD       Y6, Y3, Y10
 	VMINPD       Y7, Y9, Y9
-	VSUBPD       Y8, Y3, Y8
+	VMINPD       Y8, Y10, Y10
 	VSUBPD       Y9, Y3, Y9
-	VANDPD       constants<>+576(SB), Y8, Y8
+	VSUBPD       Y10, Y3, Y10
 	VANDPD       constants<>+576(SB), Y9, Y9
-	VBROADCASTSD (R12), Y10
-	VSUBPD       Y4, Y3, Y4
+	VANDPD       constants<>+576(SB), Y10, Y10
+	VBROADCASTSD (R12), Y11
 	VSUBPD       Y5, Y3, Y5
-	VSUBPD       Y3, Y6, Y6
-	VSUBPD       Y3, Y7, Y3
-	VMAXPD       Y6, Y4, Y4
-	VMAXPD       Y3, Y5, Y3
-	VSUBPD       Y4, Y10, Y4
-	VSUBPD       Y3, Y10, Y3
-	VMINPD       Y4, Y8, Y4
-	VMINPD       Y3, Y9, Y3
+	VSUBPD       Y6, Y3, Y6
+	VSUBPD       Y3, Y7, Y7
+	VSUBPD       Y3, Y8, Y3
+	VMAXPD       Y7, Y5, Y5
+	VMAXPD       Y3, Y6, Y3
+	VSUBPD       Y5, Y11, Y5
+	VSUBPD       Y3, Y11, Y3
+	VMINPD       Y5, Y9, Y5
+	VMINPD       Y3, Y10, Y3
 	ADDQ         $+8, R12
-	VMULPD       Y4, Y4, Y4
+	VMULPD       Y5, Y5, Y5
 	VMULPD       Y3, Y3, Y3
 	MOVQ         probes+48(FP), R13
 	MOVQ         32(R13), R13
@@ -734,46 +734,46 @@ label26:
 	PCALIGN      $0x20
 
 label28:
-	VBROADCASTSD (R11), Y5
+	VBROADCASTSD (R11), Y6
 	LEAQ         (R11)(DX*8), R11
-	VMOVUPD      (R10), Y6
-	VMOVUPD      32(R10), Y7
+	VMOVUPD      (R10), Y7
+	VMOVUPD      32(R10), Y8
 	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R10), Y8
-	VMOVUPD      32(R10), Y9
+	VMOVUPD      (R10), Y9
+	VMOVUPD      32(R10), Y10
 	LEAQ         (R10)(SI*8), R10
-	VMAXPD       Y6, Y5, Y10
-	VMAXPD       Y7, Y5, Y11
-	VMINPD       Y8, Y10, Y10
+	VMAXPD       Y7, Y6, Y11
+	VMAXPD       Y8, Y6, Y12
 	VMINPD       Y9, Y11, Y11
-	VSUBPD       Y10, Y5, Y10
-	VSUBPD       Y11, Y5, Y11
-	VANDPD       constants<>+576(SB), Y10, Y10
+	VMINPD       Y10, Y12, Y12
+	VSUBPD       Y11, Y6, Y11
+	VSUBPD       Y12, Y6, Y12
 	VANDPD       constants<>+576(SB), Y11, Y11
-	VBROADCASTSD (R12), Y12
-	VSUBPD       Y6, Y5, Y6
-	VSUBPD       Y7, Y5, Y7
-	VSUBPD       Y5, Y8, Y8
-	VSUBPD       Y5, Y9, Y5
-	VMAXPD       Y8, Y6, Y6
-	VMAXPD       Y5, Y7, Y5
-	VSUBPD       Y6, Y12, Y6
-	VSUBPD       Y5, Y12, Y5
-	VMINPD       Y6, Y10, Y6
-	VMINPD       Y5, Y11, Y5
+	VANDPD       constants<>+576(SB), Y12, Y12
+	VBROADCASTSD (R12), Y13
+	VSUBPD       Y7, Y6, Y7
+	VSUBPD       Y8, Y6, Y8
+	VSUBPD       Y6, Y9, Y9
+	VSUBPD       Y6, Y10, Y6
+	VMAXPD       Y9, Y7, Y7
+	VMAXPD       Y6, Y8, Y6
+	VSUBPD       Y7, Y13, Y7
+	VSUBPD       Y6, Y13, Y6
+	VMINPD       Y7, Y11, Y7
+	VMINPD       Y6, Y12, Y6
 	ADDQ         $+8, R12
+	VMULPD       Y7, Y7, Y7
 	VMULPD       Y6, Y6, Y6
-	VMULPD       Y5, Y5, Y5
-	VADDPD       Y6, Y4, Y4
-	VADDPD       Y5, Y3, Y3
+	VADDPD       Y7, Y5, Y5
+	VADDPD       Y6, Y3, Y3
 	ADDQ         $-1, R13
 	CMPQ         R13, $+1
 	JGT          label28
 
 label27:
-	VCMPPD    $0x11, Y2, Y4, Y4
+	VCMPPD    $0x11, Y2, Y5, Y5
 	VCMPPD    $0x11, Y2, Y3, Y2
-	VMOVMSKPD Y4, R10
+	VMOVMSKPD Y5, R10
 	VMOVMSKPD Y2, R11
 	SHLQ      $0x04, R11
 	ORQ       R11, R10
@@ -857,57 +857,57 @@ label36:
 	LEAQ         (BX)(R10*8), R10
 	VBROADCASTSD (R11), Y3
 	LEAQ         (R11)(DX*8), R11
-	VMOVUPD      (R10), Y4
-	VMOVUPD      32(R10), Y5
+	VMOVUPD      (R10), Y5
+	VMOVUPD      32(R10), Y6
 	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R10), Y6
-	VMOVUPD      32(R10), Y7
+	VMOVUPD      (R10), Y7
+	VMOVUPD      32(R10), Y8
 	LEAQ         (R10)(SI*8), R10
-	VMAXPD       Y4, Y3, Y4
 	VMAXPD       Y5, Y3, Y5
-	VMINPD       Y6, Y4, Y4
+	VMAXPD       Y6, Y3, Y6
 	VMINPD       Y7, Y5, Y5
-	VSUBPD       Y4, Y3, Y4
-	VSUBPD       Y5, Y3, Y3
-	VANDPD       constants<>+576(SB), Y4, Y4
+	VMINPD       Y8, Y6, Y6
+	VSUBPD       Y5, Y3, Y5
+	VSUBPD       Y6, Y3, Y3
+	VANDPD       constants<>+576(SB), Y5, Y5
 	VANDPD       constants<>+576(SB), Y3, Y3
-	VBROADCASTSD (R11), Y5
+	VBROADCASTSD (R11), Y6
 	LEAQ         (R11)(DX*8), R11
-	VMOVUPD      (R10), Y6
-	VMOVUPD      32(R10), Y7
+	VMOVUPD      (R10), Y7
+	VMOVUPD      32(R10), Y8
 	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R10), Y8
-	VMOVUPD      32(R10), Y9
+	VMOVUPD      (R10), Y9
+	VMOVUPD      32(R10), Y10
 	LEAQ         (R10)(SI*8), R10
-	VMAXPD       Y6, Y5, Y6
-	VMAXPD       Y7, Y5, Y7
-	VMINPD       Y8, Y6, Y6
+	VMAXPD       Y7, Y6, Y7
+	VMAXPD       Y8, Y6, Y8
 	VMINPD       Y9, Y7, Y7
-	VSUBPD       Y6, Y5, Y6
-	VSUBPD       Y7, Y5, Y5
+	VMINPD       Y10, Y8, Y8
+	VSUBPD       Y7, Y6, Y7
+	VSUBPD       Y8, Y6, Y6
+	VANDPD       constants<>+576(SB), Y7, Y7
 	VANDPD       constants<>+576(SB), Y6, Y6
-	VANDPD       constants<>+576(SB), Y5, Y5
-	VADDPD       Y6, Y4, Y4
-	VADDPD       Y5, Y3, Y3
-	VBROADCASTSD (R11), Y5
-	VMOVUPD      (R10), Y6
-	VMOVUPD      32(R10), Y7
+	VADDPD       Y7, Y5, Y5
+	VADDPD       Y6, Y3, Y3
+	VBROADCASTSD (R11), Y6
+	VMOVUPD      (R10), Y7
+	VMOVUPD      32(R10), Y8
 	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R10), Y8
-	VMOVUPD      32(R10), Y9
-	VMAXPD       Y6, Y5, Y6
-	VMAXPD       Y7, Y5, Y7
-	VMINPD       Y8, Y6, Y6
+	VMOVUPD      (R10), Y9
+	VMOVUPD      32(R10), Y10
+	VMAXPD       Y7, Y6, Y7
+	VMAXPD       Y8, Y6, Y8
 	VMINPD       Y9, Y7, Y7
-	VSUBPD       Y6, Y5, Y6
-	VSUBPD       Y7, Y5, Y5
+	VMINPD       Y10, Y8, Y8
+	VSUBPD       Y7, Y6, Y7
+	VSUBPD       Y8, Y6, Y6
+	VANDPD       constants<>+576(SB), Y7, Y7
 	VANDPD       constants<>+576(SB), Y6, Y6
-	VANDPD       constants<>+576(SB), Y5, Y5
-	VADDPD       Y6, Y4, Y4
-	VADDPD       Y5, Y3, Y3
-	VCMPPD       $0x11, Y2, Y4, Y4
+	VADDPD       Y7, Y5, Y5
+	VADDPD       Y6, Y3, Y3
+	VCMPPD       $0x11, Y2, Y5, Y5
 	VCMPPD       $0x11, Y2, Y3, Y2
-	VMOVMSKPD    Y4, R10
+	VMOVMSKPD    Y5, R10
 	VMOVMSKPD    Y2, R11
 	SHLQ         $0x04, R11
 	ORQ          R11, R10
@@ -979,39 +979,39 @@ label40:
 	LEAQ         (BX)(R10*8), R10
 	VBROADCASTSD (R11), Y3
 	LEAQ         (R11)(DX*8), R11
-	VMOVUPD      (R10), Y4
-	VMOVUPD      32(R10), Y5
+	VMOVUPD      (R10), Y5
+	VMOVUPD      32(R10), Y6
 	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R10), Y6
-	VMOVUPD      32(R10), Y7
+	VMOVUPD      (R10), Y7
+	VMOVUPD      32(R10), Y8
 	LEAQ         (R10)(SI*8), R10
-	VMAXPD       Y4, Y3, Y4
 	VMAXPD       Y5, Y3, Y5
-	VMINPD       Y6, Y4, Y4
+	VMAXPD       Y6, Y3, Y6
 	VMINPD       Y7, Y5, Y5
-	VSUBPD       Y4, Y3, Y4
-	VSUBPD       Y5, Y3, Y3
-	VANDPD       constants<>+576(SB), Y4, Y4
-	VANDPD       constants<>+576(SB), Y3, Y3
-	VBROADCASTSD (R11), Y5
-	VMOVUPD      (R10), Y6
-	VMOVUPD      32(R10), Y7
-	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R10), Y8
-	VMOVUPD      32(R10), Y9
-	VMAXPD       Y6, Y5, Y6
-	VMAXPD       Y7, Y5, Y7
 	VMINPD       Y8, Y6, Y6
-	VMINPD       Y9, Y7, Y7
-	VSUBPD       Y6, Y5, Y6
-	VSUBPD       Y7, Y5, Y5
-	VANDPD       constants<>+576(SB), Y6, Y6
+	VSUBPD       Y5, Y3, Y5
+	VSUBPD       Y6, Y3, Y3
 	VANDPD       constants<>+576(SB), Y5, Y5
-	VADDPD       Y6, Y4, Y4
-	VADDPD       Y5, Y3, Y3
-	VCMPPD       $0x11, Y2, Y4, Y4
+	VANDPD       constants<>+576(SB), Y3, Y3
+	VBROADCASTSD (R11), Y6
+	VMOVUPD      (R10), Y7
+	VMOVUPD      32(R10), Y8
+	LEAQ         (R10)(SI*8), R10
+	VMOVUPD      (R10), Y9
+	VMOVUPD      32(R10), Y10
+	VMAXPD       Y7, Y6, Y7
+	VMAXPD       Y8, Y6, Y8
+	VMINPD       Y9, Y7, Y7
+	VMINPD       Y10, Y8, Y8
+	VSUBPD       Y7, Y6, Y7
+	VSUBPD       Y8, Y6, Y6
+	VANDPD       constants<>+576(SB), Y7, Y7
+	VANDPD       constants<>+576(SB), Y6, Y6
+	VADDPD       Y7, Y5, Y5
+	VADDPD       Y6, Y3, Y3
+	VCMPPD       $0x11, Y2, Y5, Y5
 	VCMPPD       $0x11, Y2, Y3, Y2
-	VMOVMSKPD    Y4, R10
+	VMOVMSKPD    Y5, R10
 	VMOVMSKPD    Y2, R11
 	SHLQ         $0x04, R11
 	ORQ          R11, R10
@@ -1080,19 +1080,19 @@ label42:
 	LEAQ         (BX)(R10*8), R10
 	VBROADCASTSD (R11), Y3
 	LEAQ         (R11)(DX*8), R11
-	VMOVUPD      (R10), Y4
-	VMOVUPD      32(R10), Y5
+	VMOVUPD      (R10), Y5
+	VMOVUPD      32(R10), Y6
 	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R10), Y6
-	VMOVUPD      32(R10), Y7
+	VMOVUPD      (R10), Y7
+	VMOVUPD      32(R10), Y8
 	LEAQ         (R10)(SI*8), R10
-	VMAXPD       Y4, Y3, Y4
 	VMAXPD       Y5, Y3, Y5
-	VMINPD       Y6, Y4, Y4
+	VMAXPD       Y6, Y3, Y6
 	VMINPD       Y7, Y5, Y5
-	VSUBPD       Y4, Y3, Y4
-	VSUBPD       Y5, Y3, Y3
-	VANDPD       constants<>+576(SB), Y4, Y4
+	VMINPD       Y8, Y6, Y6
+	VSUBPD       Y5, Y3, Y5
+	VSUBPD       Y6, Y3, Y3
+	VANDPD       constants<>+576(SB), Y5, Y5
 	VANDPD       constants<>+576(SB), Y3, Y3
 	MOVQ         probes+48(FP), R12
 	MOVQ         32(R12), R12
@@ -1101,32 +1101,32 @@ label42:
 	PCALIGN      $0x20
 
 label44:
-	VBROADCASTSD (R11), Y5
+	VBROADCASTSD (R11), Y6
 	LEAQ         (R11)(DX*8), R11
-	VMOVUPD      (R10), Y6
-	VMOVUPD      32(R10), Y7
+	VMOVUPD      (R10), Y7
+	VMOVUPD      32(R10), Y8
 	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R10), Y8
-	VMOVUPD      32(R10), Y9
+	VMOVUPD      (R10), Y9
+	VMOVUPD      32(R10), Y10
 	LEAQ         (R10)(SI*8), R10
-	VMAXPD       Y6, Y5, Y6
-	VMAXPD       Y7, Y5, Y7
-	VMINPD       Y8, Y6, Y6
+	VMAXPD       Y7, Y6, Y7
+	VMAXPD       Y8, Y6, Y8
 	VMINPD       Y9, Y7, Y7
-	VSUBPD       Y6, Y5, Y6
-	VSUBPD       Y7, Y5, Y5
+	VMINPD       Y10, Y8, Y8
+	VSUBPD       Y7, Y6, Y7
+	VSUBPD       Y8, Y6, Y6
+	VANDPD       constants<>+576(SB), Y7, Y7
 	VANDPD       constants<>+576(SB), Y6, Y6
-	VANDPD       constants<>+576(SB), Y5, Y5
-	VADDPD       Y6, Y4, Y4
-	VADDPD       Y5, Y3, Y3
+	VADDPD       Y7, Y5, Y5
+	VADDPD       Y6, Y3, Y3
 	ADDQ         $-1, R12
 	CMPQ         R12, $+1
 	JGT          label44
 
 label43:
-	VCMPPD    $0x11, Y2, Y4, Y4
+	VCMPPD    $0x11, Y2, Y5, Y5
 	VCMPPD    $0x11, Y2, Y3, Y2
-	VMOVMSKPD Y4, R10
+	VMOVMSKPD Y5, R10
 	VMOVMSKPD Y2, R11
 	SHLQ      $0x04, R11
 	ORQ       R11, R10
@@ -1205,98 +1205,98 @@ label48:
 	MOVQ         48(R12), R12
 	VBROADCASTSD (R11), Y3
 	LEAQ         (R11)(DX*8), R11
-	VMOVUPD      (R10), Y4
-	VMOVUPD      32(R10), Y5
+	VMOVUPD      (R10), Y5
+	VMOVUPD      32(R10), Y6
 	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R10), Y6
-	VMOVUPD      32(R10), Y7
+	VMOVUPD      (R10), Y7
+	VMOVUPD      32(R10), Y8
 	LEAQ         (R10)(SI*8), R10
-	VMAXPD       Y4, Y3, Y8
 	VMAXPD       Y5, Y3, Y9
-	VMINPD       Y6, Y8, Y8
+	VMAXPD       Y6, Y3, Y10
 	VMINPD       Y7, Y9, Y9
-	VSUBPD       Y8, Y3, Y8
+	VMINPD       Y8, Y10, Y10
 	VSUBPD       Y9, Y3, Y9
-	VANDPD       constants<>+576(SB), Y8, Y8
+	VSUBPD       Y10, Y3, Y10
 	VANDPD       constants<>+576(SB), Y9, Y9
-	VBROADCASTSD (R12), Y10
-	VSUBPD       Y4, Y3, Y4
+	VANDPD       constants<>+576(SB), Y10, Y10
+	VBROADCASTSD (R12), Y11
 	VSUBPD       Y5, Y3, Y5
-	VSUBPD       Y3, Y6, Y6
-	VSUBPD       Y3, Y7, Y3
-	VMAXPD       Y6, Y4, Y4
-	VMAXPD       Y3, Y5, Y3
-	VSUBPD       Y4, Y10, Y4
-	VSUBPD       Y3, Y10, Y3
-	VMINPD       Y4, Y8, Y4
-	VMINPD       Y3, Y9, Y3
+	VSUBPD       Y6, Y3, Y6
+	VSUBPD       Y3, Y7, Y7
+	VSUBPD       Y3, Y8, Y3
+	VMAXPD       Y7, Y5, Y5
+	VMAXPD       Y3, Y6, Y3
+	VSUBPD       Y5, Y11, Y5
+	VSUBPD       Y3, Y11, Y3
+	VMINPD       Y5, Y9, Y5
+	VMINPD       Y3, Y10, Y3
 	ADDQ         $+8, R12
-	VANDPD       constants<>+576(SB), Y4, Y4
+	VANDPD       constants<>+576(SB), Y5, Y5
 	VANDPD       constants<>+576(SB), Y3, Y3
-	VBROADCASTSD (R11), Y5
+	VBROADCASTSD (R11), Y6
 	LEAQ         (R11)(DX*8), R11
-	VMOVUPD      (R10), Y6
-	VMOVUPD      32(R10), Y7
+	VMOVUPD      (R10), Y7
+	VMOVUPD      32(R10), Y8
 	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R10), Y8
-	VMOVUPD      32(R10), Y9
+	VMOVUPD      (R10), Y9
+	VMOVUPD      32(R10), Y10
 	LEAQ         (R10)(SI*8), R10
-	VMAXPD       Y6, Y5, Y10
-	VMAXPD       Y7, Y5, Y11
-	VMINPD       Y8, Y10, Y10
+	VMAXPD       Y7, Y6, Y11
+	VMAXPD       Y8, Y6, Y12
 	VMINPD       Y9, Y11, Y11
-	VSUBPD       Y10, Y5, Y10
-	VSUBPD       Y11, Y5, Y11
-	VANDPD       constants<>+576(SB), Y10, Y10
+	VMINPD       Y10, Y12, Y12
+	VSUBPD       Y11, Y6, Y11
+	VSUBPD       Y12, Y6, Y12
 	VANDPD       constants<>+576(SB), Y11, Y11
-	VBROADCASTSD (R12), Y12
-	VSUBPD       Y6, Y5, Y6
-	VSUBPD       Y7, Y5, Y7
-	VSUBPD       Y5, Y8, Y8
-	VSUBPD       Y5, Y9, Y5
-	VMAXPD       Y8, Y6, Y6
-	VMAXPD       Y5, Y7, Y5
-	VSUBPD       Y6, Y12, Y6
-	VSUBPD       Y5, Y12, Y5
-	VMINPD       Y6, Y10, Y6
-	VMINPD       Y5, Y11, Y5
+	VANDPD       constants<>+576(SB), Y12, Y12
+	VBROADCASTSD (R12), Y13
+	VSUBPD       Y7, Y6, Y7
+	VSUBPD       Y8, Y6, Y8
+	VSUBPD       Y6, Y9, Y9
+	VSUBPD       Y6, Y10, Y6
+	VMAXPD       Y9, Y7, Y7
+	VMAXPD       Y6, Y8, Y6
+	VSUBPD       Y7, Y13, Y7
+	VSUBPD       Y6, Y13, Y6
+	VMINPD       Y7, Y11, Y7
+	VMINPD       Y6, Y12, Y6
 	ADDQ         $+8, R12
+	VANDPD       constants<>+576(SB), Y7, Y7
 	VANDPD       constants<>+576(SB), Y6, Y6
-	VANDPD       constants<>+576(SB), Y5, Y5
-	VADDPD       Y6, Y4, Y4
-	VADDPD       Y5, Y3, Y3
-	VBROADCASTSD (R11), Y5
-	VMOVUPD      (R10), Y6
-	VMOVUPD      32(R10), Y7
+	VADDPD       Y7, Y5, Y5
+	VADDPD       Y6, Y3, Y3
+	VBROADCASTSD (R11), Y6
+	VMOVUPD      (R10), Y7
+	VMOVUPD      32(R10), Y8
 	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R10), Y8
-	VMOVUPD      32(R10), Y9
-	VMAXPD       Y6, Y5, Y10
-	VMAXPD       Y7, Y5, Y11
-	VMINPD       Y8, Y10, Y10
+	VMOVUPD      (R10), Y9
+	VMOVUPD      32(R10), Y10
+	VMAXPD       Y7, Y6, Y11
+	VMAXPD       Y8, Y6, Y12
 	VMINPD       Y9, Y11, Y11
-	VSUBPD       Y10, Y5, Y10
-	VSUBPD       Y11, Y5, Y11
-	VANDPD       constants<>+576(SB), Y10, Y10
+	VMINPD       Y10, Y12, Y12
+	VSUBPD       Y11, Y6, Y11
+	VSUBPD       Y12, Y6, Y12
 	VANDPD       constants<>+576(SB), Y11, Y11
-	VBROADCASTSD (R12), Y12
-	VSUBPD       Y6, Y5, Y6
-	VSUBPD       Y7, Y5, Y7
-	VSUBPD       Y5, Y8, Y8
-	VSUBPD       Y5, Y9, Y5
-	VMAXPD       Y8, Y6, Y6
-	VMAXPD       Y5, Y7, Y5
-	VSUBPD       Y6, Y12, Y6
-	VSUBPD       Y5, Y12, Y5
-	VMINPD       Y6, Y10, Y6
-	VMINPD       Y5, Y11, Y5
+	VANDPD       constants<>+576(SB), Y12, Y12
+	VBROADCASTSD (R12), Y13
+	VSUBPD       Y7, Y6, Y7
+	VSUBPD       Y8, Y6, Y8
+	VSUBPD       Y6, Y9, Y9
+	VSUBPD       Y6, Y10, Y6
+	VMAXPD       Y9, Y7, Y7
+	VMAXPD       Y6, Y8, Y6
+	VSUBPD       Y7, Y13, Y7
+	VSUBPD       Y6, Y13, Y6
+	VMINPD       Y7, Y11, Y7
+	VMINPD       Y6, Y12, Y6
+	VANDPD       constants<>+576(SB), Y7, Y7
 	VANDPD       constants<>+576(SB), Y6, Y6
-	VANDPD       constants<>+576(SB), Y5, Y5
-	VADDPD       Y6, Y4, Y4
-	VADDPD       Y5, Y3, Y3
-	VCMPPD       $0x11, Y2, Y4, Y4
+	VADDPD       Y7, Y5, Y5
+	VADDPD       Y6, Y3, Y3
+	VCMPPD       $0x11, Y2, Y5, Y5
 	VCMPPD       $0x11, Y2, Y3, Y2
-	VMOVMSKPD    Y4, R10
+	VMOVMSKPD    Y5, R10
 	VMOVMSKPD    Y2, R11
 	SHLQ         $0x04, R11
 	ORQ          R11, R10
@@ -1370,66 +1370,66 @@ label52:
 	MOVQ         48(R12), R12
 	VBROADCASTSD (R11), Y3
 	LEAQ         (R11)(DX*8), R11
-	VMOVUPD      (R10), Y4
-	VMOVUPD      32(R10), Y5
+	VMOVUPD      (R10), Y5
+	VMOVUPD      32(R10), Y6
 	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R10), Y6
-	VMOVUPD      32(R10), Y7
+	VMOVUPD      (R10), Y7
+	VMOVUPD      32(R10), Y8
 	LEAQ         (R10)(SI*8), R10
-	VMAXPD       Y4, Y3, Y8
 	VMAXPD       Y5, Y3, Y9
-	VMINPD       Y6, Y8, Y8
+	VMAXPD       Y6, Y3, Y10
 	VMINPD       Y7, Y9, Y9
-	VSUBPD       Y8, Y3, Y8
-	VSUBPD       Y9, Y3, Y9
-	VANDPD       constants<>+576(SB), Y8, Y8
-	VANDPD       constants<>+576(SB), Y9, Y9
-	VBROADCASTSD (R12), Y10
-	VSUBPD       Y4, Y3, Y4
-	VSUBPD       Y5, Y3, Y5
-	VSUBPD       Y3, Y6, Y6
-	VSUBPD       Y3, Y7, Y3
-	VMAXPD       Y6, Y4, Y4
-	VMAXPD       Y3, Y5, Y3
-	VSUBPD       Y4, Y10, Y4
-	VSUBPD       Y3, Y10, Y3
-	VMINPD       Y4, Y8, Y4
-	VMINPD       Y3, Y9, Y3
-	ADDQ         $+8, R12
-	VANDPD       constants<>+576(SB), Y4, Y4
-	VANDPD       constants<>+576(SB), Y3, Y3
-	VBROADCASTSD (R11), Y5
-	VMOVUPD      (R10), Y6
-	VMOVUPD      32(R10), Y7
-	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R10), Y8
-	VMOVUPD      32(R10), Y9
-	VMAXPD       Y6, Y5, Y10
-	VMAXPD       Y7, Y5, Y11
 	VMINPD       Y8, Y10, Y10
-	VMINPD       Y9, Y11, Y11
-	VSUBPD       Y10, Y5, Y10
-	VSUBPD       Y11, Y5, Y11
+	VSUBPD       Y9, Y3, Y9
+	VSUBPD       Y10, Y3, Y10
+	VANDPD       constants<>+576(SB), Y9, Y9
 	VANDPD       constants<>+576(SB), Y10, Y10
-	VANDPD       constants<>+576(SB), Y11, Y11
-	VBROADCASTSD (R12), Y12
-	VSUBPD       Y6, Y5, Y6
-	VSUBPD       Y7, Y5, Y7
-	VSUBPD       Y5, Y8, Y8
-	VSUBPD       Y5, Y9, Y5
-	VMAXPD       Y8, Y6, Y6
-	VMAXPD       Y5, Y7, Y5
-	VSUBPD       Y6, Y12, Y6
-	VSUBPD       Y5, Y12, Y5
-	VMINPD       Y6, Y10, Y6
-	VMINPD       Y5, Y11, Y5
-	VANDPD       constants<>+576(SB), Y6, Y6
+	VBROADCASTSD (R12), Y11
+	VSUBPD       Y5, Y3, Y5
+	VSUBPD       Y6, Y3, Y6
+	VSUBPD       Y3, Y7, Y7
+	VSUBPD       Y3, Y8, Y3
+	VMAXPD       Y7, Y5, Y5
+	VMAXPD       Y3, Y6, Y3
+	VSUBPD       Y5, Y11, Y5
+	VSUBPD       Y3, Y11, Y3
+	VMINPD       Y5, Y9, Y5
+	VMINPD       Y3, Y10, Y3
+	ADDQ         $+8, R12
 	VANDPD       constants<>+576(SB), Y5, Y5
-	VADDPD       Y6, Y4, Y4
-	VADDPD       Y5, Y3, Y3
-	VCMPPD       $0x11, Y2, Y4, Y4
+	VANDPD       constants<>+576(SB), Y3, Y3
+	VBROADCASTSD (R11), Y6
+	VMOVUPD      (R10), Y7
+	VMOVUPD      32(R10), Y8
+	LEAQ         (R10)(SI*8), R10
+	VMOVUPD      (R10), Y9
+	VMOVUPD      32(R10), Y10
+	VMAXPD       Y7, Y6, Y11
+	VMAXPD       Y8, Y6, Y12
+	VMINPD       Y9, Y11, Y11
+	VMINPD       Y10, Y12, Y12
+	VSUBPD       Y11, Y6, Y11
+	VSUBPD       Y12, Y6, Y12
+	VANDPD       constants<>+576(SB), Y11, Y11
+	VANDPD       constants<>+576(SB), Y12, Y12
+	VBROADCASTSD (R12), Y13
+	VSUBPD       Y7, Y6, Y7
+	VSUBPD       Y8, Y6, Y8
+	VSUBPD       Y6, Y9, Y9
+	VSUBPD       Y6, Y10, Y6
+	VMAXPD       Y9, Y7, Y7
+	VMAXPD       Y6, Y8, Y6
+	VSUBPD       Y7, Y13, Y7
+	VSUBPD       Y6, Y13, Y6
+	VMINPD       Y7, Y11, Y7
+	VMINPD       Y6, Y12, Y6
+	VANDPD       constants<>+576(SB), Y7, Y7
+	VANDPD       constants<>+576(SB), Y6, Y6
+	VADDPD       Y7, Y5, Y5
+	VADDPD       Y6, Y3, Y3
+	VCMPPD       $0x11, Y2, Y5, Y5
 	VCMPPD       $0x11, Y2, Y3, Y2
-	VMOVMSKPD    Y4, R10
+	VMOVMSKPD    Y5, R10
 	VMOVMSKPD    Y2, R11
 	SHLQ         $0x04, R11
 	ORQ          R11, R10
@@ -1500,33 +1500,33 @@ label54:
 	MOVQ         48(R12), R12
 	VBROADCASTSD (R11), Y3
 	LEAQ         (R11)(DX*8), R11
-	VMOVUPD      (R10), Y4
-	VMOVUPD      32(R10), Y5
+	VMOVUPD      (R10), Y5
+	VMOVUPD      32(R10), Y6
 	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R10), Y6
-	VMOVUPD      32(R10), Y7
+	VMOVUPD      (R10), Y7
+	VMOVUPD      32(R10), Y8
 	LEAQ         (R10)(SI*8), R10
-	VMAXPD       Y4, Y3, Y8
 	VMAXPD       Y5, Y3, Y9
-	VMINPD       Y6, Y8, Y8
+	VMAXPD       Y6, Y3, Y10
 	VMINPD       Y7, Y9, Y9
-	VSUBPD       Y8, Y3, Y8
+	VMINPD       Y8, Y10, Y10
 	VSUBPD       Y9, Y3, Y9
-	VANDPD       constants<>+576(SB), Y8, Y8
+	VSUBPD       Y10, Y3, Y10
 	VANDPD       constants<>+576(SB), Y9, Y9
-	VBROADCASTSD (R12), Y10
-	VSUBPD       Y4, Y3, Y4
+	VANDPD       constants<>+576(SB), Y10, Y10
+	VBROADCASTSD (R12), Y11
 	VSUBPD       Y5, Y3, Y5
-	VSUBPD       Y3, Y6, Y6
-	VSUBPD       Y3, Y7, Y3
-	VMAXPD       Y6, Y4, Y4
-	VMAXPD       Y3, Y5, Y3
-	VSUBPD       Y4, Y10, Y4
-	VSUBPD       Y3, Y10, Y3
-	VMINPD       Y4, Y8, Y4
-	VMINPD       Y3, Y9, Y3
+	VSUBPD       Y6, Y3, Y6
+	VSUBPD       Y3, Y7, Y7
+	VSUBPD       Y3, Y8, Y3
+	VMAXPD       Y7, Y5, Y5
+	VMAXPD       Y3, Y6, Y3
+	VSUBPD       Y5, Y11, Y5
+	VSUBPD       Y3, Y11, Y3
+	VMINPD       Y5, Y9, Y5
+	VMINPD       Y3, Y10, Y3
 	ADDQ         $+8, R12
-	VANDPD       constants<>+576(SB), Y4, Y4
+	VANDPD       constants<>+576(SB), Y5, Y5
 	VANDPD       constants<>+576(SB), Y3, Y3
 	MOVQ         probes+48(FP), R13
 	MOVQ         32(R13), R13
@@ -1535,46 +1535,46 @@ label54:
 	PCALIGN      $0x20
 
 label56:
-	VBROADCASTSD (R11), Y5
+	VBROADCASTSD (R11), Y6
 	LEAQ         (R11)(DX*8), R11
-	VMOVUPD      (R10), Y6
-	VMOVUPD      32(R10), Y7
+	VMOVUPD      (R10), Y7
+	VMOVUPD      32(R10), Y8
 	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R10), Y8
-	VMOVUPD      32(R10), Y9
+	VMOVUPD      (R10), Y9
+	VMOVUPD      32(R10), Y10
 	LEAQ         (R10)(SI*8), R10
-	VMAXPD       Y6, Y5, Y10
-	VMAXPD       Y7, Y5, Y11
-	VMINPD       Y8, Y10, Y10
+	VMAXPD       Y7, Y6, Y11
+	VMAXPD       Y8, Y6, Y12
 	VMINPD       Y9, Y11, Y11
-	VSUBPD       Y10, Y5, Y10
-	VSUBPD       Y11, Y5, Y11
-	VANDPD       constants<>+576(SB), Y10, Y10
+	VMINPD       Y10, Y12, Y12
+	VSUBPD       Y11, Y6, Y11
+	VSUBPD       Y12, Y6, Y12
 	VANDPD       constants<>+576(SB), Y11, Y11
-	VBROADCASTSD (R12), Y12
-	VSUBPD       Y6, Y5, Y6
-	VSUBPD       Y7, Y5, Y7
-	VSUBPD       Y5, Y8, Y8
-	VSUBPD       Y5, Y9, Y5
-	VMAXPD       Y8, Y6, Y6
-	VMAXPD       Y5, Y7, Y5
-	VSUBPD       Y6, Y12, Y6
-	VSUBPD       Y5, Y12, Y5
-	VMINPD       Y6, Y10, Y6
-	VMINPD       Y5, Y11, Y5
+	VANDPD       constants<>+576(SB), Y12, Y12
+	VBROADCASTSD (R12), Y13
+	VSUBPD       Y7, Y6, Y7
+	VSUBPD       Y8, Y6, Y8
+	VSUBPD       Y6, Y9, Y9
+	VSUBPD       Y6, Y10, Y6
+	VMAXPD       Y9, Y7, Y7
+	VMAXPD       Y6, Y8, Y6
+	VSUBPD       Y7, Y13, Y7
+	VSUBPD       Y6, Y13, Y6
+	VMINPD       Y7, Y11, Y7
+	VMINPD       Y6, Y12, Y6
 	ADDQ         $+8, R12
+	VANDPD       constants<>+576(SB), Y7, Y7
 	VANDPD       constants<>+576(SB), Y6, Y6
-	VANDPD       constants<>+576(SB), Y5, Y5
-	VADDPD       Y6, Y4, Y4
-	VADDPD       Y5, Y3, Y3
+	VADDPD       Y7, Y5, Y5
+	VADDPD       Y6, Y3, Y3
 	ADDQ         $-1, R13
 	CMPQ         R13, $+1
 	JGT          label56
 
 label55:
-	VCMPPD    $0x11, Y2, Y4, Y4
+	VCMPPD    $0x11, Y2, Y5, Y5
 	VCMPPD    $0x11, Y2, Y3, Y2
-	VMOVMSKPD Y4, R10
+	VMOVMSKPD Y5, R10
 	VMOVMSKPD Y2, R11
 	SHLQ      $0x04, R11
 	ORQ       R11, R10
@@ -1656,57 +1656,57 @@ label62:
 	LEAQ         (BX)(R10*8), R10
 	VBROADCASTSD (R11), Y3
 	LEAQ         (R11)(DX*8), R11
-	VMOVUPD      (R10), Y4
-	VMOVUPD      32(R10), Y5
+	VMOVUPD      (R10), Y5
+	VMOVUPD      32(R10), Y6
 	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R10), Y6
-	VMOVUPD      32(R10), Y7
+	VMOVUPD      (R10), Y7
+	VMOVUPD      32(R10), Y8
 	LEAQ         (R10)(SI*8), R10
-	VMAXPD       Y4, Y3, Y4
 	VMAXPD       Y5, Y3, Y5
-	VMINPD       Y6, Y4, Y4
+	VMAXPD       Y6, Y3, Y6
 	VMINPD       Y7, Y5, Y5
-	VSUBPD       Y4, Y3, Y4
-	VSUBPD       Y5, Y3, Y3
-	VANDPD       constants<>+576(SB), Y4, Y4
+	VMINPD       Y8, Y6, Y6
+	VSUBPD       Y5, Y3, Y5
+	VSUBPD       Y6, Y3, Y3
+	VANDPD       constants<>+576(SB), Y5, Y5
 	VANDPD       constants<>+576(SB), Y3, Y3
-	VBROADCASTSD (R11), Y5
+	VBROADCASTSD (R11), Y6
 	LEAQ         (R11)(DX*8), R11
-	VMOVUPD      (R10), Y6
-	VMOVUPD      32(R10), Y7
+	VMOVUPD      (R10), Y7
+	VMOVUPD      32(R10), Y8
 	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R10), Y8
-	VMOVUPD      32(R10), Y9
+	VMOVUPD      (R10), Y9
+	VMOVUPD      32(R10), Y10
 	LEAQ         (R10)(SI*8), R10
-	VMAXPD       Y6, Y5, Y6
-	VMAXPD       Y7, Y5, Y7
-	VMINPD       Y8, Y6, Y6
+	VMAXPD       Y7, Y6, Y7
+	VMAXPD       Y8, Y6, Y8
 	VMINPD       Y9, Y7, Y7
-	VSUBPD       Y6, Y5, Y6
-	VSUBPD       Y7, Y5, Y5
+	VMINPD       Y10, Y8, Y8
+	VSUBPD       Y7, Y6, Y7
+	VSUBPD       Y8, Y6, Y6
+	VANDPD       constants<>+576(SB), Y7, Y7
 	VANDPD       constants<>+576(SB), Y6, Y6
-	VANDPD       constants<>+576(SB), Y5, Y5
-	VMAXPD       Y6, Y4, Y4
-	VMAXPD       Y5, Y3, Y3
-	VBROADCASTSD (R11), Y5
-	VMOVUPD      (R10), Y6
-	VMOVUPD      32(R10), Y7
+	VMAXPD       Y7, Y5, Y5
+	VMAXPD       Y6, Y3, Y3
+	VBROADCASTSD (R11), Y6
+	VMOVUPD      (R10), Y7
+	VMOVUPD      32(R10), Y8
 	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R10), Y8
-	VMOVUPD      32(R10), Y9
-	VMAXPD       Y6, Y5, Y6
-	VMAXPD       Y7, Y5, Y7
-	VMINPD       Y8, Y6, Y6
+	VMOVUPD      (R10), Y9
+	VMOVUPD      32(R10), Y10
+	VMAXPD       Y7, Y6, Y7
+	VMAXPD       Y8, Y6, Y8
 	VMINPD       Y9, Y7, Y7
-	VSUBPD       Y6, Y5, Y6
-	VSUBPD       Y7, Y5, Y5
+	VMINPD       Y10, Y8, Y8
+	VSUBPD       Y7, Y6, Y7
+	VSUBPD       Y8, Y6, Y6
+	VANDPD       constants<>+576(SB), Y7, Y7
 	VANDPD       constants<>+576(SB), Y6, Y6
-	VANDPD       constants<>+576(SB), Y5, Y5
-	VMAXPD       Y6, Y4, Y4
-	VMAXPD       Y5, Y3, Y3
-	VCMPPD       $0x11, Y2, Y4, Y4
+	VMAXPD       Y7, Y5, Y5
+	VMAXPD       Y6, Y3, Y3
+	VCMPPD       $0x11, Y2, Y5, Y5
 	VCMPPD       $0x11, Y2, Y3, Y2
-	VMOVMSKPD    Y4, R10
+	VMOVMSKPD    Y5, R10
 	VMOVMSKPD    Y2, R11
 	SHLQ         $0x04, R11
 	ORQ          R11, R10
@@ -1778,39 +1778,39 @@ label66:
 	LEAQ         (BX)(R10*8), R10
 	VBROADCASTSD (R11), Y3
 	LEAQ         (R11)(DX*8), R11
-	VMOVUPD      (R10), Y4
-	VMOVUPD      32(R10), Y5
+	VMOVUPD      (R10), Y5
+	VMOVUPD      32(R10), Y6
 	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R10), Y6
-	VMOVUPD      32(R10), Y7
+	VMOVUPD      (R10), Y7
+	VMOVUPD      32(R10), Y8
 	LEAQ         (R10)(SI*8), R10
-	VMAXPD       Y4, Y3, Y4
 	VMAXPD       Y5, Y3, Y5
-	VMINPD       Y6, Y4, Y4
+	VMAXPD       Y6, Y3, Y6
 	VMINPD       Y7, Y5, Y5
-	VSUBPD       Y4, Y3, Y4
-	VSUBPD       Y5, Y3, Y3
-	VANDPD       constants<>+576(SB), Y4, Y4
-	VANDPD       constants<>+576(SB), Y3, Y3
-	VBROADCASTSD (R11), Y5
-	VMOVUPD      (R10), Y6
-	VMOVUPD      32(R10), Y7
-	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R10), Y8
-	VMOVUPD      32(R10), Y9
-	VMAXPD       Y6, Y5, Y6
-	VMAXPD       Y7, Y5, Y7
 	VMINPD       Y8, Y6, Y6
-	VMINPD       Y9, Y7, Y7
-	VSUBPD       Y6, Y5, Y6
-	VSUBPD       Y7, Y5, Y5
-	VANDPD       constants<>+576(SB), Y6, Y6
+	VSUBPD       Y5, Y3, Y5
+	VSUBPD       Y6, Y3, Y3
 	VANDPD       constants<>+576(SB), Y5, Y5
-	VMAXPD       Y6, Y4, Y4
-	VMAXPD       Y5, Y3, Y3
-	VCMPPD       $0x11, Y2, Y4, Y4
+	VANDPD       constants<>+576(SB), Y3, Y3
+	VBROADCASTSD (R11), Y6
+	VMOVUPD      (R10), Y7
+	VMOVUPD      32(R10), Y8
+	LEAQ         (R10)(SI*8), R10
+	VMOVUPD      (R10), Y9
+	VMOVUPD      32(R10), Y10
+	VMAXPD       Y7, Y6, Y7
+	VMAXPD       Y8, Y6, Y8
+	VMINPD       Y9, Y7, Y7
+	VMINPD       Y10, Y8, Y8
+	VSUBPD       Y7, Y6, Y7
+	VSUBPD       Y8, Y6, Y6
+	VANDPD       constants<>+576(SB), Y7, Y7
+	VANDPD       constants<>+576(SB), Y6, Y6
+	VMAXPD       Y7, Y5, Y5
+	VMAXPD       Y6, Y3, Y3
+	VCMPPD       $0x11, Y2, Y5, Y5
 	VCMPPD       $0x11, Y2, Y3, Y2
-	VMOVMSKPD    Y4, R10
+	VMOVMSKPD    Y5, R10
 	VMOVMSKPD    Y2, R11
 	SHLQ         $0x04, R11
 	ORQ          R11, R10
@@ -1879,19 +1879,19 @@ label68:
 	LEAQ         (BX)(R10*8), R10
 	VBROADCASTSD (R11), Y3
 	LEAQ         (R11)(DX*8), R11
-	VMOVUPD      (R10), Y4
-	VMOVUPD      32(R10), Y5
+	VMOVUPD      (R10), Y5
+	VMOVUPD      32(R10), Y6
 	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R10), Y6
-	VMOVUPD      32(R10), Y7
+	VMOVUPD      (R10), Y7
+	VMOVUPD      32(R10), Y8
 	LEAQ         (R10)(SI*8), R10
-	VMAXPD       Y4, Y3, Y4
 	VMAXPD       Y5, Y3, Y5
-	VMINPD       Y6, Y4, Y4
+	VMAXPD       Y6, Y3, Y6
 	VMINPD       Y7, Y5, Y5
-	VSUBPD       Y4, Y3, Y4
-	VSUBPD       Y5, Y3, Y3
-	VANDPD       constants<>+576(SB), Y4, Y4
+	VMINPD       Y8, Y6, Y6
+	VSUBPD       Y5, Y3, Y5
+	VSUBPD       Y6, Y3, Y3
+	VANDPD       constants<>+576(SB), Y5, Y5
 	VANDPD       constants<>+576(SB), Y3, Y3
 	MOVQ         probes+48(FP), R12
 	MOVQ         32(R12), R12
@@ -1900,32 +1900,32 @@ label68:
 	PCALIGN      $0x20
 
 label70:
-	VBROADCASTSD (R11), Y5
+	VBROADCASTSD (R11), Y6
 	LEAQ         (R11)(DX*8), R11
-	VMOVUPD      (R10), Y6
-	VMOVUPD      32(R10), Y7
+	VMOVUPD      (R10), Y7
+	VMOVUPD      32(R10), Y8
 	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R10), Y8
-	VMOVUPD      32(R10), Y9
+	VMOVUPD      (R10), Y9
+	VMOVUPD      32(R10), Y10
 	LEAQ         (R10)(SI*8), R10
-	VMAXPD       Y6, Y5, Y6
-	VMAXPD       Y7, Y5, Y7
-	VMINPD       Y8, Y6, Y6
+	VMAXPD       Y7, Y6, Y7
+	VMAXPD       Y8, Y6, Y8
 	VMINPD       Y9, Y7, Y7
-	VSUBPD       Y6, Y5, Y6
-	VSUBPD       Y7, Y5, Y5
+	VMINPD       Y10, Y8, Y8
+	VSUBPD       Y7, Y6, Y7
+	VSUBPD       Y8, Y6, Y6
+	VANDPD       constants<>+576(SB), Y7, Y7
 	VANDPD       constants<>+576(SB), Y6, Y6
-	VANDPD       constants<>+576(SB), Y5, Y5
-	VMAXPD       Y6, Y4, Y4
-	VMAXPD       Y5, Y3, Y3
+	VMAXPD       Y7, Y5, Y5
+	VMAXPD       Y6, Y3, Y3
 	ADDQ         $-1, R12
 	CMPQ         R12, $+1
 	JGT          label70
 
 label69:
-	VCMPPD    $0x11, Y2, Y4, Y4
+	VCMPPD    $0x11, Y2, Y5, Y5
 	VCMPPD    $0x11, Y2, Y3, Y2
-	VMOVMSKPD Y4, R10
+	VMOVMSKPD Y5, R10
 	VMOVMSKPD Y2, R11
 	SHLQ      $0x04, R11
 	ORQ       R11, R10
@@ -2004,98 +2004,98 @@ label74:
 	MOVQ         48(R12), R12
 	VBROADCASTSD (R11), Y3
 	LEAQ         (R11)(DX*8), R11
-	VMOVUPD      (R10), Y4
-	VMOVUPD      32(R10), Y5
+	VMOVUPD      (R10), Y5
+	VMOVUPD      32(R10), Y6
 	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R10), Y6
-	VMOVUPD      32(R10), Y7
+	VMOVUPD      (R10), Y7
+	VMOVUPD      32(R10), Y8
 	LEAQ         (R10)(SI*8), R10
-	VMAXPD       Y4, Y3, Y8
 	VMAXPD       Y5, Y3, Y9
-	VMINPD       Y6, Y8, Y8
+	VMAXPD       Y6, Y3, Y10
 	VMINPD       Y7, Y9, Y9
-	VSUBPD       Y8, Y3, Y8
+	VMINPD       Y8, Y10, Y10
 	VSUBPD       Y9, Y3, Y9
-	VANDPD       constants<>+576(SB), Y8, Y8
+	VSUBPD       Y10, Y3, Y10
 	VANDPD       constants<>+576(SB), Y9, Y9
-	VBROADCASTSD (R12), Y10
-	VSUBPD       Y4, Y3, Y4
+	VANDPD       constants<>+576(SB), Y10, Y10
+	VBROADCASTSD (R12), Y11
 	VSUBPD       Y5, Y3, Y5
-	VSUBPD       Y3, Y6, Y6
-	VSUBPD       Y3, Y7, Y3
-	VMAXPD       Y6, Y4, Y4
-	VMAXPD       Y3, Y5, Y3
-	VSUBPD       Y4, Y10, Y4
-	VSUBPD       Y3, Y10, Y3
-	VMINPD       Y4, Y8, Y4
-	VMINPD       Y3, Y9, Y3
+	VSUBPD       Y6, Y3, Y6
+	VSUBPD       Y3, Y7, Y7
+	VSUBPD       Y3, Y8, Y3
+	VMAXPD       Y7, Y5, Y5
+	VMAXPD       Y3, Y6, Y3
+	VSUBPD       Y5, Y11, Y5
+	VSUBPD       Y3, Y11, Y3
+	VMINPD       Y5, Y9, Y5
+	VMINPD       Y3, Y10, Y3
 	ADDQ         $+8, R12
-	VANDPD       constants<>+576(SB), Y4, Y4
+	VANDPD       constants<>+576(SB), Y5, Y5
 	VANDPD       constants<>+576(SB), Y3, Y3
-	VBROADCASTSD (R11), Y5
+	VBROADCASTSD (R11), Y6
 	LEAQ         (R11)(DX*8), R11
-	VMOVUPD      (R10), Y6
-	VMOVUPD      32(R10), Y7
+	VMOVUPD      (R10), Y7
+	VMOVUPD      32(R10), Y8
 	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R10), Y8
-	VMOVUPD      32(R10), Y9
+	VMOVUPD      (R10), Y9
+	VMOVUPD      32(R10), Y10
 	LEAQ         (R10)(SI*8), R10
-	VMAXPD       Y6, Y5, Y10
-	VMAXPD       Y7, Y5, Y11
-	VMINPD       Y8, Y10, Y10
+	VMAXPD       Y7, Y6, Y11
+	VMAXPD       Y8, Y6, Y12
 	VMINPD       Y9, Y11, Y11
-	VSUBPD       Y10, Y5, Y10
-	VSUBPD       Y11, Y5, Y11
-	VANDPD       constants<>+576(SB), Y10, Y10
+	VMINPD       Y10, Y12, Y12
+	VSUBPD       Y11, Y6, Y11
+	VSUBPD       Y12, Y6, Y12
 	VANDPD       constants<>+576(SB), Y11, Y11
-	VBROADCASTSD (R12), Y12
-	VSUBPD       Y6, Y5, Y6
-	VSUBPD       Y7, Y5, Y7
-	VSUBPD       Y5, Y8, Y8
-	VSUBPD       Y5, Y9, Y5
-	VMAXPD       Y8, Y6, Y6
-	VMAXPD       Y5, Y7, Y5
-	VSUBPD       Y6, Y12, Y6
-	VSUBPD       Y5, Y12, Y5
-	VMINPD       Y6, Y10, Y6
-	VMINPD       Y5, Y11, Y5
+	VANDPD       constants<>+576(SB), Y12, Y12
+	VBROADCASTSD (R12), Y13
+	VSUBPD       Y7, Y6, Y7
+	VSUBPD       Y8, Y6, Y8
+	VSUBPD       Y6, Y9, Y9
+	VSUBPD       Y6, Y10, Y6
+	VMAXPD       Y9, Y7, Y7
+	VMAXPD       Y6, Y8, Y6
+	VSUBPD       Y7, Y13, Y7
+	VSUBPD       Y6, Y13, Y6
+	VMINPD       Y7, Y11, Y7
+	VMINPD       Y6, Y12, Y6
 	ADDQ         $+8, R12
+	VANDPD       constants<>+576(SB), Y7, Y7
 	VANDPD       constants<>+576(SB), Y6, Y6
-	VANDPD       constants<>+576(SB), Y5, Y5
-	VMAXPD       Y6, Y4, Y4
-	VMAXPD       Y5, Y3, Y3
-	VBROADCASTSD (R11), Y5
-	VMOVUPD      (R10), Y6
-	VMOVUPD      32(R10), Y7
+	VMAXPD       Y7, Y5, Y5
+	VMAXPD       Y6, Y3, Y3
+	VBROADCASTSD (R11), Y6
+	VMOVUPD      (R10), Y7
+	VMOVUPD      32(R10), Y8
 	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R10), Y8
-	VMOVUPD      32(R10), Y9
-	VMAXPD       Y6, Y5, Y10
-	VMAXPD       Y7, Y5, Y11
-	VMINPD       Y8, Y10, Y10
+	VMOVUPD      (R10), Y9
+	VMOVUPD      32(R10), Y10
+	VMAXPD       Y7, Y6, Y11
+	VMAXPD       Y8, Y6, Y12
 	VMINPD       Y9, Y11, Y11
-	VSUBPD       Y10, Y5, Y10
-	VSUBPD       Y11, Y5, Y11
-	VANDPD       constants<>+576(SB), Y10, Y10
+	VMINPD       Y10, Y12, Y12
+	VSUBPD       Y11, Y6, Y11
+	VSUBPD       Y12, Y6, Y12
 	VANDPD       constants<>+576(SB), Y11, Y11
-	VBROADCASTSD (R12), Y12
-	VSUBPD       Y6, Y5, Y6
-	VSUBPD       Y7, Y5, Y7
-	VSUBPD       Y5, Y8, Y8
-	VSUBPD       Y5, Y9, Y5
-	VMAXPD       Y8, Y6, Y6
-	VMAXPD       Y5, Y7, Y5
-	VSUBPD       Y6, Y12, Y6
-	VSUBPD       Y5, Y12, Y5
-	VMINPD       Y6, Y10, Y6
-	VMINPD       Y5, Y11, Y5
+	VANDPD       constants<>+576(SB), Y12, Y12
+	VBROADCASTSD (R12), Y13
+	VSUBPD       Y7, Y6, Y7
+	VSUBPD       Y8, Y6, Y8
+	VSUBPD       Y6, Y9, Y9
+	VSUBPD       Y6, Y10, Y6
+	VMAXPD       Y9, Y7, Y7
+	VMAXPD       Y6, Y8, Y6
+	VSUBPD       Y7, Y13, Y7
+	VSUBPD       Y6, Y13, Y6
+	VMINPD       Y7, Y11, Y7
+	VMINPD       Y6, Y12, Y6
+	VANDPD       constants<>+576(SB), Y7, Y7
 	VANDPD       constants<>+576(SB), Y6, Y6
-	VANDPD       constants<>+576(SB), Y5, Y5
-	VMAXPD       Y6, Y4, Y4
-	VMAXPD       Y5, Y3, Y3
-	VCMPPD       $0x11, Y2, Y4, Y4
+	VMAXPD       Y7, Y5, Y5
+	VMAXPD       Y6, Y3, Y3
+	VCMPPD       $0x11, Y2, Y5, Y5
 	VCMPPD       $0x11, Y2, Y3, Y2
-	VMOVMSKPD    Y4, R10
+	VMOVMSKPD    Y5, R10
 	VMOVMSKPD    Y2, R11
 	SHLQ         $0x04, R11
 	ORQ          R11, R10
@@ -2169,66 +2169,66 @@ label78:
 	MOVQ         48(R12), R12
 	VBROADCASTSD (R11), Y3
 	LEAQ         (R11)(DX*8), R11
-	VMOVUPD      (R10), Y4
-	VMOVUPD      32(R10), Y5
+	VMOVUPD      (R10), Y5
+	VMOVUPD      32(R10), Y6
 	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R10), Y6
-	VMOVUPD      32(R10), Y7
+	VMOVUPD      (R10), Y7
+	VMOVUPD      32(R10), Y8
 	LEAQ         (R10)(SI*8), R10
-	VMAXPD       Y4, Y3, Y8
 	VMAXPD       Y5, Y3, Y9
-	VMINPD       Y6, Y8, Y8
+	VMAXPD       Y6, Y3, Y10
 	VMINPD       Y7, Y9, Y9
-	VSUBPD       Y8, Y3, Y8
-	VSUBPD       Y9, Y3, Y9
-	VANDPD       constants<>+576(SB), Y8, Y8
-	VANDPD       constants<>+576(SB), Y9, Y9
-	VBROADCASTSD (R12), Y10
-	VSUBPD       Y4, Y3, Y4
-	VSUBPD       Y5, Y3, Y5
-	VSUBPD       Y3, Y6, Y6
-	VSUBPD       Y3, Y7, Y3
-	VMAXPD       Y6, Y4, Y4
-	VMAXPD       Y3, Y5, Y3
-	VSUBPD       Y4, Y10, Y4
-	VSUBPD       Y3, Y10, Y3
-	VMINPD       Y4, Y8, Y4
-	VMINPD       Y3, Y9, Y3
-	ADDQ         $+8, R12
-	VANDPD       constants<>+576(SB), Y4, Y4
-	VANDPD       constants<>+576(SB), Y3, Y3
-	VBROADCASTSD (R11), Y5
-	VMOVUPD      (R10), Y6
-	VMOVUPD      32(R10), Y7
-	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R10), Y8
-	VMOVUPD      32(R10), Y9
-	VMAXPD       Y6, Y5, Y10
-	VMAXPD       Y7, Y5, Y11
 	VMINPD       Y8, Y10, Y10
-	VMINPD       Y9, Y11, Y11
-	VSUBPD       Y10, Y5, Y10
-	VSUBPD       Y11, Y5, Y11
+	VSUBPD       Y9, Y3, Y9
+	VSUBPD       Y10, Y3, Y10
+	VANDPD       constants<>+576(SB), Y9, Y9
 	VANDPD       constants<>+576(SB), Y10, Y10
-	VANDPD       constants<>+576(SB), Y11, Y11
-	VBROADCASTSD (R12), Y12
-	VSUBPD       Y6, Y5, Y6
-	VSUBPD       Y7, Y5, Y7
-	VSUBPD       Y5, Y8, Y8
-	VSUBPD       Y5, Y9, Y5
-	VMAXPD       Y8, Y6, Y6
-	VMAXPD       Y5, Y7, Y5
-	VSUBPD       Y6, Y12, Y6
-	VSUBPD       Y5, Y12, Y5
-	VMINPD       Y6, Y10, Y6
-	VMINPD       Y5, Y11, Y5
-	VANDPD       constants<>+576(SB), Y6, Y6
+	VBROADCASTSD (R12), Y11
+	VSUBPD       Y5, Y3, Y5
+	VSUBPD       Y6, Y3, Y6
+	VSUBPD       Y3, Y7, Y7
+	VSUBPD       Y3, Y8, Y3
+	VMAXPD       Y7, Y5, Y5
+	VMAXPD       Y3, Y6, Y3
+	VSUBPD       Y5, Y11, Y5
+	VSUBPD       Y3, Y11, Y3
+	VMINPD       Y5, Y9, Y5
+	VMINPD       Y3, Y10, Y3
+	ADDQ         $+8, R12
 	VANDPD       constants<>+576(SB), Y5, Y5
-	VMAXPD       Y6, Y4, Y4
-	VMAXPD       Y5, Y3, Y3
-	VCMPPD       $0x11, Y2, Y4, Y4
+	VANDPD       constants<>+576(SB), Y3, Y3
+	VBROADCASTSD (R11), Y6
+	VMOVUPD      (R10), Y7
+	VMOVUPD      32(R10), Y8
+	LEAQ         (R10)(SI*8), R10
+	VMOVUPD      (R10), Y9
+	VMOVUPD      32(R10), Y10
+	VMAXPD       Y7, Y6, Y11
+	VMAXPD       Y8, Y6, Y12
+	VMINPD       Y9, Y11, Y11
+	VMINPD       Y10, Y12, Y12
+	VSUBPD       Y11, Y6, Y11
+	VSUBPD       Y12, Y6, Y12
+	VANDPD       constants<>+576(SB), Y11, Y11
+	VANDPD       constants<>+576(SB), Y12, Y12
+	VBROADCASTSD (R12), Y13
+	VSUBPD       Y7, Y6, Y7
+	VSUBPD       Y8, Y6, Y8
+	VSUBPD       Y6, Y9, Y9
+	VSUBPD       Y6, Y10, Y6
+	VMAXPD       Y9, Y7, Y7
+	VMAXPD       Y6, Y8, Y6
+	VSUBPD       Y7, Y13, Y7
+	VSUBPD       Y6, Y13, Y6
+	VMINPD       Y7, Y11, Y7
+	VMINPD       Y6, Y12, Y6
+	VANDPD       constants<>+576(SB), Y7, Y7
+	VANDPD       constants<>+576(SB), Y6, Y6
+	VMAXPD       Y7, Y5, Y5
+	VMAXPD       Y6, Y3, Y3
+	VCMPPD       $0x11, Y2, Y5, Y5
 	VCMPPD       $0x11, Y2, Y3, Y2
-	VMOVMSKPD    Y4, R10
+	VMOVMSKPD    Y5, R10
 	VMOVMSKPD    Y2, R11
 	SHLQ         $0x04, R11
 	ORQ          R11, R10
@@ -2299,33 +2299,33 @@ label80:
 	MOVQ         48(R12), R12
 	VBROADCASTSD (R11), Y3
 	LEAQ         (R11)(DX*8), R11
-	VMOVUPD      (R10), Y4
-	VMOVUPD      32(R10), Y5
+	VMOVUPD      (R10), Y5
+	VMOVUPD      32(R10), Y6
 	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R10), Y6
-	VMOVUPD      32(R10), Y7
+	VMOVUPD      (R10), Y7
+	VMOVUPD      32(R10), Y8
 	LEAQ         (R10)(SI*8), R10
-	VMAXPD       Y4, Y3, Y8
 	VMAXPD       Y5, Y3, Y9
-	VMINPD       Y6, Y8, Y8
+	VMAXPD       Y6, Y3, Y10
 	VMINPD       Y7, Y9, Y9
-	VSUBPD       Y8, Y3, Y8
+	VMINPD       Y8, Y10, Y10
 	VSUBPD       Y9, Y3, Y9
-	VANDPD       constants<>+576(SB), Y8, Y8
+	VSUBPD       Y10, Y3, Y10
 	VANDPD       constants<>+576(SB), Y9, Y9
-	VBROADCASTSD (R12), Y10
-	VSUBPD       Y4, Y3, Y4
+	VANDPD       constants<>+576(SB), Y10, Y10
+	VBROADCASTSD (R12), Y11
 	VSUBPD       Y5, Y3, Y5
-	VSUBPD       Y3, Y6, Y6
-	VSUBPD       Y3, Y7, Y3
-	VMAXPD       Y6, Y4, Y4
-	VMAXPD       Y3, Y5, Y3
-	VSUBPD       Y4, Y10, Y4
-	VSUBPD       Y3, Y10, Y3
-	VMINPD       Y4, Y8, Y4
-	VMINPD       Y3, Y9, Y3
+	VSUBPD       Y6, Y3, Y6
+	VSUBPD       Y3, Y7, Y7
+	VSUBPD       Y3, Y8, Y3
+	VMAXPD       Y7, Y5, Y5
+	VMAXPD       Y3, Y6, Y3
+	VSUBPD       Y5, Y11, Y5
+	VSUBPD       Y3, Y11, Y3
+	VMINPD       Y5, Y9, Y5
+	VMINPD       Y3, Y10, Y3
 	ADDQ         $+8, R12
-	VANDPD       constants<>+576(SB), Y4, Y4
+	VANDPD       constants<>+576(SB), Y5, Y5
 	VANDPD       constants<>+576(SB), Y3, Y3
 	MOVQ         probes+48(FP), R13
 	MOVQ         32(R13), R13
@@ -2334,46 +2334,46 @@ label80:
 	PCALIGN      $0x20
 
 label82:
-	VBROADCASTSD (R11), Y5
+	VBROADCASTSD (R11), Y6
 	LEAQ         (R11)(DX*8), R11
-	VMOVUPD      (R10), Y6
-	VMOVUPD      32(R10), Y7
+	VMOVUPD      (R10), Y7
+	VMOVUPD      32(R10), Y8
 	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R10), Y8
-	VMOVUPD      32(R10), Y9
+	VMOVUPD      (R10), Y9
+	VMOVUPD      32(R10), Y10
 	LEAQ         (R10)(SI*8), R10
-	VMAXPD       Y6, Y5, Y10
-	VMAXPD       Y7, Y5, Y11
-	VMINPD       Y8, Y10, Y10
+	VMAXPD       Y7, Y6, Y11
+	VMAXPD       Y8, Y6, Y12
 	VMINPD       Y9, Y11, Y11
-	VSUBPD       Y10, Y5, Y10
-	VSUBPD       Y11, Y5, Y11
-	VANDPD       constants<>+576(SB), Y10, Y10
+	VMINPD       Y10, Y12, Y12
+	VSUBPD       Y11, Y6, Y11
+	VSUBPD       Y12, Y6, Y12
 	VANDPD       constants<>+576(SB), Y11, Y11
-	VBROADCASTSD (R12), Y12
-	VSUBPD       Y6, Y5, Y6
-	VSUBPD       Y7, Y5, Y7
-	VSUBPD       Y5, Y8, Y8
-	VSUBPD       Y5, Y9, Y5
-	VMAXPD       Y8, Y6, Y6
-	VMAXPD       Y5, Y7, Y5
-	VSUBPD       Y6, Y12, Y6
-	VSUBPD       Y5, Y12, Y5
-	VMINPD       Y6, Y10, Y6
-	VMINPD       Y5, Y11, Y5
+	VANDPD       constants<>+576(SB), Y12, Y12
+	VBROADCASTSD (R12), Y13
+	VSUBPD       Y7, Y6, Y7
+	VSUBPD       Y8, Y6, Y8
+	VSUBPD       Y6, Y9, Y9
+	VSUBPD       Y6, Y10, Y6
+	VMAXPD       Y9, Y7, Y7
+	VMAXPD       Y6, Y8, Y6
+	VSUBPD       Y7, Y13, Y7
+	VSUBPD       Y6, Y13, Y6
+	VMINPD       Y7, Y11, Y7
+	VMINPD       Y6, Y12, Y6
 	ADDQ         $+8, R12
+	VANDPD       constants<>+576(SB), Y7, Y7
 	VANDPD       constants<>+576(SB), Y6, Y6
-	VANDPD       constants<>+576(SB), Y5, Y5
-	VMAXPD       Y6, Y4, Y4
-	VMAXPD       Y5, Y3, Y3
+	VMAXPD       Y7, Y5, Y5
+	VMAXPD       Y6, Y3, Y3
 	ADDQ         $-1, R13
 	CMPQ         R13, $+1
 	JGT          label82
 
 label81:
-	VCMPPD    $0x11, Y2, Y4, Y4
+	VCMPPD    $0x11, Y2, Y5, Y5
 	VCMPPD    $0x11, Y2, Y3, Y2
-	VMOVMSKPD Y4, R10
+	VMOVMSKPD Y5, R10
 	VMOVMSKPD Y2, R11
 	SHLQ      $0x04, R11
 	ORQ       R11, R10

@@ -53,19 +53,19 @@ label8:
 	VBROADCASTSD (R10), Y2
 	LEAQ         (R10)(DX*8), R10
 	VMOVUPD      (R9), Y3
-	VMOVUPD      32(R9), Y4
+	VMOVUPD      32(R9), Y5
 	LEAQ         (R9)(SI*8), R9
 	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y2
+	VSUBPD       Y5, Y2, Y2
 	VMULPD       Y3, Y3, Y3
 	VMULPD       Y2, Y2, Y2
 	VADDPD       Y3, Y1, Y1
 	VADDPD       Y2, Y0, Y0
 	VBROADCASTSD (R10), Y2
 	VMOVUPD      (R9), Y3
-	VMOVUPD      32(R9), Y4
+	VMOVUPD      32(R9), Y5
 	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y2
+	VSUBPD       Y5, Y2, Y2
 	VMULPD       Y3, Y3, Y3
 	VMULPD       Y2, Y2, Y2
 	VADDPD       Y3, Y1, Y1
@@ -117,9 +117,9 @@ label12:
 	VMULPD       Y0, Y0, Y0
 	VBROADCASTSD (R10), Y2
 	VMOVUPD      (R9), Y3
-	VMOVUPD      32(R9), Y4
+	VMOVUPD      32(R9), Y5
 	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y2
+	VSUBPD       Y5, Y2, Y2
 	VMULPD       Y3, Y3, Y3
 	VMULPD       Y2, Y2, Y2
 	VADDPD       Y3, Y1, Y1
@@ -176,10 +176,10 @@ label16:
 	VBROADCASTSD (R10), Y2
 	LEAQ         (R10)(DX*8), R10
 	VMOVUPD      (R9), Y3
-	VMOVUPD      32(R9), Y4
+	VMOVUPD      32(R9), Y5
 	LEAQ         (R9)(SI*8), R9
 	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y2
+	VSUBPD       Y5, Y2, Y2
 	VMULPD       Y3, Y3, Y3
 	VMULPD       Y2, Y2, Y2
 	VADDPD       Y3, Y1, Y1
@@ -252,17 +252,17 @@ label20:
 	VBROADCASTSD (R10), Y2
 	LEAQ         (R10)(DX*8), R10
 	VMOVUPD      (R9), Y3
-	VMOVUPD      32(R9), Y4
+	VMOVUPD      32(R9), Y5
 	LEAQ         (R9)(SI*8), R9
 	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y2
+	VSUBPD       Y5, Y2, Y2
 	VANDPD       constants<>+0(SB), Y3, Y3
 	VANDPD       constants<>+0(SB), Y2, Y2
-	VBROADCASTSD (R11), Y4
-	VSUBPD       Y3, Y4, Y5
-	VSUBPD       Y2, Y4, Y4
-	VMINPD       Y5, Y3, Y3
-	VMINPD       Y4, Y2, Y2
+	VBROADCASTSD (R11), Y5
+	VSUBPD       Y3, Y5, Y6
+	VSUBPD       Y2, Y5, Y5
+	VMINPD       Y6, Y3, Y3
+	VMINPD       Y5, Y2, Y2
 	ADDQ         $+8, R11
 	VMULPD       Y3, Y3, Y3
 	VMULPD       Y2, Y2, Y2
@@ -270,16 +270,16 @@ label20:
 	VADDPD       Y2, Y0, Y0
 	VBROADCASTSD (R10), Y2
 	VMOVUPD      (R9), Y3
-	VMOVUPD      32(R9), Y4
+	VMOVUPD      32(R9), Y5
 	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y2
+	VSUBPD       Y5, Y2, Y2
 	VANDPD       constants<>+0(SB), Y3, Y3
 	VANDPD       constants<>+0(SB), Y2, Y2
-	VBROADCASTSD (R11), Y4
-	VSUBPD       Y3, Y4, Y5
-	VSUBPD       Y2, Y4, Y4
-	VMINPD       Y5, Y3, Y3
-	VMINPD       Y4, Y2, Y2
+	VBROADCASTSD (R11), Y5
+	VSUBPD       Y3, Y5, Y6
+	VSUBPD       Y2, Y5, Y5
+	VMINPD       Y6, Y3, Y3
+	VMINPD       Y5, Y2, Y2
 	VMULPD       Y3, Y3, Y3
 	VMULPD       Y2, Y2, Y2
 	VADDPD       Y3, Y1, Y1
@@ -341,16 +341,16 @@ label24:
 	VMULPD       Y0, Y0, Y0
 	VBROADCASTSD (R10), Y2
 	VMOVUPD      (R9), Y3
-	VMOVUPD      32(R9), Y4
+	VMOVUPD      32(R9), Y5
 	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y2
+	VSUBPD       Y5, Y2, Y2
 	VANDPD       constants<>+0(SB), Y3, Y3
 	VANDPD       constants<>+0(SB), Y2, Y2
-	VBROADCASTSD (R11), Y4
-	VSUBPD       Y3, Y4, Y5
-	VSUBPD       Y2, Y4, Y4
-	VMINPD       Y5, Y3, Y3
-	VMINPD       Y4, Y2, Y2
+	VBROADCASTSD (R11), Y5
+	VSUBPD       Y3, Y5, Y6
+	VSUBPD       Y2, Y5, Y5
+	VMINPD       Y6, Y3, Y3
+	VMINPD       Y5, Y2, Y2
 	VMULPD       Y3, Y3, Y3
 	VMULPD       Y2, Y2, Y2
 	VADDPD       Y3, Y1, Y1
@@ -417,17 +417,17 @@ label28:
 	VBROADCASTSD (R10), Y2
 	LEAQ         (R10)(DX*8), R10
 	VMOVUPD      (R9), Y3
-	VMOVUPD      32(R9), Y4
+	VMOVUPD      32(R9), Y5
 	LEAQ         (R9)(SI*8), R9
 	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y2
+	VSUBPD       Y5, Y2, Y2
 	VANDPD       constants<>+0(SB), Y3, Y3
 	VANDPD       constants<>+0(SB), Y2, Y2
-	VBROADCASTSD (R11), Y4
-	VSUBPD       Y3, Y4, Y5
-	VSUBPD       Y2, Y4, Y4
-	VMINPD       Y5, Y3, Y3
-	VMINPD       Y4, Y2, Y2
+	VBROADCASTSD (R11), Y5
+	VSUBPD       Y3, Y5, Y6
+	VSUBPD       Y2, Y5, Y5
+	VMINPD       Y6, Y3, Y3
+	VMINPD       Y5, Y2, Y2
 	ADDQ         $+8, R11
 	VMULPD       Y3, Y3, Y3
 	VMULPD       Y2, Y2, Y2
@@ -498,19 +498,19 @@ label36:
 	VBROADCASTSD (R10), Y2
 	LEAQ         (R10)(DX*8), R10
 	VMOVUPD      (R9), Y3
-	VMOVUPD      32(R9), Y4
+	VMOVUPD      32(R9), Y5
 	LEAQ         (R9)(SI*8), R9
 	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y2
+	VSUBPD       Y5, Y2, Y2
 	VANDPD       constants<>+0(SB), Y3, Y3
 	VANDPD       constants<>+0(SB), Y2, Y2
 	VADDPD       Y3, Y1, Y1
 	VADDPD       Y2, Y0, Y0
 	VBROADCASTSD (R10), Y2
 	VMOVUPD      (R9), Y3
-	VMOVUPD      32(R9), Y4
+	VMOVUPD      32(R9), Y5
 	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y2
+	VSUBPD       Y5, Y2, Y2
 	VANDPD       constants<>+0(SB), Y3, Y3
 	VANDPD       constants<>+0(SB), Y2, Y2
 	VADDPD       Y3, Y1, Y1
@@ -562,9 +562,9 @@ label40:
 	VANDPD       constants<>+0(SB), Y0, Y0
 	VBROADCASTSD (R10), Y2
 	VMOVUPD      (R9), Y3
-	VMOVUPD      32(R9), Y4
+	VMOVUPD      32(R9), Y5
 	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y2
+	VSUBPD       Y5, Y2, Y2
 	VANDPD       constants<>+0(SB), Y3, Y3
 	VANDPD       constants<>+0(SB), Y2, Y2
 	VADDPD       Y3, Y1, Y1
@@ -621,10 +621,10 @@ label44:
 	VBROADCASTSD (R10), Y2
 	LEAQ         (R10)(DX*8), R10
 	VMOVUPD      (R9), Y3
-	VMOVUPD      32(R9), Y4
+	VMOVUPD      32(R9), Y5
 	LEAQ         (R9)(SI*8), R9
 	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y2
+	VSUBPD       Y5, Y2, Y2
 	VANDPD       constants<>+0(SB), Y3, Y3
 	VANDPD       constants<>+0(SB), Y2, Y2
 	VADDPD       Y3, Y1, Y1
@@ -697,17 +697,17 @@ label48:
 	VBROADCASTSD (R10), Y2
 	LEAQ         (R10)(DX*8), R10
 	VMOVUPD      (R9), Y3
-	VMOVUPD      32(R9), Y4
+	VMOVUPD      32(R9), Y5
 	LEAQ         (R9)(SI*8), R9
 	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y2
+	VSUBPD       Y5, Y2, Y2
 	VANDPD       constants<>+0(SB), Y3, Y3
 	VANDPD       constants<>+0(SB), Y2, Y2
-	VBROADCASTSD (R11), Y4
-	VSUBPD       Y3, Y4, Y5
-	VSUBPD       Y2, Y4, Y4
-	VMINPD       Y5, Y3, Y3
-	VMINPD       Y4, Y2, Y2
+	VBROADCASTSD (R11), Y5
+	VSUBPD       Y3, Y5, Y6
+	VSUBPD       Y2, Y5, Y5
+	VMINPD       Y6, Y3, Y3
+	VMINPD       Y5, Y2, Y2
 	ADDQ         $+8, R11
 	VANDPD       constants<>+0(SB), Y3, Y3
 	VANDPD       constants<>+0(SB), Y2, Y2
@@ -715,16 +715,16 @@ label48:
 	VADDPD       Y2, Y0, Y0
 	VBROADCASTSD (R10), Y2
 	VMOVUPD      (R9), Y3
-	VMOVUPD      32(R9), Y4
+	VMOVUPD      32(R9), Y5
 	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y2
+	VSUBPD       Y5, Y2, Y2
 	VANDPD       constants<>+0(SB), Y3, Y3
 	VANDPD       constants<>+0(SB), Y2, Y2
-	VBROADCASTSD (R11), Y4
-	VSUBPD       Y3, Y4, Y5
-	VSUBPD       Y2, Y4, Y4
-	VMINPD       Y5, Y3, Y3
-	VMINPD       Y4, Y2, Y2
+	VBROADCASTSD (R11), Y5
+	VSUBPD       Y3, Y5, Y6
+	VSUBPD       Y2, Y5, Y5
+	VMINPD       Y6, Y3, Y3
+	VMINPD       Y5, Y2, Y2
 	VANDPD       constants<>+0(SB), Y3, Y3
 	VANDPD       constants<>+0(SB), Y2, Y2
 	VADDPD       Y3, Y1, Y1
@@ -786,16 +786,16 @@ label52:
 	VANDPD       constants<>+0(SB), Y0, Y0
 	VBROADCASTSD (R10), Y2
 	VMOVUPD      (R9), Y3
-	VMOVUPD      32(R9), Y4
+	VMOVUPD      32(R9), Y5
 	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y2
+	VSUBPD       Y5, Y2, Y2
 	VANDPD       constants<>+0(SB), Y3, Y3
 	VANDPD       constants<>+0(SB), Y2, Y2
-	VBROADCASTSD (R11), Y4
-	VSUBPD       Y3, Y4, Y5
-	VSUBPD       Y2, Y4, Y4
-	VMINPD       Y5, Y3, Y3
-	VMINPD       Y4, Y2, Y2
+	VBROADCASTSD (R11), Y5
+	VSUBPD       Y3, Y5, Y6
+	VSUBPD       Y2, Y5, Y5
+	VMINPD       Y6, Y3, Y3
+	VMINPD       Y5, Y2, Y2
 	VANDPD       constants<>+0(SB), Y3, Y3
 	VANDPD       constants<>+0(SB), Y2, Y2
 	VADDPD       Y3, Y1, Y1
@@ -862,17 +862,17 @@ label56:
 	VBROADCASTSD (R10), Y2
 	LEAQ         (R10)(DX*8), R10
 	VMOVUPD      (R9), Y3
-	VMOVUPD      32(R9), Y4
+	VMOVUPD      32(R9), Y5
 	LEAQ         (R9)(SI*8), R9
 	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y2
+	VSUBPD       Y5, Y2, Y2
 	VANDPD       constants<>+0(SB), Y3, Y3
 	VANDPD       constants<>+0(SB), Y2, Y2
-	VBROADCASTSD (R11), Y4
-	VSUBPD       Y3, Y4, Y5
-	VSUBPD       Y2, Y4, Y4
-	VMINPD       Y5, Y3, Y3
-	VMINPD       Y4, Y2, Y2
+	VBROADCASTSD (R11), Y5
+	VSUBPD       Y3, Y5, Y6
+	VSUBPD       Y2, Y5, Y5
+	VMINPD       Y6, Y3, Y3
+	VMINPD       Y5, Y2, Y2
 	ADDQ         $+8, R11
 	VANDPD       constants<>+0(SB), Y3, Y3
 	VANDPD       constants<>+0(SB), Y2, Y2
@@ -941,19 +941,19 @@ label62:
 	VBROADCASTSD (R10), Y2
 	LEAQ         (R10)(DX*8), R10
 	VMOVUPD      (R9), Y3
-	VMOVUPD      32(R9), Y4
+	VMOVUPD      32(R9), Y5
 	LEAQ         (R9)(SI*8), R9
 	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y2
+	VSUBPD       Y5, Y2, Y2
 	VANDPD       constants<>+0(SB), Y3, Y3
 	VANDPD       constants<>+0(SB), Y2, Y2
 	VMAXPD       Y3, Y1, Y1
 	VMAXPD       Y2, Y0, Y0
 	VBROADCASTSD (R10), Y2
 	VMOVUPD      (R9), Y3
-	VMOVUPD      32(R9), Y4
+	VMOVUPD      32(R9), Y5
 	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y2
+	VSUBPD       Y5, Y2, Y2
 	VANDPD       constants<>+0(SB), Y3, Y3
 	VANDPD       constants<>+0(SB), Y2, Y2
 	VMAXPD       Y3, Y1, Y1
@@ -1005,9 +1005,9 @@ label66:
 	VANDPD       constants<>+0(SB), Y0, Y0
 	VBROADCASTSD (R10), Y2
 	VMOVUPD      (R9), Y3
-	VMOVUPD      32(R9), Y4
+	VMOVUPD      32(R9), Y5
 	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y2
+	VSUBPD       Y5, Y2, Y2
 	VANDPD       constants<>+0(SB), Y3, Y3
 	VANDPD       constants<>+0(SB), Y2, Y2
 	VMAXPD       Y3, Y1, Y1
@@ -1064,10 +1064,10 @@ label70:
 	VBROADCASTSD (R10), Y2
 	LEAQ         (R10)(DX*8), R10
 	VMOVUPD      (R9), Y3
-	VMOVUPD      32(R9), Y4
+	VMOVUPD      32(R9), Y5
 	LEAQ         (R9)(SI*8), R9
 	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y2
+	VSUBPD       Y5, Y2, Y2
 	VANDPD       constants<>+0(SB), Y3, Y3
 	VANDPD       constants<>+0(SB), Y2, Y2
 	VMAXPD       Y3, Y1, Y1
@@ -1140,17 +1140,17 @@ label74:
 	VBROADCASTSD (R10), Y2
 	LEAQ         (R10)(DX*8), R10
 	VMOVUPD      (R9), Y3
-	VMOVUPD      32(R9), Y4
+	VMOVUPD      32(R9), Y5
 	LEAQ         (R9)(SI*8), R9
 	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y2
+	VSUBPD       Y5, Y2, Y2
 	VANDPD       constants<>+0(SB), Y3, Y3
 	VANDPD       constants<>+0(SB), Y2, Y2
-	VBROADCASTSD (R11), Y4
-	VSUBPD       Y3, Y4, Y5
-	VSUBPD       Y2, Y4, Y4
-	VMINPD       Y5, Y3, Y3
-	VMINPD       Y4, Y2, Y2
+	VBROADCASTSD (R11), Y5
+	VSUBPD       Y3, Y5, Y6
+	VSUBPD       Y2, Y5, Y5
+	VMINPD       Y6, Y3, Y3
+	VMINPD       Y5, Y2, Y2
 	ADDQ         $+8, R11
 	VANDPD       constants<>+0(SB), Y3, Y3
 	VANDPD       constants<>+0(SB), Y2, Y2
@@ -1158,16 +1158,16 @@ label74:
 	VMAXPD       Y2, Y0, Y0
 	VBROADCASTSD (R10), Y2
 	VMOVUPD      (R9), Y3
-	VMOVUPD      32(R9), Y4
+	VMOVUPD      32(R9), Y5
 	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y2
+	VSUBPD       Y5, Y2, Y2
 	VANDPD       constants<>+0(SB), Y3, Y3
 	VANDPD       constants<>+0(SB), Y2, Y2
-	VBROADCASTSD (R11), Y4
-	VSUBPD       Y3, Y4, Y5
-	VSUBPD       Y2, Y4, Y4
-	VMINPD       Y5, Y3, Y3
-	VMINPD       Y4, Y2, Y2
+	VBROADCASTSD (R11), Y5
+	VSUBPD       Y3, Y5, Y6
+	VSUBPD       Y2, Y5, Y5
+	VMINPD       Y6, Y3, Y3
+	VMINPD       Y5, Y2, Y2
 	VANDPD       constants<>+0(SB), Y3, Y3
 	VANDPD       constants<>+0(SB), Y2, Y2
 	VMAXPD       Y3, Y1, Y1
@@ -1229,16 +1229,16 @@ label78:
 	VANDPD       constants<>+0(SB), Y0, Y0
 	VBROADCASTSD (R10), Y2
 	VMOVUPD      (R9), Y3
-	VMOVUPD      32(R9), Y4
+	VMOVUPD      32(R9), Y5
 	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y2
+	VSUBPD       Y5, Y2, Y2
 	VANDPD       constants<>+0(SB), Y3, Y3
 	VANDPD       constants<>+0(SB), Y2, Y2
-	VBROADCASTSD (R11), Y4
-	VSUBPD       Y3, Y4, Y5
-	VSUBPD       Y2, Y4, Y4
-	VMINPD       Y5, Y3, Y3
-	VMINPD       Y4, Y2, Y2
+	VBROADCASTSD (R11), Y5
+	VSUBPD       Y3, Y5, Y6
+	VSUBPD       Y2, Y5, Y5
+	VMINPD       Y6, Y3, Y3
+	VMINPD       Y5, Y2, Y2
 	VANDPD       constants<>+0(SB), Y3, Y3
 	VANDPD       constants<>+0(SB), Y2, Y2
 	VMAXPD       Y3, Y1, Y1
@@ -1305,17 +1305,17 @@ label82:
 	VBROADCASTSD (R10), Y2
 	LEAQ         (R10)(DX*8), R10
 	VMOVUPD      (R9), Y3
-	VMOVUPD      32(R9), Y4
+	VMOVUPD      32(R9), Y5
 	LEAQ         (R9)(SI*8), R9
 	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y2
+	VSUBPD       Y5, Y2, Y2
 	VANDPD       constants<>+0(SB), Y3, Y3
 	VANDPD       constants<>+0(SB), Y2, Y2
-	VBROADCASTSD (R11), Y4
-	VSUBPD       Y3, Y4, Y5
-	VSUBPD       Y2, Y4, Y4
-	VMINPD       Y5, Y3, Y3
-	VMINPD       Y4, Y2, Y2
+	VBROADCASTSD (R11), Y5
+	VSUBPD       Y3, Y5, Y6
+	VSUBPD       Y2, Y5, Y5
+	VMINPD       Y6, Y3, Y3
+	VMINPD       Y5, Y2, Y2
 	ADDQ         $+8, R11
 	VANDPD       constants<>+0(SB), Y3, Y3
 	VANDPD       constants<>+0(SB), Y2, Y2

@@ -50,93 +50,93 @@ label8:
 	VMOVUPD      32(R13), Y2
 	LEAQ         (R13)(DI*8), R13
 	VMOVUPD      (R13), Y3
-	VMOVUPD      32(R13), Y4
+	VMOVUPD      32(R13), Y5
 	LEAQ         (R13)(DI*8), R13
-	VMAXPD       Y1, Y0, Y5
-	VMAXPD       Y2, Y0, Y6
-	VMINPD       Y3, Y5, Y5
-	VMINPD       Y4, Y6, Y6
-	VSUBPD       Y5, Y0, Y5
+	VMAXPD       Y1, Y0, Y6
+	VMAXPD       Y2, Y0, Y7
+	VMINPD       Y3, Y6, Y6
+	VMINPD       Y5, Y7, Y7
 	VSUBPD       Y6, Y0, Y6
+	VSUBPD       Y7, Y0, Y7
 	VSUBPD       Y1, Y0, Y1
 	VSUBPD       Y2, Y0, Y2
 	VSUBPD       Y0, Y3, Y3
-	VSUBPD       Y0, Y4, Y0
+	VSUBPD       Y0, Y5, Y0
 	VMAXPD       Y3, Y1, Y1
 	VMAXPD       Y0, Y2, Y0
-	VMULPD       Y5, Y5, Y2
-	VMULPD       Y6, Y6, Y3
+	VMULPD       Y6, Y6, Y2
+	VMULPD       Y7, Y7, Y3
 	VMULPD       Y1, Y1, Y1
 	VMULPD       Y0, Y0, Y0
-	VBROADCASTSD (R12), Y4
+	VBROADCASTSD (R12), Y5
 	LEAQ         (R12)(BX*8), R12
-	VMOVUPD      (R13), Y5
-	VMOVUPD      32(R13), Y6
+	VMOVUPD      (R13), Y6
+	VMOVUPD      32(R13), Y7
 	LEAQ         (R13)(DI*8), R13
-	VMOVUPD      (R13), Y7
-	VMOVUPD      32(R13), Y8
+	VMOVUPD      (R13), Y8
+	VMOVUPD      32(R13), Y9
 	LEAQ         (R13)(DI*8), R13
-	VMAXPD       Y5, Y4, Y9
-	VMAXPD       Y6, Y4, Y10
-	VMINPD       Y7, Y9, Y9
+	VMAXPD       Y6, Y5, Y10
+	VMAXPD       Y7, Y5, Y11
 	VMINPD       Y8, Y10, Y10
-	VSUBPD       Y9, Y4, Y9
-	VSUBPD       Y10, Y4, Y10
-	VSUBPD       Y5, Y4, Y5
-	VSUBPD       Y6, Y4, Y6
-	VSUBPD       Y4, Y7, Y7
-	VSUBPD       Y4, Y8, Y4
-	VMAXPD       Y7, Y5, Y5
-	VMAXPD       Y4, Y6, Y4
-	VMULPD       Y9, Y9, Y6
+	VMINPD       Y9, Y11, Y11
+	VSUBPD       Y10, Y5, Y10
+	VSUBPD       Y11, Y5, Y11
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y7
+	VSUBPD       Y5, Y8, Y8
+	VSUBPD       Y5, Y9, Y5
+	VMAXPD       Y8, Y6, Y6
+	VMAXPD       Y5, Y7, Y5
 	VMULPD       Y10, Y10, Y7
-	VADDPD       Y6, Y2, Y2
-	VADDPD       Y7, Y3, Y3
+	VMULPD       Y11, Y11, Y8
+	VADDPD       Y7, Y2, Y2
+	VADDPD       Y8, Y3, Y3
+	VMULPD       Y6, Y6, Y6
 	VMULPD       Y5, Y5, Y5
-	VMULPD       Y4, Y4, Y4
-	VADDPD       Y5, Y1, Y1
-	VADDPD       Y4, Y0, Y0
-	VBROADCASTSD (R12), Y4
-	VMOVUPD      (R13), Y5
-	VMOVUPD      32(R13), Y6
+	VADDPD       Y6, Y1, Y1
+	VADDPD       Y5, Y0, Y0
+	VBROADCASTSD (R12), Y5
+	VMOVUPD      (R13), Y6
+	VMOVUPD      32(R13), Y7
 	LEAQ         (R13)(DI*8), R13
-	VMOVUPD      (R13), Y7
-	VMOVUPD      32(R13), Y8
-	VMAXPD       Y5, Y4, Y9
-	VMAXPD       Y6, Y4, Y10
-	VMINPD       Y7, Y9, Y9
+	VMOVUPD      (R13), Y8
+	VMOVUPD      32(R13), Y9
+	VMAXPD       Y6, Y5, Y10
+	VMAXPD       Y7, Y5, Y11
 	VMINPD       Y8, Y10, Y10
-	VSUBPD       Y9, Y4, Y9
-	VSUBPD       Y10, Y4, Y10
-	VSUBPD       Y5, Y4, Y5
-	VSUBPD       Y6, Y4, Y6
-	VSUBPD       Y4, Y7, Y7
-	VSUBPD       Y4, Y8, Y4
-	VMAXPD       Y7, Y5, Y5
-	VMAXPD       Y4, Y6, Y4
-	VMULPD       Y9, Y9, Y6
+	VMINPD       Y9, Y11, Y11
+	VSUBPD       Y10, Y5, Y10
+	VSUBPD       Y11, Y5, Y11
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y7
+	VSUBPD       Y5, Y8, Y8
+	VSUBPD       Y5, Y9, Y5
+	VMAXPD       Y8, Y6, Y6
+	VMAXPD       Y5, Y7, Y5
 	VMULPD       Y10, Y10, Y7
-	VADDPD       Y6, Y2, Y2
-	VADDPD       Y7, Y3, Y3
+	VMULPD       Y11, Y11, Y8
+	VADDPD       Y7, Y2, Y2
+	VADDPD       Y8, Y3, Y3
+	VMULPD       Y6, Y6, Y6
 	VMULPD       Y5, Y5, Y5
-	VMULPD       Y4, Y4, Y4
-	VADDPD       Y5, Y1, Y1
-	VADDPD       Y4, Y0, Y0
+	VADDPD       Y6, Y1, Y1
+	VADDPD       Y5, Y0, Y0
 	MOVQ         (R8), R12
 	MOVQ         $-4294967296, R13
 	ANDQ         R13, R12
 	ADDQ         R10, R12
-	VMOVQ        R12, X4
-	VPBROADCASTQ X4, Y4
-	VPADDQ       constants<>+0(SB), Y4, Y5
-	VPADDQ       constants<>+32(SB), Y4, Y4
+	VMOVQ        R12, X5
+	VPBROADCASTQ X5, Y5
+	VPADDQ       constants<>+0(SB), Y5, Y6
+	VPADDQ       constants<>+32(SB), Y5, Y5
 	MOVQ         probes+72(FP), R10
 	MOVQ         72(R10), R10
-	VBROADCASTSD (R10)(R11*8), Y6
-	VCMPPD       $0x11, Y6, Y1, Y1
-	VCMPPD       $0x11, Y6, Y0, Y0
-	VCMPPD       $0x11, Y6, Y2, Y2
-	VCMPPD       $0x11, Y6, Y3, Y3
+	VBROADCASTSD (R10)(R11*8), Y7
+	VCMPPD       $0x11, Y7, Y1, Y1
+	VCMPPD       $0x11, Y7, Y0, Y0
+	VCMPPD       $0x11, Y7, Y2, Y2
+	VCMPPD       $0x11, Y7, Y3, Y3
 	VANDNPD      Y2, Y1, Y2
 	VANDNPD      Y3, Y0, Y3
 	VMOVMSKPD    Y2, R10
@@ -157,10 +157,10 @@ label8:
 	ANDQ         $+15, R11
 	POPCNTQ      R11, R11
 	MOVQ         dst_base+0(FP), R12
-	VPERMD       Y5, Y2, Y2
+	VPERMD       Y6, Y2, Y2
 	VMOVUPD      Y2, (R12)(AX*8)
 	LEAQ         (R12)(R11*8), R11
-	VPERMD       Y4, Y3, Y2
+	VPERMD       Y5, Y3, Y2
 	VMOVUPD      Y2, (R11)(AX*8)
 	POPCNTQ      R10, R10
 	ADDQ         R10, AX
@@ -182,10 +182,10 @@ label8:
 	ANDQ         $+15, R11
 	POPCNTQ      R11, R11
 	MOVQ         inside_base+24(FP), R12
-	VPERMD       Y5, Y0, Y0
+	VPERMD       Y6, Y0, Y0
 	VMOVUPD      Y0, (R12)(CX*8)
 	LEAQ         (R12)(R11*8), R11
-	VPERMD       Y4, Y1, Y0
+	VPERMD       Y5, Y1, Y0
 	VMOVUPD      Y0, (R11)(CX*8)
 	POPCNTQ      R10, R10
 	ADDQ         R10, CX
@@ -229,65 +229,65 @@ label12:
 	VMOVUPD      32(R13), Y2
 	LEAQ         (R13)(DI*8), R13
 	VMOVUPD      (R13), Y3
-	VMOVUPD      32(R13), Y4
+	VMOVUPD      32(R13), Y5
 	LEAQ         (R13)(DI*8), R13
-	VMAXPD       Y1, Y0, Y5
-	VMAXPD       Y2, Y0, Y6
-	VMINPD       Y3, Y5, Y5
-	VMINPD       Y4, Y6, Y6
-	VSUBPD       Y5, Y0, Y5
+	VMAXPD       Y1, Y0, Y6
+	VMAXPD       Y2, Y0, Y7
+	VMINPD       Y3, Y6, Y6
+	VMINPD       Y5, Y7, Y7
 	VSUBPD       Y6, Y0, Y6
+	VSUBPD       Y7, Y0, Y7
 	VSUBPD       Y1, Y0, Y1
 	VSUBPD       Y2, Y0, Y2
 	VSUBPD       Y0, Y3, Y3
-	VSUBPD       Y0, Y4, Y0
+	VSUBPD       Y0, Y5, Y0
 	VMAXPD       Y3, Y1, Y1
 	VMAXPD       Y0, Y2, Y0
-	VMULPD       Y5, Y5, Y2
-	VMULPD       Y6, Y6, Y3
+	VMULPD       Y6, Y6, Y2
+	VMULPD       Y7, Y7, Y3
 	VMULPD       Y1, Y1, Y1
 	VMULPD       Y0, Y0, Y0
-	VBROADCASTSD (R12), Y4
-	VMOVUPD      (R13), Y5
-	VMOVUPD      32(R13), Y6
+	VBROADCASTSD (R12), Y5
+	VMOVUPD      (R13), Y6
+	VMOVUPD      32(R13), Y7
 	LEAQ         (R13)(DI*8), R13
-	VMOVUPD      (R13), Y7
-	VMOVUPD      32(R13), Y8
-	VMAXPD       Y5, Y4, Y9
-	VMAXPD       Y6, Y4, Y10
-	VMINPD       Y7, Y9, Y9
+	VMOVUPD      (R13), Y8
+	VMOVUPD      32(R13), Y9
+	VMAXPD       Y6, Y5, Y10
+	VMAXPD       Y7, Y5, Y11
 	VMINPD       Y8, Y10, Y10
-	VSUBPD       Y9, Y4, Y9
-	VSUBPD       Y10, Y4, Y10
-	VSUBPD       Y5, Y4, Y5
-	VSUBPD       Y6, Y4, Y6
-	VSUBPD       Y4, Y7, Y7
-	VSUBPD       Y4, Y8, Y4
-	VMAXPD       Y7, Y5, Y5
-	VMAXPD       Y4, Y6, Y4
-	VMULPD       Y9, Y9, Y6
+	VMINPD       Y9, Y11, Y11
+	VSUBPD       Y10, Y5, Y10
+	VSUBPD       Y11, Y5, Y11
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y7
+	VSUBPD       Y5, Y8, Y8
+	VSUBPD       Y5, Y9, Y5
+	VMAXPD       Y8, Y6, Y6
+	VMAXPD       Y5, Y7, Y5
 	VMULPD       Y10, Y10, Y7
-	VADDPD       Y6, Y2, Y2
-	VADDPD       Y7, Y3, Y3
+	VMULPD       Y11, Y11, Y8
+	VADDPD       Y7, Y2, Y2
+	VADDPD       Y8, Y3, Y3
+	VMULPD       Y6, Y6, Y6
 	VMULPD       Y5, Y5, Y5
-	VMULPD       Y4, Y4, Y4
-	VADDPD       Y5, Y1, Y1
-	VADDPD       Y4, Y0, Y0
+	VADDPD       Y6, Y1, Y1
+	VADDPD       Y5, Y0, Y0
 	MOVQ         (R8), R12
 	MOVQ         $-4294967296, R13
 	ANDQ         R13, R12
 	ADDQ         R10, R12
-	VMOVQ        R12, X4
-	VPBROADCASTQ X4, Y4
-	VPADDQ       constants<>+0(SB), Y4, Y5
-	VPADDQ       constants<>+32(SB), Y4, Y4
+	VMOVQ        R12, X5
+	VPBROADCASTQ X5, Y5
+	VPADDQ       constants<>+0(SB), Y5, Y6
+	VPADDQ       constants<>+32(SB), Y5, Y5
 	MOVQ         probes+72(FP), R10
 	MOVQ         72(R10), R10
-	VBROADCASTSD (R10)(R11*8), Y6
-	VCMPPD       $0x11, Y6, Y1, Y1
-	VCMPPD       $0x11, Y6, Y0, Y0
-	VCMPPD       $0x11, Y6, Y2, Y2
-	VCMPPD       $0x11, Y6, Y3, Y3
+	VBROADCASTSD (R10)(R11*8), Y7
+	VCMPPD       $0x11, Y7, Y1, Y1
+	VCMPPD       $0x11, Y7, Y0, Y0
+	VCMPPD       $0x11, Y7, Y2, Y2
+	VCMPPD       $0x11, Y7, Y3, Y3
 	VANDNPD      Y2, Y1, Y2
 	VANDNPD      Y3, Y0, Y3
 	VMOVMSKPD    Y2, R10
@@ -308,10 +308,10 @@ label12:
 	ANDQ         $+15, R11
 	POPCNTQ      R11, R11
 	MOVQ         dst_base+0(FP), R12
-	VPERMD       Y5, Y2, Y2
+	VPERMD       Y6, Y2, Y2
 	VMOVUPD      Y2, (R12)(AX*8)
 	LEAQ         (R12)(R11*8), R11
-	VPERMD       Y4, Y3, Y2
+	VPERMD       Y5, Y3, Y2
 	VMOVUPD      Y2, (R11)(AX*8)
 	POPCNTQ      R10, R10
 	ADDQ         R10, AX
@@ -333,10 +333,10 @@ label12:
 	ANDQ         $+15, R11
 	POPCNTQ      R11, R11
 	MOVQ         inside_base+24(FP), R12
-	VPERMD       Y5, Y0, Y0
+	VPERMD       Y6, Y0, Y0
 	VMOVUPD      Y0, (R12)(CX*8)
 	LEAQ         (R12)(R11*8), R11
-	VPERMD       Y4, Y1, Y0
+	VPERMD       Y5, Y1, Y0
 	VMOVUPD      Y0, (R11)(CX*8)
 	POPCNTQ      R10, R10
 	ADDQ         R10, CX
@@ -377,22 +377,22 @@ label14:
 	VMOVUPD      32(R13), Y2
 	LEAQ         (R13)(DI*8), R13
 	VMOVUPD      (R13), Y3
-	VMOVUPD      32(R13), Y4
+	VMOVUPD      32(R13), Y5
 	LEAQ         (R13)(DI*8), R13
-	VMAXPD       Y1, Y0, Y5
-	VMAXPD       Y2, Y0, Y6
-	VMINPD       Y3, Y5, Y5
-	VMINPD       Y4, Y6, Y6
-	VSUBPD       Y5, Y0, Y5
+	VMAXPD       Y1, Y0, Y6
+	VMAXPD       Y2, Y0, Y7
+	VMINPD       Y3, Y6, Y6
+	VMINPD       Y5, Y7, Y7
 	VSUBPD       Y6, Y0, Y6
+	VSUBPD       Y7, Y0, Y7
 	VSUBPD       Y1, Y0, Y1
 	VSUBPD       Y2, Y0, Y2
 	VSUBPD       Y0, Y3, Y3
-	VSUBPD       Y0, Y4, Y0
+	VSUBPD       Y0, Y5, Y0
 	VMAXPD       Y3, Y1, Y1
 	VMAXPD       Y0, Y2, Y0
-	VMULPD       Y5, Y5, Y2
-	VMULPD       Y6, Y6, Y3
+	VMULPD       Y6, Y6, Y2
+	VMULPD       Y7, Y7, Y3
 	VMULPD       Y1, Y1, Y1
 	VMULPD       Y0, Y0, Y0
 	MOVQ         probes+72(FP), R14
@@ -402,34 +402,34 @@ label14:
 	PCALIGN      $0x20
 
 label16:
-	VBROADCASTSD (R12), Y4
+	VBROADCASTSD (R12), Y5
 	LEAQ         (R12)(BX*8), R12
-	VMOVUPD      (R13), Y5
-	VMOVUPD      32(R13), Y6
+	VMOVUPD      (R13), Y6
+	VMOVUPD      32(R13), Y7
 	LEAQ         (R13)(DI*8), R13
-	VMOVUPD      (R13), Y7
-	VMOVUPD      32(R13), Y8
+	VMOVUPD      (R13), Y8
+	VMOVUPD      32(R13), Y9
 	LEAQ         (R13)(DI*8), R13
-	VMAXPD       Y5, Y4, Y9
-	VMAXPD       Y6, Y4, Y10
-	VMINPD       Y7, Y9, Y9
+	VMAXPD       Y6, Y5, Y10
+	VMAXPD       Y7, Y5, Y11
 	VMINPD       Y8, Y10, Y10
-	VSUBPD       Y9, Y4, Y9
-	VSUBPD       Y10, Y4, Y10
-	VSUBPD       Y5, Y4, Y5
-	VSUBPD       Y6, Y4, Y6
-	VSUBPD       Y4, Y7, Y7
-	VSUBPD       Y4, Y8, Y4
-	VMAXPD       Y7, Y5, Y5
-	VMAXPD       Y4, Y6, Y4
-	VMULPD       Y9, Y9, Y6
+	VMINPD       Y9, Y11, Y11
+	VSUBPD       Y10, Y5, Y10
+	VSUBPD       Y11, Y5, Y11
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y7
+	VSUBPD       Y5, Y8, Y8
+	VSUBPD       Y5, Y9, Y5
+	VMAXPD       Y8, Y6, Y6
+	VMAXPD       Y5, Y7, Y5
 	VMULPD       Y10, Y10, Y7
-	VADDPD       Y6, Y2, Y2
-	VADDPD       Y7, Y3, Y3
+	VMULPD       Y11, Y11, Y8
+	VADDPD       Y7, Y2, Y2
+	VADDPD       Y8, Y3, Y3
+	VMULPD       Y6, Y6, Y6
 	VMULPD       Y5, Y5, Y5
-	VMULPD       Y4, Y4, Y4
-	VADDPD       Y5, Y1, Y1
-	VADDPD       Y4, Y0, Y0
+	VADDPD       Y6, Y1, Y1
+	VADDPD       Y5, Y0, Y0
 	ADDQ         $-1, R14
 	CMPQ         R14, $+1
 	JGT          label16
@@ -439,17 +439,17 @@ label15:
 	MOVQ         $-4294967296, R13
 	ANDQ         R13, R12
 	ADDQ         R10, R12
-	VMOVQ        R12, X4
-	VPBROADCASTQ X4, Y4
-	VPADDQ       constants<>+0(SB), Y4, Y5
-	VPADDQ       constants<>+32(SB), Y4, Y4
+	VMOVQ        R12, X5
+	VPBROADCASTQ X5, Y5
+	VPADDQ       constants<>+0(SB), Y5, Y6
+	VPADDQ       constants<>+32(SB), Y5, Y5
 	MOVQ         probes+72(FP), R10
 	MOVQ         72(R10), R10
-	VBROADCASTSD (R10)(R11*8), Y6
-	VCMPPD       $0x11, Y6, Y1, Y1
-	VCMPPD       $0x11, Y6, Y0, Y0
-	VCMPPD       $0x11, Y6, Y2, Y2
-	VCMPPD       $0x11, Y6, Y3, Y3
+	VBROADCASTSD (R10)(R11*8), Y7
+	VCMPPD       $0x11, Y7, Y1, Y1
+	VCMPPD       $0x11, Y7, Y0, Y0
+	VCMPPD       $0x11, Y7, Y2, Y2
+	VCMPPD       $0x11, Y7, Y3, Y3
 	VANDNPD      Y2, Y1, Y2
 	VANDNPD      Y3, Y0, Y3
 	VMOVMSKPD    Y2, R10
@@ -470,10 +470,10 @@ label15:
 	ANDQ         $+15, R11
 	POPCNTQ      R11, R11
 	MOVQ         dst_base+0(FP), R12
-	VPERMD       Y5, Y2, Y2
+	VPERMD       Y6, Y2, Y2
 	VMOVUPD      Y2, (R12)(AX*8)
 	LEAQ         (R12)(R11*8), R11
-	VPERMD       Y4, Y3, Y2
+	VPERMD       Y5, Y3, Y2
 	VMOVUPD      Y2, (R11)(AX*8)
 	POPCNTQ      R10, R10
 	ADDQ         R10, AX
@@ -495,10 +495,10 @@ label15:
 	ANDQ         $+15, R11
 	POPCNTQ      R11, R11
 	MOVQ         inside_base+24(FP), R12
-	VPERMD       Y5, Y0, Y0
+	VPERMD       Y6, Y0, Y0
 	VMOVUPD      Y0, (R12)(CX*8)
 	LEAQ         (R12)(R11*8), R11
-	VPERMD       Y4, Y1, Y0
+	VPERMD       Y5, Y1, Y0
 	VMOVUPD      Y0, (R11)(CX*8)
 	POPCNTQ      R10, R10
 	ADDQ         R10, CX
@@ -549,137 +549,137 @@ label20:
 	VMOVUPD      32(R13), Y2
 	LEAQ         (R13)(DI*8), R13
 	VMOVUPD      (R13), Y3
-	VMOVUPD      32(R13), Y4
+	VMOVUPD      32(R13), Y5
 	LEAQ         (R13)(DI*8), R13
-	VMAXPD       Y1, Y0, Y5
-	VMAXPD       Y2, Y0, Y6
-	VMINPD       Y3, Y5, Y5
-	VMINPD       Y4, Y6, Y6
-	VSUBPD       Y5, Y0, Y5
+	VMAXPD       Y1, Y0, Y6
+	VMAXPD       Y2, Y0, Y7
+	VMINPD       Y3, Y6, Y6
+	VMINPD       Y5, Y7, Y7
 	VSUBPD       Y6, Y0, Y6
+	VSUBPD       Y7, Y0, Y7
 	VSUBPD       Y1, Y0, Y1
 	VSUBPD       Y2, Y0, Y2
 	VSUBPD       Y0, Y3, Y3
-	VSUBPD       Y0, Y4, Y0
+	VSUBPD       Y0, Y5, Y0
 	VMAXPD       Y3, Y1, Y1
 	VMAXPD       Y0, Y2, Y0
-	VANDPD       constants<>+576(SB), Y5, Y2
-	VANDPD       constants<>+576(SB), Y6, Y3
-	VBROADCASTSD (R14), Y4
-	VSUBPD       Y1, Y4, Y5
-	VSUBPD       Y0, Y4, Y6
-	VMINPD       Y5, Y2, Y5
-	VMINPD       Y6, Y3, Y6
-	VSUBPD       Y2, Y4, Y2
-	VSUBPD       Y3, Y4, Y3
+	VANDPD       constants<>+576(SB), Y6, Y2
+	VANDPD       constants<>+576(SB), Y7, Y3
+	VBROADCASTSD (R14), Y5
+	VSUBPD       Y1, Y5, Y6
+	VSUBPD       Y0, Y5, Y7
+	VMINPD       Y6, Y2, Y6
+	VMINPD       Y7, Y3, Y7
+	VSUBPD       Y2, Y5, Y2
+	VSUBPD       Y3, Y5, Y3
 	VMINPD       Y2, Y1, Y1
 	VMINPD       Y3, Y0, Y0
-	VMULPD       constants<>+608(SB), Y4, Y2
+	VMULPD       constants<>+608(SB), Y5, Y2
 	VMINPD       Y2, Y1, Y1
 	VMINPD       Y2, Y0, Y0
 	ADDQ         $+8, R14
-	VMULPD       Y5, Y5, Y2
-	VMULPD       Y6, Y6, Y3
+	VMULPD       Y6, Y6, Y2
+	VMULPD       Y7, Y7, Y3
 	VMULPD       Y1, Y1, Y1
 	VMULPD       Y0, Y0, Y0
-	VBROADCASTSD (R12), Y4
+	VBROADCASTSD (R12), Y5
 	LEAQ         (R12)(BX*8), R12
-	VMOVUPD      (R13), Y5
-	VMOVUPD      32(R13), Y6
+	VMOVUPD      (R13), Y6
+	VMOVUPD      32(R13), Y7
 	LEAQ         (R13)(DI*8), R13
-	VMOVUPD      (R13), Y7
-	VMOVUPD      32(R13), Y8
+	VMOVUPD      (R13), Y8
+	VMOVUPD      32(R13), Y9
 	LEAQ         (R13)(DI*8), R13
-	VMAXPD       Y5, Y4, Y9
-	VMAXPD       Y6, Y4, Y10
-	VMINPD       Y7, Y9, Y9
+	VMAXPD       Y6, Y5, Y10
+	VMAXPD       Y7, Y5, Y11
 	VMINPD       Y8, Y10, Y10
-	VSUBPD       Y9, Y4, Y9
-	VSUBPD       Y10, Y4, Y10
-	VSUBPD       Y5, Y4, Y5
-	VSUBPD       Y6, Y4, Y6
-	VSUBPD       Y4, Y7, Y7
-	VSUBPD       Y4, Y8, Y4
-	VMAXPD       Y7, Y5, Y5
-	VMAXPD       Y4, Y6, Y4
-	VANDPD       constants<>+576(SB), Y9, Y6
+	VMINPD       Y9, Y11, Y11
+	VSUBPD       Y10, Y5, Y10
+	VSUBPD       Y11, Y5, Y11
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y7
+	VSUBPD       Y5, Y8, Y8
+	VSUBPD       Y5, Y9, Y5
+	VMAXPD       Y8, Y6, Y6
+	VMAXPD       Y5, Y7, Y5
 	VANDPD       constants<>+576(SB), Y10, Y7
-	VBROADCASTSD (R14), Y8
-	VSUBPD       Y5, Y8, Y9
-	VSUBPD       Y4, Y8, Y10
-	VMINPD       Y9, Y6, Y9
+	VANDPD       constants<>+576(SB), Y11, Y8
+	VBROADCASTSD (R14), Y9
+	VSUBPD       Y6, Y9, Y10
+	VSUBPD       Y5, Y9, Y11
 	VMINPD       Y10, Y7, Y10
-	VSUBPD       Y6, Y8, Y6
-	VSUBPD       Y7, Y8, Y7
-	VMINPD       Y6, Y5, Y5
-	VMINPD       Y7, Y4, Y4
-	VMULPD       constants<>+608(SB), Y8, Y6
-	VMINPD       Y6, Y5, Y5
-	VMINPD       Y6, Y4, Y4
+	VMINPD       Y11, Y8, Y11
+	VSUBPD       Y7, Y9, Y7
+	VSUBPD       Y8, Y9, Y8
+	VMINPD       Y7, Y6, Y6
+	VMINPD       Y8, Y5, Y5
+	VMULPD       constants<>+608(SB), Y9, Y7
+	VMINPD       Y7, Y6, Y6
+	VMINPD       Y7, Y5, Y5
 	ADDQ         $+8, R14
-	VMULPD       Y9, Y9, Y6
 	VMULPD       Y10, Y10, Y7
-	VADDPD       Y6, Y2, Y2
-	VADDPD       Y7, Y3, Y3
+	VMULPD       Y11, Y11, Y8
+	VADDPD       Y7, Y2, Y2
+	VADDPD       Y8, Y3, Y3
+	VMULPD       Y6, Y6, Y6
 	VMULPD       Y5, Y5, Y5
-	VMULPD       Y4, Y4, Y4
-	VADDPD       Y5, Y1, Y1
-	VADDPD       Y4, Y0, Y0
-	VBROADCASTSD (R12), Y4
-	VMOVUPD      (R13), Y5
-	VMOVUPD      32(R13), Y6
+	VADDPD       Y6, Y1, Y1
+	VADDPD       Y5, Y0, Y0
+	VBROADCASTSD (R12), Y5
+	VMOVUPD      (R13), Y6
+	VMOVUPD      32(R13), Y7
 	LEAQ         (R13)(DI*8), R13
-	VMOVUPD      (R13), Y7
-	VMOVUPD      32(R13), Y8
-	VMAXPD       Y5, Y4, Y9
-	VMAXPD       Y6, Y4, Y10
-	VMINPD       Y7, Y9, Y9
+	VMOVUPD      (R13), Y8
+	VMOVUPD      32(R13), Y9
+	VMAXPD       Y6, Y5, Y10
+	VMAXPD       Y7, Y5, Y11
 	VMINPD       Y8, Y10, Y10
-	VSUBPD       Y9, Y4, Y9
-	VSUBPD       Y10, Y4, Y10
-	VSUBPD       Y5, Y4, Y5
-	VSUBPD       Y6, Y4, Y6
-	VSUBPD       Y4, Y7, Y7
-	VSUBPD       Y4, Y8, Y4
-	VMAXPD       Y7, Y5, Y5
-	VMAXPD       Y4, Y6, Y4
-	VANDPD       constants<>+576(SB), Y9, Y6
+	VMINPD       Y9, Y11, Y11
+	VSUBPD       Y10, Y5, Y10
+	VSUBPD       Y11, Y5, Y11
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y7
+	VSUBPD       Y5, Y8, Y8
+	VSUBPD       Y5, Y9, Y5
+	VMAXPD       Y8, Y6, Y6
+	VMAXPD       Y5, Y7, Y5
 	VANDPD       constants<>+576(SB), Y10, Y7
-	VBROADCASTSD (R14), Y8
-	VSUBPD       Y5, Y8, Y9
-	VSUBPD       Y4, Y8, Y10
-	VMINPD       Y9, Y6, Y9
+	VANDPD       constants<>+576(SB), Y11, Y8
+	VBROADCASTSD (R14), Y9
+	VSUBPD       Y6, Y9, Y10
+	VSUBPD       Y5, Y9, Y11
 	VMINPD       Y10, Y7, Y10
-	VSUBPD       Y6, Y8, Y6
-	VSUBPD       Y7, Y8, Y7
-	VMINPD       Y6, Y5, Y5
-	VMINPD       Y7, Y4, Y4
-	VMULPD       constants<>+608(SB), Y8, Y6
-	VMINPD       Y6, Y5, Y5
-	VMINPD       Y6, Y4, Y4
-	VMULPD       Y9, Y9, Y6
+	VMINPD       Y11, Y8, Y11
+	VSUBPD       Y7, Y9, Y7
+	VSUBPD       Y8, Y9, Y8
+	VMINPD       Y7, Y6, Y6
+	VMINPD       Y8, Y5, Y5
+	VMULPD       constants<>+608(SB), Y9, Y7
+	VMINPD       Y7, Y6, Y6
+	VMINPD       Y7, Y5, Y5
 	VMULPD       Y10, Y10, Y7
-	VADDPD       Y6, Y2, Y2
-	VADDPD       Y7, Y3, Y3
+	VMULPD       Y11, Y11, Y8
+	VADDPD       Y7, Y2, Y2
+	VADDPD       Y8, Y3, Y3
+	VMULPD       Y6, Y6, Y6
 	VMULPD       Y5, Y5, Y5
-	VMULPD       Y4, Y4, Y4
-	VADDPD       Y5, Y1, Y1
-	VADDPD       Y4, Y0, Y0
+	VADDPD       Y6, Y1, Y1
+	VADDPD       Y5, Y0, Y0
 	MOVQ         (R8), R12
 	MOVQ         $-4294967296, R13
 	ANDQ         R13, R12
 	ADDQ         R10, R12
-	VMOVQ        R12, X4
-	VPBROADCASTQ X4, Y4
-	VPADDQ       constants<>+0(SB), Y4, Y5
-	VPADDQ       constants<>+32(SB), Y4, Y4
+	VMOVQ        R12, X5
+	VPBROADCASTQ X5, Y5
+	VPADDQ       constants<>+0(SB), Y5, Y6
+	VPADDQ       constants<>+32(SB), Y5, Y5
 	MOVQ         probes+72(FP), R10
 	MOVQ         72(R10), R10
-	VBROADCASTSD (R10)(R11*8), Y6
-	VCMPPD       $0x11, Y6, Y1, Y1
-	VCMPPD       $0x11, Y6, Y0, Y0
-	VCMPPD       $0x11, Y6, Y2, Y2
-	VCMPPD       $0x11, Y6, Y3, Y3
+	VBROADCASTSD (R10)(R11*8), Y7
+	VCMPPD       $0x11, Y7, Y1, Y1
+	VCMPPD       $0x11, Y7, Y0, Y0
+	VCMPPD       $0x11, Y7, Y2, Y2
+	VCMPPD       $0x11, Y7, Y3, Y3
 	VANDNPD      Y2, Y1, Y2
 	VANDNPD      Y3, Y0, Y3
 	VMOVMSKPD    Y2, R10
@@ -700,10 +700,10 @@ label20:
 	ANDQ         $+15, R11
 	POPCNTQ      R11, R11
 	MOVQ         dst_base+0(FP), R12
-	VPERMD       Y5, Y2, Y2
+	VPERMD       Y6, Y2, Y2
 	VMOVUPD      Y2, (R12)(AX*8)
 	LEAQ         (R12)(R11*8), R11
-	VPERMD       Y4, Y3, Y2
+	VPERMD       Y5, Y3, Y2
 	VMOVUPD      Y2, (R11)(AX*8)
 	POPCNTQ      R10, R10
 	ADDQ         R10, AX
@@ -725,10 +725,10 @@ label20:
 	ANDQ         $+15, R11
 	POPCNTQ      R11, R11
 	MOVQ         inside_base+24(FP), R12
-	VPERMD       Y5, Y0, Y0
+	VPERMD       Y6, Y0, Y0
 	VMOVUPD      Y0, (R12)(CX*8)
 	LEAQ         (R12)(R11*8), R11
-	VPERMD       Y4, Y1, Y0
+	VPERMD       Y5, Y1, Y0
 	VMOVUPD      Y0, (R11)(CX*8)
 	POPCNTQ      R10, R10
 	ADDQ         R10, CX
@@ -774,94 +774,94 @@ label24:
 	VMOVUPD      32(R13), Y2
 	LEAQ         (R13)(DI*8), R13
 	VMOVUPD      (R13), Y3
-	VMOVUPD      32(R13), Y4
+	VMOVUPD      32(R13), Y5
 	LEAQ         (R13)(DI*8), R13
-	VMAXPD       Y1, Y0, Y5
-	VMAXPD       Y2, Y0, Y6
-	VMINPD       Y3, Y5, Y5
-	VMINPD       Y4, Y6, Y6
-	VSUBPD       Y5, Y0, Y5
+	VMAXPD       Y1, Y0, Y6
+	VMAXPD       Y2, Y0, Y7
+	VMINPD       Y3, Y6, Y6
+	VMINPD       Y5, Y7, Y7
 	VSUBPD       Y6, Y0, Y6
+	VSUBPD       Y7, Y0, Y7
 	VSUBPD       Y1, Y0, Y1
 	VSUBPD       Y2, Y0, Y2
 	VSUBPD       Y0, Y3, Y3
-	VSUBPD       Y0, Y4, Y0
+	VSUBPD       Y0, Y5, Y0
 	VMAXPD       Y3, Y1, Y1
 	VMAXPD       Y0, Y2, Y0
-	VANDPD       constants<>+576(SB), Y5, Y2
-	VANDPD       constants<>+576(SB), Y6, Y3
-	VBROADCASTSD (R14), Y4
-	VSUBPD       Y1, Y4, Y5
-	VSUBPD       Y0, Y4, Y6
-	VMINPD       Y5, Y2, Y5
-	VMINPD       Y6, Y3, Y6
-	VSUBPD       Y2, Y4, Y2
-	VSUBPD       Y3, Y4, Y3
+	VANDPD       constants<>+576(SB), Y6, Y2
+	VANDPD       constants<>+576(SB), Y7, Y3
+	VBROADCASTSD (R14), Y5
+	VSUBPD       Y1, Y5, Y6
+	VSUBPD       Y0, Y5, Y7
+	VMINPD       Y6, Y2, Y6
+	VMINPD       Y7, Y3, Y7
+	VSUBPD       Y2, Y5, Y2
+	VSUBPD       Y3, Y5, Y3
 	VMINPD       Y2, Y1, Y1
 	VMINPD       Y3, Y0, Y0
-	VMULPD       constants<>+608(SB), Y4, Y2
+	VMULPD       constants<>+608(SB), Y5, Y2
 	VMINPD       Y2, Y1, Y1
 	VMINPD       Y2, Y0, Y0
 	ADDQ         $+8, R14
-	VMULPD       Y5, Y5, Y2
-	VMULPD       Y6, Y6, Y3
+	VMULPD       Y6, Y6, Y2
+	VMULPD       Y7, Y7, Y3
 	VMULPD       Y1, Y1, Y1
 	VMULPD       Y0, Y0, Y0
-	VBROADCASTSD (R12), Y4
-	VMOVUPD      (R13), Y5
-	VMOVUPD      32(R13), Y6
+	VBROADCASTSD (R12), Y5
+	VMOVUPD      (R13), Y6
+	VMOVUPD      32(R13), Y7
 	LEAQ         (R13)(DI*8), R13
-	VMOVUPD      (R13), Y7
-	VMOVUPD      32(R13), Y8
-	VMAXPD       Y5, Y4, Y9
-	VMAXPD       Y6, Y4, Y10
-	VMINPD       Y7, Y9, Y9
+	VMOVUPD      (R13), Y8
+	VMOVUPD      32(R13), Y9
+	VMAXPD       Y6, Y5, Y10
+	VMAXPD       Y7, Y5, Y11
 	VMINPD       Y8, Y10, Y10
-	VSUBPD       Y9, Y4, Y9
-	VSUBPD       Y10, Y4, Y10
-	VSUBPD       Y5, Y4, Y5
-	VSUBPD       Y6, Y4, Y6
-	VSUBPD       Y4, Y7, Y7
-	VSUBPD       Y4, Y8, Y4
-	VMAXPD       Y7, Y5, Y5
-	VMAXPD       Y4, Y6, Y4
-	VANDPD       constants<>+576(SB), Y9, Y6
+	VMINPD       Y9, Y11, Y11
+	VSUBPD       Y10, Y5, Y10
+	VSUBPD       Y11, Y5, Y11
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y7
+	VSUBPD       Y5, Y8, Y8
+	VSUBPD       Y5, Y9, Y5
+	VMAXPD       Y8, Y6, Y6
+	VMAXPD       Y5, Y7, Y5
 	VANDPD       constants<>+576(SB), Y10, Y7
-	VBROADCASTSD (R14), Y8
-	VSUBPD       Y5, Y8, Y9
-	VSUBPD       Y4, Y8, Y10
-	VMINPD       Y9, Y6, Y9
+	VANDPD       constants<>+576(SB), Y11, Y8
+	VBROADCASTSD (R14), Y9
+	VSUBPD       Y6, Y9, Y10
+	VSUBPD       Y5, Y9, Y11
 	VMINPD       Y10, Y7, Y10
-	VSUBPD       Y6, Y8, Y6
-	VSUBPD       Y7, Y8, Y7
-	VMINPD       Y6, Y5, Y5
-	VMINPD       Y7, Y4, Y4
-	VMULPD       constants<>+608(SB), Y8, Y6
-	VMINPD       Y6, Y5, Y5
-	VMINPD       Y6, Y4, Y4
-	VMULPD       Y9, Y9, Y6
+	VMINPD       Y11, Y8, Y11
+	VSUBPD       Y7, Y9, Y7
+	VSUBPD       Y8, Y9, Y8
+	VMINPD       Y7, Y6, Y6
+	VMINPD       Y8, Y5, Y5
+	VMULPD       constants<>+608(SB), Y9, Y7
+	VMINPD       Y7, Y6, Y6
+	VMINPD       Y7, Y5, Y5
 	VMULPD       Y10, Y10, Y7
-	VADDPD       Y6, Y2, Y2
-	VADDPD       Y7, Y3, Y3
+	VMULPD       Y11, Y11, Y8
+	VADDPD       Y7, Y2, Y2
+	VADDPD       Y8, Y3, Y3
+	VMULPD       Y6, Y6, Y6
 	VMULPD       Y5, Y5, Y5
-	VMULPD       Y4, Y4, Y4
-	VADDPD       Y5, Y1, Y1
-	VADDPD       Y4, Y0, Y0
+	VADDPD       Y6, Y1, Y1
+	VADDPD       Y5, Y0, Y0
 	MOVQ         (R8), R12
 	MOVQ         $-4294967296, R13
 	ANDQ         R13, R12
 	ADDQ         R10, R12
-	VMOVQ        R12, X4
-	VPBROADCASTQ X4, Y4
-	VPADDQ       constants<>+0(SB), Y4, Y5
-	VPADDQ       constants<>+32(SB), Y4, Y4
+	VMOVQ        R12, X5
+	VPBROADCASTQ X5, Y5
+	VPADDQ       constants<>+0(SB), Y5, Y6
+	VPADDQ       constants<>+32(SB), Y5, Y5
 	MOVQ         probes+72(FP), R10
 	MOVQ         72(R10), R10
-	VBROADCASTSD (R10)(R11*8), Y6
-	VCMPPD       $0x11, Y6, Y1, Y1
-	VCMPPD       $0x11, Y6, Y0, Y0
-	VCMPPD       $0x11, Y6, Y2, Y2
-	VCMPPD       $0x11, Y6, Y3, Y3
+	VBROADCASTSD (R10)(R11*8), Y7
+	VCMPPD       $0x11, Y7, Y1, Y1
+	VCMPPD       $0x11, Y7, Y0, Y0
+	VCMPPD       $0x11, Y7, Y2, Y2
+	VCMPPD       $0x11, Y7, Y3, Y3
 	VANDNPD      Y2, Y1, Y2
 	VANDNPD      Y3, Y0, Y3
 	VMOVMSKPD    Y2, R10
@@ -882,10 +882,10 @@ label24:
 	ANDQ         $+15, R11
 	POPCNTQ      R11, R11
 	MOVQ         dst_base+0(FP), R12
-	VPERMD       Y5, Y2, Y2
+	VPERMD       Y6, Y2, Y2
 	VMOVUPD      Y2, (R12)(AX*8)
 	LEAQ         (R12)(R11*8), R11
-	VPERMD       Y4, Y3, Y2
+	VPERMD       Y5, Y3, Y2
 	VMOVUPD      Y2, (R11)(AX*8)
 	POPCNTQ      R10, R10
 	ADDQ         R10, AX
@@ -907,10 +907,10 @@ label24:
 	ANDQ         $+15, R11
 	POPCNTQ      R11, R11
 	MOVQ         inside_base+24(FP), R12
-	VPERMD       Y5, Y0, Y0
+	VPERMD       Y6, Y0, Y0
 	VMOVUPD      Y0, (R12)(CX*8)
 	LEAQ         (R12)(R11*8), R11
-	VPERMD       Y4, Y1, Y0
+	VPERMD       Y5, Y1, Y0
 	VMOVUPD      Y0, (R11)(CX*8)
 	POPCNTQ      R10, R10
 	ADDQ         R10, CX
@@ -953,37 +953,37 @@ label26:
 	VMOVUPD      32(R13), Y2
 	LEAQ         (R13)(DI*8), R13
 	VMOVUPD      (R13), Y3
-	VMOVUPD      32(R13), Y4
+	VMOVUPD      32(R13), Y5
 	LEAQ         (R13)(DI*8), R13
-	VMAXPD       Y1, Y0, Y5
-	VMAXPD       Y2, Y0, Y6
-	VMINPD       Y3, Y5, Y5
-	VMINPD       Y4, Y6, Y6
-	VSUBPD       Y5, Y0, Y5
+	VMAXPD       Y1, Y0, Y6
+	VMAXPD       Y2, Y0, Y7
+	VMINPD       Y3, Y6, Y6
+	VMINPD       Y5, Y7, Y7
 	VSUBPD       Y6, Y0, Y6
+	VSUBPD       Y7, Y0, Y7
 	VSUBPD       Y1, Y0, Y1
 	VSUBPD       Y2, Y0, Y2
 	VSUBPD       Y0, Y3, Y3
-	VSUBPD       Y0, Y4, Y0
+	VSUBPD       Y0, Y5, Y0
 	VMAXPD       Y3, Y1, Y1
 	VMAXPD       Y0, Y2, Y0
-	VANDPD       constants<>+576(SB), Y5, Y2
-	VANDPD       constants<>+576(SB), Y6, Y3
-	VBROADCASTSD (R14), Y4
-	VSUBPD       Y1, Y4, Y5
-	VSUBPD       Y0, Y4, Y6
-	VMINPD       Y5, Y2, Y5
-	VMINPD       Y6, Y3, Y6
-	VSUBPD       Y2, Y4, Y2
-	VSUBPD       Y3, Y4, Y3
+	VANDPD       constants<>+576(SB), Y6, Y2
+	VANDPD       constants<>+576(SB), Y7, Y3
+	VBROADCASTSD (R14), Y5
+	VSUBPD       Y1, Y5, Y6
+	VSUBPD       Y0, Y5, Y7
+	VMINPD       Y6, Y2, Y6
+	VMINPD       Y7, Y3, Y7
+	VSUBPD       Y2, Y5, Y2
+	VSUBPD       Y3, Y5, Y3
 	VMINPD       Y2, Y1, Y1
 	VMINPD       Y3, Y0, Y0
-	VMULPD       constants<>+608(SB), Y4, Y2
+	VMULPD       constants<>+608(SB), Y5, Y2
 	VMINPD       Y2, Y1, Y1
 	VMINPD       Y2, Y0, Y0
 	ADDQ         $+8, R14
-	VMULPD       Y5, Y5, Y2
-	VMULPD       Y6, Y6, Y3
+	VMULPD       Y6, Y6, Y2
+	VMULPD       Y7, Y7, Y3
 	VMULPD       Y1, Y1, Y1
 	VMULPD       Y0, Y0, Y0
 	MOVQ         probes+72(FP), R15
@@ -993,49 +993,49 @@ label26:
 	PCALIGN      $0x20
 
 label28:
-	VBROADCASTSD (R12), Y4
+	VBROADCASTSD (R12), Y5
 	LEAQ         (R12)(BX*8), R12
-	VMOVUPD      (R13), Y5
-	VMOVUPD      32(R13), Y6
+	VMOVUPD      (R13), Y6
+	VMOVUPD      32(R13), Y7
 	LEAQ         (R13)(DI*8), R13
-	VMOVUPD      (R13), Y7
-	VMOVUPD      32(R13), Y8
+	VMOVUPD      (R13), Y8
+	VMOVUPD      32(R13), Y9
 	LEAQ         (R13)(DI*8), R13
-	VMAXPD       Y5, Y4, Y9
-	VMAXPD       Y6, Y4, Y10
-	VMINPD       Y7, Y9, Y9
+	VMAXPD       Y6, Y5, Y10
+	VMAXPD       Y7, Y5, Y11
 	VMINPD       Y8, Y10, Y10
-	VSUBPD       Y9, Y4, Y9
-	VSUBPD       Y10, Y4, Y10
-	VSUBPD       Y5, Y4, Y5
-	VSUBPD       Y6, Y4, Y6
-	VSUBPD       Y4, Y7, Y7
-	VSUBPD       Y4, Y8, Y4
-	VMAXPD       Y7, Y5, Y5
-	VMAXPD       Y4, Y6, Y4
-	VANDPD       constants<>+576(SB), Y9, Y6
+	VMINPD       Y9, Y11, Y11
+	VSUBPD       Y10, Y5, Y10
+	VSUBPD       Y11, Y5, Y11
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y7
+	VSUBPD       Y5, Y8, Y8
+	VSUBPD       Y5, Y9, Y5
+	VMAXPD       Y8, Y6, Y6
+	VMAXPD       Y5, Y7, Y5
 	VANDPD       constants<>+576(SB), Y10, Y7
-	VBROADCASTSD (R14), Y8
-	VSUBPD       Y5, Y8, Y9
-	VSUBPD       Y4, Y8, Y10
-	VMINPD       Y9, Y6, Y9
+	VANDPD       constants<>+576(SB), Y11, Y8
+	VBROADCASTSD (R14), Y9
+	VSUBPD       Y6, Y9, Y10
+	VSUBPD       Y5, Y9, Y11
 	VMINPD       Y10, Y7, Y10
-	VSUBPD       Y6, Y8, Y6
-	VSUBPD       Y7, Y8, Y7
-	VMINPD       Y6, Y5, Y5
-	VMINPD       Y7, Y4, Y4
-	VMULPD       constants<>+608(SB), Y8, Y6
-	VMINPD       Y6, Y5, Y5
-	VMINPD       Y6, Y4, Y4
+	VMINPD       Y11, Y8, Y11
+	VSUBPD       Y7, Y9, Y7
+	VSUBPD       Y8, Y9, Y8
+	VMINPD       Y7, Y6, Y6
+	VMINPD       Y8, Y5, Y5
+	VMULPD       constants<>+608(SB), Y9, Y7
+	VMINPD       Y7, Y6, Y6
+	VMINPD       Y7, Y5, Y5
 	ADDQ         $+8, R14
-	VMULPD       Y9, Y9, Y6
 	VMULPD       Y10, Y10, Y7
-	VADDPD       Y6, Y2, Y2
-	VADDPD       Y7, Y3, Y3
+	VMULPD       Y11, Y11, Y8
+	VADDPD       Y7, Y2, Y2
+	VADDPD       Y8, Y3, Y3
+	VMULPD       Y6, Y6, Y6
 	VMULPD       Y5, Y5, Y5
-	VMULPD       Y4, Y4, Y4
-	VADDPD       Y5, Y1, Y1
-	VADDPD       Y4, Y0, Y0
+	VADDPD       Y6, Y1, Y1
+	VADDPD       Y5, Y0, Y0
 	ADDQ         $-1, R15
 	CMPQ         R15, $+1
 	JGT          label28
@@ -1045,17 +1045,17 @@ label27:
 	MOVQ         $-4294967296, R13
 	ANDQ         R13, R12
 	ADDQ         R10, R12
-	VMOVQ        R12, X4
-	VPBROADCASTQ X4, Y4
-	VPADDQ       constants<>+0(SB), Y4, Y5
-	VPADDQ       constants<>+32(SB), Y4, Y4
+	VMOVQ        R12, X5
+	VPBROADCASTQ X5, Y5
+	VPADDQ       constants<>+0(SB), Y5, Y6
+	VPADDQ       constants<>+32(SB), Y5, Y5
 	MOVQ         probes+72(FP), R10
 	MOVQ         72(R10), R10
-	VBROADCASTSD (R10)(R11*8), Y6
-	VCMPPD       $0x11, Y6, Y1, Y1
-	VCMPPD       $0x11, Y6, Y0, Y0
-	VCMPPD       $0x11, Y6, Y2, Y2
-	VCMPPD       $0x11, Y6, Y3, Y3
+	VBROADCASTSD (R10)(R11*8), Y7
+	VCMPPD       $0x11, Y7, Y1, Y1
+	VCMPPD       $0x11, Y7, Y0, Y0
+	VCMPPD       $0x11, Y7, Y2, Y2
+	VCMPPD       $0x11, Y7, Y3, Y3
 	VANDNPD      Y2, Y1, Y2
 	VANDNPD      Y3, Y0, Y3
 	VMOVMSKPD    Y2, R10
@@ -1076,10 +1076,10 @@ label27:
 	ANDQ         $+15, R11
 	POPCNTQ      R11, R11
 	MOVQ         dst_base+0(FP), R12
-	VPERMD       Y5, Y2, Y2
+	VPERMD       Y6, Y2, Y2
 	VMOVUPD      Y2, (R12)(AX*8)
 	LEAQ         (R12)(R11*8), R11
-	VPERMD       Y4, Y3, Y2
+	VPERMD       Y5, Y3, Y2
 	VMOVUPD      Y2, (R11)(AX*8)
 	POPCNTQ      R10, R10
 	ADDQ         R10, AX
@@ -1101,10 +1101,10 @@ label27:
 	ANDQ         $+15, R11
 	POPCNTQ      R11, R11
 	MOVQ         inside_base+24(FP), R12
-	VPERMD       Y5, Y0, Y0
+	VPERMD       Y6, Y0, Y0
 	VMOVUPD      Y0, (R12)(CX*8)
 	LEAQ         (R12)(R11*8), R11
-	VPERMD       Y4, Y1, Y0
+	VPERMD       Y5, Y1, Y0
 	VMOVUPD      Y0, (R11)(CX*8)
 	POPCNTQ      R10, R10
 	ADDQ         R10, CX
@@ -1160,93 +1160,93 @@ label36:
 	VMOVUPD      32(R13), Y2
 	LEAQ         (R13)(DI*8), R13
 	VMOVUPD      (R13), Y3
-	VMOVUPD      32(R13), Y4
+	VMOVUPD      32(R13), Y5
 	LEAQ         (R13)(DI*8), R13
-	VMAXPD       Y1, Y0, Y5
-	VMAXPD       Y2, Y0, Y6
-	VMINPD       Y3, Y5, Y5
-	VMINPD       Y4, Y6, Y6
-	VSUBPD       Y5, Y0, Y5
+	VMAXPD       Y1, Y0, Y6
+	VMAXPD       Y2, Y0, Y7
+	VMINPD       Y3, Y6, Y6
+	VMINPD       Y5, Y7, Y7
 	VSUBPD       Y6, Y0, Y6
+	VSUBPD       Y7, Y0, Y7
 	VSUBPD       Y1, Y0, Y1
 	VSUBPD       Y2, Y0, Y2
 	VSUBPD       Y0, Y3, Y3
-	VSUBPD       Y0, Y4, Y0
+	VSUBPD       Y0, Y5, Y0
 	VMAXPD       Y3, Y1, Y1
 	VMAXPD       Y0, Y2, Y0
-	VANDPD       constants<>+576(SB), Y5, Y2
-	VANDPD       constants<>+576(SB), Y6, Y3
+	VANDPD       constants<>+576(SB), Y6, Y2
+	VANDPD       constants<>+576(SB), Y7, Y3
 	VANDPD       constants<>+576(SB), Y1, Y1
 	VANDPD       constants<>+576(SB), Y0, Y0
-	VBROADCASTSD (R12), Y4
+	VBROADCASTSD (R12), Y5
 	LEAQ         (R12)(BX*8), R12
-	VMOVUPD      (R13), Y5
-	VMOVUPD      32(R13), Y6
+	VMOVUPD      (R13), Y6
+	VMOVUPD      32(R13), Y7
 	LEAQ         (R13)(DI*8), R13
-	VMOVUPD      (R13), Y7
-	VMOVUPD      32(R13), Y8
+	VMOVUPD      (R13), Y8
+	VMOVUPD      32(R13), Y9
 	LEAQ         (R13)(DI*8), R13
-	VMAXPD       Y5, Y4, Y9
-	VMAXPD       Y6, Y4, Y10
-	VMINPD       Y7, Y9, Y9
+	VMAXPD       Y6, Y5, Y10
+	VMAXPD       Y7, Y5, Y11
 	VMINPD       Y8, Y10, Y10
-	VSUBPD       Y9, Y4, Y9
-	VSUBPD       Y10, Y4, Y10
-	VSUBPD       Y5, Y4, Y5
-	VSUBPD       Y6, Y4, Y6
-	VSUBPD       Y4, Y7, Y7
-	VSUBPD       Y4, Y8, Y4
-	VMAXPD       Y7, Y5, Y5
-	VMAXPD       Y4, Y6, Y4
-	VANDPD       constants<>+576(SB), Y9, Y6
+	VMINPD       Y9, Y11, Y11
+	VSUBPD       Y10, Y5, Y10
+	VSUBPD       Y11, Y5, Y11
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y7
+	VSUBPD       Y5, Y8, Y8
+	VSUBPD       Y5, Y9, Y5
+	VMAXPD       Y8, Y6, Y6
+	VMAXPD       Y5, Y7, Y5
 	VANDPD       constants<>+576(SB), Y10, Y7
-	VADDPD       Y6, Y2, Y2
-	VADDPD       Y7, Y3, Y3
+	VANDPD       constants<>+576(SB), Y11, Y8
+	VADDPD       Y7, Y2, Y2
+	VADDPD       Y8, Y3, Y3
+	VANDPD       constants<>+576(SB), Y6, Y6
 	VANDPD       constants<>+576(SB), Y5, Y5
-	VANDPD       constants<>+576(SB), Y4, Y4
-	VADDPD       Y5, Y1, Y1
-	VADDPD       Y4, Y0, Y0
-	VBROADCASTSD (R12), Y4
-	VMOVUPD      (R13), Y5
-	VMOVUPD      32(R13), Y6
+	VADDPD       Y6, Y1, Y1
+	VADDPD       Y5, Y0, Y0
+	VBROADCASTSD (R12), Y5
+	VMOVUPD      (R13), Y6
+	VMOVUPD      32(R13), Y7
 	LEAQ         (R13)(DI*8), R13
-	VMOVUPD      (R13), Y7
-	VMOVUPD      32(R13), Y8
-	VMAXPD       Y5, Y4, Y9
-	VMAXPD       Y6, Y4, Y10
-	VMINPD       Y7, Y9, Y9
+	VMOVUPD      (R13), Y8
+	VMOVUPD      32(R13), Y9
+	VMAXPD       Y6, Y5, Y10
+	VMAXPD       Y7, Y5, Y11
 	VMINPD       Y8, Y10, Y10
-	VSUBPD       Y9, Y4, Y9
-	VSUBPD       Y10, Y4, Y10
-	VSUBPD       Y5, Y4, Y5
-	VSUBPD       Y6, Y4, Y6
-	VSUBPD       Y4, Y7, Y7
-	VSUBPD       Y4, Y8, Y4
-	VMAXPD       Y7, Y5, Y5
-	VMAXPD       Y4, Y6, Y4
-	VANDPD       constants<>+576(SB), Y9, Y6
+	VMINPD       Y9, Y11, Y11
+	VSUBPD       Y10, Y5, Y10
+	VSUBPD       Y11, Y5, Y11
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y7
+	VSUBPD       Y5, Y8, Y8
+	VSUBPD       Y5, Y9, Y5
+	VMAXPD       Y8, Y6, Y6
+	VMAXPD       Y5, Y7, Y5
 	VANDPD       constants<>+576(SB), Y10, Y7
-	VADDPD       Y6, Y2, Y2
-	VADDPD       Y7, Y3, Y3
+	VANDPD       constants<>+576(SB), Y11, Y8
+	VADDPD       Y7, Y2, Y2
+	VADDPD       Y8, Y3, Y3
+	VANDPD       constants<>+576(SB), Y6, Y6
 	VANDPD       constants<>+576(SB), Y5, Y5
-	VANDPD       constants<>+576(SB), Y4, Y4
-	VADDPD       Y5, Y1, Y1
-	VADDPD       Y4, Y0, Y0
+	VADDPD       Y6, Y1, Y1
+	VADDPD       Y5, Y0, Y0
 	MOVQ         (R8), R12
 	MOVQ         $-4294967296, R13
 	ANDQ         R13, R12
 	ADDQ         R10, R12
-	VMOVQ        R12, X4
-	VPBROADCASTQ X4, Y4
-	VPADDQ       constants<>+0(SB), Y4, Y5
-	VPADDQ       constants<>+32(SB), Y4, Y4
+	VMOVQ        R12, X5
+	VPBROADCASTQ X5, Y5
+	VPADDQ       constants<>+0(SB), Y5, Y6
+	VPADDQ       constants<>+32(SB), Y5, Y5
 	MOVQ         probes+72(FP), R10
 	MOVQ         72(R10), R10
-	VBROADCASTSD (R10)(R11*8), Y6
-	VCMPPD       $0x11, Y6, Y1, Y1
-	VCMPPD       $0x11, Y6, Y0, Y0
-	VCMPPD       $0x11, Y6, Y2, Y2
-	VCMPPD       $0x11, Y6, Y3, Y3
+	VBROADCASTSD (R10)(R11*8), Y7
+	VCMPPD       $0x11, Y7, Y1, Y1
+	VCMPPD       $0x11, Y7, Y0, Y0
+	VCMPPD       $0x11, Y7, Y2, Y2
+	VCMPPD       $0x11, Y7, Y3, Y3
 	VANDNPD      Y2, Y1, Y2
 	VANDNPD      Y3, Y0, Y3
 	VMOVMSKPD    Y2, R10
@@ -1267,10 +1267,10 @@ label36:
 	ANDQ         $+15, R11
 	POPCNTQ      R11, R11
 	MOVQ         dst_base+0(FP), R12
-	VPERMD       Y5, Y2, Y2
+	VPERMD       Y6, Y2, Y2
 	VMOVUPD      Y2, (R12)(AX*8)
 	LEAQ         (R12)(R11*8), R11
-	VPERMD       Y4, Y3, Y2
+	VPERMD       Y5, Y3, Y2
 	VMOVUPD      Y2, (R11)(AX*8)
 	POPCNTQ      R10, R10
 	ADDQ         R10, AX
@@ -1292,10 +1292,10 @@ label36:
 	ANDQ         $+15, R11
 	POPCNTQ      R11, R11
 	MOVQ         inside_base+24(FP), R12
-	VPERMD       Y5, Y0, Y0
+	VPERMD       Y6, Y0, Y0
 	VMOVUPD      Y0, (R12)(CX*8)
 	LEAQ         (R12)(R11*8), R11
-	VPERMD       Y4, Y1, Y0
+	VPERMD       Y5, Y1, Y0
 	VMOVUPD      Y0, (R11)(CX*8)
 	POPCNTQ      R10, R10
 	ADDQ         R10, CX
@@ -1339,65 +1339,65 @@ label40:
 	VMOVUPD      32(R13), Y2
 	LEAQ         (R13)(DI*8), R13
 	VMOVUPD      (R13), Y3
-	VMOVUPD      32(R13), Y4
+	VMOVUPD      32(R13), Y5
 	LEAQ         (R13)(DI*8), R13
-	VMAXPD       Y1, Y0, Y5
-	VMAXPD       Y2, Y0, Y6
-	VMINPD       Y3, Y5, Y5
-	VMINPD       Y4, Y6, Y6
-	VSUBPD       Y5, Y0, Y5
+	VMAXPD       Y1, Y0, Y6
+	VMAXPD       Y2, Y0, Y7
+	VMINPD       Y3, Y6, Y6
+	VMINPD       Y5, Y7, Y7
 	VSUBPD       Y6, Y0, Y6
+	VSUBPD       Y7, Y0, Y7
 	VSUBPD       Y1, Y0, Y1
 	VSUBPD       Y2, Y0, Y2
 	VSUBPD       Y0, Y3, Y3
-	VSUBPD       Y0, Y4, Y0
+	VSUBPD       Y0, Y5, Y0
 	VMAXPD       Y3, Y1, Y1
 	VMAXPD       Y0, Y2, Y0
-	VANDPD       constants<>+576(SB), Y5, Y2
-	VANDPD       constants<>+576(SB), Y6, Y3
+	VANDPD       constants<>+576(SB), Y6, Y2
+	VANDPD       constants<>+576(SB), Y7, Y3
 	VANDPD       constants<>+576(SB), Y1, Y1
 	VANDPD       constants<>+576(SB), Y0, Y0
-	VBROADCASTSD (R12), Y4
-	VMOVUPD      (R13), Y5
-	VMOVUPD      32(R13), Y6
+	VBROADCASTSD (R12), Y5
+	VMOVUPD      (R13), Y6
+	VMOVUPD      32(R13), Y7
 	LEAQ         (R13)(DI*8), R13
-	VMOVUPD      (R13), Y7
-	VMOVUPD      32(R13), Y8
-	VMAXPD       Y5, Y4, Y9
-	VMAXPD       Y6, Y4, Y10
-	VMINPD       Y7, Y9, Y9
+	VMOVUPD      (R13), Y8
+	VMOVUPD      32(R13), Y9
+	VMAXPD       Y6, Y5, Y10
+	VMAXPD       Y7, Y5, Y11
 	VMINPD       Y8, Y10, Y10
-	VSUBPD       Y9, Y4, Y9
-	VSUBPD       Y10, Y4, Y10
-	VSUBPD       Y5, Y4, Y5
-	VSUBPD       Y6, Y4, Y6
-	VSUBPD       Y4, Y7, Y7
-	VSUBPD       Y4, Y8, Y4
-	VMAXPD       Y7, Y5, Y5
-	VMAXPD       Y4, Y6, Y4
-	VANDPD       constants<>+576(SB), Y9, Y6
+	VMINPD       Y9, Y11, Y11
+	VSUBPD       Y10, Y5, Y10
+	VSUBPD       Y11, Y5, Y11
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y7
+	VSUBPD       Y5, Y8, Y8
+	VSUBPD       Y5, Y9, Y5
+	VMAXPD       Y8, Y6, Y6
+	VMAXPD       Y5, Y7, Y5
 	VANDPD       constants<>+576(SB), Y10, Y7
-	VADDPD       Y6, Y2, Y2
-	VADDPD       Y7, Y3, Y3
+	VANDPD       constants<>+576(SB), Y11, Y8
+	VADDPD       Y7, Y2, Y2
+	VADDPD       Y8, Y3, Y3
+	VANDPD       constants<>+576(SB), Y6, Y6
 	VANDPD       constants<>+576(SB), Y5, Y5
-	VANDPD       constants<>+576(SB), Y4, Y4
-	VADDPD       Y5, Y1, Y1
-	VADDPD       Y4, Y0, Y0
+	VADDPD       Y6, Y1, Y1
+	VADDPD       Y5, Y0, Y0
 	MOVQ         (R8), R12
 	MOVQ         $-4294967296, R13
 	ANDQ         R13, R12
 	ADDQ         R10, R12
-	VMOVQ        R12, X4
-	VPBROADCASTQ X4, Y4
-	VPADDQ       constants<>+0(SB), Y4, Y5
-	VPADDQ       constants<>+32(SB), Y4, Y4
+	VMOVQ        R12, X5
+	VPBROADCASTQ X5, Y5
+	VPADDQ       constants<>+0(SB), Y5, Y6
+	VPADDQ       constants<>+32(SB), Y5, Y5
 	MOVQ         probes+72(FP), R10
 	MOVQ         72(R10), R10
-	VBROADCASTSD (R10)(R11*8), Y6
-	VCMPPD       $0x11, Y6, Y1, Y1
-	VCMPPD       $0x11, Y6, Y0, Y0
-	VCMPPD       $0x11, Y6, Y2, Y2
-	VCMPPD       $0x11, Y6, Y3, Y3
+	VBROADCASTSD (R10)(R11*8), Y7
+	VCMPPD       $0x11, Y7, Y1, Y1
+	VCMPPD       $0x11, Y7, Y0, Y0
+	VCMPPD       $0x11, Y7, Y2, Y2
+	VCMPPD       $0x11, Y7, Y3, Y3
 	VANDNPD      Y2, Y1, Y2
 	VANDNPD      Y3, Y0, Y3
 	VMOVMSKPD    Y2, R10
@@ -1418,10 +1418,10 @@ label40:
 	ANDQ         $+15, R11
 	POPCNTQ      R11, R11
 	MOVQ         dst_base+0(FP), R12
-	VPERMD       Y5, Y2, Y2
+	VPERMD       Y6, Y2, Y2
 	VMOVUPD      Y2, (R12)(AX*8)
 	LEAQ         (R12)(R11*8), R11
-	VPERMD       Y4, Y3, Y2
+	VPERMD       Y5, Y3, Y2
 	VMOVUPD      Y2, (R11)(AX*8)
 	POPCNTQ      R10, R10
 	ADDQ         R10, AX
@@ -1443,10 +1443,10 @@ label40:
 	ANDQ         $+15, R11
 	POPCNTQ      R11, R11
 	MOVQ         inside_base+24(FP), R12
-	VPERMD       Y5, Y0, Y0
+	VPERMD       Y6, Y0, Y0
 	VMOVUPD      Y0, (R12)(CX*8)
 	LEAQ         (R12)(R11*8), R11
-	VPERMD       Y4, Y1, Y0
+	VPERMD       Y5, Y1, Y0
 	VMOVUPD      Y0, (R11)(CX*8)
 	POPCNTQ      R10, R10
 	ADDQ         R10, CX
@@ -1487,22 +1487,22 @@ label42:
 	VMOVUPD      32(R13), Y2
 	LEAQ         (R13)(DI*8), R13
 	VMOVUPD      (R13), Y3
-	VMOVUPD      32(R13), Y4
+	VMOVUPD      32(R13), Y5
 	LEAQ         (R13)(DI*8), R13
-	VMAXPD       Y1, Y0, Y5
-	VMAXPD       Y2, Y0, Y6
-	VMINPD       Y3, Y5, Y5
-	VMINPD       Y4, Y6, Y6
-	VSUBPD       Y5, Y0, Y5
+	VMAXPD       Y1, Y0, Y6
+	VMAXPD       Y2, Y0, Y7
+	VMINPD       Y3, Y6, Y6
+	VMINPD       Y5, Y7, Y7
 	VSUBPD       Y6, Y0, Y6
+	VSUBPD       Y7, Y0, Y7
 	VSUBPD       Y1, Y0, Y1
 	VSUBPD       Y2, Y0, Y2
 	VSUBPD       Y0, Y3, Y3
-	VSUBPD       Y0, Y4, Y0
+	VSUBPD       Y0, Y5, Y0
 	VMAXPD       Y3, Y1, Y1
 	VMAXPD       Y0, Y2, Y0
-	VANDPD       constants<>+576(SB), Y5, Y2
-	VANDPD       constants<>+576(SB), Y6, Y3
+	VANDPD       constants<>+576(SB), Y6, Y2
+	VANDPD       constants<>+576(SB), Y7, Y3
 	VANDPD       constants<>+576(SB), Y1, Y1
 	VANDPD       constants<>+576(SB), Y0, Y0
 	MOVQ         probes+72(FP), R14
@@ -1512,34 +1512,34 @@ label42:
 	PCALIGN      $0x20
 
 label44:
-	VBROADCASTSD (R12), Y4
+	VBROADCASTSD (R12), Y5
 	LEAQ         (R12)(BX*8), R12
-	VMOVUPD      (R13), Y5
-	VMOVUPD      32(R13), Y6
+	VMOVUPD      (R13), Y6
+	VMOVUPD      32(R13), Y7
 	LEAQ         (R13)(DI*8), R13
-	VMOVUPD      (R13), Y7
-	VMOVUPD      32(R13), Y8
+	VMOVUPD      (R13), Y8
+	VMOVUPD      32(R13), Y9
 	LEAQ         (R13)(DI*8), R13
-	VMAXPD       Y5, Y4, Y9
-	VMAXPD       Y6, Y4, Y10
-	VMINPD       Y7, Y9, Y9
+	VMAXPD       Y6, Y5, Y10
+	VMAXPD       Y7, Y5, Y11
 	VMINPD       Y8, Y10, Y10
-	VSUBPD       Y9, Y4, Y9
-	VSUBPD       Y10, Y4, Y10
-	VSUBPD       Y5, Y4, Y5
-	VSUBPD       Y6, Y4, Y6
-	VSUBPD       Y4, Y7, Y7
-	VSUBPD       Y4, Y8, Y4
-	VMAXPD       Y7, Y5, Y5
-	VMAXPD       Y4, Y6, Y4
-	VANDPD       constants<>+576(SB), Y9, Y6
+	VMINPD       Y9, Y11, Y11
+	VSUBPD       Y10, Y5, Y10
+	VSUBPD       Y11, Y5, Y11
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y7
+	VSUBPD       Y5, Y8, Y8
+	VSUBPD       Y5, Y9, Y5
+	VMAXPD       Y8, Y6, Y6
+	VMAXPD       Y5, Y7, Y5
 	VANDPD       constants<>+576(SB), Y10, Y7
-	VADDPD       Y6, Y2, Y2
-	VADDPD       Y7, Y3, Y3
+	VANDPD       constants<>+576(SB), Y11, Y8
+	VADDPD       Y7, Y2, Y2
+	VADDPD       Y8, Y3, Y3
+	VANDPD       constants<>+576(SB), Y6, Y6
 	VANDPD       constants<>+576(SB), Y5, Y5
-	VANDPD       constants<>+576(SB), Y4, Y4
-	VADDPD       Y5, Y1, Y1
-	VADDPD       Y4, Y0, Y0
+	VADDPD       Y6, Y1, Y1
+	VADDPD       Y5, Y0, Y0
 	ADDQ         $-1, R14
 	CMPQ         R14, $+1
 	JGT          label44
@@ -1549,17 +1549,17 @@ label43:
 	MOVQ         $-4294967296, R13
 	ANDQ         R13, R12
 	ADDQ         R10, R12
-	VMOVQ        R12, X4
-	VPBROADCASTQ X4, Y4
-	VPADDQ       constants<>+0(SB), Y4, Y5
-	VPADDQ       constants<>+32(SB), Y4, Y4
+	VMOVQ        R12, X5
+	VPBROADCASTQ X5, Y5
+	VPADDQ       constants<>+0(SB), Y5, Y6
+	VPADDQ       constants<>+32(SB), Y5, Y5
 	MOVQ         probes+72(FP), R10
 	MOVQ         72(R10), R10
-	VBROADCASTSD (R10)(R11*8), Y6
-	VCMPPD       $0x11, Y6, Y1, Y1
-	VCMPPD       $0x11, Y6, Y0, Y0
-	VCMPPD       $0x11, Y6, Y2, Y2
-	VCMPPD       $0x11, Y6, Y3, Y3
+	VBROADCASTSD (R10)(R11*8), Y7
+	VCMPPD       $0x11, Y7, Y1, Y1
+	VCMPPD       $0x11, Y7, Y0, Y0
+	VCMPPD       $0x11, Y7, Y2, Y2
+	VCMPPD       $0x11, Y7, Y3, Y3
 	VANDNPD      Y2, Y1, Y2
 	VANDNPD      Y3, Y0, Y3
 	VMOVMSKPD    Y2, R10
@@ -1580,10 +1580,10 @@ label43:
 	ANDQ         $+15, R11
 	POPCNTQ      R11, R11
 	MOVQ         dst_base+0(FP), R12
-	VPERMD       Y5, Y2, Y2
+	VPERMD       Y6, Y2, Y2
 	VMOVUPD      Y2, (R12)(AX*8)
 	LEAQ         (R12)(R11*8), R11
-	VPERMD       Y4, Y3, Y2
+	VPERMD       Y5, Y3, Y2
 	VMOVUPD      Y2, (R11)(AX*8)
 	POPCNTQ      R10, R10
 	ADDQ         R10, AX
@@ -1605,10 +1605,10 @@ label43:
 	ANDQ         $+15, R11
 	POPCNTQ      R11, R11
 	MOVQ         inside_base+24(FP), R12
-	VPERMD       Y5, Y0, Y0
+	VPERMD       Y6, Y0, Y0
 	VMOVUPD      Y0, (R12)(CX*8)
 	LEAQ         (R12)(R11*8), R11
-	VPERMD       Y4, Y1, Y0
+	VPERMD       Y5, Y1, Y0
 	VMOVUPD      Y0, (R11)(CX*8)
 	POPCNTQ      R10, R10
 	ADDQ         R10, CX
@@ -1659,137 +1659,137 @@ label48:
 	VMOVUPD      32(R13), Y2
 	LEAQ         (R13)(DI*8), R13
 	VMOVUPD      (R13), Y3
-	VMOVUPD      32(R13), Y4
+	VMOVUPD      32(R13), Y5
 	LEAQ         (R13)(DI*8), R13
-	VMAXPD       Y1, Y0, Y5
-	VMAXPD       Y2, Y0, Y6
-	VMINPD       Y3, Y5, Y5
-	VMINPD       Y4, Y6, Y6
-	VSUBPD       Y5, Y0, Y5
+	VMAXPD       Y1, Y0, Y6
+	VMAXPD       Y2, Y0, Y7
+	VMINPD       Y3, Y6, Y6
+	VMINPD       Y5, Y7, Y7
 	VSUBPD       Y6, Y0, Y6
+	VSUBPD       Y7, Y0, Y7
 	VSUBPD       Y1, Y0, Y1
 	VSUBPD       Y2, Y0, Y2
 	VSUBPD       Y0, Y3, Y3
-	VSUBPD       Y0, Y4, Y0
+	VSUBPD       Y0, Y5, Y0
 	VMAXPD       Y3, Y1, Y1
 	VMAXPD       Y0, Y2, Y0
-	VANDPD       constants<>+576(SB), Y5, Y2
-	VANDPD       constants<>+576(SB), Y6, Y3
-	VBROADCASTSD (R14), Y4
-	VSUBPD       Y1, Y4, Y5
-	VSUBPD       Y0, Y4, Y6
-	VMINPD       Y5, Y2, Y5
-	VMINPD       Y6, Y3, Y6
-	VSUBPD       Y2, Y4, Y2
-	VSUBPD       Y3, Y4, Y3
+	VANDPD       constants<>+576(SB), Y6, Y2
+	VANDPD       constants<>+576(SB), Y7, Y3
+	VBROADCASTSD (R14), Y5
+	VSUBPD       Y1, Y5, Y6
+	VSUBPD       Y0, Y5, Y7
+	VMINPD       Y6, Y2, Y6
+	VMINPD       Y7, Y3, Y7
+	VSUBPD       Y2, Y5, Y2
+	VSUBPD       Y3, Y5, Y3
 	VMINPD       Y2, Y1, Y1
 	VMINPD       Y3, Y0, Y0
-	VMULPD       constants<>+608(SB), Y4, Y2
+	VMULPD       constants<>+608(SB), Y5, Y2
 	VMINPD       Y2, Y1, Y1
 	VMINPD       Y2, Y0, Y0
 	ADDQ         $+8, R14
-	VANDPD       constants<>+576(SB), Y5, Y2
-	VANDPD       constants<>+576(SB), Y6, Y3
+	VANDPD       constants<>+576(SB), Y6, Y2
+	VANDPD       constants<>+576(SB), Y7, Y3
 	VANDPD       constants<>+576(SB), Y1, Y1
 	VANDPD       constants<>+576(SB), Y0, Y0
-	VBROADCASTSD (R12), Y4
+	VBROADCASTSD (R12), Y5
 	LEAQ         (R12)(BX*8), R12
-	VMOVUPD      (R13), Y5
-	VMOVUPD      32(R13), Y6
+	VMOVUPD      (R13), Y6
+	VMOVUPD      32(R13), Y7
 	LEAQ         (R13)(DI*8), R13
-	VMOVUPD      (R13), Y7
-	VMOVUPD      32(R13), Y8
+	VMOVUPD      (R13), Y8
+	VMOVUPD      32(R13), Y9
 	LEAQ         (R13)(DI*8), R13
-	VMAXPD       Y5, Y4, Y9
-	VMAXPD       Y6, Y4, Y10
-	VMINPD       Y7, Y9, Y9
+	VMAXPD       Y6, Y5, Y10
+	VMAXPD       Y7, Y5, Y11
 	VMINPD       Y8, Y10, Y10
-	VSUBPD       Y9, Y4, Y9
-	VSUBPD       Y10, Y4, Y10
-	VSUBPD       Y5, Y4, Y5
-	VSUBPD       Y6, Y4, Y6
-	VSUBPD       Y4, Y7, Y7
-	VSUBPD       Y4, Y8, Y4
-	VMAXPD       Y7, Y5, Y5
-	VMAXPD       Y4, Y6, Y4
-	VANDPD       constants<>+576(SB), Y9, Y6
+	VMINPD       Y9, Y11, Y11
+	VSUBPD       Y10, Y5, Y10
+	VSUBPD       Y11, Y5, Y11
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y7
+	VSUBPD       Y5, Y8, Y8
+	VSUBPD       Y5, Y9, Y5
+	VMAXPD       Y8, Y6, Y6
+	VMAXPD       Y5, Y7, Y5
 	VANDPD       constants<>+576(SB), Y10, Y7
-	VBROADCASTSD (R14), Y8
-	VSUBPD       Y5, Y8, Y9
-	VSUBPD       Y4, Y8, Y10
-	VMINPD       Y9, Y6, Y9
+	VANDPD       constants<>+576(SB), Y11, Y8
+	VBROADCASTSD (R14), Y9
+	VSUBPD       Y6, Y9, Y10
+	VSUBPD       Y5, Y9, Y11
 	VMINPD       Y10, Y7, Y10
-	VSUBPD       Y6, Y8, Y6
-	VSUBPD       Y7, Y8, Y7
-	VMINPD       Y6, Y5, Y5
-	VMINPD       Y7, Y4, Y4
-	VMULPD       constants<>+608(SB), Y8, Y6
-	VMINPD       Y6, Y5, Y5
-	VMINPD       Y6, Y4, Y4
+	VMINPD       Y11, Y8, Y11
+	VSUBPD       Y7, Y9, Y7
+	VSUBPD       Y8, Y9, Y8
+	VMINPD       Y7, Y6, Y6
+	VMINPD       Y8, Y5, Y5
+	VMULPD       constants<>+608(SB), Y9, Y7
+	VMINPD       Y7, Y6, Y6
+	VMINPD       Y7, Y5, Y5
 	ADDQ         $+8, R14
-	VANDPD       constants<>+576(SB), Y9, Y6
 	VANDPD       constants<>+576(SB), Y10, Y7
-	VADDPD       Y6, Y2, Y2
-	VADDPD       Y7, Y3, Y3
+	VANDPD       constants<>+576(SB), Y11, Y8
+	VADDPD       Y7, Y2, Y2
+	VADDPD       Y8, Y3, Y3
+	VANDPD       constants<>+576(SB), Y6, Y6
 	VANDPD       constants<>+576(SB), Y5, Y5
-	VANDPD       constants<>+576(SB), Y4, Y4
-	VADDPD       Y5, Y1, Y1
-	VADDPD       Y4, Y0, Y0
-	VBROADCASTSD (R12), Y4
-	VMOVUPD      (R13), Y5
-	VMOVUPD      32(R13), Y6
+	VADDPD       Y6, Y1, Y1
+	VADDPD       Y5, Y0, Y0
+	VBROADCASTSD (R12), Y5
+	VMOVUPD      (R13), Y6
+	VMOVUPD      32(R13), Y7
 	LEAQ         (R13)(DI*8), R13
-	VMOVUPD      (R13), Y7
-	VMOVUPD      32(R13), Y8
-	VMAXPD       Y5, Y4, Y9
-	VMAXPD       Y6, Y4, Y10
-	VMINPD       Y7, Y9, Y9
+	VMOVUPD      (R13), Y8
+	VMOVUPD      32(R13), Y9
+	VMAXPD       Y6, Y5, Y10
+	VMAXPD       Y7, Y5, Y11
 	VMINPD       Y8, Y10, Y10
-	VSUBPD       Y9, Y4, Y9
-	VSUBPD       Y10, Y4, Y10
-	VSUBPD       Y5, Y4, Y5
-	VSUBPD       Y6, Y4, Y6
-	VSUBPD       Y4, Y7, Y7
-	VSUBPD       Y4, Y8, Y4
-	VMAXPD       Y7, Y5, Y5
-	VMAXPD       Y4, Y6, Y4
-	VANDPD       constants<>+576(SB), Y9, Y6
+	VMINPD       Y9, Y11, Y11
+	VSUBPD       Y10, Y5, Y10
+	VSUBPD       Y11, Y5, Y11
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y7
+	VSUBPD       Y5, Y8, Y8
+	VSUBPD       Y5, Y9, Y5
+	VMAXPD       Y8, Y6, Y6
+	VMAXPD       Y5, Y7, Y5
 	VANDPD       constants<>+576(SB), Y10, Y7
-	VBROADCASTSD (R14), Y8
-	VSUBPD       Y5, Y8, Y9
-	VSUBPD       Y4, Y8, Y10
-	VMINPD       Y9, Y6, Y9
+	VANDPD       constants<>+576(SB), Y11, Y8
+	VBROADCASTSD (R14), Y9
+	VSUBPD       Y6, Y9, Y10
+	VSUBPD       Y5, Y9, Y11
 	VMINPD       Y10, Y7, Y10
-	VSUBPD       Y6, Y8, Y6
-	VSUBPD       Y7, Y8, Y7
-	VMINPD       Y6, Y5, Y5
-	VMINPD       Y7, Y4, Y4
-	VMULPD       constants<>+608(SB), Y8, Y6
-	VMINPD       Y6, Y5, Y5
-	VMINPD       Y6, Y4, Y4
-	VANDPD       constants<>+576(SB), Y9, Y6
+	VMINPD       Y11, Y8, Y11
+	VSUBPD       Y7, Y9, Y7
+	VSUBPD       Y8, Y9, Y8
+	VMINPD       Y7, Y6, Y6
+	VMINPD       Y8, Y5, Y5
+	VMULPD       constants<>+608(SB), Y9, Y7
+	VMINPD       Y7, Y6, Y6
+	VMINPD       Y7, Y5, Y5
 	VANDPD       constants<>+576(SB), Y10, Y7
-	VADDPD       Y6, Y2, Y2
-	VADDPD       Y7, Y3, Y3
+	VANDPD       constants<>+576(SB), Y11, Y8
+	VADDPD       Y7, Y2, Y2
+	VADDPD       Y8, Y3, Y3
+	VANDPD       constants<>+576(SB), Y6, Y6
 	VANDPD       constants<>+576(SB), Y5, Y5
-	VANDPD       constants<>+576(SB), Y4, Y4
-	VADDPD       Y5, Y1, Y1
-	VADDPD       Y4, Y0, Y0
+	VADDPD       Y6, Y1, Y1
+	VADDPD       Y5, Y0, Y0
 	MOVQ         (R8), R12
 	MOVQ         $-4294967296, R13
 	ANDQ         R13, R12
 	ADDQ         R10, R12
-	VMOVQ        R12, X4
-	VPBROADCASTQ X4, Y4
-	VPADDQ       constants<>+0(SB), Y4, Y5
-	VPADDQ       constants<>+32(SB), Y4, Y4
+	VMOVQ        R12, X5
+	VPBROADCASTQ X5, Y5
+	VPADDQ       constants<>+0(SB), Y5, Y6
+	VPADDQ       constants<>+32(SB), Y5, Y5
 	MOVQ         probes+72(FP), R10
 	MOVQ         72(R10), R10
-	VBROADCASTSD (R10)(R11*8), Y6
-	VCMPPD       $0x11, Y6, Y1, Y1
-	VCMPPD       $0x11, Y6, Y0, Y0
-	VCMPPD       $0x11, Y6, Y2, Y2
-	VCMPPD       $0x11, Y6, Y3, Y3
+	VBROADCASTSD (R10)(R11*8), Y7
+	VCMPPD       $0x11, Y7, Y1, Y1
+	VCMPPD       $0x11, Y7, Y0, Y0
+	VCMPPD       $0x11, Y7, Y2, Y2
+	VCMPPD       $0x11, Y7, Y3, Y3
 	VANDNPD      Y2, Y1, Y2
 	VANDNPD      Y3, Y0, Y3
 	VMOVMSKPD    Y2, R10
@@ -1810,10 +1810,10 @@ label48:
 	ANDQ         $+15, R11
 	POPCNTQ      R11, R11
 	MOVQ         dst_base+0(FP), R12
-	VPERMD       Y5, Y2, Y2
+	VPERMD       Y6, Y2, Y2
 	VMOVUPD      Y2, (R12)(AX*8)
 	LEAQ         (R12)(R11*8), R11
-	VPERMD       Y4, Y3, Y2
+	VPERMD       Y5, Y3, Y2
 	VMOVUPD      Y2, (R11)(AX*8)
 	POPCNTQ      R10, R10
 	ADDQ         R10, AX
@@ -1835,10 +1835,10 @@ label48:
 	ANDQ         $+15, R11
 	POPCNTQ      R11, R11
 	MOVQ         inside_base+24(FP), R12
-	VPERMD       Y5, Y0, Y0
+	VPERMD       Y6, Y0, Y0
 	VMOVUPD      Y0, (R12)(CX*8)
 	LEAQ         (R12)(R11*8), R11
-	VPERMD       Y4, Y1, Y0
+	VPERMD       Y5, Y1, Y0
 	VMOVUPD      Y0, (R11)(CX*8)
 	POPCNTQ      R10, R10
 	ADDQ         R10, CX
@@ -1884,94 +1884,94 @@ label52:
 	VMOVUPD      32(R13), Y2
 	LEAQ         (R13)(DI*8), R13
 	VMOVUPD      (R13), Y3
-	VMOVUPD      32(R13), Y4
+	VMOVUPD      32(R13), Y5
 	LEAQ         (R13)(DI*8), R13
-	VMAXPD       Y1, Y0, Y5
-	VMAXPD       Y2, Y0, Y6
-	VMINPD       Y3, Y5, Y5
-	VMINPD       Y4, Y6, Y6
-	VSUBPD       Y5, Y0, Y5
+	VMAXPD       Y1, Y0, Y6
+	VMAXPD       Y2, Y0, Y7
+	VMINPD       Y3, Y6, Y6
+	VMINPD       Y5, Y7, Y7
 	VSUBPD       Y6, Y0, Y6
+	VSUBPD       Y7, Y0, Y7
 	VSUBPD       Y1, Y0, Y1
 	VSUBPD       Y2, Y0, Y2
 	VSUBPD       Y0, Y3, Y3
-	VSUBPD       Y0, Y4, Y0
+	VSUBPD       Y0, Y5, Y0
 	VMAXPD       Y3, Y1, Y1
 	VMAXPD       Y0, Y2, Y0
-	VANDPD       constants<>+576(SB), Y5, Y2
-	VANDPD       constants<>+576(SB), Y6, Y3
-	VBROADCASTSD (R14), Y4
-	VSUBPD       Y1, Y4, Y5
-	VSUBPD       Y0, Y4, Y6
-	VMINPD       Y5, Y2, Y5
-	VMINPD       Y6, Y3, Y6
-	VSUBPD       Y2, Y4, Y2
-	VSUBPD       Y3, Y4, Y3
+	VANDPD       constants<>+576(SB), Y6, Y2
+	VANDPD       constants<>+576(SB), Y7, Y3
+	VBROADCASTSD (R14), Y5
+	VSUBPD       Y1, Y5, Y6
+	VSUBPD       Y0, Y5, Y7
+	VMINPD       Y6, Y2, Y6
+	VMINPD       Y7, Y3, Y7
+	VSUBPD       Y2, Y5, Y2
+	VSUBPD       Y3, Y5, Y3
 	VMINPD       Y2, Y1, Y1
 	VMINPD       Y3, Y0, Y0
-	VMULPD       constants<>+608(SB), Y4, Y2
+	VMULPD       constants<>+608(SB), Y5, Y2
 	VMINPD       Y2, Y1, Y1
 	VMINPD       Y2, Y0, Y0
 	ADDQ         $+8, R14
-	VANDPD       constants<>+576(SB), Y5, Y2
-	VANDPD       constants<>+576(SB), Y6, Y3
+	VANDPD       constants<>+576(SB), Y6, Y2
+	VANDPD       constants<>+576(SB), Y7, Y3
 	VANDPD       constants<>+576(SB), Y1, Y1
 	VANDPD       constants<>+576(SB), Y0, Y0
-	VBROADCASTSD (R12), Y4
-	VMOVUPD      (R13), Y5
-	VMOVUPD      32(R13), Y6
+	VBROADCASTSD (R12), Y5
+	VMOVUPD      (R13), Y6
+	VMOVUPD      32(R13), Y7
 	LEAQ         (R13)(DI*8), R13
-	VMOVUPD      (R13), Y7
-	VMOVUPD      32(R13), Y8
-	VMAXPD       Y5, Y4, Y9
-	VMAXPD       Y6, Y4, Y10
-	VMINPD       Y7, Y9, Y9
+	VMOVUPD      (R13), Y8
+	VMOVUPD      32(R13), Y9
+	VMAXPD       Y6, Y5, Y10
+	VMAXPD       Y7, Y5, Y11
 	VMINPD       Y8, Y10, Y10
-	VSUBPD       Y9, Y4, Y9
-	VSUBPD       Y10, Y4, Y10
-	VSUBPD       Y5, Y4, Y5
-	VSUBPD       Y6, Y4, Y6
-	VSUBPD       Y4, Y7, Y7
-	VSUBPD       Y4, Y8, Y4
-	VMAXPD       Y7, Y5, Y5
-	VMAXPD       Y4, Y6, Y4
-	VANDPD       constants<>+576(SB), Y9, Y6
+	VMINPD       Y9, Y11, Y11
+	VSUBPD       Y10, Y5, Y10
+	VSUBPD       Y11, Y5, Y11
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y7
+	VSUBPD       Y5, Y8, Y8
+	VSUBPD       Y5, Y9, Y5
+	VMAXPD       Y8, Y6, Y6
+	VMAXPD       Y5, Y7, Y5
 	VANDPD       constants<>+576(SB), Y10, Y7
-	VBROADCASTSD (R14), Y8
-	VSUBPD       Y5, Y8, Y9
-	VSUBPD       Y4, Y8, Y10
-	VMINPD       Y9, Y6, Y9
+	VANDPD       constants<>+576(SB), Y11, Y8
+	VBROADCASTSD (R14), Y9
+	VSUBPD       Y6, Y9, Y10
+	VSUBPD       Y5, Y9, Y11
 	VMINPD       Y10, Y7, Y10
-	VSUBPD       Y6, Y8, Y6
-	VSUBPD       Y7, Y8, Y7
-	VMINPD       Y6, Y5, Y5
-	VMINPD       Y7, Y4, Y4
-	VMULPD       constants<>+608(SB), Y8, Y6
-	VMINPD       Y6, Y5, Y5
-	VMINPD       Y6, Y4, Y4
-	VANDPD       constants<>+576(SB), Y9, Y6
+	VMINPD       Y11, Y8, Y11
+	VSUBPD       Y7, Y9, Y7
+	VSUBPD       Y8, Y9, Y8
+	VMINPD       Y7, Y6, Y6
+	VMINPD       Y8, Y5, Y5
+	VMULPD       constants<>+608(SB), Y9, Y7
+	VMINPD       Y7, Y6, Y6
+	VMINPD       Y7, Y5, Y5
 	VANDPD       constants<>+576(SB), Y10, Y7
-	VADDPD       Y6, Y2, Y2
-	VADDPD       Y7, Y3, Y3
+	VANDPD       constants<>+576(SB), Y11, Y8
+	VADDPD       Y7, Y2, Y2
+	VADDPD       Y8, Y3, Y3
+	VANDPD       constants<>+576(SB), Y6, Y6
 	VANDPD       constants<>+576(SB), Y5, Y5
-	VANDPD       constants<>+576(SB), Y4, Y4
-	VADDPD       Y5, Y1, Y1
-	VADDPD       Y4, Y0, Y0
+	VADDPD       Y6, Y1, Y1
+	VADDPD       Y5, Y0, Y0
 	MOVQ         (R8), R12
 	MOVQ         $-4294967296, R13
 	ANDQ         R13, R12
 	ADDQ         R10, R12
-	VMOVQ        R12, X4
-	VPBROADCASTQ X4, Y4
-	VPADDQ       constants<>+0(SB), Y4, Y5
-	VPADDQ       constants<>+32(SB), Y4, Y4
+	VMOVQ        R12, X5
+	VPBROADCASTQ X5, Y5
+	VPADDQ       constants<>+0(SB), Y5, Y6
+	VPADDQ       constants<>+32(SB), Y5, Y5
 	MOVQ         probes+72(FP), R10
 	MOVQ         72(R10), R10
-	VBROADCASTSD (R10)(R11*8), Y6
-	VCMPPD       $0x11, Y6, Y1, Y1
-	VCMPPD       $0x11, Y6, Y0, Y0
-	VCMPPD       $0x11, Y6, Y2, Y2
-	VCMPPD       $0x11, Y6, Y3, Y3
+	VBROADCASTSD (R10)(R11*8), Y7
+	VCMPPD       $0x11, Y7, Y1, Y1
+	VCMPPD       $0x11, Y7, Y0, Y0
+	VCMPPD       $0x11, Y7, Y2, Y2
+	VCMPPD       $0x11, Y7, Y3, Y3
 	VANDNPD      Y2, Y1, Y2
 	VANDNPD      Y3, Y0, Y3
 	VMOVMSKPD    Y2, R10
@@ -1992,10 +1992,10 @@ label52:
 	ANDQ         $+15, R11
 	POPCNTQ      R11, R11
 	MOVQ         dst_base+0(FP), R12
-	VPERMD       Y5, Y2, Y2
+	VPERMD       Y6, Y2, Y2
 	VMOVUPD      Y2, (R12)(AX*8)
 	LEAQ         (R12)(R11*8), R11
-	VPERMD       Y4, Y3, Y2
+	VPERMD       Y5, Y3, Y2
 	VMOVUPD      Y2, (R11)(AX*8)
 	POPCNTQ      R10, R10
 	ADDQ         R10, AX
@@ -2017,10 +2017,10 @@ label52:
 	ANDQ         $+15, R11
 	POPCNTQ      R11, R11
 	MOVQ         inside_base+24(FP), R12
-	VPERMD       Y5, Y0, Y0
+	VPERMD       Y6, Y0, Y0
 	VMOVUPD      Y0, (R12)(CX*8)
 	LEAQ         (R12)(R11*8), R11
-	VPERMD       Y4, Y1, Y0
+	VPERMD       Y5, Y1, Y0
 	VMOVUPD      Y0, (R11)(CX*8)
 	POPCNTQ      R10, R10
 	ADDQ         R10, CX
@@ -2063,37 +2063,37 @@ label54:
 	VMOVUPD      32(R13), Y2
 	LEAQ         (R13)(DI*8), R13
 	VMOVUPD      (R13), Y3
-	VMOVUPD      32(R13), Y4
+	VMOVUPD      32(R13), Y5
 	LEAQ         (R13)(DI*8), R13
-	VMAXPD       Y1, Y0, Y5
-	VMAXPD       Y2, Y0, Y6
-	VMINPD       Y3, Y5, Y5
-	VMINPD       Y4, Y6, Y6
-	VSUBPD       Y5, Y0, Y5
+	VMAXPD       Y1, Y0, Y6
+	VMAXPD       Y2, Y0, Y7
+	VMINPD       Y3, Y6, Y6
+	VMINPD       Y5, Y7, Y7
 	VSUBPD       Y6, Y0, Y6
+	VSUBPD       Y7, Y0, Y7
 	VSUBPD       Y1, Y0, Y1
 	VSUBPD       Y2, Y0, Y2
 	VSUBPD       Y0, Y3, Y3
-	VSUBPD       Y0, Y4, Y0
+	VSUBPD       Y0, Y5, Y0
 	VMAXPD       Y3, Y1, Y1
 	VMAXPD       Y0, Y2, Y0
-	VANDPD       constants<>+576(SB), Y5, Y2
-	VANDPD       constants<>+576(SB), Y6, Y3
-	VBROADCASTSD (R14), Y4
-	VSUBPD       Y1, Y4, Y5
-	VSUBPD       Y0, Y4, Y6
-	VMINPD       Y5, Y2, Y5
-	VMINPD       Y6, Y3, Y6
-	VSUBPD       Y2, Y4, Y2
-	VSUBPD       Y3, Y4, Y3
+	VANDPD       constants<>+576(SB), Y6, Y2
+	VANDPD       constants<>+576(SB), Y7, Y3
+	VBROADCASTSD (R14), Y5
+	VSUBPD       Y1, Y5, Y6
+	VSUBPD       Y0, Y5, Y7
+	VMINPD       Y6, Y2, Y6
+	VMINPD       Y7, Y3, Y7
+	VSUBPD       Y2, Y5, Y2
+	VSUBPD       Y3, Y5, Y3
 	VMINPD       Y2, Y1, Y1
 	VMINPD       Y3, Y0, Y0
-	VMULPD       constants<>+608(SB), Y4, Y2
+	VMULPD       constants<>+608(SB), Y5, Y2
 	VMINPD       Y2, Y1, Y1
 	VMINPD       Y2, Y0, Y0
 	ADDQ         $+8, R14
-	VANDPD       constants<>+576(SB), Y5, Y2
-	VANDPD       constants<>+576(SB), Y6, Y3
+	VANDPD       constants<>+576(SB), Y6, Y2
+	VANDPD       constants<>+576(SB), Y7, Y3
 	VANDPD       constants<>+576(SB), Y1, Y1
 	VANDPD       constants<>+576(SB), Y0, Y0
 	MOVQ         probes+72(FP), R15
@@ -2103,49 +2103,49 @@ label54:
 	PCALIGN      $0x20
 
 label56:
-	VBROADCASTSD (R12), Y4
+	VBROADCASTSD (R12), Y5
 	LEAQ         (R12)(BX*8), R12
-	VMOVUPD      (R13), Y5
-	VMOVUPD      32(R13), Y6
+	VMOVUPD      (R13), Y6
+	VMOVUPD      32(R13), Y7
 	LEAQ         (R13)(DI*8), R13
-	VMOVUPD      (R13), Y7
-	VMOVUPD      32(R13), Y8
+	VMOVUPD      (R13), Y8
+	VMOVUPD      32(R13), Y9
 	LEAQ         (R13)(DI*8), R13
-	VMAXPD       Y5, Y4, Y9
-	VMAXPD       Y6, Y4, Y10
-	VMINPD       Y7, Y9, Y9
+	VMAXPD       Y6, Y5, Y10
+	VMAXPD       Y7, Y5, Y11
 	VMINPD       Y8, Y10, Y10
-	VSUBPD       Y9, Y4, Y9
-	VSUBPD       Y10, Y4, Y10
-	VSUBPD       Y5, Y4, Y5
-	VSUBPD       Y6, Y4, Y6
-	VSUBPD       Y4, Y7, Y7
-	VSUBPD       Y4, Y8, Y4
-	VMAXPD       Y7, Y5, Y5
-	VMAXPD       Y4, Y6, Y4
-	VANDPD       constants<>+576(SB), Y9, Y6
+	VMINPD       Y9, Y11, Y11
+	VSUBPD       Y10, Y5, Y10
+	VSUBPD       Y11, Y5, Y11
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y7
+	VSUBPD       Y5, Y8, Y8
+	VSUBPD       Y5, Y9, Y5
+	VMAXPD       Y8, Y6, Y6
+	VMAXPD       Y5, Y7, Y5
 	VANDPD       constants<>+576(SB), Y10, Y7
-	VBROADCASTSD (R14), Y8
-	VSUBPD       Y5, Y8, Y9
-	VSUBPD       Y4, Y8, Y10
-	VMINPD       Y9, Y6, Y9
+	VANDPD       constants<>+576(SB), Y11, Y8
+	VBROADCASTSD (R14), Y9
+	VSUBPD       Y6, Y9, Y10
+	VSUBPD       Y5, Y9, Y11
 	VMINPD       Y10, Y7, Y10
-	VSUBPD       Y6, Y8, Y6
-	VSUBPD       Y7, Y8, Y7
-	VMINPD       Y6, Y5, Y5
-	VMINPD       Y7, Y4, Y4
-	VMULPD       constants<>+608(SB), Y8, Y6
-	VMINPD       Y6, Y5, Y5
-	VMINPD       Y6, Y4, Y4
+	VMINPD       Y11, Y8, Y11
+	VSUBPD       Y7, Y9, Y7
+	VSUBPD       Y8, Y9, Y8
+	VMINPD       Y7, Y6, Y6
+	VMINPD       Y8, Y5, Y5
+	VMULPD       constants<>+608(SB), Y9, Y7
+	VMINPD       Y7, Y6, Y6
+	VMINPD       Y7, Y5, Y5
 	ADDQ         $+8, R14
-	VANDPD       constants<>+576(SB), Y9, Y6
 	VANDPD       constants<>+576(SB), Y10, Y7
-	VADDPD       Y6, Y2, Y2
-	VADDPD       Y7, Y3, Y3
+	VANDPD       constants<>+576(SB), Y11, Y8
+	VADDPD       Y7, Y2, Y2
+	VADDPD       Y8, Y3, Y3
+	VANDPD       constants<>+576(SB), Y6, Y6
 	VANDPD       constants<>+576(SB), Y5, Y5
-	VANDPD       constants<>+576(SB), Y4, Y4
-	VADDPD       Y5, Y1, Y1
-	VADDPD       Y4, Y0, Y0
+	VADDPD       Y6, Y1, Y1
+	VADDPD       Y5, Y0, Y0
 	ADDQ         $-1, R15
 	CMPQ         R15, $+1
 	JGT          label56
@@ -2155,17 +2155,17 @@ label55:
 	MOVQ         $-4294967296, R13
 	ANDQ         R13, R12
 	ADDQ         R10, R12
-	VMOVQ        R12, X4
-	VPBROADCASTQ X4, Y4
-	VPADDQ       constants<>+0(SB), Y4, Y5
-	VPADDQ       constants<>+32(SB), Y4, Y4
+	VMOVQ        R12, X5
+	VPBROADCASTQ X5, Y5
+	VPADDQ       constants<>+0(SB), Y5, Y6
+	VPADDQ       constants<>+32(SB), Y5, Y5
 	MOVQ         probes+72(FP), R10
 	MOVQ         72(R10), R10
-	VBROADCASTSD (R10)(R11*8), Y6
-	VCMPPD       $0x11, Y6, Y1, Y1
-	VCMPPD       $0x11, Y6, Y0, Y0
-	VCMPPD       $0x11, Y6, Y2, Y2
-	VCMPPD       $0x11, Y6, Y3, Y3
+	VBROADCASTSD (R10)(R11*8), Y7
+	VCMPPD       $0x11, Y7, Y1, Y1
+	VCMPPD       $0x11, Y7, Y0, Y0
+	VCMPPD       $0x11, Y7, Y2, Y2
+	VCMPPD       $0x11, Y7, Y3, Y3
 	VANDNPD      Y2, Y1, Y2
 	VANDNPD      Y3, Y0, Y3
 	VMOVMSKPD    Y2, R10
@@ -2186,10 +2186,10 @@ label55:
 	ANDQ         $+15, R11
 	POPCNTQ      R11, R11
 	MOVQ         dst_base+0(FP), R12
-	VPERMD       Y5, Y2, Y2
+	VPERMD       Y6, Y2, Y2
 	VMOVUPD      Y2, (R12)(AX*8)
 	LEAQ         (R12)(R11*8), R11
-	VPERMD       Y4, Y3, Y2
+	VPERMD       Y5, Y3, Y2
 	VMOVUPD      Y2, (R11)(AX*8)
 	POPCNTQ      R10, R10
 	ADDQ         R10, AX
@@ -2211,10 +2211,10 @@ label55:
 	ANDQ         $+15, R11
 	POPCNTQ      R11, R11
 	MOVQ         inside_base+24(FP), R12
-	VPERMD       Y5, Y0, Y0
+	VPERMD       Y6, Y0, Y0
 	VMOVUPD      Y0, (R12)(CX*8)
 	LEAQ         (R12)(R11*8), R11
-	VPERMD       Y4, Y1, Y0
+	VPERMD       Y5, Y1, Y0
 	VMOVUPD      Y0, (R11)(CX*8)
 	POPCNTQ      R10, R10
 	ADDQ         R10, CX
@@ -2268,93 +2268,93 @@ label62:
 	VMOVUPD      32(R13), Y2
 	LEAQ         (R13)(DI*8), R13
 	VMOVUPD      (R13), Y3
-	VMOVUPD      32(R13), Y4
+	VMOVUPD      32(R13), Y5
 	LEAQ         (R13)(DI*8), R13
-	VMAXPD       Y1, Y0, Y5
-	VMAXPD       Y2, Y0, Y6
-	VMINPD       Y3, Y5, Y5
-	VMINPD       Y4, Y6, Y6
-	VSUBPD       Y5, Y0, Y5
+	VMAXPD       Y1, Y0, Y6
+	VMAXPD       Y2, Y0, Y7
+	VMINPD       Y3, Y6, Y6
+	VMINPD       Y5, Y7, Y7
 	VSUBPD       Y6, Y0, Y6
+	VSUBPD       Y7, Y0, Y7
 	VSUBPD       Y1, Y0, Y1
 	VSUBPD       Y2, Y0, Y2
 	VSUBPD       Y0, Y3, Y3
-	VSUBPD       Y0, Y4, Y0
+	VSUBPD       Y0, Y5, Y0
 	VMAXPD       Y3, Y1, Y1
 	VMAXPD       Y0, Y2, Y0
-	VANDPD       constants<>+576(SB), Y5, Y2
-	VANDPD       constants<>+576(SB), Y6, Y3
+	VANDPD       constants<>+576(SB), Y6, Y2
+	VANDPD       constants<>+576(SB), Y7, Y3
 	VANDPD       constants<>+576(SB), Y1, Y1
 	VANDPD       constants<>+576(SB), Y0, Y0
-	VBROADCASTSD (R12), Y4
+	VBROADCASTSD (R12), Y5
 	LEAQ         (R12)(BX*8), R12
-	VMOVUPD      (R13), Y5
-	VMOVUPD      32(R13), Y6
+	VMOVUPD      (R13), Y6
+	VMOVUPD      32(R13), Y7
 	LEAQ         (R13)(DI*8), R13
-	VMOVUPD      (R13), Y7
-	VMOVUPD      32(R13), Y8
+	VMOVUPD      (R13), Y8
+	VMOVUPD      32(R13), Y9
 	LEAQ         (R13)(DI*8), R13
-	VMAXPD       Y5, Y4, Y9
-	VMAXPD       Y6, Y4, Y10
-	VMINPD       Y7, Y9, Y9
+	VMAXPD       Y6, Y5, Y10
+	VMAXPD       Y7, Y5, Y11
 	VMINPD       Y8, Y10, Y10
-	VSUBPD       Y9, Y4, Y9
-	VSUBPD       Y10, Y4, Y10
-	VSUBPD       Y5, Y4, Y5
-	VSUBPD       Y6, Y4, Y6
-	VSUBPD       Y4, Y7, Y7
-	VSUBPD       Y4, Y8, Y4
-	VMAXPD       Y7, Y5, Y5
-	VMAXPD       Y4, Y6, Y4
-	VANDPD       constants<>+576(SB), Y9, Y6
+	VMINPD       Y9, Y11, Y11
+	VSUBPD       Y10, Y5, Y10
+	VSUBPD       Y11, Y5, Y11
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y7
+	VSUBPD       Y5, Y8, Y8
+	VSUBPD       Y5, Y9, Y5
+	VMAXPD       Y8, Y6, Y6
+	VMAXPD       Y5, Y7, Y5
 	VANDPD       constants<>+576(SB), Y10, Y7
-	VMAXPD       Y6, Y2, Y2
-	VMAXPD       Y7, Y3, Y3
+	VANDPD       constants<>+576(SB), Y11, Y8
+	VMAXPD       Y7, Y2, Y2
+	VMAXPD       Y8, Y3, Y3
+	VANDPD       constants<>+576(SB), Y6, Y6
 	VANDPD       constants<>+576(SB), Y5, Y5
-	VANDPD       constants<>+576(SB), Y4, Y4
-	VMAXPD       Y5, Y1, Y1
-	VMAXPD       Y4, Y0, Y0
-	VBROADCASTSD (R12), Y4
-	VMOVUPD      (R13), Y5
-	VMOVUPD      32(R13), Y6
+	VMAXPD       Y6, Y1, Y1
+	VMAXPD       Y5, Y0, Y0
+	VBROADCASTSD (R12), Y5
+	VMOVUPD      (R13), Y6
+	VMOVUPD      32(R13), Y7
 	LEAQ         (R13)(DI*8), R13
-	VMOVUPD      (R13), Y7
-	VMOVUPD      32(R13), Y8
-	VMAXPD       Y5, Y4, Y9
-	VMAXPD       Y6, Y4, Y10
-	VMINPD       Y7, Y9, Y9
+	VMOVUPD      (R13), Y8
+	VMOVUPD      32(R13), Y9
+	VMAXPD       Y6, Y5, Y10
+	VMAXPD       Y7, Y5, Y11
 	VMINPD       Y8, Y10, Y10
-	VSUBPD       Y9, Y4, Y9
-	VSUBPD       Y10, Y4, Y10
-	VSUBPD       Y5, Y4, Y5
-	VSUBPD       Y6, Y4, Y6
-	VSUBPD       Y4, Y7, Y7
-	VSUBPD       Y4, Y8, Y4
-	VMAXPD       Y7, Y5, Y5
-	VMAXPD       Y4, Y6, Y4
-	VANDPD       constants<>+576(SB), Y9, Y6
+	VMINPD       Y9, Y11, Y11
+	VSUBPD       Y10, Y5, Y10
+	VSUBPD       Y11, Y5, Y11
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y7
+	VSUBPD       Y5, Y8, Y8
+	VSUBPD       Y5, Y9, Y5
+	VMAXPD       Y8, Y6, Y6
+	VMAXPD       Y5, Y7, Y5
 	VANDPD       constants<>+576(SB), Y10, Y7
-	VMAXPD       Y6, Y2, Y2
-	VMAXPD       Y7, Y3, Y3
+	VANDPD       constants<>+576(SB), Y11, Y8
+	VMAXPD       Y7, Y2, Y2
+	VMAXPD       Y8, Y3, Y3
+	VANDPD       constants<>+576(SB), Y6, Y6
 	VANDPD       constants<>+576(SB), Y5, Y5
-	VANDPD       constants<>+576(SB), Y4, Y4
-	VMAXPD       Y5, Y1, Y1
-	VMAXPD       Y4, Y0, Y0
+	VMAXPD       Y6, Y1, Y1
+	VMAXPD       Y5, Y0, Y0
 	MOVQ         (R8), R12
 	MOVQ         $-4294967296, R13
 	ANDQ         R13, R12
 	ADDQ         R10, R12
-	VMOVQ        R12, X4
-	VPBROADCASTQ X4, Y4
-	VPADDQ       constants<>+0(SB), Y4, Y5
-	VPADDQ       constants<>+32(SB), Y4, Y4
+	VMOVQ        R12, X5
+	VPBROADCASTQ X5, Y5
+	VPADDQ       constants<>+0(SB), Y5, Y6
+	VPADDQ       constants<>+32(SB), Y5, Y5
 	MOVQ         probes+72(FP), R10
 	MOVQ         72(R10), R10
-	VBROADCASTSD (R10)(R11*8), Y6
-	VCMPPD       $0x11, Y6, Y1, Y1
-	VCMPPD       $0x11, Y6, Y0, Y0
-	VCMPPD       $0x11, Y6, Y2, Y2
-	VCMPPD       $0x11, Y6, Y3, Y3
+	VBROADCASTSD (R10)(R11*8), Y7
+	VCMPPD       $0x11, Y7, Y1, Y1
+	VCMPPD       $0x11, Y7, Y0, Y0
+	VCMPPD       $0x11, Y7, Y2, Y2
+	VCMPPD       $0x11, Y7, Y3, Y3
 	VANDNPD      Y2, Y1, Y2
 	VANDNPD      Y3, Y0, Y3
 	VMOVMSKPD    Y2, R10
@@ -2375,10 +2375,10 @@ label62:
 	ANDQ         $+15, R11
 	POPCNTQ      R11, R11
 	MOVQ         dst_base+0(FP), R12
-	VPERMD       Y5, Y2, Y2
+	VPERMD       Y6, Y2, Y2
 	VMOVUPD      Y2, (R12)(AX*8)
 	LEAQ         (R12)(R11*8), R11
-	VPERMD       Y4, Y3, Y2
+	VPERMD       Y5, Y3, Y2
 	VMOVUPD      Y2, (R11)(AX*8)
 	POPCNTQ      R10, R10
 	ADDQ         R10, AX
@@ -2400,10 +2400,10 @@ label62:
 	ANDQ         $+15, R11
 	POPCNTQ      R11, R11
 	MOVQ         inside_base+24(FP), R12
-	VPERMD       Y5, Y0, Y0
+	VPERMD       Y6, Y0, Y0
 	VMOVUPD      Y0, (R12)(CX*8)
 	LEAQ         (R12)(R11*8), R11
-	VPERMD       Y4, Y1, Y0
+	VPERMD       Y5, Y1, Y0
 	VMOVUPD      Y0, (R11)(CX*8)
 	POPCNTQ      R10, R10
 	ADDQ         R10, CX
@@ -2447,65 +2447,65 @@ label66:
 	VMOVUPD      32(R13), Y2
 	LEAQ         (R13)(DI*8), R13
 	VMOVUPD      (R13), Y3
-	VMOVUPD      32(R13), Y4
+	VMOVUPD      32(R13), Y5
 	LEAQ         (R13)(DI*8), R13
-	VMAXPD       Y1, Y0, Y5
-	VMAXPD       Y2, Y0, Y6
-	VMINPD       Y3, Y5, Y5
-	VMINPD       Y4, Y6, Y6
-	VSUBPD       Y5, Y0, Y5
+	VMAXPD       Y1, Y0, Y6
+	VMAXPD       Y2, Y0, Y7
+	VMINPD       Y3, Y6, Y6
+	VMINPD       Y5, Y7, Y7
 	VSUBPD       Y6, Y0, Y6
+	VSUBPD       Y7, Y0, Y7
 	VSUBPD       Y1, Y0, Y1
 	VSUBPD       Y2, Y0, Y2
 	VSUBPD       Y0, Y3, Y3
-	VSUBPD       Y0, Y4, Y0
+	VSUBPD       Y0, Y5, Y0
 	VMAXPD       Y3, Y1, Y1
 	VMAXPD       Y0, Y2, Y0
-	VANDPD       constants<>+576(SB), Y5, Y2
-	VANDPD       constants<>+576(SB), Y6, Y3
+	VANDPD       constants<>+576(SB), Y6, Y2
+	VANDPD       constants<>+576(SB), Y7, Y3
 	VANDPD       constants<>+576(SB), Y1, Y1
 	VANDPD       constants<>+576(SB), Y0, Y0
-	VBROADCASTSD (R12), Y4
-	VMOVUPD      (R13), Y5
-	VMOVUPD      32(R13), Y6
+	VBROADCASTSD (R12), Y5
+	VMOVUPD      (R13), Y6
+	VMOVUPD      32(R13), Y7
 	LEAQ         (R13)(DI*8), R13
-	VMOVUPD      (R13), Y7
-	VMOVUPD      32(R13), Y8
-	VMAXPD       Y5, Y4, Y9
-	VMAXPD       Y6, Y4, Y10
-	VMINPD       Y7, Y9, Y9
+	VMOVUPD      (R13), Y8
+	VMOVUPD      32(R13), Y9
+	VMAXPD       Y6, Y5, Y10
+	VMAXPD       Y7, Y5, Y11
 	VMINPD       Y8, Y10, Y10
-	VSUBPD       Y9, Y4, Y9
-	VSUBPD       Y10, Y4, Y10
-	VSUBPD       Y5, Y4, Y5
-	VSUBPD       Y6, Y4, Y6
-	VSUBPD       Y4, Y7, Y7
-	VSUBPD       Y4, Y8, Y4
-	VMAXPD       Y7, Y5, Y5
-	VMAXPD       Y4, Y6, Y4
-	VANDPD       constants<>+576(SB), Y9, Y6
+	VMINPD       Y9, Y11, Y11
+	VSUBPD       Y10, Y5, Y10
+	VSUBPD       Y11, Y5, Y11
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y7
+	VSUBPD       Y5, Y8, Y8
+	VSUBPD       Y5, Y9, Y5
+	VMAXPD       Y8, Y6, Y6
+	VMAXPD       Y5, Y7, Y5
 	VANDPD       constants<>+576(SB), Y10, Y7
-	VMAXPD       Y6, Y2, Y2
-	VMAXPD       Y7, Y3, Y3
+	VANDPD       constants<>+576(SB), Y11, Y8
+	VMAXPD       Y7, Y2, Y2
+	VMAXPD       Y8, Y3, Y3
+	VANDPD       constants<>+576(SB), Y6, Y6
 	VANDPD       constants<>+576(SB), Y5, Y5
-	VANDPD       constants<>+576(SB), Y4, Y4
-	VMAXPD       Y5, Y1, Y1
-	VMAXPD       Y4, Y0, Y0
+	VMAXPD       Y6, Y1, Y1
+	VMAXPD       Y5, Y0, Y0
 	MOVQ         (R8), R12
 	MOVQ         $-4294967296, R13
 	ANDQ         R13, R12
 	ADDQ         R10, R12
-	VMOVQ        R12, X4
-	VPBROADCASTQ X4, Y4
-	VPADDQ       constants<>+0(SB), Y4, Y5
-	VPADDQ       constants<>+32(SB), Y4, Y4
+	VMOVQ        R12, X5
+	VPBROADCASTQ X5, Y5
+	VPADDQ       constants<>+0(SB), Y5, Y6
+	VPADDQ       constants<>+32(SB), Y5, Y5
 	MOVQ         probes+72(FP), R10
 	MOVQ         72(R10), R10
-	VBROADCASTSD (R10)(R11*8), Y6
-	VCMPPD       $0x11, Y6, Y1, Y1
-	VCMPPD       $0x11, Y6, Y0, Y0
-	VCMPPD       $0x11, Y6, Y2, Y2
-	VCMPPD       $0x11, Y6, Y3, Y3
+	VBROADCASTSD (R10)(R11*8), Y7
+	VCMPPD       $0x11, Y7, Y1, Y1
+	VCMPPD       $0x11, Y7, Y0, Y0
+	VCMPPD       $0x11, Y7, Y2, Y2
+	VCMPPD       $0x11, Y7, Y3, Y3
 	VANDNPD      Y2, Y1, Y2
 	VANDNPD      Y3, Y0, Y3
 	VMOVMSKPD    Y2, R10
@@ -2526,10 +2526,10 @@ label66:
 	ANDQ         $+15, R11
 	POPCNTQ      R11, R11
 	MOVQ         dst_base+0(FP), R12
-	VPERMD       Y5, Y2, Y2
+	VPERMD       Y6, Y2, Y2
 	VMOVUPD      Y2, (R12)(AX*8)
 	LEAQ         (R12)(R11*8), R11
-	VPERMD       Y4, Y3, Y2
+	VPERMD       Y5, Y3, Y2
 	VMOVUPD      Y2, (R11)(AX*8)
 	POPCNTQ      R10, R10
 	ADDQ         R10, AX
@@ -2551,10 +2551,10 @@ label66:
 	ANDQ         $+15, R11
 	POPCNTQ      R11, R11
 	MOVQ         inside_base+24(FP), R12
-	VPERMD       Y5, Y0, Y0
+	VPERMD       Y6, Y0, Y0
 	VMOVUPD      Y0, (R12)(CX*8)
 	LEAQ         (R12)(R11*8), R11
-	VPERMD       Y4, Y1, Y0
+	VPERMD       Y5, Y1, Y0
 	VMOVUPD      Y0, (R11)(CX*8)
 	POPCNTQ      R10, R10
 	ADDQ         R10, CX
@@ -2595,22 +2595,22 @@ label68:
 	VMOVUPD      32(R13), Y2
 	LEAQ         (R13)(DI*8), R13
 	VMOVUPD      (R13), Y3
-	VMOVUPD      32(R13), Y4
+	VMOVUPD      32(R13), Y5
 	LEAQ         (R13)(DI*8), R13
-	VMAXPD       Y1, Y0, Y5
-	VMAXPD       Y2, Y0, Y6
-	VMINPD       Y3, Y5, Y5
-	VMINPD       Y4, Y6, Y6
-	VSUBPD       Y5, Y0, Y5
+	VMAXPD       Y1, Y0, Y6
+	VMAXPD       Y2, Y0, Y7
+	VMINPD       Y3, Y6, Y6
+	VMINPD       Y5, Y7, Y7
 	VSUBPD       Y6, Y0, Y6
+	VSUBPD       Y7, Y0, Y7
 	VSUBPD       Y1, Y0, Y1
 	VSUBPD       Y2, Y0, Y2
 	VSUBPD       Y0, Y3, Y3
-	VSUBPD       Y0, Y4, Y0
+	VSUBPD       Y0, Y5, Y0
 	VMAXPD       Y3, Y1, Y1
 	VMAXPD       Y0, Y2, Y0
-	VANDPD       constants<>+576(SB), Y5, Y2
-	VANDPD       constants<>+576(SB), Y6, Y3
+	VANDPD       constants<>+576(SB), Y6, Y2
+	VANDPD       constants<>+576(SB), Y7, Y3
 	VANDPD       constants<>+576(SB), Y1, Y1
 	VANDPD       constants<>+576(SB), Y0, Y0
 	MOVQ         probes+72(FP), R14
@@ -2620,34 +2620,34 @@ label68:
 	PCALIGN      $0x20
 
 label70:
-	VBROADCASTSD (R12), Y4
+	VBROADCASTSD (R12), Y5
 	LEAQ         (R12)(BX*8), R12
-	VMOVUPD      (R13), Y5
-	VMOVUPD      32(R13), Y6
+	VMOVUPD      (R13), Y6
+	VMOVUPD      32(R13), Y7
 	LEAQ         (R13)(DI*8), R13
-	VMOVUPD      (R13), Y7
-	VMOVUPD      32(R13), Y8
+	VMOVUPD      (R13), Y8
+	VMOVUPD      32(R13), Y9
 	LEAQ         (R13)(DI*8), R13
-	VMAXPD       Y5, Y4, Y9
-	VMAXPD       Y6, Y4, Y10
-	VMINPD       Y7, Y9, Y9
+	VMAXPD       Y6, Y5, Y10
+	VMAXPD       Y7, Y5, Y11
 	VMINPD       Y8, Y10, Y10
-	VSUBPD       Y9, Y4, Y9
-	VSUBPD       Y10, Y4, Y10
-	VSUBPD       Y5, Y4, Y5
-	VSUBPD       Y6, Y4, Y6
-	VSUBPD       Y4, Y7, Y7
-	VSUBPD       Y4, Y8, Y4
-	VMAXPD       Y7, Y5, Y5
-	VMAXPD       Y4, Y6, Y4
-	VANDPD       constants<>+576(SB), Y9, Y6
+	VMINPD       Y9, Y11, Y11
+	VSUBPD       Y10, Y5, Y10
+	VSUBPD       Y11, Y5, Y11
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y7
+	VSUBPD       Y5, Y8, Y8
+	VSUBPD       Y5, Y9, Y5
+	VMAXPD       Y8, Y6, Y6
+	VMAXPD       Y5, Y7, Y5
 	VANDPD       constants<>+576(SB), Y10, Y7
-	VMAXPD       Y6, Y2, Y2
-	VMAXPD       Y7, Y3, Y3
+	VANDPD       constants<>+576(SB), Y11, Y8
+	VMAXPD       Y7, Y2, Y2
+	VMAXPD       Y8, Y3, Y3
+	VANDPD       constants<>+576(SB), Y6, Y6
 	VANDPD       constants<>+576(SB), Y5, Y5
-	VANDPD       constants<>+576(SB), Y4, Y4
-	VMAXPD       Y5, Y1, Y1
-	VMAXPD       Y4, Y0, Y0
+	VMAXPD       Y6, Y1, Y1
+	VMAXPD       Y5, Y0, Y0
 	ADDQ         $-1, R14
 	CMPQ         R14, $+1
 	JGT          label70
@@ -2657,17 +2657,17 @@ label69:
 	MOVQ         $-4294967296, R13
 	ANDQ         R13, R12
 	ADDQ         R10, R12
-	VMOVQ        R12, X4
-	VPBROADCASTQ X4, Y4
-	VPADDQ       constants<>+0(SB), Y4, Y5
-	VPADDQ       constants<>+32(SB), Y4, Y4
+	VMOVQ        R12, X5
+	VPBROADCASTQ X5, Y5
+	VPADDQ       constants<>+0(SB), Y5, Y6
+	VPADDQ       constants<>+32(SB), Y5, Y5
 	MOVQ         probes+72(FP), R10
 	MOVQ         72(R10), R10
-	VBROADCASTSD (R10)(R11*8), Y6
-	VCMPPD       $0x11, Y6, Y1, Y1
-	VCMPPD       $0x11, Y6, Y0, Y0
-	VCMPPD       $0x11, Y6, Y2, Y2
-	VCMPPD       $0x11, Y6, Y3, Y3
+	VBROADCASTSD (R10)(R11*8), Y7
+	VCMPPD       $0x11, Y7, Y1, Y1
+	VCMPPD       $0x11, Y7, Y0, Y0
+	VCMPPD       $0x11, Y7, Y2, Y2
+	VCMPPD       $0x11, Y7, Y3, Y3
 	VANDNPD      Y2, Y1, Y2
 	VANDNPD      Y3, Y0, Y3
 	VMOVMSKPD    Y2, R10
@@ -2688,10 +2688,10 @@ label69:
 	ANDQ         $+15, R11
 	POPCNTQ      R11, R11
 	MOVQ         dst_base+0(FP), R12
-	VPERMD       Y5, Y2, Y2
+	VPERMD       Y6, Y2, Y2
 	VMOVUPD      Y2, (R12)(AX*8)
 	LEAQ         (R12)(R11*8), R11
-	VPERMD       Y4, Y3, Y2
+	VPERMD       Y5, Y3, Y2
 	VMOVUPD      Y2, (R11)(AX*8)
 	POPCNTQ      R10, R10
 	ADDQ         R10, AX
@@ -2713,10 +2713,10 @@ label69:
 	ANDQ         $+15, R11
 	POPCNTQ      R11, R11
 	MOVQ         inside_base+24(FP), R12
-	VPERMD       Y5, Y0, Y0
+	VPERMD       Y6, Y0, Y0
 	VMOVUPD      Y0, (R12)(CX*8)
 	LEAQ         (R12)(R11*8), R11
-	VPERMD       Y4, Y1, Y0
+	VPERMD       Y5, Y1, Y0
 	VMOVUPD      Y0, (R11)(CX*8)
 	POPCNTQ      R10, R10
 	ADDQ         R10, CX
@@ -2767,137 +2767,137 @@ label74:
 	VMOVUPD      32(R13), Y2
 	LEAQ         (R13)(DI*8), R13
 	VMOVUPD      (R13), Y3
-	VMOVUPD      32(R13), Y4
+	VMOVUPD      32(R13), Y5
 	LEAQ         (R13)(DI*8), R13
-	VMAXPD       Y1, Y0, Y5
-	VMAXPD       Y2, Y0, Y6
-	VMINPD       Y3, Y5, Y5
-	VMINPD       Y4, Y6, Y6
-	VSUBPD       Y5, Y0, Y5
+	VMAXPD       Y1, Y0, Y6
+	VMAXPD       Y2, Y0, Y7
+	VMINPD       Y3, Y6, Y6
+	VMINPD       Y5, Y7, Y7
 	VSUBPD       Y6, Y0, Y6
+	VSUBPD       Y7, Y0, Y7
 	VSUBPD       Y1, Y0, Y1
 	VSUBPD       Y2, Y0, Y2
 	VSUBPD       Y0, Y3, Y3
-	VSUBPD       Y0, Y4, Y0
+	VSUBPD       Y0, Y5, Y0
 	VMAXPD       Y3, Y1, Y1
 	VMAXPD       Y0, Y2, Y0
-	VANDPD       constants<>+576(SB), Y5, Y2
-	VANDPD       constants<>+576(SB), Y6, Y3
-	VBROADCASTSD (R14), Y4
-	VSUBPD       Y1, Y4, Y5
-	VSUBPD       Y0, Y4, Y6
-	VMINPD       Y5, Y2, Y5
-	VMINPD       Y6, Y3, Y6
-	VSUBPD       Y2, Y4, Y2
-	VSUBPD       Y3, Y4, Y3
+	VANDPD       constants<>+576(SB), Y6, Y2
+	VANDPD       constants<>+576(SB), Y7, Y3
+	VBROADCASTSD (R14), Y5
+	VSUBPD       Y1, Y5, Y6
+	VSUBPD       Y0, Y5, Y7
+	VMINPD       Y6, Y2, Y6
+	VMINPD       Y7, Y3, Y7
+	VSUBPD       Y2, Y5, Y2
+	VSUBPD       Y3, Y5, Y3
 	VMINPD       Y2, Y1, Y1
 	VMINPD       Y3, Y0, Y0
-	VMULPD       constants<>+608(SB), Y4, Y2
+	VMULPD       constants<>+608(SB), Y5, Y2
 	VMINPD       Y2, Y1, Y1
 	VMINPD       Y2, Y0, Y0
 	ADDQ         $+8, R14
-	VANDPD       constants<>+576(SB), Y5, Y2
-	VANDPD       constants<>+576(SB), Y6, Y3
+	VANDPD       constants<>+576(SB), Y6, Y2
+	VANDPD       constants<>+576(SB), Y7, Y3
 	VANDPD       constants<>+576(SB), Y1, Y1
 	VANDPD       constants<>+576(SB), Y0, Y0
-	VBROADCASTSD (R12), Y4
+	VBROADCASTSD (R12), Y5
 	LEAQ         (R12)(BX*8), R12
-	VMOVUPD      (R13), Y5
-	VMOVUPD      32(R13), Y6
+	VMOVUPD      (R13), Y6
+	VMOVUPD      32(R13), Y7
 	LEAQ         (R13)(DI*8), R13
-	VMOVUPD      (R13), Y7
-	VMOVUPD      32(R13), Y8
+	VMOVUPD      (R13), Y8
+	VMOVUPD      32(R13), Y9
 	LEAQ         (R13)(DI*8), R13
-	VMAXPD       Y5, Y4, Y9
-	VMAXPD       Y6, Y4, Y10
-	VMINPD       Y7, Y9, Y9
+	VMAXPD       Y6, Y5, Y10
+	VMAXPD       Y7, Y5, Y11
 	VMINPD       Y8, Y10, Y10
-	VSUBPD       Y9, Y4, Y9
-	VSUBPD       Y10, Y4, Y10
-	VSUBPD       Y5, Y4, Y5
-	VSUBPD       Y6, Y4, Y6
-	VSUBPD       Y4, Y7, Y7
-	VSUBPD       Y4, Y8, Y4
-	VMAXPD       Y7, Y5, Y5
-	VMAXPD       Y4, Y6, Y4
-	VANDPD       constants<>+576(SB), Y9, Y6
+	VMINPD       Y9, Y11, Y11
+	VSUBPD       Y10, Y5, Y10
+	VSUBPD       Y11, Y5, Y11
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y7
+	VSUBPD       Y5, Y8, Y8
+	VSUBPD       Y5, Y9, Y5
+	VMAXPD       Y8, Y6, Y6
+	VMAXPD       Y5, Y7, Y5
 	VANDPD       constants<>+576(SB), Y10, Y7
-	VBROADCASTSD (R14), Y8
-	VSUBPD       Y5, Y8, Y9
-	VSUBPD       Y4, Y8, Y10
-	VMINPD       Y9, Y6, Y9
+	VANDPD       constants<>+576(SB), Y11, Y8
+	VBROADCASTSD (R14), Y9
+	VSUBPD       Y6, Y9, Y10
+	VSUBPD       Y5, Y9, Y11
 	VMINPD       Y10, Y7, Y10
-	VSUBPD       Y6, Y8, Y6
-	VSUBPD       Y7, Y8, Y7
-	VMINPD       Y6, Y5, Y5
-	VMINPD       Y7, Y4, Y4
-	VMULPD       constants<>+608(SB), Y8, Y6
-	VMINPD       Y6, Y5, Y5
-	VMINPD       Y6, Y4, Y4
+	VMINPD       Y11, Y8, Y11
+	VSUBPD       Y7, Y9, Y7
+	VSUBPD       Y8, Y9, Y8
+	VMINPD       Y7, Y6, Y6
+	VMINPD       Y8, Y5, Y5
+	VMULPD       constants<>+608(SB), Y9, Y7
+	VMINPD       Y7, Y6, Y6
+	VMINPD       Y7, Y5, Y5
 	ADDQ         $+8, R14
-	VANDPD       constants<>+576(SB), Y9, Y6
 	VANDPD       constants<>+576(SB), Y10, Y7
-	VMAXPD       Y6, Y2, Y2
-	VMAXPD       Y7, Y3, Y3
+	VANDPD       constants<>+576(SB), Y11, Y8
+	VMAXPD       Y7, Y2, Y2
+	VMAXPD       Y8, Y3, Y3
+	VANDPD       constants<>+576(SB), Y6, Y6
 	VANDPD       constants<>+576(SB), Y5, Y5
-	VANDPD       constants<>+576(SB), Y4, Y4
-	VMAXPD       Y5, Y1, Y1
-	VMAXPD       Y4, Y0, Y0
-	VBROADCASTSD (R12), Y4
-	VMOVUPD      (R13), Y5
-	VMOVUPD      32(R13), Y6
+	VMAXPD       Y6, Y1, Y1
+	VMAXPD       Y5, Y0, Y0
+	VBROADCASTSD (R12), Y5
+	VMOVUPD      (R13), Y6
+	VMOVUPD      32(R13), Y7
 	LEAQ         (R13)(DI*8), R13
-	VMOVUPD      (R13), Y7
-	VMOVUPD      32(R13), Y8
-	VMAXPD       Y5, Y4, Y9
-	VMAXPD       Y6, Y4, Y10
-	VMINPD       Y7, Y9, Y9
+	VMOVUPD      (R13), Y8
+	VMOVUPD      32(R13), Y9
+	VMAXPD       Y6, Y5, Y10
+	VMAXPD       Y7, Y5, Y11
 	VMINPD       Y8, Y10, Y10
-	VSUBPD       Y9, Y4, Y9
-	VSUBPD       Y10, Y4, Y10
-	VSUBPD       Y5, Y4, Y5
-	VSUBPD       Y6, Y4, Y6
-	VSUBPD       Y4, Y7, Y7
-	VSUBPD       Y4, Y8, Y4
-	VMAXPD       Y7, Y5, Y5
-	VMAXPD       Y4, Y6, Y4
-	VANDPD       constants<>+576(SB), Y9, Y6
+	VMINPD       Y9, Y11, Y11
+	VSUBPD       Y10, Y5, Y10
+	VSUBPD       Y11, Y5, Y11
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y7
+	VSUBPD       Y5, Y8, Y8
+	VSUBPD       Y5, Y9, Y5
+	VMAXPD       Y8, Y6, Y6
+	VMAXPD       Y5, Y7, Y5
 	VANDPD       constants<>+576(SB), Y10, Y7
-	VBROADCASTSD (R14), Y8
-	VSUBPD       Y5, Y8, Y9
-	VSUBPD       Y4, Y8, Y10
-	VMINPD       Y9, Y6, Y9
+	VANDPD       constants<>+576(SB), Y11, Y8
+	VBROADCASTSD (R14), Y9
+	VSUBPD       Y6, Y9, Y10
+	VSUBPD       Y5, Y9, Y11
 	VMINPD       Y10, Y7, Y10
-	VSUBPD       Y6, Y8, Y6
-	VSUBPD       Y7, Y8, Y7
-	VMINPD       Y6, Y5, Y5
-	VMINPD       Y7, Y4, Y4
-	VMULPD       constants<>+608(SB), Y8, Y6
-	VMINPD       Y6, Y5, Y5
-	VMINPD       Y6, Y4, Y4
-	VANDPD       constants<>+576(SB), Y9, Y6
+	VMINPD       Y11, Y8, Y11
+	VSUBPD       Y7, Y9, Y7
+	VSUBPD       Y8, Y9, Y8
+	VMINPD       Y7, Y6, Y6
+	VMINPD       Y8, Y5, Y5
+	VMULPD       constants<>+608(SB), Y9, Y7
+	VMINPD       Y7, Y6, Y6
+	VMINPD       Y7, Y5, Y5
 	VANDPD       constants<>+576(SB), Y10, Y7
-	VMAXPD       Y6, Y2, Y2
-	VMAXPD       Y7, Y3, Y3
+	VANDPD       constants<>+576(SB), Y11, Y8
+	VMAXPD       Y7, Y2, Y2
+	VMAXPD       Y8, Y3, Y3
+	VANDPD       constants<>+576(SB), Y6, Y6
 	VANDPD       constants<>+576(SB), Y5, Y5
-	VANDPD       constants<>+576(SB), Y4, Y4
-	VMAXPD       Y5, Y1, Y1
-	VMAXPD       Y4, Y0, Y0
+	VMAXPD       Y6, Y1, Y1
+	VMAXPD       Y5, Y0, Y0
 	MOVQ         (R8), R12
 	MOVQ         $-4294967296, R13
 	ANDQ         R13, R12
 	ADDQ         R10, R12
-	VMOVQ        R12, X4
-	VPBROADCASTQ X4, Y4
-	VPADDQ       constants<>+0(SB), Y4, Y5
-	VPADDQ       constants<>+32(SB), Y4, Y4
+	VMOVQ        R12, X5
+	VPBROADCASTQ X5, Y5
+	VPADDQ       constants<>+0(SB), Y5, Y6
+	VPADDQ       constants<>+32(SB), Y5, Y5
 	MOVQ         probes+72(FP), R10
 	MOVQ         72(R10), R10
-	VBROADCASTSD (R10)(R11*8), Y6
-	VCMPPD       $0x11, Y6, Y1, Y1
-	VCMPPD       $0x11, Y6, Y0, Y0
-	VCMPPD       $0x11, Y6, Y2, Y2
-	VCMPPD       $0x11, Y6, Y3, Y3
+	VBROADCASTSD (R10)(R11*8), Y7
+	VCMPPD       $0x11, Y7, Y1, Y1
+	VCMPPD       $0x11, Y7, Y0, Y0
+	VCMPPD       $0x11, Y7, Y2, Y2
+	VCMPPD       $0x11, Y7, Y3, Y3
 	VANDNPD      Y2, Y1, Y2
 	VANDNPD      Y3, Y0, Y3
 	VMOVMSKPD    Y2, R10
@@ -2918,10 +2918,10 @@ label74:
 	ANDQ         $+15, R11
 	POPCNTQ      R11, R11
 	MOVQ         dst_base+0(FP), R12
-	VPERMD       Y5, Y2, Y2
+	VPERMD       Y6, Y2, Y2
 	VMOVUPD      Y2, (R12)(AX*8)
 	LEAQ         (R12)(R11*8), R11
-	VPERMD       Y4, Y3, Y2
+	VPERMD       Y5, Y3, Y2
 	VMOVUPD      Y2, (R11)(AX*8)
 	POPCNTQ      R10, R10
 	ADDQ         R10, AX
@@ -2943,10 +2943,10 @@ label74:
 	ANDQ         $+15, R11
 	POPCNTQ      R11, R11
 	MOVQ         inside_base+24(FP), R12
-	VPERMD       Y5, Y0, Y0
+	VPERMD       Y6, Y0, Y0
 	VMOVUPD      Y0, (R12)(CX*8)
 	LEAQ         (R12)(R11*8), R11
-	VPERMD       Y4, Y1, Y0
+	VPERMD       Y5, Y1, Y0
 	VMOVUPD      Y0, (R11)(CX*8)
 	POPCNTQ      R10, R10
 	ADDQ         R10, CX
@@ -2992,94 +2992,94 @@ label78:
 	VMOVUPD      32(R13), Y2
 	LEAQ         (R13)(DI*8), R13
 	VMOVUPD      (R13), Y3
-	VMOVUPD      32(R13), Y4
+	VMOVUPD      32(R13), Y5
 	LEAQ         (R13)(DI*8), R13
-	VMAXPD       Y1, Y0, Y5
-	VMAXPD       Y2, Y0, Y6
-	VMINPD       Y3, Y5, Y5
-	VMINPD       Y4, Y6, Y6
-	VSUBPD       Y5, Y0, Y5
+	VMAXPD       Y1, Y0, Y6
+	VMAXPD       Y2, Y0, Y7
+	VMINPD       Y3, Y6, Y6
+	VMINPD       Y5, Y7, Y7
 	VSUBPD       Y6, Y0, Y6
+	VSUBPD       Y7, Y0, Y7
 	VSUBPD       Y1, Y0, Y1
 	VSUBPD       Y2, Y0, Y2
 	VSUBPD       Y0, Y3, Y3
-	VSUBPD       Y0, Y4, Y0
+	VSUBPD       Y0, Y5, Y0
 	VMAXPD       Y3, Y1, Y1
 	VMAXPD       Y0, Y2, Y0
-	VANDPD       constants<>+576(SB), Y5, Y2
-	VANDPD       constants<>+576(SB), Y6, Y3
-	VBROADCASTSD (R14), Y4
-	VSUBPD       Y1, Y4, Y5
-	VSUBPD       Y0, Y4, Y6
-	VMINPD       Y5, Y2, Y5
-	VMINPD       Y6, Y3, Y6
-	VSUBPD       Y2, Y4, Y2
-	VSUBPD       Y3, Y4, Y3
+	VANDPD       constants<>+576(SB), Y6, Y2
+	VANDPD       constants<>+576(SB), Y7, Y3
+	VBROADCASTSD (R14), Y5
+	VSUBPD       Y1, Y5, Y6
+	VSUBPD       Y0, Y5, Y7
+	VMINPD       Y6, Y2, Y6
+	VMINPD       Y7, Y3, Y7
+	VSUBPD       Y2, Y5, Y2
+	VSUBPD       Y3, Y5, Y3
 	VMINPD       Y2, Y1, Y1
 	VMINPD       Y3, Y0, Y0
-	VMULPD       constants<>+608(SB), Y4, Y2
+	VMULPD       constants<>+608(SB), Y5, Y2
 	VMINPD       Y2, Y1, Y1
 	VMINPD       Y2, Y0, Y0
 	ADDQ         $+8, R14
-	VANDPD       constants<>+576(SB), Y5, Y2
-	VANDPD       constants<>+576(SB), Y6, Y3
+	VANDPD       constants<>+576(SB), Y6, Y2
+	VANDPD       constants<>+576(SB), Y7, Y3
 	VANDPD       constants<>+576(SB), Y1, Y1
 	VANDPD       constants<>+576(SB), Y0, Y0
-	VBROADCASTSD (R12), Y4
-	VMOVUPD      (R13), Y5
-	VMOVUPD      32(R13), Y6
+	VBROADCASTSD (R12), Y5
+	VMOVUPD      (R13), Y6
+	VMOVUPD      32(R13), Y7
 	LEAQ         (R13)(DI*8), R13
-	VMOVUPD      (R13), Y7
-	VMOVUPD      32(R13), Y8
-	VMAXPD       Y5, Y4, Y9
-	VMAXPD       Y6, Y4, Y10
-	VMINPD       Y7, Y9, Y9
+	VMOVUPD      (R13), Y8
+	VMOVUPD      32(R13), Y9
+	VMAXPD       Y6, Y5, Y10
+	VMAXPD       Y7, Y5, Y11
 	VMINPD       Y8, Y10, Y10
-	VSUBPD       Y9, Y4, Y9
-	VSUBPD       Y10, Y4, Y10
-	VSUBPD       Y5, Y4, Y5
-	VSUBPD       Y6, Y4, Y6
-	VSUBPD       Y4, Y7, Y7
-	VSUBPD       Y4, Y8, Y4
-	VMAXPD       Y7, Y5, Y5
-	VMAXPD       Y4, Y6, Y4
-	VANDPD       constants<>+576(SB), Y9, Y6
+	VMINPD       Y9, Y11, Y11
+	VSUBPD       Y10, Y5, Y10
+	VSUBPD       Y11, Y5, Y11
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y7
+	VSUBPD       Y5, Y8, Y8
+	VSUBPD       Y5, Y9, Y5
+	VMAXPD       Y8, Y6, Y6
+	VMAXPD       Y5, Y7, Y5
 	VANDPD       constants<>+576(SB), Y10, Y7
-	VBROADCASTSD (R14), Y8
-	VSUBPD       Y5, Y8, Y9
-	VSUBPD       Y4, Y8, Y10
-	VMINPD       Y9, Y6, Y9
+	VANDPD       constants<>+576(SB), Y11, Y8
+	VBROADCASTSD (R14), Y9
+	VSUBPD       Y6, Y9, Y10
+	VSUBPD       Y5, Y9, Y11
 	VMINPD       Y10, Y7, Y10
-	VSUBPD       Y6, Y8, Y6
-	VSUBPD       Y7, Y8, Y7
-	VMINPD       Y6, Y5, Y5
-	VMINPD       Y7, Y4, Y4
-	VMULPD       constants<>+608(SB), Y8, Y6
-	VMINPD       Y6, Y5, Y5
-	VMINPD       Y6, Y4, Y4
-	VANDPD       constants<>+576(SB), Y9, Y6
+	VMINPD       Y11, Y8, Y11
+	VSUBPD       Y7, Y9, Y7
+	VSUBPD       Y8, Y9, Y8
+	VMINPD       Y7, Y6, Y6
+	VMINPD       Y8, Y5, Y5
+	VMULPD       constants<>+608(SB), Y9, Y7
+	VMINPD       Y7, Y6, Y6
+	VMINPD       Y7, Y5, Y5
 	VANDPD       constants<>+576(SB), Y10, Y7
-	VMAXPD       Y6, Y2, Y2
-	VMAXPD       Y7, Y3, Y3
+	VANDPD       constants<>+576(SB), Y11, Y8
+	VMAXPD       Y7, Y2, Y2
+	VMAXPD       Y8, Y3, Y3
+	VANDPD       constants<>+576(SB), Y6, Y6
 	VANDPD       constants<>+576(SB), Y5, Y5
-	VANDPD       constants<>+576(SB), Y4, Y4
-	VMAXPD       Y5, Y1, Y1
-	VMAXPD       Y4, Y0, Y0
+	VMAXPD       Y6, Y1, Y1
+	VMAXPD       Y5, Y0, Y0
 	MOVQ         (R8), R12
 	MOVQ         $-4294967296, R13
 	ANDQ         R13, R12
 	ADDQ         R10, R12
-	VMOVQ        R12, X4
-	VPBROADCASTQ X4, Y4
-	VPADDQ       constants<>+0(SB), Y4, Y5
-	VPADDQ       constants<>+32(SB), Y4, Y4
+	VMOVQ        R12, X5
+	VPBROADCASTQ X5, Y5
+	VPADDQ       constants<>+0(SB), Y5, Y6
+	VPADDQ       constants<>+32(SB), Y5, Y5
 	MOVQ         probes+72(FP), R10
 	MOVQ         72(R10), R10
-	VBROADCASTSD (R10)(R11*8), Y6
-	VCMPPD       $0x11, Y6, Y1, Y1
-	VCMPPD       $0x11, Y6, Y0, Y0
-	VCMPPD       $0x11, Y6, Y2, Y2
-	VCMPPD       $0x11, Y6, Y3, Y3
+	VBROADCASTSD (R10)(R11*8), Y7
+	VCMPPD       $0x11, Y7, Y1, Y1
+	VCMPPD       $0x11, Y7, Y0, Y0
+	VCMPPD       $0x11, Y7, Y2, Y2
+	VCMPPD       $0x11, Y7, Y3, Y3
 	VANDNPD      Y2, Y1, Y2
 	VANDNPD      Y3, Y0, Y3
 	VMOVMSKPD    Y2, R10
@@ -3100,10 +3100,10 @@ label78:
 	ANDQ         $+15, R11
 	POPCNTQ      R11, R11
 	MOVQ         dst_base+0(FP), R12
-	VPERMD       Y5, Y2, Y2
+	VPERMD       Y6, Y2, Y2
 	VMOVUPD      Y2, (R12)(AX*8)
 	LEAQ         (R12)(R11*8), R11
-	VPERMD       Y4, Y3, Y2
+	VPERMD       Y5, Y3, Y2
 	VMOVUPD      Y2, (R11)(AX*8)
 	POPCNTQ      R10, R10
 	ADDQ         R10, AX
@@ -3125,10 +3125,10 @@ label78:
 	ANDQ         $+15, R11
 	POPCNTQ      R11, R11
 	MOVQ         inside_base+24(FP), R12
-	VPERMD       Y5, Y0, Y0
+	VPERMD       Y6, Y0, Y0
 	VMOVUPD      Y0, (R12)(CX*8)
 	LEAQ         (R12)(R11*8), R11
-	VPERMD       Y4, Y1, Y0
+	VPERMD       Y5, Y1, Y0
 	VMOVUPD      Y0, (R11)(CX*8)
 	POPCNTQ      R10, R10
 	ADDQ         R10, CX
@@ -3171,37 +3171,37 @@ label80:
 	VMOVUPD      32(R13), Y2
 	LEAQ         (R13)(DI*8), R13
 	VMOVUPD      (R13), Y3
-	VMOVUPD      32(R13), Y4
+	VMOVUPD      32(R13), Y5
 	LEAQ         (R13)(DI*8), R13
-	VMAXPD       Y1, Y0, Y5
-	VMAXPD       Y2, Y0, Y6
-	VMINPD       Y3, Y5, Y5
-	VMINPD       Y4, Y6, Y6
-	VSUBPD       Y5, Y0, Y5
+	VMAXPD       Y1, Y0, Y6
+	VMAXPD       Y2, Y0, Y7
+	VMINPD       Y3, Y6, Y6
+	VMINPD       Y5, Y7, Y7
 	VSUBPD       Y6, Y0, Y6
+	VSUBPD       Y7, Y0, Y7
 	VSUBPD       Y1, Y0, Y1
 	VSUBPD       Y2, Y0, Y2
 	VSUBPD       Y0, Y3, Y3
-	VSUBPD       Y0, Y4, Y0
+	VSUBPD       Y0, Y5, Y0
 	VMAXPD       Y3, Y1, Y1
 	VMAXPD       Y0, Y2, Y0
-	VANDPD       constants<>+576(SB), Y5, Y2
-	VANDPD       constants<>+576(SB), Y6, Y3
-	VBROADCASTSD (R14), Y4
-	VSUBPD       Y1, Y4, Y5
-	VSUBPD       Y0, Y4, Y6
-	VMINPD       Y5, Y2, Y5
-	VMINPD       Y6, Y3, Y6
-	VSUBPD       Y2, Y4, Y2
-	VSUBPD       Y3, Y4, Y3
+	VANDPD       constants<>+576(SB), Y6, Y2
+	VANDPD       constants<>+576(SB), Y7, Y3
+	VBROADCASTSD (R14), Y5
+	VSUBPD       Y1, Y5, Y6
+	VSUBPD       Y0, Y5, Y7
+	VMINPD       Y6, Y2, Y6
+	VMINPD       Y7, Y3, Y7
+	VSUBPD       Y2, Y5, Y2
+	VSUBPD       Y3, Y5, Y3
 	VMINPD       Y2, Y1, Y1
 	VMINPD       Y3, Y0, Y0
-	VMULPD       constants<>+608(SB), Y4, Y2
+	VMULPD       constants<>+608(SB), Y5, Y2
 	VMINPD       Y2, Y1, Y1
 	VMINPD       Y2, Y0, Y0
 	ADDQ         $+8, R14
-	VANDPD       constants<>+576(SB), Y5, Y2
-	VANDPD       constants<>+576(SB), Y6, Y3
+	VANDPD       constants<>+576(SB), Y6, Y2
+	VANDPD       constants<>+576(SB), Y7, Y3
 	VANDPD       constants<>+576(SB), Y1, Y1
 	VANDPD       constants<>+576(SB), Y0, Y0
 	MOVQ         probes+72(FP), R15
@@ -3211,49 +3211,49 @@ label80:
 	PCALIGN      $0x20
 
 label82:
-	VBROADCASTSD (R12), Y4
+	VBROADCASTSD (R12), Y5
 	LEAQ         (R12)(BX*8), R12
-	VMOVUPD      (R13), Y5
-	VMOVUPD      32(R13), Y6
+	VMOVUPD      (R13), Y6
+	VMOVUPD      32(R13), Y7
 	LEAQ         (R13)(DI*8), R13
-	VMOVUPD      (R13), Y7
-	VMOVUPD      32(R13), Y8
+	VMOVUPD      (R13), Y8
+	VMOVUPD      32(R13), Y9
 	LEAQ         (R13)(DI*8), R13
-	VMAXPD       Y5, Y4, Y9
-	VMAXPD       Y6, Y4, Y10
-	VMINPD       Y7, Y9, Y9
+	VMAXPD       Y6, Y5, Y10
+	VMAXPD       Y7, Y5, Y11
 	VMINPD       Y8, Y10, Y10
-	VSUBPD       Y9, Y4, Y9
-	VSUBPD       Y10, Y4, Y10
-	VSUBPD       Y5, Y4, Y5
-	VSUBPD       Y6, Y4, Y6
-	VSUBPD       Y4, Y7, Y7
-	VSUBPD       Y4, Y8, Y4
-	VMAXPD       Y7, Y5, Y5
-	VMAXPD       Y4, Y6, Y4
-	VANDPD       constants<>+576(SB), Y9, Y6
+	VMINPD       Y9, Y11, Y11
+	VSUBPD       Y10, Y5, Y10
+	VSUBPD       Y11, Y5, Y11
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y7
+	VSUBPD       Y5, Y8, Y8
+	VSUBPD       Y5, Y9, Y5
+	VMAXPD       Y8, Y6, Y6
+	VMAXPD       Y5, Y7, Y5
 	VANDPD       constants<>+576(SB), Y10, Y7
-	VBROADCASTSD (R14), Y8
-	VSUBPD       Y5, Y8, Y9
-	VSUBPD       Y4, Y8, Y10
-	VMINPD       Y9, Y6, Y9
+	VANDPD       constants<>+576(SB), Y11, Y8
+	VBROADCASTSD (R14), Y9
+	VSUBPD       Y6, Y9, Y10
+	VSUBPD       Y5, Y9, Y11
 	VMINPD       Y10, Y7, Y10
-	VSUBPD       Y6, Y8, Y6
-	VSUBPD       Y7, Y8, Y7
-	VMINPD       Y6, Y5, Y5
-	VMINPD       Y7, Y4, Y4
-	VMULPD       constants<>+608(SB), Y8, Y6
-	VMINPD       Y6, Y5, Y5
-	VMINPD       Y6, Y4, Y4
+	VMINPD       Y11, Y8, Y11
+	VSUBPD       Y7, Y9, Y7
+	VSUBPD       Y8, Y9, Y8
+	VMINPD       Y7, Y6, Y6
+	VMINPD       Y8, Y5, Y5
+	VMULPD       constants<>+608(SB), Y9, Y7
+	VMINPD       Y7, Y6, Y6
+	VMINPD       Y7, Y5, Y5
 	ADDQ         $+8, R14
-	VANDPD       constants<>+576(SB), Y9, Y6
 	VANDPD       constants<>+576(SB), Y10, Y7
-	VMAXPD       Y6, Y2, Y2
-	VMAXPD       Y7, Y3, Y3
+	VANDPD       constants<>+576(SB), Y11, Y8
+	VMAXPD       Y7, Y2, Y2
+	VMAXPD       Y8, Y3, Y3
+	VANDPD       constants<>+576(SB), Y6, Y6
 	VANDPD       constants<>+576(SB), Y5, Y5
-	VANDPD       constants<>+576(SB), Y4, Y4
-	VMAXPD       Y5, Y1, Y1
-	VMAXPD       Y4, Y0, Y0
+	VMAXPD       Y6, Y1, Y1
+	VMAXPD       Y5, Y0, Y0
 	ADDQ         $-1, R15
 	CMPQ         R15, $+1
 	JGT          label82
@@ -3263,17 +3263,17 @@ label81:
 	MOVQ         $-4294967296, R13
 	ANDQ         R13, R12
 	ADDQ         R10, R12
-	VMOVQ        R12, X4
-	VPBROADCASTQ X4, Y4
-	VPADDQ       constants<>+0(SB), Y4, Y5
-	VPADDQ       constants<>+32(SB), Y4, Y4
+	VMOVQ        R12, X5
+	VPBROADCASTQ X5, Y5
+	VPADDQ       constants<>+0(SB), Y5, Y6
+	VPADDQ       constants<>+32(SB), Y5, Y5
 	MOVQ         probes+72(FP), R10
 	MOVQ         72(R10), R10
-	VBROADCASTSD (R10)(R11*8), Y6
-	VCMPPD       $0x11, Y6, Y1, Y1
-	VCMPPD       $0x11, Y6, Y0, Y0
-	VCMPPD       $0x11, Y6, Y2, Y2
-	VCMPPD       $0x11, Y6, Y3, Y3
+	VBROADCASTSD (R10)(R11*8), Y7
+	VCMPPD       $0x11, Y7, Y1, Y1
+	VCMPPD       $0x11, Y7, Y0, Y0
+	VCMPPD       $0x11, Y7, Y2, Y2
+	VCMPPD       $0x11, Y7, Y3, Y3
 	VANDNPD      Y2, Y1, Y2
 	VANDNPD      Y3, Y0, Y3
 	VMOVMSKPD    Y2, R10
@@ -3294,10 +3294,10 @@ label81:
 	ANDQ         $+15, R11
 	POPCNTQ      R11, R11
 	MOVQ         dst_base+0(FP), R12
-	VPERMD       Y5, Y2, Y2
+	VPERMD       Y6, Y2, Y2
 	VMOVUPD      Y2, (R12)(AX*8)
 	LEAQ         (R12)(R11*8), R11
-	VPERMD       Y4, Y3, Y2
+	VPERMD       Y5, Y3, Y2
 	VMOVUPD      Y2, (R11)(AX*8)
 	POPCNTQ      R10, R10
 	ADDQ         R10, AX
@@ -3319,10 +3319,10 @@ label81:
 	ANDQ         $+15, R11
 	POPCNTQ      R11, R11
 	MOVQ         inside_base+24(FP), R12
-	VPERMD       Y5, Y0, Y0
+	VPERMD       Y6, Y0, Y0
 	VMOVUPD      Y0, (R12)(CX*8)
 	LEAQ         (R12)(R11*8), R11
-	VPERMD       Y4, Y1, Y0
+	VPERMD       Y5, Y1, Y0
 	VMOVUPD      Y0, (R11)(CX*8)
 	POPCNTQ      R10, R10
 	ADDQ         R10, CX

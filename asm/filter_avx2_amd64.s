@@ -31,7 +31,6 @@ label3:
 	VXORPD  X1, X1, X1
 	VXORPD  X2, X2, X2
 	VXORPD  X3, X3, X3
-	VXORPD  X4, X4, X4
 	VXORPD  X5, X5, X5
 	VXORPD  X6, X6, X6
 	VXORPD  X7, X7, X7
@@ -39,32 +38,33 @@ label3:
 	VXORPD  X9, X9, X9
 	VXORPD  X10, X10, X10
 	VXORPD  X11, X11, X11
+	VXORPD  X12, X12, X12
 	MOVQ    $+0, R9
 	CMPQ    R9, CX
 	JGE     label4
 	PCALIGN $0x20
 
 label5:
-	VMOVUPD      (R8)(R9*8), Y12
-	VMOVUPD      32(R8)(R9*8), Y13
-	VBROADCASTSD (DI), Y14
-	VFMADD231PS  Y12, Y14, Y0
-	VFMADD231PS  Y13, Y14, Y1
-	VBROADCASTSD 8(DI), Y14
-	VFMADD231PS  Y12, Y14, Y2
-	VFMADD231PS  Y13, Y14, Y3
-	VBROADCASTSD 16(DI), Y14
-	VFMADD231PS  Y12, Y14, Y4
-	VFMADD231PS  Y13, Y14, Y5
-	VBROADCASTSD 24(DI), Y14
-	VFMADD231PS  Y12, Y14, Y6
-	VFMADD231PS  Y13, Y14, Y7
-	VBROADCASTSD 32(DI), Y14
-	VFMADD231PS  Y12, Y14, Y8
-	VFMADD231PS  Y13, Y14, Y9
-	VBROADCASTSD 40(DI), Y14
-	VFMADD231PS  Y12, Y14, Y10
-	VFMADD231PS  Y13, Y14, Y11
+	VMOVUPD      (R8)(R9*8), Y13
+	VMOVUPD      32(R8)(R9*8), Y14
+	VBROADCASTSD (DI), Y15
+	VFMADD231PS  Y13, Y15, Y0
+	VFMADD231PS  Y14, Y15, Y1
+	VBROADCASTSD 8(DI), Y15
+	VFMADD231PS  Y13, Y15, Y2
+	VFMADD231PS  Y14, Y15, Y3
+	VBROADCASTSD 16(DI), Y15
+	VFMADD231PS  Y13, Y15, Y5
+	VFMADD231PS  Y14, Y15, Y6
+	VBROADCASTSD 24(DI), Y15
+	VFMADD231PS  Y13, Y15, Y7
+	VFMADD231PS  Y14, Y15, Y8
+	VBROADCASTSD 32(DI), Y15
+	VFMADD231PS  Y13, Y15, Y9
+	VFMADD231PS  Y14, Y15, Y10
+	VBROADCASTSD 40(DI), Y15
+	VFMADD231PS  Y13, Y15, Y11
+	VFMADD231PS  Y14, Y15, Y12
 	ADDQ         $+48, DI
 	ADDQ         $+32, R9
 	CMPQ         R9, CX
@@ -72,19 +72,19 @@ label5:
 
 label4:
 	MOVQ         bars_base+72(FP), DI
-	VBROADCASTSD (DI)(BX*8), Y12
-	VMOVUPD      constants<>+0(SB), Y13
-	VMOVAPD      Y0, Y14
-	VFMADD231PS  Y13, Y12, Y14
-	VFMADD213PS  Y1, Y13, Y12
-	VANDPD       constants<>+32(SB), Y14, Y13
-	VANDPD       constants<>+32(SB), Y12, Y12
-	VXORPD       X14, X14, X14
-	VPCMPEQQ     Y14, Y13, Y13
-	VXORPD       X14, X14, X14
-	VPCMPEQQ     Y14, Y12, Y12
-	VMOVMSKPD    Y13, DI
-	VMOVMSKPD    Y12, R8
+	VBROADCASTSD (DI)(BX*8), Y13
+	VMOVUPD      constants<>+0(SB), Y14
+	VMOVAPD      Y0, Y15
+	VFMADD231PS  Y14, Y13, Y15
+	VFMADD213PS  Y1, Y14, Y13
+	VANDPD       constants<>+32(SB), Y15, Y14
+	VANDPD       constants<>+32(SB), Y13, Y13
+	VXORPD       X15, X15, X15
+	VPCMPEQQ     Y15, Y14, Y14
+	VXORPD       X15, X15, X15
+	VPCMPEQQ     Y15, Y13, Y13
+	VMOVMSKPD    Y14, DI
+	VMOVMSKPD    Y13, R8
 	SHLQ         $0x04, R8
 	ORQ          R8, DI
 	CMPQ         DI, $+255
@@ -106,15 +106,15 @@ label6:
 	MOVQ         bars_base+72(FP), R8
 	VBROADCASTSD (R8)(DI*8), Y0
 	VMOVUPD      constants<>+0(SB), Y1
-	VMOVAPD      Y2, Y12
-	VFMADD231PS  Y1, Y0, Y12
+	VMOVAPD      Y2, Y13
+	VFMADD231PS  Y1, Y0, Y13
 	VFMADD213PS  Y3, Y1, Y0
-	VANDPD       constants<>+32(SB), Y12, Y1
+	VANDPD       constants<>+32(SB), Y13, Y1
 	VANDPD       constants<>+32(SB), Y0, Y0
-	VXORPD       X12, X12, X12
-	VPCMPEQQ     Y12, Y1, Y1
-	VXORPD       X12, X12, X12
-	VPCMPEQQ     Y12, Y0, Y0
+	VXORPD       X13, X13, X13
+	VPCMPEQQ     Y13, Y1, Y1
+	VXORPD       X13, X13, X13
+	VPCMPEQQ     Y13, Y0, Y0
 	VMOVMSKPD    Y1, R8
 	VMOVMSKPD    Y0, R9
 	SHLQ         $0x04, R9
@@ -137,9 +137,9 @@ label7:
 	MOVQ         bars_base+72(FP), R8
 	VBROADCASTSD (R8)(DI*8), Y0
 	VMOVUPD      constants<>+0(SB), Y1
-	VMOVAPD      Y4, Y2
+	VMOVAPD      Y5, Y2
 	VFMADD231PS  Y1, Y0, Y2
-	VFMADD213PS  Y5, Y1, Y0
+	VFMADD213PS  Y6, Y1, Y0
 	VANDPD       constants<>+32(SB), Y2, Y1
 	VANDPD       constants<>+32(SB), Y0, Y0
 	VXORPD       X2, X2, X2
@@ -155,8 +155,8 @@ label7:
 	MOVQ         products_base+0(FP), R8
 	MOVQ         AX, R9
 	SHLQ         $0x03, R9
-	VMOVUPD      Y4, (R8)(R9*8)
-	VMOVUPD      Y5, 32(R8)(R9*8)
+	VMOVUPD      Y5, (R8)(R9*8)
+	VMOVUPD      Y6, 32(R8)(R9*8)
 	MOVQ         places_base+24(FP), R8
 	SHLQ         $0x02, DI
 	ADDQ         SI, DI
@@ -168,9 +168,9 @@ label8:
 	MOVQ         bars_base+72(FP), R8
 	VBROADCASTSD (R8)(DI*8), Y0
 	VMOVUPD      constants<>+0(SB), Y1
-	VMOVAPD      Y6, Y2
+	VMOVAPD      Y7, Y2
 	VFMADD231PS  Y1, Y0, Y2
-	VFMADD213PS  Y7, Y1, Y0
+	VFMADD213PS  Y8, Y1, Y0
 	VANDPD       constants<>+32(SB), Y2, Y1
 	VANDPD       constants<>+32(SB), Y0, Y0
 	VXORPD       X2, X2, X2
@@ -186,8 +186,8 @@ label8:
 	MOVQ         products_base+0(FP), R8
 	MOVQ         AX, R9
 	SHLQ         $0x03, R9
-	VMOVUPD      Y6, (R8)(R9*8)
-	VMOVUPD      Y7, 32(R8)(R9*8)
+	VMOVUPD      Y7, (R8)(R9*8)
+	VMOVUPD      Y8, 32(R8)(R9*8)
 	MOVQ         places_base+24(FP), R8
 	SHLQ         $0x02, DI
 	ADDQ         SI, DI
@@ -199,9 +199,9 @@ label9:
 	MOVQ         bars_base+72(FP), R8
 	VBROADCASTSD (R8)(DI*8), Y0
 	VMOVUPD      constants<>+0(SB), Y1
-	VMOVAPD      Y8, Y2
+	VMOVAPD      Y9, Y2
 	VFMADD231PS  Y1, Y0, Y2
-	VFMADD213PS  Y9, Y1, Y0
+	VFMADD213PS  Y10, Y1, Y0
 	VANDPD       constants<>+32(SB), Y2, Y1
 	VANDPD       constants<>+32(SB), Y0, Y0
 	VXORPD       X2, X2, X2
@@ -217,8 +217,8 @@ label9:
 	MOVQ         products_base+0(FP), R8
 	MOVQ         AX, R9
 	SHLQ         $0x03, R9
-	VMOVUPD      Y8, (R8)(R9*8)
-	VMOVUPD      Y9, 32(R8)(R9*8)
+	VMOVUPD      Y9, (R8)(R9*8)
+	VMOVUPD      Y10, 32(R8)(R9*8)
 	MOVQ         places_base+24(FP), R8
 	SHLQ         $0x02, DI
 	ADDQ         SI, DI
@@ -230,9 +230,9 @@ label10:
 	MOVQ         bars_base+72(FP), R8
 	VBROADCASTSD (R8)(DI*8), Y0
 	VMOVUPD      constants<>+0(SB), Y1
-	VMOVAPD      Y10, Y2
+	VMOVAPD      Y11, Y2
 	VFMADD231PS  Y1, Y0, Y2
-	VFMADD213PS  Y11, Y1, Y0
+	VFMADD213PS  Y12, Y1, Y0
 	VANDPD       constants<>+32(SB), Y2, Y1
 	VANDPD       constants<>+32(SB), Y0, Y0
 	VXORPD       X2, X2, X2
@@ -248,8 +248,8 @@ label10:
 	MOVQ         products_base+0(FP), R8
 	MOVQ         AX, R9
 	SHLQ         $0x03, R9
-	VMOVUPD      Y10, (R8)(R9*8)
-	VMOVUPD      Y11, 32(R8)(R9*8)
+	VMOVUPD      Y11, (R8)(R9*8)
+	VMOVUPD      Y12, 32(R8)(R9*8)
 	MOVQ         places_base+24(FP), R8
 	SHLQ         $0x02, DI
 	ADDQ         SI, DI

@@ -37,12 +37,12 @@ TEXT ·GapsAVX2(SB), NOSPLIT, $0-56
 	VMOVUPD      32(DX), Y2
 	LEAQ         (DX)(BX*8), DX
 	VMOVUPD      (DX), Y3
-	VMOVUPD      32(DX), Y4
+	VMOVUPD      32(DX), Y5
 	LEAQ         (DX)(BX*8), DX
 	VMAXPD       Y1, Y0, Y1
 	VMAXPD       Y2, Y0, Y2
 	VMINPD       Y3, Y1, Y1
-	VMINPD       Y4, Y2, Y2
+	VMINPD       Y5, Y2, Y2
 	VSUBPD       Y1, Y0, Y1
 	VSUBPD       Y2, Y0, Y0
 	VMULPD       Y1, Y1, Y1
@@ -50,33 +50,33 @@ TEXT ·GapsAVX2(SB), NOSPLIT, $0-56
 	VBROADCASTSD (AX), Y2
 	LEAQ         (AX)(CX*8), AX
 	VMOVUPD      (DX), Y3
-	VMOVUPD      32(DX), Y4
+	VMOVUPD      32(DX), Y5
 	LEAQ         (DX)(BX*8), DX
-	VMOVUPD      (DX), Y5
-	VMOVUPD      32(DX), Y6
+	VMOVUPD      (DX), Y6
+	VMOVUPD      32(DX), Y7
 	LEAQ         (DX)(BX*8), DX
 	VMAXPD       Y3, Y2, Y3
-	VMAXPD       Y4, Y2, Y4
-	VMINPD       Y5, Y3, Y3
-	VMINPD       Y6, Y4, Y4
+	VMAXPD       Y5, Y2, Y5
+	VMINPD       Y6, Y3, Y3
+	VMINPD       Y7, Y5, Y5
 	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y2
+	VSUBPD       Y5, Y2, Y2
 	VMULPD       Y3, Y3, Y3
 	VMULPD       Y2, Y2, Y2
 	VADDPD       Y3, Y1, Y1
 	VADDPD       Y2, Y0, Y0
 	VBROADCASTSD (AX), Y2
 	VMOVUPD      (DX), Y3
-	VMOVUPD      32(DX), Y4
+	VMOVUPD      32(DX), Y5
 	LEAQ         (DX)(BX*8), DX
-	VMOVUPD      (DX), Y5
-	VMOVUPD      32(DX), Y6
+	VMOVUPD      (DX), Y6
+	VMOVUPD      32(DX), Y7
 	VMAXPD       Y3, Y2, Y3
-	VMAXPD       Y4, Y2, Y4
-	VMINPD       Y5, Y3, Y3
-	VMINPD       Y6, Y4, Y4
+	VMAXPD       Y5, Y2, Y5
+	VMINPD       Y6, Y3, Y3
+	VMINPD       Y7, Y5, Y5
 	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y2
+	VSUBPD       Y5, Y2, Y2
 	VMULPD       Y3, Y3, Y3
 	VMULPD       Y2, Y2, Y2
 	VADDPD       Y3, Y1, Y1
@@ -107,28 +107,28 @@ label6:
 	VMOVUPD      32(DX), Y2
 	LEAQ         (DX)(BX*8), DX
 	VMOVUPD      (DX), Y3
-	VMOVUPD      32(DX), Y4
+	VMOVUPD      32(DX), Y5
 	LEAQ         (DX)(BX*8), DX
 	VMAXPD       Y1, Y0, Y1
 	VMAXPD       Y2, Y0, Y2
 	VMINPD       Y3, Y1, Y1
-	VMINPD       Y4, Y2, Y2
+	VMINPD       Y5, Y2, Y2
 	VSUBPD       Y1, Y0, Y1
 	VSUBPD       Y2, Y0, Y0
 	VMULPD       Y1, Y1, Y1
 	VMULPD       Y0, Y0, Y0
 	VBROADCASTSD (AX), Y2
 	VMOVUPD      (DX), Y3
-	VMOVUPD      32(DX), Y4
+	VMOVUPD      32(DX), Y5
 	LEAQ         (DX)(BX*8), DX
-	VMOVUPD      (DX), Y5
-	VMOVUPD      32(DX), Y6
+	VMOVUPD      (DX), Y6
+	VMOVUPD      32(DX), Y7
 	VMAXPD       Y3, Y2, Y3
-	VMAXPD       Y4, Y2, Y4
-	VMINPD       Y5, Y3, Y3
-	VMINPD       Y6, Y4, Y4
+	VMAXPD       Y5, Y2, Y5
+	VMINPD       Y6, Y3, Y3
+	VMINPD       Y7, Y5, Y5
 	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y2
+	VSUBPD       Y5, Y2, Y2
 	VMULPD       Y3, Y3, Y3
 	VMULPD       Y2, Y2, Y2
 	VADDPD       Y3, Y1, Y1
@@ -157,12 +157,12 @@ label8:
 	VMOVUPD      32(DX), Y2
 	LEAQ         (DX)(BX*8), DX
 	VMOVUPD      (DX), Y3
-	VMOVUPD      32(DX), Y4
+	VMOVUPD      32(DX), Y5
 	LEAQ         (DX)(BX*8), DX
 	VMAXPD       Y1, Y0, Y1
 	VMAXPD       Y2, Y0, Y2
 	VMINPD       Y3, Y1, Y1
-	VMINPD       Y4, Y2, Y2
+	VMINPD       Y5, Y2, Y2
 	VSUBPD       Y1, Y0, Y1
 	VSUBPD       Y2, Y0, Y0
 	VMULPD       Y1, Y1, Y1
@@ -177,17 +177,17 @@ label10:
 	VBROADCASTSD (AX), Y2
 	LEAQ         (AX)(CX*8), AX
 	VMOVUPD      (DX), Y3
-	VMOVUPD      32(DX), Y4
+	VMOVUPD      32(DX), Y5
 	LEAQ         (DX)(BX*8), DX
-	VMOVUPD      (DX), Y5
-	VMOVUPD      32(DX), Y6
+	VMOVUPD      (DX), Y6
+	VMOVUPD      32(DX), Y7
 	LEAQ         (DX)(BX*8), DX
 	VMAXPD       Y3, Y2, Y3
-	VMAXPD       Y4, Y2, Y4
-	VMINPD       Y5, Y3, Y3
-	VMINPD       Y6, Y4, Y4
+	VMAXPD       Y5, Y2, Y5
+	VMINPD       Y6, Y3, Y3
+	VMINPD       Y7, Y5, Y5
 	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y2
+	VSUBPD       Y5, Y2, Y2
 	VMULPD       Y3, Y3, Y3
 	VMULPD       Y2, Y2, Y2
 	VADDPD       Y3, Y1, Y1
@@ -230,57 +230,57 @@ label4:
 	VMOVUPD      32(DX), Y2
 	LEAQ         (DX)(BX*8), DX
 	VMOVUPD      (DX), Y3
-	VMOVUPD      32(DX), Y4
+	VMOVUPD      32(DX), Y5
 	LEAQ         (DX)(BX*8), DX
-	VMAXPD       Y1, Y0, Y5
-	VMAXPD       Y2, Y0, Y6
-	VMINPD       Y3, Y5, Y5
-	VMINPD       Y4, Y6, Y6
-	VSUBPD       Y5, Y0, Y5
+	VMAXPD       Y1, Y0, Y6
+	VMAXPD       Y2, Y0, Y7
+	VMINPD       Y3, Y6, Y6
+	VMINPD       Y5, Y7, Y7
 	VSUBPD       Y6, Y0, Y6
-	VANDPD       constants<>+0(SB), Y5, Y5
+	VSUBPD       Y7, Y0, Y7
 	VANDPD       constants<>+0(SB), Y6, Y6
-	VBROADCASTSD (SI), Y7
+	VANDPD       constants<>+0(SB), Y7, Y7
+	VBROADCASTSD (SI), Y8
 	VSUBPD       Y1, Y0, Y1
 	VSUBPD       Y2, Y0, Y2
 	VSUBPD       Y0, Y3, Y3
-	VSUBPD       Y0, Y4, Y0
+	VSUBPD       Y0, Y5, Y0
 	VMAXPD       Y3, Y1, Y1
 	VMAXPD       Y0, Y2, Y0
-	VSUBPD       Y1, Y7, Y1
-	VSUBPD       Y0, Y7, Y0
-	VMINPD       Y1, Y5, Y1
-	VMINPD       Y0, Y6, Y0
+	VSUBPD       Y1, Y8, Y1
+	VSUBPD       Y0, Y8, Y0
+	VMINPD       Y1, Y6, Y1
+	VMINPD       Y0, Y7, Y0
 	ADDQ         $+8, SI
 	VMULPD       Y1, Y1, Y1
 	VMULPD       Y0, Y0, Y0
 	VBROADCASTSD (AX), Y2
 	LEAQ         (AX)(CX*8), AX
 	VMOVUPD      (DX), Y3
-	VMOVUPD      32(DX), Y4
+	VMOVUPD      32(DX), Y5
 	LEAQ         (DX)(BX*8), DX
-	VMOVUPD      (DX), Y5
-	VMOVUPD      32(DX), Y6
+	VMOVUPD      (DX), Y6
+	VMOVUPD      32(DX), Y7
 	LEAQ         (DX)(BX*8), DX
-	VMAXPD       Y3, Y2, Y7
-	VMAXPD       Y4, Y2, Y8
-	VMINPD       Y5, Y7, Y7
+	VMAXPD       Y3, Y2, Y8
+	VMAXPD       Y5, Y2, Y9
 	VMINPD       Y6, Y8, Y8
-	VSUBPD       Y7, Y2, Y7
+	VMINPD       Y7, Y9, Y9
 	VSUBPD       Y8, Y2, Y8
-	VANDPD       constants<>+0(SB), Y7, Y7
+	VSUBPD       Y9, Y2, Y9
 	VANDPD       constants<>+0(SB), Y8, Y8
-	VBROADCASTSD (SI), Y9
+	VANDPD       constants<>+0(SB), Y9, Y9
+	VBROADCASTSD (SI), Y10
 	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y4
-	VSUBPD       Y2, Y5, Y5
-	VSUBPD       Y2, Y6, Y2
-	VMAXPD       Y5, Y3, Y3
-	VMAXPD       Y2, Y4, Y2
-	VSUBPD       Y3, Y9, Y3
-	VSUBPD       Y2, Y9, Y2
-	VMINPD       Y3, Y7, Y3
-	VMINPD       Y2, Y8, Y2
+	VSUBPD       Y5, Y2, Y5
+	VSUBPD       Y2, Y6, Y6
+	VSUBPD       Y2, Y7, Y2
+	VMAXPD       Y6, Y3, Y3
+	VMAXPD       Y2, Y5, Y2
+	VSUBPD       Y3, Y10, Y3
+	VSUBPD       Y2, Y10, Y2
+	VMINPD       Y3, Y8, Y3
+	VMINPD       Y2, Y9, Y2
 	ADDQ         $+8, SI
 	VMULPD       Y3, Y3, Y3
 	VMULPD       Y2, Y2, Y2
@@ -288,29 +288,29 @@ label4:
 	VADDPD       Y2, Y0, Y0
 	VBROADCASTSD (AX), Y2
 	VMOVUPD      (DX), Y3
-	VMOVUPD      32(DX), Y4
+	VMOVUPD      32(DX), Y5
 	LEAQ         (DX)(BX*8), DX
-	VMOVUPD      (DX), Y5
-	VMOVUPD      32(DX), Y6
-	VMAXPD       Y3, Y2, Y7
-	VMAXPD       Y4, Y2, Y8
-	VMINPD       Y5, Y7, Y7
+	VMOVUPD      (DX), Y6
+	VMOVUPD      32(DX), Y7
+	VMAXPD       Y3, Y2, Y8
+	VMAXPD       Y5, Y2, Y9
 	VMINPD       Y6, Y8, Y8
-	VSUBPD       Y7, Y2, Y7
+	VMINPD       Y7, Y9, Y9
 	VSUBPD       Y8, Y2, Y8
-	VANDPD       constants<>+0(SB), Y7, Y7
+	VSUBPD       Y9, Y2, Y9
 	VANDPD       constants<>+0(SB), Y8, Y8
-	VBROADCASTSD (SI), Y9
+	VANDPD       constants<>+0(SB), Y9, Y9
+	VBROADCASTSD (SI), Y10
 	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y4
-	VSUBPD       Y2, Y5, Y5
-	VSUBPD       Y2, Y6, Y2
-	VMAXPD       Y5, Y3, Y3
-	VMAXPD       Y2, Y4, Y2
-	VSUBPD       Y3, Y9, Y3
-	VSUBPD       Y2, Y9, Y2
-	VMINPD       Y3, Y7, Y3
-	VMINPD       Y2, Y8, Y2
+	VSUBPD       Y5, Y2, Y5
+	VSUBPD       Y2, Y6, Y6
+	VSUBPD       Y2, Y7, Y2
+	VMAXPD       Y6, Y3, Y3
+	VMAXPD       Y2, Y5, Y2
+	VSUBPD       Y3, Y10, Y3
+	VSUBPD       Y2, Y10, Y2
+	VMINPD       Y3, Y8, Y3
+	VMINPD       Y2, Y9, Y2
 	VMULPD       Y3, Y3, Y3
 	VMULPD       Y2, Y2, Y2
 	VADDPD       Y3, Y1, Y1
@@ -343,55 +343,55 @@ label12:
 	VMOVUPD      32(DX), Y2
 	LEAQ         (DX)(BX*8), DX
 	VMOVUPD      (DX), Y3
-	VMOVUPD      32(DX), Y4
+	VMOVUPD      32(DX), Y5
 	LEAQ         (DX)(BX*8), DX
-	VMAXPD       Y1, Y0, Y5
-	VMAXPD       Y2, Y0, Y6
-	VMINPD       Y3, Y5, Y5
-	VMINPD       Y4, Y6, Y6
-	VSUBPD       Y5, Y0, Y5
+	VMAXPD       Y1, Y0, Y6
+	VMAXPD       Y2, Y0, Y7
+	VMINPD       Y3, Y6, Y6
+	VMINPD       Y5, Y7, Y7
 	VSUBPD       Y6, Y0, Y6
-	VANDPD       constants<>+0(SB), Y5, Y5
+	VSUBPD       Y7, Y0, Y7
 	VANDPD       constants<>+0(SB), Y6, Y6
-	VBROADCASTSD (SI), Y7
+	VANDPD       constants<>+0(SB), Y7, Y7
+	VBROADCASTSD (SI), Y8
 	VSUBPD       Y1, Y0, Y1
 	VSUBPD       Y2, Y0, Y2
 	VSUBPD       Y0, Y3, Y3
-	VSUBPD       Y0, Y4, Y0
+	VSUBPD       Y0, Y5, Y0
 	VMAXPD       Y3, Y1, Y1
 	VMAXPD       Y0, Y2, Y0
-	VSUBPD       Y1, Y7, Y1
-	VSUBPD       Y0, Y7, Y0
-	VMINPD       Y1, Y5, Y1
-	VMINPD       Y0, Y6, Y0
+	VSUBPD       Y1, Y8, Y1
+	VSUBPD       Y0, Y8, Y0
+	VMINPD       Y1, Y6, Y1
+	VMINPD       Y0, Y7, Y0
 	ADDQ         $+8, SI
 	VMULPD       Y1, Y1, Y1
 	VMULPD       Y0, Y0, Y0
 	VBROADCASTSD (AX), Y2
 	VMOVUPD      (DX), Y3
-	VMOVUPD      32(DX), Y4
+	VMOVUPD      32(DX), Y5
 	LEAQ         (DX)(BX*8), DX
-	VMOVUPD      (DX), Y5
-	VMOVUPD      32(DX), Y6
-	VMAXPD       Y3, Y2, Y7
-	VMAXPD       Y4, Y2, Y8
-	VMINPD       Y5, Y7, Y7
+	VMOVUPD      (DX), Y6
+	VMOVUPD      32(DX), Y7
+	VMAXPD       Y3, Y2, Y8
+	VMAXPD       Y5, Y2, Y9
 	VMINPD       Y6, Y8, Y8
-	VSUBPD       Y7, Y2, Y7
+	VMINPD       Y7, Y9, Y9
 	VSUBPD       Y8, Y2, Y8
-	VANDPD       constants<>+0(SB), Y7, Y7
+	VSUBPD       Y9, Y2, Y9
 	VANDPD       constants<>+0(SB), Y8, Y8
-	VBROADCASTSD (SI), Y9
+	VANDPD       constants<>+0(SB), Y9, Y9
+	VBROADCASTSD (SI), Y10
 	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y4
-	VSUBPD       Y2, Y5, Y5
-	VSUBPD       Y2, Y6, Y2
-	VMAXPD       Y5, Y3, Y3
-	VMAXPD       Y2, Y4, Y2
-	VSUBPD       Y3, Y9, Y3
-	VSUBPD       Y2, Y9, Y2
-	VMINPD       Y3, Y7, Y3
-	VMINPD       Y2, Y8, Y2
+	VSUBPD       Y5, Y2, Y5
+	VSUBPD       Y2, Y6, Y6
+	VSUBPD       Y2, Y7, Y2
+	VMAXPD       Y6, Y3, Y3
+	VMAXPD       Y2, Y5, Y2
+	VSUBPD       Y3, Y10, Y3
+	VSUBPD       Y2, Y10, Y2
+	VMINPD       Y3, Y8, Y3
+	VMINPD       Y2, Y9, Y2
 	VMULPD       Y3, Y3, Y3
 	VMULPD       Y2, Y2, Y2
 	VADDPD       Y3, Y1, Y1
@@ -422,27 +422,27 @@ label14:
 	VMOVUPD      32(DX), Y2
 	LEAQ         (DX)(BX*8), DX
 	VMOVUPD      (DX), Y3
-	VMOVUPD      32(DX), Y4
+	VMOVUPD      32(DX), Y5
 	LEAQ         (DX)(BX*8), DX
-	VMAXPD       Y1, Y0, Y5
-	VMAXPD       Y2, Y0, Y6
-	VMINPD       Y3, Y5, Y5
-	VMINPD       Y4, Y6, Y6
-	VSUBPD       Y5, Y0, Y5
+	VMAXPD       Y1, Y0, Y6
+	VMAXPD       Y2, Y0, Y7
+	VMINPD       Y3, Y6, Y6
+	VMINPD       Y5, Y7, Y7
 	VSUBPD       Y6, Y0, Y6
-	VANDPD       constants<>+0(SB), Y5, Y5
+	VSUBPD       Y7, Y0, Y7
 	VANDPD       constants<>+0(SB), Y6, Y6
-	VBROADCASTSD (SI), Y7
+	VANDPD       constants<>+0(SB), Y7, Y7
+	VBROADCASTSD (SI), Y8
 	VSUBPD       Y1, Y0, Y1
 	VSUBPD       Y2, Y0, Y2
 	VSUBPD       Y0, Y3, Y3
-	VSUBPD       Y0, Y4, Y0
+	VSUBPD       Y0, Y5, Y0
 	VMAXPD       Y3, Y1, Y1
 	VMAXPD       Y0, Y2, Y0
-	VSUBPD       Y1, Y7, Y1
-	VSUBPD       Y0, Y7, Y0
-	VMINPD       Y1, Y5, Y1
-	VMINPD       Y0, Y6, Y0
+	VSUBPD       Y1, Y8, Y1
+	VSUBPD       Y0, Y8, Y0
+	VMINPD       Y1, Y6, Y1
+	VMINPD       Y0, Y7, Y0
 	ADDQ         $+8, SI
 	VMULPD       Y1, Y1, Y1
 	VMULPD       Y0, Y0, Y0
@@ -456,30 +456,30 @@ label16:
 	VBROADCASTSD (AX), Y2
 	LEAQ         (AX)(CX*8), AX
 	VMOVUPD      (DX), Y3
-	VMOVUPD      32(DX), Y4
+	VMOVUPD      32(DX), Y5
 	LEAQ         (DX)(BX*8), DX
-	VMOVUPD      (DX), Y5
-	VMOVUPD      32(DX), Y6
+	VMOVUPD      (DX), Y6
+	VMOVUPD      32(DX), Y7
 	LEAQ         (DX)(BX*8), DX
-	VMAXPD       Y3, Y2, Y7
-	VMAXPD       Y4, Y2, Y8
-	VMINPD       Y5, Y7, Y7
+	VMAXPD       Y3, Y2, Y8
+	VMAXPD       Y5, Y2, Y9
 	VMINPD       Y6, Y8, Y8
-	VSUBPD       Y7, Y2, Y7
+	VMINPD       Y7, Y9, Y9
 	VSUBPD       Y8, Y2, Y8
-	VANDPD       constants<>+0(SB), Y7, Y7
+	VSUBPD       Y9, Y2, Y9
 	VANDPD       constants<>+0(SB), Y8, Y8
-	VBROADCASTSD (SI), Y9
+	VANDPD       constants<>+0(SB), Y9, Y9
+	VBROADCASTSD (SI), Y10
 	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y4
-	VSUBPD       Y2, Y5, Y5
-	VSUBPD       Y2, Y6, Y2
-	VMAXPD       Y5, Y3, Y3
-	VMAXPD       Y2, Y4, Y2
-	VSUBPD       Y3, Y9, Y3
-	VSUBPD       Y2, Y9, Y2
-	VMINPD       Y3, Y7, Y3
-	VMINPD       Y2, Y8, Y2
+	VSUBPD       Y5, Y2, Y5
+	VSUBPD       Y2, Y6, Y6
+	VSUBPD       Y2, Y7, Y2
+	VMAXPD       Y6, Y3, Y3
+	VMAXPD       Y2, Y5, Y2
+	VSUBPD       Y3, Y10, Y3
+	VSUBPD       Y2, Y10, Y2
+	VMINPD       Y3, Y8, Y3
+	VMINPD       Y2, Y9, Y2
 	ADDQ         $+8, SI
 	VMULPD       Y3, Y3, Y3
 	VMULPD       Y2, Y2, Y2
@@ -528,12 +528,12 @@ label2:
 	VMOVUPD      32(DX), Y2
 	LEAQ         (DX)(BX*8), DX
 	VMOVUPD      (DX), Y3
-	VMOVUPD      32(DX), Y4
+	VMOVUPD      32(DX), Y5
 	LEAQ         (DX)(BX*8), DX
 	VMAXPD       Y1, Y0, Y1
 	VMAXPD       Y2, Y0, Y2
 	VMINPD       Y3, Y1, Y1
-	VMINPD       Y4, Y2, Y2
+	VMINPD       Y5, Y2, Y2
 	VSUBPD       Y1, Y0, Y1
 	VSUBPD       Y2, Y0, Y0
 	VANDPD       constants<>+0(SB), Y1, Y1
@@ -541,33 +541,33 @@ label2:
 	VBROADCASTSD (AX), Y2
 	LEAQ         (AX)(CX*8), AX
 	VMOVUPD      (DX), Y3
-	VMOVUPD      32(DX), Y4
+	VMOVUPD      32(DX), Y5
 	LEAQ         (DX)(BX*8), DX
-	VMOVUPD      (DX), Y5
-	VMOVUPD      32(DX), Y6
+	VMOVUPD      (DX), Y6
+	VMOVUPD      32(DX), Y7
 	LEAQ         (DX)(BX*8), DX
 	VMAXPD       Y3, Y2, Y3
-	VMAXPD       Y4, Y2, Y4
-	VMINPD       Y5, Y3, Y3
-	VMINPD       Y6, Y4, Y4
+	VMAXPD       Y5, Y2, Y5
+	VMINPD       Y6, Y3, Y3
+	VMINPD       Y7, Y5, Y5
 	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y2
+	VSUBPD       Y5, Y2, Y2
 	VANDPD       constants<>+0(SB), Y3, Y3
 	VANDPD       constants<>+0(SB), Y2, Y2
 	VADDPD       Y3, Y1, Y1
 	VADDPD       Y2, Y0, Y0
 	VBROADCASTSD (AX), Y2
 	VMOVUPD      (DX), Y3
-	VMOVUPD      32(DX), Y4
+	VMOVUPD      32(DX), Y5
 	LEAQ         (DX)(BX*8), DX
-	VMOVUPD      (DX), Y5
-	VMOVUPD      32(DX), Y6
+	VMOVUPD      (DX), Y6
+	VMOVUPD      32(DX), Y7
 	VMAXPD       Y3, Y2, Y3
-	VMAXPD       Y4, Y2, Y4
-	VMINPD       Y5, Y3, Y3
-	VMINPD       Y6, Y4, Y4
+	VMAXPD       Y5, Y2, Y5
+	VMINPD       Y6, Y3, Y3
+	VMINPD       Y7, Y5, Y5
 	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y2
+	VSUBPD       Y5, Y2, Y2
 	VANDPD       constants<>+0(SB), Y3, Y3
 	VANDPD       constants<>+0(SB), Y2, Y2
 	VADDPD       Y3, Y1, Y1
@@ -598,28 +598,28 @@ label22:
 	VMOVUPD      32(DX), Y2
 	LEAQ         (DX)(BX*8), DX
 	VMOVUPD      (DX), Y3
-	VMOVUPD      32(DX), Y4
+	VMOVUPD      32(DX), Y5
 	LEAQ         (DX)(BX*8), DX
 	VMAXPD       Y1, Y0, Y1
 	VMAXPD       Y2, Y0, Y2
 	VMINPD       Y3, Y1, Y1
-	VMINPD       Y4, Y2, Y2
+	VMINPD       Y5, Y2, Y2
 	VSUBPD       Y1, Y0, Y1
 	VSUBPD       Y2, Y0, Y0
 	VANDPD       constants<>+0(SB), Y1, Y1
 	VANDPD       constants<>+0(SB), Y0, Y0
 	VBROADCASTSD (AX), Y2
 	VMOVUPD      (DX), Y3
-	VMOVUPD      32(DX), Y4
+	VMOVUPD      32(DX), Y5
 	LEAQ         (DX)(BX*8), DX
-	VMOVUPD      (DX), Y5
-	VMOVUPD      32(DX), Y6
+	VMOVUPD      (DX), Y6
+	VMOVUPD      32(DX), Y7
 	VMAXPD       Y3, Y2, Y3
-	VMAXPD       Y4, Y2, Y4
-	VMINPD       Y5, Y3, Y3
-	VMINPD       Y6, Y4, Y4
+	VMAXPD       Y5, Y2, Y5
+	VMINPD       Y6, Y3, Y3
+	VMINPD       Y7, Y5, Y5
 	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y2
+	VSUBPD       Y5, Y2, Y2
 	VANDPD       constants<>+0(SB), Y3, Y3
 	VANDPD       constants<>+0(SB), Y2, Y2
 	VADDPD       Y3, Y1, Y1
@@ -648,12 +648,12 @@ label24:
 	VMOVUPD      32(DX), Y2
 	LEAQ         (DX)(BX*8), DX
 	VMOVUPD      (DX), Y3
-	VMOVUPD      32(DX), Y4
+	VMOVUPD      32(DX), Y5
 	LEAQ         (DX)(BX*8), DX
 	VMAXPD       Y1, Y0, Y1
 	VMAXPD       Y2, Y0, Y2
 	VMINPD       Y3, Y1, Y1
-	VMINPD       Y4, Y2, Y2
+	VMINPD       Y5, Y2, Y2
 	VSUBPD       Y1, Y0, Y1
 	VSUBPD       Y2, Y0, Y0
 	VANDPD       constants<>+0(SB), Y1, Y1
@@ -668,17 +668,17 @@ label26:
 	VBROADCASTSD (AX), Y2
 	LEAQ         (AX)(CX*8), AX
 	VMOVUPD      (DX), Y3
-	VMOVUPD      32(DX), Y4
+	VMOVUPD      32(DX), Y5
 	LEAQ         (DX)(BX*8), DX
-	VMOVUPD      (DX), Y5
-	VMOVUPD      32(DX), Y6
+	VMOVUPD      (DX), Y6
+	VMOVUPD      32(DX), Y7
 	LEAQ         (DX)(BX*8), DX
 	VMAXPD       Y3, Y2, Y3
-	VMAXPD       Y4, Y2, Y4
-	VMINPD       Y5, Y3, Y3
-	VMINPD       Y6, Y4, Y4
+	VMAXPD       Y5, Y2, Y5
+	VMINPD       Y6, Y3, Y3
+	VMINPD       Y7, Y5, Y5
 	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y2
+	VSUBPD       Y5, Y2, Y2
 	VANDPD       constants<>+0(SB), Y3, Y3
 	VANDPD       constants<>+0(SB), Y2, Y2
 	VADDPD       Y3, Y1, Y1
@@ -721,57 +721,57 @@ label20:
 	VMOVUPD      32(DX), Y2
 	LEAQ         (DX)(BX*8), DX
 	VMOVUPD      (DX), Y3
-	VMOVUPD      32(DX), Y4
+	VMOVUPD      32(DX), Y5
 	LEAQ         (DX)(BX*8), DX
-	VMAXPD       Y1, Y0, Y5
-	VMAXPD       Y2, Y0, Y6
-	VMINPD       Y3, Y5, Y5
-	VMINPD       Y4, Y6, Y6
-	VSUBPD       Y5, Y0, Y5
+	VMAXPD       Y1, Y0, Y6
+	VMAXPD       Y2, Y0, Y7
+	VMINPD       Y3, Y6, Y6
+	VMINPD       Y5, Y7, Y7
 	VSUBPD       Y6, Y0, Y6
-	VANDPD       constants<>+0(SB), Y5, Y5
+	VSUBPD       Y7, Y0, Y7
 	VANDPD       constants<>+0(SB), Y6, Y6
-	VBROADCASTSD (SI), Y7
+	VANDPD       constants<>+0(SB), Y7, Y7
+	VBROADCASTSD (SI), Y8
 	VSUBPD       Y1, Y0, Y1
 	VSUBPD       Y2, Y0, Y2
 	VSUBPD       Y0, Y3, Y3
-	VSUBPD       Y0, Y4, Y0
+	VSUBPD       Y0, Y5, Y0
 	VMAXPD       Y3, Y1, Y1
 	VMAXPD       Y0, Y2, Y0
-	VSUBPD       Y1, Y7, Y1
-	VSUBPD       Y0, Y7, Y0
-	VMINPD       Y1, Y5, Y1
-	VMINPD       Y0, Y6, Y0
+	VSUBPD       Y1, Y8, Y1
+	VSUBPD       Y0, Y8, Y0
+	VMINPD       Y1, Y6, Y1
+	VMINPD       Y0, Y7, Y0
 	ADDQ         $+8, SI
 	VANDPD       constants<>+0(SB), Y1, Y1
 	VANDPD       constants<>+0(SB), Y0, Y0
 	VBROADCASTSD (AX), Y2
 	LEAQ         (AX)(CX*8), AX
 	VMOVUPD      (DX), Y3
-	VMOVUPD      32(DX), Y4
+	VMOVUPD      32(DX), Y5
 	LEAQ         (DX)(BX*8), DX
-	VMOVUPD      (DX), Y5
-	VMOVUPD      32(DX), Y6
+	VMOVUPD      (DX), Y6
+	VMOVUPD      32(DX), Y7
 	LEAQ         (DX)(BX*8), DX
-	VMAXPD       Y3, Y2, Y7
-	VMAXPD       Y4, Y2, Y8
-	VMINPD       Y5, Y7, Y7
+	VMAXPD       Y3, Y2, Y8
+	VMAXPD       Y5, Y2, Y9
 	VMINPD       Y6, Y8, Y8
-	VSUBPD       Y7, Y2, Y7
+	VMINPD       Y7, Y9, Y9
 	VSUBPD       Y8, Y2, Y8
-	VANDPD       constants<>+0(SB), Y7, Y7
+	VSUBPD       Y9, Y2, Y9
 	VANDPD       constants<>+0(SB), Y8, Y8
-	VBROADCASTSD (SI), Y9
+	VANDPD       constants<>+0(SB), Y9, Y9
+	VBROADCASTSD (SI), Y10
 	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y4
-	VSUBPD       Y2, Y5, Y5
-	VSUBPD       Y2, Y6, Y2
-	VMAXPD       Y5, Y3, Y3
-	VMAXPD       Y2, Y4, Y2
-	VSUBPD       Y3, Y9, Y3
-	VSUBPD       Y2, Y9, Y2
-	VMINPD       Y3, Y7, Y3
-	VMINPD       Y2, Y8, Y2
+	VSUBPD       Y5, Y2, Y5
+	VSUBPD       Y2, Y6, Y6
+	VSUBPD       Y2, Y7, Y2
+	VMAXPD       Y6, Y3, Y3
+	VMAXPD       Y2, Y5, Y2
+	VSUBPD       Y3, Y10, Y3
+	VSUBPD       Y2, Y10, Y2
+	VMINPD       Y3, Y8, Y3
+	VMINPD       Y2, Y9, Y2
 	ADDQ         $+8, SI
 	VANDPD       constants<>+0(SB), Y3, Y3
 	VANDPD       constants<>+0(SB), Y2, Y2
@@ -779,29 +779,29 @@ label20:
 	VADDPD       Y2, Y0, Y0
 	VBROADCASTSD (AX), Y2
 	VMOVUPD      (DX), Y3
-	VMOVUPD      32(DX), Y4
+	VMOVUPD      32(DX), Y5
 	LEAQ         (DX)(BX*8), DX
-	VMOVUPD      (DX), Y5
-	VMOVUPD      32(DX), Y6
-	VMAXPD       Y3, Y2, Y7
-	VMAXPD       Y4, Y2, Y8
-	VMINPD       Y5, Y7, Y7
+	VMOVUPD      (DX), Y6
+	VMOVUPD      32(DX), Y7
+	VMAXPD       Y3, Y2, Y8
+	VMAXPD       Y5, Y2, Y9
 	VMINPD       Y6, Y8, Y8
-	VSUBPD       Y7, Y2, Y7
+	VMINPD       Y7, Y9, Y9
 	VSUBPD       Y8, Y2, Y8
-	VANDPD       constants<>+0(SB), Y7, Y7
+	VSUBPD       Y9, Y2, Y9
 	VANDPD       constants<>+0(SB), Y8, Y8
-	VBROADCASTSD (SI), Y9
+	VANDPD       constants<>+0(SB), Y9, Y9
+	VBROADCASTSD (SI), Y10
 	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y4
-	VSUBPD       Y2, Y5, Y5
-	VSUBPD       Y2, Y6, Y2
-	VMAXPD       Y5, Y3, Y3
-	VMAXPD       Y2, Y4, Y2
-	VSUBPD       Y3, Y9, Y3
-	VSUBPD       Y2, Y9, Y2
-	VMINPD       Y3, Y7, Y3
-	VMINPD       Y2, Y8, Y2
+	VSUBPD       Y5, Y2, Y5
+	VSUBPD       Y2, Y6, Y6
+	VSUBPD       Y2, Y7, Y2
+	VMAXPD       Y6, Y3, Y3
+	VMAXPD       Y2, Y5, Y2
+	VSUBPD       Y3, Y10, Y3
+	VSUBPD       Y2, Y10, Y2
+	VMINPD       Y3, Y8, Y3
+	VMINPD       Y2, Y9, Y2
 	VANDPD       constants<>+0(SB), Y3, Y3
 	VANDPD       constants<>+0(SB), Y2, Y2
 	VADDPD       Y3, Y1, Y1
@@ -834,55 +834,55 @@ label28:
 	VMOVUPD      32(DX), Y2
 	LEAQ         (DX)(BX*8), DX
 	VMOVUPD      (DX), Y3
-	VMOVUPD      32(DX), Y4
+	VMOVUPD      32(DX), Y5
 	LEAQ         (DX)(BX*8), DX
-	VMAXPD       Y1, Y0, Y5
-	VMAXPD       Y2, Y0, Y6
-	VMINPD       Y3, Y5, Y5
-	VMINPD       Y4, Y6, Y6
-	VSUBPD       Y5, Y0, Y5
+	VMAXPD       Y1, Y0, Y6
+	VMAXPD       Y2, Y0, Y7
+	VMINPD       Y3, Y6, Y6
+	VMINPD       Y5, Y7, Y7
 	VSUBPD       Y6, Y0, Y6
-	VANDPD       constants<>+0(SB), Y5, Y5
+	VSUBPD       Y7, Y0, Y7
 	VANDPD       constants<>+0(SB), Y6, Y6
-	VBROADCASTSD (SI), Y7
+	VANDPD       constants<>+0(SB), Y7, Y7
+	VBROADCASTSD (SI), Y8
 	VSUBPD       Y1, Y0, Y1
 	VSUBPD       Y2, Y0, Y2
 	VSUBPD       Y0, Y3, Y3
-	VSUBPD       Y0, Y4, Y0
+	VSUBPD       Y0, Y5, Y0
 	VMAXPD       Y3, Y1, Y1
 	VMAXPD       Y0, Y2, Y0
-	VSUBPD       Y1, Y7, Y1
-	VSUBPD       Y0, Y7, Y0
-	VMINPD       Y1, Y5, Y1
-	VMINPD       Y0, Y6, Y0
+	VSUBPD       Y1, Y8, Y1
+	VSUBPD       Y0, Y8, Y0
+	VMINPD       Y1, Y6, Y1
+	VMINPD       Y0, Y7, Y0
 	ADDQ         $+8, SI
 	VANDPD       constants<>+0(SB), Y1, Y1
 	VANDPD       constants<>+0(SB), Y0, Y0
 	VBROADCASTSD (AX), Y2
 	VMOVUPD      (DX), Y3
-	VMOVUPD      32(DX), Y4
+	VMOVUPD      32(DX), Y5
 	LEAQ         (DX)(BX*8), DX
-	VMOVUPD      (DX), Y5
-	VMOVUPD      32(DX), Y6
-	VMAXPD       Y3, Y2, Y7
-	VMAXPD       Y4, Y2, Y8
-	VMINPD       Y5, Y7, Y7
+	VMOVUPD      (DX), Y6
+	VMOVUPD      32(DX), Y7
+	VMAXPD       Y3, Y2, Y8
+	VMAXPD       Y5, Y2, Y9
 	VMINPD       Y6, Y8, Y8
-	VSUBPD       Y7, Y2, Y7
+	VMINPD       Y7, Y9, Y9
 	VSUBPD       Y8, Y2, Y8
-	VANDPD       constants<>+0(SB), Y7, Y7
+	VSUBPD       Y9, Y2, Y9
 	VANDPD       constants<>+0(SB), Y8, Y8
-	VBROADCASTSD (SI), Y9
+	VANDPD       constants<>+0(SB), Y9, Y9
+	VBROADCASTSD (SI), Y10
 	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y4
-	VSUBPD       Y2, Y5, Y5
-	VSUBPD       Y2, Y6, Y2
-	VMAXPD       Y5, Y3, Y3
-	VMAXPD       Y2, Y4, Y2
-	VSUBPD       Y3, Y9, Y3
-	VSUBPD       Y2, Y9, Y2
-	VMINPD       Y3, Y7, Y3
-	VMINPD       Y2, Y8, Y2
+	VSUBPD       Y5, Y2, Y5
+	VSUBPD       Y2, Y6, Y6
+	VSUBPD       Y2, Y7, Y2
+	VMAXPD       Y6, Y3, Y3
+	VMAXPD       Y2, Y5, Y2
+	VSUBPD       Y3, Y10, Y3
+	VSUBPD       Y2, Y10, Y2
+	VMINPD       Y3, Y8, Y3
+	VMINPD       Y2, Y9, Y2
 	VANDPD       constants<>+0(SB), Y3, Y3
 	VANDPD       constants<>+0(SB), Y2, Y2
 	VADDPD       Y3, Y1, Y1
@@ -913,27 +913,27 @@ label30:
 	VMOVUPD      32(DX), Y2
 	LEAQ         (DX)(BX*8), DX
 	VMOVUPD      (DX), Y3
-	VMOVUPD      32(DX), Y4
+	VMOVUPD      32(DX), Y5
 	LEAQ         (DX)(BX*8), DX
-	VMAXPD       Y1, Y0, Y5
-	VMAXPD       Y2, Y0, Y6
-	VMINPD       Y3, Y5, Y5
-	VMINPD       Y4, Y6, Y6
-	VSUBPD       Y5, Y0, Y5
+	VMAXPD       Y1, Y0, Y6
+	VMAXPD       Y2, Y0, Y7
+	VMINPD       Y3, Y6, Y6
+	VMINPD       Y5, Y7, Y7
 	VSUBPD       Y6, Y0, Y6
-	VANDPD       constants<>+0(SB), Y5, Y5
+	VSUBPD       Y7, Y0, Y7
 	VANDPD       constants<>+0(SB), Y6, Y6
-	VBROADCASTSD (SI), Y7
+	VANDPD       constants<>+0(SB), Y7, Y7
+	VBROADCASTSD (SI), Y8
 	VSUBPD       Y1, Y0, Y1
 	VSUBPD       Y2, Y0, Y2
 	VSUBPD       Y0, Y3, Y3
-	VSUBPD       Y0, Y4, Y0
+	VSUBPD       Y0, Y5, Y0
 	VMAXPD       Y3, Y1, Y1
 	VMAXPD       Y0, Y2, Y0
-	VSUBPD       Y1, Y7, Y1
-	VSUBPD       Y0, Y7, Y0
-	VMINPD       Y1, Y5, Y1
-	VMINPD       Y0, Y6, Y0
+	VSUBPD       Y1, Y8, Y1
+	VSUBPD       Y0, Y8, Y0
+	VMINPD       Y1, Y6, Y1
+	VMINPD       Y0, Y7, Y0
 	ADDQ         $+8, SI
 	VANDPD       constants<>+0(SB), Y1, Y1
 	VANDPD       constants<>+0(SB), Y0, Y0
@@ -947,30 +947,30 @@ label32:
 	VBROADCASTSD (AX), Y2
 	LEAQ         (AX)(CX*8), AX
 	VMOVUPD      (DX), Y3
-	VMOVUPD      32(DX), Y4
+	VMOVUPD      32(DX), Y5
 	LEAQ         (DX)(BX*8), DX
-	VMOVUPD      (DX), Y5
-	VMOVUPD      32(DX), Y6
+	VMOVUPD      (DX), Y6
+	VMOVUPD      32(DX), Y7
 	LEAQ         (DX)(BX*8), DX
-	VMAXPD       Y3, Y2, Y7
-	VMAXPD       Y4, Y2, Y8
-	VMINPD       Y5, Y7, Y7
+	VMAXPD       Y3, Y2, Y8
+	VMAXPD       Y5, Y2, Y9
 	VMINPD       Y6, Y8, Y8
-	VSUBPD       Y7, Y2, Y7
+	VMINPD       Y7, Y9, Y9
 	VSUBPD       Y8, Y2, Y8
-	VANDPD       constants<>+0(SB), Y7, Y7
+	VSUBPD       Y9, Y2, Y9
 	VANDPD       constants<>+0(SB), Y8, Y8
-	VBROADCASTSD (SI), Y9
+	VANDPD       constants<>+0(SB), Y9, Y9
+	VBROADCASTSD (SI), Y10
 	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y4
-	VSUBPD       Y2, Y5, Y5
-	VSUBPD       Y2, Y6, Y2
-	VMAXPD       Y5, Y3, Y3
-	VMAXPD       Y2, Y4, Y2
-	VSUBPD       Y3, Y9, Y3
-	VSUBPD       Y2, Y9, Y2
-	VMINPD       Y3, Y7, Y3
-	VMINPD       Y2, Y8, Y2
+	VSUBPD       Y5, Y2, Y5
+	VSUBPD       Y2, Y6, Y6
+	VSUBPD       Y2, Y7, Y2
+	VMAXPD       Y6, Y3, Y3
+	VMAXPD       Y2, Y5, Y2
+	VSUBPD       Y3, Y10, Y3
+	VSUBPD       Y2, Y10, Y2
+	VMINPD       Y3, Y8, Y3
+	VMINPD       Y2, Y9, Y2
 	ADDQ         $+8, SI
 	VANDPD       constants<>+0(SB), Y3, Y3
 	VANDPD       constants<>+0(SB), Y2, Y2
@@ -1017,12 +1017,12 @@ label18:
 	VMOVUPD      32(DX), Y2
 	LEAQ         (DX)(BX*8), DX
 	VMOVUPD      (DX), Y3
-	VMOVUPD      32(DX), Y4
+	VMOVUPD      32(DX), Y5
 	LEAQ         (DX)(BX*8), DX
 	VMAXPD       Y1, Y0, Y1
 	VMAXPD       Y2, Y0, Y2
 	VMINPD       Y3, Y1, Y1
-	VMINPD       Y4, Y2, Y2
+	VMINPD       Y5, Y2, Y2
 	VSUBPD       Y1, Y0, Y1
 	VSUBPD       Y2, Y0, Y0
 	VANDPD       constants<>+0(SB), Y1, Y1
@@ -1030,33 +1030,33 @@ label18:
 	VBROADCASTSD (AX), Y2
 	LEAQ         (AX)(CX*8), AX
 	VMOVUPD      (DX), Y3
-	VMOVUPD      32(DX), Y4
+	VMOVUPD      32(DX), Y5
 	LEAQ         (DX)(BX*8), DX
-	VMOVUPD      (DX), Y5
-	VMOVUPD      32(DX), Y6
+	VMOVUPD      (DX), Y6
+	VMOVUPD      32(DX), Y7
 	LEAQ         (DX)(BX*8), DX
 	VMAXPD       Y3, Y2, Y3
-	VMAXPD       Y4, Y2, Y4
-	VMINPD       Y5, Y3, Y3
-	VMINPD       Y6, Y4, Y4
+	VMAXPD       Y5, Y2, Y5
+	VMINPD       Y6, Y3, Y3
+	VMINPD       Y7, Y5, Y5
 	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y2
+	VSUBPD       Y5, Y2, Y2
 	VANDPD       constants<>+0(SB), Y3, Y3
 	VANDPD       constants<>+0(SB), Y2, Y2
 	VMAXPD       Y3, Y1, Y1
 	VMAXPD       Y2, Y0, Y0
 	VBROADCASTSD (AX), Y2
 	VMOVUPD      (DX), Y3
-	VMOVUPD      32(DX), Y4
+	VMOVUPD      32(DX), Y5
 	LEAQ         (DX)(BX*8), DX
-	VMOVUPD      (DX), Y5
-	VMOVUPD      32(DX), Y6
+	VMOVUPD      (DX), Y6
+	VMOVUPD      32(DX), Y7
 	VMAXPD       Y3, Y2, Y3
-	VMAXPD       Y4, Y2, Y4
-	VMINPD       Y5, Y3, Y3
-	VMINPD       Y6, Y4, Y4
+	VMAXPD       Y5, Y2, Y5
+	VMINPD       Y6, Y3, Y3
+	VMINPD       Y7, Y5, Y5
 	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y2
+	VSUBPD       Y5, Y2, Y2
 	VANDPD       constants<>+0(SB), Y3, Y3
 	VANDPD       constants<>+0(SB), Y2, Y2
 	VMAXPD       Y3, Y1, Y1
@@ -1087,28 +1087,28 @@ label36:
 	VMOVUPD      32(DX), Y2
 	LEAQ         (DX)(BX*8), DX
 	VMOVUPD      (DX), Y3
-	VMOVUPD      32(DX), Y4
+	VMOVUPD      32(DX), Y5
 	LEAQ         (DX)(BX*8), DX
 	VMAXPD       Y1, Y0, Y1
 	VMAXPD       Y2, Y0, Y2
 	VMINPD       Y3, Y1, Y1
-	VMINPD       Y4, Y2, Y2
+	VMINPD       Y5, Y2, Y2
 	VSUBPD       Y1, Y0, Y1
 	VSUBPD       Y2, Y0, Y0
 	VANDPD       constants<>+0(SB), Y1, Y1
 	VANDPD       constants<>+0(SB), Y0, Y0
 	VBROADCASTSD (AX), Y2
 	VMOVUPD      (DX), Y3
-	VMOVUPD      32(DX), Y4
+	VMOVUPD      32(DX), Y5
 	LEAQ         (DX)(BX*8), DX
-	VMOVUPD      (DX), Y5
-	VMOVUPD      32(DX), Y6
+	VMOVUPD      (DX), Y6
+	VMOVUPD      32(DX), Y7
 	VMAXPD       Y3, Y2, Y3
-	VMAXPD       Y4, Y2, Y4
-	VMINPD       Y5, Y3, Y3
-	VMINPD       Y6, Y4, Y4
+	VMAXPD       Y5, Y2, Y5
+	VMINPD       Y6, Y3, Y3
+	VMINPD       Y7, Y5, Y5
 	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y2
+	VSUBPD       Y5, Y2, Y2
 	VANDPD       constants<>+0(SB), Y3, Y3
 	VANDPD       constants<>+0(SB), Y2, Y2
 	VMAXPD       Y3, Y1, Y1
@@ -1137,12 +1137,12 @@ label38:
 	VMOVUPD      32(DX), Y2
 	LEAQ         (DX)(BX*8), DX
 	VMOVUPD      (DX), Y3
-	VMOVUPD      32(DX), Y4
+	VMOVUPD      32(DX), Y5
 	LEAQ         (DX)(BX*8), DX
 	VMAXPD       Y1, Y0, Y1
 	VMAXPD       Y2, Y0, Y2
 	VMINPD       Y3, Y1, Y1
-	VMINPD       Y4, Y2, Y2
+	VMINPD       Y5, Y2, Y2
 	VSUBPD       Y1, Y0, Y1
 	VSUBPD       Y2, Y0, Y0
 	VANDPD       constants<>+0(SB), Y1, Y1
@@ -1157,17 +1157,17 @@ label40:
 	VBROADCASTSD (AX), Y2
 	LEAQ         (AX)(CX*8), AX
 	VMOVUPD      (DX), Y3
-	VMOVUPD      32(DX), Y4
+	VMOVUPD      32(DX), Y5
 	LEAQ         (DX)(BX*8), DX
-	VMOVUPD      (DX), Y5
-	VMOVUPD      32(DX), Y6
+	VMOVUPD      (DX), Y6
+	VMOVUPD      32(DX), Y7
 	LEAQ         (DX)(BX*8), DX
 	VMAXPD       Y3, Y2, Y3
-	VMAXPD       Y4, Y2, Y4
-	VMINPD       Y5, Y3, Y3
-	VMINPD       Y6, Y4, Y4
+	VMAXPD       Y5, Y2, Y5
+	VMINPD       Y6, Y3, Y3
+	VMINPD       Y7, Y5, Y5
 	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y2
+	VSUBPD       Y5, Y2, Y2
 	VANDPD       constants<>+0(SB), Y3, Y3
 	VANDPD       constants<>+0(SB), Y2, Y2
 	VMAXPD       Y3, Y1, Y1
@@ -1210,57 +1210,57 @@ label34:
 	VMOVUPD      32(DX), Y2
 	LEAQ         (DX)(BX*8), DX
 	VMOVUPD      (DX), Y3
-	VMOVUPD      32(DX), Y4
+	VMOVUPD      32(DX), Y5
 	LEAQ         (DX)(BX*8), DX
-	VMAXPD       Y1, Y0, Y5
-	VMAXPD       Y2, Y0, Y6
-	VMINPD       Y3, Y5, Y5
-	VMINPD       Y4, Y6, Y6
-	VSUBPD       Y5, Y0, Y5
+	VMAXPD       Y1, Y0, Y6
+	VMAXPD       Y2, Y0, Y7
+	VMINPD       Y3, Y6, Y6
+	VMINPD       Y5, Y7, Y7
 	VSUBPD       Y6, Y0, Y6
-	VANDPD       constants<>+0(SB), Y5, Y5
+	VSUBPD       Y7, Y0, Y7
 	VANDPD       constants<>+0(SB), Y6, Y6
-	VBROADCASTSD (SI), Y7
+	VANDPD       constants<>+0(SB), Y7, Y7
+	VBROADCASTSD (SI), Y8
 	VSUBPD       Y1, Y0, Y1
 	VSUBPD       Y2, Y0, Y2
 	VSUBPD       Y0, Y3, Y3
-	VSUBPD       Y0, Y4, Y0
+	VSUBPD       Y0, Y5, Y0
 	VMAXPD       Y3, Y1, Y1
 	VMAXPD       Y0, Y2, Y0
-	VSUBPD       Y1, Y7, Y1
-	VSUBPD       Y0, Y7, Y0
-	VMINPD       Y1, Y5, Y1
-	VMINPD       Y0, Y6, Y0
+	VSUBPD       Y1, Y8, Y1
+	VSUBPD       Y0, Y8, Y0
+	VMINPD       Y1, Y6, Y1
+	VMINPD       Y0, Y7, Y0
 	ADDQ         $+8, SI
 	VANDPD       constants<>+0(SB), Y1, Y1
 	VANDPD       constants<>+0(SB), Y0, Y0
 	VBROADCASTSD (AX), Y2
 	LEAQ         (AX)(CX*8), AX
 	VMOVUPD      (DX), Y3
-	VMOVUPD      32(DX), Y4
+	VMOVUPD      32(DX), Y5
 	LEAQ         (DX)(BX*8), DX
-	VMOVUPD      (DX), Y5
-	VMOVUPD      32(DX), Y6
+	VMOVUPD      (DX), Y6
+	VMOVUPD      32(DX), Y7
 	LEAQ         (DX)(BX*8), DX
-	VMAXPD       Y3, Y2, Y7
-	VMAXPD       Y4, Y2, Y8
-	VMINPD       Y5, Y7, Y7
+	VMAXPD       Y3, Y2, Y8
+	VMAXPD       Y5, Y2, Y9
 	VMINPD       Y6, Y8, Y8
-	VSUBPD       Y7, Y2, Y7
+	VMINPD       Y7, Y9, Y9
 	VSUBPD       Y8, Y2, Y8
-	VANDPD       constants<>+0(SB), Y7, Y7
+	VSUBPD       Y9, Y2, Y9
 	VANDPD       constants<>+0(SB), Y8, Y8
-	VBROADCASTSD (SI), Y9
+	VANDPD       constants<>+0(SB), Y9, Y9
+	VBROADCASTSD (SI), Y10
 	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y4
-	VSUBPD       Y2, Y5, Y5
-	VSUBPD       Y2, Y6, Y2
-	VMAXPD       Y5, Y3, Y3
-	VMAXPD       Y2, Y4, Y2
-	VSUBPD       Y3, Y9, Y3
-	VSUBPD       Y2, Y9, Y2
-	VMINPD       Y3, Y7, Y3
-	VMINPD       Y2, Y8, Y2
+	VSUBPD       Y5, Y2, Y5
+	VSUBPD       Y2, Y6, Y6
+	VSUBPD       Y2, Y7, Y2
+	VMAXPD       Y6, Y3, Y3
+	VMAXPD       Y2, Y5, Y2
+	VSUBPD       Y3, Y10, Y3
+	VSUBPD       Y2, Y10, Y2
+	VMINPD       Y3, Y8, Y3
+	VMINPD       Y2, Y9, Y2
 	ADDQ         $+8, SI
 	VANDPD       constants<>+0(SB), Y3, Y3
 	VANDPD       constants<>+0(SB), Y2, Y2
@@ -1268,29 +1268,29 @@ label34:
 	VMAXPD       Y2, Y0, Y0
 	VBROADCASTSD (AX), Y2
 	VMOVUPD      (DX), Y3
-	VMOVUPD      32(DX), Y4
+	VMOVUPD      32(DX), Y5
 	LEAQ         (DX)(BX*8), DX
-	VMOVUPD      (DX), Y5
-	VMOVUPD      32(DX), Y6
-	VMAXPD       Y3, Y2, Y7
-	VMAXPD       Y4, Y2, Y8
-	VMINPD       Y5, Y7, Y7
+	VMOVUPD      (DX), Y6
+	VMOVUPD      32(DX), Y7
+	VMAXPD       Y3, Y2, Y8
+	VMAXPD       Y5, Y2, Y9
 	VMINPD       Y6, Y8, Y8
-	VSUBPD       Y7, Y2, Y7
+	VMINPD       Y7, Y9, Y9
 	VSUBPD       Y8, Y2, Y8
-	VANDPD       constants<>+0(SB), Y7, Y7
+	VSUBPD       Y9, Y2, Y9
 	VANDPD       constants<>+0(SB), Y8, Y8
-	VBROADCASTSD (SI), Y9
+	VANDPD       constants<>+0(SB), Y9, Y9
+	VBROADCASTSD (SI), Y10
 	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y4
-	VSUBPD       Y2, Y5, Y5
-	VSUBPD       Y2, Y6, Y2
-	VMAXPD       Y5, Y3, Y3
-	VMAXPD       Y2, Y4, Y2
-	VSUBPD       Y3, Y9, Y3
-	VSUBPD       Y2, Y9, Y2
-	VMINPD       Y3, Y7, Y3
-	VMINPD       Y2, Y8, Y2
+	VSUBPD       Y5, Y2, Y5
+	VSUBPD       Y2, Y6, Y6
+	VSUBPD       Y2, Y7, Y2
+	VMAXPD       Y6, Y3, Y3
+	VMAXPD       Y2, Y5, Y2
+	VSUBPD       Y3, Y10, Y3
+	VSUBPD       Y2, Y10, Y2
+	VMINPD       Y3, Y8, Y3
+	VMINPD       Y2, Y9, Y2
 	VANDPD       constants<>+0(SB), Y3, Y3
 	VANDPD       constants<>+0(SB), Y2, Y2
 	VMAXPD       Y3, Y1, Y1
@@ -1323,55 +1323,55 @@ label42:
 	VMOVUPD      32(DX), Y2
 	LEAQ         (DX)(BX*8), DX
 	VMOVUPD      (DX), Y3
-	VMOVUPD      32(DX), Y4
+	VMOVUPD      32(DX), Y5
 	LEAQ         (DX)(BX*8), DX
-	VMAXPD       Y1, Y0, Y5
-	VMAXPD       Y2, Y0, Y6
-	VMINPD       Y3, Y5, Y5
-	VMINPD       Y4, Y6, Y6
-	VSUBPD       Y5, Y0, Y5
+	VMAXPD       Y1, Y0, Y6
+	VMAXPD       Y2, Y0, Y7
+	VMINPD       Y3, Y6, Y6
+	VMINPD       Y5, Y7, Y7
 	VSUBPD       Y6, Y0, Y6
-	VANDPD       constants<>+0(SB), Y5, Y5
+	VSUBPD       Y7, Y0, Y7
 	VANDPD       constants<>+0(SB), Y6, Y6
-	VBROADCASTSD (SI), Y7
+	VANDPD       constants<>+0(SB), Y7, Y7
+	VBROADCASTSD (SI), Y8
 	VSUBPD       Y1, Y0, Y1
 	VSUBPD       Y2, Y0, Y2
 	VSUBPD       Y0, Y3, Y3
-	VSUBPD       Y0, Y4, Y0
+	VSUBPD       Y0, Y5, Y0
 	VMAXPD       Y3, Y1, Y1
 	VMAXPD       Y0, Y2, Y0
-	VSUBPD       Y1, Y7, Y1
-	VSUBPD       Y0, Y7, Y0
-	VMINPD       Y1, Y5, Y1
-	VMINPD       Y0, Y6, Y0
+	VSUBPD       Y1, Y8, Y1
+	VSUBPD       Y0, Y8, Y0
+	VMINPD       Y1, Y6, Y1
+	VMINPD       Y0, Y7, Y0
 	ADDQ         $+8, SI
 	VANDPD       constants<>+0(SB), Y1, Y1
 	VANDPD       constants<>+0(SB), Y0, Y0
 	VBROADCASTSD (AX), Y2
 	VMOVUPD      (DX), Y3
-	VMOVUPD      32(DX), Y4
+	VMOVUPD      32(DX), Y5
 	LEAQ         (DX)(BX*8), DX
-	VMOVUPD      (DX), Y5
-	VMOVUPD      32(DX), Y6
-	VMAXPD       Y3, Y2, Y7
-	VMAXPD       Y4, Y2, Y8
-	VMINPD       Y5, Y7, Y7
+	VMOVUPD      (DX), Y6
+	VMOVUPD      32(DX), Y7
+	VMAXPD       Y3, Y2, Y8
+	VMAXPD       Y5, Y2, Y9
 	VMINPD       Y6, Y8, Y8
-	VSUBPD       Y7, Y2, Y7
+	VMINPD       Y7, Y9, Y9
 	VSUBPD       Y8, Y2, Y8
-	VANDPD       constants<>+0(SB), Y7, Y7
+	VSUBPD       Y9, Y2, Y9
 	VANDPD       constants<>+0(SB), Y8, Y8
-	VBROADCASTSD (SI), Y9
+	VANDPD       constants<>+0(SB), Y9, Y9
+	VBROADCASTSD (SI), Y10
 	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y4
-	VSUBPD       Y2, Y5, Y5
-	VSUBPD       Y2, Y6, Y2
-	VMAXPD       Y5, Y3, Y3
-	VMAXPD       Y2, Y4, Y2
-	VSUBPD       Y3, Y9, Y3
-	VSUBPD       Y2, Y9, Y2
-	VMINPD       Y3, Y7, Y3
-	VMINPD       Y2, Y8, Y2
+	VSUBPD       Y5, Y2, Y5
+	VSUBPD       Y2, Y6, Y6
+	VSUBPD       Y2, Y7, Y2
+	VMAXPD       Y6, Y3, Y3
+	VMAXPD       Y2, Y5, Y2
+	VSUBPD       Y3, Y10, Y3
+	VSUBPD       Y2, Y10, Y2
+	VMINPD       Y3, Y8, Y3
+	VMINPD       Y2, Y9, Y2
 	VANDPD       constants<>+0(SB), Y3, Y3
 	VANDPD       constants<>+0(SB), Y2, Y2
 	VMAXPD       Y3, Y1, Y1
@@ -1402,27 +1402,27 @@ label44:
 	VMOVUPD      32(DX), Y2
 	LEAQ         (DX)(BX*8), DX
 	VMOVUPD      (DX), Y3
-	VMOVUPD      32(DX), Y4
+	VMOVUPD      32(DX), Y5
 	LEAQ         (DX)(BX*8), DX
-	VMAXPD       Y1, Y0, Y5
-	VMAXPD       Y2, Y0, Y6
-	VMINPD       Y3, Y5, Y5
-	VMINPD       Y4, Y6, Y6
-	VSUBPD       Y5, Y0, Y5
+	VMAXPD       Y1, Y0, Y6
+	VMAXPD       Y2, Y0, Y7
+	VMINPD       Y3, Y6, Y6
+	VMINPD       Y5, Y7, Y7
 	VSUBPD       Y6, Y0, Y6
-	VANDPD       constants<>+0(SB), Y5, Y5
+	VSUBPD       Y7, Y0, Y7
 	VANDPD       constants<>+0(SB), Y6, Y6
-	VBROADCASTSD (SI), Y7
+	VANDPD       constants<>+0(SB), Y7, Y7
+	VBROADCASTSD (SI), Y8
 	VSUBPD       Y1, Y0, Y1
 	VSUBPD       Y2, Y0, Y2
 	VSUBPD       Y0, Y3, Y3
-	VSUBPD       Y0, Y4, Y0
+	VSUBPD       Y0, Y5, Y0
 	VMAXPD       Y3, Y1, Y1
 	VMAXPD       Y0, Y2, Y0
-	VSUBPD       Y1, Y7, Y1
-	VSUBPD       Y0, Y7, Y0
-	VMINPD       Y1, Y5, Y1
-	VMINPD       Y0, Y6, Y0
+	VSUBPD       Y1, Y8, Y1
+	VSUBPD       Y0, Y8, Y0
+	VMINPD       Y1, Y6, Y1
+	VMINPD       Y0, Y7, Y0
 	ADDQ         $+8, SI
 	VANDPD       constants<>+0(SB), Y1, Y1
 	VANDPD       constants<>+0(SB), Y0, Y0
@@ -1436,30 +1436,30 @@ label46:
 	VBROADCASTSD (AX), Y2
 	LEAQ         (AX)(CX*8), AX
 	VMOVUPD      (DX), Y3
-	VMOVUPD      32(DX), Y4
+	VMOVUPD      32(DX), Y5
 	LEAQ         (DX)(BX*8), DX
-	VMOVUPD      (DX), Y5
-	VMOVUPD      32(DX), Y6
+	VMOVUPD      (DX), Y6
+	VMOVUPD      32(DX), Y7
 	LEAQ         (DX)(BX*8), DX
-	VMAXPD       Y3, Y2, Y7
-	VMAXPD       Y4, Y2, Y8
-	VMINPD       Y5, Y7, Y7
+	VMAXPD       Y3, Y2, Y8
+	VMAXPD       Y5, Y2, Y9
 	VMINPD       Y6, Y8, Y8
-	VSUBPD       Y7, Y2, Y7
+	VMINPD       Y7, Y9, Y9
 	VSUBPD       Y8, Y2, Y8
-	VANDPD       constants<>+0(SB), Y7, Y7
+	VSUBPD       Y9, Y2, Y9
 	VANDPD       constants<>+0(SB), Y8, Y8
-	VBROADCASTSD (SI), Y9
+	VANDPD       constants<>+0(SB), Y9, Y9
+	VBROADCASTSD (SI), Y10
 	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y4
-	VSUBPD       Y2, Y5, Y5
-	VSUBPD       Y2, Y6, Y2
-	VMAXPD       Y5, Y3, Y3
-	VMAXPD       Y2, Y4, Y2
-	VSUBPD       Y3, Y9, Y3
-	VSUBPD       Y2, Y9, Y2
-	VMINPD       Y3, Y7, Y3
-	VMINPD       Y2, Y8, Y2
+	VSUBPD       Y5, Y2, Y5
+	VSUBPD       Y2, Y6, Y6
+	VSUBPD       Y2, Y7, Y2
+	VMAXPD       Y6, Y3, Y3
+	VMAXPD       Y2, Y5, Y2
+	VSUBPD       Y3, Y10, Y3
+	VSUBPD       Y2, Y10, Y2
+	VMINPD       Y3, Y8, Y3
+	VMINPD       Y2, Y9, Y2
 	ADDQ         $+8, SI
 	VANDPD       constants<>+0(SB), Y3, Y3
 	VANDPD       constants<>+0(SB), Y2, Y2

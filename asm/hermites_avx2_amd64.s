@@ -25,8 +25,8 @@ label2:
 	VMOVUPD (DX), Y2
 	LEAQ    (DX)(BX*8), DX
 	VXORPD  X3, X3, X3
-	VXORPD  X4, X4, X4
 	VXORPD  X5, X5, X5
+	VXORPD  X6, X6, X6
 	MOVQ    table+0(FP), SI
 	MOVQ    32(SI), SI
 	MOVQ    $+1, DI
@@ -35,25 +35,25 @@ label2:
 	PCALIGN $0x20
 
 label4:
-	VMULPD       Y4, Y1, Y6
-	VFNMADD213PD Y6, Y1, Y4
-	VFNMADD231PD Y5, Y1, Y4
-	VMULPD       Y2, Y0, Y7
-	VMOVAPD      Y7, Y5
-	VFNMADD231PD Y2, Y0, Y5
-	VSUBPD       Y5, Y4, Y8
-	VFMADD231PD  Y3, Y0, Y8
-	VMOVAPD      Y2, Y4
-	VMOVAPD      Y3, Y5
-	VSUBPD       Y6, Y7, Y2
-	VSUBPD       Y2, Y7, Y3
-	VADDPD       Y3, Y2, Y9
-	VSUBPD       Y9, Y7, Y7
-	VSUBPD       Y6, Y3, Y3
-	VADDPD       Y3, Y7, Y3
+	VMULPD       Y5, Y1, Y7
+	VFNMADD213PD Y7, Y1, Y5
+	VFNMADD231PD Y6, Y1, Y5
+	VMULPD       Y2, Y0, Y8
+	VMOVAPD      Y8, Y6
+	VFNMADD231PD Y2, Y0, Y6
+	VSUBPD       Y6, Y5, Y9
+	VFMADD231PD  Y3, Y0, Y9
+	VMOVAPD      Y2, Y5
+	VMOVAPD      Y3, Y6
+	VSUBPD       Y7, Y8, Y2
+	VSUBPD       Y2, Y8, Y3
+	VADDPD       Y3, Y2, Y10
+	VSUBPD       Y10, Y8, Y8
+	VSUBPD       Y7, Y3, Y3
 	VADDPD       Y3, Y8, Y3
-	VADDPD       Y3, Y2, Y6
-	VMOVUPD      Y6, (DX)
+	VADDPD       Y3, Y9, Y3
+	VADDPD       Y3, Y2, Y7
+	VMOVUPD      Y7, (DX)
 	LEAQ         (DX)(BX*8), DX
 	VADDPD       constants<>+0(SB), Y1, Y1
 	ADDQ         $+1, DI

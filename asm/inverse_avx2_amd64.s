@@ -58,25 +58,25 @@ label10:
 
 label12:
 	LEAQ         (BX)(R9*8), R10
-	VBROADCASTSD (R10), Y4
-	LEAQ         (R10)(SI*8), R10
-	VSUBPD       Y0, Y4, Y4
 	VBROADCASTSD (R10), Y5
 	LEAQ         (R10)(SI*8), R10
-	VSUBPD       Y1, Y5, Y5
+	VSUBPD       Y0, Y5, Y5
 	VBROADCASTSD (R10), Y6
-	VSUBPD       Y2, Y6, Y6
-	VMULPD       Y4, Y4, Y4
-	VFMADD231PD  Y5, Y5, Y4
-	VFMADD231PD  Y6, Y6, Y4
-	VSQRTPD      Y4, Y5
-	VMOVUPD      constants<>+0(SB), Y6
-	VDIVPD       Y5, Y6, Y5
-	VXORPD       X6, X6, X6
-	VCMPPD       $0x11, Y4, Y6, Y4
-	VANDPD       Y5, Y4, Y4
-	VBROADCASTSD (DI)(R9*8), Y5
-	VFMADD231PD  Y5, Y4, Y3
+	LEAQ         (R10)(SI*8), R10
+	VSUBPD       Y1, Y6, Y6
+	VBROADCASTSD (R10), Y7
+	VSUBPD       Y2, Y7, Y7
+	VMULPD       Y5, Y5, Y5
+	VFMADD231PD  Y6, Y6, Y5
+	VFMADD231PD  Y7, Y7, Y5
+	VSQRTPD      Y5, Y6
+	VMOVUPD      constants<>+0(SB), Y7
+	VDIVPD       Y6, Y7, Y6
+	VXORPD       X7, X7, X7
+	VCMPPD       $0x11, Y5, Y7, Y5
+	VANDPD       Y6, Y5, Y5
+	VBROADCASTSD (DI)(R9*8), Y6
+	VFMADD231PD  Y6, Y5, Y3
 	ADDQ         $+1, R9
 	CMPQ         R9, R8
 	JLT          label12
@@ -85,8 +85,8 @@ label11:
 	MOVQ    c+0(FP), R8
 	MOVQ    (R8), R8
 	LEAQ    (R8)(AX*8), R8
-	VMOVUPD (R8), Y4
-	VADDPD  Y4, Y3, Y3
+	VMOVUPD (R8), Y5
+	VADDPD  Y5, Y3, Y3
 	VMOVUPD Y3, (R8)
 	ADDQ    $+2, DX
 	CMPQ    DX, CX
@@ -144,25 +144,25 @@ label18:
 
 label20:
 	LEAQ         (BX)(R9*8), R10
-	VBROADCASTSD (R10), Y4
-	LEAQ         (R10)(SI*8), R10
-	VSUBPD       Y0, Y4, Y4
 	VBROADCASTSD (R10), Y5
 	LEAQ         (R10)(SI*8), R10
-	VSUBPD       Y1, Y5, Y5
+	VSUBPD       Y0, Y5, Y5
 	VBROADCASTSD (R10), Y6
-	VSUBPD       Y2, Y6, Y6
-	VMULPD       Y4, Y4, Y4
-	VFMADD231PD  Y5, Y5, Y4
-	VFMADD231PD  Y6, Y6, Y4
-	VSQRTPD      Y4, Y5
-	VMOVUPD      constants<>+0(SB), Y6
-	VDIVPD       Y5, Y6, Y5
-	VXORPD       X6, X6, X6
-	VCMPPD       $0x11, Y4, Y6, Y4
-	VANDPD       Y5, Y4, Y4
-	VBROADCASTSD (DI)(R9*8), Y5
-	VFMADD231PD  Y5, Y4, Y3
+	LEAQ         (R10)(SI*8), R10
+	VSUBPD       Y1, Y6, Y6
+	VBROADCASTSD (R10), Y7
+	VSUBPD       Y2, Y7, Y7
+	VMULPD       Y5, Y5, Y5
+	VFMADD231PD  Y6, Y6, Y5
+	VFMADD231PD  Y7, Y7, Y5
+	VSQRTPD      Y5, Y6
+	VMOVUPD      constants<>+0(SB), Y7
+	VDIVPD       Y6, Y7, Y6
+	VXORPD       X7, X7, X7
+	VCMPPD       $0x11, Y5, Y7, Y5
+	VANDPD       Y6, Y5, Y5
+	VBROADCASTSD (DI)(R9*8), Y6
+	VFMADD231PD  Y6, Y5, Y3
 	ADDQ         $+1, R9
 	CMPQ         R9, R8
 	JLT          label20
@@ -171,8 +171,8 @@ label19:
 	MOVQ    c+0(FP), R8
 	MOVQ    (R8), R8
 	LEAQ    (R8)(AX*8), R8
-	VMOVUPD (R8), Y4
-	VADDPD  Y4, Y3, Y3
+	VMOVUPD (R8), Y5
+	VADDPD  Y5, Y3, Y3
 	VMOVUPD Y3, (R8)
 	ADDQ    $+2, DX
 	CMPQ    DX, CX
@@ -228,25 +228,25 @@ label24:
 
 label26:
 	LEAQ         (BX)(R9*8), R10
-	VBROADCASTSD (R10), Y4
-	LEAQ         (R10)(SI*8), R10
-	VSUBPD       Y0, Y4, Y4
 	VBROADCASTSD (R10), Y5
 	LEAQ         (R10)(SI*8), R10
-	VSUBPD       Y1, Y5, Y5
+	VSUBPD       Y0, Y5, Y5
 	VBROADCASTSD (R10), Y6
-	VSUBPD       Y2, Y6, Y6
-	VMULPD       Y4, Y4, Y4
-	VFMADD231PD  Y5, Y5, Y4
-	VFMADD231PD  Y6, Y6, Y4
-	VSQRTPD      Y4, Y5
-	VMOVUPD      constants<>+0(SB), Y6
-	VDIVPD       Y5, Y6, Y5
-	VXORPD       X6, X6, X6
-	VCMPPD       $0x11, Y4, Y6, Y4
-	VANDPD       Y5, Y4, Y4
-	VBROADCASTSD (DI)(R9*8), Y5
-	VFMADD231PD  Y5, Y4, Y3
+	LEAQ         (R10)(SI*8), R10
+	VSUBPD       Y1, Y6, Y6
+	VBROADCASTSD (R10), Y7
+	VSUBPD       Y2, Y7, Y7
+	VMULPD       Y5, Y5, Y5
+	VFMADD231PD  Y6, Y6, Y5
+	VFMADD231PD  Y7, Y7, Y5
+	VSQRTPD      Y5, Y6
+	VMOVUPD      constants<>+0(SB), Y7
+	VDIVPD       Y6, Y7, Y6
+	VXORPD       X7, X7, X7
+	VCMPPD       $0x11, Y5, Y7, Y5
+	VANDPD       Y6, Y5, Y5
+	VBROADCASTSD (DI)(R9*8), Y6
+	VFMADD231PD  Y6, Y5, Y3
 	ADDQ         $+1, R9
 	CMPQ         R9, R8
 	JLT          label26
@@ -255,8 +255,8 @@ label25:
 	MOVQ    c+0(FP), R8
 	MOVQ    (R8), R8
 	LEAQ    (R8)(AX*8), R8
-	VMOVUPD (R8), Y4
-	VADDPD  Y4, Y3, Y3
+	VMOVUPD (R8), Y5
+	VADDPD  Y5, Y3, Y3
 	VMOVUPD Y3, (R8)
 	ADDQ    $+2, DX
 	CMPQ    DX, CX
@@ -315,57 +315,57 @@ label30:
 
 label32:
 	LEAQ         (BX)(R9*8), R10
-	VBROADCASTSD (R10), Y4
-	LEAQ         (R10)(SI*8), R10
-	VSUBPD       Y0, Y4, Y4
 	VBROADCASTSD (R10), Y5
 	LEAQ         (R10)(SI*8), R10
-	VSUBPD       Y1, Y5, Y5
+	VSUBPD       Y0, Y5, Y5
 	VBROADCASTSD (R10), Y6
-	VSUBPD       Y2, Y6, Y6
-	VMULPD       Y4, Y4, Y4
-	VFMADD231PD  Y5, Y5, Y4
-	VFMADD231PD  Y6, Y6, Y4
+	LEAQ         (R10)(SI*8), R10
+	VSUBPD       Y1, Y6, Y6
+	VBROADCASTSD (R10), Y7
+	VSUBPD       Y2, Y7, Y7
+	VMULPD       Y5, Y5, Y5
+	VFMADD231PD  Y6, Y6, Y5
+	VFMADD231PD  Y7, Y7, Y5
 	MOVQ         c+0(FP), R10
-	VBROADCASTSD 272(R10), Y5
-	VSQRTPD      Y4, Y4
-	VMULPD       Y5, Y4, Y4
-	VMOVUPD      constants<>+0(SB), Y6
-	VDIVPD       Y4, Y6, Y6
-	VMOVUPD      constants<>+32(SB), Y7
-	VFMADD231PD  constants<>+64(SB), Y4, Y7
-	VXORPD       X8, X8, X8
-	VFMADD231PD  Y4, Y7, Y8
-	VFMADD213PD  constants<>+96(SB), Y4, Y8
-	VXORPD       X7, X7, X7
-	VFMADD231PD  Y4, Y8, Y7
-	VFMADD213PD  constants<>+128(SB), Y4, Y7
-	VMOVUPD      constants<>+160(SB), Y8
-	VFMADD231PD  constants<>+192(SB), Y4, Y8
-	VFMADD213PD  constants<>+224(SB), Y4, Y8
-	VFMADD213PD  constants<>+256(SB), Y4, Y8
+	VBROADCASTSD 272(R10), Y6
+	VSQRTPD      Y5, Y5
+	VMULPD       Y6, Y5, Y5
+	VMOVUPD      constants<>+0(SB), Y7
+	VDIVPD       Y5, Y7, Y7
+	VMOVUPD      constants<>+32(SB), Y8
+	VFMADD231PD  constants<>+64(SB), Y5, Y8
 	VXORPD       X9, X9, X9
-	VFMADD231PD  Y4, Y8, Y9
-	VFMADD213PD  constants<>+288(SB), Y4, Y9
-	VFNMADD231PD constants<>+320(SB), Y6, Y9
-	VCMPPD       $0x11, constants<>+352(SB), Y4, Y8
-	VCMPPD       $0x11, constants<>+0(SB), Y4, Y4
-	VBLENDVPD    Y4, Y9, Y6, Y4
-	VBLENDVPD    Y8, Y7, Y4, Y4
-	VMOVUPD      constants<>+384(SB), Y6
+	VFMADD231PD  Y5, Y8, Y9
+	VFMADD213PD  constants<>+96(SB), Y5, Y9
+	VXORPD       X8, X8, X8
+	VFMADD231PD  Y5, Y9, Y8
+	VFMADD213PD  constants<>+128(SB), Y5, Y8
+	VMOVUPD      constants<>+160(SB), Y9
+	VFMADD231PD  constants<>+192(SB), Y5, Y9
+	VFMADD213PD  constants<>+224(SB), Y5, Y9
+	VFMADD213PD  constants<>+256(SB), Y5, Y9
+	VXORPD       X10, X10, X10
+	VFMADD231PD  Y5, Y9, Y10
+	VFMADD213PD  constants<>+288(SB), Y5, Y10
+	VFNMADD231PD constants<>+320(SB), Y7, Y10
+	VCMPPD       $0x11, constants<>+352(SB), Y5, Y9
+	VCMPPD       $0x11, constants<>+0(SB), Y5, Y5
+	VBLENDVPD    Y5, Y10, Y7, Y5
+	VBLENDVPD    Y9, Y8, Y5, Y5
+	VMOVUPD      constants<>+384(SB), Y7
 	MOVQ         R9, R10
 	SUBQ         AX, R10
 	MOVQ         c+0(FP), R11
 	MOVQ         280(R11), R11
 	SUBQ         R11, R10
-	VMOVQ        R10, X7
-	VPBROADCASTQ X7, Y7
-	VPCMPEQQ     Y7, Y6, Y6
-	VMULPD       Y5, Y4, Y4
-	VXORPD       X5, X5, X5
-	VBLENDVPD    Y6, Y5, Y4, Y4
-	VBROADCASTSD (DI)(R9*8), Y5
-	VFMADD231PD  Y5, Y4, Y3
+	VMOVQ        R10, X8
+	VPBROADCASTQ X8, Y8
+	VPCMPEQQ     Y8, Y7, Y7
+	VMULPD       Y6, Y5, Y5
+	VXORPD       X6, X6, X6
+	VBLENDVPD    Y7, Y6, Y5, Y5
+	VBROADCASTSD (DI)(R9*8), Y6
+	VFMADD231PD  Y6, Y5, Y3
 	ADDQ         $+1, R9
 	CMPQ         R9, R8
 	JLT          label32
@@ -374,8 +374,8 @@ label31:
 	MOVQ    c+0(FP), R8
 	MOVQ    (R8), R8
 	LEAQ    (R8)(AX*8), R8
-	VMOVUPD (R8), Y4
-	VADDPD  Y4, Y3, Y3
+	VMOVUPD (R8), Y5
+	VADDPD  Y5, Y3, Y3
 	VMOVUPD Y3, (R8)
 	ADDQ    $+2, DX
 	CMPQ    DX, CX
@@ -434,9 +434,9 @@ label40:
 	MOVQ    c+0(FP), R8
 	MOVQ    240(R8), R8
 	VXORPD  X3, X3, X3
-	VXORPD  X4, X4, X4
 	VXORPD  X5, X5, X5
 	VXORPD  X6, X6, X6
+	VXORPD  X7, X7, X7
 	MOVQ    (R8)(DX*8), R9
 	MOVQ    8(R8)(DX*8), R8
 	CMPQ    R9, R8
@@ -445,33 +445,33 @@ label40:
 
 label42:
 	LEAQ         (BX)(R9*8), R10
-	VBROADCASTSD (R10), Y7
-	LEAQ         (R10)(SI*8), R10
-	VSUBPD       Y0, Y7, Y7
 	VBROADCASTSD (R10), Y8
 	LEAQ         (R10)(SI*8), R10
-	VSUBPD       Y1, Y8, Y8
+	VSUBPD       Y0, Y8, Y8
 	VBROADCASTSD (R10), Y9
-	VSUBPD       Y2, Y9, Y9
-	VMULPD       Y7, Y7, Y10
-	VFMADD231PD  Y8, Y8, Y10
-	VFMADD231PD  Y9, Y9, Y10
-	VSQRTPD      Y10, Y11
-	VMOVUPD      constants<>+0(SB), Y12
-	VDIVPD       Y11, Y12, Y11
-	VXORPD       X12, X12, X12
-	VCMPPD       $0x11, Y10, Y12, Y10
-	VANDPD       Y11, Y10, Y10
-	VBROADCASTSD (DI)(R9*8), Y11
-	VMULPD       Y11, Y10, Y11
-	VADDPD       Y11, Y3, Y3
-	VMULPD       Y10, Y11, Y11
-	VMULPD       Y10, Y7, Y7
-	VFMADD231PD  Y11, Y7, Y4
-	VMULPD       Y10, Y8, Y7
-	VFMADD231PD  Y11, Y7, Y5
-	VMULPD       Y10, Y9, Y7
-	VFMADD231PD  Y11, Y7, Y6
+	LEAQ         (R10)(SI*8), R10
+	VSUBPD       Y1, Y9, Y9
+	VBROADCASTSD (R10), Y10
+	VSUBPD       Y2, Y10, Y10
+	VMULPD       Y8, Y8, Y11
+	VFMADD231PD  Y9, Y9, Y11
+	VFMADD231PD  Y10, Y10, Y11
+	VSQRTPD      Y11, Y12
+	VMOVUPD      constants<>+0(SB), Y13
+	VDIVPD       Y12, Y13, Y12
+	VXORPD       X13, X13, X13
+	VCMPPD       $0x11, Y11, Y13, Y11
+	VANDPD       Y12, Y11, Y11
+	VBROADCASTSD (DI)(R9*8), Y12
+	VMULPD       Y12, Y11, Y12
+	VADDPD       Y12, Y3, Y3
+	VMULPD       Y11, Y12, Y12
+	VMULPD       Y11, Y8, Y8
+	VFMADD231PD  Y12, Y8, Y5
+	VMULPD       Y11, Y9, Y8
+	VFMADD231PD  Y12, Y8, Y6
+	VMULPD       Y11, Y10, Y8
+	VFMADD231PD  Y12, Y8, Y7
 	ADDQ         $+1, R9
 	CMPQ         R9, R8
 	JLT          label42
@@ -482,12 +482,8 @@ label41:
 	MOVQ    c+0(FP), R9
 	MOVQ    24(R9), R9
 	LEAQ    (R8)(AX*8), R8
-	VMOVUPD (R8), Y7
-	VADDPD  Y7, Y3, Y3
-	VMOVUPD Y3, (R8)
-	LEAQ    (R8)(R9*8), R8
-	VMOVUPD (R8), Y3
-	VADDPD  Y3, Y4, Y3
+	VMOVUPD (R8), Y8
+	VADDPD  Y8, Y3, Y3
 	VMOVUPD Y3, (R8)
 	LEAQ    (R8)(R9*8), R8
 	VMOVUPD (R8), Y3
@@ -496,6 +492,10 @@ label41:
 	LEAQ    (R8)(R9*8), R8
 	VMOVUPD (R8), Y3
 	VADDPD  Y3, Y6, Y3
+	VMOVUPD Y3, (R8)
+	LEAQ    (R8)(R9*8), R8
+	VMOVUPD (R8), Y3
+	VADDPD  Y3, Y7, Y3
 	VMOVUPD Y3, (R8)
 	ADDQ    $+2, DX
 	CMPQ    DX, CX
@@ -545,9 +545,9 @@ label48:
 	MOVQ    c+0(FP), R8
 	MOVQ    240(R8), R8
 	VXORPD  X3, X3, X3
-	VXORPD  X4, X4, X4
 	VXORPD  X5, X5, X5
 	VXORPD  X6, X6, X6
+	VXORPD  X7, X7, X7
 	MOVQ    (R8)(DX*8), R9
 	MOVQ    8(R8)(DX*8), R8
 	CMPQ    R9, R8
@@ -556,33 +556,33 @@ label48:
 
 label50:
 	LEAQ         (BX)(R9*8), R10
-	VBROADCASTSD (R10), Y7
-	LEAQ         (R10)(SI*8), R10
-	VSUBPD       Y0, Y7, Y7
 	VBROADCASTSD (R10), Y8
 	LEAQ         (R10)(SI*8), R10
-	VSUBPD       Y1, Y8, Y8
+	VSUBPD       Y0, Y8, Y8
 	VBROADCASTSD (R10), Y9
-	VSUBPD       Y2, Y9, Y9
-	VMULPD       Y7, Y7, Y10
-	VFMADD231PD  Y8, Y8, Y10
-	VFMADD231PD  Y9, Y9, Y10
-	VSQRTPD      Y10, Y11
-	VMOVUPD      constants<>+0(SB), Y12
-	VDIVPD       Y11, Y12, Y11
-	VXORPD       X12, X12, X12
-	VCMPPD       $0x11, Y10, Y12, Y10
-	VANDPD       Y11, Y10, Y10
-	VBROADCASTSD (DI)(R9*8), Y11
-	VMULPD       Y11, Y10, Y11
-	VADDPD       Y11, Y3, Y3
-	VMULPD       Y10, Y11, Y11
-	VMULPD       Y10, Y7, Y7
-	VFMADD231PD  Y11, Y7, Y4
-	VMULPD       Y10, Y8, Y7
-	VFMADD231PD  Y11, Y7, Y5
-	VMULPD       Y10, Y9, Y7
-	VFMADD231PD  Y11, Y7, Y6
+	LEAQ         (R10)(SI*8), R10
+	VSUBPD       Y1, Y9, Y9
+	VBROADCASTSD (R10), Y10
+	VSUBPD       Y2, Y10, Y10
+	VMULPD       Y8, Y8, Y11
+	VFMADD231PD  Y9, Y9, Y11
+	VFMADD231PD  Y10, Y10, Y11
+	VSQRTPD      Y11, Y12
+	VMOVUPD      constants<>+0(SB), Y13
+	VDIVPD       Y12, Y13, Y12
+	VXORPD       X13, X13, X13
+	VCMPPD       $0x11, Y11, Y13, Y11
+	VANDPD       Y12, Y11, Y11
+	VBROADCASTSD (DI)(R9*8), Y12
+	VMULPD       Y12, Y11, Y12
+	VADDPD       Y12, Y3, Y3
+	VMULPD       Y11, Y12, Y12
+	VMULPD       Y11, Y8, Y8
+	VFMADD231PD  Y12, Y8, Y5
+	VMULPD       Y11, Y9, Y8
+	VFMADD231PD  Y12, Y8, Y6
+	VMULPD       Y11, Y10, Y8
+	VFMADD231PD  Y12, Y8, Y7
 	ADDQ         $+1, R9
 	CMPQ         R9, R8
 	JLT          label50
@@ -593,12 +593,8 @@ label49:
 	MOVQ    c+0(FP), R9
 	MOVQ    24(R9), R9
 	LEAQ    (R8)(AX*8), R8
-	VMOVUPD (R8), Y7
-	VADDPD  Y7, Y3, Y3
-	VMOVUPD Y3, (R8)
-	LEAQ    (R8)(R9*8), R8
-	VMOVUPD (R8), Y3
-	VADDPD  Y3, Y4, Y3
+	VMOVUPD (R8), Y8
+	VADDPD  Y8, Y3, Y3
 	VMOVUPD Y3, (R8)
 	LEAQ    (R8)(R9*8), R8
 	VMOVUPD (R8), Y3
@@ -607,6 +603,10 @@ label49:
 	LEAQ    (R8)(R9*8), R8
 	VMOVUPD (R8), Y3
 	VADDPD  Y3, Y6, Y3
+	VMOVUPD Y3, (R8)
+	LEAQ    (R8)(R9*8), R8
+	VMOVUPD (R8), Y3
+	VADDPD  Y3, Y7, Y3
 	VMOVUPD Y3, (R8)
 	ADDQ    $+2, DX
 	CMPQ    DX, CX
@@ -654,9 +654,9 @@ label54:
 	MOVQ    c+0(FP), R8
 	MOVQ    240(R8), R8
 	VXORPD  X3, X3, X3
-	VXORPD  X4, X4, X4
 	VXORPD  X5, X5, X5
 	VXORPD  X6, X6, X6
+	VXORPD  X7, X7, X7
 	MOVQ    (R8)(DX*8), R9
 	MOVQ    8(R8)(DX*8), R8
 	CMPQ    R9, R8
@@ -665,33 +665,33 @@ label54:
 
 label56:
 	LEAQ         (BX)(R9*8), R10
-	VBROADCASTSD (R10), Y7
-	LEAQ         (R10)(SI*8), R10
-	VSUBPD       Y0, Y7, Y7
 	VBROADCASTSD (R10), Y8
 	LEAQ         (R10)(SI*8), R10
-	VSUBPD       Y1, Y8, Y8
+	VSUBPD       Y0, Y8, Y8
 	VBROADCASTSD (R10), Y9
-	VSUBPD       Y2, Y9, Y9
-	VMULPD       Y7, Y7, Y10
-	VFMADD231PD  Y8, Y8, Y10
-	VFMADD231PD  Y9, Y9, Y10
-	VSQRTPD      Y10, Y11
-	VMOVUPD      constants<>+0(SB), Y12
-	VDIVPD       Y11, Y12, Y11
-	VXORPD       X12, X12, X12
-	VCMPPD       $0x11, Y10, Y12, Y10
-	VANDPD       Y11, Y10, Y10
-	VBROADCASTSD (DI)(R9*8), Y11
-	VMULPD       Y11, Y10, Y11
-	VADDPD       Y11, Y3, Y3
-	VMULPD       Y10, Y11, Y11
-	VMULPD       Y10, Y7, Y7
-	VFMADD231PD  Y11, Y7, Y4
-	VMULPD       Y10, Y8, Y7
-	VFMADD231PD  Y11, Y7, Y5
-	VMULPD       Y10, Y9, Y7
-	VFMADD231PD  Y11, Y7, Y6
+	LEAQ         (R10)(SI*8), R10
+	VSUBPD       Y1, Y9, Y9
+	VBROADCASTSD (R10), Y10
+	VSUBPD       Y2, Y10, Y10
+	VMULPD       Y8, Y8, Y11
+	VFMADD231PD  Y9, Y9, Y11
+	VFMADD231PD  Y10, Y10, Y11
+	VSQRTPD      Y11, Y12
+	VMOVUPD      constants<>+0(SB), Y13
+	VDIVPD       Y12, Y13, Y12
+	VXORPD       X13, X13, X13
+	VCMPPD       $0x11, Y11, Y13, Y11
+	VANDPD       Y12, Y11, Y11
+	VBROADCASTSD (DI)(R9*8), Y12
+	VMULPD       Y12, Y11, Y12
+	VADDPD       Y12, Y3, Y3
+	VMULPD       Y11, Y12, Y12
+	VMULPD       Y11, Y8, Y8
+	VFMADD231PD  Y12, Y8, Y5
+	VMULPD       Y11, Y9, Y8
+	VFMADD231PD  Y12, Y8, Y6
+	VMULPD       Y11, Y10, Y8
+	VFMADD231PD  Y12, Y8, Y7
 	ADDQ         $+1, R9
 	CMPQ         R9, R8
 	JLT          label56
@@ -702,12 +702,8 @@ label55:
 	MOVQ    c+0(FP), R9
 	MOVQ    24(R9), R9
 	LEAQ    (R8)(AX*8), R8
-	VMOVUPD (R8), Y7
-	VADDPD  Y7, Y3, Y3
-	VMOVUPD Y3, (R8)
-	LEAQ    (R8)(R9*8), R8
-	VMOVUPD (R8), Y3
-	VADDPD  Y3, Y4, Y3
+	VMOVUPD (R8), Y8
+	VADDPD  Y8, Y3, Y3
 	VMOVUPD Y3, (R8)
 	LEAQ    (R8)(R9*8), R8
 	VMOVUPD (R8), Y3
@@ -716,6 +712,10 @@ label55:
 	LEAQ    (R8)(R9*8), R8
 	VMOVUPD (R8), Y3
 	VADDPD  Y3, Y6, Y3
+	VMOVUPD Y3, (R8)
+	LEAQ    (R8)(R9*8), R8
+	VMOVUPD (R8), Y3
+	VADDPD  Y3, Y7, Y3
 	VMOVUPD Y3, (R8)
 	ADDQ    $+2, DX
 	CMPQ    DX, CX
@@ -766,9 +766,9 @@ label60:
 	MOVQ    c+0(FP), R8
 	MOVQ    240(R8), R8
 	VXORPD  X3, X3, X3
-	VXORPD  X4, X4, X4
 	VXORPD  X5, X5, X5
 	VXORPD  X6, X6, X6
+	VXORPD  X7, X7, X7
 	MOVQ    (R8)(DX*8), R9
 	MOVQ    8(R8)(DX*8), R8
 	CMPQ    R9, R8
@@ -777,97 +777,97 @@ label60:
 
 label62:
 	LEAQ         (BX)(R9*8), R10
-	VBROADCASTSD (R10), Y7
-	LEAQ         (R10)(SI*8), R10
-	VSUBPD       Y0, Y7, Y7
 	VBROADCASTSD (R10), Y8
 	LEAQ         (R10)(SI*8), R10
-	VSUBPD       Y1, Y8, Y8
+	VSUBPD       Y0, Y8, Y8
 	VBROADCASTSD (R10), Y9
-	VSUBPD       Y2, Y9, Y9
-	VMULPD       Y7, Y7, Y7
-	VFMADD231PD  Y8, Y8, Y7
-	VFMADD231PD  Y9, Y9, Y7
+	LEAQ         (R10)(SI*8), R10
+	VSUBPD       Y1, Y9, Y9
+	VBROADCASTSD (R10), Y10
+	VSUBPD       Y2, Y10, Y10
+	VMULPD       Y8, Y8, Y8
+	VFMADD231PD  Y9, Y9, Y8
+	VFMADD231PD  Y10, Y10, Y8
 	MOVQ         c+0(FP), R10
-	VBROADCASTSD 272(R10), Y8
-	VSQRTPD      Y7, Y7
-	VMULPD       Y8, Y7, Y7
-	VMOVUPD      constants<>+0(SB), Y9
-	VDIVPD       Y7, Y9, Y9
-	VMOVUPD      constants<>+32(SB), Y10
-	VFMADD231PD  constants<>+64(SB), Y7, Y10
-	VXORPD       X11, X11, X11
-	VFMADD231PD  Y7, Y10, Y11
-	VFMADD213PD  constants<>+96(SB), Y7, Y11
-	VXORPD       X10, X10, X10
-	VFMADD231PD  Y7, Y11, Y10
-	VFMADD213PD  constants<>+128(SB), Y7, Y10
-	VMOVUPD      constants<>+160(SB), Y11
-	VFMADD231PD  constants<>+192(SB), Y7, Y11
-	VFMADD213PD  constants<>+224(SB), Y7, Y11
-	VFMADD213PD  constants<>+256(SB), Y7, Y11
+	VBROADCASTSD 272(R10), Y9
+	VSQRTPD      Y8, Y8
+	VMULPD       Y9, Y8, Y8
+	VMOVUPD      constants<>+0(SB), Y10
+	VDIVPD       Y8, Y10, Y10
+	VMOVUPD      constants<>+32(SB), Y11
+	VFMADD231PD  constants<>+64(SB), Y8, Y11
 	VXORPD       X12, X12, X12
-	VFMADD231PD  Y7, Y11, Y12
-	VFMADD213PD  constants<>+288(SB), Y7, Y12
-	VFNMADD231PD constants<>+320(SB), Y9, Y12
-	VCMPPD       $0x11, constants<>+352(SB), Y7, Y11
-	VCMPPD       $0x11, constants<>+0(SB), Y7, Y13
-	VBLENDVPD    Y13, Y12, Y9, Y12
-	VBLENDVPD    Y11, Y10, Y12, Y10
-	VMINPD       constants<>+0(SB), Y9, Y11
-	VMOVUPD      constants<>+416(SB), Y12
-	VFMADD231PD  constants<>+448(SB), Y7, Y12
+	VFMADD231PD  Y8, Y11, Y12
+	VFMADD213PD  constants<>+96(SB), Y8, Y12
+	VXORPD       X11, X11, X11
+	VFMADD231PD  Y8, Y12, Y11
+	VFMADD213PD  constants<>+128(SB), Y8, Y11
+	VMOVUPD      constants<>+160(SB), Y12
+	VFMADD231PD  constants<>+192(SB), Y8, Y12
+	VFMADD213PD  constants<>+224(SB), Y8, Y12
+	VFMADD213PD  constants<>+256(SB), Y8, Y12
 	VXORPD       X13, X13, X13
-	VFMADD231PD  Y7, Y12, Y13
-	VFMADD213PD  constants<>+480(SB), Y7, Y13
-	VMULPD       Y9, Y9, Y12
-	VMULPD       Y9, Y12, Y12
-	VMOVUPD      constants<>+512(SB), Y14
-	VFMADD231PD  constants<>+256(SB), Y7, Y14
-	VFMADD213PD  constants<>+544(SB), Y7, Y14
-	VFMADD213PD  constants<>+576(SB), Y7, Y14
-	VFNMADD231PD constants<>+320(SB), Y12, Y14
-	VCMPPD       $0x11, constants<>+352(SB), Y7, Y12
-	VCMPPD       $0x11, constants<>+0(SB), Y7, Y15
-	VBLENDVPD    Y15, Y14, Y9, Y9
-	VBLENDVPD    Y12, Y13, Y9, Y9
-	VCMPPD       $0x11, constants<>+0(SB), Y7, Y7
-	VMOVUPD      constants<>+0(SB), Y12
-	VBLENDVPD    Y7, Y10, Y12, Y7
-	VDIVPD       Y7, Y9, Y7
-	VMULPD       Y8, Y7, Y7
-	VMULPD       Y8, Y11, Y9
-	VMOVUPD      constants<>+384(SB), Y11
+	VFMADD231PD  Y8, Y12, Y13
+	VFMADD213PD  constants<>+288(SB), Y8, Y13
+	VFNMADD231PD constants<>+320(SB), Y10, Y13
+	VCMPPD       $0x11, constants<>+352(SB), Y8, Y12
+	VCMPPD       $0x11, constants<>+0(SB), Y8, Y14
+	VBLENDVPD    Y14, Y13, Y10, Y13
+	VBLENDVPD    Y12, Y11, Y13, Y11
+	VMINPD       constants<>+0(SB), Y10, Y12
+	VMOVUPD      constants<>+416(SB), Y13
+	VFMADD231PD  constants<>+448(SB), Y8, Y13
+	VXORPD       X14, X14, X14
+	VFMADD231PD  Y8, Y13, Y14
+	VFMADD213PD  constants<>+480(SB), Y8, Y14
+	VMULPD       Y10, Y10, Y13
+	VMULPD       Y10, Y13, Y13
+	VMOVUPD      constants<>+512(SB), Y15
+	VFMADD231PD  constants<>+256(SB), Y8, Y15
+	VFMADD213PD  constants<>+544(SB), Y8, Y15
+	VFMADD213PD  constants<>+576(SB), Y8, Y15
+	VFNMADD231PD constants<>+320(SB), Y13, Y15
+	VCMPPD       $0x11, constants<>+352(SB), Y8, Y13
+	VCMPPD       $0x11, constants<>+0(SB), Y8, Y4
+	VBLENDVPD    Y4, Y15, Y10, Y10
+	VBLENDVPD    Y13, Y14, Y10, Y10
+	VCMPPD       $0x11, constants<>+0(SB), Y8, Y8
+	VMOVUPD      constants<>+0(SB), Y13
+	VBLENDVPD    Y8, Y11, Y13, Y8
+	VDIVPD       Y8, Y10, Y8
+	VMULPD       Y9, Y8, Y8
+	VMULPD       Y9, Y12, Y10
+	VMOVUPD      constants<>+384(SB), Y12
 	MOVQ         R9, R10
 	SUBQ         AX, R10
 	MOVQ         c+0(FP), R11
 	MOVQ         280(R11), R11
 	SUBQ         R11, R10
-	VMOVQ        R10, X12
-	VPBROADCASTQ X12, Y12
-	VPCMPEQQ     Y12, Y11, Y11
-	VMULPD       Y8, Y10, Y8
-	VXORPD       X10, X10, X10
-	VBLENDVPD    Y11, Y10, Y8, Y8
-	VBROADCASTSD (DI)(R9*8), Y10
-	VMULPD       Y10, Y8, Y8
-	VADDPD       Y8, Y3, Y3
-	VMULPD       Y7, Y8, Y7
+	VMOVQ        R10, X13
+	VPBROADCASTQ X13, Y13
+	VPCMPEQQ     Y13, Y12, Y12
+	VMULPD       Y9, Y11, Y9
+	VXORPD       X11, X11, X11
+	VBLENDVPD    Y12, Y11, Y9, Y9
+	VBROADCASTSD (DI)(R9*8), Y11
+	VMULPD       Y11, Y9, Y9
+	VADDPD       Y9, Y3, Y3
+	VMULPD       Y8, Y9, Y8
 	LEAQ         (BX)(R9*8), R10
-	VBROADCASTSD (R10), Y8
+	VBROADCASTSD (R10), Y9
 	LEAQ         (R10)(SI*8), R10
-	VSUBPD       Y0, Y8, Y8
-	VBROADCASTSD (R10), Y10
-	LEAQ         (R10)(SI*8), R10
-	VSUBPD       Y1, Y10, Y10
+	VSUBPD       Y0, Y9, Y9
 	VBROADCASTSD (R10), Y11
-	VSUBPD       Y2, Y11, Y11
-	VMULPD       Y9, Y8, Y8
-	VFMADD231PD  Y7, Y8, Y4
-	VMULPD       Y9, Y10, Y8
-	VFMADD231PD  Y7, Y8, Y5
-	VMULPD       Y9, Y11, Y8
-	VFMADD231PD  Y7, Y8, Y6
+	LEAQ         (R10)(SI*8), R10
+	VSUBPD       Y1, Y11, Y11
+	VBROADCASTSD (R10), Y12
+	VSUBPD       Y2, Y12, Y12
+	VMULPD       Y10, Y9, Y9
+	VFMADD231PD  Y8, Y9, Y5
+	VMULPD       Y10, Y11, Y9
+	VFMADD231PD  Y8, Y9, Y6
+	VMULPD       Y10, Y12, Y9
+	VFMADD231PD  Y8, Y9, Y7
 	ADDQ         $+1, R9
 	CMPQ         R9, R8
 	JLT          label62
@@ -878,12 +878,8 @@ label61:
 	MOVQ    c+0(FP), R9
 	MOVQ    24(R9), R9
 	LEAQ    (R8)(AX*8), R8
-	VMOVUPD (R8), Y7
-	VADDPD  Y7, Y3, Y3
-	VMOVUPD Y3, (R8)
-	LEAQ    (R8)(R9*8), R8
-	VMOVUPD (R8), Y3
-	VADDPD  Y3, Y4, Y3
+	VMOVUPD (R8), Y8
+	VADDPD  Y8, Y3, Y3
 	VMOVUPD Y3, (R8)
 	LEAQ    (R8)(R9*8), R8
 	VMOVUPD (R8), Y3
@@ -892,6 +888,10 @@ label61:
 	LEAQ    (R8)(R9*8), R8
 	VMOVUPD (R8), Y3
 	VADDPD  Y3, Y6, Y3
+	VMOVUPD Y3, (R8)
+	LEAQ    (R8)(R9*8), R8
+	VMOVUPD (R8), Y3
+	VADDPD  Y3, Y7, Y3
 	VMOVUPD Y3, (R8)
 	ADDQ    $+2, DX
 	CMPQ    DX, CX

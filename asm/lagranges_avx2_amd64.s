@@ -22,10 +22,10 @@ label2:
 	MOVQ    table+0(FP), BX
 	MOVQ    24(BX), BX
 	LEAQ    (DX)(CX*8), DX
-	VMOVUPD constants<>+0(SB), Y4
 	VMOVUPD constants<>+0(SB), Y5
 	VMOVUPD constants<>+0(SB), Y6
 	VMOVUPD constants<>+0(SB), Y7
+	VMOVUPD constants<>+0(SB), Y8
 	MOVQ    nodes_len+40(FP), SI
 	MOVQ    $+0, DI
 	CMPQ    DI, SI
@@ -33,29 +33,29 @@ label2:
 	PCALIGN $0x20
 
 label4:
-	VMOVUPD      Y4, (DX)
-	VMOVUPD      Y5, 32(DX)
-	VMOVUPD      Y6, 64(DX)
-	VMOVUPD      Y7, 96(DX)
+	VMOVUPD      Y5, (DX)
+	VMOVUPD      Y6, 32(DX)
+	VMOVUPD      Y7, 64(DX)
+	VMOVUPD      Y8, 96(DX)
 	LEAQ         (DX)(BX*8), DX
-	VBROADCASTSD (AX)(DI*8), Y8
-	VSUBPD       Y8, Y0, Y9
-	VSUBPD       Y8, Y1, Y10
-	VSUBPD       Y8, Y2, Y11
-	VSUBPD       Y8, Y3, Y8
-	VMULPD       Y9, Y4, Y4
+	VBROADCASTSD (AX)(DI*8), Y9
+	VSUBPD       Y9, Y0, Y10
+	VSUBPD       Y9, Y1, Y11
+	VSUBPD       Y9, Y2, Y12
+	VSUBPD       Y9, Y3, Y9
 	VMULPD       Y10, Y5, Y5
 	VMULPD       Y11, Y6, Y6
-	VMULPD       Y8, Y7, Y7
+	VMULPD       Y12, Y7, Y7
+	VMULPD       Y9, Y8, Y8
 	ADDQ         $+1, DI
 	CMPQ         DI, SI
 	JLT          label4
 
 label3:
-	VMOVUPD constants<>+0(SB), Y4
 	VMOVUPD constants<>+0(SB), Y5
 	VMOVUPD constants<>+0(SB), Y6
 	VMOVUPD constants<>+0(SB), Y7
+	VMOVUPD constants<>+0(SB), Y8
 	MOVQ    $+0, SI
 	SUBQ    BX, SI
 	MOVQ    scales_base+56(FP), BX
@@ -67,32 +67,32 @@ label3:
 
 label6:
 	LEAQ         (DX)(SI*8), DX
-	VBROADCASTSD (BX)(DI*8), Y8
-	VMULPD       Y8, Y4, Y9
-	VMULPD       Y8, Y5, Y10
-	VMOVUPD      (DX), Y11
-	VMOVUPD      32(DX), Y12
-	VMULPD       Y11, Y9, Y9
+	VBROADCASTSD (BX)(DI*8), Y9
+	VMULPD       Y9, Y5, Y10
+	VMULPD       Y9, Y6, Y11
+	VMOVUPD      (DX), Y12
+	VMOVUPD      32(DX), Y13
 	VMULPD       Y12, Y10, Y10
-	VMOVUPD      Y9, (DX)
-	VMOVUPD      Y10, 32(DX)
-	VMULPD       Y8, Y6, Y9
-	VMULPD       Y8, Y7, Y8
-	VMOVUPD      64(DX), Y10
-	VMOVUPD      96(DX), Y11
-	VMULPD       Y10, Y9, Y9
-	VMULPD       Y11, Y8, Y8
-	VMOVUPD      Y9, 64(DX)
-	VMOVUPD      Y8, 96(DX)
-	VBROADCASTSD (AX)(DI*8), Y8
-	VSUBPD       Y8, Y0, Y9
-	VSUBPD       Y8, Y1, Y10
-	VSUBPD       Y8, Y2, Y11
-	VSUBPD       Y8, Y3, Y8
-	VMULPD       Y9, Y4, Y4
+	VMULPD       Y13, Y11, Y11
+	VMOVUPD      Y10, (DX)
+	VMOVUPD      Y11, 32(DX)
+	VMULPD       Y9, Y7, Y10
+	VMULPD       Y9, Y8, Y9
+	VMOVUPD      64(DX), Y11
+	VMOVUPD      96(DX), Y12
+	VMULPD       Y11, Y10, Y10
+	VMULPD       Y12, Y9, Y9
+	VMOVUPD      Y10, 64(DX)
+	VMOVUPD      Y9, 96(DX)
+	VBROADCASTSD (AX)(DI*8), Y9
+	VSUBPD       Y9, Y0, Y10
+	VSUBPD       Y9, Y1, Y11
+	VSUBPD       Y9, Y2, Y12
+	VSUBPD       Y9, Y3, Y9
 	VMULPD       Y10, Y5, Y5
 	VMULPD       Y11, Y6, Y6
-	VMULPD       Y8, Y7, Y7
+	VMULPD       Y12, Y7, Y7
+	VMULPD       Y9, Y8, Y8
 	ADDQ         $-1, DI
 	CMPQ         DI, $-1
 	JGT          label6
@@ -128,11 +128,11 @@ label10:
 	VMOVUPD      Y2, (DX)
 	VMOVUPD      Y3, 32(DX)
 	LEAQ         (DX)(BX*8), DX
-	VBROADCASTSD (AX)(DI*8), Y4
-	VSUBPD       Y4, Y0, Y5
-	VSUBPD       Y4, Y1, Y4
-	VMULPD       Y5, Y2, Y2
-	VMULPD       Y4, Y3, Y3
+	VBROADCASTSD (AX)(DI*8), Y5
+	VSUBPD       Y5, Y0, Y6
+	VSUBPD       Y5, Y1, Y5
+	VMULPD       Y6, Y2, Y2
+	VMULPD       Y5, Y3, Y3
 	ADDQ         $+1, DI
 	CMPQ         DI, SI
 	JLT          label10
@@ -151,20 +151,20 @@ label9:
 
 label12:
 	LEAQ         (DX)(SI*8), DX
-	VBROADCASTSD (BX)(DI*8), Y4
-	VMULPD       Y4, Y2, Y5
-	VMULPD       Y4, Y3, Y4
-	VMOVUPD      (DX), Y6
-	VMOVUPD      32(DX), Y7
-	VMULPD       Y6, Y5, Y5
-	VMULPD       Y7, Y4, Y4
-	VMOVUPD      Y5, (DX)
-	VMOVUPD      Y4, 32(DX)
-	VBROADCASTSD (AX)(DI*8), Y4
-	VSUBPD       Y4, Y0, Y5
-	VSUBPD       Y4, Y1, Y4
-	VMULPD       Y5, Y2, Y2
-	VMULPD       Y4, Y3, Y3
+	VBROADCASTSD (BX)(DI*8), Y5
+	VMULPD       Y5, Y2, Y6
+	VMULPD       Y5, Y3, Y5
+	VMOVUPD      (DX), Y7
+	VMOVUPD      32(DX), Y8
+	VMULPD       Y7, Y6, Y6
+	VMULPD       Y8, Y5, Y5
+	VMOVUPD      Y6, (DX)
+	VMOVUPD      Y5, 32(DX)
+	VBROADCASTSD (AX)(DI*8), Y5
+	VSUBPD       Y5, Y0, Y6
+	VSUBPD       Y5, Y1, Y5
+	VMULPD       Y6, Y2, Y2
+	VMULPD       Y5, Y3, Y3
 	ADDQ         $-1, DI
 	CMPQ         DI, $-1
 	JGT          label12

@@ -23,10 +23,10 @@ label2:
 	MOVQ    24(DX), DX
 	LEAQ    (CX)(AX*8), CX
 	MOVQ    factors_base+56(FP), BX
-	VMOVUPD constants<>+0(SB), Y4
 	VMOVUPD constants<>+0(SB), Y5
-	VXORPD  X6, X6, X6
+	VMOVUPD constants<>+0(SB), Y6
 	VXORPD  X7, X7, X7
+	VXORPD  X8, X8, X8
 	MOVQ    table+0(FP), SI
 	MOVQ    32(SI), SI
 	MOVQ    $+0, DI
@@ -35,23 +35,23 @@ label2:
 	PCALIGN $0x20
 
 label4:
-	VMOVUPD      Y4, (CX)
-	VMOVUPD      Y5, 32(CX)
+	VMOVUPD      Y5, (CX)
+	VMOVUPD      Y6, 32(CX)
 	LEAQ         (CX)(DX*8), CX
-	VBROADCASTSD 8(BX), Y8
-	VMULPD       Y8, Y2, Y9
-	VMULPD       Y8, Y3, Y8
-	VMULPD       Y6, Y9, Y9
-	VMULPD       Y7, Y8, Y8
-	VMOVAPD      Y4, Y6
+	VBROADCASTSD 8(BX), Y9
+	VMULPD       Y9, Y2, Y10
+	VMULPD       Y9, Y3, Y9
+	VMULPD       Y7, Y10, Y10
+	VMULPD       Y8, Y9, Y9
 	VMOVAPD      Y5, Y7
-	VBROADCASTSD (BX), Y10
-	VMULPD       Y10, Y0, Y11
-	VMULPD       Y10, Y1, Y10
-	VMULPD       Y4, Y11, Y4
-	VMULPD       Y5, Y10, Y5
-	VSUBPD       Y9, Y4, Y4
-	VSUBPD       Y8, Y5, Y5
+	VMOVAPD      Y6, Y8
+	VBROADCASTSD (BX), Y11
+	VMULPD       Y11, Y0, Y12
+	VMULPD       Y11, Y1, Y11
+	VMULPD       Y5, Y12, Y5
+	VMULPD       Y6, Y11, Y6
+	VSUBPD       Y10, Y5, Y5
+	VSUBPD       Y9, Y6, Y6
 	ADDQ         $+16, BX
 	ADDQ         $+1, DI
 	CMPQ         DI, SI

@@ -27,16 +27,16 @@ TEXT ·MomentsAVX2(SB), NOSPLIT, $0-112
 	PCALIGN      $0x20
 
 label4:
-	VMOVUPD     (AX)(SI*8), Y4
-	VMOVUPD     (DX)(SI*8), Y5
-	VMULPD      Y5, Y4, Y4
+	VMOVUPD     (AX)(SI*8), Y5
+	VMOVUPD     (DX)(SI*8), Y6
+	VMULPD      Y6, Y5, Y5
 	LEAQ        (CX)(SI*8), DI
-	VMOVUPD     (DI), Y5
-	VSUBPD      Y0, Y5, Y5
-	VADDPD      Y4, Y1, Y1
-	VMULPD      Y5, Y4, Y4
-	VADDPD      Y4, Y2, Y2
-	VFMADD231PD Y5, Y4, Y3
+	VMOVUPD     (DI), Y6
+	VSUBPD      Y0, Y6, Y6
+	VADDPD      Y5, Y1, Y1
+	VMULPD      Y6, Y5, Y5
+	VADDPD      Y5, Y2, Y2
+	VFMADD231PD Y6, Y5, Y3
 	ADDQ        $+4, SI
 	CMPQ        SI, BX
 	JLT         label4
@@ -88,10 +88,10 @@ label2:
 	MOVQ         weights_base+48(FP), BX
 	VXORPD       X2, X2, X2
 	VXORPD       X3, X3, X3
-	VXORPD       X4, X4, X4
 	VXORPD       X5, X5, X5
 	VXORPD       X6, X6, X6
 	VXORPD       X7, X7, X7
+	VXORPD       X8, X8, X8
 	MOVQ         shares_len+32(FP), SI
 	MOVQ         $+0, DI
 	CMPQ         DI, SI
@@ -99,23 +99,23 @@ label2:
 	PCALIGN      $0x20
 
 label8:
-	VMOVUPD     (AX)(DI*8), Y8
-	VMOVUPD     (BX)(DI*8), Y9
-	VMULPD      Y9, Y8, Y8
+	VMOVUPD     (AX)(DI*8), Y9
+	VMOVUPD     (BX)(DI*8), Y10
+	VMULPD      Y10, Y9, Y9
 	LEAQ        (CX)(DI*8), R8
-	VMOVUPD     (R8), Y9
-	LEAQ        (R8)(DX*8), R8
-	VSUBPD      Y0, Y9, Y9
 	VMOVUPD     (R8), Y10
-	VSUBPD      Y1, Y10, Y10
-	VADDPD      Y8, Y2, Y2
-	VMULPD      Y9, Y8, Y11
-	VADDPD      Y11, Y3, Y3
-	VFMADD231PD Y9, Y11, Y4
-	VMULPD      Y10, Y8, Y8
-	VADDPD      Y8, Y5, Y5
-	VFMADD231PD Y9, Y8, Y6
-	VFMADD231PD Y10, Y8, Y7
+	LEAQ        (R8)(DX*8), R8
+	VSUBPD      Y0, Y10, Y10
+	VMOVUPD     (R8), Y11
+	VSUBPD      Y1, Y11, Y11
+	VADDPD      Y9, Y2, Y2
+	VMULPD      Y10, Y9, Y12
+	VADDPD      Y12, Y3, Y3
+	VFMADD231PD Y10, Y12, Y5
+	VMULPD      Y11, Y9, Y9
+	VADDPD      Y9, Y6, Y6
+	VFMADD231PD Y10, Y9, Y7
+	VFMADD231PD Y11, Y9, Y8
 	ADDQ        $+4, DI
 	CMPQ        DI, SI
 	JLT         label8
@@ -142,7 +142,7 @@ label7:
 	VADDPD       Y1, Y0, Y0
 	VMOVSD       X0, 8(AX)
 	MOVQ         sums_base+0(FP), AX
-	VADDPD       Y4, Y4, Y0
+	VADDPD       Y5, Y5, Y0
 	VPERMPD      $0x4e, Y0, Y1
 	VADDPD       Y1, Y0, Y0
 	VPERMILPD    $0x55, Y0, Y1
@@ -152,7 +152,7 @@ label7:
 	VADDPD       Y1, Y0, Y0
 	VMOVSD       X0, 24(AX)
 	MOVQ         sums_base+0(FP), AX
-	VADDPD       Y5, Y5, Y0
+	VADDPD       Y6, Y6, Y0
 	VPERMPD      $0x4e, Y0, Y1
 	VADDPD       Y1, Y0, Y0
 	VPERMILPD    $0x55, Y0, Y1
@@ -162,7 +162,7 @@ label7:
 	VADDPD       Y1, Y0, Y0
 	VMOVSD       X0, 16(AX)
 	MOVQ         sums_base+0(FP), AX
-	VADDPD       Y6, Y6, Y0
+	VADDPD       Y7, Y7, Y0
 	VPERMPD      $0x4e, Y0, Y1
 	VADDPD       Y1, Y0, Y0
 	VPERMILPD    $0x55, Y0, Y1
@@ -172,7 +172,7 @@ label7:
 	VADDPD       Y1, Y0, Y0
 	VMOVSD       X0, 40(AX)
 	MOVQ         sums_base+0(FP), AX
-	VADDPD       Y7, Y7, Y0
+	VADDPD       Y8, Y8, Y0
 	VPERMPD      $0x4e, Y0, Y1
 	VADDPD       Y1, Y0, Y0
 	VPERMILPD    $0x55, Y0, Y1
@@ -197,12 +197,12 @@ label6:
 	VXORPD  X1, X1, X1
 	VXORPD  X2, X2, X2
 	VXORPD  X3, X3, X3
-	VXORPD  X4, X4, X4
 	VXORPD  X5, X5, X5
 	VXORPD  X6, X6, X6
 	VXORPD  X7, X7, X7
 	VXORPD  X8, X8, X8
 	VXORPD  X9, X9, X9
+	VXORPD  X10, X10, X10
 	MOVQ    shares_len+32(FP), DI
 	MOVQ    $+0, R8
 	CMPQ    R8, DI
@@ -210,34 +210,34 @@ label6:
 	PCALIGN $0x20
 
 label12:
-	VMOVUPD      (BX)(R8*8), Y10
-	VMOVUPD      (SI)(R8*8), Y11
-	VMULPD       Y11, Y10, Y10
+	VMOVUPD      (BX)(R8*8), Y11
+	VMOVUPD      (SI)(R8*8), Y12
+	VMULPD       Y12, Y11, Y11
 	LEAQ         (CX)(R8*8), R9
-	VMOVUPD      (R9), Y11
-	LEAQ         (R9)(DX*8), R9
-	VBROADCASTSD (AX), Y12
-	VSUBPD       Y12, Y11, Y11
 	VMOVUPD      (R9), Y12
 	LEAQ         (R9)(DX*8), R9
-	VBROADCASTSD 8(AX), Y13
+	VBROADCASTSD (AX), Y13
 	VSUBPD       Y13, Y12, Y12
 	VMOVUPD      (R9), Y13
-	VBROADCASTSD 16(AX), Y14
+	LEAQ         (R9)(DX*8), R9
+	VBROADCASTSD 8(AX), Y14
 	VSUBPD       Y14, Y13, Y13
-	VADDPD       Y10, Y0, Y0
-	VMULPD       Y11, Y10, Y14
-	VADDPD       Y14, Y1, Y1
-	VFMADD231PD  Y11, Y14, Y2
-	VMULPD       Y12, Y10, Y14
-	VADDPD       Y14, Y3, Y3
-	VFMADD231PD  Y11, Y14, Y4
-	VFMADD231PD  Y12, Y14, Y5
-	VMULPD       Y13, Y10, Y10
-	VADDPD       Y10, Y6, Y6
-	VFMADD231PD  Y11, Y10, Y7
-	VFMADD231PD  Y12, Y10, Y8
-	VFMADD231PD  Y13, Y10, Y9
+	VMOVUPD      (R9), Y14
+	VBROADCASTSD 16(AX), Y15
+	VSUBPD       Y15, Y14, Y14
+	VADDPD       Y11, Y0, Y0
+	VMULPD       Y12, Y11, Y15
+	VADDPD       Y15, Y1, Y1
+	VFMADD231PD  Y12, Y15, Y2
+	VMULPD       Y13, Y11, Y15
+	VADDPD       Y15, Y3, Y3
+	VFMADD231PD  Y12, Y15, Y5
+	VFMADD231PD  Y13, Y15, Y6
+	VMULPD       Y14, Y11, Y11
+	VADDPD       Y11, Y7, Y7
+	VFMADD231PD  Y12, Y11, Y8
+	VFMADD231PD  Y13, Y11, Y9
+	VFMADD231PD  Y14, Y11, Y10
 	ADDQ         $+4, R8
 	CMPQ         R8, DI
 	JLT          label12
@@ -245,13 +245,13 @@ label12:
 label11:
 	MOVQ         sums_base+0(FP), AX
 	VADDPD       Y0, Y0, Y0
-	VPERMPD      $0x4e, Y0, Y10
-	VADDPD       Y10, Y0, Y0
-	VPERMILPD    $0x55, Y0, Y10
-	VADDPD       Y10, Y0, Y0
+	VPERMPD      $0x4e, Y0, Y11
+	VADDPD       Y11, Y0, Y0
+	VPERMILPD    $0x55, Y0, Y11
+	VADDPD       Y11, Y0, Y0
 	VMULPD       constants<>+0(SB), Y0, Y0
-	VBROADCASTSD (AX), Y10
-	VADDPD       Y10, Y0, Y0
+	VBROADCASTSD (AX), Y11
+	VADDPD       Y11, Y0, Y0
 	VMOVSD       X0, (AX)
 	MOVQ         sums_base+0(FP), AX
 	VADDPD       Y1, Y1, Y0
@@ -284,7 +284,7 @@ label11:
 	VADDPD       Y1, Y0, Y0
 	VMOVSD       X0, 16(AX)
 	MOVQ         sums_base+0(FP), AX
-	VADDPD       Y4, Y4, Y0
+	VADDPD       Y5, Y5, Y0
 	VPERMPD      $0x4e, Y0, Y1
 	VADDPD       Y1, Y0, Y0
 	VPERMILPD    $0x55, Y0, Y1
@@ -294,7 +294,7 @@ label11:
 	VADDPD       Y1, Y0, Y0
 	VMOVSD       X0, 56(AX)
 	MOVQ         sums_base+0(FP), AX
-	VADDPD       Y5, Y5, Y0
+	VADDPD       Y6, Y6, Y0
 	VPERMPD      $0x4e, Y0, Y1
 	VADDPD       Y1, Y0, Y0
 	VPERMILPD    $0x55, Y0, Y1
@@ -304,7 +304,7 @@ label11:
 	VADDPD       Y1, Y0, Y0
 	VMOVSD       X0, 64(AX)
 	MOVQ         sums_base+0(FP), AX
-	VADDPD       Y6, Y6, Y0
+	VADDPD       Y7, Y7, Y0
 	VPERMPD      $0x4e, Y0, Y1
 	VADDPD       Y1, Y0, Y0
 	VPERMILPD    $0x55, Y0, Y1
@@ -314,7 +314,7 @@ label11:
 	VADDPD       Y1, Y0, Y0
 	VMOVSD       X0, 24(AX)
 	MOVQ         sums_base+0(FP), AX
-	VADDPD       Y7, Y7, Y0
+	VADDPD       Y8, Y8, Y0
 	VPERMPD      $0x4e, Y0, Y1
 	VADDPD       Y1, Y0, Y0
 	VPERMILPD    $0x55, Y0, Y1
@@ -324,7 +324,7 @@ label11:
 	VADDPD       Y1, Y0, Y0
 	VMOVSD       X0, 80(AX)
 	MOVQ         sums_base+0(FP), AX
-	VADDPD       Y8, Y8, Y0
+	VADDPD       Y9, Y9, Y0
 	VPERMPD      $0x4e, Y0, Y1
 	VADDPD       Y1, Y0, Y0
 	VPERMILPD    $0x55, Y0, Y1
@@ -334,7 +334,7 @@ label11:
 	VADDPD       Y1, Y0, Y0
 	VMOVSD       X0, 88(AX)
 	MOVQ         sums_base+0(FP), AX
-	VADDPD       Y9, Y9, Y0
+	VADDPD       Y10, Y10, Y0
 	VPERMPD      $0x4e, Y0, Y1
 	VADDPD       Y1, Y0, Y0
 	VPERMILPD    $0x55, Y0, Y1
@@ -359,11 +359,11 @@ label10:
 	VXORPD       X1, X1, X1
 	VXORPD       X2, X2, X2
 	VXORPD       X3, X3, X3
-	VXORPD       X4, X4, X4
 	VXORPD       X5, X5, X5
 	VXORPD       X6, X6, X6
 	VXORPD       X7, X7, X7
 	VXORPD       X8, X8, X8
+	VXORPD       X9, X9, X9
 	MOVQ         shares_len+32(FP), DI
 	MOVQ         $+0, R8
 	CMPQ         R8, DI
@@ -371,31 +371,31 @@ label10:
 	PCALIGN      $0x20
 
 label16:
-	VMOVUPD      (BX)(R8*8), Y9
-	VMOVUPD      (SI)(R8*8), Y10
-	VMULPD       Y10, Y9, Y9
+	VMOVUPD      (BX)(R8*8), Y10
+	VMOVUPD      (SI)(R8*8), Y11
+	VMULPD       Y11, Y10, Y10
 	LEAQ         (CX)(R8*8), R9
-	VMOVUPD      (R9), Y10
-	LEAQ         (R9)(DX*8), R9
-	VSUBPD       Y0, Y10, Y10
 	VMOVUPD      (R9), Y11
 	LEAQ         (R9)(DX*8), R9
-	VBROADCASTSD 8(AX), Y12
-	VSUBPD       Y12, Y11, Y11
+	VSUBPD       Y0, Y11, Y11
 	VMOVUPD      (R9), Y12
-	VBROADCASTSD 16(AX), Y13
+	LEAQ         (R9)(DX*8), R9
+	VBROADCASTSD 8(AX), Y13
 	VSUBPD       Y13, Y12, Y12
-	VADDPD       Y9, Y1, Y1
-	VMULPD       Y10, Y9, Y13
-	VADDPD       Y13, Y2, Y2
-	VFMADD231PD  Y10, Y13, Y3
-	VMULPD       Y11, Y9, Y13
-	VADDPD       Y13, Y4, Y4
-	VFMADD231PD  Y10, Y13, Y5
-	VFMADD231PD  Y11, Y13, Y6
-	VMULPD       Y12, Y9, Y9
-	VADDPD       Y9, Y7, Y7
-	VFMADD231PD  Y10, Y9, Y8
+	VMOVUPD      (R9), Y13
+	VBROADCASTSD 16(AX), Y14
+	VSUBPD       Y14, Y13, Y13
+	VADDPD       Y10, Y1, Y1
+	VMULPD       Y11, Y10, Y14
+	VADDPD       Y14, Y2, Y2
+	VFMADD231PD  Y11, Y14, Y3
+	VMULPD       Y12, Y10, Y14
+	VADDPD       Y14, Y5, Y5
+	VFMADD231PD  Y11, Y14, Y6
+	VFMADD231PD  Y12, Y14, Y7
+	VMULPD       Y13, Y10, Y10
+	VADDPD       Y10, Y8, Y8
+	VFMADD231PD  Y11, Y10, Y9
 	ADDQ         $+4, R8
 	CMPQ         R8, DI
 	JLT          label16
@@ -432,7 +432,7 @@ label15:
 	VADDPD       Y1, Y0, Y0
 	VMOVSD       X0, 40(AX)
 	MOVQ         sums_base+0(FP), AX
-	VADDPD       Y4, Y4, Y0
+	VADDPD       Y5, Y5, Y0
 	VPERMPD      $0x4e, Y0, Y1
 	VADDPD       Y1, Y0, Y0
 	VPERMILPD    $0x55, Y0, Y1
@@ -442,7 +442,7 @@ label15:
 	VADDPD       Y1, Y0, Y0
 	VMOVSD       X0, 16(AX)
 	MOVQ         sums_base+0(FP), AX
-	VADDPD       Y5, Y5, Y0
+	VADDPD       Y6, Y6, Y0
 	VPERMPD      $0x4e, Y0, Y1
 	VADDPD       Y1, Y0, Y0
 	VPERMILPD    $0x55, Y0, Y1
@@ -452,7 +452,7 @@ label15:
 	VADDPD       Y1, Y0, Y0
 	VMOVSD       X0, 72(AX)
 	MOVQ         sums_base+0(FP), AX
-	VADDPD       Y6, Y6, Y0
+	VADDPD       Y7, Y7, Y0
 	VPERMPD      $0x4e, Y0, Y1
 	VADDPD       Y1, Y0, Y0
 	VPERMILPD    $0x55, Y0, Y1
@@ -462,7 +462,7 @@ label15:
 	VADDPD       Y1, Y0, Y0
 	VMOVSD       X0, 80(AX)
 	MOVQ         sums_base+0(FP), AX
-	VADDPD       Y7, Y7, Y0
+	VADDPD       Y8, Y8, Y0
 	VPERMPD      $0x4e, Y0, Y1
 	VADDPD       Y1, Y0, Y0
 	VPERMILPD    $0x55, Y0, Y1
@@ -472,7 +472,7 @@ label15:
 	VADDPD       Y1, Y0, Y0
 	VMOVSD       X0, 24(AX)
 	MOVQ         sums_base+0(FP), AX
-	VADDPD       Y8, Y8, Y0
+	VADDPD       Y9, Y9, Y0
 	VPERMPD      $0x4e, Y0, Y1
 	VADDPD       Y1, Y0, Y0
 	VPERMILPD    $0x55, Y0, Y1
@@ -492,11 +492,11 @@ label15:
 	MOVQ         weights_base+48(FP), SI
 	VXORPD       X2, X2, X2
 	VXORPD       X3, X3, X3
-	VXORPD       X4, X4, X4
 	VXORPD       X5, X5, X5
 	VXORPD       X6, X6, X6
 	VXORPD       X7, X7, X7
 	VXORPD       X8, X8, X8
+	VXORPD       X9, X9, X9
 	MOVQ         shares_len+32(FP), DI
 	MOVQ         $+0, R8
 	CMPQ         R8, DI
@@ -504,32 +504,32 @@ label15:
 	PCALIGN      $0x20
 
 label18:
-	VMOVUPD      (BX)(R8*8), Y9
-	VMOVUPD      (SI)(R8*8), Y10
-	VMULPD       Y10, Y9, Y9
+	VMOVUPD      (BX)(R8*8), Y10
+	VMOVUPD      (SI)(R8*8), Y11
+	VMULPD       Y11, Y10, Y10
 	LEAQ         (CX)(R8*8), R9
-	VMOVUPD      (R9), Y10
-	LEAQ         (R9)(DX*8), R9
-	VSUBPD       Y0, Y10, Y10
 	VMOVUPD      (R9), Y11
 	LEAQ         (R9)(DX*8), R9
-	VSUBPD       Y1, Y11, Y11
+	VSUBPD       Y0, Y11, Y11
 	VMOVUPD      (R9), Y12
 	LEAQ         (R9)(DX*8), R9
-	VBROADCASTSD 16(AX), Y13
-	VSUBPD       Y13, Y12, Y12
+	VSUBPD       Y1, Y12, Y12
 	VMOVUPD      (R9), Y13
-	VBROADCASTSD 24(AX), Y14
+	LEAQ         (R9)(DX*8), R9
+	VBROADCASTSD 16(AX), Y14
 	VSUBPD       Y14, Y13, Y13
-	VMULPD       Y12, Y9, Y14
-	VFMADD231PD  Y11, Y14, Y2
-	VFMADD231PD  Y12, Y14, Y3
-	VMULPD       Y13, Y9, Y9
-	VADDPD       Y9, Y4, Y4
-	VFMADD231PD  Y10, Y9, Y5
-	VFMADD231PD  Y11, Y9, Y6
-	VFMADD231PD  Y12, Y9, Y7
-	VFMADD231PD  Y13, Y9, Y8
+	VMOVUPD      (R9), Y14
+	VBROADCASTSD 24(AX), Y15
+	VSUBPD       Y15, Y14, Y14
+	VMULPD       Y13, Y10, Y15
+	VFMADD231PD  Y12, Y15, Y2
+	VFMADD231PD  Y13, Y15, Y3
+	VMULPD       Y14, Y10, Y10
+	VADDPD       Y10, Y5, Y5
+	VFMADD231PD  Y11, Y10, Y6
+	VFMADD231PD  Y12, Y10, Y7
+	VFMADD231PD  Y13, Y10, Y8
+	VFMADD231PD  Y14, Y10, Y9
 	ADDQ         $+4, R8
 	CMPQ         R8, DI
 	JLT          label18
@@ -556,7 +556,7 @@ label17:
 	VADDPD       Y1, Y0, Y0
 	VMOVSD       X0, 120(AX)
 	MOVQ         sums_base+0(FP), AX
-	VADDPD       Y4, Y4, Y0
+	VADDPD       Y5, Y5, Y0
 	VPERMPD      $0x4e, Y0, Y1
 	VADDPD       Y1, Y0, Y0
 	VPERMILPD    $0x55, Y0, Y1
@@ -566,7 +566,7 @@ label17:
 	VADDPD       Y1, Y0, Y0
 	VMOVSD       X0, 32(AX)
 	MOVQ         sums_base+0(FP), AX
-	VADDPD       Y5, Y5, Y0
+	VADDPD       Y6, Y6, Y0
 	VPERMPD      $0x4e, Y0, Y1
 	VADDPD       Y1, Y0, Y0
 	VPERMILPD    $0x55, Y0, Y1
@@ -576,7 +576,7 @@ label17:
 	VADDPD       Y1, Y0, Y0
 	VMOVSD       X0, 136(AX)
 	MOVQ         sums_base+0(FP), AX
-	VADDPD       Y6, Y6, Y0
+	VADDPD       Y7, Y7, Y0
 	VPERMPD      $0x4e, Y0, Y1
 	VADDPD       Y1, Y0, Y0
 	VPERMILPD    $0x55, Y0, Y1
@@ -586,7 +586,7 @@ label17:
 	VADDPD       Y1, Y0, Y0
 	VMOVSD       X0, 144(AX)
 	MOVQ         sums_base+0(FP), AX
-	VADDPD       Y7, Y7, Y0
+	VADDPD       Y8, Y8, Y0
 	VPERMPD      $0x4e, Y0, Y1
 	VADDPD       Y1, Y0, Y0
 	VPERMILPD    $0x55, Y0, Y1
@@ -596,7 +596,7 @@ label17:
 	VADDPD       Y1, Y0, Y0
 	VMOVSD       X0, 152(AX)
 	MOVQ         sums_base+0(FP), AX
-	VADDPD       Y8, Y8, Y0
+	VADDPD       Y9, Y9, Y0
 	VPERMPD      $0x4e, Y0, Y1
 	VADDPD       Y1, Y0, Y0
 	VPERMILPD    $0x55, Y0, Y1
@@ -664,13 +664,13 @@ label22:
 
 label24:
 	VMOVUPD     (BX)(R8*8), Y3
-	VMOVUPD     (SI)(R8*8), Y4
-	VMULPD      Y4, Y3, Y3
-	VMOVUPD     (DX)(R8*8), Y4
-	VSUBPD      Y0, Y4, Y4
-	VMULPD      Y4, Y3, Y3
+	VMOVUPD     (SI)(R8*8), Y5
+	VMULPD      Y5, Y3, Y3
+	VMOVUPD     (DX)(R8*8), Y5
+	VSUBPD      Y0, Y5, Y5
+	VMULPD      Y5, Y3, Y3
 	VADDPD      Y3, Y1, Y1
-	VFMADD231PD Y4, Y3, Y2
+	VFMADD231PD Y5, Y3, Y2
 	ADDQ        $+4, R8
 	CMPQ        R8, DI
 	JLT         label24
@@ -710,7 +710,133 @@ label26:
 	VBROADCASTSD (SI), Y1
 	VBROADCASTSD 8(SI), Y2
 	VBROADCASTSD 16(SI), Y3
-	VBROADCASTSD 24(SI), Y4
+	VBROADCASTSD 24(SI), Y5
+	MOVQ         points+72(FP), SI
+	MOVQ         (SI), SI
+	MOVQ         points+72(FP), DI
+	MOVQ         24(DI), DI
+	IMULQ        BX, DI
+	LEAQ         (SI)(DI*8), SI
+	MOVQ         points+72(FP), DI
+	MOVQ         24(DI), DI
+	MOVQ         shares_base+24(FP), R8
+	MOVQ         weights_base+48(FP), R9
+	VXORPD       X6, X6, X6
+	VXORPD       X7, X7, X7
+	VXORPD       X8, X8, X8
+	VXORPD       X9, X9, X9
+	MOVQ         shares_len+32(FP), R10
+	MOVQ         $+0, R11
+	CMPQ         R11, R10
+	JGE          label27
+	PCALIGN      $0x20
+
+label28:
+	VMOVUPD     (R8)(R11*8), Y10
+	VMOVUPD     (R9)(R11*8), Y11
+	VMULPD      Y11, Y10, Y10
+	VMOVUPD     (DX)(R11*8), Y11
+	VSUBPD      Y0, Y11, Y11
+	VMULPD      Y11, Y10, Y10
+	LEAQ        (SI)(R11*8), R12
+	VMOVUPD     (R12), Y11
+	LEAQ        (R12)(DI*8), R12
+	VSUBPD      Y1, Y11, Y11
+	VMOVUPD     (R12), Y12
+	LEAQ        (R12)(DI*8), R12
+	VSUBPD      Y2, Y12, Y12
+	VMOVUPD     (R12), Y13
+	LEAQ        (R12)(DI*8), R12
+	VSUBPD      Y3, Y13, Y13
+	VMOVUPD     (R12), Y14
+	VSUBPD      Y5, Y14, Y14
+	VFMADD231PD Y11, Y10, Y6
+	VFMADD231PD Y12, Y10, Y7
+	VFMADD231PD Y13, Y10, Y8
+	VFMADD231PD Y14, Y10, Y9
+	ADDQ        $+4, R11
+	CMPQ        R11, R10
+	JLT         label28
+
+label27:
+	MOVQ         sums_base+0(FP), SI
+	LEAQ         1(CX), DI
+	MOVQ         points+72(FP), R8
+	MOVQ         32(R8), R8
+	IMULQ        R8, DI
+	ADDQ         BX, DI
+	VADDPD       Y6, Y6, Y1
+	VPERMPD      $0x4e, Y1, Y2
+	VADDPD       Y2, Y1, Y1
+	VPERMILPD    $0x55, Y1, Y2
+	VADDPD       Y2, Y1, Y1
+	VMULPD       constants<>+0(SB), Y1, Y1
+	VBROADCASTSD 8(SI)(DI*8), Y2
+	VADDPD       Y2, Y1, Y1
+	VMOVSD       X1, 8(SI)(DI*8)
+	MOVQ         sums_base+0(FP), SI
+	LEAQ         1(CX), DI
+	MOVQ         points+72(FP), R8
+	MOVQ         32(R8), R8
+	IMULQ        R8, DI
+	ADDQ         BX, DI
+	VADDPD       Y7, Y7, Y1
+	VPERMPD      $0x4e, Y1, Y2
+	VADDPD       Y2, Y1, Y1
+	VPERMILPD    $0x55, Y1, Y2
+	VADDPD       Y2, Y1, Y1
+	VMULPD       constants<>+0(SB), Y1, Y1
+	VBROADCASTSD 16(SI)(DI*8), Y2
+	VADDPD       Y2, Y1, Y1
+	VMOVSD       X1, 16(SI)(DI*8)
+	MOVQ         sums_base+0(FP), SI
+	LEAQ         1(CX), DI
+	MOVQ         points+72(FP), R8
+	MOVQ         32(R8), R8
+	IMULQ        R8, DI
+	ADDQ         BX, DI
+	VADDPD       Y8, Y8, Y1
+	VPERMPD      $0x4e, Y1, Y2
+	VADDPD       Y2, Y1, Y1
+	VPERMILPD    $0x55, Y1, Y2
+	VADDPD       Y2, Y1, Y1
+	VMULPD       constants<>+0(SB), Y1, Y1
+	VBROADCASTSD 24(SI)(DI*8), Y2
+	VADDPD       Y2, Y1, Y1
+	VMOVSD       X1, 24(SI)(DI*8)
+	MOVQ         sums_base+0(FP), SI
+	LEAQ         1(CX), DI
+	MOVQ         points+72(FP), R8
+	MOVQ         32(R8), R8
+	IMULQ        R8, DI
+	ADDQ         BX, DI
+	VADDPD       Y9, Y9, Y1
+	VPERMPD      $0x4e, Y1, Y2
+	VADDPD       Y2, Y1, Y1
+	VPERMILPD    $0x55, Y1, Y2
+	VADDPD       Y2, Y1, Y1
+	VMULPD       constants<>+0(SB), Y1, Y1
+	VBROADCASTSD 32(SI)(DI*8), Y2
+	VADDPD       Y2, Y1, Y1
+	VMOVSD       X1, 32(SI)(DI*8)
+	ADDQ         $+4, BX
+
+label25:
+	MOVQ  diagonal+104(FP), SI
+	IMULQ CX, SI
+	MOVQ  CX, DI
+	SUBQ  SI, DI
+	SUBQ  BX, DI
+	CMPQ  DI, $+3
+	JGT   label26
+	JMP   label29
+
+label30:
+	MOVQ         centre_base+80(FP), SI
+	LEAQ         (SI)(BX*8), SI
+	VBROADCASTSD (SI), Y1
+	VBROADCASTSD 8(SI), Y2
+	VBROADCASTSD 16(SI), Y3
 	MOVQ         points+72(FP), SI
 	MOVQ         (SI), SI
 	MOVQ         points+72(FP), DI
@@ -724,41 +850,36 @@ label26:
 	VXORPD       X5, X5, X5
 	VXORPD       X6, X6, X6
 	VXORPD       X7, X7, X7
-	VXORPD       X8, X8, X8
 	MOVQ         shares_len+32(FP), R10
 	MOVQ         $+0, R11
 	CMPQ         R11, R10
-	JGE          label27
+	JGE          label31
 	PCALIGN      $0x20
 
-label28:
-	VMOVUPD     (R8)(R11*8), Y9
-	VMOVUPD     (R9)(R11*8), Y10
-	VMULPD      Y10, Y9, Y9
-	VMOVUPD     (DX)(R11*8), Y10
-	VSUBPD      Y0, Y10, Y10
-	VMULPD      Y10, Y9, Y9
+label32:
+	VMOVUPD     (R8)(R11*8), Y8
+	VMOVUPD     (R9)(R11*8), Y9
+	VMULPD      Y9, Y8, Y8
+	VMOVUPD     (DX)(R11*8), Y9
+	VSUBPD      Y0, Y9, Y9
+	VMULPD      Y9, Y8, Y8
 	LEAQ        (SI)(R11*8), R12
+	VMOVUPD     (R12), Y9
+	LEAQ        (R12)(DI*8), R12
+	VSUBPD      Y1, Y9, Y9
 	VMOVUPD     (R12), Y10
 	LEAQ        (R12)(DI*8), R12
-	VSUBPD      Y1, Y10, Y10
+	VSUBPD      Y2, Y10, Y10
 	VMOVUPD     (R12), Y11
-	LEAQ        (R12)(DI*8), R12
-	VSUBPD      Y2, Y11, Y11
-	VMOVUPD     (R12), Y12
-	LEAQ        (R12)(DI*8), R12
-	VSUBPD      Y3, Y12, Y12
-	VMOVUPD     (R12), Y13
-	VSUBPD      Y4, Y13, Y13
-	VFMADD231PD Y10, Y9, Y5
-	VFMADD231PD Y11, Y9, Y6
-	VFMADD231PD Y12, Y9, Y7
-	VFMADD231PD Y13, Y9, Y8
+	VSUBPD      Y3, Y11, Y11
+	VFMADD231PD Y9, Y8, Y5
+	VFMADD231PD Y10, Y8, Y6
+	VFMADD231PD Y11, Y8, Y7
 	ADDQ        $+4, R11
 	CMPQ        R11, R10
-	JLT         label28
+	JLT         label32
 
-label27:
+label31:
 	MOVQ         sums_base+0(FP), SI
 	LEAQ         1(CX), DI
 	MOVQ         points+72(FP), R8
@@ -804,127 +925,6 @@ label27:
 	VBROADCASTSD 24(SI)(DI*8), Y2
 	VADDPD       Y2, Y1, Y1
 	VMOVSD       X1, 24(SI)(DI*8)
-	MOVQ         sums_base+0(FP), SI
-	LEAQ         1(CX), DI
-	MOVQ         points+72(FP), R8
-	MOVQ         32(R8), R8
-	IMULQ        R8, DI
-	ADDQ         BX, DI
-	VADDPD       Y8, Y8, Y1
-	VPERMPD      $0x4e, Y1, Y2
-	VADDPD       Y2, Y1, Y1
-	VPERMILPD    $0x55, Y1, Y2
-	VADDPD       Y2, Y1, Y1
-	VMULPD       constants<>+0(SB), Y1, Y1
-	VBROADCASTSD 32(SI)(DI*8), Y2
-	VADDPD       Y2, Y1, Y1
-	VMOVSD       X1, 32(SI)(DI*8)
-	ADDQ         $+4, BX
-
-label25:
-	MOVQ  diagonal+104(FP), SI
-	IMULQ CX, SI
-	MOVQ  CX, DI
-	SUBQ  SI, DI
-	SUBQ  BX, DI
-	CMPQ  DI, $+3
-	JGT   label26
-	JMP   label29
-
-label30:
-	MOVQ         centre_base+80(FP), SI
-	LEAQ         (SI)(BX*8), SI
-	VBROADCASTSD (SI), Y1
-	VBROADCASTSD 8(SI), Y2
-	VBROADCASTSD 16(SI), Y3
-	MOVQ         points+72(FP), SI
-	MOVQ         (SI), SI
-	MOVQ         points+72(FP), DI
-	MOVQ         24(DI), DI
-	IMULQ        BX, DI
-	LEAQ         (SI)(DI*8), SI
-	MOVQ         points+72(FP), DI
-	MOVQ         24(DI), DI
-	MOVQ         shares_base+24(FP), R8
-	MOVQ         weights_base+48(FP), R9
-	VXORPD       X4, X4, X4
-	VXORPD       X5, X5, X5
-	VXORPD       X6, X6, X6
-	MOVQ         shares_len+32(FP), R10
-	MOVQ         $+0, R11
-	CMPQ         R11, R10
-	JGE          label31
-	PCALIGN      $0x20
-
-label32:
-	VMOVUPD     (R8)(R11*8), Y7
-	VMOVUPD     (R9)(R11*8), Y8
-	VMULPD      Y8, Y7, Y7
-	VMOVUPD     (DX)(R11*8), Y8
-	VSUBPD      Y0, Y8, Y8
-	VMULPD      Y8, Y7, Y7
-	LEAQ        (SI)(R11*8), R12
-	VMOVUPD     (R12), Y8
-	LEAQ        (R12)(DI*8), R12
-	VSUBPD      Y1, Y8, Y8
-	VMOVUPD     (R12), Y9
-	LEAQ        (R12)(DI*8), R12
-	VSUBPD      Y2, Y9, Y9
-	VMOVUPD     (R12), Y10
-	VSUBPD      Y3, Y10, Y10
-	VFMADD231PD Y8, Y7, Y4
-	VFMADD231PD Y9, Y7, Y5
-	VFMADD231PD Y10, Y7, Y6
-	ADDQ        $+4, R11
-	CMPQ        R11, R10
-	JLT         label32
-
-label31:
-	MOVQ         sums_base+0(FP), SI
-	LEAQ         1(CX), DI
-	MOVQ         points+72(FP), R8
-	MOVQ         32(R8), R8
-	IMULQ        R8, DI
-	ADDQ         BX, DI
-	VADDPD       Y4, Y4, Y1
-	VPERMPD      $0x4e, Y1, Y2
-	VADDPD       Y2, Y1, Y1
-	VPERMILPD    $0x55, Y1, Y2
-	VADDPD       Y2, Y1, Y1
-	VMULPD       constants<>+0(SB), Y1, Y1
-	VBROADCASTSD 8(SI)(DI*8), Y2
-	VADDPD       Y2, Y1, Y1
-	VMOVSD       X1, 8(SI)(DI*8)
-	MOVQ         sums_base+0(FP), SI
-	LEAQ         1(CX), DI
-	MOVQ         points+72(FP), R8
-	MOVQ         32(R8), R8
-	IMULQ        R8, DI
-	ADDQ         BX, DI
-	VADDPD       Y5, Y5, Y1
-	VPERMPD      $0x4e, Y1, Y2
-	VADDPD       Y2, Y1, Y1
-	VPERMILPD    $0x55, Y1, Y2
-	VADDPD       Y2, Y1, Y1
-	VMULPD       constants<>+0(SB), Y1, Y1
-	VBROADCASTSD 16(SI)(DI*8), Y2
-	VADDPD       Y2, Y1, Y1
-	VMOVSD       X1, 16(SI)(DI*8)
-	MOVQ         sums_base+0(FP), SI
-	LEAQ         1(CX), DI
-	MOVQ         points+72(FP), R8
-	MOVQ         32(R8), R8
-	IMULQ        R8, DI
-	ADDQ         BX, DI
-	VADDPD       Y6, Y6, Y1
-	VPERMPD      $0x4e, Y1, Y2
-	VADDPD       Y2, Y1, Y1
-	VPERMILPD    $0x55, Y1, Y2
-	VADDPD       Y2, Y1, Y1
-	VMULPD       constants<>+0(SB), Y1, Y1
-	VBROADCASTSD 24(SI)(DI*8), Y2
-	VADDPD       Y2, Y1, Y1
-	VMOVSD       X1, 24(SI)(DI*8)
 	ADDQ         $+3, BX
 
 label29:
@@ -953,7 +953,7 @@ label34:
 	MOVQ         shares_base+24(FP), R8
 	MOVQ         weights_base+48(FP), R9
 	VXORPD       X3, X3, X3
-	VXORPD       X4, X4, X4
+	VXORPD       X5, X5, X5
 	MOVQ         shares_len+32(FP), R10
 	MOVQ         $+0, R11
 	CMPQ         R11, R10
@@ -961,20 +961,20 @@ label34:
 	PCALIGN      $0x20
 
 label36:
-	VMOVUPD     (R8)(R11*8), Y5
-	VMOVUPD     (R9)(R11*8), Y6
-	VMULPD      Y6, Y5, Y5
-	VMOVUPD     (DX)(R11*8), Y6
-	VSUBPD      Y0, Y6, Y6
-	VMULPD      Y6, Y5, Y5
+	VMOVUPD     (R8)(R11*8), Y6
+	VMOVUPD     (R9)(R11*8), Y7
+	VMULPD      Y7, Y6, Y6
+	VMOVUPD     (DX)(R11*8), Y7
+	VSUBPD      Y0, Y7, Y7
+	VMULPD      Y7, Y6, Y6
 	LEAQ        (SI)(R11*8), R12
-	VMOVUPD     (R12), Y6
-	LEAQ        (R12)(DI*8), R12
-	VSUBPD      Y1, Y6, Y6
 	VMOVUPD     (R12), Y7
-	VSUBPD      Y2, Y7, Y7
-	VFMADD231PD Y6, Y5, Y3
-	VFMADD231PD Y7, Y5, Y4
+	LEAQ        (R12)(DI*8), R12
+	VSUBPD      Y1, Y7, Y7
+	VMOVUPD     (R12), Y8
+	VSUBPD      Y2, Y8, Y8
+	VFMADD231PD Y7, Y6, Y3
+	VFMADD231PD Y8, Y6, Y5
 	ADDQ        $+4, R11
 	CMPQ        R11, R10
 	JLT         label36
@@ -1001,7 +1001,7 @@ label35:
 	MOVQ         32(R8), R8
 	IMULQ        R8, DI
 	ADDQ         BX, DI
-	VADDPD       Y4, Y4, Y1
+	VADDPD       Y5, Y5, Y1
 	VPERMPD      $0x4e, Y1, Y2
 	VADDPD       Y2, Y1, Y1
 	VPERMILPD    $0x55, Y1, Y2
@@ -1043,15 +1043,15 @@ label38:
 
 label40:
 	VMOVUPD     (DI)(R10*8), Y3
-	VMOVUPD     (R8)(R10*8), Y4
-	VMULPD      Y4, Y3, Y3
-	VMOVUPD     (DX)(R10*8), Y4
-	VSUBPD      Y0, Y4, Y4
-	VMULPD      Y4, Y3, Y3
+	VMOVUPD     (R8)(R10*8), Y5
+	VMULPD      Y5, Y3, Y3
+	VMOVUPD     (DX)(R10*8), Y5
+	VSUBPD      Y0, Y5, Y5
+	VMULPD      Y5, Y3, Y3
 	LEAQ        (SI)(R10*8), R11
-	VMOVUPD     (R11), Y4
-	VSUBPD      Y1, Y4, Y4
-	VFMADD231PD Y4, Y3, Y2
+	VMOVUPD     (R11), Y5
+	VSUBPD      Y1, Y5, Y5
+	VFMADD231PD Y5, Y3, Y2
 	ADDQ        $+4, R10
 	CMPQ        R10, R9
 	JLT         label40

@@ -23,57 +23,57 @@ label2:
 	VDIVPD      Y1, Y2, Y3
 	VMOVUPD     Y3, (AX)(SI*8)
 	VXORPD      X3, X3, X3
-	VMOVUPD     constants<>+0(SB), Y4
-	VCMPPD      $0x11, Y1, Y4, Y4
-	VMULPD      constants<>+32(SB), Y1, Y5
-	VBLENDVPD   Y4, Y5, Y1, Y1
-	VANDPD      constants<>+64(SB), Y4, Y4
-	VADDPD      Y4, Y3, Y3
-	VMOVUPD     constants<>+96(SB), Y4
-	VCMPPD      $0x11, Y1, Y4, Y4
-	VMULPD      constants<>+128(SB), Y1, Y5
-	VBLENDVPD   Y4, Y5, Y1, Y1
-	VANDPD      constants<>+160(SB), Y4, Y4
-	VADDPD      Y4, Y3, Y3
-	VMOVUPD     constants<>+192(SB), Y4
-	VCMPPD      $0x11, Y1, Y4, Y4
-	VMULPD      constants<>+224(SB), Y1, Y5
-	VBLENDVPD   Y4, Y5, Y1, Y1
-	VANDPD      constants<>+256(SB), Y4, Y4
-	VADDPD      Y4, Y3, Y3
-	VMOVUPD     constants<>+288(SB), Y4
-	VCMPPD      $0x11, Y1, Y4, Y4
-	VMULPD      constants<>+320(SB), Y1, Y5
-	VBLENDVPD   Y4, Y5, Y1, Y1
-	VANDPD      constants<>+352(SB), Y4, Y4
-	VADDPD      Y4, Y3, Y3
-	VMOVUPD     constants<>+384(SB), Y4
-	VCMPPD      $0x11, Y1, Y4, Y4
-	VMULPD      constants<>+416(SB), Y1, Y5
-	VBLENDVPD   Y4, Y5, Y1, Y1
-	VANDPD      constants<>+448(SB), Y4, Y4
-	VADDPD      Y4, Y3, Y3
-	VMOVUPD     constants<>+384(SB), Y4
-	VCMPPD      $0x11, Y1, Y4, Y4
-	VMULPD      constants<>+416(SB), Y1, Y5
-	VBLENDVPD   Y4, Y5, Y1, Y1
-	VANDPD      constants<>+448(SB), Y4, Y4
-	VADDPD      Y4, Y3, Y3
-	VSUBPD      constants<>+448(SB), Y1, Y4
+	VMOVUPD     constants<>+0(SB), Y5
+	VCMPPD      $0x11, Y1, Y5, Y5
+	VMULPD      constants<>+32(SB), Y1, Y6
+	VBLENDVPD   Y5, Y6, Y1, Y1
+	VANDPD      constants<>+64(SB), Y5, Y5
+	VADDPD      Y5, Y3, Y3
+	VMOVUPD     constants<>+96(SB), Y5
+	VCMPPD      $0x11, Y1, Y5, Y5
+	VMULPD      constants<>+128(SB), Y1, Y6
+	VBLENDVPD   Y5, Y6, Y1, Y1
+	VANDPD      constants<>+160(SB), Y5, Y5
+	VADDPD      Y5, Y3, Y3
+	VMOVUPD     constants<>+192(SB), Y5
+	VCMPPD      $0x11, Y1, Y5, Y5
+	VMULPD      constants<>+224(SB), Y1, Y6
+	VBLENDVPD   Y5, Y6, Y1, Y1
+	VANDPD      constants<>+256(SB), Y5, Y5
+	VADDPD      Y5, Y3, Y3
+	VMOVUPD     constants<>+288(SB), Y5
+	VCMPPD      $0x11, Y1, Y5, Y5
+	VMULPD      constants<>+320(SB), Y1, Y6
+	VBLENDVPD   Y5, Y6, Y1, Y1
+	VANDPD      constants<>+352(SB), Y5, Y5
+	VADDPD      Y5, Y3, Y3
+	VMOVUPD     constants<>+384(SB), Y5
+	VCMPPD      $0x11, Y1, Y5, Y5
+	VMULPD      constants<>+416(SB), Y1, Y6
+	VBLENDVPD   Y5, Y6, Y1, Y1
+	VANDPD      constants<>+448(SB), Y5, Y5
+	VADDPD      Y5, Y3, Y3
+	VMOVUPD     constants<>+384(SB), Y5
+	VCMPPD      $0x11, Y1, Y5, Y5
+	VMULPD      constants<>+416(SB), Y1, Y6
+	VBLENDVPD   Y5, Y6, Y1, Y1
+	VANDPD      constants<>+448(SB), Y5, Y5
+	VADDPD      Y5, Y3, Y3
+	VSUBPD      constants<>+448(SB), Y1, Y5
 	VADDPD      constants<>+448(SB), Y1, Y1
-	VDIVPD      Y1, Y4, Y1
-	VMULPD      Y1, Y1, Y4
-	VMOVUPD     constants<>+480(SB), Y5
-	VFMADD231PD constants<>+512(SB), Y4, Y5
-	VFMADD213PD constants<>+544(SB), Y4, Y5
-	VFMADD213PD constants<>+576(SB), Y4, Y5
-	VFMADD213PD constants<>+608(SB), Y4, Y5
-	VFMADD213PD constants<>+640(SB), Y4, Y5
-	VFMADD213PD constants<>+672(SB), Y4, Y5
-	VFMADD213PD constants<>+704(SB), Y4, Y5
-	VFMADD213PD constants<>+736(SB), Y4, Y5
-	VFMADD213PD constants<>+768(SB), Y4, Y5
-	VFMADD231PD Y1, Y5, Y3
+	VDIVPD      Y1, Y5, Y1
+	VMULPD      Y1, Y1, Y5
+	VMOVUPD     constants<>+480(SB), Y6
+	VFMADD231PD constants<>+512(SB), Y5, Y6
+	VFMADD213PD constants<>+544(SB), Y5, Y6
+	VFMADD213PD constants<>+576(SB), Y5, Y6
+	VFMADD213PD constants<>+608(SB), Y5, Y6
+	VFMADD213PD constants<>+640(SB), Y5, Y6
+	VFMADD213PD constants<>+672(SB), Y5, Y6
+	VFMADD213PD constants<>+704(SB), Y5, Y6
+	VFMADD213PD constants<>+736(SB), Y5, Y6
+	VFMADD213PD constants<>+768(SB), Y5, Y6
+	VFMADD231PD Y1, Y6, Y3
 	VMOVUPD     (CX)(SI*8), Y1
 	VADDPD      Y1, Y3, Y1
 	VMOVUPD     Y1, (CX)(SI*8)

@@ -17,85 +17,85 @@ TEXT ·NthAVX2(SB), NOSPLIT, $0-56
 	JMP     label1
 
 label2:
-	VMOVUPD (AX)(DX*8), Y4
-	VMOVUPD 32(AX)(DX*8), Y5
-	VMOVUPD 64(AX)(DX*8), Y6
-	VMOVUPD 96(AX)(DX*8), Y7
-	VXORPD  X8, X8, X8
+	VMOVUPD (AX)(DX*8), Y5
+	VMOVUPD 32(AX)(DX*8), Y6
+	VMOVUPD 64(AX)(DX*8), Y7
+	VMOVUPD 96(AX)(DX*8), Y8
 	VXORPD  X9, X9, X9
 	VXORPD  X10, X10, X10
 	VXORPD  X11, X11, X11
+	VXORPD  X12, X12, X12
 	MOVQ    $+0, BX
 	CMPQ    BX, CX
 	JGE     label3
 	PCALIGN $0x20
 
 label4:
-	VBROADCASTSD (AX)(BX*8), Y12
-	VCMPPD       $0x11, Y4, Y12, Y13
-	VCMPPD       $0x11, Y5, Y12, Y14
-	VPSUBQ       Y13, Y8, Y8
+	VBROADCASTSD (AX)(BX*8), Y13
+	VCMPPD       $0x11, Y5, Y13, Y14
+	VCMPPD       $0x11, Y6, Y13, Y15
 	VPSUBQ       Y14, Y9, Y9
-	VCMPPD       $0x11, Y6, Y12, Y13
-	VCMPPD       $0x11, Y7, Y12, Y12
-	VPSUBQ       Y13, Y10, Y10
-	VPSUBQ       Y12, Y11, Y11
+	VPSUBQ       Y15, Y10, Y10
+	VCMPPD       $0x11, Y7, Y13, Y14
+	VCMPPD       $0x11, Y8, Y13, Y13
+	VPSUBQ       Y14, Y11, Y11
+	VPSUBQ       Y13, Y12, Y12
 	ADDQ         $+1, BX
 	CMPQ         BX, CX
 	JLT          label4
 
 label3:
-	VMOVUPD      (AX)(DX*8), Y4
-	VMOVUPD      32(AX)(DX*8), Y5
+	VMOVUPD      (AX)(DX*8), Y5
+	VMOVUPD      32(AX)(DX*8), Y6
 	MOVQ         i+24(FP), BX
-	VMOVQ        BX, X6
-	VPBROADCASTQ X6, Y6
-	VPCMPGTQ     Y6, Y8, Y7
-	VPCMPGTQ     Y6, Y9, Y6
-	VMAXPD       Y4, Y0, Y12
-	VMAXPD       Y5, Y1, Y13
-	VBLENDVPD    Y7, Y0, Y12, Y0
-	VBLENDVPD    Y6, Y1, Y13, Y1
+	VMOVQ        BX, X7
+	VPBROADCASTQ X7, Y7
+	VPCMPGTQ     Y7, Y9, Y8
+	VPCMPGTQ     Y7, Y10, Y7
+	VMAXPD       Y5, Y0, Y13
+	VMAXPD       Y6, Y1, Y14
+	VBLENDVPD    Y8, Y0, Y13, Y0
+	VBLENDVPD    Y7, Y1, Y14, Y1
 	MOVQ         j+32(FP), BX
-	VMOVQ        BX, X6
-	VPBROADCASTQ X6, Y6
-	VPCMPGTQ     Y6, Y8, Y7
-	VPCMPGTQ     Y6, Y9, Y6
-	VMAXPD       Y4, Y2, Y4
-	VMAXPD       Y5, Y3, Y5
-	VBLENDVPD    Y7, Y2, Y4, Y2
-	VBLENDVPD    Y6, Y3, Y5, Y3
-	VMOVUPD      64(AX)(DX*8), Y4
-	VMOVUPD      96(AX)(DX*8), Y5
+	VMOVQ        BX, X7
+	VPBROADCASTQ X7, Y7
+	VPCMPGTQ     Y7, Y9, Y8
+	VPCMPGTQ     Y7, Y10, Y7
+	VMAXPD       Y5, Y2, Y5
+	VMAXPD       Y6, Y3, Y6
+	VBLENDVPD    Y8, Y2, Y5, Y2
+	VBLENDVPD    Y7, Y3, Y6, Y3
+	VMOVUPD      64(AX)(DX*8), Y5
+	VMOVUPD      96(AX)(DX*8), Y6
 	MOVQ         CX, BX
 	SUBQ         DX, BX
 	SUBQ         $+8, BX
-	VMOVQ        BX, X6
-	VPBROADCASTQ X6, Y6
-	VPCMPGTQ     constants<>+32(SB), Y6, Y7
-	VPCMPGTQ     constants<>+64(SB), Y6, Y6
+	VMOVQ        BX, X7
+	VPBROADCASTQ X7, Y7
+	VPCMPGTQ     constants<>+32(SB), Y7, Y8
+	VPCMPGTQ     constants<>+64(SB), Y7, Y7
+	VMOVUPD      constants<>+0(SB), Y9
+	VBLENDVPD    Y8, Y5, Y9, Y5
 	VMOVUPD      constants<>+0(SB), Y8
-	VBLENDVPD    Y7, Y4, Y8, Y4
-	VMOVUPD      constants<>+0(SB), Y7
-	VBLENDVPD    Y6, Y5, Y7, Y5
+	VBLENDVPD    Y7, Y6, Y8, Y6
 	MOVQ         i+24(FP), BX
-	VMOVQ        BX, X6
-	VPBROADCASTQ X6, Y6
-	VPCMPGTQ     Y6, Y10, Y7
-	VPCMPGTQ     Y6, Y11, Y6
-	VMAXPD       Y4, Y0, Y8
-	VMAXPD       Y5, Y1, Y9
-	VBLENDVPD    Y7, Y0, Y8, Y0
-	VBLENDVPD    Y6, Y1, Y9, Y1
+	VMOVQ        BX, X7
+	VPBROADCASTQ X7, Y7
+	VPCMPGTQ     Y7, Y11, Y8
+	VPCMPGTQ     Y7, Y12, Y7
+	VMAXPD       Y5, Y0, Y9
+	VMAXPD       Y6, Y1, Y10
+	VBLENDVPD    Y8, Y0, Y9, Y0
+	VBLENDVPD    Y7, Y1, Y10, Y1
 	MOVQ         j+32(FP), BX
-	VMOVQ        BX, X6
-	VPBROADCASTQ X6, Y6
-	VPCMPGTQ     Y6, Y10, Y7
-	VPCMPGTQ     Y6, Y11, Y6
-	VMAXPD       Y4, Y2, Y4
-	VMAXPD       Y5, Y3, Y5
-	VBLENDVPD    Y7, Y2, Y4, Y2
-	VBLENDVPD    Y6, Y3, Y5, Y3
+	VMOVQ        BX, X7
+	VPBROADCASTQ X7, Y7
+	VPCMPGTQ     Y7, Y11, Y8
+	VPCMPGTQ     Y7, Y12, Y7
+	VMAXPD       Y5, Y2, Y5
+	VMAXPD       Y6, Y3, Y6
+	VBLENDVPD    Y8, Y2, Y5, Y2
+	VBLENDVPD    Y7, Y3, Y6, Y3
 	ADDQ         $+16, DX
 
 label1:
@@ -106,56 +106,56 @@ label1:
 	JMP  label5
 
 label6:
-	VMOVUPD (AX)(DX*8), Y4
-	VMOVUPD 32(AX)(DX*8), Y5
-	VXORPD  X6, X6, X6
+	VMOVUPD (AX)(DX*8), Y5
+	VMOVUPD 32(AX)(DX*8), Y6
 	VXORPD  X7, X7, X7
+	VXORPD  X8, X8, X8
 	MOVQ    $+0, BX
 	CMPQ    BX, CX
 	JGE     label7
 	PCALIGN $0x20
 
 label8:
-	VBROADCASTSD (AX)(BX*8), Y8
-	VCMPPD       $0x11, Y4, Y8, Y9
-	VCMPPD       $0x11, Y5, Y8, Y8
-	VPSUBQ       Y9, Y6, Y6
-	VPSUBQ       Y8, Y7, Y7
+	VBROADCASTSD (AX)(BX*8), Y9
+	VCMPPD       $0x11, Y5, Y9, Y10
+	VCMPPD       $0x11, Y6, Y9, Y9
+	VPSUBQ       Y10, Y7, Y7
+	VPSUBQ       Y9, Y8, Y8
 	ADDQ         $+1, BX
 	CMPQ         BX, CX
 	JLT          label8
 
 label7:
-	VMOVUPD      (AX)(DX*8), Y4
-	VMOVUPD      32(AX)(DX*8), Y5
+	VMOVUPD      (AX)(DX*8), Y5
+	VMOVUPD      32(AX)(DX*8), Y6
 	MOVQ         CX, BX
 	SUBQ         DX, BX
-	VMOVQ        BX, X8
-	VPBROADCASTQ X8, Y8
-	VPCMPGTQ     constants<>+32(SB), Y8, Y9
-	VPCMPGTQ     constants<>+64(SB), Y8, Y8
+	VMOVQ        BX, X9
+	VPBROADCASTQ X9, Y9
+	VPCMPGTQ     constants<>+32(SB), Y9, Y10
+	VPCMPGTQ     constants<>+64(SB), Y9, Y9
+	VMOVUPD      constants<>+0(SB), Y11
+	VBLENDVPD    Y10, Y5, Y11, Y5
 	VMOVUPD      constants<>+0(SB), Y10
-	VBLENDVPD    Y9, Y4, Y10, Y4
-	VMOVUPD      constants<>+0(SB), Y9
-	VBLENDVPD    Y8, Y5, Y9, Y5
+	VBLENDVPD    Y9, Y6, Y10, Y6
 	MOVQ         i+24(FP), BX
-	VMOVQ        BX, X8
-	VPBROADCASTQ X8, Y8
-	VPCMPGTQ     Y8, Y6, Y9
-	VPCMPGTQ     Y8, Y7, Y8
-	VMAXPD       Y4, Y0, Y10
-	VMAXPD       Y5, Y1, Y11
-	VBLENDVPD    Y9, Y0, Y10, Y0
-	VBLENDVPD    Y8, Y1, Y11, Y1
+	VMOVQ        BX, X9
+	VPBROADCASTQ X9, Y9
+	VPCMPGTQ     Y9, Y7, Y10
+	VPCMPGTQ     Y9, Y8, Y9
+	VMAXPD       Y5, Y0, Y11
+	VMAXPD       Y6, Y1, Y12
+	VBLENDVPD    Y10, Y0, Y11, Y0
+	VBLENDVPD    Y9, Y1, Y12, Y1
 	MOVQ         j+32(FP), BX
-	VMOVQ        BX, X8
-	VPBROADCASTQ X8, Y8
-	VPCMPGTQ     Y8, Y6, Y6
-	VPCMPGTQ     Y8, Y7, Y7
-	VMAXPD       Y4, Y2, Y4
-	VMAXPD       Y5, Y3, Y5
-	VBLENDVPD    Y6, Y2, Y4, Y2
-	VBLENDVPD    Y7, Y3, Y5, Y3
+	VMOVQ        BX, X9
+	VPBROADCASTQ X9, Y9
+	VPCMPGTQ     Y9, Y7, Y7
+	VPCMPGTQ     Y9, Y8, Y8
+	VMAXPD       Y5, Y2, Y5
+	VMAXPD       Y6, Y3, Y6
+	VBLENDVPD    Y7, Y2, Y5, Y2
+	VBLENDVPD    Y8, Y3, Y6, Y3
 	ADDQ         $+8, DX
 
 label5:

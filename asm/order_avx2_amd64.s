@@ -27,34 +27,34 @@ label2:
 	VMOVUPD 32(DX)(SI*8), Y1
 	VMOVUPD 64(DX)(SI*8), Y2
 	VMOVUPD 96(DX)(SI*8), Y3
-	VXORPD  X4, X4, X4
 	VXORPD  X5, X5, X5
 	VXORPD  X6, X6, X6
 	VXORPD  X7, X7, X7
+	VXORPD  X8, X8, X8
 	MOVQ    $+0, DI
 	CMPQ    DI, AX
 	JGE     label3
 	PCALIGN $0x20
 
 label4:
-	VBROADCASTSD (DX)(DI*8), Y8
-	VCMPPD       $0x11, Y0, Y8, Y9
-	VCMPPD       $0x11, Y1, Y8, Y10
-	VPSUBQ       Y9, Y4, Y4
+	VBROADCASTSD (DX)(DI*8), Y9
+	VCMPPD       $0x11, Y0, Y9, Y10
+	VCMPPD       $0x11, Y1, Y9, Y11
 	VPSUBQ       Y10, Y5, Y5
-	VCMPPD       $0x11, Y2, Y8, Y9
-	VCMPPD       $0x11, Y3, Y8, Y8
-	VPSUBQ       Y9, Y6, Y6
-	VPSUBQ       Y8, Y7, Y7
+	VPSUBQ       Y11, Y6, Y6
+	VCMPPD       $0x11, Y2, Y9, Y10
+	VCMPPD       $0x11, Y3, Y9, Y9
+	VPSUBQ       Y10, Y7, Y7
+	VPSUBQ       Y9, Y8, Y8
 	ADDQ         $+1, DI
 	CMPQ         DI, AX
 	JLT          label4
 
 label3:
-	VMOVUPD Y4, (CX)(SI*8)
-	VMOVUPD Y5, 32(CX)(SI*8)
-	VMOVUPD Y6, 64(CX)(SI*8)
-	VMOVUPD Y7, 96(CX)(SI*8)
+	VMOVUPD Y5, (CX)(SI*8)
+	VMOVUPD Y6, 32(CX)(SI*8)
+	VMOVUPD Y7, 64(CX)(SI*8)
+	VMOVUPD Y8, 96(CX)(SI*8)
 	ADDQ    $+16, SI
 
 label1:
@@ -75,11 +75,11 @@ label6:
 	PCALIGN $0x20
 
 label8:
-	VBROADCASTSD (DX)(DI*8), Y4
-	VCMPPD       $0x11, Y0, Y4, Y5
-	VCMPPD       $0x11, Y1, Y4, Y4
-	VPSUBQ       Y5, Y2, Y2
-	VPSUBQ       Y4, Y3, Y3
+	VBROADCASTSD (DX)(DI*8), Y5
+	VCMPPD       $0x11, Y0, Y5, Y6
+	VCMPPD       $0x11, Y1, Y5, Y5
+	VPSUBQ       Y6, Y2, Y2
+	VPSUBQ       Y5, Y3, Y3
 	ADDQ         $+1, DI
 	CMPQ         DI, AX
 	JLT          label8
@@ -130,33 +130,33 @@ label13:
 	VMOVUPD 32(DX)(SI*8), Y1
 	VMOVUPD (BX)(SI*8), Y2
 	VMOVUPD 32(BX)(SI*8), Y3
-	VXORPD  X4, X4, X4
 	VXORPD  X5, X5, X5
+	VXORPD  X6, X6, X6
 	MOVQ    $+0, DI
 	CMPQ    DI, AX
 	JGE     label14
 	PCALIGN $0x20
 
 label15:
-	VBROADCASTSD (DX)(DI*8), Y6
-	VBROADCASTSD (BX)(DI*8), Y7
-	VMOVAPD      Y0, Y8
-	VMOVAPD      Y1, Y9
-	VPCMPGTQ     Y7, Y2, Y10
-	VPCMPGTQ     Y7, Y3, Y7
-	VPSUBQ       Y10, Y8, Y8
-	VPSUBQ       Y7, Y9, Y9
-	VPCMPGTQ     Y6, Y8, Y7
-	VPCMPGTQ     Y6, Y9, Y6
-	VPSUBQ       Y7, Y4, Y4
-	VPSUBQ       Y6, Y5, Y5
+	VBROADCASTSD (DX)(DI*8), Y7
+	VBROADCASTSD (BX)(DI*8), Y8
+	VMOVAPD      Y0, Y9
+	VMOVAPD      Y1, Y10
+	VPCMPGTQ     Y8, Y2, Y11
+	VPCMPGTQ     Y8, Y3, Y8
+	VPSUBQ       Y11, Y9, Y9
+	VPSUBQ       Y8, Y10, Y10
+	VPCMPGTQ     Y7, Y9, Y8
+	VPCMPGTQ     Y7, Y10, Y7
+	VPSUBQ       Y8, Y5, Y5
+	VPSUBQ       Y7, Y6, Y6
 	ADDQ         $+1, DI
 	CMPQ         DI, AX
 	JLT          label15
 
 label14:
-	VMOVUPD Y4, (CX)(SI*8)
-	VMOVUPD Y5, 32(CX)(SI*8)
+	VMOVUPD Y5, (CX)(SI*8)
+	VMOVUPD Y6, 32(CX)(SI*8)
 	ADDQ    $+8, SI
 
 label12:

@@ -22,10 +22,10 @@ label2:
 	MOVQ    table+0(FP), BX
 	MOVQ    24(BX), BX
 	LEAQ    (DX)(CX*8), DX
-	VMOVUPD constants<>+0(SB), Y4
 	VMOVUPD constants<>+0(SB), Y5
 	VMOVUPD constants<>+0(SB), Y6
 	VMOVUPD constants<>+0(SB), Y7
+	VMOVUPD constants<>+0(SB), Y8
 	MOVQ    table+0(FP), SI
 	MOVQ    32(SI), SI
 	MOVQ    $+0, DI
@@ -34,20 +34,20 @@ label2:
 	PCALIGN $0x20
 
 label4:
-	VMOVUPD      Y4, (DX)
-	VMOVUPD      Y5, 32(DX)
-	VMOVUPD      Y6, 64(DX)
-	VMOVUPD      Y7, 96(DX)
+	VMOVUPD      Y5, (DX)
+	VMOVUPD      Y6, 32(DX)
+	VMOVUPD      Y7, 64(DX)
+	VMOVUPD      Y8, 96(DX)
 	LEAQ         (DX)(BX*8), DX
-	VBROADCASTSD (AX)(DI*8), Y8
-	VMULPD       Y8, Y0, Y9
-	VMULPD       Y8, Y1, Y10
-	VMULPD       Y8, Y2, Y11
-	VMULPD       Y8, Y3, Y8
-	VMULPD       Y9, Y4, Y4
+	VBROADCASTSD (AX)(DI*8), Y9
+	VMULPD       Y9, Y0, Y10
+	VMULPD       Y9, Y1, Y11
+	VMULPD       Y9, Y2, Y12
+	VMULPD       Y9, Y3, Y9
 	VMULPD       Y10, Y5, Y5
 	VMULPD       Y11, Y6, Y6
-	VMULPD       Y8, Y7, Y7
+	VMULPD       Y12, Y7, Y7
+	VMULPD       Y9, Y8, Y8
 	ADDQ         $+1, DI
 	CMPQ         DI, SI
 	JLT          label4
@@ -84,11 +84,11 @@ label8:
 	VMOVUPD      Y2, (DX)
 	VMOVUPD      Y3, 32(DX)
 	LEAQ         (DX)(BX*8), DX
-	VBROADCASTSD (AX)(DI*8), Y4
-	VMULPD       Y4, Y0, Y5
-	VMULPD       Y4, Y1, Y4
-	VMULPD       Y5, Y2, Y2
-	VMULPD       Y4, Y3, Y3
+	VBROADCASTSD (AX)(DI*8), Y5
+	VMULPD       Y5, Y0, Y6
+	VMULPD       Y5, Y1, Y5
+	VMULPD       Y6, Y2, Y2
+	VMULPD       Y5, Y3, Y3
 	ADDQ         $+1, DI
 	CMPQ         DI, SI
 	JLT          label8

@@ -61,57 +61,57 @@ label12:
 	VBROADCASTSD (R10), Y2
 	LEAQ         (R10)(R11*8), R10
 	VMOVUPD      (R12), Y3
-	VMOVUPD      32(R12), Y4
+	VMOVUPD      32(R12), Y5
 	LEAQ         (R12)(R9*8), R12
 	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y2
+	VSUBPD       Y5, Y2, Y2
 	VMULPD       Y3, Y3, Y3
 	VMULPD       Y2, Y2, Y2
-	VBROADCASTSD (R10), Y4
+	VBROADCASTSD (R10), Y5
 	LEAQ         (R10)(R11*8), R10
-	VMOVUPD      (R12), Y5
-	VMOVUPD      32(R12), Y6
+	VMOVUPD      (R12), Y6
+	VMOVUPD      32(R12), Y7
 	LEAQ         (R12)(R9*8), R12
-	VSUBPD       Y5, Y4, Y5
-	VSUBPD       Y6, Y4, Y4
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
+	VMULPD       Y6, Y6, Y6
 	VMULPD       Y5, Y5, Y5
-	VMULPD       Y4, Y4, Y4
-	VADDPD       Y5, Y3, Y3
-	VADDPD       Y4, Y2, Y2
-	VBROADCASTSD (R10), Y4
-	VMOVUPD      (R12), Y5
-	VMOVUPD      32(R12), Y6
-	VSUBPD       Y5, Y4, Y5
-	VSUBPD       Y6, Y4, Y4
+	VADDPD       Y6, Y3, Y3
+	VADDPD       Y5, Y2, Y2
+	VBROADCASTSD (R10), Y5
+	VMOVUPD      (R12), Y6
+	VMOVUPD      32(R12), Y7
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
+	VMULPD       Y6, Y6, Y6
 	VMULPD       Y5, Y5, Y5
-	VMULPD       Y4, Y4, Y4
-	VADDPD       Y5, Y3, Y3
-	VADDPD       Y4, Y2, Y2
-	VCMPPD       $0x11, Y0, Y3, Y4
-	VCMPPD       $0x11, Y0, Y2, Y5
-	VMOVMSKPD    Y4, R10
-	VMOVMSKPD    Y5, R11
+	VADDPD       Y6, Y3, Y3
+	VADDPD       Y5, Y2, Y2
+	VCMPPD       $0x11, Y0, Y3, Y5
+	VCMPPD       $0x11, Y0, Y2, Y6
+	VMOVMSKPD    Y5, R10
+	VMOVMSKPD    Y6, R11
 	SHLQ         $0x04, R11
 	ORQ          R11, R10
 	MOVQ         R10, R11
 	ANDQ         $+15, R11
 	SHLQ         $0x02, R11
 	LEAQ         constants<>+0(SB), R12
-	VMOVUPD      (R12)(R11*8), Y4
+	VMOVUPD      (R12)(R11*8), Y5
 	MOVQ         R10, R11
 	SARQ         $0x04, R11
 	SHLQ         $0x02, R11
 	LEAQ         constants<>+0(SB), R12
-	VMOVUPD      (R12)(R11*8), Y5
+	VMOVUPD      (R12)(R11*8), Y6
 	MOVQ         R10, R11
 	ANDQ         $+15, R11
 	POPCNTQ      R11, R11
 	VMAXPD       Y1, Y3, Y3
 	VMAXPD       Y1, Y2, Y2
-	VPERMD       Y3, Y4, Y3
+	VPERMD       Y3, Y5, Y3
 	VMOVUPD      Y3, (CX)(AX*8)
 	LEAQ         (CX)(R11*8), R11
-	VPERMD       Y2, Y5, Y2
+	VPERMD       Y2, Y6, Y2
 	VMOVUPD      Y2, (R11)(AX*8)
 	POPCNTQ      R10, R10
 	ADDQ         R10, AX
@@ -164,46 +164,46 @@ label18:
 	VBROADCASTSD (R10), Y2
 	LEAQ         (R10)(R11*8), R10
 	VMOVUPD      (R12), Y3
-	VMOVUPD      32(R12), Y4
+	VMOVUPD      32(R12), Y5
 	LEAQ         (R12)(R9*8), R12
 	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y2
+	VSUBPD       Y5, Y2, Y2
 	VMULPD       Y3, Y3, Y3
 	VMULPD       Y2, Y2, Y2
-	VBROADCASTSD (R10), Y4
-	VMOVUPD      (R12), Y5
-	VMOVUPD      32(R12), Y6
-	VSUBPD       Y5, Y4, Y5
-	VSUBPD       Y6, Y4, Y4
+	VBROADCASTSD (R10), Y5
+	VMOVUPD      (R12), Y6
+	VMOVUPD      32(R12), Y7
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
+	VMULPD       Y6, Y6, Y6
 	VMULPD       Y5, Y5, Y5
-	VMULPD       Y4, Y4, Y4
-	VADDPD       Y5, Y3, Y3
-	VADDPD       Y4, Y2, Y2
-	VCMPPD       $0x11, Y0, Y3, Y4
-	VCMPPD       $0x11, Y0, Y2, Y5
-	VMOVMSKPD    Y4, R10
-	VMOVMSKPD    Y5, R11
+	VADDPD       Y6, Y3, Y3
+	VADDPD       Y5, Y2, Y2
+	VCMPPD       $0x11, Y0, Y3, Y5
+	VCMPPD       $0x11, Y0, Y2, Y6
+	VMOVMSKPD    Y5, R10
+	VMOVMSKPD    Y6, R11
 	SHLQ         $0x04, R11
 	ORQ          R11, R10
 	MOVQ         R10, R11
 	ANDQ         $+15, R11
 	SHLQ         $0x02, R11
 	LEAQ         constants<>+0(SB), R12
-	VMOVUPD      (R12)(R11*8), Y4
+	VMOVUPD      (R12)(R11*8), Y5
 	MOVQ         R10, R11
 	SARQ         $0x04, R11
 	SHLQ         $0x02, R11
 	LEAQ         constants<>+0(SB), R12
-	VMOVUPD      (R12)(R11*8), Y5
+	VMOVUPD      (R12)(R11*8), Y6
 	MOVQ         R10, R11
 	ANDQ         $+15, R11
 	POPCNTQ      R11, R11
 	VMAXPD       Y1, Y3, Y3
 	VMAXPD       Y1, Y2, Y2
-	VPERMD       Y3, Y4, Y3
+	VPERMD       Y3, Y5, Y3
 	VMOVUPD      Y3, (CX)(AX*8)
 	LEAQ         (CX)(R11*8), R11
-	VPERMD       Y2, Y5, Y2
+	VPERMD       Y2, Y6, Y2
 	VMOVUPD      Y2, (R11)(AX*8)
 	POPCNTQ      R10, R10
 	ADDQ         R10, AX
@@ -253,10 +253,10 @@ label22:
 	VBROADCASTSD (R10), Y2
 	LEAQ         (R10)(R11*8), R10
 	VMOVUPD      (R12), Y3
-	VMOVUPD      32(R12), Y4
+	VMOVUPD      32(R12), Y5
 	LEAQ         (R12)(R9*8), R12
 	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y2
+	VSUBPD       Y5, Y2, Y2
 	VMULPD       Y3, Y3, Y3
 	VMULPD       Y2, Y2, Y2
 	MOVQ         queries+32(FP), R13
@@ -266,47 +266,47 @@ label22:
 	PCALIGN      $0x20
 
 label24:
-	VBROADCASTSD (R10), Y4
+	VBROADCASTSD (R10), Y5
 	LEAQ         (R10)(R11*8), R10
-	VMOVUPD      (R12), Y5
-	VMOVUPD      32(R12), Y6
+	VMOVUPD      (R12), Y6
+	VMOVUPD      32(R12), Y7
 	LEAQ         (R12)(R9*8), R12
-	VSUBPD       Y5, Y4, Y5
-	VSUBPD       Y6, Y4, Y4
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
+	VMULPD       Y6, Y6, Y6
 	VMULPD       Y5, Y5, Y5
-	VMULPD       Y4, Y4, Y4
-	VADDPD       Y5, Y3, Y3
-	VADDPD       Y4, Y2, Y2
+	VADDPD       Y6, Y3, Y3
+	VADDPD       Y5, Y2, Y2
 	ADDQ         $-1, R13
 	CMPQ         R13, $+1
 	JGT          label24
 
 label23:
-	VCMPPD    $0x11, Y0, Y3, Y4
-	VCMPPD    $0x11, Y0, Y2, Y5
-	VMOVMSKPD Y4, R10
-	VMOVMSKPD Y5, R11
+	VCMPPD    $0x11, Y0, Y3, Y5
+	VCMPPD    $0x11, Y0, Y2, Y6
+	VMOVMSKPD Y5, R10
+	VMOVMSKPD Y6, R11
 	SHLQ      $0x04, R11
 	ORQ       R11, R10
 	MOVQ      R10, R11
 	ANDQ      $+15, R11
 	SHLQ      $0x02, R11
 	LEAQ      constants<>+0(SB), R12
-	VMOVUPD   (R12)(R11*8), Y4
+	VMOVUPD   (R12)(R11*8), Y5
 	MOVQ      R10, R11
 	SARQ      $0x04, R11
 	SHLQ      $0x02, R11
 	LEAQ      constants<>+0(SB), R12
-	VMOVUPD   (R12)(R11*8), Y5
+	VMOVUPD   (R12)(R11*8), Y6
 	MOVQ      R10, R11
 	ANDQ      $+15, R11
 	POPCNTQ   R11, R11
 	VMAXPD    Y1, Y3, Y3
 	VMAXPD    Y1, Y2, Y2
-	VPERMD    Y3, Y4, Y3
+	VPERMD    Y3, Y5, Y3
 	VMOVUPD   Y3, (CX)(AX*8)
 	LEAQ      (CX)(R11*8), R11
-	VPERMD    Y2, Y5, Y2
+	VPERMD    Y2, Y6, Y2
 	VMOVUPD   Y2, (R11)(AX*8)
 	POPCNTQ   R10, R10
 	ADDQ      R10, AX
@@ -366,80 +366,80 @@ label30:
 	VBROADCASTSD (R10), Y2
 	LEAQ         (R10)(R11*8), R10
 	VMOVUPD      (R12), Y3
-	VMOVUPD      32(R12), Y4
+	VMOVUPD      32(R12), Y5
 	LEAQ         (R12)(R9*8), R12
 	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y2
+	VSUBPD       Y5, Y2, Y2
 	VANDPD       constants<>+512(SB), Y3, Y3
 	VANDPD       constants<>+512(SB), Y2, Y2
-	VBROADCASTSD (R13), Y4
-	VSUBPD       Y3, Y4, Y5
-	VSUBPD       Y2, Y4, Y4
-	VMINPD       Y5, Y3, Y3
-	VMINPD       Y4, Y2, Y2
+	VBROADCASTSD (R13), Y5
+	VSUBPD       Y3, Y5, Y6
+	VSUBPD       Y2, Y5, Y5
+	VMINPD       Y6, Y3, Y3
+	VMINPD       Y5, Y2, Y2
 	ADDQ         $+8, R13
 	VMULPD       Y3, Y3, Y3
 	VMULPD       Y2, Y2, Y2
-	VBROADCASTSD (R10), Y4
+	VBROADCASTSD (R10), Y5
 	LEAQ         (R10)(R11*8), R10
-	VMOVUPD      (R12), Y5
-	VMOVUPD      32(R12), Y6
+	VMOVUPD      (R12), Y6
+	VMOVUPD      32(R12), Y7
 	LEAQ         (R12)(R9*8), R12
-	VSUBPD       Y5, Y4, Y5
-	VSUBPD       Y6, Y4, Y4
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
+	VANDPD       constants<>+512(SB), Y6, Y6
 	VANDPD       constants<>+512(SB), Y5, Y5
-	VANDPD       constants<>+512(SB), Y4, Y4
-	VBROADCASTSD (R13), Y6
-	VSUBPD       Y5, Y6, Y7
-	VSUBPD       Y4, Y6, Y6
+	VBROADCASTSD (R13), Y7
+	VSUBPD       Y6, Y7, Y8
+	VSUBPD       Y5, Y7, Y7
+	VMINPD       Y8, Y6, Y6
 	VMINPD       Y7, Y5, Y5
-	VMINPD       Y6, Y4, Y4
 	ADDQ         $+8, R13
+	VMULPD       Y6, Y6, Y6
 	VMULPD       Y5, Y5, Y5
-	VMULPD       Y4, Y4, Y4
-	VADDPD       Y5, Y3, Y3
-	VADDPD       Y4, Y2, Y2
-	VBROADCASTSD (R10), Y4
-	VMOVUPD      (R12), Y5
-	VMOVUPD      32(R12), Y6
-	VSUBPD       Y5, Y4, Y5
-	VSUBPD       Y6, Y4, Y4
+	VADDPD       Y6, Y3, Y3
+	VADDPD       Y5, Y2, Y2
+	VBROADCASTSD (R10), Y5
+	VMOVUPD      (R12), Y6
+	VMOVUPD      32(R12), Y7
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
+	VANDPD       constants<>+512(SB), Y6, Y6
 	VANDPD       constants<>+512(SB), Y5, Y5
-	VANDPD       constants<>+512(SB), Y4, Y4
-	VBROADCASTSD (R13), Y6
-	VSUBPD       Y5, Y6, Y7
-	VSUBPD       Y4, Y6, Y6
+	VBROADCASTSD (R13), Y7
+	VSUBPD       Y6, Y7, Y8
+	VSUBPD       Y5, Y7, Y7
+	VMINPD       Y8, Y6, Y6
 	VMINPD       Y7, Y5, Y5
-	VMINPD       Y6, Y4, Y4
+	VMULPD       Y6, Y6, Y6
 	VMULPD       Y5, Y5, Y5
-	VMULPD       Y4, Y4, Y4
-	VADDPD       Y5, Y3, Y3
-	VADDPD       Y4, Y2, Y2
-	VCMPPD       $0x11, Y0, Y3, Y4
-	VCMPPD       $0x11, Y0, Y2, Y5
-	VMOVMSKPD    Y4, R10
-	VMOVMSKPD    Y5, R11
+	VADDPD       Y6, Y3, Y3
+	VADDPD       Y5, Y2, Y2
+	VCMPPD       $0x11, Y0, Y3, Y5
+	VCMPPD       $0x11, Y0, Y2, Y6
+	VMOVMSKPD    Y5, R10
+	VMOVMSKPD    Y6, R11
 	SHLQ         $0x04, R11
 	ORQ          R11, R10
 	MOVQ         R10, R11
 	ANDQ         $+15, R11
 	SHLQ         $0x02, R11
 	LEAQ         constants<>+0(SB), R12
-	VMOVUPD      (R12)(R11*8), Y4
+	VMOVUPD      (R12)(R11*8), Y5
 	MOVQ         R10, R11
 	SARQ         $0x04, R11
 	SHLQ         $0x02, R11
 	LEAQ         constants<>+0(SB), R12
-	VMOVUPD      (R12)(R11*8), Y5
+	VMOVUPD      (R12)(R11*8), Y6
 	MOVQ         R10, R11
 	ANDQ         $+15, R11
 	POPCNTQ      R11, R11
 	VMAXPD       Y1, Y3, Y3
 	VMAXPD       Y1, Y2, Y2
-	VPERMD       Y3, Y4, Y3
+	VPERMD       Y3, Y5, Y3
 	VMOVUPD      Y3, (CX)(AX*8)
 	LEAQ         (CX)(R11*8), R11
-	VPERMD       Y2, Y5, Y2
+	VPERMD       Y2, Y6, Y2
 	VMOVUPD      Y2, (R11)(AX*8)
 	POPCNTQ      R10, R10
 	ADDQ         R10, AX
@@ -494,61 +494,61 @@ label36:
 	VBROADCASTSD (R10), Y2
 	LEAQ         (R10)(R11*8), R10
 	VMOVUPD      (R12), Y3
-	VMOVUPD      32(R12), Y4
+	VMOVUPD      32(R12), Y5
 	LEAQ         (R12)(R9*8), R12
 	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y2
+	VSUBPD       Y5, Y2, Y2
 	VANDPD       constants<>+512(SB), Y3, Y3
 	VANDPD       constants<>+512(SB), Y2, Y2
-	VBROADCASTSD (R13), Y4
-	VSUBPD       Y3, Y4, Y5
-	VSUBPD       Y2, Y4, Y4
-	VMINPD       Y5, Y3, Y3
-	VMINPD       Y4, Y2, Y2
+	VBROADCASTSD (R13), Y5
+	VSUBPD       Y3, Y5, Y6
+	VSUBPD       Y2, Y5, Y5
+	VMINPD       Y6, Y3, Y3
+	VMINPD       Y5, Y2, Y2
 	ADDQ         $+8, R13
 	VMULPD       Y3, Y3, Y3
 	VMULPD       Y2, Y2, Y2
-	VBROADCASTSD (R10), Y4
-	VMOVUPD      (R12), Y5
-	VMOVUPD      32(R12), Y6
-	VSUBPD       Y5, Y4, Y5
-	VSUBPD       Y6, Y4, Y4
+	VBROADCASTSD (R10), Y5
+	VMOVUPD      (R12), Y6
+	VMOVUPD      32(R12), Y7
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
+	VANDPD       constants<>+512(SB), Y6, Y6
 	VANDPD       constants<>+512(SB), Y5, Y5
-	VANDPD       constants<>+512(SB), Y4, Y4
-	VBROADCASTSD (R13), Y6
-	VSUBPD       Y5, Y6, Y7
-	VSUBPD       Y4, Y6, Y6
+	VBROADCASTSD (R13), Y7
+	VSUBPD       Y6, Y7, Y8
+	VSUBPD       Y5, Y7, Y7
+	VMINPD       Y8, Y6, Y6
 	VMINPD       Y7, Y5, Y5
-	VMINPD       Y6, Y4, Y4
+	VMULPD       Y6, Y6, Y6
 	VMULPD       Y5, Y5, Y5
-	VMULPD       Y4, Y4, Y4
-	VADDPD       Y5, Y3, Y3
-	VADDPD       Y4, Y2, Y2
-	VCMPPD       $0x11, Y0, Y3, Y4
-	VCMPPD       $0x11, Y0, Y2, Y5
-	VMOVMSKPD    Y4, R10
-	VMOVMSKPD    Y5, R11
+	VADDPD       Y6, Y3, Y3
+	VADDPD       Y5, Y2, Y2
+	VCMPPD       $0x11, Y0, Y3, Y5
+	VCMPPD       $0x11, Y0, Y2, Y6
+	VMOVMSKPD    Y5, R10
+	VMOVMSKPD    Y6, R11
 	SHLQ         $0x04, R11
 	ORQ          R11, R10
 	MOVQ         R10, R11
 	ANDQ         $+15, R11
 	SHLQ         $0x02, R11
 	LEAQ         constants<>+0(SB), R12
-	VMOVUPD      (R12)(R11*8), Y4
+	VMOVUPD      (R12)(R11*8), Y5
 	MOVQ         R10, R11
 	SARQ         $0x04, R11
 	SHLQ         $0x02, R11
 	LEAQ         constants<>+0(SB), R12
-	VMOVUPD      (R12)(R11*8), Y5
+	VMOVUPD      (R12)(R11*8), Y6
 	MOVQ         R10, R11
 	ANDQ         $+15, R11
 	POPCNTQ      R11, R11
 	VMAXPD       Y1, Y3, Y3
 	VMAXPD       Y1, Y2, Y2
-	VPERMD       Y3, Y4, Y3
+	VPERMD       Y3, Y5, Y3
 	VMOVUPD      Y3, (CX)(AX*8)
 	LEAQ         (CX)(R11*8), R11
-	VPERMD       Y2, Y5, Y2
+	VPERMD       Y2, Y6, Y2
 	VMOVUPD      Y2, (R11)(AX*8)
 	POPCNTQ      R10, R10
 	ADDQ         R10, AX
@@ -600,17 +600,17 @@ label40:
 	VBROADCASTSD (R10), Y2
 	LEAQ         (R10)(R11*8), R10
 	VMOVUPD      (R12), Y3
-	VMOVUPD      32(R12), Y4
+	VMOVUPD      32(R12), Y5
 	LEAQ         (R12)(R9*8), R12
 	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y2
+	VSUBPD       Y5, Y2, Y2
 	VANDPD       constants<>+512(SB), Y3, Y3
 	VANDPD       constants<>+512(SB), Y2, Y2
-	VBROADCASTSD (R13), Y4
-	VSUBPD       Y3, Y4, Y5
-	VSUBPD       Y2, Y4, Y4
-	VMINPD       Y5, Y3, Y3
-	VMINPD       Y4, Y2, Y2
+	VBROADCASTSD (R13), Y5
+	VSUBPD       Y3, Y5, Y6
+	VSUBPD       Y2, Y5, Y5
+	VMINPD       Y6, Y3, Y3
+	VMINPD       Y5, Y2, Y2
 	ADDQ         $+8, R13
 	VMULPD       Y3, Y3, Y3
 	VMULPD       Y2, Y2, Y2
@@ -621,55 +621,55 @@ label40:
 	PCALIGN      $0x20
 
 label42:
-	VBROADCASTSD (R10), Y4
+	VBROADCASTSD (R10), Y5
 	LEAQ         (R10)(R11*8), R10
-	VMOVUPD      (R12), Y5
-	VMOVUPD      32(R12), Y6
+	VMOVUPD      (R12), Y6
+	VMOVUPD      32(R12), Y7
 	LEAQ         (R12)(R9*8), R12
-	VSUBPD       Y5, Y4, Y5
-	VSUBPD       Y6, Y4, Y4
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
+	VANDPD       constants<>+512(SB), Y6, Y6
 	VANDPD       constants<>+512(SB), Y5, Y5
-	VANDPD       constants<>+512(SB), Y4, Y4
-	VBROADCASTSD (R13), Y6
-	VSUBPD       Y5, Y6, Y7
-	VSUBPD       Y4, Y6, Y6
+	VBROADCASTSD (R13), Y7
+	VSUBPD       Y6, Y7, Y8
+	VSUBPD       Y5, Y7, Y7
+	VMINPD       Y8, Y6, Y6
 	VMINPD       Y7, Y5, Y5
-	VMINPD       Y6, Y4, Y4
 	ADDQ         $+8, R13
+	VMULPD       Y6, Y6, Y6
 	VMULPD       Y5, Y5, Y5
-	VMULPD       Y4, Y4, Y4
-	VADDPD       Y5, Y3, Y3
-	VADDPD       Y4, Y2, Y2
+	VADDPD       Y6, Y3, Y3
+	VADDPD       Y5, Y2, Y2
 	ADDQ         $-1, R14
 	CMPQ         R14, $+1
 	JGT          label42
 
 label41:
-	VCMPPD    $0x11, Y0, Y3, Y4
-	VCMPPD    $0x11, Y0, Y2, Y5
-	VMOVMSKPD Y4, R10
-	VMOVMSKPD Y5, R11
+	VCMPPD    $0x11, Y0, Y3, Y5
+	VCMPPD    $0x11, Y0, Y2, Y6
+	VMOVMSKPD Y5, R10
+	VMOVMSKPD Y6, R11
 	SHLQ      $0x04, R11
 	ORQ       R11, R10
 	MOVQ      R10, R11
 	ANDQ      $+15, R11
 	SHLQ      $0x02, R11
 	LEAQ      constants<>+0(SB), R12
-	VMOVUPD   (R12)(R11*8), Y4
+	VMOVUPD   (R12)(R11*8), Y5
 	MOVQ      R10, R11
 	SARQ      $0x04, R11
 	SHLQ      $0x02, R11
 	LEAQ      constants<>+0(SB), R12
-	VMOVUPD   (R12)(R11*8), Y5
+	VMOVUPD   (R12)(R11*8), Y6
 	MOVQ      R10, R11
 	ANDQ      $+15, R11
 	POPCNTQ   R11, R11
 	VMAXPD    Y1, Y3, Y3
 	VMAXPD    Y1, Y2, Y2
-	VPERMD    Y3, Y4, Y3
+	VPERMD    Y3, Y5, Y3
 	VMOVUPD   Y3, (CX)(AX*8)
 	LEAQ      (CX)(R11*8), R11
-	VPERMD    Y2, Y5, Y2
+	VPERMD    Y2, Y6, Y2
 	VMOVUPD   Y2, (R11)(AX*8)
 	POPCNTQ   R10, R10
 	ADDQ      R10, AX
@@ -729,10 +729,10 @@ label50:
 	VBROADCASTSD (R10), Y2
 	LEAQ         (R10)(R11*8), R10
 	VMOVUPD      (R12), Y3
-	VMOVUPD      32(R12), Y4
+	VMOVUPD      32(R12), Y5
 	LEAQ         (R12)(R9*8), R12
 	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y2
+	VSUBPD       Y5, Y2, Y2
 	VANDPD       constants<>+512(SB), Y3, Y3
 	VANDPD       constants<>+512(SB), Y2, Y2
 	MOVQ         queries+32(FP), R13
@@ -742,47 +742,47 @@ label50:
 	PCALIGN      $0x20
 
 label52:
-	VBROADCASTSD (R10), Y4
+	VBROADCASTSD (R10), Y5
 	LEAQ         (R10)(R11*8), R10
-	VMOVUPD      (R12), Y5
-	VMOVUPD      32(R12), Y6
+	VMOVUPD      (R12), Y6
+	VMOVUPD      32(R12), Y7
 	LEAQ         (R12)(R9*8), R12
-	VSUBPD       Y5, Y4, Y5
-	VSUBPD       Y6, Y4, Y4
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
+	VANDPD       constants<>+512(SB), Y6, Y6
 	VANDPD       constants<>+512(SB), Y5, Y5
-	VANDPD       constants<>+512(SB), Y4, Y4
-	VADDPD       Y5, Y3, Y3
-	VADDPD       Y4, Y2, Y2
+	VADDPD       Y6, Y3, Y3
+	VADDPD       Y5, Y2, Y2
 	ADDQ         $-1, R13
 	CMPQ         R13, $+1
 	JGT          label52
 
 label51:
-	VCMPPD    $0x11, Y0, Y3, Y4
-	VCMPPD    $0x11, Y0, Y2, Y5
-	VMOVMSKPD Y4, R10
-	VMOVMSKPD Y5, R11
+	VCMPPD    $0x11, Y0, Y3, Y5
+	VCMPPD    $0x11, Y0, Y2, Y6
+	VMOVMSKPD Y5, R10
+	VMOVMSKPD Y6, R11
 	SHLQ      $0x04, R11
 	ORQ       R11, R10
 	MOVQ      R10, R11
 	ANDQ      $+15, R11
 	SHLQ      $0x02, R11
 	LEAQ      constants<>+0(SB), R12
-	VMOVUPD   (R12)(R11*8), Y4
+	VMOVUPD   (R12)(R11*8), Y5
 	MOVQ      R10, R11
 	SARQ      $0x04, R11
 	SHLQ      $0x02, R11
 	LEAQ      constants<>+0(SB), R12
-	VMOVUPD   (R12)(R11*8), Y5
+	VMOVUPD   (R12)(R11*8), Y6
 	MOVQ      R10, R11
 	ANDQ      $+15, R11
 	POPCNTQ   R11, R11
 	VMAXPD    Y1, Y3, Y3
 	VMAXPD    Y1, Y2, Y2
-	VPERMD    Y3, Y4, Y3
+	VPERMD    Y3, Y5, Y3
 	VMOVUPD   Y3, (CX)(AX*8)
 	LEAQ      (CX)(R11*8), R11
-	VPERMD    Y2, Y5, Y2
+	VPERMD    Y2, Y6, Y2
 	VMOVUPD   Y2, (R11)(AX*8)
 	POPCNTQ   R10, R10
 	ADDQ      R10, AX
@@ -834,17 +834,17 @@ label56:
 	VBROADCASTSD (R10), Y2
 	LEAQ         (R10)(R11*8), R10
 	VMOVUPD      (R12), Y3
-	VMOVUPD      32(R12), Y4
+	VMOVUPD      32(R12), Y5
 	LEAQ         (R12)(R9*8), R12
 	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y2
+	VSUBPD       Y5, Y2, Y2
 	VANDPD       constants<>+512(SB), Y3, Y3
 	VANDPD       constants<>+512(SB), Y2, Y2
-	VBROADCASTSD (R13), Y4
-	VSUBPD       Y3, Y4, Y5
-	VSUBPD       Y2, Y4, Y4
-	VMINPD       Y5, Y3, Y3
-	VMINPD       Y4, Y2, Y2
+	VBROADCASTSD (R13), Y5
+	VSUBPD       Y3, Y5, Y6
+	VSUBPD       Y2, Y5, Y5
+	VMINPD       Y6, Y3, Y3
+	VMINPD       Y5, Y2, Y2
 	ADDQ         $+8, R13
 	VANDPD       constants<>+512(SB), Y3, Y3
 	VANDPD       constants<>+512(SB), Y2, Y2
@@ -855,55 +855,55 @@ label56:
 	PCALIGN      $0x20
 
 label58:
-	VBROADCASTSD (R10), Y4
+	VBROADCASTSD (R10), Y5
 	LEAQ         (R10)(R11*8), R10
-	VMOVUPD      (R12), Y5
-	VMOVUPD      32(R12), Y6
+	VMOVUPD      (R12), Y6
+	VMOVUPD      32(R12), Y7
 	LEAQ         (R12)(R9*8), R12
-	VSUBPD       Y5, Y4, Y5
-	VSUBPD       Y6, Y4, Y4
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
+	VANDPD       constants<>+512(SB), Y6, Y6
 	VANDPD       constants<>+512(SB), Y5, Y5
-	VANDPD       constants<>+512(SB), Y4, Y4
-	VBROADCASTSD (R13), Y6
-	VSUBPD       Y5, Y6, Y7
-	VSUBPD       Y4, Y6, Y6
+	VBROADCASTSD (R13), Y7
+	VSUBPD       Y6, Y7, Y8
+	VSUBPD       Y5, Y7, Y7
+	VMINPD       Y8, Y6, Y6
 	VMINPD       Y7, Y5, Y5
-	VMINPD       Y6, Y4, Y4
 	ADDQ         $+8, R13
+	VANDPD       constants<>+512(SB), Y6, Y6
 	VANDPD       constants<>+512(SB), Y5, Y5
-	VANDPD       constants<>+512(SB), Y4, Y4
-	VADDPD       Y5, Y3, Y3
-	VADDPD       Y4, Y2, Y2
+	VADDPD       Y6, Y3, Y3
+	VADDPD       Y5, Y2, Y2
 	ADDQ         $-1, R14
 	CMPQ         R14, $+1
 	JGT          label58
 
 label57:
-	VCMPPD    $0x11, Y0, Y3, Y4
-	VCMPPD    $0x11, Y0, Y2, Y5
-	VMOVMSKPD Y4, R10
-	VMOVMSKPD Y5, R11
+	VCMPPD    $0x11, Y0, Y3, Y5
+	VCMPPD    $0x11, Y0, Y2, Y6
+	VMOVMSKPD Y5, R10
+	VMOVMSKPD Y6, R11
 	SHLQ      $0x04, R11
 	ORQ       R11, R10
 	MOVQ      R10, R11
 	ANDQ      $+15, R11
 	SHLQ      $0x02, R11
 	LEAQ      constants<>+0(SB), R12
-	VMOVUPD   (R12)(R11*8), Y4
+	VMOVUPD   (R12)(R11*8), Y5
 	MOVQ      R10, R11
 	SARQ      $0x04, R11
 	SHLQ      $0x02, R11
 	LEAQ      constants<>+0(SB), R12
-	VMOVUPD   (R12)(R11*8), Y5
+	VMOVUPD   (R12)(R11*8), Y6
 	MOVQ      R10, R11
 	ANDQ      $+15, R11
 	POPCNTQ   R11, R11
 	VMAXPD    Y1, Y3, Y3
 	VMAXPD    Y1, Y2, Y2
-	VPERMD    Y3, Y4, Y3
+	VPERMD    Y3, Y5, Y3
 	VMOVUPD   Y3, (CX)(AX*8)
 	LEAQ      (CX)(R11*8), R11
-	VPERMD    Y2, Y5, Y2
+	VPERMD    Y2, Y6, Y2
 	VMOVUPD   Y2, (R11)(AX*8)
 	POPCNTQ   R10, R10
 	ADDQ      R10, AX
@@ -959,10 +959,10 @@ label64:
 	VBROADCASTSD (R10), Y2
 	LEAQ         (R10)(R11*8), R10
 	VMOVUPD      (R12), Y3
-	VMOVUPD      32(R12), Y4
+	VMOVUPD      32(R12), Y5
 	LEAQ         (R12)(R9*8), R12
 	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y2
+	VSUBPD       Y5, Y2, Y2
 	VANDPD       constants<>+512(SB), Y3, Y3
 	VANDPD       constants<>+512(SB), Y2, Y2
 	MOVQ         queries+32(FP), R13
@@ -972,47 +972,47 @@ label64:
 	PCALIGN      $0x20
 
 label66:
-	VBROADCASTSD (R10), Y4
+	VBROADCASTSD (R10), Y5
 	LEAQ         (R10)(R11*8), R10
-	VMOVUPD      (R12), Y5
-	VMOVUPD      32(R12), Y6
+	VMOVUPD      (R12), Y6
+	VMOVUPD      32(R12), Y7
 	LEAQ         (R12)(R9*8), R12
-	VSUBPD       Y5, Y4, Y5
-	VSUBPD       Y6, Y4, Y4
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
+	VANDPD       constants<>+512(SB), Y6, Y6
 	VANDPD       constants<>+512(SB), Y5, Y5
-	VANDPD       constants<>+512(SB), Y4, Y4
-	VMAXPD       Y5, Y3, Y3
-	VMAXPD       Y4, Y2, Y2
+	VMAXPD       Y6, Y3, Y3
+	VMAXPD       Y5, Y2, Y2
 	ADDQ         $-1, R13
 	CMPQ         R13, $+1
 	JGT          label66
 
 label65:
-	VCMPPD    $0x11, Y0, Y3, Y4
-	VCMPPD    $0x11, Y0, Y2, Y5
-	VMOVMSKPD Y4, R10
-	VMOVMSKPD Y5, R11
+	VCMPPD    $0x11, Y0, Y3, Y5
+	VCMPPD    $0x11, Y0, Y2, Y6
+	VMOVMSKPD Y5, R10
+	VMOVMSKPD Y6, R11
 	SHLQ      $0x04, R11
 	ORQ       R11, R10
 	MOVQ      R10, R11
 	ANDQ      $+15, R11
 	SHLQ      $0x02, R11
 	LEAQ      constants<>+0(SB), R12
-	VMOVUPD   (R12)(R11*8), Y4
+	VMOVUPD   (R12)(R11*8), Y5
 	MOVQ      R10, R11
 	SARQ      $0x04, R11
 	SHLQ      $0x02, R11
 	LEAQ      constants<>+0(SB), R12
-	VMOVUPD   (R12)(R11*8), Y5
+	VMOVUPD   (R12)(R11*8), Y6
 	MOVQ      R10, R11
 	ANDQ      $+15, R11
 	POPCNTQ   R11, R11
 	VMAXPD    Y1, Y3, Y3
 	VMAXPD    Y1, Y2, Y2
-	VPERMD    Y3, Y4, Y3
+	VPERMD    Y3, Y5, Y3
 	VMOVUPD   Y3, (CX)(AX*8)
 	LEAQ      (CX)(R11*8), R11
-	VPERMD    Y2, Y5, Y2
+	VPERMD    Y2, Y6, Y2
 	VMOVUPD   Y2, (R11)(AX*8)
 	POPCNTQ   R10, R10
 	ADDQ      R10, AX
@@ -1064,17 +1064,17 @@ label70:
 	VBROADCASTSD (R10), Y2
 	LEAQ         (R10)(R11*8), R10
 	VMOVUPD      (R12), Y3
-	VMOVUPD      32(R12), Y4
+	VMOVUPD      32(R12), Y5
 	LEAQ         (R12)(R9*8), R12
 	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y2
+	VSUBPD       Y5, Y2, Y2
 	VANDPD       constants<>+512(SB), Y3, Y3
 	VANDPD       constants<>+512(SB), Y2, Y2
-	VBROADCASTSD (R13), Y4
-	VSUBPD       Y3, Y4, Y5
-	VSUBPD       Y2, Y4, Y4
-	VMINPD       Y5, Y3, Y3
-	VMINPD       Y4, Y2, Y2
+	VBROADCASTSD (R13), Y5
+	VSUBPD       Y3, Y5, Y6
+	VSUBPD       Y2, Y5, Y5
+	VMINPD       Y6, Y3, Y3
+	VMINPD       Y5, Y2, Y2
 	ADDQ         $+8, R13
 	VANDPD       constants<>+512(SB), Y3, Y3
 	VANDPD       constants<>+512(SB), Y2, Y2
@@ -1085,55 +1085,55 @@ label70:
 	PCALIGN      $0x20
 
 label72:
-	VBROADCASTSD (R10), Y4
+	VBROADCASTSD (R10), Y5
 	LEAQ         (R10)(R11*8), R10
-	VMOVUPD      (R12), Y5
-	VMOVUPD      32(R12), Y6
+	VMOVUPD      (R12), Y6
+	VMOVUPD      32(R12), Y7
 	LEAQ         (R12)(R9*8), R12
-	VSUBPD       Y5, Y4, Y5
-	VSUBPD       Y6, Y4, Y4
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
+	VANDPD       constants<>+512(SB), Y6, Y6
 	VANDPD       constants<>+512(SB), Y5, Y5
-	VANDPD       constants<>+512(SB), Y4, Y4
-	VBROADCASTSD (R13), Y6
-	VSUBPD       Y5, Y6, Y7
-	VSUBPD       Y4, Y6, Y6
+	VBROADCASTSD (R13), Y7
+	VSUBPD       Y6, Y7, Y8
+	VSUBPD       Y5, Y7, Y7
+	VMINPD       Y8, Y6, Y6
 	VMINPD       Y7, Y5, Y5
-	VMINPD       Y6, Y4, Y4
 	ADDQ         $+8, R13
+	VANDPD       constants<>+512(SB), Y6, Y6
 	VANDPD       constants<>+512(SB), Y5, Y5
-	VANDPD       constants<>+512(SB), Y4, Y4
-	VMAXPD       Y5, Y3, Y3
-	VMAXPD       Y4, Y2, Y2
+	VMAXPD       Y6, Y3, Y3
+	VMAXPD       Y5, Y2, Y2
 	ADDQ         $-1, R14
 	CMPQ         R14, $+1
 	JGT          label72
 
 label71:
-	VCMPPD    $0x11, Y0, Y3, Y4
-	VCMPPD    $0x11, Y0, Y2, Y5
-	VMOVMSKPD Y4, R10
-	VMOVMSKPD Y5, R11
+	VCMPPD    $0x11, Y0, Y3, Y5
+	VCMPPD    $0x11, Y0, Y2, Y6
+	VMOVMSKPD Y5, R10
+	VMOVMSKPD Y6, R11
 	SHLQ      $0x04, R11
 	ORQ       R11, R10
 	MOVQ      R10, R11
 	ANDQ      $+15, R11
 	SHLQ      $0x02, R11
 	LEAQ      constants<>+0(SB), R12
-	VMOVUPD   (R12)(R11*8), Y4
+	VMOVUPD   (R12)(R11*8), Y5
 	MOVQ      R10, R11
 	SARQ      $0x04, R11
 	SHLQ      $0x02, R11
 	LEAQ      constants<>+0(SB), R12
-	VMOVUPD   (R12)(R11*8), Y5
+	VMOVUPD   (R12)(R11*8), Y6
 	MOVQ      R10, R11
 	ANDQ      $+15, R11
 	POPCNTQ   R11, R11
 	VMAXPD    Y1, Y3, Y3
 	VMAXPD    Y1, Y2, Y2
-	VPERMD    Y3, Y4, Y3
+	VPERMD    Y3, Y5, Y3
 	VMOVUPD   Y3, (CX)(AX*8)
 	LEAQ      (CX)(R11*8), R11
-	VPERMD    Y2, Y5, Y2
+	VPERMD    Y2, Y6, Y2
 	VMOVUPD   Y2, (R11)(AX*8)
 	POPCNTQ   R10, R10
 	ADDQ      R10, AX
@@ -1201,57 +1201,57 @@ label82:
 	VBROADCASTSD (R11), Y2
 	LEAQ         (R11)(R12*8), R11
 	VMOVUPD      (R13), Y3
-	VMOVUPD      32(R13), Y4
+	VMOVUPD      32(R13), Y5
 	LEAQ         (R13)(R9*8), R13
 	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y2
+	VSUBPD       Y5, Y2, Y2
 	VMULPD       Y3, Y3, Y3
 	VMULPD       Y2, Y2, Y2
-	VBROADCASTSD (R11), Y4
+	VBROADCASTSD (R11), Y5
 	LEAQ         (R11)(R12*8), R11
-	VMOVUPD      (R13), Y5
-	VMOVUPD      32(R13), Y6
+	VMOVUPD      (R13), Y6
+	VMOVUPD      32(R13), Y7
 	LEAQ         (R13)(R9*8), R13
-	VSUBPD       Y5, Y4, Y5
-	VSUBPD       Y6, Y4, Y4
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
+	VMULPD       Y6, Y6, Y6
 	VMULPD       Y5, Y5, Y5
-	VMULPD       Y4, Y4, Y4
-	VADDPD       Y5, Y3, Y3
-	VADDPD       Y4, Y2, Y2
-	VBROADCASTSD (R11), Y4
-	VMOVUPD      (R13), Y5
-	VMOVUPD      32(R13), Y6
-	VSUBPD       Y5, Y4, Y5
-	VSUBPD       Y6, Y4, Y4
+	VADDPD       Y6, Y3, Y3
+	VADDPD       Y5, Y2, Y2
+	VBROADCASTSD (R11), Y5
+	VMOVUPD      (R13), Y6
+	VMOVUPD      32(R13), Y7
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
+	VMULPD       Y6, Y6, Y6
 	VMULPD       Y5, Y5, Y5
-	VMULPD       Y4, Y4, Y4
-	VADDPD       Y5, Y3, Y3
-	VADDPD       Y4, Y2, Y2
-	VCMPPD       $0x11, Y0, Y3, Y4
-	VCMPPD       $0x11, Y0, Y2, Y5
-	VMOVMSKPD    Y4, R11
-	VMOVMSKPD    Y5, R12
+	VADDPD       Y6, Y3, Y3
+	VADDPD       Y5, Y2, Y2
+	VCMPPD       $0x11, Y0, Y3, Y5
+	VCMPPD       $0x11, Y0, Y2, Y6
+	VMOVMSKPD    Y5, R11
+	VMOVMSKPD    Y6, R12
 	SHLQ         $0x04, R12
 	ORQ          R12, R11
 	MOVQ         R11, R12
 	ANDQ         $+15, R12
 	SHLQ         $0x02, R12
 	LEAQ         constants<>+0(SB), R13
-	VMOVUPD      (R13)(R12*8), Y4
+	VMOVUPD      (R13)(R12*8), Y5
 	MOVQ         R11, R12
 	SARQ         $0x04, R12
 	SHLQ         $0x02, R12
 	LEAQ         constants<>+0(SB), R13
-	VMOVUPD      (R13)(R12*8), Y5
+	VMOVUPD      (R13)(R12*8), Y6
 	MOVQ         R11, R12
 	ANDQ         $+15, R12
 	POPCNTQ      R12, R12
 	VMAXPD       Y1, Y3, Y3
 	VMAXPD       Y1, Y2, Y2
-	VPERMD       Y3, Y4, Y3
+	VPERMD       Y3, Y5, Y3
 	VMOVUPD      Y3, (CX)(AX*8)
 	LEAQ         (CX)(R12*8), R13
-	VPERMD       Y2, Y5, Y2
+	VPERMD       Y2, Y6, Y2
 	VMOVUPD      Y2, (R13)(AX*8)
 	MOVQ         h+0(FP), R13
 	MOVQ         64(R13), R13
@@ -1263,13 +1263,13 @@ label82:
 	MOVQ         DI, R15
 	SHLQ         $0x03, R15
 	VMOVUPD      (R14)(R15*8), Y3
-	VMOVUPD      32(R14)(R15*8), Y6
+	VMOVUPD      32(R14)(R15*8), Y7
 	VMULPD       Y3, Y2, Y3
-	VMULPD       Y6, Y2, Y2
-	VPERMD       Y3, Y4, Y3
+	VMULPD       Y7, Y2, Y2
+	VPERMD       Y3, Y5, Y3
 	VMOVUPD      Y3, (R13)(AX*8)
 	LEAQ         (R13)(R12*8), R12
-	VPERMD       Y2, Y5, Y2
+	VPERMD       Y2, Y6, Y2
 	VMOVUPD      Y2, (R12)(AX*8)
 	POPCNTQ      R11, R11
 	ADDQ         R11, AX
@@ -1323,46 +1323,46 @@ label88:
 	VBROADCASTSD (R11), Y2
 	LEAQ         (R11)(R12*8), R11
 	VMOVUPD      (R13), Y3
-	VMOVUPD      32(R13), Y4
+	VMOVUPD      32(R13), Y5
 	LEAQ         (R13)(R9*8), R13
 	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y2
+	VSUBPD       Y5, Y2, Y2
 	VMULPD       Y3, Y3, Y3
 	VMULPD       Y2, Y2, Y2
-	VBROADCASTSD (R11), Y4
-	VMOVUPD      (R13), Y5
-	VMOVUPD      32(R13), Y6
-	VSUBPD       Y5, Y4, Y5
-	VSUBPD       Y6, Y4, Y4
+	VBROADCASTSD (R11), Y5
+	VMOVUPD      (R13), Y6
+	VMOVUPD      32(R13), Y7
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
+	VMULPD       Y6, Y6, Y6
 	VMULPD       Y5, Y5, Y5
-	VMULPD       Y4, Y4, Y4
-	VADDPD       Y5, Y3, Y3
-	VADDPD       Y4, Y2, Y2
-	VCMPPD       $0x11, Y0, Y3, Y4
-	VCMPPD       $0x11, Y0, Y2, Y5
-	VMOVMSKPD    Y4, R11
-	VMOVMSKPD    Y5, R12
+	VADDPD       Y6, Y3, Y3
+	VADDPD       Y5, Y2, Y2
+	VCMPPD       $0x11, Y0, Y3, Y5
+	VCMPPD       $0x11, Y0, Y2, Y6
+	VMOVMSKPD    Y5, R11
+	VMOVMSKPD    Y6, R12
 	SHLQ         $0x04, R12
 	ORQ          R12, R11
 	MOVQ         R11, R12
 	ANDQ         $+15, R12
 	SHLQ         $0x02, R12
 	LEAQ         constants<>+0(SB), R13
-	VMOVUPD      (R13)(R12*8), Y4
+	VMOVUPD      (R13)(R12*8), Y5
 	MOVQ         R11, R12
 	SARQ         $0x04, R12
 	SHLQ         $0x02, R12
 	LEAQ         constants<>+0(SB), R13
-	VMOVUPD      (R13)(R12*8), Y5
+	VMOVUPD      (R13)(R12*8), Y6
 	MOVQ         R11, R12
 	ANDQ         $+15, R12
 	POPCNTQ      R12, R12
 	VMAXPD       Y1, Y3, Y3
 	VMAXPD       Y1, Y2, Y2
-	VPERMD       Y3, Y4, Y3
+	VPERMD       Y3, Y5, Y3
 	VMOVUPD      Y3, (CX)(AX*8)
 	LEAQ         (CX)(R12*8), R13
-	VPERMD       Y2, Y5, Y2
+	VPERMD       Y2, Y6, Y2
 	VMOVUPD      Y2, (R13)(AX*8)
 	MOVQ         h+0(FP), R13
 	MOVQ         64(R13), R13
@@ -1374,13 +1374,13 @@ label88:
 	MOVQ         DI, R15
 	SHLQ         $0x03, R15
 	VMOVUPD      (R14)(R15*8), Y3
-	VMOVUPD      32(R14)(R15*8), Y6
+	VMOVUPD      32(R14)(R15*8), Y7
 	VMULPD       Y3, Y2, Y3
-	VMULPD       Y6, Y2, Y2
-	VPERMD       Y3, Y4, Y3
+	VMULPD       Y7, Y2, Y2
+	VPERMD       Y3, Y5, Y3
 	VMOVUPD      Y3, (R13)(AX*8)
 	LEAQ         (R13)(R12*8), R12
-	VPERMD       Y2, Y5, Y2
+	VPERMD       Y2, Y6, Y2
 	VMOVUPD      Y2, (R12)(AX*8)
 	POPCNTQ      R11, R11
 	ADDQ         R11, AX
@@ -1431,10 +1431,10 @@ label92:
 	VBROADCASTSD (R11), Y2
 	LEAQ         (R11)(R12*8), R11
 	VMOVUPD      (R13), Y3
-	VMOVUPD      32(R13), Y4
+	VMOVUPD      32(R13), Y5
 	LEAQ         (R13)(R9*8), R13
 	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y2
+	VSUBPD       Y5, Y2, Y2
 	VMULPD       Y3, Y3, Y3
 	VMULPD       Y2, Y2, Y2
 	MOVQ         queries+32(FP), R14
@@ -1444,47 +1444,47 @@ label92:
 	PCALIGN      $0x20
 
 label94:
-	VBROADCASTSD (R11), Y4
+	VBROADCASTSD (R11), Y5
 	LEAQ         (R11)(R12*8), R11
-	VMOVUPD      (R13), Y5
-	VMOVUPD      32(R13), Y6
+	VMOVUPD      (R13), Y6
+	VMOVUPD      32(R13), Y7
 	LEAQ         (R13)(R9*8), R13
-	VSUBPD       Y5, Y4, Y5
-	VSUBPD       Y6, Y4, Y4
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
+	VMULPD       Y6, Y6, Y6
 	VMULPD       Y5, Y5, Y5
-	VMULPD       Y4, Y4, Y4
-	VADDPD       Y5, Y3, Y3
-	VADDPD       Y4, Y2, Y2
+	VADDPD       Y6, Y3, Y3
+	VADDPD       Y5, Y2, Y2
 	ADDQ         $-1, R14
 	CMPQ         R14, $+1
 	JGT          label94
 
 label93:
-	VCMPPD       $0x11, Y0, Y3, Y4
-	VCMPPD       $0x11, Y0, Y2, Y5
-	VMOVMSKPD    Y4, R11
-	VMOVMSKPD    Y5, R12
+	VCMPPD       $0x11, Y0, Y3, Y5
+	VCMPPD       $0x11, Y0, Y2, Y6
+	VMOVMSKPD    Y5, R11
+	VMOVMSKPD    Y6, R12
 	SHLQ         $0x04, R12
 	ORQ          R12, R11
 	MOVQ         R11, R12
 	ANDQ         $+15, R12
 	SHLQ         $0x02, R12
 	LEAQ         constants<>+0(SB), R13
-	VMOVUPD      (R13)(R12*8), Y4
+	VMOVUPD      (R13)(R12*8), Y5
 	MOVQ         R11, R12
 	SARQ         $0x04, R12
 	SHLQ         $0x02, R12
 	LEAQ         constants<>+0(SB), R13
-	VMOVUPD      (R13)(R12*8), Y5
+	VMOVUPD      (R13)(R12*8), Y6
 	MOVQ         R11, R12
 	ANDQ         $+15, R12
 	POPCNTQ      R12, R12
 	VMAXPD       Y1, Y3, Y3
 	VMAXPD       Y1, Y2, Y2
-	VPERMD       Y3, Y4, Y3
+	VPERMD       Y3, Y5, Y3
 	VMOVUPD      Y3, (CX)(AX*8)
 	LEAQ         (CX)(R12*8), R13
-	VPERMD       Y2, Y5, Y2
+	VPERMD       Y2, Y6, Y2
 	VMOVUPD      Y2, (R13)(AX*8)
 	MOVQ         h+0(FP), R13
 	MOVQ         64(R13), R13
@@ -1496,13 +1496,13 @@ label93:
 	MOVQ         DI, R15
 	SHLQ         $0x03, R15
 	VMOVUPD      (R14)(R15*8), Y3
-	VMOVUPD      32(R14)(R15*8), Y6
+	VMOVUPD      32(R14)(R15*8), Y7
 	VMULPD       Y3, Y2, Y3
-	VMULPD       Y6, Y2, Y2
-	VPERMD       Y3, Y4, Y3
+	VMULPD       Y7, Y2, Y2
+	VPERMD       Y3, Y5, Y3
 	VMOVUPD      Y3, (R13)(AX*8)
 	LEAQ         (R13)(R12*8), R12
-	VPERMD       Y2, Y5, Y2
+	VPERMD       Y2, Y6, Y2
 	VMOVUPD      Y2, (R12)(AX*8)
 	POPCNTQ      R11, R11
 	ADDQ         R11, AX
@@ -1563,80 +1563,80 @@ label100:
 	VBROADCASTSD (R11), Y2
 	LEAQ         (R11)(R12*8), R11
 	VMOVUPD      (R13), Y3
-	VMOVUPD      32(R13), Y4
+	VMOVUPD      32(R13), Y5
 	LEAQ         (R13)(R9*8), R13
 	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y2
+	VSUBPD       Y5, Y2, Y2
 	VANDPD       constants<>+512(SB), Y3, Y3
 	VANDPD       constants<>+512(SB), Y2, Y2
-	VBROADCASTSD (R14), Y4
-	VSUBPD       Y3, Y4, Y5
-	VSUBPD       Y2, Y4, Y4
-	VMINPD       Y5, Y3, Y3
-	VMINPD       Y4, Y2, Y2
+	VBROADCASTSD (R14), Y5
+	VSUBPD       Y3, Y5, Y6
+	VSUBPD       Y2, Y5, Y5
+	VMINPD       Y6, Y3, Y3
+	VMINPD       Y5, Y2, Y2
 	ADDQ         $+8, R14
 	VMULPD       Y3, Y3, Y3
 	VMULPD       Y2, Y2, Y2
-	VBROADCASTSD (R11), Y4
+	VBROADCASTSD (R11), Y5
 	LEAQ         (R11)(R12*8), R11
-	VMOVUPD      (R13), Y5
-	VMOVUPD      32(R13), Y6
+	VMOVUPD      (R13), Y6
+	VMOVUPD      32(R13), Y7
 	LEAQ         (R13)(R9*8), R13
-	VSUBPD       Y5, Y4, Y5
-	VSUBPD       Y6, Y4, Y4
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
+	VANDPD       constants<>+512(SB), Y6, Y6
 	VANDPD       constants<>+512(SB), Y5, Y5
-	VANDPD       constants<>+512(SB), Y4, Y4
-	VBROADCASTSD (R14), Y6
-	VSUBPD       Y5, Y6, Y7
-	VSUBPD       Y4, Y6, Y6
+	VBROADCASTSD (R14), Y7
+	VSUBPD       Y6, Y7, Y8
+	VSUBPD       Y5, Y7, Y7
+	VMINPD       Y8, Y6, Y6
 	VMINPD       Y7, Y5, Y5
-	VMINPD       Y6, Y4, Y4
 	ADDQ         $+8, R14
+	VMULPD       Y6, Y6, Y6
 	VMULPD       Y5, Y5, Y5
-	VMULPD       Y4, Y4, Y4
-	VADDPD       Y5, Y3, Y3
-	VADDPD       Y4, Y2, Y2
-	VBROADCASTSD (R11), Y4
-	VMOVUPD      (R13), Y5
-	VMOVUPD      32(R13), Y6
-	VSUBPD       Y5, Y4, Y5
-	VSUBPD       Y6, Y4, Y4
+	VADDPD       Y6, Y3, Y3
+	VADDPD       Y5, Y2, Y2
+	VBROADCASTSD (R11), Y5
+	VMOVUPD      (R13), Y6
+	VMOVUPD      32(R13), Y7
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
+	VANDPD       constants<>+512(SB), Y6, Y6
 	VANDPD       constants<>+512(SB), Y5, Y5
-	VANDPD       constants<>+512(SB), Y4, Y4
-	VBROADCASTSD (R14), Y6
-	VSUBPD       Y5, Y6, Y7
-	VSUBPD       Y4, Y6, Y6
+	VBROADCASTSD (R14), Y7
+	VSUBPD       Y6, Y7, Y8
+	VSUBPD       Y5, Y7, Y7
+	VMINPD       Y8, Y6, Y6
 	VMINPD       Y7, Y5, Y5
-	VMINPD       Y6, Y4, Y4
+	VMULPD       Y6, Y6, Y6
 	VMULPD       Y5, Y5, Y5
-	VMULPD       Y4, Y4, Y4
-	VADDPD       Y5, Y3, Y3
-	VADDPD       Y4, Y2, Y2
-	VCMPPD       $0x11, Y0, Y3, Y4
-	VCMPPD       $0x11, Y0, Y2, Y5
-	VMOVMSKPD    Y4, R11
-	VMOVMSKPD    Y5, R12
+	VADDPD       Y6, Y3, Y3
+	VADDPD       Y5, Y2, Y2
+	VCMPPD       $0x11, Y0, Y3, Y5
+	VCMPPD       $0x11, Y0, Y2, Y6
+	VMOVMSKPD    Y5, R11
+	VMOVMSKPD    Y6, R12
 	SHLQ         $0x04, R12
 	ORQ          R12, R11
 	MOVQ         R11, R12
 	ANDQ         $+15, R12
 	SHLQ         $0x02, R12
 	LEAQ         constants<>+0(SB), R13
-	VMOVUPD      (R13)(R12*8), Y4
+	VMOVUPD      (R13)(R12*8), Y5
 	MOVQ         R11, R12
 	SARQ         $0x04, R12
 	SHLQ         $0x02, R12
 	LEAQ         constants<>+0(SB), R13
-	VMOVUPD      (R13)(R12*8), Y5
+	VMOVUPD      (R13)(R12*8), Y6
 	MOVQ         R11, R12
 	ANDQ         $+15, R12
 	POPCNTQ      R12, R12
 	VMAXPD       Y1, Y3, Y3
 	VMAXPD       Y1, Y2, Y2
-	VPERMD       Y3, Y4, Y3
+	VPERMD       Y3, Y5, Y3
 	VMOVUPD      Y3, (CX)(AX*8)
 	LEAQ         (CX)(R12*8), R13
-	VPERMD       Y2, Y5, Y2
+	VPERMD       Y2, Y6, Y2
 	VMOVUPD      Y2, (R13)(AX*8)
 	MOVQ         h+0(FP), R13
 	MOVQ         64(R13), R13
@@ -1648,13 +1648,13 @@ label100:
 	MOVQ         DI, R15
 	SHLQ         $0x03, R15
 	VMOVUPD      (R14)(R15*8), Y3
-	VMOVUPD      32(R14)(R15*8), Y6
+	VMOVUPD      32(R14)(R15*8), Y7
 	VMULPD       Y3, Y2, Y3
-	VMULPD       Y6, Y2, Y2
-	VPERMD       Y3, Y4, Y3
+	VMULPD       Y7, Y2, Y2
+	VPERMD       Y3, Y5, Y3
 	VMOVUPD      Y3, (R13)(AX*8)
 	LEAQ         (R13)(R12*8), R12
-	VPERMD       Y2, Y5, Y2
+	VPERMD       Y2, Y6, Y2
 	VMOVUPD      Y2, (R12)(AX*8)
 	POPCNTQ      R11, R11
 	ADDQ         R11, AX
@@ -1710,61 +1710,61 @@ label106:
 	VBROADCASTSD (R11), Y2
 	LEAQ         (R11)(R12*8), R11
 	VMOVUPD      (R13), Y3
-	VMOVUPD      32(R13), Y4
+	VMOVUPD      32(R13), Y5
 	LEAQ         (R13)(R9*8), R13
 	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y2
+	VSUBPD       Y5, Y2, Y2
 	VANDPD       constants<>+512(SB), Y3, Y3
 	VANDPD       constants<>+512(SB), Y2, Y2
-	VBROADCASTSD (R14), Y4
-	VSUBPD       Y3, Y4, Y5
-	VSUBPD       Y2, Y4, Y4
-	VMINPD       Y5, Y3, Y3
-	VMINPD       Y4, Y2, Y2
+	VBROADCASTSD (R14), Y5
+	VSUBPD       Y3, Y5, Y6
+	VSUBPD       Y2, Y5, Y5
+	VMINPD       Y6, Y3, Y3
+	VMINPD       Y5, Y2, Y2
 	ADDQ         $+8, R14
 	VMULPD       Y3, Y3, Y3
 	VMULPD       Y2, Y2, Y2
-	VBROADCASTSD (R11), Y4
-	VMOVUPD      (R13), Y5
-	VMOVUPD      32(R13), Y6
-	VSUBPD       Y5, Y4, Y5
-	VSUBPD       Y6, Y4, Y4
+	VBROADCASTSD (R11), Y5
+	VMOVUPD      (R13), Y6
+	VMOVUPD      32(R13), Y7
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
+	VANDPD       constants<>+512(SB), Y6, Y6
 	VANDPD       constants<>+512(SB), Y5, Y5
-	VANDPD       constants<>+512(SB), Y4, Y4
-	VBROADCASTSD (R14), Y6
-	VSUBPD       Y5, Y6, Y7
-	VSUBPD       Y4, Y6, Y6
+	VBROADCASTSD (R14), Y7
+	VSUBPD       Y6, Y7, Y8
+	VSUBPD       Y5, Y7, Y7
+	VMINPD       Y8, Y6, Y6
 	VMINPD       Y7, Y5, Y5
-	VMINPD       Y6, Y4, Y4
+	VMULPD       Y6, Y6, Y6
 	VMULPD       Y5, Y5, Y5
-	VMULPD       Y4, Y4, Y4
-	VADDPD       Y5, Y3, Y3
-	VADDPD       Y4, Y2, Y2
-	VCMPPD       $0x11, Y0, Y3, Y4
-	VCMPPD       $0x11, Y0, Y2, Y5
-	VMOVMSKPD    Y4, R11
-	VMOVMSKPD    Y5, R12
+	VADDPD       Y6, Y3, Y3
+	VADDPD       Y5, Y2, Y2
+	VCMPPD       $0x11, Y0, Y3, Y5
+	VCMPPD       $0x11, Y0, Y2, Y6
+	VMOVMSKPD    Y5, R11
+	VMOVMSKPD    Y6, R12
 	SHLQ         $0x04, R12
 	ORQ          R12, R11
 	MOVQ         R11, R12
 	ANDQ         $+15, R12
 	SHLQ         $0x02, R12
 	LEAQ         constants<>+0(SB), R13
-	VMOVUPD      (R13)(R12*8), Y4
+	VMOVUPD      (R13)(R12*8), Y5
 	MOVQ         R11, R12
 	SARQ         $0x04, R12
 	SHLQ         $0x02, R12
 	LEAQ         constants<>+0(SB), R13
-	VMOVUPD      (R13)(R12*8), Y5
+	VMOVUPD      (R13)(R12*8), Y6
 	MOVQ         R11, R12
 	ANDQ         $+15, R12
 	POPCNTQ      R12, R12
 	VMAXPD       Y1, Y3, Y3
 	VMAXPD       Y1, Y2, Y2
-	VPERMD       Y3, Y4, Y3
+	VPERMD       Y3, Y5, Y3
 	VMOVUPD      Y3, (CX)(AX*8)
 	LEAQ         (CX)(R12*8), R13
-	VPERMD       Y2, Y5, Y2
+	VPERMD       Y2, Y6, Y2
 	VMOVUPD      Y2, (R13)(AX*8)
 	MOVQ         h+0(FP), R13
 	MOVQ         64(R13), R13
@@ -1776,13 +1776,13 @@ label106:
 	MOVQ         DI, R15
 	SHLQ         $0x03, R15
 	VMOVUPD      (R14)(R15*8), Y3
-	VMOVUPD      32(R14)(R15*8), Y6
+	VMOVUPD      32(R14)(R15*8), Y7
 	VMULPD       Y3, Y2, Y3
-	VMULPD       Y6, Y2, Y2
-	VPERMD       Y3, Y4, Y3
+	VMULPD       Y7, Y2, Y2
+	VPERMD       Y3, Y5, Y3
 	VMOVUPD      Y3, (R13)(AX*8)
 	LEAQ         (R13)(R12*8), R12
-	VPERMD       Y2, Y5, Y2
+	VPERMD       Y2, Y6, Y2
 	VMOVUPD      Y2, (R12)(AX*8)
 	POPCNTQ      R11, R11
 	ADDQ         R11, AX
@@ -1835,17 +1835,17 @@ label110:
 	VBROADCASTSD (R11), Y2
 	LEAQ         (R11)(R12*8), R11
 	VMOVUPD      (R13), Y3
-	VMOVUPD      32(R13), Y4
+	VMOVUPD      32(R13), Y5
 	LEAQ         (R13)(R9*8), R13
 	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y2
+	VSUBPD       Y5, Y2, Y2
 	VANDPD       constants<>+512(SB), Y3, Y3
 	VANDPD       constants<>+512(SB), Y2, Y2
-	VBROADCASTSD (R14), Y4
-	VSUBPD       Y3, Y4, Y5
-	VSUBPD       Y2, Y4, Y4
-	VMINPD       Y5, Y3, Y3
-	VMINPD       Y4, Y2, Y2
+	VBROADCASTSD (R14), Y5
+	VSUBPD       Y3, Y5, Y6
+	VSUBPD       Y2, Y5, Y5
+	VMINPD       Y6, Y3, Y3
+	VMINPD       Y5, Y2, Y2
 	ADDQ         $+8, R14
 	VMULPD       Y3, Y3, Y3
 	VMULPD       Y2, Y2, Y2
@@ -1856,55 +1856,55 @@ label110:
 	PCALIGN      $0x20
 
 label112:
-	VBROADCASTSD (R11), Y4
+	VBROADCASTSD (R11), Y5
 	LEAQ         (R11)(R12*8), R11
-	VMOVUPD      (R13), Y5
-	VMOVUPD      32(R13), Y6
+	VMOVUPD      (R13), Y6
+	VMOVUPD      32(R13), Y7
 	LEAQ         (R13)(R9*8), R13
-	VSUBPD       Y5, Y4, Y5
-	VSUBPD       Y6, Y4, Y4
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
+	VANDPD       constants<>+512(SB), Y6, Y6
 	VANDPD       constants<>+512(SB), Y5, Y5
-	VANDPD       constants<>+512(SB), Y4, Y4
-	VBROADCASTSD (R14), Y6
-	VSUBPD       Y5, Y6, Y7
-	VSUBPD       Y4, Y6, Y6
+	VBROADCASTSD (R14), Y7
+	VSUBPD       Y6, Y7, Y8
+	VSUBPD       Y5, Y7, Y7
+	VMINPD       Y8, Y6, Y6
 	VMINPD       Y7, Y5, Y5
-	VMINPD       Y6, Y4, Y4
 	ADDQ         $+8, R14
+	VMULPD       Y6, Y6, Y6
 	VMULPD       Y5, Y5, Y5
-	VMULPD       Y4, Y4, Y4
-	VADDPD       Y5, Y3, Y3
-	VADDPD       Y4, Y2, Y2
+	VADDPD       Y6, Y3, Y3
+	VADDPD       Y5, Y2, Y2
 	ADDQ         $-1, R15
 	CMPQ         R15, $+1
 	JGT          label112
 
 label111:
-	VCMPPD       $0x11, Y0, Y3, Y4
-	VCMPPD       $0x11, Y0, Y2, Y5
-	VMOVMSKPD    Y4, R11
-	VMOVMSKPD    Y5, R12
+	VCMPPD       $0x11, Y0, Y3, Y5
+	VCMPPD       $0x11, Y0, Y2, Y6
+	VMOVMSKPD    Y5, R11
+	VMOVMSKPD    Y6, R12
 	SHLQ         $0x04, R12
 	ORQ          R12, R11
 	MOVQ         R11, R12
 	ANDQ         $+15, R12
 	SHLQ         $0x02, R12
 	LEAQ         constants<>+0(SB), R13
-	VMOVUPD      (R13)(R12*8), Y4
+	VMOVUPD      (R13)(R12*8), Y5
 	MOVQ         R11, R12
 	SARQ         $0x04, R12
 	SHLQ         $0x02, R12
 	LEAQ         constants<>+0(SB), R13
-	VMOVUPD      (R13)(R12*8), Y5
+	VMOVUPD      (R13)(R12*8), Y6
 	MOVQ         R11, R12
 	ANDQ         $+15, R12
 	POPCNTQ      R12, R12
 	VMAXPD       Y1, Y3, Y3
 	VMAXPD       Y1, Y2, Y2
-	VPERMD       Y3, Y4, Y3
+	VPERMD       Y3, Y5, Y3
 	VMOVUPD      Y3, (CX)(AX*8)
 	LEAQ         (CX)(R12*8), R13
-	VPERMD       Y2, Y5, Y2
+	VPERMD       Y2, Y6, Y2
 	VMOVUPD      Y2, (R13)(AX*8)
 	MOVQ         h+0(FP), R13
 	MOVQ         64(R13), R13
@@ -1916,13 +1916,13 @@ label111:
 	MOVQ         DI, R15
 	SHLQ         $0x03, R15
 	VMOVUPD      (R14)(R15*8), Y3
-	VMOVUPD      32(R14)(R15*8), Y6
+	VMOVUPD      32(R14)(R15*8), Y7
 	VMULPD       Y3, Y2, Y3
-	VMULPD       Y6, Y2, Y2
-	VPERMD       Y3, Y4, Y3
+	VMULPD       Y7, Y2, Y2
+	VPERMD       Y3, Y5, Y3
 	VMOVUPD      Y3, (R13)(AX*8)
 	LEAQ         (R13)(R12*8), R12
-	VPERMD       Y2, Y5, Y2
+	VPERMD       Y2, Y6, Y2
 	VMOVUPD      Y2, (R12)(AX*8)
 	POPCNTQ      R11, R11
 	ADDQ         R11, AX
@@ -1983,10 +1983,10 @@ label120:
 	VBROADCASTSD (R11), Y2
 	LEAQ         (R11)(R12*8), R11
 	VMOVUPD      (R13), Y3
-	VMOVUPD      32(R13), Y4
+	VMOVUPD      32(R13), Y5
 	LEAQ         (R13)(R9*8), R13
 	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y2
+	VSUBPD       Y5, Y2, Y2
 	VANDPD       constants<>+512(SB), Y3, Y3
 	VANDPD       constants<>+512(SB), Y2, Y2
 	MOVQ         queries+32(FP), R14
@@ -1996,47 +1996,47 @@ label120:
 	PCALIGN      $0x20
 
 label122:
-	VBROADCASTSD (R11), Y4
+	VBROADCASTSD (R11), Y5
 	LEAQ         (R11)(R12*8), R11
-	VMOVUPD      (R13), Y5
-	VMOVUPD      32(R13), Y6
+	VMOVUPD      (R13), Y6
+	VMOVUPD      32(R13), Y7
 	LEAQ         (R13)(R9*8), R13
-	VSUBPD       Y5, Y4, Y5
-	VSUBPD       Y6, Y4, Y4
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
+	VANDPD       constants<>+512(SB), Y6, Y6
 	VANDPD       constants<>+512(SB), Y5, Y5
-	VANDPD       constants<>+512(SB), Y4, Y4
-	VADDPD       Y5, Y3, Y3
-	VADDPD       Y4, Y2, Y2
+	VADDPD       Y6, Y3, Y3
+	VADDPD       Y5, Y2, Y2
 	ADDQ         $-1, R14
 	CMPQ         R14, $+1
 	JGT          label122
 
 label121:
-	VCMPPD       $0x11, Y0, Y3, Y4
-	VCMPPD       $0x11, Y0, Y2, Y5
-	VMOVMSKPD    Y4, R11
-	VMOVMSKPD    Y5, R12
+	VCMPPD       $0x11, Y0, Y3, Y5
+	VCMPPD       $0x11, Y0, Y2, Y6
+	VMOVMSKPD    Y5, R11
+	VMOVMSKPD    Y6, R12
 	SHLQ         $0x04, R12
 	ORQ          R12, R11
 	MOVQ         R11, R12
 	ANDQ         $+15, R12
 	SHLQ         $0x02, R12
 	LEAQ         constants<>+0(SB), R13
-	VMOVUPD      (R13)(R12*8), Y4
+	VMOVUPD      (R13)(R12*8), Y5
 	MOVQ         R11, R12
 	SARQ         $0x04, R12
 	SHLQ         $0x02, R12
 	LEAQ         constants<>+0(SB), R13
-	VMOVUPD      (R13)(R12*8), Y5
+	VMOVUPD      (R13)(R12*8), Y6
 	MOVQ         R11, R12
 	ANDQ         $+15, R12
 	POPCNTQ      R12, R12
 	VMAXPD       Y1, Y3, Y3
 	VMAXPD       Y1, Y2, Y2
-	VPERMD       Y3, Y4, Y3
+	VPERMD       Y3, Y5, Y3
 	VMOVUPD      Y3, (CX)(AX*8)
 	LEAQ         (CX)(R12*8), R13
-	VPERMD       Y2, Y5, Y2
+	VPERMD       Y2, Y6, Y2
 	VMOVUPD      Y2, (R13)(AX*8)
 	MOVQ         h+0(FP), R13
 	MOVQ         64(R13), R13
@@ -2048,13 +2048,13 @@ label121:
 	MOVQ         DI, R15
 	SHLQ         $0x03, R15
 	VMOVUPD      (R14)(R15*8), Y3
-	VMOVUPD      32(R14)(R15*8), Y6
+	VMOVUPD      32(R14)(R15*8), Y7
 	VMULPD       Y3, Y2, Y3
-	VMULPD       Y6, Y2, Y2
-	VPERMD       Y3, Y4, Y3
+	VMULPD       Y7, Y2, Y2
+	VPERMD       Y3, Y5, Y3
 	VMOVUPD      Y3, (R13)(AX*8)
 	LEAQ         (R13)(R12*8), R12
-	VPERMD       Y2, Y5, Y2
+	VPERMD       Y2, Y6, Y2
 	VMOVUPD      Y2, (R12)(AX*8)
 	POPCNTQ      R11, R11
 	ADDQ         R11, AX
@@ -2107,17 +2107,17 @@ label126:
 	VBROADCASTSD (R11), Y2
 	LEAQ         (R11)(R12*8), R11
 	VMOVUPD      (R13), Y3
-	VMOVUPD      32(R13), Y4
+	VMOVUPD      32(R13), Y5
 	LEAQ         (R13)(R9*8), R13
 	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y2
+	VSUBPD       Y5, Y2, Y2
 	VANDPD       constants<>+512(SB), Y3, Y3
 	VANDPD       constants<>+512(SB), Y2, Y2
-	VBROADCASTSD (R14), Y4
-	VSUBPD       Y3, Y4, Y5
-	VSUBPD       Y2, Y4, Y4
-	VMINPD       Y5, Y3, Y3
-	VMINPD       Y4, Y2, Y2
+	VBROADCASTSD (R14), Y5
+	VSUBPD       Y3, Y5, Y6
+	VSUBPD       Y2, Y5, Y5
+	VMINPD       Y6, Y3, Y3
+	VMINPD       Y5, Y2, Y2
 	ADDQ         $+8, R14
 	VANDPD       constants<>+512(SB), Y3, Y3
 	VANDPD       constants<>+512(SB), Y2, Y2
@@ -2128,55 +2128,55 @@ label126:
 	PCALIGN      $0x20
 
 label128:
-	VBROADCASTSD (R11), Y4
+	VBROADCASTSD (R11), Y5
 	LEAQ         (R11)(R12*8), R11
-	VMOVUPD      (R13), Y5
-	VMOVUPD      32(R13), Y6
+	VMOVUPD      (R13), Y6
+	VMOVUPD      32(R13), Y7
 	LEAQ         (R13)(R9*8), R13
-	VSUBPD       Y5, Y4, Y5
-	VSUBPD       Y6, Y4, Y4
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
+	VANDPD       constants<>+512(SB), Y6, Y6
 	VANDPD       constants<>+512(SB), Y5, Y5
-	VANDPD       constants<>+512(SB), Y4, Y4
-	VBROADCASTSD (R14), Y6
-	VSUBPD       Y5, Y6, Y7
-	VSUBPD       Y4, Y6, Y6
+	VBROADCASTSD (R14), Y7
+	VSUBPD       Y6, Y7, Y8
+	VSUBPD       Y5, Y7, Y7
+	VMINPD       Y8, Y6, Y6
 	VMINPD       Y7, Y5, Y5
-	VMINPD       Y6, Y4, Y4
 	ADDQ         $+8, R14
+	VANDPD       constants<>+512(SB), Y6, Y6
 	VANDPD       constants<>+512(SB), Y5, Y5
-	VANDPD       constants<>+512(SB), Y4, Y4
-	VADDPD       Y5, Y3, Y3
-	VADDPD       Y4, Y2, Y2
+	VADDPD       Y6, Y3, Y3
+	VADDPD       Y5, Y2, Y2
 	ADDQ         $-1, R15
 	CMPQ         R15, $+1
 	JGT          label128
 
 label127:
-	VCMPPD       $0x11, Y0, Y3, Y4
-	VCMPPD       $0x11, Y0, Y2, Y5
-	VMOVMSKPD    Y4, R11
-	VMOVMSKPD    Y5, R12
+	VCMPPD       $0x11, Y0, Y3, Y5
+	VCMPPD       $0x11, Y0, Y2, Y6
+	VMOVMSKPD    Y5, R11
+	VMOVMSKPD    Y6, R12
 	SHLQ         $0x04, R12
 	ORQ          R12, R11
 	MOVQ         R11, R12
 	ANDQ         $+15, R12
 	SHLQ         $0x02, R12
 	LEAQ         constants<>+0(SB), R13
-	VMOVUPD      (R13)(R12*8), Y4
+	VMOVUPD      (R13)(R12*8), Y5
 	MOVQ         R11, R12
 	SARQ         $0x04, R12
 	SHLQ         $0x02, R12
 	LEAQ         constants<>+0(SB), R13
-	VMOVUPD      (R13)(R12*8), Y5
+	VMOVUPD      (R13)(R12*8), Y6
 	MOVQ         R11, R12
 	ANDQ         $+15, R12
 	POPCNTQ      R12, R12
 	VMAXPD       Y1, Y3, Y3
 	VMAXPD       Y1, Y2, Y2
-	VPERMD       Y3, Y4, Y3
+	VPERMD       Y3, Y5, Y3
 	VMOVUPD      Y3, (CX)(AX*8)
 	LEAQ         (CX)(R12*8), R13
-	VPERMD       Y2, Y5, Y2
+	VPERMD       Y2, Y6, Y2
 	VMOVUPD      Y2, (R13)(AX*8)
 	MOVQ         h+0(FP), R13
 	MOVQ         64(R13), R13
@@ -2188,13 +2188,13 @@ label127:
 	MOVQ         DI, R15
 	SHLQ         $0x03, R15
 	VMOVUPD      (R14)(R15*8), Y3
-	VMOVUPD      32(R14)(R15*8), Y6
+	VMOVUPD      32(R14)(R15*8), Y7
 	VMULPD       Y3, Y2, Y3
-	VMULPD       Y6, Y2, Y2
-	VPERMD       Y3, Y4, Y3
+	VMULPD       Y7, Y2, Y2
+	VPERMD       Y3, Y5, Y3
 	VMOVUPD      Y3, (R13)(AX*8)
 	LEAQ         (R13)(R12*8), R12
-	VPERMD       Y2, Y5, Y2
+	VPERMD       Y2, Y6, Y2
 	VMOVUPD      Y2, (R12)(AX*8)
 	POPCNTQ      R11, R11
 	ADDQ         R11, AX
@@ -2251,10 +2251,10 @@ label134:
 	VBROADCASTSD (R11), Y2
 	LEAQ         (R11)(R12*8), R11
 	VMOVUPD      (R13), Y3
-	VMOVUPD      32(R13), Y4
+	VMOVUPD      32(R13), Y5
 	LEAQ         (R13)(R9*8), R13
 	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y2
+	VSUBPD       Y5, Y2, Y2
 	VANDPD       constants<>+512(SB), Y3, Y3
 	VANDPD       constants<>+512(SB), Y2, Y2
 	MOVQ         queries+32(FP), R14
@@ -2264,47 +2264,47 @@ label134:
 	PCALIGN      $0x20
 
 label136:
-	VBROADCASTSD (R11), Y4
+	VBROADCASTSD (R11), Y5
 	LEAQ         (R11)(R12*8), R11
-	VMOVUPD      (R13), Y5
-	VMOVUPD      32(R13), Y6
+	VMOVUPD      (R13), Y6
+	VMOVUPD      32(R13), Y7
 	LEAQ         (R13)(R9*8), R13
-	VSUBPD       Y5, Y4, Y5
-	VSUBPD       Y6, Y4, Y4
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
+	VANDPD       constants<>+512(SB), Y6, Y6
 	VANDPD       constants<>+512(SB), Y5, Y5
-	VANDPD       constants<>+512(SB), Y4, Y4
-	VMAXPD       Y5, Y3, Y3
-	VMAXPD       Y4, Y2, Y2
+	VMAXPD       Y6, Y3, Y3
+	VMAXPD       Y5, Y2, Y2
 	ADDQ         $-1, R14
 	CMPQ         R14, $+1
 	JGT          label136
 
 label135:
-	VCMPPD       $0x11, Y0, Y3, Y4
-	VCMPPD       $0x11, Y0, Y2, Y5
-	VMOVMSKPD    Y4, R11
-	VMOVMSKPD    Y5, R12
+	VCMPPD       $0x11, Y0, Y3, Y5
+	VCMPPD       $0x11, Y0, Y2, Y6
+	VMOVMSKPD    Y5, R11
+	VMOVMSKPD    Y6, R12
 	SHLQ         $0x04, R12
 	ORQ          R12, R11
 	MOVQ         R11, R12
 	ANDQ         $+15, R12
 	SHLQ         $0x02, R12
 	LEAQ         constants<>+0(SB), R13
-	VMOVUPD      (R13)(R12*8), Y4
+	VMOVUPD      (R13)(R12*8), Y5
 	MOVQ         R11, R12
 	SARQ         $0x04, R12
 	SHLQ         $0x02, R12
 	LEAQ         constants<>+0(SB), R13
-	VMOVUPD      (R13)(R12*8), Y5
+	VMOVUPD      (R13)(R12*8), Y6
 	MOVQ         R11, R12
 	ANDQ         $+15, R12
 	POPCNTQ      R12, R12
 	VMAXPD       Y1, Y3, Y3
 	VMAXPD       Y1, Y2, Y2
-	VPERMD       Y3, Y4, Y3
+	VPERMD       Y3, Y5, Y3
 	VMOVUPD      Y3, (CX)(AX*8)
 	LEAQ         (CX)(R12*8), R13
-	VPERMD       Y2, Y5, Y2
+	VPERMD       Y2, Y6, Y2
 	VMOVUPD      Y2, (R13)(AX*8)
 	MOVQ         h+0(FP), R13
 	MOVQ         64(R13), R13
@@ -2316,13 +2316,13 @@ label135:
 	MOVQ         DI, R15
 	SHLQ         $0x03, R15
 	VMOVUPD      (R14)(R15*8), Y3
-	VMOVUPD      32(R14)(R15*8), Y6
+	VMOVUPD      32(R14)(R15*8), Y7
 	VMULPD       Y3, Y2, Y3
-	VMULPD       Y6, Y2, Y2
-	VPERMD       Y3, Y4, Y3
+	VMULPD       Y7, Y2, Y2
+	VPERMD       Y3, Y5, Y3
 	VMOVUPD      Y3, (R13)(AX*8)
 	LEAQ         (R13)(R12*8), R12
-	VPERMD       Y2, Y5, Y2
+	VPERMD       Y2, Y6, Y2
 	VMOVUPD      Y2, (R12)(AX*8)
 	POPCNTQ      R11, R11
 	ADDQ         R11, AX
@@ -2375,17 +2375,17 @@ label140:
 	VBROADCASTSD (R11), Y2
 	LEAQ         (R11)(R12*8), R11
 	VMOVUPD      (R13), Y3
-	VMOVUPD      32(R13), Y4
+	VMOVUPD      32(R13), Y5
 	LEAQ         (R13)(R9*8), R13
 	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y4, Y2, Y2
+	VSUBPD       Y5, Y2, Y2
 	VANDPD       constants<>+512(SB), Y3, Y3
 	VANDPD       constants<>+512(SB), Y2, Y2
-	VBROADCASTSD (R14), Y4
-	VSUBPD       Y3, Y4, Y5
-	VSUBPD       Y2, Y4, Y4
-	VMINPD       Y5, Y3, Y3
-	VMINPD       Y4, Y2, Y2
+	VBROADCASTSD (R14), Y5
+	VSUBPD       Y3, Y5, Y6
+	VSUBPD       Y2, Y5, Y5
+	VMINPD       Y6, Y3, Y3
+	VMINPD       Y5, Y2, Y2
 	ADDQ         $+8, R14
 	VANDPD       constants<>+512(SB), Y3, Y3
 	VANDPD       constants<>+512(SB), Y2, Y2
@@ -2396,55 +2396,55 @@ label140:
 	PCALIGN      $0x20
 
 label142:
-	VBROADCASTSD (R11), Y4
+	VBROADCASTSD (R11), Y5
 	LEAQ         (R11)(R12*8), R11
-	VMOVUPD      (R13), Y5
-	VMOVUPD      32(R13), Y6
+	VMOVUPD      (R13), Y6
+	VMOVUPD      32(R13), Y7
 	LEAQ         (R13)(R9*8), R13
-	VSUBPD       Y5, Y4, Y5
-	VSUBPD       Y6, Y4, Y4
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
+	VANDPD       constants<>+512(SB), Y6, Y6
 	VANDPD       constants<>+512(SB), Y5, Y5
-	VANDPD       constants<>+512(SB), Y4, Y4
-	VBROADCASTSD (R14), Y6
-	VSUBPD       Y5, Y6, Y7
-	VSUBPD       Y4, Y6, Y6
+	VBROADCASTSD (R14), Y7
+	VSUBPD       Y6, Y7, Y8
+	VSUBPD       Y5, Y7, Y7
+	VMINPD       Y8, Y6, Y6
 	VMINPD       Y7, Y5, Y5
-	VMINPD       Y6, Y4, Y4
 	ADDQ         $+8, R14
+	VANDPD       constants<>+512(SB), Y6, Y6
 	VANDPD       constants<>+512(SB), Y5, Y5
-	VANDPD       constants<>+512(SB), Y4, Y4
-	VMAXPD       Y5, Y3, Y3
-	VMAXPD       Y4, Y2, Y2
+	VMAXPD       Y6, Y3, Y3
+	VMAXPD       Y5, Y2, Y2
 	ADDQ         $-1, R15
 	CMPQ         R15, $+1
 	JGT          label142
 
 label141:
-	VCMPPD       $0x11, Y0, Y3, Y4
-	VCMPPD       $0x11, Y0, Y2, Y5
-	VMOVMSKPD    Y4, R11
-	VMOVMSKPD    Y5, R12
+	VCMPPD       $0x11, Y0, Y3, Y5
+	VCMPPD       $0x11, Y0, Y2, Y6
+	VMOVMSKPD    Y5, R11
+	VMOVMSKPD    Y6, R12
 	SHLQ         $0x04, R12
 	ORQ          R12, R11
 	MOVQ         R11, R12
 	ANDQ         $+15, R12
 	SHLQ         $0x02, R12
 	LEAQ         constants<>+0(SB), R13
-	VMOVUPD      (R13)(R12*8), Y4
+	VMOVUPD      (R13)(R12*8), Y5
 	MOVQ         R11, R12
 	SARQ         $0x04, R12
 	SHLQ         $0x02, R12
 	LEAQ         constants<>+0(SB), R13
-	VMOVUPD      (R13)(R12*8), Y5
+	VMOVUPD      (R13)(R12*8), Y6
 	MOVQ         R11, R12
 	ANDQ         $+15, R12
 	POPCNTQ      R12, R12
 	VMAXPD       Y1, Y3, Y3
 	VMAXPD       Y1, Y2, Y2
-	VPERMD       Y3, Y4, Y3
+	VPERMD       Y3, Y5, Y3
 	VMOVUPD      Y3, (CX)(AX*8)
 	LEAQ         (CX)(R12*8), R13
-	VPERMD       Y2, Y5, Y2
+	VPERMD       Y2, Y6, Y2
 	VMOVUPD      Y2, (R13)(AX*8)
 	MOVQ         h+0(FP), R13
 	MOVQ         64(R13), R13
@@ -2456,13 +2456,13 @@ label141:
 	MOVQ         DI, R15
 	SHLQ         $0x03, R15
 	VMOVUPD      (R14)(R15*8), Y3
-	VMOVUPD      32(R14)(R15*8), Y6
+	VMOVUPD      32(R14)(R15*8), Y7
 	VMULPD       Y3, Y2, Y3
-	VMULPD       Y6, Y2, Y2
-	VPERMD       Y3, Y4, Y3
+	VMULPD       Y7, Y2, Y2
+	VPERMD       Y3, Y5, Y3
 	VMOVUPD      Y3, (R13)(AX*8)
 	LEAQ         (R13)(R12*8), R12
-	VPERMD       Y2, Y5, Y2
+	VPERMD       Y2, Y6, Y2
 	VMOVUPD      Y2, (R12)(AX*8)
 	POPCNTQ      R11, R11
 	ADDQ         R11, AX

@@ -43,8 +43,8 @@ label6:
 	VXORPD  X1, X1, X1
 	VMOVAPD Y0, Y2
 	VMOVAPD Y1, Y3
-	VMOVAPD Y0, Y4
-	VMOVAPD Y1, Y5
+	VMOVAPD Y0, Y5
+	VMOVAPD Y1, Y6
 	MOVQ    queries+40(FP), R12
 	MOVQ    32(R12), R12
 	MOVQ    $+0, R13
@@ -53,27 +53,27 @@ label6:
 	PCALIGN $0x20
 
 label8:
-	VMOVUPD      (R8), Y6
-	VMOVUPD      32(R8), Y7
+	VMOVUPD      (R8), Y7
+	VMOVUPD      32(R8), Y8
 	LEAQ         (R8)(R9*8), R8
-	VBROADCASTSD (R10), Y8
+	VBROADCASTSD (R10), Y9
 	LEAQ         (R10)(R11*8), R10
-	VSUBPD       Y8, Y6, Y9
-	VSUBPD       Y8, Y7, Y10
-	VADDPD       Y8, Y6, Y6
-	VADDPD       Y8, Y7, Y7
-	VMULPD       Y9, Y9, Y8
-	VMULPD       Y10, Y10, Y11
-	VADDPD       Y8, Y0, Y0
-	VADDPD       Y11, Y1, Y1
-	VMULPD       Y6, Y9, Y8
+	VSUBPD       Y9, Y7, Y10
+	VSUBPD       Y9, Y8, Y11
+	VADDPD       Y9, Y7, Y7
+	VADDPD       Y9, Y8, Y8
+	VMULPD       Y10, Y10, Y9
+	VMULPD       Y11, Y11, Y12
+	VADDPD       Y9, Y0, Y0
+	VADDPD       Y12, Y1, Y1
 	VMULPD       Y7, Y10, Y9
-	VADDPD       Y8, Y2, Y2
-	VADDPD       Y9, Y3, Y3
-	VMULPD       Y6, Y6, Y6
+	VMULPD       Y8, Y11, Y10
+	VADDPD       Y9, Y2, Y2
+	VADDPD       Y10, Y3, Y3
 	VMULPD       Y7, Y7, Y7
-	VADDPD       Y6, Y4, Y4
+	VMULPD       Y8, Y8, Y8
 	VADDPD       Y7, Y5, Y5
+	VADDPD       Y8, Y6, Y6
 	ADDQ         $+1, R13
 	CMPQ         R13, R12
 	JLT          label8
@@ -81,48 +81,48 @@ label8:
 label7:
 	VANDPD  constants<>+0(SB), Y2, Y2
 	VANDPD  constants<>+0(SB), Y3, Y3
-	VSQRTPD Y4, Y4
 	VSQRTPD Y5, Y5
-	VDIVPD  Y4, Y2, Y2
-	VDIVPD  Y5, Y3, Y3
-	VXORPD  X6, X6, X6
-	VCMPPD  $0x11, Y4, Y6, Y4
-	VXORPD  X6, X6, X6
-	VCMPPD  $0x11, Y5, Y6, Y5
-	VANDPD  Y2, Y4, Y2
-	VANDPD  Y3, Y5, Y3
-	VMULPD  Y2, Y2, Y4
-	VMULPD  Y3, Y3, Y5
-	VSUBPD  Y4, Y0, Y4
-	VSUBPD  Y5, Y1, Y5
-	VXORPD  X6, X6, X6
-	VMAXPD  Y6, Y4, Y4
-	VXORPD  X6, X6, X6
-	VMAXPD  Y6, Y5, Y5
+	VSQRTPD Y6, Y6
+	VDIVPD  Y5, Y2, Y2
+	VDIVPD  Y6, Y3, Y3
+	VXORPD  X7, X7, X7
+	VCMPPD  $0x11, Y5, Y7, Y5
+	VXORPD  X7, X7, X7
+	VCMPPD  $0x11, Y6, Y7, Y6
+	VANDPD  Y2, Y5, Y2
+	VANDPD  Y3, Y6, Y3
+	VMULPD  Y2, Y2, Y5
+	VMULPD  Y3, Y3, Y6
+	VSUBPD  Y5, Y0, Y5
+	VSUBPD  Y6, Y1, Y6
+	VXORPD  X7, X7, X7
+	VMAXPD  Y7, Y5, Y5
+	VXORPD  X7, X7, X7
+	VMAXPD  Y7, Y6, Y6
 	MOVQ    sight+8(FP), R8
 	MOVQ    8(R8), R8
 	CMPQ    R8, $+1
 	JNE     label9
-	VMOVAPD Y0, Y4
-	VMOVAPD Y1, Y5
-	VSQRTPD Y0, Y6
-	VSQRTPD Y1, Y7
-	VDIVPD  Y6, Y2, Y2
-	VDIVPD  Y7, Y3, Y3
-	VXORPD  X8, X8, X8
-	VCMPPD  $0x11, Y6, Y8, Y6
-	VXORPD  X8, X8, X8
-	VCMPPD  $0x11, Y7, Y8, Y7
-	VANDPD  Y2, Y6, Y2
-	VANDPD  Y3, Y7, Y3
+	VMOVAPD Y0, Y5
+	VMOVAPD Y1, Y6
+	VSQRTPD Y0, Y7
+	VSQRTPD Y1, Y8
+	VDIVPD  Y7, Y2, Y2
+	VDIVPD  Y8, Y3, Y3
+	VXORPD  X9, X9, X9
+	VCMPPD  $0x11, Y7, Y9, Y7
+	VXORPD  X9, X9, X9
+	VCMPPD  $0x11, Y8, Y9, Y8
+	VANDPD  Y2, Y7, Y2
+	VANDPD  Y3, Y8, Y3
 	VMINPD  constants<>+32(SB), Y2, Y2
 	VMINPD  constants<>+32(SB), Y3, Y3
 
 label9:
 	MOVQ         h+0(FP), R8
-	VBROADCASTSD (R8), Y6
-	VCMPPD       $0x11, Y6, Y0, Y0
-	VCMPPD       $0x11, Y6, Y1, Y1
+	VBROADCASTSD (R8), Y7
+	VCMPPD       $0x11, Y7, Y0, Y0
+	VCMPPD       $0x11, Y7, Y1, Y1
 	VMOVMSKPD    Y0, R8
 	VMOVMSKPD    Y1, R9
 	SHLQ         $0x04, R9
@@ -142,11 +142,11 @@ label9:
 	POPCNTQ      R9, R9
 	MOVQ         h+0(FP), R10
 	MOVQ         8(R10), R10
-	VPERMD       Y4, Y0, Y4
-	VMOVUPD      Y4, (R10)(AX*8)
+	VPERMD       Y5, Y0, Y5
+	VMOVUPD      Y5, (R10)(AX*8)
 	LEAQ         (R10)(R9*8), R10
-	VPERMD       Y5, Y1, Y4
-	VMOVUPD      Y4, (R10)(AX*8)
+	VPERMD       Y6, Y1, Y5
+	VMOVUPD      Y5, (R10)(AX*8)
 	MOVQ         h+0(FP), R10
 	MOVQ         32(R10), R10
 	VPERMD       Y2, Y0, Y2
@@ -168,9 +168,9 @@ label9:
 	MOVQ         SI, R12
 	SHLQ         $0x03, R12
 	VMOVUPD      (R11)(R12*8), Y3
-	VMOVUPD      32(R11)(R12*8), Y4
+	VMOVUPD      32(R11)(R12*8), Y5
 	VMULPD       Y3, Y2, Y3
-	VMULPD       Y4, Y2, Y2
+	VMULPD       Y5, Y2, Y2
 	VPERMD       Y3, Y0, Y0
 	VMOVUPD      Y0, (R10)(AX*8)
 	LEAQ         (R10)(R9*8), R9
@@ -225,8 +225,8 @@ label14:
 	VXORPD  X1, X1, X1
 	VXORPD  X2, X2, X2
 	VXORPD  X3, X3, X3
-	VXORPD  X4, X4, X4
 	VXORPD  X5, X5, X5
+	VXORPD  X6, X6, X6
 	MOVQ    queries+40(FP), R12
 	MOVQ    32(R12), R12
 	MOVQ    $+0, R13
@@ -235,45 +235,45 @@ label14:
 	PCALIGN $0x20
 
 label16:
-	VMOVUPD      (R8), Y6
-	VMOVUPD      32(R8), Y7
+	VMOVUPD      (R8), Y7
+	VMOVUPD      32(R8), Y8
 	LEAQ         (R8)(R9*8), R8
-	VBROADCASTSD (R10), Y8
+	VBROADCASTSD (R10), Y9
 	LEAQ         (R10)(R11*8), R10
-	VSUBPD       Y8, Y6, Y6
-	VSUBPD       Y8, Y7, Y7
-	VANDPD       constants<>+0(SB), Y6, Y6
+	VSUBPD       Y9, Y7, Y7
+	VSUBPD       Y9, Y8, Y8
 	VANDPD       constants<>+0(SB), Y7, Y7
+	VANDPD       constants<>+0(SB), Y8, Y8
 	MOVQ         points+48(FP), R14
 	MOVQ         56(R14), R14
 	CMPQ         R14, $+0
 	JLE          label17
 	MOVQ         points+48(FP), R14
 	MOVQ         48(R14), R14
-	VBROADCASTSD (R14)(R13*8), Y8
-	VANDPD       constants<>+0(SB), Y6, Y6
+	VBROADCASTSD (R14)(R13*8), Y9
 	VANDPD       constants<>+0(SB), Y7, Y7
-	VSUBPD       Y6, Y8, Y9
-	VSUBPD       Y7, Y8, Y8
-	VMINPD       Y9, Y6, Y6
-	VMINPD       Y8, Y7, Y7
+	VANDPD       constants<>+0(SB), Y8, Y8
+	VSUBPD       Y7, Y9, Y10
+	VSUBPD       Y8, Y9, Y9
+	VMINPD       Y10, Y7, Y7
+	VMINPD       Y9, Y8, Y8
 
 label17:
-	VMULPD  Y6, Y6, Y8
 	VMULPD  Y7, Y7, Y9
-	VADDPD  Y8, Y4, Y4
+	VMULPD  Y8, Y8, Y10
 	VADDPD  Y9, Y5, Y5
+	VADDPD  Y10, Y6, Y6
 	MOVQ    sight+8(FP), R14
 	MOVQ    (R14), R14
 	CMPQ    R13, R14
 	JNE     label19
-	VMOVAPD Y6, Y2
-	VMOVAPD Y7, Y3
+	VMOVAPD Y7, Y2
+	VMOVAPD Y8, Y3
 	JMP     label18
 
 label19:
-	VADDPD Y8, Y0, Y0
-	VADDPD Y9, Y1, Y1
+	VADDPD Y9, Y0, Y0
+	VADDPD Y10, Y1, Y1
 
 label18:
 	ADDQ $+1, R13
@@ -285,56 +285,56 @@ label15:
 	MOVQ    8(R8), R8
 	CMPQ    R8, $+1
 	JNE     label20
-	VMOVAPD Y4, Y0
-	VMOVAPD Y5, Y1
-	VSQRTPD Y4, Y6
+	VMOVAPD Y5, Y0
+	VMOVAPD Y6, Y1
 	VSQRTPD Y5, Y7
-	VDIVPD  Y6, Y2, Y2
-	VDIVPD  Y7, Y3, Y3
-	VXORPD  X8, X8, X8
-	VCMPPD  $0x11, Y6, Y8, Y6
-	VXORPD  X8, X8, X8
-	VCMPPD  $0x11, Y7, Y8, Y7
-	VANDPD  Y2, Y6, Y2
-	VANDPD  Y3, Y7, Y3
+	VSQRTPD Y6, Y8
+	VDIVPD  Y7, Y2, Y2
+	VDIVPD  Y8, Y3, Y3
+	VXORPD  X9, X9, X9
+	VCMPPD  $0x11, Y7, Y9, Y7
+	VXORPD  X9, X9, X9
+	VCMPPD  $0x11, Y8, Y9, Y8
+	VANDPD  Y2, Y7, Y2
+	VANDPD  Y3, Y8, Y3
 	VMINPD  constants<>+32(SB), Y2, Y2
 	VMINPD  constants<>+32(SB), Y3, Y3
 
 label20:
 	MOVQ         h+0(FP), R8
-	VBROADCASTSD (R8), Y6
-	VCMPPD       $0x11, Y6, Y4, Y4
-	VCMPPD       $0x11, Y6, Y5, Y5
-	VMOVMSKPD    Y4, R8
-	VMOVMSKPD    Y5, R9
+	VBROADCASTSD (R8), Y7
+	VCMPPD       $0x11, Y7, Y5, Y5
+	VCMPPD       $0x11, Y7, Y6, Y6
+	VMOVMSKPD    Y5, R8
+	VMOVMSKPD    Y6, R9
 	SHLQ         $0x04, R9
 	ORQ          R9, R8
 	MOVQ         R8, R9
 	ANDQ         $+15, R9
 	SHLQ         $0x02, R9
 	LEAQ         constants<>+64(SB), R10
-	VMOVUPD      (R10)(R9*8), Y4
+	VMOVUPD      (R10)(R9*8), Y5
 	MOVQ         R8, R9
 	SARQ         $0x04, R9
 	SHLQ         $0x02, R9
 	LEAQ         constants<>+64(SB), R10
-	VMOVUPD      (R10)(R9*8), Y5
+	VMOVUPD      (R10)(R9*8), Y6
 	MOVQ         R8, R9
 	ANDQ         $+15, R9
 	POPCNTQ      R9, R9
 	MOVQ         h+0(FP), R10
 	MOVQ         8(R10), R10
-	VPERMD       Y0, Y4, Y0
+	VPERMD       Y0, Y5, Y0
 	VMOVUPD      Y0, (R10)(AX*8)
 	LEAQ         (R10)(R9*8), R10
-	VPERMD       Y1, Y5, Y0
+	VPERMD       Y1, Y6, Y0
 	VMOVUPD      Y0, (R10)(AX*8)
 	MOVQ         h+0(FP), R10
 	MOVQ         32(R10), R10
-	VPERMD       Y2, Y4, Y0
+	VPERMD       Y2, Y5, Y0
 	VMOVUPD      Y0, (R10)(AX*8)
 	LEAQ         (R10)(R9*8), R10
-	VPERMD       Y3, Y5, Y0
+	VPERMD       Y3, Y6, Y0
 	VMOVUPD      Y0, (R10)(AX*8)
 	MOVQ         h+0(FP), R10
 	MOVQ         96(R10), R10
@@ -353,10 +353,10 @@ label20:
 	VMOVUPD      32(R11)(R12*8), Y2
 	VMULPD       Y1, Y0, Y1
 	VMULPD       Y2, Y0, Y0
-	VPERMD       Y1, Y4, Y1
+	VPERMD       Y1, Y5, Y1
 	VMOVUPD      Y1, (R10)(AX*8)
 	LEAQ         (R10)(R9*8), R9
-	VPERMD       Y0, Y5, Y0
+	VPERMD       Y0, Y6, Y0
 	VMOVUPD      Y0, (R9)(AX*8)
 
 label21:

@@ -49,45 +49,45 @@ label8:
 label10:
 	LEAQ         (BX)(R9*8), R10
 	MOVQ         DI, R11
-	VBROADCASTSD (R10), Y4
+	VBROADCASTSD (R10), Y5
 	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R11), Y5
-	VMOVUPD      32(R11), Y6
+	VMOVUPD      (R11), Y6
+	VMOVUPD      32(R11), Y7
 	LEAQ         (R11)(R8*8), R11
-	VSUBPD       Y5, Y4, Y5
-	VSUBPD       Y6, Y4, Y4
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
+	VMULPD       Y6, Y6, Y6
 	VMULPD       Y5, Y5, Y5
-	VMULPD       Y4, Y4, Y4
-	VBROADCASTSD (R10), Y6
+	VBROADCASTSD (R10), Y7
 	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R11), Y7
-	VMOVUPD      32(R11), Y8
+	VMOVUPD      (R11), Y8
+	VMOVUPD      32(R11), Y9
 	LEAQ         (R11)(R8*8), R11
-	VSUBPD       Y7, Y6, Y7
-	VSUBPD       Y8, Y6, Y6
+	VSUBPD       Y8, Y7, Y8
+	VSUBPD       Y9, Y7, Y7
+	VMULPD       Y8, Y8, Y8
 	VMULPD       Y7, Y7, Y7
-	VMULPD       Y6, Y6, Y6
+	VADDPD       Y8, Y6, Y6
 	VADDPD       Y7, Y5, Y5
-	VADDPD       Y6, Y4, Y4
-	VBROADCASTSD (R10), Y6
-	VMOVUPD      (R11), Y7
-	VMOVUPD      32(R11), Y8
-	VSUBPD       Y7, Y6, Y7
-	VSUBPD       Y8, Y6, Y6
+	VBROADCASTSD (R10), Y7
+	VMOVUPD      (R11), Y8
+	VMOVUPD      32(R11), Y9
+	VSUBPD       Y8, Y7, Y8
+	VSUBPD       Y9, Y7, Y7
+	VMULPD       Y8, Y8, Y8
 	VMULPD       Y7, Y7, Y7
-	VMULPD       Y6, Y6, Y6
+	VADDPD       Y8, Y6, Y6
 	VADDPD       Y7, Y5, Y5
-	VADDPD       Y6, Y4, Y4
 	VPADDQ       Y2, Y2, Y2
 	VPADDQ       Y3, Y3, Y3
-	VCMPPD       $0x12, Y5, Y0, Y6
-	VCMPPD       $0x12, Y4, Y0, Y7
+	VCMPPD       $0x12, Y6, Y0, Y7
+	VCMPPD       $0x12, Y5, Y0, Y8
+	VCMPPD       $0x11, Y1, Y6, Y6
 	VCMPPD       $0x11, Y1, Y5, Y5
-	VCMPPD       $0x11, Y1, Y4, Y4
-	VANDPD       Y5, Y6, Y5
-	VANDPD       Y4, Y7, Y4
-	VPSUBQ       Y5, Y2, Y2
-	VPSUBQ       Y4, Y3, Y3
+	VANDPD       Y6, Y7, Y6
+	VANDPD       Y5, Y8, Y5
+	VPSUBQ       Y6, Y2, Y2
+	VPSUBQ       Y5, Y3, Y3
 	ADDQ         $-1, R9
 	CMPQ         R9, $-1
 	JGT          label10
@@ -137,34 +137,34 @@ label14:
 label16:
 	LEAQ         (BX)(R9*8), R10
 	MOVQ         DI, R11
-	VBROADCASTSD (R10), Y4
+	VBROADCASTSD (R10), Y5
 	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R11), Y5
-	VMOVUPD      32(R11), Y6
+	VMOVUPD      (R11), Y6
+	VMOVUPD      32(R11), Y7
 	LEAQ         (R11)(R8*8), R11
-	VSUBPD       Y5, Y4, Y5
-	VSUBPD       Y6, Y4, Y4
-	VMULPD       Y5, Y5, Y5
-	VMULPD       Y4, Y4, Y4
-	VBROADCASTSD (R10), Y6
-	VMOVUPD      (R11), Y7
-	VMOVUPD      32(R11), Y8
-	VSUBPD       Y7, Y6, Y7
-	VSUBPD       Y8, Y6, Y6
-	VMULPD       Y7, Y7, Y7
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
 	VMULPD       Y6, Y6, Y6
+	VMULPD       Y5, Y5, Y5
+	VBROADCASTSD (R10), Y7
+	VMOVUPD      (R11), Y8
+	VMOVUPD      32(R11), Y9
+	VSUBPD       Y8, Y7, Y8
+	VSUBPD       Y9, Y7, Y7
+	VMULPD       Y8, Y8, Y8
+	VMULPD       Y7, Y7, Y7
+	VADDPD       Y8, Y6, Y6
 	VADDPD       Y7, Y5, Y5
-	VADDPD       Y6, Y4, Y4
 	VPADDQ       Y2, Y2, Y2
 	VPADDQ       Y3, Y3, Y3
-	VCMPPD       $0x12, Y5, Y0, Y6
-	VCMPPD       $0x12, Y4, Y0, Y7
+	VCMPPD       $0x12, Y6, Y0, Y7
+	VCMPPD       $0x12, Y5, Y0, Y8
+	VCMPPD       $0x11, Y1, Y6, Y6
 	VCMPPD       $0x11, Y1, Y5, Y5
-	VCMPPD       $0x11, Y1, Y4, Y4
-	VANDPD       Y5, Y6, Y5
-	VANDPD       Y4, Y7, Y4
-	VPSUBQ       Y5, Y2, Y2
-	VPSUBQ       Y4, Y3, Y3
+	VANDPD       Y6, Y7, Y6
+	VANDPD       Y5, Y8, Y5
+	VPSUBQ       Y6, Y2, Y2
+	VPSUBQ       Y5, Y3, Y3
 	ADDQ         $-1, R9
 	CMPQ         R9, $-1
 	JGT          label16
@@ -211,15 +211,15 @@ label18:
 label20:
 	LEAQ         (BX)(R9*8), R10
 	MOVQ         DI, R11
-	VBROADCASTSD (R10), Y4
+	VBROADCASTSD (R10), Y5
 	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R11), Y5
-	VMOVUPD      32(R11), Y6
+	VMOVUPD      (R11), Y6
+	VMOVUPD      32(R11), Y7
 	LEAQ         (R11)(R8*8), R11
-	VSUBPD       Y5, Y4, Y5
-	VSUBPD       Y6, Y4, Y4
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
+	VMULPD       Y6, Y6, Y6
 	VMULPD       Y5, Y5, Y5
-	VMULPD       Y4, Y4, Y4
 	MOVQ         queries+48(FP), R12
 	MOVQ         32(R12), R12
 	CMPQ         R12, $+1
@@ -227,17 +227,17 @@ label20:
 	PCALIGN      $0x20
 
 label22:
-	VBROADCASTSD (R10), Y6
+	VBROADCASTSD (R10), Y7
 	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R11), Y7
-	VMOVUPD      32(R11), Y8
+	VMOVUPD      (R11), Y8
+	VMOVUPD      32(R11), Y9
 	LEAQ         (R11)(R8*8), R11
-	VSUBPD       Y7, Y6, Y7
-	VSUBPD       Y8, Y6, Y6
+	VSUBPD       Y8, Y7, Y8
+	VSUBPD       Y9, Y7, Y7
+	VMULPD       Y8, Y8, Y8
 	VMULPD       Y7, Y7, Y7
-	VMULPD       Y6, Y6, Y6
+	VADDPD       Y8, Y6, Y6
 	VADDPD       Y7, Y5, Y5
-	VADDPD       Y6, Y4, Y4
 	ADDQ         $-1, R12
 	CMPQ         R12, $+1
 	JGT          label22
@@ -245,14 +245,14 @@ label22:
 label21:
 	VPADDQ Y2, Y2, Y2
 	VPADDQ Y3, Y3, Y3
-	VCMPPD $0x12, Y5, Y0, Y6
-	VCMPPD $0x12, Y4, Y0, Y7
+	VCMPPD $0x12, Y6, Y0, Y7
+	VCMPPD $0x12, Y5, Y0, Y8
+	VCMPPD $0x11, Y1, Y6, Y6
 	VCMPPD $0x11, Y1, Y5, Y5
-	VCMPPD $0x11, Y1, Y4, Y4
-	VANDPD Y5, Y6, Y5
-	VANDPD Y4, Y7, Y4
-	VPSUBQ Y5, Y2, Y2
-	VPSUBQ Y4, Y3, Y3
+	VANDPD Y6, Y7, Y6
+	VANDPD Y5, Y8, Y5
+	VPSUBQ Y6, Y2, Y2
+	VPSUBQ Y5, Y3, Y3
 	ADDQ   $-1, R9
 	CMPQ   R9, $-1
 	JGT    label20
@@ -309,68 +309,68 @@ label28:
 	MOVQ         DI, R11
 	MOVQ         points+64(FP), R12
 	MOVQ         48(R12), R12
-	VBROADCASTSD (R10), Y4
+	VBROADCASTSD (R10), Y5
 	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R11), Y5
-	VMOVUPD      32(R11), Y6
+	VMOVUPD      (R11), Y6
+	VMOVUPD      32(R11), Y7
 	LEAQ         (R11)(R8*8), R11
-	VSUBPD       Y5, Y4, Y5
-	VSUBPD       Y6, Y4, Y4
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
+	VANDPD       constants<>+0(SB), Y6, Y6
 	VANDPD       constants<>+0(SB), Y5, Y5
-	VANDPD       constants<>+0(SB), Y4, Y4
-	VBROADCASTSD (R12), Y6
-	VSUBPD       Y5, Y6, Y7
-	VSUBPD       Y4, Y6, Y6
+	VBROADCASTSD (R12), Y7
+	VSUBPD       Y6, Y7, Y8
+	VSUBPD       Y5, Y7, Y7
+	VMINPD       Y8, Y6, Y6
 	VMINPD       Y7, Y5, Y5
-	VMINPD       Y6, Y4, Y4
 	ADDQ         $+8, R12
+	VMULPD       Y6, Y6, Y6
 	VMULPD       Y5, Y5, Y5
-	VMULPD       Y4, Y4, Y4
-	VBROADCASTSD (R10), Y6
+	VBROADCASTSD (R10), Y7
 	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R11), Y7
-	VMOVUPD      32(R11), Y8
+	VMOVUPD      (R11), Y8
+	VMOVUPD      32(R11), Y9
 	LEAQ         (R11)(R8*8), R11
-	VSUBPD       Y7, Y6, Y7
-	VSUBPD       Y8, Y6, Y6
+	VSUBPD       Y8, Y7, Y8
+	VSUBPD       Y9, Y7, Y7
+	VANDPD       constants<>+0(SB), Y8, Y8
 	VANDPD       constants<>+0(SB), Y7, Y7
-	VANDPD       constants<>+0(SB), Y6, Y6
-	VBROADCASTSD (R12), Y8
-	VSUBPD       Y7, Y8, Y9
-	VSUBPD       Y6, Y8, Y8
+	VBROADCASTSD (R12), Y9
+	VSUBPD       Y8, Y9, Y10
+	VSUBPD       Y7, Y9, Y9
+	VMINPD       Y10, Y8, Y8
 	VMINPD       Y9, Y7, Y7
-	VMINPD       Y8, Y6, Y6
 	ADDQ         $+8, R12
+	VMULPD       Y8, Y8, Y8
 	VMULPD       Y7, Y7, Y7
-	VMULPD       Y6, Y6, Y6
+	VADDPD       Y8, Y6, Y6
 	VADDPD       Y7, Y5, Y5
-	VADDPD       Y6, Y4, Y4
-	VBROADCASTSD (R10), Y6
-	VMOVUPD      (R11), Y7
-	VMOVUPD      32(R11), Y8
-	VSUBPD       Y7, Y6, Y7
-	VSUBPD       Y8, Y6, Y6
+	VBROADCASTSD (R10), Y7
+	VMOVUPD      (R11), Y8
+	VMOVUPD      32(R11), Y9
+	VSUBPD       Y8, Y7, Y8
+	VSUBPD       Y9, Y7, Y7
+	VANDPD       constants<>+0(SB), Y8, Y8
 	VANDPD       constants<>+0(SB), Y7, Y7
-	VANDPD       constants<>+0(SB), Y6, Y6
-	VBROADCASTSD (R12), Y8
-	VSUBPD       Y7, Y8, Y9
-	VSUBPD       Y6, Y8, Y8
+	VBROADCASTSD (R12), Y9
+	VSUBPD       Y8, Y9, Y10
+	VSUBPD       Y7, Y9, Y9
+	VMINPD       Y10, Y8, Y8
 	VMINPD       Y9, Y7, Y7
-	VMINPD       Y8, Y6, Y6
+	VMULPD       Y8, Y8, Y8
 	VMULPD       Y7, Y7, Y7
-	VMULPD       Y6, Y6, Y6
+	VADDPD       Y8, Y6, Y6
 	VADDPD       Y7, Y5, Y5
-	VADDPD       Y6, Y4, Y4
 	VPADDQ       Y2, Y2, Y2
 	VPADDQ       Y3, Y3, Y3
-	VCMPPD       $0x12, Y5, Y0, Y6
-	VCMPPD       $0x12, Y4, Y0, Y7
+	VCMPPD       $0x12, Y6, Y0, Y7
+	VCMPPD       $0x12, Y5, Y0, Y8
+	VCMPPD       $0x11, Y1, Y6, Y6
 	VCMPPD       $0x11, Y1, Y5, Y5
-	VCMPPD       $0x11, Y1, Y4, Y4
-	VANDPD       Y5, Y6, Y5
-	VANDPD       Y4, Y7, Y4
-	VPSUBQ       Y5, Y2, Y2
-	VPSUBQ       Y4, Y3, Y3
+	VANDPD       Y6, Y7, Y6
+	VANDPD       Y5, Y8, Y5
+	VPSUBQ       Y6, Y2, Y2
+	VPSUBQ       Y5, Y3, Y3
 	ADDQ         $-1, R9
 	CMPQ         R9, $-1
 	JGT          label28
@@ -422,49 +422,49 @@ label34:
 	MOVQ         DI, R11
 	MOVQ         points+64(FP), R12
 	MOVQ         48(R12), R12
-	VBROADCASTSD (R10), Y4
+	VBROADCASTSD (R10), Y5
 	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R11), Y5
-	VMOVUPD      32(R11), Y6
+	VMOVUPD      (R11), Y6
+	VMOVUPD      32(R11), Y7
 	LEAQ         (R11)(R8*8), R11
-	VSUBPD       Y5, Y4, Y5
-	VSUBPD       Y6, Y4, Y4
-	VANDPD       constants<>+0(SB), Y5, Y5
-	VANDPD       constants<>+0(SB), Y4, Y4
-	VBROADCASTSD (R12), Y6
-	VSUBPD       Y5, Y6, Y7
-	VSUBPD       Y4, Y6, Y6
-	VMINPD       Y7, Y5, Y5
-	VMINPD       Y6, Y4, Y4
-	ADDQ         $+8, R12
-	VMULPD       Y5, Y5, Y5
-	VMULPD       Y4, Y4, Y4
-	VBROADCASTSD (R10), Y6
-	VMOVUPD      (R11), Y7
-	VMOVUPD      32(R11), Y8
-	VSUBPD       Y7, Y6, Y7
-	VSUBPD       Y8, Y6, Y6
-	VANDPD       constants<>+0(SB), Y7, Y7
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
 	VANDPD       constants<>+0(SB), Y6, Y6
-	VBROADCASTSD (R12), Y8
-	VSUBPD       Y7, Y8, Y9
-	VSUBPD       Y6, Y8, Y8
-	VMINPD       Y9, Y7, Y7
+	VANDPD       constants<>+0(SB), Y5, Y5
+	VBROADCASTSD (R12), Y7
+	VSUBPD       Y6, Y7, Y8
+	VSUBPD       Y5, Y7, Y7
 	VMINPD       Y8, Y6, Y6
-	VMULPD       Y7, Y7, Y7
+	VMINPD       Y7, Y5, Y5
+	ADDQ         $+8, R12
 	VMULPD       Y6, Y6, Y6
+	VMULPD       Y5, Y5, Y5
+	VBROADCASTSD (R10), Y7
+	VMOVUPD      (R11), Y8
+	VMOVUPD      32(R11), Y9
+	VSUBPD       Y8, Y7, Y8
+	VSUBPD       Y9, Y7, Y7
+	VANDPD       constants<>+0(SB), Y8, Y8
+	VANDPD       constants<>+0(SB), Y7, Y7
+	VBROADCASTSD (R12), Y9
+	VSUBPD       Y8, Y9, Y10
+	VSUBPD       Y7, Y9, Y9
+	VMINPD       Y10, Y8, Y8
+	VMINPD       Y9, Y7, Y7
+	VMULPD       Y8, Y8, Y8
+	VMULPD       Y7, Y7, Y7
+	VADDPD       Y8, Y6, Y6
 	VADDPD       Y7, Y5, Y5
-	VADDPD       Y6, Y4, Y4
 	VPADDQ       Y2, Y2, Y2
 	VPADDQ       Y3, Y3, Y3
-	VCMPPD       $0x12, Y5, Y0, Y6
-	VCMPPD       $0x12, Y4, Y0, Y7
+	VCMPPD       $0x12, Y6, Y0, Y7
+	VCMPPD       $0x12, Y5, Y0, Y8
+	VCMPPD       $0x11, Y1, Y6, Y6
 	VCMPPD       $0x11, Y1, Y5, Y5
-	VCMPPD       $0x11, Y1, Y4, Y4
-	VANDPD       Y5, Y6, Y5
-	VANDPD       Y4, Y7, Y4
-	VPSUBQ       Y5, Y2, Y2
-	VPSUBQ       Y4, Y3, Y3
+	VANDPD       Y6, Y7, Y6
+	VANDPD       Y5, Y8, Y5
+	VPSUBQ       Y6, Y2, Y2
+	VPSUBQ       Y5, Y3, Y3
 	ADDQ         $-1, R9
 	CMPQ         R9, $-1
 	JGT          label34
@@ -513,23 +513,23 @@ label38:
 	MOVQ         DI, R11
 	MOVQ         points+64(FP), R12
 	MOVQ         48(R12), R12
-	VBROADCASTSD (R10), Y4
+	VBROADCASTSD (R10), Y5
 	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R11), Y5
-	VMOVUPD      32(R11), Y6
+	VMOVUPD      (R11), Y6
+	VMOVUPD      32(R11), Y7
 	LEAQ         (R11)(R8*8), R11
-	VSUBPD       Y5, Y4, Y5
-	VSUBPD       Y6, Y4, Y4
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
+	VANDPD       constants<>+0(SB), Y6, Y6
 	VANDPD       constants<>+0(SB), Y5, Y5
-	VANDPD       constants<>+0(SB), Y4, Y4
-	VBROADCASTSD (R12), Y6
-	VSUBPD       Y5, Y6, Y7
-	VSUBPD       Y4, Y6, Y6
+	VBROADCASTSD (R12), Y7
+	VSUBPD       Y6, Y7, Y8
+	VSUBPD       Y5, Y7, Y7
+	VMINPD       Y8, Y6, Y6
 	VMINPD       Y7, Y5, Y5
-	VMINPD       Y6, Y4, Y4
 	ADDQ         $+8, R12
+	VMULPD       Y6, Y6, Y6
 	VMULPD       Y5, Y5, Y5
-	VMULPD       Y4, Y4, Y4
 	MOVQ         queries+48(FP), R13
 	MOVQ         32(R13), R13
 	CMPQ         R13, $+1
@@ -537,25 +537,25 @@ label38:
 	PCALIGN      $0x20
 
 label40:
-	VBROADCASTSD (R10), Y6
+	VBROADCASTSD (R10), Y7
 	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R11), Y7
-	VMOVUPD      32(R11), Y8
+	VMOVUPD      (R11), Y8
+	VMOVUPD      32(R11), Y9
 	LEAQ         (R11)(R8*8), R11
-	VSUBPD       Y7, Y6, Y7
-	VSUBPD       Y8, Y6, Y6
+	VSUBPD       Y8, Y7, Y8
+	VSUBPD       Y9, Y7, Y7
+	VANDPD       constants<>+0(SB), Y8, Y8
 	VANDPD       constants<>+0(SB), Y7, Y7
-	VANDPD       constants<>+0(SB), Y6, Y6
-	VBROADCASTSD (R12), Y8
-	VSUBPD       Y7, Y8, Y9
-	VSUBPD       Y6, Y8, Y8
+	VBROADCASTSD (R12), Y9
+	VSUBPD       Y8, Y9, Y10
+	VSUBPD       Y7, Y9, Y9
+	VMINPD       Y10, Y8, Y8
 	VMINPD       Y9, Y7, Y7
-	VMINPD       Y8, Y6, Y6
 	ADDQ         $+8, R12
+	VMULPD       Y8, Y8, Y8
 	VMULPD       Y7, Y7, Y7
-	VMULPD       Y6, Y6, Y6
+	VADDPD       Y8, Y6, Y6
 	VADDPD       Y7, Y5, Y5
-	VADDPD       Y6, Y4, Y4
 	ADDQ         $-1, R13
 	CMPQ         R13, $+1
 	JGT          label40
@@ -563,14 +563,14 @@ label40:
 label39:
 	VPADDQ Y2, Y2, Y2
 	VPADDQ Y3, Y3, Y3
-	VCMPPD $0x12, Y5, Y0, Y6
-	VCMPPD $0x12, Y4, Y0, Y7
+	VCMPPD $0x12, Y6, Y0, Y7
+	VCMPPD $0x12, Y5, Y0, Y8
+	VCMPPD $0x11, Y1, Y6, Y6
 	VCMPPD $0x11, Y1, Y5, Y5
-	VCMPPD $0x11, Y1, Y4, Y4
-	VANDPD Y5, Y6, Y5
-	VANDPD Y4, Y7, Y4
-	VPSUBQ Y5, Y2, Y2
-	VPSUBQ Y4, Y3, Y3
+	VANDPD Y6, Y7, Y6
+	VANDPD Y5, Y8, Y5
+	VPSUBQ Y6, Y2, Y2
+	VPSUBQ Y5, Y3, Y3
 	ADDQ   $-1, R9
 	CMPQ   R9, $-1
 	JGT    label38
@@ -632,45 +632,45 @@ label48:
 label50:
 	LEAQ         (BX)(R9*8), R10
 	MOVQ         DI, R11
-	VBROADCASTSD (R10), Y4
+	VBROADCASTSD (R10), Y5
 	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R11), Y5
-	VMOVUPD      32(R11), Y6
+	VMOVUPD      (R11), Y6
+	VMOVUPD      32(R11), Y7
 	LEAQ         (R11)(R8*8), R11
-	VSUBPD       Y5, Y4, Y5
-	VSUBPD       Y6, Y4, Y4
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
+	VANDPD       constants<>+0(SB), Y6, Y6
 	VANDPD       constants<>+0(SB), Y5, Y5
-	VANDPD       constants<>+0(SB), Y4, Y4
-	VBROADCASTSD (R10), Y6
+	VBROADCASTSD (R10), Y7
 	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R11), Y7
-	VMOVUPD      32(R11), Y8
+	VMOVUPD      (R11), Y8
+	VMOVUPD      32(R11), Y9
 	LEAQ         (R11)(R8*8), R11
-	VSUBPD       Y7, Y6, Y7
-	VSUBPD       Y8, Y6, Y6
+	VSUBPD       Y8, Y7, Y8
+	VSUBPD       Y9, Y7, Y7
+	VANDPD       constants<>+0(SB), Y8, Y8
 	VANDPD       constants<>+0(SB), Y7, Y7
-	VANDPD       constants<>+0(SB), Y6, Y6
+	VADDPD       Y8, Y6, Y6
 	VADDPD       Y7, Y5, Y5
-	VADDPD       Y6, Y4, Y4
-	VBROADCASTSD (R10), Y6
-	VMOVUPD      (R11), Y7
-	VMOVUPD      32(R11), Y8
-	VSUBPD       Y7, Y6, Y7
-	VSUBPD       Y8, Y6, Y6
+	VBROADCASTSD (R10), Y7
+	VMOVUPD      (R11), Y8
+	VMOVUPD      32(R11), Y9
+	VSUBPD       Y8, Y7, Y8
+	VSUBPD       Y9, Y7, Y7
+	VANDPD       constants<>+0(SB), Y8, Y8
 	VANDPD       constants<>+0(SB), Y7, Y7
-	VANDPD       constants<>+0(SB), Y6, Y6
+	VADDPD       Y8, Y6, Y6
 	VADDPD       Y7, Y5, Y5
-	VADDPD       Y6, Y4, Y4
 	VPADDQ       Y2, Y2, Y2
 	VPADDQ       Y3, Y3, Y3
-	VCMPPD       $0x12, Y5, Y0, Y6
-	VCMPPD       $0x12, Y4, Y0, Y7
+	VCMPPD       $0x12, Y6, Y0, Y7
+	VCMPPD       $0x12, Y5, Y0, Y8
+	VCMPPD       $0x11, Y1, Y6, Y6
 	VCMPPD       $0x11, Y1, Y5, Y5
-	VCMPPD       $0x11, Y1, Y4, Y4
-	VANDPD       Y5, Y6, Y5
-	VANDPD       Y4, Y7, Y4
-	VPSUBQ       Y5, Y2, Y2
-	VPSUBQ       Y4, Y3, Y3
+	VANDPD       Y6, Y7, Y6
+	VANDPD       Y5, Y8, Y5
+	VPSUBQ       Y6, Y2, Y2
+	VPSUBQ       Y5, Y3, Y3
 	ADDQ         $-1, R9
 	CMPQ         R9, $-1
 	JGT          label50
@@ -720,34 +720,34 @@ label54:
 label56:
 	LEAQ         (BX)(R9*8), R10
 	MOVQ         DI, R11
-	VBROADCASTSD (R10), Y4
+	VBROADCASTSD (R10), Y5
 	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R11), Y5
-	VMOVUPD      32(R11), Y6
+	VMOVUPD      (R11), Y6
+	VMOVUPD      32(R11), Y7
 	LEAQ         (R11)(R8*8), R11
-	VSUBPD       Y5, Y4, Y5
-	VSUBPD       Y6, Y4, Y4
-	VANDPD       constants<>+0(SB), Y5, Y5
-	VANDPD       constants<>+0(SB), Y4, Y4
-	VBROADCASTSD (R10), Y6
-	VMOVUPD      (R11), Y7
-	VMOVUPD      32(R11), Y8
-	VSUBPD       Y7, Y6, Y7
-	VSUBPD       Y8, Y6, Y6
-	VANDPD       constants<>+0(SB), Y7, Y7
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
 	VANDPD       constants<>+0(SB), Y6, Y6
+	VANDPD       constants<>+0(SB), Y5, Y5
+	VBROADCASTSD (R10), Y7
+	VMOVUPD      (R11), Y8
+	VMOVUPD      32(R11), Y9
+	VSUBPD       Y8, Y7, Y8
+	VSUBPD       Y9, Y7, Y7
+	VANDPD       constants<>+0(SB), Y8, Y8
+	VANDPD       constants<>+0(SB), Y7, Y7
+	VADDPD       Y8, Y6, Y6
 	VADDPD       Y7, Y5, Y5
-	VADDPD       Y6, Y4, Y4
 	VPADDQ       Y2, Y2, Y2
 	VPADDQ       Y3, Y3, Y3
-	VCMPPD       $0x12, Y5, Y0, Y6
-	VCMPPD       $0x12, Y4, Y0, Y7
+	VCMPPD       $0x12, Y6, Y0, Y7
+	VCMPPD       $0x12, Y5, Y0, Y8
+	VCMPPD       $0x11, Y1, Y6, Y6
 	VCMPPD       $0x11, Y1, Y5, Y5
-	VCMPPD       $0x11, Y1, Y4, Y4
-	VANDPD       Y5, Y6, Y5
-	VANDPD       Y4, Y7, Y4
-	VPSUBQ       Y5, Y2, Y2
-	VPSUBQ       Y4, Y3, Y3
+	VANDPD       Y6, Y7, Y6
+	VANDPD       Y5, Y8, Y5
+	VPSUBQ       Y6, Y2, Y2
+	VPSUBQ       Y5, Y3, Y3
 	ADDQ         $-1, R9
 	CMPQ         R9, $-1
 	JGT          label56
@@ -794,15 +794,15 @@ label58:
 label60:
 	LEAQ         (BX)(R9*8), R10
 	MOVQ         DI, R11
-	VBROADCASTSD (R10), Y4
+	VBROADCASTSD (R10), Y5
 	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R11), Y5
-	VMOVUPD      32(R11), Y6
+	VMOVUPD      (R11), Y6
+	VMOVUPD      32(R11), Y7
 	LEAQ         (R11)(R8*8), R11
-	VSUBPD       Y5, Y4, Y5
-	VSUBPD       Y6, Y4, Y4
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
+	VANDPD       constants<>+0(SB), Y6, Y6
 	VANDPD       constants<>+0(SB), Y5, Y5
-	VANDPD       constants<>+0(SB), Y4, Y4
 	MOVQ         queries+48(FP), R12
 	MOVQ         32(R12), R12
 	CMPQ         R12, $+1
@@ -810,17 +810,17 @@ label60:
 	PCALIGN      $0x20
 
 label62:
-	VBROADCASTSD (R10), Y6
+	VBROADCASTSD (R10), Y7
 	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R11), Y7
-	VMOVUPD      32(R11), Y8
+	VMOVUPD      (R11), Y8
+	VMOVUPD      32(R11), Y9
 	LEAQ         (R11)(R8*8), R11
-	VSUBPD       Y7, Y6, Y7
-	VSUBPD       Y8, Y6, Y6
+	VSUBPD       Y8, Y7, Y8
+	VSUBPD       Y9, Y7, Y7
+	VANDPD       constants<>+0(SB), Y8, Y8
 	VANDPD       constants<>+0(SB), Y7, Y7
-	VANDPD       constants<>+0(SB), Y6, Y6
+	VADDPD       Y8, Y6, Y6
 	VADDPD       Y7, Y5, Y5
-	VADDPD       Y6, Y4, Y4
 	ADDQ         $-1, R12
 	CMPQ         R12, $+1
 	JGT          label62
@@ -828,14 +828,14 @@ label62:
 label61:
 	VPADDQ Y2, Y2, Y2
 	VPADDQ Y3, Y3, Y3
-	VCMPPD $0x12, Y5, Y0, Y6
-	VCMPPD $0x12, Y4, Y0, Y7
+	VCMPPD $0x12, Y6, Y0, Y7
+	VCMPPD $0x12, Y5, Y0, Y8
+	VCMPPD $0x11, Y1, Y6, Y6
 	VCMPPD $0x11, Y1, Y5, Y5
-	VCMPPD $0x11, Y1, Y4, Y4
-	VANDPD Y5, Y6, Y5
-	VANDPD Y4, Y7, Y4
-	VPSUBQ Y5, Y2, Y2
-	VPSUBQ Y4, Y3, Y3
+	VANDPD Y6, Y7, Y6
+	VANDPD Y5, Y8, Y5
+	VPSUBQ Y6, Y2, Y2
+	VPSUBQ Y5, Y3, Y3
 	ADDQ   $-1, R9
 	CMPQ   R9, $-1
 	JGT    label60
@@ -892,68 +892,68 @@ label68:
 	MOVQ         DI, R11
 	MOVQ         points+64(FP), R12
 	MOVQ         48(R12), R12
-	VBROADCASTSD (R10), Y4
+	VBROADCASTSD (R10), Y5
 	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R11), Y5
-	VMOVUPD      32(R11), Y6
+	VMOVUPD      (R11), Y6
+	VMOVUPD      32(R11), Y7
 	LEAQ         (R11)(R8*8), R11
-	VSUBPD       Y5, Y4, Y5
-	VSUBPD       Y6, Y4, Y4
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
+	VANDPD       constants<>+0(SB), Y6, Y6
 	VANDPD       constants<>+0(SB), Y5, Y5
-	VANDPD       constants<>+0(SB), Y4, Y4
-	VBROADCASTSD (R12), Y6
-	VSUBPD       Y5, Y6, Y7
-	VSUBPD       Y4, Y6, Y6
+	VBROADCASTSD (R12), Y7
+	VSUBPD       Y6, Y7, Y8
+	VSUBPD       Y5, Y7, Y7
+	VMINPD       Y8, Y6, Y6
 	VMINPD       Y7, Y5, Y5
-	VMINPD       Y6, Y4, Y4
 	ADDQ         $+8, R12
+	VANDPD       constants<>+0(SB), Y6, Y6
 	VANDPD       constants<>+0(SB), Y5, Y5
-	VANDPD       constants<>+0(SB), Y4, Y4
-	VBROADCASTSD (R10), Y6
+	VBROADCASTSD (R10), Y7
 	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R11), Y7
-	VMOVUPD      32(R11), Y8
+	VMOVUPD      (R11), Y8
+	VMOVUPD      32(R11), Y9
 	LEAQ         (R11)(R8*8), R11
-	VSUBPD       Y7, Y6, Y7
-	VSUBPD       Y8, Y6, Y6
+	VSUBPD       Y8, Y7, Y8
+	VSUBPD       Y9, Y7, Y7
+	VANDPD       constants<>+0(SB), Y8, Y8
 	VANDPD       constants<>+0(SB), Y7, Y7
-	VANDPD       constants<>+0(SB), Y6, Y6
-	VBROADCASTSD (R12), Y8
-	VSUBPD       Y7, Y8, Y9
-	VSUBPD       Y6, Y8, Y8
+	VBROADCASTSD (R12), Y9
+	VSUBPD       Y8, Y9, Y10
+	VSUBPD       Y7, Y9, Y9
+	VMINPD       Y10, Y8, Y8
 	VMINPD       Y9, Y7, Y7
-	VMINPD       Y8, Y6, Y6
 	ADDQ         $+8, R12
+	VANDPD       constants<>+0(SB), Y8, Y8
 	VANDPD       constants<>+0(SB), Y7, Y7
-	VANDPD       constants<>+0(SB), Y6, Y6
+	VADDPD       Y8, Y6, Y6
 	VADDPD       Y7, Y5, Y5
-	VADDPD       Y6, Y4, Y4
-	VBROADCASTSD (R10), Y6
-	VMOVUPD      (R11), Y7
-	VMOVUPD      32(R11), Y8
-	VSUBPD       Y7, Y6, Y7
-	VSUBPD       Y8, Y6, Y6
+	VBROADCASTSD (R10), Y7
+	VMOVUPD      (R11), Y8
+	VMOVUPD      32(R11), Y9
+	VSUBPD       Y8, Y7, Y8
+	VSUBPD       Y9, Y7, Y7
+	VANDPD       constants<>+0(SB), Y8, Y8
 	VANDPD       constants<>+0(SB), Y7, Y7
-	VANDPD       constants<>+0(SB), Y6, Y6
-	VBROADCASTSD (R12), Y8
-	VSUBPD       Y7, Y8, Y9
-	VSUBPD       Y6, Y8, Y8
+	VBROADCASTSD (R12), Y9
+	VSUBPD       Y8, Y9, Y10
+	VSUBPD       Y7, Y9, Y9
+	VMINPD       Y10, Y8, Y8
 	VMINPD       Y9, Y7, Y7
-	VMINPD       Y8, Y6, Y6
+	VANDPD       constants<>+0(SB), Y8, Y8
 	VANDPD       constants<>+0(SB), Y7, Y7
-	VANDPD       constants<>+0(SB), Y6, Y6
+	VADDPD       Y8, Y6, Y6
 	VADDPD       Y7, Y5, Y5
-	VADDPD       Y6, Y4, Y4
 	VPADDQ       Y2, Y2, Y2
 	VPADDQ       Y3, Y3, Y3
-	VCMPPD       $0x12, Y5, Y0, Y6
-	VCMPPD       $0x12, Y4, Y0, Y7
+	VCMPPD       $0x12, Y6, Y0, Y7
+	VCMPPD       $0x12, Y5, Y0, Y8
+	VCMPPD       $0x11, Y1, Y6, Y6
 	VCMPPD       $0x11, Y1, Y5, Y5
-	VCMPPD       $0x11, Y1, Y4, Y4
-	VANDPD       Y5, Y6, Y5
-	VANDPD       Y4, Y7, Y4
-	VPSUBQ       Y5, Y2, Y2
-	VPSUBQ       Y4, Y3, Y3
+	VANDPD       Y6, Y7, Y6
+	VANDPD       Y5, Y8, Y5
+	VPSUBQ       Y6, Y2, Y2
+	VPSUBQ       Y5, Y3, Y3
 	ADDQ         $-1, R9
 	CMPQ         R9, $-1
 	JGT          label68
@@ -1005,49 +1005,49 @@ label74:
 	MOVQ         DI, R11
 	MOVQ         points+64(FP), R12
 	MOVQ         48(R12), R12
-	VBROADCASTSD (R10), Y4
+	VBROADCASTSD (R10), Y5
 	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R11), Y5
-	VMOVUPD      32(R11), Y6
+	VMOVUPD      (R11), Y6
+	VMOVUPD      32(R11), Y7
 	LEAQ         (R11)(R8*8), R11
-	VSUBPD       Y5, Y4, Y5
-	VSUBPD       Y6, Y4, Y4
-	VANDPD       constants<>+0(SB), Y5, Y5
-	VANDPD       constants<>+0(SB), Y4, Y4
-	VBROADCASTSD (R12), Y6
-	VSUBPD       Y5, Y6, Y7
-	VSUBPD       Y4, Y6, Y6
-	VMINPD       Y7, Y5, Y5
-	VMINPD       Y6, Y4, Y4
-	ADDQ         $+8, R12
-	VANDPD       constants<>+0(SB), Y5, Y5
-	VANDPD       constants<>+0(SB), Y4, Y4
-	VBROADCASTSD (R10), Y6
-	VMOVUPD      (R11), Y7
-	VMOVUPD      32(R11), Y8
-	VSUBPD       Y7, Y6, Y7
-	VSUBPD       Y8, Y6, Y6
-	VANDPD       constants<>+0(SB), Y7, Y7
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
 	VANDPD       constants<>+0(SB), Y6, Y6
-	VBROADCASTSD (R12), Y8
-	VSUBPD       Y7, Y8, Y9
-	VSUBPD       Y6, Y8, Y8
-	VMINPD       Y9, Y7, Y7
+	VANDPD       constants<>+0(SB), Y5, Y5
+	VBROADCASTSD (R12), Y7
+	VSUBPD       Y6, Y7, Y8
+	VSUBPD       Y5, Y7, Y7
 	VMINPD       Y8, Y6, Y6
-	VANDPD       constants<>+0(SB), Y7, Y7
+	VMINPD       Y7, Y5, Y5
+	ADDQ         $+8, R12
 	VANDPD       constants<>+0(SB), Y6, Y6
+	VANDPD       constants<>+0(SB), Y5, Y5
+	VBROADCASTSD (R10), Y7
+	VMOVUPD      (R11), Y8
+	VMOVUPD      32(R11), Y9
+	VSUBPD       Y8, Y7, Y8
+	VSUBPD       Y9, Y7, Y7
+	VANDPD       constants<>+0(SB), Y8, Y8
+	VANDPD       constants<>+0(SB), Y7, Y7
+	VBROADCASTSD (R12), Y9
+	VSUBPD       Y8, Y9, Y10
+	VSUBPD       Y7, Y9, Y9
+	VMINPD       Y10, Y8, Y8
+	VMINPD       Y9, Y7, Y7
+	VANDPD       constants<>+0(SB), Y8, Y8
+	VANDPD       constants<>+0(SB), Y7, Y7
+	VADDPD       Y8, Y6, Y6
 	VADDPD       Y7, Y5, Y5
-	VADDPD       Y6, Y4, Y4
 	VPADDQ       Y2, Y2, Y2
 	VPADDQ       Y3, Y3, Y3
-	VCMPPD       $0x12, Y5, Y0, Y6
-	VCMPPD       $0x12, Y4, Y0, Y7
+	VCMPPD       $0x12, Y6, Y0, Y7
+	VCMPPD       $0x12, Y5, Y0, Y8
+	VCMPPD       $0x11, Y1, Y6, Y6
 	VCMPPD       $0x11, Y1, Y5, Y5
-	VCMPPD       $0x11, Y1, Y4, Y4
-	VANDPD       Y5, Y6, Y5
-	VANDPD       Y4, Y7, Y4
-	VPSUBQ       Y5, Y2, Y2
-	VPSUBQ       Y4, Y3, Y3
+	VANDPD       Y6, Y7, Y6
+	VANDPD       Y5, Y8, Y5
+	VPSUBQ       Y6, Y2, Y2
+	VPSUBQ       Y5, Y3, Y3
 	ADDQ         $-1, R9
 	CMPQ         R9, $-1
 	JGT          label74
@@ -1096,23 +1096,23 @@ label78:
 	MOVQ         DI, R11
 	MOVQ         points+64(FP), R12
 	MOVQ         48(R12), R12
-	VBROADCASTSD (R10), Y4
+	VBROADCASTSD (R10), Y5
 	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R11), Y5
-	VMOVUPD      32(R11), Y6
+	VMOVUPD      (R11), Y6
+	VMOVUPD      32(R11), Y7
 	LEAQ         (R11)(R8*8), R11
-	VSUBPD       Y5, Y4, Y5
-	VSUBPD       Y6, Y4, Y4
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
+	VANDPD       constants<>+0(SB), Y6, Y6
 	VANDPD       constants<>+0(SB), Y5, Y5
-	VANDPD       constants<>+0(SB), Y4, Y4
-	VBROADCASTSD (R12), Y6
-	VSUBPD       Y5, Y6, Y7
-	VSUBPD       Y4, Y6, Y6
+	VBROADCASTSD (R12), Y7
+	VSUBPD       Y6, Y7, Y8
+	VSUBPD       Y5, Y7, Y7
+	VMINPD       Y8, Y6, Y6
 	VMINPD       Y7, Y5, Y5
-	VMINPD       Y6, Y4, Y4
 	ADDQ         $+8, R12
+	VANDPD       constants<>+0(SB), Y6, Y6
 	VANDPD       constants<>+0(SB), Y5, Y5
-	VANDPD       constants<>+0(SB), Y4, Y4
 	MOVQ         queries+48(FP), R13
 	MOVQ         32(R13), R13
 	CMPQ         R13, $+1
@@ -1120,25 +1120,25 @@ label78:
 	PCALIGN      $0x20
 
 label80:
-	VBROADCASTSD (R10), Y6
+	VBROADCASTSD (R10), Y7
 	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R11), Y7
-	VMOVUPD      32(R11), Y8
+	VMOVUPD      (R11), Y8
+	VMOVUPD      32(R11), Y9
 	LEAQ         (R11)(R8*8), R11
-	VSUBPD       Y7, Y6, Y7
-	VSUBPD       Y8, Y6, Y6
+	VSUBPD       Y8, Y7, Y8
+	VSUBPD       Y9, Y7, Y7
+	VANDPD       constants<>+0(SB), Y8, Y8
 	VANDPD       constants<>+0(SB), Y7, Y7
-	VANDPD       constants<>+0(SB), Y6, Y6
-	VBROADCASTSD (R12), Y8
-	VSUBPD       Y7, Y8, Y9
-	VSUBPD       Y6, Y8, Y8
+	VBROADCASTSD (R12), Y9
+	VSUBPD       Y8, Y9, Y10
+	VSUBPD       Y7, Y9, Y9
+	VMINPD       Y10, Y8, Y8
 	VMINPD       Y9, Y7, Y7
-	VMINPD       Y8, Y6, Y6
 	ADDQ         $+8, R12
+	VANDPD       constants<>+0(SB), Y8, Y8
 	VANDPD       constants<>+0(SB), Y7, Y7
-	VANDPD       constants<>+0(SB), Y6, Y6
+	VADDPD       Y8, Y6, Y6
 	VADDPD       Y7, Y5, Y5
-	VADDPD       Y6, Y4, Y4
 	ADDQ         $-1, R13
 	CMPQ         R13, $+1
 	JGT          label80
@@ -1146,14 +1146,14 @@ label80:
 label79:
 	VPADDQ Y2, Y2, Y2
 	VPADDQ Y3, Y3, Y3
-	VCMPPD $0x12, Y5, Y0, Y6
-	VCMPPD $0x12, Y4, Y0, Y7
+	VCMPPD $0x12, Y6, Y0, Y7
+	VCMPPD $0x12, Y5, Y0, Y8
+	VCMPPD $0x11, Y1, Y6, Y6
 	VCMPPD $0x11, Y1, Y5, Y5
-	VCMPPD $0x11, Y1, Y4, Y4
-	VANDPD Y5, Y6, Y5
-	VANDPD Y4, Y7, Y4
-	VPSUBQ Y5, Y2, Y2
-	VPSUBQ Y4, Y3, Y3
+	VANDPD Y6, Y7, Y6
+	VANDPD Y5, Y8, Y5
+	VPSUBQ Y6, Y2, Y2
+	VPSUBQ Y5, Y3, Y3
 	ADDQ   $-1, R9
 	CMPQ   R9, $-1
 	JGT    label78
@@ -1213,45 +1213,45 @@ label86:
 label88:
 	LEAQ         (BX)(R9*8), R10
 	MOVQ         DI, R11
-	VBROADCASTSD (R10), Y4
+	VBROADCASTSD (R10), Y5
 	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R11), Y5
-	VMOVUPD      32(R11), Y6
+	VMOVUPD      (R11), Y6
+	VMOVUPD      32(R11), Y7
 	LEAQ         (R11)(R8*8), R11
-	VSUBPD       Y5, Y4, Y5
-	VSUBPD       Y6, Y4, Y4
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
+	VANDPD       constants<>+0(SB), Y6, Y6
 	VANDPD       constants<>+0(SB), Y5, Y5
-	VANDPD       constants<>+0(SB), Y4, Y4
-	VBROADCASTSD (R10), Y6
+	VBROADCASTSD (R10), Y7
 	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R11), Y7
-	VMOVUPD      32(R11), Y8
+	VMOVUPD      (R11), Y8
+	VMOVUPD      32(R11), Y9
 	LEAQ         (R11)(R8*8), R11
-	VSUBPD       Y7, Y6, Y7
-	VSUBPD       Y8, Y6, Y6
+	VSUBPD       Y8, Y7, Y8
+	VSUBPD       Y9, Y7, Y7
+	VANDPD       constants<>+0(SB), Y8, Y8
 	VANDPD       constants<>+0(SB), Y7, Y7
-	VANDPD       constants<>+0(SB), Y6, Y6
+	VMAXPD       Y8, Y6, Y6
 	VMAXPD       Y7, Y5, Y5
-	VMAXPD       Y6, Y4, Y4
-	VBROADCASTSD (R10), Y6
-	VMOVUPD      (R11), Y7
-	VMOVUPD      32(R11), Y8
-	VSUBPD       Y7, Y6, Y7
-	VSUBPD       Y8, Y6, Y6
+	VBROADCASTSD (R10), Y7
+	VMOVUPD      (R11), Y8
+	VMOVUPD      32(R11), Y9
+	VSUBPD       Y8, Y7, Y8
+	VSUBPD       Y9, Y7, Y7
+	VANDPD       constants<>+0(SB), Y8, Y8
 	VANDPD       constants<>+0(SB), Y7, Y7
-	VANDPD       constants<>+0(SB), Y6, Y6
+	VMAXPD       Y8, Y6, Y6
 	VMAXPD       Y7, Y5, Y5
-	VMAXPD       Y6, Y4, Y4
 	VPADDQ       Y2, Y2, Y2
 	VPADDQ       Y3, Y3, Y3
-	VCMPPD       $0x12, Y5, Y0, Y6
-	VCMPPD       $0x12, Y4, Y0, Y7
+	VCMPPD       $0x12, Y6, Y0, Y7
+	VCMPPD       $0x12, Y5, Y0, Y8
+	VCMPPD       $0x11, Y1, Y6, Y6
 	VCMPPD       $0x11, Y1, Y5, Y5
-	VCMPPD       $0x11, Y1, Y4, Y4
-	VANDPD       Y5, Y6, Y5
-	VANDPD       Y4, Y7, Y4
-	VPSUBQ       Y5, Y2, Y2
-	VPSUBQ       Y4, Y3, Y3
+	VANDPD       Y6, Y7, Y6
+	VANDPD       Y5, Y8, Y5
+	VPSUBQ       Y6, Y2, Y2
+	VPSUBQ       Y5, Y3, Y3
 	ADDQ         $-1, R9
 	CMPQ         R9, $-1
 	JGT          label88
@@ -1301,34 +1301,34 @@ label92:
 label94:
 	LEAQ         (BX)(R9*8), R10
 	MOVQ         DI, R11
-	VBROADCASTSD (R10), Y4
+	VBROADCASTSD (R10), Y5
 	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R11), Y5
-	VMOVUPD      32(R11), Y6
+	VMOVUPD      (R11), Y6
+	VMOVUPD      32(R11), Y7
 	LEAQ         (R11)(R8*8), R11
-	VSUBPD       Y5, Y4, Y5
-	VSUBPD       Y6, Y4, Y4
-	VANDPD       constants<>+0(SB), Y5, Y5
-	VANDPD       constants<>+0(SB), Y4, Y4
-	VBROADCASTSD (R10), Y6
-	VMOVUPD      (R11), Y7
-	VMOVUPD      32(R11), Y8
-	VSUBPD       Y7, Y6, Y7
-	VSUBPD       Y8, Y6, Y6
-	VANDPD       constants<>+0(SB), Y7, Y7
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
 	VANDPD       constants<>+0(SB), Y6, Y6
+	VANDPD       constants<>+0(SB), Y5, Y5
+	VBROADCASTSD (R10), Y7
+	VMOVUPD      (R11), Y8
+	VMOVUPD      32(R11), Y9
+	VSUBPD       Y8, Y7, Y8
+	VSUBPD       Y9, Y7, Y7
+	VANDPD       constants<>+0(SB), Y8, Y8
+	VANDPD       constants<>+0(SB), Y7, Y7
+	VMAXPD       Y8, Y6, Y6
 	VMAXPD       Y7, Y5, Y5
-	VMAXPD       Y6, Y4, Y4
 	VPADDQ       Y2, Y2, Y2
 	VPADDQ       Y3, Y3, Y3
-	VCMPPD       $0x12, Y5, Y0, Y6
-	VCMPPD       $0x12, Y4, Y0, Y7
+	VCMPPD       $0x12, Y6, Y0, Y7
+	VCMPPD       $0x12, Y5, Y0, Y8
+	VCMPPD       $0x11, Y1, Y6, Y6
 	VCMPPD       $0x11, Y1, Y5, Y5
-	VCMPPD       $0x11, Y1, Y4, Y4
-	VANDPD       Y5, Y6, Y5
-	VANDPD       Y4, Y7, Y4
-	VPSUBQ       Y5, Y2, Y2
-	VPSUBQ       Y4, Y3, Y3
+	VANDPD       Y6, Y7, Y6
+	VANDPD       Y5, Y8, Y5
+	VPSUBQ       Y6, Y2, Y2
+	VPSUBQ       Y5, Y3, Y3
 	ADDQ         $-1, R9
 	CMPQ         R9, $-1
 	JGT          label94
@@ -1375,15 +1375,15 @@ label96:
 label98:
 	LEAQ         (BX)(R9*8), R10
 	MOVQ         DI, R11
-	VBROADCASTSD (R10), Y4
+	VBROADCASTSD (R10), Y5
 	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R11), Y5
-	VMOVUPD      32(R11), Y6
+	VMOVUPD      (R11), Y6
+	VMOVUPD      32(R11), Y7
 	LEAQ         (R11)(R8*8), R11
-	VSUBPD       Y5, Y4, Y5
-	VSUBPD       Y6, Y4, Y4
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
+	VANDPD       constants<>+0(SB), Y6, Y6
 	VANDPD       constants<>+0(SB), Y5, Y5
-	VANDPD       constants<>+0(SB), Y4, Y4
 	MOVQ         queries+48(FP), R12
 	MOVQ         32(R12), R12
 	CMPQ         R12, $+1
@@ -1391,17 +1391,17 @@ label98:
 	PCALIGN      $0x20
 
 label100:
-	VBROADCASTSD (R10), Y6
+	VBROADCASTSD (R10), Y7
 	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R11), Y7
-	VMOVUPD      32(R11), Y8
+	VMOVUPD      (R11), Y8
+	VMOVUPD      32(R11), Y9
 	LEAQ         (R11)(R8*8), R11
-	VSUBPD       Y7, Y6, Y7
-	VSUBPD       Y8, Y6, Y6
+	VSUBPD       Y8, Y7, Y8
+	VSUBPD       Y9, Y7, Y7
+	VANDPD       constants<>+0(SB), Y8, Y8
 	VANDPD       constants<>+0(SB), Y7, Y7
-	VANDPD       constants<>+0(SB), Y6, Y6
+	VMAXPD       Y8, Y6, Y6
 	VMAXPD       Y7, Y5, Y5
-	VMAXPD       Y6, Y4, Y4
 	ADDQ         $-1, R12
 	CMPQ         R12, $+1
 	JGT          label100
@@ -1409,14 +1409,14 @@ label100:
 label99:
 	VPADDQ Y2, Y2, Y2
 	VPADDQ Y3, Y3, Y3
-	VCMPPD $0x12, Y5, Y0, Y6
-	VCMPPD $0x12, Y4, Y0, Y7
+	VCMPPD $0x12, Y6, Y0, Y7
+	VCMPPD $0x12, Y5, Y0, Y8
+	VCMPPD $0x11, Y1, Y6, Y6
 	VCMPPD $0x11, Y1, Y5, Y5
-	VCMPPD $0x11, Y1, Y4, Y4
-	VANDPD Y5, Y6, Y5
-	VANDPD Y4, Y7, Y4
-	VPSUBQ Y5, Y2, Y2
-	VPSUBQ Y4, Y3, Y3
+	VANDPD Y6, Y7, Y6
+	VANDPD Y5, Y8, Y5
+	VPSUBQ Y6, Y2, Y2
+	VPSUBQ Y5, Y3, Y3
 	ADDQ   $-1, R9
 	CMPQ   R9, $-1
 	JGT    label98
@@ -1473,68 +1473,68 @@ label106:
 	MOVQ         DI, R11
 	MOVQ         points+64(FP), R12
 	MOVQ         48(R12), R12
-	VBROADCASTSD (R10), Y4
+	VBROADCASTSD (R10), Y5
 	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R11), Y5
-	VMOVUPD      32(R11), Y6
+	VMOVUPD      (R11), Y6
+	VMOVUPD      32(R11), Y7
 	LEAQ         (R11)(R8*8), R11
-	VSUBPD       Y5, Y4, Y5
-	VSUBPD       Y6, Y4, Y4
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
+	VANDPD       constants<>+0(SB), Y6, Y6
 	VANDPD       constants<>+0(SB), Y5, Y5
-	VANDPD       constants<>+0(SB), Y4, Y4
-	VBROADCASTSD (R12), Y6
-	VSUBPD       Y5, Y6, Y7
-	VSUBPD       Y4, Y6, Y6
+	VBROADCASTSD (R12), Y7
+	VSUBPD       Y6, Y7, Y8
+	VSUBPD       Y5, Y7, Y7
+	VMINPD       Y8, Y6, Y6
 	VMINPD       Y7, Y5, Y5
-	VMINPD       Y6, Y4, Y4
 	ADDQ         $+8, R12
+	VANDPD       constants<>+0(SB), Y6, Y6
 	VANDPD       constants<>+0(SB), Y5, Y5
-	VANDPD       constants<>+0(SB), Y4, Y4
-	VBROADCASTSD (R10), Y6
+	VBROADCASTSD (R10), Y7
 	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R11), Y7
-	VMOVUPD      32(R11), Y8
+	VMOVUPD      (R11), Y8
+	VMOVUPD      32(R11), Y9
 	LEAQ         (R11)(R8*8), R11
-	VSUBPD       Y7, Y6, Y7
-	VSUBPD       Y8, Y6, Y6
+	VSUBPD       Y8, Y7, Y8
+	VSUBPD       Y9, Y7, Y7
+	VANDPD       constants<>+0(SB), Y8, Y8
 	VANDPD       constants<>+0(SB), Y7, Y7
-	VANDPD       constants<>+0(SB), Y6, Y6
-	VBROADCASTSD (R12), Y8
-	VSUBPD       Y7, Y8, Y9
-	VSUBPD       Y6, Y8, Y8
+	VBROADCASTSD (R12), Y9
+	VSUBPD       Y8, Y9, Y10
+	VSUBPD       Y7, Y9, Y9
+	VMINPD       Y10, Y8, Y8
 	VMINPD       Y9, Y7, Y7
-	VMINPD       Y8, Y6, Y6
 	ADDQ         $+8, R12
+	VANDPD       constants<>+0(SB), Y8, Y8
 	VANDPD       constants<>+0(SB), Y7, Y7
-	VANDPD       constants<>+0(SB), Y6, Y6
+	VMAXPD       Y8, Y6, Y6
 	VMAXPD       Y7, Y5, Y5
-	VMAXPD       Y6, Y4, Y4
-	VBROADCASTSD (R10), Y6
-	VMOVUPD      (R11), Y7
-	VMOVUPD      32(R11), Y8
-	VSUBPD       Y7, Y6, Y7
-	VSUBPD       Y8, Y6, Y6
+	VBROADCASTSD (R10), Y7
+	VMOVUPD      (R11), Y8
+	VMOVUPD      32(R11), Y9
+	VSUBPD       Y8, Y7, Y8
+	VSUBPD       Y9, Y7, Y7
+	VANDPD       constants<>+0(SB), Y8, Y8
 	VANDPD       constants<>+0(SB), Y7, Y7
-	VANDPD       constants<>+0(SB), Y6, Y6
-	VBROADCASTSD (R12), Y8
-	VSUBPD       Y7, Y8, Y9
-	VSUBPD       Y6, Y8, Y8
+	VBROADCASTSD (R12), Y9
+	VSUBPD       Y8, Y9, Y10
+	VSUBPD       Y7, Y9, Y9
+	VMINPD       Y10, Y8, Y8
 	VMINPD       Y9, Y7, Y7
-	VMINPD       Y8, Y6, Y6
+	VANDPD       constants<>+0(SB), Y8, Y8
 	VANDPD       constants<>+0(SB), Y7, Y7
-	VANDPD       constants<>+0(SB), Y6, Y6
+	VMAXPD       Y8, Y6, Y6
 	VMAXPD       Y7, Y5, Y5
-	VMAXPD       Y6, Y4, Y4
 	VPADDQ       Y2, Y2, Y2
 	VPADDQ       Y3, Y3, Y3
-	VCMPPD       $0x12, Y5, Y0, Y6
-	VCMPPD       $0x12, Y4, Y0, Y7
+	VCMPPD       $0x12, Y6, Y0, Y7
+	VCMPPD       $0x12, Y5, Y0, Y8
+	VCMPPD       $0x11, Y1, Y6, Y6
 	VCMPPD       $0x11, Y1, Y5, Y5
-	VCMPPD       $0x11, Y1, Y4, Y4
-	VANDPD       Y5, Y6, Y5
-	VANDPD       Y4, Y7, Y4
-	VPSUBQ       Y5, Y2, Y2
-	VPSUBQ       Y4, Y3, Y3
+	VANDPD       Y6, Y7, Y6
+	VANDPD       Y5, Y8, Y5
+	VPSUBQ       Y6, Y2, Y2
+	VPSUBQ       Y5, Y3, Y3
 	ADDQ         $-1, R9
 	CMPQ         R9, $-1
 	JGT          label106
@@ -1586,49 +1586,49 @@ label112:
 	MOVQ         DI, R11
 	MOVQ         points+64(FP), R12
 	MOVQ         48(R12), R12
-	VBROADCASTSD (R10), Y4
+	VBROADCASTSD (R10), Y5
 	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R11), Y5
-	VMOVUPD      32(R11), Y6
+	VMOVUPD      (R11), Y6
+	VMOVUPD      32(R11), Y7
 	LEAQ         (R11)(R8*8), R11
-	VSUBPD       Y5, Y4, Y5
-	VSUBPD       Y6, Y4, Y4
-	VANDPD       constants<>+0(SB), Y5, Y5
-	VANDPD       constants<>+0(SB), Y4, Y4
-	VBROADCASTSD (R12), Y6
-	VSUBPD       Y5, Y6, Y7
-	VSUBPD       Y4, Y6, Y6
-	VMINPD       Y7, Y5, Y5
-	VMINPD       Y6, Y4, Y4
-	ADDQ         $+8, R12
-	VANDPD       constants<>+0(SB), Y5, Y5
-	VANDPD       constants<>+0(SB), Y4, Y4
-	VBROADCASTSD (R10), Y6
-	VMOVUPD      (R11), Y7
-	VMOVUPD      32(R11), Y8
-	VSUBPD       Y7, Y6, Y7
-	VSUBPD       Y8, Y6, Y6
-	VANDPD       constants<>+0(SB), Y7, Y7
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
 	VANDPD       constants<>+0(SB), Y6, Y6
-	VBROADCASTSD (R12), Y8
-	VSUBPD       Y7, Y8, Y9
-	VSUBPD       Y6, Y8, Y8
-	VMINPD       Y9, Y7, Y7
+	VANDPD       constants<>+0(SB), Y5, Y5
+	VBROADCASTSD (R12), Y7
+	VSUBPD       Y6, Y7, Y8
+	VSUBPD       Y5, Y7, Y7
 	VMINPD       Y8, Y6, Y6
-	VANDPD       constants<>+0(SB), Y7, Y7
+	VMINPD       Y7, Y5, Y5
+	ADDQ         $+8, R12
 	VANDPD       constants<>+0(SB), Y6, Y6
+	VANDPD       constants<>+0(SB), Y5, Y5
+	VBROADCASTSD (R10), Y7
+	VMOVUPD      (R11), Y8
+	VMOVUPD      32(R11), Y9
+	VSUBPD       Y8, Y7, Y8
+	VSUBPD       Y9, Y7, Y7
+	VANDPD       constants<>+0(SB), Y8, Y8
+	VANDPD       constants<>+0(SB), Y7, Y7
+	VBROADCASTSD (R12), Y9
+	VSUBPD       Y8, Y9, Y10
+	VSUBPD       Y7, Y9, Y9
+	VMINPD       Y10, Y8, Y8
+	VMINPD       Y9, Y7, Y7
+	VANDPD       constants<>+0(SB), Y8, Y8
+	VANDPD       constants<>+0(SB), Y7, Y7
+	VMAXPD       Y8, Y6, Y6
 	VMAXPD       Y7, Y5, Y5
-	VMAXPD       Y6, Y4, Y4
 	VPADDQ       Y2, Y2, Y2
 	VPADDQ       Y3, Y3, Y3
-	VCMPPD       $0x12, Y5, Y0, Y6
-	VCMPPD       $0x12, Y4, Y0, Y7
+	VCMPPD       $0x12, Y6, Y0, Y7
+	VCMPPD       $0x12, Y5, Y0, Y8
+	VCMPPD       $0x11, Y1, Y6, Y6
 	VCMPPD       $0x11, Y1, Y5, Y5
-	VCMPPD       $0x11, Y1, Y4, Y4
-	VANDPD       Y5, Y6, Y5
-	VANDPD       Y4, Y7, Y4
-	VPSUBQ       Y5, Y2, Y2
-	VPSUBQ       Y4, Y3, Y3
+	VANDPD       Y6, Y7, Y6
+	VANDPD       Y5, Y8, Y5
+	VPSUBQ       Y6, Y2, Y2
+	VPSUBQ       Y5, Y3, Y3
 	ADDQ         $-1, R9
 	CMPQ         R9, $-1
 	JGT          label112
@@ -1677,23 +1677,23 @@ label116:
 	MOVQ         DI, R11
 	MOVQ         points+64(FP), R12
 	MOVQ         48(R12), R12
-	VBROADCASTSD (R10), Y4
+	VBROADCASTSD (R10), Y5
 	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R11), Y5
-	VMOVUPD      32(R11), Y6
+	VMOVUPD      (R11), Y6
+	VMOVUPD      32(R11), Y7
 	LEAQ         (R11)(R8*8), R11
-	VSUBPD       Y5, Y4, Y5
-	VSUBPD       Y6, Y4, Y4
+	VSUBPD       Y6, Y5, Y6
+	VSUBPD       Y7, Y5, Y5
+	VANDPD       constants<>+0(SB), Y6, Y6
 	VANDPD       constants<>+0(SB), Y5, Y5
-	VANDPD       constants<>+0(SB), Y4, Y4
-	VBROADCASTSD (R12), Y6
-	VSUBPD       Y5, Y6, Y7
-	VSUBPD       Y4, Y6, Y6
+	VBROADCASTSD (R12), Y7
+	VSUBPD       Y6, Y7, Y8
+	VSUBPD       Y5, Y7, Y7
+	VMINPD       Y8, Y6, Y6
 	VMINPD       Y7, Y5, Y5
-	VMINPD       Y6, Y4, Y4
 	ADDQ         $+8, R12
+	VANDPD       constants<>+0(SB), Y6, Y6
 	VANDPD       constants<>+0(SB), Y5, Y5
-	VANDPD       constants<>+0(SB), Y4, Y4
 	MOVQ         queries+48(FP), R13
 	MOVQ         32(R13), R13
 	CMPQ         R13, $+1
@@ -1701,25 +1701,25 @@ label116:
 	PCALIGN      $0x20
 
 label118:
-	VBROADCASTSD (R10), Y6
+	VBROADCASTSD (R10), Y7
 	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R11), Y7
-	VMOVUPD      32(R11), Y8
+	VMOVUPD      (R11), Y8
+	VMOVUPD      32(R11), Y9
 	LEAQ         (R11)(R8*8), R11
-	VSUBPD       Y7, Y6, Y7
-	VSUBPD       Y8, Y6, Y6
+	VSUBPD       Y8, Y7, Y8
+	VSUBPD       Y9, Y7, Y7
+	VANDPD       constants<>+0(SB), Y8, Y8
 	VANDPD       constants<>+0(SB), Y7, Y7
-	VANDPD       constants<>+0(SB), Y6, Y6
-	VBROADCASTSD (R12), Y8
-	VSUBPD       Y7, Y8, Y9
-	VSUBPD       Y6, Y8, Y8
+	VBROADCASTSD (R12), Y9
+	VSUBPD       Y8, Y9, Y10
+	VSUBPD       Y7, Y9, Y9
+	VMINPD       Y10, Y8, Y8
 	VMINPD       Y9, Y7, Y7
-	VMINPD       Y8, Y6, Y6
 	ADDQ         $+8, R12
+	VANDPD       constants<>+0(SB), Y8, Y8
 	VANDPD       constants<>+0(SB), Y7, Y7
-	VANDPD       constants<>+0(SB), Y6, Y6
+	VMAXPD       Y8, Y6, Y6
 	VMAXPD       Y7, Y5, Y5
-	VMAXPD       Y6, Y4, Y4
 	ADDQ         $-1, R13
 	CMPQ         R13, $+1
 	JGT          label118
@@ -1727,14 +1727,14 @@ label118:
 label117:
 	VPADDQ Y2, Y2, Y2
 	VPADDQ Y3, Y3, Y3
-	VCMPPD $0x12, Y5, Y0, Y6
-	VCMPPD $0x12, Y4, Y0, Y7
+	VCMPPD $0x12, Y6, Y0, Y7
+	VCMPPD $0x12, Y5, Y0, Y8
+	VCMPPD $0x11, Y1, Y6, Y6
 	VCMPPD $0x11, Y1, Y5, Y5
-	VCMPPD $0x11, Y1, Y4, Y4
-	VANDPD Y5, Y6, Y5
-	VANDPD Y4, Y7, Y4
-	VPSUBQ Y5, Y2, Y2
-	VPSUBQ Y4, Y3, Y3
+	VANDPD Y6, Y7, Y6
+	VANDPD Y5, Y8, Y5
+	VPSUBQ Y6, Y2, Y2
+	VPSUBQ Y5, Y3, Y3
 	ADDQ   $-1, R9
 	CMPQ   R9, $-1
 	JGT    label116

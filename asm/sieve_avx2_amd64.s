@@ -23,38 +23,38 @@ TEXT ·SieveAVX2(SB), NOSPLIT, $0-80
 	PCALIGN      $0x20
 
 label2:
-	VMOVUPD   (CX)(DI*8), Y4
-	VMOVUPD   32(CX)(DI*8), Y5
-	VCMPPD    $0x11, Y0, Y4, Y6
+	VMOVUPD   (CX)(DI*8), Y5
+	VMOVUPD   32(CX)(DI*8), Y6
 	VCMPPD    $0x11, Y0, Y5, Y7
-	VPSUBQ    Y6, Y2, Y2
-	VPSUBQ    Y7, Y3, Y3
-	VCMPPD    $0x12, Y1, Y4, Y8
+	VCMPPD    $0x11, Y0, Y6, Y8
+	VPSUBQ    Y7, Y2, Y2
+	VPSUBQ    Y8, Y3, Y3
 	VCMPPD    $0x12, Y1, Y5, Y9
-	VANDNPD   Y8, Y6, Y6
+	VCMPPD    $0x12, Y1, Y6, Y10
 	VANDNPD   Y9, Y7, Y7
-	VMOVMSKPD Y6, R8
-	VMOVMSKPD Y7, R9
+	VANDNPD   Y10, Y8, Y8
+	VMOVMSKPD Y7, R8
+	VMOVMSKPD Y8, R9
 	SHLQ      $0x04, R9
 	ORQ       R9, R8
 	MOVQ      R8, R9
 	ANDQ      $+15, R9
 	SHLQ      $0x02, R9
 	LEAQ      constants<>+0(SB), R10
-	VMOVUPD   (R10)(R9*8), Y6
+	VMOVUPD   (R10)(R9*8), Y7
 	MOVQ      R8, R9
 	SARQ      $0x04, R9
 	SHLQ      $0x02, R9
 	LEAQ      constants<>+0(SB), R10
-	VMOVUPD   (R10)(R9*8), Y7
+	VMOVUPD   (R10)(R9*8), Y8
 	MOVQ      R8, R9
 	ANDQ      $+15, R9
 	POPCNTQ   R9, R9
-	VPERMD    Y4, Y6, Y4
-	VMOVUPD   Y4, (AX)(BX*8)
+	VPERMD    Y5, Y7, Y5
+	VMOVUPD   Y5, (AX)(BX*8)
 	LEAQ      (AX)(R9*8), R9
-	VPERMD    Y5, Y7, Y4
-	VMOVUPD   Y4, (R9)(BX*8)
+	VPERMD    Y6, Y8, Y5
+	VMOVUPD   Y5, (R9)(BX*8)
 	POPCNTQ   R8, R8
 	ADDQ      R8, BX
 	ADDQ      $+8, DI
@@ -64,26 +64,26 @@ label2:
 label1:
 	CMPQ         SI, DX
 	JGE          label3
-	VMOVUPD      (CX)(SI*8), Y4
-	VMOVUPD      32(CX)(SI*8), Y5
+	VMOVUPD      (CX)(SI*8), Y5
+	VMOVUPD      32(CX)(SI*8), Y6
 	SUBQ         SI, DX
-	VMOVQ        DX, X6
-	VPBROADCASTQ X6, Y6
-	VPCMPGTQ     constants<>+512(SB), Y6, Y7
-	VPCMPGTQ     constants<>+544(SB), Y6, Y6
-	VCMPPD       $0x11, Y0, Y4, Y8
-	VCMPPD       $0x11, Y0, Y5, Y0
-	VANDPD       Y8, Y7, Y8
-	VANDPD       Y0, Y6, Y0
-	VPSUBQ       Y8, Y2, Y2
+	VMOVQ        DX, X7
+	VPBROADCASTQ X7, Y7
+	VPCMPGTQ     constants<>+512(SB), Y7, Y8
+	VPCMPGTQ     constants<>+544(SB), Y7, Y7
+	VCMPPD       $0x11, Y0, Y5, Y9
+	VCMPPD       $0x11, Y0, Y6, Y0
+	VANDPD       Y9, Y8, Y9
+	VANDPD       Y0, Y7, Y0
+	VPSUBQ       Y9, Y2, Y2
 	VPSUBQ       Y0, Y3, Y3
-	VCMPPD       $0x12, Y1, Y4, Y9
-	VCMPPD       $0x12, Y1, Y5, Y1
-	VANDPD       Y9, Y7, Y7
-	VANDPD       Y1, Y6, Y1
-	VANDNPD      Y7, Y8, Y6
+	VCMPPD       $0x12, Y1, Y5, Y10
+	VCMPPD       $0x12, Y1, Y6, Y1
+	VANDPD       Y10, Y8, Y8
+	VANDPD       Y1, Y7, Y1
+	VANDNPD      Y8, Y9, Y7
 	VANDNPD      Y1, Y0, Y0
-	VMOVMSKPD    Y6, CX
+	VMOVMSKPD    Y7, CX
 	VMOVMSKPD    Y0, DX
 	SHLQ         $0x04, DX
 	ORQ          DX, CX
@@ -100,10 +100,10 @@ label1:
 	MOVQ         CX, DX
 	ANDQ         $+15, DX
 	POPCNTQ      DX, DX
-	VPERMD       Y4, Y0, Y0
+	VPERMD       Y5, Y0, Y0
 	VMOVUPD      Y0, (AX)(BX*8)
 	LEAQ         (AX)(DX*8), AX
-	VPERMD       Y5, Y1, Y0
+	VPERMD       Y6, Y1, Y0
 	VMOVUPD      Y0, (AX)(BX*8)
 	POPCNTQ      CX, AX
 	ADDQ         AX, BX

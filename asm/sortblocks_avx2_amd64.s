@@ -45,38 +45,38 @@ label6:
 	PCALIGN $0x20
 
 label8:
-	VMOVUPD      (SI), Y4
-	VMOVUPD      32(SI), Y5
+	VMOVUPD      (SI), Y5
+	VMOVUPD      32(SI), Y6
 	LEAQ         (SI)(DI*8), SI
-	VMOVUPD      (SI), Y6
-	VMOVUPD      32(SI), Y7
+	VMOVUPD      (SI), Y7
+	VMOVUPD      32(SI), Y8
 	LEAQ         (SI)(DI*8), SI
-	VBROADCASTSD (DX), Y8
+	VBROADCASTSD (DX), Y9
 	LEAQ         (DX)(BX*8), DX
-	VSUBPD       Y6, Y8, Y6
-	VSUBPD       Y7, Y8, Y7
-	VBROADCASTSD (DX), Y8
+	VSUBPD       Y7, Y9, Y7
+	VSUBPD       Y8, Y9, Y8
+	VBROADCASTSD (DX), Y9
 	LEAQ         (DX)(BX*8), DX
-	VSUBPD       Y8, Y4, Y4
-	VSUBPD       Y8, Y5, Y5
-	VMAXPD       Y4, Y6, Y8
+	VSUBPD       Y9, Y5, Y5
+	VSUBPD       Y9, Y6, Y6
 	VMAXPD       Y5, Y7, Y9
-	VXORPD       X10, X10, X10
-	VMAXPD       Y10, Y8, Y8
-	VXORPD       X10, X10, X10
-	VMAXPD       Y10, Y9, Y9
-	VMINPD       Y4, Y6, Y4
+	VMAXPD       Y6, Y8, Y10
+	VXORPD       X11, X11, X11
+	VMAXPD       Y11, Y9, Y9
+	VXORPD       X11, X11, X11
+	VMAXPD       Y11, Y10, Y10
 	VMINPD       Y5, Y7, Y5
-	VANDPD       constants<>+0(SB), Y4, Y4
+	VMINPD       Y6, Y8, Y6
 	VANDPD       constants<>+0(SB), Y5, Y5
-	VMULPD       Y8, Y8, Y6
+	VANDPD       constants<>+0(SB), Y6, Y6
 	VMULPD       Y9, Y9, Y7
-	VADDPD       Y6, Y0, Y0
-	VADDPD       Y7, Y1, Y1
-	VMULPD       Y4, Y4, Y4
+	VMULPD       Y10, Y10, Y8
+	VADDPD       Y7, Y0, Y0
+	VADDPD       Y8, Y1, Y1
 	VMULPD       Y5, Y5, Y5
-	VADDPD       Y4, Y2, Y2
-	VADDPD       Y5, Y3, Y3
+	VMULPD       Y6, Y6, Y6
+	VADDPD       Y5, Y2, Y2
+	VADDPD       Y6, Y3, Y3
 	ADDQ         $+1, R9
 	CMPQ         R9, R8
 	JLT          label8
@@ -91,29 +91,29 @@ label7:
 	CMOVQGT      BX, DX
 	MOVQ         group+40(FP), BX
 	SUBQ         BX, DX
-	VMOVQ        DX, X4
-	VPBROADCASTQ X4, Y4
-	VPCMPGTQ     constants<>+32(SB), Y4, Y5
-	VPCMPGTQ     constants<>+64(SB), Y4, Y4
+	VMOVQ        DX, X5
+	VPBROADCASTQ X5, Y5
+	VPCMPGTQ     constants<>+32(SB), Y5, Y6
+	VPCMPGTQ     constants<>+64(SB), Y5, Y5
 	MOVQ         t+0(FP), DX
-	VBROADCASTSD 224(DX), Y6
-	VCMPPD       $0x11, Y6, Y0, Y7
-	VCMPPD       $0x11, Y6, Y1, Y6
+	VBROADCASTSD 224(DX), Y7
+	VCMPPD       $0x11, Y7, Y0, Y8
+	VCMPPD       $0x11, Y7, Y1, Y7
+	VANDPD       Y8, Y6, Y6
 	VANDPD       Y7, Y5, Y5
-	VANDPD       Y6, Y4, Y4
 	MOVQ         t+0(FP), DX
-	VBROADCASTSD 216(DX), Y6
-	VCMPPD       $0x12, Y2, Y6, Y7
-	VCMPPD       $0x12, Y3, Y6, Y6
+	VBROADCASTSD 216(DX), Y7
+	VCMPPD       $0x12, Y2, Y7, Y8
+	VCMPPD       $0x12, Y3, Y7, Y7
+	VANDPD       Y8, Y6, Y6
 	VANDPD       Y7, Y5, Y5
-	VANDPD       Y6, Y4, Y4
 	MOVQ         t+0(FP), DX
 	MOVQ         208(DX), DX
-	VMOVQ        DX, X6
-	VPBROADCASTQ X6, Y6
-	VMOVAPD      Y6, Y7
-	VMOVAPD      Y6, Y8
+	VMOVQ        DX, X7
+	VPBROADCASTQ X7, Y7
+	VMOVAPD      Y7, Y8
 	VMOVAPD      Y7, Y9
+	VMOVAPD      Y8, Y10
 	MOVQ         t+0(FP), DX
 	MOVQ         184(DX), DX
 	MOVQ         t+0(FP), BX
@@ -122,24 +122,24 @@ label7:
 	PCALIGN $0x20
 
 label10:
-	VBROADCASTSD (DX), Y10
-	VCMPPD       $0x12, Y0, Y10, Y11
-	VCMPPD       $0x12, Y1, Y10, Y10
-	VPSUBQ       Y11, Y6, Y6
-	VPSUBQ       Y10, Y7, Y7
-	VBROADCASTSD (DX), Y10
-	VCMPPD       $0x12, Y2, Y10, Y11
-	VCMPPD       $0x12, Y3, Y10, Y10
+	VBROADCASTSD (DX), Y11
+	VCMPPD       $0x12, Y0, Y11, Y12
+	VCMPPD       $0x12, Y1, Y11, Y11
+	VPSUBQ       Y12, Y7, Y7
 	VPSUBQ       Y11, Y8, Y8
-	VPSUBQ       Y10, Y9, Y9
+	VBROADCASTSD (DX), Y11
+	VCMPPD       $0x12, Y2, Y11, Y12
+	VCMPPD       $0x12, Y3, Y11, Y11
+	VPSUBQ       Y12, Y9, Y9
+	VPSUBQ       Y11, Y10, Y10
 	ADDQ         $+8, DX
 	ADDQ         $-1, BX
 
 label9:
 	CMPQ         BX, $+0
 	JGT          label10
-	VPSUBQ       Y6, Y8, Y0
-	VPSUBQ       Y7, Y9, Y1
+	VPSUBQ       Y7, Y9, Y0
+	VPSUBQ       Y8, Y10, Y1
 	MOVQ         AX, DX
 	SHLQ         $0x20, DX
 	MOVQ         group+40(FP), BX
@@ -150,26 +150,26 @@ label9:
 	VPADDQ       constants<>+64(SB), Y2, Y2
 	MOVQ         t+0(FP), DX
 	MOVQ         168(DX), DX
-	VMOVQ        DX, X8
-	VPBROADCASTQ X8, Y8
-	VPCMPGTQ     Y0, Y8, Y9
-	VPCMPGTQ     Y1, Y8, Y8
+	VMOVQ        DX, X9
+	VPBROADCASTQ X9, Y9
+	VPCMPGTQ     Y0, Y9, Y10
+	VPCMPGTQ     Y1, Y9, Y9
+	VANDPD       Y10, Y6, Y10
 	VANDPD       Y9, Y5, Y9
-	VANDPD       Y8, Y4, Y8
-	VMOVMSKPD    Y9, DX
-	VMOVMSKPD    Y8, BX
+	VMOVMSKPD    Y10, DX
+	VMOVMSKPD    Y9, BX
 	SHLQ         $0x04, BX
 	ORQ          BX, DX
 	MOVQ         DX, BX
 	ANDQ         $+15, BX
 	SHLQ         $0x02, BX
 	LEAQ         constants<>+96(SB), SI
-	VMOVUPD      (SI)(BX*8), Y8
+	VMOVUPD      (SI)(BX*8), Y9
 	MOVQ         DX, BX
 	SARQ         $0x04, BX
 	SHLQ         $0x02, BX
 	LEAQ         constants<>+96(SB), SI
-	VMOVUPD      (SI)(BX*8), Y9
+	VMOVUPD      (SI)(BX*8), Y10
 	MOVQ         DX, BX
 	ANDQ         $+15, BX
 	POPCNTQ      BX, BX
@@ -177,52 +177,52 @@ label9:
 	MOVQ         48(SI), SI
 	MOVQ         t+0(FP), DI
 	MOVQ         (DI), DI
-	VPERMD       Y3, Y8, Y10
-	VMOVUPD      Y10, (DI)(SI*8)
+	VPERMD       Y3, Y9, Y11
+	VMOVUPD      Y11, (DI)(SI*8)
 	LEAQ         (DI)(BX*8), DI
-	VPERMD       Y2, Y9, Y10
-	VMOVUPD      Y10, (DI)(SI*8)
+	VPERMD       Y2, Y10, Y11
+	VMOVUPD      Y11, (DI)(SI*8)
 	MOVQ         t+0(FP), DI
 	MOVQ         24(DI), DI
-	VPERMD       Y6, Y8, Y8
-	VMOVUPD      Y8, (DI)(SI*8)
+	VPERMD       Y7, Y9, Y9
+	VMOVUPD      Y9, (DI)(SI*8)
 	LEAQ         (DI)(BX*8), BX
-	VPERMD       Y7, Y9, Y8
-	VMOVUPD      Y8, (BX)(SI*8)
+	VPERMD       Y8, Y10, Y9
+	VMOVUPD      Y9, (BX)(SI*8)
 	POPCNTQ      DX, DX
 	ADDQ         DX, SI
 	MOVQ         t+0(FP), DX
 	MOVQ         SI, 48(DX)
 	MOVQ         t+0(FP), DX
 	MOVQ         168(DX), DX
-	VMOVQ        DX, X8
-	VPBROADCASTQ X8, Y8
-	VPCMPGTQ     Y0, Y8, Y9
-	VPCMPGTQ     Y1, Y8, Y8
+	VMOVQ        DX, X9
+	VPBROADCASTQ X9, Y9
+	VPCMPGTQ     Y0, Y9, Y10
+	VPCMPGTQ     Y1, Y9, Y9
+	VANDNPD      Y6, Y10, Y6
 	VANDNPD      Y5, Y9, Y5
-	VANDNPD      Y4, Y8, Y4
 	MOVQ         t+0(FP), DX
 	MOVQ         176(DX), DX
-	VMOVQ        DX, X8
-	VPBROADCASTQ X8, Y8
-	VPCMPGTQ     Y0, Y8, Y9
-	VPCMPGTQ     Y1, Y8, Y8
+	VMOVQ        DX, X9
+	VPBROADCASTQ X9, Y9
+	VPCMPGTQ     Y0, Y9, Y10
+	VPCMPGTQ     Y1, Y9, Y9
+	VANDPD       Y10, Y6, Y10
 	VANDPD       Y9, Y5, Y9
-	VANDPD       Y8, Y4, Y8
-	VMOVMSKPD    Y9, DX
-	VMOVMSKPD    Y8, BX
+	VMOVMSKPD    Y10, DX
+	VMOVMSKPD    Y9, BX
 	SHLQ         $0x04, BX
 	ORQ          BX, DX
 	MOVQ         DX, BX
 	ANDQ         $+15, BX
 	SHLQ         $0x02, BX
 	LEAQ         constants<>+96(SB), SI
-	VMOVUPD      (SI)(BX*8), Y8
+	VMOVUPD      (SI)(BX*8), Y9
 	MOVQ         DX, BX
 	SARQ         $0x04, BX
 	SHLQ         $0x02, BX
 	LEAQ         constants<>+96(SB), SI
-	VMOVUPD      (SI)(BX*8), Y9
+	VMOVUPD      (SI)(BX*8), Y10
 	MOVQ         DX, BX
 	ANDQ         $+15, BX
 	POPCNTQ      BX, BX
@@ -230,30 +230,30 @@ label9:
 	MOVQ         104(SI), SI
 	MOVQ         t+0(FP), DI
 	MOVQ         56(DI), DI
-	VPERMD       Y3, Y8, Y10
-	VMOVUPD      Y10, (DI)(SI*8)
+	VPERMD       Y3, Y9, Y11
+	VMOVUPD      Y11, (DI)(SI*8)
 	LEAQ         (DI)(BX*8), DI
-	VPERMD       Y2, Y9, Y10
-	VMOVUPD      Y10, (DI)(SI*8)
+	VPERMD       Y2, Y10, Y11
+	VMOVUPD      Y11, (DI)(SI*8)
 	MOVQ         t+0(FP), DI
 	MOVQ         80(DI), DI
-	VPERMD       Y6, Y8, Y6
-	VMOVUPD      Y6, (DI)(SI*8)
+	VPERMD       Y7, Y9, Y7
+	VMOVUPD      Y7, (DI)(SI*8)
 	LEAQ         (DI)(BX*8), BX
-	VPERMD       Y7, Y9, Y6
-	VMOVUPD      Y6, (BX)(SI*8)
+	VPERMD       Y8, Y10, Y7
+	VMOVUPD      Y7, (BX)(SI*8)
 	POPCNTQ      DX, DX
 	ADDQ         DX, SI
 	MOVQ         t+0(FP), DX
 	MOVQ         SI, 104(DX)
 	MOVQ         t+0(FP), DX
 	MOVQ         176(DX), DX
-	VMOVQ        DX, X6
-	VPBROADCASTQ X6, Y6
-	VPCMPGTQ     Y0, Y6, Y0
-	VPCMPGTQ     Y1, Y6, Y1
-	VANDNPD      Y5, Y0, Y0
-	VANDNPD      Y4, Y1, Y1
+	VMOVQ        DX, X7
+	VPBROADCASTQ X7, Y7
+	VPCMPGTQ     Y0, Y7, Y0
+	VPCMPGTQ     Y1, Y7, Y1
+	VANDNPD      Y6, Y0, Y0
+	VANDNPD      Y5, Y1, Y1
 	VMOVMSKPD    Y0, DX
 	VMOVMSKPD    Y1, BX
 	SHLQ         $0x04, BX
@@ -322,52 +322,52 @@ label12:
 	PCALIGN $0x20
 
 label14:
-	VMOVUPD      (SI), Y4
-	VMOVUPD      32(SI), Y5
+	VMOVUPD      (SI), Y5
+	VMOVUPD      32(SI), Y6
 	LEAQ         (SI)(DI*8), SI
-	VMOVUPD      (SI), Y6
-	VMOVUPD      32(SI), Y7
+	VMOVUPD      (SI), Y7
+	VMOVUPD      32(SI), Y8
 	LEAQ         (SI)(DI*8), SI
-	VBROADCASTSD (DX), Y8
+	VBROADCASTSD (DX), Y9
 	LEAQ         (DX)(BX*8), DX
-	VSUBPD       Y6, Y8, Y6
-	VSUBPD       Y7, Y8, Y7
-	VBROADCASTSD (DX), Y8
+	VSUBPD       Y7, Y9, Y7
+	VSUBPD       Y8, Y9, Y8
+	VBROADCASTSD (DX), Y9
 	LEAQ         (DX)(BX*8), DX
-	VSUBPD       Y8, Y4, Y4
-	VSUBPD       Y8, Y5, Y5
-	VMAXPD       Y4, Y6, Y8
+	VSUBPD       Y9, Y5, Y5
+	VSUBPD       Y9, Y6, Y6
 	VMAXPD       Y5, Y7, Y9
-	VXORPD       X10, X10, X10
-	VMAXPD       Y10, Y8, Y8
-	VXORPD       X10, X10, X10
-	VMAXPD       Y10, Y9, Y9
-	VMINPD       Y4, Y6, Y4
+	VMAXPD       Y6, Y8, Y10
+	VXORPD       X11, X11, X11
+	VMAXPD       Y11, Y9, Y9
+	VXORPD       X11, X11, X11
+	VMAXPD       Y11, Y10, Y10
 	VMINPD       Y5, Y7, Y5
-	VANDPD       constants<>+0(SB), Y4, Y4
+	VMINPD       Y6, Y8, Y6
 	VANDPD       constants<>+0(SB), Y5, Y5
+	VANDPD       constants<>+0(SB), Y6, Y6
 	MOVQ         boxes+32(FP), R10
 	MOVQ         48(R10), R10
-	VBROADCASTSD (R10)(R9*8), Y6
-	VSUBPD       Y4, Y6, Y7
-	VSUBPD       Y5, Y6, Y10
-	VMINPD       Y7, Y8, Y7
-	VMINPD       Y10, Y9, Y10
-	VSUBPD       Y8, Y6, Y8
-	VSUBPD       Y9, Y6, Y9
-	VMINPD       Y8, Y4, Y4
+	VBROADCASTSD (R10)(R9*8), Y7
+	VSUBPD       Y5, Y7, Y8
+	VSUBPD       Y6, Y7, Y11
+	VMINPD       Y8, Y9, Y8
+	VMINPD       Y11, Y10, Y11
+	VSUBPD       Y9, Y7, Y9
+	VSUBPD       Y10, Y7, Y10
 	VMINPD       Y9, Y5, Y5
-	VMULPD       constants<>+608(SB), Y6, Y6
-	VMINPD       Y6, Y4, Y4
-	VMINPD       Y6, Y5, Y5
-	VMULPD       Y7, Y7, Y6
-	VMULPD       Y10, Y10, Y7
-	VADDPD       Y6, Y0, Y0
-	VADDPD       Y7, Y1, Y1
-	VMULPD       Y4, Y4, Y4
+	VMINPD       Y10, Y6, Y6
+	VMULPD       constants<>+608(SB), Y7, Y7
+	VMINPD       Y7, Y5, Y5
+	VMINPD       Y7, Y6, Y6
+	VMULPD       Y8, Y8, Y7
+	VMULPD       Y11, Y11, Y8
+	VADDPD       Y7, Y0, Y0
+	VADDPD       Y8, Y1, Y1
 	VMULPD       Y5, Y5, Y5
-	VADDPD       Y4, Y2, Y2
-	VADDPD       Y5, Y3, Y3
+	VMULPD       Y6, Y6, Y6
+	VADDPD       Y5, Y2, Y2
+	VADDPD       Y6, Y3, Y3
 	ADDQ         $+1, R9
 	CMPQ         R9, R8
 	JLT          label14
@@ -382,29 +382,29 @@ label13:
 	CMOVQGT      BX, DX
 	MOVQ         group+40(FP), BX
 	SUBQ         BX, DX
-	VMOVQ        DX, X4
-	VPBROADCASTQ X4, Y4
-	VPCMPGTQ     constants<>+32(SB), Y4, Y5
-	VPCMPGTQ     constants<>+64(SB), Y4, Y4
+	VMOVQ        DX, X5
+	VPBROADCASTQ X5, Y5
+	VPCMPGTQ     constants<>+32(SB), Y5, Y6
+	VPCMPGTQ     constants<>+64(SB), Y5, Y5
 	MOVQ         t+0(FP), DX
-	VBROADCASTSD 224(DX), Y6
-	VCMPPD       $0x11, Y6, Y0, Y7
-	VCMPPD       $0x11, Y6, Y1, Y6
+	VBROADCASTSD 224(DX), Y7
+	VCMPPD       $0x11, Y7, Y0, Y8
+	VCMPPD       $0x11, Y7, Y1, Y7
+	VANDPD       Y8, Y6, Y6
 	VANDPD       Y7, Y5, Y5
-	VANDPD       Y6, Y4, Y4
 	MOVQ         t+0(FP), DX
-	VBROADCASTSD 216(DX), Y6
-	VCMPPD       $0x12, Y2, Y6, Y7
-	VCMPPD       $0x12, Y3, Y6, Y6
+	VBROADCASTSD 216(DX), Y7
+	VCMPPD       $0x12, Y2, Y7, Y8
+	VCMPPD       $0x12, Y3, Y7, Y7
+	VANDPD       Y8, Y6, Y6
 	VANDPD       Y7, Y5, Y5
-	VANDPD       Y6, Y4, Y4
 	MOVQ         t+0(FP), DX
 	MOVQ         208(DX), DX
-	VMOVQ        DX, X6
-	VPBROADCASTQ X6, Y6
-	VMOVAPD      Y6, Y7
-	VMOVAPD      Y6, Y8
+	VMOVQ        DX, X7
+	VPBROADCASTQ X7, Y7
+	VMOVAPD      Y7, Y8
 	VMOVAPD      Y7, Y9
+	VMOVAPD      Y8, Y10
 	MOVQ         t+0(FP), DX
 	MOVQ         184(DX), DX
 	MOVQ         t+0(FP), BX
@@ -413,24 +413,24 @@ label13:
 	PCALIGN $0x20
 
 label16:
-	VBROADCASTSD (DX), Y10
-	VCMPPD       $0x12, Y0, Y10, Y11
-	VCMPPD       $0x12, Y1, Y10, Y10
-	VPSUBQ       Y11, Y6, Y6
-	VPSUBQ       Y10, Y7, Y7
-	VBROADCASTSD (DX), Y10
-	VCMPPD       $0x12, Y2, Y10, Y11
-	VCMPPD       $0x12, Y3, Y10, Y10
+	VBROADCASTSD (DX), Y11
+	VCMPPD       $0x12, Y0, Y11, Y12
+	VCMPPD       $0x12, Y1, Y11, Y11
+	VPSUBQ       Y12, Y7, Y7
 	VPSUBQ       Y11, Y8, Y8
-	VPSUBQ       Y10, Y9, Y9
+	VBROADCASTSD (DX), Y11
+	VCMPPD       $0x12, Y2, Y11, Y12
+	VCMPPD       $0x12, Y3, Y11, Y11
+	VPSUBQ       Y12, Y9, Y9
+	VPSUBQ       Y11, Y10, Y10
 	ADDQ         $+8, DX
 	ADDQ         $-1, BX
 
 label15:
 	CMPQ         BX, $+0
 	JGT          label16
-	VPSUBQ       Y6, Y8, Y0
-	VPSUBQ       Y7, Y9, Y1
+	VPSUBQ       Y7, Y9, Y0
+	VPSUBQ       Y8, Y10, Y1
 	MOVQ         AX, DX
 	SHLQ         $0x20, DX
 	MOVQ         group+40(FP), BX
@@ -441,26 +441,26 @@ label15:
 	VPADDQ       constants<>+64(SB), Y2, Y2
 	MOVQ         t+0(FP), DX
 	MOVQ         168(DX), DX
-	VMOVQ        DX, X8
-	VPBROADCASTQ X8, Y8
-	VPCMPGTQ     Y0, Y8, Y9
-	VPCMPGTQ     Y1, Y8, Y8
+	VMOVQ        DX, X9
+	VPBROADCASTQ X9, Y9
+	VPCMPGTQ     Y0, Y9, Y10
+	VPCMPGTQ     Y1, Y9, Y9
+	VANDPD       Y10, Y6, Y10
 	VANDPD       Y9, Y5, Y9
-	VANDPD       Y8, Y4, Y8
-	VMOVMSKPD    Y9, DX
-	VMOVMSKPD    Y8, BX
+	VMOVMSKPD    Y10, DX
+	VMOVMSKPD    Y9, BX
 	SHLQ         $0x04, BX
 	ORQ          BX, DX
 	MOVQ         DX, BX
 	ANDQ         $+15, BX
 	SHLQ         $0x02, BX
 	LEAQ         constants<>+96(SB), SI
-	VMOVUPD      (SI)(BX*8), Y8
+	VMOVUPD      (SI)(BX*8), Y9
 	MOVQ         DX, BX
 	SARQ         $0x04, BX
 	SHLQ         $0x02, BX
 	LEAQ         constants<>+96(SB), SI
-	VMOVUPD      (SI)(BX*8), Y9
+	VMOVUPD      (SI)(BX*8), Y10
 	MOVQ         DX, BX
 	ANDQ         $+15, BX
 	POPCNTQ      BX, BX
@@ -468,52 +468,52 @@ label15:
 	MOVQ         48(SI), SI
 	MOVQ         t+0(FP), DI
 	MOVQ         (DI), DI
-	VPERMD       Y3, Y8, Y10
-	VMOVUPD      Y10, (DI)(SI*8)
+	VPERMD       Y3, Y9, Y11
+	VMOVUPD      Y11, (DI)(SI*8)
 	LEAQ         (DI)(BX*8), DI
-	VPERMD       Y2, Y9, Y10
-	VMOVUPD      Y10, (DI)(SI*8)
+	VPERMD       Y2, Y10, Y11
+	VMOVUPD      Y11, (DI)(SI*8)
 	MOVQ         t+0(FP), DI
 	MOVQ         24(DI), DI
-	VPERMD       Y6, Y8, Y8
-	VMOVUPD      Y8, (DI)(SI*8)
+	VPERMD       Y7, Y9, Y9
+	VMOVUPD      Y9, (DI)(SI*8)
 	LEAQ         (DI)(BX*8), BX
-	VPERMD       Y7, Y9, Y8
-	VMOVUPD      Y8, (BX)(SI*8)
+	VPERMD       Y8, Y10, Y9
+	VMOVUPD      Y9, (BX)(SI*8)
 	POPCNTQ      DX, DX
 	ADDQ         DX, SI
 	MOVQ         t+0(FP), DX
 	MOVQ         SI, 48(DX)
 	MOVQ         t+0(FP), DX
 	MOVQ         168(DX), DX
-	VMOVQ        DX, X8
-	VPBROADCASTQ X8, Y8
-	VPCMPGTQ     Y0, Y8, Y9
-	VPCMPGTQ     Y1, Y8, Y8
+	VMOVQ        DX, X9
+	VPBROADCASTQ X9, Y9
+	VPCMPGTQ     Y0, Y9, Y10
+	VPCMPGTQ     Y1, Y9, Y9
+	VANDNPD      Y6, Y10, Y6
 	VANDNPD      Y5, Y9, Y5
-	VANDNPD      Y4, Y8, Y4
 	MOVQ         t+0(FP), DX
 	MOVQ         176(DX), DX
-	VMOVQ        DX, X8
-	VPBROADCASTQ X8, Y8
-	VPCMPGTQ     Y0, Y8, Y9
-	VPCMPGTQ     Y1, Y8, Y8
+	VMOVQ        DX, X9
+	VPBROADCASTQ X9, Y9
+	VPCMPGTQ     Y0, Y9, Y10
+	VPCMPGTQ     Y1, Y9, Y9
+	VANDPD       Y10, Y6, Y10
 	VANDPD       Y9, Y5, Y9
-	VANDPD       Y8, Y4, Y8
-	VMOVMSKPD    Y9, DX
-	VMOVMSKPD    Y8, BX
+	VMOVMSKPD    Y10, DX
+	VMOVMSKPD    Y9, BX
 	SHLQ         $0x04, BX
 	ORQ          BX, DX
 	MOVQ         DX, BX
 	ANDQ         $+15, BX
 	SHLQ         $0x02, BX
 	LEAQ         constants<>+96(SB), SI
-	VMOVUPD      (SI)(BX*8), Y8
+	VMOVUPD      (SI)(BX*8), Y9
 	MOVQ         DX, BX
 	SARQ         $0x04, BX
 	SHLQ         $0x02, BX
 	LEAQ         constants<>+96(SB), SI
-	VMOVUPD      (SI)(BX*8), Y9
+	VMOVUPD      (SI)(BX*8), Y10
 	MOVQ         DX, BX
 	ANDQ         $+15, BX
 	POPCNTQ      BX, BX
@@ -521,30 +521,30 @@ label15:
 	MOVQ         104(SI), SI
 	MOVQ         t+0(FP), DI
 	MOVQ         56(DI), DI
-	VPERMD       Y3, Y8, Y10
-	VMOVUPD      Y10, (DI)(SI*8)
+	VPERMD       Y3, Y9, Y11
+	VMOVUPD      Y11, (DI)(SI*8)
 	LEAQ         (DI)(BX*8), DI
-	VPERMD       Y2, Y9, Y10
-	VMOVUPD      Y10, (DI)(SI*8)
+	VPERMD       Y2, Y10, Y11
+	VMOVUPD      Y11, (DI)(SI*8)
 	MOVQ         t+0(FP), DI
 	MOVQ         80(DI), DI
-	VPERMD       Y6, Y8, Y6
-	VMOVUPD      Y6, (DI)(SI*8)
+	VPERMD       Y7, Y9, Y7
+	VMOVUPD      Y7, (DI)(SI*8)
 	LEAQ         (DI)(BX*8), BX
-	VPERMD       Y7, Y9, Y6
-	VMOVUPD      Y6, (BX)(SI*8)
+	VPERMD       Y8, Y10, Y7
+	VMOVUPD      Y7, (BX)(SI*8)
 	POPCNTQ      DX, DX
 	ADDQ         DX, SI
 	MOVQ         t+0(FP), DX
 	MOVQ         SI, 104(DX)
 	MOVQ         t+0(FP), DX
 	MOVQ         176(DX), DX
-	VMOVQ        DX, X6
-	VPBROADCASTQ X6, Y6
-	VPCMPGTQ     Y0, Y6, Y0
-	VPCMPGTQ     Y1, Y6, Y1
-	VANDNPD      Y5, Y0, Y0
-	VANDNPD      Y4, Y1, Y1
+	VMOVQ        DX, X7
+	VPBROADCASTQ X7, Y7
+	VPCMPGTQ     Y0, Y7, Y0
+	VPCMPGTQ     Y1, Y7, Y1
+	VANDNPD      Y6, Y0, Y0
+	VANDNPD      Y5, Y1, Y1
 	VMOVMSKPD    Y0, DX
 	VMOVMSKPD    Y1, BX
 	SHLQ         $0x04, BX
@@ -620,38 +620,38 @@ label22:
 	PCALIGN $0x20
 
 label24:
-	VMOVUPD      (SI), Y4
-	VMOVUPD      32(SI), Y5
+	VMOVUPD      (SI), Y5
+	VMOVUPD      32(SI), Y6
 	LEAQ         (SI)(DI*8), SI
-	VMOVUPD      (SI), Y6
-	VMOVUPD      32(SI), Y7
+	VMOVUPD      (SI), Y7
+	VMOVUPD      32(SI), Y8
 	LEAQ         (SI)(DI*8), SI
-	VBROADCASTSD (DX), Y8
+	VBROADCASTSD (DX), Y9
 	LEAQ         (DX)(BX*8), DX
-	VSUBPD       Y6, Y8, Y6
-	VSUBPD       Y7, Y8, Y7
-	VBROADCASTSD (DX), Y8
+	VSUBPD       Y7, Y9, Y7
+	VSUBPD       Y8, Y9, Y8
+	VBROADCASTSD (DX), Y9
 	LEAQ         (DX)(BX*8), DX
-	VSUBPD       Y8, Y4, Y4
-	VSUBPD       Y8, Y5, Y5
-	VMAXPD       Y4, Y6, Y8
+	VSUBPD       Y9, Y5, Y5
+	VSUBPD       Y9, Y6, Y6
 	VMAXPD       Y5, Y7, Y9
-	VXORPD       X10, X10, X10
-	VMAXPD       Y10, Y8, Y8
-	VXORPD       X10, X10, X10
-	VMAXPD       Y10, Y9, Y9
-	VMINPD       Y4, Y6, Y4
+	VMAXPD       Y6, Y8, Y10
+	VXORPD       X11, X11, X11
+	VMAXPD       Y11, Y9, Y9
+	VXORPD       X11, X11, X11
+	VMAXPD       Y11, Y10, Y10
 	VMINPD       Y5, Y7, Y5
-	VANDPD       constants<>+0(SB), Y4, Y4
+	VMINPD       Y6, Y8, Y6
 	VANDPD       constants<>+0(SB), Y5, Y5
-	VANDPD       constants<>+0(SB), Y8, Y6
+	VANDPD       constants<>+0(SB), Y6, Y6
 	VANDPD       constants<>+0(SB), Y9, Y7
-	VADDPD       Y6, Y0, Y0
-	VADDPD       Y7, Y1, Y1
-	VANDPD       constants<>+0(SB), Y4, Y4
+	VANDPD       constants<>+0(SB), Y10, Y8
+	VADDPD       Y7, Y0, Y0
+	VADDPD       Y8, Y1, Y1
 	VANDPD       constants<>+0(SB), Y5, Y5
-	VADDPD       Y4, Y2, Y2
-	VADDPD       Y5, Y3, Y3
+	VANDPD       constants<>+0(SB), Y6, Y6
+	VADDPD       Y5, Y2, Y2
+	VADDPD       Y6, Y3, Y3
 	ADDQ         $+1, R9
 	CMPQ         R9, R8
 	JLT          label24
@@ -666,29 +666,29 @@ label23:
 	CMOVQGT      BX, DX
 	MOVQ         group+40(FP), BX
 	SUBQ         BX, DX
-	VMOVQ        DX, X4
-	VPBROADCASTQ X4, Y4
-	VPCMPGTQ     constants<>+32(SB), Y4, Y5
-	VPCMPGTQ     constants<>+64(SB), Y4, Y4
+	VMOVQ        DX, X5
+	VPBROADCASTQ X5, Y5
+	VPCMPGTQ     constants<>+32(SB), Y5, Y6
+	VPCMPGTQ     constants<>+64(SB), Y5, Y5
 	MOVQ         t+0(FP), DX
-	VBROADCASTSD 224(DX), Y6
-	VCMPPD       $0x11, Y6, Y0, Y7
-	VCMPPD       $0x11, Y6, Y1, Y6
+	VBROADCASTSD 224(DX), Y7
+	VCMPPD       $0x11, Y7, Y0, Y8
+	VCMPPD       $0x11, Y7, Y1, Y7
+	VANDPD       Y8, Y6, Y6
 	VANDPD       Y7, Y5, Y5
-	VANDPD       Y6, Y4, Y4
 	MOVQ         t+0(FP), DX
-	VBROADCASTSD 216(DX), Y6
-	VCMPPD       $0x12, Y2, Y6, Y7
-	VCMPPD       $0x12, Y3, Y6, Y6
+	VBROADCASTSD 216(DX), Y7
+	VCMPPD       $0x12, Y2, Y7, Y8
+	VCMPPD       $0x12, Y3, Y7, Y7
+	VANDPD       Y8, Y6, Y6
 	VANDPD       Y7, Y5, Y5
-	VANDPD       Y6, Y4, Y4
 	MOVQ         t+0(FP), DX
 	MOVQ         208(DX), DX
-	VMOVQ        DX, X6
-	VPBROADCASTQ X6, Y6
-	VMOVAPD      Y6, Y7
-	VMOVAPD      Y6, Y8
+	VMOVQ        DX, X7
+	VPBROADCASTQ X7, Y7
+	VMOVAPD      Y7, Y8
 	VMOVAPD      Y7, Y9
+	VMOVAPD      Y8, Y10
 	MOVQ         t+0(FP), DX
 	MOVQ         184(DX), DX
 	MOVQ         t+0(FP), BX
@@ -697,24 +697,24 @@ label23:
 	PCALIGN $0x20
 
 label26:
-	VBROADCASTSD (DX), Y10
-	VCMPPD       $0x12, Y0, Y10, Y11
-	VCMPPD       $0x12, Y1, Y10, Y10
-	VPSUBQ       Y11, Y6, Y6
-	VPSUBQ       Y10, Y7, Y7
-	VBROADCASTSD (DX), Y10
-	VCMPPD       $0x12, Y2, Y10, Y11
-	VCMPPD       $0x12, Y3, Y10, Y10
+	VBROADCASTSD (DX), Y11
+	VCMPPD       $0x12, Y0, Y11, Y12
+	VCMPPD       $0x12, Y1, Y11, Y11
+	VPSUBQ       Y12, Y7, Y7
 	VPSUBQ       Y11, Y8, Y8
-	VPSUBQ       Y10, Y9, Y9
+	VBROADCASTSD (DX), Y11
+	VCMPPD       $0x12, Y2, Y11, Y12
+	VCMPPD       $0x12, Y3, Y11, Y11
+	VPSUBQ       Y12, Y9, Y9
+	VPSUBQ       Y11, Y10, Y10
 	ADDQ         $+8, DX
 	ADDQ         $-1, BX
 
 label25:
 	CMPQ         BX, $+0
 	JGT          label26
-	VPSUBQ       Y6, Y8, Y0
-	VPSUBQ       Y7, Y9, Y1
+	VPSUBQ       Y7, Y9, Y0
+	VPSUBQ       Y8, Y10, Y1
 	MOVQ         AX, DX
 	SHLQ         $0x20, DX
 	MOVQ         group+40(FP), BX
@@ -725,26 +725,26 @@ label25:
 	VPADDQ       constants<>+64(SB), Y2, Y2
 	MOVQ         t+0(FP), DX
 	MOVQ         168(DX), DX
-	VMOVQ        DX, X8
-	VPBROADCASTQ X8, Y8
-	VPCMPGTQ     Y0, Y8, Y9
-	VPCMPGTQ     Y1, Y8, Y8
+	VMOVQ        DX, X9
+	VPBROADCASTQ X9, Y9
+	VPCMPGTQ     Y0, Y9, Y10
+	VPCMPGTQ     Y1, Y9, Y9
+	VANDPD       Y10, Y6, Y10
 	VANDPD       Y9, Y5, Y9
-	VANDPD       Y8, Y4, Y8
-	VMOVMSKPD    Y9, DX
-	VMOVMSKPD    Y8, BX
+	VMOVMSKPD    Y10, DX
+	VMOVMSKPD    Y9, BX
 	SHLQ         $0x04, BX
 	ORQ          BX, DX
 	MOVQ         DX, BX
 	ANDQ         $+15, BX
 	SHLQ         $0x02, BX
 	LEAQ         constants<>+96(SB), SI
-	VMOVUPD      (SI)(BX*8), Y8
+	VMOVUPD      (SI)(BX*8), Y9
 	MOVQ         DX, BX
 	SARQ         $0x04, BX
 	SHLQ         $0x02, BX
 	LEAQ         constants<>+96(SB), SI
-	VMOVUPD      (SI)(BX*8), Y9
+	VMOVUPD      (SI)(BX*8), Y10
 	MOVQ         DX, BX
 	ANDQ         $+15, BX
 	POPCNTQ      BX, BX
@@ -752,52 +752,52 @@ label25:
 	MOVQ         48(SI), SI
 	MOVQ         t+0(FP), DI
 	MOVQ         (DI), DI
-	VPERMD       Y3, Y8, Y10
-	VMOVUPD      Y10, (DI)(SI*8)
+	VPERMD       Y3, Y9, Y11
+	VMOVUPD      Y11, (DI)(SI*8)
 	LEAQ         (DI)(BX*8), DI
-	VPERMD       Y2, Y9, Y10
-	VMOVUPD      Y10, (DI)(SI*8)
+	VPERMD       Y2, Y10, Y11
+	VMOVUPD      Y11, (DI)(SI*8)
 	MOVQ         t+0(FP), DI
 	MOVQ         24(DI), DI
-	VPERMD       Y6, Y8, Y8
-	VMOVUPD      Y8, (DI)(SI*8)
+	VPERMD       Y7, Y9, Y9
+	VMOVUPD      Y9, (DI)(SI*8)
 	LEAQ         (DI)(BX*8), BX
-	VPERMD       Y7, Y9, Y8
-	VMOVUPD      Y8, (BX)(SI*8)
+	VPERMD       Y8, Y10, Y9
+	VMOVUPD      Y9, (BX)(SI*8)
 	POPCNTQ      DX, DX
 	ADDQ         DX, SI
 	MOVQ         t+0(FP), DX
 	MOVQ         SI, 48(DX)
 	MOVQ         t+0(FP), DX
 	MOVQ         168(DX), DX
-	VMOVQ        DX, X8
-	VPBROADCASTQ X8, Y8
-	VPCMPGTQ     Y0, Y8, Y9
-	VPCMPGTQ     Y1, Y8, Y8
+	VMOVQ        DX, X9
+	VPBROADCASTQ X9, Y9
+	VPCMPGTQ     Y0, Y9, Y10
+	VPCMPGTQ     Y1, Y9, Y9
+	VANDNPD      Y6, Y10, Y6
 	VANDNPD      Y5, Y9, Y5
-	VANDNPD      Y4, Y8, Y4
 	MOVQ         t+0(FP), DX
 	MOVQ         176(DX), DX
-	VMOVQ        DX, X8
-	VPBROADCASTQ X8, Y8
-	VPCMPGTQ     Y0, Y8, Y9
-	VPCMPGTQ     Y1, Y8, Y8
+	VMOVQ        DX, X9
+	VPBROADCASTQ X9, Y9
+	VPCMPGTQ     Y0, Y9, Y10
+	VPCMPGTQ     Y1, Y9, Y9
+	VANDPD       Y10, Y6, Y10
 	VANDPD       Y9, Y5, Y9
-	VANDPD       Y8, Y4, Y8
-	VMOVMSKPD    Y9, DX
-	VMOVMSKPD    Y8, BX
+	VMOVMSKPD    Y10, DX
+	VMOVMSKPD    Y9, BX
 	SHLQ         $0x04, BX
 	ORQ          BX, DX
 	MOVQ         DX, BX
 	ANDQ         $+15, BX
 	SHLQ         $0x02, BX
 	LEAQ         constants<>+96(SB), SI
-	VMOVUPD      (SI)(BX*8), Y8
+	VMOVUPD      (SI)(BX*8), Y9
 	MOVQ         DX, BX
 	SARQ         $0x04, BX
 	SHLQ         $0x02, BX
 	LEAQ         constants<>+96(SB), SI
-	VMOVUPD      (SI)(BX*8), Y9
+	VMOVUPD      (SI)(BX*8), Y10
 	MOVQ         DX, BX
 	ANDQ         $+15, BX
 	POPCNTQ      BX, BX
@@ -805,30 +805,30 @@ label25:
 	MOVQ         104(SI), SI
 	MOVQ         t+0(FP), DI
 	MOVQ         56(DI), DI
-	VPERMD       Y3, Y8, Y10
-	VMOVUPD      Y10, (DI)(SI*8)
+	VPERMD       Y3, Y9, Y11
+	VMOVUPD      Y11, (DI)(SI*8)
 	LEAQ         (DI)(BX*8), DI
-	VPERMD       Y2, Y9, Y10
-	VMOVUPD      Y10, (DI)(SI*8)
+	VPERMD       Y2, Y10, Y11
+	VMOVUPD      Y11, (DI)(SI*8)
 	MOVQ         t+0(FP), DI
 	MOVQ         80(DI), DI
-	VPERMD       Y6, Y8, Y6
-	VMOVUPD      Y6, (DI)(SI*8)
+	VPERMD       Y7, Y9, Y7
+	VMOVUPD      Y7, (DI)(SI*8)
 	LEAQ         (DI)(BX*8), BX
-	VPERMD       Y7, Y9, Y6
-	VMOVUPD      Y6, (BX)(SI*8)
+	VPERMD       Y8, Y10, Y7
+	VMOVUPD      Y7, (BX)(SI*8)
 	POPCNTQ      DX, DX
 	ADDQ         DX, SI
 	MOVQ         t+0(FP), DX
 	MOVQ         SI, 104(DX)
 	MOVQ         t+0(FP), DX
 	MOVQ         176(DX), DX
-	VMOVQ        DX, X6
-	VPBROADCASTQ X6, Y6
-	VPCMPGTQ     Y0, Y6, Y0
-	VPCMPGTQ     Y1, Y6, Y1
-	VANDNPD      Y5, Y0, Y0
-	VANDNPD      Y4, Y1, Y1
+	VMOVQ        DX, X7
+	VPBROADCASTQ X7, Y7
+	VPCMPGTQ     Y0, Y7, Y0
+	VPCMPGTQ     Y1, Y7, Y1
+	VANDNPD      Y6, Y0, Y0
+	VANDNPD      Y5, Y1, Y1
 	VMOVMSKPD    Y0, DX
 	VMOVMSKPD    Y1, BX
 	SHLQ         $0x04, BX
@@ -897,52 +897,52 @@ label28:
 	PCALIGN $0x20
 
 label30:
-	VMOVUPD      (SI), Y4
-	VMOVUPD      32(SI), Y5
+	VMOVUPD      (SI), Y5
+	VMOVUPD      32(SI), Y6
 	LEAQ         (SI)(DI*8), SI
-	VMOVUPD      (SI), Y6
-	VMOVUPD      32(SI), Y7
+	VMOVUPD      (SI), Y7
+	VMOVUPD      32(SI), Y8
 	LEAQ         (SI)(DI*8), SI
-	VBROADCASTSD (DX), Y8
+	VBROADCASTSD (DX), Y9
 	LEAQ         (DX)(BX*8), DX
-	VSUBPD       Y6, Y8, Y6
-	VSUBPD       Y7, Y8, Y7
-	VBROADCASTSD (DX), Y8
+	VSUBPD       Y7, Y9, Y7
+	VSUBPD       Y8, Y9, Y8
+	VBROADCASTSD (DX), Y9
 	LEAQ         (DX)(BX*8), DX
-	VSUBPD       Y8, Y4, Y4
-	VSUBPD       Y8, Y5, Y5
-	VMAXPD       Y4, Y6, Y8
+	VSUBPD       Y9, Y5, Y5
+	VSUBPD       Y9, Y6, Y6
 	VMAXPD       Y5, Y7, Y9
-	VXORPD       X10, X10, X10
-	VMAXPD       Y10, Y8, Y8
-	VXORPD       X10, X10, X10
-	VMAXPD       Y10, Y9, Y9
-	VMINPD       Y4, Y6, Y4
+	VMAXPD       Y6, Y8, Y10
+	VXORPD       X11, X11, X11
+	VMAXPD       Y11, Y9, Y9
+	VXORPD       X11, X11, X11
+	VMAXPD       Y11, Y10, Y10
 	VMINPD       Y5, Y7, Y5
-	VANDPD       constants<>+0(SB), Y4, Y4
+	VMINPD       Y6, Y8, Y6
 	VANDPD       constants<>+0(SB), Y5, Y5
+	VANDPD       constants<>+0(SB), Y6, Y6
 	MOVQ         boxes+32(FP), R10
 	MOVQ         48(R10), R10
-	VBROADCASTSD (R10)(R9*8), Y6
-	VSUBPD       Y4, Y6, Y7
-	VSUBPD       Y5, Y6, Y10
-	VMINPD       Y7, Y8, Y7
-	VMINPD       Y10, Y9, Y10
-	VSUBPD       Y8, Y6, Y8
-	VSUBPD       Y9, Y6, Y9
-	VMINPD       Y8, Y4, Y4
+	VBROADCASTSD (R10)(R9*8), Y7
+	VSUBPD       Y5, Y7, Y8
+	VSUBPD       Y6, Y7, Y11
+	VMINPD       Y8, Y9, Y8
+	VMINPD       Y11, Y10, Y11
+	VSUBPD       Y9, Y7, Y9
+	VSUBPD       Y10, Y7, Y10
 	VMINPD       Y9, Y5, Y5
-	VMULPD       constants<>+608(SB), Y6, Y6
-	VMINPD       Y6, Y4, Y4
-	VMINPD       Y6, Y5, Y5
-	VANDPD       constants<>+0(SB), Y7, Y6
-	VANDPD       constants<>+0(SB), Y10, Y7
-	VADDPD       Y6, Y0, Y0
-	VADDPD       Y7, Y1, Y1
-	VANDPD       constants<>+0(SB), Y4, Y4
+	VMINPD       Y10, Y6, Y6
+	VMULPD       constants<>+608(SB), Y7, Y7
+	VMINPD       Y7, Y5, Y5
+	VMINPD       Y7, Y6, Y6
+	VANDPD       constants<>+0(SB), Y8, Y7
+	VANDPD       constants<>+0(SB), Y11, Y8
+	VADDPD       Y7, Y0, Y0
+	VADDPD       Y8, Y1, Y1
 	VANDPD       constants<>+0(SB), Y5, Y5
-	VADDPD       Y4, Y2, Y2
-	VADDPD       Y5, Y3, Y3
+	VANDPD       constants<>+0(SB), Y6, Y6
+	VADDPD       Y5, Y2, Y2
+	VADDPD       Y6, Y3, Y3
 	ADDQ         $+1, R9
 	CMPQ         R9, R8
 	JLT          label30
@@ -957,29 +957,29 @@ label29:
 	CMOVQGT      BX, DX
 	MOVQ         group+40(FP), BX
 	SUBQ         BX, DX
-	VMOVQ        DX, X4
-	VPBROADCASTQ X4, Y4
-	VPCMPGTQ     constants<>+32(SB), Y4, Y5
-	VPCMPGTQ     constants<>+64(SB), Y4, Y4
+	VMOVQ        DX, X5
+	VPBROADCASTQ X5, Y5
+	VPCMPGTQ     constants<>+32(SB), Y5, Y6
+	VPCMPGTQ     constants<>+64(SB), Y5, Y5
 	MOVQ         t+0(FP), DX
-	VBROADCASTSD 224(DX), Y6
-	VCMPPD       $0x11, Y6, Y0, Y7
-	VCMPPD       $0x11, Y6, Y1, Y6
+	VBROADCASTSD 224(DX), Y7
+	VCMPPD       $0x11, Y7, Y0, Y8
+	VCMPPD       $0x11, Y7, Y1, Y7
+	VANDPD       Y8, Y6, Y6
 	VANDPD       Y7, Y5, Y5
-	VANDPD       Y6, Y4, Y4
 	MOVQ         t+0(FP), DX
-	VBROADCASTSD 216(DX), Y6
-	VCMPPD       $0x12, Y2, Y6, Y7
-	VCMPPD       $0x12, Y3, Y6, Y6
+	VBROADCASTSD 216(DX), Y7
+	VCMPPD       $0x12, Y2, Y7, Y8
+	VCMPPD       $0x12, Y3, Y7, Y7
+	VANDPD       Y8, Y6, Y6
 	VANDPD       Y7, Y5, Y5
-	VANDPD       Y6, Y4, Y4
 	MOVQ         t+0(FP), DX
 	MOVQ         208(DX), DX
-	VMOVQ        DX, X6
-	VPBROADCASTQ X6, Y6
-	VMOVAPD      Y6, Y7
-	VMOVAPD      Y6, Y8
+	VMOVQ        DX, X7
+	VPBROADCASTQ X7, Y7
+	VMOVAPD      Y7, Y8
 	VMOVAPD      Y7, Y9
+	VMOVAPD      Y8, Y10
 	MOVQ         t+0(FP), DX
 	MOVQ         184(DX), DX
 	MOVQ         t+0(FP), BX
@@ -988,24 +988,24 @@ label29:
 	PCALIGN $0x20
 
 label32:
-	VBROADCASTSD (DX), Y10
-	VCMPPD       $0x12, Y0, Y10, Y11
-	VCMPPD       $0x12, Y1, Y10, Y10
-	VPSUBQ       Y11, Y6, Y6
-	VPSUBQ       Y10, Y7, Y7
-	VBROADCASTSD (DX), Y10
-	VCMPPD       $0x12, Y2, Y10, Y11
-	VCMPPD       $0x12, Y3, Y10, Y10
+	VBROADCASTSD (DX), Y11
+	VCMPPD       $0x12, Y0, Y11, Y12
+	VCMPPD       $0x12, Y1, Y11, Y11
+	VPSUBQ       Y12, Y7, Y7
 	VPSUBQ       Y11, Y8, Y8
-	VPSUBQ       Y10, Y9, Y9
+	VBROADCASTSD (DX), Y11
+	VCMPPD       $0x12, Y2, Y11, Y12
+	VCMPPD       $0x12, Y3, Y11, Y11
+	VPSUBQ       Y12, Y9, Y9
+	VPSUBQ       Y11, Y10, Y10
 	ADDQ         $+8, DX
 	ADDQ         $-1, BX
 
 label31:
 	CMPQ         BX, $+0
 	JGT          label32
-	VPSUBQ       Y6, Y8, Y0
-	VPSUBQ       Y7, Y9, Y1
+	VPSUBQ       Y7, Y9, Y0
+	VPSUBQ       Y8, Y10, Y1
 	MOVQ         AX, DX
 	SHLQ         $0x20, DX
 	MOVQ         group+40(FP), BX
@@ -1016,26 +1016,26 @@ label31:
 	VPADDQ       constants<>+64(SB), Y2, Y2
 	MOVQ         t+0(FP), DX
 	MOVQ         168(DX), DX
-	VMOVQ        DX, X8
-	VPBROADCASTQ X8, Y8
-	VPCMPGTQ     Y0, Y8, Y9
-	VPCMPGTQ     Y1, Y8, Y8
+	VMOVQ        DX, X9
+	VPBROADCASTQ X9, Y9
+	VPCMPGTQ     Y0, Y9, Y10
+	VPCMPGTQ     Y1, Y9, Y9
+	VANDPD       Y10, Y6, Y10
 	VANDPD       Y9, Y5, Y9
-	VANDPD       Y8, Y4, Y8
-	VMOVMSKPD    Y9, DX
-	VMOVMSKPD    Y8, BX
+	VMOVMSKPD    Y10, DX
+	VMOVMSKPD    Y9, BX
 	SHLQ         $0x04, BX
 	ORQ          BX, DX
 	MOVQ         DX, BX
 	ANDQ         $+15, BX
 	SHLQ         $0x02, BX
 	LEAQ         constants<>+96(SB), SI
-	VMOVUPD      (SI)(BX*8), Y8
+	VMOVUPD      (SI)(BX*8), Y9
 	MOVQ         DX, BX
 	SARQ         $0x04, BX
 	SHLQ         $0x02, BX
 	LEAQ         constants<>+96(SB), SI
-	VMOVUPD      (SI)(BX*8), Y9
+	VMOVUPD      (SI)(BX*8), Y10
 	MOVQ         DX, BX
 	ANDQ         $+15, BX
 	POPCNTQ      BX, BX
@@ -1043,52 +1043,52 @@ label31:
 	MOVQ         48(SI), SI
 	MOVQ         t+0(FP), DI
 	MOVQ         (DI), DI
-	VPERMD       Y3, Y8, Y10
-	VMOVUPD      Y10, (DI)(SI*8)
+	VPERMD       Y3, Y9, Y11
+	VMOVUPD      Y11, (DI)(SI*8)
 	LEAQ         (DI)(BX*8), DI
-	VPERMD       Y2, Y9, Y10
-	VMOVUPD      Y10, (DI)(SI*8)
+	VPERMD       Y2, Y10, Y11
+	VMOVUPD      Y11, (DI)(SI*8)
 	MOVQ         t+0(FP), DI
 	MOVQ         24(DI), DI
-	VPERMD       Y6, Y8, Y8
-	VMOVUPD      Y8, (DI)(SI*8)
+	VPERMD       Y7, Y9, Y9
+	VMOVUPD      Y9, (DI)(SI*8)
 	LEAQ         (DI)(BX*8), BX
-	VPERMD       Y7, Y9, Y8
-	VMOVUPD      Y8, (BX)(SI*8)
+	VPERMD       Y8, Y10, Y9
+	VMOVUPD      Y9, (BX)(SI*8)
 	POPCNTQ      DX, DX
 	ADDQ         DX, SI
 	MOVQ         t+0(FP), DX
 	MOVQ         SI, 48(DX)
 	MOVQ         t+0(FP), DX
 	MOVQ         168(DX), DX
-	VMOVQ        DX, X8
-	VPBROADCASTQ X8, Y8
-	VPCMPGTQ     Y0, Y8, Y9
-	VPCMPGTQ     Y1, Y8, Y8
+	VMOVQ        DX, X9
+	VPBROADCASTQ X9, Y9
+	VPCMPGTQ     Y0, Y9, Y10
+	VPCMPGTQ     Y1, Y9, Y9
+	VANDNPD      Y6, Y10, Y6
 	VANDNPD      Y5, Y9, Y5
-	VANDNPD      Y4, Y8, Y4
 	MOVQ         t+0(FP), DX
 	MOVQ         176(DX), DX
-	VMOVQ        DX, X8
-	VPBROADCASTQ X8, Y8
-	VPCMPGTQ     Y0, Y8, Y9
-	VPCMPGTQ     Y1, Y8, Y8
+	VMOVQ        DX, X9
+	VPBROADCASTQ X9, Y9
+	VPCMPGTQ     Y0, Y9, Y10
+	VPCMPGTQ     Y1, Y9, Y9
+	VANDPD       Y10, Y6, Y10
 	VANDPD       Y9, Y5, Y9
-	VANDPD       Y8, Y4, Y8
-	VMOVMSKPD    Y9, DX
-	VMOVMSKPD    Y8, BX
+	VMOVMSKPD    Y10, DX
+	VMOVMSKPD    Y9, BX
 	SHLQ         $0x04, BX
 	ORQ          BX, DX
 	MOVQ         DX, BX
 	ANDQ         $+15, BX
 	SHLQ         $0x02, BX
 	LEAQ         constants<>+96(SB), SI
-	VMOVUPD      (SI)(BX*8), Y8
+	VMOVUPD      (SI)(BX*8), Y9
 	MOVQ         DX, BX
 	SARQ         $0x04, BX
 	SHLQ         $0x02, BX
 	LEAQ         constants<>+96(SB), SI
-	VMOVUPD      (SI)(BX*8), Y9
+	VMOVUPD      (SI)(BX*8), Y10
 	MOVQ         DX, BX
 	ANDQ         $+15, BX
 	POPCNTQ      BX, BX
@@ -1096,30 +1096,30 @@ label31:
 	MOVQ         104(SI), SI
 	MOVQ         t+0(FP), DI
 	MOVQ         56(DI), DI
-	VPERMD       Y3, Y8, Y10
-	VMOVUPD      Y10, (DI)(SI*8)
+	VPERMD       Y3, Y9, Y11
+	VMOVUPD      Y11, (DI)(SI*8)
 	LEAQ         (DI)(BX*8), DI
-	VPERMD       Y2, Y9, Y10
-	VMOVUPD      Y10, (DI)(SI*8)
+	VPERMD       Y2, Y10, Y11
+	VMOVUPD      Y11, (DI)(SI*8)
 	MOVQ         t+0(FP), DI
 	MOVQ         80(DI), DI
-	VPERMD       Y6, Y8, Y6
-	VMOVUPD      Y6, (DI)(SI*8)
+	VPERMD       Y7, Y9, Y7
+	VMOVUPD      Y7, (DI)(SI*8)
 	LEAQ         (DI)(BX*8), BX
-	VPERMD       Y7, Y9, Y6
-	VMOVUPD      Y6, (BX)(SI*8)
+	VPERMD       Y8, Y10, Y7
+	VMOVUPD      Y7, (BX)(SI*8)
 	POPCNTQ      DX, DX
 	ADDQ         DX, SI
 	MOVQ         t+0(FP), DX
 	MOVQ         SI, 104(DX)
 	MOVQ         t+0(FP), DX
 	MOVQ         176(DX), DX
-	VMOVQ        DX, X6
-	VPBROADCASTQ X6, Y6
-	VPCMPGTQ     Y0, Y6, Y0
-	VPCMPGTQ     Y1, Y6, Y1
-	VANDNPD      Y5, Y0, Y0
-	VANDNPD      Y4, Y1, Y1
+	VMOVQ        DX, X7
+	VPBROADCASTQ X7, Y7
+	VPCMPGTQ     Y0, Y7, Y0
+	VPCMPGTQ     Y1, Y7, Y1
+	VANDNPD      Y6, Y0, Y0
+	VANDNPD      Y5, Y1, Y1
 	VMOVMSKPD    Y0, DX
 	VMOVMSKPD    Y1, BX
 	SHLQ         $0x04, BX
@@ -1193,38 +1193,38 @@ label36:
 	PCALIGN $0x20
 
 label38:
-	VMOVUPD      (SI), Y4
-	VMOVUPD      32(SI), Y5
+	VMOVUPD      (SI), Y5
+	VMOVUPD      32(SI), Y6
 	LEAQ         (SI)(DI*8), SI
-	VMOVUPD      (SI), Y6
-	VMOVUPD      32(SI), Y7
+	VMOVUPD      (SI), Y7
+	VMOVUPD      32(SI), Y8
 	LEAQ         (SI)(DI*8), SI
-	VBROADCASTSD (DX), Y8
+	VBROADCASTSD (DX), Y9
 	LEAQ         (DX)(BX*8), DX
-	VSUBPD       Y6, Y8, Y6
-	VSUBPD       Y7, Y8, Y7
-	VBROADCASTSD (DX), Y8
+	VSUBPD       Y7, Y9, Y7
+	VSUBPD       Y8, Y9, Y8
+	VBROADCASTSD (DX), Y9
 	LEAQ         (DX)(BX*8), DX
-	VSUBPD       Y8, Y4, Y4
-	VSUBPD       Y8, Y5, Y5
-	VMAXPD       Y4, Y6, Y8
+	VSUBPD       Y9, Y5, Y5
+	VSUBPD       Y9, Y6, Y6
 	VMAXPD       Y5, Y7, Y9
-	VXORPD       X10, X10, X10
-	VMAXPD       Y10, Y8, Y8
-	VXORPD       X10, X10, X10
-	VMAXPD       Y10, Y9, Y9
-	VMINPD       Y4, Y6, Y4
+	VMAXPD       Y6, Y8, Y10
+	VXORPD       X11, X11, X11
+	VMAXPD       Y11, Y9, Y9
+	VXORPD       X11, X11, X11
+	VMAXPD       Y11, Y10, Y10
 	VMINPD       Y5, Y7, Y5
-	VANDPD       constants<>+0(SB), Y4, Y4
+	VMINPD       Y6, Y8, Y6
 	VANDPD       constants<>+0(SB), Y5, Y5
-	VANDPD       constants<>+0(SB), Y8, Y6
+	VANDPD       constants<>+0(SB), Y6, Y6
 	VANDPD       constants<>+0(SB), Y9, Y7
-	VMAXPD       Y6, Y0, Y0
-	VMAXPD       Y7, Y1, Y1
-	VANDPD       constants<>+0(SB), Y4, Y4
+	VANDPD       constants<>+0(SB), Y10, Y8
+	VMAXPD       Y7, Y0, Y0
+	VMAXPD       Y8, Y1, Y1
 	VANDPD       constants<>+0(SB), Y5, Y5
-	VMAXPD       Y4, Y2, Y2
-	VMAXPD       Y5, Y3, Y3
+	VANDPD       constants<>+0(SB), Y6, Y6
+	VMAXPD       Y5, Y2, Y2
+	VMAXPD       Y6, Y3, Y3
 	ADDQ         $+1, R9
 	CMPQ         R9, R8
 	JLT          label38
@@ -1239,29 +1239,29 @@ label37:
 	CMOVQGT      BX, DX
 	MOVQ         group+40(FP), BX
 	SUBQ         BX, DX
-	VMOVQ        DX, X4
-	VPBROADCASTQ X4, Y4
-	VPCMPGTQ     constants<>+32(SB), Y4, Y5
-	VPCMPGTQ     constants<>+64(SB), Y4, Y4
+	VMOVQ        DX, X5
+	VPBROADCASTQ X5, Y5
+	VPCMPGTQ     constants<>+32(SB), Y5, Y6
+	VPCMPGTQ     constants<>+64(SB), Y5, Y5
 	MOVQ         t+0(FP), DX
-	VBROADCASTSD 224(DX), Y6
-	VCMPPD       $0x11, Y6, Y0, Y7
-	VCMPPD       $0x11, Y6, Y1, Y6
+	VBROADCASTSD 224(DX), Y7
+	VCMPPD       $0x11, Y7, Y0, Y8
+	VCMPPD       $0x11, Y7, Y1, Y7
+	VANDPD       Y8, Y6, Y6
 	VANDPD       Y7, Y5, Y5
-	VANDPD       Y6, Y4, Y4
 	MOVQ         t+0(FP), DX
-	VBROADCASTSD 216(DX), Y6
-	VCMPPD       $0x12, Y2, Y6, Y7
-	VCMPPD       $0x12, Y3, Y6, Y6
+	VBROADCASTSD 216(DX), Y7
+	VCMPPD       $0x12, Y2, Y7, Y8
+	VCMPPD       $0x12, Y3, Y7, Y7
+	VANDPD       Y8, Y6, Y6
 	VANDPD       Y7, Y5, Y5
-	VANDPD       Y6, Y4, Y4
 	MOVQ         t+0(FP), DX
 	MOVQ         208(DX), DX
-	VMOVQ        DX, X6
-	VPBROADCASTQ X6, Y6
-	VMOVAPD      Y6, Y7
-	VMOVAPD      Y6, Y8
+	VMOVQ        DX, X7
+	VPBROADCASTQ X7, Y7
+	VMOVAPD      Y7, Y8
 	VMOVAPD      Y7, Y9
+	VMOVAPD      Y8, Y10
 	MOVQ         t+0(FP), DX
 	MOVQ         184(DX), DX
 	MOVQ         t+0(FP), BX
@@ -1270,24 +1270,24 @@ label37:
 	PCALIGN $0x20
 
 label40:
-	VBROADCASTSD (DX), Y10
-	VCMPPD       $0x12, Y0, Y10, Y11
-	VCMPPD       $0x12, Y1, Y10, Y10
-	VPSUBQ       Y11, Y6, Y6
-	VPSUBQ       Y10, Y7, Y7
-	VBROADCASTSD (DX), Y10
-	VCMPPD       $0x12, Y2, Y10, Y11
-	VCMPPD       $0x12, Y3, Y10, Y10
+	VBROADCASTSD (DX), Y11
+	VCMPPD       $0x12, Y0, Y11, Y12
+	VCMPPD       $0x12, Y1, Y11, Y11
+	VPSUBQ       Y12, Y7, Y7
 	VPSUBQ       Y11, Y8, Y8
-	VPSUBQ       Y10, Y9, Y9
+	VBROADCASTSD (DX), Y11
+	VCMPPD       $0x12, Y2, Y11, Y12
+	VCMPPD       $0x12, Y3, Y11, Y11
+	VPSUBQ       Y12, Y9, Y9
+	VPSUBQ       Y11, Y10, Y10
 	ADDQ         $+8, DX
 	ADDQ         $-1, BX
 
 label39:
 	CMPQ         BX, $+0
 	JGT          label40
-	VPSUBQ       Y6, Y8, Y0
-	VPSUBQ       Y7, Y9, Y1
+	VPSUBQ       Y7, Y9, Y0
+	VPSUBQ       Y8, Y10, Y1
 	MOVQ         AX, DX
 	SHLQ         $0x20, DX
 	MOVQ         group+40(FP), BX
@@ -1298,26 +1298,26 @@ label39:
 	VPADDQ       constants<>+64(SB), Y2, Y2
 	MOVQ         t+0(FP), DX
 	MOVQ         168(DX), DX
-	VMOVQ        DX, X8
-	VPBROADCASTQ X8, Y8
-	VPCMPGTQ     Y0, Y8, Y9
-	VPCMPGTQ     Y1, Y8, Y8
+	VMOVQ        DX, X9
+	VPBROADCASTQ X9, Y9
+	VPCMPGTQ     Y0, Y9, Y10
+	VPCMPGTQ     Y1, Y9, Y9
+	VANDPD       Y10, Y6, Y10
 	VANDPD       Y9, Y5, Y9
-	VANDPD       Y8, Y4, Y8
-	VMOVMSKPD    Y9, DX
-	VMOVMSKPD    Y8, BX
+	VMOVMSKPD    Y10, DX
+	VMOVMSKPD    Y9, BX
 	SHLQ         $0x04, BX
 	ORQ          BX, DX
 	MOVQ         DX, BX
 	ANDQ         $+15, BX
 	SHLQ         $0x02, BX
 	LEAQ         constants<>+96(SB), SI
-	VMOVUPD      (SI)(BX*8), Y8
+	VMOVUPD      (SI)(BX*8), Y9
 	MOVQ         DX, BX
 	SARQ         $0x04, BX
 	SHLQ         $0x02, BX
 	LEAQ         constants<>+96(SB), SI
-	VMOVUPD      (SI)(BX*8), Y9
+	VMOVUPD      (SI)(BX*8), Y10
 	MOVQ         DX, BX
 	ANDQ         $+15, BX
 	POPCNTQ      BX, BX
@@ -1325,52 +1325,52 @@ label39:
 	MOVQ         48(SI), SI
 	MOVQ         t+0(FP), DI
 	MOVQ         (DI), DI
-	VPERMD       Y3, Y8, Y10
-	VMOVUPD      Y10, (DI)(SI*8)
+	VPERMD       Y3, Y9, Y11
+	VMOVUPD      Y11, (DI)(SI*8)
 	LEAQ         (DI)(BX*8), DI
-	VPERMD       Y2, Y9, Y10
-	VMOVUPD      Y10, (DI)(SI*8)
+	VPERMD       Y2, Y10, Y11
+	VMOVUPD      Y11, (DI)(SI*8)
 	MOVQ         t+0(FP), DI
 	MOVQ         24(DI), DI
-	VPERMD       Y6, Y8, Y8
-	VMOVUPD      Y8, (DI)(SI*8)
+	VPERMD       Y7, Y9, Y9
+	VMOVUPD      Y9, (DI)(SI*8)
 	LEAQ         (DI)(BX*8), BX
-	VPERMD       Y7, Y9, Y8
-	VMOVUPD      Y8, (BX)(SI*8)
+	VPERMD       Y8, Y10, Y9
+	VMOVUPD      Y9, (BX)(SI*8)
 	POPCNTQ      DX, DX
 	ADDQ         DX, SI
 	MOVQ         t+0(FP), DX
 	MOVQ         SI, 48(DX)
 	MOVQ         t+0(FP), DX
 	MOVQ         168(DX), DX
-	VMOVQ        DX, X8
-	VPBROADCASTQ X8, Y8
-	VPCMPGTQ     Y0, Y8, Y9
-	VPCMPGTQ     Y1, Y8, Y8
+	VMOVQ        DX, X9
+	VPBROADCASTQ X9, Y9
+	VPCMPGTQ     Y0, Y9, Y10
+	VPCMPGTQ     Y1, Y9, Y9
+	VANDNPD      Y6, Y10, Y6
 	VANDNPD      Y5, Y9, Y5
-	VANDNPD      Y4, Y8, Y4
 	MOVQ         t+0(FP), DX
 	MOVQ         176(DX), DX
-	VMOVQ        DX, X8
-	VPBROADCASTQ X8, Y8
-	VPCMPGTQ     Y0, Y8, Y9
-	VPCMPGTQ     Y1, Y8, Y8
+	VMOVQ        DX, X9
+	VPBROADCASTQ X9, Y9
+	VPCMPGTQ     Y0, Y9, Y10
+	VPCMPGTQ     Y1, Y9, Y9
+	VANDPD       Y10, Y6, Y10
 	VANDPD       Y9, Y5, Y9
-	VANDPD       Y8, Y4, Y8
-	VMOVMSKPD    Y9, DX
-	VMOVMSKPD    Y8, BX
+	VMOVMSKPD    Y10, DX
+	VMOVMSKPD    Y9, BX
 	SHLQ         $0x04, BX
 	ORQ          BX, DX
 	MOVQ         DX, BX
 	ANDQ         $+15, BX
 	SHLQ         $0x02, BX
 	LEAQ         constants<>+96(SB), SI
-	VMOVUPD      (SI)(BX*8), Y8
+	VMOVUPD      (SI)(BX*8), Y9
 	MOVQ         DX, BX
 	SARQ         $0x04, BX
 	SHLQ         $0x02, BX
 	LEAQ         constants<>+96(SB), SI
-	VMOVUPD      (SI)(BX*8), Y9
+	VMOVUPD      (SI)(BX*8), Y10
 	MOVQ         DX, BX
 	ANDQ         $+15, BX
 	POPCNTQ      BX, BX
@@ -1378,30 +1378,30 @@ label39:
 	MOVQ         104(SI), SI
 	MOVQ         t+0(FP), DI
 	MOVQ         56(DI), DI
-	VPERMD       Y3, Y8, Y10
-	VMOVUPD      Y10, (DI)(SI*8)
+	VPERMD       Y3, Y9, Y11
+	VMOVUPD      Y11, (DI)(SI*8)
 	LEAQ         (DI)(BX*8), DI
-	VPERMD       Y2, Y9, Y10
-	VMOVUPD      Y10, (DI)(SI*8)
+	VPERMD       Y2, Y10, Y11
+	VMOVUPD      Y11, (DI)(SI*8)
 	MOVQ         t+0(FP), DI
 	MOVQ         80(DI), DI
-	VPERMD       Y6, Y8, Y6
-	VMOVUPD      Y6, (DI)(SI*8)
+	VPERMD       Y7, Y9, Y7
+	VMOVUPD      Y7, (DI)(SI*8)
 	LEAQ         (DI)(BX*8), BX
-	VPERMD       Y7, Y9, Y6
-	VMOVUPD      Y6, (BX)(SI*8)
+	VPERMD       Y8, Y10, Y7
+	VMOVUPD      Y7, (BX)(SI*8)
 	POPCNTQ      DX, DX
 	ADDQ         DX, SI
 	MOVQ         t+0(FP), DX
 	MOVQ         SI, 104(DX)
 	MOVQ         t+0(FP), DX
 	MOVQ         176(DX), DX
-	VMOVQ        DX, X6
-	VPBROADCASTQ X6, Y6
-	VPCMPGTQ     Y0, Y6, Y0
-	VPCMPGTQ     Y1, Y6, Y1
-	VANDNPD      Y5, Y0, Y0
-	VANDNPD      Y4, Y1, Y1
+	VMOVQ        DX, X7
+	VPBROADCASTQ X7, Y7
+	VPCMPGTQ     Y0, Y7, Y0
+	VPCMPGTQ     Y1, Y7, Y1
+	VANDNPD      Y6, Y0, Y0
+	VANDNPD      Y5, Y1, Y1
 	VMOVMSKPD    Y0, DX
 	VMOVMSKPD    Y1, BX
 	SHLQ         $0x04, BX
@@ -1470,52 +1470,52 @@ label42:
 	PCALIGN $0x20
 
 label44:
-	VMOVUPD      (SI), Y4
-	VMOVUPD      32(SI), Y5
+	VMOVUPD      (SI), Y5
+	VMOVUPD      32(SI), Y6
 	LEAQ         (SI)(DI*8), SI
-	VMOVUPD      (SI), Y6
-	VMOVUPD      32(SI), Y7
+	VMOVUPD      (SI), Y7
+	VMOVUPD      32(SI), Y8
 	LEAQ         (SI)(DI*8), SI
-	VBROADCASTSD (DX), Y8
+	VBROADCASTSD (DX), Y9
 	LEAQ         (DX)(BX*8), DX
-	VSUBPD       Y6, Y8, Y6
-	VSUBPD       Y7, Y8, Y7
-	VBROADCASTSD (DX), Y8
+	VSUBPD       Y7, Y9, Y7
+	VSUBPD       Y8, Y9, Y8
+	VBROADCASTSD (DX), Y9
 	LEAQ         (DX)(BX*8), DX
-	VSUBPD       Y8, Y4, Y4
-	VSUBPD       Y8, Y5, Y5
-	VMAXPD       Y4, Y6, Y8
+	VSUBPD       Y9, Y5, Y5
+	VSUBPD       Y9, Y6, Y6
 	VMAXPD       Y5, Y7, Y9
-	VXORPD       X10, X10, X10
-	VMAXPD       Y10, Y8, Y8
-	VXORPD       X10, X10, X10
-	VMAXPD       Y10, Y9, Y9
-	VMINPD       Y4, Y6, Y4
+	VMAXPD       Y6, Y8, Y10
+	VXORPD       X11, X11, X11
+	VMAXPD       Y11, Y9, Y9
+	VXORPD       X11, X11, X11
+	VMAXPD       Y11, Y10, Y10
 	VMINPD       Y5, Y7, Y5
-	VANDPD       constants<>+0(SB), Y4, Y4
+	VMINPD       Y6, Y8, Y6
 	VANDPD       constants<>+0(SB), Y5, Y5
+	VANDPD       constants<>+0(SB), Y6, Y6
 	MOVQ         boxes+32(FP), R10
 	MOVQ         48(R10), R10
-	VBROADCASTSD (R10)(R9*8), Y6
-	VSUBPD       Y4, Y6, Y7
-	VSUBPD       Y5, Y6, Y10
-	VMINPD       Y7, Y8, Y7
-	VMINPD       Y10, Y9, Y10
-	VSUBPD       Y8, Y6, Y8
-	VSUBPD       Y9, Y6, Y9
-	VMINPD       Y8, Y4, Y4
+	VBROADCASTSD (R10)(R9*8), Y7
+	VSUBPD       Y5, Y7, Y8
+	VSUBPD       Y6, Y7, Y11
+	VMINPD       Y8, Y9, Y8
+	VMINPD       Y11, Y10, Y11
+	VSUBPD       Y9, Y7, Y9
+	VSUBPD       Y10, Y7, Y10
 	VMINPD       Y9, Y5, Y5
-	VMULPD       constants<>+608(SB), Y6, Y6
-	VMINPD       Y6, Y4, Y4
-	VMINPD       Y6, Y5, Y5
-	VANDPD       constants<>+0(SB), Y7, Y6
-	VANDPD       constants<>+0(SB), Y10, Y7
-	VMAXPD       Y6, Y0, Y0
-	VMAXPD       Y7, Y1, Y1
-	VANDPD       constants<>+0(SB), Y4, Y4
+	VMINPD       Y10, Y6, Y6
+	VMULPD       constants<>+608(SB), Y7, Y7
+	VMINPD       Y7, Y5, Y5
+	VMINPD       Y7, Y6, Y6
+	VANDPD       constants<>+0(SB), Y8, Y7
+	VANDPD       constants<>+0(SB), Y11, Y8
+	VMAXPD       Y7, Y0, Y0
+	VMAXPD       Y8, Y1, Y1
 	VANDPD       constants<>+0(SB), Y5, Y5
-	VMAXPD       Y4, Y2, Y2
-	VMAXPD       Y5, Y3, Y3
+	VANDPD       constants<>+0(SB), Y6, Y6
+	VMAXPD       Y5, Y2, Y2
+	VMAXPD       Y6, Y3, Y3
 	ADDQ         $+1, R9
 	CMPQ         R9, R8
 	JLT          label44
@@ -1530,29 +1530,29 @@ label43:
 	CMOVQGT      BX, DX
 	MOVQ         group+40(FP), BX
 	SUBQ         BX, DX
-	VMOVQ        DX, X4
-	VPBROADCASTQ X4, Y4
-	VPCMPGTQ     constants<>+32(SB), Y4, Y5
-	VPCMPGTQ     constants<>+64(SB), Y4, Y4
+	VMOVQ        DX, X5
+	VPBROADCASTQ X5, Y5
+	VPCMPGTQ     constants<>+32(SB), Y5, Y6
+	VPCMPGTQ     constants<>+64(SB), Y5, Y5
 	MOVQ         t+0(FP), DX
-	VBROADCASTSD 224(DX), Y6
-	VCMPPD       $0x11, Y6, Y0, Y7
-	VCMPPD       $0x11, Y6, Y1, Y6
+	VBROADCASTSD 224(DX), Y7
+	VCMPPD       $0x11, Y7, Y0, Y8
+	VCMPPD       $0x11, Y7, Y1, Y7
+	VANDPD       Y8, Y6, Y6
 	VANDPD       Y7, Y5, Y5
-	VANDPD       Y6, Y4, Y4
 	MOVQ         t+0(FP), DX
-	VBROADCASTSD 216(DX), Y6
-	VCMPPD       $0x12, Y2, Y6, Y7
-	VCMPPD       $0x12, Y3, Y6, Y6
+	VBROADCASTSD 216(DX), Y7
+	VCMPPD       $0x12, Y2, Y7, Y8
+	VCMPPD       $0x12, Y3, Y7, Y7
+	VANDPD       Y8, Y6, Y6
 	VANDPD       Y7, Y5, Y5
-	VANDPD       Y6, Y4, Y4
 	MOVQ         t+0(FP), DX
 	MOVQ         208(DX), DX
-	VMOVQ        DX, X6
-	VPBROADCASTQ X6, Y6
-	VMOVAPD      Y6, Y7
-	VMOVAPD      Y6, Y8
+	VMOVQ        DX, X7
+	VPBROADCASTQ X7, Y7
+	VMOVAPD      Y7, Y8
 	VMOVAPD      Y7, Y9
+	VMOVAPD      Y8, Y10
 	MOVQ         t+0(FP), DX
 	MOVQ         184(DX), DX
 	MOVQ         t+0(FP), BX
@@ -1561,24 +1561,24 @@ label43:
 	PCALIGN $0x20
 
 label46:
-	VBROADCASTSD (DX), Y10
-	VCMPPD       $0x12, Y0, Y10, Y11
-	VCMPPD       $0x12, Y1, Y10, Y10
-	VPSUBQ       Y11, Y6, Y6
-	VPSUBQ       Y10, Y7, Y7
-	VBROADCASTSD (DX), Y10
-	VCMPPD       $0x12, Y2, Y10, Y11
-	VCMPPD       $0x12, Y3, Y10, Y10
+	VBROADCASTSD (DX), Y11
+	VCMPPD       $0x12, Y0, Y11, Y12
+	VCMPPD       $0x12, Y1, Y11, Y11
+	VPSUBQ       Y12, Y7, Y7
 	VPSUBQ       Y11, Y8, Y8
-	VPSUBQ       Y10, Y9, Y9
+	VBROADCASTSD (DX), Y11
+	VCMPPD       $0x12, Y2, Y11, Y12
+	VCMPPD       $0x12, Y3, Y11, Y11
+	VPSUBQ       Y12, Y9, Y9
+	VPSUBQ       Y11, Y10, Y10
 	ADDQ         $+8, DX
 	ADDQ         $-1, BX
 
 label45:
 	CMPQ         BX, $+0
 	JGT          label46
-	VPSUBQ       Y6, Y8, Y0
-	VPSUBQ       Y7, Y9, Y1
+	VPSUBQ       Y7, Y9, Y0
+	VPSUBQ       Y8, Y10, Y1
 	MOVQ         AX, DX
 	SHLQ         $0x20, DX
 	MOVQ         group+40(FP), BX
@@ -1589,26 +1589,26 @@ label45:
 	VPADDQ       constants<>+64(SB), Y2, Y2
 	MOVQ         t+0(FP), DX
 	MOVQ         168(DX), DX
-	VMOVQ        DX, X8
-	VPBROADCASTQ X8, Y8
-	VPCMPGTQ     Y0, Y8, Y9
-	VPCMPGTQ     Y1, Y8, Y8
+	VMOVQ        DX, X9
+	VPBROADCASTQ X9, Y9
+	VPCMPGTQ     Y0, Y9, Y10
+	VPCMPGTQ     Y1, Y9, Y9
+	VANDPD       Y10, Y6, Y10
 	VANDPD       Y9, Y5, Y9
-	VANDPD       Y8, Y4, Y8
-	VMOVMSKPD    Y9, DX
-	VMOVMSKPD    Y8, BX
+	VMOVMSKPD    Y10, DX
+	VMOVMSKPD    Y9, BX
 	SHLQ         $0x04, BX
 	ORQ          BX, DX
 	MOVQ         DX, BX
 	ANDQ         $+15, BX
 	SHLQ         $0x02, BX
 	LEAQ         constants<>+96(SB), SI
-	VMOVUPD      (SI)(BX*8), Y8
+	VMOVUPD      (SI)(BX*8), Y9
 	MOVQ         DX, BX
 	SARQ         $0x04, BX
 	SHLQ         $0x02, BX
 	LEAQ         constants<>+96(SB), SI
-	VMOVUPD      (SI)(BX*8), Y9
+	VMOVUPD      (SI)(BX*8), Y10
 	MOVQ         DX, BX
 	ANDQ         $+15, BX
 	POPCNTQ      BX, BX
@@ -1616,52 +1616,52 @@ label45:
 	MOVQ         48(SI), SI
 	MOVQ         t+0(FP), DI
 	MOVQ         (DI), DI
-	VPERMD       Y3, Y8, Y10
-	VMOVUPD      Y10, (DI)(SI*8)
+	VPERMD       Y3, Y9, Y11
+	VMOVUPD      Y11, (DI)(SI*8)
 	LEAQ         (DI)(BX*8), DI
-	VPERMD       Y2, Y9, Y10
-	VMOVUPD      Y10, (DI)(SI*8)
+	VPERMD       Y2, Y10, Y11
+	VMOVUPD      Y11, (DI)(SI*8)
 	MOVQ         t+0(FP), DI
 	MOVQ         24(DI), DI
-	VPERMD       Y6, Y8, Y8
-	VMOVUPD      Y8, (DI)(SI*8)
+	VPERMD       Y7, Y9, Y9
+	VMOVUPD      Y9, (DI)(SI*8)
 	LEAQ         (DI)(BX*8), BX
-	VPERMD       Y7, Y9, Y8
-	VMOVUPD      Y8, (BX)(SI*8)
+	VPERMD       Y8, Y10, Y9
+	VMOVUPD      Y9, (BX)(SI*8)
 	POPCNTQ      DX, DX
 	ADDQ         DX, SI
 	MOVQ         t+0(FP), DX
 	MOVQ         SI, 48(DX)
 	MOVQ         t+0(FP), DX
 	MOVQ         168(DX), DX
-	VMOVQ        DX, X8
-	VPBROADCASTQ X8, Y8
-	VPCMPGTQ     Y0, Y8, Y9
-	VPCMPGTQ     Y1, Y8, Y8
+	VMOVQ        DX, X9
+	VPBROADCASTQ X9, Y9
+	VPCMPGTQ     Y0, Y9, Y10
+	VPCMPGTQ     Y1, Y9, Y9
+	VANDNPD      Y6, Y10, Y6
 	VANDNPD      Y5, Y9, Y5
-	VANDNPD      Y4, Y8, Y4
 	MOVQ         t+0(FP), DX
 	MOVQ         176(DX), DX
-	VMOVQ        DX, X8
-	VPBROADCASTQ X8, Y8
-	VPCMPGTQ     Y0, Y8, Y9
-	VPCMPGTQ     Y1, Y8, Y8
+	VMOVQ        DX, X9
+	VPBROADCASTQ X9, Y9
+	VPCMPGTQ     Y0, Y9, Y10
+	VPCMPGTQ     Y1, Y9, Y9
+	VANDPD       Y10, Y6, Y10
 	VANDPD       Y9, Y5, Y9
-	VANDPD       Y8, Y4, Y8
-	VMOVMSKPD    Y9, DX
-	VMOVMSKPD    Y8, BX
+	VMOVMSKPD    Y10, DX
+	VMOVMSKPD    Y9, BX
 	SHLQ         $0x04, BX
 	ORQ          BX, DX
 	MOVQ         DX, BX
 	ANDQ         $+15, BX
 	SHLQ         $0x02, BX
 	LEAQ         constants<>+96(SB), SI
-	VMOVUPD      (SI)(BX*8), Y8
+	VMOVUPD      (SI)(BX*8), Y9
 	MOVQ         DX, BX
 	SARQ         $0x04, BX
 	SHLQ         $0x02, BX
 	LEAQ         constants<>+96(SB), SI
-	VMOVUPD      (SI)(BX*8), Y9
+	VMOVUPD      (SI)(BX*8), Y10
 	MOVQ         DX, BX
 	ANDQ         $+15, BX
 	POPCNTQ      BX, BX
@@ -1669,30 +1669,30 @@ label45:
 	MOVQ         104(SI), SI
 	MOVQ         t+0(FP), DI
 	MOVQ         56(DI), DI
-	VPERMD       Y3, Y8, Y10
-	VMOVUPD      Y10, (DI)(SI*8)
+	VPERMD       Y3, Y9, Y11
+	VMOVUPD      Y11, (DI)(SI*8)
 	LEAQ         (DI)(BX*8), DI
-	VPERMD       Y2, Y9, Y10
-	VMOVUPD      Y10, (DI)(SI*8)
+	VPERMD       Y2, Y10, Y11
+	VMOVUPD      Y11, (DI)(SI*8)
 	MOVQ         t+0(FP), DI
 	MOVQ         80(DI), DI
-	VPERMD       Y6, Y8, Y6
-	VMOVUPD      Y6, (DI)(SI*8)
+	VPERMD       Y7, Y9, Y7
+	VMOVUPD      Y7, (DI)(SI*8)
 	LEAQ         (DI)(BX*8), BX
-	VPERMD       Y7, Y9, Y6
-	VMOVUPD      Y6, (BX)(SI*8)
+	VPERMD       Y8, Y10, Y7
+	VMOVUPD      Y7, (BX)(SI*8)
 	POPCNTQ      DX, DX
 	ADDQ         DX, SI
 	MOVQ         t+0(FP), DX
 	MOVQ         SI, 104(DX)
 	MOVQ         t+0(FP), DX
 	MOVQ         176(DX), DX
-	VMOVQ        DX, X6
-	VPBROADCASTQ X6, Y6
-	VPCMPGTQ     Y0, Y6, Y0
-	VPCMPGTQ     Y1, Y6, Y1
-	VANDNPD      Y5, Y0, Y0
-	VANDNPD      Y4, Y1, Y1
+	VMOVQ        DX, X7
+	VPBROADCASTQ X7, Y7
+	VPCMPGTQ     Y0, Y7, Y0
+	VPCMPGTQ     Y1, Y7, Y1
+	VANDNPD      Y6, Y0, Y0
+	VANDNPD      Y5, Y1, Y1
 	VMOVMSKPD    Y0, DX
 	VMOVMSKPD    Y1, BX
 	SHLQ         $0x04, BX

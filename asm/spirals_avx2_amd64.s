@@ -23,10 +23,10 @@ label2:
 	MOVQ    24(DX), DX
 	LEAQ    (CX)(AX*8), CX
 	MOVQ    first_base+8(FP), BX
-	VMOVUPD (BX)(AX*8), Y4
-	VMOVUPD 32(BX)(AX*8), Y5
-	VXORPD  X6, X6, X6
+	VMOVUPD (BX)(AX*8), Y5
+	VMOVUPD 32(BX)(AX*8), Y6
 	VXORPD  X7, X7, X7
+	VXORPD  X8, X8, X8
 	MOVQ    table+0(FP), BX
 	MOVQ    32(BX), BX
 	MOVQ    $+0, SI
@@ -35,21 +35,21 @@ label2:
 	PCALIGN $0x20
 
 label4:
-	VMOVUPD      Y4, (CX)
-	VMOVUPD      Y5, 32(CX)
-	VMOVUPD      Y6, (CX)(DX*8)
-	VMOVUPD      Y7, 32(CX)(DX*8)
+	VMOVUPD      Y5, (CX)
+	VMOVUPD      Y6, 32(CX)
+	VMOVUPD      Y7, (CX)(DX*8)
+	VMOVUPD      Y8, 32(CX)(DX*8)
 	MOVQ         DX, DI
 	SHLQ         $0x01, DI
 	LEAQ         (CX)(DI*8), CX
-	VMULPD       Y2, Y4, Y8
-	VMULPD       Y3, Y5, Y9
-	VMULPD       Y0, Y4, Y4
-	VMULPD       Y1, Y5, Y5
-	VFNMADD231PD Y2, Y6, Y4
-	VFNMADD231PD Y3, Y7, Y5
-	VFMADD213PD  Y8, Y0, Y6
-	VFMADD213PD  Y9, Y1, Y7
+	VMULPD       Y2, Y5, Y9
+	VMULPD       Y3, Y6, Y10
+	VMULPD       Y0, Y5, Y5
+	VMULPD       Y1, Y6, Y6
+	VFNMADD231PD Y2, Y7, Y5
+	VFNMADD231PD Y3, Y8, Y6
+	VFMADD213PD  Y9, Y0, Y7
+	VFMADD213PD  Y10, Y1, Y8
 	ADDQ         $+2, SI
 	CMPQ         SI, BX
 	JLT          label4

@@ -19,11 +19,11 @@ label2:
 	VMOVUPD (AX)(DX*8), Y1
 	VMOVUPD 32(AX)(DX*8), Y2
 	VMOVUPD constants<>+0(SB), Y3
-	VMOVUPD constants<>+0(SB), Y4
+	VMOVUPD constants<>+0(SB), Y5
 	VCMPPD  $0x11, Y0, Y1, Y1
 	VCMPPD  $0x11, Y0, Y2, Y2
 	VANDPD  Y3, Y1, Y1
-	VANDPD  Y4, Y2, Y2
+	VANDPD  Y5, Y2, Y2
 	VMOVUPD Y1, (AX)(DX*8)
 	VMOVUPD Y2, 32(AX)(DX*8)
 	ADDQ    $+8, DX

@@ -51,36 +51,36 @@ label8:
 	LEAQ         (BX)(R10*8), R10
 	VBROADCASTSD (R12), Y3
 	LEAQ         (R12)(DX*8), R12
-	VMOVUPD      (R10), Y4
-	VMOVUPD      32(R10), Y5
+	VMOVUPD      (R10), Y5
+	VMOVUPD      32(R10), Y6
 	LEAQ         (R10)(SI*8), R10
-	VSUBPD       Y4, Y3, Y4
-	VSUBPD       Y5, Y3, Y3
-	VMULPD       Y4, Y4, Y4
+	VSUBPD       Y5, Y3, Y5
+	VSUBPD       Y6, Y3, Y3
+	VMULPD       Y5, Y5, Y5
 	VMULPD       Y3, Y3, Y3
-	VBROADCASTSD (R12), Y5
+	VBROADCASTSD (R12), Y6
 	LEAQ         (R12)(DX*8), R12
-	VMOVUPD      (R10), Y6
-	VMOVUPD      32(R10), Y7
+	VMOVUPD      (R10), Y7
+	VMOVUPD      32(R10), Y8
 	LEAQ         (R10)(SI*8), R10
-	VSUBPD       Y6, Y5, Y6
-	VSUBPD       Y7, Y5, Y5
+	VSUBPD       Y7, Y6, Y7
+	VSUBPD       Y8, Y6, Y6
+	VMULPD       Y7, Y7, Y7
 	VMULPD       Y6, Y6, Y6
-	VMULPD       Y5, Y5, Y5
-	VADDPD       Y6, Y4, Y4
-	VADDPD       Y5, Y3, Y3
-	VBROADCASTSD (R12), Y5
-	VMOVUPD      (R10), Y6
-	VMOVUPD      32(R10), Y7
-	VSUBPD       Y6, Y5, Y6
-	VSUBPD       Y7, Y5, Y5
+	VADDPD       Y7, Y5, Y5
+	VADDPD       Y6, Y3, Y3
+	VBROADCASTSD (R12), Y6
+	VMOVUPD      (R10), Y7
+	VMOVUPD      32(R10), Y8
+	VSUBPD       Y7, Y6, Y7
+	VSUBPD       Y8, Y6, Y6
+	VMULPD       Y7, Y7, Y7
 	VMULPD       Y6, Y6, Y6
-	VMULPD       Y5, Y5, Y5
-	VADDPD       Y6, Y4, Y4
-	VADDPD       Y5, Y3, Y3
-	VCMPPD       $0x11, Y2, Y4, Y4
+	VADDPD       Y7, Y5, Y5
+	VADDPD       Y6, Y3, Y3
+	VCMPPD       $0x11, Y2, Y5, Y5
 	VCMPPD       $0x11, Y2, Y3, Y2
-	VANDPD       Y4, Y0, Y0
+	VANDPD       Y5, Y0, Y0
 	VANDPD       Y2, Y1, Y1
 	MOVQ         (AX)(R11*8), R10
 	VMOVMSKPD    Y0, R12
@@ -132,25 +132,25 @@ label12:
 	LEAQ         (BX)(R10*8), R10
 	VBROADCASTSD (R12), Y3
 	LEAQ         (R12)(DX*8), R12
-	VMOVUPD      (R10), Y4
-	VMOVUPD      32(R10), Y5
+	VMOVUPD      (R10), Y5
+	VMOVUPD      32(R10), Y6
 	LEAQ         (R10)(SI*8), R10
-	VSUBPD       Y4, Y3, Y4
-	VSUBPD       Y5, Y3, Y3
-	VMULPD       Y4, Y4, Y4
-	VMULPD       Y3, Y3, Y3
-	VBROADCASTSD (R12), Y5
-	VMOVUPD      (R10), Y6
-	VMOVUPD      32(R10), Y7
-	VSUBPD       Y6, Y5, Y6
-	VSUBPD       Y7, Y5, Y5
-	VMULPD       Y6, Y6, Y6
+	VSUBPD       Y5, Y3, Y5
+	VSUBPD       Y6, Y3, Y3
 	VMULPD       Y5, Y5, Y5
-	VADDPD       Y6, Y4, Y4
-	VADDPD       Y5, Y3, Y3
-	VCMPPD       $0x11, Y2, Y4, Y4
+	VMULPD       Y3, Y3, Y3
+	VBROADCASTSD (R12), Y6
+	VMOVUPD      (R10), Y7
+	VMOVUPD      32(R10), Y8
+	VSUBPD       Y7, Y6, Y7
+	VSUBPD       Y8, Y6, Y6
+	VMULPD       Y7, Y7, Y7
+	VMULPD       Y6, Y6, Y6
+	VADDPD       Y7, Y5, Y5
+	VADDPD       Y6, Y3, Y3
+	VCMPPD       $0x11, Y2, Y5, Y5
 	VCMPPD       $0x11, Y2, Y3, Y2
-	VANDPD       Y4, Y0, Y0
+	VANDPD       Y5, Y0, Y0
 	VANDPD       Y2, Y1, Y1
 	MOVQ         (AX)(R11*8), R10
 	VMOVMSKPD    Y0, R12
@@ -199,12 +199,12 @@ label14:
 	LEAQ         (BX)(R10*8), R10
 	VBROADCASTSD (R12), Y3
 	LEAQ         (R12)(DX*8), R12
-	VMOVUPD      (R10), Y4
-	VMOVUPD      32(R10), Y5
+	VMOVUPD      (R10), Y5
+	VMOVUPD      32(R10), Y6
 	LEAQ         (R10)(SI*8), R10
-	VSUBPD       Y4, Y3, Y4
-	VSUBPD       Y5, Y3, Y3
-	VMULPD       Y4, Y4, Y4
+	VSUBPD       Y5, Y3, Y5
+	VSUBPD       Y6, Y3, Y3
+	VMULPD       Y5, Y5, Y5
 	VMULPD       Y3, Y3, Y3
 	MOVQ         probes+48(FP), R13
 	MOVQ         32(R13), R13
@@ -213,25 +213,25 @@ label14:
 	PCALIGN      $0x20
 
 label16:
-	VBROADCASTSD (R12), Y5
+	VBROADCASTSD (R12), Y6
 	LEAQ         (R12)(DX*8), R12
-	VMOVUPD      (R10), Y6
-	VMOVUPD      32(R10), Y7
+	VMOVUPD      (R10), Y7
+	VMOVUPD      32(R10), Y8
 	LEAQ         (R10)(SI*8), R10
-	VSUBPD       Y6, Y5, Y6
-	VSUBPD       Y7, Y5, Y5
+	VSUBPD       Y7, Y6, Y7
+	VSUBPD       Y8, Y6, Y6
+	VMULPD       Y7, Y7, Y7
 	VMULPD       Y6, Y6, Y6
-	VMULPD       Y5, Y5, Y5
-	VADDPD       Y6, Y4, Y4
-	VADDPD       Y5, Y3, Y3
+	VADDPD       Y7, Y5, Y5
+	VADDPD       Y6, Y3, Y3
 	ADDQ         $-1, R13
 	CMPQ         R13, $+1
 	JGT          label16
 
 label15:
-	VCMPPD    $0x11, Y2, Y4, Y4
+	VCMPPD    $0x11, Y2, Y5, Y5
 	VCMPPD    $0x11, Y2, Y3, Y2
-	VANDPD    Y4, Y0, Y0
+	VANDPD    Y5, Y0, Y0
 	VANDPD    Y2, Y1, Y1
 	MOVQ      (AX)(R11*8), R10
 	VMOVMSKPD Y0, R12
@@ -290,59 +290,59 @@ label20:
 	MOVQ         48(R13), R13
 	VBROADCASTSD (R12), Y3
 	LEAQ         (R12)(DX*8), R12
-	VMOVUPD      (R10), Y4
-	VMOVUPD      32(R10), Y5
+	VMOVUPD      (R10), Y5
+	VMOVUPD      32(R10), Y6
 	LEAQ         (R10)(SI*8), R10
-	VSUBPD       Y4, Y3, Y4
-	VSUBPD       Y5, Y3, Y3
-	VANDPD       constants<>+32(SB), Y4, Y4
+	VSUBPD       Y5, Y3, Y5
+	VSUBPD       Y6, Y3, Y3
+	VANDPD       constants<>+32(SB), Y5, Y5
 	VANDPD       constants<>+32(SB), Y3, Y3
-	VBROADCASTSD (R13), Y5
-	VSUBPD       Y4, Y5, Y6
-	VSUBPD       Y3, Y5, Y5
-	VMINPD       Y6, Y4, Y4
-	VMINPD       Y5, Y3, Y3
+	VBROADCASTSD (R13), Y6
+	VSUBPD       Y5, Y6, Y7
+	VSUBPD       Y3, Y6, Y6
+	VMINPD       Y7, Y5, Y5
+	VMINPD       Y6, Y3, Y3
 	ADDQ         $+8, R13
-	VMULPD       Y4, Y4, Y4
+	VMULPD       Y5, Y5, Y5
 	VMULPD       Y3, Y3, Y3
-	VBROADCASTSD (R12), Y5
+	VBROADCASTSD (R12), Y6
 	LEAQ         (R12)(DX*8), R12
-	VMOVUPD      (R10), Y6
-	VMOVUPD      32(R10), Y7
+	VMOVUPD      (R10), Y7
+	VMOVUPD      32(R10), Y8
 	LEAQ         (R10)(SI*8), R10
-	VSUBPD       Y6, Y5, Y6
-	VSUBPD       Y7, Y5, Y5
+	VSUBPD       Y7, Y6, Y7
+	VSUBPD       Y8, Y6, Y6
+	VANDPD       constants<>+32(SB), Y7, Y7
 	VANDPD       constants<>+32(SB), Y6, Y6
-	VANDPD       constants<>+32(SB), Y5, Y5
-	VBROADCASTSD (R13), Y7
-	VSUBPD       Y6, Y7, Y8
-	VSUBPD       Y5, Y7, Y7
+	VBROADCASTSD (R13), Y8
+	VSUBPD       Y7, Y8, Y9
+	VSUBPD       Y6, Y8, Y8
+	VMINPD       Y9, Y7, Y7
 	VMINPD       Y8, Y6, Y6
-	VMINPD       Y7, Y5, Y5
 	ADDQ         $+8, R13
+	VMULPD       Y7, Y7, Y7
 	VMULPD       Y6, Y6, Y6
-	VMULPD       Y5, Y5, Y5
-	VADDPD       Y6, Y4, Y4
-	VADDPD       Y5, Y3, Y3
-	VBROADCASTSD (R12), Y5
-	VMOVUPD      (R10), Y6
-	VMOVUPD      32(R10), Y7
-	VSUBPD       Y6, Y5, Y6
-	VSUBPD       Y7, Y5, Y5
+	VADDPD       Y7, Y5, Y5
+	VADDPD       Y6, Y3, Y3
+	VBROADCASTSD (R12), Y6
+	VMOVUPD      (R10), Y7
+	VMOVUPD      32(R10), Y8
+	VSUBPD       Y7, Y6, Y7
+	VSUBPD       Y8, Y6, Y6
+	VANDPD       constants<>+32(SB), Y7, Y7
 	VANDPD       constants<>+32(SB), Y6, Y6
-	VANDPD       constants<>+32(SB), Y5, Y5
-	VBROADCASTSD (R13), Y7
-	VSUBPD       Y6, Y7, Y8
-	VSUBPD       Y5, Y7, Y7
+	VBROADCASTSD (R13), Y8
+	VSUBPD       Y7, Y8, Y9
+	VSUBPD       Y6, Y8, Y8
+	VMINPD       Y9, Y7, Y7
 	VMINPD       Y8, Y6, Y6
-	VMINPD       Y7, Y5, Y5
+	VMULPD       Y7, Y7, Y7
 	VMULPD       Y6, Y6, Y6
-	VMULPD       Y5, Y5, Y5
-	VADDPD       Y6, Y4, Y4
-	VADDPD       Y5, Y3, Y3
-	VCMPPD       $0x11, Y2, Y4, Y4
+	VADDPD       Y7, Y5, Y5
+	VADDPD       Y6, Y3, Y3
+	VCMPPD       $0x11, Y2, Y5, Y5
 	VCMPPD       $0x11, Y2, Y3, Y2
-	VANDPD       Y4, Y0, Y0
+	VANDPD       Y5, Y0, Y0
 	VANDPD       Y2, Y1, Y1
 	MOVQ         (AX)(R11*8), R10
 	VMOVMSKPD    Y0, R12
@@ -396,40 +396,40 @@ label24:
 	MOVQ         48(R13), R13
 	VBROADCASTSD (R12), Y3
 	LEAQ         (R12)(DX*8), R12
-	VMOVUPD      (R10), Y4
-	VMOVUPD      32(R10), Y5
+	VMOVUPD      (R10), Y5
+	VMOVUPD      32(R10), Y6
 	LEAQ         (R10)(SI*8), R10
-	VSUBPD       Y4, Y3, Y4
-	VSUBPD       Y5, Y3, Y3
-	VANDPD       constants<>+32(SB), Y4, Y4
-	VANDPD       constants<>+32(SB), Y3, Y3
-	VBROADCASTSD (R13), Y5
-	VSUBPD       Y4, Y5, Y6
-	VSUBPD       Y3, Y5, Y5
-	VMINPD       Y6, Y4, Y4
-	VMINPD       Y5, Y3, Y3
-	ADDQ         $+8, R13
-	VMULPD       Y4, Y4, Y4
-	VMULPD       Y3, Y3, Y3
-	VBROADCASTSD (R12), Y5
-	VMOVUPD      (R10), Y6
-	VMOVUPD      32(R10), Y7
-	VSUBPD       Y6, Y5, Y6
-	VSUBPD       Y7, Y5, Y5
-	VANDPD       constants<>+32(SB), Y6, Y6
+	VSUBPD       Y5, Y3, Y5
+	VSUBPD       Y6, Y3, Y3
 	VANDPD       constants<>+32(SB), Y5, Y5
-	VBROADCASTSD (R13), Y7
-	VSUBPD       Y6, Y7, Y8
-	VSUBPD       Y5, Y7, Y7
-	VMINPD       Y8, Y6, Y6
+	VANDPD       constants<>+32(SB), Y3, Y3
+	VBROADCASTSD (R13), Y6
+	VSUBPD       Y5, Y6, Y7
+	VSUBPD       Y3, Y6, Y6
 	VMINPD       Y7, Y5, Y5
-	VMULPD       Y6, Y6, Y6
+	VMINPD       Y6, Y3, Y3
+	ADDQ         $+8, R13
 	VMULPD       Y5, Y5, Y5
-	VADDPD       Y6, Y4, Y4
-	VADDPD       Y5, Y3, Y3
-	VCMPPD       $0x11, Y2, Y4, Y4
+	VMULPD       Y3, Y3, Y3
+	VBROADCASTSD (R12), Y6
+	VMOVUPD      (R10), Y7
+	VMOVUPD      32(R10), Y8
+	VSUBPD       Y7, Y6, Y7
+	VSUBPD       Y8, Y6, Y6
+	VANDPD       constants<>+32(SB), Y7, Y7
+	VANDPD       constants<>+32(SB), Y6, Y6
+	VBROADCASTSD (R13), Y8
+	VSUBPD       Y7, Y8, Y9
+	VSUBPD       Y6, Y8, Y8
+	VMINPD       Y9, Y7, Y7
+	VMINPD       Y8, Y6, Y6
+	VMULPD       Y7, Y7, Y7
+	VMULPD       Y6, Y6, Y6
+	VADDPD       Y7, Y5, Y5
+	VADDPD       Y6, Y3, Y3
+	VCMPPD       $0x11, Y2, Y5, Y5
 	VCMPPD       $0x11, Y2, Y3, Y2
-	VANDPD       Y4, Y0, Y0
+	VANDPD       Y5, Y0, Y0
 	VANDPD       Y2, Y1, Y1
 	MOVQ         (AX)(R11*8), R10
 	VMOVMSKPD    Y0, R12
@@ -480,20 +480,20 @@ label26:
 	MOVQ         48(R13), R13
 	VBROADCASTSD (R12), Y3
 	LEAQ         (R12)(DX*8), R12
-	VMOVUPD      (R10), Y4
-	VMOVUPD      32(R10), Y5
+	VMOVUPD      (R10), Y5
+	VMOVUPD      32(R10), Y6
 	LEAQ         (R10)(SI*8), R10
-	VSUBPD       Y4, Y3, Y4
-	VSUBPD       Y5, Y3, Y3
-	VANDPD       constants<>+32(SB), Y4, Y4
+	VSUBPD       Y5, Y3, Y5
+	VSUBPD       Y6, Y3, Y3
+	VANDPD       constants<>+32(SB), Y5, Y5
 	VANDPD       constants<>+32(SB), Y3, Y3
-	VBROADCASTSD (R13), Y5
-	VSUBPD       Y4, Y5, Y6
-	VSUBPD       Y3, Y5, Y5
-	VMINPD       Y6, Y4, Y4
-	VMINPD       Y5, Y3, Y3
+	VBROADCASTSD (R13), Y6
+	VSUBPD       Y5, Y6, Y7
+	VSUBPD       Y3, Y6, Y6
+	VMINPD       Y7, Y5, Y5
+	VMINPD       Y6, Y3, Y3
 	ADDQ         $+8, R13
-	VMULPD       Y4, Y4, Y4
+	VMULPD       Y5, Y5, Y5
 	VMULPD       Y3, Y3, Y3
 	MOVQ         probes+48(FP), R14
 	MOVQ         32(R14), R14
@@ -502,33 +502,33 @@ label26:
 	PCALIGN      $0x20
 
 label28:
-	VBROADCASTSD (R12), Y5
+	VBROADCASTSD (R12), Y6
 	LEAQ         (R12)(DX*8), R12
-	VMOVUPD      (R10), Y6
-	VMOVUPD      32(R10), Y7
+	VMOVUPD      (R10), Y7
+	VMOVUPD      32(R10), Y8
 	LEAQ         (R10)(SI*8), R10
-	VSUBPD       Y6, Y5, Y6
-	VSUBPD       Y7, Y5, Y5
+	VSUBPD       Y7, Y6, Y7
+	VSUBPD       Y8, Y6, Y6
+	VANDPD       constants<>+32(SB), Y7, Y7
 	VANDPD       constants<>+32(SB), Y6, Y6
-	VANDPD       constants<>+32(SB), Y5, Y5
-	VBROADCASTSD (R13), Y7
-	VSUBPD       Y6, Y7, Y8
-	VSUBPD       Y5, Y7, Y7
+	VBROADCASTSD (R13), Y8
+	VSUBPD       Y7, Y8, Y9
+	VSUBPD       Y6, Y8, Y8
+	VMINPD       Y9, Y7, Y7
 	VMINPD       Y8, Y6, Y6
-	VMINPD       Y7, Y5, Y5
 	ADDQ         $+8, R13
+	VMULPD       Y7, Y7, Y7
 	VMULPD       Y6, Y6, Y6
-	VMULPD       Y5, Y5, Y5
-	VADDPD       Y6, Y4, Y4
-	VADDPD       Y5, Y3, Y3
+	VADDPD       Y7, Y5, Y5
+	VADDPD       Y6, Y3, Y3
 	ADDQ         $-1, R14
 	CMPQ         R14, $+1
 	JGT          label28
 
 label27:
-	VCMPPD    $0x11, Y2, Y4, Y4
+	VCMPPD    $0x11, Y2, Y5, Y5
 	VCMPPD    $0x11, Y2, Y3, Y2
-	VANDPD    Y4, Y0, Y0
+	VANDPD    Y5, Y0, Y0
 	VANDPD    Y2, Y1, Y1
 	MOVQ      (AX)(R11*8), R10
 	VMOVMSKPD Y0, R12
@@ -592,36 +592,36 @@ label36:
 	LEAQ         (BX)(R10*8), R10
 	VBROADCASTSD (R12), Y3
 	LEAQ         (R12)(DX*8), R12
-	VMOVUPD      (R10), Y4
-	VMOVUPD      32(R10), Y5
+	VMOVUPD      (R10), Y5
+	VMOVUPD      32(R10), Y6
 	LEAQ         (R10)(SI*8), R10
-	VSUBPD       Y4, Y3, Y4
-	VSUBPD       Y5, Y3, Y3
-	VANDPD       constants<>+32(SB), Y4, Y4
+	VSUBPD       Y5, Y3, Y5
+	VSUBPD       Y6, Y3, Y3
+	VANDPD       constants<>+32(SB), Y5, Y5
 	VANDPD       constants<>+32(SB), Y3, Y3
-	VBROADCASTSD (R12), Y5
+	VBROADCASTSD (R12), Y6
 	LEAQ         (R12)(DX*8), R12
-	VMOVUPD      (R10), Y6
-	VMOVUPD      32(R10), Y7
+	VMOVUPD      (R10), Y7
+	VMOVUPD      32(R10), Y8
 	LEAQ         (R10)(SI*8), R10
-	VSUBPD       Y6, Y5, Y6
-	VSUBPD       Y7, Y5, Y5
+	VSUBPD       Y7, Y6, Y7
+	VSUBPD       Y8, Y6, Y6
+	VANDPD       constants<>+32(SB), Y7, Y7
 	VANDPD       constants<>+32(SB), Y6, Y6
-	VANDPD       constants<>+32(SB), Y5, Y5
-	VADDPD       Y6, Y4, Y4
-	VADDPD       Y5, Y3, Y3
-	VBROADCASTSD (R12), Y5
-	VMOVUPD      (R10), Y6
-	VMOVUPD      32(R10), Y7
-	VSUBPD       Y6, Y5, Y6
-	VSUBPD       Y7, Y5, Y5
+	VADDPD       Y7, Y5, Y5
+	VADDPD       Y6, Y3, Y3
+	VBROADCASTSD (R12), Y6
+	VMOVUPD      (R10), Y7
+	VMOVUPD      32(R10), Y8
+	VSUBPD       Y7, Y6, Y7
+	VSUBPD       Y8, Y6, Y6
+	VANDPD       constants<>+32(SB), Y7, Y7
 	VANDPD       constants<>+32(SB), Y6, Y6
-	VANDPD       constants<>+32(SB), Y5, Y5
-	VADDPD       Y6, Y4, Y4
-	VADDPD       Y5, Y3, Y3
-	VCMPPD       $0x11, Y2, Y4, Y4
+	VADDPD       Y7, Y5, Y5
+	VADDPD       Y6, Y3, Y3
+	VCMPPD       $0x11, Y2, Y5, Y5
 	VCMPPD       $0x11, Y2, Y3, Y2
-	VANDPD       Y4, Y0, Y0
+	VANDPD       Y5, Y0, Y0
 	VANDPD       Y2, Y1, Y1
 	MOVQ         (AX)(R11*8), R10
 	VMOVMSKPD    Y0, R12
@@ -673,25 +673,25 @@ label40:
 	LEAQ         (BX)(R10*8), R10
 	VBROADCASTSD (R12), Y3
 	LEAQ         (R12)(DX*8), R12
-	VMOVUPD      (R10), Y4
-	VMOVUPD      32(R10), Y5
+	VMOVUPD      (R10), Y5
+	VMOVUPD      32(R10), Y6
 	LEAQ         (R10)(SI*8), R10
-	VSUBPD       Y4, Y3, Y4
-	VSUBPD       Y5, Y3, Y3
-	VANDPD       constants<>+32(SB), Y4, Y4
-	VANDPD       constants<>+32(SB), Y3, Y3
-	VBROADCASTSD (R12), Y5
-	VMOVUPD      (R10), Y6
-	VMOVUPD      32(R10), Y7
-	VSUBPD       Y6, Y5, Y6
-	VSUBPD       Y7, Y5, Y5
-	VANDPD       constants<>+32(SB), Y6, Y6
+	VSUBPD       Y5, Y3, Y5
+	VSUBPD       Y6, Y3, Y3
 	VANDPD       constants<>+32(SB), Y5, Y5
-	VADDPD       Y6, Y4, Y4
-	VADDPD       Y5, Y3, Y3
-	VCMPPD       $0x11, Y2, Y4, Y4
+	VANDPD       constants<>+32(SB), Y3, Y3
+	VBROADCASTSD (R12), Y6
+	VMOVUPD      (R10), Y7
+	VMOVUPD      32(R10), Y8
+	VSUBPD       Y7, Y6, Y7
+	VSUBPD       Y8, Y6, Y6
+	VANDPD       constants<>+32(SB), Y7, Y7
+	VANDPD       constants<>+32(SB), Y6, Y6
+	VADDPD       Y7, Y5, Y5
+	VADDPD       Y6, Y3, Y3
+	VCMPPD       $0x11, Y2, Y5, Y5
 	VCMPPD       $0x11, Y2, Y3, Y2
-	VANDPD       Y4, Y0, Y0
+	VANDPD       Y5, Y0, Y0
 	VANDPD       Y2, Y1, Y1
 	MOVQ         (AX)(R11*8), R10
 	VMOVMSKPD    Y0, R12
@@ -740,12 +740,12 @@ label42:
 	LEAQ         (BX)(R10*8), R10
 	VBROADCASTSD (R12), Y3
 	LEAQ         (R12)(DX*8), R12
-	VMOVUPD      (R10), Y4
-	VMOVUPD      32(R10), Y5
+	VMOVUPD      (R10), Y5
+	VMOVUPD      32(R10), Y6
 	LEAQ         (R10)(SI*8), R10
-	VSUBPD       Y4, Y3, Y4
-	VSUBPD       Y5, Y3, Y3
-	VANDPD       constants<>+32(SB), Y4, Y4
+	VSUBPD       Y5, Y3, Y5
+	VSUBPD       Y6, Y3, Y3
+	VANDPD       constants<>+32(SB), Y5, Y5
 	VANDPD       constants<>+32(SB), Y3, Y3
 	MOVQ         probes+48(FP), R13
 	MOVQ         32(R13), R13
@@ -754,25 +754,25 @@ label42:
 	PCALIGN      $0x20
 
 label44:
-	VBROADCASTSD (R12), Y5
+	VBROADCASTSD (R12), Y6
 	LEAQ         (R12)(DX*8), R12
-	VMOVUPD      (R10), Y6
-	VMOVUPD      32(R10), Y7
+	VMOVUPD      (R10), Y7
+	VMOVUPD      32(R10), Y8
 	LEAQ         (R10)(SI*8), R10
-	VSUBPD       Y6, Y5, Y6
-	VSUBPD       Y7, Y5, Y5
+	VSUBPD       Y7, Y6, Y7
+	VSUBPD       Y8, Y6, Y6
+	VANDPD       constants<>+32(SB), Y7, Y7
 	VANDPD       constants<>+32(SB), Y6, Y6
-	VANDPD       constants<>+32(SB), Y5, Y5
-	VADDPD       Y6, Y4, Y4
-	VADDPD       Y5, Y3, Y3
+	VADDPD       Y7, Y5, Y5
+	VADDPD       Y6, Y3, Y3
 	ADDQ         $-1, R13
 	CMPQ         R13, $+1
 	JGT          label44
 
 label43:
-	VCMPPD    $0x11, Y2, Y4, Y4
+	VCMPPD    $0x11, Y2, Y5, Y5
 	VCMPPD    $0x11, Y2, Y3, Y2
-	VANDPD    Y4, Y0, Y0
+	VANDPD    Y5, Y0, Y0
 	VANDPD    Y2, Y1, Y1
 	MOVQ      (AX)(R11*8), R10
 	VMOVMSKPD Y0, R12
@@ -831,59 +831,59 @@ label48:
 	MOVQ         48(R13), R13
 	VBROADCASTSD (R12), Y3
 	LEAQ         (R12)(DX*8), R12
-	VMOVUPD      (R10), Y4
-	VMOVUPD      32(R10), Y5
+	VMOVUPD      (R10), Y5
+	VMOVUPD      32(R10), Y6
 	LEAQ         (R10)(SI*8), R10
-	VSUBPD       Y4, Y3, Y4
-	VSUBPD       Y5, Y3, Y3
-	VANDPD       constants<>+32(SB), Y4, Y4
+	VSUBPD       Y5, Y3, Y5
+	VSUBPD       Y6, Y3, Y3
+	VANDPD       constants<>+32(SB), Y5, Y5
 	VANDPD       constants<>+32(SB), Y3, Y3
-	VBROADCASTSD (R13), Y5
-	VSUBPD       Y4, Y5, Y6
-	VSUBPD       Y3, Y5, Y5
-	VMINPD       Y6, Y4, Y4
-	VMINPD       Y5, Y3, Y3
+	VBROADCASTSD (R13), Y6
+	VSUBPD       Y5, Y6, Y7
+	VSUBPD       Y3, Y6, Y6
+	VMINPD       Y7, Y5, Y5
+	VMINPD       Y6, Y3, Y3
 	ADDQ         $+8, R13
-	VANDPD       constants<>+32(SB), Y4, Y4
+	VANDPD       constants<>+32(SB), Y5, Y5
 	VANDPD       constants<>+32(SB), Y3, Y3
-	VBROADCASTSD (R12), Y5
+	VBROADCASTSD (R12), Y6
 	LEAQ         (R12)(DX*8), R12
-	VMOVUPD      (R10), Y6
-	VMOVUPD      32(R10), Y7
+	VMOVUPD      (R10), Y7
+	VMOVUPD      32(R10), Y8
 	LEAQ         (R10)(SI*8), R10
-	VSUBPD       Y6, Y5, Y6
-	VSUBPD       Y7, Y5, Y5
+	VSUBPD       Y7, Y6, Y7
+	VSUBPD       Y8, Y6, Y6
+	VANDPD       constants<>+32(SB), Y7, Y7
 	VANDPD       constants<>+32(SB), Y6, Y6
-	VANDPD       constants<>+32(SB), Y5, Y5
-	VBROADCASTSD (R13), Y7
-	VSUBPD       Y6, Y7, Y8
-	VSUBPD       Y5, Y7, Y7
+	VBROADCASTSD (R13), Y8
+	VSUBPD       Y7, Y8, Y9
+	VSUBPD       Y6, Y8, Y8
+	VMINPD       Y9, Y7, Y7
 	VMINPD       Y8, Y6, Y6
-	VMINPD       Y7, Y5, Y5
 	ADDQ         $+8, R13
+	VANDPD       constants<>+32(SB), Y7, Y7
 	VANDPD       constants<>+32(SB), Y6, Y6
-	VANDPD       constants<>+32(SB), Y5, Y5
-	VADDPD       Y6, Y4, Y4
-	VADDPD       Y5, Y3, Y3
-	VBROADCASTSD (R12), Y5
-	VMOVUPD      (R10), Y6
-	VMOVUPD      32(R10), Y7
-	VSUBPD       Y6, Y5, Y6
-	VSUBPD       Y7, Y5, Y5
+	VADDPD       Y7, Y5, Y5
+	VADDPD       Y6, Y3, Y3
+	VBROADCASTSD (R12), Y6
+	VMOVUPD      (R10), Y7
+	VMOVUPD      32(R10), Y8
+	VSUBPD       Y7, Y6, Y7
+	VSUBPD       Y8, Y6, Y6
+	VANDPD       constants<>+32(SB), Y7, Y7
 	VANDPD       constants<>+32(SB), Y6, Y6
-	VANDPD       constants<>+32(SB), Y5, Y5
-	VBROADCASTSD (R13), Y7
-	VSUBPD       Y6, Y7, Y8
-	VSUBPD       Y5, Y7, Y7
+	VBROADCASTSD (R13), Y8
+	VSUBPD       Y7, Y8, Y9
+	VSUBPD       Y6, Y8, Y8
+	VMINPD       Y9, Y7, Y7
 	VMINPD       Y8, Y6, Y6
-	VMINPD       Y7, Y5, Y5
+	VANDPD       constants<>+32(SB), Y7, Y7
 	VANDPD       constants<>+32(SB), Y6, Y6
-	VANDPD       constants<>+32(SB), Y5, Y5
-	VADDPD       Y6, Y4, Y4
-	VADDPD       Y5, Y3, Y3
-	VCMPPD       $0x11, Y2, Y4, Y4
+	VADDPD       Y7, Y5, Y5
+	VADDPD       Y6, Y3, Y3
+	VCMPPD       $0x11, Y2, Y5, Y5
 	VCMPPD       $0x11, Y2, Y3, Y2
-	VANDPD       Y4, Y0, Y0
+	VANDPD       Y5, Y0, Y0
 	VANDPD       Y2, Y1, Y1
 	MOVQ         (AX)(R11*8), R10
 	VMOVMSKPD    Y0, R12
@@ -937,40 +937,40 @@ label52:
 	MOVQ         48(R13), R13
 	VBROADCASTSD (R12), Y3
 	LEAQ         (R12)(DX*8), R12
-	VMOVUPD      (R10), Y4
-	VMOVUPD      32(R10), Y5
+	VMOVUPD      (R10), Y5
+	VMOVUPD      32(R10), Y6
 	LEAQ         (R10)(SI*8), R10
-	VSUBPD       Y4, Y3, Y4
-	VSUBPD       Y5, Y3, Y3
-	VANDPD       constants<>+32(SB), Y4, Y4
-	VANDPD       constants<>+32(SB), Y3, Y3
-	VBROADCASTSD (R13), Y5
-	VSUBPD       Y4, Y5, Y6
-	VSUBPD       Y3, Y5, Y5
-	VMINPD       Y6, Y4, Y4
-	VMINPD       Y5, Y3, Y3
-	ADDQ         $+8, R13
-	VANDPD       constants<>+32(SB), Y4, Y4
-	VANDPD       constants<>+32(SB), Y3, Y3
-	VBROADCASTSD (R12), Y5
-	VMOVUPD      (R10), Y6
-	VMOVUPD      32(R10), Y7
-	VSUBPD       Y6, Y5, Y6
-	VSUBPD       Y7, Y5, Y5
-	VANDPD       constants<>+32(SB), Y6, Y6
+	VSUBPD       Y5, Y3, Y5
+	VSUBPD       Y6, Y3, Y3
 	VANDPD       constants<>+32(SB), Y5, Y5
-	VBROADCASTSD (R13), Y7
-	VSUBPD       Y6, Y7, Y8
-	VSUBPD       Y5, Y7, Y7
-	VMINPD       Y8, Y6, Y6
+	VANDPD       constants<>+32(SB), Y3, Y3
+	VBROADCASTSD (R13), Y6
+	VSUBPD       Y5, Y6, Y7
+	VSUBPD       Y3, Y6, Y6
 	VMINPD       Y7, Y5, Y5
-	VANDPD       constants<>+32(SB), Y6, Y6
+	VMINPD       Y6, Y3, Y3
+	ADDQ         $+8, R13
 	VANDPD       constants<>+32(SB), Y5, Y5
-	VADDPD       Y6, Y4, Y4
-	VADDPD       Y5, Y3, Y3
-	VCMPPD       $0x11, Y2, Y4, Y4
+	VANDPD       constants<>+32(SB), Y3, Y3
+	VBROADCASTSD (R12), Y6
+	VMOVUPD      (R10), Y7
+	VMOVUPD      32(R10), Y8
+	VSUBPD       Y7, Y6, Y7
+	VSUBPD       Y8, Y6, Y6
+	VANDPD       constants<>+32(SB), Y7, Y7
+	VANDPD       constants<>+32(SB), Y6, Y6
+	VBROADCASTSD (R13), Y8
+	VSUBPD       Y7, Y8, Y9
+	VSUBPD       Y6, Y8, Y8
+	VMINPD       Y9, Y7, Y7
+	VMINPD       Y8, Y6, Y6
+	VANDPD       constants<>+32(SB), Y7, Y7
+	VANDPD       constants<>+32(SB), Y6, Y6
+	VADDPD       Y7, Y5, Y5
+	VADDPD       Y6, Y3, Y3
+	VCMPPD       $0x11, Y2, Y5, Y5
 	VCMPPD       $0x11, Y2, Y3, Y2
-	VANDPD       Y4, Y0, Y0
+	VANDPD       Y5, Y0, Y0
 	VANDPD       Y2, Y1, Y1
 	MOVQ         (AX)(R11*8), R10
 	VMOVMSKPD    Y0, R12
@@ -1021,20 +1021,20 @@ label54:
 	MOVQ         48(R13), R13
 	VBROADCASTSD (R12), Y3
 	LEAQ         (R12)(DX*8), R12
-	VMOVUPD      (R10), Y4
-	VMOVUPD      32(R10), Y5
+	VMOVUPD      (R10), Y5
+	VMOVUPD      32(R10), Y6
 	LEAQ         (R10)(SI*8), R10
-	VSUBPD       Y4, Y3, Y4
-	VSUBPD       Y5, Y3, Y3
-	VANDPD       constants<>+32(SB), Y4, Y4
+	VSUBPD       Y5, Y3, Y5
+	VSUBPD       Y6, Y3, Y3
+	VANDPD       constants<>+32(SB), Y5, Y5
 	VANDPD       constants<>+32(SB), Y3, Y3
-	VBROADCASTSD (R13), Y5
-	VSUBPD       Y4, Y5, Y6
-	VSUBPD       Y3, Y5, Y5
-	VMINPD       Y6, Y4, Y4
-	VMINPD       Y5, Y3, Y3
+	VBROADCASTSD (R13), Y6
+	VSUBPD       Y5, Y6, Y7
+	VSUBPD       Y3, Y6, Y6
+	VMINPD       Y7, Y5, Y5
+	VMINPD       Y6, Y3, Y3
 	ADDQ         $+8, R13
-	VANDPD       constants<>+32(SB), Y4, Y4
+	VANDPD       constants<>+32(SB), Y5, Y5
 	VANDPD       constants<>+32(SB), Y3, Y3
 	MOVQ         probes+48(FP), R14
 	MOVQ         32(R14), R14
@@ -1043,33 +1043,33 @@ label54:
 	PCALIGN      $0x20
 
 label56:
-	VBROADCASTSD (R12), Y5
+	VBROADCASTSD (R12), Y6
 	LEAQ         (R12)(DX*8), R12
-	VMOVUPD      (R10), Y6
-	VMOVUPD      32(R10), Y7
+	VMOVUPD      (R10), Y7
+	VMOVUPD      32(R10), Y8
 	LEAQ         (R10)(SI*8), R10
-	VSUBPD       Y6, Y5, Y6
-	VSUBPD       Y7, Y5, Y5
+	VSUBPD       Y7, Y6, Y7
+	VSUBPD       Y8, Y6, Y6
+	VANDPD       constants<>+32(SB), Y7, Y7
 	VANDPD       constants<>+32(SB), Y6, Y6
-	VANDPD       constants<>+32(SB), Y5, Y5
-	VBROADCASTSD (R13), Y7
-	VSUBPD       Y6, Y7, Y8
-	VSUBPD       Y5, Y7, Y7
+	VBROADCASTSD (R13), Y8
+	VSUBPD       Y7, Y8, Y9
+	VSUBPD       Y6, Y8, Y8
+	VMINPD       Y9, Y7, Y7
 	VMINPD       Y8, Y6, Y6
-	VMINPD       Y7, Y5, Y5
 	ADDQ         $+8, R13
+	VANDPD       constants<>+32(SB), Y7, Y7
 	VANDPD       constants<>+32(SB), Y6, Y6
-	VANDPD       constants<>+32(SB), Y5, Y5
-	VADDPD       Y6, Y4, Y4
-	VADDPD       Y5, Y3, Y3
+	VADDPD       Y7, Y5, Y5
+	VADDPD       Y6, Y3, Y3
 	ADDQ         $-1, R14
 	CMPQ         R14, $+1
 	JGT          label56
 
 label55:
-	VCMPPD    $0x11, Y2, Y4, Y4
+	VCMPPD    $0x11, Y2, Y5, Y5
 	VCMPPD    $0x11, Y2, Y3, Y2
-	VANDPD    Y4, Y0, Y0
+	VANDPD    Y5, Y0, Y0
 	VANDPD    Y2, Y1, Y1
 	MOVQ      (AX)(R11*8), R10
 	VMOVMSKPD Y0, R12
@@ -1131,36 +1131,36 @@ label62:
 	LEAQ         (BX)(R10*8), R10
 	VBROADCASTSD (R12), Y3
 	LEAQ         (R12)(DX*8), R12
-	VMOVUPD      (R10), Y4
-	VMOVUPD      32(R10), Y5
+	VMOVUPD      (R10), Y5
+	VMOVUPD      32(R10), Y6
 	LEAQ         (R10)(SI*8), R10
-	VSUBPD       Y4, Y3, Y4
-	VSUBPD       Y5, Y3, Y3
-	VANDPD       constants<>+32(SB), Y4, Y4
+	VSUBPD       Y5, Y3, Y5
+	VSUBPD       Y6, Y3, Y3
+	VANDPD       constants<>+32(SB), Y5, Y5
 	VANDPD       constants<>+32(SB), Y3, Y3
-	VBROADCASTSD (R12), Y5
+	VBROADCASTSD (R12), Y6
 	LEAQ         (R12)(DX*8), R12
-	VMOVUPD      (R10), Y6
-	VMOVUPD      32(R10), Y7
+	VMOVUPD      (R10), Y7
+	VMOVUPD      32(R10), Y8
 	LEAQ         (R10)(SI*8), R10
-	VSUBPD       Y6, Y5, Y6
-	VSUBPD       Y7, Y5, Y5
+	VSUBPD       Y7, Y6, Y7
+	VSUBPD       Y8, Y6, Y6
+	VANDPD       constants<>+32(SB), Y7, Y7
 	VANDPD       constants<>+32(SB), Y6, Y6
-	VANDPD       constants<>+32(SB), Y5, Y5
-	VMAXPD       Y6, Y4, Y4
-	VMAXPD       Y5, Y3, Y3
-	VBROADCASTSD (R12), Y5
-	VMOVUPD      (R10), Y6
-	VMOVUPD      32(R10), Y7
-	VSUBPD       Y6, Y5, Y6
-	VSUBPD       Y7, Y5, Y5
+	VMAXPD       Y7, Y5, Y5
+	VMAXPD       Y6, Y3, Y3
+	VBROADCASTSD (R12), Y6
+	VMOVUPD      (R10), Y7
+	VMOVUPD      32(R10), Y8
+	VSUBPD       Y7, Y6, Y7
+	VSUBPD       Y8, Y6, Y6
+	VANDPD       constants<>+32(SB), Y7, Y7
 	VANDPD       constants<>+32(SB), Y6, Y6
-	VANDPD       constants<>+32(SB), Y5, Y5
-	VMAXPD       Y6, Y4, Y4
-	VMAXPD       Y5, Y3, Y3
-	VCMPPD       $0x11, Y2, Y4, Y4
+	VMAXPD       Y7, Y5, Y5
+	VMAXPD       Y6, Y3, Y3
+	VCMPPD       $0x11, Y2, Y5, Y5
 	VCMPPD       $0x11, Y2, Y3, Y2
-	VANDPD       Y4, Y0, Y0
+	VANDPD       Y5, Y0, Y0
 	VANDPD       Y2, Y1, Y1
 	MOVQ         (AX)(R11*8), R10
 	VMOVMSKPD    Y0, R12
@@ -1212,25 +1212,25 @@ label66:
 	LEAQ         (BX)(R10*8), R10
 	VBROADCASTSD (R12), Y3
 	LEAQ         (R12)(DX*8), R12
-	VMOVUPD      (R10), Y4
-	VMOVUPD      32(R10), Y5
+	VMOVUPD      (R10), Y5
+	VMOVUPD      32(R10), Y6
 	LEAQ         (R10)(SI*8), R10
-	VSUBPD       Y4, Y3, Y4
-	VSUBPD       Y5, Y3, Y3
-	VANDPD       constants<>+32(SB), Y4, Y4
-	VANDPD       constants<>+32(SB), Y3, Y3
-	VBROADCASTSD (R12), Y5
-	VMOVUPD      (R10), Y6
-	VMOVUPD      32(R10), Y7
-	VSUBPD       Y6, Y5, Y6
-	VSUBPD       Y7, Y5, Y5
-	VANDPD       constants<>+32(SB), Y6, Y6
+	VSUBPD       Y5, Y3, Y5
+	VSUBPD       Y6, Y3, Y3
 	VANDPD       constants<>+32(SB), Y5, Y5
-	VMAXPD       Y6, Y4, Y4
-	VMAXPD       Y5, Y3, Y3
-	VCMPPD       $0x11, Y2, Y4, Y4
+	VANDPD       constants<>+32(SB), Y3, Y3
+	VBROADCASTSD (R12), Y6
+	VMOVUPD      (R10), Y7
+	VMOVUPD      32(R10), Y8
+	VSUBPD       Y7, Y6, Y7
+	VSUBPD       Y8, Y6, Y6
+	VANDPD       constants<>+32(SB), Y7, Y7
+	VANDPD       constants<>+32(SB), Y6, Y6
+	VMAXPD       Y7, Y5, Y5
+	VMAXPD       Y6, Y3, Y3
+	VCMPPD       $0x11, Y2, Y5, Y5
 	VCMPPD       $0x11, Y2, Y3, Y2
-	VANDPD       Y4, Y0, Y0
+	VANDPD       Y5, Y0, Y0
 	VANDPD       Y2, Y1, Y1
 	MOVQ         (AX)(R11*8), R10
 	VMOVMSKPD    Y0, R12
@@ -1279,12 +1279,12 @@ label68:
 	LEAQ         (BX)(R10*8), R10
 	VBROADCASTSD (R12), Y3
 	LEAQ         (R12)(DX*8), R12
-	VMOVUPD      (R10), Y4
-	VMOVUPD      32(R10), Y5
+	VMOVUPD      (R10), Y5
+	VMOVUPD      32(R10), Y6
 	LEAQ         (R10)(SI*8), R10
-	VSUBPD       Y4, Y3, Y4
-	VSUBPD       Y5, Y3, Y3
-	VANDPD       constants<>+32(SB), Y4, Y4
+	VSUBPD       Y5, Y3, Y5
+	VSUBPD       Y6, Y3, Y3
+	VANDPD       constants<>+32(SB), Y5, Y5
 	VANDPD       constants<>+32(SB), Y3, Y3
 	MOVQ         probes+48(FP), R13
 	MOVQ         32(R13), R13
@@ -1293,25 +1293,25 @@ label68:
 	PCALIGN      $0x20
 
 label70:
-	VBROADCASTSD (R12), Y5
+	VBROADCASTSD (R12), Y6
 	LEAQ         (R12)(DX*8), R12
-	VMOVUPD      (R10), Y6
-	VMOVUPD      32(R10), Y7
+	VMOVUPD      (R10), Y7
+	VMOVUPD      32(R10), Y8
 	LEAQ         (R10)(SI*8), R10
-	VSUBPD       Y6, Y5, Y6
-	VSUBPD       Y7, Y5, Y5
+	VSUBPD       Y7, Y6, Y7
+	VSUBPD       Y8, Y6, Y6
+	VANDPD       constants<>+32(SB), Y7, Y7
 	VANDPD       constants<>+32(SB), Y6, Y6
-	VANDPD       constants<>+32(SB), Y5, Y5
-	VMAXPD       Y6, Y4, Y4
-	VMAXPD       Y5, Y3, Y3
+	VMAXPD       Y7, Y5, Y5
+	VMAXPD       Y6, Y3, Y3
 	ADDQ         $-1, R13
 	CMPQ         R13, $+1
 	JGT          label70
 
 label69:
-	VCMPPD    $0x11, Y2, Y4, Y4
+	VCMPPD    $0x11, Y2, Y5, Y5
 	VCMPPD    $0x11, Y2, Y3, Y2
-	VANDPD    Y4, Y0, Y0
+	VANDPD    Y5, Y0, Y0
 	VANDPD    Y2, Y1, Y1
 	MOVQ      (AX)(R11*8), R10
 	VMOVMSKPD Y0, R12
@@ -1370,59 +1370,59 @@ label74:
 	MOVQ         48(R13), R13
 	VBROADCASTSD (R12), Y3
 	LEAQ         (R12)(DX*8), R12
-	VMOVUPD      (R10), Y4
-	VMOVUPD      32(R10), Y5
+	VMOVUPD      (R10), Y5
+	VMOVUPD      32(R10), Y6
 	LEAQ         (R10)(SI*8), R10
-	VSUBPD       Y4, Y3, Y4
-	VSUBPD       Y5, Y3, Y3
-	VANDPD       constants<>+32(SB), Y4, Y4
+	VSUBPD       Y5, Y3, Y5
+	VSUBPD       Y6, Y3, Y3
+	VANDPD       constants<>+32(SB), Y5, Y5
 	VANDPD       constants<>+32(SB), Y3, Y3
-	VBROADCASTSD (R13), Y5
-	VSUBPD       Y4, Y5, Y6
-	VSUBPD       Y3, Y5, Y5
-	VMINPD       Y6, Y4, Y4
-	VMINPD       Y5, Y3, Y3
+	VBROADCASTSD (R13), Y6
+	VSUBPD       Y5, Y6, Y7
+	VSUBPD       Y3, Y6, Y6
+	VMINPD       Y7, Y5, Y5
+	VMINPD       Y6, Y3, Y3
 	ADDQ         $+8, R13
-	VANDPD       constants<>+32(SB), Y4, Y4
+	VANDPD       constants<>+32(SB), Y5, Y5
 	VANDPD       constants<>+32(SB), Y3, Y3
-	VBROADCASTSD (R12), Y5
+	VBROADCASTSD (R12), Y6
 	LEAQ         (R12)(DX*8), R12
-	VMOVUPD      (R10), Y6
-	VMOVUPD      32(R10), Y7
+	VMOVUPD      (R10), Y7
+	VMOVUPD      32(R10), Y8
 	LEAQ         (R10)(SI*8), R10
-	VSUBPD       Y6, Y5, Y6
-	VSUBPD       Y7, Y5, Y5
+	VSUBPD       Y7, Y6, Y7
+	VSUBPD       Y8, Y6, Y6
+	VANDPD       constants<>+32(SB), Y7, Y7
 	VANDPD       constants<>+32(SB), Y6, Y6
-	VANDPD       constants<>+32(SB), Y5, Y5
-	VBROADCASTSD (R13), Y7
-	VSUBPD       Y6, Y7, Y8
-	VSUBPD       Y5, Y7, Y7
+	VBROADCASTSD (R13), Y8
+	VSUBPD       Y7, Y8, Y9
+	VSUBPD       Y6, Y8, Y8
+	VMINPD       Y9, Y7, Y7
 	VMINPD       Y8, Y6, Y6
-	VMINPD       Y7, Y5, Y5
 	ADDQ         $+8, R13
+	VANDPD       constants<>+32(SB), Y7, Y7
 	VANDPD       constants<>+32(SB), Y6, Y6
-	VANDPD       constants<>+32(SB), Y5, Y5
-	VMAXPD       Y6, Y4, Y4
-	VMAXPD       Y5, Y3, Y3
-	VBROADCASTSD (R12), Y5
-	VMOVUPD      (R10), Y6
-	VMOVUPD      32(R10), Y7
-	VSUBPD       Y6, Y5, Y6
-	VSUBPD       Y7, Y5, Y5
+	VMAXPD       Y7, Y5, Y5
+	VMAXPD       Y6, Y3, Y3
+	VBROADCASTSD (R12), Y6
+	VMOVUPD      (R10), Y7
+	VMOVUPD      32(R10), Y8
+	VSUBPD       Y7, Y6, Y7
+	VSUBPD       Y8, Y6, Y6
+	VANDPD       constants<>+32(SB), Y7, Y7
 	VANDPD       constants<>+32(SB), Y6, Y6
-	VANDPD       constants<>+32(SB), Y5, Y5
-	VBROADCASTSD (R13), Y7
-	VSUBPD       Y6, Y7, Y8
-	VSUBPD       Y5, Y7, Y7
+	VBROADCASTSD (R13), Y8
+	VSUBPD       Y7, Y8, Y9
+	VSUBPD       Y6, Y8, Y8
+	VMINPD       Y9, Y7, Y7
 	VMINPD       Y8, Y6, Y6
-	VMINPD       Y7, Y5, Y5
+	VANDPD       constants<>+32(SB), Y7, Y7
 	VANDPD       constants<>+32(SB), Y6, Y6
-	VANDPD       constants<>+32(SB), Y5, Y5
-	VMAXPD       Y6, Y4, Y4
-	VMAXPD       Y5, Y3, Y3
-	VCMPPD       $0x11, Y2, Y4, Y4
+	VMAXPD       Y7, Y5, Y5
+	VMAXPD       Y6, Y3, Y3
+	VCMPPD       $0x11, Y2, Y5, Y5
 	VCMPPD       $0x11, Y2, Y3, Y2
-	VANDPD       Y4, Y0, Y0
+	VANDPD       Y5, Y0, Y0
 	VANDPD       Y2, Y1, Y1
 	MOVQ         (AX)(R11*8), R10
 	VMOVMSKPD    Y0, R12
@@ -1476,40 +1476,40 @@ label78:
 	MOVQ         48(R13), R13
 	VBROADCASTSD (R12), Y3
 	LEAQ         (R12)(DX*8), R12
-	VMOVUPD      (R10), Y4
-	VMOVUPD      32(R10), Y5
+	VMOVUPD      (R10), Y5
+	VMOVUPD      32(R10), Y6
 	LEAQ         (R10)(SI*8), R10
-	VSUBPD       Y4, Y3, Y4
-	VSUBPD       Y5, Y3, Y3
-	VANDPD       constants<>+32(SB), Y4, Y4
-	VANDPD       constants<>+32(SB), Y3, Y3
-	VBROADCASTSD (R13), Y5
-	VSUBPD       Y4, Y5, Y6
-	VSUBPD       Y3, Y5, Y5
-	VMINPD       Y6, Y4, Y4
-	VMINPD       Y5, Y3, Y3
-	ADDQ         $+8, R13
-	VANDPD       constants<>+32(SB), Y4, Y4
-	VANDPD       constants<>+32(SB), Y3, Y3
-	VBROADCASTSD (R12), Y5
-	VMOVUPD      (R10), Y6
-	VMOVUPD      32(R10), Y7
-	VSUBPD       Y6, Y5, Y6
-	VSUBPD       Y7, Y5, Y5
-	VANDPD       constants<>+32(SB), Y6, Y6
+	VSUBPD       Y5, Y3, Y5
+	VSUBPD       Y6, Y3, Y3
 	VANDPD       constants<>+32(SB), Y5, Y5
-	VBROADCASTSD (R13), Y7
-	VSUBPD       Y6, Y7, Y8
-	VSUBPD       Y5, Y7, Y7
-	VMINPD       Y8, Y6, Y6
+	VANDPD       constants<>+32(SB), Y3, Y3
+	VBROADCASTSD (R13), Y6
+	VSUBPD       Y5, Y6, Y7
+	VSUBPD       Y3, Y6, Y6
 	VMINPD       Y7, Y5, Y5
-	VANDPD       constants<>+32(SB), Y6, Y6
+	VMINPD       Y6, Y3, Y3
+	ADDQ         $+8, R13
 	VANDPD       constants<>+32(SB), Y5, Y5
-	VMAXPD       Y6, Y4, Y4
-	VMAXPD       Y5, Y3, Y3
-	VCMPPD       $0x11, Y2, Y4, Y4
+	VANDPD       constants<>+32(SB), Y3, Y3
+	VBROADCASTSD (R12), Y6
+	VMOVUPD      (R10), Y7
+	VMOVUPD      32(R10), Y8
+	VSUBPD       Y7, Y6, Y7
+	VSUBPD       Y8, Y6, Y6
+	VANDPD       constants<>+32(SB), Y7, Y7
+	VANDPD       constants<>+32(SB), Y6, Y6
+	VBROADCASTSD (R13), Y8
+	VSUBPD       Y7, Y8, Y9
+	VSUBPD       Y6, Y8, Y8
+	VMINPD       Y9, Y7, Y7
+	VMINPD       Y8, Y6, Y6
+	VANDPD       constants<>+32(SB), Y7, Y7
+	VANDPD       constants<>+32(SB), Y6, Y6
+	VMAXPD       Y7, Y5, Y5
+	VMAXPD       Y6, Y3, Y3
+	VCMPPD       $0x11, Y2, Y5, Y5
 	VCMPPD       $0x11, Y2, Y3, Y2
-	VANDPD       Y4, Y0, Y0
+	VANDPD       Y5, Y0, Y0
 	VANDPD       Y2, Y1, Y1
 	MOVQ         (AX)(R11*8), R10
 	VMOVMSKPD    Y0, R12
@@ -1560,20 +1560,20 @@ label80:
 	MOVQ         48(R13), R13
 	VBROADCASTSD (R12), Y3
 	LEAQ         (R12)(DX*8), R12
-	VMOVUPD      (R10), Y4
-	VMOVUPD      32(R10), Y5
+	VMOVUPD      (R10), Y5
+	VMOVUPD      32(R10), Y6
 	LEAQ         (R10)(SI*8), R10
-	VSUBPD       Y4, Y3, Y4
-	VSUBPD       Y5, Y3, Y3
-	VANDPD       constants<>+32(SB), Y4, Y4
+	VSUBPD       Y5, Y3, Y5
+	VSUBPD       Y6, Y3, Y3
+	VANDPD       constants<>+32(SB), Y5, Y5
 	VANDPD       constants<>+32(SB), Y3, Y3
-	VBROADCASTSD (R13), Y5
-	VSUBPD       Y4, Y5, Y6
-	VSUBPD       Y3, Y5, Y5
-	VMINPD       Y6, Y4, Y4
-	VMINPD       Y5, Y3, Y3
+	VBROADCASTSD (R13), Y6
+	VSUBPD       Y5, Y6, Y7
+	VSUBPD       Y3, Y6, Y6
+	VMINPD       Y7, Y5, Y5
+	VMINPD       Y6, Y3, Y3
 	ADDQ         $+8, R13
-	VANDPD       constants<>+32(SB), Y4, Y4
+	VANDPD       constants<>+32(SB), Y5, Y5
 	VANDPD       constants<>+32(SB), Y3, Y3
 	MOVQ         probes+48(FP), R14
 	MOVQ         32(R14), R14
@@ -1582,33 +1582,33 @@ label80:
 	PCALIGN      $0x20
 
 label82:
-	VBROADCASTSD (R12), Y5
+	VBROADCASTSD (R12), Y6
 	LEAQ         (R12)(DX*8), R12
-	VMOVUPD      (R10), Y6
-	VMOVUPD      32(R10), Y7
+	VMOVUPD      (R10), Y7
+	VMOVUPD      32(R10), Y8
 	LEAQ         (R10)(SI*8), R10
-	VSUBPD       Y6, Y5, Y6
-	VSUBPD       Y7, Y5, Y5
+	VSUBPD       Y7, Y6, Y7
+	VSUBPD       Y8, Y6, Y6
+	VANDPD       constants<>+32(SB), Y7, Y7
 	VANDPD       constants<>+32(SB), Y6, Y6
-	VANDPD       constants<>+32(SB), Y5, Y5
-	VBROADCASTSD (R13), Y7
-	VSUBPD       Y6, Y7, Y8
-	VSUBPD       Y5, Y7, Y7
+	VBROADCASTSD (R13), Y8
+	VSUBPD       Y7, Y8, Y9
+	VSUBPD       Y6, Y8, Y8
+	VMINPD       Y9, Y7, Y7
 	VMINPD       Y8, Y6, Y6
-	VMINPD       Y7, Y5, Y5
 	ADDQ         $+8, R13
+	VANDPD       constants<>+32(SB), Y7, Y7
 	VANDPD       constants<>+32(SB), Y6, Y6
-	VANDPD       constants<>+32(SB), Y5, Y5
-	VMAXPD       Y6, Y4, Y4
-	VMAXPD       Y5, Y3, Y3
+	VMAXPD       Y7, Y5, Y5
+	VMAXPD       Y6, Y3, Y3
 	ADDQ         $-1, R14
 	CMPQ         R14, $+1
 	JGT          label82
 
 label81:
-	VCMPPD    $0x11, Y2, Y4, Y4
+	VCMPPD    $0x11, Y2, Y5, Y5
 	VCMPPD    $0x11, Y2, Y3, Y2
-	VANDPD    Y4, Y0, Y0
+	VANDPD    Y5, Y0, Y0
 	VANDPD    Y2, Y1, Y1
 	MOVQ      (AX)(R11*8), R10
 	VMOVMSKPD Y0, R12

@@ -38,30 +38,30 @@ label4:
 
 label6:
 	LEAQ         (R8)(BX*1), R11
-	VMOVUPD      (DX)(R8*8), Y4
-	VMOVUPD      32(DX)(R8*8), Y5
-	VMULPD       Y0, Y4, Y4
-	VMULPD       Y1, Y5, Y5
-	VMOVUPD      (DX)(R11*8), Y6
-	VMOVUPD      32(DX)(R11*8), Y7
-	VMULPD       Y3, Y6, Y6
-	VMULPD       Y2, Y7, Y7
-	VMOVUPD      (CX)(R8*8), Y8
-	VMOVUPD      32(CX)(R8*8), Y9
-	VMULPD       Y4, Y8, Y10
+	VMOVUPD      (DX)(R8*8), Y5
+	VMOVUPD      32(DX)(R8*8), Y6
+	VMULPD       Y0, Y5, Y5
+	VMULPD       Y1, Y6, Y6
+	VMOVUPD      (DX)(R11*8), Y7
+	VMOVUPD      32(DX)(R11*8), Y8
+	VMULPD       Y3, Y7, Y7
+	VMULPD       Y2, Y8, Y8
+	VMOVUPD      (CX)(R8*8), Y9
+	VMOVUPD      32(CX)(R8*8), Y10
 	VMULPD       Y5, Y9, Y11
-	VMULPD       Y6, Y8, Y8
+	VMULPD       Y6, Y10, Y12
 	VMULPD       Y7, Y9, Y9
-	VMOVUPD      (CX)(R11*8), Y12
-	VMOVUPD      32(CX)(R11*8), Y13
-	VFNMADD231PD Y6, Y12, Y10
+	VMULPD       Y8, Y10, Y10
+	VMOVUPD      (CX)(R11*8), Y13
+	VMOVUPD      32(CX)(R11*8), Y14
 	VFNMADD231PD Y7, Y13, Y11
-	VFMADD231PD  Y4, Y12, Y8
+	VFNMADD231PD Y8, Y14, Y12
 	VFMADD231PD  Y5, Y13, Y9
-	VMOVUPD      Y10, (AX)(R8*8)
-	VMOVUPD      Y11, 32(AX)(R8*8)
-	VMOVUPD      Y8, (AX)(R11*8)
-	VMOVUPD      Y9, 32(AX)(R11*8)
+	VFMADD231PD  Y6, Y14, Y10
+	VMOVUPD      Y11, (AX)(R8*8)
+	VMOVUPD      Y12, 32(AX)(R8*8)
+	VMOVUPD      Y9, (AX)(R11*8)
+	VMOVUPD      Y10, 32(AX)(R11*8)
 	LEAQ         (R11)(BX*1), R8
 	ADDQ         $+2, R10
 	CMPQ         R10, R9
@@ -98,38 +98,38 @@ label8:
 
 label10:
 	LEAQ         (R8)(BX*1), R11
-	VMOVUPD      (DX)(R8*8), Y4
-	VMOVUPD      32(DX)(R8*8), Y5
-	VMULPD       Y0, Y4, Y4
-	VMULPD       Y1, Y5, Y5
-	VMOVUPD      (DX)(R11*8), Y6
-	VMOVUPD      32(DX)(R11*8), Y7
-	VMULPD       Y3, Y6, Y6
-	VMULPD       Y2, Y7, Y7
-	VMOVUPD      (CX)(R8*8), Y8
-	VMOVUPD      32(CX)(R8*8), Y9
-	VMULPD       Y4, Y8, Y10
+	VMOVUPD      (DX)(R8*8), Y5
+	VMOVUPD      32(DX)(R8*8), Y6
+	VMULPD       Y0, Y5, Y5
+	VMULPD       Y1, Y6, Y6
+	VMOVUPD      (DX)(R11*8), Y7
+	VMOVUPD      32(DX)(R11*8), Y8
+	VMULPD       Y3, Y7, Y7
+	VMULPD       Y2, Y8, Y8
+	VMOVUPD      (CX)(R8*8), Y9
+	VMOVUPD      32(CX)(R8*8), Y10
 	VMULPD       Y5, Y9, Y11
-	VMULPD       Y6, Y8, Y8
+	VMULPD       Y6, Y10, Y12
 	VMULPD       Y7, Y9, Y9
-	VMOVUPD      (CX)(R11*8), Y12
-	VMOVUPD      32(CX)(R11*8), Y13
-	VFNMADD231PD Y6, Y12, Y10
+	VMULPD       Y8, Y10, Y10
+	VMOVUPD      (CX)(R11*8), Y13
+	VMOVUPD      32(CX)(R11*8), Y14
 	VFNMADD231PD Y7, Y13, Y11
-	VFMADD231PD  Y4, Y12, Y8
+	VFNMADD231PD Y8, Y14, Y12
 	VFMADD231PD  Y5, Y13, Y9
-	VMOVUPD      (AX)(R8*8), Y4
-	VMOVUPD      32(AX)(R8*8), Y5
-	VADDPD       Y4, Y10, Y4
+	VFMADD231PD  Y6, Y14, Y10
+	VMOVUPD      (AX)(R8*8), Y5
+	VMOVUPD      32(AX)(R8*8), Y6
 	VADDPD       Y5, Y11, Y5
-	VMOVUPD      (AX)(R11*8), Y6
-	VMOVUPD      32(AX)(R11*8), Y7
-	VADDPD       Y6, Y8, Y6
+	VADDPD       Y6, Y12, Y6
+	VMOVUPD      (AX)(R11*8), Y7
+	VMOVUPD      32(AX)(R11*8), Y8
 	VADDPD       Y7, Y9, Y7
-	VMOVUPD      Y4, (AX)(R8*8)
-	VMOVUPD      Y5, 32(AX)(R8*8)
-	VMOVUPD      Y6, (AX)(R11*8)
-	VMOVUPD      Y7, 32(AX)(R11*8)
+	VADDPD       Y8, Y10, Y8
+	VMOVUPD      Y5, (AX)(R8*8)
+	VMOVUPD      Y6, 32(AX)(R8*8)
+	VMOVUPD      Y7, (AX)(R11*8)
+	VMOVUPD      Y8, 32(AX)(R11*8)
 	LEAQ         (R11)(BX*1), R8
 	ADDQ         $+2, R10
 	CMPQ         R10, R9

@@ -194,6 +194,9 @@ func TestThresholdAgainstBruteForce(t *testing.T) {
 
 // Random labels under a wide kernel leave most queries open for the later rounds, and series in use.
 func TestDiscriminantInCloseContests(t *testing.T) {
+	if testing.Short() {
+		t.Skip("needs large sets")
+	}
 	points := oracle.Generate("uniform", 4000, 2, 1)
 	labels := make([]int, points.Len())
 	for row := range labels {

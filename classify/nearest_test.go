@@ -155,6 +155,9 @@ func TestNearestDoesLessThanASearch(t *testing.T) {
 }
 
 func TestNearestMemory(t *testing.T) {
+	if testing.Short() {
+		t.Skip("needs large sets")
+	}
 	const k = 200
 	p := oracle.Generate("uniform", 10000, 2, 1)
 	points, labels := p.Tree(0), slabLabels(p, 3, 1, 1)

@@ -129,6 +129,9 @@ func TestAnyCase(t *testing.T) {
 
 // Coefficients are scaled by the radii of nodes, and span far more than the results do.
 func TestExtremeUnits(t *testing.T) {
+	if testing.Short() {
+		t.Skip("needs large sets")
+	}
 	probes, copies := scaled(surface(64), 9), oracle.Points{Data: make([]float64, 3*(16384+1)), Dim: 3}
 	copies.Data[0] = 1 // so a node of no width inherits from one that has some
 	for name, c := range map[string][2]oracle.Points{
@@ -186,6 +189,9 @@ func TestSphereUsesChords(t *testing.T) {
 }
 
 func TestSameBitsForAnyWorkers(t *testing.T) {
+	if testing.Short() {
+		t.Skip("needs large sets")
+	}
 	join, reused := tree.Others(oracle.Generate("clusters", 20000+oracle.Scale(20000), 3, 1).Tree(0)), new(laplace.Result)
 	for _, gradient := range []bool{true, false} {
 		want := oracle.Must(laplace.Sum(t.Context(), join, 1e-3, &laplace.Options{Run: traverse.Run{Workers: 1}, Gradient: gradient}))

@@ -136,6 +136,9 @@ func TestExtremePairsOnShells(t *testing.T) {
 }
 
 func TestExtremePairsTakeLinearWork(t *testing.T) {
+	if testing.Short() {
+		t.Skip("needs large sets")
+	}
 	const n, mostPerPoint = 50_000, 300
 	sets := map[string]oracle.Points{"shell": shell(n, 3, 7)}
 	for _, shape := range oracle.Shapes() {

@@ -125,6 +125,9 @@ func TestSpanningTreeIsTheSameForAnyWorkersAndLeaves(t *testing.T) {
 }
 
 func TestSpanningTreeIsNotSlowedByTies(t *testing.T) {
+	if testing.Short() {
+		t.Skip("needs large sets")
+	}
 	const n = 20000
 	work := func(p oracle.Points, core int) int64 {
 		var stats traverse.Stats

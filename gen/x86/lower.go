@@ -26,6 +26,10 @@ func target(name string, lanes, vectors int) *ir.Target {
 		registers[ir.Vector] = append(registers[ir.Vector], i)
 	}
 	evex := lanes == 8
+	if !evex {
+		// qemu 7 reads Y4 as "no index" in a gather, so it is the last to be used.
+		registers[ir.Vector] = append(slices.Delete(registers[ir.Vector], 4, 5), 4)
+	}
 	return &ir.Target{
 		Name: name, Arch: "amd64", Lanes: lanes, Registers: registers, Indexes: true, Scales: evex,
 		Lower: func(f *ir.Func) ir.Lowering { return lowerer{f, evex}.lower },
