@@ -15,6 +15,7 @@ func enterLabelledFolder(t *testing.T) {
 			"5,Aé,12,-2,7,\"a,\"\"b\"\n7,Aé,1.2e+01,-2,7,\"a,\"\"b\"\n2.5,Aé,12,-2,7,@c\n",
 		"new.csv":   "x\n0\n6\n",
 		"names.txt": "name\nup\nup\ndown\n",
+		"saved.csv": "label\n'1.50\n'1.5\n'1.5\n",
 		"gap.csv":   "x,c,y\n0,a,0\n1,,0\n",
 	} {
 		if err := os.WriteFile(name, []byte(content), 0o600); err != nil {
@@ -30,12 +31,13 @@ func TestClassifyByNeighbours(t *testing.T) {
 		"-k 2 --labels cc" + both:                    "label NA Aé",
 		"-k 2 --labels whole" + both:                 "label -3 12",
 		"-k 2 --labels real" + both:                  "label 0.5 -2",
-		"-k 2 --labels code" + both:                  "label 007 7",
+		"-k 2 --labels code" + both:                  "label '007 '7",
 		"-k 2 --labels risky" + both:                 `label '=1+1 "a,""b"`,
 		"-k 9 --labels cc" + both:                    "label Aé Aé",
 		"-k 9 --by-distance --labels cc" + both:      "label NA Aé",
 		"-k 4 --probabilities --labels cc" + both:    "label,probability_Aé,probability_NA NA,0.5,0.5 Aé,0.75,0.25",
 		"-k 2 --probabilities --labels whole" + both: "label,probability_-3,probability_12 -3,1,0 12,0,1",
+		"-k 1 --labels saved.csv line.csv":           "label '1.5 '1.50 '1.5",
 		"-k 1 --labels names.txt line.csv":           "label up up up",
 		"-k 1 --labels cc --latlon km places.csv":    "label FR NA",
 		"-k 1 --labels names.txt line.csv none.csv":  "label",

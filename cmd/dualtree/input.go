@@ -270,5 +270,8 @@ func (j *job) readTable(path string) (t *table.Table, err error) {
 	if err == nil && t.TitleLines != nil {
 		j.notef("%s: passed over the title on lines %v", t.File, t.TitleLines)
 	}
+	if err == nil && t.GapLine > 0 {
+		j.notef("%s: passed over blank rows or comments among the points, first on line %d; results do not count them", t.File, t.GapLine)
+	}
 	return t, err
 }

@@ -46,6 +46,7 @@ func (l *labelColumn) parse(cells []string) {
 	for i, text := range l.texts {
 		n, err := strconv.ParseFloat(text, 64)
 		if err != nil || !plainNumber.MatchString(text) {
+			l.unmark()
 			return
 		}
 		numbers[i], whole = n, whole && n == math.Trunc(n) && math.Abs(n) < math.MaxInt
@@ -58,6 +59,16 @@ func (l *labelColumn) parse(cells []string) {
 	} else {
 		l.numbers = distinct
 	}
+	l.codes = lookUp(recoded, l.codes)
+}
+
+// unmark takes off the apostrophes that keep labels text in a spreadsheet.
+func (l *labelColumn) unmark() {
+	for i, cell := range l.texts {
+		l.texts[i] = table.CellText(cell)
+	}
+	var recoded []int
+	recoded, l.texts = encode(l.texts)
 	l.codes = lookUp(recoded, l.codes)
 }
 

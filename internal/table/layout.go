@@ -20,11 +20,10 @@ type line struct {
 	numeric        bool     // some cell is a number
 }
 
-func (l *line) split(separator rune) {
-	r := newReader(l.raw, separator)
-	r.LazyQuotes = true // titles may hold anything; the rows are read again strictly
-	record, _ := r.Read()
-	l.cells, l.padded = record[:trim(record)], len(record)
+func (l *line) split(separator byte) {
+	s := splitter{separator: separator, lazy: true} // titles may hold anything; the rows are read again strictly
+	record, _, _ := s.split(string(l.raw))
+	l.cells, l.padded = record[:filled(record)], len(record)
 	l.numeric = slices.ContainsFunc(l.cells, isNumber)
 }
 
@@ -86,8 +85,8 @@ func sample(data []byte) []line {
 
 // chooseSeparator returns the separator that splits numbers off most lines. Tabs and semicolons win close calls,
 // because their files may also hold commas and spaces. A space stands for any run of spaces and tabs.
-func chooseSeparator(lines []line) rune {
-	separators := []rune{'\t', ';', ',', ' '}
+func chooseSeparator(lines []line) byte {
+	separators := []byte{'\t', ';', ',', ' '}
 	votes := make([]int, len(separators))
 	for i, separator := range separators {
 		for _, l := range lines {
@@ -155,7 +154,7 @@ func isTitle(above line, rows []line) bool {
 }
 
 // commentedHeader returns the names in a comment that ends the preamble, as numpy.savetxt writes them, or nil.
-func commentedHeader(preamble []byte, separator rune, width int) []string {
+func commentedHeader(preamble []byte, separator byte, width int) []string {
 	preamble = bytes.TrimSuffix(preamble, newline)
 	last, ok := bytes.CutPrefix(preamble[bytes.LastIndexByte(preamble, '\n')+1:], []byte("#"))
 	l := line{raw: last}

@@ -41,37 +41,68 @@ func maybeThousands(number string) bool {
 }
 
 // parse returns a cell's value, which means nothing once the column has a bad cell.
-func (e *evidence) parse(c cell) float64 {
+func (e *evidence) parse(row, column int, text string) float64 {
 	if e.bad != nil {
 		return 0
 	}
-	v, comma, err := parseNumber(c.text)
+	v, mark, ok := parseShort(text)
+	if !ok {
+		v, mark, ok = parseNumber(text)
+	}
 	switch {
-	case err != nil || !finite(v):
-		e.bad = new(c)
-	case comma:
+	case !ok || !finite(v):
+		e.bad = &cell{row, column, strings.Clone(text)}
+	case mark == ',':
 		if e.comma == nil {
-			e.comma = new(c)
+			e.comma = &cell{row, column, strings.Clone(text)}
 		}
-		e.sureComma = e.sureComma || !maybeThousands(c.text)
-	case e.point == nil && strings.Contains(c.text, "."):
-		e.point = new(c)
+		e.sureComma = e.sureComma || !maybeThousands(text)
+	case mark == '.' && e.point == nil:
+		e.point = &cell{row, column, strings.Clone(text)}
 	}
 	return v
 }
 
-// parseNumber takes either a point or a comma as the decimal mark.
-func parseNumber(s string) (v float64, comma bool, err error) {
-	if i := strings.IndexByte(s, ','); i >= 0 {
-		s, comma = s[:i]+"."+s[i+1:], true
+// parseShort is a quicker parseNumber for up to 15 characters with no exponent. Their digits and
+// the power of ten are exact as floats, so the quotient is rounded correctly.
+func parseShort(s string) (v float64, mark byte, ok bool) {
+	if len(s) == 0 || len(s) > 15 {
+		return 0, 0, false
 	}
-	v, err = strconv.ParseFloat(s, 64)
-	return v, comma, err
+	sign := 1.0
+	if s[0] == '-' {
+		sign, s = -1, s[1:]
+	}
+	digits, decimals := int64(0), 0
+	for i := range len(s) {
+		switch b := s[i]; {
+		case b-'0' <= 9:
+			digits, ok = 10*digits+int64(b-'0'), true
+		case mark == 0 && (b == '.' || b == ','):
+			mark, decimals = b, len(s)-1-i
+		default:
+			return 0, 0, false
+		}
+	}
+	return sign * float64(digits) / powersOfTen[decimals], mark, ok
+}
+
+var powersOfTen = [...]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14}
+
+// parseNumber takes either a point or a comma as the decimal mark, and returns the one it found, or 0.
+func parseNumber(s string) (v float64, mark byte, ok bool) {
+	if strings.Contains(s, ".") {
+		mark = '.'
+	} else if whole, fraction, found := strings.Cut(s, ","); found {
+		s, mark = whole+"."+fraction, ','
+	}
+	v, err := strconv.ParseFloat(s, 64)
+	return v, mark, err == nil
 }
 
 func isNumber(s string) bool {
-	_, _, err := parseNumber(s)
-	return err == nil
+	_, _, ok := parseNumber(s)
+	return ok
 }
 
 // checkCells refuses columns with a bad cell, or in which a mark may group thousands.

@@ -2,6 +2,7 @@ package table
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -44,6 +45,7 @@ func (p piece) cut(size int) (pieces []piece) {
 // A part is the rows that a piece gave. It fills the table's arrays from start, and leaves a gap for lines passed over.
 type part struct {
 	start, rows int
+	passed      int // the first line passed over, or 0
 	columns     []evidence
 	err         error
 }
@@ -71,6 +73,7 @@ func (t *Table) parse(size, workers int) error {
 		if p.err != nil {
 			return p.err
 		}
+		t.GapLine = cmp.Or(t.GapLine, p.passed)
 		for c, e := range p.columns {
 			t.text.columns[c].add(e, t.Rows-p.start)
 		}
@@ -81,20 +84,23 @@ func (t *Table) parse(size, workers int) error {
 		}
 	}
 	t.lines, t.values = t.lines[:t.Rows], t.values[:t.Rows*t.Width]
+	if t.Rows == 0 || t.GapLine > t.lines[t.Rows-1] {
+		t.GapLine = 0
+	}
 	return t.checkTotals(last)
 }
 
 func (t *Table) parsePiece(p piece, start int) part {
 	row, columns := start, make([]evidence, t.Width)
-	err := t.eachRow(p, func(line int, record []string) {
+	passed, err := t.eachRow(p, func(line int, record []string) {
 		values := t.values[row*t.Width:]
 		for c, s := range record {
-			values[c] = columns[c].parse(cell{row, c, s})
+			values[c] = columns[c].parse(row, c, s)
 		}
 		t.lines[row] = line
 		row++
 	})
-	return part{start, row - start, columns, err}
+	return part{start, row - start, passed, columns, err}
 }
 
 var totalLabel = regexp.MustCompile(`(?i)^(grand )?(totals?|sum):?$`)
@@ -103,7 +109,7 @@ var totalLabel = regexp.MustCompile(`(?i)^(grand )?(totals?|sum):?$`)
 // no coordinate, so it would pass for a point.
 func (t *Table) checkTotals(last piece) error {
 	var final []string
-	_ = t.eachRow(last, func(_ int, record []string) { final = append(final[:0], record...) }) // it was read before
+	_, _ = t.eachRow(last, func(_ int, record []string) { final = append(final[:0], record...) }) // it was read before
 	label := slices.IndexFunc(final, totalLabel.MatchString)
 	if label < 0 || t.Rows < 3 {
 		return nil

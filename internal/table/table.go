@@ -35,6 +35,7 @@ type Table struct {
 	Rows, Width int
 	Names       []string // nil without a header
 	TitleLines  []int    // lines above the table that were passed over, other than comments and blanks
+	GapLine     int      // the first blank row or comment that rows follow, or 0
 
 	values []float64 // row-major
 	text   *text     // nil for an array
@@ -159,9 +160,7 @@ func (t *Table) Strings(column int) ([]string, error) {
 		}
 		return cells, err
 	}
-	err := t.eachRow(t.text.piece, func(_ int, record []string) {
-		cells = append(cells, strings.Clone(record[column]))
-	})
+	_, err := t.eachRow(t.text.piece, func(_ int, record []string) { cells = append(cells, record[column]) })
 	if row := slices.Index(cells, ""); row >= 0 {
 		return nil, fmt.Errorf("%s is empty: %w", t.describe(&cell{row: row, column: column}), ErrLayout)
 	}

@@ -154,7 +154,7 @@ func FuzzPieces(f *testing.F) {
 				return err.Error()
 			}
 			values, err := table.Numbers([]int{table.Width - 1})
-			return fmt.Sprint(table.lines, values, err)
+			return fmt.Sprint(table.lines, table.GapLine, values, err)
 		}
 		data = strings.ReplaceAll(data, "\r", "\n")
 		if whole, cut := outcome(len(data)), outcome(3); whole != cut {
@@ -169,6 +169,69 @@ func TestWriteCSV(t *testing.T) {
 	if want := "i_1,i_2,d\n1,2,0.1\n3,-1,+Inf\n"; err != nil || out.String() != want {
 		t.Errorf("got %q, %v", out.String(), err)
 	}
+}
+
+func TestLabelsStayTextAndReadBack(t *testing.T) {
+	marked := []string{"007", "7", "1e5", "1E-5", "3/4", "1-2", "10:30 PM", "5%", "$5", "(5)", "SEPT2", "1 March", "2024-01-02T10:00", "=1+1", "-a", "#", "#N/A", "#REF!", "'007", "''=x"}
+	plain := []string{"NA", "May", "3a", "1st", "e5", "class 1", "'s-Hertogenbosch", "#f00", "# a", `a,"b`, "a;b", "two\n# lines", "True", "."}
+	labels := slices.Concat(marked, plain)
+	var out strings.Builder
+	if err := WriteCSV(&out, []npy.Array{npy.Texts("label", labels, len(labels))}); err != nil {
+		t.Fatal(err)
+	}
+	table, err := Read("f", strings.NewReader(out.String()), 1)
+	if err != nil {
+		t.Fatal(err)
+	}
+	cells, err := table.Strings(0)
+	if err != nil || len(cells) != len(labels) {
+		t.Fatalf("read %q, %v", cells, err)
+	}
+	for i, cell := range cells {
+		if CellText(cell) != labels[i] || (cell == "'"+labels[i]) != (i < len(marked)) {
+			t.Errorf("%q is written as %q and read as %q", labels[i], cell, CellText(cell))
+		}
+	}
+}
+
+func TestGapsAmongRowsAreReported(t *testing.T) {
+	for data, want := range map[string]int{
+		"x,y\n1,2\n,\n3,4\n": 3, "x\n1\n\"\"\n2\n": 3, "1 2\n# 3 4\n5 6\n": 2, "x,n\n1,\"a\n\nb\"\n2,c\n\n3,d": 6,
+		"# note\n\nx,y\n1,2\n,\n\n": 0, "x,y\n\n": 0,
+	} {
+		if table, _, err := numbers(data, 0); err != nil || table.GapLine != want {
+			t.Errorf("%q: got %+v, %v; want line %d", data, table, err, want)
+		}
+	}
+}
+
+func FuzzShortNumbers(f *testing.F) {
+	for _, seed := range []string{"0", "-0", "-", ".", "-.5", "5,", "0.1", "1.2.3", "1,2.3", "999999999999999", ".99999999999999", "4.35", "1e5", "1_0"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, s string) {
+		got, gotMark, short := parseShort(s)
+		if want, mark, ok := parseNumber(s); short && (!ok || mark != gotMark || math.Float64bits(got) != math.Float64bits(want)) {
+			t.Errorf("%q gave %v, want %v, %v", s, got, want, ok)
+		}
+	})
+}
+
+// FuzzSplit checks that records with no quotes are cut as encoding/csv cuts them.
+func FuzzSplit(f *testing.F) {
+	for _, seed := range []string{"1,2\r\n3", " a  b \n", "a\t\t b", ";;a;", "\u00a0a ,b\u00a0"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		for _, separator := range []byte(",;\t") {
+			s := splitter{separator: separator}
+			got, length, _ := s.split(text)
+			got = slices.Clone(got[:filled(got)])
+			if want, end, _ := s.splitQuoted(text); !strings.Contains(text, `"`) && (length != end || !slices.Equal(got, want[:filled(want)])) {
+				t.Errorf("%q gave %q, want %q", text, got, want)
+			}
+		}
+	})
 }
 
 // FuzzRead checks that every line is a row unless there is a stated reason why not.
@@ -197,13 +260,14 @@ func BenchmarkRead(b *testing.B) {
 	const rows = 100_000
 	random := rand.New(rand.NewPCG(1, 1))
 	values := make([]float64, 3*rows)
-	var short, long strings.Builder
+	var whole, short, long strings.Builder
 	for i := range values {
 		values[i] = random.Float64()
+		fmt.Fprintf(&whole, "%.0f%c", 100*values[i], ",,\n"[i%3])
 		fmt.Fprintf(&short, "%.5f%c", values[i], ",,\n"[i%3])
 		fmt.Fprintf(&long, "%v%c", values[i], ",,\n"[i%3])
 	}
-	for name, data := range map[string]string{"short": short.String(), "long": long.String(), "npy": array(npy.Floats("", values, rows, 3))} {
+	for name, data := range map[string]string{"whole": whole.String(), "short": short.String(), "long": long.String(), "npy": array(npy.Floats("", values, rows, 3))} {
 		b.Run(name, func(b *testing.B) {
 			b.SetBytes(int64(len(data)))
 			for b.Loop() {

@@ -38,11 +38,12 @@ func WriteCSV(w io.Writer, arrays []npy.Array) error {
 		return err
 	}
 	var line []byte
+	texts := textCells{}
 	for row := range rows {
 		line = line[:0]
-		for i, a := range arrays {
+		for i := range arrays {
 			for at := row * widths[i]; at < (row+1)*widths[i]; at++ {
-				line = append(appendCell(line, &a, at), ',')
+				line = append(texts.appendCell(line, &arrays[i], at), ',')
 			}
 		}
 		line[len(line)-1] = '\n'
@@ -60,27 +61,23 @@ func columnName(a *npy.Array, column int) string {
 	case a.Columns.Texts != nil:
 		return textCell(a.Name + "_" + a.Columns.Texts[column])
 	}
-	return string(appendCell([]byte(a.Name+"_"), a.Columns, column))
+	return string(textCells{}.appendCell([]byte(a.Name+"_"), a.Columns, column))
 }
 
-func appendCell(line []byte, a *npy.Array, at int) []byte {
+// textCells remembers how each label is written, as there are few and judging one is slow.
+type textCells map[string]string
+
+func (known textCells) appendCell(line []byte, a *npy.Array, at int) []byte {
 	switch {
 	case a.Ints != nil:
 		return strconv.AppendInt(line, int64(a.Ints[at]), 10)
 	case a.Texts != nil:
-		return append(line, textCell(a.Texts[at])...)
+		cell, ok := known[a.Texts[at]]
+		if !ok {
+			cell = textCell(a.Texts[at])
+			known[a.Texts[at]] = cell
+		}
+		return append(line, cell...)
 	}
 	return strconv.AppendFloat(line, a.Floats[at], 'g', -1, 64)
-}
-
-// textCell puts an apostrophe before what a spreadsheet would run as a formula, and
-// quotes what any of the usual separators would split.
-func textCell(s string) string {
-	if strings.IndexAny(s, "=+-@\t\r\n") == 0 {
-		s = "'" + s
-	}
-	if strings.ContainsAny(s, ",;\" \t\r\n") {
-		s = `"` + strings.ReplaceAll(s, `"`, `""`) + `"`
-	}
-	return s
 }
