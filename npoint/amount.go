@@ -88,6 +88,9 @@ func (c *census) addAll(sum *amount, nodes *nodeTuple) {
 // timesSubsets multiplies an amount by that of a node's subsets of some size.
 func (c *census) timesSubsets(a *amount, slot int, node tree.Node, size int) {
 	points := c.trees[slot].Count(node)
+	if sizes := c.sizes[slot]; sizes != nil {
+		points = int(sizes[node])
+	}
 	for taken := range size {
 		a.multiply(max(points-taken, 0))
 		a.divide(taken + 1)
@@ -113,11 +116,23 @@ func (c *census) total() *amount {
 
 // masses are a set's weights, arranged for its tree.
 type masses struct {
+	byRow     []float64 // as given
 	at        []float64 // by position, and filled out to whole leaves
 	magnitude float64   // the sum of the absolute weights
-	// subsets[node][m] is the weight of all of a node's sets of m points. Unlike
-	// formulas in sums of powers, building it up from the children does not cancel.
-	subsets [][maxSlots + 1]float64
+	// subsets is by node. Unlike formulas in sums of powers, building it up from the
+	// children does not cancel.
+	subsets []subsets
+}
+
+// subsets holds the weight of all of some points' sets of each size.
+type subsets [maxSlots + 1]float64
+
+// include adds a point to the points.
+func (s *subsets) include(weight float64) {
+	s[0] = 1
+	for size := maxSlots; size > 0; size-- {
+		s[size] += weight * s[size-1]
+	}
 }
 
 func newMasses(s Set) (*masses, error) {
@@ -130,28 +145,29 @@ func newMasses(s Set) (*masses, error) {
 			return nil, &tree.RowError{Row: row, Err: fmt.Errorf("%w: weight %g is not finite", tree.ErrArgument, w)}
 		}
 	}
-	m := &masses{at: make([]float64, t.Len()+leafPoints), subsets: make([][maxSlots + 1]float64, t.Nodes())}
+	return massesOf(t, s.Weights), nil
+}
+
+// massesOf takes weights by row, or nil.
+func massesOf(t *tree.Tree, weights []float64) *masses {
+	m := &masses{byRow: weights, at: make([]float64, t.Len()+leafPoints), subsets: make([]subsets, t.Nodes())}
 	for position := range t.Len() {
-		if m.at[position] = 1; s.Weights != nil {
-			m.at[position] = s.Weights[t.Row(position)]
+		if m.at[position] = 1; weights != nil {
+			m.at[position] = weights[t.Row(position)]
 		}
 		m.magnitude += math.Abs(m.at[position])
+		m.subsets[position/flat.Lanes].include(m.at[position])
 	}
 	if t.Len() > 0 {
 		m.sumUp(t, t.Root())
 	}
-	return m, nil
+	return m
 }
 
-func (m *masses) sumUp(t *tree.Tree, node tree.Node) *[maxSlots + 1]float64 {
+// sumUp sets the subsets of a subtree from those of its blocks.
+func (m *masses) sumUp(t *tree.Tree, node tree.Node) *subsets {
 	sums := &m.subsets[node]
-	if start, end := t.Span(node); end-start <= flat.Lanes {
-		sums[0] = 1
-		for _, w := range m.at[start:end] {
-			for size := maxSlots; size > 0; size-- {
-				sums[size] += w * sums[size-1]
-			}
-		}
+	if t.Count(node) <= flat.Lanes {
 		return sums
 	}
 	left, right := t.Children(node)

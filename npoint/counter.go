@@ -21,6 +21,7 @@ type tupleCounter struct {
 
 	// Each slot's leaf, the points of it that may be chosen, and their weights.
 	leaves  nodeTuple
+	piled   [maxSlots]bool
 	choices [maxSlots]bitRow
 	weights [maxSlots]*[leafPoints]float64
 	scale   rowScale // for the last slot
@@ -83,7 +84,7 @@ func (c *tupleCounter) Base(t *traverse.Tuple) {
 		count, weight := c.extend(0, branches)
 		sum := amount{[3]uint64{count}, weight}
 		for slot, copies := range c.distinct(&t.Nodes) {
-			if c.leaves[slot] != t.Nodes[slot] {
+			if c.piled[slot] {
 				c.timesSubsets(&sum, slot, t.Nodes[slot], copies)
 			}
 		}
@@ -94,15 +95,16 @@ func (c *tupleCounter) Base(t *traverse.Tuple) {
 // unitWeights has a 1 for each point that can stand for a pile.
 var unitWeights = [leafPoints]float64{1, 1, 1, 1, 1, 1}
 
-// load readies the slots. A node larger than a leaf is a pile of duplicates, all of
-// whose subsets fit alike. One of them stands for the rest: point i in slot i.
+// load readies the slots. A node larger than a leaf is a pile of duplicates too. All of a
+// pile's subsets fit alike, so one of them stands for the rest: point i in slot i.
 func (c *tupleCounter) load(nodes *nodeTuple) {
 	for slot, t := range c.trees {
 		leaf := nodes[slot]
 		for t.Count(leaf) > leafPoints {
 			leaf, _ = t.Children(leaf)
 		}
-		if c.leaves[slot] = leaf; leaf != nodes[slot] {
+		c.leaves[slot], c.piled[slot] = leaf, leaf != nodes[slot] || c.sizes[slot] != nil
+		if c.piled[slot] {
 			c.choices[slot], c.weights[slot] = bitRow{1 << slot}, &unitWeights
 			continue
 		}

@@ -109,7 +109,7 @@ func (k *linker) fill(l *link, w int, key *linkKey, stats *traverse.Stats) {
 		end = first + n
 	}
 
-	// A block's number is its node's, and a word's points are those of a node one step up.
+	// A block's number is its node's, and a word's points lie in a node one step up.
 	nodes, blocks := k.nodes[:memory.Blocks(end-start)], k.blocks[:0]
 	for i := range k.nodes {
 		k.nodes[i] = int64(start/flat.Lanes + min(i, len(nodes)-1))
@@ -138,7 +138,7 @@ func (k *linker) fill(l *link, w int, key *linkKey, stats *traverse.Stats) {
 			reached |= word
 			linked |= min(word, 1) << (i % flat.Lanes)
 		}
-		l.from[(position-start)/wordBits] |= linked << (position % wordBits)
+		l.from[(position-start)/wordBits] |= linked << ((position - start) % wordBits)
 	}
 	l.to[w] = reached
 }

@@ -101,8 +101,13 @@ func (s *pairSide) split(ctx context.Context, n, workers int) ([]*pairSet, error
 	}
 	sets := make([]*pairSet, n)
 	return sets, parallel.For(ctx, workers, n, 1, func(region, _ int) {
-		part := *t // for its dimension and space
-		*part.Storage() = t.Storage().Part(positions[region], flat.Leaf{}, 1)
-		sets[region] = newPairSet(&part, s.weights)
+		sets[region] = newPairSet(partOf(t, positions[region], 1), s.weights)
 	})
+}
+
+// partOf returns a tree of the points at some positions, which keep their rows.
+func partOf(t *tree.Tree, positions []int32, workers int) *tree.Tree {
+	part := *t // for its dimension and space
+	*part.Storage() = t.Storage().Part(positions, flat.Leaf{}, workers)
+	return &part
 }

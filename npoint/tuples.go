@@ -7,6 +7,7 @@ import (
 	"math/big"
 	"slices"
 
+	"github.com/dualtree/dualtree/internal/flat"
 	"github.com/dualtree/dualtree/traverse"
 	"github.com/dualtree/dualtree/tree"
 )
@@ -82,6 +83,9 @@ type census struct {
 	masses   []*masses // for each slot; nil if no set has weights
 	patterns []pattern // in order of matcher
 	matchers int
+	// sizes has, for a slot that holds piles, the number of points that each node stands for.
+	sizes [maxSlots][]float64
+	parts []*census // once an exact count has needed them
 }
 
 func newCensus(sets []Set, matchers []Matcher, pinned bool) (*census, error) {
@@ -141,14 +145,32 @@ func (c *census) weigh(sets []Set) error {
 
 // count counts exactly. Each worker passes its work on to spend, unless that is nil.
 func (c *census) count(ctx context.Context, run traverse.Run, spend func(work int64)) ([]amount, error) {
-	sums := make([]amount, c.matchers)
-	return sums, c.walk(ctx, leafPoints, run, func(w *traverse.Worker) traverse.TupleRules {
-		return &tupleCounter{scorer: c.scorer(), worker: w, out: sums, spend: spend, linker: linker{links: map[linkKey]*link{}}}
-	})
+	if c.parts == nil {
+		c.parts = c.divide(run.Workers)
+	}
+	sums, progress := make([]amount, c.matchers), run.Progress
+	for i, part := range c.parts {
+		if n := len(c.parts); progress != nil {
+			run.Progress = func(done, total int) { progress(i*(total/n)+done/n, total/n*n) }
+		}
+		err := part.walk(ctx, leafPoints, run, func(w *traverse.Worker) traverse.TupleRules {
+			return &tupleCounter{scorer: part.scorer(), worker: w, out: sums, spend: spend, linker: linker{links: map[linkKey]*link{}}}
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return sums, nil
 }
 
 func (c *census) walk(ctx context.Context, leaf int, run traverse.Run, rules func(*traverse.Worker) traverse.TupleRules) error {
-	return traverse.Multi(ctx, traverse.TupleProblem{Trees: c.trees, Rules: rules, Questions: len(c.patterns), Leaf: leaf}, run)
+	p := traverse.TupleProblem{Trees: c.trees, Rules: rules, Questions: len(c.patterns)}
+	for slot, sizes := range c.sizes {
+		if p.Leaves[slot] = leaf; sizes != nil {
+			p.Leaves[slot] = flat.Lanes
+		}
+	}
+	return traverse.Multi(ctx, p, run)
 }
 
 // A scorer settles the patterns that a tuple's bounds rule out, and the matchers that all its sets fit.

@@ -245,3 +245,38 @@ func TestTuplesMatchBruteForceBesidePilesOfDuplicates(t *testing.T) {
 		t.Error("nothing fits, so the case tests little")
 	}
 }
+
+func TestTuplesMatchBruteForceAmongPilesAndLoosePoints(t *testing.T) {
+	for _, row := range []struct{ n, pile, loose int }{{3, 35, 30}, {4, 16, 9}, {4, 16, 0}, {5, 16, 3}, {6, 9, 2}} {
+		if testing.Short() && row.n > 4 {
+			continue // brute force is slow
+		}
+		var sources []oracle.Points
+		for seed, piles := range [][]float64{{0, 0.6}, {0.3}} {
+			p := oracle.Generate("uniform", row.loose, 1, uint64(seed))
+			p.Data = append(p.Data, slices.Repeat(piles, row.pile)...)
+			sources = append(sources, p)
+		}
+		matchers := []npoint.Matcher{repeatSides(row.n, 0, 0.5), repeatSides(row.n, 0, 0.35, 0, 0.7, 0.2, 0.9)}
+		uses := make([]int, row.n)
+		found := newTupleCase(sources[:1], uses, false).compare(t, matchers, false)
+		if uses[1] = 1; row.n < 5 {
+			found = min(found, newTupleCase(sources, uses, true).compare(t, matchers, row.loose == 9))
+		}
+		if found == 0 {
+			t.Errorf("%v: nothing fits, so the case tests little", row)
+		}
+	}
+}
+
+func TestManyPilesAreNotListed(t *testing.T) {
+	const piles, copies = 100, 50
+	points := oracle.Generate("uniform", piles, 3, 1).Data
+	sets := []npoint.Set{{Tree: oracle.Must(tree.New(slices.Repeat(points, copies), 3, nil))}}
+	var stats traverse.Stats
+	got := oracle.Must(npoint.Tuples(t.Context(), sets, []npoint.Matcher{repeatSides(6, 0, 1e-9)},
+		&npoint.TupleOptions{Run: traverse.Run{Stats: &stats}}))
+	if want := piles * int64(combin.Binomial(copies, 6)); got.Count[0].Int64() != want || stats.Pairs > 0 {
+		t.Errorf("got %v after %+v, want %v", got.Count[0], stats, want)
+	}
+}

@@ -46,10 +46,10 @@ type TupleProblem struct {
 	// Questions is how many things the rules settle separately in the one pass. They
 	// are numbered from 0. The default is 1.
 	Questions int
-	// Leaf is the most points in a node that is not split further. The default is
-	// 32, and the least is 8. A node whose points all coincide is a leaf however
-	// many they are, since its parts would have the same bounds.
-	Leaf int
+	// Leaves has, for each slot, the most points in a node that is not split further.
+	// The default is 32, and the least is 8. A node whose points all coincide is a leaf
+	// however many they are, since its parts would have the same bounds.
+	Leaves [MaxSlots]int
 }
 
 // Check returns an error unless the trees are of a valid number, in one space.
@@ -78,26 +78,26 @@ func Multi(ctx context.Context, p TupleProblem, run Run) error {
 	if ctx == nil || p.Rules == nil {
 		return fmt.Errorf("%w: nil context or rules", tree.ErrArgument)
 	}
-	p.Leaf = leafSize(p.Leaf)
-	root, most := tupleTask{share: wholeShare}, 0
+	root, leaves := &tupleTask{share: wholeShare}, 0
 	for slot, t := range p.Trees {
 		if t.Len() == 0 {
 			return ctx.Err()
 		}
-		root.Nodes[slot], most = t.Root(), max(most, t.Len())
+		p.Leaves[slot] = leafSize(p.Leaves[slot])
+		root.Nodes[slot], leaves = t.Root(), max(leaves, t.Len()/p.Leaves[slot])
 	}
 	for question := range max(p.Questions, 1) {
 		root.Open = append(root.Open, question)
 	}
 	p.measure(&root.Tuple, 1<<MaxSlots-1)
 
-	workers, book := parallel.Workers(run.Workers, most, p.Leaf), &ledger{run: run, total: wholeShare}
+	workers, book := parallel.Workers(run.Workers, leaves, 1), &ledger{run: run, total: wholeShare}
 	crew := make(chan *tupleWalker, workers)
-	parallel.Run(workers, root, func(queue *parallel.Queue[tupleTask]) func(tupleTask) {
+	parallel.Run(workers, root, func(queue *parallel.Queue[*tupleTask]) func(*tupleTask) {
 		w := &tupleWalker{Worker: Worker{ctx: ctx, shared: queue}, TupleProblem: p, book: book, queue: queue}
 		w.rules = p.Rules(&w.Worker)
 		crew <- w
-		return func(t tupleTask) { w.visit(&t, 0) }
+		return w.work
 	})
 	for range workers {
 		w := <-crew
@@ -124,7 +124,7 @@ func (p *TupleProblem) measure(t *Tuple, changed uint) {
 func (p *TupleProblem) widest(t *Tuple) int {
 	widest, most := -1, 0.0
 	for slot, own := range p.Trees {
-		if node := t.Nodes[slot]; own.Count(node) > p.Leaf {
+		if node := t.Nodes[slot]; own.Count(node) > p.Leaves[slot] {
 			if _, width := own.Storage().Widest(int(node)); width > most {
 				widest, most = slot, width
 			}
@@ -146,19 +146,41 @@ type tupleWalker struct {
 	rules    TupleRules
 	book     *ledger
 	unbooked int
-	queue    *parallel.Queue[tupleTask]
-	path     []*tupleTask // memory for the tuple at each depth
+	queue    *parallel.Queue[*tupleTask]
+	// waiting holds the tuples still to visit, with the next one last. spare is memory for more.
+	waiting, spare []*tupleTask
 }
 
-func (w *tupleWalker) visit(t *tupleTask, depth int) {
-	if w.Stopped() {
-		return
+// work goes depth first. An idle worker gets the tuple that has waited longest, which is the largest.
+func (w *tupleWalker) work(first *tupleTask) {
+	for w.waiting = append(w.waiting[:0], first); len(w.waiting) > 0 && !w.Stopped(); {
+		if len(w.waiting) > 1 && w.queue.Hungry() {
+			w.queue.Push(w.waiting[0])
+			w.waiting = slices.Delete(w.waiting, 0, 1)
+		}
+		t := pop(&w.waiting)
+		w.visit(t)
+		w.spare = append(w.spare, t)
 	}
+}
+
+// pop takes the last tuple off a list, or else makes one.
+func pop(list *[]*tupleTask) *tupleTask {
+	last := len(*list) - 1
+	if last < 0 {
+		return new(tupleTask)
+	}
+	t := (*list)[last]
+	*list = (*list)[:last]
+	return t
+}
+
+func (w *tupleWalker) visit(t *tupleTask) {
 	w.Stats.Scores++
 	if w.rules.Score(&t.Tuple); len(t.Open) == 0 {
 		w.Stats.Prunes++
 	} else if slot := w.widest(&t.Tuple); slot >= 0 {
-		w.split(t, slot, depth)
+		w.split(t, slot)
 		return
 	} else {
 		w.rules.Base(&t.Tuple)
@@ -173,7 +195,7 @@ func (w *tupleWalker) visit(t *tupleTask, depth int) {
 }
 
 // split divides all copies of a slot's node at once: some go left, and the rest right.
-func (w *tupleWalker) split(t *tupleTask, first, depth int) {
+func (w *tupleWalker) split(t *tupleTask, first int) {
 	own, node := w.Trees[first], t.Nodes[first]
 	copies, changed := make([]int, 0, MaxSlots), uint(0)
 	for slot := first; slot < len(w.Trees); slot++ {
@@ -181,15 +203,12 @@ func (w *tupleWalker) split(t *tupleTask, first, depth int) {
 			copies, changed = append(copies, slot), changed|1<<slot
 		}
 	}
-	if depth == len(w.path) {
-		w.path = append(w.path, new(tupleTask))
-	}
 	left, right := own.Children(node)
-	part, share := w.path[depth], t.share
 	most := min(len(copies), own.Count(right)) // a left child holds a whole block
-	for rights := 0; rights <= most; rights++ {
+	for rights, share := most, t.share; rights >= 0; rights-- {
+		part := pop(&w.spare)
 		open := append(part.Open[:0], t.Open...)
-		part.Tuple, part.share = t.Tuple, share/(most+1-rights)
+		part.Tuple, part.share = t.Tuple, share/(rights+1)
 		part.Open, share = open, share-part.share
 		for i, slot := range copies {
 			if part.Nodes[slot] = left; i >= len(copies)-rights {
@@ -197,12 +216,6 @@ func (w *tupleWalker) split(t *tupleTask, first, depth int) {
 			}
 		}
 		w.measure(&part.Tuple, changed)
-		if rights < most && w.queue.Hungry() {
-			offer := *part
-			offer.Open = slices.Clone(open)
-			w.queue.Push(offer)
-		} else {
-			w.visit(part, depth+1)
-		}
+		w.waiting = append(w.waiting, part)
 	}
 }

@@ -72,7 +72,7 @@ func TestMultiReachesEverySetOnce(t *testing.T) {
 		var got, want [2]uint64
 		left := 0
 		err := traverse.Multi(context.Background(), traverse.TupleProblem{
-			Trees: trees, Questions: 2, Leaf: 4 * n,
+			Trees: trees, Questions: 2, Leaves: [traverse.MaxSlots]int(slices.Repeat([]int{4 * n}, traverse.MaxSlots)),
 			Rules: func(*traverse.Worker) traverse.TupleRules { return &tupleAudit{trees, new([2]uint64), &got, t} },
 		}, traverse.Run{Workers: rapid.IntRange(1, 4).Draw(t, "workers"), Progress: func(done, total int) { left = total - done }})
 		if !slices.ContainsFunc(trees, func(t *tree.Tree) bool { return t.Len() == 0 }) {
