@@ -419,29 +419,38 @@ label14:
 	VXORPD       X3, X3, X3
 	VXORPD       X4, X4, X4
 	VXORPD       X5, X5, X5
-	MOVQ         queries+96(FP), DI
-	MOVQ         (DI), DI
-	MOVQ         queries+96(FP), R8
-	MOVQ         24(R8), R8
-	SHLQ         $0x03, SI
-	LEAQ         (DI)(SI*8), SI
 	LEAQ         8(BX), DI
 	CMPQ         BX, DI
 	JGE          label15
 
 label16:
+	MOVQ         points+104(FP), R8
+	MOVQ         (R8), R8
 	MOVQ         points+104(FP), R9
-	MOVQ         (R9), R9
-	MOVQ         points+104(FP), R10
-	MOVQ         24(R10), R10
-	LEAQ         (R9)(BX*8), R9
-	MOVQ         SI, R11
-	VBROADCASTSD (R9), Z6
-	LEAQ         (R9)(R10*8), R9
-	VMOVUPD      (R11), Z7
-	LEAQ         (R11)(R8*8), R11
-	VSUBPD       Z7, Z6, Z6
+	MOVQ         24(R9), R9
+	LEAQ         (R8)(BX*8), R8
+	MOVQ         queries+96(FP), R10
+	MOVQ         (R10), R10
+	MOVQ         queries+96(FP), R11
+	MOVQ         24(R11), R11
+	MOVQ         SI, R12
+	SHLQ         $0x03, R12
+	LEAQ         (R10)(R12*8), R10
+	VBROADCASTSD (R8), Z6
+	VBROADCASTSD 8(R8), Z7
+	VBROADCASTSD 16(R8), Z8
+	VBROADCASTSD 24(R8), Z9
+	LEAQ         (R8)(R9*8), R8
+	VMOVUPD      (R10), Z10
+	LEAQ         (R10)(R11*8), R10
+	VSUBPD       Z10, Z6, Z6
+	VSUBPD       Z10, Z7, Z7
+	VSUBPD       Z10, Z8, Z8
+	VSUBPD       Z10, Z9, Z9
 	VMULPD       Z6, Z6, Z6
+	VMULPD       Z7, Z7, Z7
+	VMULPD       Z8, Z8, Z8
+	VMULPD       Z9, Z9, Z9
 	MOVQ         queries+96(FP), R12
 	MOVQ         32(R12), R12
 	CMPQ         R12, $+1
@@ -449,13 +458,25 @@ label16:
 	PCALIGN      $0x20
 
 label18:
-	VBROADCASTSD (R9), Z7
-	LEAQ         (R9)(R10*8), R9
-	VMOVUPD      (R11), Z8
-	LEAQ         (R11)(R8*8), R11
-	VSUBPD       Z8, Z7, Z7
-	VMULPD       Z7, Z7, Z7
-	VADDPD       Z7, Z6, Z6
+	VBROADCASTSD (R8), Z10
+	VBROADCASTSD 8(R8), Z11
+	VBROADCASTSD 16(R8), Z12
+	VBROADCASTSD 24(R8), Z13
+	LEAQ         (R8)(R9*8), R8
+	VMOVUPD      (R10), Z14
+	LEAQ         (R10)(R11*8), R10
+	VSUBPD       Z14, Z10, Z10
+	VSUBPD       Z14, Z11, Z11
+	VSUBPD       Z14, Z12, Z12
+	VSUBPD       Z14, Z13, Z13
+	VMULPD       Z10, Z10, Z10
+	VADDPD       Z10, Z6, Z6
+	VMULPD       Z11, Z11, Z10
+	VADDPD       Z10, Z7, Z7
+	VMULPD       Z12, Z12, Z10
+	VADDPD       Z10, Z8, Z8
+	VMULPD       Z13, Z13, Z10
+	VADDPD       Z10, Z9, Z9
 	ADDQ         $-1, R12
 	CMPQ         R12, $+1
 	JGT          label18
@@ -467,7 +488,25 @@ label17:
 	VPSUBQ.BCST constants<>+0(SB), Z4, K1, Z4
 	VCMPPD      $0x11, Z2, Z6, K1
 	VPSUBQ.BCST constants<>+0(SB), Z5, K1, Z5
-	ADDQ        $+1, BX
+	VCMPPD      $0x11, Z0, Z7, K1
+	VPSUBQ.BCST constants<>+0(SB), Z3, K1, Z3
+	VCMPPD      $0x11, Z1, Z7, K1
+	VPSUBQ.BCST constants<>+0(SB), Z4, K1, Z4
+	VCMPPD      $0x11, Z2, Z7, K1
+	VPSUBQ.BCST constants<>+0(SB), Z5, K1, Z5
+	VCMPPD      $0x11, Z0, Z8, K1
+	VPSUBQ.BCST constants<>+0(SB), Z3, K1, Z3
+	VCMPPD      $0x11, Z1, Z8, K1
+	VPSUBQ.BCST constants<>+0(SB), Z4, K1, Z4
+	VCMPPD      $0x11, Z2, Z8, K1
+	VPSUBQ.BCST constants<>+0(SB), Z5, K1, Z5
+	VCMPPD      $0x11, Z0, Z9, K1
+	VPSUBQ.BCST constants<>+0(SB), Z3, K1, Z3
+	VCMPPD      $0x11, Z1, Z9, K1
+	VPSUBQ.BCST constants<>+0(SB), Z4, K1, Z4
+	VCMPPD      $0x11, Z2, Z9, K1
+	VPSUBQ.BCST constants<>+0(SB), Z5, K1, Z5
+	ADDQ        $+4, BX
 	CMPQ        BX, DI
 	JLT         label16
 
@@ -1044,36 +1083,57 @@ label28:
 	VXORPD       X3, X3, X3
 	VXORPD       X4, X4, X4
 	VXORPD       X5, X5, X5
-	MOVQ         queries+96(FP), DI
-	MOVQ         (DI), DI
-	MOVQ         queries+96(FP), R8
-	MOVQ         24(R8), R8
-	SHLQ         $0x03, SI
-	LEAQ         (DI)(SI*8), SI
 	LEAQ         8(BX), DI
 	CMPQ         BX, DI
 	JGE          label29
 
 label30:
+	MOVQ         points+104(FP), R8
+	MOVQ         (R8), R8
 	MOVQ         points+104(FP), R9
-	MOVQ         (R9), R9
-	MOVQ         points+104(FP), R10
-	MOVQ         24(R10), R10
-	LEAQ         (R9)(BX*8), R9
-	MOVQ         SI, R11
+	MOVQ         24(R9), R9
+	LEAQ         (R8)(BX*8), R8
+	MOVQ         queries+96(FP), R10
+	MOVQ         (R10), R10
+	MOVQ         queries+96(FP), R11
+	MOVQ         24(R11), R11
+	MOVQ         SI, R12
+	SHLQ         $0x03, R12
+	LEAQ         (R10)(R12*8), R10
 	MOVQ         points+104(FP), R12
 	MOVQ         48(R12), R12
-	VBROADCASTSD (R9), Z6
-	LEAQ         (R9)(R10*8), R9
-	VMOVUPD      (R11), Z7
-	LEAQ         (R11)(R8*8), R11
-	VSUBPD       Z7, Z6, Z6
+	VBROADCASTSD (R8), Z6
+	VBROADCASTSD 8(R8), Z7
+	VBROADCASTSD 16(R8), Z8
+	VBROADCASTSD 24(R8), Z9
+	LEAQ         (R8)(R9*8), R8
+	VMOVUPD      (R10), Z10
+	LEAQ         (R10)(R11*8), R10
+	VSUBPD       Z10, Z6, Z6
 	VANDPD.BCST  constants<>+16(SB), Z6, Z6
-	VBROADCASTSD (R12), Z7
-	VSUBPD       Z6, Z7, Z7
-	VMINPD       Z7, Z6, Z6
+	VBROADCASTSD (R12), Z11
+	VSUBPD       Z6, Z11, Z11
+	VMINPD       Z11, Z6, Z6
+	VSUBPD       Z10, Z7, Z7
+	VANDPD.BCST  constants<>+16(SB), Z7, Z7
+	VBROADCASTSD (R12), Z11
+	VSUBPD       Z7, Z11, Z11
+	VMINPD       Z11, Z7, Z7
+	VSUBPD       Z10, Z8, Z8
+	VANDPD.BCST  constants<>+16(SB), Z8, Z8
+	VBROADCASTSD (R12), Z11
+	VSUBPD       Z8, Z11, Z11
+	VMINPD       Z11, Z8, Z8
+	VSUBPD       Z10, Z9, Z9
+	VANDPD.BCST  constants<>+16(SB), Z9, Z9
+	VBROADCASTSD (R12), Z10
+	VSUBPD       Z9, Z10, Z10
+	VMINPD       Z10, Z9, Z9
 	ADDQ         $+8, R12
 	VMULPD       Z6, Z6, Z6
+	VMULPD       Z7, Z7, Z7
+	VMULPD       Z8, Z8, Z8
+	VMULPD       Z9, Z9, Z9
 	MOVQ         queries+96(FP), R13
 	MOVQ         32(R13), R13
 	CMPQ         R13, $+1
@@ -1081,18 +1141,42 @@ label30:
 	PCALIGN      $0x20
 
 label32:
-	VBROADCASTSD (R9), Z7
-	LEAQ         (R9)(R10*8), R9
-	VMOVUPD      (R11), Z8
-	LEAQ         (R11)(R8*8), R11
-	VSUBPD       Z8, Z7, Z7
-	VANDPD.BCST  constants<>+16(SB), Z7, Z7
-	VBROADCASTSD (R12), Z8
-	VSUBPD       Z7, Z8, Z8
-	VMINPD       Z8, Z7, Z7
+	VBROADCASTSD (R8), Z10
+	VBROADCASTSD 8(R8), Z11
+	VBROADCASTSD 16(R8), Z12
+	VBROADCASTSD 24(R8), Z13
+	LEAQ         (R8)(R9*8), R8
+	VMOVUPD      (R10), Z14
+	LEAQ         (R10)(R11*8), R10
+	VSUBPD       Z14, Z10, Z10
+	VANDPD.BCST  constants<>+16(SB), Z10, Z10
+	VBROADCASTSD (R12), Z15
+	VSUBPD       Z10, Z15, Z15
+	VMINPD       Z15, Z10, Z10
+	VSUBPD       Z14, Z11, Z11
+	VANDPD.BCST  constants<>+16(SB), Z11, Z11
+	VBROADCASTSD (R12), Z15
+	VSUBPD       Z11, Z15, Z15
+	VMINPD       Z15, Z11, Z11
+	VSUBPD       Z14, Z12, Z12
+	VANDPD.BCST  constants<>+16(SB), Z12, Z12
+	VBROADCASTSD (R12), Z15
+	VSUBPD       Z12, Z15, Z15
+	VMINPD       Z15, Z12, Z12
+	VSUBPD       Z14, Z13, Z13
+	VANDPD.BCST  constants<>+16(SB), Z13, Z13
+	VBROADCASTSD (R12), Z14
+	VSUBPD       Z13, Z14, Z14
+	VMINPD       Z14, Z13, Z13
 	ADDQ         $+8, R12
-	VMULPD       Z7, Z7, Z7
-	VADDPD       Z7, Z6, Z6
+	VMULPD       Z10, Z10, Z10
+	VADDPD       Z10, Z6, Z6
+	VMULPD       Z11, Z11, Z10
+	VADDPD       Z10, Z7, Z7
+	VMULPD       Z12, Z12, Z10
+	VADDPD       Z10, Z8, Z8
+	VMULPD       Z13, Z13, Z10
+	VADDPD       Z10, Z9, Z9
 	ADDQ         $-1, R13
 	CMPQ         R13, $+1
 	JGT          label32
@@ -1104,7 +1188,25 @@ label31:
 	VPSUBQ.BCST constants<>+0(SB), Z4, K1, Z4
 	VCMPPD      $0x11, Z2, Z6, K1
 	VPSUBQ.BCST constants<>+0(SB), Z5, K1, Z5
-	ADDQ        $+1, BX
+	VCMPPD      $0x11, Z0, Z7, K1
+	VPSUBQ.BCST constants<>+0(SB), Z3, K1, Z3
+	VCMPPD      $0x11, Z1, Z7, K1
+	VPSUBQ.BCST constants<>+0(SB), Z4, K1, Z4
+	VCMPPD      $0x11, Z2, Z7, K1
+	VPSUBQ.BCST constants<>+0(SB), Z5, K1, Z5
+	VCMPPD      $0x11, Z0, Z8, K1
+	VPSUBQ.BCST constants<>+0(SB), Z3, K1, Z3
+	VCMPPD      $0x11, Z1, Z8, K1
+	VPSUBQ.BCST constants<>+0(SB), Z4, K1, Z4
+	VCMPPD      $0x11, Z2, Z8, K1
+	VPSUBQ.BCST constants<>+0(SB), Z5, K1, Z5
+	VCMPPD      $0x11, Z0, Z9, K1
+	VPSUBQ.BCST constants<>+0(SB), Z3, K1, Z3
+	VCMPPD      $0x11, Z1, Z9, K1
+	VPSUBQ.BCST constants<>+0(SB), Z4, K1, Z4
+	VCMPPD      $0x11, Z2, Z9, K1
+	VPSUBQ.BCST constants<>+0(SB), Z5, K1, Z5
+	ADDQ        $+4, BX
 	CMPQ        BX, DI
 	JLT         label30
 
@@ -1169,29 +1271,38 @@ label38:
 	VXORPD       X3, X3, X3
 	VXORPD       X4, X4, X4
 	VXORPD       X5, X5, X5
-	MOVQ         queries+96(FP), DI
-	MOVQ         (DI), DI
-	MOVQ         queries+96(FP), R8
-	MOVQ         24(R8), R8
-	SHLQ         $0x03, SI
-	LEAQ         (DI)(SI*8), SI
 	LEAQ         8(BX), DI
 	CMPQ         BX, DI
 	JGE          label39
 
 label40:
+	MOVQ         points+104(FP), R8
+	MOVQ         (R8), R8
 	MOVQ         points+104(FP), R9
-	MOVQ         (R9), R9
-	MOVQ         points+104(FP), R10
-	MOVQ         24(R10), R10
-	LEAQ         (R9)(BX*8), R9
-	MOVQ         SI, R11
-	VBROADCASTSD (R9), Z6
-	LEAQ         (R9)(R10*8), R9
-	VMOVUPD      (R11), Z7
-	LEAQ         (R11)(R8*8), R11
-	VSUBPD       Z7, Z6, Z6
+	MOVQ         24(R9), R9
+	LEAQ         (R8)(BX*8), R8
+	MOVQ         queries+96(FP), R10
+	MOVQ         (R10), R10
+	MOVQ         queries+96(FP), R11
+	MOVQ         24(R11), R11
+	MOVQ         SI, R12
+	SHLQ         $0x03, R12
+	LEAQ         (R10)(R12*8), R10
+	VBROADCASTSD (R8), Z6
+	VBROADCASTSD 8(R8), Z7
+	VBROADCASTSD 16(R8), Z8
+	VBROADCASTSD 24(R8), Z9
+	LEAQ         (R8)(R9*8), R8
+	VMOVUPD      (R10), Z10
+	LEAQ         (R10)(R11*8), R10
+	VSUBPD       Z10, Z6, Z6
+	VSUBPD       Z10, Z7, Z7
+	VSUBPD       Z10, Z8, Z8
+	VSUBPD       Z10, Z9, Z9
 	VANDPD.BCST  constants<>+16(SB), Z6, Z6
+	VANDPD.BCST  constants<>+16(SB), Z7, Z7
+	VANDPD.BCST  constants<>+16(SB), Z8, Z8
+	VANDPD.BCST  constants<>+16(SB), Z9, Z9
 	MOVQ         queries+96(FP), R12
 	MOVQ         32(R12), R12
 	CMPQ         R12, $+1
@@ -1199,13 +1310,25 @@ label40:
 	PCALIGN      $0x20
 
 label42:
-	VBROADCASTSD (R9), Z7
-	LEAQ         (R9)(R10*8), R9
-	VMOVUPD      (R11), Z8
-	LEAQ         (R11)(R8*8), R11
-	VSUBPD       Z8, Z7, Z7
-	VANDPD.BCST  constants<>+16(SB), Z7, Z7
-	VADDPD       Z7, Z6, Z6
+	VBROADCASTSD (R8), Z10
+	VBROADCASTSD 8(R8), Z11
+	VBROADCASTSD 16(R8), Z12
+	VBROADCASTSD 24(R8), Z13
+	LEAQ         (R8)(R9*8), R8
+	VMOVUPD      (R10), Z14
+	LEAQ         (R10)(R11*8), R10
+	VSUBPD       Z14, Z10, Z10
+	VSUBPD       Z14, Z11, Z11
+	VSUBPD       Z14, Z12, Z12
+	VSUBPD       Z14, Z13, Z13
+	VANDPD.BCST  constants<>+16(SB), Z10, Z10
+	VADDPD       Z10, Z6, Z6
+	VANDPD.BCST  constants<>+16(SB), Z11, Z10
+	VADDPD       Z10, Z7, Z7
+	VANDPD.BCST  constants<>+16(SB), Z12, Z10
+	VADDPD       Z10, Z8, Z8
+	VANDPD.BCST  constants<>+16(SB), Z13, Z10
+	VADDPD       Z10, Z9, Z9
 	ADDQ         $-1, R12
 	CMPQ         R12, $+1
 	JGT          label42
@@ -1217,7 +1340,25 @@ label41:
 	VPSUBQ.BCST constants<>+0(SB), Z4, K1, Z4
 	VCMPPD      $0x11, Z2, Z6, K1
 	VPSUBQ.BCST constants<>+0(SB), Z5, K1, Z5
-	ADDQ        $+1, BX
+	VCMPPD      $0x11, Z0, Z7, K1
+	VPSUBQ.BCST constants<>+0(SB), Z3, K1, Z3
+	VCMPPD      $0x11, Z1, Z7, K1
+	VPSUBQ.BCST constants<>+0(SB), Z4, K1, Z4
+	VCMPPD      $0x11, Z2, Z7, K1
+	VPSUBQ.BCST constants<>+0(SB), Z5, K1, Z5
+	VCMPPD      $0x11, Z0, Z8, K1
+	VPSUBQ.BCST constants<>+0(SB), Z3, K1, Z3
+	VCMPPD      $0x11, Z1, Z8, K1
+	VPSUBQ.BCST constants<>+0(SB), Z4, K1, Z4
+	VCMPPD      $0x11, Z2, Z8, K1
+	VPSUBQ.BCST constants<>+0(SB), Z5, K1, Z5
+	VCMPPD      $0x11, Z0, Z9, K1
+	VPSUBQ.BCST constants<>+0(SB), Z3, K1, Z3
+	VCMPPD      $0x11, Z1, Z9, K1
+	VPSUBQ.BCST constants<>+0(SB), Z4, K1, Z4
+	VCMPPD      $0x11, Z2, Z9, K1
+	VPSUBQ.BCST constants<>+0(SB), Z5, K1, Z5
+	ADDQ        $+4, BX
 	CMPQ        BX, DI
 	JLT         label40
 
@@ -1272,36 +1413,57 @@ label44:
 	VXORPD       X3, X3, X3
 	VXORPD       X4, X4, X4
 	VXORPD       X5, X5, X5
-	MOVQ         queries+96(FP), DI
-	MOVQ         (DI), DI
-	MOVQ         queries+96(FP), R8
-	MOVQ         24(R8), R8
-	SHLQ         $0x03, SI
-	LEAQ         (DI)(SI*8), SI
 	LEAQ         8(BX), DI
 	CMPQ         BX, DI
 	JGE          label45
 
 label46:
+	MOVQ         points+104(FP), R8
+	MOVQ         (R8), R8
 	MOVQ         points+104(FP), R9
-	MOVQ         (R9), R9
-	MOVQ         points+104(FP), R10
-	MOVQ         24(R10), R10
-	LEAQ         (R9)(BX*8), R9
-	MOVQ         SI, R11
+	MOVQ         24(R9), R9
+	LEAQ         (R8)(BX*8), R8
+	MOVQ         queries+96(FP), R10
+	MOVQ         (R10), R10
+	MOVQ         queries+96(FP), R11
+	MOVQ         24(R11), R11
+	MOVQ         SI, R12
+	SHLQ         $0x03, R12
+	LEAQ         (R10)(R12*8), R10
 	MOVQ         points+104(FP), R12
 	MOVQ         48(R12), R12
-	VBROADCASTSD (R9), Z6
-	LEAQ         (R9)(R10*8), R9
-	VMOVUPD      (R11), Z7
-	LEAQ         (R11)(R8*8), R11
-	VSUBPD       Z7, Z6, Z6
+	VBROADCASTSD (R8), Z6
+	VBROADCASTSD 8(R8), Z7
+	VBROADCASTSD 16(R8), Z8
+	VBROADCASTSD 24(R8), Z9
+	LEAQ         (R8)(R9*8), R8
+	VMOVUPD      (R10), Z10
+	LEAQ         (R10)(R11*8), R10
+	VSUBPD       Z10, Z6, Z6
 	VANDPD.BCST  constants<>+16(SB), Z6, Z6
-	VBROADCASTSD (R12), Z7
-	VSUBPD       Z6, Z7, Z7
-	VMINPD       Z7, Z6, Z6
+	VBROADCASTSD (R12), Z11
+	VSUBPD       Z6, Z11, Z11
+	VMINPD       Z11, Z6, Z6
+	VSUBPD       Z10, Z7, Z7
+	VANDPD.BCST  constants<>+16(SB), Z7, Z7
+	VBROADCASTSD (R12), Z11
+	VSUBPD       Z7, Z11, Z11
+	VMINPD       Z11, Z7, Z7
+	VSUBPD       Z10, Z8, Z8
+	VANDPD.BCST  constants<>+16(SB), Z8, Z8
+	VBROADCASTSD (R12), Z11
+	VSUBPD       Z8, Z11, Z11
+	VMINPD       Z11, Z8, Z8
+	VSUBPD       Z10, Z9, Z9
+	VANDPD.BCST  constants<>+16(SB), Z9, Z9
+	VBROADCASTSD (R12), Z10
+	VSUBPD       Z9, Z10, Z10
+	VMINPD       Z10, Z9, Z9
 	ADDQ         $+8, R12
 	VANDPD.BCST  constants<>+16(SB), Z6, Z6
+	VANDPD.BCST  constants<>+16(SB), Z7, Z7
+	VANDPD.BCST  constants<>+16(SB), Z8, Z8
+	VANDPD.BCST  constants<>+16(SB), Z9, Z9
 	MOVQ         queries+96(FP), R13
 	MOVQ         32(R13), R13
 	CMPQ         R13, $+1
@@ -1309,18 +1471,42 @@ label46:
 	PCALIGN      $0x20
 
 label48:
-	VBROADCASTSD (R9), Z7
-	LEAQ         (R9)(R10*8), R9
-	VMOVUPD      (R11), Z8
-	LEAQ         (R11)(R8*8), R11
-	VSUBPD       Z8, Z7, Z7
-	VANDPD.BCST  constants<>+16(SB), Z7, Z7
-	VBROADCASTSD (R12), Z8
-	VSUBPD       Z7, Z8, Z8
-	VMINPD       Z8, Z7, Z7
+	VBROADCASTSD (R8), Z10
+	VBROADCASTSD 8(R8), Z11
+	VBROADCASTSD 16(R8), Z12
+	VBROADCASTSD 24(R8), Z13
+	LEAQ         (R8)(R9*8), R8
+	VMOVUPD      (R10), Z14
+	LEAQ         (R10)(R11*8), R10
+	VSUBPD       Z14, Z10, Z10
+	VANDPD.BCST  constants<>+16(SB), Z10, Z10
+	VBROADCASTSD (R12), Z15
+	VSUBPD       Z10, Z15, Z15
+	VMINPD       Z15, Z10, Z10
+	VSUBPD       Z14, Z11, Z11
+	VANDPD.BCST  constants<>+16(SB), Z11, Z11
+	VBROADCASTSD (R12), Z15
+	VSUBPD       Z11, Z15, Z15
+	VMINPD       Z15, Z11, Z11
+	VSUBPD       Z14, Z12, Z12
+	VANDPD.BCST  constants<>+16(SB), Z12, Z12
+	VBROADCASTSD (R12), Z15
+	VSUBPD       Z12, Z15, Z15
+	VMINPD       Z15, Z12, Z12
+	VSUBPD       Z14, Z13, Z13
+	VANDPD.BCST  constants<>+16(SB), Z13, Z13
+	VBROADCASTSD (R12), Z14
+	VSUBPD       Z13, Z14, Z14
+	VMINPD       Z14, Z13, Z13
 	ADDQ         $+8, R12
-	VANDPD.BCST  constants<>+16(SB), Z7, Z7
-	VADDPD       Z7, Z6, Z6
+	VANDPD.BCST  constants<>+16(SB), Z10, Z10
+	VADDPD       Z10, Z6, Z6
+	VANDPD.BCST  constants<>+16(SB), Z11, Z10
+	VADDPD       Z10, Z7, Z7
+	VANDPD.BCST  constants<>+16(SB), Z12, Z10
+	VADDPD       Z10, Z8, Z8
+	VANDPD.BCST  constants<>+16(SB), Z13, Z10
+	VADDPD       Z10, Z9, Z9
 	ADDQ         $-1, R13
 	CMPQ         R13, $+1
 	JGT          label48
@@ -1332,7 +1518,25 @@ label47:
 	VPSUBQ.BCST constants<>+0(SB), Z4, K1, Z4
 	VCMPPD      $0x11, Z2, Z6, K1
 	VPSUBQ.BCST constants<>+0(SB), Z5, K1, Z5
-	ADDQ        $+1, BX
+	VCMPPD      $0x11, Z0, Z7, K1
+	VPSUBQ.BCST constants<>+0(SB), Z3, K1, Z3
+	VCMPPD      $0x11, Z1, Z7, K1
+	VPSUBQ.BCST constants<>+0(SB), Z4, K1, Z4
+	VCMPPD      $0x11, Z2, Z7, K1
+	VPSUBQ.BCST constants<>+0(SB), Z5, K1, Z5
+	VCMPPD      $0x11, Z0, Z8, K1
+	VPSUBQ.BCST constants<>+0(SB), Z3, K1, Z3
+	VCMPPD      $0x11, Z1, Z8, K1
+	VPSUBQ.BCST constants<>+0(SB), Z4, K1, Z4
+	VCMPPD      $0x11, Z2, Z8, K1
+	VPSUBQ.BCST constants<>+0(SB), Z5, K1, Z5
+	VCMPPD      $0x11, Z0, Z9, K1
+	VPSUBQ.BCST constants<>+0(SB), Z3, K1, Z3
+	VCMPPD      $0x11, Z1, Z9, K1
+	VPSUBQ.BCST constants<>+0(SB), Z4, K1, Z4
+	VCMPPD      $0x11, Z2, Z9, K1
+	VPSUBQ.BCST constants<>+0(SB), Z5, K1, Z5
+	ADDQ        $+4, BX
 	CMPQ        BX, DI
 	JLT         label46
 
@@ -1393,29 +1597,38 @@ label52:
 	VXORPD       X3, X3, X3
 	VXORPD       X4, X4, X4
 	VXORPD       X5, X5, X5
-	MOVQ         queries+96(FP), DI
-	MOVQ         (DI), DI
-	MOVQ         queries+96(FP), R8
-	MOVQ         24(R8), R8
-	SHLQ         $0x03, SI
-	LEAQ         (DI)(SI*8), SI
 	LEAQ         8(BX), DI
 	CMPQ         BX, DI
 	JGE          label53
 
 label54:
+	MOVQ         points+104(FP), R8
+	MOVQ         (R8), R8
 	MOVQ         points+104(FP), R9
-	MOVQ         (R9), R9
-	MOVQ         points+104(FP), R10
-	MOVQ         24(R10), R10
-	LEAQ         (R9)(BX*8), R9
-	MOVQ         SI, R11
-	VBROADCASTSD (R9), Z6
-	LEAQ         (R9)(R10*8), R9
-	VMOVUPD      (R11), Z7
-	LEAQ         (R11)(R8*8), R11
-	VSUBPD       Z7, Z6, Z6
+	MOVQ         24(R9), R9
+	LEAQ         (R8)(BX*8), R8
+	MOVQ         queries+96(FP), R10
+	MOVQ         (R10), R10
+	MOVQ         queries+96(FP), R11
+	MOVQ         24(R11), R11
+	MOVQ         SI, R12
+	SHLQ         $0x03, R12
+	LEAQ         (R10)(R12*8), R10
+	VBROADCASTSD (R8), Z6
+	VBROADCASTSD 8(R8), Z7
+	VBROADCASTSD 16(R8), Z8
+	VBROADCASTSD 24(R8), Z9
+	LEAQ         (R8)(R9*8), R8
+	VMOVUPD      (R10), Z10
+	LEAQ         (R10)(R11*8), R10
+	VSUBPD       Z10, Z6, Z6
+	VSUBPD       Z10, Z7, Z7
+	VSUBPD       Z10, Z8, Z8
+	VSUBPD       Z10, Z9, Z9
 	VANDPD.BCST  constants<>+16(SB), Z6, Z6
+	VANDPD.BCST  constants<>+16(SB), Z7, Z7
+	VANDPD.BCST  constants<>+16(SB), Z8, Z8
+	VANDPD.BCST  constants<>+16(SB), Z9, Z9
 	MOVQ         queries+96(FP), R12
 	MOVQ         32(R12), R12
 	CMPQ         R12, $+1
@@ -1423,13 +1636,25 @@ label54:
 	PCALIGN      $0x20
 
 label56:
-	VBROADCASTSD (R9), Z7
-	LEAQ         (R9)(R10*8), R9
-	VMOVUPD      (R11), Z8
-	LEAQ         (R11)(R8*8), R11
-	VSUBPD       Z8, Z7, Z7
-	VANDPD.BCST  constants<>+16(SB), Z7, Z7
-	VMAXPD       Z7, Z6, Z6
+	VBROADCASTSD (R8), Z10
+	VBROADCASTSD 8(R8), Z11
+	VBROADCASTSD 16(R8), Z12
+	VBROADCASTSD 24(R8), Z13
+	LEAQ         (R8)(R9*8), R8
+	VMOVUPD      (R10), Z14
+	LEAQ         (R10)(R11*8), R10
+	VSUBPD       Z14, Z10, Z10
+	VSUBPD       Z14, Z11, Z11
+	VSUBPD       Z14, Z12, Z12
+	VSUBPD       Z14, Z13, Z13
+	VANDPD.BCST  constants<>+16(SB), Z10, Z10
+	VMAXPD       Z10, Z6, Z6
+	VANDPD.BCST  constants<>+16(SB), Z11, Z10
+	VMAXPD       Z10, Z7, Z7
+	VANDPD.BCST  constants<>+16(SB), Z12, Z10
+	VMAXPD       Z10, Z8, Z8
+	VANDPD.BCST  constants<>+16(SB), Z13, Z10
+	VMAXPD       Z10, Z9, Z9
 	ADDQ         $-1, R12
 	CMPQ         R12, $+1
 	JGT          label56
@@ -1441,7 +1666,25 @@ label55:
 	VPSUBQ.BCST constants<>+0(SB), Z4, K1, Z4
 	VCMPPD      $0x11, Z2, Z6, K1
 	VPSUBQ.BCST constants<>+0(SB), Z5, K1, Z5
-	ADDQ        $+1, BX
+	VCMPPD      $0x11, Z0, Z7, K1
+	VPSUBQ.BCST constants<>+0(SB), Z3, K1, Z3
+	VCMPPD      $0x11, Z1, Z7, K1
+	VPSUBQ.BCST constants<>+0(SB), Z4, K1, Z4
+	VCMPPD      $0x11, Z2, Z7, K1
+	VPSUBQ.BCST constants<>+0(SB), Z5, K1, Z5
+	VCMPPD      $0x11, Z0, Z8, K1
+	VPSUBQ.BCST constants<>+0(SB), Z3, K1, Z3
+	VCMPPD      $0x11, Z1, Z8, K1
+	VPSUBQ.BCST constants<>+0(SB), Z4, K1, Z4
+	VCMPPD      $0x11, Z2, Z8, K1
+	VPSUBQ.BCST constants<>+0(SB), Z5, K1, Z5
+	VCMPPD      $0x11, Z0, Z9, K1
+	VPSUBQ.BCST constants<>+0(SB), Z3, K1, Z3
+	VCMPPD      $0x11, Z1, Z9, K1
+	VPSUBQ.BCST constants<>+0(SB), Z4, K1, Z4
+	VCMPPD      $0x11, Z2, Z9, K1
+	VPSUBQ.BCST constants<>+0(SB), Z5, K1, Z5
+	ADDQ        $+4, BX
 	CMPQ        BX, DI
 	JLT         label54
 
@@ -1496,36 +1739,57 @@ label58:
 	VXORPD       X3, X3, X3
 	VXORPD       X4, X4, X4
 	VXORPD       X5, X5, X5
-	MOVQ         queries+96(FP), DI
-	MOVQ         (DI), DI
-	MOVQ         queries+96(FP), R8
-	MOVQ         24(R8), R8
-	SHLQ         $0x03, SI
-	LEAQ         (DI)(SI*8), SI
 	LEAQ         8(BX), DI
 	CMPQ         BX, DI
 	JGE          label59
 
 label60:
+	MOVQ         points+104(FP), R8
+	MOVQ         (R8), R8
 	MOVQ         points+104(FP), R9
-	MOVQ         (R9), R9
-	MOVQ         points+104(FP), R10
-	MOVQ         24(R10), R10
-	LEAQ         (R9)(BX*8), R9
-	MOVQ         SI, R11
+	MOVQ         24(R9), R9
+	LEAQ         (R8)(BX*8), R8
+	MOVQ         queries+96(FP), R10
+	MOVQ         (R10), R10
+	MOVQ         queries+96(FP), R11
+	MOVQ         24(R11), R11
+	MOVQ         SI, R12
+	SHLQ         $0x03, R12
+	LEAQ         (R10)(R12*8), R10
 	MOVQ         points+104(FP), R12
 	MOVQ         48(R12), R12
-	VBROADCASTSD (R9), Z6
-	LEAQ         (R9)(R10*8), R9
-	VMOVUPD      (R11), Z7
-	LEAQ         (R11)(R8*8), R11
-	VSUBPD       Z7, Z6, Z6
+	VBROADCASTSD (R8), Z6
+	VBROADCASTSD 8(R8), Z7
+	VBROADCASTSD 16(R8), Z8
+	VBROADCASTSD 24(R8), Z9
+	LEAQ         (R8)(R9*8), R8
+	VMOVUPD      (R10), Z10
+	LEAQ         (R10)(R11*8), R10
+	VSUBPD       Z10, Z6, Z6
 	VANDPD.BCST  constants<>+16(SB), Z6, Z6
-	VBROADCASTSD (R12), Z7
-	VSUBPD       Z6, Z7, Z7
-	VMINPD       Z7, Z6, Z6
+	VBROADCASTSD (R12), Z11
+	VSUBPD       Z6, Z11, Z11
+	VMINPD       Z11, Z6, Z6
+	VSUBPD       Z10, Z7, Z7
+	VANDPD.BCST  constants<>+16(SB), Z7, Z7
+	VBROADCASTSD (R12), Z11
+	VSUBPD       Z7, Z11, Z11
+	VMINPD       Z11, Z7, Z7
+	VSUBPD       Z10, Z8, Z8
+	VANDPD.BCST  constants<>+16(SB), Z8, Z8
+	VBROADCASTSD (R12), Z11
+	VSUBPD       Z8, Z11, Z11
+	VMINPD       Z11, Z8, Z8
+	VSUBPD       Z10, Z9, Z9
+	VANDPD.BCST  constants<>+16(SB), Z9, Z9
+	VBROADCASTSD (R12), Z10
+	VSUBPD       Z9, Z10, Z10
+	VMINPD       Z10, Z9, Z9
 	ADDQ         $+8, R12
 	VANDPD.BCST  constants<>+16(SB), Z6, Z6
+	VANDPD.BCST  constants<>+16(SB), Z7, Z7
+	VANDPD.BCST  constants<>+16(SB), Z8, Z8
+	VANDPD.BCST  constants<>+16(SB), Z9, Z9
 	MOVQ         queries+96(FP), R13
 	MOVQ         32(R13), R13
 	CMPQ         R13, $+1
@@ -1533,18 +1797,42 @@ label60:
 	PCALIGN      $0x20
 
 label62:
-	VBROADCASTSD (R9), Z7
-	LEAQ         (R9)(R10*8), R9
-	VMOVUPD      (R11), Z8
-	LEAQ         (R11)(R8*8), R11
-	VSUBPD       Z8, Z7, Z7
-	VANDPD.BCST  constants<>+16(SB), Z7, Z7
-	VBROADCASTSD (R12), Z8
-	VSUBPD       Z7, Z8, Z8
-	VMINPD       Z8, Z7, Z7
+	VBROADCASTSD (R8), Z10
+	VBROADCASTSD 8(R8), Z11
+	VBROADCASTSD 16(R8), Z12
+	VBROADCASTSD 24(R8), Z13
+	LEAQ         (R8)(R9*8), R8
+	VMOVUPD      (R10), Z14
+	LEAQ         (R10)(R11*8), R10
+	VSUBPD       Z14, Z10, Z10
+	VANDPD.BCST  constants<>+16(SB), Z10, Z10
+	VBROADCASTSD (R12), Z15
+	VSUBPD       Z10, Z15, Z15
+	VMINPD       Z15, Z10, Z10
+	VSUBPD       Z14, Z11, Z11
+	VANDPD.BCST  constants<>+16(SB), Z11, Z11
+	VBROADCASTSD (R12), Z15
+	VSUBPD       Z11, Z15, Z15
+	VMINPD       Z15, Z11, Z11
+	VSUBPD       Z14, Z12, Z12
+	VANDPD.BCST  constants<>+16(SB), Z12, Z12
+	VBROADCASTSD (R12), Z15
+	VSUBPD       Z12, Z15, Z15
+	VMINPD       Z15, Z12, Z12
+	VSUBPD       Z14, Z13, Z13
+	VANDPD.BCST  constants<>+16(SB), Z13, Z13
+	VBROADCASTSD (R12), Z14
+	VSUBPD       Z13, Z14, Z14
+	VMINPD       Z14, Z13, Z13
 	ADDQ         $+8, R12
-	VANDPD.BCST  constants<>+16(SB), Z7, Z7
-	VMAXPD       Z7, Z6, Z6
+	VANDPD.BCST  constants<>+16(SB), Z10, Z10
+	VMAXPD       Z10, Z6, Z6
+	VANDPD.BCST  constants<>+16(SB), Z11, Z10
+	VMAXPD       Z10, Z7, Z7
+	VANDPD.BCST  constants<>+16(SB), Z12, Z10
+	VMAXPD       Z10, Z8, Z8
+	VANDPD.BCST  constants<>+16(SB), Z13, Z10
+	VMAXPD       Z10, Z9, Z9
 	ADDQ         $-1, R13
 	CMPQ         R13, $+1
 	JGT          label62
@@ -1556,7 +1844,25 @@ label61:
 	VPSUBQ.BCST constants<>+0(SB), Z4, K1, Z4
 	VCMPPD      $0x11, Z2, Z6, K1
 	VPSUBQ.BCST constants<>+0(SB), Z5, K1, Z5
-	ADDQ        $+1, BX
+	VCMPPD      $0x11, Z0, Z7, K1
+	VPSUBQ.BCST constants<>+0(SB), Z3, K1, Z3
+	VCMPPD      $0x11, Z1, Z7, K1
+	VPSUBQ.BCST constants<>+0(SB), Z4, K1, Z4
+	VCMPPD      $0x11, Z2, Z7, K1
+	VPSUBQ.BCST constants<>+0(SB), Z5, K1, Z5
+	VCMPPD      $0x11, Z0, Z8, K1
+	VPSUBQ.BCST constants<>+0(SB), Z3, K1, Z3
+	VCMPPD      $0x11, Z1, Z8, K1
+	VPSUBQ.BCST constants<>+0(SB), Z4, K1, Z4
+	VCMPPD      $0x11, Z2, Z8, K1
+	VPSUBQ.BCST constants<>+0(SB), Z5, K1, Z5
+	VCMPPD      $0x11, Z0, Z9, K1
+	VPSUBQ.BCST constants<>+0(SB), Z3, K1, Z3
+	VCMPPD      $0x11, Z1, Z9, K1
+	VPSUBQ.BCST constants<>+0(SB), Z4, K1, Z4
+	VCMPPD      $0x11, Z2, Z9, K1
+	VPSUBQ.BCST constants<>+0(SB), Z5, K1, Z5
+	ADDQ        $+4, BX
 	CMPQ        BX, DI
 	JLT         label60
 

@@ -22,11 +22,11 @@ label2:
 	MOVQ    table+0(FP), BX
 	MOVQ    24(BX), BX
 	LEAQ    (DX)(CX*8), DX
+	MOVQ    nodes_len+40(FP), SI
 	VMOVUPD constants<>+0(SB), Y5
 	VMOVUPD constants<>+0(SB), Y6
 	VMOVUPD constants<>+0(SB), Y7
 	VMOVUPD constants<>+0(SB), Y8
-	MOVQ    nodes_len+40(FP), SI
 	MOVQ    $+0, DI
 	CMPQ    DI, SI
 	JGE     label3
@@ -116,9 +116,9 @@ label8:
 	MOVQ    table+0(FP), BX
 	MOVQ    24(BX), BX
 	LEAQ    (DX)(CX*8), DX
+	MOVQ    nodes_len+40(FP), SI
 	VMOVUPD constants<>+0(SB), Y2
 	VMOVUPD constants<>+0(SB), Y3
-	MOVQ    nodes_len+40(FP), SI
 	MOVQ    $+0, DI
 	CMPQ    DI, SI
 	JGE     label9

@@ -22,11 +22,11 @@ label2:
 	MOVQ         table+0(FP), BX
 	MOVQ         24(BX), BX
 	LEAQ         (DX)(CX*8), DX
+	MOVQ         nodes_len+40(FP), SI
 	VBROADCASTSD constants<>+0(SB), Z4
 	VBROADCASTSD constants<>+0(SB), Z5
 	VBROADCASTSD constants<>+0(SB), Z6
 	VBROADCASTSD constants<>+0(SB), Z7
-	MOVQ         nodes_len+40(FP), SI
 	MOVQ         $+0, DI
 	CMPQ         DI, SI
 	JGE          label3
@@ -117,10 +117,10 @@ label8:
 	MOVQ         table+0(FP), BX
 	MOVQ         24(BX), BX
 	LEAQ         (DX)(CX*8), DX
+	MOVQ         nodes_len+40(FP), SI
 	VBROADCASTSD constants<>+0(SB), Z3
 	VBROADCASTSD constants<>+0(SB), Z4
 	VBROADCASTSD constants<>+0(SB), Z5
-	MOVQ         nodes_len+40(FP), SI
 	MOVQ         $+0, DI
 	CMPQ         DI, SI
 	JGE          label9
@@ -200,9 +200,9 @@ label14:
 	MOVQ         table+0(FP), BX
 	MOVQ         24(BX), BX
 	LEAQ         (DX)(CX*8), DX
+	MOVQ         nodes_len+40(FP), SI
 	VBROADCASTSD constants<>+0(SB), Z2
 	VBROADCASTSD constants<>+0(SB), Z3
-	MOVQ         nodes_len+40(FP), SI
 	MOVQ         $+0, DI
 	CMPQ         DI, SI
 	JGE          label15
@@ -271,8 +271,8 @@ label20:
 	MOVQ         table+0(FP), BX
 	MOVQ         24(BX), BX
 	LEAQ         (DX)(CX*8), DX
-	VBROADCASTSD constants<>+0(SB), Z1
 	MOVQ         nodes_len+40(FP), SI
+	VBROADCASTSD constants<>+0(SB), Z1
 	MOVQ         $+0, DI
 	CMPQ         DI, SI
 	JGE          label21

@@ -26,6 +26,7 @@ label2:
 	MOVD table+0(FP), R3
 	MOVD 24(R3), R3
 	ADD R1<<3, R2, R2
+	MOVD nodes_len+40(FP), R4
 	FMOVQ 0(R26), F8
 	FMOVQ 0(R26), F9
 	FMOVQ 0(R26), F10
@@ -34,7 +35,6 @@ label2:
 	FMOVQ 0(R26), F13
 	FMOVQ 0(R26), F14
 	FMOVQ 0(R26), F15
-	MOVD nodes_len+40(FP), R4
 	MOVD $0, R5
 	CMP R4, R5
 	BGE label3
@@ -170,11 +170,11 @@ label8:
 	MOVD table+0(FP), R3
 	MOVD 24(R3), R3
 	ADD R1<<3, R2, R2
+	MOVD nodes_len+40(FP), R4
 	FMOVQ 0(R26), F4
 	FMOVQ 0(R26), F5
 	FMOVQ 0(R26), F6
 	FMOVQ 0(R26), F7
-	MOVD nodes_len+40(FP), R4
 	MOVD $0, R5
 	CMP R4, R5
 	BGE label9

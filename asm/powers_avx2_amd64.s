@@ -22,12 +22,12 @@ label2:
 	MOVQ    table+0(FP), BX
 	MOVQ    24(BX), BX
 	LEAQ    (DX)(CX*8), DX
+	MOVQ    table+0(FP), SI
+	MOVQ    32(SI), SI
 	VMOVUPD constants<>+0(SB), Y5
 	VMOVUPD constants<>+0(SB), Y6
 	VMOVUPD constants<>+0(SB), Y7
 	VMOVUPD constants<>+0(SB), Y8
-	MOVQ    table+0(FP), SI
-	MOVQ    32(SI), SI
 	MOVQ    $+0, DI
 	CMPQ    DI, SI
 	JGE     label3
@@ -71,10 +71,10 @@ label6:
 	MOVQ    table+0(FP), BX
 	MOVQ    24(BX), BX
 	LEAQ    (DX)(CX*8), DX
-	VMOVUPD constants<>+0(SB), Y2
-	VMOVUPD constants<>+0(SB), Y3
 	MOVQ    table+0(FP), SI
 	MOVQ    32(SI), SI
+	VMOVUPD constants<>+0(SB), Y2
+	VMOVUPD constants<>+0(SB), Y3
 	MOVQ    $+0, DI
 	CMPQ    DI, SI
 	JGE     label7

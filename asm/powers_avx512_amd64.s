@@ -22,12 +22,12 @@ label2:
 	MOVQ         table+0(FP), BX
 	MOVQ         24(BX), BX
 	LEAQ         (DX)(CX*8), DX
+	MOVQ         table+0(FP), SI
+	MOVQ         32(SI), SI
 	VBROADCASTSD constants<>+0(SB), Z4
 	VBROADCASTSD constants<>+0(SB), Z5
 	VBROADCASTSD constants<>+0(SB), Z6
 	VBROADCASTSD constants<>+0(SB), Z7
-	MOVQ         table+0(FP), SI
-	MOVQ         32(SI), SI
 	MOVQ         $+0, DI
 	CMPQ         DI, SI
 	JGE          label3
@@ -72,11 +72,11 @@ label6:
 	MOVQ         table+0(FP), BX
 	MOVQ         24(BX), BX
 	LEAQ         (DX)(CX*8), DX
+	MOVQ         table+0(FP), SI
+	MOVQ         32(SI), SI
 	VBROADCASTSD constants<>+0(SB), Z3
 	VBROADCASTSD constants<>+0(SB), Z4
 	VBROADCASTSD constants<>+0(SB), Z5
-	MOVQ         table+0(FP), SI
-	MOVQ         32(SI), SI
 	MOVQ         $+0, DI
 	CMPQ         DI, SI
 	JGE          label7
@@ -117,10 +117,10 @@ label10:
 	MOVQ         table+0(FP), BX
 	MOVQ         24(BX), BX
 	LEAQ         (DX)(CX*8), DX
-	VBROADCASTSD constants<>+0(SB), Z2
-	VBROADCASTSD constants<>+0(SB), Z3
 	MOVQ         table+0(FP), SI
 	MOVQ         32(SI), SI
+	VBROADCASTSD constants<>+0(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z3
 	MOVQ         $+0, DI
 	CMPQ         DI, SI
 	JGE          label11
@@ -157,9 +157,9 @@ label14:
 	MOVQ         table+0(FP), BX
 	MOVQ         24(BX), BX
 	LEAQ         (DX)(CX*8), DX
-	VBROADCASTSD constants<>+0(SB), Z1
 	MOVQ         table+0(FP), SI
 	MOVQ         32(SI), SI
+	VBROADCASTSD constants<>+0(SB), Z1
 	MOVQ         $+0, DI
 	CMPQ         DI, SI
 	JGE          label15

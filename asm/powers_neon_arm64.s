@@ -26,6 +26,8 @@ label2:
 	MOVD table+0(FP), R3
 	MOVD 24(R3), R3
 	ADD R1<<3, R2, R2
+	MOVD table+0(FP), R4
+	MOVD 32(R4), R4
 	FMOVQ 0(R26), F8
 	FMOVQ 0(R26), F9
 	FMOVQ 0(R26), F10
@@ -34,8 +36,6 @@ label2:
 	FMOVQ 0(R26), F13
 	FMOVQ 0(R26), F14
 	FMOVQ 0(R26), F15
-	MOVD table+0(FP), R4
-	MOVD 32(R4), R4
 	MOVD $0, R5
 	CMP R4, R5
 	BGE label3
@@ -95,12 +95,12 @@ label6:
 	MOVD table+0(FP), R3
 	MOVD 24(R3), R3
 	ADD R1<<3, R2, R2
+	MOVD table+0(FP), R4
+	MOVD 32(R4), R4
 	FMOVQ 0(R26), F4
 	FMOVQ 0(R26), F5
 	FMOVQ 0(R26), F6
 	FMOVQ 0(R26), F7
-	MOVD table+0(FP), R4
-	MOVD 32(R4), R4
 	MOVD $0, R5
 	CMP R4, R5
 	BGE label7

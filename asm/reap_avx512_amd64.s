@@ -378,29 +378,38 @@ label16:
 	SARQ $0x20, DI
 	SHLQ $0x20, SI
 	SARQ $0x1d, SI
-	MOVQ queries+32(FP), R8
-	MOVQ (R8), R8
-	MOVQ queries+32(FP), R9
-	MOVQ 24(R9), R9
-	SHLQ $0x03, DI
-	LEAQ (R8)(DI*8), DI
 	LEAQ 8(SI), R8
 	CMPQ SI, R8
 	JGE  label17
 
 label18:
+	MOVQ         points+40(FP), R9
+	MOVQ         (R9), R9
 	MOVQ         points+40(FP), R10
-	MOVQ         (R10), R10
-	MOVQ         points+40(FP), R11
-	MOVQ         24(R11), R11
-	LEAQ         (R10)(SI*8), R10
-	MOVQ         DI, R12
-	VBROADCASTSD (R10), Z2
-	LEAQ         (R10)(R11*8), R10
-	VMOVUPD      (R12), Z3
-	LEAQ         (R12)(R9*8), R12
-	VSUBPD       Z3, Z2, Z2
+	MOVQ         24(R10), R10
+	LEAQ         (R9)(SI*8), R9
+	MOVQ         queries+32(FP), R11
+	MOVQ         (R11), R11
+	MOVQ         queries+32(FP), R12
+	MOVQ         24(R12), R12
+	MOVQ         DI, R13
+	SHLQ         $0x03, R13
+	LEAQ         (R11)(R13*8), R11
+	VBROADCASTSD (R9), Z2
+	VBROADCASTSD 8(R9), Z3
+	VBROADCASTSD 16(R9), Z4
+	VBROADCASTSD 24(R9), Z5
+	LEAQ         (R9)(R10*8), R9
+	VMOVUPD      (R11), Z6
+	LEAQ         (R11)(R12*8), R11
+	VSUBPD       Z6, Z2, Z2
+	VSUBPD       Z6, Z3, Z3
+	VSUBPD       Z6, Z4, Z4
+	VSUBPD       Z6, Z5, Z5
 	VMULPD       Z2, Z2, Z2
+	VMULPD       Z3, Z3, Z3
+	VMULPD       Z4, Z4, Z4
+	VMULPD       Z5, Z5, Z5
 	MOVQ         queries+32(FP), R13
 	MOVQ         32(R13), R13
 	CMPQ         R13, $+1
@@ -408,26 +417,59 @@ label18:
 	PCALIGN      $0x20
 
 label20:
-	VBROADCASTSD (R10), Z3
-	LEAQ         (R10)(R11*8), R10
-	VMOVUPD      (R12), Z4
-	LEAQ         (R12)(R9*8), R12
-	VSUBPD       Z4, Z3, Z3
-	VMULPD       Z3, Z3, Z3
-	VADDPD       Z3, Z2, Z2
+	VBROADCASTSD (R9), Z6
+	VBROADCASTSD 8(R9), Z7
+	VBROADCASTSD 16(R9), Z8
+	VBROADCASTSD 24(R9), Z9
+	LEAQ         (R9)(R10*8), R9
+	VMOVUPD      (R11), Z10
+	LEAQ         (R11)(R12*8), R11
+	VSUBPD       Z10, Z6, Z6
+	VSUBPD       Z10, Z7, Z7
+	VSUBPD       Z10, Z8, Z8
+	VSUBPD       Z10, Z9, Z9
+	VMULPD       Z6, Z6, Z6
+	VADDPD       Z6, Z2, Z2
+	VMULPD       Z7, Z7, Z6
+	VADDPD       Z6, Z3, Z3
+	VMULPD       Z8, Z8, Z6
+	VADDPD       Z6, Z4, Z4
+	VMULPD       Z9, Z9, Z6
+	VADDPD       Z6, Z5, Z5
 	ADDQ         $-1, R13
 	CMPQ         R13, $+1
 	JGT          label20
 
 label19:
 	VCMPPD        $0x11, Z0, Z2, K1
-	KMOVB         K1, R10
+	KMOVB         K1, R9
 	VMAXPD        Z1, Z2, Z2
 	VCOMPRESSPD.Z Z2, K1, Z2
 	VMOVUPD       Z2, (CX)(AX*8)
-	POPCNTQ       R10, R10
-	ADDQ          R10, AX
-	ADDQ          $+1, SI
+	POPCNTQ       R9, R9
+	ADDQ          R9, AX
+	VCMPPD        $0x11, Z0, Z3, K1
+	KMOVB         K1, R9
+	VMAXPD        Z1, Z3, Z2
+	VCOMPRESSPD.Z Z2, K1, Z2
+	VMOVUPD       Z2, (CX)(AX*8)
+	POPCNTQ       R9, R9
+	ADDQ          R9, AX
+	VCMPPD        $0x11, Z0, Z4, K1
+	KMOVB         K1, R9
+	VMAXPD        Z1, Z4, Z2
+	VCOMPRESSPD.Z Z2, K1, Z2
+	VMOVUPD       Z2, (CX)(AX*8)
+	POPCNTQ       R9, R9
+	ADDQ          R9, AX
+	VCMPPD        $0x11, Z0, Z5, K1
+	KMOVB         K1, R9
+	VMAXPD        Z1, Z5, Z2
+	VCOMPRESSPD.Z Z2, K1, Z2
+	VMOVUPD       Z2, (CX)(AX*8)
+	POPCNTQ       R9, R9
+	ADDQ          R9, AX
+	ADDQ          $+4, SI
 	CMPQ          SI, R8
 	JLT           label18
 
@@ -933,36 +975,57 @@ label30:
 	SARQ $0x20, DI
 	SHLQ $0x20, SI
 	SARQ $0x1d, SI
-	MOVQ queries+32(FP), R8
-	MOVQ (R8), R8
-	MOVQ queries+32(FP), R9
-	MOVQ 24(R9), R9
-	SHLQ $0x03, DI
-	LEAQ (R8)(DI*8), DI
 	LEAQ 8(SI), R8
 	CMPQ SI, R8
 	JGE  label31
 
 label32:
+	MOVQ         points+40(FP), R9
+	MOVQ         (R9), R9
 	MOVQ         points+40(FP), R10
-	MOVQ         (R10), R10
-	MOVQ         points+40(FP), R11
-	MOVQ         24(R11), R11
-	LEAQ         (R10)(SI*8), R10
-	MOVQ         DI, R12
+	MOVQ         24(R10), R10
+	LEAQ         (R9)(SI*8), R9
+	MOVQ         queries+32(FP), R11
+	MOVQ         (R11), R11
+	MOVQ         queries+32(FP), R12
+	MOVQ         24(R12), R12
+	MOVQ         DI, R13
+	SHLQ         $0x03, R13
+	LEAQ         (R11)(R13*8), R11
 	MOVQ         points+40(FP), R13
 	MOVQ         48(R13), R13
-	VBROADCASTSD (R10), Z2
-	LEAQ         (R10)(R11*8), R10
-	VMOVUPD      (R12), Z3
-	LEAQ         (R12)(R9*8), R12
-	VSUBPD       Z3, Z2, Z2
+	VBROADCASTSD (R9), Z2
+	VBROADCASTSD 8(R9), Z3
+	VBROADCASTSD 16(R9), Z4
+	VBROADCASTSD 24(R9), Z5
+	LEAQ         (R9)(R10*8), R9
+	VMOVUPD      (R11), Z6
+	LEAQ         (R11)(R12*8), R11
+	VSUBPD       Z6, Z2, Z2
 	VANDPD.BCST  constants<>+0(SB), Z2, Z2
-	VBROADCASTSD (R13), Z3
-	VSUBPD       Z2, Z3, Z3
-	VMINPD       Z3, Z2, Z2
+	VBROADCASTSD (R13), Z7
+	VSUBPD       Z2, Z7, Z7
+	VMINPD       Z7, Z2, Z2
+	VSUBPD       Z6, Z3, Z3
+	VANDPD.BCST  constants<>+0(SB), Z3, Z3
+	VBROADCASTSD (R13), Z7
+	VSUBPD       Z3, Z7, Z7
+	VMINPD       Z7, Z3, Z3
+	VSUBPD       Z6, Z4, Z4
+	VANDPD.BCST  constants<>+0(SB), Z4, Z4
+	VBROADCASTSD (R13), Z7
+	VSUBPD       Z4, Z7, Z7
+	VMINPD       Z7, Z4, Z4
+	VSUBPD       Z6, Z5, Z5
+	VANDPD.BCST  constants<>+0(SB), Z5, Z5
+	VBROADCASTSD (R13), Z6
+	VSUBPD       Z5, Z6, Z6
+	VMINPD       Z6, Z5, Z5
 	ADDQ         $+8, R13
 	VMULPD       Z2, Z2, Z2
+	VMULPD       Z3, Z3, Z3
+	VMULPD       Z4, Z4, Z4
+	VMULPD       Z5, Z5, Z5
 	MOVQ         queries+32(FP), R14
 	MOVQ         32(R14), R14
 	CMPQ         R14, $+1
@@ -970,31 +1033,76 @@ label32:
 	PCALIGN      $0x20
 
 label34:
-	VBROADCASTSD (R10), Z3
-	LEAQ         (R10)(R11*8), R10
-	VMOVUPD      (R12), Z4
-	LEAQ         (R12)(R9*8), R12
-	VSUBPD       Z4, Z3, Z3
-	VANDPD.BCST  constants<>+0(SB), Z3, Z3
-	VBROADCASTSD (R13), Z4
-	VSUBPD       Z3, Z4, Z4
-	VMINPD       Z4, Z3, Z3
+	VBROADCASTSD (R9), Z6
+	VBROADCASTSD 8(R9), Z7
+	VBROADCASTSD 16(R9), Z8
+	VBROADCASTSD 24(R9), Z9
+	LEAQ         (R9)(R10*8), R9
+	VMOVUPD      (R11), Z10
+	LEAQ         (R11)(R12*8), R11
+	VSUBPD       Z10, Z6, Z6
+	VANDPD.BCST  constants<>+0(SB), Z6, Z6
+	VBROADCASTSD (R13), Z11
+	VSUBPD       Z6, Z11, Z11
+	VMINPD       Z11, Z6, Z6
+	VSUBPD       Z10, Z7, Z7
+	VANDPD.BCST  constants<>+0(SB), Z7, Z7
+	VBROADCASTSD (R13), Z11
+	VSUBPD       Z7, Z11, Z11
+	VMINPD       Z11, Z7, Z7
+	VSUBPD       Z10, Z8, Z8
+	VANDPD.BCST  constants<>+0(SB), Z8, Z8
+	VBROADCASTSD (R13), Z11
+	VSUBPD       Z8, Z11, Z11
+	VMINPD       Z11, Z8, Z8
+	VSUBPD       Z10, Z9, Z9
+	VANDPD.BCST  constants<>+0(SB), Z9, Z9
+	VBROADCASTSD (R13), Z10
+	VSUBPD       Z9, Z10, Z10
+	VMINPD       Z10, Z9, Z9
 	ADDQ         $+8, R13
-	VMULPD       Z3, Z3, Z3
-	VADDPD       Z3, Z2, Z2
+	VMULPD       Z6, Z6, Z6
+	VADDPD       Z6, Z2, Z2
+	VMULPD       Z7, Z7, Z6
+	VADDPD       Z6, Z3, Z3
+	VMULPD       Z8, Z8, Z6
+	VADDPD       Z6, Z4, Z4
+	VMULPD       Z9, Z9, Z6
+	VADDPD       Z6, Z5, Z5
 	ADDQ         $-1, R14
 	CMPQ         R14, $+1
 	JGT          label34
 
 label33:
 	VCMPPD        $0x11, Z0, Z2, K1
-	KMOVB         K1, R10
+	KMOVB         K1, R9
 	VMAXPD        Z1, Z2, Z2
 	VCOMPRESSPD.Z Z2, K1, Z2
 	VMOVUPD       Z2, (CX)(AX*8)
-	POPCNTQ       R10, R10
-	ADDQ          R10, AX
-	ADDQ          $+1, SI
+	POPCNTQ       R9, R9
+	ADDQ          R9, AX
+	VCMPPD        $0x11, Z0, Z3, K1
+	KMOVB         K1, R9
+	VMAXPD        Z1, Z3, Z2
+	VCOMPRESSPD.Z Z2, K1, Z2
+	VMOVUPD       Z2, (CX)(AX*8)
+	POPCNTQ       R9, R9
+	ADDQ          R9, AX
+	VCMPPD        $0x11, Z0, Z4, K1
+	KMOVB         K1, R9
+	VMAXPD        Z1, Z4, Z2
+	VCOMPRESSPD.Z Z2, K1, Z2
+	VMOVUPD       Z2, (CX)(AX*8)
+	POPCNTQ       R9, R9
+	ADDQ          R9, AX
+	VCMPPD        $0x11, Z0, Z5, K1
+	KMOVB         K1, R9
+	VMAXPD        Z1, Z5, Z2
+	VCOMPRESSPD.Z Z2, K1, Z2
+	VMOVUPD       Z2, (CX)(AX*8)
+	POPCNTQ       R9, R9
+	ADDQ          R9, AX
+	ADDQ          $+4, SI
 	CMPQ          SI, R8
 	JLT           label32
 
@@ -1030,29 +1138,38 @@ label40:
 	SARQ $0x20, DI
 	SHLQ $0x20, SI
 	SARQ $0x1d, SI
-	MOVQ queries+32(FP), R8
-	MOVQ (R8), R8
-	MOVQ queries+32(FP), R9
-	MOVQ 24(R9), R9
-	SHLQ $0x03, DI
-	LEAQ (R8)(DI*8), DI
 	LEAQ 8(SI), R8
 	CMPQ SI, R8
 	JGE  label41
 
 label42:
+	MOVQ         points+40(FP), R9
+	MOVQ         (R9), R9
 	MOVQ         points+40(FP), R10
-	MOVQ         (R10), R10
-	MOVQ         points+40(FP), R11
-	MOVQ         24(R11), R11
-	LEAQ         (R10)(SI*8), R10
-	MOVQ         DI, R12
-	VBROADCASTSD (R10), Z2
-	LEAQ         (R10)(R11*8), R10
-	VMOVUPD      (R12), Z3
-	LEAQ         (R12)(R9*8), R12
-	VSUBPD       Z3, Z2, Z2
+	MOVQ         24(R10), R10
+	LEAQ         (R9)(SI*8), R9
+	MOVQ         queries+32(FP), R11
+	MOVQ         (R11), R11
+	MOVQ         queries+32(FP), R12
+	MOVQ         24(R12), R12
+	MOVQ         DI, R13
+	SHLQ         $0x03, R13
+	LEAQ         (R11)(R13*8), R11
+	VBROADCASTSD (R9), Z2
+	VBROADCASTSD 8(R9), Z3
+	VBROADCASTSD 16(R9), Z4
+	VBROADCASTSD 24(R9), Z5
+	LEAQ         (R9)(R10*8), R9
+	VMOVUPD      (R11), Z6
+	LEAQ         (R11)(R12*8), R11
+	VSUBPD       Z6, Z2, Z2
+	VSUBPD       Z6, Z3, Z3
+	VSUBPD       Z6, Z4, Z4
+	VSUBPD       Z6, Z5, Z5
 	VANDPD.BCST  constants<>+0(SB), Z2, Z2
+	VANDPD.BCST  constants<>+0(SB), Z3, Z3
+	VANDPD.BCST  constants<>+0(SB), Z4, Z4
+	VANDPD.BCST  constants<>+0(SB), Z5, Z5
 	MOVQ         queries+32(FP), R13
 	MOVQ         32(R13), R13
 	CMPQ         R13, $+1
@@ -1060,26 +1177,59 @@ label42:
 	PCALIGN      $0x20
 
 label44:
-	VBROADCASTSD (R10), Z3
-	LEAQ         (R10)(R11*8), R10
-	VMOVUPD      (R12), Z4
-	LEAQ         (R12)(R9*8), R12
-	VSUBPD       Z4, Z3, Z3
-	VANDPD.BCST  constants<>+0(SB), Z3, Z3
-	VADDPD       Z3, Z2, Z2
+	VBROADCASTSD (R9), Z6
+	VBROADCASTSD 8(R9), Z7
+	VBROADCASTSD 16(R9), Z8
+	VBROADCASTSD 24(R9), Z9
+	LEAQ         (R9)(R10*8), R9
+	VMOVUPD      (R11), Z10
+	LEAQ         (R11)(R12*8), R11
+	VSUBPD       Z10, Z6, Z6
+	VSUBPD       Z10, Z7, Z7
+	VSUBPD       Z10, Z8, Z8
+	VSUBPD       Z10, Z9, Z9
+	VANDPD.BCST  constants<>+0(SB), Z6, Z6
+	VADDPD       Z6, Z2, Z2
+	VANDPD.BCST  constants<>+0(SB), Z7, Z6
+	VADDPD       Z6, Z3, Z3
+	VANDPD.BCST  constants<>+0(SB), Z8, Z6
+	VADDPD       Z6, Z4, Z4
+	VANDPD.BCST  constants<>+0(SB), Z9, Z6
+	VADDPD       Z6, Z5, Z5
 	ADDQ         $-1, R13
 	CMPQ         R13, $+1
 	JGT          label44
 
 label43:
 	VCMPPD        $0x11, Z0, Z2, K1
-	KMOVB         K1, R10
+	KMOVB         K1, R9
 	VMAXPD        Z1, Z2, Z2
 	VCOMPRESSPD.Z Z2, K1, Z2
 	VMOVUPD       Z2, (CX)(AX*8)
-	POPCNTQ       R10, R10
-	ADDQ          R10, AX
-	ADDQ          $+1, SI
+	POPCNTQ       R9, R9
+	ADDQ          R9, AX
+	VCMPPD        $0x11, Z0, Z3, K1
+	KMOVB         K1, R9
+	VMAXPD        Z1, Z3, Z2
+	VCOMPRESSPD.Z Z2, K1, Z2
+	VMOVUPD       Z2, (CX)(AX*8)
+	POPCNTQ       R9, R9
+	ADDQ          R9, AX
+	VCMPPD        $0x11, Z0, Z4, K1
+	KMOVB         K1, R9
+	VMAXPD        Z1, Z4, Z2
+	VCOMPRESSPD.Z Z2, K1, Z2
+	VMOVUPD       Z2, (CX)(AX*8)
+	POPCNTQ       R9, R9
+	ADDQ          R9, AX
+	VCMPPD        $0x11, Z0, Z5, K1
+	KMOVB         K1, R9
+	VMAXPD        Z1, Z5, Z2
+	VCOMPRESSPD.Z Z2, K1, Z2
+	VMOVUPD       Z2, (CX)(AX*8)
+	POPCNTQ       R9, R9
+	ADDQ          R9, AX
+	ADDQ          $+4, SI
 	CMPQ          SI, R8
 	JLT           label42
 
@@ -1105,36 +1255,57 @@ label46:
 	SARQ $0x20, DI
 	SHLQ $0x20, SI
 	SARQ $0x1d, SI
-	MOVQ queries+32(FP), R8
-	MOVQ (R8), R8
-	MOVQ queries+32(FP), R9
-	MOVQ 24(R9), R9
-	SHLQ $0x03, DI
-	LEAQ (R8)(DI*8), DI
 	LEAQ 8(SI), R8
 	CMPQ SI, R8
 	JGE  label47
 
 label48:
+	MOVQ         points+40(FP), R9
+	MOVQ         (R9), R9
 	MOVQ         points+40(FP), R10
-	MOVQ         (R10), R10
-	MOVQ         points+40(FP), R11
-	MOVQ         24(R11), R11
-	LEAQ         (R10)(SI*8), R10
-	MOVQ         DI, R12
+	MOVQ         24(R10), R10
+	LEAQ         (R9)(SI*8), R9
+	MOVQ         queries+32(FP), R11
+	MOVQ         (R11), R11
+	MOVQ         queries+32(FP), R12
+	MOVQ         24(R12), R12
+	MOVQ         DI, R13
+	SHLQ         $0x03, R13
+	LEAQ         (R11)(R13*8), R11
 	MOVQ         points+40(FP), R13
 	MOVQ         48(R13), R13
-	VBROADCASTSD (R10), Z2
-	LEAQ         (R10)(R11*8), R10
-	VMOVUPD      (R12), Z3
-	LEAQ         (R12)(R9*8), R12
-	VSUBPD       Z3, Z2, Z2
+	VBROADCASTSD (R9), Z2
+	VBROADCASTSD 8(R9), Z3
+	VBROADCASTSD 16(R9), Z4
+	VBROADCASTSD 24(R9), Z5
+	LEAQ         (R9)(R10*8), R9
+	VMOVUPD      (R11), Z6
+	LEAQ         (R11)(R12*8), R11
+	VSUBPD       Z6, Z2, Z2
 	VANDPD.BCST  constants<>+0(SB), Z2, Z2
-	VBROADCASTSD (R13), Z3
-	VSUBPD       Z2, Z3, Z3
-	VMINPD       Z3, Z2, Z2
+	VBROADCASTSD (R13), Z7
+	VSUBPD       Z2, Z7, Z7
+	VMINPD       Z7, Z2, Z2
+	VSUBPD       Z6, Z3, Z3
+	VANDPD.BCST  constants<>+0(SB), Z3, Z3
+	VBROADCASTSD (R13), Z7
+	VSUBPD       Z3, Z7, Z7
+	VMINPD       Z7, Z3, Z3
+	VSUBPD       Z6, Z4, Z4
+	VANDPD.BCST  constants<>+0(SB), Z4, Z4
+	VBROADCASTSD (R13), Z7
+	VSUBPD       Z4, Z7, Z7
+	VMINPD       Z7, Z4, Z4
+	VSUBPD       Z6, Z5, Z5
+	VANDPD.BCST  constants<>+0(SB), Z5, Z5
+	VBROADCASTSD (R13), Z6
+	VSUBPD       Z5, Z6, Z6
+	VMINPD       Z6, Z5, Z5
 	ADDQ         $+8, R13
 	VANDPD.BCST  constants<>+0(SB), Z2, Z2
+	VANDPD.BCST  constants<>+0(SB), Z3, Z3
+	VANDPD.BCST  constants<>+0(SB), Z4, Z4
+	VANDPD.BCST  constants<>+0(SB), Z5, Z5
 	MOVQ         queries+32(FP), R14
 	MOVQ         32(R14), R14
 	CMPQ         R14, $+1
@@ -1142,31 +1313,76 @@ label48:
 	PCALIGN      $0x20
 
 label50:
-	VBROADCASTSD (R10), Z3
-	LEAQ         (R10)(R11*8), R10
-	VMOVUPD      (R12), Z4
-	LEAQ         (R12)(R9*8), R12
-	VSUBPD       Z4, Z3, Z3
-	VANDPD.BCST  constants<>+0(SB), Z3, Z3
-	VBROADCASTSD (R13), Z4
-	VSUBPD       Z3, Z4, Z4
-	VMINPD       Z4, Z3, Z3
+	VBROADCASTSD (R9), Z6
+	VBROADCASTSD 8(R9), Z7
+	VBROADCASTSD 16(R9), Z8
+	VBROADCASTSD 24(R9), Z9
+	LEAQ         (R9)(R10*8), R9
+	VMOVUPD      (R11), Z10
+	LEAQ         (R11)(R12*8), R11
+	VSUBPD       Z10, Z6, Z6
+	VANDPD.BCST  constants<>+0(SB), Z6, Z6
+	VBROADCASTSD (R13), Z11
+	VSUBPD       Z6, Z11, Z11
+	VMINPD       Z11, Z6, Z6
+	VSUBPD       Z10, Z7, Z7
+	VANDPD.BCST  constants<>+0(SB), Z7, Z7
+	VBROADCASTSD (R13), Z11
+	VSUBPD       Z7, Z11, Z11
+	VMINPD       Z11, Z7, Z7
+	VSUBPD       Z10, Z8, Z8
+	VANDPD.BCST  constants<>+0(SB), Z8, Z8
+	VBROADCASTSD (R13), Z11
+	VSUBPD       Z8, Z11, Z11
+	VMINPD       Z11, Z8, Z8
+	VSUBPD       Z10, Z9, Z9
+	VANDPD.BCST  constants<>+0(SB), Z9, Z9
+	VBROADCASTSD (R13), Z10
+	VSUBPD       Z9, Z10, Z10
+	VMINPD       Z10, Z9, Z9
 	ADDQ         $+8, R13
-	VANDPD.BCST  constants<>+0(SB), Z3, Z3
-	VADDPD       Z3, Z2, Z2
+	VANDPD.BCST  constants<>+0(SB), Z6, Z6
+	VADDPD       Z6, Z2, Z2
+	VANDPD.BCST  constants<>+0(SB), Z7, Z6
+	VADDPD       Z6, Z3, Z3
+	VANDPD.BCST  constants<>+0(SB), Z8, Z6
+	VADDPD       Z6, Z4, Z4
+	VANDPD.BCST  constants<>+0(SB), Z9, Z6
+	VADDPD       Z6, Z5, Z5
 	ADDQ         $-1, R14
 	CMPQ         R14, $+1
 	JGT          label50
 
 label49:
 	VCMPPD        $0x11, Z0, Z2, K1
-	KMOVB         K1, R10
+	KMOVB         K1, R9
 	VMAXPD        Z1, Z2, Z2
 	VCOMPRESSPD.Z Z2, K1, Z2
 	VMOVUPD       Z2, (CX)(AX*8)
-	POPCNTQ       R10, R10
-	ADDQ          R10, AX
-	ADDQ          $+1, SI
+	POPCNTQ       R9, R9
+	ADDQ          R9, AX
+	VCMPPD        $0x11, Z0, Z3, K1
+	KMOVB         K1, R9
+	VMAXPD        Z1, Z3, Z2
+	VCOMPRESSPD.Z Z2, K1, Z2
+	VMOVUPD       Z2, (CX)(AX*8)
+	POPCNTQ       R9, R9
+	ADDQ          R9, AX
+	VCMPPD        $0x11, Z0, Z4, K1
+	KMOVB         K1, R9
+	VMAXPD        Z1, Z4, Z2
+	VCOMPRESSPD.Z Z2, K1, Z2
+	VMOVUPD       Z2, (CX)(AX*8)
+	POPCNTQ       R9, R9
+	ADDQ          R9, AX
+	VCMPPD        $0x11, Z0, Z5, K1
+	KMOVB         K1, R9
+	VMAXPD        Z1, Z5, Z2
+	VCOMPRESSPD.Z Z2, K1, Z2
+	VMOVUPD       Z2, (CX)(AX*8)
+	POPCNTQ       R9, R9
+	ADDQ          R9, AX
+	ADDQ          $+4, SI
 	CMPQ          SI, R8
 	JLT           label48
 
@@ -1198,29 +1414,38 @@ label54:
 	SARQ $0x20, DI
 	SHLQ $0x20, SI
 	SARQ $0x1d, SI
-	MOVQ queries+32(FP), R8
-	MOVQ (R8), R8
-	MOVQ queries+32(FP), R9
-	MOVQ 24(R9), R9
-	SHLQ $0x03, DI
-	LEAQ (R8)(DI*8), DI
 	LEAQ 8(SI), R8
 	CMPQ SI, R8
 	JGE  label55
 
 label56:
+	MOVQ         points+40(FP), R9
+	MOVQ         (R9), R9
 	MOVQ         points+40(FP), R10
-	MOVQ         (R10), R10
-	MOVQ         points+40(FP), R11
-	MOVQ         24(R11), R11
-	LEAQ         (R10)(SI*8), R10
-	MOVQ         DI, R12
-	VBROADCASTSD (R10), Z2
-	LEAQ         (R10)(R11*8), R10
-	VMOVUPD      (R12), Z3
-	LEAQ         (R12)(R9*8), R12
-	VSUBPD       Z3, Z2, Z2
+	MOVQ         24(R10), R10
+	LEAQ         (R9)(SI*8), R9
+	MOVQ         queries+32(FP), R11
+	MOVQ         (R11), R11
+	MOVQ         queries+32(FP), R12
+	MOVQ         24(R12), R12
+	MOVQ         DI, R13
+	SHLQ         $0x03, R13
+	LEAQ         (R11)(R13*8), R11
+	VBROADCASTSD (R9), Z2
+	VBROADCASTSD 8(R9), Z3
+	VBROADCASTSD 16(R9), Z4
+	VBROADCASTSD 24(R9), Z5
+	LEAQ         (R9)(R10*8), R9
+	VMOVUPD      (R11), Z6
+	LEAQ         (R11)(R12*8), R11
+	VSUBPD       Z6, Z2, Z2
+	VSUBPD       Z6, Z3, Z3
+	VSUBPD       Z6, Z4, Z4
+	VSUBPD       Z6, Z5, Z5
 	VANDPD.BCST  constants<>+0(SB), Z2, Z2
+	VANDPD.BCST  constants<>+0(SB), Z3, Z3
+	VANDPD.BCST  constants<>+0(SB), Z4, Z4
+	VANDPD.BCST  constants<>+0(SB), Z5, Z5
 	MOVQ         queries+32(FP), R13
 	MOVQ         32(R13), R13
 	CMPQ         R13, $+1
@@ -1228,26 +1453,59 @@ label56:
 	PCALIGN      $0x20
 
 label58:
-	VBROADCASTSD (R10), Z3
-	LEAQ         (R10)(R11*8), R10
-	VMOVUPD      (R12), Z4
-	LEAQ         (R12)(R9*8), R12
-	VSUBPD       Z4, Z3, Z3
-	VANDPD.BCST  constants<>+0(SB), Z3, Z3
-	VMAXPD       Z3, Z2, Z2
+	VBROADCASTSD (R9), Z6
+	VBROADCASTSD 8(R9), Z7
+	VBROADCASTSD 16(R9), Z8
+	VBROADCASTSD 24(R9), Z9
+	LEAQ         (R9)(R10*8), R9
+	VMOVUPD      (R11), Z10
+	LEAQ         (R11)(R12*8), R11
+	VSUBPD       Z10, Z6, Z6
+	VSUBPD       Z10, Z7, Z7
+	VSUBPD       Z10, Z8, Z8
+	VSUBPD       Z10, Z9, Z9
+	VANDPD.BCST  constants<>+0(SB), Z6, Z6
+	VMAXPD       Z6, Z2, Z2
+	VANDPD.BCST  constants<>+0(SB), Z7, Z6
+	VMAXPD       Z6, Z3, Z3
+	VANDPD.BCST  constants<>+0(SB), Z8, Z6
+	VMAXPD       Z6, Z4, Z4
+	VANDPD.BCST  constants<>+0(SB), Z9, Z6
+	VMAXPD       Z6, Z5, Z5
 	ADDQ         $-1, R13
 	CMPQ         R13, $+1
 	JGT          label58
 
 label57:
 	VCMPPD        $0x11, Z0, Z2, K1
-	KMOVB         K1, R10
+	KMOVB         K1, R9
 	VMAXPD        Z1, Z2, Z2
 	VCOMPRESSPD.Z Z2, K1, Z2
 	VMOVUPD       Z2, (CX)(AX*8)
-	POPCNTQ       R10, R10
-	ADDQ          R10, AX
-	ADDQ          $+1, SI
+	POPCNTQ       R9, R9
+	ADDQ          R9, AX
+	VCMPPD        $0x11, Z0, Z3, K1
+	KMOVB         K1, R9
+	VMAXPD        Z1, Z3, Z2
+	VCOMPRESSPD.Z Z2, K1, Z2
+	VMOVUPD       Z2, (CX)(AX*8)
+	POPCNTQ       R9, R9
+	ADDQ          R9, AX
+	VCMPPD        $0x11, Z0, Z4, K1
+	KMOVB         K1, R9
+	VMAXPD        Z1, Z4, Z2
+	VCOMPRESSPD.Z Z2, K1, Z2
+	VMOVUPD       Z2, (CX)(AX*8)
+	POPCNTQ       R9, R9
+	ADDQ          R9, AX
+	VCMPPD        $0x11, Z0, Z5, K1
+	KMOVB         K1, R9
+	VMAXPD        Z1, Z5, Z2
+	VCOMPRESSPD.Z Z2, K1, Z2
+	VMOVUPD       Z2, (CX)(AX*8)
+	POPCNTQ       R9, R9
+	ADDQ          R9, AX
+	ADDQ          $+4, SI
 	CMPQ          SI, R8
 	JLT           label56
 
@@ -1273,36 +1531,57 @@ label60:
 	SARQ $0x20, DI
 	SHLQ $0x20, SI
 	SARQ $0x1d, SI
-	MOVQ queries+32(FP), R8
-	MOVQ (R8), R8
-	MOVQ queries+32(FP), R9
-	MOVQ 24(R9), R9
-	SHLQ $0x03, DI
-	LEAQ (R8)(DI*8), DI
 	LEAQ 8(SI), R8
 	CMPQ SI, R8
 	JGE  label61
 
 label62:
+	MOVQ         points+40(FP), R9
+	MOVQ         (R9), R9
 	MOVQ         points+40(FP), R10
-	MOVQ         (R10), R10
-	MOVQ         points+40(FP), R11
-	MOVQ         24(R11), R11
-	LEAQ         (R10)(SI*8), R10
-	MOVQ         DI, R12
+	MOVQ         24(R10), R10
+	LEAQ         (R9)(SI*8), R9
+	MOVQ         queries+32(FP), R11
+	MOVQ         (R11), R11
+	MOVQ         queries+32(FP), R12
+	MOVQ         24(R12), R12
+	MOVQ         DI, R13
+	SHLQ         $0x03, R13
+	LEAQ         (R11)(R13*8), R11
 	MOVQ         points+40(FP), R13
 	MOVQ         48(R13), R13
-	VBROADCASTSD (R10), Z2
-	LEAQ         (R10)(R11*8), R10
-	VMOVUPD      (R12), Z3
-	LEAQ         (R12)(R9*8), R12
-	VSUBPD       Z3, Z2, Z2
+	VBROADCASTSD (R9), Z2
+	VBROADCASTSD 8(R9), Z3
+	VBROADCASTSD 16(R9), Z4
+	VBROADCASTSD 24(R9), Z5
+	LEAQ         (R9)(R10*8), R9
+	VMOVUPD      (R11), Z6
+	LEAQ         (R11)(R12*8), R11
+	VSUBPD       Z6, Z2, Z2
 	VANDPD.BCST  constants<>+0(SB), Z2, Z2
-	VBROADCASTSD (R13), Z3
-	VSUBPD       Z2, Z3, Z3
-	VMINPD       Z3, Z2, Z2
+	VBROADCASTSD (R13), Z7
+	VSUBPD       Z2, Z7, Z7
+	VMINPD       Z7, Z2, Z2
+	VSUBPD       Z6, Z3, Z3
+	VANDPD.BCST  constants<>+0(SB), Z3, Z3
+	VBROADCASTSD (R13), Z7
+	VSUBPD       Z3, Z7, Z7
+	VMINPD       Z7, Z3, Z3
+	VSUBPD       Z6, Z4, Z4
+	VANDPD.BCST  constants<>+0(SB), Z4, Z4
+	VBROADCASTSD (R13), Z7
+	VSUBPD       Z4, Z7, Z7
+	VMINPD       Z7, Z4, Z4
+	VSUBPD       Z6, Z5, Z5
+	VANDPD.BCST  constants<>+0(SB), Z5, Z5
+	VBROADCASTSD (R13), Z6
+	VSUBPD       Z5, Z6, Z6
+	VMINPD       Z6, Z5, Z5
 	ADDQ         $+8, R13
 	VANDPD.BCST  constants<>+0(SB), Z2, Z2
+	VANDPD.BCST  constants<>+0(SB), Z3, Z3
+	VANDPD.BCST  constants<>+0(SB), Z4, Z4
+	VANDPD.BCST  constants<>+0(SB), Z5, Z5
 	MOVQ         queries+32(FP), R14
 	MOVQ         32(R14), R14
 	CMPQ         R14, $+1
@@ -1310,31 +1589,76 @@ label62:
 	PCALIGN      $0x20
 
 label64:
-	VBROADCASTSD (R10), Z3
-	LEAQ         (R10)(R11*8), R10
-	VMOVUPD      (R12), Z4
-	LEAQ         (R12)(R9*8), R12
-	VSUBPD       Z4, Z3, Z3
-	VANDPD.BCST  constants<>+0(SB), Z3, Z3
-	VBROADCASTSD (R13), Z4
-	VSUBPD       Z3, Z4, Z4
-	VMINPD       Z4, Z3, Z3
+	VBROADCASTSD (R9), Z6
+	VBROADCASTSD 8(R9), Z7
+	VBROADCASTSD 16(R9), Z8
+	VBROADCASTSD 24(R9), Z9
+	LEAQ         (R9)(R10*8), R9
+	VMOVUPD      (R11), Z10
+	LEAQ         (R11)(R12*8), R11
+	VSUBPD       Z10, Z6, Z6
+	VANDPD.BCST  constants<>+0(SB), Z6, Z6
+	VBROADCASTSD (R13), Z11
+	VSUBPD       Z6, Z11, Z11
+	VMINPD       Z11, Z6, Z6
+	VSUBPD       Z10, Z7, Z7
+	VANDPD.BCST  constants<>+0(SB), Z7, Z7
+	VBROADCASTSD (R13), Z11
+	VSUBPD       Z7, Z11, Z11
+	VMINPD       Z11, Z7, Z7
+	VSUBPD       Z10, Z8, Z8
+	VANDPD.BCST  constants<>+0(SB), Z8, Z8
+	VBROADCASTSD (R13), Z11
+	VSUBPD       Z8, Z11, Z11
+	VMINPD       Z11, Z8, Z8
+	VSUBPD       Z10, Z9, Z9
+	VANDPD.BCST  constants<>+0(SB), Z9, Z9
+	VBROADCASTSD (R13), Z10
+	VSUBPD       Z9, Z10, Z10
+	VMINPD       Z10, Z9, Z9
 	ADDQ         $+8, R13
-	VANDPD.BCST  constants<>+0(SB), Z3, Z3
-	VMAXPD       Z3, Z2, Z2
+	VANDPD.BCST  constants<>+0(SB), Z6, Z6
+	VMAXPD       Z6, Z2, Z2
+	VANDPD.BCST  constants<>+0(SB), Z7, Z6
+	VMAXPD       Z6, Z3, Z3
+	VANDPD.BCST  constants<>+0(SB), Z8, Z6
+	VMAXPD       Z6, Z4, Z4
+	VANDPD.BCST  constants<>+0(SB), Z9, Z6
+	VMAXPD       Z6, Z5, Z5
 	ADDQ         $-1, R14
 	CMPQ         R14, $+1
 	JGT          label64
 
 label63:
 	VCMPPD        $0x11, Z0, Z2, K1
-	KMOVB         K1, R10
+	KMOVB         K1, R9
 	VMAXPD        Z1, Z2, Z2
 	VCOMPRESSPD.Z Z2, K1, Z2
 	VMOVUPD       Z2, (CX)(AX*8)
-	POPCNTQ       R10, R10
-	ADDQ          R10, AX
-	ADDQ          $+1, SI
+	POPCNTQ       R9, R9
+	ADDQ          R9, AX
+	VCMPPD        $0x11, Z0, Z3, K1
+	KMOVB         K1, R9
+	VMAXPD        Z1, Z3, Z2
+	VCOMPRESSPD.Z Z2, K1, Z2
+	VMOVUPD       Z2, (CX)(AX*8)
+	POPCNTQ       R9, R9
+	ADDQ          R9, AX
+	VCMPPD        $0x11, Z0, Z4, K1
+	KMOVB         K1, R9
+	VMAXPD        Z1, Z4, Z2
+	VCOMPRESSPD.Z Z2, K1, Z2
+	VMOVUPD       Z2, (CX)(AX*8)
+	POPCNTQ       R9, R9
+	ADDQ          R9, AX
+	VCMPPD        $0x11, Z0, Z5, K1
+	KMOVB         K1, R9
+	VMAXPD        Z1, Z5, Z2
+	VCOMPRESSPD.Z Z2, K1, Z2
+	VMOVUPD       Z2, (CX)(AX*8)
+	POPCNTQ       R9, R9
+	ADDQ          R9, AX
+	ADDQ          $+4, SI
 	CMPQ          SI, R8
 	JLT           label62
 
@@ -1922,71 +2246,151 @@ label78:
 	SARQ $0x20, DI
 	SHLQ $0x20, SI
 	SARQ $0x1d, SI
-	MOVQ queries+32(FP), R8
-	MOVQ (R8), R8
-	MOVQ queries+32(FP), R9
-	MOVQ 24(R9), R9
-	MOVQ DI, R10
-	SHLQ $0x03, R10
-	LEAQ (R8)(R10*8), R8
-	LEAQ 8(SI), R10
-	CMPQ SI, R10
+	LEAQ 8(SI), R8
+	CMPQ SI, R8
 	JGE  label79
 
 label80:
-	MOVQ         points+40(FP), R11
+	MOVQ         points+40(FP), R9
+	MOVQ         (R9), R9
+	MOVQ         points+40(FP), R10
+	MOVQ         24(R10), R10
+	LEAQ         (R9)(SI*8), R9
+	MOVQ         queries+32(FP), R11
 	MOVQ         (R11), R11
-	MOVQ         points+40(FP), R12
+	MOVQ         queries+32(FP), R12
 	MOVQ         24(R12), R12
-	LEAQ         (R11)(SI*8), R11
-	MOVQ         R8, R13
-	VBROADCASTSD (R11), Z2
+	MOVQ         DI, R13
+	SHLQ         $0x03, R13
+	LEAQ         (R11)(R13*8), R11
+	VBROADCASTSD (R9), Z2
+	VBROADCASTSD 8(R9), Z3
+	VBROADCASTSD 16(R9), Z4
+	VBROADCASTSD 24(R9), Z5
+	LEAQ         (R9)(R10*8), R9
+	VMOVUPD      (R11), Z6
 	LEAQ         (R11)(R12*8), R11
-	VMOVUPD      (R13), Z3
-	LEAQ         (R13)(R9*8), R13
-	VSUBPD       Z3, Z2, Z2
+	VSUBPD       Z6, Z2, Z2
+	VSUBPD       Z6, Z3, Z3
+	VSUBPD       Z6, Z4, Z4
+	VSUBPD       Z6, Z5, Z5
 	VMULPD       Z2, Z2, Z2
-	MOVQ         queries+32(FP), R14
-	MOVQ         32(R14), R14
-	CMPQ         R14, $+1
+	VMULPD       Z3, Z3, Z3
+	VMULPD       Z4, Z4, Z4
+	VMULPD       Z5, Z5, Z5
+	MOVQ         queries+32(FP), R13
+	MOVQ         32(R13), R13
+	CMPQ         R13, $+1
 	JLE          label81
 	PCALIGN      $0x20
 
 label82:
-	VBROADCASTSD (R11), Z3
+	VBROADCASTSD (R9), Z6
+	VBROADCASTSD 8(R9), Z7
+	VBROADCASTSD 16(R9), Z8
+	VBROADCASTSD 24(R9), Z9
+	LEAQ         (R9)(R10*8), R9
+	VMOVUPD      (R11), Z10
 	LEAQ         (R11)(R12*8), R11
-	VMOVUPD      (R13), Z4
-	LEAQ         (R13)(R9*8), R13
-	VSUBPD       Z4, Z3, Z3
-	VMULPD       Z3, Z3, Z3
-	VADDPD       Z3, Z2, Z2
-	ADDQ         $-1, R14
-	CMPQ         R14, $+1
+	VSUBPD       Z10, Z6, Z6
+	VSUBPD       Z10, Z7, Z7
+	VSUBPD       Z10, Z8, Z8
+	VSUBPD       Z10, Z9, Z9
+	VMULPD       Z6, Z6, Z6
+	VADDPD       Z6, Z2, Z2
+	VMULPD       Z7, Z7, Z6
+	VADDPD       Z6, Z3, Z3
+	VMULPD       Z8, Z8, Z6
+	VADDPD       Z6, Z4, Z4
+	VMULPD       Z9, Z9, Z6
+	VADDPD       Z6, Z5, Z5
+	ADDQ         $-1, R13
+	CMPQ         R13, $+1
 	JGT          label82
 
 label81:
 	VCMPPD        $0x11, Z0, Z2, K1
-	KMOVB         K1, R11
+	KMOVB         K1, R9
 	VMAXPD        Z1, Z2, Z2
 	VCOMPRESSPD.Z Z2, K1, Z2
 	VMOVUPD       Z2, (CX)(AX*8)
-	MOVQ          h+0(FP), R12
-	MOVQ          64(R12), R12
-	MOVQ          h+0(FP), R13
-	MOVQ          112(R13), R13
-	VBROADCASTSD  (R13)(SI*8), Z2
-	MOVQ          h+0(FP), R13
-	MOVQ          88(R13), R13
-	MOVQ          DI, R14
-	SHLQ          $0x03, R14
-	VMOVUPD       (R13)(R14*8), Z3
+	MOVQ          h+0(FP), R10
+	MOVQ          64(R10), R10
+	MOVQ          h+0(FP), R11
+	MOVQ          112(R11), R11
+	VBROADCASTSD  (R11)(SI*8), Z2
+	MOVQ          h+0(FP), R11
+	MOVQ          88(R11), R11
+	MOVQ          DI, R12
+	SHLQ          $0x03, R12
+	VMOVUPD       (R11)(R12*8), Z6
+	VMULPD        Z6, Z2, Z2
+	VCOMPRESSPD.Z Z2, K1, Z2
+	VMOVUPD       Z2, (R10)(AX*8)
+	POPCNTQ       R9, R9
+	ADDQ          R9, AX
+	VCMPPD        $0x11, Z0, Z3, K1
+	KMOVB         K1, R9
+	VMAXPD        Z1, Z3, Z2
+	VCOMPRESSPD.Z Z2, K1, Z2
+	VMOVUPD       Z2, (CX)(AX*8)
+	MOVQ          h+0(FP), R10
+	MOVQ          64(R10), R10
+	MOVQ          h+0(FP), R11
+	MOVQ          112(R11), R11
+	VBROADCASTSD  8(R11)(SI*8), Z2
+	MOVQ          h+0(FP), R11
+	MOVQ          88(R11), R11
+	MOVQ          DI, R12
+	SHLQ          $0x03, R12
+	VMOVUPD       (R11)(R12*8), Z3
 	VMULPD        Z3, Z2, Z2
 	VCOMPRESSPD.Z Z2, K1, Z2
-	VMOVUPD       Z2, (R12)(AX*8)
-	POPCNTQ       R11, R11
-	ADDQ          R11, AX
-	ADDQ          $+1, SI
-	CMPQ          SI, R10
+	VMOVUPD       Z2, (R10)(AX*8)
+	POPCNTQ       R9, R9
+	ADDQ          R9, AX
+	VCMPPD        $0x11, Z0, Z4, K1
+	KMOVB         K1, R9
+	VMAXPD        Z1, Z4, Z2
+	VCOMPRESSPD.Z Z2, K1, Z2
+	VMOVUPD       Z2, (CX)(AX*8)
+	MOVQ          h+0(FP), R10
+	MOVQ          64(R10), R10
+	MOVQ          h+0(FP), R11
+	MOVQ          112(R11), R11
+	VBROADCASTSD  16(R11)(SI*8), Z2
+	MOVQ          h+0(FP), R11
+	MOVQ          88(R11), R11
+	MOVQ          DI, R12
+	SHLQ          $0x03, R12
+	VMOVUPD       (R11)(R12*8), Z3
+	VMULPD        Z3, Z2, Z2
+	VCOMPRESSPD.Z Z2, K1, Z2
+	VMOVUPD       Z2, (R10)(AX*8)
+	POPCNTQ       R9, R9
+	ADDQ          R9, AX
+	VCMPPD        $0x11, Z0, Z5, K1
+	KMOVB         K1, R9
+	VMAXPD        Z1, Z5, Z2
+	VCOMPRESSPD.Z Z2, K1, Z2
+	VMOVUPD       Z2, (CX)(AX*8)
+	MOVQ          h+0(FP), R10
+	MOVQ          64(R10), R10
+	MOVQ          h+0(FP), R11
+	MOVQ          112(R11), R11
+	VBROADCASTSD  24(R11)(SI*8), Z2
+	MOVQ          h+0(FP), R11
+	MOVQ          88(R11), R11
+	MOVQ          DI, R12
+	SHLQ          $0x03, R12
+	VMOVUPD       (R11)(R12*8), Z3
+	VMULPD        Z3, Z2, Z2
+	VCOMPRESSPD.Z Z2, K1, Z2
+	VMOVUPD       Z2, (R10)(AX*8)
+	POPCNTQ       R9, R9
+	ADDQ          R9, AX
+	ADDQ          $+4, SI
+	CMPQ          SI, R8
 	JLT           label80
 
 label79:
@@ -2699,83 +3103,187 @@ label92:
 	SARQ $0x20, DI
 	SHLQ $0x20, SI
 	SARQ $0x1d, SI
-	MOVQ queries+32(FP), R8
-	MOVQ (R8), R8
-	MOVQ queries+32(FP), R9
-	MOVQ 24(R9), R9
-	MOVQ DI, R10
-	SHLQ $0x03, R10
-	LEAQ (R8)(R10*8), R8
-	LEAQ 8(SI), R10
-	CMPQ SI, R10
+	LEAQ 8(SI), R8
+	CMPQ SI, R8
 	JGE  label93
 
 label94:
-	MOVQ         points+40(FP), R11
+	MOVQ         points+40(FP), R9
+	MOVQ         (R9), R9
+	MOVQ         points+40(FP), R10
+	MOVQ         24(R10), R10
+	LEAQ         (R9)(SI*8), R9
+	MOVQ         queries+32(FP), R11
 	MOVQ         (R11), R11
-	MOVQ         points+40(FP), R12
+	MOVQ         queries+32(FP), R12
 	MOVQ         24(R12), R12
-	LEAQ         (R11)(SI*8), R11
-	MOVQ         R8, R13
-	MOVQ         points+40(FP), R14
-	MOVQ         48(R14), R14
-	VBROADCASTSD (R11), Z2
+	MOVQ         DI, R13
+	SHLQ         $0x03, R13
+	LEAQ         (R11)(R13*8), R11
+	MOVQ         points+40(FP), R13
+	MOVQ         48(R13), R13
+	VBROADCASTSD (R9), Z2
+	VBROADCASTSD 8(R9), Z3
+	VBROADCASTSD 16(R9), Z4
+	VBROADCASTSD 24(R9), Z5
+	LEAQ         (R9)(R10*8), R9
+	VMOVUPD      (R11), Z6
 	LEAQ         (R11)(R12*8), R11
-	VMOVUPD      (R13), Z3
-	LEAQ         (R13)(R9*8), R13
-	VSUBPD       Z3, Z2, Z2
+	VSUBPD       Z6, Z2, Z2
 	VANDPD.BCST  constants<>+0(SB), Z2, Z2
-	VBROADCASTSD (R14), Z3
-	VSUBPD       Z2, Z3, Z3
-	VMINPD       Z3, Z2, Z2
-	ADDQ         $+8, R14
+	VBROADCASTSD (R13), Z7
+	VSUBPD       Z2, Z7, Z7
+	VMINPD       Z7, Z2, Z2
+	VSUBPD       Z6, Z3, Z3
+	VANDPD.BCST  constants<>+0(SB), Z3, Z3
+	VBROADCASTSD (R13), Z7
+	VSUBPD       Z3, Z7, Z7
+	VMINPD       Z7, Z3, Z3
+	VSUBPD       Z6, Z4, Z4
+	VANDPD.BCST  constants<>+0(SB), Z4, Z4
+	VBROADCASTSD (R13), Z7
+	VSUBPD       Z4, Z7, Z7
+	VMINPD       Z7, Z4, Z4
+	VSUBPD       Z6, Z5, Z5
+	VANDPD.BCST  constants<>+0(SB), Z5, Z5
+	VBROADCASTSD (R13), Z6
+	VSUBPD       Z5, Z6, Z6
+	VMINPD       Z6, Z5, Z5
+	ADDQ         $+8, R13
 	VMULPD       Z2, Z2, Z2
-	MOVQ         queries+32(FP), R15
-	MOVQ         32(R15), R15
-	CMPQ         R15, $+1
+	VMULPD       Z3, Z3, Z3
+	VMULPD       Z4, Z4, Z4
+	VMULPD       Z5, Z5, Z5
+	MOVQ         queries+32(FP), R14
+	MOVQ         32(R14), R14
+	CMPQ         R14, $+1
 	JLE          label95
 	PCALIGN      $0x20
 
 label96:
-	VBROADCASTSD (R11), Z3
+	VBROADCASTSD (R9), Z6
+	VBROADCASTSD 8(R9), Z7
+	VBROADCASTSD 16(R9), Z8
+	VBROADCASTSD 24(R9), Z9
+	LEAQ         (R9)(R10*8), R9
+	VMOVUPD      (R11), Z10
 	LEAQ         (R11)(R12*8), R11
-	VMOVUPD      (R13), Z4
-	LEAQ         (R13)(R9*8), R13
-	VSUBPD       Z4, Z3, Z3
-	VANDPD.BCST  constants<>+0(SB), Z3, Z3
-	VBROADCASTSD (R14), Z4
-	VSUBPD       Z3, Z4, Z4
-	VMINPD       Z4, Z3, Z3
-	ADDQ         $+8, R14
-	VMULPD       Z3, Z3, Z3
-	VADDPD       Z3, Z2, Z2
-	ADDQ         $-1, R15
-	CMPQ         R15, $+1
+	VSUBPD       Z10, Z6, Z6
+	VANDPD.BCST  constants<>+0(SB), Z6, Z6
+	VBROADCASTSD (R13), Z11
+	VSUBPD       Z6, Z11, Z11
+	VMINPD       Z11, Z6, Z6
+	VSUBPD       Z10, Z7, Z7
+	VANDPD.BCST  constants<>+0(SB), Z7, Z7
+	VBROADCASTSD (R13), Z11
+	VSUBPD       Z7, Z11, Z11
+	VMINPD       Z11, Z7, Z7
+	VSUBPD       Z10, Z8, Z8
+	VANDPD.BCST  constants<>+0(SB), Z8, Z8
+	VBROADCASTSD (R13), Z11
+	VSUBPD       Z8, Z11, Z11
+	VMINPD       Z11, Z8, Z8
+	VSUBPD       Z10, Z9, Z9
+	VANDPD.BCST  constants<>+0(SB), Z9, Z9
+	VBROADCASTSD (R13), Z10
+	VSUBPD       Z9, Z10, Z10
+	VMINPD       Z10, Z9, Z9
+	ADDQ         $+8, R13
+	VMULPD       Z6, Z6, Z6
+	VADDPD       Z6, Z2, Z2
+	VMULPD       Z7, Z7, Z6
+	VADDPD       Z6, Z3, Z3
+	VMULPD       Z8, Z8, Z6
+	VADDPD       Z6, Z4, Z4
+	VMULPD       Z9, Z9, Z6
+	VADDPD       Z6, Z5, Z5
+	ADDQ         $-1, R14
+	CMPQ         R14, $+1
 	JGT          label96
 
 label95:
 	VCMPPD        $0x11, Z0, Z2, K1
-	KMOVB         K1, R11
+	KMOVB         K1, R9
 	VMAXPD        Z1, Z2, Z2
 	VCOMPRESSPD.Z Z2, K1, Z2
 	VMOVUPD       Z2, (CX)(AX*8)
-	MOVQ          h+0(FP), R12
-	MOVQ          64(R12), R12
-	MOVQ          h+0(FP), R13
-	MOVQ          112(R13), R13
-	VBROADCASTSD  (R13)(SI*8), Z2
-	MOVQ          h+0(FP), R13
-	MOVQ          88(R13), R13
-	MOVQ          DI, R14
-	SHLQ          $0x03, R14
-	VMOVUPD       (R13)(R14*8), Z3
+	MOVQ          h+0(FP), R10
+	MOVQ          64(R10), R10
+	MOVQ          h+0(FP), R11
+	MOVQ          112(R11), R11
+	VBROADCASTSD  (R11)(SI*8), Z2
+	MOVQ          h+0(FP), R11
+	MOVQ          88(R11), R11
+	MOVQ          DI, R12
+	SHLQ          $0x03, R12
+	VMOVUPD       (R11)(R12*8), Z6
+	VMULPD        Z6, Z2, Z2
+	VCOMPRESSPD.Z Z2, K1, Z2
+	VMOVUPD       Z2, (R10)(AX*8)
+	POPCNTQ       R9, R9
+	ADDQ          R9, AX
+	VCMPPD        $0x11, Z0, Z3, K1
+	KMOVB         K1, R9
+	VMAXPD        Z1, Z3, Z2
+	VCOMPRESSPD.Z Z2, K1, Z2
+	VMOVUPD       Z2, (CX)(AX*8)
+	MOVQ          h+0(FP), R10
+	MOVQ          64(R10), R10
+	MOVQ          h+0(FP), R11
+	MOVQ          112(R11), R11
+	VBROADCASTSD  8(R11)(SI*8), Z2
+	MOVQ          h+0(FP), R11
+	MOVQ          88(R11), R11
+	MOVQ          DI, R12
+	SHLQ          $0x03, R12
+	VMOVUPD       (R11)(R12*8), Z3
 	VMULPD        Z3, Z2, Z2
 	VCOMPRESSPD.Z Z2, K1, Z2
-	VMOVUPD       Z2, (R12)(AX*8)
-	POPCNTQ       R11, R11
-	ADDQ          R11, AX
-	ADDQ          $+1, SI
-	CMPQ          SI, R10
+	VMOVUPD       Z2, (R10)(AX*8)
+	POPCNTQ       R9, R9
+	ADDQ          R9, AX
+	VCMPPD        $0x11, Z0, Z4, K1
+	KMOVB         K1, R9
+	VMAXPD        Z1, Z4, Z2
+	VCOMPRESSPD.Z Z2, K1, Z2
+	VMOVUPD       Z2, (CX)(AX*8)
+	MOVQ          h+0(FP), R10
+	MOVQ          64(R10), R10
+	MOVQ          h+0(FP), R11
+	MOVQ          112(R11), R11
+	VBROADCASTSD  16(R11)(SI*8), Z2
+	MOVQ          h+0(FP), R11
+	MOVQ          88(R11), R11
+	MOVQ          DI, R12
+	SHLQ          $0x03, R12
+	VMOVUPD       (R11)(R12*8), Z3
+	VMULPD        Z3, Z2, Z2
+	VCOMPRESSPD.Z Z2, K1, Z2
+	VMOVUPD       Z2, (R10)(AX*8)
+	POPCNTQ       R9, R9
+	ADDQ          R9, AX
+	VCMPPD        $0x11, Z0, Z5, K1
+	KMOVB         K1, R9
+	VMAXPD        Z1, Z5, Z2
+	VCOMPRESSPD.Z Z2, K1, Z2
+	VMOVUPD       Z2, (CX)(AX*8)
+	MOVQ          h+0(FP), R10
+	MOVQ          64(R10), R10
+	MOVQ          h+0(FP), R11
+	MOVQ          112(R11), R11
+	VBROADCASTSD  24(R11)(SI*8), Z2
+	MOVQ          h+0(FP), R11
+	MOVQ          88(R11), R11
+	MOVQ          DI, R12
+	SHLQ          $0x03, R12
+	VMOVUPD       (R11)(R12*8), Z3
+	VMULPD        Z3, Z2, Z2
+	VCOMPRESSPD.Z Z2, K1, Z2
+	VMOVUPD       Z2, (R10)(AX*8)
+	POPCNTQ       R9, R9
+	ADDQ          R9, AX
+	ADDQ          $+4, SI
+	CMPQ          SI, R8
 	JLT           label94
 
 label93:
@@ -2810,71 +3318,151 @@ label102:
 	SARQ $0x20, DI
 	SHLQ $0x20, SI
 	SARQ $0x1d, SI
-	MOVQ queries+32(FP), R8
-	MOVQ (R8), R8
-	MOVQ queries+32(FP), R9
-	MOVQ 24(R9), R9
-	MOVQ DI, R10
-	SHLQ $0x03, R10
-	LEAQ (R8)(R10*8), R8
-	LEAQ 8(SI), R10
-	CMPQ SI, R10
+	LEAQ 8(SI), R8
+	CMPQ SI, R8
 	JGE  label103
 
 label104:
-	MOVQ         points+40(FP), R11
+	MOVQ         points+40(FP), R9
+	MOVQ         (R9), R9
+	MOVQ         points+40(FP), R10
+	MOVQ         24(R10), R10
+	LEAQ         (R9)(SI*8), R9
+	MOVQ         queries+32(FP), R11
 	MOVQ         (R11), R11
-	MOVQ         points+40(FP), R12
+	MOVQ         queries+32(FP), R12
 	MOVQ         24(R12), R12
-	LEAQ         (R11)(SI*8), R11
-	MOVQ         R8, R13
-	VBROADCASTSD (R11), Z2
+	MOVQ         DI, R13
+	SHLQ         $0x03, R13
+	LEAQ         (R11)(R13*8), R11
+	VBROADCASTSD (R9), Z2
+	VBROADCASTSD 8(R9), Z3
+	VBROADCASTSD 16(R9), Z4
+	VBROADCASTSD 24(R9), Z5
+	LEAQ         (R9)(R10*8), R9
+	VMOVUPD      (R11), Z6
 	LEAQ         (R11)(R12*8), R11
-	VMOVUPD      (R13), Z3
-	LEAQ         (R13)(R9*8), R13
-	VSUBPD       Z3, Z2, Z2
+	VSUBPD       Z6, Z2, Z2
+	VSUBPD       Z6, Z3, Z3
+	VSUBPD       Z6, Z4, Z4
+	VSUBPD       Z6, Z5, Z5
 	VANDPD.BCST  constants<>+0(SB), Z2, Z2
-	MOVQ         queries+32(FP), R14
-	MOVQ         32(R14), R14
-	CMPQ         R14, $+1
+	VANDPD.BCST  constants<>+0(SB), Z3, Z3
+	VANDPD.BCST  constants<>+0(SB), Z4, Z4
+	VANDPD.BCST  constants<>+0(SB), Z5, Z5
+	MOVQ         queries+32(FP), R13
+	MOVQ         32(R13), R13
+	CMPQ         R13, $+1
 	JLE          label105
 	PCALIGN      $0x20
 
 label106:
-	VBROADCASTSD (R11), Z3
+	VBROADCASTSD (R9), Z6
+	VBROADCASTSD 8(R9), Z7
+	VBROADCASTSD 16(R9), Z8
+	VBROADCASTSD 24(R9), Z9
+	LEAQ         (R9)(R10*8), R9
+	VMOVUPD      (R11), Z10
 	LEAQ         (R11)(R12*8), R11
-	VMOVUPD      (R13), Z4
-	LEAQ         (R13)(R9*8), R13
-	VSUBPD       Z4, Z3, Z3
-	VANDPD.BCST  constants<>+0(SB), Z3, Z3
-	VADDPD       Z3, Z2, Z2
-	ADDQ         $-1, R14
-	CMPQ         R14, $+1
+	VSUBPD       Z10, Z6, Z6
+	VSUBPD       Z10, Z7, Z7
+	VSUBPD       Z10, Z8, Z8
+	VSUBPD       Z10, Z9, Z9
+	VANDPD.BCST  constants<>+0(SB), Z6, Z6
+	VADDPD       Z6, Z2, Z2
+	VANDPD.BCST  constants<>+0(SB), Z7, Z6
+	VADDPD       Z6, Z3, Z3
+	VANDPD.BCST  constants<>+0(SB), Z8, Z6
+	VADDPD       Z6, Z4, Z4
+	VANDPD.BCST  constants<>+0(SB), Z9, Z6
+	VADDPD       Z6, Z5, Z5
+	ADDQ         $-1, R13
+	CMPQ         R13, $+1
 	JGT          label106
 
 label105:
 	VCMPPD        $0x11, Z0, Z2, K1
-	KMOVB         K1, R11
+	KMOVB         K1, R9
 	VMAXPD        Z1, Z2, Z2
 	VCOMPRESSPD.Z Z2, K1, Z2
 	VMOVUPD       Z2, (CX)(AX*8)
-	MOVQ          h+0(FP), R12
-	MOVQ          64(R12), R12
-	MOVQ          h+0(FP), R13
-	MOVQ          112(R13), R13
-	VBROADCASTSD  (R13)(SI*8), Z2
-	MOVQ          h+0(FP), R13
-	MOVQ          88(R13), R13
-	MOVQ          DI, R14
-	SHLQ          $0x03, R14
-	VMOVUPD       (R13)(R14*8), Z3
+	MOVQ          h+0(FP), R10
+	MOVQ          64(R10), R10
+	MOVQ          h+0(FP), R11
+	MOVQ          112(R11), R11
+	VBROADCASTSD  (R11)(SI*8), Z2
+	MOVQ          h+0(FP), R11
+	MOVQ          88(R11), R11
+	MOVQ          DI, R12
+	SHLQ          $0x03, R12
+	VMOVUPD       (R11)(R12*8), Z6
+	VMULPD        Z6, Z2, Z2
+	VCOMPRESSPD.Z Z2, K1, Z2
+	VMOVUPD       Z2, (R10)(AX*8)
+	POPCNTQ       R9, R9
+	ADDQ          R9, AX
+	VCMPPD        $0x11, Z0, Z3, K1
+	KMOVB         K1, R9
+	VMAXPD        Z1, Z3, Z2
+	VCOMPRESSPD.Z Z2, K1, Z2
+	VMOVUPD       Z2, (CX)(AX*8)
+	MOVQ          h+0(FP), R10
+	MOVQ          64(R10), R10
+	MOVQ          h+0(FP), R11
+	MOVQ          112(R11), R11
+	VBROADCASTSD  8(R11)(SI*8), Z2
+	MOVQ          h+0(FP), R11
+	MOVQ          88(R11), R11
+	MOVQ          DI, R12
+	SHLQ          $0x03, R12
+	VMOVUPD       (R11)(R12*8), Z3
 	VMULPD        Z3, Z2, Z2
 	VCOMPRESSPD.Z Z2, K1, Z2
-	VMOVUPD       Z2, (R12)(AX*8)
-	POPCNTQ       R11, R11
-	ADDQ          R11, AX
-	ADDQ          $+1, SI
-	CMPQ          SI, R10
+	VMOVUPD       Z2, (R10)(AX*8)
+	POPCNTQ       R9, R9
+	ADDQ          R9, AX
+	VCMPPD        $0x11, Z0, Z4, K1
+	KMOVB         K1, R9
+	VMAXPD        Z1, Z4, Z2
+	VCOMPRESSPD.Z Z2, K1, Z2
+	VMOVUPD       Z2, (CX)(AX*8)
+	MOVQ          h+0(FP), R10
+	MOVQ          64(R10), R10
+	MOVQ          h+0(FP), R11
+	MOVQ          112(R11), R11
+	VBROADCASTSD  16(R11)(SI*8), Z2
+	MOVQ          h+0(FP), R11
+	MOVQ          88(R11), R11
+	MOVQ          DI, R12
+	SHLQ          $0x03, R12
+	VMOVUPD       (R11)(R12*8), Z3
+	VMULPD        Z3, Z2, Z2
+	VCOMPRESSPD.Z Z2, K1, Z2
+	VMOVUPD       Z2, (R10)(AX*8)
+	POPCNTQ       R9, R9
+	ADDQ          R9, AX
+	VCMPPD        $0x11, Z0, Z5, K1
+	KMOVB         K1, R9
+	VMAXPD        Z1, Z5, Z2
+	VCOMPRESSPD.Z Z2, K1, Z2
+	VMOVUPD       Z2, (CX)(AX*8)
+	MOVQ          h+0(FP), R10
+	MOVQ          64(R10), R10
+	MOVQ          h+0(FP), R11
+	MOVQ          112(R11), R11
+	VBROADCASTSD  24(R11)(SI*8), Z2
+	MOVQ          h+0(FP), R11
+	MOVQ          88(R11), R11
+	MOVQ          DI, R12
+	SHLQ          $0x03, R12
+	VMOVUPD       (R11)(R12*8), Z3
+	VMULPD        Z3, Z2, Z2
+	VCOMPRESSPD.Z Z2, K1, Z2
+	VMOVUPD       Z2, (R10)(AX*8)
+	POPCNTQ       R9, R9
+	ADDQ          R9, AX
+	ADDQ          $+4, SI
+	CMPQ          SI, R8
 	JLT           label104
 
 label103:
@@ -2899,83 +3487,187 @@ label108:
 	SARQ $0x20, DI
 	SHLQ $0x20, SI
 	SARQ $0x1d, SI
-	MOVQ queries+32(FP), R8
-	MOVQ (R8), R8
-	MOVQ queries+32(FP), R9
-	MOVQ 24(R9), R9
-	MOVQ DI, R10
-	SHLQ $0x03, R10
-	LEAQ (R8)(R10*8), R8
-	LEAQ 8(SI), R10
-	CMPQ SI, R10
+	LEAQ 8(SI), R8
+	CMPQ SI, R8
 	JGE  label109
 
 label110:
-	MOVQ         points+40(FP), R11
+	MOVQ         points+40(FP), R9
+	MOVQ         (R9), R9
+	MOVQ         points+40(FP), R10
+	MOVQ         24(R10), R10
+	LEAQ         (R9)(SI*8), R9
+	MOVQ         queries+32(FP), R11
 	MOVQ         (R11), R11
-	MOVQ         points+40(FP), R12
+	MOVQ         queries+32(FP), R12
 	MOVQ         24(R12), R12
-	LEAQ         (R11)(SI*8), R11
-	MOVQ         R8, R13
-	MOVQ         points+40(FP), R14
-	MOVQ         48(R14), R14
-	VBROADCASTSD (R11), Z2
+	MOVQ         DI, R13
+	SHLQ         $0x03, R13
+	LEAQ         (R11)(R13*8), R11
+	MOVQ         points+40(FP), R13
+	MOVQ         48(R13), R13
+	VBROADCASTSD (R9), Z2
+	VBROADCASTSD 8(R9), Z3
+	VBROADCASTSD 16(R9), Z4
+	VBROADCASTSD 24(R9), Z5
+	LEAQ         (R9)(R10*8), R9
+	VMOVUPD      (R11), Z6
 	LEAQ         (R11)(R12*8), R11
-	VMOVUPD      (R13), Z3
-	LEAQ         (R13)(R9*8), R13
-	VSUBPD       Z3, Z2, Z2
+	VSUBPD       Z6, Z2, Z2
 	VANDPD.BCST  constants<>+0(SB), Z2, Z2
-	VBROADCASTSD (R14), Z3
-	VSUBPD       Z2, Z3, Z3
-	VMINPD       Z3, Z2, Z2
-	ADDQ         $+8, R14
+	VBROADCASTSD (R13), Z7
+	VSUBPD       Z2, Z7, Z7
+	VMINPD       Z7, Z2, Z2
+	VSUBPD       Z6, Z3, Z3
+	VANDPD.BCST  constants<>+0(SB), Z3, Z3
+	VBROADCASTSD (R13), Z7
+	VSUBPD       Z3, Z7, Z7
+	VMINPD       Z7, Z3, Z3
+	VSUBPD       Z6, Z4, Z4
+	VANDPD.BCST  constants<>+0(SB), Z4, Z4
+	VBROADCASTSD (R13), Z7
+	VSUBPD       Z4, Z7, Z7
+	VMINPD       Z7, Z4, Z4
+	VSUBPD       Z6, Z5, Z5
+	VANDPD.BCST  constants<>+0(SB), Z5, Z5
+	VBROADCASTSD (R13), Z6
+	VSUBPD       Z5, Z6, Z6
+	VMINPD       Z6, Z5, Z5
+	ADDQ         $+8, R13
 	VANDPD.BCST  constants<>+0(SB), Z2, Z2
-	MOVQ         queries+32(FP), R15
-	MOVQ         32(R15), R15
-	CMPQ         R15, $+1
+	VANDPD.BCST  constants<>+0(SB), Z3, Z3
+	VANDPD.BCST  constants<>+0(SB), Z4, Z4
+	VANDPD.BCST  constants<>+0(SB), Z5, Z5
+	MOVQ         queries+32(FP), R14
+	MOVQ         32(R14), R14
+	CMPQ         R14, $+1
 	JLE          label111
 	PCALIGN      $0x20
 
 label112:
-	VBROADCASTSD (R11), Z3
+	VBROADCASTSD (R9), Z6
+	VBROADCASTSD 8(R9), Z7
+	VBROADCASTSD 16(R9), Z8
+	VBROADCASTSD 24(R9), Z9
+	LEAQ         (R9)(R10*8), R9
+	VMOVUPD      (R11), Z10
 	LEAQ         (R11)(R12*8), R11
-	VMOVUPD      (R13), Z4
-	LEAQ         (R13)(R9*8), R13
-	VSUBPD       Z4, Z3, Z3
-	VANDPD.BCST  constants<>+0(SB), Z3, Z3
-	VBROADCASTSD (R14), Z4
-	VSUBPD       Z3, Z4, Z4
-	VMINPD       Z4, Z3, Z3
-	ADDQ         $+8, R14
-	VANDPD.BCST  constants<>+0(SB), Z3, Z3
-	VADDPD       Z3, Z2, Z2
-	ADDQ         $-1, R15
-	CMPQ         R15, $+1
+	VSUBPD       Z10, Z6, Z6
+	VANDPD.BCST  constants<>+0(SB), Z6, Z6
+	VBROADCASTSD (R13), Z11
+	VSUBPD       Z6, Z11, Z11
+	VMINPD       Z11, Z6, Z6
+	VSUBPD       Z10, Z7, Z7
+	VANDPD.BCST  constants<>+0(SB), Z7, Z7
+	VBROADCASTSD (R13), Z11
+	VSUBPD       Z7, Z11, Z11
+	VMINPD       Z11, Z7, Z7
+	VSUBPD       Z10, Z8, Z8
+	VANDPD.BCST  constants<>+0(SB), Z8, Z8
+	VBROADCASTSD (R13), Z11
+	VSUBPD       Z8, Z11, Z11
+	VMINPD       Z11, Z8, Z8
+	VSUBPD       Z10, Z9, Z9
+	VANDPD.BCST  constants<>+0(SB), Z9, Z9
+	VBROADCASTSD (R13), Z10
+	VSUBPD       Z9, Z10, Z10
+	VMINPD       Z10, Z9, Z9
+	ADDQ         $+8, R13
+	VANDPD.BCST  constants<>+0(SB), Z6, Z6
+	VADDPD       Z6, Z2, Z2
+	VANDPD.BCST  constants<>+0(SB), Z7, Z6
+	VADDPD       Z6, Z3, Z3
+	VANDPD.BCST  constants<>+0(SB), Z8, Z6
+	VADDPD       Z6, Z4, Z4
+	VANDPD.BCST  constants<>+0(SB), Z9, Z6
+	VADDPD       Z6, Z5, Z5
+	ADDQ         $-1, R14
+	CMPQ         R14, $+1
 	JGT          label112
 
 label111:
 	VCMPPD        $0x11, Z0, Z2, K1
-	KMOVB         K1, R11
+	KMOVB         K1, R9
 	VMAXPD        Z1, Z2, Z2
 	VCOMPRESSPD.Z Z2, K1, Z2
 	VMOVUPD       Z2, (CX)(AX*8)
-	MOVQ          h+0(FP), R12
-	MOVQ          64(R12), R12
-	MOVQ          h+0(FP), R13
-	MOVQ          112(R13), R13
-	VBROADCASTSD  (R13)(SI*8), Z2
-	MOVQ          h+0(FP), R13
-	MOVQ          88(R13), R13
-	MOVQ          DI, R14
-	SHLQ          $0x03, R14
-	VMOVUPD       (R13)(R14*8), Z3
+	MOVQ          h+0(FP), R10
+	MOVQ          64(R10), R10
+	MOVQ          h+0(FP), R11
+	MOVQ          112(R11), R11
+	VBROADCASTSD  (R11)(SI*8), Z2
+	MOVQ          h+0(FP), R11
+	MOVQ          88(R11), R11
+	MOVQ          DI, R12
+	SHLQ          $0x03, R12
+	VMOVUPD       (R11)(R12*8), Z6
+	VMULPD        Z6, Z2, Z2
+	VCOMPRESSPD.Z Z2, K1, Z2
+	VMOVUPD       Z2, (R10)(AX*8)
+	POPCNTQ       R9, R9
+	ADDQ          R9, AX
+	VCMPPD        $0x11, Z0, Z3, K1
+	KMOVB         K1, R9
+	VMAXPD        Z1, Z3, Z2
+	VCOMPRESSPD.Z Z2, K1, Z2
+	VMOVUPD       Z2, (CX)(AX*8)
+	MOVQ          h+0(FP), R10
+	MOVQ          64(R10), R10
+	MOVQ          h+0(FP), R11
+	MOVQ          112(R11), R11
+	VBROADCASTSD  8(R11)(SI*8), Z2
+	MOVQ          h+0(FP), R11
+	MOVQ          88(R11), R11
+	MOVQ          DI, R12
+	SHLQ          $0x03, R12
+	VMOVUPD       (R11)(R12*8), Z3
 	VMULPD        Z3, Z2, Z2
 	VCOMPRESSPD.Z Z2, K1, Z2
-	VMOVUPD       Z2, (R12)(AX*8)
-	POPCNTQ       R11, R11
-	ADDQ          R11, AX
-	ADDQ          $+1, SI
-	CMPQ          SI, R10
+	VMOVUPD       Z2, (R10)(AX*8)
+	POPCNTQ       R9, R9
+	ADDQ          R9, AX
+	VCMPPD        $0x11, Z0, Z4, K1
+	KMOVB         K1, R9
+	VMAXPD        Z1, Z4, Z2
+	VCOMPRESSPD.Z Z2, K1, Z2
+	VMOVUPD       Z2, (CX)(AX*8)
+	MOVQ          h+0(FP), R10
+	MOVQ          64(R10), R10
+	MOVQ          h+0(FP), R11
+	MOVQ          112(R11), R11
+	VBROADCASTSD  16(R11)(SI*8), Z2
+	MOVQ          h+0(FP), R11
+	MOVQ          88(R11), R11
+	MOVQ          DI, R12
+	SHLQ          $0x03, R12
+	VMOVUPD       (R11)(R12*8), Z3
+	VMULPD        Z3, Z2, Z2
+	VCOMPRESSPD.Z Z2, K1, Z2
+	VMOVUPD       Z2, (R10)(AX*8)
+	POPCNTQ       R9, R9
+	ADDQ          R9, AX
+	VCMPPD        $0x11, Z0, Z5, K1
+	KMOVB         K1, R9
+	VMAXPD        Z1, Z5, Z2
+	VCOMPRESSPD.Z Z2, K1, Z2
+	VMOVUPD       Z2, (CX)(AX*8)
+	MOVQ          h+0(FP), R10
+	MOVQ          64(R10), R10
+	MOVQ          h+0(FP), R11
+	MOVQ          112(R11), R11
+	VBROADCASTSD  24(R11)(SI*8), Z2
+	MOVQ          h+0(FP), R11
+	MOVQ          88(R11), R11
+	MOVQ          DI, R12
+	SHLQ          $0x03, R12
+	VMOVUPD       (R11)(R12*8), Z3
+	VMULPD        Z3, Z2, Z2
+	VCOMPRESSPD.Z Z2, K1, Z2
+	VMOVUPD       Z2, (R10)(AX*8)
+	POPCNTQ       R9, R9
+	ADDQ          R9, AX
+	ADDQ          $+4, SI
+	CMPQ          SI, R8
 	JLT           label110
 
 label109:
@@ -3006,71 +3698,151 @@ label116:
 	SARQ $0x20, DI
 	SHLQ $0x20, SI
 	SARQ $0x1d, SI
-	MOVQ queries+32(FP), R8
-	MOVQ (R8), R8
-	MOVQ queries+32(FP), R9
-	MOVQ 24(R9), R9
-	MOVQ DI, R10
-	SHLQ $0x03, R10
-	LEAQ (R8)(R10*8), R8
-	LEAQ 8(SI), R10
-	CMPQ SI, R10
+	LEAQ 8(SI), R8
+	CMPQ SI, R8
 	JGE  label117
 
 label118:
-	MOVQ         points+40(FP), R11
+	MOVQ         points+40(FP), R9
+	MOVQ         (R9), R9
+	MOVQ         points+40(FP), R10
+	MOVQ         24(R10), R10
+	LEAQ         (R9)(SI*8), R9
+	MOVQ         queries+32(FP), R11
 	MOVQ         (R11), R11
-	MOVQ         points+40(FP), R12
+	MOVQ         queries+32(FP), R12
 	MOVQ         24(R12), R12
-	LEAQ         (R11)(SI*8), R11
-	MOVQ         R8, R13
-	VBROADCASTSD (R11), Z2
+	MOVQ         DI, R13
+	SHLQ         $0x03, R13
+	LEAQ         (R11)(R13*8), R11
+	VBROADCASTSD (R9), Z2
+	VBROADCASTSD 8(R9), Z3
+	VBROADCASTSD 16(R9), Z4
+	VBROADCASTSD 24(R9), Z5
+	LEAQ         (R9)(R10*8), R9
+	VMOVUPD      (R11), Z6
 	LEAQ         (R11)(R12*8), R11
-	VMOVUPD      (R13), Z3
-	LEAQ         (R13)(R9*8), R13
-	VSUBPD       Z3, Z2, Z2
+	VSUBPD       Z6, Z2, Z2
+	VSUBPD       Z6, Z3, Z3
+	VSUBPD       Z6, Z4, Z4
+	VSUBPD       Z6, Z5, Z5
 	VANDPD.BCST  constants<>+0(SB), Z2, Z2
-	MOVQ         queries+32(FP), R14
-	MOVQ         32(R14), R14
-	CMPQ         R14, $+1
+	VANDPD.BCST  constants<>+0(SB), Z3, Z3
+	VANDPD.BCST  constants<>+0(SB), Z4, Z4
+	VANDPD.BCST  constants<>+0(SB), Z5, Z5
+	MOVQ         queries+32(FP), R13
+	MOVQ         32(R13), R13
+	CMPQ         R13, $+1
 	JLE          label119
 	PCALIGN      $0x20
 
 label120:
-	VBROADCASTSD (R11), Z3
+	VBROADCASTSD (R9), Z6
+	VBROADCASTSD 8(R9), Z7
+	VBROADCASTSD 16(R9), Z8
+	VBROADCASTSD 24(R9), Z9
+	LEAQ         (R9)(R10*8), R9
+	VMOVUPD      (R11), Z10
 	LEAQ         (R11)(R12*8), R11
-	VMOVUPD      (R13), Z4
-	LEAQ         (R13)(R9*8), R13
-	VSUBPD       Z4, Z3, Z3
-	VANDPD.BCST  constants<>+0(SB), Z3, Z3
-	VMAXPD       Z3, Z2, Z2
-	ADDQ         $-1, R14
-	CMPQ         R14, $+1
+	VSUBPD       Z10, Z6, Z6
+	VSUBPD       Z10, Z7, Z7
+	VSUBPD       Z10, Z8, Z8
+	VSUBPD       Z10, Z9, Z9
+	VANDPD.BCST  constants<>+0(SB), Z6, Z6
+	VMAXPD       Z6, Z2, Z2
+	VANDPD.BCST  constants<>+0(SB), Z7, Z6
+	VMAXPD       Z6, Z3, Z3
+	VANDPD.BCST  constants<>+0(SB), Z8, Z6
+	VMAXPD       Z6, Z4, Z4
+	VANDPD.BCST  constants<>+0(SB), Z9, Z6
+	VMAXPD       Z6, Z5, Z5
+	ADDQ         $-1, R13
+	CMPQ         R13, $+1
 	JGT          label120
 
 label119:
 	VCMPPD        $0x11, Z0, Z2, K1
-	KMOVB         K1, R11
+	KMOVB         K1, R9
 	VMAXPD        Z1, Z2, Z2
 	VCOMPRESSPD.Z Z2, K1, Z2
 	VMOVUPD       Z2, (CX)(AX*8)
-	MOVQ          h+0(FP), R12
-	MOVQ          64(R12), R12
-	MOVQ          h+0(FP), R13
-	MOVQ          112(R13), R13
-	VBROADCASTSD  (R13)(SI*8), Z2
-	MOVQ          h+0(FP), R13
-	MOVQ          88(R13), R13
-	MOVQ          DI, R14
-	SHLQ          $0x03, R14
-	VMOVUPD       (R13)(R14*8), Z3
+	MOVQ          h+0(FP), R10
+	MOVQ          64(R10), R10
+	MOVQ          h+0(FP), R11
+	MOVQ          112(R11), R11
+	VBROADCASTSD  (R11)(SI*8), Z2
+	MOVQ          h+0(FP), R11
+	MOVQ          88(R11), R11
+	MOVQ          DI, R12
+	SHLQ          $0x03, R12
+	VMOVUPD       (R11)(R12*8), Z6
+	VMULPD        Z6, Z2, Z2
+	VCOMPRESSPD.Z Z2, K1, Z2
+	VMOVUPD       Z2, (R10)(AX*8)
+	POPCNTQ       R9, R9
+	ADDQ          R9, AX
+	VCMPPD        $0x11, Z0, Z3, K1
+	KMOVB         K1, R9
+	VMAXPD        Z1, Z3, Z2
+	VCOMPRESSPD.Z Z2, K1, Z2
+	VMOVUPD       Z2, (CX)(AX*8)
+	MOVQ          h+0(FP), R10
+	MOVQ          64(R10), R10
+	MOVQ          h+0(FP), R11
+	MOVQ          112(R11), R11
+	VBROADCASTSD  8(R11)(SI*8), Z2
+	MOVQ          h+0(FP), R11
+	MOVQ          88(R11), R11
+	MOVQ          DI, R12
+	SHLQ          $0x03, R12
+	VMOVUPD       (R11)(R12*8), Z3
 	VMULPD        Z3, Z2, Z2
 	VCOMPRESSPD.Z Z2, K1, Z2
-	VMOVUPD       Z2, (R12)(AX*8)
-	POPCNTQ       R11, R11
-	ADDQ          R11, AX
-	ADDQ          $+1, SI
-	CMPQ          SI, R10
+	VMOVUPD       Z2, (R10)(AX*8)
+	POPCNTQ       R9, R9
+	ADDQ          R9, AX
+	VCMPPD        $0x11, Z0, Z4, K1
+	KMOVB         K1, R9
+	VMAXPD        Z1, Z4, Z2
+	VCOMPRESSPD.Z Z2, K1, Z2
+	VMOVUPD       Z2, (CX)(AX*8)
+	MOVQ          h+0(FP), R10
+	MOVQ          64(R10), R10
+	MOVQ          h+0(FP), R11
+	MOVQ          112(R11), R11
+	VBROADCASTSD  16(R11)(SI*8), Z2
+	MOVQ          h+0(FP), R11
+	MOVQ          88(R11), R11
+	MOVQ          DI, R12
+	SHLQ          $0x03, R12
+	VMOVUPD       (R11)(R12*8), Z3
+	VMULPD        Z3, Z2, Z2
+	VCOMPRESSPD.Z Z2, K1, Z2
+	VMOVUPD       Z2, (R10)(AX*8)
+	POPCNTQ       R9, R9
+	ADDQ          R9, AX
+	VCMPPD        $0x11, Z0, Z5, K1
+	KMOVB         K1, R9
+	VMAXPD        Z1, Z5, Z2
+	VCOMPRESSPD.Z Z2, K1, Z2
+	VMOVUPD       Z2, (CX)(AX*8)
+	MOVQ          h+0(FP), R10
+	MOVQ          64(R10), R10
+	MOVQ          h+0(FP), R11
+	MOVQ          112(R11), R11
+	VBROADCASTSD  24(R11)(SI*8), Z2
+	MOVQ          h+0(FP), R11
+	MOVQ          88(R11), R11
+	MOVQ          DI, R12
+	SHLQ          $0x03, R12
+	VMOVUPD       (R11)(R12*8), Z3
+	VMULPD        Z3, Z2, Z2
+	VCOMPRESSPD.Z Z2, K1, Z2
+	VMOVUPD       Z2, (R10)(AX*8)
+	POPCNTQ       R9, R9
+	ADDQ          R9, AX
+	ADDQ          $+4, SI
+	CMPQ          SI, R8
 	JLT           label118
 
 label117:
@@ -3095,83 +3867,187 @@ label122:
 	SARQ $0x20, DI
 	SHLQ $0x20, SI
 	SARQ $0x1d, SI
-	MOVQ queries+32(FP), R8
-	MOVQ (R8), R8
-	MOVQ queries+32(FP), R9
-	MOVQ 24(R9), R9
-	MOVQ DI, R10
-	SHLQ $0x03, R10
-	LEAQ (R8)(R10*8), R8
-	LEAQ 8(SI), R10
-	CMPQ SI, R10
+	LEAQ 8(SI), R8
+	CMPQ SI, R8
 	JGE  label123
 
 label124:
-	MOVQ         points+40(FP), R11
+	MOVQ         points+40(FP), R9
+	MOVQ         (R9), R9
+	MOVQ         points+40(FP), R10
+	MOVQ         24(R10), R10
+	LEAQ         (R9)(SI*8), R9
+	MOVQ         queries+32(FP), R11
 	MOVQ         (R11), R11
-	MOVQ         points+40(FP), R12
+	MOVQ         queries+32(FP), R12
 	MOVQ         24(R12), R12
-	LEAQ         (R11)(SI*8), R11
-	MOVQ         R8, R13
-	MOVQ         points+40(FP), R14
-	MOVQ         48(R14), R14
-	VBROADCASTSD (R11), Z2
+	MOVQ         DI, R13
+	SHLQ         $0x03, R13
+	LEAQ         (R11)(R13*8), R11
+	MOVQ         points+40(FP), R13
+	MOVQ         48(R13), R13
+	VBROADCASTSD (R9), Z2
+	VBROADCASTSD 8(R9), Z3
+	VBROADCASTSD 16(R9), Z4
+	VBROADCASTSD 24(R9), Z5
+	LEAQ         (R9)(R10*8), R9
+	VMOVUPD      (R11), Z6
 	LEAQ         (R11)(R12*8), R11
-	VMOVUPD      (R13), Z3
-	LEAQ         (R13)(R9*8), R13
-	VSUBPD       Z3, Z2, Z2
+	VSUBPD       Z6, Z2, Z2
 	VANDPD.BCST  constants<>+0(SB), Z2, Z2
-	VBROADCASTSD (R14), Z3
-	VSUBPD       Z2, Z3, Z3
-	VMINPD       Z3, Z2, Z2
-	ADDQ         $+8, R14
+	VBROADCASTSD (R13), Z7
+	VSUBPD       Z2, Z7, Z7
+	VMINPD       Z7, Z2, Z2
+	VSUBPD       Z6, Z3, Z3
+	VANDPD.BCST  constants<>+0(SB), Z3, Z3
+	VBROADCASTSD (R13), Z7
+	VSUBPD       Z3, Z7, Z7
+	VMINPD       Z7, Z3, Z3
+	VSUBPD       Z6, Z4, Z4
+	VANDPD.BCST  constants<>+0(SB), Z4, Z4
+	VBROADCASTSD (R13), Z7
+	VSUBPD       Z4, Z7, Z7
+	VMINPD       Z7, Z4, Z4
+	VSUBPD       Z6, Z5, Z5
+	VANDPD.BCST  constants<>+0(SB), Z5, Z5
+	VBROADCASTSD (R13), Z6
+	VSUBPD       Z5, Z6, Z6
+	VMINPD       Z6, Z5, Z5
+	ADDQ         $+8, R13
 	VANDPD.BCST  constants<>+0(SB), Z2, Z2
-	MOVQ         queries+32(FP), R15
-	MOVQ         32(R15), R15
-	CMPQ         R15, $+1
+	VANDPD.BCST  constants<>+0(SB), Z3, Z3
+	VANDPD.BCST  constants<>+0(SB), Z4, Z4
+	VANDPD.BCST  constants<>+0(SB), Z5, Z5
+	MOVQ         queries+32(FP), R14
+	MOVQ         32(R14), R14
+	CMPQ         R14, $+1
 	JLE          label125
 	PCALIGN      $0x20
 
 label126:
-	VBROADCASTSD (R11), Z3
+	VBROADCASTSD (R9), Z6
+	VBROADCASTSD 8(R9), Z7
+	VBROADCASTSD 16(R9), Z8
+	VBROADCASTSD 24(R9), Z9
+	LEAQ         (R9)(R10*8), R9
+	VMOVUPD      (R11), Z10
 	LEAQ         (R11)(R12*8), R11
-	VMOVUPD      (R13), Z4
-	LEAQ         (R13)(R9*8), R13
-	VSUBPD       Z4, Z3, Z3
-	VANDPD.BCST  constants<>+0(SB), Z3, Z3
-	VBROADCASTSD (R14), Z4
-	VSUBPD       Z3, Z4, Z4
-	VMINPD       Z4, Z3, Z3
-	ADDQ         $+8, R14
-	VANDPD.BCST  constants<>+0(SB), Z3, Z3
-	VMAXPD       Z3, Z2, Z2
-	ADDQ         $-1, R15
-	CMPQ         R15, $+1
+	VSUBPD       Z10, Z6, Z6
+	VANDPD.BCST  constants<>+0(SB), Z6, Z6
+	VBROADCASTSD (R13), Z11
+	VSUBPD       Z6, Z11, Z11
+	VMINPD       Z11, Z6, Z6
+	VSUBPD       Z10, Z7, Z7
+	VANDPD.BCST  constants<>+0(SB), Z7, Z7
+	VBROADCASTSD (R13), Z11
+	VSUBPD       Z7, Z11, Z11
+	VMINPD       Z11, Z7, Z7
+	VSUBPD       Z10, Z8, Z8
+	VANDPD.BCST  constants<>+0(SB), Z8, Z8
+	VBROADCASTSD (R13), Z11
+	VSUBPD       Z8, Z11, Z11
+	VMINPD       Z11, Z8, Z8
+	VSUBPD       Z10, Z9, Z9
+	VANDPD.BCST  constants<>+0(SB), Z9, Z9
+	VBROADCASTSD (R13), Z10
+	VSUBPD       Z9, Z10, Z10
+	VMINPD       Z10, Z9, Z9
+	ADDQ         $+8, R13
+	VANDPD.BCST  constants<>+0(SB), Z6, Z6
+	VMAXPD       Z6, Z2, Z2
+	VANDPD.BCST  constants<>+0(SB), Z7, Z6
+	VMAXPD       Z6, Z3, Z3
+	VANDPD.BCST  constants<>+0(SB), Z8, Z6
+	VMAXPD       Z6, Z4, Z4
+	VANDPD.BCST  constants<>+0(SB), Z9, Z6
+	VMAXPD       Z6, Z5, Z5
+	ADDQ         $-1, R14
+	CMPQ         R14, $+1
 	JGT          label126
 
 label125:
 	VCMPPD        $0x11, Z0, Z2, K1
-	KMOVB         K1, R11
+	KMOVB         K1, R9
 	VMAXPD        Z1, Z2, Z2
 	VCOMPRESSPD.Z Z2, K1, Z2
 	VMOVUPD       Z2, (CX)(AX*8)
-	MOVQ          h+0(FP), R12
-	MOVQ          64(R12), R12
-	MOVQ          h+0(FP), R13
-	MOVQ          112(R13), R13
-	VBROADCASTSD  (R13)(SI*8), Z2
-	MOVQ          h+0(FP), R13
-	MOVQ          88(R13), R13
-	MOVQ          DI, R14
-	SHLQ          $0x03, R14
-	VMOVUPD       (R13)(R14*8), Z3
+	MOVQ          h+0(FP), R10
+	MOVQ          64(R10), R10
+	MOVQ          h+0(FP), R11
+	MOVQ          112(R11), R11
+	VBROADCASTSD  (R11)(SI*8), Z2
+	MOVQ          h+0(FP), R11
+	MOVQ          88(R11), R11
+	MOVQ          DI, R12
+	SHLQ          $0x03, R12
+	VMOVUPD       (R11)(R12*8), Z6
+	VMULPD        Z6, Z2, Z2
+	VCOMPRESSPD.Z Z2, K1, Z2
+	VMOVUPD       Z2, (R10)(AX*8)
+	POPCNTQ       R9, R9
+	ADDQ          R9, AX
+	VCMPPD        $0x11, Z0, Z3, K1
+	KMOVB         K1, R9
+	VMAXPD        Z1, Z3, Z2
+	VCOMPRESSPD.Z Z2, K1, Z2
+	VMOVUPD       Z2, (CX)(AX*8)
+	MOVQ          h+0(FP), R10
+	MOVQ          64(R10), R10
+	MOVQ          h+0(FP), R11
+	MOVQ          112(R11), R11
+	VBROADCASTSD  8(R11)(SI*8), Z2
+	MOVQ          h+0(FP), R11
+	MOVQ          88(R11), R11
+	MOVQ          DI, R12
+	SHLQ          $0x03, R12
+	VMOVUPD       (R11)(R12*8), Z3
 	VMULPD        Z3, Z2, Z2
 	VCOMPRESSPD.Z Z2, K1, Z2
-	VMOVUPD       Z2, (R12)(AX*8)
-	POPCNTQ       R11, R11
-	ADDQ          R11, AX
-	ADDQ          $+1, SI
-	CMPQ          SI, R10
+	VMOVUPD       Z2, (R10)(AX*8)
+	POPCNTQ       R9, R9
+	ADDQ          R9, AX
+	VCMPPD        $0x11, Z0, Z4, K1
+	KMOVB         K1, R9
+	VMAXPD        Z1, Z4, Z2
+	VCOMPRESSPD.Z Z2, K1, Z2
+	VMOVUPD       Z2, (CX)(AX*8)
+	MOVQ          h+0(FP), R10
+	MOVQ          64(R10), R10
+	MOVQ          h+0(FP), R11
+	MOVQ          112(R11), R11
+	VBROADCASTSD  16(R11)(SI*8), Z2
+	MOVQ          h+0(FP), R11
+	MOVQ          88(R11), R11
+	MOVQ          DI, R12
+	SHLQ          $0x03, R12
+	VMOVUPD       (R11)(R12*8), Z3
+	VMULPD        Z3, Z2, Z2
+	VCOMPRESSPD.Z Z2, K1, Z2
+	VMOVUPD       Z2, (R10)(AX*8)
+	POPCNTQ       R9, R9
+	ADDQ          R9, AX
+	VCMPPD        $0x11, Z0, Z5, K1
+	KMOVB         K1, R9
+	VMAXPD        Z1, Z5, Z2
+	VCOMPRESSPD.Z Z2, K1, Z2
+	VMOVUPD       Z2, (CX)(AX*8)
+	MOVQ          h+0(FP), R10
+	MOVQ          64(R10), R10
+	MOVQ          h+0(FP), R11
+	MOVQ          112(R11), R11
+	VBROADCASTSD  24(R11)(SI*8), Z2
+	MOVQ          h+0(FP), R11
+	MOVQ          88(R11), R11
+	MOVQ          DI, R12
+	SHLQ          $0x03, R12
+	VMOVUPD       (R11)(R12*8), Z3
+	VMULPD        Z3, Z2, Z2
+	VCOMPRESSPD.Z Z2, K1, Z2
+	VMOVUPD       Z2, (R10)(AX*8)
+	POPCNTQ       R9, R9
+	ADDQ          R9, AX
+	ADDQ          $+4, SI
+	CMPQ          SI, R8
 	JLT           label124
 
 label123:

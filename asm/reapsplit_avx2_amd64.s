@@ -250,9 +250,9 @@ label16:
 	JLE          label17
 	MOVQ         points+48(FP), R14
 	MOVQ         48(R14), R14
-	VBROADCASTSD (R14)(R13*8), Y9
 	VANDPD       constants<>+0(SB), Y7, Y7
 	VANDPD       constants<>+0(SB), Y8, Y8
+	VBROADCASTSD (R14)(R13*8), Y9
 	VSUBPD       Y7, Y9, Y10
 	VSUBPD       Y8, Y9, Y9
 	VMINPD       Y10, Y7, Y7

@@ -187,8 +187,8 @@ label16:
 	JLE          label17
 	MOVQ         points+48(FP), R14
 	MOVQ         48(R14), R14
-	VBROADCASTSD (R14)(R13*8), Z4
 	VANDPD.BCST  constants<>+0(SB), Z3, Z3
+	VBROADCASTSD (R14)(R13*8), Z4
 	VSUBPD       Z3, Z4, Z4
 	VMINPD       Z4, Z3, Z3
 

@@ -354,11 +354,11 @@ label16:
 	MOVD points+48(FP), R12
 	MOVD 48(R12), R12
 	ADD R11<<3, R12, R12
-	VLD1R (R12), [V16.D2]
 	WORD $0x4ee0f98c // fabs v12.2d, v12.2d
 	WORD $0x4ee0f9ad // fabs v13.2d, v13.2d
 	WORD $0x4ee0f9ce // fabs v14.2d, v14.2d
 	WORD $0x4ee0f9ef // fabs v15.2d, v15.2d
+	VLD1R (R12), [V16.D2]
 	WORD $0x4eecd611 // fsub v17.2d, v16.2d, v12.2d
 	WORD $0x4eedd612 // fsub v18.2d, v16.2d, v13.2d
 	WORD $0x4eeed613 // fsub v19.2d, v16.2d, v14.2d

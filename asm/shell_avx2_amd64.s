@@ -204,7 +204,7 @@ label18:
 	VXORPD X2, X2, X2
 	VXORPD X3, X3, X3
 	MOVQ   n+56(FP), R9
-	SUBQ   $+1, R9
+	SUBQ   $+2, R9
 	CMPQ   R9, $-1
 	JLE    label19
 
@@ -212,14 +212,19 @@ label20:
 	LEAQ         (BX)(R9*8), R10
 	MOVQ         DI, R11
 	VBROADCASTSD (R10), Y5
+	VBROADCASTSD 8(R10), Y6
 	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R11), Y6
-	VMOVUPD      32(R11), Y7
+	VMOVUPD      (R11), Y7
+	VMOVUPD      32(R11), Y8
 	LEAQ         (R11)(R8*8), R11
-	VSUBPD       Y6, Y5, Y6
-	VSUBPD       Y7, Y5, Y5
-	VMULPD       Y6, Y6, Y6
+	VSUBPD       Y7, Y5, Y9
+	VSUBPD       Y8, Y5, Y5
+	VSUBPD       Y7, Y6, Y7
+	VSUBPD       Y8, Y6, Y6
+	VMULPD       Y9, Y9, Y8
 	VMULPD       Y5, Y5, Y5
+	VMULPD       Y7, Y7, Y7
+	VMULPD       Y6, Y6, Y6
 	MOVQ         queries+48(FP), R12
 	MOVQ         32(R12), R12
 	CMPQ         R12, $+1
@@ -227,17 +232,24 @@ label20:
 	PCALIGN      $0x20
 
 label22:
-	VBROADCASTSD (R10), Y7
+	VBROADCASTSD (R10), Y9
+	VBROADCASTSD 8(R10), Y10
 	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R11), Y8
-	VMOVUPD      32(R11), Y9
+	VMOVUPD      (R11), Y11
+	VMOVUPD      32(R11), Y12
 	LEAQ         (R11)(R8*8), R11
-	VSUBPD       Y8, Y7, Y8
-	VSUBPD       Y9, Y7, Y7
-	VMULPD       Y8, Y8, Y8
-	VMULPD       Y7, Y7, Y7
-	VADDPD       Y8, Y6, Y6
-	VADDPD       Y7, Y5, Y5
+	VSUBPD       Y11, Y9, Y13
+	VSUBPD       Y12, Y9, Y9
+	VSUBPD       Y11, Y10, Y11
+	VSUBPD       Y12, Y10, Y10
+	VMULPD       Y13, Y13, Y12
+	VMULPD       Y9, Y9, Y9
+	VADDPD       Y12, Y8, Y8
+	VADDPD       Y9, Y5, Y5
+	VMULPD       Y11, Y11, Y9
+	VMULPD       Y10, Y10, Y10
+	VADDPD       Y9, Y7, Y7
+	VADDPD       Y10, Y6, Y6
 	ADDQ         $-1, R12
 	CMPQ         R12, $+1
 	JGT          label22
@@ -245,15 +257,25 @@ label22:
 label21:
 	VPADDQ Y2, Y2, Y2
 	VPADDQ Y3, Y3, Y3
-	VCMPPD $0x12, Y6, Y0, Y7
-	VCMPPD $0x12, Y5, Y0, Y8
+	VCMPPD $0x12, Y7, Y0, Y9
+	VCMPPD $0x12, Y6, Y0, Y10
+	VCMPPD $0x11, Y1, Y7, Y7
 	VCMPPD $0x11, Y1, Y6, Y6
+	VANDPD Y7, Y9, Y7
+	VANDPD Y6, Y10, Y6
+	VPSUBQ Y7, Y2, Y2
+	VPSUBQ Y6, Y3, Y3
+	VPADDQ Y2, Y2, Y2
+	VPADDQ Y3, Y3, Y3
+	VCMPPD $0x12, Y8, Y0, Y6
+	VCMPPD $0x12, Y5, Y0, Y7
+	VCMPPD $0x11, Y1, Y8, Y8
 	VCMPPD $0x11, Y1, Y5, Y5
-	VANDPD Y6, Y7, Y6
-	VANDPD Y5, Y8, Y5
+	VANDPD Y8, Y6, Y6
+	VANDPD Y5, Y7, Y5
 	VPSUBQ Y6, Y2, Y2
 	VPSUBQ Y5, Y3, Y3
-	ADDQ   $-1, R9
+	ADDQ   $-2, R9
 	CMPQ   R9, $-1
 	JGT    label20
 
@@ -504,7 +526,7 @@ label36:
 	VXORPD X2, X2, X2
 	VXORPD X3, X3, X3
 	MOVQ   n+56(FP), R9
-	SUBQ   $+1, R9
+	SUBQ   $+2, R9
 	CMPQ   R9, $-1
 	JLE    label37
 
@@ -514,22 +536,34 @@ label38:
 	MOVQ         points+64(FP), R12
 	MOVQ         48(R12), R12
 	VBROADCASTSD (R10), Y5
+	VBROADCASTSD 8(R10), Y6
 	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R11), Y6
-	VMOVUPD      32(R11), Y7
+	VMOVUPD      (R11), Y7
+	VMOVUPD      32(R11), Y8
 	LEAQ         (R11)(R8*8), R11
-	VSUBPD       Y6, Y5, Y6
-	VSUBPD       Y7, Y5, Y5
-	VANDPD       constants<>+0(SB), Y6, Y6
+	VSUBPD       Y7, Y5, Y9
+	VSUBPD       Y8, Y5, Y5
+	VANDPD       constants<>+0(SB), Y9, Y9
 	VANDPD       constants<>+0(SB), Y5, Y5
-	VBROADCASTSD (R12), Y7
-	VSUBPD       Y6, Y7, Y8
-	VSUBPD       Y5, Y7, Y7
+	VBROADCASTSD (R12), Y10
+	VSUBPD       Y9, Y10, Y11
+	VSUBPD       Y5, Y10, Y10
+	VMINPD       Y11, Y9, Y9
+	VMINPD       Y10, Y5, Y5
+	VSUBPD       Y7, Y6, Y7
+	VSUBPD       Y8, Y6, Y6
+	VANDPD       constants<>+0(SB), Y7, Y7
+	VANDPD       constants<>+0(SB), Y6, Y6
+	VBROADCASTSD (R12), Y8
+	VSUBPD       Y7, Y8, Y10
+	VSUBPD       Y6, Y8, Y8
+	VMINPD       Y10, Y7, Y7
 	VMINPD       Y8, Y6, Y6
-	VMINPD       Y7, Y5, Y5
 	ADDQ         $+8, R12
-	VMULPD       Y6, Y6, Y6
+	VMULPD       Y9, Y9, Y8
 	VMULPD       Y5, Y5, Y5
+	VMULPD       Y7, Y7, Y7
+	VMULPD       Y6, Y6, Y6
 	MOVQ         queries+48(FP), R13
 	MOVQ         32(R13), R13
 	CMPQ         R13, $+1
@@ -537,25 +571,39 @@ label38:
 	PCALIGN      $0x20
 
 label40:
-	VBROADCASTSD (R10), Y7
+	VBROADCASTSD (R10), Y9
+	VBROADCASTSD 8(R10), Y10
 	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R11), Y8
-	VMOVUPD      32(R11), Y9
+	VMOVUPD      (R11), Y11
+	VMOVUPD      32(R11), Y12
 	LEAQ         (R11)(R8*8), R11
-	VSUBPD       Y8, Y7, Y8
-	VSUBPD       Y9, Y7, Y7
-	VANDPD       constants<>+0(SB), Y8, Y8
-	VANDPD       constants<>+0(SB), Y7, Y7
-	VBROADCASTSD (R12), Y9
-	VSUBPD       Y8, Y9, Y10
-	VSUBPD       Y7, Y9, Y9
-	VMINPD       Y10, Y8, Y8
-	VMINPD       Y9, Y7, Y7
+	VSUBPD       Y11, Y9, Y13
+	VSUBPD       Y12, Y9, Y9
+	VANDPD       constants<>+0(SB), Y13, Y13
+	VANDPD       constants<>+0(SB), Y9, Y9
+	VBROADCASTSD (R12), Y14
+	VSUBPD       Y13, Y14, Y15
+	VSUBPD       Y9, Y14, Y14
+	VMINPD       Y15, Y13, Y13
+	VMINPD       Y14, Y9, Y9
+	VSUBPD       Y11, Y10, Y11
+	VSUBPD       Y12, Y10, Y10
+	VANDPD       constants<>+0(SB), Y11, Y11
+	VANDPD       constants<>+0(SB), Y10, Y10
+	VBROADCASTSD (R12), Y12
+	VSUBPD       Y11, Y12, Y14
+	VSUBPD       Y10, Y12, Y12
+	VMINPD       Y14, Y11, Y11
+	VMINPD       Y12, Y10, Y10
 	ADDQ         $+8, R12
-	VMULPD       Y8, Y8, Y8
-	VMULPD       Y7, Y7, Y7
-	VADDPD       Y8, Y6, Y6
-	VADDPD       Y7, Y5, Y5
+	VMULPD       Y13, Y13, Y12
+	VMULPD       Y9, Y9, Y9
+	VADDPD       Y12, Y8, Y8
+	VADDPD       Y9, Y5, Y5
+	VMULPD       Y11, Y11, Y9
+	VMULPD       Y10, Y10, Y10
+	VADDPD       Y9, Y7, Y7
+	VADDPD       Y10, Y6, Y6
 	ADDQ         $-1, R13
 	CMPQ         R13, $+1
 	JGT          label40
@@ -563,15 +611,25 @@ label40:
 label39:
 	VPADDQ Y2, Y2, Y2
 	VPADDQ Y3, Y3, Y3
-	VCMPPD $0x12, Y6, Y0, Y7
-	VCMPPD $0x12, Y5, Y0, Y8
+	VCMPPD $0x12, Y7, Y0, Y9
+	VCMPPD $0x12, Y6, Y0, Y10
+	VCMPPD $0x11, Y1, Y7, Y7
 	VCMPPD $0x11, Y1, Y6, Y6
+	VANDPD Y7, Y9, Y7
+	VANDPD Y6, Y10, Y6
+	VPSUBQ Y7, Y2, Y2
+	VPSUBQ Y6, Y3, Y3
+	VPADDQ Y2, Y2, Y2
+	VPADDQ Y3, Y3, Y3
+	VCMPPD $0x12, Y8, Y0, Y6
+	VCMPPD $0x12, Y5, Y0, Y7
+	VCMPPD $0x11, Y1, Y8, Y8
 	VCMPPD $0x11, Y1, Y5, Y5
-	VANDPD Y6, Y7, Y6
-	VANDPD Y5, Y8, Y5
+	VANDPD Y8, Y6, Y6
+	VANDPD Y5, Y7, Y5
 	VPSUBQ Y6, Y2, Y2
 	VPSUBQ Y5, Y3, Y3
-	ADDQ   $-1, R9
+	ADDQ   $-2, R9
 	CMPQ   R9, $-1
 	JGT    label38
 
@@ -787,7 +845,7 @@ label58:
 	VXORPD X2, X2, X2
 	VXORPD X3, X3, X3
 	MOVQ   n+56(FP), R9
-	SUBQ   $+1, R9
+	SUBQ   $+2, R9
 	CMPQ   R9, $-1
 	JLE    label59
 
@@ -795,14 +853,19 @@ label60:
 	LEAQ         (BX)(R9*8), R10
 	MOVQ         DI, R11
 	VBROADCASTSD (R10), Y5
+	VBROADCASTSD 8(R10), Y6
 	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R11), Y6
-	VMOVUPD      32(R11), Y7
+	VMOVUPD      (R11), Y7
+	VMOVUPD      32(R11), Y8
 	LEAQ         (R11)(R8*8), R11
-	VSUBPD       Y6, Y5, Y6
-	VSUBPD       Y7, Y5, Y5
-	VANDPD       constants<>+0(SB), Y6, Y6
+	VSUBPD       Y7, Y5, Y9
+	VSUBPD       Y8, Y5, Y5
+	VSUBPD       Y7, Y6, Y7
+	VSUBPD       Y8, Y6, Y6
+	VANDPD       constants<>+0(SB), Y9, Y8
 	VANDPD       constants<>+0(SB), Y5, Y5
+	VANDPD       constants<>+0(SB), Y7, Y7
+	VANDPD       constants<>+0(SB), Y6, Y6
 	MOVQ         queries+48(FP), R12
 	MOVQ         32(R12), R12
 	CMPQ         R12, $+1
@@ -810,17 +873,24 @@ label60:
 	PCALIGN      $0x20
 
 label62:
-	VBROADCASTSD (R10), Y7
+	VBROADCASTSD (R10), Y9
+	VBROADCASTSD 8(R10), Y10
 	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R11), Y8
-	VMOVUPD      32(R11), Y9
+	VMOVUPD      (R11), Y11
+	VMOVUPD      32(R11), Y12
 	LEAQ         (R11)(R8*8), R11
-	VSUBPD       Y8, Y7, Y8
-	VSUBPD       Y9, Y7, Y7
-	VANDPD       constants<>+0(SB), Y8, Y8
-	VANDPD       constants<>+0(SB), Y7, Y7
-	VADDPD       Y8, Y6, Y6
-	VADDPD       Y7, Y5, Y5
+	VSUBPD       Y11, Y9, Y13
+	VSUBPD       Y12, Y9, Y9
+	VSUBPD       Y11, Y10, Y11
+	VSUBPD       Y12, Y10, Y10
+	VANDPD       constants<>+0(SB), Y13, Y12
+	VANDPD       constants<>+0(SB), Y9, Y9
+	VADDPD       Y12, Y8, Y8
+	VADDPD       Y9, Y5, Y5
+	VANDPD       constants<>+0(SB), Y11, Y9
+	VANDPD       constants<>+0(SB), Y10, Y10
+	VADDPD       Y9, Y7, Y7
+	VADDPD       Y10, Y6, Y6
 	ADDQ         $-1, R12
 	CMPQ         R12, $+1
 	JGT          label62
@@ -828,15 +898,25 @@ label62:
 label61:
 	VPADDQ Y2, Y2, Y2
 	VPADDQ Y3, Y3, Y3
-	VCMPPD $0x12, Y6, Y0, Y7
-	VCMPPD $0x12, Y5, Y0, Y8
+	VCMPPD $0x12, Y7, Y0, Y9
+	VCMPPD $0x12, Y6, Y0, Y10
+	VCMPPD $0x11, Y1, Y7, Y7
 	VCMPPD $0x11, Y1, Y6, Y6
+	VANDPD Y7, Y9, Y7
+	VANDPD Y6, Y10, Y6
+	VPSUBQ Y7, Y2, Y2
+	VPSUBQ Y6, Y3, Y3
+	VPADDQ Y2, Y2, Y2
+	VPADDQ Y3, Y3, Y3
+	VCMPPD $0x12, Y8, Y0, Y6
+	VCMPPD $0x12, Y5, Y0, Y7
+	VCMPPD $0x11, Y1, Y8, Y8
 	VCMPPD $0x11, Y1, Y5, Y5
-	VANDPD Y6, Y7, Y6
-	VANDPD Y5, Y8, Y5
+	VANDPD Y8, Y6, Y6
+	VANDPD Y5, Y7, Y5
 	VPSUBQ Y6, Y2, Y2
 	VPSUBQ Y5, Y3, Y3
-	ADDQ   $-1, R9
+	ADDQ   $-2, R9
 	CMPQ   R9, $-1
 	JGT    label60
 
@@ -1087,7 +1167,7 @@ label76:
 	VXORPD X2, X2, X2
 	VXORPD X3, X3, X3
 	MOVQ   n+56(FP), R9
-	SUBQ   $+1, R9
+	SUBQ   $+2, R9
 	CMPQ   R9, $-1
 	JLE    label77
 
@@ -1097,22 +1177,34 @@ label78:
 	MOVQ         points+64(FP), R12
 	MOVQ         48(R12), R12
 	VBROADCASTSD (R10), Y5
+	VBROADCASTSD 8(R10), Y6
 	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R11), Y6
-	VMOVUPD      32(R11), Y7
+	VMOVUPD      (R11), Y7
+	VMOVUPD      32(R11), Y8
 	LEAQ         (R11)(R8*8), R11
-	VSUBPD       Y6, Y5, Y6
-	VSUBPD       Y7, Y5, Y5
-	VANDPD       constants<>+0(SB), Y6, Y6
+	VSUBPD       Y7, Y5, Y9
+	VSUBPD       Y8, Y5, Y5
+	VANDPD       constants<>+0(SB), Y9, Y9
 	VANDPD       constants<>+0(SB), Y5, Y5
-	VBROADCASTSD (R12), Y7
-	VSUBPD       Y6, Y7, Y8
-	VSUBPD       Y5, Y7, Y7
+	VBROADCASTSD (R12), Y10
+	VSUBPD       Y9, Y10, Y11
+	VSUBPD       Y5, Y10, Y10
+	VMINPD       Y11, Y9, Y9
+	VMINPD       Y10, Y5, Y5
+	VSUBPD       Y7, Y6, Y7
+	VSUBPD       Y8, Y6, Y6
+	VANDPD       constants<>+0(SB), Y7, Y7
+	VANDPD       constants<>+0(SB), Y6, Y6
+	VBROADCASTSD (R12), Y8
+	VSUBPD       Y7, Y8, Y10
+	VSUBPD       Y6, Y8, Y8
+	VMINPD       Y10, Y7, Y7
 	VMINPD       Y8, Y6, Y6
-	VMINPD       Y7, Y5, Y5
 	ADDQ         $+8, R12
-	VANDPD       constants<>+0(SB), Y6, Y6
+	VANDPD       constants<>+0(SB), Y9, Y8
 	VANDPD       constants<>+0(SB), Y5, Y5
+	VANDPD       constants<>+0(SB), Y7, Y7
+	VANDPD       constants<>+0(SB), Y6, Y6
 	MOVQ         queries+48(FP), R13
 	MOVQ         32(R13), R13
 	CMPQ         R13, $+1
@@ -1120,25 +1212,39 @@ label78:
 	PCALIGN      $0x20
 
 label80:
-	VBROADCASTSD (R10), Y7
+	VBROADCASTSD (R10), Y9
+	VBROADCASTSD 8(R10), Y10
 	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R11), Y8
-	VMOVUPD      32(R11), Y9
+	VMOVUPD      (R11), Y11
+	VMOVUPD      32(R11), Y12
 	LEAQ         (R11)(R8*8), R11
-	VSUBPD       Y8, Y7, Y8
-	VSUBPD       Y9, Y7, Y7
-	VANDPD       constants<>+0(SB), Y8, Y8
-	VANDPD       constants<>+0(SB), Y7, Y7
-	VBROADCASTSD (R12), Y9
-	VSUBPD       Y8, Y9, Y10
-	VSUBPD       Y7, Y9, Y9
-	VMINPD       Y10, Y8, Y8
-	VMINPD       Y9, Y7, Y7
+	VSUBPD       Y11, Y9, Y13
+	VSUBPD       Y12, Y9, Y9
+	VANDPD       constants<>+0(SB), Y13, Y13
+	VANDPD       constants<>+0(SB), Y9, Y9
+	VBROADCASTSD (R12), Y14
+	VSUBPD       Y13, Y14, Y15
+	VSUBPD       Y9, Y14, Y14
+	VMINPD       Y15, Y13, Y13
+	VMINPD       Y14, Y9, Y9
+	VSUBPD       Y11, Y10, Y11
+	VSUBPD       Y12, Y10, Y10
+	VANDPD       constants<>+0(SB), Y11, Y11
+	VANDPD       constants<>+0(SB), Y10, Y10
+	VBROADCASTSD (R12), Y12
+	VSUBPD       Y11, Y12, Y14
+	VSUBPD       Y10, Y12, Y12
+	VMINPD       Y14, Y11, Y11
+	VMINPD       Y12, Y10, Y10
 	ADDQ         $+8, R12
-	VANDPD       constants<>+0(SB), Y8, Y8
-	VANDPD       constants<>+0(SB), Y7, Y7
-	VADDPD       Y8, Y6, Y6
-	VADDPD       Y7, Y5, Y5
+	VANDPD       constants<>+0(SB), Y13, Y12
+	VANDPD       constants<>+0(SB), Y9, Y9
+	VADDPD       Y12, Y8, Y8
+	VADDPD       Y9, Y5, Y5
+	VANDPD       constants<>+0(SB), Y11, Y9
+	VANDPD       constants<>+0(SB), Y10, Y10
+	VADDPD       Y9, Y7, Y7
+	VADDPD       Y10, Y6, Y6
 	ADDQ         $-1, R13
 	CMPQ         R13, $+1
 	JGT          label80
@@ -1146,15 +1252,25 @@ label80:
 label79:
 	VPADDQ Y2, Y2, Y2
 	VPADDQ Y3, Y3, Y3
-	VCMPPD $0x12, Y6, Y0, Y7
-	VCMPPD $0x12, Y5, Y0, Y8
+	VCMPPD $0x12, Y7, Y0, Y9
+	VCMPPD $0x12, Y6, Y0, Y10
+	VCMPPD $0x11, Y1, Y7, Y7
 	VCMPPD $0x11, Y1, Y6, Y6
+	VANDPD Y7, Y9, Y7
+	VANDPD Y6, Y10, Y6
+	VPSUBQ Y7, Y2, Y2
+	VPSUBQ Y6, Y3, Y3
+	VPADDQ Y2, Y2, Y2
+	VPADDQ Y3, Y3, Y3
+	VCMPPD $0x12, Y8, Y0, Y6
+	VCMPPD $0x12, Y5, Y0, Y7
+	VCMPPD $0x11, Y1, Y8, Y8
 	VCMPPD $0x11, Y1, Y5, Y5
-	VANDPD Y6, Y7, Y6
-	VANDPD Y5, Y8, Y5
+	VANDPD Y8, Y6, Y6
+	VANDPD Y5, Y7, Y5
 	VPSUBQ Y6, Y2, Y2
 	VPSUBQ Y5, Y3, Y3
-	ADDQ   $-1, R9
+	ADDQ   $-2, R9
 	CMPQ   R9, $-1
 	JGT    label78
 
@@ -1368,7 +1484,7 @@ label96:
 	VXORPD X2, X2, X2
 	VXORPD X3, X3, X3
 	MOVQ   n+56(FP), R9
-	SUBQ   $+1, R9
+	SUBQ   $+2, R9
 	CMPQ   R9, $-1
 	JLE    label97
 
@@ -1376,14 +1492,19 @@ label98:
 	LEAQ         (BX)(R9*8), R10
 	MOVQ         DI, R11
 	VBROADCASTSD (R10), Y5
+	VBROADCASTSD 8(R10), Y6
 	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R11), Y6
-	VMOVUPD      32(R11), Y7
+	VMOVUPD      (R11), Y7
+	VMOVUPD      32(R11), Y8
 	LEAQ         (R11)(R8*8), R11
-	VSUBPD       Y6, Y5, Y6
-	VSUBPD       Y7, Y5, Y5
-	VANDPD       constants<>+0(SB), Y6, Y6
+	VSUBPD       Y7, Y5, Y9
+	VSUBPD       Y8, Y5, Y5
+	VSUBPD       Y7, Y6, Y7
+	VSUBPD       Y8, Y6, Y6
+	VANDPD       constants<>+0(SB), Y9, Y8
 	VANDPD       constants<>+0(SB), Y5, Y5
+	VANDPD       constants<>+0(SB), Y7, Y7
+	VANDPD       constants<>+0(SB), Y6, Y6
 	MOVQ         queries+48(FP), R12
 	MOVQ         32(R12), R12
 	CMPQ         R12, $+1
@@ -1391,17 +1512,24 @@ label98:
 	PCALIGN      $0x20
 
 label100:
-	VBROADCASTSD (R10), Y7
+	VBROADCASTSD (R10), Y9
+	VBROADCASTSD 8(R10), Y10
 	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R11), Y8
-	VMOVUPD      32(R11), Y9
+	VMOVUPD      (R11), Y11
+	VMOVUPD      32(R11), Y12
 	LEAQ         (R11)(R8*8), R11
-	VSUBPD       Y8, Y7, Y8
-	VSUBPD       Y9, Y7, Y7
-	VANDPD       constants<>+0(SB), Y8, Y8
-	VANDPD       constants<>+0(SB), Y7, Y7
-	VMAXPD       Y8, Y6, Y6
-	VMAXPD       Y7, Y5, Y5
+	VSUBPD       Y11, Y9, Y13
+	VSUBPD       Y12, Y9, Y9
+	VSUBPD       Y11, Y10, Y11
+	VSUBPD       Y12, Y10, Y10
+	VANDPD       constants<>+0(SB), Y13, Y12
+	VANDPD       constants<>+0(SB), Y9, Y9
+	VMAXPD       Y12, Y8, Y8
+	VMAXPD       Y9, Y5, Y5
+	VANDPD       constants<>+0(SB), Y11, Y9
+	VANDPD       constants<>+0(SB), Y10, Y10
+	VMAXPD       Y9, Y7, Y7
+	VMAXPD       Y10, Y6, Y6
 	ADDQ         $-1, R12
 	CMPQ         R12, $+1
 	JGT          label100
@@ -1409,15 +1537,25 @@ label100:
 label99:
 	VPADDQ Y2, Y2, Y2
 	VPADDQ Y3, Y3, Y3
-	VCMPPD $0x12, Y6, Y0, Y7
-	VCMPPD $0x12, Y5, Y0, Y8
+	VCMPPD $0x12, Y7, Y0, Y9
+	VCMPPD $0x12, Y6, Y0, Y10
+	VCMPPD $0x11, Y1, Y7, Y7
 	VCMPPD $0x11, Y1, Y6, Y6
+	VANDPD Y7, Y9, Y7
+	VANDPD Y6, Y10, Y6
+	VPSUBQ Y7, Y2, Y2
+	VPSUBQ Y6, Y3, Y3
+	VPADDQ Y2, Y2, Y2
+	VPADDQ Y3, Y3, Y3
+	VCMPPD $0x12, Y8, Y0, Y6
+	VCMPPD $0x12, Y5, Y0, Y7
+	VCMPPD $0x11, Y1, Y8, Y8
 	VCMPPD $0x11, Y1, Y5, Y5
-	VANDPD Y6, Y7, Y6
-	VANDPD Y5, Y8, Y5
+	VANDPD Y8, Y6, Y6
+	VANDPD Y5, Y7, Y5
 	VPSUBQ Y6, Y2, Y2
 	VPSUBQ Y5, Y3, Y3
-	ADDQ   $-1, R9
+	ADDQ   $-2, R9
 	CMPQ   R9, $-1
 	JGT    label98
 
@@ -1668,7 +1806,7 @@ label114:
 	VXORPD X2, X2, X2
 	VXORPD X3, X3, X3
 	MOVQ   n+56(FP), R9
-	SUBQ   $+1, R9
+	SUBQ   $+2, R9
 	CMPQ   R9, $-1
 	JLE    label115
 
@@ -1678,22 +1816,34 @@ label116:
 	MOVQ         points+64(FP), R12
 	MOVQ         48(R12), R12
 	VBROADCASTSD (R10), Y5
+	VBROADCASTSD 8(R10), Y6
 	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R11), Y6
-	VMOVUPD      32(R11), Y7
+	VMOVUPD      (R11), Y7
+	VMOVUPD      32(R11), Y8
 	LEAQ         (R11)(R8*8), R11
-	VSUBPD       Y6, Y5, Y6
-	VSUBPD       Y7, Y5, Y5
-	VANDPD       constants<>+0(SB), Y6, Y6
+	VSUBPD       Y7, Y5, Y9
+	VSUBPD       Y8, Y5, Y5
+	VANDPD       constants<>+0(SB), Y9, Y9
 	VANDPD       constants<>+0(SB), Y5, Y5
-	VBROADCASTSD (R12), Y7
-	VSUBPD       Y6, Y7, Y8
-	VSUBPD       Y5, Y7, Y7
+	VBROADCASTSD (R12), Y10
+	VSUBPD       Y9, Y10, Y11
+	VSUBPD       Y5, Y10, Y10
+	VMINPD       Y11, Y9, Y9
+	VMINPD       Y10, Y5, Y5
+	VSUBPD       Y7, Y6, Y7
+	VSUBPD       Y8, Y6, Y6
+	VANDPD       constants<>+0(SB), Y7, Y7
+	VANDPD       constants<>+0(SB), Y6, Y6
+	VBROADCASTSD (R12), Y8
+	VSUBPD       Y7, Y8, Y10
+	VSUBPD       Y6, Y8, Y8
+	VMINPD       Y10, Y7, Y7
 	VMINPD       Y8, Y6, Y6
-	VMINPD       Y7, Y5, Y5
 	ADDQ         $+8, R12
-	VANDPD       constants<>+0(SB), Y6, Y6
+	VANDPD       constants<>+0(SB), Y9, Y8
 	VANDPD       constants<>+0(SB), Y5, Y5
+	VANDPD       constants<>+0(SB), Y7, Y7
+	VANDPD       constants<>+0(SB), Y6, Y6
 	MOVQ         queries+48(FP), R13
 	MOVQ         32(R13), R13
 	CMPQ         R13, $+1
@@ -1701,25 +1851,39 @@ label116:
 	PCALIGN      $0x20
 
 label118:
-	VBROADCASTSD (R10), Y7
+	VBROADCASTSD (R10), Y9
+	VBROADCASTSD 8(R10), Y10
 	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R11), Y8
-	VMOVUPD      32(R11), Y9
+	VMOVUPD      (R11), Y11
+	VMOVUPD      32(R11), Y12
 	LEAQ         (R11)(R8*8), R11
-	VSUBPD       Y8, Y7, Y8
-	VSUBPD       Y9, Y7, Y7
-	VANDPD       constants<>+0(SB), Y8, Y8
-	VANDPD       constants<>+0(SB), Y7, Y7
-	VBROADCASTSD (R12), Y9
-	VSUBPD       Y8, Y9, Y10
-	VSUBPD       Y7, Y9, Y9
-	VMINPD       Y10, Y8, Y8
-	VMINPD       Y9, Y7, Y7
+	VSUBPD       Y11, Y9, Y13
+	VSUBPD       Y12, Y9, Y9
+	VANDPD       constants<>+0(SB), Y13, Y13
+	VANDPD       constants<>+0(SB), Y9, Y9
+	VBROADCASTSD (R12), Y14
+	VSUBPD       Y13, Y14, Y15
+	VSUBPD       Y9, Y14, Y14
+	VMINPD       Y15, Y13, Y13
+	VMINPD       Y14, Y9, Y9
+	VSUBPD       Y11, Y10, Y11
+	VSUBPD       Y12, Y10, Y10
+	VANDPD       constants<>+0(SB), Y11, Y11
+	VANDPD       constants<>+0(SB), Y10, Y10
+	VBROADCASTSD (R12), Y12
+	VSUBPD       Y11, Y12, Y14
+	VSUBPD       Y10, Y12, Y12
+	VMINPD       Y14, Y11, Y11
+	VMINPD       Y12, Y10, Y10
 	ADDQ         $+8, R12
-	VANDPD       constants<>+0(SB), Y8, Y8
-	VANDPD       constants<>+0(SB), Y7, Y7
-	VMAXPD       Y8, Y6, Y6
-	VMAXPD       Y7, Y5, Y5
+	VANDPD       constants<>+0(SB), Y13, Y12
+	VANDPD       constants<>+0(SB), Y9, Y9
+	VMAXPD       Y12, Y8, Y8
+	VMAXPD       Y9, Y5, Y5
+	VANDPD       constants<>+0(SB), Y11, Y9
+	VANDPD       constants<>+0(SB), Y10, Y10
+	VMAXPD       Y9, Y7, Y7
+	VMAXPD       Y10, Y6, Y6
 	ADDQ         $-1, R13
 	CMPQ         R13, $+1
 	JGT          label118
@@ -1727,15 +1891,25 @@ label118:
 label117:
 	VPADDQ Y2, Y2, Y2
 	VPADDQ Y3, Y3, Y3
-	VCMPPD $0x12, Y6, Y0, Y7
-	VCMPPD $0x12, Y5, Y0, Y8
+	VCMPPD $0x12, Y7, Y0, Y9
+	VCMPPD $0x12, Y6, Y0, Y10
+	VCMPPD $0x11, Y1, Y7, Y7
 	VCMPPD $0x11, Y1, Y6, Y6
+	VANDPD Y7, Y9, Y7
+	VANDPD Y6, Y10, Y6
+	VPSUBQ Y7, Y2, Y2
+	VPSUBQ Y6, Y3, Y3
+	VPADDQ Y2, Y2, Y2
+	VPADDQ Y3, Y3, Y3
+	VCMPPD $0x12, Y8, Y0, Y6
+	VCMPPD $0x12, Y5, Y0, Y7
+	VCMPPD $0x11, Y1, Y8, Y8
 	VCMPPD $0x11, Y1, Y5, Y5
-	VANDPD Y6, Y7, Y6
-	VANDPD Y5, Y8, Y5
+	VANDPD Y8, Y6, Y6
+	VANDPD Y5, Y7, Y5
 	VPSUBQ Y6, Y2, Y2
 	VPSUBQ Y5, Y3, Y3
-	ADDQ   $-1, R9
+	ADDQ   $-2, R9
 	CMPQ   R9, $-1
 	JGT    label116
 

@@ -169,7 +169,7 @@ label18:
 	LEAQ   (DI)(R9*8), DI
 	VXORPD X2, X2, X2
 	MOVQ   n+56(FP), R9
-	SUBQ   $+1, R9
+	SUBQ   $+4, R9
 	CMPQ   R9, $-1
 	JLE    label19
 
@@ -177,11 +177,20 @@ label20:
 	LEAQ         (BX)(R9*8), R10
 	MOVQ         DI, R11
 	VBROADCASTSD (R10), Z3
+	VBROADCASTSD 8(R10), Z4
+	VBROADCASTSD 16(R10), Z5
+	VBROADCASTSD 24(R10), Z6
 	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R11), Z4
+	VMOVUPD      (R11), Z7
 	LEAQ         (R11)(R8*8), R11
-	VSUBPD       Z4, Z3, Z3
+	VSUBPD       Z7, Z3, Z3
+	VSUBPD       Z7, Z4, Z4
+	VSUBPD       Z7, Z5, Z5
+	VSUBPD       Z7, Z6, Z6
 	VMULPD       Z3, Z3, Z3
+	VMULPD       Z4, Z4, Z4
+	VMULPD       Z5, Z5, Z5
+	VMULPD       Z6, Z6, Z6
 	MOVQ         queries+48(FP), R12
 	MOVQ         32(R12), R12
 	CMPQ         R12, $+1
@@ -189,23 +198,47 @@ label20:
 	PCALIGN      $0x20
 
 label22:
-	VBROADCASTSD (R10), Z4
+	VBROADCASTSD (R10), Z7
+	VBROADCASTSD 8(R10), Z8
+	VBROADCASTSD 16(R10), Z9
+	VBROADCASTSD 24(R10), Z10
 	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R11), Z5
+	VMOVUPD      (R11), Z11
 	LEAQ         (R11)(R8*8), R11
-	VSUBPD       Z5, Z4, Z4
-	VMULPD       Z4, Z4, Z4
-	VADDPD       Z4, Z3, Z3
+	VSUBPD       Z11, Z7, Z7
+	VSUBPD       Z11, Z8, Z8
+	VSUBPD       Z11, Z9, Z9
+	VSUBPD       Z11, Z10, Z10
+	VMULPD       Z7, Z7, Z7
+	VADDPD       Z7, Z3, Z3
+	VMULPD       Z8, Z8, Z7
+	VADDPD       Z7, Z4, Z4
+	VMULPD       Z9, Z9, Z7
+	VADDPD       Z7, Z5, Z5
+	VMULPD       Z10, Z10, Z7
+	VADDPD       Z7, Z6, Z6
 	ADDQ         $-1, R12
 	CMPQ         R12, $+1
 	JGT          label22
 
 label21:
 	VPADDQ      Z2, Z2, Z2
+	VCMPPD      $0x12, Z6, Z0, K1
+	VCMPPD      $0x11, Z1, Z6, K1, K1
+	VPSUBQ.BCST constants<>+0(SB), Z2, K1, Z2
+	VPADDQ      Z2, Z2, Z2
+	VCMPPD      $0x12, Z5, Z0, K1
+	VCMPPD      $0x11, Z1, Z5, K1, K1
+	VPSUBQ.BCST constants<>+0(SB), Z2, K1, Z2
+	VPADDQ      Z2, Z2, Z2
+	VCMPPD      $0x12, Z4, Z0, K1
+	VCMPPD      $0x11, Z1, Z4, K1, K1
+	VPSUBQ.BCST constants<>+0(SB), Z2, K1, Z2
+	VPADDQ      Z2, Z2, Z2
 	VCMPPD      $0x12, Z3, Z0, K1
 	VCMPPD      $0x11, Z1, Z3, K1, K1
 	VPSUBQ.BCST constants<>+0(SB), Z2, K1, Z2
-	ADDQ        $-1, R9
+	ADDQ        $-4, R9
 	CMPQ        R9, $-1
 	JGT         label20
 
@@ -405,7 +438,7 @@ label36:
 	LEAQ   (DI)(R9*8), DI
 	VXORPD X2, X2, X2
 	MOVQ   n+56(FP), R9
-	SUBQ   $+1, R9
+	SUBQ   $+4, R9
 	CMPQ   R9, $-1
 	JLE    label37
 
@@ -415,16 +448,37 @@ label38:
 	MOVQ         points+64(FP), R12
 	MOVQ         48(R12), R12
 	VBROADCASTSD (R10), Z3
+	VBROADCASTSD 8(R10), Z4
+	VBROADCASTSD 16(R10), Z5
+	VBROADCASTSD 24(R10), Z6
 	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R11), Z4
+	VMOVUPD      (R11), Z7
 	LEAQ         (R11)(R8*8), R11
-	VSUBPD       Z4, Z3, Z3
+	VSUBPD       Z7, Z3, Z3
 	VANDPD.BCST  constants<>+8(SB), Z3, Z3
-	VBROADCASTSD (R12), Z4
-	VSUBPD       Z3, Z4, Z4
-	VMINPD       Z4, Z3, Z3
+	VBROADCASTSD (R12), Z8
+	VSUBPD       Z3, Z8, Z8
+	VMINPD       Z8, Z3, Z3
+	VSUBPD       Z7, Z4, Z4
+	VANDPD.BCST  constants<>+8(SB), Z4, Z4
+	VBROADCASTSD (R12), Z8
+	VSUBPD       Z4, Z8, Z8
+	VMINPD       Z8, Z4, Z4
+	VSUBPD       Z7, Z5, Z5
+	VANDPD.BCST  constants<>+8(SB), Z5, Z5
+	VBROADCASTSD (R12), Z8
+	VSUBPD       Z5, Z8, Z8
+	VMINPD       Z8, Z5, Z5
+	VSUBPD       Z7, Z6, Z6
+	VANDPD.BCST  constants<>+8(SB), Z6, Z6
+	VBROADCASTSD (R12), Z7
+	VSUBPD       Z6, Z7, Z7
+	VMINPD       Z7, Z6, Z6
 	ADDQ         $+8, R12
 	VMULPD       Z3, Z3, Z3
+	VMULPD       Z4, Z4, Z4
+	VMULPD       Z5, Z5, Z5
+	VMULPD       Z6, Z6, Z6
 	MOVQ         queries+48(FP), R13
 	MOVQ         32(R13), R13
 	CMPQ         R13, $+1
@@ -432,28 +486,64 @@ label38:
 	PCALIGN      $0x20
 
 label40:
-	VBROADCASTSD (R10), Z4
+	VBROADCASTSD (R10), Z7
+	VBROADCASTSD 8(R10), Z8
+	VBROADCASTSD 16(R10), Z9
+	VBROADCASTSD 24(R10), Z10
 	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R11), Z5
+	VMOVUPD      (R11), Z11
 	LEAQ         (R11)(R8*8), R11
-	VSUBPD       Z5, Z4, Z4
-	VANDPD.BCST  constants<>+8(SB), Z4, Z4
-	VBROADCASTSD (R12), Z5
-	VSUBPD       Z4, Z5, Z5
-	VMINPD       Z5, Z4, Z4
+	VSUBPD       Z11, Z7, Z7
+	VANDPD.BCST  constants<>+8(SB), Z7, Z7
+	VBROADCASTSD (R12), Z12
+	VSUBPD       Z7, Z12, Z12
+	VMINPD       Z12, Z7, Z7
+	VSUBPD       Z11, Z8, Z8
+	VANDPD.BCST  constants<>+8(SB), Z8, Z8
+	VBROADCASTSD (R12), Z12
+	VSUBPD       Z8, Z12, Z12
+	VMINPD       Z12, Z8, Z8
+	VSUBPD       Z11, Z9, Z9
+	VANDPD.BCST  constants<>+8(SB), Z9, Z9
+	VBROADCASTSD (R12), Z12
+	VSUBPD       Z9, Z12, Z12
+	VMINPD       Z12, Z9, Z9
+	VSUBPD       Z11, Z10, Z10
+	VANDPD.BCST  constants<>+8(SB), Z10, Z10
+	VBROADCASTSD (R12), Z11
+	VSUBPD       Z10, Z11, Z11
+	VMINPD       Z11, Z10, Z10
 	ADDQ         $+8, R12
-	VMULPD       Z4, Z4, Z4
-	VADDPD       Z4, Z3, Z3
+	VMULPD       Z7, Z7, Z7
+	VADDPD       Z7, Z3, Z3
+	VMULPD       Z8, Z8, Z7
+	VADDPD       Z7, Z4, Z4
+	VMULPD       Z9, Z9, Z7
+	VADDPD       Z7, Z5, Z5
+	VMULPD       Z10, Z10, Z7
+	VADDPD       Z7, Z6, Z6
 	ADDQ         $-1, R13
 	CMPQ         R13, $+1
 	JGT          label40
 
 label39:
 	VPADDQ      Z2, Z2, Z2
+	VCMPPD      $0x12, Z6, Z0, K1
+	VCMPPD      $0x11, Z1, Z6, K1, K1
+	VPSUBQ.BCST constants<>+0(SB), Z2, K1, Z2
+	VPADDQ      Z2, Z2, Z2
+	VCMPPD      $0x12, Z5, Z0, K1
+	VCMPPD      $0x11, Z1, Z5, K1, K1
+	VPSUBQ.BCST constants<>+0(SB), Z2, K1, Z2
+	VPADDQ      Z2, Z2, Z2
+	VCMPPD      $0x12, Z4, Z0, K1
+	VCMPPD      $0x11, Z1, Z4, K1, K1
+	VPSUBQ.BCST constants<>+0(SB), Z2, K1, Z2
+	VPADDQ      Z2, Z2, Z2
 	VCMPPD      $0x12, Z3, Z0, K1
 	VCMPPD      $0x11, Z1, Z3, K1, K1
 	VPSUBQ.BCST constants<>+0(SB), Z2, K1, Z2
-	ADDQ        $-1, R9
+	ADDQ        $-4, R9
 	CMPQ        R9, $-1
 	JGT         label38
 
@@ -633,7 +723,7 @@ label58:
 	LEAQ   (DI)(R9*8), DI
 	VXORPD X2, X2, X2
 	MOVQ   n+56(FP), R9
-	SUBQ   $+1, R9
+	SUBQ   $+4, R9
 	CMPQ   R9, $-1
 	JLE    label59
 
@@ -641,11 +731,20 @@ label60:
 	LEAQ         (BX)(R9*8), R10
 	MOVQ         DI, R11
 	VBROADCASTSD (R10), Z3
+	VBROADCASTSD 8(R10), Z4
+	VBROADCASTSD 16(R10), Z5
+	VBROADCASTSD 24(R10), Z6
 	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R11), Z4
+	VMOVUPD      (R11), Z7
 	LEAQ         (R11)(R8*8), R11
-	VSUBPD       Z4, Z3, Z3
+	VSUBPD       Z7, Z3, Z3
+	VSUBPD       Z7, Z4, Z4
+	VSUBPD       Z7, Z5, Z5
+	VSUBPD       Z7, Z6, Z6
 	VANDPD.BCST  constants<>+8(SB), Z3, Z3
+	VANDPD.BCST  constants<>+8(SB), Z4, Z4
+	VANDPD.BCST  constants<>+8(SB), Z5, Z5
+	VANDPD.BCST  constants<>+8(SB), Z6, Z6
 	MOVQ         queries+48(FP), R12
 	MOVQ         32(R12), R12
 	CMPQ         R12, $+1
@@ -653,23 +752,47 @@ label60:
 	PCALIGN      $0x20
 
 label62:
-	VBROADCASTSD (R10), Z4
+	VBROADCASTSD (R10), Z7
+	VBROADCASTSD 8(R10), Z8
+	VBROADCASTSD 16(R10), Z9
+	VBROADCASTSD 24(R10), Z10
 	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R11), Z5
+	VMOVUPD      (R11), Z11
 	LEAQ         (R11)(R8*8), R11
-	VSUBPD       Z5, Z4, Z4
-	VANDPD.BCST  constants<>+8(SB), Z4, Z4
-	VADDPD       Z4, Z3, Z3
+	VSUBPD       Z11, Z7, Z7
+	VSUBPD       Z11, Z8, Z8
+	VSUBPD       Z11, Z9, Z9
+	VSUBPD       Z11, Z10, Z10
+	VANDPD.BCST  constants<>+8(SB), Z7, Z7
+	VADDPD       Z7, Z3, Z3
+	VANDPD.BCST  constants<>+8(SB), Z8, Z7
+	VADDPD       Z7, Z4, Z4
+	VANDPD.BCST  constants<>+8(SB), Z9, Z7
+	VADDPD       Z7, Z5, Z5
+	VANDPD.BCST  constants<>+8(SB), Z10, Z7
+	VADDPD       Z7, Z6, Z6
 	ADDQ         $-1, R12
 	CMPQ         R12, $+1
 	JGT          label62
 
 label61:
 	VPADDQ      Z2, Z2, Z2
+	VCMPPD      $0x12, Z6, Z0, K1
+	VCMPPD      $0x11, Z1, Z6, K1, K1
+	VPSUBQ.BCST constants<>+0(SB), Z2, K1, Z2
+	VPADDQ      Z2, Z2, Z2
+	VCMPPD      $0x12, Z5, Z0, K1
+	VCMPPD      $0x11, Z1, Z5, K1, K1
+	VPSUBQ.BCST constants<>+0(SB), Z2, K1, Z2
+	VPADDQ      Z2, Z2, Z2
+	VCMPPD      $0x12, Z4, Z0, K1
+	VCMPPD      $0x11, Z1, Z4, K1, K1
+	VPSUBQ.BCST constants<>+0(SB), Z2, K1, Z2
+	VPADDQ      Z2, Z2, Z2
 	VCMPPD      $0x12, Z3, Z0, K1
 	VCMPPD      $0x11, Z1, Z3, K1, K1
 	VPSUBQ.BCST constants<>+0(SB), Z2, K1, Z2
-	ADDQ        $-1, R9
+	ADDQ        $-4, R9
 	CMPQ        R9, $-1
 	JGT         label60
 
@@ -869,7 +992,7 @@ label76:
 	LEAQ   (DI)(R9*8), DI
 	VXORPD X2, X2, X2
 	MOVQ   n+56(FP), R9
-	SUBQ   $+1, R9
+	SUBQ   $+4, R9
 	CMPQ   R9, $-1
 	JLE    label77
 
@@ -879,16 +1002,37 @@ label78:
 	MOVQ         points+64(FP), R12
 	MOVQ         48(R12), R12
 	VBROADCASTSD (R10), Z3
+	VBROADCASTSD 8(R10), Z4
+	VBROADCASTSD 16(R10), Z5
+	VBROADCASTSD 24(R10), Z6
 	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R11), Z4
+	VMOVUPD      (R11), Z7
 	LEAQ         (R11)(R8*8), R11
-	VSUBPD       Z4, Z3, Z3
+	VSUBPD       Z7, Z3, Z3
 	VANDPD.BCST  constants<>+8(SB), Z3, Z3
-	VBROADCASTSD (R12), Z4
-	VSUBPD       Z3, Z4, Z4
-	VMINPD       Z4, Z3, Z3
+	VBROADCASTSD (R12), Z8
+	VSUBPD       Z3, Z8, Z8
+	VMINPD       Z8, Z3, Z3
+	VSUBPD       Z7, Z4, Z4
+	VANDPD.BCST  constants<>+8(SB), Z4, Z4
+	VBROADCASTSD (R12), Z8
+	VSUBPD       Z4, Z8, Z8
+	VMINPD       Z8, Z4, Z4
+	VSUBPD       Z7, Z5, Z5
+	VANDPD.BCST  constants<>+8(SB), Z5, Z5
+	VBROADCASTSD (R12), Z8
+	VSUBPD       Z5, Z8, Z8
+	VMINPD       Z8, Z5, Z5
+	VSUBPD       Z7, Z6, Z6
+	VANDPD.BCST  constants<>+8(SB), Z6, Z6
+	VBROADCASTSD (R12), Z7
+	VSUBPD       Z6, Z7, Z7
+	VMINPD       Z7, Z6, Z6
 	ADDQ         $+8, R12
 	VANDPD.BCST  constants<>+8(SB), Z3, Z3
+	VANDPD.BCST  constants<>+8(SB), Z4, Z4
+	VANDPD.BCST  constants<>+8(SB), Z5, Z5
+	VANDPD.BCST  constants<>+8(SB), Z6, Z6
 	MOVQ         queries+48(FP), R13
 	MOVQ         32(R13), R13
 	CMPQ         R13, $+1
@@ -896,28 +1040,64 @@ label78:
 	PCALIGN      $0x20
 
 label80:
-	VBROADCASTSD (R10), Z4
+	VBROADCASTSD (R10), Z7
+	VBROADCASTSD 8(R10), Z8
+	VBROADCASTSD 16(R10), Z9
+	VBROADCASTSD 24(R10), Z10
 	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R11), Z5
+	VMOVUPD      (R11), Z11
 	LEAQ         (R11)(R8*8), R11
-	VSUBPD       Z5, Z4, Z4
-	VANDPD.BCST  constants<>+8(SB), Z4, Z4
-	VBROADCASTSD (R12), Z5
-	VSUBPD       Z4, Z5, Z5
-	VMINPD       Z5, Z4, Z4
+	VSUBPD       Z11, Z7, Z7
+	VANDPD.BCST  constants<>+8(SB), Z7, Z7
+	VBROADCASTSD (R12), Z12
+	VSUBPD       Z7, Z12, Z12
+	VMINPD       Z12, Z7, Z7
+	VSUBPD       Z11, Z8, Z8
+	VANDPD.BCST  constants<>+8(SB), Z8, Z8
+	VBROADCASTSD (R12), Z12
+	VSUBPD       Z8, Z12, Z12
+	VMINPD       Z12, Z8, Z8
+	VSUBPD       Z11, Z9, Z9
+	VANDPD.BCST  constants<>+8(SB), Z9, Z9
+	VBROADCASTSD (R12), Z12
+	VSUBPD       Z9, Z12, Z12
+	VMINPD       Z12, Z9, Z9
+	VSUBPD       Z11, Z10, Z10
+	VANDPD.BCST  constants<>+8(SB), Z10, Z10
+	VBROADCASTSD (R12), Z11
+	VSUBPD       Z10, Z11, Z11
+	VMINPD       Z11, Z10, Z10
 	ADDQ         $+8, R12
-	VANDPD.BCST  constants<>+8(SB), Z4, Z4
-	VADDPD       Z4, Z3, Z3
+	VANDPD.BCST  constants<>+8(SB), Z7, Z7
+	VADDPD       Z7, Z3, Z3
+	VANDPD.BCST  constants<>+8(SB), Z8, Z7
+	VADDPD       Z7, Z4, Z4
+	VANDPD.BCST  constants<>+8(SB), Z9, Z7
+	VADDPD       Z7, Z5, Z5
+	VANDPD.BCST  constants<>+8(SB), Z10, Z7
+	VADDPD       Z7, Z6, Z6
 	ADDQ         $-1, R13
 	CMPQ         R13, $+1
 	JGT          label80
 
 label79:
 	VPADDQ      Z2, Z2, Z2
+	VCMPPD      $0x12, Z6, Z0, K1
+	VCMPPD      $0x11, Z1, Z6, K1, K1
+	VPSUBQ.BCST constants<>+0(SB), Z2, K1, Z2
+	VPADDQ      Z2, Z2, Z2
+	VCMPPD      $0x12, Z5, Z0, K1
+	VCMPPD      $0x11, Z1, Z5, K1, K1
+	VPSUBQ.BCST constants<>+0(SB), Z2, K1, Z2
+	VPADDQ      Z2, Z2, Z2
+	VCMPPD      $0x12, Z4, Z0, K1
+	VCMPPD      $0x11, Z1, Z4, K1, K1
+	VPSUBQ.BCST constants<>+0(SB), Z2, K1, Z2
+	VPADDQ      Z2, Z2, Z2
 	VCMPPD      $0x12, Z3, Z0, K1
 	VCMPPD      $0x11, Z1, Z3, K1, K1
 	VPSUBQ.BCST constants<>+0(SB), Z2, K1, Z2
-	ADDQ        $-1, R9
+	ADDQ        $-4, R9
 	CMPQ        R9, $-1
 	JGT         label78
 
@@ -1095,7 +1275,7 @@ label96:
 	LEAQ   (DI)(R9*8), DI
 	VXORPD X2, X2, X2
 	MOVQ   n+56(FP), R9
-	SUBQ   $+1, R9
+	SUBQ   $+4, R9
 	CMPQ   R9, $-1
 	JLE    label97
 
@@ -1103,11 +1283,20 @@ label98:
 	LEAQ         (BX)(R9*8), R10
 	MOVQ         DI, R11
 	VBROADCASTSD (R10), Z3
+	VBROADCASTSD 8(R10), Z4
+	VBROADCASTSD 16(R10), Z5
+	VBROADCASTSD 24(R10), Z6
 	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R11), Z4
+	VMOVUPD      (R11), Z7
 	LEAQ         (R11)(R8*8), R11
-	VSUBPD       Z4, Z3, Z3
+	VSUBPD       Z7, Z3, Z3
+	VSUBPD       Z7, Z4, Z4
+	VSUBPD       Z7, Z5, Z5
+	VSUBPD       Z7, Z6, Z6
 	VANDPD.BCST  constants<>+8(SB), Z3, Z3
+	VANDPD.BCST  constants<>+8(SB), Z4, Z4
+	VANDPD.BCST  constants<>+8(SB), Z5, Z5
+	VANDPD.BCST  constants<>+8(SB), Z6, Z6
 	MOVQ         queries+48(FP), R12
 	MOVQ         32(R12), R12
 	CMPQ         R12, $+1
@@ -1115,23 +1304,47 @@ label98:
 	PCALIGN      $0x20
 
 label100:
-	VBROADCASTSD (R10), Z4
+	VBROADCASTSD (R10), Z7
+	VBROADCASTSD 8(R10), Z8
+	VBROADCASTSD 16(R10), Z9
+	VBROADCASTSD 24(R10), Z10
 	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R11), Z5
+	VMOVUPD      (R11), Z11
 	LEAQ         (R11)(R8*8), R11
-	VSUBPD       Z5, Z4, Z4
-	VANDPD.BCST  constants<>+8(SB), Z4, Z4
-	VMAXPD       Z4, Z3, Z3
+	VSUBPD       Z11, Z7, Z7
+	VSUBPD       Z11, Z8, Z8
+	VSUBPD       Z11, Z9, Z9
+	VSUBPD       Z11, Z10, Z10
+	VANDPD.BCST  constants<>+8(SB), Z7, Z7
+	VMAXPD       Z7, Z3, Z3
+	VANDPD.BCST  constants<>+8(SB), Z8, Z7
+	VMAXPD       Z7, Z4, Z4
+	VANDPD.BCST  constants<>+8(SB), Z9, Z7
+	VMAXPD       Z7, Z5, Z5
+	VANDPD.BCST  constants<>+8(SB), Z10, Z7
+	VMAXPD       Z7, Z6, Z6
 	ADDQ         $-1, R12
 	CMPQ         R12, $+1
 	JGT          label100
 
 label99:
 	VPADDQ      Z2, Z2, Z2
+	VCMPPD      $0x12, Z6, Z0, K1
+	VCMPPD      $0x11, Z1, Z6, K1, K1
+	VPSUBQ.BCST constants<>+0(SB), Z2, K1, Z2
+	VPADDQ      Z2, Z2, Z2
+	VCMPPD      $0x12, Z5, Z0, K1
+	VCMPPD      $0x11, Z1, Z5, K1, K1
+	VPSUBQ.BCST constants<>+0(SB), Z2, K1, Z2
+	VPADDQ      Z2, Z2, Z2
+	VCMPPD      $0x12, Z4, Z0, K1
+	VCMPPD      $0x11, Z1, Z4, K1, K1
+	VPSUBQ.BCST constants<>+0(SB), Z2, K1, Z2
+	VPADDQ      Z2, Z2, Z2
 	VCMPPD      $0x12, Z3, Z0, K1
 	VCMPPD      $0x11, Z1, Z3, K1, K1
 	VPSUBQ.BCST constants<>+0(SB), Z2, K1, Z2
-	ADDQ        $-1, R9
+	ADDQ        $-4, R9
 	CMPQ        R9, $-1
 	JGT         label98
 
@@ -1331,7 +1544,7 @@ label114:
 	LEAQ   (DI)(R9*8), DI
 	VXORPD X2, X2, X2
 	MOVQ   n+56(FP), R9
-	SUBQ   $+1, R9
+	SUBQ   $+4, R9
 	CMPQ   R9, $-1
 	JLE    label115
 
@@ -1341,16 +1554,37 @@ label116:
 	MOVQ         points+64(FP), R12
 	MOVQ         48(R12), R12
 	VBROADCASTSD (R10), Z3
+	VBROADCASTSD 8(R10), Z4
+	VBROADCASTSD 16(R10), Z5
+	VBROADCASTSD 24(R10), Z6
 	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R11), Z4
+	VMOVUPD      (R11), Z7
 	LEAQ         (R11)(R8*8), R11
-	VSUBPD       Z4, Z3, Z3
+	VSUBPD       Z7, Z3, Z3
 	VANDPD.BCST  constants<>+8(SB), Z3, Z3
-	VBROADCASTSD (R12), Z4
-	VSUBPD       Z3, Z4, Z4
-	VMINPD       Z4, Z3, Z3
+	VBROADCASTSD (R12), Z8
+	VSUBPD       Z3, Z8, Z8
+	VMINPD       Z8, Z3, Z3
+	VSUBPD       Z7, Z4, Z4
+	VANDPD.BCST  constants<>+8(SB), Z4, Z4
+	VBROADCASTSD (R12), Z8
+	VSUBPD       Z4, Z8, Z8
+	VMINPD       Z8, Z4, Z4
+	VSUBPD       Z7, Z5, Z5
+	VANDPD.BCST  constants<>+8(SB), Z5, Z5
+	VBROADCASTSD (R12), Z8
+	VSUBPD       Z5, Z8, Z8
+	VMINPD       Z8, Z5, Z5
+	VSUBPD       Z7, Z6, Z6
+	VANDPD.BCST  constants<>+8(SB), Z6, Z6
+	VBROADCASTSD (R12), Z7
+	VSUBPD       Z6, Z7, Z7
+	VMINPD       Z7, Z6, Z6
 	ADDQ         $+8, R12
 	VANDPD.BCST  constants<>+8(SB), Z3, Z3
+	VANDPD.BCST  constants<>+8(SB), Z4, Z4
+	VANDPD.BCST  constants<>+8(SB), Z5, Z5
+	VANDPD.BCST  constants<>+8(SB), Z6, Z6
 	MOVQ         queries+48(FP), R13
 	MOVQ         32(R13), R13
 	CMPQ         R13, $+1
@@ -1358,28 +1592,64 @@ label116:
 	PCALIGN      $0x20
 
 label118:
-	VBROADCASTSD (R10), Z4
+	VBROADCASTSD (R10), Z7
+	VBROADCASTSD 8(R10), Z8
+	VBROADCASTSD 16(R10), Z9
+	VBROADCASTSD 24(R10), Z10
 	LEAQ         (R10)(SI*8), R10
-	VMOVUPD      (R11), Z5
+	VMOVUPD      (R11), Z11
 	LEAQ         (R11)(R8*8), R11
-	VSUBPD       Z5, Z4, Z4
-	VANDPD.BCST  constants<>+8(SB), Z4, Z4
-	VBROADCASTSD (R12), Z5
-	VSUBPD       Z4, Z5, Z5
-	VMINPD       Z5, Z4, Z4
+	VSUBPD       Z11, Z7, Z7
+	VANDPD.BCST  constants<>+8(SB), Z7, Z7
+	VBROADCASTSD (R12), Z12
+	VSUBPD       Z7, Z12, Z12
+	VMINPD       Z12, Z7, Z7
+	VSUBPD       Z11, Z8, Z8
+	VANDPD.BCST  constants<>+8(SB), Z8, Z8
+	VBROADCASTSD (R12), Z12
+	VSUBPD       Z8, Z12, Z12
+	VMINPD       Z12, Z8, Z8
+	VSUBPD       Z11, Z9, Z9
+	VANDPD.BCST  constants<>+8(SB), Z9, Z9
+	VBROADCASTSD (R12), Z12
+	VSUBPD       Z9, Z12, Z12
+	VMINPD       Z12, Z9, Z9
+	VSUBPD       Z11, Z10, Z10
+	VANDPD.BCST  constants<>+8(SB), Z10, Z10
+	VBROADCASTSD (R12), Z11
+	VSUBPD       Z10, Z11, Z11
+	VMINPD       Z11, Z10, Z10
 	ADDQ         $+8, R12
-	VANDPD.BCST  constants<>+8(SB), Z4, Z4
-	VMAXPD       Z4, Z3, Z3
+	VANDPD.BCST  constants<>+8(SB), Z7, Z7
+	VMAXPD       Z7, Z3, Z3
+	VANDPD.BCST  constants<>+8(SB), Z8, Z7
+	VMAXPD       Z7, Z4, Z4
+	VANDPD.BCST  constants<>+8(SB), Z9, Z7
+	VMAXPD       Z7, Z5, Z5
+	VANDPD.BCST  constants<>+8(SB), Z10, Z7
+	VMAXPD       Z7, Z6, Z6
 	ADDQ         $-1, R13
 	CMPQ         R13, $+1
 	JGT          label118
 
 label117:
 	VPADDQ      Z2, Z2, Z2
+	VCMPPD      $0x12, Z6, Z0, K1
+	VCMPPD      $0x11, Z1, Z6, K1, K1
+	VPSUBQ.BCST constants<>+0(SB), Z2, K1, Z2
+	VPADDQ      Z2, Z2, Z2
+	VCMPPD      $0x12, Z5, Z0, K1
+	VCMPPD      $0x11, Z1, Z5, K1, K1
+	VPSUBQ.BCST constants<>+0(SB), Z2, K1, Z2
+	VPADDQ      Z2, Z2, Z2
+	VCMPPD      $0x12, Z4, Z0, K1
+	VCMPPD      $0x11, Z1, Z4, K1, K1
+	VPSUBQ.BCST constants<>+0(SB), Z2, K1, Z2
+	VPADDQ      Z2, Z2, Z2
 	VCMPPD      $0x12, Z3, Z0, K1
 	VCMPPD      $0x11, Z1, Z3, K1, K1
 	VPSUBQ.BCST constants<>+0(SB), Z2, K1, Z2
-	ADDQ        $-1, R9
+	ADDQ        $-4, R9
 	CMPQ        R9, $-1
 	JGT         label116
 

@@ -274,7 +274,7 @@ label18:
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
 	MOVD n+56(FP), R7
-	SUB $1, R7, R7
+	SUB $2, R7, R7
 	CMP $-1, R7
 	BLE label19
 
@@ -282,20 +282,30 @@ label20:
 	ADD R7<<3, R3, R8
 	MOVD R5, R9
 	VLD1R (R8), [V6.D2]
+	ADD $8, R8, R10
+	VLD1R (R10), [V7.D2]
 	ADD R4<<3, R8, R8
-	FMOVQ 0(R9), F7
-	FMOVQ 16(R9), F8
-	FMOVQ 32(R9), F9
-	FMOVQ 48(R9), F10
+	FMOVQ 0(R9), F8
+	FMOVQ 16(R9), F9
+	FMOVQ 32(R9), F10
+	FMOVQ 48(R9), F11
 	ADD R6<<3, R9, R9
-	WORD $0x4ee7d4c7 // fsub v7.2d, v6.2d, v7.2d
-	WORD $0x4ee8d4c8 // fsub v8.2d, v6.2d, v8.2d
-	WORD $0x4ee9d4c9 // fsub v9.2d, v6.2d, v9.2d
-	WORD $0x4eead4c6 // fsub v6.2d, v6.2d, v10.2d
-	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
+	WORD $0x4ee8d4cc // fsub v12.2d, v6.2d, v8.2d
+	WORD $0x4ee9d4cd // fsub v13.2d, v6.2d, v9.2d
+	WORD $0x4eead4ce // fsub v14.2d, v6.2d, v10.2d
+	WORD $0x4eebd4c6 // fsub v6.2d, v6.2d, v11.2d
+	WORD $0x4ee8d4e8 // fsub v8.2d, v7.2d, v8.2d
+	WORD $0x4ee9d4e9 // fsub v9.2d, v7.2d, v9.2d
+	WORD $0x4eead4ea // fsub v10.2d, v7.2d, v10.2d
+	WORD $0x4eebd4e7 // fsub v7.2d, v7.2d, v11.2d
+	WORD $0x6e6cdd8b // fmul v11.2d, v12.2d, v12.2d
+	WORD $0x6e6dddac // fmul v12.2d, v13.2d, v13.2d
+	WORD $0x6e6eddcd // fmul v13.2d, v14.2d, v14.2d
+	WORD $0x6e66dcc6 // fmul v6.2d, v6.2d, v6.2d
 	WORD $0x6e68dd08 // fmul v8.2d, v8.2d, v8.2d
 	WORD $0x6e69dd29 // fmul v9.2d, v9.2d, v9.2d
-	WORD $0x6e66dcc6 // fmul v6.2d, v6.2d, v6.2d
+	WORD $0x6e6add4a // fmul v10.2d, v10.2d, v10.2d
+	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
 	MOVD queries+48(FP), R10
 	MOVD 32(R10), R10
 	CMP $1, R10
@@ -303,25 +313,39 @@ label20:
 	PCALIGN $16
 
 label22:
-	VLD1R (R8), [V10.D2]
+	VLD1R (R8), [V14.D2]
+	ADD $8, R8, R11
+	VLD1R (R11), [V15.D2]
 	ADD R4<<3, R8, R8
-	FMOVQ 0(R9), F11
-	FMOVQ 16(R9), F12
-	FMOVQ 32(R9), F13
-	FMOVQ 48(R9), F14
+	FMOVQ 0(R9), F16
+	FMOVQ 16(R9), F17
+	FMOVQ 32(R9), F18
+	FMOVQ 48(R9), F19
 	ADD R6<<3, R9, R9
-	WORD $0x4eebd54b // fsub v11.2d, v10.2d, v11.2d
-	WORD $0x4eecd54c // fsub v12.2d, v10.2d, v12.2d
-	WORD $0x4eedd54d // fsub v13.2d, v10.2d, v13.2d
-	WORD $0x4eeed54a // fsub v10.2d, v10.2d, v14.2d
-	WORD $0x6e6bdd6b // fmul v11.2d, v11.2d, v11.2d
-	WORD $0x6e6cdd8c // fmul v12.2d, v12.2d, v12.2d
-	WORD $0x6e6dddad // fmul v13.2d, v13.2d, v13.2d
-	WORD $0x6e6add4a // fmul v10.2d, v10.2d, v10.2d
-	WORD $0x4e6bd4e7 // fadd v7.2d, v7.2d, v11.2d
-	WORD $0x4e6cd508 // fadd v8.2d, v8.2d, v12.2d
-	WORD $0x4e6dd529 // fadd v9.2d, v9.2d, v13.2d
-	WORD $0x4e6ad4c6 // fadd v6.2d, v6.2d, v10.2d
+	WORD $0x4ef0d5d4 // fsub v20.2d, v14.2d, v16.2d
+	WORD $0x4ef1d5d5 // fsub v21.2d, v14.2d, v17.2d
+	WORD $0x4ef2d5d6 // fsub v22.2d, v14.2d, v18.2d
+	WORD $0x4ef3d5ce // fsub v14.2d, v14.2d, v19.2d
+	WORD $0x4ef0d5f0 // fsub v16.2d, v15.2d, v16.2d
+	WORD $0x4ef1d5f1 // fsub v17.2d, v15.2d, v17.2d
+	WORD $0x4ef2d5f2 // fsub v18.2d, v15.2d, v18.2d
+	WORD $0x4ef3d5ef // fsub v15.2d, v15.2d, v19.2d
+	WORD $0x6e74de93 // fmul v19.2d, v20.2d, v20.2d
+	WORD $0x6e75deb4 // fmul v20.2d, v21.2d, v21.2d
+	WORD $0x6e76ded5 // fmul v21.2d, v22.2d, v22.2d
+	WORD $0x6e6eddce // fmul v14.2d, v14.2d, v14.2d
+	WORD $0x4e73d56b // fadd v11.2d, v11.2d, v19.2d
+	WORD $0x4e74d58c // fadd v12.2d, v12.2d, v20.2d
+	WORD $0x4e75d5ad // fadd v13.2d, v13.2d, v21.2d
+	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
+	WORD $0x6e70de0e // fmul v14.2d, v16.2d, v16.2d
+	WORD $0x6e71de30 // fmul v16.2d, v17.2d, v17.2d
+	WORD $0x6e72de51 // fmul v17.2d, v18.2d, v18.2d
+	WORD $0x6e6fddef // fmul v15.2d, v15.2d, v15.2d
+	WORD $0x4e6ed508 // fadd v8.2d, v8.2d, v14.2d
+	WORD $0x4e70d529 // fadd v9.2d, v9.2d, v16.2d
+	WORD $0x4e71d54a // fadd v10.2d, v10.2d, v17.2d
+	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
 	ADD $-1, R10, R10
 	CMP $1, R10
 	BGT label22
@@ -331,23 +355,43 @@ label21:
 	VADD V3.D2, V3.D2, V3.D2
 	VADD V4.D2, V4.D2, V4.D2
 	VADD V5.D2, V5.D2, V5.D2
-	WORD $0x6e60e4ea // fcmge v10.2d, v7.2d, v0.2d
-	WORD $0x6e60e50b // fcmge v11.2d, v8.2d, v0.2d
-	WORD $0x6e60e52c // fcmge v12.2d, v9.2d, v0.2d
-	WORD $0x6e60e4cd // fcmge v13.2d, v6.2d, v0.2d
-	WORD $0x6ee7e427 // fcmgt v7.2d, v1.2d, v7.2d
+	WORD $0x6e60e50e // fcmge v14.2d, v8.2d, v0.2d
+	WORD $0x6e60e52f // fcmge v15.2d, v9.2d, v0.2d
+	WORD $0x6e60e550 // fcmge v16.2d, v10.2d, v0.2d
+	WORD $0x6e60e4f1 // fcmge v17.2d, v7.2d, v0.2d
 	WORD $0x6ee8e428 // fcmgt v8.2d, v1.2d, v8.2d
 	WORD $0x6ee9e429 // fcmgt v9.2d, v1.2d, v9.2d
+	WORD $0x6eeae42a // fcmgt v10.2d, v1.2d, v10.2d
+	WORD $0x6ee7e427 // fcmgt v7.2d, v1.2d, v7.2d
+	VAND V8.B16, V14.B16, V8.B16
+	VAND V9.B16, V15.B16, V9.B16
+	VAND V10.B16, V16.B16, V10.B16
+	VAND V7.B16, V17.B16, V7.B16
+	VSUB V8.D2, V2.D2, V2.D2
+	VSUB V9.D2, V3.D2, V3.D2
+	VSUB V10.D2, V4.D2, V4.D2
+	VSUB V7.D2, V5.D2, V5.D2
+	VADD V2.D2, V2.D2, V2.D2
+	VADD V3.D2, V3.D2, V3.D2
+	VADD V4.D2, V4.D2, V4.D2
+	VADD V5.D2, V5.D2, V5.D2
+	WORD $0x6e60e567 // fcmge v7.2d, v11.2d, v0.2d
+	WORD $0x6e60e588 // fcmge v8.2d, v12.2d, v0.2d
+	WORD $0x6e60e5a9 // fcmge v9.2d, v13.2d, v0.2d
+	WORD $0x6e60e4ca // fcmge v10.2d, v6.2d, v0.2d
+	WORD $0x6eebe42b // fcmgt v11.2d, v1.2d, v11.2d
+	WORD $0x6eece42c // fcmgt v12.2d, v1.2d, v12.2d
+	WORD $0x6eede42d // fcmgt v13.2d, v1.2d, v13.2d
 	WORD $0x6ee6e426 // fcmgt v6.2d, v1.2d, v6.2d
-	VAND V7.B16, V10.B16, V7.B16
-	VAND V8.B16, V11.B16, V8.B16
-	VAND V9.B16, V12.B16, V9.B16
-	VAND V6.B16, V13.B16, V6.B16
+	VAND V11.B16, V7.B16, V7.B16
+	VAND V12.B16, V8.B16, V8.B16
+	VAND V13.B16, V9.B16, V9.B16
+	VAND V6.B16, V10.B16, V6.B16
 	VSUB V7.D2, V2.D2, V2.D2
 	VSUB V8.D2, V3.D2, V3.D2
 	VSUB V9.D2, V4.D2, V4.D2
 	VSUB V6.D2, V5.D2, V5.D2
-	ADD $-1, R7, R7
+	ADD $-2, R7, R7
 	CMP $-1, R7
 	BGT label20
 
@@ -703,7 +747,7 @@ label36:
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
 	MOVD n+56(FP), R7
-	SUB $1, R7, R7
+	SUB $2, R7, R7
 	CMP $-1, R7
 	BLE label37
 
@@ -713,34 +757,57 @@ label38:
 	MOVD points+64(FP), R10
 	MOVD 48(R10), R10
 	VLD1R (R8), [V6.D2]
+	ADD $8, R8, R11
+	VLD1R (R11), [V7.D2]
 	ADD R4<<3, R8, R8
-	FMOVQ 0(R9), F7
-	FMOVQ 16(R9), F8
-	FMOVQ 32(R9), F9
-	FMOVQ 48(R9), F10
+	FMOVQ 0(R9), F8
+	FMOVQ 16(R9), F9
+	FMOVQ 32(R9), F10
+	FMOVQ 48(R9), F11
 	ADD R6<<3, R9, R9
-	WORD $0x4ee7d4c7 // fsub v7.2d, v6.2d, v7.2d
-	WORD $0x4ee8d4c8 // fsub v8.2d, v6.2d, v8.2d
-	WORD $0x4ee9d4c9 // fsub v9.2d, v6.2d, v9.2d
-	WORD $0x4eead4c6 // fsub v6.2d, v6.2d, v10.2d
-	WORD $0x4ee0f8e7 // fabs v7.2d, v7.2d
+	WORD $0x4ee8d4cc // fsub v12.2d, v6.2d, v8.2d
+	WORD $0x4ee9d4cd // fsub v13.2d, v6.2d, v9.2d
+	WORD $0x4eead4ce // fsub v14.2d, v6.2d, v10.2d
+	WORD $0x4eebd4c6 // fsub v6.2d, v6.2d, v11.2d
+	WORD $0x4ee0f98c // fabs v12.2d, v12.2d
+	WORD $0x4ee0f9ad // fabs v13.2d, v13.2d
+	WORD $0x4ee0f9ce // fabs v14.2d, v14.2d
+	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
+	VLD1R (R10), [V15.D2]
+	WORD $0x4eecd5f0 // fsub v16.2d, v15.2d, v12.2d
+	WORD $0x4eedd5f1 // fsub v17.2d, v15.2d, v13.2d
+	WORD $0x4eeed5f2 // fsub v18.2d, v15.2d, v14.2d
+	WORD $0x4ee6d5ef // fsub v15.2d, v15.2d, v6.2d
+	WORD $0x4ef0f58c // fmin v12.2d, v12.2d, v16.2d
+	WORD $0x4ef1f5ad // fmin v13.2d, v13.2d, v17.2d
+	WORD $0x4ef2f5ce // fmin v14.2d, v14.2d, v18.2d
+	WORD $0x4eeff4c6 // fmin v6.2d, v6.2d, v15.2d
+	WORD $0x4ee8d4e8 // fsub v8.2d, v7.2d, v8.2d
+	WORD $0x4ee9d4e9 // fsub v9.2d, v7.2d, v9.2d
+	WORD $0x4eead4ea // fsub v10.2d, v7.2d, v10.2d
+	WORD $0x4eebd4e7 // fsub v7.2d, v7.2d, v11.2d
 	WORD $0x4ee0f908 // fabs v8.2d, v8.2d
 	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
-	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
-	VLD1R (R10), [V10.D2]
-	WORD $0x4ee7d54b // fsub v11.2d, v10.2d, v7.2d
-	WORD $0x4ee8d54c // fsub v12.2d, v10.2d, v8.2d
-	WORD $0x4ee9d54d // fsub v13.2d, v10.2d, v9.2d
-	WORD $0x4ee6d54a // fsub v10.2d, v10.2d, v6.2d
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x4ee0f8e7 // fabs v7.2d, v7.2d
+	VLD1R (R10), [V11.D2]
+	WORD $0x4ee8d56f // fsub v15.2d, v11.2d, v8.2d
+	WORD $0x4ee9d570 // fsub v16.2d, v11.2d, v9.2d
+	WORD $0x4eead571 // fsub v17.2d, v11.2d, v10.2d
+	WORD $0x4ee7d56b // fsub v11.2d, v11.2d, v7.2d
+	WORD $0x4eeff508 // fmin v8.2d, v8.2d, v15.2d
+	WORD $0x4ef0f529 // fmin v9.2d, v9.2d, v16.2d
+	WORD $0x4ef1f54a // fmin v10.2d, v10.2d, v17.2d
 	WORD $0x4eebf4e7 // fmin v7.2d, v7.2d, v11.2d
-	WORD $0x4eecf508 // fmin v8.2d, v8.2d, v12.2d
-	WORD $0x4eedf529 // fmin v9.2d, v9.2d, v13.2d
-	WORD $0x4eeaf4c6 // fmin v6.2d, v6.2d, v10.2d
 	ADD $8, R10, R10
-	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
+	WORD $0x6e6cdd8b // fmul v11.2d, v12.2d, v12.2d
+	WORD $0x6e6dddac // fmul v12.2d, v13.2d, v13.2d
+	WORD $0x6e6eddcd // fmul v13.2d, v14.2d, v14.2d
+	WORD $0x6e66dcc6 // fmul v6.2d, v6.2d, v6.2d
 	WORD $0x6e68dd08 // fmul v8.2d, v8.2d, v8.2d
 	WORD $0x6e69dd29 // fmul v9.2d, v9.2d, v9.2d
-	WORD $0x6e66dcc6 // fmul v6.2d, v6.2d, v6.2d
+	WORD $0x6e6add4a // fmul v10.2d, v10.2d, v10.2d
+	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
 	MOVD queries+48(FP), R11
 	MOVD 32(R11), R11
 	CMP $1, R11
@@ -748,39 +815,66 @@ label38:
 	PCALIGN $16
 
 label40:
-	VLD1R (R8), [V10.D2]
+	VLD1R (R8), [V14.D2]
+	ADD $8, R8, R12
+	VLD1R (R12), [V15.D2]
 	ADD R4<<3, R8, R8
-	FMOVQ 0(R9), F11
-	FMOVQ 16(R9), F12
-	FMOVQ 32(R9), F13
-	FMOVQ 48(R9), F14
+	FMOVQ 0(R9), F16
+	FMOVQ 16(R9), F17
+	FMOVQ 32(R9), F18
+	FMOVQ 48(R9), F19
 	ADD R6<<3, R9, R9
-	WORD $0x4eebd54b // fsub v11.2d, v10.2d, v11.2d
-	WORD $0x4eecd54c // fsub v12.2d, v10.2d, v12.2d
-	WORD $0x4eedd54d // fsub v13.2d, v10.2d, v13.2d
-	WORD $0x4eeed54a // fsub v10.2d, v10.2d, v14.2d
-	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
-	WORD $0x4ee0f98c // fabs v12.2d, v12.2d
-	WORD $0x4ee0f9ad // fabs v13.2d, v13.2d
-	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
-	VLD1R (R10), [V14.D2]
-	WORD $0x4eebd5cf // fsub v15.2d, v14.2d, v11.2d
-	WORD $0x4eecd5d0 // fsub v16.2d, v14.2d, v12.2d
-	WORD $0x4eedd5d1 // fsub v17.2d, v14.2d, v13.2d
-	WORD $0x4eead5ce // fsub v14.2d, v14.2d, v10.2d
-	WORD $0x4eeff56b // fmin v11.2d, v11.2d, v15.2d
-	WORD $0x4ef0f58c // fmin v12.2d, v12.2d, v16.2d
-	WORD $0x4ef1f5ad // fmin v13.2d, v13.2d, v17.2d
-	WORD $0x4eeef54a // fmin v10.2d, v10.2d, v14.2d
+	WORD $0x4ef0d5d4 // fsub v20.2d, v14.2d, v16.2d
+	WORD $0x4ef1d5d5 // fsub v21.2d, v14.2d, v17.2d
+	WORD $0x4ef2d5d6 // fsub v22.2d, v14.2d, v18.2d
+	WORD $0x4ef3d5ce // fsub v14.2d, v14.2d, v19.2d
+	WORD $0x4ee0fa94 // fabs v20.2d, v20.2d
+	WORD $0x4ee0fab5 // fabs v21.2d, v21.2d
+	WORD $0x4ee0fad6 // fabs v22.2d, v22.2d
+	WORD $0x4ee0f9ce // fabs v14.2d, v14.2d
+	VLD1R (R10), [V23.D2]
+	WORD $0x4ef4d6f8 // fsub v24.2d, v23.2d, v20.2d
+	WORD $0x4ef5d6f9 // fsub v25.2d, v23.2d, v21.2d
+	WORD $0x4ef6d6fa // fsub v26.2d, v23.2d, v22.2d
+	WORD $0x4eeed6f7 // fsub v23.2d, v23.2d, v14.2d
+	WORD $0x4ef8f694 // fmin v20.2d, v20.2d, v24.2d
+	WORD $0x4ef9f6b5 // fmin v21.2d, v21.2d, v25.2d
+	WORD $0x4efaf6d6 // fmin v22.2d, v22.2d, v26.2d
+	WORD $0x4ef7f5ce // fmin v14.2d, v14.2d, v23.2d
+	WORD $0x4ef0d5f0 // fsub v16.2d, v15.2d, v16.2d
+	WORD $0x4ef1d5f1 // fsub v17.2d, v15.2d, v17.2d
+	WORD $0x4ef2d5f2 // fsub v18.2d, v15.2d, v18.2d
+	WORD $0x4ef3d5ef // fsub v15.2d, v15.2d, v19.2d
+	WORD $0x4ee0fa10 // fabs v16.2d, v16.2d
+	WORD $0x4ee0fa31 // fabs v17.2d, v17.2d
+	WORD $0x4ee0fa52 // fabs v18.2d, v18.2d
+	WORD $0x4ee0f9ef // fabs v15.2d, v15.2d
+	VLD1R (R10), [V19.D2]
+	WORD $0x4ef0d677 // fsub v23.2d, v19.2d, v16.2d
+	WORD $0x4ef1d678 // fsub v24.2d, v19.2d, v17.2d
+	WORD $0x4ef2d679 // fsub v25.2d, v19.2d, v18.2d
+	WORD $0x4eefd673 // fsub v19.2d, v19.2d, v15.2d
+	WORD $0x4ef7f610 // fmin v16.2d, v16.2d, v23.2d
+	WORD $0x4ef8f631 // fmin v17.2d, v17.2d, v24.2d
+	WORD $0x4ef9f652 // fmin v18.2d, v18.2d, v25.2d
+	WORD $0x4ef3f5ef // fmin v15.2d, v15.2d, v19.2d
 	ADD $8, R10, R10
-	WORD $0x6e6bdd6b // fmul v11.2d, v11.2d, v11.2d
-	WORD $0x6e6cdd8c // fmul v12.2d, v12.2d, v12.2d
-	WORD $0x6e6dddad // fmul v13.2d, v13.2d, v13.2d
-	WORD $0x6e6add4a // fmul v10.2d, v10.2d, v10.2d
-	WORD $0x4e6bd4e7 // fadd v7.2d, v7.2d, v11.2d
-	WORD $0x4e6cd508 // fadd v8.2d, v8.2d, v12.2d
-	WORD $0x4e6dd529 // fadd v9.2d, v9.2d, v13.2d
-	WORD $0x4e6ad4c6 // fadd v6.2d, v6.2d, v10.2d
+	WORD $0x6e74de93 // fmul v19.2d, v20.2d, v20.2d
+	WORD $0x6e75deb4 // fmul v20.2d, v21.2d, v21.2d
+	WORD $0x6e76ded5 // fmul v21.2d, v22.2d, v22.2d
+	WORD $0x6e6eddce // fmul v14.2d, v14.2d, v14.2d
+	WORD $0x4e73d56b // fadd v11.2d, v11.2d, v19.2d
+	WORD $0x4e74d58c // fadd v12.2d, v12.2d, v20.2d
+	WORD $0x4e75d5ad // fadd v13.2d, v13.2d, v21.2d
+	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
+	WORD $0x6e70de0e // fmul v14.2d, v16.2d, v16.2d
+	WORD $0x6e71de30 // fmul v16.2d, v17.2d, v17.2d
+	WORD $0x6e72de51 // fmul v17.2d, v18.2d, v18.2d
+	WORD $0x6e6fddef // fmul v15.2d, v15.2d, v15.2d
+	WORD $0x4e6ed508 // fadd v8.2d, v8.2d, v14.2d
+	WORD $0x4e70d529 // fadd v9.2d, v9.2d, v16.2d
+	WORD $0x4e71d54a // fadd v10.2d, v10.2d, v17.2d
+	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
 	ADD $-1, R11, R11
 	CMP $1, R11
 	BGT label40
@@ -790,23 +884,43 @@ label39:
 	VADD V3.D2, V3.D2, V3.D2
 	VADD V4.D2, V4.D2, V4.D2
 	VADD V5.D2, V5.D2, V5.D2
-	WORD $0x6e60e4ea // fcmge v10.2d, v7.2d, v0.2d
-	WORD $0x6e60e50b // fcmge v11.2d, v8.2d, v0.2d
-	WORD $0x6e60e52c // fcmge v12.2d, v9.2d, v0.2d
-	WORD $0x6e60e4cd // fcmge v13.2d, v6.2d, v0.2d
-	WORD $0x6ee7e427 // fcmgt v7.2d, v1.2d, v7.2d
+	WORD $0x6e60e50e // fcmge v14.2d, v8.2d, v0.2d
+	WORD $0x6e60e52f // fcmge v15.2d, v9.2d, v0.2d
+	WORD $0x6e60e550 // fcmge v16.2d, v10.2d, v0.2d
+	WORD $0x6e60e4f1 // fcmge v17.2d, v7.2d, v0.2d
 	WORD $0x6ee8e428 // fcmgt v8.2d, v1.2d, v8.2d
 	WORD $0x6ee9e429 // fcmgt v9.2d, v1.2d, v9.2d
+	WORD $0x6eeae42a // fcmgt v10.2d, v1.2d, v10.2d
+	WORD $0x6ee7e427 // fcmgt v7.2d, v1.2d, v7.2d
+	VAND V8.B16, V14.B16, V8.B16
+	VAND V9.B16, V15.B16, V9.B16
+	VAND V10.B16, V16.B16, V10.B16
+	VAND V7.B16, V17.B16, V7.B16
+	VSUB V8.D2, V2.D2, V2.D2
+	VSUB V9.D2, V3.D2, V3.D2
+	VSUB V10.D2, V4.D2, V4.D2
+	VSUB V7.D2, V5.D2, V5.D2
+	VADD V2.D2, V2.D2, V2.D2
+	VADD V3.D2, V3.D2, V3.D2
+	VADD V4.D2, V4.D2, V4.D2
+	VADD V5.D2, V5.D2, V5.D2
+	WORD $0x6e60e567 // fcmge v7.2d, v11.2d, v0.2d
+	WORD $0x6e60e588 // fcmge v8.2d, v12.2d, v0.2d
+	WORD $0x6e60e5a9 // fcmge v9.2d, v13.2d, v0.2d
+	WORD $0x6e60e4ca // fcmge v10.2d, v6.2d, v0.2d
+	WORD $0x6eebe42b // fcmgt v11.2d, v1.2d, v11.2d
+	WORD $0x6eece42c // fcmgt v12.2d, v1.2d, v12.2d
+	WORD $0x6eede42d // fcmgt v13.2d, v1.2d, v13.2d
 	WORD $0x6ee6e426 // fcmgt v6.2d, v1.2d, v6.2d
-	VAND V7.B16, V10.B16, V7.B16
-	VAND V8.B16, V11.B16, V8.B16
-	VAND V9.B16, V12.B16, V9.B16
-	VAND V6.B16, V13.B16, V6.B16
+	VAND V11.B16, V7.B16, V7.B16
+	VAND V12.B16, V8.B16, V8.B16
+	VAND V13.B16, V9.B16, V9.B16
+	VAND V6.B16, V10.B16, V6.B16
 	VSUB V7.D2, V2.D2, V2.D2
 	VSUB V8.D2, V3.D2, V3.D2
 	VSUB V9.D2, V4.D2, V4.D2
 	VSUB V6.D2, V5.D2, V5.D2
-	ADD $-1, R7, R7
+	ADD $-2, R7, R7
 	CMP $-1, R7
 	BGT label38
 
@@ -1098,7 +1212,7 @@ label58:
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
 	MOVD n+56(FP), R7
-	SUB $1, R7, R7
+	SUB $2, R7, R7
 	CMP $-1, R7
 	BLE label59
 
@@ -1106,20 +1220,30 @@ label60:
 	ADD R7<<3, R3, R8
 	MOVD R5, R9
 	VLD1R (R8), [V6.D2]
+	ADD $8, R8, R10
+	VLD1R (R10), [V7.D2]
 	ADD R4<<3, R8, R8
-	FMOVQ 0(R9), F7
-	FMOVQ 16(R9), F8
-	FMOVQ 32(R9), F9
-	FMOVQ 48(R9), F10
+	FMOVQ 0(R9), F8
+	FMOVQ 16(R9), F9
+	FMOVQ 32(R9), F10
+	FMOVQ 48(R9), F11
 	ADD R6<<3, R9, R9
-	WORD $0x4ee7d4c7 // fsub v7.2d, v6.2d, v7.2d
-	WORD $0x4ee8d4c8 // fsub v8.2d, v6.2d, v8.2d
-	WORD $0x4ee9d4c9 // fsub v9.2d, v6.2d, v9.2d
-	WORD $0x4eead4c6 // fsub v6.2d, v6.2d, v10.2d
-	WORD $0x4ee0f8e7 // fabs v7.2d, v7.2d
+	WORD $0x4ee8d4cc // fsub v12.2d, v6.2d, v8.2d
+	WORD $0x4ee9d4cd // fsub v13.2d, v6.2d, v9.2d
+	WORD $0x4eead4ce // fsub v14.2d, v6.2d, v10.2d
+	WORD $0x4eebd4c6 // fsub v6.2d, v6.2d, v11.2d
+	WORD $0x4ee8d4e8 // fsub v8.2d, v7.2d, v8.2d
+	WORD $0x4ee9d4e9 // fsub v9.2d, v7.2d, v9.2d
+	WORD $0x4eead4ea // fsub v10.2d, v7.2d, v10.2d
+	WORD $0x4eebd4e7 // fsub v7.2d, v7.2d, v11.2d
+	WORD $0x4ee0f98b // fabs v11.2d, v12.2d
+	WORD $0x4ee0f9ac // fabs v12.2d, v13.2d
+	WORD $0x4ee0f9cd // fabs v13.2d, v14.2d
+	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
 	WORD $0x4ee0f908 // fabs v8.2d, v8.2d
 	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
-	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x4ee0f8e7 // fabs v7.2d, v7.2d
 	MOVD queries+48(FP), R10
 	MOVD 32(R10), R10
 	CMP $1, R10
@@ -1127,25 +1251,39 @@ label60:
 	PCALIGN $16
 
 label62:
-	VLD1R (R8), [V10.D2]
+	VLD1R (R8), [V14.D2]
+	ADD $8, R8, R11
+	VLD1R (R11), [V15.D2]
 	ADD R4<<3, R8, R8
-	FMOVQ 0(R9), F11
-	FMOVQ 16(R9), F12
-	FMOVQ 32(R9), F13
-	FMOVQ 48(R9), F14
+	FMOVQ 0(R9), F16
+	FMOVQ 16(R9), F17
+	FMOVQ 32(R9), F18
+	FMOVQ 48(R9), F19
 	ADD R6<<3, R9, R9
-	WORD $0x4eebd54b // fsub v11.2d, v10.2d, v11.2d
-	WORD $0x4eecd54c // fsub v12.2d, v10.2d, v12.2d
-	WORD $0x4eedd54d // fsub v13.2d, v10.2d, v13.2d
-	WORD $0x4eeed54a // fsub v10.2d, v10.2d, v14.2d
-	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
-	WORD $0x4ee0f98c // fabs v12.2d, v12.2d
-	WORD $0x4ee0f9ad // fabs v13.2d, v13.2d
-	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
-	WORD $0x4e6bd4e7 // fadd v7.2d, v7.2d, v11.2d
-	WORD $0x4e6cd508 // fadd v8.2d, v8.2d, v12.2d
-	WORD $0x4e6dd529 // fadd v9.2d, v9.2d, v13.2d
-	WORD $0x4e6ad4c6 // fadd v6.2d, v6.2d, v10.2d
+	WORD $0x4ef0d5d4 // fsub v20.2d, v14.2d, v16.2d
+	WORD $0x4ef1d5d5 // fsub v21.2d, v14.2d, v17.2d
+	WORD $0x4ef2d5d6 // fsub v22.2d, v14.2d, v18.2d
+	WORD $0x4ef3d5ce // fsub v14.2d, v14.2d, v19.2d
+	WORD $0x4ef0d5f0 // fsub v16.2d, v15.2d, v16.2d
+	WORD $0x4ef1d5f1 // fsub v17.2d, v15.2d, v17.2d
+	WORD $0x4ef2d5f2 // fsub v18.2d, v15.2d, v18.2d
+	WORD $0x4ef3d5ef // fsub v15.2d, v15.2d, v19.2d
+	WORD $0x4ee0fa93 // fabs v19.2d, v20.2d
+	WORD $0x4ee0fab4 // fabs v20.2d, v21.2d
+	WORD $0x4ee0fad5 // fabs v21.2d, v22.2d
+	WORD $0x4ee0f9ce // fabs v14.2d, v14.2d
+	WORD $0x4e73d56b // fadd v11.2d, v11.2d, v19.2d
+	WORD $0x4e74d58c // fadd v12.2d, v12.2d, v20.2d
+	WORD $0x4e75d5ad // fadd v13.2d, v13.2d, v21.2d
+	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
+	WORD $0x4ee0fa0e // fabs v14.2d, v16.2d
+	WORD $0x4ee0fa30 // fabs v16.2d, v17.2d
+	WORD $0x4ee0fa51 // fabs v17.2d, v18.2d
+	WORD $0x4ee0f9ef // fabs v15.2d, v15.2d
+	WORD $0x4e6ed508 // fadd v8.2d, v8.2d, v14.2d
+	WORD $0x4e70d529 // fadd v9.2d, v9.2d, v16.2d
+	WORD $0x4e71d54a // fadd v10.2d, v10.2d, v17.2d
+	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
 	ADD $-1, R10, R10
 	CMP $1, R10
 	BGT label62
@@ -1155,23 +1293,43 @@ label61:
 	VADD V3.D2, V3.D2, V3.D2
 	VADD V4.D2, V4.D2, V4.D2
 	VADD V5.D2, V5.D2, V5.D2
-	WORD $0x6e60e4ea // fcmge v10.2d, v7.2d, v0.2d
-	WORD $0x6e60e50b // fcmge v11.2d, v8.2d, v0.2d
-	WORD $0x6e60e52c // fcmge v12.2d, v9.2d, v0.2d
-	WORD $0x6e60e4cd // fcmge v13.2d, v6.2d, v0.2d
-	WORD $0x6ee7e427 // fcmgt v7.2d, v1.2d, v7.2d
+	WORD $0x6e60e50e // fcmge v14.2d, v8.2d, v0.2d
+	WORD $0x6e60e52f // fcmge v15.2d, v9.2d, v0.2d
+	WORD $0x6e60e550 // fcmge v16.2d, v10.2d, v0.2d
+	WORD $0x6e60e4f1 // fcmge v17.2d, v7.2d, v0.2d
 	WORD $0x6ee8e428 // fcmgt v8.2d, v1.2d, v8.2d
 	WORD $0x6ee9e429 // fcmgt v9.2d, v1.2d, v9.2d
+	WORD $0x6eeae42a // fcmgt v10.2d, v1.2d, v10.2d
+	WORD $0x6ee7e427 // fcmgt v7.2d, v1.2d, v7.2d
+	VAND V8.B16, V14.B16, V8.B16
+	VAND V9.B16, V15.B16, V9.B16
+	VAND V10.B16, V16.B16, V10.B16
+	VAND V7.B16, V17.B16, V7.B16
+	VSUB V8.D2, V2.D2, V2.D2
+	VSUB V9.D2, V3.D2, V3.D2
+	VSUB V10.D2, V4.D2, V4.D2
+	VSUB V7.D2, V5.D2, V5.D2
+	VADD V2.D2, V2.D2, V2.D2
+	VADD V3.D2, V3.D2, V3.D2
+	VADD V4.D2, V4.D2, V4.D2
+	VADD V5.D2, V5.D2, V5.D2
+	WORD $0x6e60e567 // fcmge v7.2d, v11.2d, v0.2d
+	WORD $0x6e60e588 // fcmge v8.2d, v12.2d, v0.2d
+	WORD $0x6e60e5a9 // fcmge v9.2d, v13.2d, v0.2d
+	WORD $0x6e60e4ca // fcmge v10.2d, v6.2d, v0.2d
+	WORD $0x6eebe42b // fcmgt v11.2d, v1.2d, v11.2d
+	WORD $0x6eece42c // fcmgt v12.2d, v1.2d, v12.2d
+	WORD $0x6eede42d // fcmgt v13.2d, v1.2d, v13.2d
 	WORD $0x6ee6e426 // fcmgt v6.2d, v1.2d, v6.2d
-	VAND V7.B16, V10.B16, V7.B16
-	VAND V8.B16, V11.B16, V8.B16
-	VAND V9.B16, V12.B16, V9.B16
-	VAND V6.B16, V13.B16, V6.B16
+	VAND V11.B16, V7.B16, V7.B16
+	VAND V12.B16, V8.B16, V8.B16
+	VAND V13.B16, V9.B16, V9.B16
+	VAND V6.B16, V10.B16, V6.B16
 	VSUB V7.D2, V2.D2, V2.D2
 	VSUB V8.D2, V3.D2, V3.D2
 	VSUB V9.D2, V4.D2, V4.D2
 	VSUB V6.D2, V5.D2, V5.D2
-	ADD $-1, R7, R7
+	ADD $-2, R7, R7
 	CMP $-1, R7
 	BGT label60
 
@@ -1527,7 +1685,7 @@ label76:
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
 	MOVD n+56(FP), R7
-	SUB $1, R7, R7
+	SUB $2, R7, R7
 	CMP $-1, R7
 	BLE label77
 
@@ -1537,34 +1695,57 @@ label78:
 	MOVD points+64(FP), R10
 	MOVD 48(R10), R10
 	VLD1R (R8), [V6.D2]
+	ADD $8, R8, R11
+	VLD1R (R11), [V7.D2]
 	ADD R4<<3, R8, R8
-	FMOVQ 0(R9), F7
-	FMOVQ 16(R9), F8
-	FMOVQ 32(R9), F9
-	FMOVQ 48(R9), F10
+	FMOVQ 0(R9), F8
+	FMOVQ 16(R9), F9
+	FMOVQ 32(R9), F10
+	FMOVQ 48(R9), F11
 	ADD R6<<3, R9, R9
-	WORD $0x4ee7d4c7 // fsub v7.2d, v6.2d, v7.2d
-	WORD $0x4ee8d4c8 // fsub v8.2d, v6.2d, v8.2d
-	WORD $0x4ee9d4c9 // fsub v9.2d, v6.2d, v9.2d
-	WORD $0x4eead4c6 // fsub v6.2d, v6.2d, v10.2d
-	WORD $0x4ee0f8e7 // fabs v7.2d, v7.2d
+	WORD $0x4ee8d4cc // fsub v12.2d, v6.2d, v8.2d
+	WORD $0x4ee9d4cd // fsub v13.2d, v6.2d, v9.2d
+	WORD $0x4eead4ce // fsub v14.2d, v6.2d, v10.2d
+	WORD $0x4eebd4c6 // fsub v6.2d, v6.2d, v11.2d
+	WORD $0x4ee0f98c // fabs v12.2d, v12.2d
+	WORD $0x4ee0f9ad // fabs v13.2d, v13.2d
+	WORD $0x4ee0f9ce // fabs v14.2d, v14.2d
+	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
+	VLD1R (R10), [V15.D2]
+	WORD $0x4eecd5f0 // fsub v16.2d, v15.2d, v12.2d
+	WORD $0x4eedd5f1 // fsub v17.2d, v15.2d, v13.2d
+	WORD $0x4eeed5f2 // fsub v18.2d, v15.2d, v14.2d
+	WORD $0x4ee6d5ef // fsub v15.2d, v15.2d, v6.2d
+	WORD $0x4ef0f58c // fmin v12.2d, v12.2d, v16.2d
+	WORD $0x4ef1f5ad // fmin v13.2d, v13.2d, v17.2d
+	WORD $0x4ef2f5ce // fmin v14.2d, v14.2d, v18.2d
+	WORD $0x4eeff4c6 // fmin v6.2d, v6.2d, v15.2d
+	WORD $0x4ee8d4e8 // fsub v8.2d, v7.2d, v8.2d
+	WORD $0x4ee9d4e9 // fsub v9.2d, v7.2d, v9.2d
+	WORD $0x4eead4ea // fsub v10.2d, v7.2d, v10.2d
+	WORD $0x4eebd4e7 // fsub v7.2d, v7.2d, v11.2d
 	WORD $0x4ee0f908 // fabs v8.2d, v8.2d
 	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
-	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
-	VLD1R (R10), [V10.D2]
-	WORD $0x4ee7d54b // fsub v11.2d, v10.2d, v7.2d
-	WORD $0x4ee8d54c // fsub v12.2d, v10.2d, v8.2d
-	WORD $0x4ee9d54d // fsub v13.2d, v10.2d, v9.2d
-	WORD $0x4ee6d54a // fsub v10.2d, v10.2d, v6.2d
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x4ee0f8e7 // fabs v7.2d, v7.2d
+	VLD1R (R10), [V11.D2]
+	WORD $0x4ee8d56f // fsub v15.2d, v11.2d, v8.2d
+	WORD $0x4ee9d570 // fsub v16.2d, v11.2d, v9.2d
+	WORD $0x4eead571 // fsub v17.2d, v11.2d, v10.2d
+	WORD $0x4ee7d56b // fsub v11.2d, v11.2d, v7.2d
+	WORD $0x4eeff508 // fmin v8.2d, v8.2d, v15.2d
+	WORD $0x4ef0f529 // fmin v9.2d, v9.2d, v16.2d
+	WORD $0x4ef1f54a // fmin v10.2d, v10.2d, v17.2d
 	WORD $0x4eebf4e7 // fmin v7.2d, v7.2d, v11.2d
-	WORD $0x4eecf508 // fmin v8.2d, v8.2d, v12.2d
-	WORD $0x4eedf529 // fmin v9.2d, v9.2d, v13.2d
-	WORD $0x4eeaf4c6 // fmin v6.2d, v6.2d, v10.2d
 	ADD $8, R10, R10
-	WORD $0x4ee0f8e7 // fabs v7.2d, v7.2d
+	WORD $0x4ee0f98b // fabs v11.2d, v12.2d
+	WORD $0x4ee0f9ac // fabs v12.2d, v13.2d
+	WORD $0x4ee0f9cd // fabs v13.2d, v14.2d
+	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
 	WORD $0x4ee0f908 // fabs v8.2d, v8.2d
 	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
-	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x4ee0f8e7 // fabs v7.2d, v7.2d
 	MOVD queries+48(FP), R11
 	MOVD 32(R11), R11
 	CMP $1, R11
@@ -1572,39 +1753,66 @@ label78:
 	PCALIGN $16
 
 label80:
-	VLD1R (R8), [V10.D2]
+	VLD1R (R8), [V14.D2]
+	ADD $8, R8, R12
+	VLD1R (R12), [V15.D2]
 	ADD R4<<3, R8, R8
-	FMOVQ 0(R9), F11
-	FMOVQ 16(R9), F12
-	FMOVQ 32(R9), F13
-	FMOVQ 48(R9), F14
+	FMOVQ 0(R9), F16
+	FMOVQ 16(R9), F17
+	FMOVQ 32(R9), F18
+	FMOVQ 48(R9), F19
 	ADD R6<<3, R9, R9
-	WORD $0x4eebd54b // fsub v11.2d, v10.2d, v11.2d
-	WORD $0x4eecd54c // fsub v12.2d, v10.2d, v12.2d
-	WORD $0x4eedd54d // fsub v13.2d, v10.2d, v13.2d
-	WORD $0x4eeed54a // fsub v10.2d, v10.2d, v14.2d
-	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
-	WORD $0x4ee0f98c // fabs v12.2d, v12.2d
-	WORD $0x4ee0f9ad // fabs v13.2d, v13.2d
-	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
-	VLD1R (R10), [V14.D2]
-	WORD $0x4eebd5cf // fsub v15.2d, v14.2d, v11.2d
-	WORD $0x4eecd5d0 // fsub v16.2d, v14.2d, v12.2d
-	WORD $0x4eedd5d1 // fsub v17.2d, v14.2d, v13.2d
-	WORD $0x4eead5ce // fsub v14.2d, v14.2d, v10.2d
-	WORD $0x4eeff56b // fmin v11.2d, v11.2d, v15.2d
-	WORD $0x4ef0f58c // fmin v12.2d, v12.2d, v16.2d
-	WORD $0x4ef1f5ad // fmin v13.2d, v13.2d, v17.2d
-	WORD $0x4eeef54a // fmin v10.2d, v10.2d, v14.2d
+	WORD $0x4ef0d5d4 // fsub v20.2d, v14.2d, v16.2d
+	WORD $0x4ef1d5d5 // fsub v21.2d, v14.2d, v17.2d
+	WORD $0x4ef2d5d6 // fsub v22.2d, v14.2d, v18.2d
+	WORD $0x4ef3d5ce // fsub v14.2d, v14.2d, v19.2d
+	WORD $0x4ee0fa94 // fabs v20.2d, v20.2d
+	WORD $0x4ee0fab5 // fabs v21.2d, v21.2d
+	WORD $0x4ee0fad6 // fabs v22.2d, v22.2d
+	WORD $0x4ee0f9ce // fabs v14.2d, v14.2d
+	VLD1R (R10), [V23.D2]
+	WORD $0x4ef4d6f8 // fsub v24.2d, v23.2d, v20.2d
+	WORD $0x4ef5d6f9 // fsub v25.2d, v23.2d, v21.2d
+	WORD $0x4ef6d6fa // fsub v26.2d, v23.2d, v22.2d
+	WORD $0x4eeed6f7 // fsub v23.2d, v23.2d, v14.2d
+	WORD $0x4ef8f694 // fmin v20.2d, v20.2d, v24.2d
+	WORD $0x4ef9f6b5 // fmin v21.2d, v21.2d, v25.2d
+	WORD $0x4efaf6d6 // fmin v22.2d, v22.2d, v26.2d
+	WORD $0x4ef7f5ce // fmin v14.2d, v14.2d, v23.2d
+	WORD $0x4ef0d5f0 // fsub v16.2d, v15.2d, v16.2d
+	WORD $0x4ef1d5f1 // fsub v17.2d, v15.2d, v17.2d
+	WORD $0x4ef2d5f2 // fsub v18.2d, v15.2d, v18.2d
+	WORD $0x4ef3d5ef // fsub v15.2d, v15.2d, v19.2d
+	WORD $0x4ee0fa10 // fabs v16.2d, v16.2d
+	WORD $0x4ee0fa31 // fabs v17.2d, v17.2d
+	WORD $0x4ee0fa52 // fabs v18.2d, v18.2d
+	WORD $0x4ee0f9ef // fabs v15.2d, v15.2d
+	VLD1R (R10), [V19.D2]
+	WORD $0x4ef0d677 // fsub v23.2d, v19.2d, v16.2d
+	WORD $0x4ef1d678 // fsub v24.2d, v19.2d, v17.2d
+	WORD $0x4ef2d679 // fsub v25.2d, v19.2d, v18.2d
+	WORD $0x4eefd673 // fsub v19.2d, v19.2d, v15.2d
+	WORD $0x4ef7f610 // fmin v16.2d, v16.2d, v23.2d
+	WORD $0x4ef8f631 // fmin v17.2d, v17.2d, v24.2d
+	WORD $0x4ef9f652 // fmin v18.2d, v18.2d, v25.2d
+	WORD $0x4ef3f5ef // fmin v15.2d, v15.2d, v19.2d
 	ADD $8, R10, R10
-	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
-	WORD $0x4ee0f98c // fabs v12.2d, v12.2d
-	WORD $0x4ee0f9ad // fabs v13.2d, v13.2d
-	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
-	WORD $0x4e6bd4e7 // fadd v7.2d, v7.2d, v11.2d
-	WORD $0x4e6cd508 // fadd v8.2d, v8.2d, v12.2d
-	WORD $0x4e6dd529 // fadd v9.2d, v9.2d, v13.2d
-	WORD $0x4e6ad4c6 // fadd v6.2d, v6.2d, v10.2d
+	WORD $0x4ee0fa93 // fabs v19.2d, v20.2d
+	WORD $0x4ee0fab4 // fabs v20.2d, v21.2d
+	WORD $0x4ee0fad5 // fabs v21.2d, v22.2d
+	WORD $0x4ee0f9ce // fabs v14.2d, v14.2d
+	WORD $0x4e73d56b // fadd v11.2d, v11.2d, v19.2d
+	WORD $0x4e74d58c // fadd v12.2d, v12.2d, v20.2d
+	WORD $0x4e75d5ad // fadd v13.2d, v13.2d, v21.2d
+	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
+	WORD $0x4ee0fa0e // fabs v14.2d, v16.2d
+	WORD $0x4ee0fa30 // fabs v16.2d, v17.2d
+	WORD $0x4ee0fa51 // fabs v17.2d, v18.2d
+	WORD $0x4ee0f9ef // fabs v15.2d, v15.2d
+	WORD $0x4e6ed508 // fadd v8.2d, v8.2d, v14.2d
+	WORD $0x4e70d529 // fadd v9.2d, v9.2d, v16.2d
+	WORD $0x4e71d54a // fadd v10.2d, v10.2d, v17.2d
+	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
 	ADD $-1, R11, R11
 	CMP $1, R11
 	BGT label80
@@ -1614,23 +1822,43 @@ label79:
 	VADD V3.D2, V3.D2, V3.D2
 	VADD V4.D2, V4.D2, V4.D2
 	VADD V5.D2, V5.D2, V5.D2
-	WORD $0x6e60e4ea // fcmge v10.2d, v7.2d, v0.2d
-	WORD $0x6e60e50b // fcmge v11.2d, v8.2d, v0.2d
-	WORD $0x6e60e52c // fcmge v12.2d, v9.2d, v0.2d
-	WORD $0x6e60e4cd // fcmge v13.2d, v6.2d, v0.2d
-	WORD $0x6ee7e427 // fcmgt v7.2d, v1.2d, v7.2d
+	WORD $0x6e60e50e // fcmge v14.2d, v8.2d, v0.2d
+	WORD $0x6e60e52f // fcmge v15.2d, v9.2d, v0.2d
+	WORD $0x6e60e550 // fcmge v16.2d, v10.2d, v0.2d
+	WORD $0x6e60e4f1 // fcmge v17.2d, v7.2d, v0.2d
 	WORD $0x6ee8e428 // fcmgt v8.2d, v1.2d, v8.2d
 	WORD $0x6ee9e429 // fcmgt v9.2d, v1.2d, v9.2d
+	WORD $0x6eeae42a // fcmgt v10.2d, v1.2d, v10.2d
+	WORD $0x6ee7e427 // fcmgt v7.2d, v1.2d, v7.2d
+	VAND V8.B16, V14.B16, V8.B16
+	VAND V9.B16, V15.B16, V9.B16
+	VAND V10.B16, V16.B16, V10.B16
+	VAND V7.B16, V17.B16, V7.B16
+	VSUB V8.D2, V2.D2, V2.D2
+	VSUB V9.D2, V3.D2, V3.D2
+	VSUB V10.D2, V4.D2, V4.D2
+	VSUB V7.D2, V5.D2, V5.D2
+	VADD V2.D2, V2.D2, V2.D2
+	VADD V3.D2, V3.D2, V3.D2
+	VADD V4.D2, V4.D2, V4.D2
+	VADD V5.D2, V5.D2, V5.D2
+	WORD $0x6e60e567 // fcmge v7.2d, v11.2d, v0.2d
+	WORD $0x6e60e588 // fcmge v8.2d, v12.2d, v0.2d
+	WORD $0x6e60e5a9 // fcmge v9.2d, v13.2d, v0.2d
+	WORD $0x6e60e4ca // fcmge v10.2d, v6.2d, v0.2d
+	WORD $0x6eebe42b // fcmgt v11.2d, v1.2d, v11.2d
+	WORD $0x6eece42c // fcmgt v12.2d, v1.2d, v12.2d
+	WORD $0x6eede42d // fcmgt v13.2d, v1.2d, v13.2d
 	WORD $0x6ee6e426 // fcmgt v6.2d, v1.2d, v6.2d
-	VAND V7.B16, V10.B16, V7.B16
-	VAND V8.B16, V11.B16, V8.B16
-	VAND V9.B16, V12.B16, V9.B16
-	VAND V6.B16, V13.B16, V6.B16
+	VAND V11.B16, V7.B16, V7.B16
+	VAND V12.B16, V8.B16, V8.B16
+	VAND V13.B16, V9.B16, V9.B16
+	VAND V6.B16, V10.B16, V6.B16
 	VSUB V7.D2, V2.D2, V2.D2
 	VSUB V8.D2, V3.D2, V3.D2
 	VSUB V9.D2, V4.D2, V4.D2
 	VSUB V6.D2, V5.D2, V5.D2
-	ADD $-1, R7, R7
+	ADD $-2, R7, R7
 	CMP $-1, R7
 	BGT label78
 
@@ -1920,7 +2148,7 @@ label96:
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
 	MOVD n+56(FP), R7
-	SUB $1, R7, R7
+	SUB $2, R7, R7
 	CMP $-1, R7
 	BLE label97
 
@@ -1928,20 +2156,30 @@ label98:
 	ADD R7<<3, R3, R8
 	MOVD R5, R9
 	VLD1R (R8), [V6.D2]
+	ADD $8, R8, R10
+	VLD1R (R10), [V7.D2]
 	ADD R4<<3, R8, R8
-	FMOVQ 0(R9), F7
-	FMOVQ 16(R9), F8
-	FMOVQ 32(R9), F9
-	FMOVQ 48(R9), F10
+	FMOVQ 0(R9), F8
+	FMOVQ 16(R9), F9
+	FMOVQ 32(R9), F10
+	FMOVQ 48(R9), F11
 	ADD R6<<3, R9, R9
-	WORD $0x4ee7d4c7 // fsub v7.2d, v6.2d, v7.2d
-	WORD $0x4ee8d4c8 // fsub v8.2d, v6.2d, v8.2d
-	WORD $0x4ee9d4c9 // fsub v9.2d, v6.2d, v9.2d
-	WORD $0x4eead4c6 // fsub v6.2d, v6.2d, v10.2d
-	WORD $0x4ee0f8e7 // fabs v7.2d, v7.2d
+	WORD $0x4ee8d4cc // fsub v12.2d, v6.2d, v8.2d
+	WORD $0x4ee9d4cd // fsub v13.2d, v6.2d, v9.2d
+	WORD $0x4eead4ce // fsub v14.2d, v6.2d, v10.2d
+	WORD $0x4eebd4c6 // fsub v6.2d, v6.2d, v11.2d
+	WORD $0x4ee8d4e8 // fsub v8.2d, v7.2d, v8.2d
+	WORD $0x4ee9d4e9 // fsub v9.2d, v7.2d, v9.2d
+	WORD $0x4eead4ea // fsub v10.2d, v7.2d, v10.2d
+	WORD $0x4eebd4e7 // fsub v7.2d, v7.2d, v11.2d
+	WORD $0x4ee0f98b // fabs v11.2d, v12.2d
+	WORD $0x4ee0f9ac // fabs v12.2d, v13.2d
+	WORD $0x4ee0f9cd // fabs v13.2d, v14.2d
+	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
 	WORD $0x4ee0f908 // fabs v8.2d, v8.2d
 	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
-	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x4ee0f8e7 // fabs v7.2d, v7.2d
 	MOVD queries+48(FP), R10
 	MOVD 32(R10), R10
 	CMP $1, R10
@@ -1949,25 +2187,39 @@ label98:
 	PCALIGN $16
 
 label100:
-	VLD1R (R8), [V10.D2]
+	VLD1R (R8), [V14.D2]
+	ADD $8, R8, R11
+	VLD1R (R11), [V15.D2]
 	ADD R4<<3, R8, R8
-	FMOVQ 0(R9), F11
-	FMOVQ 16(R9), F12
-	FMOVQ 32(R9), F13
-	FMOVQ 48(R9), F14
+	FMOVQ 0(R9), F16
+	FMOVQ 16(R9), F17
+	FMOVQ 32(R9), F18
+	FMOVQ 48(R9), F19
 	ADD R6<<3, R9, R9
-	WORD $0x4eebd54b // fsub v11.2d, v10.2d, v11.2d
-	WORD $0x4eecd54c // fsub v12.2d, v10.2d, v12.2d
-	WORD $0x4eedd54d // fsub v13.2d, v10.2d, v13.2d
-	WORD $0x4eeed54a // fsub v10.2d, v10.2d, v14.2d
-	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
-	WORD $0x4ee0f98c // fabs v12.2d, v12.2d
-	WORD $0x4ee0f9ad // fabs v13.2d, v13.2d
-	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
-	WORD $0x4e6bf4e7 // fmax v7.2d, v7.2d, v11.2d
-	WORD $0x4e6cf508 // fmax v8.2d, v8.2d, v12.2d
-	WORD $0x4e6df529 // fmax v9.2d, v9.2d, v13.2d
-	WORD $0x4e6af4c6 // fmax v6.2d, v6.2d, v10.2d
+	WORD $0x4ef0d5d4 // fsub v20.2d, v14.2d, v16.2d
+	WORD $0x4ef1d5d5 // fsub v21.2d, v14.2d, v17.2d
+	WORD $0x4ef2d5d6 // fsub v22.2d, v14.2d, v18.2d
+	WORD $0x4ef3d5ce // fsub v14.2d, v14.2d, v19.2d
+	WORD $0x4ef0d5f0 // fsub v16.2d, v15.2d, v16.2d
+	WORD $0x4ef1d5f1 // fsub v17.2d, v15.2d, v17.2d
+	WORD $0x4ef2d5f2 // fsub v18.2d, v15.2d, v18.2d
+	WORD $0x4ef3d5ef // fsub v15.2d, v15.2d, v19.2d
+	WORD $0x4ee0fa93 // fabs v19.2d, v20.2d
+	WORD $0x4ee0fab4 // fabs v20.2d, v21.2d
+	WORD $0x4ee0fad5 // fabs v21.2d, v22.2d
+	WORD $0x4ee0f9ce // fabs v14.2d, v14.2d
+	WORD $0x4e73f56b // fmax v11.2d, v11.2d, v19.2d
+	WORD $0x4e74f58c // fmax v12.2d, v12.2d, v20.2d
+	WORD $0x4e75f5ad // fmax v13.2d, v13.2d, v21.2d
+	WORD $0x4e6ef4c6 // fmax v6.2d, v6.2d, v14.2d
+	WORD $0x4ee0fa0e // fabs v14.2d, v16.2d
+	WORD $0x4ee0fa30 // fabs v16.2d, v17.2d
+	WORD $0x4ee0fa51 // fabs v17.2d, v18.2d
+	WORD $0x4ee0f9ef // fabs v15.2d, v15.2d
+	WORD $0x4e6ef508 // fmax v8.2d, v8.2d, v14.2d
+	WORD $0x4e70f529 // fmax v9.2d, v9.2d, v16.2d
+	WORD $0x4e71f54a // fmax v10.2d, v10.2d, v17.2d
+	WORD $0x4e6ff4e7 // fmax v7.2d, v7.2d, v15.2d
 	ADD $-1, R10, R10
 	CMP $1, R10
 	BGT label100
@@ -1977,23 +2229,43 @@ label99:
 	VADD V3.D2, V3.D2, V3.D2
 	VADD V4.D2, V4.D2, V4.D2
 	VADD V5.D2, V5.D2, V5.D2
-	WORD $0x6e60e4ea // fcmge v10.2d, v7.2d, v0.2d
-	WORD $0x6e60e50b // fcmge v11.2d, v8.2d, v0.2d
-	WORD $0x6e60e52c // fcmge v12.2d, v9.2d, v0.2d
-	WORD $0x6e60e4cd // fcmge v13.2d, v6.2d, v0.2d
-	WORD $0x6ee7e427 // fcmgt v7.2d, v1.2d, v7.2d
+	WORD $0x6e60e50e // fcmge v14.2d, v8.2d, v0.2d
+	WORD $0x6e60e52f // fcmge v15.2d, v9.2d, v0.2d
+	WORD $0x6e60e550 // fcmge v16.2d, v10.2d, v0.2d
+	WORD $0x6e60e4f1 // fcmge v17.2d, v7.2d, v0.2d
 	WORD $0x6ee8e428 // fcmgt v8.2d, v1.2d, v8.2d
 	WORD $0x6ee9e429 // fcmgt v9.2d, v1.2d, v9.2d
+	WORD $0x6eeae42a // fcmgt v10.2d, v1.2d, v10.2d
+	WORD $0x6ee7e427 // fcmgt v7.2d, v1.2d, v7.2d
+	VAND V8.B16, V14.B16, V8.B16
+	VAND V9.B16, V15.B16, V9.B16
+	VAND V10.B16, V16.B16, V10.B16
+	VAND V7.B16, V17.B16, V7.B16
+	VSUB V8.D2, V2.D2, V2.D2
+	VSUB V9.D2, V3.D2, V3.D2
+	VSUB V10.D2, V4.D2, V4.D2
+	VSUB V7.D2, V5.D2, V5.D2
+	VADD V2.D2, V2.D2, V2.D2
+	VADD V3.D2, V3.D2, V3.D2
+	VADD V4.D2, V4.D2, V4.D2
+	VADD V5.D2, V5.D2, V5.D2
+	WORD $0x6e60e567 // fcmge v7.2d, v11.2d, v0.2d
+	WORD $0x6e60e588 // fcmge v8.2d, v12.2d, v0.2d
+	WORD $0x6e60e5a9 // fcmge v9.2d, v13.2d, v0.2d
+	WORD $0x6e60e4ca // fcmge v10.2d, v6.2d, v0.2d
+	WORD $0x6eebe42b // fcmgt v11.2d, v1.2d, v11.2d
+	WORD $0x6eece42c // fcmgt v12.2d, v1.2d, v12.2d
+	WORD $0x6eede42d // fcmgt v13.2d, v1.2d, v13.2d
 	WORD $0x6ee6e426 // fcmgt v6.2d, v1.2d, v6.2d
-	VAND V7.B16, V10.B16, V7.B16
-	VAND V8.B16, V11.B16, V8.B16
-	VAND V9.B16, V12.B16, V9.B16
-	VAND V6.B16, V13.B16, V6.B16
+	VAND V11.B16, V7.B16, V7.B16
+	VAND V12.B16, V8.B16, V8.B16
+	VAND V13.B16, V9.B16, V9.B16
+	VAND V6.B16, V10.B16, V6.B16
 	VSUB V7.D2, V2.D2, V2.D2
 	VSUB V8.D2, V3.D2, V3.D2
 	VSUB V9.D2, V4.D2, V4.D2
 	VSUB V6.D2, V5.D2, V5.D2
-	ADD $-1, R7, R7
+	ADD $-2, R7, R7
 	CMP $-1, R7
 	BGT label98
 
@@ -2349,7 +2621,7 @@ label114:
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
 	MOVD n+56(FP), R7
-	SUB $1, R7, R7
+	SUB $2, R7, R7
 	CMP $-1, R7
 	BLE label115
 
@@ -2359,34 +2631,57 @@ label116:
 	MOVD points+64(FP), R10
 	MOVD 48(R10), R10
 	VLD1R (R8), [V6.D2]
+	ADD $8, R8, R11
+	VLD1R (R11), [V7.D2]
 	ADD R4<<3, R8, R8
-	FMOVQ 0(R9), F7
-	FMOVQ 16(R9), F8
-	FMOVQ 32(R9), F9
-	FMOVQ 48(R9), F10
+	FMOVQ 0(R9), F8
+	FMOVQ 16(R9), F9
+	FMOVQ 32(R9), F10
+	FMOVQ 48(R9), F11
 	ADD R6<<3, R9, R9
-	WORD $0x4ee7d4c7 // fsub v7.2d, v6.2d, v7.2d
-	WORD $0x4ee8d4c8 // fsub v8.2d, v6.2d, v8.2d
-	WORD $0x4ee9d4c9 // fsub v9.2d, v6.2d, v9.2d
-	WORD $0x4eead4c6 // fsub v6.2d, v6.2d, v10.2d
-	WORD $0x4ee0f8e7 // fabs v7.2d, v7.2d
+	WORD $0x4ee8d4cc // fsub v12.2d, v6.2d, v8.2d
+	WORD $0x4ee9d4cd // fsub v13.2d, v6.2d, v9.2d
+	WORD $0x4eead4ce // fsub v14.2d, v6.2d, v10.2d
+	WORD $0x4eebd4c6 // fsub v6.2d, v6.2d, v11.2d
+	WORD $0x4ee0f98c // fabs v12.2d, v12.2d
+	WORD $0x4ee0f9ad // fabs v13.2d, v13.2d
+	WORD $0x4ee0f9ce // fabs v14.2d, v14.2d
+	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
+	VLD1R (R10), [V15.D2]
+	WORD $0x4eecd5f0 // fsub v16.2d, v15.2d, v12.2d
+	WORD $0x4eedd5f1 // fsub v17.2d, v15.2d, v13.2d
+	WORD $0x4eeed5f2 // fsub v18.2d, v15.2d, v14.2d
+	WORD $0x4ee6d5ef // fsub v15.2d, v15.2d, v6.2d
+	WORD $0x4ef0f58c // fmin v12.2d, v12.2d, v16.2d
+	WORD $0x4ef1f5ad // fmin v13.2d, v13.2d, v17.2d
+	WORD $0x4ef2f5ce // fmin v14.2d, v14.2d, v18.2d
+	WORD $0x4eeff4c6 // fmin v6.2d, v6.2d, v15.2d
+	WORD $0x4ee8d4e8 // fsub v8.2d, v7.2d, v8.2d
+	WORD $0x4ee9d4e9 // fsub v9.2d, v7.2d, v9.2d
+	WORD $0x4eead4ea // fsub v10.2d, v7.2d, v10.2d
+	WORD $0x4eebd4e7 // fsub v7.2d, v7.2d, v11.2d
 	WORD $0x4ee0f908 // fabs v8.2d, v8.2d
 	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
-	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
-	VLD1R (R10), [V10.D2]
-	WORD $0x4ee7d54b // fsub v11.2d, v10.2d, v7.2d
-	WORD $0x4ee8d54c // fsub v12.2d, v10.2d, v8.2d
-	WORD $0x4ee9d54d // fsub v13.2d, v10.2d, v9.2d
-	WORD $0x4ee6d54a // fsub v10.2d, v10.2d, v6.2d
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x4ee0f8e7 // fabs v7.2d, v7.2d
+	VLD1R (R10), [V11.D2]
+	WORD $0x4ee8d56f // fsub v15.2d, v11.2d, v8.2d
+	WORD $0x4ee9d570 // fsub v16.2d, v11.2d, v9.2d
+	WORD $0x4eead571 // fsub v17.2d, v11.2d, v10.2d
+	WORD $0x4ee7d56b // fsub v11.2d, v11.2d, v7.2d
+	WORD $0x4eeff508 // fmin v8.2d, v8.2d, v15.2d
+	WORD $0x4ef0f529 // fmin v9.2d, v9.2d, v16.2d
+	WORD $0x4ef1f54a // fmin v10.2d, v10.2d, v17.2d
 	WORD $0x4eebf4e7 // fmin v7.2d, v7.2d, v11.2d
-	WORD $0x4eecf508 // fmin v8.2d, v8.2d, v12.2d
-	WORD $0x4eedf529 // fmin v9.2d, v9.2d, v13.2d
-	WORD $0x4eeaf4c6 // fmin v6.2d, v6.2d, v10.2d
 	ADD $8, R10, R10
-	WORD $0x4ee0f8e7 // fabs v7.2d, v7.2d
+	WORD $0x4ee0f98b // fabs v11.2d, v12.2d
+	WORD $0x4ee0f9ac // fabs v12.2d, v13.2d
+	WORD $0x4ee0f9cd // fabs v13.2d, v14.2d
+	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
 	WORD $0x4ee0f908 // fabs v8.2d, v8.2d
 	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
-	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x4ee0f8e7 // fabs v7.2d, v7.2d
 	MOVD queries+48(FP), R11
 	MOVD 32(R11), R11
 	CMP $1, R11
@@ -2394,39 +2689,66 @@ label116:
 	PCALIGN $16
 
 label118:
-	VLD1R (R8), [V10.D2]
+	VLD1R (R8), [V14.D2]
+	ADD $8, R8, R12
+	VLD1R (R12), [V15.D2]
 	ADD R4<<3, R8, R8
-	FMOVQ 0(R9), F11
-	FMOVQ 16(R9), F12
-	FMOVQ 32(R9), F13
-	FMOVQ 48(R9), F14
+	FMOVQ 0(R9), F16
+	FMOVQ 16(R9), F17
+	FMOVQ 32(R9), F18
+	FMOVQ 48(R9), F19
 	ADD R6<<3, R9, R9
-	WORD $0x4eebd54b // fsub v11.2d, v10.2d, v11.2d
-	WORD $0x4eecd54c // fsub v12.2d, v10.2d, v12.2d
-	WORD $0x4eedd54d // fsub v13.2d, v10.2d, v13.2d
-	WORD $0x4eeed54a // fsub v10.2d, v10.2d, v14.2d
-	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
-	WORD $0x4ee0f98c // fabs v12.2d, v12.2d
-	WORD $0x4ee0f9ad // fabs v13.2d, v13.2d
-	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
-	VLD1R (R10), [V14.D2]
-	WORD $0x4eebd5cf // fsub v15.2d, v14.2d, v11.2d
-	WORD $0x4eecd5d0 // fsub v16.2d, v14.2d, v12.2d
-	WORD $0x4eedd5d1 // fsub v17.2d, v14.2d, v13.2d
-	WORD $0x4eead5ce // fsub v14.2d, v14.2d, v10.2d
-	WORD $0x4eeff56b // fmin v11.2d, v11.2d, v15.2d
-	WORD $0x4ef0f58c // fmin v12.2d, v12.2d, v16.2d
-	WORD $0x4ef1f5ad // fmin v13.2d, v13.2d, v17.2d
-	WORD $0x4eeef54a // fmin v10.2d, v10.2d, v14.2d
+	WORD $0x4ef0d5d4 // fsub v20.2d, v14.2d, v16.2d
+	WORD $0x4ef1d5d5 // fsub v21.2d, v14.2d, v17.2d
+	WORD $0x4ef2d5d6 // fsub v22.2d, v14.2d, v18.2d
+	WORD $0x4ef3d5ce // fsub v14.2d, v14.2d, v19.2d
+	WORD $0x4ee0fa94 // fabs v20.2d, v20.2d
+	WORD $0x4ee0fab5 // fabs v21.2d, v21.2d
+	WORD $0x4ee0fad6 // fabs v22.2d, v22.2d
+	WORD $0x4ee0f9ce // fabs v14.2d, v14.2d
+	VLD1R (R10), [V23.D2]
+	WORD $0x4ef4d6f8 // fsub v24.2d, v23.2d, v20.2d
+	WORD $0x4ef5d6f9 // fsub v25.2d, v23.2d, v21.2d
+	WORD $0x4ef6d6fa // fsub v26.2d, v23.2d, v22.2d
+	WORD $0x4eeed6f7 // fsub v23.2d, v23.2d, v14.2d
+	WORD $0x4ef8f694 // fmin v20.2d, v20.2d, v24.2d
+	WORD $0x4ef9f6b5 // fmin v21.2d, v21.2d, v25.2d
+	WORD $0x4efaf6d6 // fmin v22.2d, v22.2d, v26.2d
+	WORD $0x4ef7f5ce // fmin v14.2d, v14.2d, v23.2d
+	WORD $0x4ef0d5f0 // fsub v16.2d, v15.2d, v16.2d
+	WORD $0x4ef1d5f1 // fsub v17.2d, v15.2d, v17.2d
+	WORD $0x4ef2d5f2 // fsub v18.2d, v15.2d, v18.2d
+	WORD $0x4ef3d5ef // fsub v15.2d, v15.2d, v19.2d
+	WORD $0x4ee0fa10 // fabs v16.2d, v16.2d
+	WORD $0x4ee0fa31 // fabs v17.2d, v17.2d
+	WORD $0x4ee0fa52 // fabs v18.2d, v18.2d
+	WORD $0x4ee0f9ef // fabs v15.2d, v15.2d
+	VLD1R (R10), [V19.D2]
+	WORD $0x4ef0d677 // fsub v23.2d, v19.2d, v16.2d
+	WORD $0x4ef1d678 // fsub v24.2d, v19.2d, v17.2d
+	WORD $0x4ef2d679 // fsub v25.2d, v19.2d, v18.2d
+	WORD $0x4eefd673 // fsub v19.2d, v19.2d, v15.2d
+	WORD $0x4ef7f610 // fmin v16.2d, v16.2d, v23.2d
+	WORD $0x4ef8f631 // fmin v17.2d, v17.2d, v24.2d
+	WORD $0x4ef9f652 // fmin v18.2d, v18.2d, v25.2d
+	WORD $0x4ef3f5ef // fmin v15.2d, v15.2d, v19.2d
 	ADD $8, R10, R10
-	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
-	WORD $0x4ee0f98c // fabs v12.2d, v12.2d
-	WORD $0x4ee0f9ad // fabs v13.2d, v13.2d
-	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
-	WORD $0x4e6bf4e7 // fmax v7.2d, v7.2d, v11.2d
-	WORD $0x4e6cf508 // fmax v8.2d, v8.2d, v12.2d
-	WORD $0x4e6df529 // fmax v9.2d, v9.2d, v13.2d
-	WORD $0x4e6af4c6 // fmax v6.2d, v6.2d, v10.2d
+	WORD $0x4ee0fa93 // fabs v19.2d, v20.2d
+	WORD $0x4ee0fab4 // fabs v20.2d, v21.2d
+	WORD $0x4ee0fad5 // fabs v21.2d, v22.2d
+	WORD $0x4ee0f9ce // fabs v14.2d, v14.2d
+	WORD $0x4e73f56b // fmax v11.2d, v11.2d, v19.2d
+	WORD $0x4e74f58c // fmax v12.2d, v12.2d, v20.2d
+	WORD $0x4e75f5ad // fmax v13.2d, v13.2d, v21.2d
+	WORD $0x4e6ef4c6 // fmax v6.2d, v6.2d, v14.2d
+	WORD $0x4ee0fa0e // fabs v14.2d, v16.2d
+	WORD $0x4ee0fa30 // fabs v16.2d, v17.2d
+	WORD $0x4ee0fa51 // fabs v17.2d, v18.2d
+	WORD $0x4ee0f9ef // fabs v15.2d, v15.2d
+	WORD $0x4e6ef508 // fmax v8.2d, v8.2d, v14.2d
+	WORD $0x4e70f529 // fmax v9.2d, v9.2d, v16.2d
+	WORD $0x4e71f54a // fmax v10.2d, v10.2d, v17.2d
+	WORD $0x4e6ff4e7 // fmax v7.2d, v7.2d, v15.2d
 	ADD $-1, R11, R11
 	CMP $1, R11
 	BGT label118
@@ -2436,23 +2758,43 @@ label117:
 	VADD V3.D2, V3.D2, V3.D2
 	VADD V4.D2, V4.D2, V4.D2
 	VADD V5.D2, V5.D2, V5.D2
-	WORD $0x6e60e4ea // fcmge v10.2d, v7.2d, v0.2d
-	WORD $0x6e60e50b // fcmge v11.2d, v8.2d, v0.2d
-	WORD $0x6e60e52c // fcmge v12.2d, v9.2d, v0.2d
-	WORD $0x6e60e4cd // fcmge v13.2d, v6.2d, v0.2d
-	WORD $0x6ee7e427 // fcmgt v7.2d, v1.2d, v7.2d
+	WORD $0x6e60e50e // fcmge v14.2d, v8.2d, v0.2d
+	WORD $0x6e60e52f // fcmge v15.2d, v9.2d, v0.2d
+	WORD $0x6e60e550 // fcmge v16.2d, v10.2d, v0.2d
+	WORD $0x6e60e4f1 // fcmge v17.2d, v7.2d, v0.2d
 	WORD $0x6ee8e428 // fcmgt v8.2d, v1.2d, v8.2d
 	WORD $0x6ee9e429 // fcmgt v9.2d, v1.2d, v9.2d
+	WORD $0x6eeae42a // fcmgt v10.2d, v1.2d, v10.2d
+	WORD $0x6ee7e427 // fcmgt v7.2d, v1.2d, v7.2d
+	VAND V8.B16, V14.B16, V8.B16
+	VAND V9.B16, V15.B16, V9.B16
+	VAND V10.B16, V16.B16, V10.B16
+	VAND V7.B16, V17.B16, V7.B16
+	VSUB V8.D2, V2.D2, V2.D2
+	VSUB V9.D2, V3.D2, V3.D2
+	VSUB V10.D2, V4.D2, V4.D2
+	VSUB V7.D2, V5.D2, V5.D2
+	VADD V2.D2, V2.D2, V2.D2
+	VADD V3.D2, V3.D2, V3.D2
+	VADD V4.D2, V4.D2, V4.D2
+	VADD V5.D2, V5.D2, V5.D2
+	WORD $0x6e60e567 // fcmge v7.2d, v11.2d, v0.2d
+	WORD $0x6e60e588 // fcmge v8.2d, v12.2d, v0.2d
+	WORD $0x6e60e5a9 // fcmge v9.2d, v13.2d, v0.2d
+	WORD $0x6e60e4ca // fcmge v10.2d, v6.2d, v0.2d
+	WORD $0x6eebe42b // fcmgt v11.2d, v1.2d, v11.2d
+	WORD $0x6eece42c // fcmgt v12.2d, v1.2d, v12.2d
+	WORD $0x6eede42d // fcmgt v13.2d, v1.2d, v13.2d
 	WORD $0x6ee6e426 // fcmgt v6.2d, v1.2d, v6.2d
-	VAND V7.B16, V10.B16, V7.B16
-	VAND V8.B16, V11.B16, V8.B16
-	VAND V9.B16, V12.B16, V9.B16
-	VAND V6.B16, V13.B16, V6.B16
+	VAND V11.B16, V7.B16, V7.B16
+	VAND V12.B16, V8.B16, V8.B16
+	VAND V13.B16, V9.B16, V9.B16
+	VAND V6.B16, V10.B16, V6.B16
 	VSUB V7.D2, V2.D2, V2.D2
 	VSUB V8.D2, V3.D2, V3.D2
 	VSUB V9.D2, V4.D2, V4.D2
 	VSUB V6.D2, V5.D2, V5.D2
-	ADD $-1, R7, R7
+	ADD $-2, R7, R7
 	CMP $-1, R7
 	BGT label116
 

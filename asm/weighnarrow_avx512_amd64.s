@@ -584,67 +584,135 @@ label14:
 	VXORPD       X4, X4, X4
 	VXORPD       X5, X5, X5
 	VXORPD       X6, X6, X6
-	MOVQ         queries+104(FP), DI
-	MOVQ         (DI), DI
-	MOVQ         queries+104(FP), R8
-	MOVQ         24(R8), R8
-	MOVQ         SI, R9
-	SHLQ         $0x03, R9
-	LEAQ         (DI)(R9*8), DI
-	LEAQ         8(BX), R9
-	CMPQ         BX, R9
+	LEAQ         8(BX), DI
+	CMPQ         BX, DI
 	JGE          label15
 
 label16:
-	MOVQ         points+112(FP), R10
+	MOVQ         points+112(FP), R8
+	MOVQ         (R8), R8
+	MOVQ         points+112(FP), R9
+	MOVQ         24(R9), R9
+	LEAQ         (R8)(BX*8), R8
+	MOVQ         queries+104(FP), R10
 	MOVQ         (R10), R10
-	MOVQ         points+112(FP), R11
+	MOVQ         queries+104(FP), R11
 	MOVQ         24(R11), R11
-	LEAQ         (R10)(BX*8), R10
-	MOVQ         DI, R12
-	VBROADCASTSD (R10), Z7
+	MOVQ         SI, R12
+	SHLQ         $0x03, R12
+	LEAQ         (R10)(R12*8), R10
+	VBROADCASTSD (R8), Z7
+	VBROADCASTSD 8(R8), Z8
+	VBROADCASTSD 16(R8), Z9
+	VBROADCASTSD 24(R8), Z10
+	LEAQ         (R8)(R9*8), R8
+	VMOVUPD      (R10), Z11
 	LEAQ         (R10)(R11*8), R10
-	VMOVUPD      (R12), Z8
-	LEAQ         (R12)(R8*8), R12
-	VSUBPD       Z8, Z7, Z7
+	VSUBPD       Z11, Z7, Z7
+	VSUBPD       Z11, Z8, Z8
+	VSUBPD       Z11, Z9, Z9
+	VSUBPD       Z11, Z10, Z10
 	VMULPD       Z7, Z7, Z7
-	MOVQ         queries+104(FP), R13
-	MOVQ         32(R13), R13
-	CMPQ         R13, $+1
+	VMULPD       Z8, Z8, Z8
+	VMULPD       Z9, Z9, Z9
+	VMULPD       Z10, Z10, Z10
+	MOVQ         queries+104(FP), R12
+	MOVQ         32(R12), R12
+	CMPQ         R12, $+1
 	JLE          label17
 	PCALIGN      $0x20
 
 label18:
-	VBROADCASTSD (R10), Z8
+	VBROADCASTSD (R8), Z11
+	VBROADCASTSD 8(R8), Z12
+	VBROADCASTSD 16(R8), Z13
+	VBROADCASTSD 24(R8), Z14
+	LEAQ         (R8)(R9*8), R8
+	VMOVUPD      (R10), Z15
 	LEAQ         (R10)(R11*8), R10
-	VMOVUPD      (R12), Z9
-	LEAQ         (R12)(R8*8), R12
-	VSUBPD       Z9, Z8, Z8
-	VMULPD       Z8, Z8, Z8
-	VADDPD       Z8, Z7, Z7
-	ADDQ         $-1, R13
-	CMPQ         R13, $+1
+	VSUBPD       Z15, Z11, Z11
+	VSUBPD       Z15, Z12, Z12
+	VSUBPD       Z15, Z13, Z13
+	VSUBPD       Z15, Z14, Z14
+	VMULPD       Z11, Z11, Z11
+	VADDPD       Z11, Z7, Z7
+	VMULPD       Z12, Z12, Z11
+	VADDPD       Z11, Z8, Z8
+	VMULPD       Z13, Z13, Z11
+	VADDPD       Z11, Z9, Z9
+	VMULPD       Z14, Z14, Z11
+	VADDPD       Z11, Z10, Z10
+	ADDQ         $-1, R12
+	CMPQ         R12, $+1
 	JGT          label18
 
 label17:
-	MOVQ         h+24(FP), R10
-	MOVQ         112(R10), R10
-	VBROADCASTSD (R10)(BX*8), Z8
+	MOVQ         h+24(FP), R8
+	MOVQ         112(R8), R8
+	VBROADCASTSD (R8)(BX*8), Z11
 	VCMPPD       $0x11, Z0, Z7, K1
-	VMOVAPD.Z    Z8, K1, Z9
-	VADDPD       Z9, Z3, Z3
-	VSUBPD       Z9, Z8, Z8
+	VMOVAPD.Z    Z11, K1, Z12
+	VADDPD       Z12, Z3, Z3
+	VSUBPD       Z12, Z11, Z11
 	VCMPPD       $0x11, Z1, Z7, K1
-	VMOVAPD.Z    Z8, K1, Z9
-	VADDPD       Z9, Z4, Z4
-	VSUBPD       Z9, Z8, Z8
+	VMOVAPD.Z    Z11, K1, Z12
+	VADDPD       Z12, Z4, Z4
+	VSUBPD       Z12, Z11, Z11
 	VCMPPD       $0x11, Z2, Z7, K1
-	VMOVAPD.Z    Z8, K1, Z7
+	VMOVAPD.Z    Z11, K1, Z7
 	VADDPD       Z7, Z5, Z5
-	VSUBPD       Z7, Z8, Z7
+	VSUBPD       Z7, Z11, Z7
 	VADDPD       Z7, Z6, Z6
-	ADDQ         $+1, BX
-	CMPQ         BX, R9
+	MOVQ         h+24(FP), R8
+	MOVQ         112(R8), R8
+	VBROADCASTSD 8(R8)(BX*8), Z7
+	VCMPPD       $0x11, Z0, Z8, K1
+	VMOVAPD.Z    Z7, K1, Z11
+	VADDPD       Z11, Z3, Z3
+	VSUBPD       Z11, Z7, Z7
+	VCMPPD       $0x11, Z1, Z8, K1
+	VMOVAPD.Z    Z7, K1, Z11
+	VADDPD       Z11, Z4, Z4
+	VSUBPD       Z11, Z7, Z7
+	VCMPPD       $0x11, Z2, Z8, K1
+	VMOVAPD.Z    Z7, K1, Z8
+	VADDPD       Z8, Z5, Z5
+	VSUBPD       Z8, Z7, Z7
+	VADDPD       Z7, Z6, Z6
+	MOVQ         h+24(FP), R8
+	MOVQ         112(R8), R8
+	VBROADCASTSD 16(R8)(BX*8), Z7
+	VCMPPD       $0x11, Z0, Z9, K1
+	VMOVAPD.Z    Z7, K1, Z8
+	VADDPD       Z8, Z3, Z3
+	VSUBPD       Z8, Z7, Z7
+	VCMPPD       $0x11, Z1, Z9, K1
+	VMOVAPD.Z    Z7, K1, Z8
+	VADDPD       Z8, Z4, Z4
+	VSUBPD       Z8, Z7, Z7
+	VCMPPD       $0x11, Z2, Z9, K1
+	VMOVAPD.Z    Z7, K1, Z8
+	VADDPD       Z8, Z5, Z5
+	VSUBPD       Z8, Z7, Z7
+	VADDPD       Z7, Z6, Z6
+	MOVQ         h+24(FP), R8
+	MOVQ         112(R8), R8
+	VBROADCASTSD 24(R8)(BX*8), Z7
+	VCMPPD       $0x11, Z0, Z10, K1
+	VMOVAPD.Z    Z7, K1, Z8
+	VADDPD       Z8, Z3, Z3
+	VSUBPD       Z8, Z7, Z7
+	VCMPPD       $0x11, Z1, Z10, K1
+	VMOVAPD.Z    Z7, K1, Z8
+	VADDPD       Z8, Z4, Z4
+	VSUBPD       Z8, Z7, Z7
+	VCMPPD       $0x11, Z2, Z10, K1
+	VMOVAPD.Z    Z7, K1, Z8
+	VADDPD       Z8, Z5, Z5
+	VSUBPD       Z8, Z7, Z7
+	VADDPD       Z7, Z6, Z6
+	ADDQ         $+4, BX
+	CMPQ         BX, DI
 	JLT          label16
 
 label15:
@@ -1385,79 +1453,171 @@ label28:
 	VXORPD       X4, X4, X4
 	VXORPD       X5, X5, X5
 	VXORPD       X6, X6, X6
-	MOVQ         queries+104(FP), DI
-	MOVQ         (DI), DI
-	MOVQ         queries+104(FP), R8
-	MOVQ         24(R8), R8
-	MOVQ         SI, R9
-	SHLQ         $0x03, R9
-	LEAQ         (DI)(R9*8), DI
-	LEAQ         8(BX), R9
-	CMPQ         BX, R9
+	LEAQ         8(BX), DI
+	CMPQ         BX, DI
 	JGE          label29
 
 label30:
-	MOVQ         points+112(FP), R10
+	MOVQ         points+112(FP), R8
+	MOVQ         (R8), R8
+	MOVQ         points+112(FP), R9
+	MOVQ         24(R9), R9
+	LEAQ         (R8)(BX*8), R8
+	MOVQ         queries+104(FP), R10
 	MOVQ         (R10), R10
-	MOVQ         points+112(FP), R11
+	MOVQ         queries+104(FP), R11
 	MOVQ         24(R11), R11
-	LEAQ         (R10)(BX*8), R10
-	MOVQ         DI, R12
-	MOVQ         points+112(FP), R13
-	MOVQ         48(R13), R13
-	VBROADCASTSD (R10), Z7
+	MOVQ         SI, R12
+	SHLQ         $0x03, R12
+	LEAQ         (R10)(R12*8), R10
+	MOVQ         points+112(FP), R12
+	MOVQ         48(R12), R12
+	VBROADCASTSD (R8), Z7
+	VBROADCASTSD 8(R8), Z8
+	VBROADCASTSD 16(R8), Z9
+	VBROADCASTSD 24(R8), Z10
+	LEAQ         (R8)(R9*8), R8
+	VMOVUPD      (R10), Z11
 	LEAQ         (R10)(R11*8), R10
-	VMOVUPD      (R12), Z8
-	LEAQ         (R12)(R8*8), R12
-	VSUBPD       Z8, Z7, Z7
+	VSUBPD       Z11, Z7, Z7
 	VANDPD.BCST  constants<>+0(SB), Z7, Z7
-	VBROADCASTSD (R13), Z8
-	VSUBPD       Z7, Z8, Z8
-	VMINPD       Z8, Z7, Z7
-	ADDQ         $+8, R13
+	VBROADCASTSD (R12), Z12
+	VSUBPD       Z7, Z12, Z12
+	VMINPD       Z12, Z7, Z7
+	VSUBPD       Z11, Z8, Z8
+	VANDPD.BCST  constants<>+0(SB), Z8, Z8
+	VBROADCASTSD (R12), Z12
+	VSUBPD       Z8, Z12, Z12
+	VMINPD       Z12, Z8, Z8
+	VSUBPD       Z11, Z9, Z9
+	VANDPD.BCST  constants<>+0(SB), Z9, Z9
+	VBROADCASTSD (R12), Z12
+	VSUBPD       Z9, Z12, Z12
+	VMINPD       Z12, Z9, Z9
+	VSUBPD       Z11, Z10, Z10
+	VANDPD.BCST  constants<>+0(SB), Z10, Z10
+	VBROADCASTSD (R12), Z11
+	VSUBPD       Z10, Z11, Z11
+	VMINPD       Z11, Z10, Z10
+	ADDQ         $+8, R12
 	VMULPD       Z7, Z7, Z7
-	MOVQ         queries+104(FP), R14
-	MOVQ         32(R14), R14
-	CMPQ         R14, $+1
+	VMULPD       Z8, Z8, Z8
+	VMULPD       Z9, Z9, Z9
+	VMULPD       Z10, Z10, Z10
+	MOVQ         queries+104(FP), R13
+	MOVQ         32(R13), R13
+	CMPQ         R13, $+1
 	JLE          label31
 	PCALIGN      $0x20
 
 label32:
-	VBROADCASTSD (R10), Z8
+	VBROADCASTSD (R8), Z11
+	VBROADCASTSD 8(R8), Z12
+	VBROADCASTSD 16(R8), Z13
+	VBROADCASTSD 24(R8), Z14
+	LEAQ         (R8)(R9*8), R8
+	VMOVUPD      (R10), Z15
 	LEAQ         (R10)(R11*8), R10
-	VMOVUPD      (R12), Z9
-	LEAQ         (R12)(R8*8), R12
-	VSUBPD       Z9, Z8, Z8
-	VANDPD.BCST  constants<>+0(SB), Z8, Z8
-	VBROADCASTSD (R13), Z9
-	VSUBPD       Z8, Z9, Z9
-	VMINPD       Z9, Z8, Z8
-	ADDQ         $+8, R13
-	VMULPD       Z8, Z8, Z8
-	VADDPD       Z8, Z7, Z7
-	ADDQ         $-1, R14
-	CMPQ         R14, $+1
+	VSUBPD       Z15, Z11, Z11
+	VANDPD.BCST  constants<>+0(SB), Z11, Z11
+	VBROADCASTSD (R12), Z16
+	VSUBPD       Z11, Z16, Z16
+	VMINPD       Z16, Z11, Z11
+	VSUBPD       Z15, Z12, Z12
+	VANDPD.BCST  constants<>+0(SB), Z12, Z12
+	VBROADCASTSD (R12), Z16
+	VSUBPD       Z12, Z16, Z16
+	VMINPD       Z16, Z12, Z12
+	VSUBPD       Z15, Z13, Z13
+	VANDPD.BCST  constants<>+0(SB), Z13, Z13
+	VBROADCASTSD (R12), Z16
+	VSUBPD       Z13, Z16, Z16
+	VMINPD       Z16, Z13, Z13
+	VSUBPD       Z15, Z14, Z14
+	VANDPD.BCST  constants<>+0(SB), Z14, Z14
+	VBROADCASTSD (R12), Z15
+	VSUBPD       Z14, Z15, Z15
+	VMINPD       Z15, Z14, Z14
+	ADDQ         $+8, R12
+	VMULPD       Z11, Z11, Z11
+	VADDPD       Z11, Z7, Z7
+	VMULPD       Z12, Z12, Z11
+	VADDPD       Z11, Z8, Z8
+	VMULPD       Z13, Z13, Z11
+	VADDPD       Z11, Z9, Z9
+	VMULPD       Z14, Z14, Z11
+	VADDPD       Z11, Z10, Z10
+	ADDQ         $-1, R13
+	CMPQ         R13, $+1
 	JGT          label32
 
 label31:
-	MOVQ         h+24(FP), R10
-	MOVQ         112(R10), R10
-	VBROADCASTSD (R10)(BX*8), Z8
+	MOVQ         h+24(FP), R8
+	MOVQ         112(R8), R8
+	VBROADCASTSD (R8)(BX*8), Z11
 	VCMPPD       $0x11, Z0, Z7, K1
-	VMOVAPD.Z    Z8, K1, Z9
-	VADDPD       Z9, Z3, Z3
-	VSUBPD       Z9, Z8, Z8
+	VMOVAPD.Z    Z11, K1, Z12
+	VADDPD       Z12, Z3, Z3
+	VSUBPD       Z12, Z11, Z11
 	VCMPPD       $0x11, Z1, Z7, K1
-	VMOVAPD.Z    Z8, K1, Z9
-	VADDPD       Z9, Z4, Z4
-	VSUBPD       Z9, Z8, Z8
+	VMOVAPD.Z    Z11, K1, Z12
+	VADDPD       Z12, Z4, Z4
+	VSUBPD       Z12, Z11, Z11
 	VCMPPD       $0x11, Z2, Z7, K1
-	VMOVAPD.Z    Z8, K1, Z7
+	VMOVAPD.Z    Z11, K1, Z7
 	VADDPD       Z7, Z5, Z5
-	VSUBPD       Z7, Z8, Z7
+	VSUBPD       Z7, Z11, Z7
 	VADDPD       Z7, Z6, Z6
-	ADDQ         $+1, BX
-	CMPQ         BX, R9
+	MOVQ         h+24(FP), R8
+	MOVQ         112(R8), R8
+	VBROADCASTSD 8(R8)(BX*8), Z7
+	VCMPPD       $0x11, Z0, Z8, K1
+	VMOVAPD.Z    Z7, K1, Z11
+	VADDPD       Z11, Z3, Z3
+	VSUBPD       Z11, Z7, Z7
+	VCMPPD       $0x11, Z1, Z8, K1
+	VMOVAPD.Z    Z7, K1, Z11
+	VADDPD       Z11, Z4, Z4
+	VSUBPD       Z11, Z7, Z7
+	VCMPPD       $0x11, Z2, Z8, K1
+	VMOVAPD.Z    Z7, K1, Z8
+	VADDPD       Z8, Z5, Z5
+	VSUBPD       Z8, Z7, Z7
+	VADDPD       Z7, Z6, Z6
+	MOVQ         h+24(FP), R8
+	MOVQ         112(R8), R8
+	VBROADCASTSD 16(R8)(BX*8), Z7
+	VCMPPD       $0x11, Z0, Z9, K1
+	VMOVAPD.Z    Z7, K1, Z8
+	VADDPD       Z8, Z3, Z3
+	VSUBPD       Z8, Z7, Z7
+	VCMPPD       $0x11, Z1, Z9, K1
+	VMOVAPD.Z    Z7, K1, Z8
+	VADDPD       Z8, Z4, Z4
+	VSUBPD       Z8, Z7, Z7
+	VCMPPD       $0x11, Z2, Z9, K1
+	VMOVAPD.Z    Z7, K1, Z8
+	VADDPD       Z8, Z5, Z5
+	VSUBPD       Z8, Z7, Z7
+	VADDPD       Z7, Z6, Z6
+	MOVQ         h+24(FP), R8
+	MOVQ         112(R8), R8
+	VBROADCASTSD 24(R8)(BX*8), Z7
+	VCMPPD       $0x11, Z0, Z10, K1
+	VMOVAPD.Z    Z7, K1, Z8
+	VADDPD       Z8, Z3, Z3
+	VSUBPD       Z8, Z7, Z7
+	VCMPPD       $0x11, Z1, Z10, K1
+	VMOVAPD.Z    Z7, K1, Z8
+	VADDPD       Z8, Z4, Z4
+	VSUBPD       Z8, Z7, Z7
+	VCMPPD       $0x11, Z2, Z10, K1
+	VMOVAPD.Z    Z7, K1, Z8
+	VADDPD       Z8, Z5, Z5
+	VSUBPD       Z8, Z7, Z7
+	VADDPD       Z7, Z6, Z6
+	ADDQ         $+4, BX
+	CMPQ         BX, DI
 	JLT          label30
 
 label29:
@@ -1522,67 +1682,135 @@ label38:
 	VXORPD       X4, X4, X4
 	VXORPD       X5, X5, X5
 	VXORPD       X6, X6, X6
-	MOVQ         queries+104(FP), DI
-	MOVQ         (DI), DI
-	MOVQ         queries+104(FP), R8
-	MOVQ         24(R8), R8
-	MOVQ         SI, R9
-	SHLQ         $0x03, R9
-	LEAQ         (DI)(R9*8), DI
-	LEAQ         8(BX), R9
-	CMPQ         BX, R9
+	LEAQ         8(BX), DI
+	CMPQ         BX, DI
 	JGE          label39
 
 label40:
-	MOVQ         points+112(FP), R10
+	MOVQ         points+112(FP), R8
+	MOVQ         (R8), R8
+	MOVQ         points+112(FP), R9
+	MOVQ         24(R9), R9
+	LEAQ         (R8)(BX*8), R8
+	MOVQ         queries+104(FP), R10
 	MOVQ         (R10), R10
-	MOVQ         points+112(FP), R11
+	MOVQ         queries+104(FP), R11
 	MOVQ         24(R11), R11
-	LEAQ         (R10)(BX*8), R10
-	MOVQ         DI, R12
-	VBROADCASTSD (R10), Z7
+	MOVQ         SI, R12
+	SHLQ         $0x03, R12
+	LEAQ         (R10)(R12*8), R10
+	VBROADCASTSD (R8), Z7
+	VBROADCASTSD 8(R8), Z8
+	VBROADCASTSD 16(R8), Z9
+	VBROADCASTSD 24(R8), Z10
+	LEAQ         (R8)(R9*8), R8
+	VMOVUPD      (R10), Z11
 	LEAQ         (R10)(R11*8), R10
-	VMOVUPD      (R12), Z8
-	LEAQ         (R12)(R8*8), R12
-	VSUBPD       Z8, Z7, Z7
+	VSUBPD       Z11, Z7, Z7
+	VSUBPD       Z11, Z8, Z8
+	VSUBPD       Z11, Z9, Z9
+	VSUBPD       Z11, Z10, Z10
 	VANDPD.BCST  constants<>+0(SB), Z7, Z7
-	MOVQ         queries+104(FP), R13
-	MOVQ         32(R13), R13
-	CMPQ         R13, $+1
+	VANDPD.BCST  constants<>+0(SB), Z8, Z8
+	VANDPD.BCST  constants<>+0(SB), Z9, Z9
+	VANDPD.BCST  constants<>+0(SB), Z10, Z10
+	MOVQ         queries+104(FP), R12
+	MOVQ         32(R12), R12
+	CMPQ         R12, $+1
 	JLE          label41
 	PCALIGN      $0x20
 
 label42:
-	VBROADCASTSD (R10), Z8
+	VBROADCASTSD (R8), Z11
+	VBROADCASTSD 8(R8), Z12
+	VBROADCASTSD 16(R8), Z13
+	VBROADCASTSD 24(R8), Z14
+	LEAQ         (R8)(R9*8), R8
+	VMOVUPD      (R10), Z15
 	LEAQ         (R10)(R11*8), R10
-	VMOVUPD      (R12), Z9
-	LEAQ         (R12)(R8*8), R12
-	VSUBPD       Z9, Z8, Z8
-	VANDPD.BCST  constants<>+0(SB), Z8, Z8
-	VADDPD       Z8, Z7, Z7
-	ADDQ         $-1, R13
-	CMPQ         R13, $+1
+	VSUBPD       Z15, Z11, Z11
+	VSUBPD       Z15, Z12, Z12
+	VSUBPD       Z15, Z13, Z13
+	VSUBPD       Z15, Z14, Z14
+	VANDPD.BCST  constants<>+0(SB), Z11, Z11
+	VADDPD       Z11, Z7, Z7
+	VANDPD.BCST  constants<>+0(SB), Z12, Z11
+	VADDPD       Z11, Z8, Z8
+	VANDPD.BCST  constants<>+0(SB), Z13, Z11
+	VADDPD       Z11, Z9, Z9
+	VANDPD.BCST  constants<>+0(SB), Z14, Z11
+	VADDPD       Z11, Z10, Z10
+	ADDQ         $-1, R12
+	CMPQ         R12, $+1
 	JGT          label42
 
 label41:
-	MOVQ         h+24(FP), R10
-	MOVQ         112(R10), R10
-	VBROADCASTSD (R10)(BX*8), Z8
+	MOVQ         h+24(FP), R8
+	MOVQ         112(R8), R8
+	VBROADCASTSD (R8)(BX*8), Z11
 	VCMPPD       $0x11, Z0, Z7, K1
-	VMOVAPD.Z    Z8, K1, Z9
-	VADDPD       Z9, Z3, Z3
-	VSUBPD       Z9, Z8, Z8
+	VMOVAPD.Z    Z11, K1, Z12
+	VADDPD       Z12, Z3, Z3
+	VSUBPD       Z12, Z11, Z11
 	VCMPPD       $0x11, Z1, Z7, K1
-	VMOVAPD.Z    Z8, K1, Z9
-	VADDPD       Z9, Z4, Z4
-	VSUBPD       Z9, Z8, Z8
+	VMOVAPD.Z    Z11, K1, Z12
+	VADDPD       Z12, Z4, Z4
+	VSUBPD       Z12, Z11, Z11
 	VCMPPD       $0x11, Z2, Z7, K1
-	VMOVAPD.Z    Z8, K1, Z7
+	VMOVAPD.Z    Z11, K1, Z7
 	VADDPD       Z7, Z5, Z5
-	VSUBPD       Z7, Z8, Z7
+	VSUBPD       Z7, Z11, Z7
 	VADDPD       Z7, Z6, Z6
-	ADDQ         $+1, BX
-	CMPQ         BX, R9
+	MOVQ         h+24(FP), R8
+	MOVQ         112(R8), R8
+	VBROADCASTSD 8(R8)(BX*8), Z7
+	VCMPPD       $0x11, Z0, Z8, K1
+	VMOVAPD.Z    Z7, K1, Z11
+	VADDPD       Z11, Z3, Z3
+	VSUBPD       Z11, Z7, Z7
+	VCMPPD       $0x11, Z1, Z8, K1
+	VMOVAPD.Z    Z7, K1, Z11
+	VADDPD       Z11, Z4, Z4
+	VSUBPD       Z11, Z7, Z7
+	VCMPPD       $0x11, Z2, Z8, K1
+	VMOVAPD.Z    Z7, K1, Z8
+	VADDPD       Z8, Z5, Z5
+	VSUBPD       Z8, Z7, Z7
+	VADDPD       Z7, Z6, Z6
+	MOVQ         h+24(FP), R8
+	MOVQ         112(R8), R8
+	VBROADCASTSD 16(R8)(BX*8), Z7
+	VCMPPD       $0x11, Z0, Z9, K1
+	VMOVAPD.Z    Z7, K1, Z8
+	VADDPD       Z8, Z3, Z3
+	VSUBPD       Z8, Z7, Z7
+	VCMPPD       $0x11, Z1, Z9, K1
+	VMOVAPD.Z    Z7, K1, Z8
+	VADDPD       Z8, Z4, Z4
+	VSUBPD       Z8, Z7, Z7
+	VCMPPD       $0x11, Z2, Z9, K1
+	VMOVAPD.Z    Z7, K1, Z8
+	VADDPD       Z8, Z5, Z5
+	VSUBPD       Z8, Z7, Z7
+	VADDPD       Z7, Z6, Z6
+	MOVQ         h+24(FP), R8
+	MOVQ         112(R8), R8
+	VBROADCASTSD 24(R8)(BX*8), Z7
+	VCMPPD       $0x11, Z0, Z10, K1
+	VMOVAPD.Z    Z7, K1, Z8
+	VADDPD       Z8, Z3, Z3
+	VSUBPD       Z8, Z7, Z7
+	VCMPPD       $0x11, Z1, Z10, K1
+	VMOVAPD.Z    Z7, K1, Z8
+	VADDPD       Z8, Z4, Z4
+	VSUBPD       Z8, Z7, Z7
+	VCMPPD       $0x11, Z2, Z10, K1
+	VMOVAPD.Z    Z7, K1, Z8
+	VADDPD       Z8, Z5, Z5
+	VSUBPD       Z8, Z7, Z7
+	VADDPD       Z7, Z6, Z6
+	ADDQ         $+4, BX
+	CMPQ         BX, DI
 	JLT          label40
 
 label39:
@@ -1637,79 +1865,171 @@ label44:
 	VXORPD       X4, X4, X4
 	VXORPD       X5, X5, X5
 	VXORPD       X6, X6, X6
-	MOVQ         queries+104(FP), DI
-	MOVQ         (DI), DI
-	MOVQ         queries+104(FP), R8
-	MOVQ         24(R8), R8
-	MOVQ         SI, R9
-	SHLQ         $0x03, R9
-	LEAQ         (DI)(R9*8), DI
-	LEAQ         8(BX), R9
-	CMPQ         BX, R9
+	LEAQ         8(BX), DI
+	CMPQ         BX, DI
 	JGE          label45
 
 label46:
-	MOVQ         points+112(FP), R10
+	MOVQ         points+112(FP), R8
+	MOVQ         (R8), R8
+	MOVQ         points+112(FP), R9
+	MOVQ         24(R9), R9
+	LEAQ         (R8)(BX*8), R8
+	MOVQ         queries+104(FP), R10
 	MOVQ         (R10), R10
-	MOVQ         points+112(FP), R11
+	MOVQ         queries+104(FP), R11
 	MOVQ         24(R11), R11
-	LEAQ         (R10)(BX*8), R10
-	MOVQ         DI, R12
-	MOVQ         points+112(FP), R13
-	MOVQ         48(R13), R13
-	VBROADCASTSD (R10), Z7
+	MOVQ         SI, R12
+	SHLQ         $0x03, R12
+	LEAQ         (R10)(R12*8), R10
+	MOVQ         points+112(FP), R12
+	MOVQ         48(R12), R12
+	VBROADCASTSD (R8), Z7
+	VBROADCASTSD 8(R8), Z8
+	VBROADCASTSD 16(R8), Z9
+	VBROADCASTSD 24(R8), Z10
+	LEAQ         (R8)(R9*8), R8
+	VMOVUPD      (R10), Z11
 	LEAQ         (R10)(R11*8), R10
-	VMOVUPD      (R12), Z8
-	LEAQ         (R12)(R8*8), R12
-	VSUBPD       Z8, Z7, Z7
+	VSUBPD       Z11, Z7, Z7
 	VANDPD.BCST  constants<>+0(SB), Z7, Z7
-	VBROADCASTSD (R13), Z8
-	VSUBPD       Z7, Z8, Z8
-	VMINPD       Z8, Z7, Z7
-	ADDQ         $+8, R13
+	VBROADCASTSD (R12), Z12
+	VSUBPD       Z7, Z12, Z12
+	VMINPD       Z12, Z7, Z7
+	VSUBPD       Z11, Z8, Z8
+	VANDPD.BCST  constants<>+0(SB), Z8, Z8
+	VBROADCASTSD (R12), Z12
+	VSUBPD       Z8, Z12, Z12
+	VMINPD       Z12, Z8, Z8
+	VSUBPD       Z11, Z9, Z9
+	VANDPD.BCST  constants<>+0(SB), Z9, Z9
+	VBROADCASTSD (R12), Z12
+	VSUBPD       Z9, Z12, Z12
+	VMINPD       Z12, Z9, Z9
+	VSUBPD       Z11, Z10, Z10
+	VANDPD.BCST  constants<>+0(SB), Z10, Z10
+	VBROADCASTSD (R12), Z11
+	VSUBPD       Z10, Z11, Z11
+	VMINPD       Z11, Z10, Z10
+	ADDQ         $+8, R12
 	VANDPD.BCST  constants<>+0(SB), Z7, Z7
-	MOVQ         queries+104(FP), R14
-	MOVQ         32(R14), R14
-	CMPQ         R14, $+1
+	VANDPD.BCST  constants<>+0(SB), Z8, Z8
+	VANDPD.BCST  constants<>+0(SB), Z9, Z9
+	VANDPD.BCST  constants<>+0(SB), Z10, Z10
+	MOVQ         queries+104(FP), R13
+	MOVQ         32(R13), R13
+	CMPQ         R13, $+1
 	JLE          label47
 	PCALIGN      $0x20
 
 label48:
-	VBROADCASTSD (R10), Z8
+	VBROADCASTSD (R8), Z11
+	VBROADCASTSD 8(R8), Z12
+	VBROADCASTSD 16(R8), Z13
+	VBROADCASTSD 24(R8), Z14
+	LEAQ         (R8)(R9*8), R8
+	VMOVUPD      (R10), Z15
 	LEAQ         (R10)(R11*8), R10
-	VMOVUPD      (R12), Z9
-	LEAQ         (R12)(R8*8), R12
-	VSUBPD       Z9, Z8, Z8
-	VANDPD.BCST  constants<>+0(SB), Z8, Z8
-	VBROADCASTSD (R13), Z9
-	VSUBPD       Z8, Z9, Z9
-	VMINPD       Z9, Z8, Z8
-	ADDQ         $+8, R13
-	VANDPD.BCST  constants<>+0(SB), Z8, Z8
-	VADDPD       Z8, Z7, Z7
-	ADDQ         $-1, R14
-	CMPQ         R14, $+1
+	VSUBPD       Z15, Z11, Z11
+	VANDPD.BCST  constants<>+0(SB), Z11, Z11
+	VBROADCASTSD (R12), Z16
+	VSUBPD       Z11, Z16, Z16
+	VMINPD       Z16, Z11, Z11
+	VSUBPD       Z15, Z12, Z12
+	VANDPD.BCST  constants<>+0(SB), Z12, Z12
+	VBROADCASTSD (R12), Z16
+	VSUBPD       Z12, Z16, Z16
+	VMINPD       Z16, Z12, Z12
+	VSUBPD       Z15, Z13, Z13
+	VANDPD.BCST  constants<>+0(SB), Z13, Z13
+	VBROADCASTSD (R12), Z16
+	VSUBPD       Z13, Z16, Z16
+	VMINPD       Z16, Z13, Z13
+	VSUBPD       Z15, Z14, Z14
+	VANDPD.BCST  constants<>+0(SB), Z14, Z14
+	VBROADCASTSD (R12), Z15
+	VSUBPD       Z14, Z15, Z15
+	VMINPD       Z15, Z14, Z14
+	ADDQ         $+8, R12
+	VANDPD.BCST  constants<>+0(SB), Z11, Z11
+	VADDPD       Z11, Z7, Z7
+	VANDPD.BCST  constants<>+0(SB), Z12, Z11
+	VADDPD       Z11, Z8, Z8
+	VANDPD.BCST  constants<>+0(SB), Z13, Z11
+	VADDPD       Z11, Z9, Z9
+	VANDPD.BCST  constants<>+0(SB), Z14, Z11
+	VADDPD       Z11, Z10, Z10
+	ADDQ         $-1, R13
+	CMPQ         R13, $+1
 	JGT          label48
 
 label47:
-	MOVQ         h+24(FP), R10
-	MOVQ         112(R10), R10
-	VBROADCASTSD (R10)(BX*8), Z8
+	MOVQ         h+24(FP), R8
+	MOVQ         112(R8), R8
+	VBROADCASTSD (R8)(BX*8), Z11
 	VCMPPD       $0x11, Z0, Z7, K1
-	VMOVAPD.Z    Z8, K1, Z9
-	VADDPD       Z9, Z3, Z3
-	VSUBPD       Z9, Z8, Z8
+	VMOVAPD.Z    Z11, K1, Z12
+	VADDPD       Z12, Z3, Z3
+	VSUBPD       Z12, Z11, Z11
 	VCMPPD       $0x11, Z1, Z7, K1
-	VMOVAPD.Z    Z8, K1, Z9
-	VADDPD       Z9, Z4, Z4
-	VSUBPD       Z9, Z8, Z8
+	VMOVAPD.Z    Z11, K1, Z12
+	VADDPD       Z12, Z4, Z4
+	VSUBPD       Z12, Z11, Z11
 	VCMPPD       $0x11, Z2, Z7, K1
-	VMOVAPD.Z    Z8, K1, Z7
+	VMOVAPD.Z    Z11, K1, Z7
 	VADDPD       Z7, Z5, Z5
-	VSUBPD       Z7, Z8, Z7
+	VSUBPD       Z7, Z11, Z7
 	VADDPD       Z7, Z6, Z6
-	ADDQ         $+1, BX
-	CMPQ         BX, R9
+	MOVQ         h+24(FP), R8
+	MOVQ         112(R8), R8
+	VBROADCASTSD 8(R8)(BX*8), Z7
+	VCMPPD       $0x11, Z0, Z8, K1
+	VMOVAPD.Z    Z7, K1, Z11
+	VADDPD       Z11, Z3, Z3
+	VSUBPD       Z11, Z7, Z7
+	VCMPPD       $0x11, Z1, Z8, K1
+	VMOVAPD.Z    Z7, K1, Z11
+	VADDPD       Z11, Z4, Z4
+	VSUBPD       Z11, Z7, Z7
+	VCMPPD       $0x11, Z2, Z8, K1
+	VMOVAPD.Z    Z7, K1, Z8
+	VADDPD       Z8, Z5, Z5
+	VSUBPD       Z8, Z7, Z7
+	VADDPD       Z7, Z6, Z6
+	MOVQ         h+24(FP), R8
+	MOVQ         112(R8), R8
+	VBROADCASTSD 16(R8)(BX*8), Z7
+	VCMPPD       $0x11, Z0, Z9, K1
+	VMOVAPD.Z    Z7, K1, Z8
+	VADDPD       Z8, Z3, Z3
+	VSUBPD       Z8, Z7, Z7
+	VCMPPD       $0x11, Z1, Z9, K1
+	VMOVAPD.Z    Z7, K1, Z8
+	VADDPD       Z8, Z4, Z4
+	VSUBPD       Z8, Z7, Z7
+	VCMPPD       $0x11, Z2, Z9, K1
+	VMOVAPD.Z    Z7, K1, Z8
+	VADDPD       Z8, Z5, Z5
+	VSUBPD       Z8, Z7, Z7
+	VADDPD       Z7, Z6, Z6
+	MOVQ         h+24(FP), R8
+	MOVQ         112(R8), R8
+	VBROADCASTSD 24(R8)(BX*8), Z7
+	VCMPPD       $0x11, Z0, Z10, K1
+	VMOVAPD.Z    Z7, K1, Z8
+	VADDPD       Z8, Z3, Z3
+	VSUBPD       Z8, Z7, Z7
+	VCMPPD       $0x11, Z1, Z10, K1
+	VMOVAPD.Z    Z7, K1, Z8
+	VADDPD       Z8, Z4, Z4
+	VSUBPD       Z8, Z7, Z7
+	VCMPPD       $0x11, Z2, Z10, K1
+	VMOVAPD.Z    Z7, K1, Z8
+	VADDPD       Z8, Z5, Z5
+	VSUBPD       Z8, Z7, Z7
+	VADDPD       Z7, Z6, Z6
+	ADDQ         $+4, BX
+	CMPQ         BX, DI
 	JLT          label46
 
 label45:
@@ -1770,67 +2090,135 @@ label52:
 	VXORPD       X4, X4, X4
 	VXORPD       X5, X5, X5
 	VXORPD       X6, X6, X6
-	MOVQ         queries+104(FP), DI
-	MOVQ         (DI), DI
-	MOVQ         queries+104(FP), R8
-	MOVQ         24(R8), R8
-	MOVQ         SI, R9
-	SHLQ         $0x03, R9
-	LEAQ         (DI)(R9*8), DI
-	LEAQ         8(BX), R9
-	CMPQ         BX, R9
+	LEAQ         8(BX), DI
+	CMPQ         BX, DI
 	JGE          label53
 
 label54:
-	MOVQ         points+112(FP), R10
+	MOVQ         points+112(FP), R8
+	MOVQ         (R8), R8
+	MOVQ         points+112(FP), R9
+	MOVQ         24(R9), R9
+	LEAQ         (R8)(BX*8), R8
+	MOVQ         queries+104(FP), R10
 	MOVQ         (R10), R10
-	MOVQ         points+112(FP), R11
+	MOVQ         queries+104(FP), R11
 	MOVQ         24(R11), R11
-	LEAQ         (R10)(BX*8), R10
-	MOVQ         DI, R12
-	VBROADCASTSD (R10), Z7
+	MOVQ         SI, R12
+	SHLQ         $0x03, R12
+	LEAQ         (R10)(R12*8), R10
+	VBROADCASTSD (R8), Z7
+	VBROADCASTSD 8(R8), Z8
+	VBROADCASTSD 16(R8), Z9
+	VBROADCASTSD 24(R8), Z10
+	LEAQ         (R8)(R9*8), R8
+	VMOVUPD      (R10), Z11
 	LEAQ         (R10)(R11*8), R10
-	VMOVUPD      (R12), Z8
-	LEAQ         (R12)(R8*8), R12
-	VSUBPD       Z8, Z7, Z7
+	VSUBPD       Z11, Z7, Z7
+	VSUBPD       Z11, Z8, Z8
+	VSUBPD       Z11, Z9, Z9
+	VSUBPD       Z11, Z10, Z10
 	VANDPD.BCST  constants<>+0(SB), Z7, Z7
-	MOVQ         queries+104(FP), R13
-	MOVQ         32(R13), R13
-	CMPQ         R13, $+1
+	VANDPD.BCST  constants<>+0(SB), Z8, Z8
+	VANDPD.BCST  constants<>+0(SB), Z9, Z9
+	VANDPD.BCST  constants<>+0(SB), Z10, Z10
+	MOVQ         queries+104(FP), R12
+	MOVQ         32(R12), R12
+	CMPQ         R12, $+1
 	JLE          label55
 	PCALIGN      $0x20
 
 label56:
-	VBROADCASTSD (R10), Z8
+	VBROADCASTSD (R8), Z11
+	VBROADCASTSD 8(R8), Z12
+	VBROADCASTSD 16(R8), Z13
+	VBROADCASTSD 24(R8), Z14
+	LEAQ         (R8)(R9*8), R8
+	VMOVUPD      (R10), Z15
 	LEAQ         (R10)(R11*8), R10
-	VMOVUPD      (R12), Z9
-	LEAQ         (R12)(R8*8), R12
-	VSUBPD       Z9, Z8, Z8
-	VANDPD.BCST  constants<>+0(SB), Z8, Z8
-	VMAXPD       Z8, Z7, Z7
-	ADDQ         $-1, R13
-	CMPQ         R13, $+1
+	VSUBPD       Z15, Z11, Z11
+	VSUBPD       Z15, Z12, Z12
+	VSUBPD       Z15, Z13, Z13
+	VSUBPD       Z15, Z14, Z14
+	VANDPD.BCST  constants<>+0(SB), Z11, Z11
+	VMAXPD       Z11, Z7, Z7
+	VANDPD.BCST  constants<>+0(SB), Z12, Z11
+	VMAXPD       Z11, Z8, Z8
+	VANDPD.BCST  constants<>+0(SB), Z13, Z11
+	VMAXPD       Z11, Z9, Z9
+	VANDPD.BCST  constants<>+0(SB), Z14, Z11
+	VMAXPD       Z11, Z10, Z10
+	ADDQ         $-1, R12
+	CMPQ         R12, $+1
 	JGT          label56
 
 label55:
-	MOVQ         h+24(FP), R10
-	MOVQ         112(R10), R10
-	VBROADCASTSD (R10)(BX*8), Z8
+	MOVQ         h+24(FP), R8
+	MOVQ         112(R8), R8
+	VBROADCASTSD (R8)(BX*8), Z11
 	VCMPPD       $0x11, Z0, Z7, K1
-	VMOVAPD.Z    Z8, K1, Z9
-	VADDPD       Z9, Z3, Z3
-	VSUBPD       Z9, Z8, Z8
+	VMOVAPD.Z    Z11, K1, Z12
+	VADDPD       Z12, Z3, Z3
+	VSUBPD       Z12, Z11, Z11
 	VCMPPD       $0x11, Z1, Z7, K1
-	VMOVAPD.Z    Z8, K1, Z9
-	VADDPD       Z9, Z4, Z4
-	VSUBPD       Z9, Z8, Z8
+	VMOVAPD.Z    Z11, K1, Z12
+	VADDPD       Z12, Z4, Z4
+	VSUBPD       Z12, Z11, Z11
 	VCMPPD       $0x11, Z2, Z7, K1
-	VMOVAPD.Z    Z8, K1, Z7
+	VMOVAPD.Z    Z11, K1, Z7
 	VADDPD       Z7, Z5, Z5
-	VSUBPD       Z7, Z8, Z7
+	VSUBPD       Z7, Z11, Z7
 	VADDPD       Z7, Z6, Z6
-	ADDQ         $+1, BX
-	CMPQ         BX, R9
+	MOVQ         h+24(FP), R8
+	MOVQ         112(R8), R8
+	VBROADCASTSD 8(R8)(BX*8), Z7
+	VCMPPD       $0x11, Z0, Z8, K1
+	VMOVAPD.Z    Z7, K1, Z11
+	VADDPD       Z11, Z3, Z3
+	VSUBPD       Z11, Z7, Z7
+	VCMPPD       $0x11, Z1, Z8, K1
+	VMOVAPD.Z    Z7, K1, Z11
+	VADDPD       Z11, Z4, Z4
+	VSUBPD       Z11, Z7, Z7
+	VCMPPD       $0x11, Z2, Z8, K1
+	VMOVAPD.Z    Z7, K1, Z8
+	VADDPD       Z8, Z5, Z5
+	VSUBPD       Z8, Z7, Z7
+	VADDPD       Z7, Z6, Z6
+	MOVQ         h+24(FP), R8
+	MOVQ         112(R8), R8
+	VBROADCASTSD 16(R8)(BX*8), Z7
+	VCMPPD       $0x11, Z0, Z9, K1
+	VMOVAPD.Z    Z7, K1, Z8
+	VADDPD       Z8, Z3, Z3
+	VSUBPD       Z8, Z7, Z7
+	VCMPPD       $0x11, Z1, Z9, K1
+	VMOVAPD.Z    Z7, K1, Z8
+	VADDPD       Z8, Z4, Z4
+	VSUBPD       Z8, Z7, Z7
+	VCMPPD       $0x11, Z2, Z9, K1
+	VMOVAPD.Z    Z7, K1, Z8
+	VADDPD       Z8, Z5, Z5
+	VSUBPD       Z8, Z7, Z7
+	VADDPD       Z7, Z6, Z6
+	MOVQ         h+24(FP), R8
+	MOVQ         112(R8), R8
+	VBROADCASTSD 24(R8)(BX*8), Z7
+	VCMPPD       $0x11, Z0, Z10, K1
+	VMOVAPD.Z    Z7, K1, Z8
+	VADDPD       Z8, Z3, Z3
+	VSUBPD       Z8, Z7, Z7
+	VCMPPD       $0x11, Z1, Z10, K1
+	VMOVAPD.Z    Z7, K1, Z8
+	VADDPD       Z8, Z4, Z4
+	VSUBPD       Z8, Z7, Z7
+	VCMPPD       $0x11, Z2, Z10, K1
+	VMOVAPD.Z    Z7, K1, Z8
+	VADDPD       Z8, Z5, Z5
+	VSUBPD       Z8, Z7, Z7
+	VADDPD       Z7, Z6, Z6
+	ADDQ         $+4, BX
+	CMPQ         BX, DI
 	JLT          label54
 
 label53:
@@ -1885,79 +2273,171 @@ label58:
 	VXORPD       X4, X4, X4
 	VXORPD       X5, X5, X5
 	VXORPD       X6, X6, X6
-	MOVQ         queries+104(FP), DI
-	MOVQ         (DI), DI
-	MOVQ         queries+104(FP), R8
-	MOVQ         24(R8), R8
-	MOVQ         SI, R9
-	SHLQ         $0x03, R9
-	LEAQ         (DI)(R9*8), DI
-	LEAQ         8(BX), R9
-	CMPQ         BX, R9
+	LEAQ         8(BX), DI
+	CMPQ         BX, DI
 	JGE          label59
 
 label60:
-	MOVQ         points+112(FP), R10
+	MOVQ         points+112(FP), R8
+	MOVQ         (R8), R8
+	MOVQ         points+112(FP), R9
+	MOVQ         24(R9), R9
+	LEAQ         (R8)(BX*8), R8
+	MOVQ         queries+104(FP), R10
 	MOVQ         (R10), R10
-	MOVQ         points+112(FP), R11
+	MOVQ         queries+104(FP), R11
 	MOVQ         24(R11), R11
-	LEAQ         (R10)(BX*8), R10
-	MOVQ         DI, R12
-	MOVQ         points+112(FP), R13
-	MOVQ         48(R13), R13
-	VBROADCASTSD (R10), Z7
+	MOVQ         SI, R12
+	SHLQ         $0x03, R12
+	LEAQ         (R10)(R12*8), R10
+	MOVQ         points+112(FP), R12
+	MOVQ         48(R12), R12
+	VBROADCASTSD (R8), Z7
+	VBROADCASTSD 8(R8), Z8
+	VBROADCASTSD 16(R8), Z9
+	VBROADCASTSD 24(R8), Z10
+	LEAQ         (R8)(R9*8), R8
+	VMOVUPD      (R10), Z11
 	LEAQ         (R10)(R11*8), R10
-	VMOVUPD      (R12), Z8
-	LEAQ         (R12)(R8*8), R12
-	VSUBPD       Z8, Z7, Z7
+	VSUBPD       Z11, Z7, Z7
 	VANDPD.BCST  constants<>+0(SB), Z7, Z7
-	VBROADCASTSD (R13), Z8
-	VSUBPD       Z7, Z8, Z8
-	VMINPD       Z8, Z7, Z7
-	ADDQ         $+8, R13
+	VBROADCASTSD (R12), Z12
+	VSUBPD       Z7, Z12, Z12
+	VMINPD       Z12, Z7, Z7
+	VSUBPD       Z11, Z8, Z8
+	VANDPD.BCST  constants<>+0(SB), Z8, Z8
+	VBROADCASTSD (R12), Z12
+	VSUBPD       Z8, Z12, Z12
+	VMINPD       Z12, Z8, Z8
+	VSUBPD       Z11, Z9, Z9
+	VANDPD.BCST  constants<>+0(SB), Z9, Z9
+	VBROADCASTSD (R12), Z12
+	VSUBPD       Z9, Z12, Z12
+	VMINPD       Z12, Z9, Z9
+	VSUBPD       Z11, Z10, Z10
+	VANDPD.BCST  constants<>+0(SB), Z10, Z10
+	VBROADCASTSD (R12), Z11
+	VSUBPD       Z10, Z11, Z11
+	VMINPD       Z11, Z10, Z10
+	ADDQ         $+8, R12
 	VANDPD.BCST  constants<>+0(SB), Z7, Z7
-	MOVQ         queries+104(FP), R14
-	MOVQ         32(R14), R14
-	CMPQ         R14, $+1
+	VANDPD.BCST  constants<>+0(SB), Z8, Z8
+	VANDPD.BCST  constants<>+0(SB), Z9, Z9
+	VANDPD.BCST  constants<>+0(SB), Z10, Z10
+	MOVQ         queries+104(FP), R13
+	MOVQ         32(R13), R13
+	CMPQ         R13, $+1
 	JLE          label61
 	PCALIGN      $0x20
 
 label62:
-	VBROADCASTSD (R10), Z8
+	VBROADCASTSD (R8), Z11
+	VBROADCASTSD 8(R8), Z12
+	VBROADCASTSD 16(R8), Z13
+	VBROADCASTSD 24(R8), Z14
+	LEAQ         (R8)(R9*8), R8
+	VMOVUPD      (R10), Z15
 	LEAQ         (R10)(R11*8), R10
-	VMOVUPD      (R12), Z9
-	LEAQ         (R12)(R8*8), R12
-	VSUBPD       Z9, Z8, Z8
-	VANDPD.BCST  constants<>+0(SB), Z8, Z8
-	VBROADCASTSD (R13), Z9
-	VSUBPD       Z8, Z9, Z9
-	VMINPD       Z9, Z8, Z8
-	ADDQ         $+8, R13
-	VANDPD.BCST  constants<>+0(SB), Z8, Z8
-	VMAXPD       Z8, Z7, Z7
-	ADDQ         $-1, R14
-	CMPQ         R14, $+1
+	VSUBPD       Z15, Z11, Z11
+	VANDPD.BCST  constants<>+0(SB), Z11, Z11
+	VBROADCASTSD (R12), Z16
+	VSUBPD       Z11, Z16, Z16
+	VMINPD       Z16, Z11, Z11
+	VSUBPD       Z15, Z12, Z12
+	VANDPD.BCST  constants<>+0(SB), Z12, Z12
+	VBROADCASTSD (R12), Z16
+	VSUBPD       Z12, Z16, Z16
+	VMINPD       Z16, Z12, Z12
+	VSUBPD       Z15, Z13, Z13
+	VANDPD.BCST  constants<>+0(SB), Z13, Z13
+	VBROADCASTSD (R12), Z16
+	VSUBPD       Z13, Z16, Z16
+	VMINPD       Z16, Z13, Z13
+	VSUBPD       Z15, Z14, Z14
+	VANDPD.BCST  constants<>+0(SB), Z14, Z14
+	VBROADCASTSD (R12), Z15
+	VSUBPD       Z14, Z15, Z15
+	VMINPD       Z15, Z14, Z14
+	ADDQ         $+8, R12
+	VANDPD.BCST  constants<>+0(SB), Z11, Z11
+	VMAXPD       Z11, Z7, Z7
+	VANDPD.BCST  constants<>+0(SB), Z12, Z11
+	VMAXPD       Z11, Z8, Z8
+	VANDPD.BCST  constants<>+0(SB), Z13, Z11
+	VMAXPD       Z11, Z9, Z9
+	VANDPD.BCST  constants<>+0(SB), Z14, Z11
+	VMAXPD       Z11, Z10, Z10
+	ADDQ         $-1, R13
+	CMPQ         R13, $+1
 	JGT          label62
 
 label61:
-	MOVQ         h+24(FP), R10
-	MOVQ         112(R10), R10
-	VBROADCASTSD (R10)(BX*8), Z8
+	MOVQ         h+24(FP), R8
+	MOVQ         112(R8), R8
+	VBROADCASTSD (R8)(BX*8), Z11
 	VCMPPD       $0x11, Z0, Z7, K1
-	VMOVAPD.Z    Z8, K1, Z9
-	VADDPD       Z9, Z3, Z3
-	VSUBPD       Z9, Z8, Z8
+	VMOVAPD.Z    Z11, K1, Z12
+	VADDPD       Z12, Z3, Z3
+	VSUBPD       Z12, Z11, Z11
 	VCMPPD       $0x11, Z1, Z7, K1
-	VMOVAPD.Z    Z8, K1, Z9
-	VADDPD       Z9, Z4, Z4
-	VSUBPD       Z9, Z8, Z8
+	VMOVAPD.Z    Z11, K1, Z12
+	VADDPD       Z12, Z4, Z4
+	VSUBPD       Z12, Z11, Z11
 	VCMPPD       $0x11, Z2, Z7, K1
-	VMOVAPD.Z    Z8, K1, Z7
+	VMOVAPD.Z    Z11, K1, Z7
 	VADDPD       Z7, Z5, Z5
-	VSUBPD       Z7, Z8, Z7
+	VSUBPD       Z7, Z11, Z7
 	VADDPD       Z7, Z6, Z6
-	ADDQ         $+1, BX
-	CMPQ         BX, R9
+	MOVQ         h+24(FP), R8
+	MOVQ         112(R8), R8
+	VBROADCASTSD 8(R8)(BX*8), Z7
+	VCMPPD       $0x11, Z0, Z8, K1
+	VMOVAPD.Z    Z7, K1, Z11
+	VADDPD       Z11, Z3, Z3
+	VSUBPD       Z11, Z7, Z7
+	VCMPPD       $0x11, Z1, Z8, K1
+	VMOVAPD.Z    Z7, K1, Z11
+	VADDPD       Z11, Z4, Z4
+	VSUBPD       Z11, Z7, Z7
+	VCMPPD       $0x11, Z2, Z8, K1
+	VMOVAPD.Z    Z7, K1, Z8
+	VADDPD       Z8, Z5, Z5
+	VSUBPD       Z8, Z7, Z7
+	VADDPD       Z7, Z6, Z6
+	MOVQ         h+24(FP), R8
+	MOVQ         112(R8), R8
+	VBROADCASTSD 16(R8)(BX*8), Z7
+	VCMPPD       $0x11, Z0, Z9, K1
+	VMOVAPD.Z    Z7, K1, Z8
+	VADDPD       Z8, Z3, Z3
+	VSUBPD       Z8, Z7, Z7
+	VCMPPD       $0x11, Z1, Z9, K1
+	VMOVAPD.Z    Z7, K1, Z8
+	VADDPD       Z8, Z4, Z4
+	VSUBPD       Z8, Z7, Z7
+	VCMPPD       $0x11, Z2, Z9, K1
+	VMOVAPD.Z    Z7, K1, Z8
+	VADDPD       Z8, Z5, Z5
+	VSUBPD       Z8, Z7, Z7
+	VADDPD       Z7, Z6, Z6
+	MOVQ         h+24(FP), R8
+	MOVQ         112(R8), R8
+	VBROADCASTSD 24(R8)(BX*8), Z7
+	VCMPPD       $0x11, Z0, Z10, K1
+	VMOVAPD.Z    Z7, K1, Z8
+	VADDPD       Z8, Z3, Z3
+	VSUBPD       Z8, Z7, Z7
+	VCMPPD       $0x11, Z1, Z10, K1
+	VMOVAPD.Z    Z7, K1, Z8
+	VADDPD       Z8, Z4, Z4
+	VSUBPD       Z8, Z7, Z7
+	VCMPPD       $0x11, Z2, Z10, K1
+	VMOVAPD.Z    Z7, K1, Z8
+	VADDPD       Z8, Z5, Z5
+	VSUBPD       Z8, Z7, Z7
+	VADDPD       Z7, Z6, Z6
+	ADDQ         $+4, BX
+	CMPQ         BX, DI
 	JLT          label60
 
 label59:

@@ -240,7 +240,7 @@ func Cut(marks []int64, blocks []int64, table []float64, starts []int64, weights
 
 // Shell writes a word for each point of the listed blocks. Its bit q is set if the
 // squared distance to query q is at least lo and under hi, for the first n
-// queries. n is at most 64.
+// queries. n is whole blocks, and at most 64.
 func Shell(words []int64, blocks []int64, queries *purego.Columns, n int, points *purego.Columns, lo float64, hi float64) {
 	switch active {
 	case AVX512:

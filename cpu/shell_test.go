@@ -10,7 +10,7 @@ func init() {
 		words := room[int64](x, x.n*lanes)
 		blocks := fill(x, x.n, func() int64 { return x.Int64N(nodes) })
 		lo := x.squared()
-		pick(x, purego.Shell, cpu.Shell)(words, blocks, x.points(64), x.IntN(65), x.points(nodes*lanes), lo, lo+x.squared())
+		pick(x, purego.Shell, cpu.Shell)(words, blocks, x.points(64), lanes*x.IntN(9), x.points(nodes*lanes), lo, lo+x.squared())
 		return []any{words}
 	})
 }

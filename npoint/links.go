@@ -122,7 +122,7 @@ func (k *linker) fill(l *link, w int, key *linkKey, stats *traverse.Stats) {
 		}
 	}
 	queries := to.From(first)
-	cpu.Shell(k.words[:], blocks, &queries, n, &from.Points, key.lo, key.hi)
+	cpu.Shell(k.words[:], blocks, &queries, memory.Blocks(n)*flat.Lanes, &from.Points, key.lo, key.hi)
 	stats.Pairs += int64(len(blocks) * flat.Lanes * n)
 
 	var reached uint64
@@ -130,7 +130,7 @@ func (k *linker) fill(l *link, w int, key *linkKey, stats *traverse.Stats) {
 		position, linked := int(block)*flat.Lanes, uint64(0)
 		rows := l.rows[position-start:][:min(flat.Lanes, end-position)]
 		for i := range rows {
-			word := uint64(k.words[b*flat.Lanes+i])
+			word := uint64(k.words[b*flat.Lanes+i]) & (1<<n - 1)
 			if own && position+i >= first {
 				word &^= 2<<(position+i-first) - 1
 			}

@@ -2,7 +2,7 @@ package purego
 
 // Shell writes a word for each point of the listed blocks. Its bit q is set if the
 // squared distance to query q is at least lo and under hi, for the first n
-// queries. n is at most 64.
+// queries. n is whole blocks, and at most 64.
 func Shell(words, blocks []int64, queries *Columns, n int, points *Columns, lo, hi float64) {
 	var d [Lanes]float64
 	for b, block := range blocks {

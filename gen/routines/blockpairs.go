@@ -62,9 +62,9 @@ func (s space) blockBounds(query vm.Int) (near, far vm.Vec) {
 	return near, far
 }
 
-func nearestImage(offset, period vm.Vec) vm.Vec {
+func nearestImage(offset vm.Vec, period func() vm.Vec) vm.Vec {
 	offset = offset.Abs()
-	return offset.Min(period.Sub(offset))
+	return offset.Min(period().Sub(offset))
 }
 
 // eachPairSpace is eachMetric, with unrolled axes for the Euclidean norm alone.
@@ -80,13 +80,16 @@ func eachPairSpace(m *vm.Machine, body func(s space)) {
 
 // eachPoint runs body on the squared distances from a visit's queries to each of its
 // points. Where registers allow, the queries stay in them and the loop is unrolled.
-func (s space) eachPoint(v visit, body func(point func(vm.Ptr) vm.Addr, squared vm.Vec)) {
+// The caller itself holds some blocks in registers.
+func (s space) eachPoint(v visit, held int, body func(point func(vm.Ptr) vm.Addr, squared vm.Vec)) {
 	m := s.m
 	if s.dim == anyDim || !wide(m) {
-		own := loadTable(m, "queries").from(v.query.Shl(3))
-		m.For(v.first, v.first.Add(lanes), 1, func(i vm.Int) {
-			squared := s.distance(loadTable(m, "points").from(i), table{own.data.Copy(), own.stride})
-			body(func(p vm.Ptr) vm.Addr { return p.At(i) }, squared)
+		abreast := s.abreast(held)
+		m.For(v.first, v.first.Add(lanes), abreast, func(i vm.Int) {
+			sums := s.distances(loadTable(m, "points").from(i), abreast, loadTable(m, "queries").from(v.query.Shl(3)))
+			for k, squared := range sums {
+				body(func(p vm.Ptr) vm.Addr { return p.At(i).Plus(k) }, squared)
+			}
 		})
 		return
 	}
@@ -103,7 +106,7 @@ func (s space) eachPoint(v visit, body func(point func(vm.Ptr) vm.Addr, squared 
 		offset := func(axis int) vm.Vec {
 			e := x[axis].Sub(columns[axis].At(i).Splat())
 			if s.periods != "" {
-				return nearestImage(e, periods[axis])
+				return nearestImage(e, func() vm.Vec { return periods[axis] })
 			}
 			return e
 		}
@@ -138,7 +141,7 @@ func eachNarrow(m *vm.Machine, body func(s space, v visit, slot vm.Addr, thresho
 func countNarrow(m *vm.Machine) {
 	eachNarrow(m, func(s space, v visit, slot vm.Addr, threshold func(int) vm.Vec) {
 		under := filledRun(m.ConstInt(0), window)
-		s.eachPoint(v, func(_ func(vm.Ptr) vm.Addr, squared vm.Vec) {
+		s.eachPoint(v, window, func(_ func(vm.Ptr) vm.Addr, squared vm.Vec) {
 			for k := range window {
 				under.Block(k).IncWhere(squared.Less(threshold(k)))
 			}
@@ -161,7 +164,7 @@ func countNarrow(m *vm.Machine) {
 func weighNarrow(m *vm.Machine) {
 	eachNarrow(m, func(s space, v visit, slot vm.Addr, threshold func(int) vm.Vec) {
 		own := filledRun(m.Const(0), window+1)
-		s.eachPoint(v, func(point func(vm.Ptr) vm.Addr, squared vm.Vec) {
+		s.eachPoint(v, window+1, func(point func(vm.Ptr) vm.Addr, squared vm.Vec) {
 			rest := point(m.Ptr("h.PointWeights")).Splat().Spread()
 			for k := range window {
 				taken := rest.Where(squared.Less(threshold(k)))
@@ -192,7 +195,7 @@ func reap(m *vm.Machine) {
 		eachPairSpace(m, func(s space) {
 			rows := m.Ptr("h.Rows")
 			eachVisit(m, func(v visit) {
-				s.eachPoint(v, func(point func(vm.Ptr) vm.Addr, squared vm.Vec) {
+				s.eachPoint(v, 1, func(point func(vm.Ptr) vm.Addr, squared vm.Vec) {
 					packer := squared.Less(limit).Packer()
 					packer.Store(rows.At(n), squared.Max(floor))
 					if weighted {
@@ -241,7 +244,7 @@ func splitAlongAxis(m *vm.Machine, own, point table) (across, along, squared vm.
 	m.For(0, m.Int("queries.Count"), 1, func(axis vm.Int) {
 		offset := own.block().Sub(point.splat()).Abs()
 		m.If(m.Len("points.Metric.Periods").Greater(0), func() {
-			offset.Set(nearestImage(offset, m.Ptr("points.Metric.Periods").At(axis).Splat()))
+			offset.Set(nearestImage(offset, m.Ptr("points.Metric.Periods").At(axis).Splat))
 		})
 		term := square(offset)
 		squared.Set(squared.Add(term))

@@ -131,15 +131,35 @@ func (s space) otherAxes(body func()) {
 func square(v vm.Vec) vm.Vec { return v.Mul(v) }
 
 // distance gives the squared distances from a query to a block of points.
-func (s space) distance(query, points table) vm.Vec {
-	return s.combine(func(period func() vm.Vec) []vm.Vec {
-		offset := query.splat().Sub(points.block())
-		if period != nil {
-			offset = offset.Abs()
-			offset = offset.Min(period().Sub(offset))
+func (s space) distance(query, points table) vm.Vec { return s.distances(query, 1, points)[0] }
+
+// abreast is how many queries to give distances at once, beside some blocks held in
+// registers. In a loop over the axes, one sum alone would wait on its own additions.
+func (s space) abreast(held int) int {
+	switch {
+	case s.dim != anyDim || s.m.Blocks()-held < 7:
+		return 1
+	case wide(s.m):
+		return 4
+	}
+	return 2
+}
+
+// distances gives the squared distances from each of n adjacent queries.
+func (s space) distances(queries table, n int, points table) []vm.Vec {
+	return s.combine(func(period func() vm.Vec) (offsets []vm.Vec) {
+		for i := range n {
+			offsets = append(offsets, queries.data.At(i).Splat())
 		}
-		return []vm.Vec{offset}
-	})[0]
+		queries.data.Advance(queries.stride)
+		block := points.block()
+		for i, x := range offsets {
+			if offsets[i] = x.Sub(block); period != nil {
+				offsets[i] = nearestImage(offsets[i], period)
+			}
+		}
+		return offsets
+	})
 }
 
 // fusedDistances returns the squared distances from one query to the block of the

@@ -1,6 +1,10 @@
 package routines
 
-import "github.com/dualtree/dualtree/gen/vm"
+import (
+	"slices"
+
+	"github.com/dualtree/dualtree/gen/vm"
+)
 
 func shell(m *vm.Machine) {
 	eachMetric(m, "queries", "points", func(s space) {
@@ -8,10 +12,12 @@ func shell(m *vm.Machine) {
 		eachWord(m, "blocks", func(at vm.Addr) {
 			queries, block := loadTable(m, "queries"), loadTable(m, "points").from(at.Int().Mul(lanes))
 			word := m.ConstInt(0).Spread()
-			m.For(m.Int("n").Sub(1), -1, -1, func(q vm.Int) {
-				squared := s.distance(queries.from(q), table{block.data.Copy(), block.stride})
-				word.Set(word.AddInt(word))
-				word.IncWhere(lo.LessEq(squared).And(squared.Less(hi)))
+			abreast := s.abreast(1)
+			m.For(m.Int("n").Sub(abreast), -1, -abreast, func(q vm.Int) {
+				for _, squared := range slices.Backward(s.distances(queries.from(q), abreast, table{block.data.Copy(), block.stride})) {
+					word.Set(word.AddInt(word))
+					word.IncWhere(lo.LessEq(squared).And(squared.Less(hi)))
+				}
 			})
 			words.At(0).Store(word)
 			words.Advance(lanes)

@@ -186,12 +186,17 @@ func powers(m *vm.Machine) {
 	inverses := m.Ptr("inverses")
 	eachRun(m, func() vm.Int { return m.Len("x") }, widestRun(m), func(s vm.Int, blocks int) {
 		x, column := joinRun(m.Ptr("x"), s, blocks), loadTable(m, "table").from(s)
-		power := filledRun(m.Const(1), blocks)
-		m.For(0, m.Int("table.Count"), 1, func(n vm.Int) {
-			column.data.At(0).Store(power)
-			column.data.Advance(column.stride)
-			power.Set(power.Mul(x.Mul(inverses.At(n).Splat())))
-		})
+		products(m, column, blocks, m.Int("table.Count"), func(n vm.Int) vm.Vec { return x.Mul(inverses.At(n).Splat()) })
+	})
+}
+
+// products sets each of some columns to the product of the factors before it, and moves past them.
+func products(m *vm.Machine, t table, blocks int, count vm.Int, factor func(i vm.Int) vm.Vec) {
+	product := filledRun(m.Const(1), blocks)
+	m.For(0, count, 1, func(i vm.Int) {
+		t.data.At(0).Store(product)
+		t.data.Advance(t.stride)
+		product.Set(product.Mul(factor(i)))
 	})
 }
 
@@ -222,12 +227,7 @@ func lagranges(m *vm.Machine) {
 	nodes := m.Ptr("nodes")
 	eachRun(m, func() vm.Int { return m.Len("x") }, widestRun(m), func(s vm.Int, blocks int) {
 		x, column := joinRun(m.Ptr("x"), s, blocks), loadTable(m, "table").from(s)
-		before := filledRun(m.Const(1), blocks)
-		m.For(0, m.Len("nodes"), 1, func(i vm.Int) {
-			column.data.At(0).Store(before)
-			column.data.Advance(column.stride)
-			before.Set(before.Mul(x.Sub(nodes.At(i).Splat())))
-		})
+		products(m, column, blocks, m.Len("nodes"), func(i vm.Int) vm.Vec { return x.Sub(nodes.At(i).Splat()) })
 		after, back, scales := filledRun(m.Const(1), blocks), m.Number(0).Sub(column.stride), m.Ptr("scales")
 		m.For(m.Len("nodes").Sub(1), -1, -1, func(i vm.Int) {
 			column.data.Advance(back)
