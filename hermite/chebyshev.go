@@ -87,7 +87,7 @@ func (c *chebyshev) used(e *Expansion, _ Order) Order { return e.Order }
 // and makes m a table with a column for each node of from.
 func (c *chebyshev) place(m *matrix, e, from *Expansion, axis int, unit float64) (purego.Columns, []float64) {
 	nodes := grids()[e.Order[axis]].nodes
-	x, offset := c.nodes[:padded(len(nodes))], e.from(from, axis)
+	x, offset := c.nodes[:memory.Padded(len(nodes))], e.from(from, axis)
 	clear(x[len(nodes):])
 	for i, z := range nodes {
 		x[i] = (offset + e.Radius[axis]*z) * unit
@@ -103,7 +103,7 @@ func (c *chebyshev) shift(m *matrix, parent, child *Expansion, axis int, s side)
 	if s == localSide {
 		return
 	}
-	c.flipped, m.step = memory.Resize(c.flipped, len(m.data)), padded(table.Count)
+	c.flipped, m.step = memory.Resize(c.flipped, len(m.data)), memory.Padded(table.Count)
 	clear(c.flipped[:m.step*len(x)])
 	for i := range table.Count {
 		for j, value := range table.Data[i*table.Stride:][:len(x)] {

@@ -90,7 +90,7 @@ func (t *taylor) shift(m *matrix, parent, child *Expansion, axis int, s side) {
 // across draws on h_(i+j) of the offset between the centres.
 func (t *taylor) across(matrices *[MaxDim]matrix, local *Expansion, translations []Translation, run func(*Translation)) {
 	var room [batchSize * MaxDim]float64
-	offsets, degrees := room[:padded(len(translations)*t.dim)], 1
+	offsets, degrees := room[:memory.Padded(len(translations)*t.dim)], 1
 	for i := range translations {
 		each := &translations[i]
 		for axis := range t.dim {

@@ -22,6 +22,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/dualtree/dualtree/internal/memory"
 	"github.com/dualtree/dualtree/purego"
 )
 
@@ -49,10 +50,8 @@ func (o Order) Size() int {
 			size, last = min(size*max(last, 1), maxSize), int(p)
 		}
 	}
-	return min(size*padded(last), maxSize)
+	return min(size*memory.Padded(last), maxSize)
 }
-
-func padded(n int) int { return (n + lanes - 1) &^ (lanes - 1) }
 
 // An Expansion is a far-field or a local series. Operations add to it, so start
 // with zeros.
@@ -130,7 +129,7 @@ func (t *Transform) within(o Order, limit *Expansion) bool {
 // strides returns the distance between neighbouring coefficients along each axis.
 func (t *Transform) strides(o Order) (strides [MaxDim]int) {
 	strides[t.dim-1] = 1
-	for axis, stride := t.dim-2, padded(int(o[t.dim-1])); axis >= 0; axis-- {
+	for axis, stride := t.dim-2, memory.Padded(int(o[t.dim-1])); axis >= 0; axis-- {
 		strides[axis] = stride
 		stride *= int(o[axis])
 	}

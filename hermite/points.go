@@ -69,7 +69,7 @@ func (t *Transform) tabulate(e *Expansion, order Order, points Points, start, en
 		}
 		table.Data = memory.Resize(table.Data, MaxOrder*stride)
 		t.partial[axis] = memory.Resize(t.partial[axis], MaxOrder*stride)
-		x := t.offsets[:padded(end-start)]
+		x := t.offsets[:memory.Padded(end-start)]
 		clear(x[end-start:])
 		for i, value := range column[start:end] {
 			x[i] = (value - centre - offset) * scale
@@ -91,7 +91,7 @@ func (t *Transform) form(e *Expansion, order Order, sources Points, weights []fl
 		for ; start < end; start += chunk {
 			n := min(chunk, end-start)
 			t.tabulate(e, order, sources, start, start+n, inside, s)
-			w := t.values[:padded(n)]
+			w := t.values[:memory.Padded(n)]
 			clear(w[copy(w, weights[start:start+n]):])
 			t.gather(dst, &strides, 0, w)
 		}
@@ -104,7 +104,7 @@ func (t *Transform) gather(dst []float64, strides *[MaxDim]int, axis int, weight
 	table := &t.tables[axis]
 	switch t.dim - axis {
 	case 1:
-		cpu.Dots(dst, 0, weights, &purego.Columns{Data: ones, Stride: stride, Count: 1}, table)
+		cpu.Dots(dst, 0, weights, &purego.Columns{Data: memory.Ones[:], Stride: stride, Count: 1}, table)
 	case 2:
 		cpu.Dots(dst, strides[axis], weights, table, &t.tables[axis+1])
 	default:
@@ -116,8 +116,6 @@ func (t *Transform) gather(dst []float64, strides *[MaxDim]int, axis int, weight
 	}
 }
 
-var ones = slices.Repeat([]float64{1}, chunk)
-
 func (t *Transform) eval(dst []float64, e *Expansion, order Order, targets Points, inside bool, s side) error {
 	if err := t.checkPoints(e, order, targets, len(dst)); err != nil {
 		return err
@@ -126,7 +124,7 @@ func (t *Transform) eval(dst []float64, e *Expansion, order Order, targets Point
 	for start := 0; start < len(dst); start += chunk {
 		n := min(chunk, len(dst)-start)
 		t.tabulate(e, order, targets, start, start+n, inside, s)
-		t.scatter(t.values[:padded(n)], e.Coefficients, &strides, 0)
+		t.scatter(t.values[:memory.Padded(n)], e.Coefficients, &strides, 0)
 		floats.Add(dst[start:start+n], t.values[:n])
 	}
 	return nil

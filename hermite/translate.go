@@ -95,7 +95,7 @@ func (t *Transform) FarToLocal(local *Expansion, translations ...Translation) er
 // product read src in place, and the last write dst in place.
 func (t *Transform) translate(dst []float64, layout, out Order, src *Expansion, in Order) {
 	last := t.dim - 1
-	width := padded(int(out[last]))
+	width := memory.Padded(int(out[last]))
 	srcStrides, dstStrides := t.strides(src.Order), t.strides(layout)
 	factors := func(axis int) purego.Matrix {
 		m := &t.matrices[axis]

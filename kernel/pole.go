@@ -3,7 +3,6 @@ package kernel
 import (
 	"slices"
 
-	"github.com/dualtree/dualtree/internal/flat"
 	"github.com/dualtree/dualtree/internal/memory"
 	"github.com/dualtree/dualtree/purego"
 	"github.com/dualtree/dualtree/tree"
@@ -36,7 +35,7 @@ func (s *summer) sumPole(q tree.Node, references []tree.Node) {
 	}
 
 	start, end := queries.Span(q)
-	self, width, components := -leafSize, memory.Blocks(end-start)*flat.Lanes, s.components()
+	self, width, components := -leafSize, memory.Padded(end-start), s.components()
 	if s.join.SkipsSelf() {
 		self = start
 	}

@@ -3,12 +3,10 @@ package mixture
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/dualtree/dualtree/cpu"
-	"github.com/dualtree/dualtree/internal/flat"
 	"github.com/dualtree/dualtree/internal/memory"
 	"github.com/dualtree/dualtree/internal/parallel"
 	"github.com/dualtree/dualtree/tree"
@@ -24,8 +22,6 @@ const (
 	// A task has at least taskPoints points, and there are about maxTasks at most.
 	taskPoints, maxTasks = 16 * LeafSize, 128
 )
-
-var ones = slices.Repeat([]float64{1}, runPoints)
 
 // A cell is a node of the tree, with its cached statistics.
 type cell struct {
@@ -80,7 +76,7 @@ func newData(ctx context.Context, t *tree.Tree, o *Options) (d *data, err error)
 			return nil, err
 		}
 	}
-	d.weights = memory.Resize(d.weights, wholeBlocks(t.Len()))
+	d.weights = memory.Resize(d.weights, memory.Padded(t.Len()))
 	clear(d.weights[t.Len():])
 
 	isTask := func(c *cell) bool { return c.left == nil || c.end-c.start <= max(taskPoints, t.Len()/maxTasks) }
@@ -96,8 +92,6 @@ func newData(ctx context.Context, t *tree.Tree, o *Options) (d *data, err error)
 	return d, nil
 }
 
-func wholeBlocks(n int) int { return memory.Blocks(n) * flat.Lanes }
-
 func (d *data) eachTask(ctx context.Context, workers int, body func(i int, task *cell)) error {
 	return parallel.For(ctx, workers, len(d.tasks), 1, func(i, _ int) { body(i, d.tasks[i]) })
 }
@@ -105,7 +99,7 @@ func (d *data) eachTask(ctx context.Context, workers int, body func(i int, task 
 // eachRun cuts positions into runs of whole blocks.
 func eachRun(start, end int, body func(start, n int)) {
 	for ; start < end; start += min(runPoints, end-start) {
-		body(start, wholeBlocks(min(runPoints, end-start)))
+		body(start, memory.Padded(min(runPoints, end-start)))
 	}
 }
 
@@ -163,7 +157,7 @@ func (d *data) summarise(leaf *cell, byRow []float64) {
 		m := make(moments, momentsLen(d.dim))
 		eachRun(leaf.start, leaf.end, func(start, n int) {
 			points := d.tree.Storage().From(start)
-			cpu.Moments(m, ones[:n], d.weights[start:], &points, leaf.mean, 0)
+			cpu.Moments(m, memory.Ones[:n], d.weights[start:], &points, leaf.mean, 0)
 		})
 		leaf.summary = m.summary(leaf.mean)
 	}

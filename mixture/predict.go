@@ -6,6 +6,7 @@ import (
 	"math"
 	"sync"
 
+	"github.com/dualtree/dualtree/internal/memory"
 	"github.com/dualtree/dualtree/internal/parallel"
 	"github.com/dualtree/dualtree/internal/power"
 	"github.com/dualtree/dualtree/traverse"
@@ -97,7 +98,7 @@ func answer[T any](ctx context.Context, m *Model, t *tree.Tree, run *traverse.Ru
 	err := parallel.For(ctx, run.Workers, t.Len(), taskPoints, func(first, end int) {
 		tile := newTile(m.Len())
 		eachRun(first, end, func(start, n int) {
-			tile.weigh(t.Storage().From(start), ones[:n], m.components, all, power.Within(0).Terms)
+			tile.weigh(t.Storage().From(start), memory.Ones[:n], m.components, all, power.Within(0).Terms)
 			for i := range min(n, end-start) {
 				read(result[t.Row(start+i)*width:][:width], tile, i)
 			}

@@ -122,7 +122,7 @@ func (k *linker) fill(l *link, w int, key *linkKey, stats *traverse.Stats) {
 		}
 	}
 	queries := to.From(first)
-	cpu.Shell(k.words[:], blocks, &queries, memory.Blocks(n)*flat.Lanes, &from.Points, key.lo, key.hi)
+	cpu.Shell(k.words[:], blocks, &queries, memory.Padded(n), &from.Points, key.lo, key.hi)
 	stats.Pairs += int64(len(blocks) * flat.Lanes * n)
 
 	var reached uint64

@@ -69,7 +69,7 @@ func (r *ruler) slot(x float64) int {
 // slots multiplies each of dst by scale, and adds a value's slot. Both have room for a whole block.
 func (r *ruler) slots(dst []int64, scale int, values []float64) {
 	if r.table.Cells != nil {
-		whole := memory.Blocks(len(values)) * purego.Lanes
+		whole := memory.Padded(len(values))
 		cpu.Slots(dst[:whole], scale, values[:whole], &r.table)
 		return
 	}

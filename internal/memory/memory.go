@@ -4,6 +4,7 @@ package memory
 import (
 	"fmt"
 	"math"
+	"slices"
 	"unsafe"
 
 	"github.com/dualtree/dualtree/cpu"
@@ -20,13 +21,19 @@ func Resize[T any](s []T, n int) []T {
 	if cap(s) > 0 {
 		room += n / 8 // a slice that has grown once may well creep on
 	}
-	s = make([]T, n, Blocks(room)*purego.Lanes)
+	s = make([]T, n, Padded(room))
 	adviseHugePages(s)
 	return s
 }
 
 // Blocks is the number of blocks that n values occupy.
 func Blocks(n int) int { return int((uint(n) + purego.Lanes - 1) / purego.Lanes) }
+
+// Padded is n, filled out to whole blocks.
+func Padded(n int) int { return Blocks(n) * purego.Lanes }
+
+// Ones is for the routines that take factors where there are none. It is never written.
+var Ones = [256]float64(slices.Repeat([]float64{1}, 256))
 
 // Prefetch is [cpu.Prefetch] for any table of 8-byte values.
 func Prefetch[T int | int64 | float64](table []T, starts []int64, width int) {

@@ -86,8 +86,6 @@ func Bound(order int, radii, distance float64) (potential, gradient float64) {
 	return last * ratio / gap, last * (p - (p-1)*ratio) / gap / gap
 }
 
-func padded(n int) int { return (n + lanes - 1) &^ (lanes - 1) }
-
 var factorials = func() (f [2*MaxOrder + 2]float64) {
 	f[0] = 1
 	for n := 1; n < len(f); n++ {

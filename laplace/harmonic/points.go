@@ -59,7 +59,7 @@ func constant(n, m int, irregular bool) float64 {
 // times sign. Each is multiplied by its weight, if there are any.
 func (t *tables) load(e *Expansion, order int, points Points, start int, weights []float64, sign float64, irregular bool) {
 	n := min(chunk, len(points[0])-start)
-	t.n = padded(n)
+	t.n = memory.Padded(n)
 	unit := sign / e.Scale
 	for i := range n {
 		x, y, z := points[0][start+i]-e.Centre[0], points[1][start+i]-e.Centre[1], points[2][start+i]-e.Centre[2]
@@ -109,11 +109,6 @@ func checkPoints(e *Expansion, order int, points Points, columns ...[]float64) e
 	return e.check(order)
 }
 
-var ones = func() (ones [chunk]float64) {
-	floats.AddConst(1, ones[:])
-	return ones
-}()
-
 func (t *tables) form(e *Expansion, order int, sources Points, weights []float64, sign float64, irregular bool) error {
 	if err := checkPoints(e, order, sources, weights); err != nil {
 		return err
@@ -125,7 +120,7 @@ func (t *tables) form(e *Expansion, order int, sources Points, weights []float64
 		t.load(e, order, sources, start, weights, sign, irregular)
 		for m := range order {
 			spiral := t.index(m, order)
-			cpu.Dots(t.packed[2*m*order:], order, ones[:t.n], &spiral, &t.legendres)
+			cpu.Dots(t.packed[2*m*order:], order, memory.Ones[:t.n], &spiral, &t.legendres)
 		}
 	}
 	for n := range order {

@@ -70,7 +70,7 @@ func (b *batch) turnIn(k kind, order int, sources []Translation) {
 	b.order = order
 	b.before, b.after = memory.Resize(b.before, order*b.slab()), memory.Resize(b.after, order*b.slab())
 	for i, turns := range b.turns {
-		cpu.Spirals(&purego.Columns{Data: turns, Stride: w, Count: 2 * order}, ones[:w], b.angles[i][0][:], b.angles[i][1][:])
+		cpu.Spirals(&purego.Columns{Data: turns, Stride: w, Count: 2 * order}, memory.Ones[:w], b.angles[i][0][:], b.angles[i][1][:])
 	}
 	scales := b.first[0]
 	for n := range order {
@@ -92,7 +92,7 @@ func (b *batch) turnIn(k kind, order int, sources []Translation) {
 		cpu.Twist(degree.Data, &degree, b.turns[0], scales[:w], 1, 0)
 		s.apply(b.spare[1], degree.Data, w)
 		degree.Data = b.spare[1]
-		cpu.Twist(degree.Data, &degree, b.turns[1], ones[:w], 1, 0)
+		cpu.Twist(degree.Data, &degree, b.turns[1], memory.Ones[:w], 1, 0)
 		s.apply(b.before[n*b.slab():], degree.Data, w)
 	}
 }
@@ -105,7 +105,7 @@ func (b *batch) turnOut(k kind, order int) {
 		clear(moved[2*(n+1)*w:][:2*w])
 		degree := purego.Columns{Data: b.spare[0], Stride: w, Count: 2 * (n + 1)}
 		s.apply(degree.Data, moved, w)
-		cpu.Twist(degree.Data, &degree, b.turns[1], ones[:w], -1, 0)
+		cpu.Twist(degree.Data, &degree, b.turns[1], memory.Ones[:w], -1, 0)
 		s.apply(b.spare[1], degree.Data, w)
 		degree.Data = b.spare[1]
 		cpu.Twist(b.sums[Size(n)*w:], &degree, b.turns[0], scales[:w], -1, 1)
@@ -129,8 +129,8 @@ func (b *batch) move(m, out, in int, vector []float64, first, step int) {
 
 // finish adds up the lanes into dst.
 func (b *batch) finish(dst *Expansion, order int) {
-	cpu.Dots(dst.Coefficients, 0, ones[:b.width],
-		&purego.Columns{Data: ones[:], Stride: b.width, Count: 1}, &purego.Columns{Data: b.sums, Stride: b.width, Count: Size(order)})
+	cpu.Dots(dst.Coefficients, 0, memory.Ones[:b.width],
+		&purego.Columns{Data: memory.Ones[:], Stride: b.width, Count: 1}, &purego.Columns{Data: b.sums, Stride: b.width, Count: Size(order)})
 }
 
 // idle makes the lanes from one on add nothing.
@@ -220,7 +220,7 @@ func (o *Operators) FarToLocal(dst *Expansion, translations ...Translation) erro
 		counts[MaxOrder-t.Order]++
 	}
 
-	b.start(min(batchSize, padded(len(translations))), b.sorted[0].Order)
+	b.start(min(batchSize, memory.Padded(len(translations))), b.sorted[0].Order)
 	for some := range slices.Chunk(b.sorted, batchSize) {
 		b.idle(len(some))
 		for lane, t := range some {
