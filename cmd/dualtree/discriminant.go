@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strconv"
 
 	"github.com/dualtree/dualtree/classify"
 	"github.com/dualtree/dualtree/density"
@@ -82,42 +81,4 @@ func (c *classifyCommand) discriminate(j *job, t trees, known *labelColumn) (d d
 	d.classes = model.Classes()
 	d.labels, err = model.Predict(j.ctx, t.join(true), &run)
 	return d, err
-}
-
-// name returns the label that a code stands for, in its shortest form.
-func (l *labelColumn) name(code int) string {
-	switch {
-	case l.texts != nil:
-		return l.texts[code]
-	case l.numbers != nil:
-		return strconv.FormatFloat(l.numbers[code], 'g', -1, 64)
-	}
-	return strconv.Itoa(code)
-}
-
-// byCode keys a flag's values by the codes of their labels. No values give nil.
-func (l *labelColumn) byCode(flag string, values map[string]float64) (map[int]float64, error) {
-	if len(values) == 0 {
-		return nil, nil
-	}
-	_, distinct := encode(l.codes)
-	coded := map[int]float64{}
-	for _, name := range slices.Sorted(maps.Keys(values)) {
-		at := slices.IndexFunc(distinct, func(code int) bool { return l.matches(code, name) })
-		if at < 0 {
-			return nil, usagef("%s: no point has the label %s", flag, name)
-		}
-		coded[distinct[at]] = values[name]
-	}
-	return coded, nil
-}
-
-// matches compares numeric labels as numbers, so that 1.0 names the class 1.
-func (l *labelColumn) matches(code int, name string) bool {
-	if l.texts != nil {
-		return l.texts[code] == name
-	}
-	own, _ := strconv.ParseFloat(l.name(code), 64)
-	given, err := strconv.ParseFloat(name, 64)
-	return err == nil && given == own
 }

@@ -3,8 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"os"
-	"strings"
 
 	"github.com/dualtree/dualtree/internal/table"
 	"github.com/dualtree/dualtree/tree"
@@ -47,36 +45,12 @@ func (in *inputFlags) checkSpace(dim int) error {
 	return nil
 }
 
-// An attribute is data that goes with each reference point, such as its weights.
-type attribute struct {
-	flag   string
-	source string // columns of the reference file, or a file of its own; empty if the flag is absent
-	take   func(t *table.Table, columns []int) error
-	// ofQuery makes it go with each query instead, and its columns those of the query file.
-	ofQuery bool
-}
-
 // A companion is a further file of points, whose columns are chosen as a query's are.
 type companion struct {
 	path      string // empty if the flag is absent
 	attribute attribute
 	into      **tree.Tree
 	points    *points
-}
-
-// A matrix is a row-major array of numbers.
-type matrix struct {
-	values  []float64
-	columns int
-}
-
-// from returns the attribute that fills m.
-func (m *matrix) from(flag, source string) attribute {
-	return attribute{flag: flag, source: source, take: func(t *table.Table, columns []int) (err error) {
-		m.columns = len(columns)
-		m.values, err = t.Numbers(columns)
-		return err
-	}}
 }
 
 // points are the coordinates from one file.
@@ -160,6 +134,14 @@ func (s source) blame(err error) error {
 	return fmt.Errorf("%s: %v", place, err) //nolint:errorlint // the fault is the file's even if it is an ErrArgument
 }
 
+// blameRow is blame for an error that names a row. It returns any other as it is.
+func (s source) blameRow(err error) error {
+	if _, ok := errors.AsType[*tree.RowError](err); ok {
+		return s.blame(err)
+	}
+	return err
+}
+
 func (j *job) readPoints(in *inputFlags, attributes []attribute) (reference, query *points, err error) {
 	r, err := j.readTable(in.Reference)
 	if err != nil {
@@ -235,28 +217,6 @@ func (j *job) takePoints(t *table.Table, columns []int) (*points, error) {
 	return p, err
 }
 
-// readAttribute returns the columns of the reference table that the attribute used, if any.
-func (j *job) readAttribute(a attribute, reference *table.Table) ([]int, error) {
-	if a.source == "" {
-		return nil, nil
-	}
-	columns, err := findColumns(reference, strings.Split(a.source, ","))
-	if err == nil {
-		return columns, a.take(reference, columns)
-	}
-	if _, missing := os.Stat(a.source); missing != nil && a.source != stdinName {
-		return nil, usagef("%s %s is not a file, and %w", a.flag, a.source, err)
-	}
-	t, err := j.readTable(a.source)
-	if err != nil {
-		return nil, err
-	}
-	if t.Rows != reference.Rows {
-		return nil, fmt.Errorf("%s: %s has %d rows, but %s has %d", a.flag, t.File, t.Rows, reference.File, reference.Rows)
-	}
-	return nil, a.take(t, remaining(t, nil))
-}
-
 func (j *job) readTable(path string) (t *table.Table, err error) {
 	switch {
 	case path != stdinName:
@@ -267,11 +227,11 @@ func (j *job) readTable(path string) (t *table.Table, err error) {
 		t, err = table.Read("standard input", j.stdin, j.workers())
 		j.stdin = nil
 	}
-	if err == nil && t.TitleLines != nil {
-		j.notef("%s: passed over the title on lines %v", t.File, t.TitleLines)
+	if err != nil {
+		return nil, err
 	}
-	if err == nil && t.GapLine > 0 {
-		j.notef("%s: passed over blank rows or comments among the points, first on line %d; results do not count them", t.File, t.GapLine)
+	for _, note := range t.Notes() {
+		j.notef("%s: %s", t.File, note)
 	}
-	return t, err
+	return t, nil
 }

@@ -63,17 +63,14 @@ func (c *knnCommand) Run(j *job) error {
 	if err := c.check(); err != nil {
 		return err
 	}
-	var marks matrix
+	var marks vector
 	t, err := j.load(&c.inputFlags, marks.from("--filter", c.Filter))
 	if err != nil {
 		return err
 	}
 	var filter func(row int) bool
 	if c.Filter != "" {
-		if marks.columns != 1 {
-			return usagef("--filter takes one column, not %d", marks.columns)
-		}
-		filter = func(row int) bool { return marks.values[row] != 0 }
+		filter = func(row int) bool { return marks[row] != 0 }
 	}
 	found, err := c.find(j, t, filter)
 	if err != nil {

@@ -26,17 +26,14 @@ var plainNumber = regexp.MustCompile(`^[+-]?(0|[1-9]\d{0,14})?(\.\d*)?([eE][+-]\
 
 // from returns the attribute that fills l.
 func (l *labelColumn) from(source string) attribute {
-	return attribute{flag: "--labels", source: source, take: func(t *table.Table, columns []int) error {
-		if len(columns) != 1 {
-			return usagef("--labels takes one column, not %d", len(columns))
-		}
-		cells, err := t.Strings(columns[0])
+	return oneColumn("--labels", source, func(t *table.Table, column int) error {
+		cells, err := t.Strings(column)
 		if err != nil {
 			return err
 		}
 		l.parse(cells)
 		return nil
-	}}
+	})
 }
 
 // parse takes the labels as numbers if all of them are, and otherwise as text.
@@ -116,4 +113,42 @@ func lookUp[T any](values []T, places []int) []T {
 		found[i] = values[place]
 	}
 	return found
+}
+
+// name returns the label that a code stands for, in its shortest form.
+func (l *labelColumn) name(code int) string {
+	switch {
+	case l.texts != nil:
+		return l.texts[code]
+	case l.numbers != nil:
+		return strconv.FormatFloat(l.numbers[code], 'g', -1, 64)
+	}
+	return strconv.Itoa(code)
+}
+
+// byCode keys a flag's values by the codes of their labels. No values give nil.
+func (l *labelColumn) byCode(flag string, values map[string]float64) (map[int]float64, error) {
+	if len(values) == 0 {
+		return nil, nil
+	}
+	_, distinct := encode(l.codes)
+	coded := map[int]float64{}
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		at := slices.IndexFunc(distinct, func(code int) bool { return l.matches(code, name) })
+		if at < 0 {
+			return nil, usagef("%s: no point has the label %s", flag, name)
+		}
+		coded[distinct[at]] = values[name]
+	}
+	return coded, nil
+}
+
+// matches compares numeric labels as numbers, so that 1.0 names the class 1.
+func (l *labelColumn) matches(code int, name string) bool {
+	if l.texts != nil {
+		return l.texts[code] == name
+	}
+	own, _ := strconv.ParseFloat(l.name(code), 64)
+	given, err := strconv.ParseFloat(name, 64)
+	return err == nil && given == own
 }

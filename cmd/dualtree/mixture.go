@@ -2,10 +2,8 @@ package main
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/dualtree/dualtree/internal/npy"
 	"github.com/dualtree/dualtree/mixture"
@@ -17,7 +15,7 @@ type mixtureCommand struct {
 	Components int     `short:"k" placeholder:"K" help:"Fit this many Gaussians, from a k-means++ start."`
 	Init       string  `placeholder:"FILE.npz" help:"Start from the arrays weight, mean and covariance, as this command writes them."`
 	Covariance string  `enum:"full,diagonal,spherical" default:"full" placeholder:"SHAPE" help:"full (default), diagonal or spherical."`
-	Weights    string  `placeholder:"W" help:"A column or a file that says how many points each row counts as."`
+	Weights    string  `placeholder:"COLUMN|FILE" help:"How many points each row counts as."`
 	Iterations int     `default:"100" placeholder:"N" help:"The most steps from each start (default: 100). 0 keeps the start as it is."`
 	Tolerance  float64 `default:"1e-4" placeholder:"T" help:"Stop once a step changes the mean log-likelihood by less (default: 1e-4). 0 never stops early."`
 	Eps        float64 `default:"1e-4" placeholder:"E" help:"The error allowed in responsibilities (default: 1e-4). 0 gives exact EM."`
@@ -64,22 +62,17 @@ func (c *mixtureCommand) Run(j *job) error {
 	if err != nil {
 		return fmt.Errorf("--init %s: %v", c.Init, err) //nolint:errorlint // the fault is the file's even if it is an ErrArgument
 	}
-	var weights matrix
+	var weights vector
 	t, err := j.load(&c.inputFlags, weights.from("--weights", c.Weights))
 	if err != nil {
 		return err
 	}
-	switch dim := t.reference.Dim(); {
-	case weights.columns > 1:
-		return usagef("--weights takes one column here, not %d", weights.columns)
-	case c.Plot != "" && dim != 2:
+	if dim := t.reference.Dim(); c.Plot != "" && dim != 2 {
 		return usagef("--plot draws 2 coordinates, not %d; choose them with --columns", dim)
 	}
-	fit, err := c.fit(j, t.reference, start, weights.values)
-	if _, ofRow := errors.AsType[*tree.RowError](err); ofRow {
-		return t.blame(err)
-	} else if err != nil {
-		return err
+	fit, err := c.fit(j, t.reference, start, weights)
+	if err != nil {
+		return t.blameRow(err)
 	}
 	c.report(j, fit)
 	if c.Plot != "" {
@@ -147,7 +140,7 @@ func (c *mixtureCommand) save(j *job, queries *tree.Tree, m *mixture.Model) erro
 	if err != nil {
 		return err
 	}
-	if !strings.HasSuffix(strings.ToLower(j.Out), ".npz") {
+	if !j.writesArchive() {
 		model = nil // a table has one kind of row
 	}
 	return j.save(append(model, npy.Ints("label", labels, len(labels)), npy.Floats("log_density", logs, len(logs)))...)

@@ -4,11 +4,11 @@ import (
 	"errors"
 	"math"
 	"math/big"
+	"slices"
 	"strings"
 
 	"github.com/dualtree/dualtree/internal/npy"
 	"github.com/dualtree/dualtree/npoint"
-	"github.com/dualtree/dualtree/tree"
 )
 
 type npointCommand struct {
@@ -18,57 +18,89 @@ type npointCommand struct {
 	Eps        float64  `placeholder:"E" help:"Estimate by Monte Carlo, to this relative error (default: count exactly)."`
 	Confidence float64  `default:"0.95" placeholder:"P" help:"The probability that an estimate is within --eps, and that low and high enclose the truth (default: 0.95)."`
 	Seed       uint64   `placeholder:"N" help:"Picks the random draws (default: 0)."`
+
+	Randoms       string `group:"Correlation function:" placeholder:"FILE" help:"Unclustered points that fill the data's volume."`
+	RandomWeights string `group:"Correlation function:" placeholder:"COLUMN|FILE" help:"A weight for each of the randoms."`
 }
 
 func (*npointCommand) Help() string {
 	return `Writes count, low and high, with a row for each shape. A set of distinct points counts once if it fits
 the sides in any order. An exact count has low and high equal to it. With two files, each tuple
 has one point of QUERY and the rest from REFERENCE. --weights adds weight; with --eps it replaces
-count, and low and high are its interval.
+count, and low and high are its interval. For triangles, --randoms adds zeta, the connected
+three-point correlation function by the Szapudi-Szalay estimator.
 
 Examples:
 
 	dualtree npoint --sides 1:2,1:2,1:2 --sides 1:2,1:2,2:3 galaxies.csv
-	dualtree npoint --box 1000 --sides 40:50,40:50,60:70 --eps 0.01 halos.npy`
+	dualtree npoint --box 1000 --sides 40:50,40:50,60:70 --eps 0.01 halos.npy
+	dualtree npoint --sides 1:2,1:2,2:3 --randoms randoms.npy galaxies.npy`
+}
+
+func (c *npointCommand) check(points int) error {
+	switch {
+	case !(c.Confidence > 0 && c.Confidence < 1):
+		return usagef("--confidence must be between 0 and 1, not %g", c.Confidence)
+	case c.Randoms == "" && c.RandomWeights != "":
+		return usagef("--random-weights needs --randoms")
+	case c.Randoms != "" && (points != 3 || c.Query != ""):
+		return usagef("--randoms is for the triangles of one file")
+	}
+	return checkEps(c.Eps)
 }
 
 func (c *npointCommand) Run(j *job) error {
-	if !(c.Eps >= 0 && c.Eps < 1) {
-		return usagef("--eps must be from 0 up to 1, not %g", c.Eps)
-	}
-	if !(c.Confidence > 0 && c.Confidence < 1) {
-		return usagef("--confidence must be between 0 and 1, not %g", c.Confidence)
-	}
 	matchers, err := c.matchers()
 	if err != nil {
 		return err
 	}
-	var weights matrix
-	t, err := j.load(&c.inputFlags, weights.from("--weights", c.Weights))
+	if err := c.check(matchers[0].Points()); err != nil {
+		return err
+	}
+	var data, randoms catalogue
+	j.companions = []companion{{path: c.Randoms, attribute: randoms.weights.from("--random-weights", c.RandomWeights), into: &randoms.Tree}}
+	t, err := j.load(&c.inputFlags, data.weights.from("--weights", c.Weights))
 	if err != nil {
 		return err
 	}
-	if weights.columns > 1 {
-		return usagef("--weights must be one column, not %d", weights.columns)
-	}
-	sets := make([]npoint.Set, matchers[0].Points())
-	for slot := range sets {
-		sets[slot] = npoint.Set{Tree: t.reference, Weights: weights.values}
-	}
+	sets := slices.Repeat([]npoint.Set{{Tree: t.reference, Weights: data.weights}}, matchers[0].Points())
 	if t.query != t.reference {
 		sets[len(sets)-1] = npoint.Set{Tree: t.query}
 	}
-	solve := c.count
-	if c.Eps > 0 {
-		solve = c.estimate
+	found, err := c.tally(j, sets, matchers)
+	if err != nil {
+		return t.blameRow(err)
 	}
-	arrays, err := solve(j, sets, matchers)
-	if _, ok := errors.AsType[*tree.RowError](err); ok {
-		return t.blame(err)
-	} else if err != nil {
+	if c.Randoms == "" {
+		return j.save(found.arrays...)
+	}
+	j.noteUnweighted(c.Weights, c.Randoms, "--random-weights", c.RandomWeights)
+	tallies := [4]tally{found} // with 0, 1, 2 and 3 of the points from the randoms
+	for n := 1; n < len(tallies); n++ {
+		sets[len(sets)-n] = npoint.Set{Tree: randoms.Tree, Weights: randoms.weights}
+		if tallies[n], err = c.tally(j, sets, matchers); err != nil {
+			return j.companions[0].points.blameRow(err)
+		}
+	}
+	zeta, err := threePointFunction(j, tallies)
+	if err != nil {
 		return err
 	}
-	return j.save(arrays...)
+	return j.save(append(found.arrays, npy.Floats("zeta", zeta, len(zeta)))...)
+}
+
+func threePointFunction(j *job, t [4]tally) (zeta []float64, err error) {
+	for i := range t[0].counts {
+		values, err := npoint.SzapudiSzalay(t[0].counts[i], t[1].counts[i], t[2].counts[i], t[3].counts[i])
+		if err != nil {
+			return nil, errors.New("zeta: " + err.Error()) // the fault is the files', even if it is an ErrArgument
+		}
+		zeta = append(zeta, values...)
+	}
+	if slices.ContainsFunc(zeta, math.IsNaN) {
+		j.notef("zeta is NaN for the shapes that no triangle of randoms fits")
+	}
+	return zeta, nil
 }
 
 func (c *npointCommand) matchers() ([]npoint.Matcher, error) {
@@ -91,18 +123,28 @@ func (c *npointCommand) matchers() ([]npoint.Matcher, error) {
 	return matchers, nil
 }
 
-func (c *npointCommand) count(j *job, sets []npoint.Set, matchers []npoint.Matcher) ([]npy.Array, error) {
+// A tally is the tuples of every shape, as the command writes them and as the estimator takes them.
+type tally struct {
+	arrays []npy.Array
+	counts []*npoint.TupleCounts // one for all shapes, or one for each
+}
+
+func (c *npointCommand) tally(j *job, sets []npoint.Set, matchers []npoint.Matcher) (tally, error) {
+	if c.Eps > 0 {
+		return c.estimate(j, sets, matchers)
+	}
 	counts, err := npoint.Tuples(j.ctx, sets, matchers, &npoint.TupleOptions{Run: j.traversal()})
 	if err != nil {
-		return nil, err
+		return tally{}, err
 	}
 	count := bigArray(j, counts.Count)
 	low, high := count, count
 	count.Name, low.Name, high.Name = "count", "low", "high"
-	if c.Weights == "" {
-		return []npy.Array{count, low, high}, nil
+	arrays := []npy.Array{count, low, high}
+	if c.Weights != "" {
+		arrays = append(arrays, npy.Floats("weight", counts.Weight, len(matchers)))
 	}
-	return []npy.Array{count, low, high, npy.Floats("weight", counts.Weight, len(matchers))}, nil
+	return tally{arrays, []*npoint.TupleCounts{counts}}, nil
 }
 
 // bigArray holds counts as integers, unless one is too large.
@@ -122,19 +164,21 @@ func bigArray(j *job, counts []*big.Int) npy.Array {
 	return npy.Floats("", floats, len(floats))
 }
 
-func (c *npointCommand) estimate(j *job, sets []npoint.Set, matchers []npoint.Matcher) ([]npy.Array, error) {
+func (c *npointCommand) estimate(j *job, sets []npoint.Set, matchers []npoint.Matcher) (t tally, err error) {
 	options := &npoint.SampleOptions{TupleOptions: npoint.TupleOptions{Run: j.traversal()}, Confidence: c.Confidence, Seed: c.Seed}
 	var weight, low, high []float64
 	for _, m := range matchers {
 		e, err := npoint.SampleTuples(j.ctx, sets, m, c.Eps, options)
 		if err != nil {
-			return nil, err
+			return t, err
 		}
+		t.counts = append(t.counts, e.Counts())
 		weight, low, high = append(weight, e.Weight), append(low, e.Low), append(high, e.High)
 	}
 	name, n := "count", len(matchers)
 	if c.Weights != "" {
 		name = "weight"
 	}
-	return []npy.Array{npy.Floats(name, weight, n), npy.Floats("low", low, n), npy.Floats("high", high, n)}, nil
+	t.arrays = []npy.Array{npy.Floats(name, weight, n), npy.Floats("low", low, n), npy.Floats("high", high, n)}
+	return t, nil
 }

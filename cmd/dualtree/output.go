@@ -17,20 +17,11 @@ import (
 	"github.com/dualtree/dualtree/internal/table"
 )
 
-// formatFor returns the writer that a path's extension asks for, or nil.
-func formatFor(path string) func(io.Writer, []npy.Array) error {
-	switch strings.ToLower(filepath.Ext(path)) {
-	case ".npz":
-		return npy.WriteArchive
-	case ".csv":
-		return table.WriteCSV
-	}
-	return nil
-}
+func (j *job) writesArchive() bool { return strings.EqualFold(filepath.Ext(j.Out), ".npz") }
 
 // checkOutputs refuses, before any work, an output that cannot be written or would replace an input.
 func (j *job) checkOutputs(inputs []string) error {
-	if j.Out != "" && formatFor(j.Out) == nil {
+	if j.Out != "" && !j.writesArchive() && !strings.EqualFold(filepath.Ext(j.Out), ".csv") {
 		return usagef("--out %s must end in .npz or .csv", j.Out)
 	}
 	if j.plot.Path != "" && !chart.Supports(j.plot.Path) {
@@ -91,8 +82,8 @@ func (j *job) render(figure *chart.Figure) error {
 // save ends the run phase, and writes the result, any plot and the statistics.
 func (j *job) save(arrays ...npy.Array) error {
 	format := table.WriteCSV
-	if j.Out != "" {
-		format = formatFor(j.Out)
+	if j.writesArchive() {
+		format = npy.WriteArchive
 	}
 	return j.saveWith(func(w io.Writer) error { return format(w, arrays) })
 }

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -164,7 +163,7 @@ func (c *pairsCommand) arrays(j *job, m measurement) ([]npy.Array, error) {
 		return arrays, nil
 	}
 	arrays = append(arrays, npy.Floats("xi_error", m.errors, n))
-	if !strings.EqualFold(filepath.Ext(j.Out), ".npz") {
+	if !j.writesArchive() {
 		return arrays, nil
 	}
 	covariance, err := m.correlation.Covariance()

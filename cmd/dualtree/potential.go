@@ -27,18 +27,15 @@ func (c *potentialCommand) Run(j *job) error {
 	if err := checkEps(c.Eps); err != nil {
 		return err
 	}
-	var weights matrix
+	var weights vector
 	t, err := j.load(&c.inputFlags, weights.from("--weights", c.Weights))
 	if err != nil {
 		return err
 	}
-	if weights.columns > 1 {
-		return usagef("--weights has %d columns, but potential takes one", weights.columns)
-	}
-	options := &laplace.Options{Run: j.traversal(), Weights: weights.values, Gradient: c.Gradient, Softening: c.Softening}
+	options := &laplace.Options{Run: j.traversal(), Weights: weights, Gradient: c.Gradient, Softening: c.Softening}
 	sums, err := laplace.Sum(j.ctx, t.join(true), c.Eps, options)
 	if err != nil {
-		return err
+		return t.blameRow(err)
 	}
 	arrays := []npy.Array{npy.Floats("potential", sums.Potential, t.query.Len())}
 	if c.Gradient {

@@ -65,18 +65,17 @@ func (f *rangeFlags) question(j *job, in *inputFlags) (q rangeQuestion, err erro
 }
 
 func radiiFrom(source string, radii *[]float64) attribute {
-	return attribute{flag: "--radii", source: source, ofQuery: true, take: func(t *table.Table, columns []int) (err error) {
-		if len(columns) != 1 {
-			return usagef("--radii takes one column, not %d", len(columns))
-		}
-		if *radii, err = t.Numbers(columns); err != nil {
+	a := oneColumn("--radii", source, func(t *table.Table, column int) (err error) {
+		if *radii, err = t.Numbers([]int{column}); err != nil {
 			return err
 		}
 		if row := slices.IndexFunc(*radii, func(r float64) bool { return r < 0 }); row >= 0 {
 			return fmt.Errorf("%s: radius %v is negative", t.Place(row), (*radii)[row])
 		}
 		return nil
-	}}
+	})
+	a.ofQuery = true
+	return a
 }
 
 // region returns nil if the flags give none.

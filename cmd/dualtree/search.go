@@ -4,9 +4,7 @@ import (
 	"bufio"
 	"fmt"
 	"io"
-	"path/filepath"
 	"strconv"
-	"strings"
 
 	"github.com/dualtree/dualtree/internal/npy"
 	"github.com/dualtree/dualtree/neighbor"
@@ -33,7 +31,7 @@ Examples:
 }
 
 func (c *searchCommand) Run(j *job) error {
-	archive := strings.EqualFold(filepath.Ext(j.Out), ".npz")
+	archive := j.writesArchive()
 	if len(c.Radius) > 1 {
 		return usagef("search takes one --radius, not %d", len(c.Radius))
 	}

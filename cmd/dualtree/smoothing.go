@@ -4,13 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"strconv"
 	"strings"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/dualtree/dualtree/density"
-	"github.com/dualtree/dualtree/tree"
 )
 
 // smoothingFlags are for the commands that fit a bandwidth.
@@ -37,27 +35,21 @@ func (f *smoothingFlags) load(j *job, in *inputFlags, attributes ...attribute) (
 	} else if numbers, err = parseBandwidth(f.Bandwidth); err != nil {
 		return t, nil, err
 	}
-	var weights matrix
+	var weights vector
 	if t, err = j.load(in, append(attributes, weights.from("--weights", f.Weights))...); err != nil {
 		return t, nil, err
-	}
-	if weights.columns > 1 {
-		return t, nil, usagef("--weights takes one column here, not %d", weights.columns)
 	}
 	if numbers != nil {
 		o.Bandwidth, err = fixedBandwidth(numbers, t.reference.Dim())
 	}
-	o.Run, o.Weights = j.traversal(), weights.values
+	o.Run, o.Weights = j.traversal(), weights
 	return t, o, err
 }
 
-func parseBandwidth(text string) (numbers []float64, err error) {
-	for word := range strings.SplitSeq(text, ",") {
-		h, err := strconv.ParseFloat(strings.TrimSpace(word), 64)
-		if err != nil {
-			return nil, usagef("--bandwidth %s is not scott, silverman, cv, lscv or a list of numbers", text)
-		}
-		numbers = append(numbers, h)
+func parseBandwidth(text string) ([]float64, error) {
+	numbers, err := parseNumbers(strings.Split(text, ",")...)
+	if err != nil {
+		return nil, usagef("--bandwidth %s is not scott, silverman, cv, lscv or a list of numbers", text)
 	}
 	if len(numbers) == 1 {
 		return numbers, checkBandwidth(numbers[0])
@@ -82,15 +74,14 @@ func fixedBandwidth(numbers []float64, dim int) (density.Bandwidth, error) {
 
 // explain says whether a fit failed for its data, and what to do about it.
 func (f *smoothingFlags) explain(t trees, err error) error {
-	_, inRow := errors.AsType[*tree.RowError](err)
 	_, byRule := rules[strings.ToLower(f.Bandwidth)]
 	switch degenerate := errors.Is(err, density.ErrDegenerate); {
 	case degenerate && byRule && t.reference.Len() > 0:
 		return fmt.Errorf("%w; check the columns, or give --bandwidth a number", t.blame(err))
-	case degenerate || inRow:
+	case degenerate:
 		return t.blame(err)
 	}
-	return err
+	return t.blameRow(err)
 }
 
 // noteBandwidth prints a bandwidth matrix in the shortest form that --bandwidth reads back.

@@ -39,7 +39,7 @@ func (c *sumCommand) Run(j *job) error {
 	options := &kernel.Options{Run: j.traversal(), Weights: weights.values, Columns: weights.columns}
 	sums, err := kernel.Sum(j.ctx, t.join(c.LeaveOneOut), c.Kernel.Scaled(c.Bandwidth), c.Eps, options)
 	if err != nil {
-		return err
+		return t.blameRow(err)
 	}
 	return j.save(perQuery("sum", sums, weights.columns))
 }

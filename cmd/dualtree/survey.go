@@ -7,7 +7,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/dualtree/dualtree/internal/table"
 	"github.com/dualtree/dualtree/npoint"
 	"github.com/dualtree/dualtree/tree"
 )
@@ -25,7 +24,7 @@ type randomsFlags struct {
 // A catalogue is a set of points with what goes with each.
 type catalogue struct {
 	*tree.Tree
-	weights matrix
+	weights vector
 	regions []int
 }
 
@@ -37,13 +36,13 @@ type survey struct {
 
 func (c *pairsCommand) loadSurvey(j *job) (*survey, error) {
 	var data, queries, randoms, queryRandoms catalogue
-	queryWeights := queries.weightsFrom("--query-weights", c.QueryWeights)
+	queryWeights := queries.weights.from("--query-weights", c.QueryWeights)
 	queryWeights.ofQuery = true
 	j.companions = []companion{
-		{path: c.Randoms, attribute: randoms.weightsFrom("--random-weights", c.RandomWeights), into: &randoms.Tree},
-		{path: c.QueryRandoms, attribute: queryRandoms.weightsFrom("--query-random-weights", c.QueryRandomWeights), into: &queryRandoms.Tree},
+		{path: c.Randoms, attribute: randoms.weights.from("--random-weights", c.RandomWeights), into: &randoms.Tree},
+		{path: c.QueryRandoms, attribute: queryRandoms.weights.from("--query-random-weights", c.QueryRandomWeights), into: &queryRandoms.Tree},
 	}
-	t, err := j.load(&c.inputFlags, data.weightsFrom("--weights", c.Weights), queryWeights)
+	t, err := j.load(&c.inputFlags, data.weights.from("--weights", c.Weights), queryWeights)
 	if err != nil {
 		return nil, err
 	}
@@ -55,28 +54,19 @@ func (c *pairsCommand) loadSurvey(j *job) (*survey, error) {
 	if c.QueryRandoms != "" {
 		s.randoms[1] = &queryRandoms
 	}
-	if c.Weights != "" && c.Query != "" && c.QueryWeights == "" {
-		j.notef("%s has no --query-weights, so its points weigh 1", c.Query)
-	}
-	if c.Weights != "" && c.Randoms != "" && c.RandomWeights == "" {
-		j.notef("%s has no --random-weights, so its points weigh 1", c.Randoms)
-	}
+	j.noteUnweighted(c.Weights, c.Query, "--query-weights", c.QueryWeights)
+	j.noteUnweighted(c.Weights, c.Randoms, "--random-weights", c.RandomWeights)
 	if c.Jackknife > 0 {
 		return s, s.partition(c.Jackknife)
 	}
 	return s, nil
 }
 
-func (c *catalogue) weightsFrom(flag, source string) attribute {
-	a := c.weights.from(flag, source)
-	take := a.take
-	a.take = func(t *table.Table, columns []int) error {
-		if len(columns) != 1 {
-			return usagef("%s takes one column, not %d", flag, len(columns))
-		}
-		return take(t, columns)
+// noteUnweighted points out a file that has no weights although the data do.
+func (j *job) noteUnweighted(dataWeights, path, flag, weights string) {
+	if dataWeights != "" && path != "" && weights == "" {
+		j.notef("%s has no %s, so its points weigh 1", path, flag)
 	}
-	return a
 }
 
 // partition gives every catalogue the same n regions, which share the randoms evenly.
@@ -102,9 +92,9 @@ func correlation[C npoint.Binned](j *job, c *pairsCommand, s *survey, count func
 		if err != nil {
 			return nil
 		}
-		o := &npoint.PairOptions{Run: j.traversal(), Weights: a.weights.values, Regions: a.regions}
+		o := &npoint.PairOptions{Run: j.traversal(), Weights: a.weights, Regions: a.regions}
 		if a != b {
-			o.QueryWeights, o.QueryRegions = b.weights.values, b.regions
+			o.QueryWeights, o.QueryRegions = b.weights, b.regions
 		}
 		counts, err = count(tree.Cross(b.Tree, a.Tree), o)
 		return counts

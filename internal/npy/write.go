@@ -62,6 +62,9 @@ func Write(w io.Writer, a Array) error {
 func writeTexts(w io.Writer, a Array) error {
 	width := 1
 	for _, s := range a.Texts {
+		if !utf8.ValidString(s) {
+			return fmt.Errorf("%s %q is not UTF-8; save its table in that encoding", a.Name, s)
+		}
 		width = max(width, utf8.RuneCountInString(s))
 	}
 	return write(w, fmt.Sprintf("<U%d", width), 4*width, a.Shape, a.Texts, func(raw []byte, values []string) {

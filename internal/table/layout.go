@@ -3,7 +3,9 @@ package table
 import (
 	"bytes"
 	"fmt"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 )
@@ -61,9 +63,12 @@ func (t *Table) findLayout(data []byte) error {
 				t.line(above.number), bytes.TrimSpace(above.raw), ErrAmbiguous, t.Width)
 		}
 		t.Names = commentedHeader(data[:start.offset], separator, t.Width)
+		if t.Names == nil && countsUp(start.cells) && bytes.ContainsRune(row.raw, '.') {
+			t.doubtfulLine = start.number
+		}
 	}
 	for _, l := range lines[:top] {
-		t.TitleLines = append(t.TitleLines, l.number)
+		t.titleLines = append(t.titleLines, l.number)
 	}
 	return nil
 }
@@ -128,17 +133,55 @@ func findTop(lines []line, row line) (top int, hasHeader bool) {
 	if first < 0 {
 		return 0, true
 	}
-	fits := func(l line) bool {
-		worded := bytes.ContainsFunc(l.raw, unicode.IsLetter) // unlike a row of misspelt numbers
-		return worded && !l.numeric && len(l.cells) >= len(row.cells) && len(l.cells) <= row.padded
+	if cells := lines[first].cells; first == 0 && cells[0] == "" && cells[1] == "0" && countsUp(cells[1:]) && isNumber(row.cells[0]) {
+		return 0, true // pandas, with an index and no names
 	}
+	fits := func(l line) bool { return l.isNames() && len(l.cells) >= len(row.cells) && len(l.cells) <= row.padded }
 	for top = first - 1; top >= 0; top-- {
-		// Of two such lines together the upper is the header, so that a row of n/a is refused and not passed over.
+		// Of two such lines together the upper is the header, so that a row of words is refused and not passed over.
 		if fits(lines[top]) && (top == 0 || !fits(lines[top-1]) || lines[top-1].number+1 < lines[top].number) {
 			return top, true
 		}
 	}
+	// A title such as "Survey, 2024" looks like a row, but has words where the rows have numbers.
+	top = slices.IndexFunc(lines, func(l line) bool { return fits(l) || !l.hasWordAmongNumbersOf(row) })
+	if top > first && fits(lines[top]) {
+		return top, true
+	}
 	return first, false
+}
+
+var missingValue = regexp.MustCompile(`^(#?N/?A|n/a|null|NULL|None)$`)
+
+// isNames reports whether l could be a header, unlike a row of misspelt numbers or missing values.
+func (l *line) isNames() bool {
+	missing := 0
+	for _, cell := range l.cells {
+		if missingValue.MatchString(cell) {
+			missing++
+		}
+	}
+	return bytes.ContainsFunc(l.raw, unicode.IsLetter) && !l.numeric && missing < min(2, len(l.cells))
+}
+
+func (l *line) hasWordAmongNumbersOf(row line) bool {
+	for c, cell := range l.cells[:min(len(l.cells), len(row.cells))] {
+		if isNumber(row.cells[c]) && !isNumber(cell) && strings.ContainsFunc(cell, unicode.IsLetter) && !missingValue.MatchString(cell) {
+			return true
+		}
+	}
+	return false
+}
+
+// countsUp reports whether the numbers among some cells are consecutive integers, as in 0,1,2 or name,2020,2021.
+func countsUp(cells []string) bool {
+	numbers := slices.DeleteFunc(slices.Clone(cells), func(cell string) bool { return !isNumber(cell) })
+	for i, number := range numbers {
+		if first, err := strconv.Atoi(numbers[0]); err != nil || number != strconv.Itoa(first+i) {
+			return false
+		}
+	}
+	return len(numbers) > 0
 }
 
 // isTitle reports whether the line above rows that have no header is neither a damaged row nor a header that does not fit.

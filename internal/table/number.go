@@ -97,7 +97,7 @@ func parseNumber(s string) (v float64, mark byte, ok bool) {
 		s, mark = whole+"."+fraction, ','
 	}
 	v, err := strconv.ParseFloat(s, 64)
-	return v, mark, err == nil
+	return v, mark, err == nil && !strings.Contains(s, "_") // strconv follows Go in reading 1_0 as 10
 }
 
 func isNumber(s string) bool {

@@ -73,7 +73,7 @@ func (t *Table) parse(size, workers int) error {
 		if p.err != nil {
 			return p.err
 		}
-		t.GapLine = cmp.Or(t.GapLine, p.passed)
+		t.gapLine = cmp.Or(t.gapLine, p.passed)
 		for c, e := range p.columns {
 			t.text.columns[c].add(e, t.Rows-p.start)
 		}
@@ -84,8 +84,8 @@ func (t *Table) parse(size, workers int) error {
 		}
 	}
 	t.lines, t.values = t.lines[:t.Rows], t.values[:t.Rows*t.Width]
-	if t.Rows == 0 || t.GapLine > t.lines[t.Rows-1] {
-		t.GapLine = 0
+	if t.Rows == 0 || t.gapLine > t.lines[t.Rows-1] {
+		t.gapLine = 0
 	}
 	return t.checkTotals(last)
 }

@@ -34,8 +34,10 @@ type Table struct {
 	Origin
 	Rows, Width int
 	Names       []string // nil without a header
-	TitleLines  []int    // lines above the table that were passed over, other than comments and blanks
-	GapLine     int      // the first blank row or comment that rows follow, or 0
+
+	titleLines   []int // lines above the table that were passed over, other than comments and blanks
+	gapLine      int   // the first blank row or comment that rows follow, or 0
+	doubtfulLine int   // a first row that may be meant as a header, or 0
 
 	values []float64 // row-major
 	text   *text     // nil for an array
@@ -111,6 +113,20 @@ func (t *Table) readArray(r io.Reader, size int64) error {
 	}
 	t.Rows, t.Width, t.values = shape[0], shape[1], values
 	return nil
+}
+
+// Notes says what was made of the file that its author may not expect.
+func (t *Table) Notes() (notes []string) {
+	if t.titleLines != nil {
+		notes = append(notes, fmt.Sprintf("passed over the title on lines %v", t.titleLines))
+	}
+	if t.doubtfulLine > 0 {
+		notes = append(notes, fmt.Sprintf("line %d is read as a row; if it is a header, give it names that are not numbers", t.doubtfulLine))
+	}
+	if t.gapLine > 0 {
+		notes = append(notes, fmt.Sprintf("passed over blank rows or comments among the others, first on line %d; results do not count them", t.gapLine))
+	}
+	return notes
 }
 
 // Named returns the columns that have this name, in any letter case.

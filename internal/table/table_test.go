@@ -50,6 +50,7 @@ func TestFormsOfOneTable(t *testing.T) {
 			"x , y\n1.5, -2\n3, 4.25\n", "\"x\",\"y\"\n\"1,5\",\"-2\"\n\"3\",\"4,25\"\n",
 			"x,y,\n1.5,-2,\n,,\n   \n3,4.25,\n,,\n\n",
 			"Survey 2024\n\n" + clean, "Survey,\n" + clean, "sep=;\nx;y\n1.5;-2\n3;4.25\n",
+			"Survey, 2024\n" + clean, "Run,5\nDay,6\n\n" + clean, "2024 survey\nx y\n1.5 -2\n3 4.25\n",
 			"Made by,me\n\n" + clean, "Survey of the year 2024\nx y\n1.5 -2\n3 4.25\n",
 			"# a \"b\nx,y\n# c,\"d\n1.5,-2\n\n#\n3,4.25\n# end",
 			"# x y\n1.5 -2\n3 4.25\n", "#x,y\n1.5,-2\n3,4.25\n",
@@ -90,6 +91,11 @@ func TestFaultsAreNamed(t *testing.T) {
 		{"x,y\n1,2\n3,4,5\n6,7\n", ErrLayout, "line 3"},
 		{"1,2\n3,4,5\n6,7,8\n", ErrLayout, "line 1"},
 		{"x,y\n1,2\n3,\"4\n5,6\n", ErrLayout, "line 3"},
+		{"NA,NA\n1,2\n3,4\n", ErrAmbiguous, "line 1"},
+		{"a,None,None\nb,1,2\n", ErrAmbiguous, "line 1"},
+		{"NA\n1\n2\n", ErrAmbiguous, "line 1"},
+		{"1,NA\nx,y\n3,4\n", ErrNumber, "line 1"},
+		{"x,y\n1_0,2\n", ErrNumber, "line 2, column x"},
 		{"1 2\n3,4\n5,6\n", ErrAmbiguous, "line 1"},
 		{"x y\n1 2 3\n4 5 6\n", ErrAmbiguous, "line 1"},
 		{"(1),−2\n3,4\n", ErrAmbiguous, "line 1"},
@@ -154,7 +160,7 @@ func FuzzPieces(f *testing.F) {
 				return err.Error()
 			}
 			values, err := table.Numbers([]int{table.Width - 1})
-			return fmt.Sprint(table.lines, table.GapLine, values, err)
+			return fmt.Sprint(table.lines, table.gapLine, values, err)
 		}
 		data = strings.ReplaceAll(data, "\r", "\n")
 		if whole, cut := outcome(len(data)), outcome(3); whole != cut {
@@ -194,12 +200,23 @@ func TestLabelsStayTextAndReadBack(t *testing.T) {
 	}
 }
 
+func TestHeadersOfNumbers(t *testing.T) {
+	if table, got, err := numbers(",0,1\n0,0.5,2\n", 1, 2); err != nil || !slices.Equal(got, []float64{0.5, 2}) || table.Notes() != nil {
+		t.Errorf("an index and numbered columns gave %v, %v", got, err)
+	}
+	for data, want := range map[string]int{"0,1,2\n.5,1,1\n": 1, "name,2020,2021\na,1.5,2\n": 1, "0,1\n2,3\n": 0, "0,2\n.5,1\n": 0} {
+		if table, _, err := numbers(data, 1); err != nil || table.Rows != 2 || len(table.Notes()) != want {
+			t.Errorf("%q: got %+v, %v; want %d notes", data, table, err, want)
+		}
+	}
+}
+
 func TestGapsAmongRowsAreReported(t *testing.T) {
 	for data, want := range map[string]int{
 		"x,y\n1,2\n,\n3,4\n": 3, "x\n1\n\"\"\n2\n": 3, "1 2\n# 3 4\n5 6\n": 2, "x,n\n1,\"a\n\nb\"\n2,c\n\n3,d": 6,
 		"# note\n\nx,y\n1,2\n,\n\n": 0, "x,y\n\n": 0,
 	} {
-		if table, _, err := numbers(data, 0); err != nil || table.GapLine != want {
+		if table, _, err := numbers(data, 0); err != nil || table.gapLine != want {
 			t.Errorf("%q: got %+v, %v; want line %d", data, table, err, want)
 		}
 	}
