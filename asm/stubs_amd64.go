@@ -256,15 +256,65 @@ func CapAVX512(sums []float64, visits []int64, queries *purego.Columns, points *
 //go:noescape
 func CapAVX2(sums []float64, visits []int64, queries *purego.Columns, points *purego.Columns, weights []float64, scale float64, degree int)
 
-// CapDenseAVX512 is purego.CapDense in AVX512 assembly.
+// ClearancesAVX512 is purego.Clearances in AVX512 assembly.
 //
 //go:noescape
-func CapDenseAVX512(sums []float64, spans []int64, queries *purego.Columns, points *purego.Columns, weights []float64, scale float64, degree int)
+func ClearancesAVX512(near []float64, groups []int64, corners *purego.Columns, boxes *purego.Columns)
 
-// CapDenseAVX2 is purego.CapDense in AVX2 assembly.
+// ClearancesAVX2 is purego.Clearances in AVX2 assembly.
 //
 //go:noescape
-func CapDenseAVX2(sums []float64, spans []int64, queries *purego.Columns, points *purego.Columns, weights []float64, scale float64, degree int)
+func ClearancesAVX2(near []float64, groups []int64, corners *purego.Columns, boxes *purego.Columns)
+
+// PickAVX512 is purego.Pick in AVX512 assembly.
+//
+//go:noescape
+func PickAVX512(blocks []int64, groups []int64, values []float64, shares []float64, lo float64, hi float64) (n int, rest float64)
+
+// PickAVX2 is purego.Pick in AVX2 assembly.
+//
+//go:noescape
+func PickAVX2(blocks []int64, groups []int64, values []float64, shares []float64, lo float64, hi float64) (n int, rest float64)
+
+// TilesAVX512 is purego.Tiles in AVX512 assembly.
+//
+//go:noescape
+func TilesAVX512(tiles []float64, blocks []int64, queries *purego.Columns, points *purego.Columns)
+
+// TilesAVX2 is purego.Tiles in AVX2 assembly.
+//
+//go:noescape
+func TilesAVX2(tiles []float64, blocks []int64, queries *purego.Columns, points *purego.Columns)
+
+// WeighTilesAVX512 is purego.WeighTiles in AVX512 assembly.
+//
+//go:noescape
+func WeighTilesAVX512(sums []float64, tiles []float64, blocks []int64, weights []float64)
+
+// WeighTilesAVX2 is purego.WeighTiles in AVX2 assembly.
+//
+//go:noescape
+func WeighTilesAVX2(sums []float64, tiles []float64, blocks []int64, weights []float64)
+
+// CapTilesAVX512 is purego.CapTiles in AVX512 assembly.
+//
+//go:noescape
+func CapTilesAVX512(sums []float64, blocks []int64, queries *purego.Columns, points *purego.Columns, weights []float64, scale float64, degree int)
+
+// CapTilesAVX2 is purego.CapTiles in AVX2 assembly.
+//
+//go:noescape
+func CapTilesAVX2(sums []float64, blocks []int64, queries *purego.Columns, points *purego.Columns, weights []float64, scale float64, degree int)
+
+// GaussTilesAVX512 is purego.GaussTiles in AVX512 assembly.
+//
+//go:noescape
+func GaussTilesAVX512(sums []float64, blocks []int64, queries *purego.Columns, points *purego.Columns, weights []float64, scale float64, poly []float64)
+
+// GaussTilesAVX2 is purego.GaussTiles in AVX2 assembly.
+//
+//go:noescape
+func GaussTilesAVX2(sums []float64, blocks []int64, queries *purego.Columns, points *purego.Columns, weights []float64, scale float64, poly []float64)
 
 // GaussAVX512 is purego.Gauss in AVX512 assembly.
 //
@@ -395,16 +445,6 @@ func InverseRootsAVX512(values []float64)
 //
 //go:noescape
 func InverseRootsAVX2(values []float64)
-
-// GaussDenseAVX512 is purego.GaussDense in AVX512 assembly.
-//
-//go:noescape
-func GaussDenseAVX512(sums []float64, spans []int64, queries *purego.Columns, points *purego.Columns, weights []float64, scale float64, poly []float64)
-
-// GaussDenseAVX2 is purego.GaussDense in AVX2 assembly.
-//
-//go:noescape
-func GaussDenseAVX2(sums []float64, spans []int64, queries *purego.Columns, points *purego.Columns, weights []float64, scale float64, poly []float64)
 
 // MahalanobisAVX512 is purego.Mahalanobis in AVX512 assembly.
 //

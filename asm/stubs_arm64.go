@@ -131,10 +131,35 @@ func HornerNEON(values []float64, poly []float64)
 //go:noescape
 func CapNEON(sums []float64, visits []int64, queries *purego.Columns, points *purego.Columns, weights []float64, scale float64, degree int)
 
-// CapDenseNEON is purego.CapDense in NEON assembly.
+// ClearancesNEON is purego.Clearances in NEON assembly.
 //
 //go:noescape
-func CapDenseNEON(sums []float64, spans []int64, queries *purego.Columns, points *purego.Columns, weights []float64, scale float64, degree int)
+func ClearancesNEON(near []float64, groups []int64, corners *purego.Columns, boxes *purego.Columns)
+
+// PickNEON is purego.Pick in NEON assembly.
+//
+//go:noescape
+func PickNEON(blocks []int64, groups []int64, values []float64, shares []float64, lo float64, hi float64) (n int, rest float64)
+
+// TilesNEON is purego.Tiles in NEON assembly.
+//
+//go:noescape
+func TilesNEON(tiles []float64, blocks []int64, queries *purego.Columns, points *purego.Columns)
+
+// WeighTilesNEON is purego.WeighTiles in NEON assembly.
+//
+//go:noescape
+func WeighTilesNEON(sums []float64, tiles []float64, blocks []int64, weights []float64)
+
+// CapTilesNEON is purego.CapTiles in NEON assembly.
+//
+//go:noescape
+func CapTilesNEON(sums []float64, blocks []int64, queries *purego.Columns, points *purego.Columns, weights []float64, scale float64, degree int)
+
+// GaussTilesNEON is purego.GaussTiles in NEON assembly.
+//
+//go:noescape
+func GaussTilesNEON(sums []float64, blocks []int64, queries *purego.Columns, points *purego.Columns, weights []float64, scale float64, poly []float64)
 
 // GaussNEON is purego.Gauss in NEON assembly.
 //
@@ -200,11 +225,6 @@ func InverseNEON(c *purego.Coulomb)
 //
 //go:noescape
 func InverseRootsNEON(values []float64)
-
-// GaussDenseNEON is purego.GaussDense in NEON assembly.
-//
-//go:noescape
-func GaussDenseNEON(sums []float64, spans []int64, queries *purego.Columns, points *purego.Columns, weights []float64, scale float64, poly []float64)
 
 // MahalanobisNEON is purego.Mahalanobis in NEON assembly.
 //

@@ -347,15 +347,79 @@ func Cap(sums []float64, visits []int64, queries *purego.Columns, points *purego
 	}
 }
 
-// CapDense is [GaussDense] for the kernel of [Cap].
-func CapDense(sums []float64, spans []int64, queries *purego.Columns, points *purego.Columns, weights []float64, scale float64, degree int) {
+// Clearances writes the least squared distances from one box to the eight boxes of
+// each listed group. The two points of corners are its lowest and its highest.
+func Clearances(near []float64, groups []int64, corners *purego.Columns, boxes *purego.Columns) {
 	switch active {
 	case AVX512:
-		asm.CapDenseAVX512(sums, spans, queries, points, weights, scale, degree)
+		asm.ClearancesAVX512(near, groups, corners, boxes)
 	case AVX2:
-		asm.CapDenseAVX2(sums, spans, queries, points, weights, scale, degree)
+		asm.ClearancesAVX2(near, groups, corners, boxes)
 	default:
-		purego.CapDense(sums, spans, queries, points, weights, scale, degree)
+		purego.Clearances(near, groups, corners, boxes)
+	}
+}
+
+// Pick lists the blocks of some groups whose value times share is over lo and up to
+// hi, and adds up the products that are lo or less. values is in the order of the list,
+// and shares in that of the blocks. An infinite value or a NaN counts as the greatest number.
+func Pick(blocks []int64, groups []int64, values []float64, shares []float64, lo float64, hi float64) (n int, rest float64) {
+	switch active {
+	case AVX512:
+		return asm.PickAVX512(blocks, groups, values, shares, lo, hi)
+	case AVX2:
+		return asm.PickAVX2(blocks, groups, values, shares, lo, hi)
+	default:
+		return purego.Pick(blocks, groups, values, shares, lo, hi)
+	}
+}
+
+// Tiles writes a tile of squared distances for each listed block.
+func Tiles(tiles []float64, blocks []int64, queries *purego.Columns, points *purego.Columns) {
+	switch active {
+	case AVX512:
+		asm.TilesAVX512(tiles, blocks, queries, points)
+	case AVX2:
+		asm.TilesAVX2(tiles, blocks, queries, points)
+	default:
+		purego.Tiles(tiles, blocks, queries, points)
+	}
+}
+
+// WeighTiles adds to a block of sums each tile's values times the weights of its
+// points. The order of the additions depends on the instruction set.
+func WeighTiles(sums []float64, tiles []float64, blocks []int64, weights []float64) {
+	switch active {
+	case AVX512:
+		asm.WeighTilesAVX512(sums, tiles, blocks, weights)
+	case AVX2:
+		asm.WeighTilesAVX2(sums, tiles, blocks, weights)
+	default:
+		purego.WeighTiles(sums, tiles, blocks, weights)
+	}
+}
+
+// CapTiles is [GaussTiles] for the kernel of [Cap].
+func CapTiles(sums []float64, blocks []int64, queries *purego.Columns, points *purego.Columns, weights []float64, scale float64, degree int) {
+	switch active {
+	case AVX512:
+		asm.CapTilesAVX512(sums, blocks, queries, points, weights, scale, degree)
+	case AVX2:
+		asm.CapTilesAVX2(sums, blocks, queries, points, weights, scale, degree)
+	default:
+		purego.CapTiles(sums, blocks, queries, points, weights, scale, degree)
+	}
+}
+
+// GaussTiles is [Tiles], [Exp2] and [WeighTiles] in one. Vector forms fuse their operations.
+func GaussTiles(sums []float64, blocks []int64, queries *purego.Columns, points *purego.Columns, weights []float64, scale float64, poly []float64) {
+	switch active {
+	case AVX512:
+		asm.GaussTilesAVX512(sums, blocks, queries, points, weights, scale, poly)
+	case AVX2:
+		asm.GaussTilesAVX2(sums, blocks, queries, points, weights, scale, poly)
+	default:
+		purego.GaussTiles(sums, blocks, queries, points, weights, scale, poly)
 	}
 }
 
@@ -527,19 +591,6 @@ func InverseRoots(values []float64) {
 		asm.InverseRootsAVX2(values)
 	default:
 		purego.InverseRoots(values)
-	}
-}
-
-// GaussDense is [Gauss] for all pairs of some queries and points. sums has a value
-// for each query, in whole blocks. spans lists runs of points, as a start and an end each.
-func GaussDense(sums []float64, spans []int64, queries *purego.Columns, points *purego.Columns, weights []float64, scale float64, poly []float64) {
-	switch active {
-	case AVX512:
-		asm.GaussDenseAVX512(sums, spans, queries, points, weights, scale, poly)
-	case AVX2:
-		asm.GaussDenseAVX2(sums, spans, queries, points, weights, scale, poly)
-	default:
-		purego.GaussDense(sums, spans, queries, points, weights, scale, poly)
 	}
 }
 

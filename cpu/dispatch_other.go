@@ -171,9 +171,38 @@ func Cap(sums []float64, visits []int64, queries *purego.Columns, points *purego
 	purego.Cap(sums, visits, queries, points, weights, scale, degree)
 }
 
-// CapDense is [GaussDense] for the kernel of [Cap].
-func CapDense(sums []float64, spans []int64, queries *purego.Columns, points *purego.Columns, weights []float64, scale float64, degree int) {
-	purego.CapDense(sums, spans, queries, points, weights, scale, degree)
+// Clearances writes the least squared distances from one box to the eight boxes of
+// each listed group. The two points of corners are its lowest and its highest.
+func Clearances(near []float64, groups []int64, corners *purego.Columns, boxes *purego.Columns) {
+	purego.Clearances(near, groups, corners, boxes)
+}
+
+// Pick lists the blocks of some groups whose value times share is over lo and up to
+// hi, and adds up the products that are lo or less. values is in the order of the list,
+// and shares in that of the blocks. An infinite value or a NaN counts as the greatest number.
+func Pick(blocks []int64, groups []int64, values []float64, shares []float64, lo float64, hi float64) (n int, rest float64) {
+	return purego.Pick(blocks, groups, values, shares, lo, hi)
+}
+
+// Tiles writes a tile of squared distances for each listed block.
+func Tiles(tiles []float64, blocks []int64, queries *purego.Columns, points *purego.Columns) {
+	purego.Tiles(tiles, blocks, queries, points)
+}
+
+// WeighTiles adds to a block of sums each tile's values times the weights of its
+// points. The order of the additions depends on the instruction set.
+func WeighTiles(sums []float64, tiles []float64, blocks []int64, weights []float64) {
+	purego.WeighTiles(sums, tiles, blocks, weights)
+}
+
+// CapTiles is [GaussTiles] for the kernel of [Cap].
+func CapTiles(sums []float64, blocks []int64, queries *purego.Columns, points *purego.Columns, weights []float64, scale float64, degree int) {
+	purego.CapTiles(sums, blocks, queries, points, weights, scale, degree)
+}
+
+// GaussTiles is [Tiles], [Exp2] and [WeighTiles] in one. Vector forms fuse their operations.
+func GaussTiles(sums []float64, blocks []int64, queries *purego.Columns, points *purego.Columns, weights []float64, scale float64, poly []float64) {
+	purego.GaussTiles(sums, blocks, queries, points, weights, scale, poly)
 }
 
 // Gauss is [Distances], [Exp2] and [Weigh] in one. Vector forms fuse their operations.
@@ -254,12 +283,6 @@ func Inverse(c *purego.Coulomb) {
 // right to a few ulps, and overwrite the rest of the last block.
 func InverseRoots(values []float64) {
 	purego.InverseRoots(values)
-}
-
-// GaussDense is [Gauss] for all pairs of some queries and points. sums has a value
-// for each query, in whole blocks. spans lists runs of points, as a start and an end each.
-func GaussDense(sums []float64, spans []int64, queries *purego.Columns, points *purego.Columns, weights []float64, scale float64, poly []float64) {
-	purego.GaussDense(sums, spans, queries, points, weights, scale, poly)
 }
 
 // Mahalanobis sets logs, which is whole blocks, to a Gaussian's log density at each point,

@@ -160,10 +160,14 @@ func (x *trial) squared() float64 { return math.Abs(x.value()) }
 
 func (x *trial) values(n int) []float64 { return fill(x, n, x.value) }
 
-// inEachMetric runs a comparison once for each norm, without periods and with them.
 func inEachMetric(c comparison) comparison {
+	return inNorms(c, purego.Euclidean, purego.Manhattan, purego.Chebyshev)
+}
+
+// inNorms runs a comparison once for each norm, without periods and with them.
+func inNorms(c comparison, norms ...int) comparison {
 	return func(x *trial) (results []any) {
-		for _, norm := range []int{purego.Euclidean, purego.Manhattan, purego.Chebyshev} {
+		for _, norm := range norms {
 			for _, wraps := range []bool{false, true} {
 				if x.metric = (purego.Metric{Norm: norm}); wraps {
 					x.metric.Periods = fill(x, x.dim, func() float64 { return []float64{4, 5, 2.7, purego.Open}[x.IntN(4)] })

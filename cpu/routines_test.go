@@ -134,12 +134,6 @@ var comparisons = map[string]comparison{
 		pick(x, purego.Cap, cpu.Cap)(sums, x.visits(), x.points(queries), x.points(nodes*lanes), x.values(nodes*lanes), 1/(1+x.squared()), 1+x.IntN(2))
 		return []any{about{sums, 0, 1e-12}}
 	},
-	"CapDense": func(x *trial) []any {
-		n, start := lanes*(1+x.IntN(9)), x.Int64N(lanes)
-		sums, spans := x.values(n), []int64{start, start + x.Int64N(lanes), 2 * lanes, nodes * lanes}
-		pick(x, purego.CapDense, cpu.CapDense)(sums, spans, x.points(n), x.points(nodes*lanes), x.values(nodes*lanes), 1/(1+x.squared()), 1+x.IntN(2))
-		return []any{about{sums, 0, 1e-12}}
-	},
 	"Ramp": func(x *trial) []any {
 		values := fill(x, x.n, x.squared)
 		pick(x, purego.Ramp, cpu.Ramp)(values, x.squared()+1e-300)

@@ -17,12 +17,6 @@ var seriesComparisons = map[string]comparison{
 		pick(x, purego.Gauss, cpu.Gauss)(sums, x.visits(), x.points(queries), x.points(nodes*lanes), x.values(nodes*lanes), x.decay(), x.polynomial())
 		return []any{about{sums, 0, 1e-12}}
 	},
-	"GaussDense": func(x *trial) []any {
-		n, start := lanes*(1+x.IntN(9)), x.Int64N(lanes)
-		sums, spans := x.values(n), []int64{start, start + x.Int64N(lanes), 2 * lanes, nodes * lanes}
-		pick(x, purego.GaussDense, cpu.GaussDense)(sums, spans, x.points(n), x.points(nodes*lanes), x.values(nodes*lanes), x.decay(), x.polynomial())
-		return []any{about{sums, 0, 1e-12}}
-	},
 	"Multiply": func(x *trial) []any {
 		p := purego.Product{Batches: 1 + x.IntN(3), M: 1 + x.IntN(13), K: x.dim, N: max(x.n, 1), Add: x.IntN(2)}
 		width := wholeBlocks(p.N)

@@ -41,8 +41,8 @@ func (g gaussian) Profile(tolerance float64) (series.Profile, error) {
 		Fused: func(sums []float64, visits []int64, queries, points *purego.Columns, weights []float64) {
 			cpu.Gauss(sums, visits, queries, points, weights, scale, p.Terms)
 		},
-		Dense: func(sums []float64, spans []int64, queries, points *purego.Columns, weights []float64) {
-			cpu.GaussDense(sums, spans, queries, points, weights, scale, p.Terms)
+		Tiled: func(sums []float64, blocks []int64, queries, points *purego.Columns, weights []float64) {
+			cpu.GaussTiles(sums, blocks, queries, points, weights, scale, p.Terms)
 		},
 		Reach: func(limit float64) float64 {
 			if limit < 0x1p-1021 {

@@ -71,10 +71,10 @@ func polynomial(h float64, degree int, p series.Profile) Kernel {
 	p.Fused = func(sums []float64, visits []int64, queries, points *purego.Columns, weights []float64) {
 		cpu.Cap(sums, visits, queries, points, weights, scale, degree)
 	}
-	p.Dense = func(sums []float64, spans []int64, queries, points *purego.Columns, weights []float64) {
-		cpu.CapDense(sums, spans, queries, points, weights, scale, degree)
+	p.Tiled = func(sums []float64, blocks []int64, queries, points *purego.Columns, weights []float64) {
+		cpu.CapTiles(sums, blocks, queries, points, weights, scale, degree)
 	}
-	p.DenseReach, p.Series = 4, moments.Maker(h, degree)
+	p.Series = moments.Maker(h, degree)
 	return builtin{h, p}
 }
 

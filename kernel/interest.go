@@ -22,7 +22,7 @@ func (s *summer) ceiling(row int64) float64 {
 func (s seeder) applyInterest(accounts []account) {
 	rows := s.leafRows()
 	if s.interest.Ceilings != nil {
-		s.passCeilings()
+		s.passCeilings(0, len(rows))
 		for i, row := range rows {
 			if s.job.values.Data[s.leaf.start+i] != series.PastCeiling {
 				accounts[0].ceiling = max(accounts[0].ceiling, s.ceiling(row))
@@ -42,9 +42,9 @@ func (s seeder) applyInterest(accounts []account) {
 }
 
 // passCeilings marks the queries of a leaf whose own lower bounds are high enough.
-func (s *summer) passCeilings() {
-	seeds := s.job.values.Data[s.leaf.start:]
-	for i, row := range s.leafRows() {
+func (s *summer) passCeilings(first, end int) {
+	seeds := s.job.values.Data[s.leaf.start+first:]
+	for i, row := range s.leafRows()[first:end] {
 		if seeds[i] > s.ceiling(row) {
 			seeds[i] = series.PastCeiling
 		}

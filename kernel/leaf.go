@@ -16,17 +16,17 @@ import (
 // leaf is the state of the direct sums for one query leaf.
 type leaf struct {
 	start, n  int
+	stride    int // n, rounded up to whole blocks
+	accounts  []account
+	masses    []float64 // of the references left to it, by column
 	weights   *purego.Columns
-	sums      []float64 // of the latest terms, at column*n + query
+	sums      []float64 // of the latest terms, at column*stride + query
 	banked    []float64 // the sums of the terms before those
-	unbanked  int       // visits since the last call of bank
+	unbanked  int       // additions since the last call of bank
 	holdsSelf bool      // whether the references in hand hold rows to be left out
 	crosses   bool      // whether they need the periodic metric, which fused routines lack
 	visits    []int64
-	spans     []int64
 	sparse    []tree.Node
-	blocks    []tree.Node // of the references summed densely
-	ranges    purego.Ranges
 	queries   purego.Columns
 	results   purego.Columns
 	tile      [tileVisits * flat.Lanes]float64
@@ -39,21 +39,22 @@ const (
 	tileVisits = 128
 	// cachedPoints references at a time meet all of a leaf's queries.
 	cachedPoints = 2048
-	// bankVisits limits a run of plain additions to what rounding allows for.
-	bankVisits = 512
+	// longestRun limits a run of plain additions to what rounding allows for.
+	longestRun = 512
 )
 
 func (s *summer) openLeaf(q tree.Node, weights *purego.Columns) *leaf {
 	l, queries := &s.leaf, s.join.Queries()
 	start, end := queries.Span(q)
-	l.start, l.weights = start, weights
+	l.start, l.weights, l.accounts = start, weights, s.accountsOf(q)
 	l.clear(end-start, weights.Count)
 	s.sweep.Load(queries.Storage().From(start), l.n)
 	return l
 }
 
 func (l *leaf) clear(queries, columns int) {
-	l.n, l.sums = queries, memory.Resize(l.sums, queries*columns)
+	l.n, l.stride = queries, memory.Blocks(queries)*flat.Lanes
+	l.sums = memory.Resize(l.sums, l.stride*columns)
 	l.banked, l.unbanked = memory.Resize(l.banked, len(l.sums)), 0
 	clear(l.sums)
 	clear(l.banked)
@@ -69,29 +70,41 @@ func (l *leaf) bank() {
 	l.unbanked = 0
 }
 
-func (l *leaf) sum(c, query int) float64 { return l.banked[c*l.n+query] + l.sums[c*l.n+query] }
+// count notes some additions to the sums, and banks them in time.
+func (l *leaf) count(additions int) {
+	if l.unbanked += additions; l.unbanked >= longestRun {
+		l.bank()
+	}
+}
 
-// Base sums directly whatever lies within each query's own cutoff.
+func (l *leaf) sum(c, query int) float64 {
+	return l.banked[c*l.stride+query] + l.sums[c*l.stride+query]
+}
+
+// Base sums directly as much of the references as each query needs.
 func (s *summer) Base(q tree.Node, references []tree.Node) {
 	if s.profile.Pole != nil {
 		s.sumPole(q, references)
 		return
 	}
-	l, accounts := s.openLeaf(q, &s.weights.signed), s.accountsOf(q)
+	l := s.openLeaf(q, &s.weights.signed)
 	if references = s.sumPiles(q, references); len(references) > 0 {
-		s.setCutoffs(accounts, references)
-		if sparse := s.sumDense(q, references); len(sparse) < len(references) {
-			// The sums so far are better lower bounds than the seeds, and less is left to lose.
-			references = sparse
-			s.raiseSeeds()
-			s.setCutoffs(accounts, references)
+		l.masses, l.crosses = memory.Resize(l.masses, len(l.accounts)), false
+		clear(l.masses)
+		for _, r := range references {
+			l.crosses = l.crosses || s.crosses(q, r)
+			for c := range l.masses {
+				l.masses[c] += s.weights.mass[int(r)*len(l.masses)+c]
+			}
+		}
+		s.listGroups(references)
+		if method := s.cheapest(); method == byVisits {
+			s.sumVisits(q, references)
+		} else {
+			s.sumTiles(method == byAllTiles)
 		}
 	}
-	if s.wraps {
-		references = s.sweepAcross(q, references)
-	}
-	s.sweepNodes(q, references, false)
-	for c, a := range accounts {
+	for c, a := range l.accounts {
 		values := column(&s.job.values, c)[l.start:][:l.n]
 		for i := range values {
 			if s.interest.Ceilings != nil && max(a.lower, values[i]) == series.PastCeiling {
@@ -121,32 +134,58 @@ func (s *summer) sumPiles(q tree.Node, references []tree.Node) []tree.Node {
 		tile := l.tile[:l.n*flat.Lanes]
 		cpu.Distances(tile, l.visits, &s.sweep.Points, &t.Points)
 		s.profile.Direct(tile)
-		for i := range l.sums {
-			l.sums[i] += tile[i%l.n*flat.Lanes] * s.weights.total[int(r)*l.weights.Count+i/l.n]
+		for c, total := range s.weights.total[int(r)*l.weights.Count:][:l.weights.Count] {
+			for query := range l.n {
+				l.sums[c*l.stride+query] += tile[query*flat.Lanes] * total
+			}
 		}
 		l.bank()
 	}
 	return l.spread
 }
 
-// sweepAcross sums the references that cross the periodic boundary, and returns the others.
-func (s *summer) sweepAcross(q tree.Node, references []tree.Node) []tree.Node {
-	l := &s.leaf
-	l.across, l.within = l.across[:0], l.within[:0]
-	for _, r := range references {
-		if s.crosses(q, r) {
-			l.across = append(l.across, r)
-		} else {
-			l.within = append(l.within, r)
+// raiseSeeds takes some queries' sums so far as their lower bounds, if they are sums of |w| K.
+func (s *summer) raiseSeeds(first, end int) {
+	l, w := &s.leaf, &s.weights
+	if &w.signed.Data[0] != &w.magnitude.Data[0] {
+		return
+	}
+	for c := range l.accounts {
+		seeds, settled := column(&s.job.values, c)[l.start:], l.accounts[c].settled
+		for i := first; i < end; i++ {
+			if sum := settled + l.sum(c, i); sum > seeds[i] {
+				seeds[i] = sum
+			}
 		}
 	}
-	s.sweepNodes(q, l.across, true)
-	return l.within
+	if s.interest.Ceilings != nil {
+		s.passCeilings(first, end)
+	}
 }
 
-func (s *summer) sweepNodes(q tree.Node, references []tree.Node, crosses bool) {
+// limit returns how much each of some queries may lose, as a sum of K times the blocks' shares.
+func (s *summer) limit(first, end int) float64 {
+	l, limit := &s.leaf, math.MaxFloat64
+	for c := range l.accounts {
+		if a := &l.accounts[c]; l.masses[c] > 0 {
+			limit = min(limit, s.spare(c, a, slices.Min(column(&s.job.values, c)[l.start+first:l.start+end]))/s.weights.units[c])
+		}
+	}
+	return limit
+}
+
+// spare is what is left of a query's allowance. A sum that has overflowed has none.
+func (s *summer) spare(c int, a *account, seed float64) float64 {
+	if left := s.allowance(c, max(a.lower, seed), a.spent); left <= math.MaxFloat64 {
+		return left
+	}
+	return 0
+}
+
+// sumVisits sweeps each query for the blocks within its own cutoff.
+func (s *summer) sumVisits(q tree.Node, references []tree.Node) {
 	l := &s.leaf
-	l.crosses = crosses
+	s.setCutoffs()
 	for len(references) > 0 && !s.sweep.Worker.Stopped() {
 		n, points := 1, s.references.Count(references[0])
 		l.holdsSelf = s.holdsSelf(q, references[0])
@@ -160,22 +199,15 @@ func (s *summer) sweepNodes(q tree.Node, references []tree.Node, crosses bool) {
 
 // setCutoffs gives each query a squared distance past which K is so small that
 // it could afford to lose all of the references.
-func (s *summer) setCutoffs(accounts []account, references []tree.Node) {
-	l, m := &s.leaf, len(accounts)
+func (s *summer) setCutoffs() {
+	l := &s.leaf
 	l.limits = memory.Resize(l.limits, l.n)
 	for i := range l.limits {
 		l.limits[i] = math.MaxFloat64
 	}
-	for c, a := range accounts {
-		mass := 0.0
-		for _, r := range references {
-			mass += s.weights.mass[int(r)*m+c]
-		}
-		if mass == 0 {
-			continue
-		}
-		for i, seed := range column(&s.job.values, c)[l.start:][:l.n] {
-			l.limits[i] = min(l.limits[i], s.allowance(c, max(a.lower, seed), a.spent)/mass)
+	for c, mass := range l.masses {
+		for i := 0; i < l.n && mass > 0; i++ {
+			l.limits[i] = min(l.limits[i], s.spare(c, &l.accounts[c], column(&s.job.values, c)[l.start+i])/mass)
 		}
 	}
 	if s.profile.Reach == nil {
@@ -227,13 +259,11 @@ func (s *summer) Blocks(visits []int64) {
 				s.dropSelves(tile, some)
 			}
 			for c := range l.weights.Count {
-				cpu.Weigh(l.sums[c*l.n:], tile, some, column(l.weights, c))
+				cpu.Weigh(l.sums[c*l.stride:], tile, some, column(l.weights, c))
 			}
 		}
 	}
-	if l.unbanked += len(visits); l.unbanked >= bankVisits {
-		l.bank()
-	}
+	l.count(len(visits))
 }
 
 // dropSelves zeroes each query's own term, and those of the copies that fill the last block.

@@ -87,6 +87,7 @@ func (op *Operator) load(ctx context.Context, weights []float64) (err error) {
 		if w.mass, err = w.arrange(context.WithoutCancel(ctx), t, op.options, &w.magnitude, w.mass, true); err != nil {
 			return err
 		}
+		w.share(t)
 	}
 	o.Weights = op.normalize(weights, w.columns)
 	w.total, err = w.arrange(ctx, t, o, &w.signed, w.total, false)

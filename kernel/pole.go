@@ -8,6 +8,9 @@ import (
 	"github.com/dualtree/dualtree/tree"
 )
 
+// longestSpan and spansAtOnce limit a run of plain additions to what rounding allows for.
+const longestSpan, spansAtOnce = 256, 32
+
 // components is the number of results for each query and column of weights.
 func (f *Field) components() int {
 	if f.profile.Pole == nil {

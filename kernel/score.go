@@ -10,6 +10,7 @@ import (
 	"github.com/dualtree/dualtree/internal/memory"
 	"github.com/dualtree/dualtree/internal/series"
 	"github.com/dualtree/dualtree/internal/sweep"
+	"github.com/dualtree/dualtree/purego"
 	"github.com/dualtree/dualtree/traverse"
 	"github.com/dualtree/dualtree/tree"
 )
@@ -33,8 +34,9 @@ type summer struct {
 	pair   series.Pair
 	queue  []queued
 
-	sweep sweep.Sweep
-	leaf  leaf
+	sweep  sweep.Sweep
+	leaf   leaf
+	tiling tiling
 }
 
 // A share prices a column's allowance: a pair may spend perMass + perNeed times
@@ -70,6 +72,7 @@ func (s *summer) Finish() {
 		s.plan.submit(s.queue)
 	}
 	s.job, s.leaf.weights, s.leaf.queries.Data, s.series, s.queue = nil, nil, nil, nil, nil
+	s.leaf.accounts, s.tiling.queries, s.tiling.points = nil, purego.Columns{}, purego.Columns{}
 	s.sweep.Bind(nil, nil, nil)
 	summers.Put(s)
 }
@@ -105,8 +108,7 @@ func (s *summer) Score(q tree.Node, pairs *traverse.Pairs) {
 			pairs.Verdicts[i] = traverse.Done
 		} else if form := s.expand(accounts, r, lo[i], pair); form > series.Finer {
 			pairs.Verdicts[i] = traverse.Done
-		} else if form == series.None && pair.Queries.Leaf && pairs.Size[i] <= size &&
-			(pairs.Size[i] == 0 || s.references.Count(r) <= cachedPoints) {
+		} else if form == series.None && pair.Queries.Leaf && s.direct(r, pairs.Size[i], size) {
 			pairs.Verdicts[i] = traverse.Keep
 		}
 	}
@@ -114,6 +116,13 @@ func (s *summer) Score(q tree.Node, pairs *traverse.Pairs) {
 	for c, value := range s.values {
 		accounts[c].value += value
 	}
+}
+
+// direct reports whether a query leaf would gain nothing from opening a reference node.
+func (s *summer) direct(r tree.Node, size, querySize float64) bool {
+	const few = 512 // whose blocks take less time to bound than their nodes to score
+	references := s.references.Count(r)
+	return size == 0 || references <= few || size <= querySize && references <= cachedPoints
 }
 
 // holdsSelf reports whether r holds a row that one of q's queries must leave out.

@@ -25,9 +25,12 @@ type weights struct {
 	signed, magnitude purego.Columns
 	// total and mass hold the sums of w and of |w|, at node*columns + column.
 	total, mass []float64
+	// shares ranks the blocks for all columns at once: no block's mass in a column
+	// is over its share times that column's unit.
+	shares, units []float64
 
-	spareColumns purego.Columns
-	spareSums    []float64
+	spareColumns           purego.Columns
+	spareSums, spareShares []float64
 }
 
 func column(table *purego.Columns, c int) []float64 {
@@ -47,7 +50,26 @@ func (w *weights) load(ctx context.Context, t *tree.Tree, o Options) (err error)
 		w.spareSums, err = w.arrange(ctx, t.Storage(), o, &w.spareColumns, w.spareSums, true)
 		w.magnitude, w.mass = w.spareColumns, w.spareSums
 	}
+	w.share(t.Storage())
 	return err
+}
+
+// share works out the shares from the masses.
+func (w *weights) share(t *flat.Tree) {
+	m := w.columns
+	if w.shares, w.units = w.mass, append(w.units[:0], 1); m == 1 {
+		return
+	}
+	w.spareShares, w.units = memory.Resize(w.spareShares, t.Base[1]), append(w.units[:0], w.mass[t.Base[t.Top]*m:][:m]...)
+	w.shares = w.spareShares
+	for block := range w.shares {
+		w.shares[block] = 0
+		for c, mass := range w.mass[block*m:][:m] {
+			if mass > 0 {
+				w.shares[block] = max(w.shares[block], mass/w.units[c], math.SmallestNonzeroFloat64)
+			}
+		}
+	}
 }
 
 func checkWeights(o Options, rows int) (negativeRow int, err error) {
@@ -75,6 +97,7 @@ func (w *weights) arrange(ctx context.Context, t *flat.Tree, o Options, table *p
 	m := w.columns
 	flat.ResizeColumns(table, len(t.Rows), m)
 	sums = memory.Resize(sums, t.Nodes()*m)
+	clear(sums[:flat.Lanes*m]) // a tree of one block has empty ones beside it
 	err := parallel.For(ctx, o.Workers, len(t.Rows)/flat.Lanes, max(1, 4096/m), func(first, last int) {
 		for c := range m {
 			values := column(table, c)

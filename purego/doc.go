@@ -23,7 +23,7 @@ type Columns struct {
 	Data          []float64
 	Stride, Count int
 	// Metric is that of a table of references or their boxes. Routines that sum
-	// a kernel in one pass take only plain ones.
+	// a kernel over visits take only plain ones.
 	Metric Metric
 }
 

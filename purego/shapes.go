@@ -32,11 +32,6 @@ func Cap(sums []float64, visits []int64, queries, points *Columns, weights []flo
 	}
 }
 
-// CapDense is [GaussDense] for the kernel of [Cap].
-func CapDense(sums []float64, spans []int64, queries, points *Columns, weights []float64, scale float64, degree int) {
-	dense(sums, spans, queries, points, weights, func(tile []float64) { caps(tile, scale, degree) })
-}
-
 func caps(values []float64, scale float64, degree int) {
 	for i, x := range values {
 		if values[i] = positive(1 - scale*x); degree == 2 {

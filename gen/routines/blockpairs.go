@@ -62,11 +62,6 @@ func (s space) blockBounds(query vm.Int) (near, far vm.Vec) {
 	return near, far
 }
 
-func nearestImage(offset vm.Vec, period func() vm.Vec) vm.Vec {
-	offset = offset.Abs()
-	return offset.Min(period().Sub(offset))
-}
-
 // eachPairSpace is eachMetric, with unrolled axes for the Euclidean norm alone.
 func eachPairSpace(m *vm.Machine, body func(s space)) {
 	eachNorm(m, "points", func(s space) {

@@ -79,10 +79,13 @@ func weigh(m *vm.Machine) {
 	})
 }
 
-func gauss(m *vm.Machine) {
+func gauss(m *vm.Machine) { eachGaussian(m, fused) }
+
+// eachGaussian emits body for each length of the parameter poly, with its kernel.
+func eachGaussian(m *vm.Machine, body func(m *vm.Machine, kernel func(squared vm.Vec) vm.Vec)) {
 	eachPower(m, func(power func(vm.Vec) vm.Vec) {
 		scale := m.Float("scale")
-		fused(m, func(squared vm.Vec) vm.Vec { return power(squared.Mul(scale)) })
+		body(m, func(squared vm.Vec) vm.Vec { return power(squared.Mul(scale)) })
 	})
 }
 

@@ -1,6 +1,11 @@
 package routines
 
-import "github.com/dualtree/dualtree/gen/vm"
+import (
+	"iter"
+	"slices"
+
+	"github.com/dualtree/dualtree/gen/vm"
+)
 
 // table is a purego.Columns in registers.
 type table struct {
@@ -42,6 +47,7 @@ type space struct {
 	queries string // the path of the query table
 	norm    int
 	periods string // the path of the periods, if there are any
+	fuse    bool   // whether squares may be added without rounding them
 }
 
 // eachSpace emits body for plain Euclidean space: unrolled for 3-D and 2-D, and
@@ -60,11 +66,20 @@ func (s space) eachDim(body func(s space)) {
 // eachNorm emits body for every metric that a table of references can have.
 func eachNorm(m *vm.Machine, references string, body func(s space)) {
 	choose(m, m.Int(references+".Metric.Norm"), []int{euclidean, manhattan, chebyshev}, func(norm int) {
-		periods := references + ".Metric.Periods"
-		m.IfElse(m.Len(periods).Equal(0),
-			func() { body(space{m: m, norm: norm}) },
-			func() { body(space{m: m, norm: norm, periods: periods}) })
+		space{m: m, norm: norm}.eachBox(references, body)
 	})
+}
+
+// eachBox emits body without periods, and with those of a table of references.
+func (s space) eachBox(references string, body func(s space)) {
+	wrapped := s
+	wrapped.periods = references + ".Metric.Periods"
+	s.m.IfElse(s.m.Len(wrapped.periods).Equal(0), func() { body(s) }, func() { body(wrapped) })
+}
+
+// eachEuclidean is eachSpace with and without periods.
+func eachEuclidean(m *vm.Machine, queries, references string, body func(s space)) {
+	space{m: m, queries: queries}.eachBox(references, func(s space) { s.eachDim(body) })
 }
 
 // eachMetric is eachSpace for every metric.
@@ -78,17 +93,22 @@ func eachMetric(m *vm.Machine, queries, references string, body func(s space)) {
 // combine makes squared distances of the offsets that axis gives, one call an
 // axis. Its argument loads that axis's period, and is nil if there are none.
 func (s space) combine(axis func(period func() vm.Vec) []vm.Vec) []vm.Vec {
-	step := func() []vm.Vec { return axis(nil) }
+	return s.combineLazily(func(period func() vm.Vec) iter.Seq2[int, vm.Vec] { return slices.All(axis(period)) })
+}
+
+// combineLazily is combine for more offsets than the registers could hold at once.
+func (s space) combineLazily(axis func(period func() vm.Vec) iter.Seq2[int, vm.Vec]) []vm.Vec {
+	step := func() iter.Seq2[int, vm.Vec] { return axis(nil) }
 	if s.periods != "" {
 		periods := s.m.Ptr(s.periods)
-		step = func() []vm.Vec {
+		step = func() iter.Seq2[int, vm.Vec] {
 			defer periods.Advance(1)
 			return axis(periods.At(0).Splat)
 		}
 	}
-	sums := step()
-	for i, offset := range sums {
-		sums[i] = s.term(offset)
+	var sums []vm.Vec
+	for _, offset := range step() {
+		sums = append(sums, s.term(offset))
 	}
 	s.otherAxes(func() {
 		for i, offset := range step() {
@@ -106,11 +126,23 @@ func (s space) term(offset vm.Vec) vm.Vec {
 }
 
 func (s space) takeIn(sum, offset vm.Vec) {
-	if s.norm == chebyshev {
+	switch {
+	case s.norm == chebyshev:
 		sum.Set(sum.Max(s.term(offset)))
-	} else {
+	case s.fuse:
+		sum.Set(offset.MulAdd(offset, sum))
+	default:
 		sum.Set(sum.Add(s.term(offset)))
 	}
+}
+
+// nearestImage wraps an offset, if there is a period.
+func nearestImage(offset vm.Vec, period func() vm.Vec) vm.Vec {
+	if period == nil {
+		return offset
+	}
+	offset = offset.Abs()
+	return offset.Min(period().Sub(offset))
 }
 
 // wrap turns bounds on an offset's magnitude into bounds on the nearest image's.
@@ -154,9 +186,7 @@ func (s space) distances(queries table, n int, points table) []vm.Vec {
 		queries.data.Advance(queries.stride)
 		block := points.block()
 		for i, x := range offsets {
-			if offsets[i] = x.Sub(block); period != nil {
-				offsets[i] = nearestImage(offsets[i], period)
-			}
+			offsets[i] = nearestImage(x.Sub(block), period)
 		}
 		return offsets
 	})

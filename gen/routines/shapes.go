@@ -35,4 +35,3 @@ func eachCap(m *vm.Machine, body func(m *vm.Machine, kernel func(squared vm.Vec)
 }
 
 func capFused(m *vm.Machine) { eachCap(m, fused) }
-func capDense(m *vm.Machine) { eachCap(m, dense) }

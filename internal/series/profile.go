@@ -27,11 +27,8 @@ type Profile struct {
 
 	// Fused adds up Direct's terms for a list of visits in one pass.
 	Fused func(sums []float64, visits []int64, queries, points *purego.Columns, weights []float64)
-	// Dense is Fused for all pairs of whole blocks of queries with some runs of points.
-	Dense func(sums []float64, spans []int64, queries, points *purego.Columns, weights []float64)
-	// DenseReach, if set, is how many times the squared cutoff a pair may typically
-	// be apart, and still be summed faster by Dense than by sweeping.
-	DenseReach float64
+	// Tiled is Fused for one block of queries and a list of blocks of points.
+	Tiled func(sums []float64, blocks []int64, queries, points *purego.Columns, weights []float64)
 	// Reach returns a squared distance from which K is no more than limit.
 	Reach func(limit float64) float64
 	// Log returns ln K at a squared distance, where K itself may underflow.
