@@ -6,7 +6,6 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/dualtree/dualtree/tree"
@@ -163,30 +162,37 @@ func axisWidths(m mat.Symmetric) []float64 {
 // covariance returns the unbiased covariance of the stored coordinates, and the
 // effective number of points. It is nil if one point has all the weight.
 func (s *smoother) covariance(ctx context.Context) (*mat.SymDense, float64, error) {
-	axes, origin := s.points.Axes(), s.anchor()
-	rows, err := storedRows(ctx, s.points, s.workers, func(p []float64) { floats.Sub(p, origin) }) // makes a constant axis exactly 0
-	if err != nil {
-		return nil, 0, err
-	}
-	mean := make([]float64, axes)
+	n, origin := s.points.Len(), s.anchor() // subtracting it makes a constant axis exactly 0
 	squares, pairs := 0.0, 0.0
-	for i, others := range s.otherWeights() {
-		row, share := rows[i*axes:][:axes], s.weight(i)/s.total
-		floats.AddScaled(mean, share, row)
+	for row, others := range s.otherWeights() {
+		share := s.weight(row) / s.total
 		squares, pairs = squares+share*share, pairs+share*others/s.total
 	}
-	if pairs == 0 || ctx.Err() != nil {
-		return nil, 0, ctx.Err()
+	if pairs == 0 {
+		return nil, 0, nil
 	}
-	for i := range s.points.Len() {
-		row := rows[i*axes:][:axes]
-		floats.Sub(row, mean)
-		floats.Scale(math.Sqrt(s.weight(i)/s.total/pairs), row)
+	shares, mean := make([]float64, n), make([]float64, len(origin))
+	for position := range shares {
+		shares[position] = s.weight(s.points.Row(position)) / s.total
 	}
-	if err := ctx.Err(); err != nil {
-		return nil, 0, err
+	for axis := range mean {
+		for position, share := range shares {
+			mean[axis] += share * (s.points.Coordinate(position, axis) - origin[axis])
+		}
 	}
-	var covariance mat.SymDense
-	covariance.SymOuterK(1, mat.NewDense(s.points.Len(), axes, rows).T())
-	return &covariance, 1 / squares, nil
+	const grain = 512 // points at a time, so that they stay in cache
+	covariance, block := mat.NewSymDense(len(mean), nil), make([]float64, len(mean)*min(n, grain))
+	for start := 0; start < n && ctx.Err() == nil; start += grain {
+		roots := shares[start:min(start+grain, n)]
+		for i, share := range roots {
+			roots[i] = math.Sqrt(share / pairs)
+		}
+		for axis := range mean {
+			for i, root := range roots {
+				block[axis*len(roots)+i] = root * (s.points.Coordinate(start+i, axis) - origin[axis] - mean[axis])
+			}
+		}
+		covariance.SymRankK(covariance, 1, mat.NewDense(len(mean), len(roots), block[:len(mean)*len(roots)]))
+	}
+	return covariance, 1 / squares, ctx.Err()
 }

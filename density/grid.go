@@ -1,6 +1,7 @@
 package density
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -9,6 +10,8 @@ import (
 	"gonum.org/v1/gonum/spatial/r3"
 
 	"github.com/dualtree/dualtree/internal/memory"
+	"github.com/dualtree/dualtree/internal/series"
+	"github.com/dualtree/dualtree/kernel"
 	"github.com/dualtree/dualtree/traverse"
 	"github.com/dualtree/dualtree/tree"
 )
@@ -61,32 +64,79 @@ func (g Grid) Points() ([]float64, error) {
 
 // LogDensityOn returns the log density at each point of a grid. run may be nil.
 func (e *Estimator) LogDensityOn(ctx context.Context, grid Grid, run *traverse.Run) ([]float64, error) {
-	if err := e.check(); err != nil {
-		return nil, err
-	}
-	points, err := grid.Points()
+	join, err := e.fitted().joinGrid(ctx, grid, run)
 	if err != nil {
 		return nil, err
 	}
-	if ctx != nil && ctx.Err() != nil { // the build cannot be stopped
-		return nil, ctx.Err()
+	return e.LogDensity(ctx, join, run)
+}
+
+// Sketch returns the density at each point of a grid, well enough to draw it. The error is at
+// most eps times the density, or times 1e-5 of a density spread evenly over the grid if that is
+// more. With narrow kernels, that is many times quicker than [Estimator.LogDensityOn].
+func (e *Estimator) Sketch(ctx context.Context, grid Grid, eps float64, run *traverse.Run) ([]float64, error) {
+	join, err := e.fitted().joinGrid(ctx, grid, run)
+	if err != nil {
+		return nil, err
 	}
-	options := &tree.Options{Space: e.points.Space()}
+	join, r, err := e.whiten(ctx, join, run)
+	if err != nil {
+		return nil, err
+	}
+	floor := 0.0
+	if logVolume := grid.logVolume(e.points.Space()); !math.IsInf(logVolume, -1) {
+		floor = min(1e-5*math.Exp(-logVolume-e.logScale), e.total)
+	}
+	interest := series.Interest{Floors: slices.Repeat([]float64{floor}, join.Queries().Len())}
+	sums, err := kernel.ScaledSum(ctx, join, series.Focused{Kernel: e.kernel.Scaled(e.h), Interest: interest}, eps, e.options(r))
+	if err != nil {
+		return nil, err
+	}
+	values := make([]float64, len(sums))
+	for i, sum := range sums {
+		sum.Value = max(sum.Value, 0)
+		values[i] = math.Exp(sum.Log() + e.logScale)
+	}
+	return values, nil
+}
+
+// logVolume takes every degree on a sphere to be as long as at the equator.
+func (g Grid) logVolume(space tree.Space) (sum float64) {
+	unit := cmp.Or(space.Radius()/degrees, 1)
+	for _, a := range g {
+		sum += math.Log((a.Max - a.Min) * unit)
+	}
+	return sum
+}
+
+// joinGrid makes a grid's points the queries.
+func (s *smoother) joinGrid(ctx context.Context, grid Grid, run *traverse.Run) (join tree.Join, err error) {
+	if err := s.check(); err != nil {
+		return join, err
+	}
+	points, err := grid.Points()
+	if err != nil {
+		return join, err
+	}
+	if ctx != nil && ctx.Err() != nil { // the build cannot be stopped
+		return join, ctx.Err()
+	}
+	options := &tree.Options{Space: s.points.Space()}
 	if run != nil {
 		options.Workers = run.Workers
 	}
 	queries, err := tree.New(points, len(grid), options)
 	if err != nil {
-		return nil, fmt.Errorf("grid: %w", err)
+		return join, fmt.Errorf("grid: %w", err)
 	}
-	return e.LogDensity(ctx, tree.Cross(queries, e.points), run)
+	return tree.Cross(queries, s.points), nil
 }
 
 // Cover returns a grid of n values an axis, over the points that carry weight and
 // nearly all of their kernels. On a sphere, its longitudes run past 180 if the
 // points straddle the date line. It is nil once the tree has been Reset.
 func (e *Estimator) Cover(n int) Grid {
-	if e.check() != nil {
+	if e.fitted().check() != nil {
 		return nil
 	}
 	columns, p := make([][]float64, e.points.Dim()), make([]float64, e.points.Axes())

@@ -75,9 +75,9 @@ func (k Kernel) Scaled(h float64) kernel.Kernel {
 }
 
 // LogVolume returns the logarithm of the integral of Scaled(h) over the points'
-// space. An unknown kernel gives NaN.
+// space. An unknown kernel, or no tree, gives NaN.
 func (k Kernel) LogVolume(h float64, points *tree.Tree) float64 {
-	if !k.known() {
+	if !k.known() || tree.All(points).Check() != nil {
 		return math.NaN()
 	}
 	d := float64(points.Dim())

@@ -1,7 +1,6 @@
 package density
 
 import (
-	"context"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -9,7 +8,6 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/spatial/r3"
-	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/dualtree/dualtree/internal/memory"
 	"github.com/dualtree/dualtree/tree"
@@ -19,7 +17,7 @@ import (
 // seed, and so gives the same points at every call. In a periodic box, draws from
 // the whole kernel are wrapped into it.
 func (e *Estimator) Sample(n int, source rand.Source) ([]float64, error) {
-	if err := e.check(); err != nil {
+	if err := e.fitted().check(); err != nil {
 		return nil, err
 	}
 	if n < 0 {
@@ -34,19 +32,14 @@ func (e *Estimator) Sample(n int, source rand.Source) ([]float64, error) {
 	}
 	random := rand.New(source)
 
-	weights := make([]float64, e.points.Len())
-	for row := range weights {
-		weights[row] = e.weight(row)
-	}
-	rows, _ := storedRows(context.Background(), e.points, e.workers, func([]float64) {}) // only a context can fail it
-	choice, axes := distuv.NewCategorical(weights, random), e.points.Axes()
+	centre := make([]float64, e.points.Axes())
 	move := e.moveFlat
 	if onSphere(e.points) {
 		move = e.moveOnSphere
 	}
 	samples := make([]float64, n*dim)
 	for p := range slices.Chunk(samples, dim) {
-		move(p, rows[int(choice.Rand())*axes:][:axes], random)
+		move(p, stored(centre, e.points, e.positionAt(random.Float64())), random)
 		if !e.points.Space().Wraps() {
 			continue
 		}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sort"
 	"sync"
 
 	"gonum.org/v1/gonum/floats"
@@ -42,6 +43,7 @@ type smoother struct {
 	kernel        Kernel
 	h, eps        float64
 	weights       []float64 // nil for 1 each
+	running       []float64 // totals of the weights, in tree order
 	total         float64
 	workers       int
 	field         *kernel.Field
@@ -106,7 +108,22 @@ func (s *smoother) weigh(weights []float64) error {
 		s.weights[i] = w / greatest
 	}
 	s.total = floats.SumCompensated(s.weights)
+	s.running = make([]float64, len(weights))
+	for position := range s.running {
+		s.running[position] = s.weights[s.points.Row(position)]
+	}
+	floats.CumSum(s.running, s.running)
 	return nil
+}
+
+// positionAt returns the point that lies a share of the way through the weight, from 0 up to 1.
+// It is never one of no weight.
+func (s *smoother) positionAt(share float64) int {
+	if s.weights == nil {
+		return int(share * s.total)
+	}
+	passed := share * s.running[len(s.running)-1]
+	return sort.Search(len(s.running), func(position int) bool { return s.running[position] > passed })
 }
 
 func (s *smoother) weight(row int) float64 {
@@ -181,12 +198,7 @@ func (s *smoother) aim(at *probe, p []float64) (err error) {
 	return err
 }
 
-// Bandwidths returns the kernel's bandwidth along each axis: the square roots of
-// the diagonal of BandwidthMatrix. On a sphere both are the one bandwidth.
-func (s *smoother) Bandwidths() []float64 { return axisWidths(s.BandwidthMatrix()) }
-
-// BandwidthMatrix returns the bandwidth in use, as [Matrix] takes it.
-func (s *smoother) BandwidthMatrix() *mat.SymDense {
+func (s *smoother) bandwidthMatrix() *mat.SymDense {
 	var h mat.SymDense
 	switch {
 	case s.whitening != nil:

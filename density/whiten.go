@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -47,11 +48,18 @@ func (w *whitening) logDeterminant() (sum float64) {
 }
 
 func (w *whitening) tree(ctx context.Context, t *tree.Tree, workers int) (*tree.Tree, error) {
-	rows, err := storedRows(ctx, t, workers, w.apply)
+	const grain = 4096
+	dim := t.Dim()
+	rows := memory.Resize[float64](nil, t.Len()*dim)
+	err := parallel.For(ctx, workers, t.Len(), grain, func(start, end int) {
+		for position := start; position < end; position++ {
+			w.apply(stored(rows[t.Row(position)*dim:][:dim], t, position))
+		}
+	})
 	if err != nil {
 		return nil, err
 	}
-	white, err := tree.New(rows, t.Dim(), &tree.Options{Workers: workers})
+	white, err := tree.New(rows, dim, &tree.Options{Workers: workers})
 	if err != nil {
 		return nil, fmt.Errorf("in units of the bandwidth: %w", err)
 	}
@@ -72,15 +80,23 @@ func (s *smoother) whitenBy(ctx context.Context, root *mat.TriDense) (err error)
 	return err
 }
 
-// anchor returns the stored coordinates of a heaviest point.
+// anchor returns about the weighted median of each stored coordinate. Subtracting it costs
+// most points no digits, however far out a few may be.
 func (s *smoother) anchor() []float64 {
-	best := 0
-	for position := range s.points.Len() {
-		if s.weight(s.points.Row(position)) > s.weight(s.points.Row(best)) {
-			best = position
-		}
+	var positions [31]int
+	for i := range positions {
+		positions[i] = s.positionAt((float64(i) + 0.5) / float64(len(positions)))
 	}
-	return stored(make([]float64, s.points.Axes()), s.points, best)
+	medians := make([]float64, s.points.Axes())
+	for axis := range medians {
+		var values [len(positions)]float64
+		for i, position := range positions {
+			values[i] = s.points.Coordinate(position, axis)
+		}
+		slices.Sort(values[:])
+		medians[axis] = values[len(values)/2]
+	}
+	return medians
 }
 
 // stored fills p with the stored coordinates at a position.
@@ -89,16 +105,4 @@ func stored(p []float64, t *tree.Tree, position int) []float64 {
 		p[axis] = t.Coordinate(position, axis)
 	}
 	return p
-}
-
-// storedRows copies the stored coordinates into the caller's row order, and has adjust change each row.
-func storedRows(ctx context.Context, t *tree.Tree, workers int, adjust func(p []float64)) ([]float64, error) {
-	const grain = 4096
-	axes := t.Axes()
-	rows := memory.Resize[float64](nil, t.Len()*axes)
-	return rows, parallel.For(ctx, workers, t.Len(), grain, func(start, end int) {
-		for position := start; position < end; position++ {
-			adjust(stored(rows[t.Row(position)*axes:][:axes], t, position))
-		}
-	})
 }

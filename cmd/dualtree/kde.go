@@ -2,11 +2,13 @@ package main
 
 import (
 	"errors"
+	"math"
 	"strconv"
 	"strings"
 
 	"github.com/dualtree/dualtree/density"
 	"github.com/dualtree/dualtree/internal/npy"
+	"github.com/dualtree/dualtree/traverse"
 	"github.com/dualtree/dualtree/tree"
 )
 
@@ -50,27 +52,18 @@ func (c *kdeCommand) Run(j *job) error {
 	}
 	j.noteBandwidth(estimate.BandwidthMatrix())
 
-	var onGrid sampled
-	if c.Grid != nil || c.Plot != "" {
-		onGrid.grid = c.grid(estimate)
-		onGrid.logs, err = estimate.LogDensityOn(j.ctx, onGrid.grid, &options.Run)
-		if errors.Is(err, tree.ErrPoint) {
-			return usageError{err}
-		} else if err != nil {
-			return err
-		}
+	if c.Grid != nil {
+		return c.saveGrid(j, t, estimate, &options.Run)
 	}
 	if c.Plot != "" {
-		if err := c.draw(j, t.names, estimate.Bandwidths(), onGrid); err != nil {
-			return err
-		}
-	}
-	if c.Grid != nil {
-		points, err := onGrid.grid.Points()
+		grid, eps := c.plotGrid(estimate)
+		values, err := estimate.Sketch(j.ctx, grid, eps, &options.Run)
 		if err != nil {
 			return err
 		}
-		return j.save(npy.Floats("point", points, len(onGrid.logs), len(onGrid.grid)), perQuery("log_density", onGrid.logs, 1))
+		if err := c.draw(j, t.names, estimate.Bandwidths(), grid, values); err != nil {
+			return err
+		}
 	}
 	logs, err := estimate.LogDensity(j.ctx, t.join(c.LeaveOneOut), &options.Run)
 	if errors.Is(err, density.ErrDegenerate) {
@@ -81,31 +74,34 @@ func (c *kdeCommand) Run(j *job) error {
 	return j.save(perQuery("log_density", logs, 1))
 }
 
-// sampled holds log densities on a grid.
-type sampled struct {
-	grid density.Grid
-	logs []float64
-}
-
-// grid returns what --grid asks for, or else a grid fine enough to plot.
-func (c *kdeCommand) grid(estimate *density.Estimator) density.Grid {
-	grid := estimate.Cover(2001)
-	if c.Grid == nil {
-		if len(grid) == 2 {
-			grid[0].N, grid[1].N = 601, 601
-		}
-		if c.Latlon != nil {
-			grid[1].N = 1201
-		}
-		return grid
-	}
+func (c *kdeCommand) saveGrid(j *job, t trees, estimate *density.Estimator, run *traverse.Run) error {
+	grid := estimate.Cover(0)
 	for axis := range grid {
 		asked := c.Grid[axis%len(c.Grid)]
 		if grid[axis].N = asked.N; asked.bounded {
 			grid[axis] = asked.Axis
 		}
 	}
-	return grid
+	logs, err := estimate.LogDensityOn(j.ctx, grid, run)
+	if errors.Is(err, tree.ErrPoint) {
+		return usageError{err}
+	} else if err != nil {
+		return err
+	}
+	if c.Plot != "" {
+		values := make([]float64, len(logs))
+		for i, log := range logs {
+			values[i] = math.Exp(log)
+		}
+		if err := c.draw(j, t.names, estimate.Bandwidths(), grid, values); err != nil {
+			return err
+		}
+	}
+	points, err := grid.Points()
+	if err != nil {
+		return err
+	}
+	return j.save(npy.Floats("point", points, len(logs), len(grid)), perQuery("log_density", logs, 1))
 }
 
 // A gridFlag splits itself, as kong would take a list's negative numbers for flags.

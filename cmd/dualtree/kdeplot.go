@@ -24,18 +24,26 @@ func logFloor(values []float64, share float64) float64 {
 	return min(sorted[at], sorted[last]/100)
 }
 
-func (c *kdeCommand) draw(j *job, names []string, bandwidths []float64, s sampled) error {
-	values := make([]float64, len(s.logs))
-	for i, log := range s.logs {
-		values[i] = math.Exp(log)
+// plotGrid returns a grid fine enough to plot, and a relative error too small to see on it.
+func (c *kdeCommand) plotGrid(estimate *density.Estimator) (grid density.Grid, eps float64) {
+	if grid = estimate.Cover(2001); len(grid) == 1 {
+		return grid, 1e-4
 	}
+	grid[0].N, grid[1].N = 601, 601
+	if c.Latlon != nil {
+		grid[1].N = 1201
+	}
+	return grid, 1.0 / 256 // one step of colour
+}
+
+func (c *kdeCommand) draw(j *job, names []string, bandwidths []float64, grid density.Grid, values []float64) error {
 	level := chart.Axis{Label: "Density", Max: slices.Max(values)}
 	if level.Max == 0 {
 		return fmt.Errorf("--plot: the density is 0 at every point of the grid; widen --bandwidth or change --grid")
 	}
 	if c.Scale == "log" {
 		share := 5e-3 // colours are few, and better spent where the mass is
-		if len(s.grid) == 1 {
+		if len(grid) == 1 {
 			share = 1e-5
 		}
 		level.Min, level.Scale = logFloor(values, share), chart.Log
@@ -44,7 +52,7 @@ func (c *kdeCommand) draw(j *job, names []string, bandwidths []float64, s sample
 	if radius > 0 {
 		level.Unit = *c.Latlon + "⁻²"
 	}
-	for axis, a := range s.grid {
+	for axis, a := range grid {
 		spacing := a.At(1) - a.At(0)
 		if radius > 0 {
 			spacing *= radius / tree.Degrees
@@ -55,7 +63,7 @@ func (c *kdeCommand) draw(j *job, names []string, bandwidths []float64, s sample
 		}
 	}
 
-	figure := c.figure(names, s.grid, values, level)
+	figure := c.figure(names, grid, values, level)
 	figure.Title = c.title(bandwidths)
 	return j.render(figure)
 }
