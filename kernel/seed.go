@@ -19,6 +19,10 @@ func (seeder) Inherit(_, _ tree.Node) {}
 func (seeder) Score(_ tree.Node, pairs *traverse.Pairs) { pairs.Verdicts[0] = traverse.Done }
 
 func (s seeder) Base(q tree.Node, _ []tree.Node) {
+	if s.profile.Pole != nil { // so heavy a tail owes little to two blocks
+		clear(s.accountsOf(q))
+		return
+	}
 	l, accounts := s.openLeaf(q, &s.weights.magnitude), s.accountsOf(q)
 	if !s.seedWhole(q, accounts) {
 		s.seedEach(l, accounts)

@@ -10,6 +10,7 @@ import (
 type expander struct {
 	model
 	gradient            bool
+	unshared            float64
 	queries, references *ballTree
 
 	operators    harmonic.Operators
@@ -25,7 +26,7 @@ func newExpander(m model, gradient bool, queries, references *flat.Tree) series.
 			b.queries = newBallTree(queries)
 		}
 	})
-	return &expander{model: m, gradient: gradient, queries: &b.queries, references: &b.references}
+	return &expander{model: m, gradient: gradient, unshared: unshared(queries.Len, references.Len), queries: &b.queries, references: &b.references}
 }
 
 func (e *expander) Size(o series.Order) int { return harmonic.Size(int(o[0])) }

@@ -52,7 +52,7 @@ func (k inverse) Profile(tolerance float64) (series.Profile, error) {
 	if k.softening > 0 {
 		pole.Core = math.Nextafter(k.softening*k.softening, math.Inf(1))
 	}
-	model := model{core: pole.Core, pairCost: pairCost(steps, k.gradient), balls: new(balls)}
+	model := model{core: pole.Core, pairCost: pairCost(steps, k.gradient), lowOrder: -math.Log2(tolerance) / 2, balls: new(balls)}
 	if k.gradient {
 		// The tolerance for a term is a quarter of eps. A term of the gradient has three
 		// times the error of 1/r, and one from a series may have nearly all of eps.

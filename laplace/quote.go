@@ -14,12 +14,13 @@ type model struct {
 	core     float64 // the squared distance from which the kernel is 1/r
 	slope    float64 // the error allowed in a term of the gradient, relative to 1/r²
 	pairCost float64
+	lowOrder float64 // few pairs fit a lower one
 	balls    *balls
 }
 
 // maxRatio is the greatest ratio of radii to distance that is expanded. Beyond it,
 // two pairs of lower order cost less than one.
-const maxRatio = 0.65
+const maxRatio = 0.55
 
 func pairCost(steps int, gradient bool) float64 {
 	cost := 0.08 + 0.04*float64(steps)
@@ -32,16 +33,28 @@ func pairCost(steps int, gradient bool) float64 {
 	return cost
 }
 
-func translationCost(order float64) float64 { return 80 + order*order*(1.3+0.02*order) }
+func translationCost(order float64) float64 { return 120 + order*order*(2+0.03*order) }
 
-func (e *expander) pointCost(order float64) float64 { return 5 + order + 0.07*order*order }
+func pointCost(order float64) float64 { return 5 + order + 0.07*order*order }
+
+// unshared is the part of its expansions' cost that a quote must repay alone. In a
+// large sum, each expansion serves many pairs.
+func unshared(queries, references int) float64 {
+	const fewPoints = 3000
+	return min(1, fewPoints/float64(queries)+fewPoints/float64(references))
+}
+
+// translation is the cost of a pair's far-to-local quote.
+func (e *expander) translation(p *series.Pair, order float64) float64 {
+	return translationCost(order) + e.unshared*float64(p.Queries.Count+p.References.Count)*pointCost(order)
+}
 
 // Costs implements [series.Series].
 func (e *expander) Costs(o series.Order) (point, shift float64) {
 	if o[0] == 0 {
 		return 0, 0
 	}
-	return e.pointCost(float64(o[0])), 12 * translationCost(float64(o[0]))
+	return pointCost(float64(o[0])), 8 * translationCost(float64(o[0]))
 }
 
 // Quote implements [series.Series].
@@ -49,27 +62,28 @@ func (e *expander) Quote(p *series.Pair) (best series.Quote) {
 	if !p.References.Leaf {
 		best.Form = series.Finer
 	}
-	if p.Near == 0 || p.Near < e.core || !e.inRange(p) {
+	queries, references := float64(p.Queries.Count), float64(p.References.Count)
+	cheapest := queries * references * e.pairCost
+	if p.Near == 0 || p.Near < e.core || e.translation(p, e.lowOrder) > cheapest || !e.inRange(p) {
 		return best
 	}
 	q, local, localReach := e.queries.centre(p.Queries.Node), e.queries.radius(p.Queries.Node), e.queries.reach(p.Queries.Node)
 	r, far, farReach := e.references.centre(p.References.Node), e.references.radius(p.References.Node), e.references.reach(p.References.Node)
-	queries, references := float64(p.Queries.Count), float64(p.References.Count)
-	cheapest := queries * references * e.pairCost
 
-	if order, miss := e.fit(p, far+local, farReach+localReach, between(q, r)); order > 0 && translationCost(float64(order)) < cheapest {
+	order, miss := e.fit(p, far+local, farReach+localReach, between(q, r))
+	if order > 0 && e.translation(p, float64(order)) < cheapest {
 		return series.Quote{Form: series.FarToLocal, Far: series.Order{order}, Local: series.Order{order}, Error: miss}
 	}
 	// A leaf much wider than the other node goes point by point.
 	if p.Queries.Leaf && !p.References.Leaf && local > far {
 		order, miss := e.fit(p, far, farReach, e.queries.distance(p.Queries.Node, r))
-		if degrees := float64(order); order > 0 && (queries+32)*e.pointCost(degrees) < cheapest {
+		if degrees := float64(order); order > 0 && (queries+32+e.unshared*references)*pointCost(degrees) < cheapest {
 			return series.Quote{Form: series.FarToPoints, Far: series.Order{order}, Error: miss}
 		}
 	}
 	if p.References.Leaf && !p.Queries.Leaf && far > local {
 		order, miss := e.fit(p, local, localReach, e.references.distance(p.References.Node, q))
-		if degrees := float64(order); order > 0 && (references+64)*e.pointCost(degrees) < cheapest {
+		if degrees := float64(order); order > 0 && (references+64+e.unshared*queries)*pointCost(degrees) < cheapest {
 			return series.Quote{Form: series.PointsToLocal, Local: series.Order{order}, Error: miss}
 		}
 	}
