@@ -101,95 +101,97 @@ label7:
 	SUBQ AX, CX
 	CMPQ CX, $+3
 	JGT  label8
-	JMP  label5
+	JMP  label13
 
-label6:
-	CMPQ AX, $+1
-	JNE  label14
-	MOVQ $+0, AX
-	JMP  label15
+label14:
+	MOVQ         c+0(FP), CX
+	MOVQ         72(CX), CX
+	MOVQ         c+0(FP), DX
+	MOVQ         96(DX), DX
+	LEAQ         (CX)(AX*8), CX
+	MOVQ         c+0(FP), BX
+	MOVQ         144(BX), BX
+	MOVQ         c+0(FP), SI
+	MOVQ         168(SI), SI
+	MOVQ         c+0(FP), DI
+	MOVQ         216(DI), DI
+	VBROADCASTSD (CX), Y0
+	LEAQ         (CX)(DX*8), CX
+	VBROADCASTSD (CX), Y1
+	LEAQ         (CX)(DX*8), CX
+	VBROADCASTSD (CX), Y2
+	MOVQ         c+0(FP), CX
+	MOVQ         248(CX), CX
+	MOVQ         $+0, DX
+	CMPQ         DX, CX
+	JGE          label15
 
 label16:
-	MOVQ    c+0(FP), CX
-	MOVQ    72(CX), CX
-	MOVQ    c+0(FP), DX
-	MOVQ    96(DX), DX
-	LEAQ    (CX)(AX*8), CX
-	MOVQ    c+0(FP), BX
-	MOVQ    144(BX), BX
-	MOVQ    c+0(FP), SI
-	MOVQ    168(SI), SI
-	MOVQ    c+0(FP), DI
-	MOVQ    216(DI), DI
-	VMOVUPD (CX), Y0
-	LEAQ    (CX)(DX*8), CX
-	VMOVUPD (CX), Y1
-	LEAQ    (CX)(DX*8), CX
-	VMOVUPD (CX), Y2
-	MOVQ    c+0(FP), CX
-	MOVQ    248(CX), CX
-	MOVQ    $+0, DX
-	CMPQ    DX, CX
-	JGE     label17
-
-label18:
 	MOVQ    c+0(FP), R8
 	MOVQ    240(R8), R8
 	VXORPD  X3, X3, X3
 	MOVQ    (R8)(DX*8), R9
 	MOVQ    8(R8)(DX*8), R8
 	CMPQ    R9, R8
-	JGE     label19
+	JGE     label17
 	PCALIGN $0x20
 
-label20:
-	LEAQ         (BX)(R9*8), R10
-	VBROADCASTSD (R10), Y5
-	LEAQ         (R10)(SI*8), R10
-	VSUBPD       Y0, Y5, Y5
-	VBROADCASTSD (R10), Y6
-	LEAQ         (R10)(SI*8), R10
-	VSUBPD       Y1, Y6, Y6
-	VBROADCASTSD (R10), Y7
-	VSUBPD       Y2, Y7, Y7
-	VMULPD       Y5, Y5, Y5
-	VFMADD231PD  Y6, Y6, Y5
-	VFMADD231PD  Y7, Y7, Y5
-	VSQRTPD      Y5, Y6
-	VMOVUPD      constants<>+0(SB), Y7
-	VDIVPD       Y6, Y7, Y6
-	VXORPD       X7, X7, X7
-	VCMPPD       $0x11, Y5, Y7, Y5
-	VANDPD       Y6, Y5, Y5
-	VBROADCASTSD (DI)(R9*8), Y6
-	VFMADD231PD  Y6, Y5, Y3
-	ADDQ         $+1, R9
-	CMPQ         R9, R8
-	JLT          label20
-
-label19:
-	MOVQ    c+0(FP), R8
-	MOVQ    (R8), R8
-	LEAQ    (R8)(AX*8), R8
-	VMOVUPD (R8), Y5
-	VADDPD  Y5, Y3, Y3
-	VMOVUPD Y3, (R8)
-	ADDQ    $+2, DX
-	CMPQ    DX, CX
-	JLT     label18
+label18:
+	LEAQ        (BX)(R9*8), R10
+	VMOVUPD     (R10), Y5
+	LEAQ        (R10)(SI*8), R10
+	VSUBPD      Y0, Y5, Y5
+	VMOVUPD     (R10), Y6
+	LEAQ        (R10)(SI*8), R10
+	VSUBPD      Y1, Y6, Y6
+	VMOVUPD     (R10), Y7
+	VSUBPD      Y2, Y7, Y7
+	VMULPD      Y5, Y5, Y5
+	VFMADD231PD Y6, Y6, Y5
+	VFMADD231PD Y7, Y7, Y5
+	VSQRTPD     Y5, Y6
+	VMOVUPD     constants<>+0(SB), Y7
+	VDIVPD      Y6, Y7, Y6
+	VXORPD      X7, X7, X7
+	VCMPPD      $0x11, Y5, Y7, Y5
+	VANDPD      Y6, Y5, Y5
+	VMOVUPD     (DI)(R9*8), Y6
+	VFMADD231PD Y6, Y5, Y3
+	ADDQ        $+4, R9
+	CMPQ        R9, R8
+	JLT         label18
 
 label17:
-	ADDQ $+4, AX
+	MOVQ         c+0(FP), R8
+	MOVQ         (R8), R8
+	LEAQ         (R8)(AX*8), R8
+	VMULPD       constants<>+32(SB), Y3, Y3
+	VADDPD       Y3, Y3, Y3
+	VPERMPD      $0x4e, Y3, Y5
+	VADDPD       Y5, Y3, Y3
+	VPERMILPD    $0x55, Y3, Y5
+	VADDPD       Y5, Y3, Y3
+	VBROADCASTSD (R8), Y5
+	VADDPD       Y5, Y3, Y3
+	VMOVSD       X3, (R8)
+	ADDQ         $+2, DX
+	CMPQ         DX, CX
+	JLT          label16
 
 label15:
+	ADDQ $+1, AX
+
+label13:
 	MOVQ c+0(FP), CX
 	MOVQ 24(CX), CX
 	SUBQ AX, CX
-	CMPQ CX, $+3
-	JGT  label16
-	JMP  label13
+	CMPQ CX, $+0
+	JGT  label14
+	JMP  label5
 
-label14:
+label6:
+	CMPQ AX, $+1
+	JNE  label20
 	MOVQ $+0, AX
 	JMP  label21
 
@@ -271,37 +273,30 @@ label21:
 	SUBQ AX, CX
 	CMPQ CX, $+3
 	JGT  label22
-
-label13:
-label5:
-	JMP label3
-
-label4:
-	MOVQ $+0, AX
 	JMP  label27
 
 label28:
-	MOVQ    c+0(FP), CX
-	MOVQ    72(CX), CX
-	MOVQ    c+0(FP), DX
-	MOVQ    96(DX), DX
-	LEAQ    (CX)(AX*8), CX
-	MOVQ    c+0(FP), BX
-	MOVQ    144(BX), BX
-	MOVQ    c+0(FP), SI
-	MOVQ    168(SI), SI
-	MOVQ    c+0(FP), DI
-	MOVQ    216(DI), DI
-	VMOVUPD (CX), Y0
-	LEAQ    (CX)(DX*8), CX
-	VMOVUPD (CX), Y1
-	LEAQ    (CX)(DX*8), CX
-	VMOVUPD (CX), Y2
-	MOVQ    c+0(FP), CX
-	MOVQ    248(CX), CX
-	MOVQ    $+0, DX
-	CMPQ    DX, CX
-	JGE     label29
+	MOVQ         c+0(FP), CX
+	MOVQ         72(CX), CX
+	MOVQ         c+0(FP), DX
+	MOVQ         96(DX), DX
+	LEAQ         (CX)(AX*8), CX
+	MOVQ         c+0(FP), BX
+	MOVQ         144(BX), BX
+	MOVQ         c+0(FP), SI
+	MOVQ         168(SI), SI
+	MOVQ         c+0(FP), DI
+	MOVQ         216(DI), DI
+	VBROADCASTSD (CX), Y0
+	LEAQ         (CX)(DX*8), CX
+	VBROADCASTSD (CX), Y1
+	LEAQ         (CX)(DX*8), CX
+	VBROADCASTSD (CX), Y2
+	MOVQ         c+0(FP), CX
+	MOVQ         248(CX), CX
+	MOVQ         $+0, DX
+	CMPQ         DX, CX
+	JGE          label29
 
 label30:
 	MOVQ    c+0(FP), R8
@@ -314,100 +309,63 @@ label30:
 	PCALIGN $0x20
 
 label32:
-	LEAQ         (BX)(R9*8), R10
-	VBROADCASTSD (R10), Y5
-	LEAQ         (R10)(SI*8), R10
-	VSUBPD       Y0, Y5, Y5
-	VBROADCASTSD (R10), Y6
-	LEAQ         (R10)(SI*8), R10
-	VSUBPD       Y1, Y6, Y6
-	VBROADCASTSD (R10), Y7
-	VSUBPD       Y2, Y7, Y7
-	VMULPD       Y5, Y5, Y5
-	VFMADD231PD  Y6, Y6, Y5
-	VFMADD231PD  Y7, Y7, Y5
-	MOVQ         c+0(FP), R10
-	VBROADCASTSD 272(R10), Y6
-	VSQRTPD      Y5, Y5
-	VMULPD       Y6, Y5, Y5
-	VMOVUPD      constants<>+0(SB), Y7
-	VDIVPD       Y5, Y7, Y7
-	VMOVUPD      constants<>+32(SB), Y8
-	VFMADD231PD  constants<>+64(SB), Y5, Y8
-	VXORPD       X9, X9, X9
-	VFMADD231PD  Y5, Y8, Y9
-	VFMADD213PD  constants<>+96(SB), Y5, Y9
-	VXORPD       X8, X8, X8
-	VFMADD231PD  Y5, Y9, Y8
-	VFMADD213PD  constants<>+128(SB), Y5, Y8
-	VMOVUPD      constants<>+160(SB), Y9
-	VFMADD231PD  constants<>+192(SB), Y5, Y9
-	VFMADD213PD  constants<>+224(SB), Y5, Y9
-	VFMADD213PD  constants<>+256(SB), Y5, Y9
-	VXORPD       X10, X10, X10
-	VFMADD231PD  Y5, Y9, Y10
-	VFMADD213PD  constants<>+288(SB), Y5, Y10
-	VFNMADD231PD constants<>+320(SB), Y7, Y10
-	VCMPPD       $0x11, constants<>+352(SB), Y5, Y9
-	VCMPPD       $0x11, constants<>+0(SB), Y5, Y5
-	VBLENDVPD    Y5, Y10, Y7, Y5
-	VBLENDVPD    Y9, Y8, Y5, Y5
-	VMOVUPD      constants<>+384(SB), Y7
-	MOVQ         R9, R10
-	SUBQ         AX, R10
-	MOVQ         c+0(FP), R11
-	MOVQ         280(R11), R11
-	SUBQ         R11, R10
-	VMOVQ        R10, X8
-	VPBROADCASTQ X8, Y8
-	VPCMPEQQ     Y8, Y7, Y7
-	VMULPD       Y6, Y5, Y5
-	VXORPD       X6, X6, X6
-	VBLENDVPD    Y7, Y6, Y5, Y5
-	VBROADCASTSD (DI)(R9*8), Y6
-	VFMADD231PD  Y6, Y5, Y3
-	ADDQ         $+1, R9
-	CMPQ         R9, R8
-	JLT          label32
+	LEAQ        (BX)(R9*8), R10
+	VMOVUPD     (R10), Y5
+	LEAQ        (R10)(SI*8), R10
+	VSUBPD      Y0, Y5, Y5
+	VMOVUPD     (R10), Y6
+	LEAQ        (R10)(SI*8), R10
+	VSUBPD      Y1, Y6, Y6
+	VMOVUPD     (R10), Y7
+	VSUBPD      Y2, Y7, Y7
+	VMULPD      Y5, Y5, Y5
+	VFMADD231PD Y6, Y6, Y5
+	VFMADD231PD Y7, Y7, Y5
+	VSQRTPD     Y5, Y6
+	VMOVUPD     constants<>+0(SB), Y7
+	VDIVPD      Y6, Y7, Y6
+	VXORPD      X7, X7, X7
+	VCMPPD      $0x11, Y5, Y7, Y5
+	VANDPD      Y6, Y5, Y5
+	VMOVUPD     (DI)(R9*8), Y6
+	VFMADD231PD Y6, Y5, Y3
+	ADDQ        $+4, R9
+	CMPQ        R9, R8
+	JLT         label32
 
 label31:
-	MOVQ    c+0(FP), R8
-	MOVQ    (R8), R8
-	LEAQ    (R8)(AX*8), R8
-	VMOVUPD (R8), Y5
-	VADDPD  Y5, Y3, Y3
-	VMOVUPD Y3, (R8)
-	ADDQ    $+2, DX
-	CMPQ    DX, CX
-	JLT     label30
+	MOVQ         c+0(FP), R8
+	MOVQ         (R8), R8
+	LEAQ         (R8)(AX*8), R8
+	VMULPD       constants<>+32(SB), Y3, Y3
+	VADDPD       Y3, Y3, Y3
+	VPERMPD      $0x4e, Y3, Y5
+	VADDPD       Y5, Y3, Y3
+	VPERMILPD    $0x55, Y3, Y5
+	VADDPD       Y5, Y3, Y3
+	VBROADCASTSD (R8), Y5
+	VADDPD       Y5, Y3, Y3
+	VMOVSD       X3, (R8)
+	ADDQ         $+2, DX
+	CMPQ         DX, CX
+	JLT          label30
 
 label29:
-	ADDQ $+4, AX
+	ADDQ $+1, AX
 
 label27:
 	MOVQ c+0(FP), CX
 	MOVQ 24(CX), CX
 	SUBQ AX, CX
-	CMPQ CX, $+3
+	CMPQ CX, $+0
 	JGT  label28
+	JMP  label19
 
-label3:
-	JMP label1
+label20:
+	MOVQ $+0, AX
+	JMP  label33
 
-label2:
-	MOVQ         c+0(FP), AX
-	VBROADCASTSD 272(AX), Y0
-	VMOVQ        X0, AX
-	CMPQ         AX, $+0
-	JNE          label34
-	MOVQ         c+0(FP), AX
-	MOVQ         264(AX), AX
-	CMPQ         AX, $+0
-	JNE          label36
-	MOVQ         $+0, AX
-	JMP          label37
-
-label38:
+label34:
 	MOVQ    c+0(FP), CX
 	MOVQ    72(CX), CX
 	MOVQ    c+0(FP), DX
@@ -428,93 +386,155 @@ label38:
 	MOVQ    248(CX), CX
 	MOVQ    $+0, DX
 	CMPQ    DX, CX
-	JGE     label39
+	JGE     label35
 
-label40:
+label36:
 	MOVQ    c+0(FP), R8
 	MOVQ    240(R8), R8
 	VXORPD  X3, X3, X3
-	VXORPD  X5, X5, X5
-	VXORPD  X6, X6, X6
-	VXORPD  X7, X7, X7
 	MOVQ    (R8)(DX*8), R9
 	MOVQ    8(R8)(DX*8), R8
 	CMPQ    R9, R8
-	JGE     label41
+	JGE     label37
 	PCALIGN $0x20
 
-label42:
+label38:
 	LEAQ         (BX)(R9*8), R10
-	VBROADCASTSD (R10), Y8
+	VBROADCASTSD (R10), Y5
 	LEAQ         (R10)(SI*8), R10
-	VSUBPD       Y0, Y8, Y8
-	VBROADCASTSD (R10), Y9
+	VSUBPD       Y0, Y5, Y5
+	VBROADCASTSD (R10), Y6
 	LEAQ         (R10)(SI*8), R10
-	VSUBPD       Y1, Y9, Y9
-	VBROADCASTSD (R10), Y10
-	VSUBPD       Y2, Y10, Y10
-	VMULPD       Y8, Y8, Y11
-	VFMADD231PD  Y9, Y9, Y11
-	VFMADD231PD  Y10, Y10, Y11
-	VSQRTPD      Y11, Y12
-	VMOVUPD      constants<>+0(SB), Y13
-	VDIVPD       Y12, Y13, Y12
-	VXORPD       X13, X13, X13
-	VCMPPD       $0x11, Y11, Y13, Y11
-	VANDPD       Y12, Y11, Y11
-	VBROADCASTSD (DI)(R9*8), Y12
-	VMULPD       Y12, Y11, Y12
-	VADDPD       Y12, Y3, Y3
-	VMULPD       Y11, Y12, Y12
-	VMULPD       Y11, Y8, Y8
-	VFMADD231PD  Y12, Y8, Y5
-	VMULPD       Y11, Y9, Y8
-	VFMADD231PD  Y12, Y8, Y6
-	VMULPD       Y11, Y10, Y8
-	VFMADD231PD  Y12, Y8, Y7
+	VSUBPD       Y1, Y6, Y6
+	VBROADCASTSD (R10), Y7
+	VSUBPD       Y2, Y7, Y7
+	VMULPD       Y5, Y5, Y5
+	VFMADD231PD  Y6, Y6, Y5
+	VFMADD231PD  Y7, Y7, Y5
+	VSQRTPD      Y5, Y6
+	VMOVUPD      constants<>+0(SB), Y7
+	VDIVPD       Y6, Y7, Y6
+	VXORPD       X7, X7, X7
+	VCMPPD       $0x11, Y5, Y7, Y5
+	VANDPD       Y6, Y5, Y5
+	VBROADCASTSD (DI)(R9*8), Y6
+	VFMADD231PD  Y6, Y5, Y3
 	ADDQ         $+1, R9
 	CMPQ         R9, R8
-	JLT          label42
+	JLT          label38
 
-label41:
+label37:
 	MOVQ    c+0(FP), R8
 	MOVQ    (R8), R8
-	MOVQ    c+0(FP), R9
-	MOVQ    24(R9), R9
 	LEAQ    (R8)(AX*8), R8
-	VMOVUPD (R8), Y8
-	VADDPD  Y8, Y3, Y3
-	VMOVUPD Y3, (R8)
-	LEAQ    (R8)(R9*8), R8
-	VMOVUPD (R8), Y3
-	VADDPD  Y3, Y5, Y3
-	VMOVUPD Y3, (R8)
-	LEAQ    (R8)(R9*8), R8
-	VMOVUPD (R8), Y3
-	VADDPD  Y3, Y6, Y3
-	VMOVUPD Y3, (R8)
-	LEAQ    (R8)(R9*8), R8
-	VMOVUPD (R8), Y3
-	VADDPD  Y3, Y7, Y3
+	VMOVUPD (R8), Y5
+	VADDPD  Y5, Y3, Y3
 	VMOVUPD Y3, (R8)
 	ADDQ    $+2, DX
 	CMPQ    DX, CX
-	JLT     label40
+	JLT     label36
 
-label39:
+label35:
 	ADDQ $+4, AX
 
-label37:
+label33:
 	MOVQ c+0(FP), CX
 	MOVQ 24(CX), CX
 	SUBQ AX, CX
 	CMPQ CX, $+3
-	JGT  label38
-	JMP  label35
+	JGT  label34
+	JMP  label39
 
-label36:
-	CMPQ AX, $+1
-	JNE  label44
+label40:
+	MOVQ         c+0(FP), CX
+	MOVQ         72(CX), CX
+	MOVQ         c+0(FP), DX
+	MOVQ         96(DX), DX
+	LEAQ         (CX)(AX*8), CX
+	MOVQ         c+0(FP), BX
+	MOVQ         144(BX), BX
+	MOVQ         c+0(FP), SI
+	MOVQ         168(SI), SI
+	MOVQ         c+0(FP), DI
+	MOVQ         216(DI), DI
+	VBROADCASTSD (CX), Y0
+	LEAQ         (CX)(DX*8), CX
+	VBROADCASTSD (CX), Y1
+	LEAQ         (CX)(DX*8), CX
+	VBROADCASTSD (CX), Y2
+	MOVQ         c+0(FP), CX
+	MOVQ         248(CX), CX
+	MOVQ         $+0, DX
+	CMPQ         DX, CX
+	JGE          label41
+
+label42:
+	MOVQ    c+0(FP), R8
+	MOVQ    240(R8), R8
+	VXORPD  X3, X3, X3
+	MOVQ    (R8)(DX*8), R9
+	MOVQ    8(R8)(DX*8), R8
+	CMPQ    R9, R8
+	JGE     label43
+	PCALIGN $0x20
+
+label44:
+	LEAQ        (BX)(R9*8), R10
+	VMOVUPD     (R10), Y5
+	LEAQ        (R10)(SI*8), R10
+	VSUBPD      Y0, Y5, Y5
+	VMOVUPD     (R10), Y6
+	LEAQ        (R10)(SI*8), R10
+	VSUBPD      Y1, Y6, Y6
+	VMOVUPD     (R10), Y7
+	VSUBPD      Y2, Y7, Y7
+	VMULPD      Y5, Y5, Y5
+	VFMADD231PD Y6, Y6, Y5
+	VFMADD231PD Y7, Y7, Y5
+	VSQRTPD     Y5, Y6
+	VMOVUPD     constants<>+0(SB), Y7
+	VDIVPD      Y6, Y7, Y6
+	VXORPD      X7, X7, X7
+	VCMPPD      $0x11, Y5, Y7, Y5
+	VANDPD      Y6, Y5, Y5
+	VMOVUPD     (DI)(R9*8), Y6
+	VFMADD231PD Y6, Y5, Y3
+	ADDQ        $+4, R9
+	CMPQ        R9, R8
+	JLT         label44
+
+label43:
+	MOVQ         c+0(FP), R8
+	MOVQ         (R8), R8
+	LEAQ         (R8)(AX*8), R8
+	VMULPD       constants<>+32(SB), Y3, Y3
+	VADDPD       Y3, Y3, Y3
+	VPERMPD      $0x4e, Y3, Y5
+	VADDPD       Y5, Y3, Y3
+	VPERMILPD    $0x55, Y3, Y5
+	VADDPD       Y5, Y3, Y3
+	VBROADCASTSD (R8), Y5
+	VADDPD       Y5, Y3, Y3
+	VMOVSD       X3, (R8)
+	ADDQ         $+2, DX
+	CMPQ         DX, CX
+	JLT          label42
+
+label41:
+	ADDQ $+1, AX
+
+label39:
+	MOVQ c+0(FP), CX
+	MOVQ 24(CX), CX
+	SUBQ AX, CX
+	CMPQ CX, $+0
+	JGT  label40
+
+label19:
+label5:
+	JMP label3
+
+label4:
 	MOVQ $+0, AX
 	JMP  label45
 
@@ -545,9 +565,6 @@ label48:
 	MOVQ    c+0(FP), R8
 	MOVQ    240(R8), R8
 	VXORPD  X3, X3, X3
-	VXORPD  X5, X5, X5
-	VXORPD  X6, X6, X6
-	VXORPD  X7, X7, X7
 	MOVQ    (R8)(DX*8), R9
 	MOVQ    8(R8)(DX*8), R8
 	CMPQ    R9, R8
@@ -556,33 +573,57 @@ label48:
 
 label50:
 	LEAQ         (BX)(R9*8), R10
-	VBROADCASTSD (R10), Y8
+	VBROADCASTSD (R10), Y5
 	LEAQ         (R10)(SI*8), R10
-	VSUBPD       Y0, Y8, Y8
-	VBROADCASTSD (R10), Y9
+	VSUBPD       Y0, Y5, Y5
+	VBROADCASTSD (R10), Y6
 	LEAQ         (R10)(SI*8), R10
-	VSUBPD       Y1, Y9, Y9
-	VBROADCASTSD (R10), Y10
-	VSUBPD       Y2, Y10, Y10
-	VMULPD       Y8, Y8, Y11
-	VFMADD231PD  Y9, Y9, Y11
-	VFMADD231PD  Y10, Y10, Y11
-	VSQRTPD      Y11, Y12
-	VMOVUPD      constants<>+0(SB), Y13
-	VDIVPD       Y12, Y13, Y12
-	VXORPD       X13, X13, X13
-	VCMPPD       $0x11, Y11, Y13, Y11
-	VANDPD       Y12, Y11, Y11
-	VBROADCASTSD (DI)(R9*8), Y12
-	VMULPD       Y12, Y11, Y12
-	VADDPD       Y12, Y3, Y3
-	VMULPD       Y11, Y12, Y12
-	VMULPD       Y11, Y8, Y8
-	VFMADD231PD  Y12, Y8, Y5
-	VMULPD       Y11, Y9, Y8
-	VFMADD231PD  Y12, Y8, Y6
-	VMULPD       Y11, Y10, Y8
-	VFMADD231PD  Y12, Y8, Y7
+	VSUBPD       Y1, Y6, Y6
+	VBROADCASTSD (R10), Y7
+	VSUBPD       Y2, Y7, Y7
+	VMULPD       Y5, Y5, Y5
+	VFMADD231PD  Y6, Y6, Y5
+	VFMADD231PD  Y7, Y7, Y5
+	MOVQ         c+0(FP), R10
+	VBROADCASTSD 272(R10), Y6
+	VSQRTPD      Y5, Y5
+	VMULPD       Y6, Y5, Y5
+	VMOVUPD      constants<>+0(SB), Y7
+	VDIVPD       Y5, Y7, Y7
+	VMOVUPD      constants<>+64(SB), Y8
+	VFMADD231PD  constants<>+96(SB), Y5, Y8
+	VXORPD       X9, X9, X9
+	VFMADD231PD  Y5, Y8, Y9
+	VFMADD213PD  constants<>+128(SB), Y5, Y9
+	VXORPD       X8, X8, X8
+	VFMADD231PD  Y5, Y9, Y8
+	VFMADD213PD  constants<>+160(SB), Y5, Y8
+	VMOVUPD      constants<>+192(SB), Y9
+	VFMADD231PD  constants<>+224(SB), Y5, Y9
+	VFMADD213PD  constants<>+256(SB), Y5, Y9
+	VFMADD213PD  constants<>+288(SB), Y5, Y9
+	VXORPD       X10, X10, X10
+	VFMADD231PD  Y5, Y9, Y10
+	VFMADD213PD  constants<>+320(SB), Y5, Y10
+	VFNMADD231PD constants<>+352(SB), Y7, Y10
+	VCMPPD       $0x11, constants<>+32(SB), Y5, Y9
+	VCMPPD       $0x11, constants<>+0(SB), Y5, Y5
+	VBLENDVPD    Y5, Y10, Y7, Y5
+	VBLENDVPD    Y9, Y8, Y5, Y5
+	VMOVUPD      constants<>+384(SB), Y7
+	MOVQ         R9, R10
+	SUBQ         AX, R10
+	MOVQ         c+0(FP), R11
+	MOVQ         280(R11), R11
+	SUBQ         R11, R10
+	VMOVQ        R10, X8
+	VPBROADCASTQ X8, Y8
+	VPCMPEQQ     Y8, Y7, Y7
+	VMULPD       Y6, Y5, Y5
+	VXORPD       X6, X6, X6
+	VBLENDVPD    Y7, Y6, Y5, Y5
+	VBROADCASTSD (DI)(R9*8), Y6
+	VFMADD231PD  Y6, Y5, Y3
 	ADDQ         $+1, R9
 	CMPQ         R9, R8
 	JLT          label50
@@ -590,23 +631,9 @@ label50:
 label49:
 	MOVQ    c+0(FP), R8
 	MOVQ    (R8), R8
-	MOVQ    c+0(FP), R9
-	MOVQ    24(R9), R9
 	LEAQ    (R8)(AX*8), R8
-	VMOVUPD (R8), Y8
-	VADDPD  Y8, Y3, Y3
-	VMOVUPD Y3, (R8)
-	LEAQ    (R8)(R9*8), R8
-	VMOVUPD (R8), Y3
-	VADDPD  Y3, Y5, Y3
-	VMOVUPD Y3, (R8)
-	LEAQ    (R8)(R9*8), R8
-	VMOVUPD (R8), Y3
-	VADDPD  Y3, Y6, Y3
-	VMOVUPD Y3, (R8)
-	LEAQ    (R8)(R9*8), R8
-	VMOVUPD (R8), Y3
-	VADDPD  Y3, Y7, Y3
+	VMOVUPD (R8), Y5
+	VADDPD  Y5, Y3, Y3
 	VMOVUPD Y3, (R8)
 	ADDQ    $+2, DX
 	CMPQ    DX, CX
@@ -621,13 +648,142 @@ label45:
 	SUBQ AX, CX
 	CMPQ CX, $+3
 	JGT  label46
-	JMP  label43
-
-label44:
-	MOVQ $+0, AX
 	JMP  label51
 
 label52:
+	MOVQ         c+0(FP), CX
+	MOVQ         72(CX), CX
+	MOVQ         c+0(FP), DX
+	MOVQ         96(DX), DX
+	LEAQ         (CX)(AX*8), CX
+	MOVQ         c+0(FP), BX
+	MOVQ         144(BX), BX
+	MOVQ         c+0(FP), SI
+	MOVQ         168(SI), SI
+	MOVQ         c+0(FP), DI
+	MOVQ         216(DI), DI
+	VBROADCASTSD (CX), Y0
+	LEAQ         (CX)(DX*8), CX
+	VBROADCASTSD (CX), Y1
+	LEAQ         (CX)(DX*8), CX
+	VBROADCASTSD (CX), Y2
+	MOVQ         c+0(FP), CX
+	MOVQ         248(CX), CX
+	MOVQ         $+0, DX
+	CMPQ         DX, CX
+	JGE          label53
+
+label54:
+	MOVQ    c+0(FP), R8
+	MOVQ    240(R8), R8
+	VXORPD  X3, X3, X3
+	MOVQ    (R8)(DX*8), R9
+	MOVQ    8(R8)(DX*8), R8
+	CMPQ    R9, R8
+	JGE     label55
+	PCALIGN $0x20
+
+label56:
+	LEAQ         (BX)(R9*8), R10
+	VMOVUPD      (R10), Y5
+	LEAQ         (R10)(SI*8), R10
+	VSUBPD       Y0, Y5, Y5
+	VMOVUPD      (R10), Y6
+	LEAQ         (R10)(SI*8), R10
+	VSUBPD       Y1, Y6, Y6
+	VMOVUPD      (R10), Y7
+	VSUBPD       Y2, Y7, Y7
+	VMULPD       Y5, Y5, Y5
+	VFMADD231PD  Y6, Y6, Y5
+	VFMADD231PD  Y7, Y7, Y5
+	MOVQ         c+0(FP), R10
+	VBROADCASTSD 272(R10), Y6
+	VSQRTPD      Y5, Y5
+	VMULPD       Y6, Y5, Y5
+	VMOVUPD      constants<>+0(SB), Y7
+	VDIVPD       Y5, Y7, Y7
+	VMOVUPD      constants<>+64(SB), Y8
+	VFMADD231PD  constants<>+96(SB), Y5, Y8
+	VXORPD       X9, X9, X9
+	VFMADD231PD  Y5, Y8, Y9
+	VFMADD213PD  constants<>+128(SB), Y5, Y9
+	VXORPD       X8, X8, X8
+	VFMADD231PD  Y5, Y9, Y8
+	VFMADD213PD  constants<>+160(SB), Y5, Y8
+	VMOVUPD      constants<>+192(SB), Y9
+	VFMADD231PD  constants<>+224(SB), Y5, Y9
+	VFMADD213PD  constants<>+256(SB), Y5, Y9
+	VFMADD213PD  constants<>+288(SB), Y5, Y9
+	VXORPD       X10, X10, X10
+	VFMADD231PD  Y5, Y9, Y10
+	VFMADD213PD  constants<>+320(SB), Y5, Y10
+	VFNMADD231PD constants<>+352(SB), Y7, Y10
+	VCMPPD       $0x11, constants<>+32(SB), Y5, Y9
+	VCMPPD       $0x11, constants<>+0(SB), Y5, Y5
+	VBLENDVPD    Y5, Y10, Y7, Y5
+	VBLENDVPD    Y9, Y8, Y5, Y5
+	VMOVUPD      constants<>+384(SB), Y7
+	MOVQ         R9, R10
+	SUBQ         AX, R10
+	MOVQ         c+0(FP), R11
+	MOVQ         280(R11), R11
+	SUBQ         R11, R10
+	VMOVQ        R10, X8
+	VPBROADCASTQ X8, Y8
+	VPCMPEQQ     Y8, Y7, Y7
+	VMULPD       Y6, Y5, Y5
+	VXORPD       X6, X6, X6
+	VBLENDVPD    Y7, Y6, Y5, Y5
+	VMOVUPD      (DI)(R9*8), Y6
+	VFMADD231PD  Y6, Y5, Y3
+	ADDQ         $+4, R9
+	CMPQ         R9, R8
+	JLT          label56
+
+label55:
+	MOVQ         c+0(FP), R8
+	MOVQ         (R8), R8
+	LEAQ         (R8)(AX*8), R8
+	VMULPD       constants<>+32(SB), Y3, Y3
+	VADDPD       Y3, Y3, Y3
+	VPERMPD      $0x4e, Y3, Y5
+	VADDPD       Y5, Y3, Y3
+	VPERMILPD    $0x55, Y3, Y5
+	VADDPD       Y5, Y3, Y3
+	VBROADCASTSD (R8), Y5
+	VADDPD       Y5, Y3, Y3
+	VMOVSD       X3, (R8)
+	ADDQ         $+2, DX
+	CMPQ         DX, CX
+	JLT          label54
+
+label53:
+	ADDQ $+1, AX
+
+label51:
+	MOVQ c+0(FP), CX
+	MOVQ 24(CX), CX
+	SUBQ AX, CX
+	CMPQ CX, $+0
+	JGT  label52
+
+label3:
+	JMP label1
+
+label2:
+	MOVQ         c+0(FP), AX
+	VBROADCASTSD 272(AX), Y0
+	VMOVQ        X0, AX
+	CMPQ         AX, $+0
+	JNE          label58
+	MOVQ         c+0(FP), AX
+	MOVQ         264(AX), AX
+	CMPQ         AX, $+0
+	JNE          label60
+	MOVQ         $+0, AX
+	JMP          label61
+
+label62:
 	MOVQ    c+0(FP), CX
 	MOVQ    72(CX), CX
 	MOVQ    c+0(FP), DX
@@ -648,9 +804,9 @@ label52:
 	MOVQ    248(CX), CX
 	MOVQ    $+0, DX
 	CMPQ    DX, CX
-	JGE     label53
+	JGE     label63
 
-label54:
+label64:
 	MOVQ    c+0(FP), R8
 	MOVQ    240(R8), R8
 	VXORPD  X3, X3, X3
@@ -660,10 +816,10 @@ label54:
 	MOVQ    (R8)(DX*8), R9
 	MOVQ    8(R8)(DX*8), R8
 	CMPQ    R9, R8
-	JGE     label55
+	JGE     label65
 	PCALIGN $0x20
 
-label56:
+label66:
 	LEAQ         (BX)(R9*8), R10
 	VBROADCASTSD (R10), Y8
 	LEAQ         (R10)(SI*8), R10
@@ -694,9 +850,9 @@ label56:
 	VFMADD231PD  Y12, Y8, Y7
 	ADDQ         $+1, R9
 	CMPQ         R9, R8
-	JLT          label56
+	JLT          label66
 
-label55:
+label65:
 	MOVQ    c+0(FP), R8
 	MOVQ    (R8), R8
 	MOVQ    c+0(FP), R9
@@ -719,27 +875,155 @@ label55:
 	VMOVUPD Y3, (R8)
 	ADDQ    $+2, DX
 	CMPQ    DX, CX
-	JLT     label54
+	JLT     label64
 
-label53:
+label63:
 	ADDQ $+4, AX
 
-label51:
+label61:
 	MOVQ c+0(FP), CX
 	MOVQ 24(CX), CX
 	SUBQ AX, CX
 	CMPQ CX, $+3
-	JGT  label52
+	JGT  label62
+	JMP  label67
 
-label43:
-label35:
-	JMP label33
+label68:
+	MOVQ         c+0(FP), CX
+	MOVQ         72(CX), CX
+	MOVQ         c+0(FP), DX
+	MOVQ         96(DX), DX
+	LEAQ         (CX)(AX*8), CX
+	MOVQ         c+0(FP), BX
+	MOVQ         144(BX), BX
+	MOVQ         c+0(FP), SI
+	MOVQ         168(SI), SI
+	MOVQ         c+0(FP), DI
+	MOVQ         216(DI), DI
+	VBROADCASTSD (CX), Y0
+	LEAQ         (CX)(DX*8), CX
+	VBROADCASTSD (CX), Y1
+	LEAQ         (CX)(DX*8), CX
+	VBROADCASTSD (CX), Y2
+	MOVQ         c+0(FP), CX
+	MOVQ         248(CX), CX
+	MOVQ         $+0, DX
+	CMPQ         DX, CX
+	JGE          label69
 
-label34:
+label70:
+	MOVQ    c+0(FP), R8
+	MOVQ    240(R8), R8
+	VXORPD  X3, X3, X3
+	VXORPD  X5, X5, X5
+	VXORPD  X6, X6, X6
+	VXORPD  X7, X7, X7
+	MOVQ    (R8)(DX*8), R9
+	MOVQ    8(R8)(DX*8), R8
+	CMPQ    R9, R8
+	JGE     label71
+	PCALIGN $0x20
+
+label72:
+	LEAQ        (BX)(R9*8), R10
+	VMOVUPD     (R10), Y8
+	LEAQ        (R10)(SI*8), R10
+	VSUBPD      Y0, Y8, Y8
+	VMOVUPD     (R10), Y9
+	LEAQ        (R10)(SI*8), R10
+	VSUBPD      Y1, Y9, Y9
+	VMOVUPD     (R10), Y10
+	VSUBPD      Y2, Y10, Y10
+	VMULPD      Y8, Y8, Y11
+	VFMADD231PD Y9, Y9, Y11
+	VFMADD231PD Y10, Y10, Y11
+	VSQRTPD     Y11, Y12
+	VMOVUPD     constants<>+0(SB), Y13
+	VDIVPD      Y12, Y13, Y12
+	VXORPD      X13, X13, X13
+	VCMPPD      $0x11, Y11, Y13, Y11
+	VANDPD      Y12, Y11, Y11
+	VMOVUPD     (DI)(R9*8), Y12
+	VMULPD      Y12, Y11, Y12
+	VADDPD      Y12, Y3, Y3
+	VMULPD      Y11, Y12, Y12
+	VMULPD      Y11, Y8, Y8
+	VFMADD231PD Y12, Y8, Y5
+	VMULPD      Y11, Y9, Y8
+	VFMADD231PD Y12, Y8, Y6
+	VMULPD      Y11, Y10, Y8
+	VFMADD231PD Y12, Y8, Y7
+	ADDQ        $+4, R9
+	CMPQ        R9, R8
+	JLT         label72
+
+label71:
+	MOVQ         c+0(FP), R8
+	MOVQ         (R8), R8
+	MOVQ         c+0(FP), R9
+	MOVQ         24(R9), R9
+	LEAQ         (R8)(AX*8), R8
+	VMULPD       constants<>+32(SB), Y3, Y3
+	VADDPD       Y3, Y3, Y3
+	VPERMPD      $0x4e, Y3, Y8
+	VADDPD       Y8, Y3, Y3
+	VPERMILPD    $0x55, Y3, Y8
+	VADDPD       Y8, Y3, Y3
+	VBROADCASTSD (R8), Y8
+	VADDPD       Y8, Y3, Y3
+	VMOVSD       X3, (R8)
+	LEAQ         (R8)(R9*8), R8
+	VMULPD       constants<>+32(SB), Y5, Y3
+	VADDPD       Y3, Y3, Y3
+	VPERMPD      $0x4e, Y3, Y5
+	VADDPD       Y5, Y3, Y3
+	VPERMILPD    $0x55, Y3, Y5
+	VADDPD       Y5, Y3, Y3
+	VBROADCASTSD (R8), Y5
+	VADDPD       Y5, Y3, Y3
+	VMOVSD       X3, (R8)
+	LEAQ         (R8)(R9*8), R8
+	VMULPD       constants<>+32(SB), Y6, Y3
+	VADDPD       Y3, Y3, Y3
+	VPERMPD      $0x4e, Y3, Y5
+	VADDPD       Y5, Y3, Y3
+	VPERMILPD    $0x55, Y3, Y5
+	VADDPD       Y5, Y3, Y3
+	VBROADCASTSD (R8), Y5
+	VADDPD       Y5, Y3, Y3
+	VMOVSD       X3, (R8)
+	LEAQ         (R8)(R9*8), R8
+	VMULPD       constants<>+32(SB), Y7, Y3
+	VADDPD       Y3, Y3, Y3
+	VPERMPD      $0x4e, Y3, Y5
+	VADDPD       Y5, Y3, Y3
+	VPERMILPD    $0x55, Y3, Y5
+	VADDPD       Y5, Y3, Y3
+	VBROADCASTSD (R8), Y5
+	VADDPD       Y5, Y3, Y3
+	VMOVSD       X3, (R8)
+	ADDQ         $+2, DX
+	CMPQ         DX, CX
+	JLT          label70
+
+label69:
+	ADDQ $+1, AX
+
+label67:
+	MOVQ c+0(FP), CX
+	MOVQ 24(CX), CX
+	SUBQ AX, CX
+	CMPQ CX, $+0
+	JGT  label68
+	JMP  label59
+
+label60:
+	CMPQ AX, $+1
+	JNE  label74
 	MOVQ $+0, AX
-	JMP  label57
+	JMP  label75
 
-label58:
+label76:
 	MOVQ    c+0(FP), CX
 	MOVQ    72(CX), CX
 	MOVQ    c+0(FP), DX
@@ -760,9 +1044,9 @@ label58:
 	MOVQ    248(CX), CX
 	MOVQ    $+0, DX
 	CMPQ    DX, CX
-	JGE     label59
+	JGE     label77
 
-label60:
+label78:
 	MOVQ    c+0(FP), R8
 	MOVQ    240(R8), R8
 	VXORPD  X3, X3, X3
@@ -772,10 +1056,489 @@ label60:
 	MOVQ    (R8)(DX*8), R9
 	MOVQ    8(R8)(DX*8), R8
 	CMPQ    R9, R8
-	JGE     label61
+	JGE     label79
 	PCALIGN $0x20
 
-label62:
+label80:
+	LEAQ         (BX)(R9*8), R10
+	VBROADCASTSD (R10), Y8
+	LEAQ         (R10)(SI*8), R10
+	VSUBPD       Y0, Y8, Y8
+	VBROADCASTSD (R10), Y9
+	LEAQ         (R10)(SI*8), R10
+	VSUBPD       Y1, Y9, Y9
+	VBROADCASTSD (R10), Y10
+	VSUBPD       Y2, Y10, Y10
+	VMULPD       Y8, Y8, Y11
+	VFMADD231PD  Y9, Y9, Y11
+	VFMADD231PD  Y10, Y10, Y11
+	VSQRTPD      Y11, Y12
+	VMOVUPD      constants<>+0(SB), Y13
+	VDIVPD       Y12, Y13, Y12
+	VXORPD       X13, X13, X13
+	VCMPPD       $0x11, Y11, Y13, Y11
+	VANDPD       Y12, Y11, Y11
+	VBROADCASTSD (DI)(R9*8), Y12
+	VMULPD       Y12, Y11, Y12
+	VADDPD       Y12, Y3, Y3
+	VMULPD       Y11, Y12, Y12
+	VMULPD       Y11, Y8, Y8
+	VFMADD231PD  Y12, Y8, Y5
+	VMULPD       Y11, Y9, Y8
+	VFMADD231PD  Y12, Y8, Y6
+	VMULPD       Y11, Y10, Y8
+	VFMADD231PD  Y12, Y8, Y7
+	ADDQ         $+1, R9
+	CMPQ         R9, R8
+	JLT          label80
+
+label79:
+	MOVQ    c+0(FP), R8
+	MOVQ    (R8), R8
+	MOVQ    c+0(FP), R9
+	MOVQ    24(R9), R9
+	LEAQ    (R8)(AX*8), R8
+	VMOVUPD (R8), Y8
+	VADDPD  Y8, Y3, Y3
+	VMOVUPD Y3, (R8)
+	LEAQ    (R8)(R9*8), R8
+	VMOVUPD (R8), Y3
+	VADDPD  Y3, Y5, Y3
+	VMOVUPD Y3, (R8)
+	LEAQ    (R8)(R9*8), R8
+	VMOVUPD (R8), Y3
+	VADDPD  Y3, Y6, Y3
+	VMOVUPD Y3, (R8)
+	LEAQ    (R8)(R9*8), R8
+	VMOVUPD (R8), Y3
+	VADDPD  Y3, Y7, Y3
+	VMOVUPD Y3, (R8)
+	ADDQ    $+2, DX
+	CMPQ    DX, CX
+	JLT     label78
+
+label77:
+	ADDQ $+4, AX
+
+label75:
+	MOVQ c+0(FP), CX
+	MOVQ 24(CX), CX
+	SUBQ AX, CX
+	CMPQ CX, $+3
+	JGT  label76
+	JMP  label81
+
+label82:
+	MOVQ         c+0(FP), CX
+	MOVQ         72(CX), CX
+	MOVQ         c+0(FP), DX
+	MOVQ         96(DX), DX
+	LEAQ         (CX)(AX*8), CX
+	MOVQ         c+0(FP), BX
+	MOVQ         144(BX), BX
+	MOVQ         c+0(FP), SI
+	MOVQ         168(SI), SI
+	MOVQ         c+0(FP), DI
+	MOVQ         216(DI), DI
+	VBROADCASTSD (CX), Y0
+	LEAQ         (CX)(DX*8), CX
+	VBROADCASTSD (CX), Y1
+	LEAQ         (CX)(DX*8), CX
+	VBROADCASTSD (CX), Y2
+	MOVQ         c+0(FP), CX
+	MOVQ         248(CX), CX
+	MOVQ         $+0, DX
+	CMPQ         DX, CX
+	JGE          label83
+
+label84:
+	MOVQ    c+0(FP), R8
+	MOVQ    240(R8), R8
+	VXORPD  X3, X3, X3
+	VXORPD  X5, X5, X5
+	VXORPD  X6, X6, X6
+	VXORPD  X7, X7, X7
+	MOVQ    (R8)(DX*8), R9
+	MOVQ    8(R8)(DX*8), R8
+	CMPQ    R9, R8
+	JGE     label85
+	PCALIGN $0x20
+
+label86:
+	LEAQ        (BX)(R9*8), R10
+	VMOVUPD     (R10), Y8
+	LEAQ        (R10)(SI*8), R10
+	VSUBPD      Y0, Y8, Y8
+	VMOVUPD     (R10), Y9
+	LEAQ        (R10)(SI*8), R10
+	VSUBPD      Y1, Y9, Y9
+	VMOVUPD     (R10), Y10
+	VSUBPD      Y2, Y10, Y10
+	VMULPD      Y8, Y8, Y11
+	VFMADD231PD Y9, Y9, Y11
+	VFMADD231PD Y10, Y10, Y11
+	VSQRTPD     Y11, Y12
+	VMOVUPD     constants<>+0(SB), Y13
+	VDIVPD      Y12, Y13, Y12
+	VXORPD      X13, X13, X13
+	VCMPPD      $0x11, Y11, Y13, Y11
+	VANDPD      Y12, Y11, Y11
+	VMOVUPD     (DI)(R9*8), Y12
+	VMULPD      Y12, Y11, Y12
+	VADDPD      Y12, Y3, Y3
+	VMULPD      Y11, Y12, Y12
+	VMULPD      Y11, Y8, Y8
+	VFMADD231PD Y12, Y8, Y5
+	VMULPD      Y11, Y9, Y8
+	VFMADD231PD Y12, Y8, Y6
+	VMULPD      Y11, Y10, Y8
+	VFMADD231PD Y12, Y8, Y7
+	ADDQ        $+4, R9
+	CMPQ        R9, R8
+	JLT         label86
+
+label85:
+	MOVQ         c+0(FP), R8
+	MOVQ         (R8), R8
+	MOVQ         c+0(FP), R9
+	MOVQ         24(R9), R9
+	LEAQ         (R8)(AX*8), R8
+	VMULPD       constants<>+32(SB), Y3, Y3
+	VADDPD       Y3, Y3, Y3
+	VPERMPD      $0x4e, Y3, Y8
+	VADDPD       Y8, Y3, Y3
+	VPERMILPD    $0x55, Y3, Y8
+	VADDPD       Y8, Y3, Y3
+	VBROADCASTSD (R8), Y8
+	VADDPD       Y8, Y3, Y3
+	VMOVSD       X3, (R8)
+	LEAQ         (R8)(R9*8), R8
+	VMULPD       constants<>+32(SB), Y5, Y3
+	VADDPD       Y3, Y3, Y3
+	VPERMPD      $0x4e, Y3, Y5
+	VADDPD       Y5, Y3, Y3
+	VPERMILPD    $0x55, Y3, Y5
+	VADDPD       Y5, Y3, Y3
+	VBROADCASTSD (R8), Y5
+	VADDPD       Y5, Y3, Y3
+	VMOVSD       X3, (R8)
+	LEAQ         (R8)(R9*8), R8
+	VMULPD       constants<>+32(SB), Y6, Y3
+	VADDPD       Y3, Y3, Y3
+	VPERMPD      $0x4e, Y3, Y5
+	VADDPD       Y5, Y3, Y3
+	VPERMILPD    $0x55, Y3, Y5
+	VADDPD       Y5, Y3, Y3
+	VBROADCASTSD (R8), Y5
+	VADDPD       Y5, Y3, Y3
+	VMOVSD       X3, (R8)
+	LEAQ         (R8)(R9*8), R8
+	VMULPD       constants<>+32(SB), Y7, Y3
+	VADDPD       Y3, Y3, Y3
+	VPERMPD      $0x4e, Y3, Y5
+	VADDPD       Y5, Y3, Y3
+	VPERMILPD    $0x55, Y3, Y5
+	VADDPD       Y5, Y3, Y3
+	VBROADCASTSD (R8), Y5
+	VADDPD       Y5, Y3, Y3
+	VMOVSD       X3, (R8)
+	ADDQ         $+2, DX
+	CMPQ         DX, CX
+	JLT          label84
+
+label83:
+	ADDQ $+1, AX
+
+label81:
+	MOVQ c+0(FP), CX
+	MOVQ 24(CX), CX
+	SUBQ AX, CX
+	CMPQ CX, $+0
+	JGT  label82
+	JMP  label73
+
+label74:
+	MOVQ $+0, AX
+	JMP  label87
+
+label88:
+	MOVQ    c+0(FP), CX
+	MOVQ    72(CX), CX
+	MOVQ    c+0(FP), DX
+	MOVQ    96(DX), DX
+	LEAQ    (CX)(AX*8), CX
+	MOVQ    c+0(FP), BX
+	MOVQ    144(BX), BX
+	MOVQ    c+0(FP), SI
+	MOVQ    168(SI), SI
+	MOVQ    c+0(FP), DI
+	MOVQ    216(DI), DI
+	VMOVUPD (CX), Y0
+	LEAQ    (CX)(DX*8), CX
+	VMOVUPD (CX), Y1
+	LEAQ    (CX)(DX*8), CX
+	VMOVUPD (CX), Y2
+	MOVQ    c+0(FP), CX
+	MOVQ    248(CX), CX
+	MOVQ    $+0, DX
+	CMPQ    DX, CX
+	JGE     label89
+
+label90:
+	MOVQ    c+0(FP), R8
+	MOVQ    240(R8), R8
+	VXORPD  X3, X3, X3
+	VXORPD  X5, X5, X5
+	VXORPD  X6, X6, X6
+	VXORPD  X7, X7, X7
+	MOVQ    (R8)(DX*8), R9
+	MOVQ    8(R8)(DX*8), R8
+	CMPQ    R9, R8
+	JGE     label91
+	PCALIGN $0x20
+
+label92:
+	LEAQ         (BX)(R9*8), R10
+	VBROADCASTSD (R10), Y8
+	LEAQ         (R10)(SI*8), R10
+	VSUBPD       Y0, Y8, Y8
+	VBROADCASTSD (R10), Y9
+	LEAQ         (R10)(SI*8), R10
+	VSUBPD       Y1, Y9, Y9
+	VBROADCASTSD (R10), Y10
+	VSUBPD       Y2, Y10, Y10
+	VMULPD       Y8, Y8, Y11
+	VFMADD231PD  Y9, Y9, Y11
+	VFMADD231PD  Y10, Y10, Y11
+	VSQRTPD      Y11, Y12
+	VMOVUPD      constants<>+0(SB), Y13
+	VDIVPD       Y12, Y13, Y12
+	VXORPD       X13, X13, X13
+	VCMPPD       $0x11, Y11, Y13, Y11
+	VANDPD       Y12, Y11, Y11
+	VBROADCASTSD (DI)(R9*8), Y12
+	VMULPD       Y12, Y11, Y12
+	VADDPD       Y12, Y3, Y3
+	VMULPD       Y11, Y12, Y12
+	VMULPD       Y11, Y8, Y8
+	VFMADD231PD  Y12, Y8, Y5
+	VMULPD       Y11, Y9, Y8
+	VFMADD231PD  Y12, Y8, Y6
+	VMULPD       Y11, Y10, Y8
+	VFMADD231PD  Y12, Y8, Y7
+	ADDQ         $+1, R9
+	CMPQ         R9, R8
+	JLT          label92
+
+label91:
+	MOVQ    c+0(FP), R8
+	MOVQ    (R8), R8
+	MOVQ    c+0(FP), R9
+	MOVQ    24(R9), R9
+	LEAQ    (R8)(AX*8), R8
+	VMOVUPD (R8), Y8
+	VADDPD  Y8, Y3, Y3
+	VMOVUPD Y3, (R8)
+	LEAQ    (R8)(R9*8), R8
+	VMOVUPD (R8), Y3
+	VADDPD  Y3, Y5, Y3
+	VMOVUPD Y3, (R8)
+	LEAQ    (R8)(R9*8), R8
+	VMOVUPD (R8), Y3
+	VADDPD  Y3, Y6, Y3
+	VMOVUPD Y3, (R8)
+	LEAQ    (R8)(R9*8), R8
+	VMOVUPD (R8), Y3
+	VADDPD  Y3, Y7, Y3
+	VMOVUPD Y3, (R8)
+	ADDQ    $+2, DX
+	CMPQ    DX, CX
+	JLT     label90
+
+label89:
+	ADDQ $+4, AX
+
+label87:
+	MOVQ c+0(FP), CX
+	MOVQ 24(CX), CX
+	SUBQ AX, CX
+	CMPQ CX, $+3
+	JGT  label88
+	JMP  label93
+
+label94:
+	MOVQ         c+0(FP), CX
+	MOVQ         72(CX), CX
+	MOVQ         c+0(FP), DX
+	MOVQ         96(DX), DX
+	LEAQ         (CX)(AX*8), CX
+	MOVQ         c+0(FP), BX
+	MOVQ         144(BX), BX
+	MOVQ         c+0(FP), SI
+	MOVQ         168(SI), SI
+	MOVQ         c+0(FP), DI
+	MOVQ         216(DI), DI
+	VBROADCASTSD (CX), Y0
+	LEAQ         (CX)(DX*8), CX
+	VBROADCASTSD (CX), Y1
+	LEAQ         (CX)(DX*8), CX
+	VBROADCASTSD (CX), Y2
+	MOVQ         c+0(FP), CX
+	MOVQ         248(CX), CX
+	MOVQ         $+0, DX
+	CMPQ         DX, CX
+	JGE          label95
+
+label96:
+	MOVQ    c+0(FP), R8
+	MOVQ    240(R8), R8
+	VXORPD  X3, X3, X3
+	VXORPD  X5, X5, X5
+	VXORPD  X6, X6, X6
+	VXORPD  X7, X7, X7
+	MOVQ    (R8)(DX*8), R9
+	MOVQ    8(R8)(DX*8), R8
+	CMPQ    R9, R8
+	JGE     label97
+	PCALIGN $0x20
+
+label98:
+	LEAQ        (BX)(R9*8), R10
+	VMOVUPD     (R10), Y8
+	LEAQ        (R10)(SI*8), R10
+	VSUBPD      Y0, Y8, Y8
+	VMOVUPD     (R10), Y9
+	LEAQ        (R10)(SI*8), R10
+	VSUBPD      Y1, Y9, Y9
+	VMOVUPD     (R10), Y10
+	VSUBPD      Y2, Y10, Y10
+	VMULPD      Y8, Y8, Y11
+	VFMADD231PD Y9, Y9, Y11
+	VFMADD231PD Y10, Y10, Y11
+	VSQRTPD     Y11, Y12
+	VMOVUPD     constants<>+0(SB), Y13
+	VDIVPD      Y12, Y13, Y12
+	VXORPD      X13, X13, X13
+	VCMPPD      $0x11, Y11, Y13, Y11
+	VANDPD      Y12, Y11, Y11
+	VMOVUPD     (DI)(R9*8), Y12
+	VMULPD      Y12, Y11, Y12
+	VADDPD      Y12, Y3, Y3
+	VMULPD      Y11, Y12, Y12
+	VMULPD      Y11, Y8, Y8
+	VFMADD231PD Y12, Y8, Y5
+	VMULPD      Y11, Y9, Y8
+	VFMADD231PD Y12, Y8, Y6
+	VMULPD      Y11, Y10, Y8
+	VFMADD231PD Y12, Y8, Y7
+	ADDQ        $+4, R9
+	CMPQ        R9, R8
+	JLT         label98
+
+label97:
+	MOVQ         c+0(FP), R8
+	MOVQ         (R8), R8
+	MOVQ         c+0(FP), R9
+	MOVQ         24(R9), R9
+	LEAQ         (R8)(AX*8), R8
+	VMULPD       constants<>+32(SB), Y3, Y3
+	VADDPD       Y3, Y3, Y3
+	VPERMPD      $0x4e, Y3, Y8
+	VADDPD       Y8, Y3, Y3
+	VPERMILPD    $0x55, Y3, Y8
+	VADDPD       Y8, Y3, Y3
+	VBROADCASTSD (R8), Y8
+	VADDPD       Y8, Y3, Y3
+	VMOVSD       X3, (R8)
+	LEAQ         (R8)(R9*8), R8
+	VMULPD       constants<>+32(SB), Y5, Y3
+	VADDPD       Y3, Y3, Y3
+	VPERMPD      $0x4e, Y3, Y5
+	VADDPD       Y5, Y3, Y3
+	VPERMILPD    $0x55, Y3, Y5
+	VADDPD       Y5, Y3, Y3
+	VBROADCASTSD (R8), Y5
+	VADDPD       Y5, Y3, Y3
+	VMOVSD       X3, (R8)
+	LEAQ         (R8)(R9*8), R8
+	VMULPD       constants<>+32(SB), Y6, Y3
+	VADDPD       Y3, Y3, Y3
+	VPERMPD      $0x4e, Y3, Y5
+	VADDPD       Y5, Y3, Y3
+	VPERMILPD    $0x55, Y3, Y5
+	VADDPD       Y5, Y3, Y3
+	VBROADCASTSD (R8), Y5
+	VADDPD       Y5, Y3, Y3
+	VMOVSD       X3, (R8)
+	LEAQ         (R8)(R9*8), R8
+	VMULPD       constants<>+32(SB), Y7, Y3
+	VADDPD       Y3, Y3, Y3
+	VPERMPD      $0x4e, Y3, Y5
+	VADDPD       Y5, Y3, Y3
+	VPERMILPD    $0x55, Y3, Y5
+	VADDPD       Y5, Y3, Y3
+	VBROADCASTSD (R8), Y5
+	VADDPD       Y5, Y3, Y3
+	VMOVSD       X3, (R8)
+	ADDQ         $+2, DX
+	CMPQ         DX, CX
+	JLT          label96
+
+label95:
+	ADDQ $+1, AX
+
+label93:
+	MOVQ c+0(FP), CX
+	MOVQ 24(CX), CX
+	SUBQ AX, CX
+	CMPQ CX, $+0
+	JGT  label94
+
+label73:
+label59:
+	JMP label57
+
+label58:
+	MOVQ $+0, AX
+	JMP  label99
+
+label100:
+	MOVQ    c+0(FP), CX
+	MOVQ    72(CX), CX
+	MOVQ    c+0(FP), DX
+	MOVQ    96(DX), DX
+	LEAQ    (CX)(AX*8), CX
+	MOVQ    c+0(FP), BX
+	MOVQ    144(BX), BX
+	MOVQ    c+0(FP), SI
+	MOVQ    168(SI), SI
+	MOVQ    c+0(FP), DI
+	MOVQ    216(DI), DI
+	VMOVUPD (CX), Y0
+	LEAQ    (CX)(DX*8), CX
+	VMOVUPD (CX), Y1
+	LEAQ    (CX)(DX*8), CX
+	VMOVUPD (CX), Y2
+	MOVQ    c+0(FP), CX
+	MOVQ    248(CX), CX
+	MOVQ    $+0, DX
+	CMPQ    DX, CX
+	JGE     label101
+
+label102:
+	MOVQ    c+0(FP), R8
+	MOVQ    240(R8), R8
+	VXORPD  X3, X3, X3
+	VXORPD  X5, X5, X5
+	VXORPD  X6, X6, X6
+	VXORPD  X7, X7, X7
+	MOVQ    (R8)(DX*8), R9
+	MOVQ    8(R8)(DX*8), R8
+	CMPQ    R9, R8
+	JGE     label103
+	PCALIGN $0x20
+
+label104:
 	LEAQ         (BX)(R9*8), R10
 	VBROADCASTSD (R10), Y8
 	LEAQ         (R10)(SI*8), R10
@@ -794,23 +1557,23 @@ label62:
 	VMULPD       Y9, Y8, Y8
 	VMOVUPD      constants<>+0(SB), Y10
 	VDIVPD       Y8, Y10, Y10
-	VMOVUPD      constants<>+32(SB), Y11
-	VFMADD231PD  constants<>+64(SB), Y8, Y11
+	VMOVUPD      constants<>+64(SB), Y11
+	VFMADD231PD  constants<>+96(SB), Y8, Y11
 	VXORPD       X12, X12, X12
 	VFMADD231PD  Y8, Y11, Y12
-	VFMADD213PD  constants<>+96(SB), Y8, Y12
+	VFMADD213PD  constants<>+128(SB), Y8, Y12
 	VXORPD       X11, X11, X11
 	VFMADD231PD  Y8, Y12, Y11
-	VFMADD213PD  constants<>+128(SB), Y8, Y11
-	VMOVUPD      constants<>+160(SB), Y12
-	VFMADD231PD  constants<>+192(SB), Y8, Y12
-	VFMADD213PD  constants<>+224(SB), Y8, Y12
+	VFMADD213PD  constants<>+160(SB), Y8, Y11
+	VMOVUPD      constants<>+192(SB), Y12
+	VFMADD231PD  constants<>+224(SB), Y8, Y12
 	VFMADD213PD  constants<>+256(SB), Y8, Y12
+	VFMADD213PD  constants<>+288(SB), Y8, Y12
 	VXORPD       X13, X13, X13
 	VFMADD231PD  Y8, Y12, Y13
-	VFMADD213PD  constants<>+288(SB), Y8, Y13
-	VFNMADD231PD constants<>+320(SB), Y10, Y13
-	VCMPPD       $0x11, constants<>+352(SB), Y8, Y12
+	VFMADD213PD  constants<>+320(SB), Y8, Y13
+	VFNMADD231PD constants<>+352(SB), Y10, Y13
+	VCMPPD       $0x11, constants<>+32(SB), Y8, Y12
 	VCMPPD       $0x11, constants<>+0(SB), Y8, Y14
 	VBLENDVPD    Y14, Y13, Y10, Y13
 	VBLENDVPD    Y12, Y11, Y13, Y11
@@ -823,11 +1586,11 @@ label62:
 	VMULPD       Y10, Y10, Y13
 	VMULPD       Y10, Y13, Y13
 	VMOVUPD      constants<>+512(SB), Y15
-	VFMADD231PD  constants<>+256(SB), Y8, Y15
+	VFMADD231PD  constants<>+288(SB), Y8, Y15
 	VFMADD213PD  constants<>+544(SB), Y8, Y15
 	VFMADD213PD  constants<>+576(SB), Y8, Y15
-	VFNMADD231PD constants<>+320(SB), Y13, Y15
-	VCMPPD       $0x11, constants<>+352(SB), Y8, Y13
+	VFNMADD231PD constants<>+352(SB), Y13, Y15
+	VCMPPD       $0x11, constants<>+32(SB), Y8, Y13
 	VCMPPD       $0x11, constants<>+0(SB), Y8, Y4
 	VBLENDVPD    Y4, Y15, Y10, Y10
 	VBLENDVPD    Y13, Y14, Y10, Y10
@@ -870,9 +1633,9 @@ label62:
 	VFMADD231PD  Y8, Y9, Y7
 	ADDQ         $+1, R9
 	CMPQ         R9, R8
-	JLT          label62
+	JLT          label104
 
-label61:
+label103:
 	MOVQ    c+0(FP), R8
 	MOVQ    (R8), R8
 	MOVQ    c+0(FP), R9
@@ -895,19 +1658,212 @@ label61:
 	VMOVUPD Y3, (R8)
 	ADDQ    $+2, DX
 	CMPQ    DX, CX
-	JLT     label60
+	JLT     label102
 
-label59:
+label101:
 	ADDQ $+4, AX
 
-label57:
+label99:
 	MOVQ c+0(FP), CX
 	MOVQ 24(CX), CX
 	SUBQ AX, CX
 	CMPQ CX, $+3
-	JGT  label58
+	JGT  label100
+	JMP  label105
 
-label33:
+label106:
+	MOVQ         c+0(FP), CX
+	MOVQ         72(CX), CX
+	MOVQ         c+0(FP), DX
+	MOVQ         96(DX), DX
+	LEAQ         (CX)(AX*8), CX
+	MOVQ         c+0(FP), BX
+	MOVQ         144(BX), BX
+	MOVQ         c+0(FP), SI
+	MOVQ         168(SI), SI
+	MOVQ         c+0(FP), DI
+	MOVQ         216(DI), DI
+	VBROADCASTSD (CX), Y0
+	LEAQ         (CX)(DX*8), CX
+	VBROADCASTSD (CX), Y1
+	LEAQ         (CX)(DX*8), CX
+	VBROADCASTSD (CX), Y2
+	MOVQ         c+0(FP), CX
+	MOVQ         248(CX), CX
+	MOVQ         $+0, DX
+	CMPQ         DX, CX
+	JGE          label107
+
+label108:
+	MOVQ    c+0(FP), R8
+	MOVQ    240(R8), R8
+	VXORPD  X3, X3, X3
+	VXORPD  X5, X5, X5
+	VXORPD  X6, X6, X6
+	VXORPD  X7, X7, X7
+	MOVQ    (R8)(DX*8), R9
+	MOVQ    8(R8)(DX*8), R8
+	CMPQ    R9, R8
+	JGE     label109
+	PCALIGN $0x20
+
+label110:
+	LEAQ         (BX)(R9*8), R10
+	VMOVUPD      (R10), Y8
+	LEAQ         (R10)(SI*8), R10
+	VSUBPD       Y0, Y8, Y8
+	VMOVUPD      (R10), Y9
+	LEAQ         (R10)(SI*8), R10
+	VSUBPD       Y1, Y9, Y9
+	VMOVUPD      (R10), Y10
+	VSUBPD       Y2, Y10, Y10
+	VMULPD       Y8, Y8, Y8
+	VFMADD231PD  Y9, Y9, Y8
+	VFMADD231PD  Y10, Y10, Y8
+	MOVQ         c+0(FP), R10
+	VBROADCASTSD 272(R10), Y9
+	VSQRTPD      Y8, Y8
+	VMULPD       Y9, Y8, Y8
+	VMOVUPD      constants<>+0(SB), Y10
+	VDIVPD       Y8, Y10, Y10
+	VMOVUPD      constants<>+64(SB), Y11
+	VFMADD231PD  constants<>+96(SB), Y8, Y11
+	VXORPD       X12, X12, X12
+	VFMADD231PD  Y8, Y11, Y12
+	VFMADD213PD  constants<>+128(SB), Y8, Y12
+	VXORPD       X11, X11, X11
+	VFMADD231PD  Y8, Y12, Y11
+	VFMADD213PD  constants<>+160(SB), Y8, Y11
+	VMOVUPD      constants<>+192(SB), Y12
+	VFMADD231PD  constants<>+224(SB), Y8, Y12
+	VFMADD213PD  constants<>+256(SB), Y8, Y12
+	VFMADD213PD  constants<>+288(SB), Y8, Y12
+	VXORPD       X13, X13, X13
+	VFMADD231PD  Y8, Y12, Y13
+	VFMADD213PD  constants<>+320(SB), Y8, Y13
+	VFNMADD231PD constants<>+352(SB), Y10, Y13
+	VCMPPD       $0x11, constants<>+32(SB), Y8, Y12
+	VCMPPD       $0x11, constants<>+0(SB), Y8, Y14
+	VBLENDVPD    Y14, Y13, Y10, Y13
+	VBLENDVPD    Y12, Y11, Y13, Y11
+	VMINPD       constants<>+0(SB), Y10, Y12
+	VMOVUPD      constants<>+416(SB), Y13
+	VFMADD231PD  constants<>+448(SB), Y8, Y13
+	VXORPD       X14, X14, X14
+	VFMADD231PD  Y8, Y13, Y14
+	VFMADD213PD  constants<>+480(SB), Y8, Y14
+	VMULPD       Y10, Y10, Y13
+	VMULPD       Y10, Y13, Y13
+	VMOVUPD      constants<>+512(SB), Y15
+	VFMADD231PD  constants<>+288(SB), Y8, Y15
+	VFMADD213PD  constants<>+544(SB), Y8, Y15
+	VFMADD213PD  constants<>+576(SB), Y8, Y15
+	VFNMADD231PD constants<>+352(SB), Y13, Y15
+	VCMPPD       $0x11, constants<>+32(SB), Y8, Y13
+	VCMPPD       $0x11, constants<>+0(SB), Y8, Y4
+	VBLENDVPD    Y4, Y15, Y10, Y10
+	VBLENDVPD    Y13, Y14, Y10, Y10
+	VCMPPD       $0x11, constants<>+0(SB), Y8, Y8
+	VMOVUPD      constants<>+0(SB), Y13
+	VBLENDVPD    Y8, Y11, Y13, Y8
+	VDIVPD       Y8, Y10, Y8
+	VMULPD       Y9, Y8, Y8
+	VMULPD       Y9, Y12, Y10
+	VMOVUPD      constants<>+384(SB), Y12
+	MOVQ         R9, R10
+	SUBQ         AX, R10
+	MOVQ         c+0(FP), R11
+	MOVQ         280(R11), R11
+	SUBQ         R11, R10
+	VMOVQ        R10, X13
+	VPBROADCASTQ X13, Y13
+	VPCMPEQQ     Y13, Y12, Y12
+	VMULPD       Y9, Y11, Y9
+	VXORPD       X11, X11, X11
+	VBLENDVPD    Y12, Y11, Y9, Y9
+	VMOVUPD      (DI)(R9*8), Y11
+	VMULPD       Y11, Y9, Y9
+	VADDPD       Y9, Y3, Y3
+	VMULPD       Y8, Y9, Y8
+	LEAQ         (BX)(R9*8), R10
+	VMOVUPD      (R10), Y9
+	LEAQ         (R10)(SI*8), R10
+	VSUBPD       Y0, Y9, Y9
+	VMOVUPD      (R10), Y11
+	LEAQ         (R10)(SI*8), R10
+	VSUBPD       Y1, Y11, Y11
+	VMOVUPD      (R10), Y12
+	VSUBPD       Y2, Y12, Y12
+	VMULPD       Y10, Y9, Y9
+	VFMADD231PD  Y8, Y9, Y5
+	VMULPD       Y10, Y11, Y9
+	VFMADD231PD  Y8, Y9, Y6
+	VMULPD       Y10, Y12, Y9
+	VFMADD231PD  Y8, Y9, Y7
+	ADDQ         $+4, R9
+	CMPQ         R9, R8
+	JLT          label110
+
+label109:
+	MOVQ         c+0(FP), R8
+	MOVQ         (R8), R8
+	MOVQ         c+0(FP), R9
+	MOVQ         24(R9), R9
+	LEAQ         (R8)(AX*8), R8
+	VMULPD       constants<>+32(SB), Y3, Y3
+	VADDPD       Y3, Y3, Y3
+	VPERMPD      $0x4e, Y3, Y8
+	VADDPD       Y8, Y3, Y3
+	VPERMILPD    $0x55, Y3, Y8
+	VADDPD       Y8, Y3, Y3
+	VBROADCASTSD (R8), Y8
+	VADDPD       Y8, Y3, Y3
+	VMOVSD       X3, (R8)
+	LEAQ         (R8)(R9*8), R8
+	VMULPD       constants<>+32(SB), Y5, Y3
+	VADDPD       Y3, Y3, Y3
+	VPERMPD      $0x4e, Y3, Y5
+	VADDPD       Y5, Y3, Y3
+	VPERMILPD    $0x55, Y3, Y5
+	VADDPD       Y5, Y3, Y3
+	VBROADCASTSD (R8), Y5
+	VADDPD       Y5, Y3, Y3
+	VMOVSD       X3, (R8)
+	LEAQ         (R8)(R9*8), R8
+	VMULPD       constants<>+32(SB), Y6, Y3
+	VADDPD       Y3, Y3, Y3
+	VPERMPD      $0x4e, Y3, Y5
+	VADDPD       Y5, Y3, Y3
+	VPERMILPD    $0x55, Y3, Y5
+	VADDPD       Y5, Y3, Y3
+	VBROADCASTSD (R8), Y5
+	VADDPD       Y5, Y3, Y3
+	VMOVSD       X3, (R8)
+	LEAQ         (R8)(R9*8), R8
+	VMULPD       constants<>+32(SB), Y7, Y3
+	VADDPD       Y3, Y3, Y3
+	VPERMPD      $0x4e, Y3, Y5
+	VADDPD       Y5, Y3, Y3
+	VPERMILPD    $0x55, Y3, Y5
+	VADDPD       Y5, Y3, Y3
+	VBROADCASTSD (R8), Y5
+	VADDPD       Y5, Y3, Y3
+	VMOVSD       X3, (R8)
+	ADDQ         $+2, DX
+	CMPQ         DX, CX
+	JLT          label108
+
+label107:
+	ADDQ $+1, AX
+
+label105:
+	MOVQ c+0(FP), CX
+	MOVQ 24(CX), CX
+	SUBQ AX, CX
+	CMPQ CX, $+0
+	JGT  label106
+
+label57:
 label1:
 	VZEROUPPER
 	RET
@@ -916,50 +1872,50 @@ DATA constants<>+0(SB)/8, $0x3ff0000000000000
 DATA constants<>+8(SB)/8, $0x3ff0000000000000
 DATA constants<>+16(SB)/8, $0x3ff0000000000000
 DATA constants<>+24(SB)/8, $0x3ff0000000000000
-DATA constants<>+32(SB)/8, $0x4023333333333333
-DATA constants<>+40(SB)/8, $0x4023333333333333
-DATA constants<>+48(SB)/8, $0x4023333333333333
-DATA constants<>+56(SB)/8, $0x4023333333333333
-DATA constants<>+64(SB)/8, $0xc01999999999999a
-DATA constants<>+72(SB)/8, $0xc01999999999999a
-DATA constants<>+80(SB)/8, $0xc01999999999999a
-DATA constants<>+88(SB)/8, $0xc01999999999999a
-DATA constants<>+96(SB)/8, $0xc015555555555555
-DATA constants<>+104(SB)/8, $0xc015555555555555
-DATA constants<>+112(SB)/8, $0xc015555555555555
-DATA constants<>+120(SB)/8, $0xc015555555555555
-DATA constants<>+128(SB)/8, $0x4006666666666666
-DATA constants<>+136(SB)/8, $0x4006666666666666
-DATA constants<>+144(SB)/8, $0x4006666666666666
-DATA constants<>+152(SB)/8, $0x4006666666666666
-DATA constants<>+160(SB)/8, $0xc023333333333333
-DATA constants<>+168(SB)/8, $0xc023333333333333
-DATA constants<>+176(SB)/8, $0xc023333333333333
-DATA constants<>+184(SB)/8, $0xc023333333333333
-DATA constants<>+192(SB)/8, $0x4001111111111111
-DATA constants<>+200(SB)/8, $0x4001111111111111
-DATA constants<>+208(SB)/8, $0x4001111111111111
-DATA constants<>+216(SB)/8, $0x4001111111111111
-DATA constants<>+224(SB)/8, $0x4030000000000000
-DATA constants<>+232(SB)/8, $0x4030000000000000
-DATA constants<>+240(SB)/8, $0x4030000000000000
-DATA constants<>+248(SB)/8, $0x4030000000000000
-DATA constants<>+256(SB)/8, $0xc025555555555555
-DATA constants<>+264(SB)/8, $0xc025555555555555
-DATA constants<>+272(SB)/8, $0xc025555555555555
-DATA constants<>+280(SB)/8, $0xc025555555555555
-DATA constants<>+288(SB)/8, $0x400999999999999a
-DATA constants<>+296(SB)/8, $0x400999999999999a
-DATA constants<>+304(SB)/8, $0x400999999999999a
-DATA constants<>+312(SB)/8, $0x400999999999999a
-DATA constants<>+320(SB)/8, $0x3fb1111111111111
-DATA constants<>+328(SB)/8, $0x3fb1111111111111
-DATA constants<>+336(SB)/8, $0x3fb1111111111111
-DATA constants<>+344(SB)/8, $0x3fb1111111111111
-DATA constants<>+352(SB)/8, $0x3fe0000000000000
-DATA constants<>+360(SB)/8, $0x3fe0000000000000
-DATA constants<>+368(SB)/8, $0x3fe0000000000000
-DATA constants<>+376(SB)/8, $0x3fe0000000000000
+DATA constants<>+32(SB)/8, $0x3fe0000000000000
+DATA constants<>+40(SB)/8, $0x3fe0000000000000
+DATA constants<>+48(SB)/8, $0x3fe0000000000000
+DATA constants<>+56(SB)/8, $0x3fe0000000000000
+DATA constants<>+64(SB)/8, $0x4023333333333333
+DATA constants<>+72(SB)/8, $0x4023333333333333
+DATA constants<>+80(SB)/8, $0x4023333333333333
+DATA constants<>+88(SB)/8, $0x4023333333333333
+DATA constants<>+96(SB)/8, $0xc01999999999999a
+DATA constants<>+104(SB)/8, $0xc01999999999999a
+DATA constants<>+112(SB)/8, $0xc01999999999999a
+DATA constants<>+120(SB)/8, $0xc01999999999999a
+DATA constants<>+128(SB)/8, $0xc015555555555555
+DATA constants<>+136(SB)/8, $0xc015555555555555
+DATA constants<>+144(SB)/8, $0xc015555555555555
+DATA constants<>+152(SB)/8, $0xc015555555555555
+DATA constants<>+160(SB)/8, $0x4006666666666666
+DATA constants<>+168(SB)/8, $0x4006666666666666
+DATA constants<>+176(SB)/8, $0x4006666666666666
+DATA constants<>+184(SB)/8, $0x4006666666666666
+DATA constants<>+192(SB)/8, $0xc023333333333333
+DATA constants<>+200(SB)/8, $0xc023333333333333
+DATA constants<>+208(SB)/8, $0xc023333333333333
+DATA constants<>+216(SB)/8, $0xc023333333333333
+DATA constants<>+224(SB)/8, $0x4001111111111111
+DATA constants<>+232(SB)/8, $0x4001111111111111
+DATA constants<>+240(SB)/8, $0x4001111111111111
+DATA constants<>+248(SB)/8, $0x4001111111111111
+DATA constants<>+256(SB)/8, $0x4030000000000000
+DATA constants<>+264(SB)/8, $0x4030000000000000
+DATA constants<>+272(SB)/8, $0x4030000000000000
+DATA constants<>+280(SB)/8, $0x4030000000000000
+DATA constants<>+288(SB)/8, $0xc025555555555555
+DATA constants<>+296(SB)/8, $0xc025555555555555
+DATA constants<>+304(SB)/8, $0xc025555555555555
+DATA constants<>+312(SB)/8, $0xc025555555555555
+DATA constants<>+320(SB)/8, $0x400999999999999a
+DATA constants<>+328(SB)/8, $0x400999999999999a
+DATA constants<>+336(SB)/8, $0x400999999999999a
+DATA constants<>+344(SB)/8, $0x400999999999999a
+DATA constants<>+352(SB)/8, $0x3fb1111111111111
+DATA constants<>+360(SB)/8, $0x3fb1111111111111
+DATA constants<>+368(SB)/8, $0x3fb1111111111111
+DATA constants<>+376(SB)/8, $0x3fb1111111111111
 DATA constants<>+384(SB)/8, $0x0000000000000000
 DATA constants<>+392(SB)/8, $0x0000000000000001
 DATA constants<>+400(SB)/8, $0x0000000000000002

@@ -231,160 +231,97 @@ label13:
 	SUBQ AX, CX
 	CMPQ CX, $+7
 	JGT  label14
+	JMP  label19
+
+label20:
+	MOVQ         c+0(FP), CX
+	MOVQ         72(CX), CX
+	MOVQ         c+0(FP), DX
+	MOVQ         96(DX), DX
+	LEAQ         (CX)(AX*8), CX
+	MOVQ         c+0(FP), BX
+	MOVQ         144(BX), BX
+	MOVQ         c+0(FP), SI
+	MOVQ         168(SI), SI
+	MOVQ         c+0(FP), DI
+	MOVQ         216(DI), DI
+	VBROADCASTSD (CX), Z0
+	LEAQ         (CX)(DX*8), CX
+	VBROADCASTSD (CX), Z1
+	LEAQ         (CX)(DX*8), CX
+	VBROADCASTSD (CX), Z2
+	MOVQ         c+0(FP), CX
+	MOVQ         248(CX), CX
+	MOVQ         $+0, DX
+	CMPQ         DX, CX
+	JGE          label21
+
+label22:
+	MOVQ    c+0(FP), R8
+	MOVQ    240(R8), R8
+	VXORPD  X3, X3, X3
+	MOVQ    (R8)(DX*8), R9
+	MOVQ    8(R8)(DX*8), R8
+	CMPQ    R9, R8
+	JGE     label23
+	PCALIGN $0x20
+
+label24:
+	LEAQ        (BX)(R9*8), R10
+	VMOVUPD     (R10), Z4
+	LEAQ        (R10)(SI*8), R10
+	VSUBPD      Z0, Z4, Z4
+	VMOVUPD     (R10), Z5
+	LEAQ        (R10)(SI*8), R10
+	VSUBPD      Z1, Z5, Z5
+	VMOVUPD     (R10), Z6
+	VSUBPD      Z2, Z6, Z6
+	VMULPD      Z4, Z4, Z4
+	VFMADD231PD Z5, Z5, Z4
+	VFMADD231PD Z6, Z6, Z4
+	VRSQRT14PD  Z4, Z5
+	VXORPD      X6, X6, X6
+	VCMPPD      $0x11, Z4, Z6, K1
+	VMOVAPD.Z   Z5, K1, Z4
+	VMOVUPD     (DI)(R9*8), Z5
+	VFMADD231PD Z5, Z4, Z3
+	ADDQ        $+8, R9
+	CMPQ        R9, R8
+	JLT         label24
+
+label23:
+	MOVQ         c+0(FP), R8
+	MOVQ         (R8), R8
+	LEAQ         (R8)(AX*8), R8
+	VMULPD.BCST  constants<>+0(SB), Z3, Z3
+	VSHUFF64X2   $0x4e, Z3, Z3, Z4
+	VADDPD       Z4, Z3, Z3
+	VPERMPD      $0x4e, Z3, Z4
+	VADDPD       Z4, Z3, Z3
+	VPERMILPD    $0x55, Z3, Z4
+	VADDPD       Z4, Z3, Z3
+	VBROADCASTSD (R8), Z4
+	VADDPD       Z4, Z3, Z3
+	VMOVSD       X3, (R8)
+	ADDQ         $+2, DX
+	CMPQ         DX, CX
+	JLT          label22
+
+label21:
+	ADDQ $+1, AX
+
+label19:
+	MOVQ c+0(FP), CX
+	MOVQ 24(CX), CX
+	SUBQ AX, CX
+	CMPQ CX, $+0
+	JGT  label20
 	JMP  label5
 
 label6:
 	CMPQ AX, $+1
-	JNE  label20
+	JNE  label26
 	MOVQ $+0, AX
-	JMP  label21
-
-label22:
-	MOVQ    c+0(FP), CX
-	MOVQ    72(CX), CX
-	MOVQ    c+0(FP), DX
-	MOVQ    96(DX), DX
-	LEAQ    (CX)(AX*8), CX
-	MOVQ    c+0(FP), BX
-	MOVQ    144(BX), BX
-	MOVQ    c+0(FP), SI
-	MOVQ    168(SI), SI
-	MOVQ    c+0(FP), DI
-	MOVQ    216(DI), DI
-	VMOVUPD (CX), Z0
-	VMOVUPD 64(CX), Z1
-	VMOVUPD 128(CX), Z2
-	VMOVUPD 192(CX), Z3
-	LEAQ    (CX)(DX*8), CX
-	VMOVUPD (CX), Z4
-	VMOVUPD 64(CX), Z5
-	VMOVUPD 128(CX), Z6
-	VMOVUPD 192(CX), Z7
-	LEAQ    (CX)(DX*8), CX
-	VMOVUPD (CX), Z8
-	VMOVUPD 64(CX), Z9
-	VMOVUPD 128(CX), Z10
-	VMOVUPD 192(CX), Z11
-	MOVQ    c+0(FP), CX
-	MOVQ    248(CX), CX
-	MOVQ    $+0, DX
-	CMPQ    DX, CX
-	JGE     label23
-
-label24:
-	MOVQ    c+0(FP), R8
-	MOVQ    240(R8), R8
-	VXORPD  X12, X12, X12
-	VXORPD  X13, X13, X13
-	VXORPD  X14, X14, X14
-	VXORPD  X15, X15, X15
-	MOVQ    (R8)(DX*8), R9
-	MOVQ    8(R8)(DX*8), R8
-	CMPQ    R9, R8
-	JGE     label25
-	PCALIGN $0x20
-
-label26:
-	LEAQ              (BX)(R9*8), R10
-	VBROADCASTSD      (R10), Z16
-	LEAQ              (R10)(SI*8), R10
-	VSUBPD            Z0, Z16, Z17
-	VSUBPD            Z1, Z16, Z18
-	VSUBPD            Z2, Z16, Z19
-	VSUBPD            Z3, Z16, Z16
-	VBROADCASTSD      (R10), Z20
-	LEAQ              (R10)(SI*8), R10
-	VSUBPD            Z4, Z20, Z21
-	VSUBPD            Z5, Z20, Z22
-	VSUBPD            Z6, Z20, Z23
-	VSUBPD            Z7, Z20, Z20
-	VBROADCASTSD      (R10), Z24
-	VSUBPD            Z8, Z24, Z25
-	VSUBPD            Z9, Z24, Z26
-	VSUBPD            Z10, Z24, Z27
-	VSUBPD            Z11, Z24, Z24
-	VMULPD            Z17, Z17, Z17
-	VMULPD            Z18, Z18, Z18
-	VMULPD            Z19, Z19, Z19
-	VMULPD            Z16, Z16, Z16
-	VFMADD231PD       Z21, Z21, Z17
-	VFMADD231PD       Z22, Z22, Z18
-	VFMADD231PD       Z23, Z23, Z19
-	VFMADD231PD       Z20, Z20, Z16
-	VFMADD231PD       Z25, Z25, Z17
-	VFMADD231PD       Z26, Z26, Z18
-	VFMADD231PD       Z27, Z27, Z19
-	VFMADD231PD       Z24, Z24, Z16
-	VRSQRT14PD        Z17, Z20
-	VRSQRT14PD        Z18, Z21
-	VRSQRT14PD        Z19, Z22
-	VRSQRT14PD        Z16, Z23
-	VMULPD            Z20, Z17, Z24
-	VMULPD            Z21, Z18, Z25
-	VMULPD            Z22, Z19, Z26
-	VMULPD            Z23, Z16, Z27
-	VFNMADD213PD.BCST constants<>+0(SB), Z20, Z24
-	VFNMADD213PD.BCST constants<>+0(SB), Z21, Z25
-	VFNMADD213PD.BCST constants<>+0(SB), Z22, Z26
-	VFNMADD213PD.BCST constants<>+0(SB), Z23, Z27
-	VMULPD.BCST       constants<>+8(SB), Z20, Z28
-	VMULPD.BCST       constants<>+8(SB), Z21, Z29
-	VMULPD.BCST       constants<>+8(SB), Z22, Z30
-	VMULPD.BCST       constants<>+8(SB), Z23, Z31
-	VFMADD231PD       Z24, Z28, Z20
-	VFMADD231PD       Z25, Z29, Z21
-	VFMADD231PD       Z26, Z30, Z22
-	VFMADD231PD       Z27, Z31, Z23
-	VXORPD            X24, X24, X24
-	VCMPPD            $0x11, Z17, Z24, K1
-	VXORPD            X17, X17, X17
-	VCMPPD            $0x11, Z18, Z17, K2
-	VXORPD            X17, X17, X17
-	VCMPPD            $0x11, Z19, Z17, K3
-	VXORPD            X17, X17, X17
-	VCMPPD            $0x11, Z16, Z17, K4
-	VMOVAPD.Z         Z20, K1, Z16
-	VMOVAPD.Z         Z21, K2, Z17
-	VMOVAPD.Z         Z22, K3, Z18
-	VMOVAPD.Z         Z23, K4, Z19
-	VBROADCASTSD      (DI)(R9*8), Z20
-	VFMADD231PD       Z20, Z16, Z12
-	VFMADD231PD       Z20, Z17, Z13
-	VFMADD231PD       Z20, Z18, Z14
-	VFMADD231PD       Z20, Z19, Z15
-	ADDQ              $+1, R9
-	CMPQ              R9, R8
-	JLT               label26
-
-label25:
-	MOVQ    c+0(FP), R8
-	MOVQ    (R8), R8
-	LEAQ    (R8)(AX*8), R8
-	VMOVUPD (R8), Z16
-	VMOVUPD 64(R8), Z17
-	VMOVUPD 128(R8), Z18
-	VMOVUPD 192(R8), Z19
-	VADDPD  Z16, Z12, Z12
-	VADDPD  Z17, Z13, Z13
-	VADDPD  Z18, Z14, Z14
-	VADDPD  Z19, Z15, Z15
-	VMOVUPD Z12, (R8)
-	VMOVUPD Z13, 64(R8)
-	VMOVUPD Z14, 128(R8)
-	VMOVUPD Z15, 192(R8)
-	ADDQ    $+2, DX
-	CMPQ    DX, CX
-	JLT     label24
-
-label23:
-	ADDQ $+32, AX
-
-label21:
-	MOVQ c+0(FP), CX
-	MOVQ 24(CX), CX
-	SUBQ AX, CX
-	CMPQ CX, $+31
-	JGT  label22
 	JMP  label27
 
 label28:
@@ -400,92 +337,6 @@ label28:
 	MOVQ    c+0(FP), DI
 	MOVQ    216(DI), DI
 	VMOVUPD (CX), Z0
-	LEAQ    (CX)(DX*8), CX
-	VMOVUPD (CX), Z1
-	LEAQ    (CX)(DX*8), CX
-	VMOVUPD (CX), Z2
-	MOVQ    c+0(FP), CX
-	MOVQ    248(CX), CX
-	MOVQ    $+0, DX
-	CMPQ    DX, CX
-	JGE     label29
-
-label30:
-	MOVQ    c+0(FP), R8
-	MOVQ    240(R8), R8
-	VXORPD  X3, X3, X3
-	MOVQ    (R8)(DX*8), R9
-	MOVQ    8(R8)(DX*8), R8
-	CMPQ    R9, R8
-	JGE     label31
-	PCALIGN $0x20
-
-label32:
-	LEAQ              (BX)(R9*8), R10
-	VBROADCASTSD      (R10), Z4
-	LEAQ              (R10)(SI*8), R10
-	VSUBPD            Z0, Z4, Z4
-	VBROADCASTSD      (R10), Z5
-	LEAQ              (R10)(SI*8), R10
-	VSUBPD            Z1, Z5, Z5
-	VBROADCASTSD      (R10), Z6
-	VSUBPD            Z2, Z6, Z6
-	VMULPD            Z4, Z4, Z4
-	VFMADD231PD       Z5, Z5, Z4
-	VFMADD231PD       Z6, Z6, Z4
-	VRSQRT14PD        Z4, Z5
-	VMULPD            Z5, Z4, Z6
-	VFNMADD213PD.BCST constants<>+0(SB), Z5, Z6
-	VMULPD.BCST       constants<>+8(SB), Z5, Z7
-	VFMADD231PD       Z6, Z7, Z5
-	VXORPD            X6, X6, X6
-	VCMPPD            $0x11, Z4, Z6, K1
-	VMOVAPD.Z         Z5, K1, Z4
-	VBROADCASTSD      (DI)(R9*8), Z5
-	VFMADD231PD       Z5, Z4, Z3
-	ADDQ              $+1, R9
-	CMPQ              R9, R8
-	JLT               label32
-
-label31:
-	MOVQ    c+0(FP), R8
-	MOVQ    (R8), R8
-	LEAQ    (R8)(AX*8), R8
-	VMOVUPD (R8), Z4
-	VADDPD  Z4, Z3, Z3
-	VMOVUPD Z3, (R8)
-	ADDQ    $+2, DX
-	CMPQ    DX, CX
-	JLT     label30
-
-label29:
-	ADDQ $+8, AX
-
-label27:
-	MOVQ c+0(FP), CX
-	MOVQ 24(CX), CX
-	SUBQ AX, CX
-	CMPQ CX, $+7
-	JGT  label28
-	JMP  label19
-
-label20:
-	MOVQ $+0, AX
-	JMP  label33
-
-label34:
-	MOVQ    c+0(FP), CX
-	MOVQ    72(CX), CX
-	MOVQ    c+0(FP), DX
-	MOVQ    96(DX), DX
-	LEAQ    (CX)(AX*8), CX
-	MOVQ    c+0(FP), BX
-	MOVQ    144(BX), BX
-	MOVQ    c+0(FP), SI
-	MOVQ    168(SI), SI
-	MOVQ    c+0(FP), DI
-	MOVQ    216(DI), DI
-	VMOVUPD (CX), Z0
 	VMOVUPD 64(CX), Z1
 	VMOVUPD 128(CX), Z2
 	VMOVUPD 192(CX), Z3
@@ -503,9 +354,9 @@ label34:
 	MOVQ    248(CX), CX
 	MOVQ    $+0, DX
 	CMPQ    DX, CX
-	JGE     label35
+	JGE     label29
 
-label36:
+label30:
 	MOVQ    c+0(FP), R8
 	MOVQ    240(R8), R8
 	VXORPD  X12, X12, X12
@@ -515,10 +366,10 @@ label36:
 	MOVQ    (R8)(DX*8), R9
 	MOVQ    8(R8)(DX*8), R8
 	CMPQ    R9, R8
-	JGE     label37
+	JGE     label31
 	PCALIGN $0x20
 
-label38:
+label32:
 	LEAQ              (BX)(R9*8), R10
 	VBROADCASTSD      (R10), Z16
 	LEAQ              (R10)(SI*8), R10
@@ -569,22 +420,6 @@ label38:
 	VFMADD231PD       Z25, Z29, Z21
 	VFMADD231PD       Z26, Z30, Z22
 	VFMADD231PD       Z27, Z31, Z23
-	VMULPD            Z20, Z17, Z24
-	VMULPD            Z21, Z18, Z25
-	VMULPD            Z22, Z19, Z26
-	VMULPD            Z23, Z16, Z27
-	VFNMADD213PD.BCST constants<>+0(SB), Z20, Z24
-	VFNMADD213PD.BCST constants<>+0(SB), Z21, Z25
-	VFNMADD213PD.BCST constants<>+0(SB), Z22, Z26
-	VFNMADD213PD.BCST constants<>+0(SB), Z23, Z27
-	VMULPD.BCST       constants<>+8(SB), Z20, Z28
-	VMULPD.BCST       constants<>+8(SB), Z21, Z29
-	VMULPD.BCST       constants<>+8(SB), Z22, Z30
-	VMULPD.BCST       constants<>+8(SB), Z23, Z31
-	VFMADD231PD       Z24, Z28, Z20
-	VFMADD231PD       Z25, Z29, Z21
-	VFMADD231PD       Z26, Z30, Z22
-	VFMADD231PD       Z27, Z31, Z23
 	VXORPD            X24, X24, X24
 	VCMPPD            $0x11, Z17, Z24, K1
 	VXORPD            X17, X17, X17
@@ -604,9 +439,9 @@ label38:
 	VFMADD231PD       Z20, Z19, Z15
 	ADDQ              $+1, R9
 	CMPQ              R9, R8
-	JLT               label38
+	JLT               label32
 
-label37:
+label31:
 	MOVQ    c+0(FP), R8
 	MOVQ    (R8), R8
 	LEAQ    (R8)(AX*8), R8
@@ -624,20 +459,20 @@ label37:
 	VMOVUPD Z15, 192(R8)
 	ADDQ    $+2, DX
 	CMPQ    DX, CX
-	JLT     label36
+	JLT     label30
 
-label35:
+label29:
 	ADDQ $+32, AX
 
-label33:
+label27:
 	MOVQ c+0(FP), CX
 	MOVQ 24(CX), CX
 	SUBQ AX, CX
 	CMPQ CX, $+31
-	JGT  label34
-	JMP  label39
+	JGT  label28
+	JMP  label33
 
-label40:
+label34:
 	MOVQ    c+0(FP), CX
 	MOVQ    72(CX), CX
 	MOVQ    c+0(FP), DX
@@ -658,19 +493,19 @@ label40:
 	MOVQ    248(CX), CX
 	MOVQ    $+0, DX
 	CMPQ    DX, CX
-	JGE     label41
+	JGE     label35
 
-label42:
+label36:
 	MOVQ    c+0(FP), R8
 	MOVQ    240(R8), R8
 	VXORPD  X3, X3, X3
 	MOVQ    (R8)(DX*8), R9
 	MOVQ    8(R8)(DX*8), R8
 	CMPQ    R9, R8
-	JGE     label43
+	JGE     label37
 	PCALIGN $0x20
 
-label44:
+label38:
 	LEAQ              (BX)(R9*8), R10
 	VBROADCASTSD      (R10), Z4
 	LEAQ              (R10)(SI*8), R10
@@ -688,10 +523,6 @@ label44:
 	VFNMADD213PD.BCST constants<>+0(SB), Z5, Z6
 	VMULPD.BCST       constants<>+8(SB), Z5, Z7
 	VFMADD231PD       Z6, Z7, Z5
-	VMULPD            Z5, Z4, Z6
-	VFNMADD213PD.BCST constants<>+0(SB), Z5, Z6
-	VMULPD.BCST       constants<>+8(SB), Z5, Z7
-	VFMADD231PD       Z6, Z7, Z5
 	VXORPD            X6, X6, X6
 	VCMPPD            $0x11, Z4, Z6, K1
 	VMOVAPD.Z         Z5, K1, Z4
@@ -699,9 +530,9 @@ label44:
 	VFMADD231PD       Z5, Z4, Z3
 	ADDQ              $+1, R9
 	CMPQ              R9, R8
-	JLT               label44
+	JLT               label38
 
-label43:
+label37:
 	MOVQ    c+0(FP), R8
 	MOVQ    (R8), R8
 	LEAQ    (R8)(AX*8), R8
@@ -710,23 +541,109 @@ label43:
 	VMOVUPD Z3, (R8)
 	ADDQ    $+2, DX
 	CMPQ    DX, CX
-	JLT     label42
+	JLT     label36
+
+label35:
+	ADDQ $+8, AX
+
+label33:
+	MOVQ c+0(FP), CX
+	MOVQ 24(CX), CX
+	SUBQ AX, CX
+	CMPQ CX, $+7
+	JGT  label34
+	JMP  label39
+
+label40:
+	MOVQ         c+0(FP), CX
+	MOVQ         72(CX), CX
+	MOVQ         c+0(FP), DX
+	MOVQ         96(DX), DX
+	LEAQ         (CX)(AX*8), CX
+	MOVQ         c+0(FP), BX
+	MOVQ         144(BX), BX
+	MOVQ         c+0(FP), SI
+	MOVQ         168(SI), SI
+	MOVQ         c+0(FP), DI
+	MOVQ         216(DI), DI
+	VBROADCASTSD (CX), Z0
+	LEAQ         (CX)(DX*8), CX
+	VBROADCASTSD (CX), Z1
+	LEAQ         (CX)(DX*8), CX
+	VBROADCASTSD (CX), Z2
+	MOVQ         c+0(FP), CX
+	MOVQ         248(CX), CX
+	MOVQ         $+0, DX
+	CMPQ         DX, CX
+	JGE          label41
+
+label42:
+	MOVQ    c+0(FP), R8
+	MOVQ    240(R8), R8
+	VXORPD  X3, X3, X3
+	MOVQ    (R8)(DX*8), R9
+	MOVQ    8(R8)(DX*8), R8
+	CMPQ    R9, R8
+	JGE     label43
+	PCALIGN $0x20
+
+label44:
+	LEAQ              (BX)(R9*8), R10
+	VMOVUPD           (R10), Z4
+	LEAQ              (R10)(SI*8), R10
+	VSUBPD            Z0, Z4, Z4
+	VMOVUPD           (R10), Z5
+	LEAQ              (R10)(SI*8), R10
+	VSUBPD            Z1, Z5, Z5
+	VMOVUPD           (R10), Z6
+	VSUBPD            Z2, Z6, Z6
+	VMULPD            Z4, Z4, Z4
+	VFMADD231PD       Z5, Z5, Z4
+	VFMADD231PD       Z6, Z6, Z4
+	VRSQRT14PD        Z4, Z5
+	VMULPD            Z5, Z4, Z6
+	VFNMADD213PD.BCST constants<>+0(SB), Z5, Z6
+	VMULPD.BCST       constants<>+8(SB), Z5, Z7
+	VFMADD231PD       Z6, Z7, Z5
+	VXORPD            X6, X6, X6
+	VCMPPD            $0x11, Z4, Z6, K1
+	VMOVAPD.Z         Z5, K1, Z4
+	VMOVUPD           (DI)(R9*8), Z5
+	VFMADD231PD       Z5, Z4, Z3
+	ADDQ              $+8, R9
+	CMPQ              R9, R8
+	JLT               label44
+
+label43:
+	MOVQ         c+0(FP), R8
+	MOVQ         (R8), R8
+	LEAQ         (R8)(AX*8), R8
+	VMULPD.BCST  constants<>+0(SB), Z3, Z3
+	VSHUFF64X2   $0x4e, Z3, Z3, Z4
+	VADDPD       Z4, Z3, Z3
+	VPERMPD      $0x4e, Z3, Z4
+	VADDPD       Z4, Z3, Z3
+	VPERMILPD    $0x55, Z3, Z4
+	VADDPD       Z4, Z3, Z3
+	VBROADCASTSD (R8), Z4
+	VADDPD       Z4, Z3, Z3
+	VMOVSD       X3, (R8)
+	ADDQ         $+2, DX
+	CMPQ         DX, CX
+	JLT          label42
 
 label41:
-	ADDQ $+8, AX
+	ADDQ $+1, AX
 
 label39:
 	MOVQ c+0(FP), CX
 	MOVQ 24(CX), CX
 	SUBQ AX, CX
-	CMPQ CX, $+7
+	CMPQ CX, $+0
 	JGT  label40
+	JMP  label25
 
-label19:
-label5:
-	JMP label3
-
-label4:
+label26:
 	MOVQ $+0, AX
 	JMP  label45
 
@@ -743,10 +660,19 @@ label46:
 	MOVQ    c+0(FP), DI
 	MOVQ    216(DI), DI
 	VMOVUPD (CX), Z0
+	VMOVUPD 64(CX), Z1
+	VMOVUPD 128(CX), Z2
+	VMOVUPD 192(CX), Z3
 	LEAQ    (CX)(DX*8), CX
-	VMOVUPD (CX), Z1
+	VMOVUPD (CX), Z4
+	VMOVUPD 64(CX), Z5
+	VMOVUPD 128(CX), Z6
+	VMOVUPD 192(CX), Z7
 	LEAQ    (CX)(DX*8), CX
-	VMOVUPD (CX), Z2
+	VMOVUPD (CX), Z8
+	VMOVUPD 64(CX), Z9
+	VMOVUPD 128(CX), Z10
+	VMOVUPD 192(CX), Z11
 	MOVQ    c+0(FP), CX
 	MOVQ    248(CX), CX
 	MOVQ    $+0, DX
@@ -756,7 +682,10 @@ label46:
 label48:
 	MOVQ    c+0(FP), R8
 	MOVQ    240(R8), R8
-	VXORPD  X3, X3, X3
+	VXORPD  X12, X12, X12
+	VXORPD  X13, X13, X13
+	VXORPD  X14, X14, X14
+	VXORPD  X15, X15, X15
 	MOVQ    (R8)(DX*8), R9
 	MOVQ    8(R8)(DX*8), R8
 	CMPQ    R9, R8
@@ -764,6 +693,344 @@ label48:
 	PCALIGN $0x20
 
 label50:
+	LEAQ              (BX)(R9*8), R10
+	VBROADCASTSD      (R10), Z16
+	LEAQ              (R10)(SI*8), R10
+	VSUBPD            Z0, Z16, Z17
+	VSUBPD            Z1, Z16, Z18
+	VSUBPD            Z2, Z16, Z19
+	VSUBPD            Z3, Z16, Z16
+	VBROADCASTSD      (R10), Z20
+	LEAQ              (R10)(SI*8), R10
+	VSUBPD            Z4, Z20, Z21
+	VSUBPD            Z5, Z20, Z22
+	VSUBPD            Z6, Z20, Z23
+	VSUBPD            Z7, Z20, Z20
+	VBROADCASTSD      (R10), Z24
+	VSUBPD            Z8, Z24, Z25
+	VSUBPD            Z9, Z24, Z26
+	VSUBPD            Z10, Z24, Z27
+	VSUBPD            Z11, Z24, Z24
+	VMULPD            Z17, Z17, Z17
+	VMULPD            Z18, Z18, Z18
+	VMULPD            Z19, Z19, Z19
+	VMULPD            Z16, Z16, Z16
+	VFMADD231PD       Z21, Z21, Z17
+	VFMADD231PD       Z22, Z22, Z18
+	VFMADD231PD       Z23, Z23, Z19
+	VFMADD231PD       Z20, Z20, Z16
+	VFMADD231PD       Z25, Z25, Z17
+	VFMADD231PD       Z26, Z26, Z18
+	VFMADD231PD       Z27, Z27, Z19
+	VFMADD231PD       Z24, Z24, Z16
+	VRSQRT14PD        Z17, Z20
+	VRSQRT14PD        Z18, Z21
+	VRSQRT14PD        Z19, Z22
+	VRSQRT14PD        Z16, Z23
+	VMULPD            Z20, Z17, Z24
+	VMULPD            Z21, Z18, Z25
+	VMULPD            Z22, Z19, Z26
+	VMULPD            Z23, Z16, Z27
+	VFNMADD213PD.BCST constants<>+0(SB), Z20, Z24
+	VFNMADD213PD.BCST constants<>+0(SB), Z21, Z25
+	VFNMADD213PD.BCST constants<>+0(SB), Z22, Z26
+	VFNMADD213PD.BCST constants<>+0(SB), Z23, Z27
+	VMULPD.BCST       constants<>+8(SB), Z20, Z28
+	VMULPD.BCST       constants<>+8(SB), Z21, Z29
+	VMULPD.BCST       constants<>+8(SB), Z22, Z30
+	VMULPD.BCST       constants<>+8(SB), Z23, Z31
+	VFMADD231PD       Z24, Z28, Z20
+	VFMADD231PD       Z25, Z29, Z21
+	VFMADD231PD       Z26, Z30, Z22
+	VFMADD231PD       Z27, Z31, Z23
+	VMULPD            Z20, Z17, Z24
+	VMULPD            Z21, Z18, Z25
+	VMULPD            Z22, Z19, Z26
+	VMULPD            Z23, Z16, Z27
+	VFNMADD213PD.BCST constants<>+0(SB), Z20, Z24
+	VFNMADD213PD.BCST constants<>+0(SB), Z21, Z25
+	VFNMADD213PD.BCST constants<>+0(SB), Z22, Z26
+	VFNMADD213PD.BCST constants<>+0(SB), Z23, Z27
+	VMULPD.BCST       constants<>+8(SB), Z20, Z28
+	VMULPD.BCST       constants<>+8(SB), Z21, Z29
+	VMULPD.BCST       constants<>+8(SB), Z22, Z30
+	VMULPD.BCST       constants<>+8(SB), Z23, Z31
+	VFMADD231PD       Z24, Z28, Z20
+	VFMADD231PD       Z25, Z29, Z21
+	VFMADD231PD       Z26, Z30, Z22
+	VFMADD231PD       Z27, Z31, Z23
+	VXORPD            X24, X24, X24
+	VCMPPD            $0x11, Z17, Z24, K1
+	VXORPD            X17, X17, X17
+	VCMPPD            $0x11, Z18, Z17, K2
+	VXORPD            X17, X17, X17
+	VCMPPD            $0x11, Z19, Z17, K3
+	VXORPD            X17, X17, X17
+	VCMPPD            $0x11, Z16, Z17, K4
+	VMOVAPD.Z         Z20, K1, Z16
+	VMOVAPD.Z         Z21, K2, Z17
+	VMOVAPD.Z         Z22, K3, Z18
+	VMOVAPD.Z         Z23, K4, Z19
+	VBROADCASTSD      (DI)(R9*8), Z20
+	VFMADD231PD       Z20, Z16, Z12
+	VFMADD231PD       Z20, Z17, Z13
+	VFMADD231PD       Z20, Z18, Z14
+	VFMADD231PD       Z20, Z19, Z15
+	ADDQ              $+1, R9
+	CMPQ              R9, R8
+	JLT               label50
+
+label49:
+	MOVQ    c+0(FP), R8
+	MOVQ    (R8), R8
+	LEAQ    (R8)(AX*8), R8
+	VMOVUPD (R8), Z16
+	VMOVUPD 64(R8), Z17
+	VMOVUPD 128(R8), Z18
+	VMOVUPD 192(R8), Z19
+	VADDPD  Z16, Z12, Z12
+	VADDPD  Z17, Z13, Z13
+	VADDPD  Z18, Z14, Z14
+	VADDPD  Z19, Z15, Z15
+	VMOVUPD Z12, (R8)
+	VMOVUPD Z13, 64(R8)
+	VMOVUPD Z14, 128(R8)
+	VMOVUPD Z15, 192(R8)
+	ADDQ    $+2, DX
+	CMPQ    DX, CX
+	JLT     label48
+
+label47:
+	ADDQ $+32, AX
+
+label45:
+	MOVQ c+0(FP), CX
+	MOVQ 24(CX), CX
+	SUBQ AX, CX
+	CMPQ CX, $+31
+	JGT  label46
+	JMP  label51
+
+label52:
+	MOVQ    c+0(FP), CX
+	MOVQ    72(CX), CX
+	MOVQ    c+0(FP), DX
+	MOVQ    96(DX), DX
+	LEAQ    (CX)(AX*8), CX
+	MOVQ    c+0(FP), BX
+	MOVQ    144(BX), BX
+	MOVQ    c+0(FP), SI
+	MOVQ    168(SI), SI
+	MOVQ    c+0(FP), DI
+	MOVQ    216(DI), DI
+	VMOVUPD (CX), Z0
+	LEAQ    (CX)(DX*8), CX
+	VMOVUPD (CX), Z1
+	LEAQ    (CX)(DX*8), CX
+	VMOVUPD (CX), Z2
+	MOVQ    c+0(FP), CX
+	MOVQ    248(CX), CX
+	MOVQ    $+0, DX
+	CMPQ    DX, CX
+	JGE     label53
+
+label54:
+	MOVQ    c+0(FP), R8
+	MOVQ    240(R8), R8
+	VXORPD  X3, X3, X3
+	MOVQ    (R8)(DX*8), R9
+	MOVQ    8(R8)(DX*8), R8
+	CMPQ    R9, R8
+	JGE     label55
+	PCALIGN $0x20
+
+label56:
+	LEAQ              (BX)(R9*8), R10
+	VBROADCASTSD      (R10), Z4
+	LEAQ              (R10)(SI*8), R10
+	VSUBPD            Z0, Z4, Z4
+	VBROADCASTSD      (R10), Z5
+	LEAQ              (R10)(SI*8), R10
+	VSUBPD            Z1, Z5, Z5
+	VBROADCASTSD      (R10), Z6
+	VSUBPD            Z2, Z6, Z6
+	VMULPD            Z4, Z4, Z4
+	VFMADD231PD       Z5, Z5, Z4
+	VFMADD231PD       Z6, Z6, Z4
+	VRSQRT14PD        Z4, Z5
+	VMULPD            Z5, Z4, Z6
+	VFNMADD213PD.BCST constants<>+0(SB), Z5, Z6
+	VMULPD.BCST       constants<>+8(SB), Z5, Z7
+	VFMADD231PD       Z6, Z7, Z5
+	VMULPD            Z5, Z4, Z6
+	VFNMADD213PD.BCST constants<>+0(SB), Z5, Z6
+	VMULPD.BCST       constants<>+8(SB), Z5, Z7
+	VFMADD231PD       Z6, Z7, Z5
+	VXORPD            X6, X6, X6
+	VCMPPD            $0x11, Z4, Z6, K1
+	VMOVAPD.Z         Z5, K1, Z4
+	VBROADCASTSD      (DI)(R9*8), Z5
+	VFMADD231PD       Z5, Z4, Z3
+	ADDQ              $+1, R9
+	CMPQ              R9, R8
+	JLT               label56
+
+label55:
+	MOVQ    c+0(FP), R8
+	MOVQ    (R8), R8
+	LEAQ    (R8)(AX*8), R8
+	VMOVUPD (R8), Z4
+	VADDPD  Z4, Z3, Z3
+	VMOVUPD Z3, (R8)
+	ADDQ    $+2, DX
+	CMPQ    DX, CX
+	JLT     label54
+
+label53:
+	ADDQ $+8, AX
+
+label51:
+	MOVQ c+0(FP), CX
+	MOVQ 24(CX), CX
+	SUBQ AX, CX
+	CMPQ CX, $+7
+	JGT  label52
+	JMP  label57
+
+label58:
+	MOVQ         c+0(FP), CX
+	MOVQ         72(CX), CX
+	MOVQ         c+0(FP), DX
+	MOVQ         96(DX), DX
+	LEAQ         (CX)(AX*8), CX
+	MOVQ         c+0(FP), BX
+	MOVQ         144(BX), BX
+	MOVQ         c+0(FP), SI
+	MOVQ         168(SI), SI
+	MOVQ         c+0(FP), DI
+	MOVQ         216(DI), DI
+	VBROADCASTSD (CX), Z0
+	LEAQ         (CX)(DX*8), CX
+	VBROADCASTSD (CX), Z1
+	LEAQ         (CX)(DX*8), CX
+	VBROADCASTSD (CX), Z2
+	MOVQ         c+0(FP), CX
+	MOVQ         248(CX), CX
+	MOVQ         $+0, DX
+	CMPQ         DX, CX
+	JGE          label59
+
+label60:
+	MOVQ    c+0(FP), R8
+	MOVQ    240(R8), R8
+	VXORPD  X3, X3, X3
+	MOVQ    (R8)(DX*8), R9
+	MOVQ    8(R8)(DX*8), R8
+	CMPQ    R9, R8
+	JGE     label61
+	PCALIGN $0x20
+
+label62:
+	LEAQ              (BX)(R9*8), R10
+	VMOVUPD           (R10), Z4
+	LEAQ              (R10)(SI*8), R10
+	VSUBPD            Z0, Z4, Z4
+	VMOVUPD           (R10), Z5
+	LEAQ              (R10)(SI*8), R10
+	VSUBPD            Z1, Z5, Z5
+	VMOVUPD           (R10), Z6
+	VSUBPD            Z2, Z6, Z6
+	VMULPD            Z4, Z4, Z4
+	VFMADD231PD       Z5, Z5, Z4
+	VFMADD231PD       Z6, Z6, Z4
+	VRSQRT14PD        Z4, Z5
+	VMULPD            Z5, Z4, Z6
+	VFNMADD213PD.BCST constants<>+0(SB), Z5, Z6
+	VMULPD.BCST       constants<>+8(SB), Z5, Z7
+	VFMADD231PD       Z6, Z7, Z5
+	VMULPD            Z5, Z4, Z6
+	VFNMADD213PD.BCST constants<>+0(SB), Z5, Z6
+	VMULPD.BCST       constants<>+8(SB), Z5, Z7
+	VFMADD231PD       Z6, Z7, Z5
+	VXORPD            X6, X6, X6
+	VCMPPD            $0x11, Z4, Z6, K1
+	VMOVAPD.Z         Z5, K1, Z4
+	VMOVUPD           (DI)(R9*8), Z5
+	VFMADD231PD       Z5, Z4, Z3
+	ADDQ              $+8, R9
+	CMPQ              R9, R8
+	JLT               label62
+
+label61:
+	MOVQ         c+0(FP), R8
+	MOVQ         (R8), R8
+	LEAQ         (R8)(AX*8), R8
+	VMULPD.BCST  constants<>+0(SB), Z3, Z3
+	VSHUFF64X2   $0x4e, Z3, Z3, Z4
+	VADDPD       Z4, Z3, Z3
+	VPERMPD      $0x4e, Z3, Z4
+	VADDPD       Z4, Z3, Z3
+	VPERMILPD    $0x55, Z3, Z4
+	VADDPD       Z4, Z3, Z3
+	VBROADCASTSD (R8), Z4
+	VADDPD       Z4, Z3, Z3
+	VMOVSD       X3, (R8)
+	ADDQ         $+2, DX
+	CMPQ         DX, CX
+	JLT          label60
+
+label59:
+	ADDQ $+1, AX
+
+label57:
+	MOVQ c+0(FP), CX
+	MOVQ 24(CX), CX
+	SUBQ AX, CX
+	CMPQ CX, $+0
+	JGT  label58
+
+label25:
+label5:
+	JMP label3
+
+label4:
+	MOVQ $+0, AX
+	JMP  label63
+
+label64:
+	MOVQ    c+0(FP), CX
+	MOVQ    72(CX), CX
+	MOVQ    c+0(FP), DX
+	MOVQ    96(DX), DX
+	LEAQ    (CX)(AX*8), CX
+	MOVQ    c+0(FP), BX
+	MOVQ    144(BX), BX
+	MOVQ    c+0(FP), SI
+	MOVQ    168(SI), SI
+	MOVQ    c+0(FP), DI
+	MOVQ    216(DI), DI
+	VMOVUPD (CX), Z0
+	LEAQ    (CX)(DX*8), CX
+	VMOVUPD (CX), Z1
+	LEAQ    (CX)(DX*8), CX
+	VMOVUPD (CX), Z2
+	MOVQ    c+0(FP), CX
+	MOVQ    248(CX), CX
+	MOVQ    $+0, DX
+	CMPQ    DX, CX
+	JGE     label65
+
+label66:
+	MOVQ    c+0(FP), R8
+	MOVQ    240(R8), R8
+	VXORPD  X3, X3, X3
+	MOVQ    (R8)(DX*8), R9
+	MOVQ    8(R8)(DX*8), R8
+	CMPQ    R9, R8
+	JGE     label67
+	PCALIGN $0x20
+
+label68:
 	LEAQ              (BX)(R9*8), R10
 	VBROADCASTSD      (R10), Z4
 	LEAQ              (R10)(SI*8), R10
@@ -816,9 +1083,9 @@ label50:
 	VFMADD231PD       Z5, Z4, Z3
 	ADDQ              $+1, R9
 	CMPQ              R9, R8
-	JLT               label50
+	JLT               label68
 
-label49:
+label67:
 	MOVQ    c+0(FP), R8
 	MOVQ    (R8), R8
 	LEAQ    (R8)(AX*8), R8
@@ -827,17 +1094,134 @@ label49:
 	VMOVUPD Z3, (R8)
 	ADDQ    $+2, DX
 	CMPQ    DX, CX
-	JLT     label48
+	JLT     label66
 
-label47:
+label65:
 	ADDQ $+8, AX
 
-label45:
+label63:
 	MOVQ c+0(FP), CX
 	MOVQ 24(CX), CX
 	SUBQ AX, CX
 	CMPQ CX, $+7
-	JGT  label46
+	JGT  label64
+	JMP  label69
+
+label70:
+	MOVQ         c+0(FP), CX
+	MOVQ         72(CX), CX
+	MOVQ         c+0(FP), DX
+	MOVQ         96(DX), DX
+	LEAQ         (CX)(AX*8), CX
+	MOVQ         c+0(FP), BX
+	MOVQ         144(BX), BX
+	MOVQ         c+0(FP), SI
+	MOVQ         168(SI), SI
+	MOVQ         c+0(FP), DI
+	MOVQ         216(DI), DI
+	VBROADCASTSD (CX), Z0
+	LEAQ         (CX)(DX*8), CX
+	VBROADCASTSD (CX), Z1
+	LEAQ         (CX)(DX*8), CX
+	VBROADCASTSD (CX), Z2
+	MOVQ         c+0(FP), CX
+	MOVQ         248(CX), CX
+	MOVQ         $+0, DX
+	CMPQ         DX, CX
+	JGE          label71
+
+label72:
+	MOVQ    c+0(FP), R8
+	MOVQ    240(R8), R8
+	VXORPD  X3, X3, X3
+	MOVQ    (R8)(DX*8), R9
+	MOVQ    8(R8)(DX*8), R8
+	CMPQ    R9, R8
+	JGE     label73
+	PCALIGN $0x20
+
+label74:
+	LEAQ              (BX)(R9*8), R10
+	VMOVUPD           (R10), Z4
+	LEAQ              (R10)(SI*8), R10
+	VSUBPD            Z0, Z4, Z4
+	VMOVUPD           (R10), Z5
+	LEAQ              (R10)(SI*8), R10
+	VSUBPD            Z1, Z5, Z5
+	VMOVUPD           (R10), Z6
+	VSUBPD            Z2, Z6, Z6
+	VMULPD            Z4, Z4, Z4
+	VFMADD231PD       Z5, Z5, Z4
+	VFMADD231PD       Z6, Z6, Z4
+	MOVQ              c+0(FP), R10
+	VBROADCASTSD      272(R10), Z5
+	VSQRTPD           Z4, Z4
+	VMULPD            Z5, Z4, Z4
+	VBROADCASTSD      constants<>+0(SB), Z6
+	VDIVPD            Z4, Z6, Z6
+	VBROADCASTSD      constants<>+16(SB), Z7
+	VFMADD231PD.BCST  constants<>+24(SB), Z4, Z7
+	VXORPD            X8, X8, X8
+	VFMADD231PD       Z4, Z7, Z8
+	VFMADD213PD.BCST  constants<>+32(SB), Z4, Z8
+	VXORPD            X7, X7, X7
+	VFMADD231PD       Z4, Z8, Z7
+	VFMADD213PD.BCST  constants<>+40(SB), Z4, Z7
+	VBROADCASTSD      constants<>+48(SB), Z8
+	VFMADD231PD.BCST  constants<>+56(SB), Z4, Z8
+	VFMADD213PD.BCST  constants<>+64(SB), Z4, Z8
+	VFMADD213PD.BCST  constants<>+72(SB), Z4, Z8
+	VXORPD            X9, X9, X9
+	VFMADD231PD       Z4, Z8, Z9
+	VFMADD213PD.BCST  constants<>+80(SB), Z4, Z9
+	VFNMADD231PD.BCST constants<>+88(SB), Z6, Z9
+	VCMPPD.BCST       $0x11, constants<>+8(SB), Z4, K1
+	VCMPPD.BCST       $0x11, constants<>+0(SB), Z4, K2
+	VBLENDMPD         Z9, Z6, K2, Z4
+	VBLENDMPD         Z7, Z4, K1, Z4
+	MOVQ              R9, R10
+	SUBQ              AX, R10
+	MOVQ              c+0(FP), R11
+	MOVQ              280(R11), R11
+	SUBQ              R11, R10
+	VPBROADCASTQ      R10, Z6
+	VPCMPEQQ          constants<>+96(SB), Z6, K1
+	VMULPD            Z5, Z4, Z4
+	VXORPD            X5, X5, X5
+	VBLENDMPD         Z5, Z4, K1, Z4
+	VMOVUPD           (DI)(R9*8), Z5
+	VFMADD231PD       Z5, Z4, Z3
+	ADDQ              $+8, R9
+	CMPQ              R9, R8
+	JLT               label74
+
+label73:
+	MOVQ         c+0(FP), R8
+	MOVQ         (R8), R8
+	LEAQ         (R8)(AX*8), R8
+	VMULPD.BCST  constants<>+0(SB), Z3, Z3
+	VSHUFF64X2   $0x4e, Z3, Z3, Z4
+	VADDPD       Z4, Z3, Z3
+	VPERMPD      $0x4e, Z3, Z4
+	VADDPD       Z4, Z3, Z3
+	VPERMILPD    $0x55, Z3, Z4
+	VADDPD       Z4, Z3, Z3
+	VBROADCASTSD (R8), Z4
+	VADDPD       Z4, Z3, Z3
+	VMOVSD       X3, (R8)
+	ADDQ         $+2, DX
+	CMPQ         DX, CX
+	JLT          label72
+
+label71:
+	ADDQ $+1, AX
+
+label69:
+	MOVQ c+0(FP), CX
+	MOVQ 24(CX), CX
+	SUBQ AX, CX
+	CMPQ CX, $+0
+	JGT  label70
 
 label3:
 	JMP label1
@@ -847,15 +1231,15 @@ label2:
 	VBROADCASTSD 272(AX), Z0
 	VMOVQ        X0, AX
 	CMPQ         AX, $+0
-	JNE          label52
+	JNE          label76
 	MOVQ         c+0(FP), AX
 	MOVQ         264(AX), AX
 	CMPQ         AX, $+0
-	JNE          label54
+	JNE          label78
 	MOVQ         $+0, AX
-	JMP          label55
+	JMP          label79
 
-label56:
+label80:
 	MOVQ    c+0(FP), CX
 	MOVQ    72(CX), CX
 	MOVQ    c+0(FP), DX
@@ -879,9 +1263,9 @@ label56:
 	MOVQ    248(CX), CX
 	MOVQ    $+0, DX
 	CMPQ    DX, CX
-	JGE     label57
+	JGE     label81
 
-label58:
+label82:
 	MOVQ    c+0(FP), R8
 	MOVQ    240(R8), R8
 	VXORPD  X6, X6, X6
@@ -895,10 +1279,10 @@ label58:
 	MOVQ    (R8)(DX*8), R9
 	MOVQ    8(R8)(DX*8), R8
 	CMPQ    R9, R8
-	JGE     label59
+	JGE     label83
 	PCALIGN $0x20
 
-label60:
+label84:
 	LEAQ         (BX)(R9*8), R10
 	VBROADCASTSD (R10), Z14
 	LEAQ         (R10)(SI*8), R10
@@ -946,9 +1330,9 @@ label60:
 	VFMADD231PD  Z22, Z15, Z13
 	ADDQ         $+1, R9
 	CMPQ         R9, R8
-	JLT          label60
+	JLT          label84
 
-label59:
+label83:
 	MOVQ    c+0(FP), R8
 	MOVQ    (R8), R8
 	MOVQ    c+0(FP), R9
@@ -983,20 +1367,20 @@ label59:
 	VMOVUPD Z7, 64(R8)
 	ADDQ    $+2, DX
 	CMPQ    DX, CX
-	JLT     label58
+	JLT     label82
 
-label57:
+label81:
 	ADDQ $+16, AX
 
-label55:
+label79:
 	MOVQ c+0(FP), CX
 	MOVQ 24(CX), CX
 	SUBQ AX, CX
 	CMPQ CX, $+15
-	JGT  label56
-	JMP  label61
+	JGT  label80
+	JMP  label85
 
-label62:
+label86:
 	MOVQ    c+0(FP), CX
 	MOVQ    72(CX), CX
 	MOVQ    c+0(FP), DX
@@ -1017,9 +1401,9 @@ label62:
 	MOVQ    248(CX), CX
 	MOVQ    $+0, DX
 	CMPQ    DX, CX
-	JGE     label63
+	JGE     label87
 
-label64:
+label88:
 	MOVQ    c+0(FP), R8
 	MOVQ    240(R8), R8
 	VXORPD  X3, X3, X3
@@ -1029,10 +1413,10 @@ label64:
 	MOVQ    (R8)(DX*8), R9
 	MOVQ    8(R8)(DX*8), R8
 	CMPQ    R9, R8
-	JGE     label65
+	JGE     label89
 	PCALIGN $0x20
 
-label66:
+label90:
 	LEAQ         (BX)(R9*8), R10
 	VBROADCASTSD (R10), Z7
 	LEAQ         (R10)(SI*8), R10
@@ -1061,586 +1445,331 @@ label66:
 	VFMADD231PD  Z11, Z7, Z6
 	ADDQ         $+1, R9
 	CMPQ         R9, R8
-	JLT          label66
-
-label65:
-	MOVQ    c+0(FP), R8
-	MOVQ    (R8), R8
-	MOVQ    c+0(FP), R9
-	MOVQ    24(R9), R9
-	LEAQ    (R8)(AX*8), R8
-	VMOVUPD (R8), Z7
-	VADDPD  Z7, Z3, Z3
-	VMOVUPD Z3, (R8)
-	LEAQ    (R8)(R9*8), R8
-	VMOVUPD (R8), Z3
-	VADDPD  Z3, Z4, Z3
-	VMOVUPD Z3, (R8)
-	LEAQ    (R8)(R9*8), R8
-	VMOVUPD (R8), Z3
-	VADDPD  Z3, Z5, Z3
-	VMOVUPD Z3, (R8)
-	LEAQ    (R8)(R9*8), R8
-	VMOVUPD (R8), Z3
-	VADDPD  Z3, Z6, Z3
-	VMOVUPD Z3, (R8)
-	ADDQ    $+2, DX
-	CMPQ    DX, CX
-	JLT     label64
-
-label63:
-	ADDQ $+8, AX
-
-label61:
-	MOVQ c+0(FP), CX
-	MOVQ 24(CX), CX
-	SUBQ AX, CX
-	CMPQ CX, $+7
-	JGT  label62
-	JMP  label53
-
-label54:
-	CMPQ AX, $+1
-	JNE  label68
-	MOVQ $+0, AX
-	JMP  label69
-
-label70:
-	MOVQ    c+0(FP), CX
-	MOVQ    72(CX), CX
-	MOVQ    c+0(FP), DX
-	MOVQ    96(DX), DX
-	LEAQ    (CX)(AX*8), CX
-	MOVQ    c+0(FP), BX
-	MOVQ    144(BX), BX
-	MOVQ    c+0(FP), SI
-	MOVQ    168(SI), SI
-	MOVQ    c+0(FP), DI
-	MOVQ    216(DI), DI
-	VMOVUPD (CX), Z0
-	VMOVUPD 64(CX), Z1
-	LEAQ    (CX)(DX*8), CX
-	VMOVUPD (CX), Z2
-	VMOVUPD 64(CX), Z3
-	LEAQ    (CX)(DX*8), CX
-	VMOVUPD (CX), Z4
-	VMOVUPD 64(CX), Z5
-	MOVQ    c+0(FP), CX
-	MOVQ    248(CX), CX
-	MOVQ    $+0, DX
-	CMPQ    DX, CX
-	JGE     label71
-
-label72:
-	MOVQ    c+0(FP), R8
-	MOVQ    240(R8), R8
-	VXORPD  X6, X6, X6
-	VXORPD  X7, X7, X7
-	VXORPD  X8, X8, X8
-	VXORPD  X9, X9, X9
-	VXORPD  X10, X10, X10
-	VXORPD  X11, X11, X11
-	VXORPD  X12, X12, X12
-	VXORPD  X13, X13, X13
-	MOVQ    (R8)(DX*8), R9
-	MOVQ    8(R8)(DX*8), R8
-	CMPQ    R9, R8
-	JGE     label73
-	PCALIGN $0x20
-
-label74:
-	LEAQ              (BX)(R9*8), R10
-	VBROADCASTSD      (R10), Z14
-	LEAQ              (R10)(SI*8), R10
-	VSUBPD            Z0, Z14, Z15
-	VSUBPD            Z1, Z14, Z14
-	VBROADCASTSD      (R10), Z16
-	LEAQ              (R10)(SI*8), R10
-	VSUBPD            Z2, Z16, Z17
-	VSUBPD            Z3, Z16, Z16
-	VBROADCASTSD      (R10), Z18
-	VSUBPD            Z4, Z18, Z19
-	VSUBPD            Z5, Z18, Z18
-	VMULPD            Z15, Z15, Z20
-	VMULPD            Z14, Z14, Z21
-	VFMADD231PD       Z17, Z17, Z20
-	VFMADD231PD       Z16, Z16, Z21
-	VFMADD231PD       Z19, Z19, Z20
-	VFMADD231PD       Z18, Z18, Z21
-	VRSQRT14PD        Z20, Z22
-	VRSQRT14PD        Z21, Z23
-	VMULPD            Z22, Z20, Z24
-	VMULPD            Z23, Z21, Z25
-	VFNMADD213PD.BCST constants<>+0(SB), Z22, Z24
-	VFNMADD213PD.BCST constants<>+0(SB), Z23, Z25
-	VMULPD.BCST       constants<>+8(SB), Z22, Z26
-	VMULPD.BCST       constants<>+8(SB), Z23, Z27
-	VFMADD231PD       Z24, Z26, Z22
-	VFMADD231PD       Z25, Z27, Z23
-	VXORPD            X24, X24, X24
-	VCMPPD            $0x11, Z20, Z24, K1
-	VXORPD            X20, X20, X20
-	VCMPPD            $0x11, Z21, Z20, K2
-	VMOVAPD.Z         Z22, K1, Z20
-	VMOVAPD.Z         Z23, K2, Z21
-	VBROADCASTSD      (DI)(R9*8), Z22
-	VMULPD            Z22, Z20, Z23
-	VMULPD            Z22, Z21, Z22
-	VADDPD            Z23, Z6, Z6
-	VADDPD            Z22, Z7, Z7
-	VMULPD            Z20, Z23, Z23
-	VMULPD            Z21, Z22, Z22
-	VMULPD            Z20, Z15, Z15
-	VMULPD            Z21, Z14, Z14
-	VFMADD231PD       Z23, Z15, Z8
-	VFMADD231PD       Z22, Z14, Z9
-	VMULPD            Z20, Z17, Z14
-	VMULPD            Z21, Z16, Z15
-	VFMADD231PD       Z23, Z14, Z10
-	VFMADD231PD       Z22, Z15, Z11
-	VMULPD            Z20, Z19, Z14
-	VMULPD            Z21, Z18, Z15
-	VFMADD231PD       Z23, Z14, Z12
-	VFMADD231PD       Z22, Z15, Z13
-	ADDQ              $+1, R9
-	CMPQ              R9, R8
-	JLT               label74
-
-label73:
-	MOVQ    c+0(FP), R8
-	MOVQ    (R8), R8
-	MOVQ    c+0(FP), R9
-	MOVQ    24(R9), R9
-	LEAQ    (R8)(AX*8), R8
-	VMOVUPD (R8), Z14
-	VMOVUPD 64(R8), Z15
-	VADDPD  Z14, Z6, Z6
-	VADDPD  Z15, Z7, Z7
-	VMOVUPD Z6, (R8)
-	VMOVUPD Z7, 64(R8)
-	LEAQ    (R8)(R9*8), R8
-	VMOVUPD (R8), Z6
-	VMOVUPD 64(R8), Z7
-	VADDPD  Z6, Z8, Z6
-	VADDPD  Z7, Z9, Z7
-	VMOVUPD Z6, (R8)
-	VMOVUPD Z7, 64(R8)
-	LEAQ    (R8)(R9*8), R8
-	VMOVUPD (R8), Z6
-	VMOVUPD 64(R8), Z7
-	VADDPD  Z6, Z10, Z6
-	VADDPD  Z7, Z11, Z7
-	VMOVUPD Z6, (R8)
-	VMOVUPD Z7, 64(R8)
-	LEAQ    (R8)(R9*8), R8
-	VMOVUPD (R8), Z6
-	VMOVUPD 64(R8), Z7
-	VADDPD  Z6, Z12, Z6
-	VADDPD  Z7, Z13, Z7
-	VMOVUPD Z6, (R8)
-	VMOVUPD Z7, 64(R8)
-	ADDQ    $+2, DX
-	CMPQ    DX, CX
-	JLT     label72
-
-label71:
-	ADDQ $+16, AX
-
-label69:
-	MOVQ c+0(FP), CX
-	MOVQ 24(CX), CX
-	SUBQ AX, CX
-	CMPQ CX, $+15
-	JGT  label70
-	JMP  label75
-
-label76:
-	MOVQ    c+0(FP), CX
-	MOVQ    72(CX), CX
-	MOVQ    c+0(FP), DX
-	MOVQ    96(DX), DX
-	LEAQ    (CX)(AX*8), CX
-	MOVQ    c+0(FP), BX
-	MOVQ    144(BX), BX
-	MOVQ    c+0(FP), SI
-	MOVQ    168(SI), SI
-	MOVQ    c+0(FP), DI
-	MOVQ    216(DI), DI
-	VMOVUPD (CX), Z0
-	LEAQ    (CX)(DX*8), CX
-	VMOVUPD (CX), Z1
-	LEAQ    (CX)(DX*8), CX
-	VMOVUPD (CX), Z2
-	MOVQ    c+0(FP), CX
-	MOVQ    248(CX), CX
-	MOVQ    $+0, DX
-	CMPQ    DX, CX
-	JGE     label77
-
-label78:
-	MOVQ    c+0(FP), R8
-	MOVQ    240(R8), R8
-	VXORPD  X3, X3, X3
-	VXORPD  X4, X4, X4
-	VXORPD  X5, X5, X5
-	VXORPD  X6, X6, X6
-	MOVQ    (R8)(DX*8), R9
-	MOVQ    8(R8)(DX*8), R8
-	CMPQ    R9, R8
-	JGE     label79
-	PCALIGN $0x20
-
-label80:
-	LEAQ              (BX)(R9*8), R10
-	VBROADCASTSD      (R10), Z7
-	LEAQ              (R10)(SI*8), R10
-	VSUBPD            Z0, Z7, Z7
-	VBROADCASTSD      (R10), Z8
-	LEAQ              (R10)(SI*8), R10
-	VSUBPD            Z1, Z8, Z8
-	VBROADCASTSD      (R10), Z9
-	VSUBPD            Z2, Z9, Z9
-	VMULPD            Z7, Z7, Z10
-	VFMADD231PD       Z8, Z8, Z10
-	VFMADD231PD       Z9, Z9, Z10
-	VRSQRT14PD        Z10, Z11
-	VMULPD            Z11, Z10, Z12
-	VFNMADD213PD.BCST constants<>+0(SB), Z11, Z12
-	VMULPD.BCST       constants<>+8(SB), Z11, Z13
-	VFMADD231PD       Z12, Z13, Z11
-	VXORPD            X12, X12, X12
-	VCMPPD            $0x11, Z10, Z12, K1
-	VMOVAPD.Z         Z11, K1, Z10
-	VBROADCASTSD      (DI)(R9*8), Z11
-	VMULPD            Z11, Z10, Z11
-	VADDPD            Z11, Z3, Z3
-	VMULPD            Z10, Z11, Z11
-	VMULPD            Z10, Z7, Z7
-	VFMADD231PD       Z11, Z7, Z4
-	VMULPD            Z10, Z8, Z7
-	VFMADD231PD       Z11, Z7, Z5
-	VMULPD            Z10, Z9, Z7
-	VFMADD231PD       Z11, Z7, Z6
-	ADDQ              $+1, R9
-	CMPQ              R9, R8
-	JLT               label80
-
-label79:
-	MOVQ    c+0(FP), R8
-	MOVQ    (R8), R8
-	MOVQ    c+0(FP), R9
-	MOVQ    24(R9), R9
-	LEAQ    (R8)(AX*8), R8
-	VMOVUPD (R8), Z7
-	VADDPD  Z7, Z3, Z3
-	VMOVUPD Z3, (R8)
-	LEAQ    (R8)(R9*8), R8
-	VMOVUPD (R8), Z3
-	VADDPD  Z3, Z4, Z3
-	VMOVUPD Z3, (R8)
-	LEAQ    (R8)(R9*8), R8
-	VMOVUPD (R8), Z3
-	VADDPD  Z3, Z5, Z3
-	VMOVUPD Z3, (R8)
-	LEAQ    (R8)(R9*8), R8
-	VMOVUPD (R8), Z3
-	VADDPD  Z3, Z6, Z3
-	VMOVUPD Z3, (R8)
-	ADDQ    $+2, DX
-	CMPQ    DX, CX
-	JLT     label78
-
-label77:
-	ADDQ $+8, AX
-
-label75:
-	MOVQ c+0(FP), CX
-	MOVQ 24(CX), CX
-	SUBQ AX, CX
-	CMPQ CX, $+7
-	JGT  label76
-	JMP  label67
-
-label68:
-	MOVQ $+0, AX
-	JMP  label81
-
-label82:
-	MOVQ    c+0(FP), CX
-	MOVQ    72(CX), CX
-	MOVQ    c+0(FP), DX
-	MOVQ    96(DX), DX
-	LEAQ    (CX)(AX*8), CX
-	MOVQ    c+0(FP), BX
-	MOVQ    144(BX), BX
-	MOVQ    c+0(FP), SI
-	MOVQ    168(SI), SI
-	MOVQ    c+0(FP), DI
-	MOVQ    216(DI), DI
-	VMOVUPD (CX), Z0
-	VMOVUPD 64(CX), Z1
-	LEAQ    (CX)(DX*8), CX
-	VMOVUPD (CX), Z2
-	VMOVUPD 64(CX), Z3
-	LEAQ    (CX)(DX*8), CX
-	VMOVUPD (CX), Z4
-	VMOVUPD 64(CX), Z5
-	MOVQ    c+0(FP), CX
-	MOVQ    248(CX), CX
-	MOVQ    $+0, DX
-	CMPQ    DX, CX
-	JGE     label83
-
-label84:
-	MOVQ    c+0(FP), R8
-	MOVQ    240(R8), R8
-	VXORPD  X6, X6, X6
-	VXORPD  X7, X7, X7
-	VXORPD  X8, X8, X8
-	VXORPD  X9, X9, X9
-	VXORPD  X10, X10, X10
-	VXORPD  X11, X11, X11
-	VXORPD  X12, X12, X12
-	VXORPD  X13, X13, X13
-	MOVQ    (R8)(DX*8), R9
-	MOVQ    8(R8)(DX*8), R8
-	CMPQ    R9, R8
-	JGE     label85
-	PCALIGN $0x20
-
-label86:
-	LEAQ              (BX)(R9*8), R10
-	VBROADCASTSD      (R10), Z14
-	LEAQ              (R10)(SI*8), R10
-	VSUBPD            Z0, Z14, Z15
-	VSUBPD            Z1, Z14, Z14
-	VBROADCASTSD      (R10), Z16
-	LEAQ              (R10)(SI*8), R10
-	VSUBPD            Z2, Z16, Z17
-	VSUBPD            Z3, Z16, Z16
-	VBROADCASTSD      (R10), Z18
-	VSUBPD            Z4, Z18, Z19
-	VSUBPD            Z5, Z18, Z18
-	VMULPD            Z15, Z15, Z20
-	VMULPD            Z14, Z14, Z21
-	VFMADD231PD       Z17, Z17, Z20
-	VFMADD231PD       Z16, Z16, Z21
-	VFMADD231PD       Z19, Z19, Z20
-	VFMADD231PD       Z18, Z18, Z21
-	VRSQRT14PD        Z20, Z22
-	VRSQRT14PD        Z21, Z23
-	VMULPD            Z22, Z20, Z24
-	VMULPD            Z23, Z21, Z25
-	VFNMADD213PD.BCST constants<>+0(SB), Z22, Z24
-	VFNMADD213PD.BCST constants<>+0(SB), Z23, Z25
-	VMULPD.BCST       constants<>+8(SB), Z22, Z26
-	VMULPD.BCST       constants<>+8(SB), Z23, Z27
-	VFMADD231PD       Z24, Z26, Z22
-	VFMADD231PD       Z25, Z27, Z23
-	VMULPD            Z22, Z20, Z24
-	VMULPD            Z23, Z21, Z25
-	VFNMADD213PD.BCST constants<>+0(SB), Z22, Z24
-	VFNMADD213PD.BCST constants<>+0(SB), Z23, Z25
-	VMULPD.BCST       constants<>+8(SB), Z22, Z26
-	VMULPD.BCST       constants<>+8(SB), Z23, Z27
-	VFMADD231PD       Z24, Z26, Z22
-	VFMADD231PD       Z25, Z27, Z23
-	VXORPD            X24, X24, X24
-	VCMPPD            $0x11, Z20, Z24, K1
-	VXORPD            X20, X20, X20
-	VCMPPD            $0x11, Z21, Z20, K2
-	VMOVAPD.Z         Z22, K1, Z20
-	VMOVAPD.Z         Z23, K2, Z21
-	VBROADCASTSD      (DI)(R9*8), Z22
-	VMULPD            Z22, Z20, Z23
-	VMULPD            Z22, Z21, Z22
-	VADDPD            Z23, Z6, Z6
-	VADDPD            Z22, Z7, Z7
-	VMULPD            Z20, Z23, Z23
-	VMULPD            Z21, Z22, Z22
-	VMULPD            Z20, Z15, Z15
-	VMULPD            Z21, Z14, Z14
-	VFMADD231PD       Z23, Z15, Z8
-	VFMADD231PD       Z22, Z14, Z9
-	VMULPD            Z20, Z17, Z14
-	VMULPD            Z21, Z16, Z15
-	VFMADD231PD       Z23, Z14, Z10
-	VFMADD231PD       Z22, Z15, Z11
-	VMULPD            Z20, Z19, Z14
-	VMULPD            Z21, Z18, Z15
-	VFMADD231PD       Z23, Z14, Z12
-	VFMADD231PD       Z22, Z15, Z13
-	ADDQ              $+1, R9
-	CMPQ              R9, R8
-	JLT               label86
-
-label85:
-	MOVQ    c+0(FP), R8
-	MOVQ    (R8), R8
-	MOVQ    c+0(FP), R9
-	MOVQ    24(R9), R9
-	LEAQ    (R8)(AX*8), R8
-	VMOVUPD (R8), Z14
-	VMOVUPD 64(R8), Z15
-	VADDPD  Z14, Z6, Z6
-	VADDPD  Z15, Z7, Z7
-	VMOVUPD Z6, (R8)
-	VMOVUPD Z7, 64(R8)
-	LEAQ    (R8)(R9*8), R8
-	VMOVUPD (R8), Z6
-	VMOVUPD 64(R8), Z7
-	VADDPD  Z6, Z8, Z6
-	VADDPD  Z7, Z9, Z7
-	VMOVUPD Z6, (R8)
-	VMOVUPD Z7, 64(R8)
-	LEAQ    (R8)(R9*8), R8
-	VMOVUPD (R8), Z6
-	VMOVUPD 64(R8), Z7
-	VADDPD  Z6, Z10, Z6
-	VADDPD  Z7, Z11, Z7
-	VMOVUPD Z6, (R8)
-	VMOVUPD Z7, 64(R8)
-	LEAQ    (R8)(R9*8), R8
-	VMOVUPD (R8), Z6
-	VMOVUPD 64(R8), Z7
-	VADDPD  Z6, Z12, Z6
-	VADDPD  Z7, Z13, Z7
-	VMOVUPD Z6, (R8)
-	VMOVUPD Z7, 64(R8)
-	ADDQ    $+2, DX
-	CMPQ    DX, CX
-	JLT     label84
-
-label83:
-	ADDQ $+16, AX
-
-label81:
-	MOVQ c+0(FP), CX
-	MOVQ 24(CX), CX
-	SUBQ AX, CX
-	CMPQ CX, $+15
-	JGT  label82
-	JMP  label87
-
-label88:
-	MOVQ    c+0(FP), CX
-	MOVQ    72(CX), CX
-	MOVQ    c+0(FP), DX
-	MOVQ    96(DX), DX
-	LEAQ    (CX)(AX*8), CX
-	MOVQ    c+0(FP), BX
-	MOVQ    144(BX), BX
-	MOVQ    c+0(FP), SI
-	MOVQ    168(SI), SI
-	MOVQ    c+0(FP), DI
-	MOVQ    216(DI), DI
-	VMOVUPD (CX), Z0
-	LEAQ    (CX)(DX*8), CX
-	VMOVUPD (CX), Z1
-	LEAQ    (CX)(DX*8), CX
-	VMOVUPD (CX), Z2
-	MOVQ    c+0(FP), CX
-	MOVQ    248(CX), CX
-	MOVQ    $+0, DX
-	CMPQ    DX, CX
-	JGE     label89
-
-label90:
-	MOVQ    c+0(FP), R8
-	MOVQ    240(R8), R8
-	VXORPD  X3, X3, X3
-	VXORPD  X4, X4, X4
-	VXORPD  X5, X5, X5
-	VXORPD  X6, X6, X6
-	MOVQ    (R8)(DX*8), R9
-	MOVQ    8(R8)(DX*8), R8
-	CMPQ    R9, R8
-	JGE     label91
-	PCALIGN $0x20
-
-label92:
-	LEAQ              (BX)(R9*8), R10
-	VBROADCASTSD      (R10), Z7
-	LEAQ              (R10)(SI*8), R10
-	VSUBPD            Z0, Z7, Z7
-	VBROADCASTSD      (R10), Z8
-	LEAQ              (R10)(SI*8), R10
-	VSUBPD            Z1, Z8, Z8
-	VBROADCASTSD      (R10), Z9
-	VSUBPD            Z2, Z9, Z9
-	VMULPD            Z7, Z7, Z10
-	VFMADD231PD       Z8, Z8, Z10
-	VFMADD231PD       Z9, Z9, Z10
-	VRSQRT14PD        Z10, Z11
-	VMULPD            Z11, Z10, Z12
-	VFNMADD213PD.BCST constants<>+0(SB), Z11, Z12
-	VMULPD.BCST       constants<>+8(SB), Z11, Z13
-	VFMADD231PD       Z12, Z13, Z11
-	VMULPD            Z11, Z10, Z12
-	VFNMADD213PD.BCST constants<>+0(SB), Z11, Z12
-	VMULPD.BCST       constants<>+8(SB), Z11, Z13
-	VFMADD231PD       Z12, Z13, Z11
-	VXORPD            X12, X12, X12
-	VCMPPD            $0x11, Z10, Z12, K1
-	VMOVAPD.Z         Z11, K1, Z10
-	VBROADCASTSD      (DI)(R9*8), Z11
-	VMULPD            Z11, Z10, Z11
-	VADDPD            Z11, Z3, Z3
-	VMULPD            Z10, Z11, Z11
-	VMULPD            Z10, Z7, Z7
-	VFMADD231PD       Z11, Z7, Z4
-	VMULPD            Z10, Z8, Z7
-	VFMADD231PD       Z11, Z7, Z5
-	VMULPD            Z10, Z9, Z7
-	VFMADD231PD       Z11, Z7, Z6
-	ADDQ              $+1, R9
-	CMPQ              R9, R8
-	JLT               label92
-
-label91:
-	MOVQ    c+0(FP), R8
-	MOVQ    (R8), R8
-	MOVQ    c+0(FP), R9
-	MOVQ    24(R9), R9
-	LEAQ    (R8)(AX*8), R8
-	VMOVUPD (R8), Z7
-	VADDPD  Z7, Z3, Z3
-	VMOVUPD Z3, (R8)
-	LEAQ    (R8)(R9*8), R8
-	VMOVUPD (R8), Z3
-	VADDPD  Z3, Z4, Z3
-	VMOVUPD Z3, (R8)
-	LEAQ    (R8)(R9*8), R8
-	VMOVUPD (R8), Z3
-	VADDPD  Z3, Z5, Z3
-	VMOVUPD Z3, (R8)
-	LEAQ    (R8)(R9*8), R8
-	VMOVUPD (R8), Z3
-	VADDPD  Z3, Z6, Z3
-	VMOVUPD Z3, (R8)
-	ADDQ    $+2, DX
-	CMPQ    DX, CX
-	JLT     label90
+	JLT          label90
 
 label89:
-	ADDQ $+8, AX
+	MOVQ    c+0(FP), R8
+	MOVQ    (R8), R8
+	MOVQ    c+0(FP), R9
+	MOVQ    24(R9), R9
+	LEAQ    (R8)(AX*8), R8
+	VMOVUPD (R8), Z7
+	VADDPD  Z7, Z3, Z3
+	VMOVUPD Z3, (R8)
+	LEAQ    (R8)(R9*8), R8
+	VMOVUPD (R8), Z3
+	VADDPD  Z3, Z4, Z3
+	VMOVUPD Z3, (R8)
+	LEAQ    (R8)(R9*8), R8
+	VMOVUPD (R8), Z3
+	VADDPD  Z3, Z5, Z3
+	VMOVUPD Z3, (R8)
+	LEAQ    (R8)(R9*8), R8
+	VMOVUPD (R8), Z3
+	VADDPD  Z3, Z6, Z3
+	VMOVUPD Z3, (R8)
+	ADDQ    $+2, DX
+	CMPQ    DX, CX
+	JLT     label88
 
 label87:
+	ADDQ $+8, AX
+
+label85:
 	MOVQ c+0(FP), CX
 	MOVQ 24(CX), CX
 	SUBQ AX, CX
 	CMPQ CX, $+7
-	JGT  label88
+	JGT  label86
+	JMP  label91
 
-label67:
-label53:
-	JMP label51
-
-label52:
-	MOVQ $+0, AX
-	JMP  label93
+label92:
+	MOVQ         c+0(FP), CX
+	MOVQ         72(CX), CX
+	MOVQ         c+0(FP), DX
+	MOVQ         96(DX), DX
+	LEAQ         (CX)(AX*8), CX
+	MOVQ         c+0(FP), BX
+	MOVQ         144(BX), BX
+	MOVQ         c+0(FP), SI
+	MOVQ         168(SI), SI
+	MOVQ         c+0(FP), DI
+	MOVQ         216(DI), DI
+	VBROADCASTSD (CX), Z0
+	LEAQ         (CX)(DX*8), CX
+	VBROADCASTSD (CX), Z1
+	LEAQ         (CX)(DX*8), CX
+	VBROADCASTSD (CX), Z2
+	MOVQ         c+0(FP), CX
+	MOVQ         248(CX), CX
+	MOVQ         $+0, DX
+	CMPQ         DX, CX
+	JGE          label93
 
 label94:
+	MOVQ    c+0(FP), R8
+	MOVQ    240(R8), R8
+	VXORPD  X3, X3, X3
+	VXORPD  X4, X4, X4
+	VXORPD  X5, X5, X5
+	VXORPD  X6, X6, X6
+	MOVQ    (R8)(DX*8), R9
+	MOVQ    8(R8)(DX*8), R8
+	CMPQ    R9, R8
+	JGE     label95
+	PCALIGN $0x20
+
+label96:
+	LEAQ        (BX)(R9*8), R10
+	VMOVUPD     (R10), Z7
+	LEAQ        (R10)(SI*8), R10
+	VSUBPD      Z0, Z7, Z7
+	VMOVUPD     (R10), Z8
+	LEAQ        (R10)(SI*8), R10
+	VSUBPD      Z1, Z8, Z8
+	VMOVUPD     (R10), Z9
+	VSUBPD      Z2, Z9, Z9
+	VMULPD      Z7, Z7, Z10
+	VFMADD231PD Z8, Z8, Z10
+	VFMADD231PD Z9, Z9, Z10
+	VRSQRT14PD  Z10, Z11
+	VXORPD      X12, X12, X12
+	VCMPPD      $0x11, Z10, Z12, K1
+	VMOVAPD.Z   Z11, K1, Z10
+	VMOVUPD     (DI)(R9*8), Z11
+	VMULPD      Z11, Z10, Z11
+	VADDPD      Z11, Z3, Z3
+	VMULPD      Z10, Z11, Z11
+	VMULPD      Z10, Z7, Z7
+	VFMADD231PD Z11, Z7, Z4
+	VMULPD      Z10, Z8, Z7
+	VFMADD231PD Z11, Z7, Z5
+	VMULPD      Z10, Z9, Z7
+	VFMADD231PD Z11, Z7, Z6
+	ADDQ        $+8, R9
+	CMPQ        R9, R8
+	JLT         label96
+
+label95:
+	MOVQ         c+0(FP), R8
+	MOVQ         (R8), R8
+	MOVQ         c+0(FP), R9
+	MOVQ         24(R9), R9
+	LEAQ         (R8)(AX*8), R8
+	VMULPD.BCST  constants<>+0(SB), Z3, Z3
+	VSHUFF64X2   $0x4e, Z3, Z3, Z7
+	VADDPD       Z7, Z3, Z3
+	VPERMPD      $0x4e, Z3, Z7
+	VADDPD       Z7, Z3, Z3
+	VPERMILPD    $0x55, Z3, Z7
+	VADDPD       Z7, Z3, Z3
+	VBROADCASTSD (R8), Z7
+	VADDPD       Z7, Z3, Z3
+	VMOVSD       X3, (R8)
+	LEAQ         (R8)(R9*8), R8
+	VMULPD.BCST  constants<>+0(SB), Z4, Z3
+	VSHUFF64X2   $0x4e, Z3, Z3, Z4
+	VADDPD       Z4, Z3, Z3
+	VPERMPD      $0x4e, Z3, Z4
+	VADDPD       Z4, Z3, Z3
+	VPERMILPD    $0x55, Z3, Z4
+	VADDPD       Z4, Z3, Z3
+	VBROADCASTSD (R8), Z4
+	VADDPD       Z4, Z3, Z3
+	VMOVSD       X3, (R8)
+	LEAQ         (R8)(R9*8), R8
+	VMULPD.BCST  constants<>+0(SB), Z5, Z3
+	VSHUFF64X2   $0x4e, Z3, Z3, Z4
+	VADDPD       Z4, Z3, Z3
+	VPERMPD      $0x4e, Z3, Z4
+	VADDPD       Z4, Z3, Z3
+	VPERMILPD    $0x55, Z3, Z4
+	VADDPD       Z4, Z3, Z3
+	VBROADCASTSD (R8), Z4
+	VADDPD       Z4, Z3, Z3
+	VMOVSD       X3, (R8)
+	LEAQ         (R8)(R9*8), R8
+	VMULPD.BCST  constants<>+0(SB), Z6, Z3
+	VSHUFF64X2   $0x4e, Z3, Z3, Z4
+	VADDPD       Z4, Z3, Z3
+	VPERMPD      $0x4e, Z3, Z4
+	VADDPD       Z4, Z3, Z3
+	VPERMILPD    $0x55, Z3, Z4
+	VADDPD       Z4, Z3, Z3
+	VBROADCASTSD (R8), Z4
+	VADDPD       Z4, Z3, Z3
+	VMOVSD       X3, (R8)
+	ADDQ         $+2, DX
+	CMPQ         DX, CX
+	JLT          label94
+
+label93:
+	ADDQ $+1, AX
+
+label91:
+	MOVQ c+0(FP), CX
+	MOVQ 24(CX), CX
+	SUBQ AX, CX
+	CMPQ CX, $+0
+	JGT  label92
+	JMP  label77
+
+label78:
+	CMPQ AX, $+1
+	JNE  label98
+	MOVQ $+0, AX
+	JMP  label99
+
+label100:
+	MOVQ    c+0(FP), CX
+	MOVQ    72(CX), CX
+	MOVQ    c+0(FP), DX
+	MOVQ    96(DX), DX
+	LEAQ    (CX)(AX*8), CX
+	MOVQ    c+0(FP), BX
+	MOVQ    144(BX), BX
+	MOVQ    c+0(FP), SI
+	MOVQ    168(SI), SI
+	MOVQ    c+0(FP), DI
+	MOVQ    216(DI), DI
+	VMOVUPD (CX), Z0
+	VMOVUPD 64(CX), Z1
+	LEAQ    (CX)(DX*8), CX
+	VMOVUPD (CX), Z2
+	VMOVUPD 64(CX), Z3
+	LEAQ    (CX)(DX*8), CX
+	VMOVUPD (CX), Z4
+	VMOVUPD 64(CX), Z5
+	MOVQ    c+0(FP), CX
+	MOVQ    248(CX), CX
+	MOVQ    $+0, DX
+	CMPQ    DX, CX
+	JGE     label101
+
+label102:
+	MOVQ    c+0(FP), R8
+	MOVQ    240(R8), R8
+	VXORPD  X6, X6, X6
+	VXORPD  X7, X7, X7
+	VXORPD  X8, X8, X8
+	VXORPD  X9, X9, X9
+	VXORPD  X10, X10, X10
+	VXORPD  X11, X11, X11
+	VXORPD  X12, X12, X12
+	VXORPD  X13, X13, X13
+	MOVQ    (R8)(DX*8), R9
+	MOVQ    8(R8)(DX*8), R8
+	CMPQ    R9, R8
+	JGE     label103
+	PCALIGN $0x20
+
+label104:
+	LEAQ              (BX)(R9*8), R10
+	VBROADCASTSD      (R10), Z14
+	LEAQ              (R10)(SI*8), R10
+	VSUBPD            Z0, Z14, Z15
+	VSUBPD            Z1, Z14, Z14
+	VBROADCASTSD      (R10), Z16
+	LEAQ              (R10)(SI*8), R10
+	VSUBPD            Z2, Z16, Z17
+	VSUBPD            Z3, Z16, Z16
+	VBROADCASTSD      (R10), Z18
+	VSUBPD            Z4, Z18, Z19
+	VSUBPD            Z5, Z18, Z18
+	VMULPD            Z15, Z15, Z20
+	VMULPD            Z14, Z14, Z21
+	VFMADD231PD       Z17, Z17, Z20
+	VFMADD231PD       Z16, Z16, Z21
+	VFMADD231PD       Z19, Z19, Z20
+	VFMADD231PD       Z18, Z18, Z21
+	VRSQRT14PD        Z20, Z22
+	VRSQRT14PD        Z21, Z23
+	VMULPD            Z22, Z20, Z24
+	VMULPD            Z23, Z21, Z25
+	VFNMADD213PD.BCST constants<>+0(SB), Z22, Z24
+	VFNMADD213PD.BCST constants<>+0(SB), Z23, Z25
+	VMULPD.BCST       constants<>+8(SB), Z22, Z26
+	VMULPD.BCST       constants<>+8(SB), Z23, Z27
+	VFMADD231PD       Z24, Z26, Z22
+	VFMADD231PD       Z25, Z27, Z23
+	VXORPD            X24, X24, X24
+	VCMPPD            $0x11, Z20, Z24, K1
+	VXORPD            X20, X20, X20
+	VCMPPD            $0x11, Z21, Z20, K2
+	VMOVAPD.Z         Z22, K1, Z20
+	VMOVAPD.Z         Z23, K2, Z21
+	VBROADCASTSD      (DI)(R9*8), Z22
+	VMULPD            Z22, Z20, Z23
+	VMULPD            Z22, Z21, Z22
+	VADDPD            Z23, Z6, Z6
+	VADDPD            Z22, Z7, Z7
+	VMULPD            Z20, Z23, Z23
+	VMULPD            Z21, Z22, Z22
+	VMULPD            Z20, Z15, Z15
+	VMULPD            Z21, Z14, Z14
+	VFMADD231PD       Z23, Z15, Z8
+	VFMADD231PD       Z22, Z14, Z9
+	VMULPD            Z20, Z17, Z14
+	VMULPD            Z21, Z16, Z15
+	VFMADD231PD       Z23, Z14, Z10
+	VFMADD231PD       Z22, Z15, Z11
+	VMULPD            Z20, Z19, Z14
+	VMULPD            Z21, Z18, Z15
+	VFMADD231PD       Z23, Z14, Z12
+	VFMADD231PD       Z22, Z15, Z13
+	ADDQ              $+1, R9
+	CMPQ              R9, R8
+	JLT               label104
+
+label103:
+	MOVQ    c+0(FP), R8
+	MOVQ    (R8), R8
+	MOVQ    c+0(FP), R9
+	MOVQ    24(R9), R9
+	LEAQ    (R8)(AX*8), R8
+	VMOVUPD (R8), Z14
+	VMOVUPD 64(R8), Z15
+	VADDPD  Z14, Z6, Z6
+	VADDPD  Z15, Z7, Z7
+	VMOVUPD Z6, (R8)
+	VMOVUPD Z7, 64(R8)
+	LEAQ    (R8)(R9*8), R8
+	VMOVUPD (R8), Z6
+	VMOVUPD 64(R8), Z7
+	VADDPD  Z6, Z8, Z6
+	VADDPD  Z7, Z9, Z7
+	VMOVUPD Z6, (R8)
+	VMOVUPD Z7, 64(R8)
+	LEAQ    (R8)(R9*8), R8
+	VMOVUPD (R8), Z6
+	VMOVUPD 64(R8), Z7
+	VADDPD  Z6, Z10, Z6
+	VADDPD  Z7, Z11, Z7
+	VMOVUPD Z6, (R8)
+	VMOVUPD Z7, 64(R8)
+	LEAQ    (R8)(R9*8), R8
+	VMOVUPD (R8), Z6
+	VMOVUPD 64(R8), Z7
+	VADDPD  Z6, Z12, Z6
+	VADDPD  Z7, Z13, Z7
+	VMOVUPD Z6, (R8)
+	VMOVUPD Z7, 64(R8)
+	ADDQ    $+2, DX
+	CMPQ    DX, CX
+	JLT     label102
+
+label101:
+	ADDQ $+16, AX
+
+label99:
+	MOVQ c+0(FP), CX
+	MOVQ 24(CX), CX
+	SUBQ AX, CX
+	CMPQ CX, $+15
+	JGT  label100
+	JMP  label105
+
+label106:
 	MOVQ    c+0(FP), CX
 	MOVQ    72(CX), CX
 	MOVQ    c+0(FP), DX
@@ -1661,9 +1790,9 @@ label94:
 	MOVQ    248(CX), CX
 	MOVQ    $+0, DX
 	CMPQ    DX, CX
-	JGE     label95
+	JGE     label107
 
-label96:
+label108:
 	MOVQ    c+0(FP), R8
 	MOVQ    240(R8), R8
 	VXORPD  X3, X3, X3
@@ -1673,10 +1802,670 @@ label96:
 	MOVQ    (R8)(DX*8), R9
 	MOVQ    8(R8)(DX*8), R8
 	CMPQ    R9, R8
-	JGE     label97
+	JGE     label109
 	PCALIGN $0x20
 
+label110:
+	LEAQ              (BX)(R9*8), R10
+	VBROADCASTSD      (R10), Z7
+	LEAQ              (R10)(SI*8), R10
+	VSUBPD            Z0, Z7, Z7
+	VBROADCASTSD      (R10), Z8
+	LEAQ              (R10)(SI*8), R10
+	VSUBPD            Z1, Z8, Z8
+	VBROADCASTSD      (R10), Z9
+	VSUBPD            Z2, Z9, Z9
+	VMULPD            Z7, Z7, Z10
+	VFMADD231PD       Z8, Z8, Z10
+	VFMADD231PD       Z9, Z9, Z10
+	VRSQRT14PD        Z10, Z11
+	VMULPD            Z11, Z10, Z12
+	VFNMADD213PD.BCST constants<>+0(SB), Z11, Z12
+	VMULPD.BCST       constants<>+8(SB), Z11, Z13
+	VFMADD231PD       Z12, Z13, Z11
+	VXORPD            X12, X12, X12
+	VCMPPD            $0x11, Z10, Z12, K1
+	VMOVAPD.Z         Z11, K1, Z10
+	VBROADCASTSD      (DI)(R9*8), Z11
+	VMULPD            Z11, Z10, Z11
+	VADDPD            Z11, Z3, Z3
+	VMULPD            Z10, Z11, Z11
+	VMULPD            Z10, Z7, Z7
+	VFMADD231PD       Z11, Z7, Z4
+	VMULPD            Z10, Z8, Z7
+	VFMADD231PD       Z11, Z7, Z5
+	VMULPD            Z10, Z9, Z7
+	VFMADD231PD       Z11, Z7, Z6
+	ADDQ              $+1, R9
+	CMPQ              R9, R8
+	JLT               label110
+
+label109:
+	MOVQ    c+0(FP), R8
+	MOVQ    (R8), R8
+	MOVQ    c+0(FP), R9
+	MOVQ    24(R9), R9
+	LEAQ    (R8)(AX*8), R8
+	VMOVUPD (R8), Z7
+	VADDPD  Z7, Z3, Z3
+	VMOVUPD Z3, (R8)
+	LEAQ    (R8)(R9*8), R8
+	VMOVUPD (R8), Z3
+	VADDPD  Z3, Z4, Z3
+	VMOVUPD Z3, (R8)
+	LEAQ    (R8)(R9*8), R8
+	VMOVUPD (R8), Z3
+	VADDPD  Z3, Z5, Z3
+	VMOVUPD Z3, (R8)
+	LEAQ    (R8)(R9*8), R8
+	VMOVUPD (R8), Z3
+	VADDPD  Z3, Z6, Z3
+	VMOVUPD Z3, (R8)
+	ADDQ    $+2, DX
+	CMPQ    DX, CX
+	JLT     label108
+
+label107:
+	ADDQ $+8, AX
+
+label105:
+	MOVQ c+0(FP), CX
+	MOVQ 24(CX), CX
+	SUBQ AX, CX
+	CMPQ CX, $+7
+	JGT  label106
+	JMP  label111
+
+label112:
+	MOVQ         c+0(FP), CX
+	MOVQ         72(CX), CX
+	MOVQ         c+0(FP), DX
+	MOVQ         96(DX), DX
+	LEAQ         (CX)(AX*8), CX
+	MOVQ         c+0(FP), BX
+	MOVQ         144(BX), BX
+	MOVQ         c+0(FP), SI
+	MOVQ         168(SI), SI
+	MOVQ         c+0(FP), DI
+	MOVQ         216(DI), DI
+	VBROADCASTSD (CX), Z0
+	LEAQ         (CX)(DX*8), CX
+	VBROADCASTSD (CX), Z1
+	LEAQ         (CX)(DX*8), CX
+	VBROADCASTSD (CX), Z2
+	MOVQ         c+0(FP), CX
+	MOVQ         248(CX), CX
+	MOVQ         $+0, DX
+	CMPQ         DX, CX
+	JGE          label113
+
+label114:
+	MOVQ    c+0(FP), R8
+	MOVQ    240(R8), R8
+	VXORPD  X3, X3, X3
+	VXORPD  X4, X4, X4
+	VXORPD  X5, X5, X5
+	VXORPD  X6, X6, X6
+	MOVQ    (R8)(DX*8), R9
+	MOVQ    8(R8)(DX*8), R8
+	CMPQ    R9, R8
+	JGE     label115
+	PCALIGN $0x20
+
+label116:
+	LEAQ              (BX)(R9*8), R10
+	VMOVUPD           (R10), Z7
+	LEAQ              (R10)(SI*8), R10
+	VSUBPD            Z0, Z7, Z7
+	VMOVUPD           (R10), Z8
+	LEAQ              (R10)(SI*8), R10
+	VSUBPD            Z1, Z8, Z8
+	VMOVUPD           (R10), Z9
+	VSUBPD            Z2, Z9, Z9
+	VMULPD            Z7, Z7, Z10
+	VFMADD231PD       Z8, Z8, Z10
+	VFMADD231PD       Z9, Z9, Z10
+	VRSQRT14PD        Z10, Z11
+	VMULPD            Z11, Z10, Z12
+	VFNMADD213PD.BCST constants<>+0(SB), Z11, Z12
+	VMULPD.BCST       constants<>+8(SB), Z11, Z13
+	VFMADD231PD       Z12, Z13, Z11
+	VXORPD            X12, X12, X12
+	VCMPPD            $0x11, Z10, Z12, K1
+	VMOVAPD.Z         Z11, K1, Z10
+	VMOVUPD           (DI)(R9*8), Z11
+	VMULPD            Z11, Z10, Z11
+	VADDPD            Z11, Z3, Z3
+	VMULPD            Z10, Z11, Z11
+	VMULPD            Z10, Z7, Z7
+	VFMADD231PD       Z11, Z7, Z4
+	VMULPD            Z10, Z8, Z7
+	VFMADD231PD       Z11, Z7, Z5
+	VMULPD            Z10, Z9, Z7
+	VFMADD231PD       Z11, Z7, Z6
+	ADDQ              $+8, R9
+	CMPQ              R9, R8
+	JLT               label116
+
+label115:
+	MOVQ         c+0(FP), R8
+	MOVQ         (R8), R8
+	MOVQ         c+0(FP), R9
+	MOVQ         24(R9), R9
+	LEAQ         (R8)(AX*8), R8
+	VMULPD.BCST  constants<>+0(SB), Z3, Z3
+	VSHUFF64X2   $0x4e, Z3, Z3, Z7
+	VADDPD       Z7, Z3, Z3
+	VPERMPD      $0x4e, Z3, Z7
+	VADDPD       Z7, Z3, Z3
+	VPERMILPD    $0x55, Z3, Z7
+	VADDPD       Z7, Z3, Z3
+	VBROADCASTSD (R8), Z7
+	VADDPD       Z7, Z3, Z3
+	VMOVSD       X3, (R8)
+	LEAQ         (R8)(R9*8), R8
+	VMULPD.BCST  constants<>+0(SB), Z4, Z3
+	VSHUFF64X2   $0x4e, Z3, Z3, Z4
+	VADDPD       Z4, Z3, Z3
+	VPERMPD      $0x4e, Z3, Z4
+	VADDPD       Z4, Z3, Z3
+	VPERMILPD    $0x55, Z3, Z4
+	VADDPD       Z4, Z3, Z3
+	VBROADCASTSD (R8), Z4
+	VADDPD       Z4, Z3, Z3
+	VMOVSD       X3, (R8)
+	LEAQ         (R8)(R9*8), R8
+	VMULPD.BCST  constants<>+0(SB), Z5, Z3
+	VSHUFF64X2   $0x4e, Z3, Z3, Z4
+	VADDPD       Z4, Z3, Z3
+	VPERMPD      $0x4e, Z3, Z4
+	VADDPD       Z4, Z3, Z3
+	VPERMILPD    $0x55, Z3, Z4
+	VADDPD       Z4, Z3, Z3
+	VBROADCASTSD (R8), Z4
+	VADDPD       Z4, Z3, Z3
+	VMOVSD       X3, (R8)
+	LEAQ         (R8)(R9*8), R8
+	VMULPD.BCST  constants<>+0(SB), Z6, Z3
+	VSHUFF64X2   $0x4e, Z3, Z3, Z4
+	VADDPD       Z4, Z3, Z3
+	VPERMPD      $0x4e, Z3, Z4
+	VADDPD       Z4, Z3, Z3
+	VPERMILPD    $0x55, Z3, Z4
+	VADDPD       Z4, Z3, Z3
+	VBROADCASTSD (R8), Z4
+	VADDPD       Z4, Z3, Z3
+	VMOVSD       X3, (R8)
+	ADDQ         $+2, DX
+	CMPQ         DX, CX
+	JLT          label114
+
+label113:
+	ADDQ $+1, AX
+
+label111:
+	MOVQ c+0(FP), CX
+	MOVQ 24(CX), CX
+	SUBQ AX, CX
+	CMPQ CX, $+0
+	JGT  label112
+	JMP  label97
+
 label98:
+	MOVQ $+0, AX
+	JMP  label117
+
+label118:
+	MOVQ    c+0(FP), CX
+	MOVQ    72(CX), CX
+	MOVQ    c+0(FP), DX
+	MOVQ    96(DX), DX
+	LEAQ    (CX)(AX*8), CX
+	MOVQ    c+0(FP), BX
+	MOVQ    144(BX), BX
+	MOVQ    c+0(FP), SI
+	MOVQ    168(SI), SI
+	MOVQ    c+0(FP), DI
+	MOVQ    216(DI), DI
+	VMOVUPD (CX), Z0
+	VMOVUPD 64(CX), Z1
+	LEAQ    (CX)(DX*8), CX
+	VMOVUPD (CX), Z2
+	VMOVUPD 64(CX), Z3
+	LEAQ    (CX)(DX*8), CX
+	VMOVUPD (CX), Z4
+	VMOVUPD 64(CX), Z5
+	MOVQ    c+0(FP), CX
+	MOVQ    248(CX), CX
+	MOVQ    $+0, DX
+	CMPQ    DX, CX
+	JGE     label119
+
+label120:
+	MOVQ    c+0(FP), R8
+	MOVQ    240(R8), R8
+	VXORPD  X6, X6, X6
+	VXORPD  X7, X7, X7
+	VXORPD  X8, X8, X8
+	VXORPD  X9, X9, X9
+	VXORPD  X10, X10, X10
+	VXORPD  X11, X11, X11
+	VXORPD  X12, X12, X12
+	VXORPD  X13, X13, X13
+	MOVQ    (R8)(DX*8), R9
+	MOVQ    8(R8)(DX*8), R8
+	CMPQ    R9, R8
+	JGE     label121
+	PCALIGN $0x20
+
+label122:
+	LEAQ              (BX)(R9*8), R10
+	VBROADCASTSD      (R10), Z14
+	LEAQ              (R10)(SI*8), R10
+	VSUBPD            Z0, Z14, Z15
+	VSUBPD            Z1, Z14, Z14
+	VBROADCASTSD      (R10), Z16
+	LEAQ              (R10)(SI*8), R10
+	VSUBPD            Z2, Z16, Z17
+	VSUBPD            Z3, Z16, Z16
+	VBROADCASTSD      (R10), Z18
+	VSUBPD            Z4, Z18, Z19
+	VSUBPD            Z5, Z18, Z18
+	VMULPD            Z15, Z15, Z20
+	VMULPD            Z14, Z14, Z21
+	VFMADD231PD       Z17, Z17, Z20
+	VFMADD231PD       Z16, Z16, Z21
+	VFMADD231PD       Z19, Z19, Z20
+	VFMADD231PD       Z18, Z18, Z21
+	VRSQRT14PD        Z20, Z22
+	VRSQRT14PD        Z21, Z23
+	VMULPD            Z22, Z20, Z24
+	VMULPD            Z23, Z21, Z25
+	VFNMADD213PD.BCST constants<>+0(SB), Z22, Z24
+	VFNMADD213PD.BCST constants<>+0(SB), Z23, Z25
+	VMULPD.BCST       constants<>+8(SB), Z22, Z26
+	VMULPD.BCST       constants<>+8(SB), Z23, Z27
+	VFMADD231PD       Z24, Z26, Z22
+	VFMADD231PD       Z25, Z27, Z23
+	VMULPD            Z22, Z20, Z24
+	VMULPD            Z23, Z21, Z25
+	VFNMADD213PD.BCST constants<>+0(SB), Z22, Z24
+	VFNMADD213PD.BCST constants<>+0(SB), Z23, Z25
+	VMULPD.BCST       constants<>+8(SB), Z22, Z26
+	VMULPD.BCST       constants<>+8(SB), Z23, Z27
+	VFMADD231PD       Z24, Z26, Z22
+	VFMADD231PD       Z25, Z27, Z23
+	VXORPD            X24, X24, X24
+	VCMPPD            $0x11, Z20, Z24, K1
+	VXORPD            X20, X20, X20
+	VCMPPD            $0x11, Z21, Z20, K2
+	VMOVAPD.Z         Z22, K1, Z20
+	VMOVAPD.Z         Z23, K2, Z21
+	VBROADCASTSD      (DI)(R9*8), Z22
+	VMULPD            Z22, Z20, Z23
+	VMULPD            Z22, Z21, Z22
+	VADDPD            Z23, Z6, Z6
+	VADDPD            Z22, Z7, Z7
+	VMULPD            Z20, Z23, Z23
+	VMULPD            Z21, Z22, Z22
+	VMULPD            Z20, Z15, Z15
+	VMULPD            Z21, Z14, Z14
+	VFMADD231PD       Z23, Z15, Z8
+	VFMADD231PD       Z22, Z14, Z9
+	VMULPD            Z20, Z17, Z14
+	VMULPD            Z21, Z16, Z15
+	VFMADD231PD       Z23, Z14, Z10
+	VFMADD231PD       Z22, Z15, Z11
+	VMULPD            Z20, Z19, Z14
+	VMULPD            Z21, Z18, Z15
+	VFMADD231PD       Z23, Z14, Z12
+	VFMADD231PD       Z22, Z15, Z13
+	ADDQ              $+1, R9
+	CMPQ              R9, R8
+	JLT               label122
+
+label121:
+	MOVQ    c+0(FP), R8
+	MOVQ    (R8), R8
+	MOVQ    c+0(FP), R9
+	MOVQ    24(R9), R9
+	LEAQ    (R8)(AX*8), R8
+	VMOVUPD (R8), Z14
+	VMOVUPD 64(R8), Z15
+	VADDPD  Z14, Z6, Z6
+	VADDPD  Z15, Z7, Z7
+	VMOVUPD Z6, (R8)
+	VMOVUPD Z7, 64(R8)
+	LEAQ    (R8)(R9*8), R8
+	VMOVUPD (R8), Z6
+	VMOVUPD 64(R8), Z7
+	VADDPD  Z6, Z8, Z6
+	VADDPD  Z7, Z9, Z7
+	VMOVUPD Z6, (R8)
+	VMOVUPD Z7, 64(R8)
+	LEAQ    (R8)(R9*8), R8
+	VMOVUPD (R8), Z6
+	VMOVUPD 64(R8), Z7
+	VADDPD  Z6, Z10, Z6
+	VADDPD  Z7, Z11, Z7
+	VMOVUPD Z6, (R8)
+	VMOVUPD Z7, 64(R8)
+	LEAQ    (R8)(R9*8), R8
+	VMOVUPD (R8), Z6
+	VMOVUPD 64(R8), Z7
+	VADDPD  Z6, Z12, Z6
+	VADDPD  Z7, Z13, Z7
+	VMOVUPD Z6, (R8)
+	VMOVUPD Z7, 64(R8)
+	ADDQ    $+2, DX
+	CMPQ    DX, CX
+	JLT     label120
+
+label119:
+	ADDQ $+16, AX
+
+label117:
+	MOVQ c+0(FP), CX
+	MOVQ 24(CX), CX
+	SUBQ AX, CX
+	CMPQ CX, $+15
+	JGT  label118
+	JMP  label123
+
+label124:
+	MOVQ    c+0(FP), CX
+	MOVQ    72(CX), CX
+	MOVQ    c+0(FP), DX
+	MOVQ    96(DX), DX
+	LEAQ    (CX)(AX*8), CX
+	MOVQ    c+0(FP), BX
+	MOVQ    144(BX), BX
+	MOVQ    c+0(FP), SI
+	MOVQ    168(SI), SI
+	MOVQ    c+0(FP), DI
+	MOVQ    216(DI), DI
+	VMOVUPD (CX), Z0
+	LEAQ    (CX)(DX*8), CX
+	VMOVUPD (CX), Z1
+	LEAQ    (CX)(DX*8), CX
+	VMOVUPD (CX), Z2
+	MOVQ    c+0(FP), CX
+	MOVQ    248(CX), CX
+	MOVQ    $+0, DX
+	CMPQ    DX, CX
+	JGE     label125
+
+label126:
+	MOVQ    c+0(FP), R8
+	MOVQ    240(R8), R8
+	VXORPD  X3, X3, X3
+	VXORPD  X4, X4, X4
+	VXORPD  X5, X5, X5
+	VXORPD  X6, X6, X6
+	MOVQ    (R8)(DX*8), R9
+	MOVQ    8(R8)(DX*8), R8
+	CMPQ    R9, R8
+	JGE     label127
+	PCALIGN $0x20
+
+label128:
+	LEAQ              (BX)(R9*8), R10
+	VBROADCASTSD      (R10), Z7
+	LEAQ              (R10)(SI*8), R10
+	VSUBPD            Z0, Z7, Z7
+	VBROADCASTSD      (R10), Z8
+	LEAQ              (R10)(SI*8), R10
+	VSUBPD            Z1, Z8, Z8
+	VBROADCASTSD      (R10), Z9
+	VSUBPD            Z2, Z9, Z9
+	VMULPD            Z7, Z7, Z10
+	VFMADD231PD       Z8, Z8, Z10
+	VFMADD231PD       Z9, Z9, Z10
+	VRSQRT14PD        Z10, Z11
+	VMULPD            Z11, Z10, Z12
+	VFNMADD213PD.BCST constants<>+0(SB), Z11, Z12
+	VMULPD.BCST       constants<>+8(SB), Z11, Z13
+	VFMADD231PD       Z12, Z13, Z11
+	VMULPD            Z11, Z10, Z12
+	VFNMADD213PD.BCST constants<>+0(SB), Z11, Z12
+	VMULPD.BCST       constants<>+8(SB), Z11, Z13
+	VFMADD231PD       Z12, Z13, Z11
+	VXORPD            X12, X12, X12
+	VCMPPD            $0x11, Z10, Z12, K1
+	VMOVAPD.Z         Z11, K1, Z10
+	VBROADCASTSD      (DI)(R9*8), Z11
+	VMULPD            Z11, Z10, Z11
+	VADDPD            Z11, Z3, Z3
+	VMULPD            Z10, Z11, Z11
+	VMULPD            Z10, Z7, Z7
+	VFMADD231PD       Z11, Z7, Z4
+	VMULPD            Z10, Z8, Z7
+	VFMADD231PD       Z11, Z7, Z5
+	VMULPD            Z10, Z9, Z7
+	VFMADD231PD       Z11, Z7, Z6
+	ADDQ              $+1, R9
+	CMPQ              R9, R8
+	JLT               label128
+
+label127:
+	MOVQ    c+0(FP), R8
+	MOVQ    (R8), R8
+	MOVQ    c+0(FP), R9
+	MOVQ    24(R9), R9
+	LEAQ    (R8)(AX*8), R8
+	VMOVUPD (R8), Z7
+	VADDPD  Z7, Z3, Z3
+	VMOVUPD Z3, (R8)
+	LEAQ    (R8)(R9*8), R8
+	VMOVUPD (R8), Z3
+	VADDPD  Z3, Z4, Z3
+	VMOVUPD Z3, (R8)
+	LEAQ    (R8)(R9*8), R8
+	VMOVUPD (R8), Z3
+	VADDPD  Z3, Z5, Z3
+	VMOVUPD Z3, (R8)
+	LEAQ    (R8)(R9*8), R8
+	VMOVUPD (R8), Z3
+	VADDPD  Z3, Z6, Z3
+	VMOVUPD Z3, (R8)
+	ADDQ    $+2, DX
+	CMPQ    DX, CX
+	JLT     label126
+
+label125:
+	ADDQ $+8, AX
+
+label123:
+	MOVQ c+0(FP), CX
+	MOVQ 24(CX), CX
+	SUBQ AX, CX
+	CMPQ CX, $+7
+	JGT  label124
+	JMP  label129
+
+label130:
+	MOVQ         c+0(FP), CX
+	MOVQ         72(CX), CX
+	MOVQ         c+0(FP), DX
+	MOVQ         96(DX), DX
+	LEAQ         (CX)(AX*8), CX
+	MOVQ         c+0(FP), BX
+	MOVQ         144(BX), BX
+	MOVQ         c+0(FP), SI
+	MOVQ         168(SI), SI
+	MOVQ         c+0(FP), DI
+	MOVQ         216(DI), DI
+	VBROADCASTSD (CX), Z0
+	LEAQ         (CX)(DX*8), CX
+	VBROADCASTSD (CX), Z1
+	LEAQ         (CX)(DX*8), CX
+	VBROADCASTSD (CX), Z2
+	MOVQ         c+0(FP), CX
+	MOVQ         248(CX), CX
+	MOVQ         $+0, DX
+	CMPQ         DX, CX
+	JGE          label131
+
+label132:
+	MOVQ    c+0(FP), R8
+	MOVQ    240(R8), R8
+	VXORPD  X3, X3, X3
+	VXORPD  X4, X4, X4
+	VXORPD  X5, X5, X5
+	VXORPD  X6, X6, X6
+	MOVQ    (R8)(DX*8), R9
+	MOVQ    8(R8)(DX*8), R8
+	CMPQ    R9, R8
+	JGE     label133
+	PCALIGN $0x20
+
+label134:
+	LEAQ              (BX)(R9*8), R10
+	VMOVUPD           (R10), Z7
+	LEAQ              (R10)(SI*8), R10
+	VSUBPD            Z0, Z7, Z7
+	VMOVUPD           (R10), Z8
+	LEAQ              (R10)(SI*8), R10
+	VSUBPD            Z1, Z8, Z8
+	VMOVUPD           (R10), Z9
+	VSUBPD            Z2, Z9, Z9
+	VMULPD            Z7, Z7, Z10
+	VFMADD231PD       Z8, Z8, Z10
+	VFMADD231PD       Z9, Z9, Z10
+	VRSQRT14PD        Z10, Z11
+	VMULPD            Z11, Z10, Z12
+	VFNMADD213PD.BCST constants<>+0(SB), Z11, Z12
+	VMULPD.BCST       constants<>+8(SB), Z11, Z13
+	VFMADD231PD       Z12, Z13, Z11
+	VMULPD            Z11, Z10, Z12
+	VFNMADD213PD.BCST constants<>+0(SB), Z11, Z12
+	VMULPD.BCST       constants<>+8(SB), Z11, Z13
+	VFMADD231PD       Z12, Z13, Z11
+	VXORPD            X12, X12, X12
+	VCMPPD            $0x11, Z10, Z12, K1
+	VMOVAPD.Z         Z11, K1, Z10
+	VMOVUPD           (DI)(R9*8), Z11
+	VMULPD            Z11, Z10, Z11
+	VADDPD            Z11, Z3, Z3
+	VMULPD            Z10, Z11, Z11
+	VMULPD            Z10, Z7, Z7
+	VFMADD231PD       Z11, Z7, Z4
+	VMULPD            Z10, Z8, Z7
+	VFMADD231PD       Z11, Z7, Z5
+	VMULPD            Z10, Z9, Z7
+	VFMADD231PD       Z11, Z7, Z6
+	ADDQ              $+8, R9
+	CMPQ              R9, R8
+	JLT               label134
+
+label133:
+	MOVQ         c+0(FP), R8
+	MOVQ         (R8), R8
+	MOVQ         c+0(FP), R9
+	MOVQ         24(R9), R9
+	LEAQ         (R8)(AX*8), R8
+	VMULPD.BCST  constants<>+0(SB), Z3, Z3
+	VSHUFF64X2   $0x4e, Z3, Z3, Z7
+	VADDPD       Z7, Z3, Z3
+	VPERMPD      $0x4e, Z3, Z7
+	VADDPD       Z7, Z3, Z3
+	VPERMILPD    $0x55, Z3, Z7
+	VADDPD       Z7, Z3, Z3
+	VBROADCASTSD (R8), Z7
+	VADDPD       Z7, Z3, Z3
+	VMOVSD       X3, (R8)
+	LEAQ         (R8)(R9*8), R8
+	VMULPD.BCST  constants<>+0(SB), Z4, Z3
+	VSHUFF64X2   $0x4e, Z3, Z3, Z4
+	VADDPD       Z4, Z3, Z3
+	VPERMPD      $0x4e, Z3, Z4
+	VADDPD       Z4, Z3, Z3
+	VPERMILPD    $0x55, Z3, Z4
+	VADDPD       Z4, Z3, Z3
+	VBROADCASTSD (R8), Z4
+	VADDPD       Z4, Z3, Z3
+	VMOVSD       X3, (R8)
+	LEAQ         (R8)(R9*8), R8
+	VMULPD.BCST  constants<>+0(SB), Z5, Z3
+	VSHUFF64X2   $0x4e, Z3, Z3, Z4
+	VADDPD       Z4, Z3, Z3
+	VPERMPD      $0x4e, Z3, Z4
+	VADDPD       Z4, Z3, Z3
+	VPERMILPD    $0x55, Z3, Z4
+	VADDPD       Z4, Z3, Z3
+	VBROADCASTSD (R8), Z4
+	VADDPD       Z4, Z3, Z3
+	VMOVSD       X3, (R8)
+	LEAQ         (R8)(R9*8), R8
+	VMULPD.BCST  constants<>+0(SB), Z6, Z3
+	VSHUFF64X2   $0x4e, Z3, Z3, Z4
+	VADDPD       Z4, Z3, Z3
+	VPERMPD      $0x4e, Z3, Z4
+	VADDPD       Z4, Z3, Z3
+	VPERMILPD    $0x55, Z3, Z4
+	VADDPD       Z4, Z3, Z3
+	VBROADCASTSD (R8), Z4
+	VADDPD       Z4, Z3, Z3
+	VMOVSD       X3, (R8)
+	ADDQ         $+2, DX
+	CMPQ         DX, CX
+	JLT          label132
+
+label131:
+	ADDQ $+1, AX
+
+label129:
+	MOVQ c+0(FP), CX
+	MOVQ 24(CX), CX
+	SUBQ AX, CX
+	CMPQ CX, $+0
+	JGT  label130
+
+label97:
+label77:
+	JMP label75
+
+label76:
+	MOVQ $+0, AX
+	JMP  label135
+
+label136:
+	MOVQ    c+0(FP), CX
+	MOVQ    72(CX), CX
+	MOVQ    c+0(FP), DX
+	MOVQ    96(DX), DX
+	LEAQ    (CX)(AX*8), CX
+	MOVQ    c+0(FP), BX
+	MOVQ    144(BX), BX
+	MOVQ    c+0(FP), SI
+	MOVQ    168(SI), SI
+	MOVQ    c+0(FP), DI
+	MOVQ    216(DI), DI
+	VMOVUPD (CX), Z0
+	LEAQ    (CX)(DX*8), CX
+	VMOVUPD (CX), Z1
+	LEAQ    (CX)(DX*8), CX
+	VMOVUPD (CX), Z2
+	MOVQ    c+0(FP), CX
+	MOVQ    248(CX), CX
+	MOVQ    $+0, DX
+	CMPQ    DX, CX
+	JGE     label137
+
+label138:
+	MOVQ    c+0(FP), R8
+	MOVQ    240(R8), R8
+	VXORPD  X3, X3, X3
+	VXORPD  X4, X4, X4
+	VXORPD  X5, X5, X5
+	VXORPD  X6, X6, X6
+	MOVQ    (R8)(DX*8), R9
+	MOVQ    8(R8)(DX*8), R8
+	CMPQ    R9, R8
+	JGE     label139
+	PCALIGN $0x20
+
+label140:
 	LEAQ              (BX)(R9*8), R10
 	VBROADCASTSD      (R10), Z7
 	LEAQ              (R10)(SI*8), R10
@@ -1769,9 +2558,9 @@ label98:
 	VFMADD231PD       Z7, Z8, Z6
 	ADDQ              $+1, R9
 	CMPQ              R9, R8
-	JLT               label98
+	JLT               label140
 
-label97:
+label139:
 	MOVQ    c+0(FP), R8
 	MOVQ    (R8), R8
 	MOVQ    c+0(FP), R9
@@ -1794,19 +2583,214 @@ label97:
 	VMOVUPD Z3, (R8)
 	ADDQ    $+2, DX
 	CMPQ    DX, CX
-	JLT     label96
+	JLT     label138
 
-label95:
+label137:
 	ADDQ $+8, AX
 
-label93:
+label135:
 	MOVQ c+0(FP), CX
 	MOVQ 24(CX), CX
 	SUBQ AX, CX
 	CMPQ CX, $+7
-	JGT  label94
+	JGT  label136
+	JMP  label141
 
-label51:
+label142:
+	MOVQ         c+0(FP), CX
+	MOVQ         72(CX), CX
+	MOVQ         c+0(FP), DX
+	MOVQ         96(DX), DX
+	LEAQ         (CX)(AX*8), CX
+	MOVQ         c+0(FP), BX
+	MOVQ         144(BX), BX
+	MOVQ         c+0(FP), SI
+	MOVQ         168(SI), SI
+	MOVQ         c+0(FP), DI
+	MOVQ         216(DI), DI
+	VBROADCASTSD (CX), Z0
+	LEAQ         (CX)(DX*8), CX
+	VBROADCASTSD (CX), Z1
+	LEAQ         (CX)(DX*8), CX
+	VBROADCASTSD (CX), Z2
+	MOVQ         c+0(FP), CX
+	MOVQ         248(CX), CX
+	MOVQ         $+0, DX
+	CMPQ         DX, CX
+	JGE          label143
+
+label144:
+	MOVQ    c+0(FP), R8
+	MOVQ    240(R8), R8
+	VXORPD  X3, X3, X3
+	VXORPD  X4, X4, X4
+	VXORPD  X5, X5, X5
+	VXORPD  X6, X6, X6
+	MOVQ    (R8)(DX*8), R9
+	MOVQ    8(R8)(DX*8), R8
+	CMPQ    R9, R8
+	JGE     label145
+	PCALIGN $0x20
+
+label146:
+	LEAQ              (BX)(R9*8), R10
+	VMOVUPD           (R10), Z7
+	LEAQ              (R10)(SI*8), R10
+	VSUBPD            Z0, Z7, Z7
+	VMOVUPD           (R10), Z8
+	LEAQ              (R10)(SI*8), R10
+	VSUBPD            Z1, Z8, Z8
+	VMOVUPD           (R10), Z9
+	VSUBPD            Z2, Z9, Z9
+	VMULPD            Z7, Z7, Z7
+	VFMADD231PD       Z8, Z8, Z7
+	VFMADD231PD       Z9, Z9, Z7
+	MOVQ              c+0(FP), R10
+	VBROADCASTSD      272(R10), Z8
+	VSQRTPD           Z7, Z7
+	VMULPD            Z8, Z7, Z7
+	VBROADCASTSD      constants<>+0(SB), Z9
+	VDIVPD            Z7, Z9, Z9
+	VBROADCASTSD      constants<>+16(SB), Z10
+	VFMADD231PD.BCST  constants<>+24(SB), Z7, Z10
+	VXORPD            X11, X11, X11
+	VFMADD231PD       Z7, Z10, Z11
+	VFMADD213PD.BCST  constants<>+32(SB), Z7, Z11
+	VXORPD            X10, X10, X10
+	VFMADD231PD       Z7, Z11, Z10
+	VFMADD213PD.BCST  constants<>+40(SB), Z7, Z10
+	VBROADCASTSD      constants<>+48(SB), Z11
+	VFMADD231PD.BCST  constants<>+56(SB), Z7, Z11
+	VFMADD213PD.BCST  constants<>+64(SB), Z7, Z11
+	VFMADD213PD.BCST  constants<>+72(SB), Z7, Z11
+	VXORPD            X12, X12, X12
+	VFMADD231PD       Z7, Z11, Z12
+	VFMADD213PD.BCST  constants<>+80(SB), Z7, Z12
+	VFNMADD231PD.BCST constants<>+88(SB), Z9, Z12
+	VCMPPD.BCST       $0x11, constants<>+8(SB), Z7, K1
+	VCMPPD.BCST       $0x11, constants<>+0(SB), Z7, K2
+	VBLENDMPD         Z12, Z9, K2, Z11
+	VBLENDMPD         Z10, Z11, K1, Z10
+	VMINPD.BCST       constants<>+0(SB), Z9, Z11
+	VBROADCASTSD      constants<>+160(SB), Z12
+	VFMADD231PD.BCST  constants<>+168(SB), Z7, Z12
+	VXORPD            X13, X13, X13
+	VFMADD231PD       Z7, Z12, Z13
+	VFMADD213PD.BCST  constants<>+176(SB), Z7, Z13
+	VMULPD            Z9, Z9, Z12
+	VMULPD            Z9, Z12, Z12
+	VBROADCASTSD      constants<>+184(SB), Z14
+	VFMADD231PD.BCST  constants<>+72(SB), Z7, Z14
+	VFMADD213PD.BCST  constants<>+192(SB), Z7, Z14
+	VFMADD213PD.BCST  constants<>+200(SB), Z7, Z14
+	VFNMADD231PD.BCST constants<>+88(SB), Z12, Z14
+	VCMPPD.BCST       $0x11, constants<>+8(SB), Z7, K1
+	VCMPPD.BCST       $0x11, constants<>+0(SB), Z7, K2
+	VBLENDMPD         Z14, Z9, K2, Z9
+	VBLENDMPD         Z13, Z9, K1, Z9
+	VCMPPD.BCST       $0x11, constants<>+0(SB), Z7, K1
+	VBROADCASTSD      constants<>+0(SB), Z7
+	VBLENDMPD         Z10, Z7, K1, Z7
+	VDIVPD            Z7, Z9, Z7
+	VMULPD            Z8, Z7, Z7
+	VMULPD            Z8, Z11, Z9
+	MOVQ              R9, R10
+	SUBQ              AX, R10
+	MOVQ              c+0(FP), R11
+	MOVQ              280(R11), R11
+	SUBQ              R11, R10
+	VPBROADCASTQ      R10, Z11
+	VPCMPEQQ          constants<>+96(SB), Z11, K1
+	VMULPD            Z8, Z10, Z8
+	VXORPD            X10, X10, X10
+	VBLENDMPD         Z10, Z8, K1, Z8
+	VMOVUPD           (DI)(R9*8), Z10
+	VMULPD            Z10, Z8, Z8
+	VADDPD            Z8, Z3, Z3
+	VMULPD            Z7, Z8, Z7
+	LEAQ              (BX)(R9*8), R10
+	VMOVUPD           (R10), Z8
+	LEAQ              (R10)(SI*8), R10
+	VSUBPD            Z0, Z8, Z8
+	VMOVUPD           (R10), Z10
+	LEAQ              (R10)(SI*8), R10
+	VSUBPD            Z1, Z10, Z10
+	VMOVUPD           (R10), Z11
+	VSUBPD            Z2, Z11, Z11
+	VMULPD            Z9, Z8, Z8
+	VFMADD231PD       Z7, Z8, Z4
+	VMULPD            Z9, Z10, Z8
+	VFMADD231PD       Z7, Z8, Z5
+	VMULPD            Z9, Z11, Z8
+	VFMADD231PD       Z7, Z8, Z6
+	ADDQ              $+8, R9
+	CMPQ              R9, R8
+	JLT               label146
+
+label145:
+	MOVQ         c+0(FP), R8
+	MOVQ         (R8), R8
+	MOVQ         c+0(FP), R9
+	MOVQ         24(R9), R9
+	LEAQ         (R8)(AX*8), R8
+	VMULPD.BCST  constants<>+0(SB), Z3, Z3
+	VSHUFF64X2   $0x4e, Z3, Z3, Z7
+	VADDPD       Z7, Z3, Z3
+	VPERMPD      $0x4e, Z3, Z7
+	VADDPD       Z7, Z3, Z3
+	VPERMILPD    $0x55, Z3, Z7
+	VADDPD       Z7, Z3, Z3
+	VBROADCASTSD (R8), Z7
+	VADDPD       Z7, Z3, Z3
+	VMOVSD       X3, (R8)
+	LEAQ         (R8)(R9*8), R8
+	VMULPD.BCST  constants<>+0(SB), Z4, Z3
+	VSHUFF64X2   $0x4e, Z3, Z3, Z4
+	VADDPD       Z4, Z3, Z3
+	VPERMPD      $0x4e, Z3, Z4
+	VADDPD       Z4, Z3, Z3
+	VPERMILPD    $0x55, Z3, Z4
+	VADDPD       Z4, Z3, Z3
+	VBROADCASTSD (R8), Z4
+	VADDPD       Z4, Z3, Z3
+	VMOVSD       X3, (R8)
+	LEAQ         (R8)(R9*8), R8
+	VMULPD.BCST  constants<>+0(SB), Z5, Z3
+	VSHUFF64X2   $0x4e, Z3, Z3, Z4
+	VADDPD       Z4, Z3, Z3
+	VPERMPD      $0x4e, Z3, Z4
+	VADDPD       Z4, Z3, Z3
+	VPERMILPD    $0x55, Z3, Z4
+	VADDPD       Z4, Z3, Z3
+	VBROADCASTSD (R8), Z4
+	VADDPD       Z4, Z3, Z3
+	VMOVSD       X3, (R8)
+	LEAQ         (R8)(R9*8), R8
+	VMULPD.BCST  constants<>+0(SB), Z6, Z3
+	VSHUFF64X2   $0x4e, Z3, Z3, Z4
+	VADDPD       Z4, Z3, Z3
+	VPERMPD      $0x4e, Z3, Z4
+	VADDPD       Z4, Z3, Z3
+	VPERMILPD    $0x55, Z3, Z4
+	VADDPD       Z4, Z3, Z3
+	VBROADCASTSD (R8), Z4
+	VADDPD       Z4, Z3, Z3
+	VMOVSD       X3, (R8)
+	ADDQ         $+2, DX
+	CMPQ         DX, CX
+	JLT          label144
+
+label143:
+	ADDQ $+1, AX
+
+label141:
+	MOVQ c+0(FP), CX
+	MOVQ 24(CX), CX
+	SUBQ AX, CX
+	CMPQ CX, $+0
+	JGT  label142
+
+label75:
 label1:
 	VZEROUPPER
 	RET

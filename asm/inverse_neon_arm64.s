@@ -103,15 +103,9 @@ label7:
 	SUB R0, R1, R1
 	CMP $1, R1
 	BGT label8
-	B label5
+	B label13
 
-label6:
-	CMP $1, R0
-	BNE label14
-	MOVD $0, R0
-	B label15
-
-label16:
+label14:
 	MOVD c+0(FP), R1
 	MOVD 72(R1), R1
 	MOVD c+0(FP), R2
@@ -123,18 +117,18 @@ label16:
 	MOVD 168(R4), R4
 	MOVD c+0(FP), R5
 	MOVD 216(R5), R5
-	FMOVQ 0(R1), F0
+	VLD1R (R1), [V0.D2]
 	ADD R2<<3, R1, R1
-	FMOVQ 0(R1), F1
+	VLD1R (R1), [V1.D2]
 	ADD R2<<3, R1, R1
-	FMOVQ 0(R1), F2
+	VLD1R (R1), [V2.D2]
 	MOVD c+0(FP), R1
 	MOVD 248(R1), R1
 	MOVD $0, R2
 	CMP R1, R2
-	BGE label17
+	BGE label15
 
-label18:
+label16:
 	MOVD c+0(FP), R6
 	MOVD 240(R6), R6
 	ADD R2<<3, R6, R6
@@ -142,18 +136,18 @@ label18:
 	MOVD 0(R6), R7
 	MOVD 8(R6), R6
 	CMP R6, R7
-	BGE label19
+	BGE label17
 	PCALIGN $16
 
-label20:
+label18:
 	ADD R7<<3, R3, R8
-	VLD1R (R8), [V4.D2]
+	FMOVQ 0(R8), F4
 	ADD R4<<3, R8, R8
 	WORD $0x4ee0d484 // fsub v4.2d, v4.2d, v0.2d
-	VLD1R (R8), [V5.D2]
+	FMOVQ 0(R8), F5
 	ADD R4<<3, R8, R8
 	WORD $0x4ee1d4a5 // fsub v5.2d, v5.2d, v1.2d
-	VLD1R (R8), [V6.D2]
+	FMOVQ 0(R8), F6
 	WORD $0x4ee2d4c6 // fsub v6.2d, v6.2d, v2.2d
 	WORD $0x6e64dc84 // fmul v4.2d, v4.2d, v4.2d
 	VFMLA V5.D2, V5.D2, V4.D2
@@ -165,35 +159,44 @@ label20:
 	WORD $0x6ee6e484 // fcmgt v4.2d, v4.2d, v6.2d
 	VAND V5.B16, V4.B16, V4.B16
 	ADD R7<<3, R5, R8
-	VLD1R (R8), [V5.D2]
+	FMOVQ 0(R8), F5
 	VFMLA V5.D2, V4.D2, V3.D2
-	ADD $1, R7, R7
+	ADD $2, R7, R7
 	CMP R6, R7
-	BLT label20
-
-label19:
-	MOVD c+0(FP), R6
-	MOVD 0(R6), R6
-	ADD R0<<3, R6, R6
-	FMOVQ 0(R6), F4
-	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
-	FMOVQ F3, 0(R6)
-	ADD $2, R2, R2
-	CMP R1, R2
 	BLT label18
 
 label17:
-	ADD $2, R0, R0
+	MOVD c+0(FP), R6
+	MOVD 0(R6), R6
+	ADD R0<<3, R6, R6
+	FMOVQ 16(R26), F4
+	WORD $0x6e64dc63 // fmul v3.2d, v3.2d, v4.2d
+	WORD $0x4e63d464 // fadd v4.2d, v3.2d, v3.2d
+	WORD $0x4e63d463 // fadd v3.2d, v3.2d, v3.2d
+	WORD $0x4e63d483 // fadd v3.2d, v4.2d, v3.2d
+	VEXT $8, V3.B16, V3.B16, V4.B16
+	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+	VLD1R (R6), [V4.D2]
+	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+	FMOVD F3, 0(R6)
+	ADD $2, R2, R2
+	CMP R1, R2
+	BLT label16
 
 label15:
+	ADD $1, R0, R0
+
+label13:
 	MOVD c+0(FP), R1
 	MOVD 24(R1), R1
 	SUB R0, R1, R1
-	CMP $1, R1
-	BGT label16
-	B label13
+	CMP $0, R1
+	BGT label14
+	B label5
 
-label14:
+label6:
+	CMP $1, R0
+	BNE label20
 	MOVD $0, R0
 	B label21
 
@@ -277,14 +280,6 @@ label21:
 	SUB R0, R1, R1
 	CMP $1, R1
 	BGT label22
-
-label13:
-
-label5:
-	B label3
-
-label4:
-	MOVD $0, R0
 	B label27
 
 label28:
@@ -299,11 +294,11 @@ label28:
 	MOVD 168(R4), R4
 	MOVD c+0(FP), R5
 	MOVD 216(R5), R5
-	FMOVQ 0(R1), F0
+	VLD1R (R1), [V0.D2]
 	ADD R2<<3, R1, R1
-	FMOVQ 0(R1), F1
+	VLD1R (R1), [V1.D2]
 	ADD R2<<3, R1, R1
-	FMOVQ 0(R1), F2
+	VLD1R (R1), [V2.D2]
 	MOVD c+0(FP), R1
 	MOVD 248(R1), R1
 	MOVD $0, R2
@@ -323,68 +318,27 @@ label30:
 
 label32:
 	ADD R7<<3, R3, R8
-	VLD1R (R8), [V4.D2]
+	FMOVQ 0(R8), F4
 	ADD R4<<3, R8, R8
 	WORD $0x4ee0d484 // fsub v4.2d, v4.2d, v0.2d
-	VLD1R (R8), [V5.D2]
+	FMOVQ 0(R8), F5
 	ADD R4<<3, R8, R8
 	WORD $0x4ee1d4a5 // fsub v5.2d, v5.2d, v1.2d
-	VLD1R (R8), [V6.D2]
+	FMOVQ 0(R8), F6
 	WORD $0x4ee2d4c6 // fsub v6.2d, v6.2d, v2.2d
 	WORD $0x6e64dc84 // fmul v4.2d, v4.2d, v4.2d
 	VFMLA V5.D2, V5.D2, V4.D2
 	VFMLA V6.D2, V6.D2, V4.D2
-	MOVD c+0(FP), R8
-	ADD $272, R8, R8
-	VLD1R (R8), [V5.D2]
-	WORD $0x6ee1f884 // fsqrt v4.2d, v4.2d
-	WORD $0x6e65dc84 // fmul v4.2d, v4.2d, v5.2d
+	WORD $0x6ee1f885 // fsqrt v5.2d, v4.2d
 	FMOVQ 0(R26), F6
-	WORD $0x6e64fcc6 // fdiv v6.2d, v6.2d, v4.2d
-	FMOVQ 16(R26), F7
-	FMOVQ 32(R26), F8
-	VFMLA V4.D2, V8.D2, V7.D2
-	VMOVI $0, V8.B16
-	VFMLA V4.D2, V7.D2, V8.D2
-	FMOVQ 48(R26), F7
-	VFMLA V4.D2, V8.D2, V7.D2
-	VMOVI $0, V8.B16
-	VFMLA V4.D2, V7.D2, V8.D2
-	FMOVQ 64(R26), F7
-	VFMLA V4.D2, V8.D2, V7.D2
-	FMOVQ 80(R26), F8
-	FMOVQ 96(R26), F9
-	VFMLA V4.D2, V9.D2, V8.D2
-	FMOVQ 112(R26), F9
-	VFMLA V4.D2, V8.D2, V9.D2
-	FMOVQ 128(R26), F8
-	VFMLA V4.D2, V9.D2, V8.D2
-	VMOVI $0, V9.B16
-	VFMLA V4.D2, V8.D2, V9.D2
-	FMOVQ 144(R26), F8
-	VFMLA V4.D2, V9.D2, V8.D2
-	FMOVQ 160(R26), F9
-	VFMLS V9.D2, V6.D2, V8.D2
-	FMOVQ 176(R26), F9
-	WORD $0x6ee4e529 // fcmgt v9.2d, v9.2d, v4.2d
-	FMOVQ 0(R26), F10
-	WORD $0x6ee4e544 // fcmgt v4.2d, v10.2d, v4.2d
-	VBSL V6.B16, V8.B16, V4.B16
-	VBSL V4.B16, V7.B16, V9.B16
-	FMOVQ 192(R26), F4
-	SUB R0, R7, R8
-	MOVD c+0(FP), R9
-	MOVD 280(R9), R9
-	SUB R9, R8, R8
-	VDUP R8, V6.D2
-	VCMEQ V6.D2, V4.D2, V4.D2
-	WORD $0x6e65dd25 // fmul v5.2d, v9.2d, v5.2d
+	WORD $0x6e65fcc5 // fdiv v5.2d, v6.2d, v5.2d
 	VMOVI $0, V6.B16
-	VBSL V5.B16, V6.B16, V4.B16
+	WORD $0x6ee6e484 // fcmgt v4.2d, v4.2d, v6.2d
+	VAND V5.B16, V4.B16, V4.B16
 	ADD R7<<3, R5, R8
-	VLD1R (R8), [V5.D2]
+	FMOVQ 0(R8), F5
 	VFMLA V5.D2, V4.D2, V3.D2
-	ADD $1, R7, R7
+	ADD $2, R7, R7
 	CMP R6, R7
 	BLT label32
 
@@ -392,41 +346,36 @@ label31:
 	MOVD c+0(FP), R6
 	MOVD 0(R6), R6
 	ADD R0<<3, R6, R6
-	FMOVQ 0(R6), F4
+	FMOVQ 16(R26), F4
+	WORD $0x6e64dc63 // fmul v3.2d, v3.2d, v4.2d
+	WORD $0x4e63d464 // fadd v4.2d, v3.2d, v3.2d
+	WORD $0x4e63d463 // fadd v3.2d, v3.2d, v3.2d
+	WORD $0x4e63d483 // fadd v3.2d, v4.2d, v3.2d
+	VEXT $8, V3.B16, V3.B16, V4.B16
 	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
-	FMOVQ F3, 0(R6)
+	VLD1R (R6), [V4.D2]
+	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+	FMOVD F3, 0(R6)
 	ADD $2, R2, R2
 	CMP R1, R2
 	BLT label30
 
 label29:
-	ADD $2, R0, R0
+	ADD $1, R0, R0
 
 label27:
 	MOVD c+0(FP), R1
 	MOVD 24(R1), R1
 	SUB R0, R1, R1
-	CMP $1, R1
+	CMP $0, R1
 	BGT label28
+	B label19
 
-label3:
-	B label1
-
-label2:
-	MOVD c+0(FP), R0
-	ADD $272, R0, R0
-	VLD1R (R0), [V0.D2]
-	VMOV V0.D[0], R0
-	CMP $0, R0
-	BNE label34
-	MOVD c+0(FP), R0
-	MOVD 264(R0), R0
-	CMP $0, R0
-	BNE label36
+label20:
 	MOVD $0, R0
-	B label37
+	B label33
 
-label38:
+label34:
 	MOVD c+0(FP), R1
 	MOVD 72(R1), R1
 	MOVD c+0(FP), R2
@@ -447,95 +396,161 @@ label38:
 	MOVD 248(R1), R1
 	MOVD $0, R2
 	CMP R1, R2
-	BGE label39
+	BGE label35
 
-label40:
+label36:
 	MOVD c+0(FP), R6
 	MOVD 240(R6), R6
 	ADD R2<<3, R6, R6
 	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
 	MOVD 0(R6), R7
 	MOVD 8(R6), R6
 	CMP R6, R7
-	BGE label41
+	BGE label37
 	PCALIGN $16
 
-label42:
+label38:
 	ADD R7<<3, R3, R8
-	VLD1R (R8), [V7.D2]
+	VLD1R (R8), [V4.D2]
 	ADD R4<<3, R8, R8
-	WORD $0x4ee0d4e7 // fsub v7.2d, v7.2d, v0.2d
-	VLD1R (R8), [V8.D2]
+	WORD $0x4ee0d484 // fsub v4.2d, v4.2d, v0.2d
+	VLD1R (R8), [V5.D2]
 	ADD R4<<3, R8, R8
-	WORD $0x4ee1d508 // fsub v8.2d, v8.2d, v1.2d
-	VLD1R (R8), [V9.D2]
-	WORD $0x4ee2d529 // fsub v9.2d, v9.2d, v2.2d
-	WORD $0x6e67dcea // fmul v10.2d, v7.2d, v7.2d
-	VFMLA V8.D2, V8.D2, V10.D2
-	VFMLA V9.D2, V9.D2, V10.D2
-	WORD $0x6ee1f94b // fsqrt v11.2d, v10.2d
-	FMOVQ 0(R26), F12
-	WORD $0x6e6bfd8b // fdiv v11.2d, v12.2d, v11.2d
-	VMOVI $0, V12.B16
-	WORD $0x6eece54a // fcmgt v10.2d, v10.2d, v12.2d
-	VAND V11.B16, V10.B16, V10.B16
+	WORD $0x4ee1d4a5 // fsub v5.2d, v5.2d, v1.2d
+	VLD1R (R8), [V6.D2]
+	WORD $0x4ee2d4c6 // fsub v6.2d, v6.2d, v2.2d
+	WORD $0x6e64dc84 // fmul v4.2d, v4.2d, v4.2d
+	VFMLA V5.D2, V5.D2, V4.D2
+	VFMLA V6.D2, V6.D2, V4.D2
+	WORD $0x6ee1f885 // fsqrt v5.2d, v4.2d
+	FMOVQ 0(R26), F6
+	WORD $0x6e65fcc5 // fdiv v5.2d, v6.2d, v5.2d
+	VMOVI $0, V6.B16
+	WORD $0x6ee6e484 // fcmgt v4.2d, v4.2d, v6.2d
+	VAND V5.B16, V4.B16, V4.B16
 	ADD R7<<3, R5, R8
-	VLD1R (R8), [V11.D2]
-	WORD $0x6e6bdd4b // fmul v11.2d, v10.2d, v11.2d
-	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
-	WORD $0x6e6add6b // fmul v11.2d, v11.2d, v10.2d
-	WORD $0x6e6adce7 // fmul v7.2d, v7.2d, v10.2d
-	VFMLA V11.D2, V7.D2, V4.D2
-	WORD $0x6e6add07 // fmul v7.2d, v8.2d, v10.2d
-	VFMLA V11.D2, V7.D2, V5.D2
-	WORD $0x6e6add27 // fmul v7.2d, v9.2d, v10.2d
-	VFMLA V11.D2, V7.D2, V6.D2
+	VLD1R (R8), [V5.D2]
+	VFMLA V5.D2, V4.D2, V3.D2
 	ADD $1, R7, R7
 	CMP R6, R7
-	BLT label42
+	BLT label38
 
-label41:
+label37:
 	MOVD c+0(FP), R6
 	MOVD 0(R6), R6
-	MOVD c+0(FP), R7
-	MOVD 24(R7), R7
 	ADD R0<<3, R6, R6
-	FMOVQ 0(R6), F7
-	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
-	FMOVQ F3, 0(R6)
-	ADD R7<<3, R6, R6
-	FMOVQ 0(R6), F3
-	WORD $0x4e63d483 // fadd v3.2d, v4.2d, v3.2d
-	FMOVQ F3, 0(R6)
-	ADD R7<<3, R6, R6
-	FMOVQ 0(R6), F3
-	WORD $0x4e63d4a3 // fadd v3.2d, v5.2d, v3.2d
-	FMOVQ F3, 0(R6)
-	ADD R7<<3, R6, R6
-	FMOVQ 0(R6), F3
-	WORD $0x4e63d4c3 // fadd v3.2d, v6.2d, v3.2d
+	FMOVQ 0(R6), F4
+	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
 	FMOVQ F3, 0(R6)
 	ADD $2, R2, R2
 	CMP R1, R2
-	BLT label40
+	BLT label36
 
-label39:
+label35:
 	ADD $2, R0, R0
 
-label37:
+label33:
 	MOVD c+0(FP), R1
 	MOVD 24(R1), R1
 	SUB R0, R1, R1
 	CMP $1, R1
-	BGT label38
-	B label35
+	BGT label34
+	B label39
 
-label36:
-	CMP $1, R0
-	BNE label44
+label40:
+	MOVD c+0(FP), R1
+	MOVD 72(R1), R1
+	MOVD c+0(FP), R2
+	MOVD 96(R2), R2
+	ADD R0<<3, R1, R1
+	MOVD c+0(FP), R3
+	MOVD 144(R3), R3
+	MOVD c+0(FP), R4
+	MOVD 168(R4), R4
+	MOVD c+0(FP), R5
+	MOVD 216(R5), R5
+	VLD1R (R1), [V0.D2]
+	ADD R2<<3, R1, R1
+	VLD1R (R1), [V1.D2]
+	ADD R2<<3, R1, R1
+	VLD1R (R1), [V2.D2]
+	MOVD c+0(FP), R1
+	MOVD 248(R1), R1
+	MOVD $0, R2
+	CMP R1, R2
+	BGE label41
+
+label42:
+	MOVD c+0(FP), R6
+	MOVD 240(R6), R6
+	ADD R2<<3, R6, R6
+	VMOVI $0, V3.B16
+	MOVD 0(R6), R7
+	MOVD 8(R6), R6
+	CMP R6, R7
+	BGE label43
+	PCALIGN $16
+
+label44:
+	ADD R7<<3, R3, R8
+	FMOVQ 0(R8), F4
+	ADD R4<<3, R8, R8
+	WORD $0x4ee0d484 // fsub v4.2d, v4.2d, v0.2d
+	FMOVQ 0(R8), F5
+	ADD R4<<3, R8, R8
+	WORD $0x4ee1d4a5 // fsub v5.2d, v5.2d, v1.2d
+	FMOVQ 0(R8), F6
+	WORD $0x4ee2d4c6 // fsub v6.2d, v6.2d, v2.2d
+	WORD $0x6e64dc84 // fmul v4.2d, v4.2d, v4.2d
+	VFMLA V5.D2, V5.D2, V4.D2
+	VFMLA V6.D2, V6.D2, V4.D2
+	WORD $0x6ee1f885 // fsqrt v5.2d, v4.2d
+	FMOVQ 0(R26), F6
+	WORD $0x6e65fcc5 // fdiv v5.2d, v6.2d, v5.2d
+	VMOVI $0, V6.B16
+	WORD $0x6ee6e484 // fcmgt v4.2d, v4.2d, v6.2d
+	VAND V5.B16, V4.B16, V4.B16
+	ADD R7<<3, R5, R8
+	FMOVQ 0(R8), F5
+	VFMLA V5.D2, V4.D2, V3.D2
+	ADD $2, R7, R7
+	CMP R6, R7
+	BLT label44
+
+label43:
+	MOVD c+0(FP), R6
+	MOVD 0(R6), R6
+	ADD R0<<3, R6, R6
+	FMOVQ 16(R26), F4
+	WORD $0x6e64dc63 // fmul v3.2d, v3.2d, v4.2d
+	WORD $0x4e63d464 // fadd v4.2d, v3.2d, v3.2d
+	WORD $0x4e63d463 // fadd v3.2d, v3.2d, v3.2d
+	WORD $0x4e63d483 // fadd v3.2d, v4.2d, v3.2d
+	VEXT $8, V3.B16, V3.B16, V4.B16
+	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+	VLD1R (R6), [V4.D2]
+	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+	FMOVD F3, 0(R6)
+	ADD $2, R2, R2
+	CMP R1, R2
+	BLT label42
+
+label41:
+	ADD $1, R0, R0
+
+label39:
+	MOVD c+0(FP), R1
+	MOVD 24(R1), R1
+	SUB R0, R1, R1
+	CMP $0, R1
+	BGT label40
+
+label19:
+
+label5:
+	B label3
+
+label4:
 	MOVD $0, R0
 	B label45
 
@@ -567,9 +582,6 @@ label48:
 	MOVD 240(R6), R6
 	ADD R2<<3, R6, R6
 	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
 	MOVD 0(R6), R7
 	MOVD 8(R6), R6
 	CMP R6, R7
@@ -578,34 +590,67 @@ label48:
 
 label50:
 	ADD R7<<3, R3, R8
-	VLD1R (R8), [V7.D2]
+	VLD1R (R8), [V4.D2]
 	ADD R4<<3, R8, R8
-	WORD $0x4ee0d4e7 // fsub v7.2d, v7.2d, v0.2d
-	VLD1R (R8), [V8.D2]
+	WORD $0x4ee0d484 // fsub v4.2d, v4.2d, v0.2d
+	VLD1R (R8), [V5.D2]
 	ADD R4<<3, R8, R8
-	WORD $0x4ee1d508 // fsub v8.2d, v8.2d, v1.2d
-	VLD1R (R8), [V9.D2]
-	WORD $0x4ee2d529 // fsub v9.2d, v9.2d, v2.2d
-	WORD $0x6e67dcea // fmul v10.2d, v7.2d, v7.2d
-	VFMLA V8.D2, V8.D2, V10.D2
-	VFMLA V9.D2, V9.D2, V10.D2
-	WORD $0x6ee1f94b // fsqrt v11.2d, v10.2d
-	FMOVQ 0(R26), F12
-	WORD $0x6e6bfd8b // fdiv v11.2d, v12.2d, v11.2d
-	VMOVI $0, V12.B16
-	WORD $0x6eece54a // fcmgt v10.2d, v10.2d, v12.2d
-	VAND V11.B16, V10.B16, V10.B16
+	WORD $0x4ee1d4a5 // fsub v5.2d, v5.2d, v1.2d
+	VLD1R (R8), [V6.D2]
+	WORD $0x4ee2d4c6 // fsub v6.2d, v6.2d, v2.2d
+	WORD $0x6e64dc84 // fmul v4.2d, v4.2d, v4.2d
+	VFMLA V5.D2, V5.D2, V4.D2
+	VFMLA V6.D2, V6.D2, V4.D2
+	MOVD c+0(FP), R8
+	ADD $272, R8, R8
+	VLD1R (R8), [V5.D2]
+	WORD $0x6ee1f884 // fsqrt v4.2d, v4.2d
+	WORD $0x6e65dc84 // fmul v4.2d, v4.2d, v5.2d
+	FMOVQ 0(R26), F6
+	WORD $0x6e64fcc6 // fdiv v6.2d, v6.2d, v4.2d
+	FMOVQ 32(R26), F7
+	FMOVQ 48(R26), F8
+	VFMLA V4.D2, V8.D2, V7.D2
+	VMOVI $0, V8.B16
+	VFMLA V4.D2, V7.D2, V8.D2
+	FMOVQ 64(R26), F7
+	VFMLA V4.D2, V8.D2, V7.D2
+	VMOVI $0, V8.B16
+	VFMLA V4.D2, V7.D2, V8.D2
+	FMOVQ 80(R26), F7
+	VFMLA V4.D2, V8.D2, V7.D2
+	FMOVQ 96(R26), F8
+	FMOVQ 112(R26), F9
+	VFMLA V4.D2, V9.D2, V8.D2
+	FMOVQ 128(R26), F9
+	VFMLA V4.D2, V8.D2, V9.D2
+	FMOVQ 144(R26), F8
+	VFMLA V4.D2, V9.D2, V8.D2
+	VMOVI $0, V9.B16
+	VFMLA V4.D2, V8.D2, V9.D2
+	FMOVQ 160(R26), F8
+	VFMLA V4.D2, V9.D2, V8.D2
+	FMOVQ 176(R26), F9
+	VFMLS V9.D2, V6.D2, V8.D2
+	FMOVQ 192(R26), F9
+	WORD $0x6ee4e529 // fcmgt v9.2d, v9.2d, v4.2d
+	FMOVQ 0(R26), F10
+	WORD $0x6ee4e544 // fcmgt v4.2d, v10.2d, v4.2d
+	VBSL V6.B16, V8.B16, V4.B16
+	VBSL V4.B16, V7.B16, V9.B16
+	FMOVQ 208(R26), F4
+	SUB R0, R7, R8
+	MOVD c+0(FP), R9
+	MOVD 280(R9), R9
+	SUB R9, R8, R8
+	VDUP R8, V6.D2
+	VCMEQ V6.D2, V4.D2, V4.D2
+	WORD $0x6e65dd25 // fmul v5.2d, v9.2d, v5.2d
+	VMOVI $0, V6.B16
+	VBSL V5.B16, V6.B16, V4.B16
 	ADD R7<<3, R5, R8
-	VLD1R (R8), [V11.D2]
-	WORD $0x6e6bdd4b // fmul v11.2d, v10.2d, v11.2d
-	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
-	WORD $0x6e6add6b // fmul v11.2d, v11.2d, v10.2d
-	WORD $0x6e6adce7 // fmul v7.2d, v7.2d, v10.2d
-	VFMLA V11.D2, V7.D2, V4.D2
-	WORD $0x6e6add07 // fmul v7.2d, v8.2d, v10.2d
-	VFMLA V11.D2, V7.D2, V5.D2
-	WORD $0x6e6add27 // fmul v7.2d, v9.2d, v10.2d
-	VFMLA V11.D2, V7.D2, V6.D2
+	VLD1R (R8), [V5.D2]
+	VFMLA V5.D2, V4.D2, V3.D2
 	ADD $1, R7, R7
 	CMP R6, R7
 	BLT label50
@@ -613,23 +658,9 @@ label50:
 label49:
 	MOVD c+0(FP), R6
 	MOVD 0(R6), R6
-	MOVD c+0(FP), R7
-	MOVD 24(R7), R7
 	ADD R0<<3, R6, R6
-	FMOVQ 0(R6), F7
-	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
-	FMOVQ F3, 0(R6)
-	ADD R7<<3, R6, R6
-	FMOVQ 0(R6), F3
-	WORD $0x4e63d483 // fadd v3.2d, v4.2d, v3.2d
-	FMOVQ F3, 0(R6)
-	ADD R7<<3, R6, R6
-	FMOVQ 0(R6), F3
-	WORD $0x4e63d4a3 // fadd v3.2d, v5.2d, v3.2d
-	FMOVQ F3, 0(R6)
-	ADD R7<<3, R6, R6
-	FMOVQ 0(R6), F3
-	WORD $0x4e63d4c3 // fadd v3.2d, v6.2d, v3.2d
+	FMOVQ 0(R6), F4
+	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
 	FMOVQ F3, 0(R6)
 	ADD $2, R2, R2
 	CMP R1, R2
@@ -644,13 +675,155 @@ label45:
 	SUB R0, R1, R1
 	CMP $1, R1
 	BGT label46
-	B label43
-
-label44:
-	MOVD $0, R0
 	B label51
 
 label52:
+	MOVD c+0(FP), R1
+	MOVD 72(R1), R1
+	MOVD c+0(FP), R2
+	MOVD 96(R2), R2
+	ADD R0<<3, R1, R1
+	MOVD c+0(FP), R3
+	MOVD 144(R3), R3
+	MOVD c+0(FP), R4
+	MOVD 168(R4), R4
+	MOVD c+0(FP), R5
+	MOVD 216(R5), R5
+	VLD1R (R1), [V0.D2]
+	ADD R2<<3, R1, R1
+	VLD1R (R1), [V1.D2]
+	ADD R2<<3, R1, R1
+	VLD1R (R1), [V2.D2]
+	MOVD c+0(FP), R1
+	MOVD 248(R1), R1
+	MOVD $0, R2
+	CMP R1, R2
+	BGE label53
+
+label54:
+	MOVD c+0(FP), R6
+	MOVD 240(R6), R6
+	ADD R2<<3, R6, R6
+	VMOVI $0, V3.B16
+	MOVD 0(R6), R7
+	MOVD 8(R6), R6
+	CMP R6, R7
+	BGE label55
+	PCALIGN $16
+
+label56:
+	ADD R7<<3, R3, R8
+	FMOVQ 0(R8), F4
+	ADD R4<<3, R8, R8
+	WORD $0x4ee0d484 // fsub v4.2d, v4.2d, v0.2d
+	FMOVQ 0(R8), F5
+	ADD R4<<3, R8, R8
+	WORD $0x4ee1d4a5 // fsub v5.2d, v5.2d, v1.2d
+	FMOVQ 0(R8), F6
+	WORD $0x4ee2d4c6 // fsub v6.2d, v6.2d, v2.2d
+	WORD $0x6e64dc84 // fmul v4.2d, v4.2d, v4.2d
+	VFMLA V5.D2, V5.D2, V4.D2
+	VFMLA V6.D2, V6.D2, V4.D2
+	MOVD c+0(FP), R8
+	ADD $272, R8, R8
+	VLD1R (R8), [V5.D2]
+	WORD $0x6ee1f884 // fsqrt v4.2d, v4.2d
+	WORD $0x6e65dc84 // fmul v4.2d, v4.2d, v5.2d
+	FMOVQ 0(R26), F6
+	WORD $0x6e64fcc6 // fdiv v6.2d, v6.2d, v4.2d
+	FMOVQ 32(R26), F7
+	FMOVQ 48(R26), F8
+	VFMLA V4.D2, V8.D2, V7.D2
+	VMOVI $0, V8.B16
+	VFMLA V4.D2, V7.D2, V8.D2
+	FMOVQ 64(R26), F7
+	VFMLA V4.D2, V8.D2, V7.D2
+	VMOVI $0, V8.B16
+	VFMLA V4.D2, V7.D2, V8.D2
+	FMOVQ 80(R26), F7
+	VFMLA V4.D2, V8.D2, V7.D2
+	FMOVQ 96(R26), F8
+	FMOVQ 112(R26), F9
+	VFMLA V4.D2, V9.D2, V8.D2
+	FMOVQ 128(R26), F9
+	VFMLA V4.D2, V8.D2, V9.D2
+	FMOVQ 144(R26), F8
+	VFMLA V4.D2, V9.D2, V8.D2
+	VMOVI $0, V9.B16
+	VFMLA V4.D2, V8.D2, V9.D2
+	FMOVQ 160(R26), F8
+	VFMLA V4.D2, V9.D2, V8.D2
+	FMOVQ 176(R26), F9
+	VFMLS V9.D2, V6.D2, V8.D2
+	FMOVQ 192(R26), F9
+	WORD $0x6ee4e529 // fcmgt v9.2d, v9.2d, v4.2d
+	FMOVQ 0(R26), F10
+	WORD $0x6ee4e544 // fcmgt v4.2d, v10.2d, v4.2d
+	VBSL V6.B16, V8.B16, V4.B16
+	VBSL V4.B16, V7.B16, V9.B16
+	FMOVQ 208(R26), F4
+	SUB R0, R7, R8
+	MOVD c+0(FP), R9
+	MOVD 280(R9), R9
+	SUB R9, R8, R8
+	VDUP R8, V6.D2
+	VCMEQ V6.D2, V4.D2, V4.D2
+	WORD $0x6e65dd25 // fmul v5.2d, v9.2d, v5.2d
+	VMOVI $0, V6.B16
+	VBSL V5.B16, V6.B16, V4.B16
+	ADD R7<<3, R5, R8
+	FMOVQ 0(R8), F5
+	VFMLA V5.D2, V4.D2, V3.D2
+	ADD $2, R7, R7
+	CMP R6, R7
+	BLT label56
+
+label55:
+	MOVD c+0(FP), R6
+	MOVD 0(R6), R6
+	ADD R0<<3, R6, R6
+	FMOVQ 16(R26), F4
+	WORD $0x6e64dc63 // fmul v3.2d, v3.2d, v4.2d
+	WORD $0x4e63d464 // fadd v4.2d, v3.2d, v3.2d
+	WORD $0x4e63d463 // fadd v3.2d, v3.2d, v3.2d
+	WORD $0x4e63d483 // fadd v3.2d, v4.2d, v3.2d
+	VEXT $8, V3.B16, V3.B16, V4.B16
+	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+	VLD1R (R6), [V4.D2]
+	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+	FMOVD F3, 0(R6)
+	ADD $2, R2, R2
+	CMP R1, R2
+	BLT label54
+
+label53:
+	ADD $1, R0, R0
+
+label51:
+	MOVD c+0(FP), R1
+	MOVD 24(R1), R1
+	SUB R0, R1, R1
+	CMP $0, R1
+	BGT label52
+
+label3:
+	B label1
+
+label2:
+	MOVD c+0(FP), R0
+	ADD $272, R0, R0
+	VLD1R (R0), [V0.D2]
+	VMOV V0.D[0], R0
+	CMP $0, R0
+	BNE label58
+	MOVD c+0(FP), R0
+	MOVD 264(R0), R0
+	CMP $0, R0
+	BNE label60
+	MOVD $0, R0
+	B label61
+
+label62:
 	MOVD c+0(FP), R1
 	MOVD 72(R1), R1
 	MOVD c+0(FP), R2
@@ -671,9 +844,9 @@ label52:
 	MOVD 248(R1), R1
 	MOVD $0, R2
 	CMP R1, R2
-	BGE label53
+	BGE label63
 
-label54:
+label64:
 	MOVD c+0(FP), R6
 	MOVD 240(R6), R6
 	ADD R2<<3, R6, R6
@@ -684,10 +857,10 @@ label54:
 	MOVD 0(R6), R7
 	MOVD 8(R6), R6
 	CMP R6, R7
-	BGE label55
+	BGE label65
 	PCALIGN $16
 
-label56:
+label66:
 	ADD R7<<3, R3, R8
 	VLD1R (R8), [V7.D2]
 	ADD R4<<3, R8, R8
@@ -719,9 +892,9 @@ label56:
 	VFMLA V11.D2, V7.D2, V6.D2
 	ADD $1, R7, R7
 	CMP R6, R7
-	BLT label56
+	BLT label66
 
-label55:
+label65:
 	MOVD c+0(FP), R6
 	MOVD 0(R6), R6
 	MOVD c+0(FP), R7
@@ -744,28 +917,161 @@ label55:
 	FMOVQ F3, 0(R6)
 	ADD $2, R2, R2
 	CMP R1, R2
-	BLT label54
+	BLT label64
 
-label53:
+label63:
 	ADD $2, R0, R0
 
-label51:
+label61:
 	MOVD c+0(FP), R1
 	MOVD 24(R1), R1
 	SUB R0, R1, R1
 	CMP $1, R1
-	BGT label52
+	BGT label62
+	B label67
 
-label43:
+label68:
+	MOVD c+0(FP), R1
+	MOVD 72(R1), R1
+	MOVD c+0(FP), R2
+	MOVD 96(R2), R2
+	ADD R0<<3, R1, R1
+	MOVD c+0(FP), R3
+	MOVD 144(R3), R3
+	MOVD c+0(FP), R4
+	MOVD 168(R4), R4
+	MOVD c+0(FP), R5
+	MOVD 216(R5), R5
+	VLD1R (R1), [V0.D2]
+	ADD R2<<3, R1, R1
+	VLD1R (R1), [V1.D2]
+	ADD R2<<3, R1, R1
+	VLD1R (R1), [V2.D2]
+	MOVD c+0(FP), R1
+	MOVD 248(R1), R1
+	MOVD $0, R2
+	CMP R1, R2
+	BGE label69
 
-label35:
-	B label33
+label70:
+	MOVD c+0(FP), R6
+	MOVD 240(R6), R6
+	ADD R2<<3, R6, R6
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	MOVD 0(R6), R7
+	MOVD 8(R6), R6
+	CMP R6, R7
+	BGE label71
+	PCALIGN $16
 
-label34:
+label72:
+	ADD R7<<3, R3, R8
+	FMOVQ 0(R8), F7
+	ADD R4<<3, R8, R8
+	WORD $0x4ee0d4e7 // fsub v7.2d, v7.2d, v0.2d
+	FMOVQ 0(R8), F8
+	ADD R4<<3, R8, R8
+	WORD $0x4ee1d508 // fsub v8.2d, v8.2d, v1.2d
+	FMOVQ 0(R8), F9
+	WORD $0x4ee2d529 // fsub v9.2d, v9.2d, v2.2d
+	WORD $0x6e67dcea // fmul v10.2d, v7.2d, v7.2d
+	VFMLA V8.D2, V8.D2, V10.D2
+	VFMLA V9.D2, V9.D2, V10.D2
+	WORD $0x6ee1f94b // fsqrt v11.2d, v10.2d
+	FMOVQ 0(R26), F12
+	WORD $0x6e6bfd8b // fdiv v11.2d, v12.2d, v11.2d
+	VMOVI $0, V12.B16
+	WORD $0x6eece54a // fcmgt v10.2d, v10.2d, v12.2d
+	VAND V11.B16, V10.B16, V10.B16
+	ADD R7<<3, R5, R8
+	FMOVQ 0(R8), F11
+	WORD $0x6e6bdd4b // fmul v11.2d, v10.2d, v11.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	WORD $0x6e6add6b // fmul v11.2d, v11.2d, v10.2d
+	WORD $0x6e6adce7 // fmul v7.2d, v7.2d, v10.2d
+	VFMLA V11.D2, V7.D2, V4.D2
+	WORD $0x6e6add07 // fmul v7.2d, v8.2d, v10.2d
+	VFMLA V11.D2, V7.D2, V5.D2
+	WORD $0x6e6add27 // fmul v7.2d, v9.2d, v10.2d
+	VFMLA V11.D2, V7.D2, V6.D2
+	ADD $2, R7, R7
+	CMP R6, R7
+	BLT label72
+
+label71:
+	MOVD c+0(FP), R6
+	MOVD 0(R6), R6
+	MOVD c+0(FP), R7
+	MOVD 24(R7), R7
+	ADD R0<<3, R6, R6
+	FMOVQ 16(R26), F7
+	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
+	WORD $0x4e63d467 // fadd v7.2d, v3.2d, v3.2d
+	WORD $0x4e63d463 // fadd v3.2d, v3.2d, v3.2d
+	WORD $0x4e63d4e3 // fadd v3.2d, v7.2d, v3.2d
+	VEXT $8, V3.B16, V3.B16, V7.B16
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	VLD1R (R6), [V7.D2]
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	FMOVD F3, 0(R6)
+	ADD R7<<3, R6, R6
+	FMOVQ 16(R26), F3
+	WORD $0x6e63dc83 // fmul v3.2d, v4.2d, v3.2d
+	WORD $0x4e63d464 // fadd v4.2d, v3.2d, v3.2d
+	WORD $0x4e63d463 // fadd v3.2d, v3.2d, v3.2d
+	WORD $0x4e63d483 // fadd v3.2d, v4.2d, v3.2d
+	VEXT $8, V3.B16, V3.B16, V4.B16
+	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+	VLD1R (R6), [V4.D2]
+	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+	FMOVD F3, 0(R6)
+	ADD R7<<3, R6, R6
+	FMOVQ 16(R26), F3
+	WORD $0x6e63dca3 // fmul v3.2d, v5.2d, v3.2d
+	WORD $0x4e63d464 // fadd v4.2d, v3.2d, v3.2d
+	WORD $0x4e63d463 // fadd v3.2d, v3.2d, v3.2d
+	WORD $0x4e63d483 // fadd v3.2d, v4.2d, v3.2d
+	VEXT $8, V3.B16, V3.B16, V4.B16
+	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+	VLD1R (R6), [V4.D2]
+	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+	FMOVD F3, 0(R6)
+	ADD R7<<3, R6, R6
+	FMOVQ 16(R26), F3
+	WORD $0x6e63dcc3 // fmul v3.2d, v6.2d, v3.2d
+	WORD $0x4e63d464 // fadd v4.2d, v3.2d, v3.2d
+	WORD $0x4e63d463 // fadd v3.2d, v3.2d, v3.2d
+	WORD $0x4e63d483 // fadd v3.2d, v4.2d, v3.2d
+	VEXT $8, V3.B16, V3.B16, V4.B16
+	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+	VLD1R (R6), [V4.D2]
+	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+	FMOVD F3, 0(R6)
+	ADD $2, R2, R2
+	CMP R1, R2
+	BLT label70
+
+label69:
+	ADD $1, R0, R0
+
+label67:
+	MOVD c+0(FP), R1
+	MOVD 24(R1), R1
+	SUB R0, R1, R1
+	CMP $0, R1
+	BGT label68
+	B label59
+
+label60:
+	CMP $1, R0
+	BNE label74
 	MOVD $0, R0
-	B label57
+	B label75
 
-label58:
+label76:
 	MOVD c+0(FP), R1
 	MOVD 72(R1), R1
 	MOVD c+0(FP), R2
@@ -786,9 +1092,9 @@ label58:
 	MOVD 248(R1), R1
 	MOVD $0, R2
 	CMP R1, R2
-	BGE label59
+	BGE label77
 
-label60:
+label78:
 	MOVD c+0(FP), R6
 	MOVD 240(R6), R6
 	ADD R2<<3, R6, R6
@@ -799,10 +1105,506 @@ label60:
 	MOVD 0(R6), R7
 	MOVD 8(R6), R6
 	CMP R6, R7
-	BGE label61
+	BGE label79
 	PCALIGN $16
 
-label62:
+label80:
+	ADD R7<<3, R3, R8
+	VLD1R (R8), [V7.D2]
+	ADD R4<<3, R8, R8
+	WORD $0x4ee0d4e7 // fsub v7.2d, v7.2d, v0.2d
+	VLD1R (R8), [V8.D2]
+	ADD R4<<3, R8, R8
+	WORD $0x4ee1d508 // fsub v8.2d, v8.2d, v1.2d
+	VLD1R (R8), [V9.D2]
+	WORD $0x4ee2d529 // fsub v9.2d, v9.2d, v2.2d
+	WORD $0x6e67dcea // fmul v10.2d, v7.2d, v7.2d
+	VFMLA V8.D2, V8.D2, V10.D2
+	VFMLA V9.D2, V9.D2, V10.D2
+	WORD $0x6ee1f94b // fsqrt v11.2d, v10.2d
+	FMOVQ 0(R26), F12
+	WORD $0x6e6bfd8b // fdiv v11.2d, v12.2d, v11.2d
+	VMOVI $0, V12.B16
+	WORD $0x6eece54a // fcmgt v10.2d, v10.2d, v12.2d
+	VAND V11.B16, V10.B16, V10.B16
+	ADD R7<<3, R5, R8
+	VLD1R (R8), [V11.D2]
+	WORD $0x6e6bdd4b // fmul v11.2d, v10.2d, v11.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	WORD $0x6e6add6b // fmul v11.2d, v11.2d, v10.2d
+	WORD $0x6e6adce7 // fmul v7.2d, v7.2d, v10.2d
+	VFMLA V11.D2, V7.D2, V4.D2
+	WORD $0x6e6add07 // fmul v7.2d, v8.2d, v10.2d
+	VFMLA V11.D2, V7.D2, V5.D2
+	WORD $0x6e6add27 // fmul v7.2d, v9.2d, v10.2d
+	VFMLA V11.D2, V7.D2, V6.D2
+	ADD $1, R7, R7
+	CMP R6, R7
+	BLT label80
+
+label79:
+	MOVD c+0(FP), R6
+	MOVD 0(R6), R6
+	MOVD c+0(FP), R7
+	MOVD 24(R7), R7
+	ADD R0<<3, R6, R6
+	FMOVQ 0(R6), F7
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	FMOVQ F3, 0(R6)
+	ADD R7<<3, R6, R6
+	FMOVQ 0(R6), F3
+	WORD $0x4e63d483 // fadd v3.2d, v4.2d, v3.2d
+	FMOVQ F3, 0(R6)
+	ADD R7<<3, R6, R6
+	FMOVQ 0(R6), F3
+	WORD $0x4e63d4a3 // fadd v3.2d, v5.2d, v3.2d
+	FMOVQ F3, 0(R6)
+	ADD R7<<3, R6, R6
+	FMOVQ 0(R6), F3
+	WORD $0x4e63d4c3 // fadd v3.2d, v6.2d, v3.2d
+	FMOVQ F3, 0(R6)
+	ADD $2, R2, R2
+	CMP R1, R2
+	BLT label78
+
+label77:
+	ADD $2, R0, R0
+
+label75:
+	MOVD c+0(FP), R1
+	MOVD 24(R1), R1
+	SUB R0, R1, R1
+	CMP $1, R1
+	BGT label76
+	B label81
+
+label82:
+	MOVD c+0(FP), R1
+	MOVD 72(R1), R1
+	MOVD c+0(FP), R2
+	MOVD 96(R2), R2
+	ADD R0<<3, R1, R1
+	MOVD c+0(FP), R3
+	MOVD 144(R3), R3
+	MOVD c+0(FP), R4
+	MOVD 168(R4), R4
+	MOVD c+0(FP), R5
+	MOVD 216(R5), R5
+	VLD1R (R1), [V0.D2]
+	ADD R2<<3, R1, R1
+	VLD1R (R1), [V1.D2]
+	ADD R2<<3, R1, R1
+	VLD1R (R1), [V2.D2]
+	MOVD c+0(FP), R1
+	MOVD 248(R1), R1
+	MOVD $0, R2
+	CMP R1, R2
+	BGE label83
+
+label84:
+	MOVD c+0(FP), R6
+	MOVD 240(R6), R6
+	ADD R2<<3, R6, R6
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	MOVD 0(R6), R7
+	MOVD 8(R6), R6
+	CMP R6, R7
+	BGE label85
+	PCALIGN $16
+
+label86:
+	ADD R7<<3, R3, R8
+	FMOVQ 0(R8), F7
+	ADD R4<<3, R8, R8
+	WORD $0x4ee0d4e7 // fsub v7.2d, v7.2d, v0.2d
+	FMOVQ 0(R8), F8
+	ADD R4<<3, R8, R8
+	WORD $0x4ee1d508 // fsub v8.2d, v8.2d, v1.2d
+	FMOVQ 0(R8), F9
+	WORD $0x4ee2d529 // fsub v9.2d, v9.2d, v2.2d
+	WORD $0x6e67dcea // fmul v10.2d, v7.2d, v7.2d
+	VFMLA V8.D2, V8.D2, V10.D2
+	VFMLA V9.D2, V9.D2, V10.D2
+	WORD $0x6ee1f94b // fsqrt v11.2d, v10.2d
+	FMOVQ 0(R26), F12
+	WORD $0x6e6bfd8b // fdiv v11.2d, v12.2d, v11.2d
+	VMOVI $0, V12.B16
+	WORD $0x6eece54a // fcmgt v10.2d, v10.2d, v12.2d
+	VAND V11.B16, V10.B16, V10.B16
+	ADD R7<<3, R5, R8
+	FMOVQ 0(R8), F11
+	WORD $0x6e6bdd4b // fmul v11.2d, v10.2d, v11.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	WORD $0x6e6add6b // fmul v11.2d, v11.2d, v10.2d
+	WORD $0x6e6adce7 // fmul v7.2d, v7.2d, v10.2d
+	VFMLA V11.D2, V7.D2, V4.D2
+	WORD $0x6e6add07 // fmul v7.2d, v8.2d, v10.2d
+	VFMLA V11.D2, V7.D2, V5.D2
+	WORD $0x6e6add27 // fmul v7.2d, v9.2d, v10.2d
+	VFMLA V11.D2, V7.D2, V6.D2
+	ADD $2, R7, R7
+	CMP R6, R7
+	BLT label86
+
+label85:
+	MOVD c+0(FP), R6
+	MOVD 0(R6), R6
+	MOVD c+0(FP), R7
+	MOVD 24(R7), R7
+	ADD R0<<3, R6, R6
+	FMOVQ 16(R26), F7
+	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
+	WORD $0x4e63d467 // fadd v7.2d, v3.2d, v3.2d
+	WORD $0x4e63d463 // fadd v3.2d, v3.2d, v3.2d
+	WORD $0x4e63d4e3 // fadd v3.2d, v7.2d, v3.2d
+	VEXT $8, V3.B16, V3.B16, V7.B16
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	VLD1R (R6), [V7.D2]
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	FMOVD F3, 0(R6)
+	ADD R7<<3, R6, R6
+	FMOVQ 16(R26), F3
+	WORD $0x6e63dc83 // fmul v3.2d, v4.2d, v3.2d
+	WORD $0x4e63d464 // fadd v4.2d, v3.2d, v3.2d
+	WORD $0x4e63d463 // fadd v3.2d, v3.2d, v3.2d
+	WORD $0x4e63d483 // fadd v3.2d, v4.2d, v3.2d
+	VEXT $8, V3.B16, V3.B16, V4.B16
+	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+	VLD1R (R6), [V4.D2]
+	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+	FMOVD F3, 0(R6)
+	ADD R7<<3, R6, R6
+	FMOVQ 16(R26), F3
+	WORD $0x6e63dca3 // fmul v3.2d, v5.2d, v3.2d
+	WORD $0x4e63d464 // fadd v4.2d, v3.2d, v3.2d
+	WORD $0x4e63d463 // fadd v3.2d, v3.2d, v3.2d
+	WORD $0x4e63d483 // fadd v3.2d, v4.2d, v3.2d
+	VEXT $8, V3.B16, V3.B16, V4.B16
+	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+	VLD1R (R6), [V4.D2]
+	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+	FMOVD F3, 0(R6)
+	ADD R7<<3, R6, R6
+	FMOVQ 16(R26), F3
+	WORD $0x6e63dcc3 // fmul v3.2d, v6.2d, v3.2d
+	WORD $0x4e63d464 // fadd v4.2d, v3.2d, v3.2d
+	WORD $0x4e63d463 // fadd v3.2d, v3.2d, v3.2d
+	WORD $0x4e63d483 // fadd v3.2d, v4.2d, v3.2d
+	VEXT $8, V3.B16, V3.B16, V4.B16
+	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+	VLD1R (R6), [V4.D2]
+	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+	FMOVD F3, 0(R6)
+	ADD $2, R2, R2
+	CMP R1, R2
+	BLT label84
+
+label83:
+	ADD $1, R0, R0
+
+label81:
+	MOVD c+0(FP), R1
+	MOVD 24(R1), R1
+	SUB R0, R1, R1
+	CMP $0, R1
+	BGT label82
+	B label73
+
+label74:
+	MOVD $0, R0
+	B label87
+
+label88:
+	MOVD c+0(FP), R1
+	MOVD 72(R1), R1
+	MOVD c+0(FP), R2
+	MOVD 96(R2), R2
+	ADD R0<<3, R1, R1
+	MOVD c+0(FP), R3
+	MOVD 144(R3), R3
+	MOVD c+0(FP), R4
+	MOVD 168(R4), R4
+	MOVD c+0(FP), R5
+	MOVD 216(R5), R5
+	FMOVQ 0(R1), F0
+	ADD R2<<3, R1, R1
+	FMOVQ 0(R1), F1
+	ADD R2<<3, R1, R1
+	FMOVQ 0(R1), F2
+	MOVD c+0(FP), R1
+	MOVD 248(R1), R1
+	MOVD $0, R2
+	CMP R1, R2
+	BGE label89
+
+label90:
+	MOVD c+0(FP), R6
+	MOVD 240(R6), R6
+	ADD R2<<3, R6, R6
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	MOVD 0(R6), R7
+	MOVD 8(R6), R6
+	CMP R6, R7
+	BGE label91
+	PCALIGN $16
+
+label92:
+	ADD R7<<3, R3, R8
+	VLD1R (R8), [V7.D2]
+	ADD R4<<3, R8, R8
+	WORD $0x4ee0d4e7 // fsub v7.2d, v7.2d, v0.2d
+	VLD1R (R8), [V8.D2]
+	ADD R4<<3, R8, R8
+	WORD $0x4ee1d508 // fsub v8.2d, v8.2d, v1.2d
+	VLD1R (R8), [V9.D2]
+	WORD $0x4ee2d529 // fsub v9.2d, v9.2d, v2.2d
+	WORD $0x6e67dcea // fmul v10.2d, v7.2d, v7.2d
+	VFMLA V8.D2, V8.D2, V10.D2
+	VFMLA V9.D2, V9.D2, V10.D2
+	WORD $0x6ee1f94b // fsqrt v11.2d, v10.2d
+	FMOVQ 0(R26), F12
+	WORD $0x6e6bfd8b // fdiv v11.2d, v12.2d, v11.2d
+	VMOVI $0, V12.B16
+	WORD $0x6eece54a // fcmgt v10.2d, v10.2d, v12.2d
+	VAND V11.B16, V10.B16, V10.B16
+	ADD R7<<3, R5, R8
+	VLD1R (R8), [V11.D2]
+	WORD $0x6e6bdd4b // fmul v11.2d, v10.2d, v11.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	WORD $0x6e6add6b // fmul v11.2d, v11.2d, v10.2d
+	WORD $0x6e6adce7 // fmul v7.2d, v7.2d, v10.2d
+	VFMLA V11.D2, V7.D2, V4.D2
+	WORD $0x6e6add07 // fmul v7.2d, v8.2d, v10.2d
+	VFMLA V11.D2, V7.D2, V5.D2
+	WORD $0x6e6add27 // fmul v7.2d, v9.2d, v10.2d
+	VFMLA V11.D2, V7.D2, V6.D2
+	ADD $1, R7, R7
+	CMP R6, R7
+	BLT label92
+
+label91:
+	MOVD c+0(FP), R6
+	MOVD 0(R6), R6
+	MOVD c+0(FP), R7
+	MOVD 24(R7), R7
+	ADD R0<<3, R6, R6
+	FMOVQ 0(R6), F7
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	FMOVQ F3, 0(R6)
+	ADD R7<<3, R6, R6
+	FMOVQ 0(R6), F3
+	WORD $0x4e63d483 // fadd v3.2d, v4.2d, v3.2d
+	FMOVQ F3, 0(R6)
+	ADD R7<<3, R6, R6
+	FMOVQ 0(R6), F3
+	WORD $0x4e63d4a3 // fadd v3.2d, v5.2d, v3.2d
+	FMOVQ F3, 0(R6)
+	ADD R7<<3, R6, R6
+	FMOVQ 0(R6), F3
+	WORD $0x4e63d4c3 // fadd v3.2d, v6.2d, v3.2d
+	FMOVQ F3, 0(R6)
+	ADD $2, R2, R2
+	CMP R1, R2
+	BLT label90
+
+label89:
+	ADD $2, R0, R0
+
+label87:
+	MOVD c+0(FP), R1
+	MOVD 24(R1), R1
+	SUB R0, R1, R1
+	CMP $1, R1
+	BGT label88
+	B label93
+
+label94:
+	MOVD c+0(FP), R1
+	MOVD 72(R1), R1
+	MOVD c+0(FP), R2
+	MOVD 96(R2), R2
+	ADD R0<<3, R1, R1
+	MOVD c+0(FP), R3
+	MOVD 144(R3), R3
+	MOVD c+0(FP), R4
+	MOVD 168(R4), R4
+	MOVD c+0(FP), R5
+	MOVD 216(R5), R5
+	VLD1R (R1), [V0.D2]
+	ADD R2<<3, R1, R1
+	VLD1R (R1), [V1.D2]
+	ADD R2<<3, R1, R1
+	VLD1R (R1), [V2.D2]
+	MOVD c+0(FP), R1
+	MOVD 248(R1), R1
+	MOVD $0, R2
+	CMP R1, R2
+	BGE label95
+
+label96:
+	MOVD c+0(FP), R6
+	MOVD 240(R6), R6
+	ADD R2<<3, R6, R6
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	MOVD 0(R6), R7
+	MOVD 8(R6), R6
+	CMP R6, R7
+	BGE label97
+	PCALIGN $16
+
+label98:
+	ADD R7<<3, R3, R8
+	FMOVQ 0(R8), F7
+	ADD R4<<3, R8, R8
+	WORD $0x4ee0d4e7 // fsub v7.2d, v7.2d, v0.2d
+	FMOVQ 0(R8), F8
+	ADD R4<<3, R8, R8
+	WORD $0x4ee1d508 // fsub v8.2d, v8.2d, v1.2d
+	FMOVQ 0(R8), F9
+	WORD $0x4ee2d529 // fsub v9.2d, v9.2d, v2.2d
+	WORD $0x6e67dcea // fmul v10.2d, v7.2d, v7.2d
+	VFMLA V8.D2, V8.D2, V10.D2
+	VFMLA V9.D2, V9.D2, V10.D2
+	WORD $0x6ee1f94b // fsqrt v11.2d, v10.2d
+	FMOVQ 0(R26), F12
+	WORD $0x6e6bfd8b // fdiv v11.2d, v12.2d, v11.2d
+	VMOVI $0, V12.B16
+	WORD $0x6eece54a // fcmgt v10.2d, v10.2d, v12.2d
+	VAND V11.B16, V10.B16, V10.B16
+	ADD R7<<3, R5, R8
+	FMOVQ 0(R8), F11
+	WORD $0x6e6bdd4b // fmul v11.2d, v10.2d, v11.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	WORD $0x6e6add6b // fmul v11.2d, v11.2d, v10.2d
+	WORD $0x6e6adce7 // fmul v7.2d, v7.2d, v10.2d
+	VFMLA V11.D2, V7.D2, V4.D2
+	WORD $0x6e6add07 // fmul v7.2d, v8.2d, v10.2d
+	VFMLA V11.D2, V7.D2, V5.D2
+	WORD $0x6e6add27 // fmul v7.2d, v9.2d, v10.2d
+	VFMLA V11.D2, V7.D2, V6.D2
+	ADD $2, R7, R7
+	CMP R6, R7
+	BLT label98
+
+label97:
+	MOVD c+0(FP), R6
+	MOVD 0(R6), R6
+	MOVD c+0(FP), R7
+	MOVD 24(R7), R7
+	ADD R0<<3, R6, R6
+	FMOVQ 16(R26), F7
+	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
+	WORD $0x4e63d467 // fadd v7.2d, v3.2d, v3.2d
+	WORD $0x4e63d463 // fadd v3.2d, v3.2d, v3.2d
+	WORD $0x4e63d4e3 // fadd v3.2d, v7.2d, v3.2d
+	VEXT $8, V3.B16, V3.B16, V7.B16
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	VLD1R (R6), [V7.D2]
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	FMOVD F3, 0(R6)
+	ADD R7<<3, R6, R6
+	FMOVQ 16(R26), F3
+	WORD $0x6e63dc83 // fmul v3.2d, v4.2d, v3.2d
+	WORD $0x4e63d464 // fadd v4.2d, v3.2d, v3.2d
+	WORD $0x4e63d463 // fadd v3.2d, v3.2d, v3.2d
+	WORD $0x4e63d483 // fadd v3.2d, v4.2d, v3.2d
+	VEXT $8, V3.B16, V3.B16, V4.B16
+	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+	VLD1R (R6), [V4.D2]
+	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+	FMOVD F3, 0(R6)
+	ADD R7<<3, R6, R6
+	FMOVQ 16(R26), F3
+	WORD $0x6e63dca3 // fmul v3.2d, v5.2d, v3.2d
+	WORD $0x4e63d464 // fadd v4.2d, v3.2d, v3.2d
+	WORD $0x4e63d463 // fadd v3.2d, v3.2d, v3.2d
+	WORD $0x4e63d483 // fadd v3.2d, v4.2d, v3.2d
+	VEXT $8, V3.B16, V3.B16, V4.B16
+	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+	VLD1R (R6), [V4.D2]
+	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+	FMOVD F3, 0(R6)
+	ADD R7<<3, R6, R6
+	FMOVQ 16(R26), F3
+	WORD $0x6e63dcc3 // fmul v3.2d, v6.2d, v3.2d
+	WORD $0x4e63d464 // fadd v4.2d, v3.2d, v3.2d
+	WORD $0x4e63d463 // fadd v3.2d, v3.2d, v3.2d
+	WORD $0x4e63d483 // fadd v3.2d, v4.2d, v3.2d
+	VEXT $8, V3.B16, V3.B16, V4.B16
+	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+	VLD1R (R6), [V4.D2]
+	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+	FMOVD F3, 0(R6)
+	ADD $2, R2, R2
+	CMP R1, R2
+	BLT label96
+
+label95:
+	ADD $1, R0, R0
+
+label93:
+	MOVD c+0(FP), R1
+	MOVD 24(R1), R1
+	SUB R0, R1, R1
+	CMP $0, R1
+	BGT label94
+
+label73:
+
+label59:
+	B label57
+
+label58:
+	MOVD $0, R0
+	B label99
+
+label100:
+	MOVD c+0(FP), R1
+	MOVD 72(R1), R1
+	MOVD c+0(FP), R2
+	MOVD 96(R2), R2
+	ADD R0<<3, R1, R1
+	MOVD c+0(FP), R3
+	MOVD 144(R3), R3
+	MOVD c+0(FP), R4
+	MOVD 168(R4), R4
+	MOVD c+0(FP), R5
+	MOVD 216(R5), R5
+	FMOVQ 0(R1), F0
+	ADD R2<<3, R1, R1
+	FMOVQ 0(R1), F1
+	ADD R2<<3, R1, R1
+	FMOVQ 0(R1), F2
+	MOVD c+0(FP), R1
+	MOVD 248(R1), R1
+	MOVD $0, R2
+	CMP R1, R2
+	BGE label101
+
+label102:
+	MOVD c+0(FP), R6
+	MOVD 240(R6), R6
+	ADD R2<<3, R6, R6
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	MOVD 0(R6), R7
+	MOVD 8(R6), R6
+	CMP R6, R7
+	BGE label103
+	PCALIGN $16
+
+label104:
 	ADD R7<<3, R3, R8
 	VLD1R (R8), [V7.D2]
 	ADD R4<<3, R8, R8
@@ -822,31 +1624,31 @@ label62:
 	WORD $0x6e68dce7 // fmul v7.2d, v7.2d, v8.2d
 	FMOVQ 0(R26), F9
 	WORD $0x6e67fd29 // fdiv v9.2d, v9.2d, v7.2d
-	FMOVQ 16(R26), F10
-	FMOVQ 32(R26), F11
-	VFMLA V7.D2, V11.D2, V10.D2
-	VMOVI $0, V11.B16
-	VFMLA V7.D2, V10.D2, V11.D2
-	FMOVQ 48(R26), F10
+	FMOVQ 32(R26), F10
+	FMOVQ 48(R26), F11
 	VFMLA V7.D2, V11.D2, V10.D2
 	VMOVI $0, V11.B16
 	VFMLA V7.D2, V10.D2, V11.D2
 	FMOVQ 64(R26), F10
 	VFMLA V7.D2, V11.D2, V10.D2
-	FMOVQ 80(R26), F11
-	FMOVQ 96(R26), F12
-	VFMLA V7.D2, V12.D2, V11.D2
+	VMOVI $0, V11.B16
+	VFMLA V7.D2, V10.D2, V11.D2
+	FMOVQ 80(R26), F10
+	VFMLA V7.D2, V11.D2, V10.D2
+	FMOVQ 96(R26), F11
 	FMOVQ 112(R26), F12
-	VFMLA V7.D2, V11.D2, V12.D2
-	FMOVQ 128(R26), F11
 	VFMLA V7.D2, V12.D2, V11.D2
-	VMOVI $0, V12.B16
+	FMOVQ 128(R26), F12
 	VFMLA V7.D2, V11.D2, V12.D2
 	FMOVQ 144(R26), F11
 	VFMLA V7.D2, V12.D2, V11.D2
-	FMOVQ 160(R26), F12
-	VFMLS V12.D2, V9.D2, V11.D2
+	VMOVI $0, V12.B16
+	VFMLA V7.D2, V11.D2, V12.D2
+	FMOVQ 160(R26), F11
+	VFMLA V7.D2, V12.D2, V11.D2
 	FMOVQ 176(R26), F12
+	VFMLS V12.D2, V9.D2, V11.D2
+	FMOVQ 192(R26), F12
 	WORD $0x6ee7e58c // fcmgt v12.2d, v12.2d, v7.2d
 	FMOVQ 0(R26), F13
 	WORD $0x6ee7e5ad // fcmgt v13.2d, v13.2d, v7.2d
@@ -854,25 +1656,25 @@ label62:
 	VBSL V13.B16, V10.B16, V12.B16
 	FMOVQ 0(R26), F10
 	WORD $0x4eeaf52a // fmin v10.2d, v9.2d, v10.2d
-	FMOVQ 208(R26), F11
-	FMOVQ 224(R26), F13
+	FMOVQ 224(R26), F11
+	FMOVQ 240(R26), F13
 	VFMLA V7.D2, V13.D2, V11.D2
 	VMOVI $0, V13.B16
 	VFMLA V7.D2, V11.D2, V13.D2
-	FMOVQ 240(R26), F11
+	FMOVQ 256(R26), F11
 	VFMLA V7.D2, V13.D2, V11.D2
 	WORD $0x6e69dd2d // fmul v13.2d, v9.2d, v9.2d
 	WORD $0x6e69ddad // fmul v13.2d, v13.2d, v9.2d
-	FMOVQ 256(R26), F14
-	FMOVQ 128(R26), F15
+	FMOVQ 272(R26), F14
+	FMOVQ 144(R26), F15
 	VFMLA V7.D2, V15.D2, V14.D2
-	FMOVQ 272(R26), F15
+	FMOVQ 288(R26), F15
 	VFMLA V7.D2, V14.D2, V15.D2
-	FMOVQ 288(R26), F14
+	FMOVQ 304(R26), F14
 	VFMLA V7.D2, V15.D2, V14.D2
-	FMOVQ 160(R26), F15
+	FMOVQ 176(R26), F15
 	VFMLS V15.D2, V13.D2, V14.D2
-	FMOVQ 176(R26), F13
+	FMOVQ 192(R26), F13
 	WORD $0x6ee7e5ad // fcmgt v13.2d, v13.2d, v7.2d
 	FMOVQ 0(R26), F15
 	WORD $0x6ee7e5ef // fcmgt v15.2d, v15.2d, v7.2d
@@ -885,7 +1687,7 @@ label62:
 	WORD $0x6e67fda7 // fdiv v7.2d, v13.2d, v7.2d
 	WORD $0x6e68dce7 // fmul v7.2d, v7.2d, v8.2d
 	WORD $0x6e68dd49 // fmul v9.2d, v10.2d, v8.2d
-	FMOVQ 192(R26), F10
+	FMOVQ 208(R26), F10
 	SUB R0, R7, R8
 	MOVD c+0(FP), R9
 	MOVD 280(R9), R9
@@ -917,9 +1719,9 @@ label62:
 	VFMLA V7.D2, V8.D2, V6.D2
 	ADD $1, R7, R7
 	CMP R6, R7
-	BLT label62
+	BLT label104
 
-label61:
+label103:
 	MOVD c+0(FP), R6
 	MOVD 0(R6), R6
 	MOVD c+0(FP), R7
@@ -942,59 +1744,279 @@ label61:
 	FMOVQ F3, 0(R6)
 	ADD $2, R2, R2
 	CMP R1, R2
-	BLT label60
+	BLT label102
 
-label59:
+label101:
 	ADD $2, R0, R0
 
-label57:
+label99:
 	MOVD c+0(FP), R1
 	MOVD 24(R1), R1
 	SUB R0, R1, R1
 	CMP $1, R1
-	BGT label58
+	BGT label100
+	B label105
 
-label33:
+label106:
+	MOVD c+0(FP), R1
+	MOVD 72(R1), R1
+	MOVD c+0(FP), R2
+	MOVD 96(R2), R2
+	ADD R0<<3, R1, R1
+	MOVD c+0(FP), R3
+	MOVD 144(R3), R3
+	MOVD c+0(FP), R4
+	MOVD 168(R4), R4
+	MOVD c+0(FP), R5
+	MOVD 216(R5), R5
+	VLD1R (R1), [V0.D2]
+	ADD R2<<3, R1, R1
+	VLD1R (R1), [V1.D2]
+	ADD R2<<3, R1, R1
+	VLD1R (R1), [V2.D2]
+	MOVD c+0(FP), R1
+	MOVD 248(R1), R1
+	MOVD $0, R2
+	CMP R1, R2
+	BGE label107
+
+label108:
+	MOVD c+0(FP), R6
+	MOVD 240(R6), R6
+	ADD R2<<3, R6, R6
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	MOVD 0(R6), R7
+	MOVD 8(R6), R6
+	CMP R6, R7
+	BGE label109
+	PCALIGN $16
+
+label110:
+	ADD R7<<3, R3, R8
+	FMOVQ 0(R8), F7
+	ADD R4<<3, R8, R8
+	WORD $0x4ee0d4e7 // fsub v7.2d, v7.2d, v0.2d
+	FMOVQ 0(R8), F8
+	ADD R4<<3, R8, R8
+	WORD $0x4ee1d508 // fsub v8.2d, v8.2d, v1.2d
+	FMOVQ 0(R8), F9
+	WORD $0x4ee2d529 // fsub v9.2d, v9.2d, v2.2d
+	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
+	VFMLA V8.D2, V8.D2, V7.D2
+	VFMLA V9.D2, V9.D2, V7.D2
+	MOVD c+0(FP), R8
+	ADD $272, R8, R8
+	VLD1R (R8), [V8.D2]
+	WORD $0x6ee1f8e7 // fsqrt v7.2d, v7.2d
+	WORD $0x6e68dce7 // fmul v7.2d, v7.2d, v8.2d
+	FMOVQ 0(R26), F9
+	WORD $0x6e67fd29 // fdiv v9.2d, v9.2d, v7.2d
+	FMOVQ 32(R26), F10
+	FMOVQ 48(R26), F11
+	VFMLA V7.D2, V11.D2, V10.D2
+	VMOVI $0, V11.B16
+	VFMLA V7.D2, V10.D2, V11.D2
+	FMOVQ 64(R26), F10
+	VFMLA V7.D2, V11.D2, V10.D2
+	VMOVI $0, V11.B16
+	VFMLA V7.D2, V10.D2, V11.D2
+	FMOVQ 80(R26), F10
+	VFMLA V7.D2, V11.D2, V10.D2
+	FMOVQ 96(R26), F11
+	FMOVQ 112(R26), F12
+	VFMLA V7.D2, V12.D2, V11.D2
+	FMOVQ 128(R26), F12
+	VFMLA V7.D2, V11.D2, V12.D2
+	FMOVQ 144(R26), F11
+	VFMLA V7.D2, V12.D2, V11.D2
+	VMOVI $0, V12.B16
+	VFMLA V7.D2, V11.D2, V12.D2
+	FMOVQ 160(R26), F11
+	VFMLA V7.D2, V12.D2, V11.D2
+	FMOVQ 176(R26), F12
+	VFMLS V12.D2, V9.D2, V11.D2
+	FMOVQ 192(R26), F12
+	WORD $0x6ee7e58c // fcmgt v12.2d, v12.2d, v7.2d
+	FMOVQ 0(R26), F13
+	WORD $0x6ee7e5ad // fcmgt v13.2d, v13.2d, v7.2d
+	VBSL V9.B16, V11.B16, V13.B16
+	VBSL V13.B16, V10.B16, V12.B16
+	FMOVQ 0(R26), F10
+	WORD $0x4eeaf52a // fmin v10.2d, v9.2d, v10.2d
+	FMOVQ 224(R26), F11
+	FMOVQ 240(R26), F13
+	VFMLA V7.D2, V13.D2, V11.D2
+	VMOVI $0, V13.B16
+	VFMLA V7.D2, V11.D2, V13.D2
+	FMOVQ 256(R26), F11
+	VFMLA V7.D2, V13.D2, V11.D2
+	WORD $0x6e69dd2d // fmul v13.2d, v9.2d, v9.2d
+	WORD $0x6e69ddad // fmul v13.2d, v13.2d, v9.2d
+	FMOVQ 272(R26), F14
+	FMOVQ 144(R26), F15
+	VFMLA V7.D2, V15.D2, V14.D2
+	FMOVQ 288(R26), F15
+	VFMLA V7.D2, V14.D2, V15.D2
+	FMOVQ 304(R26), F14
+	VFMLA V7.D2, V15.D2, V14.D2
+	FMOVQ 176(R26), F15
+	VFMLS V15.D2, V13.D2, V14.D2
+	FMOVQ 192(R26), F13
+	WORD $0x6ee7e5ad // fcmgt v13.2d, v13.2d, v7.2d
+	FMOVQ 0(R26), F15
+	WORD $0x6ee7e5ef // fcmgt v15.2d, v15.2d, v7.2d
+	VBSL V9.B16, V14.B16, V15.B16
+	VBSL V15.B16, V11.B16, V13.B16
+	FMOVQ 0(R26), F9
+	WORD $0x6ee7e527 // fcmgt v7.2d, v9.2d, v7.2d
+	FMOVQ 0(R26), F9
+	VBSL V9.B16, V12.B16, V7.B16
+	WORD $0x6e67fda7 // fdiv v7.2d, v13.2d, v7.2d
+	WORD $0x6e68dce7 // fmul v7.2d, v7.2d, v8.2d
+	WORD $0x6e68dd49 // fmul v9.2d, v10.2d, v8.2d
+	FMOVQ 208(R26), F10
+	SUB R0, R7, R8
+	MOVD c+0(FP), R9
+	MOVD 280(R9), R9
+	SUB R9, R8, R8
+	VDUP R8, V11.D2
+	VCMEQ V11.D2, V10.D2, V10.D2
+	WORD $0x6e68dd88 // fmul v8.2d, v12.2d, v8.2d
+	VMOVI $0, V11.B16
+	VBSL V8.B16, V11.B16, V10.B16
+	ADD R7<<3, R5, R8
+	FMOVQ 0(R8), F8
+	WORD $0x6e68dd48 // fmul v8.2d, v10.2d, v8.2d
+	WORD $0x4e68d463 // fadd v3.2d, v3.2d, v8.2d
+	WORD $0x6e67dd07 // fmul v7.2d, v8.2d, v7.2d
+	ADD R7<<3, R3, R8
+	FMOVQ 0(R8), F8
+	ADD R4<<3, R8, R8
+	WORD $0x4ee0d508 // fsub v8.2d, v8.2d, v0.2d
+	FMOVQ 0(R8), F10
+	ADD R4<<3, R8, R8
+	WORD $0x4ee1d54a // fsub v10.2d, v10.2d, v1.2d
+	FMOVQ 0(R8), F11
+	WORD $0x4ee2d56b // fsub v11.2d, v11.2d, v2.2d
+	WORD $0x6e69dd08 // fmul v8.2d, v8.2d, v9.2d
+	VFMLA V7.D2, V8.D2, V4.D2
+	WORD $0x6e69dd48 // fmul v8.2d, v10.2d, v9.2d
+	VFMLA V7.D2, V8.D2, V5.D2
+	WORD $0x6e69dd68 // fmul v8.2d, v11.2d, v9.2d
+	VFMLA V7.D2, V8.D2, V6.D2
+	ADD $2, R7, R7
+	CMP R6, R7
+	BLT label110
+
+label109:
+	MOVD c+0(FP), R6
+	MOVD 0(R6), R6
+	MOVD c+0(FP), R7
+	MOVD 24(R7), R7
+	ADD R0<<3, R6, R6
+	FMOVQ 16(R26), F7
+	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
+	WORD $0x4e63d467 // fadd v7.2d, v3.2d, v3.2d
+	WORD $0x4e63d463 // fadd v3.2d, v3.2d, v3.2d
+	WORD $0x4e63d4e3 // fadd v3.2d, v7.2d, v3.2d
+	VEXT $8, V3.B16, V3.B16, V7.B16
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	VLD1R (R6), [V7.D2]
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	FMOVD F3, 0(R6)
+	ADD R7<<3, R6, R6
+	FMOVQ 16(R26), F3
+	WORD $0x6e63dc83 // fmul v3.2d, v4.2d, v3.2d
+	WORD $0x4e63d464 // fadd v4.2d, v3.2d, v3.2d
+	WORD $0x4e63d463 // fadd v3.2d, v3.2d, v3.2d
+	WORD $0x4e63d483 // fadd v3.2d, v4.2d, v3.2d
+	VEXT $8, V3.B16, V3.B16, V4.B16
+	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+	VLD1R (R6), [V4.D2]
+	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+	FMOVD F3, 0(R6)
+	ADD R7<<3, R6, R6
+	FMOVQ 16(R26), F3
+	WORD $0x6e63dca3 // fmul v3.2d, v5.2d, v3.2d
+	WORD $0x4e63d464 // fadd v4.2d, v3.2d, v3.2d
+	WORD $0x4e63d463 // fadd v3.2d, v3.2d, v3.2d
+	WORD $0x4e63d483 // fadd v3.2d, v4.2d, v3.2d
+	VEXT $8, V3.B16, V3.B16, V4.B16
+	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+	VLD1R (R6), [V4.D2]
+	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+	FMOVD F3, 0(R6)
+	ADD R7<<3, R6, R6
+	FMOVQ 16(R26), F3
+	WORD $0x6e63dcc3 // fmul v3.2d, v6.2d, v3.2d
+	WORD $0x4e63d464 // fadd v4.2d, v3.2d, v3.2d
+	WORD $0x4e63d463 // fadd v3.2d, v3.2d, v3.2d
+	WORD $0x4e63d483 // fadd v3.2d, v4.2d, v3.2d
+	VEXT $8, V3.B16, V3.B16, V4.B16
+	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+	VLD1R (R6), [V4.D2]
+	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+	FMOVD F3, 0(R6)
+	ADD $2, R2, R2
+	CMP R1, R2
+	BLT label108
+
+label107:
+	ADD $1, R0, R0
+
+label105:
+	MOVD c+0(FP), R1
+	MOVD 24(R1), R1
+	SUB R0, R1, R1
+	CMP $0, R1
+	BGT label106
+
+label57:
 
 label1:
 	RET
 
 DATA constants<>+0(SB)/8, $0x3ff0000000000000
 DATA constants<>+8(SB)/8, $0x3ff0000000000000
-DATA constants<>+16(SB)/8, $0x4023333333333333
-DATA constants<>+24(SB)/8, $0x4023333333333333
-DATA constants<>+32(SB)/8, $0xc01999999999999a
-DATA constants<>+40(SB)/8, $0xc01999999999999a
-DATA constants<>+48(SB)/8, $0xc015555555555555
-DATA constants<>+56(SB)/8, $0xc015555555555555
-DATA constants<>+64(SB)/8, $0x4006666666666666
-DATA constants<>+72(SB)/8, $0x4006666666666666
-DATA constants<>+80(SB)/8, $0xc023333333333333
-DATA constants<>+88(SB)/8, $0xc023333333333333
-DATA constants<>+96(SB)/8, $0x4001111111111111
-DATA constants<>+104(SB)/8, $0x4001111111111111
-DATA constants<>+112(SB)/8, $0x4030000000000000
-DATA constants<>+120(SB)/8, $0x4030000000000000
-DATA constants<>+128(SB)/8, $0xc025555555555555
-DATA constants<>+136(SB)/8, $0xc025555555555555
-DATA constants<>+144(SB)/8, $0x400999999999999a
-DATA constants<>+152(SB)/8, $0x400999999999999a
-DATA constants<>+160(SB)/8, $0x3fb1111111111111
-DATA constants<>+168(SB)/8, $0x3fb1111111111111
-DATA constants<>+176(SB)/8, $0x3fe0000000000000
-DATA constants<>+184(SB)/8, $0x3fe0000000000000
-DATA constants<>+192(SB)/8, $0x0000000000000000
-DATA constants<>+200(SB)/8, $0x0000000000000001
-DATA constants<>+208(SB)/8, $0xc043333333333333
-DATA constants<>+216(SB)/8, $0xc043333333333333
-DATA constants<>+224(SB)/8, $0x4040000000000000
-DATA constants<>+232(SB)/8, $0x4040000000000000
-DATA constants<>+240(SB)/8, $0x4025555555555555
-DATA constants<>+248(SB)/8, $0x4025555555555555
-DATA constants<>+256(SB)/8, $0x4043333333333333
-DATA constants<>+264(SB)/8, $0x4043333333333333
-DATA constants<>+272(SB)/8, $0xc048000000000000
-DATA constants<>+280(SB)/8, $0xc048000000000000
-DATA constants<>+288(SB)/8, $0x4035555555555555
-DATA constants<>+296(SB)/8, $0x4035555555555555
-GLOBL constants<>(SB), RODATA|NOPTR, $304
+DATA constants<>+16(SB)/8, $0x3fd0000000000000
+DATA constants<>+24(SB)/8, $0x3fd0000000000000
+DATA constants<>+32(SB)/8, $0x4023333333333333
+DATA constants<>+40(SB)/8, $0x4023333333333333
+DATA constants<>+48(SB)/8, $0xc01999999999999a
+DATA constants<>+56(SB)/8, $0xc01999999999999a
+DATA constants<>+64(SB)/8, $0xc015555555555555
+DATA constants<>+72(SB)/8, $0xc015555555555555
+DATA constants<>+80(SB)/8, $0x4006666666666666
+DATA constants<>+88(SB)/8, $0x4006666666666666
+DATA constants<>+96(SB)/8, $0xc023333333333333
+DATA constants<>+104(SB)/8, $0xc023333333333333
+DATA constants<>+112(SB)/8, $0x4001111111111111
+DATA constants<>+120(SB)/8, $0x4001111111111111
+DATA constants<>+128(SB)/8, $0x4030000000000000
+DATA constants<>+136(SB)/8, $0x4030000000000000
+DATA constants<>+144(SB)/8, $0xc025555555555555
+DATA constants<>+152(SB)/8, $0xc025555555555555
+DATA constants<>+160(SB)/8, $0x400999999999999a
+DATA constants<>+168(SB)/8, $0x400999999999999a
+DATA constants<>+176(SB)/8, $0x3fb1111111111111
+DATA constants<>+184(SB)/8, $0x3fb1111111111111
+DATA constants<>+192(SB)/8, $0x3fe0000000000000
+DATA constants<>+200(SB)/8, $0x3fe0000000000000
+DATA constants<>+208(SB)/8, $0x0000000000000000
+DATA constants<>+216(SB)/8, $0x0000000000000001
+DATA constants<>+224(SB)/8, $0xc043333333333333
+DATA constants<>+232(SB)/8, $0xc043333333333333
+DATA constants<>+240(SB)/8, $0x4040000000000000
+DATA constants<>+248(SB)/8, $0x4040000000000000
+DATA constants<>+256(SB)/8, $0x4025555555555555
+DATA constants<>+264(SB)/8, $0x4025555555555555
+DATA constants<>+272(SB)/8, $0x4043333333333333
+DATA constants<>+280(SB)/8, $0x4043333333333333
+DATA constants<>+288(SB)/8, $0xc048000000000000
+DATA constants<>+296(SB)/8, $0xc048000000000000
+DATA constants<>+304(SB)/8, $0x4035555555555555
+DATA constants<>+312(SB)/8, $0x4035555555555555
+GLOBL constants<>(SB), RODATA|NOPTR, $320

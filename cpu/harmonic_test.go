@@ -39,10 +39,14 @@ var harmonicComparisons = map[string]comparison{
 		// The last softening is so small that its square over a squared distance underflows.
 		for steps, softening := range []float64{0, 0, 0, 0.25, 1, 1e200} {
 			n, start := wholeBlocks(max(x.n, 1)), x.Int64N(lanes)
+			end, self := start+x.Int64N(lanes), x.IntN(nodes*lanes)-n/2
+			if x.IntN(2) == 0 {
+				n, start, end, self = max(x.n, 1), 0, lanes, -lanes-n
+			}
 			c := purego.Coulomb{
 				Sums: *x.table(n, 1+3*x.IntN(2)), Queries: *x.table(n, 3), Points: *x.table(nodes*lanes, 3), Weights: x.values(nodes * lanes),
-				Spans: []int64{start, start + x.Int64N(lanes), 2 * lanes, nodes * lanes},
-				Steps: min(steps, 2), Softening: softening, Self: x.IntN(nodes*lanes) - n/2,
+				Spans: []int64{start, end, 2 * lanes, nodes * lanes},
+				Steps: min(steps, 2), Softening: softening, Self: self,
 			}
 			for i := 0; i < n && softening != 0.25; i++ { // queries keep 1 from the points, which bounds each term
 				c.Queries.Data[i] = 6 + x.squared()*float64(x.IntN(2))

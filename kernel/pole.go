@@ -23,6 +23,12 @@ func (f *Field) components() int {
 // help, so every pair that is left is summed.
 func (s *summer) sumPole(q tree.Node, references []tree.Node) {
 	l, pole, queries := &s.leaf, s.profile.Pole, s.join.Queries()
+	start, end := queries.Span(q)
+	// The routine takes whole blocks of queries, or else of references.
+	self, width, fill := -2*leafSize, end-start, memory.Padded
+	if s.join.SkipsSelf() {
+		self, width, fill = start, memory.Padded(width), func(n int) int { return n }
+	}
 	l.within, l.across = l.within[:0], l.across[:0]
 	for _, r := range references {
 		spans := &l.across
@@ -32,19 +38,16 @@ func (s *summer) sumPole(q tree.Node, references []tree.Node) {
 			}
 		}
 		for start, end := s.references.Span(r); start < end; start += longestSpan {
-			*spans = append(*spans, int64(start), int64(min(start+longestSpan, end)))
+			*spans = append(*spans, int64(start), int64(fill(min(start+longestSpan, end))))
 		}
 		s.sweep.Worker.Stats.Pairs += int64(queries.Count(q)) * int64(s.references.Count(r))
 	}
 
-	start, end := queries.Span(q)
-	self, width, components := -leafSize, memory.Padded(end-start), s.components()
-	if s.join.SkipsSelf() {
-		self = start
-	}
+	components := s.components()
 	l.queries = queries.Storage().From(start)
 	for c, a := range s.accountsOf(q) {
 		l.clear(width, components)
+		l.stride = width
 		l.results = purego.Columns{Data: l.sums, Stride: width, Count: components}
 		for i, all := range [...][]int64{l.across, l.within} {
 			for spans := range slices.Chunk(all, 2*spansAtOnce) {

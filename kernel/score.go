@@ -122,6 +122,9 @@ func (s *summer) Score(q tree.Node, pairs *traverse.Pairs) {
 func (s *summer) direct(r tree.Node, size, querySize float64) bool {
 	const few = 512 // whose blocks take less time to bound than their nodes to score
 	references := s.references.Count(r)
+	if s.profile.Pole != nil && references*s.pair.Queries.Count <= leafSize*leafSize {
+		return true
+	}
 	return size == 0 || references <= few || size <= querySize && references <= cachedPoints
 }
 

@@ -84,6 +84,19 @@ func TestShapesMatchDirectSums(t *testing.T) {
 	}
 }
 
+func TestFewQueriesFormNoExpansions(t *testing.T) {
+	laplace.UseUsualCosts(t)
+	references := oracle.Generate("clusters", 5003, 3, 1)
+	for queries := 1; queries <= 11; queries += 2 {
+		var stats traverse.Stats
+		p := newProblem(oracle.Cross(oracle.Generate("uniform", queries, 3, 2), references, 0), neutral(5003, 1), 0.1*float64(queries%3))
+		oracle.EachISA(func(cpu.ISA) { p.check(t, &stats, 1e-6, 1e-12) })
+		if stats.FarToLocal+stats.FarToPoints > 0 {
+			t.Errorf("%d queries: %+v", queries, stats)
+		}
+	}
+}
+
 // A lone source at the end of its nodes, in line with the queries, comes near the bounds.
 func TestLoneSourceOnALine(t *testing.T) {
 	line := oracle.Generate("ascending", 4096, 3, 1)

@@ -37,10 +37,12 @@ func translationCost(order float64) float64 { return 120 + order*order*(2+0.03*o
 
 func pointCost(order float64) float64 { return 5 + order + 0.07*order*order }
 
+// fewPoints is the size of a set whose expansions serve about one pair each. Tests lower it.
+var fewPoints = 3000.0
+
 // unshared is the part of its expansions' cost that a quote must repay alone. In a
 // large sum, each expansion serves many pairs.
 func unshared(queries, references int) float64 {
-	const fewPoints = 3000
 	return min(1, fewPoints/float64(queries)+fewPoints/float64(references))
 }
 
@@ -59,12 +61,15 @@ func (e *expander) Costs(o series.Order) (point, shift float64) {
 
 // Quote implements [series.Series].
 func (e *expander) Quote(p *series.Pair) (best series.Quote) {
+	queries, references := float64(p.Queries.Count), float64(p.References.Count)
+	cheapest := queries * references * e.pairCost
+	if e.translation(p, e.lowOrder) > cheapest {
+		return best
+	}
 	if !p.References.Leaf {
 		best.Form = series.Finer
 	}
-	queries, references := float64(p.Queries.Count), float64(p.References.Count)
-	cheapest := queries * references * e.pairCost
-	if p.Near == 0 || p.Near < e.core || e.translation(p, e.lowOrder) > cheapest || !e.inRange(p) {
+	if p.Near == 0 || p.Near < e.core || !e.inRange(p) {
 		return best
 	}
 	q, local, localReach := e.queries.centre(p.Queries.Node), e.queries.radius(p.Queries.Node), e.queries.reach(p.Queries.Node)

@@ -48,7 +48,8 @@ func Twist(dst []float64, src *Columns, turns, scales []float64, sign float64, a
 // A Coulomb is a direct sum of w/r in 3-D.
 type Coulomb struct {
 	// Sums has a column for the potential, and may have three more for its
-	// gradient. Its stride is the number of queries, in whole blocks.
+	// gradient. Its stride is the number of queries. Unless that is whole blocks,
+	// the spans must be, and Self is at most -Lanes - Stride.
 	Sums            Columns
 	Queries, Points Columns
 	Weights         []float64

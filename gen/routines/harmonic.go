@@ -113,41 +113,35 @@ func spline(m *vm.Machine) law {
 }
 
 // coulomb sums a law with queries in the lanes: some blocks of them where registers
-// allow, and otherwise one register's worth.
+// allow, and otherwise one register's worth. Too few for a block leave the lanes to the points.
 func coulomb(m *vm.Machine, columns, blocks int, potential law) {
-	sizes := []int{m.Register()}
-	if wide(m) && blocks > 1 {
-		sizes = []int{blocks * lanes, lanes}
-	}
-	eachTile(m, func() vm.Int { return m.Int("c.Sums.Stride") }, sizes, func(first vm.Int, size int) {
-		load, store := vm.Addr.LoadRegister, vm.Addr.StoreRegister
-		if wide(m) {
-			load, store = func(at vm.Addr) vm.Vec { return joinAt(at, size/lanes) }, vm.Addr.Store
-		}
+	type loader = func(vm.Addr) vm.Vec
+	// sum takes the queries from first on, and the points a step at a time.
+	sum := func(first vm.Int, size, step int, ofQueries, ofPoints loader, add func(at vm.Addr, sum vm.Vec)) {
 		queries, points, weights := loadTable(m, "c.Queries").from(first), loadTable(m, "c.Points"), m.Ptr("c.Weights")
-		own := []vm.Vec{queries.next(load), queries.next(load), queries.next(load)}
+		own := []vm.Vec{queries.next(ofQueries), queries.next(ofQueries), queries.next(ofQueries)}
 		m.For(0, m.Len("c.Spans"), 2, func(i vm.Int) {
 			span, sums := m.Ptr("c.Spans").At(i), make([]vm.Vec, columns)
 			for c := range sums {
-				if sums[c] = m.Const(0).Copy(); wide(m) {
+				if sums[c] = m.Const(0).Copy(); size >= lanes {
 					sums[c] = filledRun(m.Const(0), size/lanes)
 				}
 			}
-			m.For(span.Int(), span.Plus(1).Int(), 1, func(point vm.Int) {
+			m.For(span.Int(), span.Plus(1).Int(), step, func(point vm.Int) {
 				offsets := func() (e [3]vm.Vec) {
 					other := points.from(point)
 					for axis := range e {
-						e[axis] = other.splat().Sub(own[axis])
+						e[axis] = other.next(ofPoints).Sub(own[axis])
 					}
 					return e
 				}
 				e := offsets()
 				value, slope, unit := potential(e[2].MulAdd(e[2], e[1].MulAdd(e[1], square(e[0]))), first, point)
 				if columns == 1 {
-					sums[0].Set(value.MulAdd(weights.At(point).Splat(), sums[0]))
+					sums[0].Set(value.MulAdd(ofPoints(weights.At(point)), sums[0]))
 					return
 				}
-				value = value.Mul(weights.At(point).Splat())
+				value = value.Mul(ofPoints(weights.At(point)))
 				sums[0].Set(sums[0].Add(value))
 				pull := value.Mul(slope)
 				if blocks == 1 {
@@ -159,9 +153,31 @@ func coulomb(m *vm.Machine, columns, blocks int, potential law) {
 			})
 			results := loadTable(m, "c.Sums").from(first)
 			for _, sum := range sums {
-				store(results.data.At(0), sum.Add(load(results.data.At(0))))
+				add(results.data.At(0), sum)
 				results.data.Advance(results.stride)
 			}
+		})
+	}
+	sizes := []int{m.Register(), 1}
+	if wide(m) && blocks > 1 {
+		sizes = []int{blocks * lanes, lanes, 1}
+	}
+	eachTile(m, func() vm.Int { return m.Int("c.Sums.Stride") }, sizes, func(first vm.Int, size int) {
+		load, store := vm.Addr.LoadRegister, vm.Addr.StoreRegister
+		if size >= lanes {
+			load, store = func(at vm.Addr) vm.Vec { return joinAt(at, size/lanes) }, vm.Addr.Store
+		}
+		if size > 1 {
+			sum(first, size, 1, load, vm.Addr.Splat, func(at vm.Addr, sum vm.Vec) { store(at, sum.Add(load(at))) })
+			return
+		}
+		whole := vm.Addr.LoadRegister
+		if wide(m) {
+			size, whole = lanes, vm.Addr.Load
+		}
+		sum(first, size, m.Register(), vm.Addr.Splat, whole, func(at vm.Addr, sum vm.Vec) {
+			share := m.Const(float64(m.Register()) / lanes) // a block repeats the register
+			at.StoreFirst(vm.Join(sum.Mul(share)).Sum().Add(at.Splat()))
 		})
 	})
 }
