@@ -86,6 +86,16 @@ func GapsAVX512(near []float64, queries *purego.Columns, query int, boxes *pureg
 //go:noescape
 func GapsAVX2(near []float64, queries *purego.Columns, query int, boxes *purego.Columns, first int)
 
+// ReachesAVX512 is purego.Reaches in AVX512 assembly.
+//
+//go:noescape
+func ReachesAVX512(far []float64, queries *purego.Columns, query int, boxes *purego.Columns, first int)
+
+// ReachesAVX2 is purego.Reaches in AVX2 assembly.
+//
+//go:noescape
+func ReachesAVX2(far []float64, queries *purego.Columns, query int, boxes *purego.Columns, first int)
+
 // DescendAVX512 is purego.Descend in AVX512 assembly.
 //
 //go:noescape
@@ -95,6 +105,16 @@ func DescendAVX512(dst []int64, visits []int64, probes *purego.Probes, boxes *pu
 //
 //go:noescape
 func DescendAVX2(dst []int64, visits []int64, probes *purego.Probes, boxes *purego.Columns, base int) (n int)
+
+// ExceedAVX512 is purego.Exceed in AVX512 assembly.
+//
+//go:noescape
+func ExceedAVX512(dst []int64, visits []int64, probes *purego.Probes, boxes *purego.Columns, base int) (n int)
+
+// ExceedAVX2 is purego.Exceed in AVX2 assembly.
+//
+//go:noescape
+func ExceedAVX2(dst []int64, visits []int64, probes *purego.Probes, boxes *purego.Columns, base int) (n int)
 
 // EncloseAVX512 is purego.Enclose in AVX512 assembly.
 //
@@ -155,6 +175,16 @@ func TallyAVX512(counts []int64, visits []int64, probes *purego.Probes, points *
 //
 //go:noescape
 func TallyAVX2(counts []int64, visits []int64, probes *purego.Probes, points *purego.Columns, rows []int64)
+
+// SkimAVX512 is purego.Skim in AVX512 assembly.
+//
+//go:noescape
+func SkimAVX512(dst []int64, visits []int64, probes *purego.Probes, points *purego.Columns, sign float64) (n int)
+
+// SkimAVX2 is purego.Skim in AVX2 assembly.
+//
+//go:noescape
+func SkimAVX2(dst []int64, visits []int64, probes *purego.Probes, points *purego.Columns, sign float64) (n int)
 
 // FilterAVX512 is purego.Filter in AVX512 assembly.
 //

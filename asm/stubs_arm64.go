@@ -46,10 +46,20 @@ func SplitNEON(points *purego.Columns, rows []int64, start int, marks []int64, s
 //go:noescape
 func GapsNEON(near []float64, queries *purego.Columns, query int, boxes *purego.Columns, first int)
 
+// ReachesNEON is purego.Reaches in NEON assembly.
+//
+//go:noescape
+func ReachesNEON(far []float64, queries *purego.Columns, query int, boxes *purego.Columns, first int)
+
 // DescendNEON is purego.Descend in NEON assembly.
 //
 //go:noescape
 func DescendNEON(dst []int64, visits []int64, probes *purego.Probes, boxes *purego.Columns, base int) (n int)
+
+// ExceedNEON is purego.Exceed in NEON assembly.
+//
+//go:noescape
+func ExceedNEON(dst []int64, visits []int64, probes *purego.Probes, boxes *purego.Columns, base int) (n int)
 
 // EncloseNEON is purego.Enclose in NEON assembly.
 //
@@ -80,6 +90,11 @@ func CollectNEON(hits *purego.Hits, n int, ends []int64, visits []int64, probes 
 //
 //go:noescape
 func TallyNEON(counts []int64, visits []int64, probes *purego.Probes, points *purego.Columns, rows []int64)
+
+// SkimNEON is purego.Skim in NEON assembly.
+//
+//go:noescape
+func SkimNEON(dst []int64, visits []int64, probes *purego.Probes, points *purego.Columns, sign float64) (n int)
 
 // FilterNEON is purego.Filter in NEON assembly.
 //

@@ -113,6 +113,18 @@ func Gaps(near []float64, queries *purego.Columns, query int, boxes *purego.Colu
 	}
 }
 
+// Reaches is [Gaps] for the greatest squared distance. An empty box is infinitely far.
+func Reaches(far []float64, queries *purego.Columns, query int, boxes *purego.Columns, first int) {
+	switch active {
+	case AVX512:
+		asm.ReachesAVX512(far, queries, query, boxes, first)
+	case AVX2:
+		asm.ReachesAVX2(far, queries, query, boxes, first)
+	default:
+		purego.Reaches(far, queries, query, boxes, first)
+	}
+}
+
 // Descend replaces each visit by visits to those of the node's [Lanes]
 // descendants, three heights down, that come nearer than the query's bound.
 // base is the first node of that lower height. It returns the number of visits.
@@ -124,6 +136,18 @@ func Descend(dst []int64, visits []int64, probes *purego.Probes, boxes *purego.C
 		return asm.DescendAVX2(dst, visits, probes, boxes, base)
 	default:
 		return purego.Descend(dst, visits, probes, boxes, base)
+	}
+}
+
+// Exceed is [Descend] for the descendants that reach beyond the query's bound, and are not empty.
+func Exceed(dst []int64, visits []int64, probes *purego.Probes, boxes *purego.Columns, base int) (n int) {
+	switch active {
+	case AVX512:
+		return asm.ExceedAVX512(dst, visits, probes, boxes, base)
+	case AVX2:
+		return asm.ExceedAVX2(dst, visits, probes, boxes, base)
+	default:
+		return purego.Exceed(dst, visits, probes, boxes, base)
 	}
 }
 
@@ -201,6 +225,20 @@ func Tally(counts []int64, visits []int64, probes *purego.Probes, points *purego
 		asm.TallyAVX2(counts, visits, probes, points, rows)
 	default:
 		purego.Tally(counts, visits, probes, points, rows)
+	}
+}
+
+// Skim is [Descend] from three heights above the blocks, by their points in place
+// of their boxes. It keeps the blocks that have a point under the query's bound, or
+// over it if sign is -1 and not 1. For each point it is quicker than [Distances].
+func Skim(dst []int64, visits []int64, probes *purego.Probes, points *purego.Columns, sign float64) (n int) {
+	switch active {
+	case AVX512:
+		return asm.SkimAVX512(dst, visits, probes, points, sign)
+	case AVX2:
+		return asm.SkimAVX2(dst, visits, probes, points, sign)
+	default:
+		return purego.Skim(dst, visits, probes, points, sign)
 	}
 }
 

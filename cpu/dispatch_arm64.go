@@ -97,6 +97,16 @@ func Gaps(near []float64, queries *purego.Columns, query int, boxes *purego.Colu
 	}
 }
 
+// Reaches is [Gaps] for the greatest squared distance. An empty box is infinitely far.
+func Reaches(far []float64, queries *purego.Columns, query int, boxes *purego.Columns, first int) {
+	switch active {
+	case NEON:
+		asm.ReachesNEON(far, queries, query, boxes, first)
+	default:
+		purego.Reaches(far, queries, query, boxes, first)
+	}
+}
+
 // Descend replaces each visit by visits to those of the node's [Lanes]
 // descendants, three heights down, that come nearer than the query's bound.
 // base is the first node of that lower height. It returns the number of visits.
@@ -106,6 +116,16 @@ func Descend(dst []int64, visits []int64, probes *purego.Probes, boxes *purego.C
 		return asm.DescendNEON(dst, visits, probes, boxes, base)
 	default:
 		return purego.Descend(dst, visits, probes, boxes, base)
+	}
+}
+
+// Exceed is [Descend] for the descendants that reach beyond the query's bound, and are not empty.
+func Exceed(dst []int64, visits []int64, probes *purego.Probes, boxes *purego.Columns, base int) (n int) {
+	switch active {
+	case NEON:
+		return asm.ExceedNEON(dst, visits, probes, boxes, base)
+	default:
+		return purego.Exceed(dst, visits, probes, boxes, base)
 	}
 }
 
@@ -171,6 +191,18 @@ func Tally(counts []int64, visits []int64, probes *purego.Probes, points *purego
 		asm.TallyNEON(counts, visits, probes, points, rows)
 	default:
 		purego.Tally(counts, visits, probes, points, rows)
+	}
+}
+
+// Skim is [Descend] from three heights above the blocks, by their points in place
+// of their boxes. It keeps the blocks that have a point under the query's bound, or
+// over it if sign is -1 and not 1. For each point it is quicker than [Distances].
+func Skim(dst []int64, visits []int64, probes *purego.Probes, points *purego.Columns, sign float64) (n int) {
+	switch active {
+	case NEON:
+		return asm.SkimNEON(dst, visits, probes, points, sign)
+	default:
+		return purego.Skim(dst, visits, probes, points, sign)
 	}
 }
 

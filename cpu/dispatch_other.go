@@ -56,11 +56,21 @@ func Gaps(near []float64, queries *purego.Columns, query int, boxes *purego.Colu
 	purego.Gaps(near, queries, query, boxes, first)
 }
 
+// Reaches is [Gaps] for the greatest squared distance. An empty box is infinitely far.
+func Reaches(far []float64, queries *purego.Columns, query int, boxes *purego.Columns, first int) {
+	purego.Reaches(far, queries, query, boxes, first)
+}
+
 // Descend replaces each visit by visits to those of the node's [Lanes]
 // descendants, three heights down, that come nearer than the query's bound.
 // base is the first node of that lower height. It returns the number of visits.
 func Descend(dst []int64, visits []int64, probes *purego.Probes, boxes *purego.Columns, base int) (n int) {
 	return purego.Descend(dst, visits, probes, boxes, base)
+}
+
+// Exceed is [Descend] for the descendants that reach beyond the query's bound, and are not empty.
+func Exceed(dst []int64, visits []int64, probes *purego.Probes, boxes *purego.Columns, base int) (n int) {
+	return purego.Exceed(dst, visits, probes, boxes, base)
 }
 
 // Enclose is [Descend], except that visits to nodes wholly under the bound go to
@@ -96,6 +106,13 @@ func Collect(hits *purego.Hits, n int, ends []int64, visits []int64, probes *pur
 // Tally adds to counts[query] the number of hits that [Collect] would find.
 func Tally(counts []int64, visits []int64, probes *purego.Probes, points *purego.Columns, rows []int64) {
 	purego.Tally(counts, visits, probes, points, rows)
+}
+
+// Skim is [Descend] from three heights above the blocks, by their points in place
+// of their boxes. It keeps the blocks that have a point under the query's bound, or
+// over it if sign is -1 and not 1. For each point it is quicker than [Distances].
+func Skim(dst []int64, visits []int64, probes *purego.Probes, points *purego.Columns, sign float64) (n int) {
+	return purego.Skim(dst, visits, probes, points, sign)
 }
 
 // Filter multiplies queries by a panel of references in float32, and keeps the

@@ -59,6 +59,21 @@ var comparisons = map[string]comparison{
 		n := pick(x, purego.Descend, cpu.Descend)(dst, x.visits(), x.probes(), x.boxes((nodes+1)*lanes, true), lanes)
 		return []any{dst[:n]}
 	}),
+	"Reaches": inEachMetric(func(x *trial) []any {
+		far := room[float64](x, lanes)
+		pick(x, purego.Reaches, cpu.Reaches)(far, x.points(queries), x.IntN(queries), x.boxes(2*lanes, true), lanes*x.IntN(2))
+		return []any{far}
+	}),
+	"Exceed": inEachMetric(func(x *trial) []any {
+		dst := room[int64](x, x.n*lanes)
+		n := pick(x, purego.Exceed, cpu.Exceed)(dst, x.visits(), x.probes(), x.boxes((nodes+1)*lanes, true), lanes)
+		return []any{dst[:n]}
+	}),
+	"Skim": inEachMetric(func(x *trial) []any {
+		dst := room[int64](x, x.n*lanes)
+		n := pick(x, purego.Skim, cpu.Skim)(dst, x.visits(), x.probes(), x.points(nodes*lanes*lanes), float64(1-2*x.IntN(2)))
+		return []any{dst[:n]}
+	}),
 	"Enclose": inEachMetric(func(x *trial) []any {
 		dst, inside := room[int64](x, x.n*lanes), room[int64](x, x.n*lanes)
 		n, enclosed := pick(x, purego.Enclose, cpu.Enclose)(dst, inside, x.visits(), x.probes(), x.boxes((nodes+1)*lanes, true), lanes)

@@ -106,7 +106,7 @@ type batch struct {
 
 func (b *batch) unbind() {
 	b.sweep.Bind(nil, nil, nil)
-	b.scanner.panels = nil
+	b.scanner.panels, b.scanner.probes.Points = nil, purego.Columns{}
 }
 
 func (b *batch) load(queries purego.Columns, n int) { b.sweep.Load(queries, n) }

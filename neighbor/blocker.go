@@ -2,11 +2,14 @@ package neighbor
 
 import (
 	"context"
+	"math"
 	"slices"
 
+	"github.com/dualtree/dualtree/cpu"
 	"github.com/dualtree/dualtree/internal/flat"
 	"github.com/dualtree/dualtree/internal/memory"
 	"github.com/dualtree/dualtree/internal/quantile"
+	"github.com/dualtree/dualtree/internal/sweep"
 	"github.com/dualtree/dualtree/purego"
 	"github.com/dualtree/dualtree/traverse"
 	"github.com/dualtree/dualtree/tree"
@@ -16,15 +19,15 @@ import (
 const blockerLeaf = 128
 
 // A blocker is the rules for neighbours where the tree does not prune. It
-// bounds every pair's distance in float32, keeps the few references that could
+// bounds every pair's distance by panels, keeps the few references that could
 // be among the best, and measures only those exactly.
 type blocker struct {
 	*guesser // for its results, and its seeker
 	scanner
 	far farSeeker
 
-	lists           []shortlist
-	uppers, scratch []float64
+	lists                 []shortlist
+	tile, uppers, scratch []float64
 }
 
 // A shortlist is one query's candidates. Its squared distances are scaled and signed as the panels are.
@@ -32,7 +35,7 @@ type shortlist struct {
 	limit      float64 // at least the k-th squared distance
 	candidates []candidate
 	trimAt     int
-	crowded    bool // with more candidates than float32 can tell apart
+	crowded    bool // with more candidates than its bounds can tell apart
 }
 
 type candidate struct {
@@ -56,10 +59,13 @@ func (b *blocker) Base(q tree.Node, _ []tree.Node) {
 	start, end := b.join.Queries().Span(q)
 	queries, worker := b.join.Queries().Storage(), b.sweep.Worker
 	b.start, b.lists = start, slices.Grow(b.lists[:0], end-start)[:end-start]
-	b.resize(end - start)
+	b.seeds = b.seeds[:0]
+	for i := range b.lists {
+		b.seeds = append(b.seeds, sweep.Visit(i, 0))
+	}
+	b.aim(queries.From(start), b.seeds)
 	for i := range b.lists {
 		b.lists[i] = shortlist{limit: b.panels.scaled(b.limits.under), candidates: b.lists[i].candidates[:0], trimAt: 2 * b.k}
-		b.set(i, &queries.Points, start+i)
 		b.setLimit(i, b.lists[i].limit)
 	}
 
@@ -71,7 +77,11 @@ func (b *blocker) Base(q tree.Node, _ []tree.Node) {
 	}
 	first := int64(start) * count / int64(queries.Len)
 	for i := int64(0); i < count && !worker.Stopped(); i++ {
-		b.enlist(int((first + i*step) % count))
+		if panel := int((first + i*step) % count); b.panels.exact() {
+			b.enlistExactly(panel)
+		} else {
+			b.enlist(panel)
+		}
 	}
 	worker.Stats.Pairs += int64(end-start) * int64(b.searched.Len())
 	for c := (cursor{end: end - start}); c.query < c.end && !worker.Stopped(); b.write() {
@@ -117,6 +127,27 @@ func (b *blocker) enlist(panel int) {
 	}
 }
 
+// enlistExactly is enlist for exact panels.
+func (b *blocker) enlistExactly(panel int) {
+	t, found := b.panels.tree, b.skim(panel)
+	b.tile = memory.Resize(b.tile, len(found)*flat.Lanes)
+	cpu.Distances(b.tile, found, &b.probes.Points, &t.Points)
+	for i, visit := range found {
+		query, block := sweep.Unpack(visit)
+		start, end := t.Span(0, block)
+		list := &b.lists[query]
+		n, room := len(list.candidates), slices.Grow(list.candidates, flat.Lanes)
+		room = room[:n+flat.Lanes]
+		for lane, squared := range b.tile[i*flat.Lanes:][:end-start] {
+			room[n] = candidate{b.panels.sign * squared, start + lane}
+			n += oneIf(room[n].lower <= list.limit)
+		}
+		if list.candidates = room[:n]; n >= list.trimAt {
+			b.trim(query, list)
+		}
+	}
+}
+
 func oneIf(b bool) int {
 	if b {
 		return 1
@@ -127,8 +158,11 @@ func oneIf(b bool) int {
 // trim lowers a query's limit to its k-th upper bound, and drops the candidates past it.
 func (b *blocker) trim(query int, list *shortlist) {
 	b.uppers, b.scratch = memory.Resize(b.uppers, len(list.candidates)), memory.Resize(b.scratch, len(list.candidates))
+	exact := b.panels.exact()
 	for i, c := range list.candidates {
-		b.uppers[i] = c.lower + 4*b.panels.slop*(b.norms[query]+b.panels.norms[c.position]) + 2*underflow
+		if b.uppers[i] = c.lower; !exact {
+			b.uppers[i] += 4*b.panels.slop*(b.norms[query]+b.panels.norms[c.position]) + 2*underflow
+		}
 	}
 	list.limit = min(quantile.Select(b.uppers, b.scratch, b.k-1), list.limit)
 	n := 0
@@ -137,9 +171,9 @@ func (b *blocker) trim(query int, list *shortlist) {
 		n += oneIf(c.lower <= list.limit)
 	}
 	list.candidates = list.candidates[:n]
-	list.trimAt, list.crowded = n+b.k, n > 4*b.k+256
+	list.trimAt, list.crowded = n+b.k, list.crowded || n > 4*b.k+256
 	if b.setLimit(query, list.limit); list.crowded {
-		b.setLimit(query, shut)
+		b.setLimit(query, math.Inf(-1))
 	}
 }
 
@@ -150,7 +184,11 @@ func (b *blocker) measure(query int, list *shortlist) {
 	}
 	b.hits.n = 0
 	for _, c := range list.candidates {
-		if squared := b.join.Queries().SquaredDistance(b.start+query, b.searched, c.position); squared < b.limits.under {
+		squared := math.Abs(c.lower)
+		if !b.panels.exact() {
+			squared = b.join.Queries().SquaredDistance(b.start+query, b.searched, c.position)
+		}
+		if squared < b.limits.under {
 			b.hits.push(hit{squared, b.searched.Storage().Rows[c.position]})
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 
+	"github.com/dualtree/dualtree/internal/flat"
 	"github.com/dualtree/dualtree/traverse"
 	"github.com/dualtree/dualtree/tree"
 )
@@ -36,12 +37,15 @@ func ClosestPair(ctx context.Context, join tree.Join, opts *PairOptions) (Pair, 
 // closestRules look for queries that have a reference under their bar.
 type closestRules struct{ *screen }
 
+// wide reports whether pairs of boxes would rule out too little to be worth testing.
+func (r closestRules) wide() bool { return r.join.References().Axes() >= flat.WideAxes }
+
 func (r closestRules) Score(q tree.Node, pairs *traverse.Pairs) {
 	bar := r.barFor(q)
 	for i, near := range pairs.Near {
 		if near >= bar {
 			pairs.Verdicts[i] = traverse.Done
-		} else if pairs.Far[i] < bar || r.scanner.panels != nil {
+		} else if pairs.Far[i] < bar || r.wide() {
 			pairs.Verdicts[i] = traverse.Keep
 		}
 	}
@@ -52,10 +56,11 @@ func (r closestRules) Base(q tree.Node, references []tree.Node) {
 		return
 	}
 	r.load(q)
-	if r.scanner.panels == nil {
-		r.sweep.FromNodes(references)
+	if r.wide() {
+		r.asked = append(r.asked, r.live...)
+		r.batch.run()
 	} else {
-		r.scanner.scan(&r.sweep, r.live)
+		r.sweep.FromNodes(references)
 	}
 	r.keep(r.enough, math.MaxInt64)
 	r.challenge(r.nearest)

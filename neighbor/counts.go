@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"math"
 	"slices"
 	"sync"
 
@@ -138,7 +137,7 @@ func (p *peeler) take(runs []hitRun) {
 		squared, counts := p.lister.hits.Squared[r.start:r.end], p.counts(r.query)
 		p.sieved = memory.Resize(p.sieved, len(squared))
 		for _, s := range p.shells[p.next[r.query]:] {
-			_, n := cpu.Sieve(p.sieved, squared, 0, math.Nextafter(s.threshold, -1))
+			_, n := cpu.Sieve(p.sieved, squared, 0, justBelow(s.threshold))
 			if n == 0 {
 				break
 			}

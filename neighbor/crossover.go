@@ -3,6 +3,7 @@ package neighbor
 import (
 	"math"
 
+	"github.com/dualtree/dualtree/internal/flat"
 	"github.com/dualtree/dualtree/traverse"
 	"github.com/dualtree/dualtree/tree"
 )
@@ -10,15 +11,12 @@ import (
 // This file decides between the tree and the panels. Costs are in cycles with AVX-512.
 // Other instruction sets lose about as much on both sides.
 
-// wideAxes is the fewest axes in which boxes may fail to prune by nearness.
-const wideAxes = 6
-
 // panelsPay reports whether comparing every pair would be quicker than the tree.
 // ask searches the tree for a few of the queries, and returns the cycles that each
 // would cost with panels, besides comparing.
 func panelsPay(queries, references *tree.Tree, ask func(position int, work *traverse.Stats) (extra float64)) bool {
 	const cached = 1 << 18 // coordinates
-	if queries.Len() < 64 || references.Len() < 4*panelPoints || !references.Storage().Points.Metric.Plain() {
+	if queries.Len() < 64 || references.Len() < 4*panelPoints {
 		return false
 	}
 	axes, n := float64(references.Axes()), float64(references.Len())
@@ -27,7 +25,11 @@ func panelsPay(queries, references *tree.Tree, ask func(position int, work *trav
 		step *= 2.5
 	}
 	samples := min(max(queries.Len()/128, 4), 32)
-	saved, stride := -float64(samples)*n*((axes+4)/28+axes*3/float64(queries.Len())), queries.Len()/samples
+	pair := (axes+4)/28 + axes*3/float64(queries.Len())
+	if !references.Storage().Points.Metric.Plain() {
+		pair = (axes + 1) / 6
+	}
+	saved, stride := -float64(samples)*n*pair, queries.Len()/samples
 	for i := 0; i < samples && saved <= 0; i++ {
 		var work traverse.Stats
 		saved -= ask(i*stride+stride/2, &work)
@@ -48,7 +50,7 @@ func (job neighborJob) suitsBlocker() bool {
 
 // prunesPoorly reports whether a search for nearest neighbours should use panels.
 func (job neighborJob) prunesPoorly() bool {
-	if job.searched.Axes() < wideAxes || !job.suitsBlocker() {
+	if job.searched.Axes() < flat.WideAxes || !job.suitsBlocker() {
 		return false
 	}
 	s := seekers.Get().(*seeker)
@@ -75,7 +77,7 @@ func (job neighborJob) prunesFarPoorly() bool {
 // prunesPoorly reports whether the balls should be swept with panels.
 func (b *balls) prunesPoorly() bool {
 	queries, references := b.join.Queries(), b.join.References()
-	if references.Axes() < wideAxes {
+	if references.Axes() < flat.WideAxes {
 		return false
 	}
 	c := counters.Get().(*counter)

@@ -27,12 +27,17 @@ func FarthestPair(ctx context.Context, join tree.Join, opts *PairOptions) (Pair,
 	c.hop(run.Stats)
 	var m *mirror
 	queries, references := join.Queries(), join.References()
-	if _, far := queries.NodeBounds(queries.Root(), references, references.Root()); far >= c.barFor(queries.Root()) {
+	if _, most := queries.NodeBounds(queries.Root(), references, references.Root()); most >= c.barFor(queries.Root()) {
 		m = newMirror(join)
 		defer m.release()
 	}
 	return c.run(ctx, traverse.Problem{
-		Rules:     func(w *traverse.Worker) traverse.Rules { return diameterRules{c.newScreen(w), m} },
+		Rules: func(w *traverse.Worker) traverse.Rules {
+			r := diameterRules{c.newScreen(w), m}
+			r.sweep.Bind(references.Storage(), w, r)
+			r.sweep.Beyond = true
+			return r
+		},
 		QueryLeaf: 32, ReferenceLeaf: 64,
 	}, run)
 }
@@ -86,14 +91,25 @@ func (r diameterRules) Base(q tree.Node, references []tree.Node) {
 	if len(references) == 0 {
 		return
 	}
-	r.enough = 0
-	for _, n := range references {
-		r.enough += int64(r.join.References().Count(n))
-	}
 	r.load(q)
 	r.sweep.FromNodes(references)
-	r.keep(0, r.enough-1)
+	r.keep(math.MinInt64, -1)
 	r.challenge(func(position int) claim { return r.farthest(position, references...) })
+}
+
+// Blocks counts down for each reference that is not under its query's bound.
+func (r diameterRules) Blocks(visits []int64) {
+	r.tallier.Blocks(visits)
+	for _, v := range visits {
+		query, block := sweep.Unpack(v)
+		start, end := r.sweep.Tree.Span(0, block)
+		r.counts[query] -= int64(end - start)
+	}
+	for _, v := range visits {
+		if query, _ := sweep.Unpack(v); r.counts[query] < 0 {
+			r.retire(query)
+		}
+	}
 }
 
 // farthest returns a query's claim on its farthest reference in some nodes.

@@ -8,6 +8,7 @@ import (
 	"github.com/dualtree/dualtree/cpu"
 	"github.com/dualtree/dualtree/internal/flat"
 	"github.com/dualtree/dualtree/internal/memory"
+	"github.com/dualtree/dualtree/internal/quantile"
 	"github.com/dualtree/dualtree/purego"
 	"github.com/dualtree/dualtree/traverse"
 	"github.com/dualtree/dualtree/tree"
@@ -65,13 +66,16 @@ type farSeeker struct {
 	worker *traverse.Worker
 
 	seeker   seeker
-	box      purego.Columns // around the point alone
 	antipode purego.Columns
 	diameter float64 // squared and rounded up, on a sphere; else 0
 	stats    traverse.Stats
 
-	tile, sieved [flat.Lanes * flat.Lanes]float64
+	blocks       [fewPoints / flat.Lanes]int64
+	tile, sieved [fewPoints]float64
 }
+
+// fewPoints take less time to measure all at once than to search.
+const fewPoints = 256
 
 var farSeekers = sync.Pool{New: func() any { return new(farSeeker) }}
 
@@ -115,16 +119,22 @@ func (f *farSeeker) Base(q tree.Node, _ []tree.Node) {
 func (f *farSeeker) seek(t *tree.Tree, k int, stats *traverse.Stats) {
 	s := &f.seeker
 	s.begin(t, k)
-	f.box = purego.Columns{Data: f.box.Data[:0], Stride: 1, Count: 2 * len(s.point), Metric: s.tree.Boxes.Metric}
 	f.antipode = purego.Columns{Data: f.antipode.Data[:0], Stride: 1, Count: len(s.point)}
 	for _, x := range s.point {
-		f.box.Data, f.antipode.Data = append(f.box.Data, x, x), append(f.antipode.Data, -x)
+		f.antipode.Data = append(f.antipode.Data, -x)
 	}
 	radius := t.Space().Radius()
 	f.diameter, f.stats = 4*radius*radius*(1+0x1p-46), traverse.Stats{}
-	if t.Len() > 0 {
-		f.descend(max(s.tree.Top-flat.Step, 0), 0)
+	if t.Len() > fewPoints {
+		f.descend(s.tree.Top-flat.Step, 0)
+	} else if t.Len() > 0 {
+		blocks := f.blocks[:memory.Blocks(t.Len())]
+		for i := range blocks {
+			blocks[i] = int64(i)
+		}
+		f.collect(blocks)
 	}
+	f.stats.Pairs = s.pairs
 	stats.Add(&f.stats)
 	s.found.n = 0
 	s.sortTo(&s.found)
@@ -135,9 +145,10 @@ func (f *farSeeker) seek(t *tree.Tree, k int, stats *traverse.Stats) {
 func (f *farSeeker) descend(height, first int) {
 	const visited = -1
 	s := &f.seeker
-	if height == 0 && f.stats.Pairs > int64(256+16*s.k) {
+	if height == 0 && s.pairs > int64(256+16*s.k) {
 		// The bound has settled, and blocks take less time to measure than their boxes.
-		f.leaves(first, min(flat.Lanes, memory.Blocks(s.tree.Len)-first))
+		s.bound[0] = justBelow(f.least())
+		f.collect(s.skim(first/flat.Lanes, -1))
 		return
 	}
 	base := s.tree.Base[height] + first
@@ -160,12 +171,12 @@ func (f *farSeeker) descend(height, first int) {
 			return
 		}
 		far[best] = visited
-		if !s.Enter(tree.Node(base+best), key) {
+		if !s.mayImprove(tree.Node(base+best), key) {
 			continue
 		}
 		f.stats.Prunes--
 		if height == 0 {
-			f.leaves(first+best, 1)
+			f.collect([]int64{int64(first + best)})
 		} else {
 			f.descend(height-flat.Step, (first+best)*flat.Lanes)
 		}
@@ -174,43 +185,48 @@ func (f *farSeeker) descend(height, first int) {
 
 // measure bounds from above the squared distances to the eight nodes from base on.
 func (f *farSeeker) measure(far *[flat.Lanes]float64, base int) {
-	var nodes [flat.Lanes]int64
-	var near, size [flat.Lanes]float64
-	for i := range nodes {
-		nodes[i] = int64(base + i)
-	}
 	boxes := &f.seeker.tree.Boxes
-	cpu.Bounds(&purego.Ranges{Near: near[:], Far: far[:], Size: size[:]}, nodes[:], boxes, &f.box, 0)
+	cpu.Reaches(far[:], &f.seeker.probe.Points, 0, boxes, base)
 	if f.diameter == 0 {
 		return
 	}
 	// A box's corners stand well off a sphere. By Thales' theorem, what is far from
 	// a point is near its antipode, and that bound is tight.
+	var near [flat.Lanes]float64
 	cpu.Gaps(near[:], &f.antipode, 0, boxes, base)
 	for i, d := range near {
 		far[i] = min(far[i], f.diameter-d)
 	}
 }
 
-// leaves measures up to eight blocks.
-func (f *farSeeker) leaves(first, count int) {
-	s := &f.seeker
-	var blocks [flat.Lanes]int64
-	for i := range blocks {
-		blocks[i] = int64(first + i)
-	}
-	tile := f.tile[:count*flat.Lanes]
-	cpu.Distances(tile, blocks[:count], &s.probe.Points, &s.tree.Points)
-	f.stats.Pairs += int64(len(tile))
-	if _, n := cpu.Sieve(f.sieved[:], tile, reversed(min(s.Bound(), math.MaxFloat64)), math.MaxFloat64); n == 0 {
+// least returns the squared distance under which nothing matters any more.
+func (f *farSeeker) least() float64 { return reversed(min(f.seeker.Bound(), math.MaxFloat64)) }
+
+// collect measures some blocks, which ascend.
+func (f *farSeeker) collect(blocks []int64) {
+	if len(blocks) == 0 {
 		return
 	}
-	for i, row := range s.tree.Rows[first*flat.Lanes:][:len(tile)] {
-		if key := reversed(tile[i]); key <= s.Bound() && row >= 0 && (s.filter == nil || s.filter(int(row))) {
-			s.hits.push(hit{key, row})
+	s, least := &f.seeker, f.least()
+	cpu.Distances(f.tile[:], blocks, &s.probe.Points, &s.tree.Points)
+	start, end := s.tree.Span(0, int(blocks[len(blocks)-1]))
+	tile := f.tile[:(len(blocks)-1)*flat.Lanes+end-start]
+	s.pairs += int64(len(tile))
+	switch _, n := cpu.Sieve(f.sieved[:], tile, least, math.MaxFloat64); {
+	case n == 0:
+		return
+	case n > s.k+2*flat.Lanes && s.filter == nil:
+		least = quantile.Select(tile, f.sieved[:], len(tile)-s.k)
+	}
+	for i, squared := range tile {
+		if squared < least {
+			continue
+		}
+		if row := s.tree.Rows[int(blocks[i/flat.Lanes])*flat.Lanes+i%flat.Lanes]; s.filter == nil || s.filter(int(row)) {
+			s.hits.push(hit{reversed(squared), row})
 		}
 	}
-	if s.hits.n >= s.trimAt {
+	if s.hits.n >= s.trimAt && s.tree.Len > fewPoints {
 		s.trim()
 	}
 }

@@ -98,3 +98,6 @@ func (keepAll) Score(_ tree.Node, pairs *traverse.Pairs) {
 
 // justAbove is the least float64 over a squared distance.
 func justAbove(squared float64) float64 { return math.Float64frombits(math.Float64bits(squared) + 1) }
+
+// justBelow is the greatest float64 under one.
+func justBelow(squared float64) float64 { return math.Nextafter(squared, -1) }

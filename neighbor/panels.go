@@ -14,8 +14,8 @@ import (
 
 const (
 	panelWidth  = purego.PanelBlocks * flat.Lanes // in twins
-	panelPoints = 2 * panelWidth
-	stripPoints = 2 * flat.Lanes // in one block of twins
+	panelPoints = 2 * panelWidth                  // as many as in a group
+	stripPoints = 2 * flat.Lanes                  // in one block of twins
 )
 
 // panels holds the references in float32, centred and scaled to within ±1, for a
@@ -25,7 +25,10 @@ const (
 // query is 1 and its negated coordinates. Rounding moves their product by at most
 // slop (|q|² + |r|²), so it bounds the squared distance from both sides.
 // For farthest neighbours the sign is -1, and it bounds the negated squared distance.
+//
+// No other metric has such a product. There the panels are exact: they are the tree's own groups.
 type panels struct {
+	tree   *flat.Tree
 	twins  []purego.Twin
 	norms  []float64 // |r|², by position
 	centre []float64
@@ -41,6 +44,7 @@ var sparePanels = sync.Pool{New: func() any { return new(panels) }}
 
 func (p *panels) release() {
 	if p != nil {
+		p.tree = nil
 		sparePanels.Put(p)
 	}
 }
@@ -48,7 +52,10 @@ func (p *panels) release() {
 func newPanels(ctx context.Context, queries, references *tree.Tree, sign float64, workers int) (*panels, error) {
 	t, axes := references.Storage(), references.Axes()
 	p := sparePanels.Get().(*panels)
-	p.centre, p.slop, p.sign = memory.Resize(p.centre, axes), float64(axes+8)*0x1p-24*1.01, sign
+	if p.tree, p.sign, p.scale = t, sign, 1; p.exact() {
+		return p, nil
+	}
+	p.centre, p.slop = memory.Resize(p.centre, axes), float64(axes+8)*0x1p-24*1.01
 	clear(p.centre)
 	reach := 0x1p-500
 	for axis := range axes {
@@ -65,7 +72,7 @@ func newPanels(ctx context.Context, queries, references *tree.Tree, sign float64
 	_, exponent := math.Frexp(reach)
 	p.scale = math.Ldexp(1, -exponent)
 
-	count := (t.Len + panelPoints - 1) / panelPoints
+	count := p.count()
 	p.twins, p.norms = memory.Resize(p.twins, count*(axes+1)*panelWidth), memory.Resize(p.norms, count*panelPoints)
 	return p, parallel.For(ctx, workers, count, 1+1024/axes, func(first, last int) {
 		for i := first; i < last; i++ {
@@ -74,11 +81,12 @@ func newPanels(ctx context.Context, queries, references *tree.Tree, sign float64
 	})
 }
 
-func (p *panels) count() int { return len(p.norms) / panelPoints }
-func (p *panels) terms() int { return len(p.centre) + 1 }
+func (p *panels) exact() bool { return !p.tree.Points.Metric.Plain() }
+func (p *panels) count() int  { return (p.tree.Len-1)/panelPoints + 1 }
+func (p *panels) terms() int  { return len(p.centre) + 1 }
 
 // scaled turns a squared distance into a scanner's limit.
-func (p *panels) scaled(squared float64) float64 { return min(squared*p.scale*p.scale, open) }
+func (p *panels) scaled(squared float64) float64 { return squared * p.scale * p.scale }
 
 func (p *panels) panel(i int) []purego.Twin {
 	size := p.terms() * panelWidth

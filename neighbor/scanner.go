@@ -11,23 +11,39 @@ import (
 	"github.com/dualtree/dualtree/purego"
 )
 
-// A scanner compares a batch of queries with panels, and finds the strips that may
+// A scanner compares a batch of queries with panels, and finds the blocks that may
 // hold a reference under a query's limit. Distances are scaled and signed as the panels' are.
 type scanner struct {
 	panels *panels
+	asked  []int64
 
 	twins, bars, products []purego.Twin
 	norms                 []float64 // |q|²
 	places                []int64
 
-	marks  []uint64 // a bit for each query and strip
+	probes        purego.Probes // of exact panels
+	groups, found []int64
+
+	marks  []uint64 // a bit for each query and block
 	visits []int64
 }
 
-// shut is the limit of a query that keeps nothing, and open of one that keeps all.
-const shut, open = -1e30, 1e30
+// aim takes on the queries of some visits to the root. The caller sets their limits.
+func (s *scanner) aim(queries purego.Columns, asked []int64) {
+	if last, _ := sweep.Unpack(asked[len(asked)-1]); s.panels.exact() {
+		s.probes = purego.Probes{Points: queries, Bound: memory.Resize(s.probes.Bound, last+1)}
+		s.groups, s.found = memory.Resize(s.groups, len(asked)), memory.Resize(s.found, len(asked)*flat.Lanes)
+	} else {
+		s.resize(len(asked))
+		for i, visit := range asked {
+			query, _ := sweep.Unpack(visit)
+			s.set(i, &queries, query)
+		}
+	}
+	s.asked = asked
+}
 
-// resize makes room for n queries, filled out to whole groups with some that are shut.
+// resize makes room for n queries, filled out to whole groups with some that keep nothing.
 func (s *scanner) resize(n int) {
 	rows := (n + purego.FilterRows - 1) / purego.FilterRows * purego.FilterRows
 	s.twins, s.bars = memory.Resize(s.twins, rows*s.panels.terms()), memory.Resize(s.bars, rows)
@@ -36,7 +52,7 @@ func (s *scanner) resize(n int) {
 	clear(s.twins)
 	clear(s.norms)
 	for query := n; query < rows; query++ {
-		s.setLimit(query, shut)
+		s.setLimit(query, math.Inf(-1))
 	}
 }
 
@@ -53,10 +69,18 @@ func (s *scanner) set(query int, points *purego.Columns, index int) {
 	}
 }
 
-func (s *scanner) setLimit(query int, limit float64) {
+// setLimit makes the i-th query keep what is at most a limit.
+func (s *scanner) setLimit(i int, limit float64) {
+	const beyondAll = 1e30
 	p := s.panels
-	bar := float32(s.norms[query]*(p.sign/2-p.slop) - limit/2 - 2*p.slop*math.Abs(limit) - underflow)
-	s.bars[query] = purego.Twin{bar, bar}
+	if p.exact() {
+		query, _ := sweep.Unpack(s.asked[i])
+		s.probes.Bound[query] = p.sign * math.Nextafter(limit, math.Inf(1))
+		return
+	}
+	limit = max(-beyondAll, min(limit, beyondAll))
+	bar := float32(s.norms[i]*(p.sign/2-p.slop) - limit/2 - 2*p.slop*math.Abs(limit) - underflow)
+	s.bars[i] = purego.Twin{bar, bar}
 }
 
 // meet returns query*PanelBlocks + strip for each find in a panel. Their products are in the same order.
@@ -64,34 +88,50 @@ func (s *scanner) meet(panel int) (places []int64) {
 	return s.places[:cpu.Filter(s.products, s.places, s.twins, s.bars, s.panels.panel(panel))]
 }
 
+// skim is meet for exact panels. It returns visits to blocks.
+func (s *scanner) skim(panel int) []int64 {
+	for i, visit := range s.asked {
+		s.groups[i] = visit + int64(panel)
+	}
+	return s.panels.tree.Skim(s.found, s.groups, &s.probes, s.panels.sign)
+}
+
 // scan stands in for [sweep.Sweep.FromTop]. It passes over only blocks that have no
-// reference under their query's bound, so the consumer's answer is the same.
+// reference on the wanted side of their query's bound, so the consumer's answer is the same.
 func (s *scanner) scan(through *sweep.Sweep, asked []int64) {
 	p := s.panels
-	s.resize(len(asked))
+	s.aim(through.Points, asked)
 	for i, visit := range asked {
 		query, _ := sweep.Unpack(visit)
-		s.set(i, &through.Points, query)
-		s.setLimit(i, p.scaled(through.Bound[query]))
+		s.setLimit(i, p.sign*p.scaled(through.Bound[query]))
 	}
-	words := p.count()*purego.PanelBlocks/64 + 1
-	s.marks = memory.Resize(s.marks, len(asked)*words)
+	words := p.count()*flat.Lanes/64 + 1
+	s.marks = memory.Resize(s.marks, len(through.Bound)*words)
 	clear(s.marks)
+	mark := func(visit int64, blocks uint64) {
+		query, block := sweep.Unpack(visit)
+		s.marks[query*words+block/64] |= blocks << (block % 64)
+	}
 	for panel := 0; panel < p.count() && !through.Worker.Stopped(); panel++ {
+		if p.exact() {
+			for _, visit := range s.skim(panel) {
+				mark(visit, 0b1)
+			}
+			continue
+		}
 		for _, place := range s.meet(panel) {
-			strip := panel*purego.PanelBlocks + int(place)%purego.PanelBlocks
-			s.marks[int(place)/purego.PanelBlocks*words+strip/64] |= 1 << (strip % 64)
+			mark(asked[place/purego.PanelBlocks]+int64(panel*flat.Lanes)+2*(place%purego.PanelBlocks), 0b11)
 		}
 	}
 	through.Worker.Stats.Pairs += int64(len(asked)) * int64(through.Tree.Len)
 
 	for i := 0; i < len(asked) && !through.Worker.Stopped(); i++ {
+		query, _ := sweep.Unpack(asked[i])
 		s.visits = s.visits[:0]
-		for w, word := range s.marks[i*words:][:words] {
+		for w, word := range s.marks[query*words:][:words] {
 			for ; word != 0; word &= word - 1 {
-				block := (w*64 + bits.TrailingZeros64(word)) * stripPoints / flat.Lanes
-				if s.visits = append(s.visits, asked[i]+int64(block)); through.Tree.Holds(0, block+1) {
-					s.visits = append(s.visits, asked[i]+int64(block+1))
+				if block := w*64 + bits.TrailingZeros64(word); through.Tree.Holds(0, block) {
+					s.visits = append(s.visits, sweep.Visit(query, block))
 				}
 			}
 		}

@@ -52,10 +52,20 @@ func (s *screen) load(q tree.Node) {
 	clear(s.counts)
 	for i, row := range queries.Rows[start:end] {
 		if start+i > 0 && repeats(queries, start+i) {
-			s.sweep.Bound[i] = 0
-		} else {
-			s.sweep.Bound[i], s.live = r.bar(int(row)), append(s.live, sweep.Visit(i, 0))
+			s.retire(i)
+			continue
 		}
+		s.sweep.Bound[i], s.live = r.bar(int(row)), append(s.live, sweep.Visit(i, 0))
+		if s.sweep.Beyond {
+			s.sweep.Bound[i] = justBelow(s.sweep.Bound[i])
+		}
+	}
+}
+
+// retire ends a query's sweep.
+func (s *screen) retire(query int) {
+	if s.sweep.Bound[query] = 0; s.sweep.Beyond {
+		s.sweep.Bound[query] = math.Inf(1)
 	}
 }
 
@@ -73,7 +83,7 @@ func (s *screen) Inside(height int, visits []int64) {
 func (s *screen) dismiss(visits []int64) {
 	for _, v := range visits {
 		if query, _ := sweep.Unpack(v); s.counts[query] >= s.enough {
-			s.sweep.Bound[query] = 0
+			s.retire(query)
 		}
 	}
 }

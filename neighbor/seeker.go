@@ -29,7 +29,9 @@ type seeker struct {
 	reach  float64 // the squared distance beyond which nodes are pruned
 	probe  purego.Probes
 	bound  [1]float64
-	leaves int64
+	blocks [flat.Lanes]int64
+	pairs  int64
+	credit int // for skimming
 }
 
 var seekers = sync.Pool{New: func() any { return new(seeker) }}
@@ -61,7 +63,7 @@ func (s *seeker) appendFound(dst []Neighbor, space tree.Space) []Neighbor {
 
 func (s *seeker) begin(t *tree.Tree, k int) {
 	s.tree, s.k = t.Storage(), min(k, t.Len())
-	s.hits.n, s.trimAt, s.leaves = 0, s.k, 0
+	s.hits.n, s.trimAt, s.pairs, s.credit = 0, s.k, 0, -leafCredit*16-s.k
 	s.reach = cmp.Or(s.limits.under, math.Inf(1))
 	s.worst, s.bound[0] = hit{s.reach, 0}, s.reach
 	s.probe = purego.Probes{Points: purego.Columns{Data: s.point, Stride: 1, Count: len(s.point)}, Bound: s.bound[:]}
@@ -71,7 +73,7 @@ func (s *seeker) begin(t *tree.Tree, k int) {
 func (s *seeker) seek(dst *hitList, t *tree.Tree, k int, stats *traverse.Stats) {
 	s.begin(t, k)
 	traverse.Single(t, s.point, s, stats)
-	stats.Add(&traverse.Stats{Pairs: s.leaves * flat.Lanes})
+	stats.Add(&traverse.Stats{Pairs: s.pairs})
 	s.sortTo(dst)
 }
 
@@ -79,17 +81,52 @@ func (s *seeker) sortTo(dst *hitList) { s.hits.sortTo(dst, 0, s.hits.thin(0, s.h
 
 func (s *seeker) Bound() float64 { return s.reach }
 
-func (s *seeker) Enter(n tree.Node, near float64) bool {
+// mayImprove reports whether a node within the bound can do better than tie and lose.
+func (s *seeker) mayImprove(n tree.Node, near float64) bool {
 	return near < s.reach || int64(s.tree.LeastRow[n]) < s.worst.row
 }
 
+// Skimming a group costs about as much as opening it and entering two blocks. So each
+// block beyond those two earns a few skims, after which the boxes are tried again.
+const leafCredit, openCredit, skimCredit = 4, -8, -1
+
+// Enter skims a group itself, where boxes have been ruling out too few blocks.
+func (s *seeker) Enter(n tree.Node, near float64) bool {
+	switch height, index := s.tree.Place(int(n)); {
+	case !s.mayImprove(n, near):
+		return false
+	case height != flat.Step:
+	case s.credit > 0:
+		s.credit += skimCredit
+		s.collect(s.skim(index, 1))
+		return false
+	default:
+		s.credit += openCredit
+	}
+	return true
+}
+
+// skim returns the blocks of a group that have a point on the wanted side of the bound.
+func (s *seeker) skim(group int, sign float64) []int64 {
+	s.pairs += flat.Group
+	return s.tree.Skim(s.blocks[:], []int64{int64(group)}, &s.probe, sign)
+}
+
 func (s *seeker) Leaf(block tree.Node) {
+	s.credit += leafCredit
+	s.collect([]int64{block})
+}
+
+func (s *seeker) collect(blocks []int64) {
+	if len(blocks) == 0 {
+		return
+	}
 	var end [1]int64
 	l := &s.hits
-	l.reserve(flat.Lanes)
+	l.reserve(len(blocks) * flat.Lanes)
 	before := l.n
-	l.n = cpu.Collect(&l.Hits, before, end[:], []int64{block}, &s.probe, &s.tree.Points, s.tree.Rows)
-	s.leaves++
+	l.n = cpu.Collect(&l.Hits, before, end[:], blocks, &s.probe, &s.tree.Points, s.tree.Rows)
+	s.pairs += int64(len(blocks)) * flat.Lanes
 	if s.filter != nil {
 		l.keepRows(before, s.filter)
 	}

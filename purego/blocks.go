@@ -56,6 +56,26 @@ func Tally(counts, visits []int64, probes *Probes, points *Columns, rows []int64
 	}
 }
 
+// Skim is [Descend] from three heights above the blocks, by their points in place
+// of their boxes. It keeps the blocks that have a point under the query's bound, or
+// over it if sign is -1 and not 1. For each point it is quicker than [Distances].
+func Skim(dst, visits []int64, probes *Probes, points *Columns, sign float64) (n int) {
+	var d [Lanes]float64
+	for _, visit := range visits {
+		query, node := unpack(visit)
+		for i := range Lanes {
+			dst[n] = visit + int64(node*(Lanes-1)+i)
+			blockDistances(&d, dst[n], &probes.Points, points)
+			kept := 0
+			for _, squared := range d {
+				kept |= oneIf(sign*squared < sign*probes.Bound[query])
+			}
+			n += kept
+		}
+	}
+	return n
+}
+
 // Weigh adds to sums[query] each visit's block of the tile times the weights of
 // its points. The order of the additions depends on the instruction set.
 func Weigh(sums, tile []float64, visits []int64, weights []float64) {

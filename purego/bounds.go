@@ -20,6 +20,11 @@ func Gaps(near []float64, queries *Columns, query int, boxes *Columns, first int
 	}
 }
 
+// Reaches is [Gaps] for the greatest squared distance. An empty box is infinitely far.
+func Reaches(far []float64, queries *Columns, query int, boxes *Columns, first int) {
+	pointBounds(new([Lanes]float64), (*[Lanes]float64)(far), queries, query, boxes, first)
+}
+
 // positive is max(x, 0) without a branch, which the data would make unpredictable.
 func positive(x float64) float64 {
 	bits := int64(math.Float64bits(x))
@@ -37,6 +42,20 @@ func Descend(dst, visits []int64, probes *Probes, boxes *Columns, base int) (n i
 		for i, d := range near {
 			dst[n] = visit + int64(node*(Lanes-1)+i)
 			n += oneIf(d < probes.Bound[query])
+		}
+	}
+	return n
+}
+
+// Exceed is [Descend] for the descendants that reach beyond the query's bound, and are not empty.
+func Exceed(dst, visits []int64, probes *Probes, boxes *Columns, base int) (n int) {
+	var far [Lanes]float64
+	for _, visit := range visits {
+		query, node := unpack(visit)
+		Reaches(far[:], &probes.Points, query, boxes, base+node*Lanes)
+		for i, d := range far {
+			dst[n] = visit + int64(node*(Lanes-1)+i)
+			n += oneIf(d > probes.Bound[query]) & oneIf(d <= math.MaxFloat64)
 		}
 	}
 	return n

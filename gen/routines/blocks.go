@@ -48,6 +48,35 @@ func tally(m *vm.Machine) {
 	})
 }
 
+func skim(m *vm.Machine) {
+	n, run := m.Number(0), min(lanes, m.Blocks()/4)
+	eachNorm(m, "points", func(s space) {
+		s.queries = "probes.Points"
+		eachVisit(m, func(v visit) {
+			m.For(v.first.Copy(), v.first.Add(lanes), run, func(block vm.Int) {
+				sums := s.runDistances(loadTable(m, s.queries).from(v.query), loadTable(m, "points").from(block.Shl(3)), run)
+				sign := m.Float("sign")
+				bound := m.Ptr("probes.Bound").At(v.query).Splat().Mul(sign)
+				var least vm.Vec
+				for b, sum := range sums {
+					if sum.Set(sum.Mul(sign)); b == 0 {
+						least = sum
+					} else {
+						least = least.Min(sum)
+					}
+				}
+				m.If(least.Less(bound).Any(), func() {
+					for b, sum := range sums {
+						m.Ptr("dst").At(n).SetInt(v.query.Shl(32).Add(block).Add(b))
+						n.Inc(sum.Less(bound).Bits().Min(1))
+					}
+				})
+			})
+		})
+	})
+	m.Return("n", n)
+}
+
 // sumByQuery adds up a term over each query's run of visits, into the slice sums.
 // begin sets up for a query, and returns the term for a block's first point.
 func sumByQuery(m *vm.Machine, begin func(query vm.Int) (term func(first vm.Int, sum vm.Vec) vm.Vec)) {

@@ -1,12 +1,19 @@
 package routines
 
-import "github.com/dualtree/dualtree/gen/vm"
+import (
+	"math"
 
-func gaps(m *vm.Machine) {
+	"github.com/dualtree/dualtree/gen/vm"
+)
+
+func gaps(m *vm.Machine)    { boundBoxes(m, "near", space.near) }
+func reaches(m *vm.Machine) { boundBoxes(m, "far", space.far) }
+
+func boundBoxes(m *vm.Machine, dst string, bound func(s space, query, boxes table) vm.Vec) {
 	eachMetric(m, "queries", "boxes", func(s space) {
 		query, boxes := loadTable(m, "queries").from(m.Int("query")), loadTable(m, "boxes").from(m.Int("first"))
-		near := s.near(query, boxes)
-		m.Ptr("near").At(0).Store(near)
+		squared := bound(s, query, boxes)
+		m.Ptr(dst).At(0).Store(squared)
 	})
 }
 
@@ -17,15 +24,23 @@ func appendChildren(m *vm.Machine, slice string, n vm.Int, children vm.Vec, chos
 	n.Inc(packer.Count())
 }
 
-func descend(m *vm.Machine) {
+func descend(m *vm.Machine) { keepChildren(m, space.near, vm.Vec.Less) }
+
+func exceed(m *vm.Machine) {
+	keepChildren(m, space.far, func(far, bound vm.Vec) vm.Mask {
+		return bound.Less(far).And(far.LessEq(m.Const(math.MaxFloat64)))
+	})
+}
+
+func keepChildren(m *vm.Machine, measure func(s space, query, boxes table) vm.Vec, keep func(squared, bound vm.Vec) vm.Mask) {
 	n := m.Number(0)
 	eachMetric(m, "probes.Points", "boxes", func(s space) {
 		queries, boxes := loadTable(m, "probes.Points"), loadTable(m, "boxes").from(m.Int("base"))
 		bounds := m.Ptr("probes.Bound")
 		eachVisit(m, func(v visit) {
 			children, bound := v.children(m), bounds.At(v.query).Splat()
-			near := s.near(queries.from(v.query), boxes.from(v.first))
-			appendChildren(m, "dst", n, children, near.Less(bound))
+			squared := measure(s, queries.from(v.query), boxes.from(v.first))
+			appendChildren(m, "dst", n, children, keep(squared, bound))
 		})
 	})
 	m.Return("n", n)

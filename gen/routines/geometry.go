@@ -147,7 +147,11 @@ func nearestImage(offset vm.Vec, period func() vm.Vec) vm.Vec {
 
 // wrap turns bounds on an offset's magnitude into bounds on the nearest image's.
 func (s space) wrap(near, far, period vm.Vec) (vm.Vec, vm.Vec) {
-	return near.Min(period.Sub(far)), far.Min(period.Sub(near)).Min(period.Mul(s.m.Const(0.5)))
+	return near.Min(period.Sub(far)), s.wrapFar(near, far, period)
+}
+
+func (s space) wrapFar(near, far, period vm.Vec) vm.Vec {
+	return far.Min(period.Sub(near)).Min(period.Mul(s.m.Const(0.5)))
 }
 
 // otherAxes runs body for each axis after the first.
@@ -187,6 +191,18 @@ func (s space) distances(queries table, n int, points table) []vm.Vec {
 		block := points.block()
 		for i, x := range offsets {
 			offsets[i] = nearestImage(x.Sub(block), period)
+		}
+		return offsets
+	})
+}
+
+// runDistances is distance for a run of blocks.
+func (s space) runDistances(query, points table, blocks int) []vm.Vec {
+	return s.combine(func(period func() vm.Vec) []vm.Vec {
+		defer points.data.Advance(points.stride)
+		x, offsets := query.splat(), make([]vm.Vec, blocks)
+		for b := range offsets {
+			offsets[b] = nearestImage(x.Sub(points.data.At(b*lanes).Load()), period)
 		}
 		return offsets
 	})
@@ -235,7 +251,19 @@ func (s space) near(query, boxes table) vm.Vec {
 	})[0]
 }
 
-// nearAndFar gives the greatest squared distances too.
+// far gives the greatest.
+func (s space) far(query, boxes table) vm.Vec {
+	return s.combine(func(period func() vm.Vec) []vm.Vec {
+		x, lo, hi := query.splat(), boxes.block(), boxes.block()
+		far := reach(x, lo, hi)
+		if period != nil {
+			far = s.wrapFar(gap(x, lo, hi).Abs(), far, period())
+		}
+		return []vm.Vec{far}
+	})[0]
+}
+
+// nearAndFar gives both.
 func (s space) nearAndFar(query, boxes table) (near, far vm.Vec) {
 	sums := s.combine(func(period func() vm.Vec) []vm.Vec {
 		x, lo, hi := query.splat(), boxes.block(), boxes.block()

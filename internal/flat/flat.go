@@ -11,6 +11,7 @@ import (
 	"math"
 	"math/bits"
 
+	"github.com/dualtree/dualtree/cpu"
 	"github.com/dualtree/dualtree/internal/memory"
 	"github.com/dualtree/dualtree/purego"
 )
@@ -20,6 +21,10 @@ const (
 	Lanes = purego.Lanes
 	// Step is the number of heights that one vector test descends.
 	Step = 3
+	// Group is the number of points in a node that is one step above the blocks.
+	Group = Lanes << Step
+	// WideAxes is the fewest axes in which boxes may fail to prune by nearness.
+	WideAxes = 6
 	// MaxHeight is the greatest Top of any tree.
 	MaxHeight = 30
 )
@@ -59,7 +64,7 @@ func (t *Tree) Resize(n, dim int, metric purego.Metric) {
 			t.heights[g] = uint8(h)
 		}
 	}
-	ResizeColumns(&t.Points, blocks*Lanes, dim)
+	ResizeColumns(&t.Points, memory.Blocks(blocks)*Group, dim) // Skim reads whole groups
 	ResizeColumns(&t.Boxes, t.Nodes(), 2*dim)
 	t.Points.Metric, t.Boxes.Metric = metric, metric
 	t.Rows = memory.Resize(t.Rows, blocks*Lanes)
@@ -162,6 +167,17 @@ func (t *Tree) Prefetch(position, n int) {
 		memory.Prefetch(t.Points.Data, starts[:axes], n)
 		memory.Prefetch(t.Rows, starts[:1], n)
 	}
+}
+
+// Skim returns what [cpu.Skim] finds in some groups, less any blocks past the last.
+func (t *Tree) Skim(dst, visits []int64, probes *purego.Probes, sign float64) []int64 {
+	n := 0
+	for _, visit := range dst[:cpu.Skim(dst, visits, probes, &t.Points, sign)] {
+		if dst[n] = visit; t.Holds(0, int(uint32(visit))) {
+			n++
+		}
+	}
+	return dst[:n]
 }
 
 // SumUp fills in a table that has a row of width values for each node: every

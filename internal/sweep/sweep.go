@@ -52,7 +52,10 @@ type Sweep struct {
 	purego.Probes
 	Tree   *flat.Tree
 	Worker *traverse.Worker
+	// Beyond turns the sweep round, to look for references over the bounds.
+	Beyond bool
 
+	skims    bool // whether it may test points in place of their blocks' boxes
 	consumer Consumer
 	encloser Encloser
 	sifter   Sifter
@@ -69,6 +72,7 @@ func (s *Sweep) Bind(t *flat.Tree, w *traverse.Worker, c Consumer) {
 	s.Tree, s.Worker, s.consumer, s.Points = t, w, c, purego.Columns{}
 	s.encloser, _ = c.(Encloser)
 	s.sifter, _ = c.(Sifter)
+	s.Beyond = false
 }
 
 // Load makes the first n points of a table the batch. The caller sets the bounds.
@@ -78,7 +82,11 @@ func (s *Sweep) Load(queries purego.Columns, n int) {
 
 // FromTop sweeps the whole tree for the queries of the visits, which ascend and
 // have index 0. The consumer sees all of a query's blocks before the next one's.
-func (s *Sweep) FromTop(visits []int64) { s.descend(s.Tree.Top, visits) }
+func (s *Sweep) FromTop(visits []int64) {
+	s.skims = s.Tree.Points.Count >= flat.WideAxes
+	s.descend(s.Tree.Top, visits)
+	s.skims = false
+}
 
 // FromBlocks hands the consumer visits to blocks that were found some other way.
 func (s *Sweep) FromBlocks(visits []int64) { s.descend(0, visits) }
@@ -118,7 +126,7 @@ func (s *Sweep) fromHeight(height int, nodes []tree.Node) {
 		}
 		s.reached = memory.Resize(s.reached, MaxVisits)
 		for seeds := range slices.Chunk(s.seeds, chunk) {
-			reached := s.reached[:cpu.Descend(s.reached, seeds, &s.Probes, &s.listed, 0)]
+			reached := s.reached[:s.test(s.reached, seeds, &s.listed, 0)]
 			s.count(len(seeds), len(reached))
 			for i, visit := range reached {
 				query, place := Unpack(visit)
@@ -175,11 +183,15 @@ func (s *Sweep) descend(height int, visits []int64) {
 // expand returns the visits to be made at a height, given those a step above.
 func (s *Sweep) expand(dst []int64, height int, visits []int64) []int64 {
 	var n, enclosed int
-	if s.encloser == nil {
-		n = cpu.Descend(dst, visits, &s.Probes, &s.Tree.Boxes, s.Tree.Base[height])
-	} else {
+	switch boxes, base := &s.Tree.Boxes, s.Tree.Base[height]; {
+	case height == 0 && (s.Beyond || s.skims && s.skimPays(dst, visits)):
+		s.Worker.Stats.Pairs += int64(len(visits)) * flat.Group
+		return s.skim(dst, visits)
+	case s.encloser == nil || s.Beyond:
+		n = s.test(dst, visits, boxes, base)
+	default:
 		s.inside = memory.Resize(s.inside, MaxVisits)
-		n, enclosed = cpu.Enclose(dst, s.inside, visits, &s.Probes, &s.Tree.Boxes, s.Tree.Base[height])
+		n, enclosed = cpu.Enclose(dst, s.inside, visits, &s.Probes, boxes, base)
 		s.encloser.Inside(height, s.inside[:enclosed])
 	}
 	if s.sifter != nil {
@@ -187,6 +199,33 @@ func (s *Sweep) expand(dst []int64, height int, visits []int64) []int64 {
 	}
 	s.count(len(visits), n)
 	return dst[:n]
+}
+
+func (s *Sweep) test(dst, visits []int64, boxes *purego.Columns, base int) int {
+	if s.Beyond {
+		return cpu.Exceed(dst, visits, &s.Probes, boxes, base)
+	}
+	return cpu.Descend(dst, visits, &s.Probes, boxes, base)
+}
+
+func (s *Sweep) skim(dst, visits []int64) []int64 {
+	if s.Beyond {
+		return s.Tree.Skim(dst, visits, &s.Probes, -1)
+	}
+	return s.Tree.Skim(dst, visits, &s.Probes, 1)
+}
+
+// skimPays tries both tests on a few visits to groups. Skimming a group costs about as
+// much as testing its boxes and measuring two blocks, so it must rule out that many more.
+func (s *Sweep) skimPays(scratch, visits []int64) bool {
+	const every, spared = 32, 2
+	var room [chunk / every]int64
+	sample := room[:0]
+	for i := min(len(visits), every) / 2; i < len(visits); i += every {
+		sample = append(sample, visits[i])
+	}
+	excess := s.test(scratch, sample, &s.Tree.Boxes, 0) - spared*len(sample)
+	return excess > 0 && excess > len(s.skim(scratch, sample))
 }
 
 // Locate moves each visit from the top of the tree to a block near its query,
