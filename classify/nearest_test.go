@@ -117,6 +117,26 @@ func TestNearestMatchesAVoteOfNeighbors(t *testing.T) {
 	}
 }
 
+func TestNearestWhereTheTreeStopsPruning(t *testing.T) {
+	for shape, space := range map[string]tree.Space{"uniform": tree.Euclidean(), "decimals": tree.Manhattan(), "lattice": tree.Chebyshev()} {
+		p := oracle.Generate(shape, 700, 24, 1)
+		p.Space = space
+		c, labels := oracle.Others(p, 0), slabLabels(p, 3, 0.3, 1)
+		oracle.EachISA(func(isa cpu.ISA) {
+			got := oracle.Must(classify.Nearest(t.Context(), c.Join, labels, 6, nil))
+			for _, query := range c.Sample(40) {
+				var rows []int
+				for _, hit := range c.Nearest(query, 6) {
+					rows = append(rows, hit.Row)
+				}
+				if want, _ := bruteVote(rows, nil, labels, false); got[query] != want {
+					t.Fatalf("%s, %v, query %d: got %d, want %d", shape, isa, query, got[query], want)
+				}
+			}
+		})
+	}
+}
+
 func TestNearestConventions(t *testing.T) {
 	for name, c := range map[string]struct {
 		points     []float64

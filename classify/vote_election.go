@@ -7,6 +7,7 @@ import (
 
 	"github.com/dualtree/dualtree/internal/flat"
 	"github.com/dualtree/dualtree/internal/memory"
+	"github.com/dualtree/dualtree/neighbor"
 	"github.com/dualtree/dualtree/traverse"
 	"github.com/dualtree/dualtree/tree"
 )
@@ -19,6 +20,7 @@ type election struct {
 	join       tree.Join
 	k          int // at most the references that a query sees
 	byDistance bool
+	finders    neighbor.Finders
 
 	tags    []tag     // by reference position; -1 fills the last block
 	parties []party   // by reference node
@@ -60,6 +62,12 @@ func newElection(join tree.Join, labels []int, k int, byDistance bool) (*electio
 }
 
 func (e *election) run(ctx context.Context, run traverse.Run) error {
+	var err error
+	e.finders, err = neighbor.NewFinders(ctx, e.join, e.k, run.Workers)
+	defer e.finders.Release()
+	if err != nil {
+		return err
+	}
 	e.register(e.join.References().Storage())
 	e.reach = make([]float64, e.join.Queries().Nodes())
 	e.reach[e.join.Queries().Root()] = math.Inf(1)

@@ -55,7 +55,8 @@ func (v *voter) startPolling(w *traverse.Worker) {
 	v.spare = math.Sqrt(float64(v.k)) + 1
 }
 
-// poll decides the queries from start to end. It gives up if guesses keep failing.
+// poll decides the queries from start to end. It gives up if guesses keep failing,
+// or if polls cost more than the finder's scan of all references.
 func (v *voter) poll(start, end int) (done bool) {
 	n := end - start
 	v.start, v.polled, v.sought = start, 0, 0
@@ -66,14 +67,18 @@ func (v *voter) poll(start, end int) (done bool) {
 	for first := 1; first < n; first += run {
 		v.cursors = append(v.cursors, cursor{query: first, end: min(first+run, n), guess: v.kth})
 	}
+	const scanSpeed = 8 // as a multiple of the sweep's
+	before, scan := v.work(), int64(v.sweep.Tree.Len/scanSpeed)
 	for len(v.cursors) > 0 && !v.sweep.Worker.Stopped() {
-		if v.sought > maxCursors+v.polled/16 {
+		if v.sought > maxCursors+v.polled/16 || v.finders.Scans() && v.work()-before > scan*int64(v.polled) {
 			return false
 		}
 		v.round()
 	}
 	return true
 }
+
+func (v *voter) work() int64 { return v.sweep.Worker.Stats.Pairs + 2*v.sweep.Worker.Stats.Scores }
 
 // round makes one poll for each cursor.
 func (v *voter) round() {
@@ -143,6 +148,9 @@ func (v *voter) judge(c *cursor, start, end int) (answered bool) {
 	switch {
 	case decided:
 		v.declare(v.join.Queries().Storage().Rows[position], c.leader)
+	case n/8 > v.k+32: // many ties, perhaps, which the finder prunes by row
+		v.finder.One(position)
+		v.sought++
 	case n >= v.k:
 		tags, squared := v.finder.Sort(v.hits, start, end)
 		v.count(position, tags, squared)

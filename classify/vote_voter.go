@@ -21,7 +21,7 @@ type voter struct {
 
 func (e *election) newVoter(w *traverse.Worker) traverse.Rules {
 	v := &voter{election: e, ballots: ballots{votes: make([]float64, len(e.labels))}}
-	v.finder = neighbor.NewFinder(e.join, e.k, w, v.take)
+	v.finder = e.finders.New(w, v.take)
 	v.startPolling(w)
 	return v
 }

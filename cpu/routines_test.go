@@ -106,6 +106,11 @@ var comparisons = map[string]comparison{
 		pick(x, purego.Tally, cpu.Tally)(counts, x.visits(), x.probes(), x.points(nodes*lanes), x.rows(nodes*lanes, true))
 		return []any{counts}
 	}),
+	"Clip": func(x *trial) []any {
+		marks, blocks := fill(x, x.n, func() int64 { return x.Int64N(1 << lanes) }), fill(x, x.n, func() int64 { return x.Int64N(nodes) })
+		pick(x, purego.Clip, cpu.Clip)(marks, blocks, x.values(nodes*lanes), x.values(nodes*lanes), x.value(), x.value())
+		return []any{marks}
+	},
 	"Weigh": func(x *trial) []any {
 		sums := x.values(queries)
 		pick(x, purego.Weigh, cpu.Weigh)(sums, x.values(x.n*lanes), x.visits(), x.values(nodes*lanes))

@@ -10,6 +10,7 @@ import (
 	"github.com/dualtree/dualtree/internal/oracle"
 	"github.com/dualtree/dualtree/neighbor"
 	"github.com/dualtree/dualtree/traverse"
+	"github.com/dualtree/dualtree/tree"
 )
 
 func TestBlockedSearchIsExact(t *testing.T) {
@@ -17,8 +18,16 @@ func TestBlockedSearchIsExact(t *testing.T) {
 	uniform := oracle.Generate("uniform", n, dim, 1)
 	outlier := uniform.Map(func(x float64, _ int) float64 { return x })
 	outlier.Data[dim] = 1e12 // leaves float32 unable to tell the others apart
+	in := func(space tree.Space, p oracle.Points) oracle.Points {
+		p.Space = space
+		return p
+	}
 	for name, points := range map[string]oracle.Points{
-		"uniform": uniform, "outlier": outlier, "lattice": oracle.Generate("lattice", n, dim, 2),
+		"manhattan": in(tree.Manhattan(), uniform), "chebyshev": in(tree.Chebyshev(), uniform),
+		"periodic": in(tree.Euclidean().Periodic(1), uniform),
+		"ties":     in(tree.Chebyshev().Periodic(1), oracle.Generate("lattice", n, dim, 3)),
+		"vast":     in(tree.Manhattan(), uniform.Map(func(x float64, _ int) float64 { return x * 1e149 })),
+		"uniform":  uniform, "outlier": outlier, "lattice": oracle.Generate("lattice", n, dim, 2),
 		"offset": uniform.Map(func(x float64, _ int) float64 { return x + 5e6 }),
 		"tiny":   uniform.Map(func(x float64, _ int) float64 { return x * 1e-149 }),
 		"huge":   uniform.Map(func(x float64, _ int) float64 { return x * 1e149 }),
@@ -32,7 +41,7 @@ func TestBlockedSearchIsExact(t *testing.T) {
 			far := oracle.Must(neighbor.Farthest(t.Context(), c.Join, k, &neighbor.FarthestOptions{Run: run(1)}))
 			within := oracle.Must(neighbor.Search(t.Context(), c.Join, radius, &neighbor.SearchOptions{Run: run(2), Sorted: true, Inclusive: true}))
 			counts := oracle.Must(neighbor.Counts(t.Context(), c.Join, []float64{radius, 0.95 * radius}, &neighbor.CountOptions{Run: run(3)}))
-			if name == "uniform" && slices.ContainsFunc(work[:], func(s traverse.Stats) bool { return s.Scores > n }) {
+			if (name == "uniform" || name == "manhattan" || name == "periodic") && slices.ContainsFunc(work[:], func(s traverse.Stats) bool { return s.Scores > n }) {
 				t.Errorf("%v: %+v is not the work of blocked searches", isa, work)
 			}
 			for _, query := range append(c.Sample(30), 0) {
@@ -55,8 +64,19 @@ func TestBlockedSearchIsExact(t *testing.T) {
 				if got, want := counts[2*query:][:2], []int{under(radius), under(0.95 * radius)}; !slices.Equal(got, want) {
 					t.Fatalf("%s, %v, query %d: counted %v, want %v", name, isa, query, got, want)
 				}
+				// The one-point searches skim, and count the point itself.
+				p := points.Row(query)
+				if got := oracle.Must(neighbor.NearestTo(nil, c.Join.References(), p, k+1, nil)); !slices.Equal(got[1:], neighbors(all[:k])) {
+					t.Fatalf("%s, %v, query %d alone: got %v, want %v", name, isa, query, got[1:], all[:k])
+				}
+				if got := oracle.Must(neighbor.CountTo(c.Join.References(), p, radius, nil)); got != under(radius)+1 {
+					t.Fatalf("%s, %v, query %d alone: counted %d, want %d", name, isa, query, got, under(radius)+1)
+				}
 				slices.SortStableFunc(all, func(a, b oracle.Hit) int { return cmp.Compare(b.Distance, a.Distance) })
 				check("farthest", far.Row, all[:k])
+				if got := oracle.Must(neighbor.FarthestTo(nil, c.Join.References(), p, k, nil)); !slices.Equal(got, neighbors(all[:k])) {
+					t.Fatalf("%s, %v, query %d alone: got %v, want %v", name, isa, query, got, all[:k])
+				}
 			}
 			least := math.Inf(1)
 			for query := range n {

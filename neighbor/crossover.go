@@ -58,6 +58,7 @@ func (job neighborJob) prunesPoorly() bool {
 	return panelsPay(job.join.Queries(), job.searched, func(position int, work *traverse.Stats) float64 {
 		s.point, s.limits, s.found.n = pointAt(s.point, job.join.Queries(), position), job.limits, 0
 		s.seek(&s.found, job.searched, job.k, work)
+		work.Pairs, work.Scores = 2*work.Pairs, 2*work.Scores // guesses are wide, and some miss
 		return job.shortlisting()
 	})
 }
@@ -69,7 +70,7 @@ func (job neighborJob) prunesFarPoorly() bool {
 	return job.suitsBlocker() && panelsPay(job.join.Queries(), job.searched, func(position int, work *traverse.Stats) float64 {
 		f.seeker.point = pointAt(f.seeker.point, job.join.Queries(), position)
 		f.seek(job.searched, job.k, work)
-		work.Pairs, work.Scores = 2*work.Pairs, 8*work.Scores // this search does more for each
+		work.Pairs, work.Scores = 2*work.Pairs, 4*work.Scores // this search does more for each
 		return job.shortlisting()
 	})
 }

@@ -20,6 +20,13 @@ func FarthestPair(ctx context.Context, join tree.Join, opts *PairOptions) (Pair,
 		return Pair{}, err
 	}
 	run := orDefault(opts).Run
+	if splitsByAxis(join) {
+		return diameterByAxis(ctx, join, run)
+	}
+	return diameter(ctx, join, run)
+}
+
+func diameter(ctx context.Context, join tree.Join, run traverse.Run) (Pair, error) {
 	c := &contest{join: join, record: recordAt(0, true)}
 	if join.Queries().Len() <= fewQueries {
 		return c.run(ctx, traverse.Problem{Rules: func(w *traverse.Worker) traverse.Rules { return scanRules{screen: c.newScreen(w)} }}, run)

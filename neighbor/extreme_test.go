@@ -98,6 +98,27 @@ func TestExtremePairsWithTiesInEverySpace(t *testing.T) {
 	}
 }
 
+func TestFarthestPairAxisByAxis(t *testing.T) {
+	for shape, periods := range map[string][]float64{"uniform": {1}, "lattice": {1, 0, 0.75}, "scales": {3}} {
+		draw := func(n int, seed uint64) oracle.Points {
+			// The first axis spans less than a tree of its own may.
+			p := oracle.Generate(shape, n, 3, seed).Map(func(x float64, axis int) float64 { return x * []float64{1e-200, 1, 1}[axis] })
+			p.Space = tree.Chebyshev().Periodic(periods...)
+			return p
+		}
+		for _, c := range []oracle.Case{oracle.Others(draw(2010, 1), 0), oracle.Cross(draw(2100, 1), draw(2000, 2), 0)} {
+			var stats traverse.Stats
+			got := oracle.Must(neighbor.FarthestPair(t.Context(), c.Join, &neighbor.PairOptions{Run: traverse.Run{Stats: &stats}}))
+			if _, w, _ := bruteExtremes(c); got != (neighbor.Pair{Query: w.query, Reference: w.reference, Distance: w.squared}) {
+				t.Errorf("%s: got %+v, want %+v", shape, got, w)
+			}
+			if stats.Pairs > 500*int64(c.Queries.Len()) {
+				t.Errorf("%s took %+v", shape, stats)
+			}
+		}
+	}
+}
+
 func TestExtremePairsOfTinySets(t *testing.T) {
 	for n := range 4 {
 		p := oracle.Generate("uniform", n, 2, 1)

@@ -105,10 +105,11 @@ func (g *guesser) Base(q tree.Node, _ []tree.Node) {
 	}
 	// Far from the references, a guess that is a little too wide takes in very
 	// many. Guessing may do this many times the seeker's work, as it is that much quicker.
+	// Neither is much quicker than the other over a large part of the tree.
 	const advantage, grace = 5, 4
 	before := g.work()
 	for rounds := int64(grace); len(g.cursors) > 0 && !g.sweep.Worker.Stopped(); rounds++ {
-		if g.work()-before > advantage*g.seekWork*maxCursors*rounds {
+		if g.work()-before > min(advantage*g.seekWork, g.seekWork+1024+int64(g.searched.Len()/8))*maxCursors*rounds {
 			for i := range g.cursors {
 				g.seekRest(&g.cursors[i])
 			}

@@ -23,15 +23,13 @@ type RegionOptions struct {
 // CountIn counts the points in a region. Like [SearchIn], it allocates nothing
 // beyond its result, and any number of goroutines may call it on one tree.
 func CountIn(points *tree.Tree, region Region, opts *RegionOptions) (int, error) {
-	n := 0
-	err := survey(points, region, orDefault(opts).Stats, func(rows []int64) { n += len(rows) })
-	return n, err
+	return survey(points, region, orDefault(opts).Stats, nil)
 }
 
 // SearchIn appends to dst the rows of the points in a region.
 func SearchIn(dst []int, points *tree.Tree, region Region, opts *RegionOptions) ([]int, error) {
 	o, start := orDefault(opts), len(dst)
-	err := survey(points, region, o.Stats, func(rows []int64) {
+	_, err := survey(points, region, o.Stats, func(rows []int64) {
 		n := len(dst)
 		dst = slices.Grow(dst, len(rows))[:n+len(rows)]
 		copyUntil(dst[n:], rows, -1)
@@ -42,18 +40,18 @@ func SearchIn(dst []int, points *tree.Tree, region Region, opts *RegionOptions) 
 	return dst, err
 }
 
-// survey calls found with the rows in a region, some at a time.
-func survey(t *tree.Tree, region Region, stats *traverse.Stats, found func(rows []int64)) error {
+// survey counts the points in a region. Unless found is nil, it gets their rows, some at a time.
+func survey(t *tree.Tree, region Region, stats *traverse.Stats, found func(rows []int64)) (int, error) {
 	s := surveyors.Get().(*surveyor)
 	defer surveyors.Put(s)
 	if err := s.set(t, region); err != nil || t.Len() == 0 {
-		return err
+		return 0, err
 	}
-	s.tree, s.stats = t.Storage(), traverse.Stats{}
+	s.tree, s.stats, s.count = t.Storage(), traverse.Stats{}, 0
 	s.descend(s.tree.Top, s.root[:], found)
 	s.tree = nil
 	stats.Add(&s.stats)
-	return nil
+	return s.count, nil
 }
 
 // surveyChunk is the most nodes opened at once.
@@ -65,6 +63,7 @@ type surveyor struct {
 	fence
 	tree  *flat.Tree
 	stats traverse.Stats
+	count int
 
 	root                  [1]int64
 	lists                 [flat.MaxHeight / flat.Step][]int64 // by the height that they lead to
@@ -80,7 +79,7 @@ func (s *surveyor) descend(height int, nodes []int64, found func(rows []int64)) 
 	for ; len(nodes) > 0; nodes = nodes[min(len(nodes), surveyChunk):] {
 		chunk := nodes[:min(len(nodes), surveyChunk)]
 		if height == 0 {
-			found(s.pick(chunk))
+			s.pick(chunk, found)
 		} else {
 			s.descend(height-flat.Step, s.open(height-flat.Step, chunk, found), found)
 		}
@@ -101,46 +100,77 @@ func (s *surveyor) open(height int, nodes []int64, found func(rows []int64)) []i
 			s.columns[i] = int64(column*t.Boxes.Stride + t.Base[height])
 		}
 		s.mark(marks, nodes, t.Boxes.Data)
-	}
-	*list = (*list)[:0]
-	for i, node := range nodes {
-		for lanes := uint(s.some[i]); lanes != 0; lanes &= lanes - 1 {
-			lane := bits.TrailingZeros(lanes)
-			switch index := int(node)*flat.Lanes + lane; {
-			case !t.Holds(height, index):
-			case s.all[i]>>lane&1 != 0:
-				start, end := t.Span(height, index)
-				found(t.Rows[start:end])
-			default:
-				*list = append(*list, int64(index))
+		for _, slab := range s.slabs {
+			if isClear(marks[:len(nodes)]) {
+				break
 			}
+			column := func(c int) []float64 { return t.Boxes.Data[(2*slab.axis+c)*t.Boxes.Stride+t.Base[height]:] }
+			cpu.Clip(marks, nodes, column(side), column(1-side), slab.lo, slab.hi)
 		}
 	}
+	undecided, n := memory.Resize(*list, surveyChunk*flat.Lanes), 0
+	for i, node := range nodes {
+		first, some := int(node)*flat.Lanes, uint(s.some[i])
+		for !t.Holds(height, first+bits.Len(some|1)-1) {
+			some &^= 1 << (bits.Len(some) - 1)
+		}
+		for lanes := some & uint(s.all[i]); lanes != 0; lanes &= lanes - 1 {
+			start, end := t.Span(height, first+bits.TrailingZeros(lanes))
+			if s.count += end - start; found != nil {
+				found(t.Rows[start:end])
+			}
+		}
+		for lanes := some &^ uint(s.all[i]); lanes != 0; lanes &= lanes - 1 {
+			undecided[n] = int64(first + bits.TrailingZeros(lanes))
+			n++
+		}
+	}
+	*list = undecided[:n]
 	s.stats.Scores += int64(len(nodes) * flat.Lanes)
 	s.stats.Prunes += int64(len(nodes)*flat.Lanes - len(*list))
 	return *list
 }
 
-// pick returns the rows of the points in some blocks that are within the fence.
-func (s *surveyor) pick(blocks []int64) []int64 {
-	t, n := s.tree, 0
+// pick takes the points within the fence from some blocks, which ascend.
+func (s *surveyor) pick(blocks []int64, found func(rows []int64)) {
+	t, marks := s.tree, s.some[:len(blocks)]
 	s.columns = memory.Resize(s.columns, len(s.axes))
 	for i, axis := range s.axes {
 		s.columns[i] = int64(axis * t.Points.Stride)
 	}
-	s.mark(s.some[:], blocks, t.Points.Data)
-	for i, block := range blocks {
-		start, end := t.Span(0, int(block))
-		for lane, row := range t.Rows[start:end] {
-			s.rows[n] = row
-			n += int(s.some[i] >> lane & 1)
+	s.mark(marks, blocks, t.Points.Data)
+	for _, slab := range s.slabs {
+		if isClear(marks) {
+			break
 		}
+		column := t.Points.Data[slab.axis*t.Points.Stride:]
+		cpu.Clip(marks, blocks, column, column, slab.lo, slab.hi)
 	}
+	start, end := t.Span(0, int(blocks[len(blocks)-1]))
+	marks[len(marks)-1] &= 1<<(end-start) - 1
 	s.stats.Pairs += int64(len(blocks) * flat.Lanes)
-	return s.rows[:n]
+	n := 0
+	if found == nil {
+		for _, lanes := range marks {
+			n += bits.OnesCount8(uint8(lanes))
+		}
+	} else {
+		for i, block := range blocks {
+			for lane, row := range t.Rows[block*flat.Lanes:][:flat.Lanes] {
+				s.rows[n] = row
+				n += int(marks[i] >> lane & 1)
+			}
+		}
+		found(s.rows[:n])
+	}
+	s.count += n
 }
 
-// mark sets the bits of the lanes that pass the fence, reading its terms from the columns.
+func isClear(marks []int64) bool {
+	return !slices.ContainsFunc(marks, func(lanes int64) bool { return lanes != 0 })
+}
+
+// mark sets the bits of the lanes that pass the cuts, reading their terms from the columns.
 func (s *surveyor) mark(marks, groups []int64, table []float64) {
 	for i := range groups {
 		marks[i], s.other[i] = 1<<flat.Lanes-1, 0

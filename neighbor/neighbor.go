@@ -87,6 +87,23 @@ func orDefault[T any](opts *T) (o T) {
 	return o
 }
 
+// passes shares a run's progress among n passes over the queries.
+func passes(run traverse.Run, n int) func(pass int) traverse.Run {
+	told := 0
+	return func(pass int) traverse.Run {
+		part := run
+		if run.Progress != nil {
+			part.Progress = func(done, total int) {
+				if all := int((int64(pass)*int64(total) + int64(done)) / int64(n)); all > told {
+					told = all
+					run.Progress(all, total)
+				}
+			}
+		}
+		return part
+	}
+}
+
 // keepAll is the Score of rules that leave all pruning to their base case.
 type keepAll struct{}
 

@@ -5,6 +5,7 @@ import (
 	"math"
 	"sync"
 
+	"github.com/dualtree/dualtree/cpu"
 	"github.com/dualtree/dualtree/internal/flat"
 	"github.com/dualtree/dualtree/internal/memory"
 	"github.com/dualtree/dualtree/internal/parallel"
@@ -56,14 +57,9 @@ func newPanels(ctx context.Context, queries, references *tree.Tree, sign float64
 		return p, nil
 	}
 	p.centre, p.slop = memory.Resize(p.centre, axes), float64(axes+8)*0x1p-24*1.01
-	clear(p.centre)
 	reach := 0x1p-500
 	for axis := range axes {
-		// The mean, unlike the box's centre, stays near most points whatever the outliers.
-		column, step := t.Column(axis), t.Len/64+1
-		for i := 0; i < t.Len; i += step {
-			p.centre[axis] += column[i] / float64((t.Len+step-1)/step)
-		}
+		p.centre[axis] = roughMedian(t.Column(axis))
 		for _, set := range [...]*tree.Tree{queries, references} {
 			lo, hi := set.Box(set.Root(), axis)
 			reach = max(reach, hi-p.centre[axis], p.centre[axis]-lo)
@@ -79,6 +75,16 @@ func newPanels(ctx context.Context, queries, references *tree.Tree, sign float64
 			p.pack(t, i)
 		}
 	})
+}
+
+// roughMedian stays near most values whatever the outliers, as a mean or a box's centre does not.
+func roughMedian(values []float64) float64 {
+	var sample [64]float64
+	for i := range sample {
+		sample[i] = values[int64(i)*int64(len(values))/int64(len(sample))]
+	}
+	median, _ := cpu.Nth(sample[:], len(sample)/2, len(sample)/2)
+	return median
 }
 
 func (p *panels) exact() bool { return !p.tree.Points.Metric.Plain() }

@@ -29,14 +29,21 @@ type HalfSpace struct {
 	Offset float64
 }
 
-// A fence is a region in a tree's stored coordinates: a list of cuts, of which a
+// A fence is a region in a tree's stored coordinates: lists of slabs and cuts, of which a
 // point must pass all. Where a box wraps, either cut of a pair will do.
 type fence struct {
+	slabs   []slab
 	cuts    []cut
 	axes    []int // of the cuts' terms, end to end
 	weights []float64
 
 	corner, stored []float64
+}
+
+// A slab is an interval along an axis.
+type slab struct {
+	axis   int
+	lo, hi float64
 }
 
 // A cut is a half-space, with only its terms that are not 0.
@@ -50,7 +57,7 @@ func (f *fence) set(t *tree.Tree, r Region) error {
 	if err := tree.All(t).Check(); err != nil {
 		return err
 	}
-	f.cuts, f.axes, f.weights = f.cuts[:0], f.axes[:0], f.weights[:0]
+	f.slabs, f.cuts, f.axes, f.weights = f.slabs[:0], f.cuts[:0], f.axes[:0], f.weights[:0]
 	if len(r.Min)+len(r.Max) > 0 {
 		if err := f.addBox(t, r.Min, r.Max); err != nil {
 			return err
@@ -97,7 +104,11 @@ func (f *fence) add(axis int, limit float64, orNext bool, normal ...float64) {
 
 // addInterval keeps the points from lo to hi, or those beyond either if it wraps.
 func (f *fence) addInterval(axis int, lo, hi float64, wraps bool) {
-	f.add(axis, -lo, wraps, -1)
+	if !wraps {
+		f.slabs = append(f.slabs, slab{axis, lo, hi})
+		return
+	}
+	f.add(axis, -lo, true, -1)
 	f.add(axis, hi, false, 1)
 }
 

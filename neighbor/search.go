@@ -65,7 +65,8 @@ func Search(ctx context.Context, join tree.Join, radius float64, opts *SearchOpt
 	}
 	offset := memory.Resize(out.Offset, queries+1)
 	out.Offset = offset[:0] // an error leaves a result of no queries
-	counting, listing := halves(o.Run)
+	pass := passes(o.Run, 2)
+	counting, listing := pass(0), pass(1)
 	if err := b.count(ctx, offset[1:], counting); err != nil {
 		return nil, err
 	}
@@ -109,7 +110,8 @@ func Stream(ctx context.Context, join tree.Join, radius float64, yield func(quer
 		room = o.MaxBytes / neighborBytes
 	}
 	counts := memory.Resize[int](nil, queries)
-	counting, listing := halves(o.Run)
+	pass := passes(o.Run, 2)
+	counting, listing := pass(0), pass(1)
 	if err := b.count(ctx, counts, counting); err != nil {
 		return err
 	}
@@ -175,24 +177,6 @@ func (m *Matches) layOut(offset, counts []int) {
 	}
 	total := offset[len(counts)]
 	m.Offset, m.Index, m.Distance = offset, memory.Resize(m.Index, total), memory.Resize(m.Distance, total)
-}
-
-// halves shares a run's progress between two passes over the queries.
-func halves(run traverse.Run) (first, second traverse.Run) {
-	first, second = run, run
-	if run.Progress == nil {
-		return first, second
-	}
-	told := 0
-	tell := func(done, total int) {
-		if done > told {
-			told = done
-			run.Progress(done, total)
-		}
-	}
-	first.Progress = func(done, total int) { tell(done/2, total) }
-	second.Progress = func(done, total int) { tell(done+(total-done)/2, total) }
-	return first, second
 }
 
 // A listJob fills in the matches of consecutive query rows, which are already laid out.

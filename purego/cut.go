@@ -19,3 +19,15 @@ func Cut(marks, blocks []int64, table []float64, starts []int64, weights []float
 		marks[b] = int64(bits)
 	}
 }
+
+// Clip tests blocks of intervals against the one from least to most. It clears bit i
+// of marks[b] unless, at Lanes*blocks[b] + i, lows is at most most and highs is at least least.
+func Clip(marks, blocks []int64, lows, highs []float64, least, most float64) {
+	for b, block := range blocks {
+		bits := 0
+		for i, lo := range lows[Lanes*block:][:Lanes] {
+			bits |= (oneIf(lo <= most) & oneIf(highs[Lanes*int(block)+i] >= least)) << i
+		}
+		marks[b] &= int64(bits)
+	}
+}

@@ -13,3 +13,13 @@ func cut(m *vm.Machine) {
 		marks.Advance(1)
 	})
 }
+
+func clip(m *vm.Machine) {
+	marks, blocks, lows, highs := m.Ptr("marks"), m.Ptr("blocks"), m.Ptr("lows"), m.Ptr("highs")
+	least, most := m.Float("least"), m.Float("most")
+	m.For(0, m.Len("blocks"), 1, func(b vm.Int) {
+		first := blocks.At(b).Int().Shl(3)
+		meets := lows.At(first).Load().LessEq(most).And(least.LessEq(highs.At(first).Load()))
+		marks.At(b).SetInt(meets.Bits().And(marks.At(b).Int()))
+	})
+}

@@ -26,6 +26,7 @@ var All = []vm.Routine{
 	{Name: "Skim", Body: skim},
 	{Name: "Filter", Body: filter},
 	{Name: "Cut", Body: cut},
+	{Name: "Clip", Body: clip},
 	{Name: "Shell", Body: shell},
 	{Name: "Weigh", Body: weigh},
 	{Name: "Exp2", Body: exp2},

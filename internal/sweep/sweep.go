@@ -84,8 +84,24 @@ func (s *Sweep) Load(queries purego.Columns, n int) {
 // have index 0. The consumer sees all of a query's blocks before the next one's.
 func (s *Sweep) FromTop(visits []int64) {
 	s.skims = s.Tree.Points.Count >= flat.WideAxes
-	s.descend(s.Tree.Top, visits)
+	if s.skims && s.Tree.Len <= 2*flat.Group {
+		s.descend(0, s.allBlocks(visits)) // so few boxes are too wide to prune
+	} else {
+		s.descend(s.Tree.Top, visits)
+	}
 	s.skims = false
+}
+
+func (s *Sweep) allBlocks(visits []int64) []int64 {
+	blocks := memory.Blocks(s.Tree.Len)
+	s.seeds = memory.Resize(s.seeds, len(visits)*blocks)
+	for i, visit := range visits {
+		own := s.seeds[i*blocks:][:blocks]
+		for block := range own {
+			own[block] = visit + int64(block)
+		}
+	}
+	return s.seeds
 }
 
 // FromBlocks hands the consumer visits to blocks that were found some other way.
