@@ -161,6 +161,9 @@ func (s Space) Threshold(radius float64, inclusive bool) float64 {
 
 // fit checks the space for points of dim coordinates, and gives each axis its period.
 func (s *Space) fit(dim int) error {
+	if n := len(s.metric.Periods); n > 1 && n != dim {
+		return fmt.Errorf("%w: %d periods for %d coordinates", ErrArgument, n, dim)
+	}
 	if !s.Wraps() {
 		s.metric.Periods = nil
 	}
@@ -172,8 +175,6 @@ func (s *Space) fit(dim int) error {
 	switch {
 	case bad >= 0:
 		return fmt.Errorf("%w: period %g is not 0, or from %g to %g", ErrArgument, periods[bad], minExtent, maxCoordinate)
-	case periods != nil && len(periods) != dim:
-		return fmt.Errorf("%w: %d periods for %d coordinates", ErrArgument, len(periods), dim)
 	case !s.sphere:
 		return nil
 	case periods != nil:

@@ -107,7 +107,7 @@ func TestPointsAreWrappedIntoTheBox(t *testing.T) {
 }
 
 func TestBadPeriods(t *testing.T) {
-	spaces := []tree.Space{tree.Sphere(1).Periodic(360), tree.Euclidean().Periodic(1, 2, 3)}
+	spaces := []tree.Space{tree.Sphere(1).Periodic(360), tree.Euclidean().Periodic(0, 0, 0), tree.Euclidean().Periodic(1, 2, 3)}
 	for _, period := range []float64{-1, math.NaN(), math.Inf(1), 1e-151, 1e151, 1e300} {
 		spaces = append(spaces, tree.Euclidean().Periodic(period), tree.Manhattan().Periodic(1, period))
 	}

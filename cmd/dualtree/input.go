@@ -37,7 +37,7 @@ func (in *inputFlags) checkSpace(dim int) error {
 	switch space := in.space(); {
 	case space.Radius() > 0 && (len(in.Box) > 0 || !metrics[in.Metric].Squares()):
 		return usagef("--box and --metric do not go with --latlon %s", *in.Latlon)
-	case space.Wraps():
+	case len(in.Box) > 0:
 		if _, err := tree.New[float64](nil, dim, &tree.Options{Space: space}); errors.Is(err, tree.ErrArgument) {
 			return usagef("--box: %w", err)
 		}
