@@ -55,6 +55,11 @@ func (b *balls) pack(ctx context.Context, workers int) (err error) {
 	return err
 }
 
+// walk gives each leaf of queries to a worker's rules.
+func (b *balls) walk(ctx context.Context, run traverse.Run, rules func(*traverse.Worker) traverse.Rules) error {
+	return traverse.Dual(ctx, traverse.Problem{Join: b.join, Rules: rules, QueryLeaf: ballLeaf}, run)
+}
+
 // threshold returns the squared distance that a query row's matches are under.
 func (b *balls) threshold(row int) float64 {
 	if b.radii == nil {
@@ -85,14 +90,14 @@ func (b *oneBall) set(references *tree.Tree, p []float64, radius float64, radii 
 	return nil
 }
 
-func (b *oneBall) loadInto(batch *batch) {
-	batch.load(purego.Columns{Data: b.centre, Stride: 1, Count: len(b.centre)}, 1)
+func (b *oneBall) loadInto(batch *batch, c sweep.Consumer) {
+	batch.sweep.Bind(b.references.Storage(), &b.worker, c)
+	batch.sweep.Load(purego.Columns{Data: b.centre, Stride: 1, Count: len(b.centre)}, 1)
 	batch.ask(0, b.threshold)
 }
 
 func (b *oneBall) count(c *tallier) int {
-	c.bind(b.references, &b.worker)
-	b.loadInto(&c.batch)
+	b.loadInto(&c.batch, c)
 	c.tally()
 	return int(c.counts[0])
 }
@@ -104,12 +109,22 @@ type batch struct {
 	scanner scanner // stands in for the tree if it has panels
 }
 
+func (b *batch) bind(job *balls, w *traverse.Worker, c sweep.Consumer) {
+	b.sweep.Bind(job.join.References().Storage(), w, c)
+	b.scanner.panels = job.panels
+}
+
 func (b *batch) unbind() {
 	b.sweep.Bind(nil, nil, nil)
 	b.scanner.panels, b.scanner.probes.Points = nil, purego.Columns{}
 }
 
-func (b *batch) load(queries purego.Columns, n int) { b.sweep.Load(queries, n) }
+// loadLeaf makes a node's queries the batch, and returns their rows.
+func (b *batch) loadLeaf(queries *tree.Tree, q tree.Node) []int64 {
+	start, end := queries.Span(q)
+	b.sweep.Load(queries.Storage().From(start), end-start)
+	return queries.Storage().Rows[start:end]
+}
 
 // ask adds a query to the next run. Queries are added in ascending order.
 func (b *batch) ask(query int, threshold float64) {

@@ -57,16 +57,12 @@ func CountTo(references *tree.Tree, p []float64, radius float64, opts *CountOpti
 
 // count writes each query row's count to out.
 func (b balls) count(ctx context.Context, out []int, run traverse.Run) error {
-	return traverse.Dual(ctx, traverse.Problem{
-		Join: b.join,
-		Rules: func(w *traverse.Worker) traverse.Rules {
-			c := counters.Get().(*counter)
-			c.balls, c.out, c.scanner.panels = b, out, b.panels
-			c.bind(b.join.References(), w)
-			return c
-		},
-		QueryLeaf: ballLeaf,
-	}, run)
+	return b.walk(ctx, run, func(w *traverse.Worker) traverse.Rules {
+		c := counters.Get().(*counter)
+		c.balls, c.out = b, out
+		c.bind(&b, w, &c.tallier)
+		return c
+	})
 }
 
 // A counter is the rules for a range count.
@@ -87,15 +83,14 @@ func (c *counter) Finish() {
 }
 
 func (c *counter) Base(q tree.Node, _ []tree.Node) {
-	queries := c.balls.join.Queries()
-	start, end := queries.Span(q)
-	c.load(queries.Storage().From(start), end-start)
-	for i := range end - start {
-		c.ask(i, c.balls.threshold(queries.Row(start+i)))
+	rows := c.loadLeaf(c.balls.join.Queries(), q)
+	for i, row := range rows {
+		c.ask(i, c.balls.threshold(int(row)))
 	}
+	memory.Prefetch(c.out, rows, 1) // they are scattered all over the result
 	c.tally()
 	for i, n := range c.counts {
-		c.out[queries.Row(start+i)] = lessSelf(c.balls.join, int(n))
+		c.out[rows[i]] = lessSelf(c.balls.join, int(n))
 	}
 }
 
@@ -108,10 +103,6 @@ func lessSelf(join tree.Join, count int) int { return max(count-ownRows(join), 0
 type tallier struct {
 	batch
 	counts []int64
-}
-
-func (c *tallier) bind(references *tree.Tree, w *traverse.Worker) {
-	c.sweep.Bind(references.Storage(), w, c)
 }
 
 // tally sets the counts, which are 0 for the queries not asked about.

@@ -44,18 +44,13 @@ func Counts(ctx context.Context, join tree.Join, radii []float64, opts *CountOpt
 	}
 	defer b.panels.release()
 	out := memory.Resize(o.Into, queries*len(radii))
-	err := traverse.Dual(ctx, traverse.Problem{
-		Join: join,
-		Rules: func(w *traverse.Worker) traverse.Rules {
-			p := peelers.Get().(*peeler)
-			p.join, p.shells, p.out, p.lister.taker = join, shells, out, p
-			p.tallier.scanner.panels, p.lister.scanner.panels = b.panels, b.panels
-			p.tallier.bind(join.References(), w)
-			p.lister.sweep.Bind(join.References().Storage(), w, &p.lister)
-			return p
-		},
-		QueryLeaf: ballLeaf,
-	}, o.Run)
+	err := b.walk(ctx, o.Run, func(w *traverse.Worker) traverse.Rules {
+		p := peelers.Get().(*peeler)
+		p.join, p.shells, p.out, p.lister.taker = join, shells, out, p
+		p.tallier.bind(&b, w, &p.tallier)
+		p.lister.bind(&b, w, &p.lister)
+		return p
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -95,11 +90,9 @@ func (p *peeler) Finish() {
 
 func (p *peeler) Base(q tree.Node, _ []tree.Node) {
 	const hitsPerSweep = 128 // listing this many costs about as much as counting for one more radius
-	queries := p.join.Queries().Storage()
-	start, end := p.join.Queries().Span(q)
-	p.rows, p.next = queries.Rows[start:end], memory.Resize(p.next, end-start)
-	p.tallier.load(queries.From(start), end-start)
-	p.lister.load(queries.From(start), end-start)
+	p.tallier.loadLeaf(p.join.Queries(), q)
+	p.rows = p.lister.loadLeaf(p.join.Queries(), q)
+	p.next = memory.Resize(p.next, len(p.rows))
 	for i := range p.rows {
 		clear(p.counts(i))
 		p.tallier.ask(i, p.shells[0].threshold)

@@ -152,8 +152,7 @@ func SearchTo(dst []Neighbor, references *tree.Tree, p []float64, radius float64
 	if err := s.alone.set(references, p, radius, o.Radii, o.Inclusive); err != nil {
 		return dst, err
 	}
-	s.sweep.Bind(references.Storage(), &s.alone.worker, &s.lister)
-	s.alone.loadInto(&s.batch)
+	s.alone.loadInto(&s.batch, &s.lister)
 	s.taker = ignoreRuns{} // one query's hits stay in the list
 	s.list()
 	found := s.arrange(s.runs, references.Space(), o.Sorted)
@@ -188,16 +187,12 @@ type listJob struct {
 }
 
 func (j listJob) run(ctx context.Context, run traverse.Run) error {
-	return traverse.Dual(ctx, traverse.Problem{
-		Join: j.balls.join,
-		Rules: func(w *traverse.Worker) traverse.Rules {
-			s := searchers.Get().(*searcher)
-			s.job, s.taker, s.scanner.panels = j, s, j.balls.panels
-			s.sweep.Bind(j.balls.join.References().Storage(), w, &s.lister)
-			return s
-		},
-		QueryLeaf: ballLeaf,
-	}, run)
+	return j.balls.walk(ctx, run, func(w *traverse.Worker) traverse.Rules {
+		s := searchers.Get().(*searcher)
+		s.job, s.taker = j, s
+		s.bind(&j.balls, w, &s.lister)
+		return s
+	})
 }
 
 // A searcher is the rules for a range search.
@@ -221,10 +216,8 @@ func (s *searcher) Finish() {
 
 func (s *searcher) Base(q tree.Node, _ []tree.Node) {
 	const prefetched = 16 // matches of each query; the processor follows a longer run by itself
-	queries, out := s.job.balls.join.Queries(), s.job.out
-	start, end := queries.Span(q)
-	s.rows, s.starts = queries.Storage().Rows[start:end], s.starts[:0]
-	s.load(queries.Storage().From(start), end-start)
+	out := s.job.out
+	s.rows, s.starts = s.loadLeaf(s.job.balls.join.Queries(), q), s.starts[:0]
 	for i, row := range s.rows {
 		if at := int(row) - s.job.first; at >= 0 && at < out.Len() && out.Offset[at] < out.Offset[at+1] {
 			s.ask(i, s.job.balls.threshold(int(row)))
