@@ -206,6 +206,16 @@ func CutAVX512(marks []int64, blocks []int64, table []float64, starts []int64, w
 //go:noescape
 func CutAVX2(marks []int64, blocks []int64, table []float64, starts []int64, weights []float64, limit float64)
 
+// ClipAVX512 is purego.Clip in AVX512 assembly.
+//
+//go:noescape
+func ClipAVX512(marks []int64, blocks []int64, lows []float64, highs []float64, least float64, most float64)
+
+// ClipAVX2 is purego.Clip in AVX2 assembly.
+//
+//go:noescape
+func ClipAVX2(marks []int64, blocks []int64, lows []float64, highs []float64, least float64, most float64)
+
 // ShellAVX512 is purego.Shell in AVX512 assembly.
 //
 //go:noescape

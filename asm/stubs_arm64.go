@@ -106,6 +106,11 @@ func FilterNEON(products []purego.Twin, places []int64, queries []purego.Twin, b
 //go:noescape
 func CutNEON(marks []int64, blocks []int64, table []float64, starts []int64, weights []float64, limit float64)
 
+// ClipNEON is purego.Clip in NEON assembly.
+//
+//go:noescape
+func ClipNEON(marks []int64, blocks []int64, lows []float64, highs []float64, least float64, most float64)
+
 // ShellNEON is purego.Shell in NEON assembly.
 //
 //go:noescape

@@ -236,6 +236,17 @@ func Cut(marks []int64, blocks []int64, table []float64, starts []int64, weights
 	}
 }
 
+// Clip tests blocks of intervals against the one from least to most. It clears bit i
+// of marks[b] unless, at Lanes*blocks[b] + i, lows is at most most and highs is at least least.
+func Clip(marks []int64, blocks []int64, lows []float64, highs []float64, least float64, most float64) {
+	switch active {
+	case NEON:
+		asm.ClipNEON(marks, blocks, lows, highs, least, most)
+	default:
+		purego.Clip(marks, blocks, lows, highs, least, most)
+	}
+}
+
 // Shell writes a word for each point of the listed blocks. Its bit q is set if the
 // squared distance to query q is at least lo and under hi, for the first n
 // queries. n is whole blocks, and at most 64.
