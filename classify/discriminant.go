@@ -13,6 +13,7 @@ import (
 	"github.com/dualtree/dualtree/density"
 	"github.com/dualtree/dualtree/internal/memory"
 	"github.com/dualtree/dualtree/internal/series"
+	"github.com/dualtree/dualtree/internal/zero"
 	"github.com/dualtree/dualtree/neighbor"
 	"github.com/dualtree/dualtree/traverse"
 	"github.com/dualtree/dualtree/tree"
@@ -150,10 +151,10 @@ func (d *Discriminant) nearestScores(ctx context.Context, join tree.Join, run tr
 }
 
 // Classes returns the distinct labels in increasing order: that of the probabilities.
-func (d *Discriminant) Classes() []int { return slices.Clone(d.classes) }
+func (d *Discriminant) Classes() []int { return slices.Clone(zero.IfNil(d).classes) }
 
 func (d *Discriminant) checkJoin(ctx context.Context, join tree.Join, run *traverse.Run) (traverse.Run, error) {
-	r, err := d.contest.checkJoin(ctx, join, run)
+	r, err := zero.IfNil(d).contest.checkJoin(ctx, join, run)
 	if err == nil && d.points.Len() == ownRows(join) {
 		err = errNoReference
 	}
@@ -210,7 +211,7 @@ func (d *Discriminant) fallBack(ctx context.Context, join tree.Join, run travers
 
 // PredictAt returns the label at one point. Once warm, it does not allocate.
 func (d *Discriminant) PredictAt(p []float64) (int, error) {
-	class, err := d.decideAt(p)
+	class, err := zero.IfNil(d).decideAt(p)
 	if err == nil && class == unreached {
 		class, err = d.nearestClass(p)
 	}
@@ -264,7 +265,7 @@ func (d *Discriminant) Probabilities(ctx context.Context, join tree.Join, run *t
 
 // ProbabilitiesAt appends to dst the probabilities at one point. Once warm, it allocates nothing else.
 func (d *Discriminant) ProbabilitiesAt(dst, p []float64) ([]float64, error) {
-	if err := d.check(); err != nil {
+	if err := zero.IfNil(d).check(); err != nil {
 		return dst, err
 	}
 	start := len(dst)

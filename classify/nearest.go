@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/dualtree/dualtree/internal/memory"
+	"github.com/dualtree/dualtree/internal/zero"
 	"github.com/dualtree/dualtree/neighbor"
 	"github.com/dualtree/dualtree/traverse"
 	"github.com/dualtree/dualtree/tree"
@@ -47,7 +48,11 @@ type NearestVotes struct {
 }
 
 // Row returns a query's probabilities, in the order of Classes.
+// A query out of range has none.
 func (v *NearestVotes) Row(query int) []float64 {
+	if query < 0 || query >= len(zero.IfNil(v).Label) {
+		return nil
+	}
 	start, end := query*len(v.Classes), (query+1)*len(v.Classes)
 	return v.Probability[start:end:end]
 }

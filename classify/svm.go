@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/dualtree/dualtree/gauss"
+	"github.com/dualtree/dualtree/internal/zero"
 	"github.com/dualtree/dualtree/kernel"
 	"github.com/dualtree/dualtree/traverse"
 	"github.com/dualtree/dualtree/tree"
@@ -56,12 +57,12 @@ func NewSVM(vectors *tree.Tree, coefficients []float64, bias, gamma float64, opt
 // Predict returns 1 for each query where the decision function is positive, and -1
 // elsewhere. A value within 1e-12 of the size of its terms may count as 0. run may be nil.
 func (m *SVM) Predict(ctx context.Context, join tree.Join, run *traverse.Run) ([]int, error) {
-	return decideAs(ctx, &m.contest, join, run, signOf)
+	return decideAs(ctx, &zero.IfNil(m).contest, join, run, signOf)
 }
 
 // PredictAt returns the sign at one point. Once warm, it does not allocate.
 func (m *SVM) PredictAt(p []float64) (int, error) {
-	winner, err := m.decideAt(p)
+	winner, err := zero.IfNil(m).decideAt(p)
 	if err != nil {
 		return 0, err
 	}

@@ -7,6 +7,7 @@ import (
 	"math"
 
 	"github.com/dualtree/dualtree/density"
+	"github.com/dualtree/dualtree/internal/zero"
 	"github.com/dualtree/dualtree/traverse"
 	"github.com/dualtree/dualtree/tree"
 )
@@ -49,11 +50,11 @@ func NewThreshold(points *tree.Tree, h, logLevel float64, opts *ThresholdOptions
 // 1e-12 of it may count as equal. With [tree.Others], each point is left out of its
 // own estimate. run may be nil.
 func (t *Threshold) Above(ctx context.Context, join tree.Join, run *traverse.Run) ([]bool, error) {
-	return decideAs(ctx, &t.contest, join, run, func(winner int) bool { return winner == 1 })
+	return decideAs(ctx, &zero.IfNil(t).contest, join, run, func(winner int) bool { return winner == 1 })
 }
 
 // AboveAt is Above at one point. Once warm, it does not allocate.
 func (t *Threshold) AboveAt(p []float64) (bool, error) {
-	winner, err := t.decideAt(p)
+	winner, err := zero.IfNil(t).decideAt(p)
 	return winner == 1, err
 }

@@ -23,6 +23,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/dualtree/dualtree/internal/zero"
 	"github.com/dualtree/dualtree/kernel"
 	"github.com/dualtree/dualtree/traverse"
 	"github.com/dualtree/dualtree/tree"
@@ -63,20 +64,12 @@ func New(ctx context.Context, points *tree.Tree, opts *Options) (*Estimator, err
 	return e, nil
 }
 
-// fitted lets a nil Estimator stand for one that was never fitted.
-func (e *Estimator) fitted() *smoother {
-	if e == nil {
-		return new(smoother)
-	}
-	return &e.smoother
-}
-
 // Bandwidths returns the kernel's bandwidth along each axis: the square roots of
 // the diagonal of BandwidthMatrix. On a sphere both are the one bandwidth.
 func (e *Estimator) Bandwidths() []float64 { return axisWidths(e.BandwidthMatrix()) }
 
 // BandwidthMatrix returns the bandwidth in use, as [Matrix] takes it.
-func (e *Estimator) BandwidthMatrix() *mat.SymDense { return e.fitted().bandwidthMatrix() }
+func (e *Estimator) BandwidthMatrix() *mat.SymDense { return zero.IfNil(e).bandwidthMatrix() }
 
 func (e *Estimator) options(run traverse.Run) *kernel.Options {
 	return &kernel.Options{Run: run, Weights: e.weights}
@@ -85,7 +78,7 @@ func (e *Estimator) options(run traverse.Run) *kernel.Options {
 // LogDensity returns the natural logarithm of the density at each query. It is
 // -Inf only where no kernel reaches. run may be nil.
 func (e *Estimator) LogDensity(ctx context.Context, join tree.Join, run *traverse.Run) ([]float64, error) {
-	join, r, err := e.fitted().whiten(ctx, join, run)
+	join, r, err := zero.IfNil(e).whiten(ctx, join, run)
 	if err != nil {
 		return nil, err
 	}
@@ -124,7 +117,7 @@ func (e *Estimator) Density(ctx context.Context, join tree.Join, run *traverse.R
 func (e *Estimator) LogDensityAt(p []float64) (float64, error) {
 	at := probes.Get().(*probe)
 	defer probes.Put(at)
-	err := e.fitted().aim(at, p)
+	err := zero.IfNil(e).aim(at, p)
 	if err == nil {
 		at.sums, err = e.field.LogAt(at.sums[:0], at.point)
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/dualtree/dualtree/internal/memory"
 	"github.com/dualtree/dualtree/internal/series"
+	"github.com/dualtree/dualtree/internal/zero"
 	"github.com/dualtree/dualtree/kernel"
 	"github.com/dualtree/dualtree/traverse"
 	"github.com/dualtree/dualtree/tree"
@@ -64,7 +65,7 @@ func (g Grid) Points() ([]float64, error) {
 
 // LogDensityOn returns the log density at each point of a grid. run may be nil.
 func (e *Estimator) LogDensityOn(ctx context.Context, grid Grid, run *traverse.Run) ([]float64, error) {
-	join, err := e.fitted().joinGrid(ctx, grid, run)
+	join, err := zero.IfNil(e).joinGrid(ctx, grid, run)
 	if err != nil {
 		return nil, err
 	}
@@ -75,7 +76,7 @@ func (e *Estimator) LogDensityOn(ctx context.Context, grid Grid, run *traverse.R
 // most eps times the density, or times 1e-5 of a density spread evenly over the grid if that is
 // more. With narrow kernels, that is many times quicker than [Estimator.LogDensityOn].
 func (e *Estimator) Sketch(ctx context.Context, grid Grid, eps float64, run *traverse.Run) ([]float64, error) {
-	join, err := e.fitted().joinGrid(ctx, grid, run)
+	join, err := zero.IfNil(e).joinGrid(ctx, grid, run)
 	if err != nil {
 		return nil, err
 	}
@@ -121,10 +122,7 @@ func (s *smoother) joinGrid(ctx context.Context, grid Grid, run *traverse.Run) (
 	if ctx != nil && ctx.Err() != nil { // the build cannot be stopped
 		return join, ctx.Err()
 	}
-	options := &tree.Options{Space: s.points.Space()}
-	if run != nil {
-		options.Workers = run.Workers
-	}
+	options := &tree.Options{Space: s.points.Space(), Workers: zero.IfNil(run).Workers}
 	queries, err := tree.New(points, len(grid), options)
 	if err != nil {
 		return join, fmt.Errorf("grid: %w", err)
@@ -136,7 +134,7 @@ func (s *smoother) joinGrid(ctx context.Context, grid Grid, run *traverse.Run) (
 // nearly all of their kernels. On a sphere, its longitudes run past 180 if the
 // points straddle the date line. It is nil once the tree has been Reset.
 func (e *Estimator) Cover(n int) Grid {
-	if e.fitted().check() != nil {
+	if zero.IfNil(e).check() != nil {
 		return nil
 	}
 	columns, p := make([][]float64, e.points.Dim()), make([]float64, e.points.Axes())

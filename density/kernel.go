@@ -54,6 +54,9 @@ func (k Kernel) String() string {
 
 // UnmarshalText sets k to the kernel of that name.
 func (k *Kernel) UnmarshalText(name []byte) error {
+	if k == nil {
+		return fmt.Errorf("%w: nil kernel", tree.ErrArgument)
+	}
 	var names []string
 	for i, entry := range kernels {
 		if strings.EqualFold(entry.name, string(name)) {

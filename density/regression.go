@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/dualtree/dualtree/internal/zero"
 	"github.com/dualtree/dualtree/kernel"
 	"github.com/dualtree/dualtree/traverse"
 	"github.com/dualtree/dualtree/tree"
@@ -76,20 +77,12 @@ func (r *Regression) load(values []float64, columns int) error {
 	return nil
 }
 
-// fitted lets a nil Regression stand for one that was never fitted.
-func (r *Regression) fitted() *smoother {
-	if r == nil {
-		return new(smoother)
-	}
-	return &r.smoother
-}
-
 // Bandwidths returns the kernel's bandwidth along each axis: the square roots of
 // the diagonal of BandwidthMatrix. On a sphere both are the one bandwidth.
 func (r *Regression) Bandwidths() []float64 { return axisWidths(r.BandwidthMatrix()) }
 
 // BandwidthMatrix returns the bandwidth in use, as [Matrix] takes it.
-func (r *Regression) BandwidthMatrix() *mat.SymDense { return r.fitted().bandwidthMatrix() }
+func (r *Regression) BandwidthMatrix() *mat.SymDense { return zero.IfNil(r).bandwidthMatrix() }
 
 func (r *Regression) options(run traverse.Run) *kernel.Options {
 	return &kernel.Options{Run: run, Weights: r.terms, Columns: len(r.ranges) + 1}
@@ -98,7 +91,7 @@ func (r *Regression) options(run traverse.Run) *kernel.Options {
 // Predict returns a row of values for each query. They are NaN where no kernel
 // reaches, which a Gaussian or exponential kernel always does. run may be nil.
 func (r *Regression) Predict(ctx context.Context, join tree.Join, run *traverse.Run) ([]float64, error) {
-	join, settings, err := r.fitted().whiten(ctx, join, run)
+	join, settings, err := zero.IfNil(r).whiten(ctx, join, run)
 	if err != nil {
 		return nil, err
 	}
@@ -117,7 +110,7 @@ func (r *Regression) predict(ctx context.Context, join tree.Join, h float64, run
 func (r *Regression) PredictAt(dst, p []float64) ([]float64, error) {
 	at := probes.Get().(*probe)
 	defer probes.Put(at)
-	err := r.fitted().aim(at, p)
+	err := zero.IfNil(r).aim(at, p)
 	if err == nil {
 		at.scaled, err = r.field.ScaledAt(at.scaled[:0], at.point)
 	}

@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/spatial/r3"
 
 	"github.com/dualtree/dualtree/internal/memory"
+	"github.com/dualtree/dualtree/internal/zero"
 	"github.com/dualtree/dualtree/tree"
 )
 
@@ -17,7 +18,7 @@ import (
 // seed, and so gives the same points at every call. In a periodic box, draws from
 // the whole kernel are wrapped into it.
 func (e *Estimator) Sample(n int, source rand.Source) ([]float64, error) {
-	if err := e.fitted().check(); err != nil {
+	if err := zero.IfNil(e).check(); err != nil {
 		return nil, err
 	}
 	if n < 0 {

@@ -12,6 +12,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/dualtree/dualtree/internal/series"
+	"github.com/dualtree/dualtree/internal/zero"
 	"github.com/dualtree/dualtree/kernel"
 	"github.com/dualtree/dualtree/traverse"
 	"github.com/dualtree/dualtree/tree"
@@ -51,10 +52,7 @@ type smoother struct {
 
 // fit checks the options and sets the bandwidth, short of any cross-validation.
 func (s *smoother) fit(ctx context.Context, points *tree.Tree, opts *Options) (o Options, err error) {
-	if opts != nil {
-		o = *opts
-	}
-	if o.Bandwidth == nil {
+	if o = *zero.IfNil(opts); o.Bandwidth == nil {
 		o.Bandwidth = Scott
 	}
 	if err := tree.All(points).Check(); err != nil {
@@ -156,9 +154,7 @@ func (s *smoother) check() error {
 
 // whiten checks a join, and returns its counterpart among the white points.
 func (s *smoother) whiten(ctx context.Context, join tree.Join, run *traverse.Run) (_ tree.Join, r traverse.Run, err error) {
-	if run != nil {
-		r = *run
-	}
+	r = *zero.IfNil(run)
 	switch err = cmp.Or(s.check(), join.Check()); {
 	case err != nil:
 		return join, r, err

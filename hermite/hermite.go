@@ -23,6 +23,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/dualtree/dualtree/internal/memory"
+	"github.com/dualtree/dualtree/internal/zero"
 	"github.com/dualtree/dualtree/purego"
 )
 
@@ -105,6 +106,7 @@ func New(dim int, h float64) (*Transform, error) {
 }
 
 func (t *Transform) check(expansions ...*Expansion) error {
+	t = zero.IfNil(t)
 	for _, e := range expansions {
 		if e == nil || t.dim == 0 || !t.within(e.Order, nil) {
 			return fmt.Errorf("%w: an expansion needs an order from 1 to %d on just %d axes", ErrShape, MaxOrder, t.dim)

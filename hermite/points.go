@@ -8,6 +8,7 @@ import (
 
 	"github.com/dualtree/dualtree/cpu"
 	"github.com/dualtree/dualtree/internal/memory"
+	"github.com/dualtree/dualtree/internal/zero"
 	"github.com/dualtree/dualtree/purego"
 )
 
@@ -48,6 +49,7 @@ func (t *Transform) EvalLocal(dst []float64, local *Expansion, targets Points) e
 }
 
 func (t *Transform) checkPoints(e *Expansion, order Order, points Points, n int) error {
+	t = zero.IfNil(t)
 	if len(points) != t.dim || slices.ContainsFunc(points, func(column []float64) bool { return len(column) != n }) {
 		return fmt.Errorf("%w: points need %d columns of %d values", ErrShape, t.dim, n)
 	}

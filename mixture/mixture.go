@@ -19,6 +19,7 @@ import (
 	"slices"
 
 	"github.com/dualtree/dualtree/internal/memory"
+	"github.com/dualtree/dualtree/internal/zero"
 	"github.com/dualtree/dualtree/traverse"
 	"github.com/dualtree/dualtree/tree"
 )
@@ -85,6 +86,7 @@ type Result struct {
 
 // BIC returns the Bayesian information criterion. Of fits to the same points, the lowest is best.
 func (r *Result) BIC() float64 {
+	r = zero.IfNil(r)
 	return float64(r.Parameters)*math.Log(r.Weight) - 2*r.Weight*r.LogLikelihood
 }
 
@@ -137,11 +139,8 @@ type fitter struct {
 }
 
 func newFitter(ctx context.Context, t *tree.Tree, k int, eps float64, opts *Options) (*fitter, error) {
-	var o Options
-	if opts != nil {
-		o = *opts
-	}
-	if err := o.check(eps); err != nil {
+	o := *zero.IfNil(opts)
+	if err := cmp.Or(checkContext(ctx), o.check(eps)); err != nil {
 		return nil, err
 	}
 	if t.Len() == 0 {

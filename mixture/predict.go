@@ -1,6 +1,7 @@
 package mixture
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -9,6 +10,7 @@ import (
 	"github.com/dualtree/dualtree/internal/memory"
 	"github.com/dualtree/dualtree/internal/parallel"
 	"github.com/dualtree/dualtree/internal/power"
+	"github.com/dualtree/dualtree/internal/zero"
 	"github.com/dualtree/dualtree/traverse"
 	"github.com/dualtree/dualtree/tree"
 )
@@ -87,12 +89,10 @@ func answer[T any](ctx context.Context, m *Model, t *tree.Tree, run *traverse.Ru
 	if err := m.check(t); err != nil {
 		return nil, err
 	}
-	if err := checkSize(t.Len(), width); err != nil {
+	if err := cmp.Or(checkContext(ctx), checkSize(t.Len(), width)); err != nil {
 		return nil, err
 	}
-	if run == nil {
-		run = new(traverse.Run)
-	}
+	run = zero.IfNil(run)
 	var reporting sync.Mutex
 	result, all, done := make([]T, t.Len()*width), upTo(m.Len()), 0
 	err := parallel.For(ctx, run.Workers, t.Len(), taskPoints, func(first, end int) {
@@ -114,4 +114,11 @@ func answer[T any](ctx context.Context, m *Model, t *tree.Tree, run *traverse.Ru
 		return nil, err
 	}
 	return result, nil
+}
+
+func checkContext(ctx context.Context) error {
+	if ctx == nil {
+		return fmt.Errorf("%w: nil context", tree.ErrArgument)
+	}
+	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/dualtree/dualtree/internal/memory"
+	"github.com/dualtree/dualtree/internal/zero"
 	"github.com/dualtree/dualtree/traverse"
 	"github.com/dualtree/dualtree/tree"
 )
@@ -23,10 +24,17 @@ type Neighbors struct {
 }
 
 // Len returns the number of queries.
-func (n *Neighbors) Len() int { return len(n.Index) / max(n.K, 1) }
+func (n *Neighbors) Len() int {
+	n = zero.IfNil(n)
+	return len(n.Index) / max(n.K, 1)
+}
 
 // Row returns a query's neighbours, without any filling.
+// A query out of range has none.
 func (n *Neighbors) Row(query int) (index []int, distance []float64) {
+	if query < 0 || query >= n.Len() {
+		return nil, nil
+	}
 	start, end := query*n.K, (query+1)*n.K
 	for end > start && n.Index[end-1] < 0 {
 		end--

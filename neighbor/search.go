@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/dualtree/dualtree/internal/memory"
+	"github.com/dualtree/dualtree/internal/zero"
 	"github.com/dualtree/dualtree/traverse"
 	"github.com/dualtree/dualtree/tree"
 )
@@ -21,10 +22,14 @@ type Matches struct {
 }
 
 // Len returns the number of queries.
-func (m *Matches) Len() int { return max(len(m.Offset)-1, 0) }
+func (m *Matches) Len() int { return max(len(zero.IfNil(m).Offset)-1, 0) }
 
 // Row returns a query's matches.
+// A query out of range has none.
 func (m *Matches) Row(query int) (index []int, distance []float64) {
+	if query < 0 || query >= m.Len() {
+		return nil, nil
+	}
 	start, end := m.Offset[query], m.Offset[query+1]
 	return m.Index[start:end:end], m.Distance[start:end:end]
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/dualtree/dualtree/internal/memory"
+	"github.com/dualtree/dualtree/internal/zero"
 	"github.com/dualtree/dualtree/traverse"
 	"github.com/dualtree/dualtree/tree"
 )
@@ -19,7 +20,7 @@ type Edges struct {
 }
 
 // Len returns the number of edges.
-func (e *Edges) Len() int { return len(e.Length) }
+func (e *Edges) Len() int { return len(zero.IfNil(e).Length) }
 
 // SpanningOptions adjusts a spanning tree. nil gives the defaults.
 type SpanningOptions struct {

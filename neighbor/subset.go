@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/dualtree/dualtree/internal/flat"
+	"github.com/dualtree/dualtree/internal/zero"
 	"github.com/dualtree/dualtree/tree"
 )
 
@@ -33,12 +34,7 @@ func newSubset(references *tree.Tree, kept []bool, workers int) *Subset {
 }
 
 // Len returns the number of rows in the subset.
-func (s *Subset) Len() int {
-	if s.kept == nil {
-		return 0
-	}
-	return s.kept.Len()
-}
+func (s *Subset) Len() int { return zero.IfNil(s).kept.Len() }
 
 func (s *Subset) check(references *tree.Tree, k int, filtered bool) error {
 	switch {

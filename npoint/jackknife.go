@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/dualtree/dualtree/internal/zero"
 	"github.com/dualtree/dualtree/tree"
 )
 
@@ -53,7 +54,7 @@ func (h Histogram) without(part Histogram) Histogram {
 // regions, of the products of deviations from the mean. Its rank is under n, so it
 // has an inverse only if there are more regions than bins.
 func (c *Correlation) Covariance() (*mat.SymDense, error) {
-	if len(c.Xi) > MaxCovarianceBins {
+	if c = zero.IfNil(c); len(c.Xi) > MaxCovarianceBins {
 		return nil, fmt.Errorf("%w: the covariance of %d bins, which is over %d", tree.ErrTooLarge, len(c.Xi), MaxCovarianceBins)
 	}
 	deviations, err := c.deviations()
@@ -84,7 +85,7 @@ func (c *Correlation) StandardErrors() ([]float64, error) {
 
 // deviations has a row for each bin, scaled so that dot products are covariances.
 func (c *Correlation) deviations() ([][]float64, error) {
-	n := len(c.Jackknife)
+	n := len(zero.IfNil(c).Jackknife)
 	if n < 2 || len(c.Xi) == 0 {
 		return nil, fmt.Errorf("%w: a jackknife needs counts with at least 2 regions", tree.ErrArgument)
 	}

@@ -12,6 +12,7 @@ import (
 	"gonum.org/v1/gonum/mathext"
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"github.com/dualtree/dualtree/internal/zero"
 	"github.com/dualtree/dualtree/tree"
 )
 
@@ -41,6 +42,7 @@ type TupleEstimate struct {
 
 // Counts returns the estimate in the form that [SzapudiSzalay] takes. Its Count is nil.
 func (e *TupleEstimate) Counts() *TupleCounts {
+	e = zero.IfNil(e)
 	counts := e.totals
 	counts.Matchers, counts.Weight = []Matcher{e.Matcher}, []float64{e.Weight}
 	return &counts

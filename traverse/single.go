@@ -24,10 +24,11 @@ type PointRules interface {
 // coordinates: see [tree.Tree.Embed]. It adds to stats unless that is nil, and
 // allocates nothing.
 func Single(t *tree.Tree, p []float64, rules PointRules, stats *Stats) {
-	s := single{t.Storage(), purego.Columns{Data: p[:t.Axes()], Stride: 1, Count: t.Axes()}, rules, 0, 0}
-	if t.Len() > 0 {
-		s.descend(max(s.tree.Top-flat.Step, 0), 0)
+	if t.Len() == 0 || rules == nil {
+		return
 	}
+	s := single{t.Storage(), purego.Columns{Data: p[:t.Axes()], Stride: 1, Count: t.Axes()}, rules, 0, 0}
+	s.descend(max(s.tree.Top-flat.Step, 0), 0)
 	stats.Add(&Stats{Scores: s.scores, Prunes: s.scores - s.entered})
 }
 

@@ -37,7 +37,7 @@ type Stats struct {
 
 // Add adds other's counts to s, unless s is nil.
 func (s *Stats) Add(other *Stats) {
-	if s == nil {
+	if s == nil || other == nil {
 		return
 	}
 	s.Pairs += other.Pairs

@@ -3,6 +3,8 @@ package tree
 import (
 	"errors"
 	"fmt"
+
+	"github.com/dualtree/dualtree/internal/zero"
 )
 
 // The errors of every package in this module match one of these, or the error of
@@ -22,6 +24,9 @@ type RowError struct {
 	Err error
 }
 
-func (e *RowError) Error() string { return fmt.Sprintf("row %d: %v", e.Row, e.Err) }
+func (e *RowError) Error() string {
+	e = zero.IfNil(e)
+	return fmt.Sprintf("row %d: %v", e.Row, e.Err)
+}
 
-func (e *RowError) Unwrap() error { return e.Err }
+func (e *RowError) Unwrap() error { return zero.IfNil(e).Err }

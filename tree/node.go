@@ -1,12 +1,17 @@
 package tree
 
+import (
+	"github.com/dualtree/dualtree/internal/zero"
+)
+
 // A Node is a subtree. Nodes are numbered from 0 to [Tree.Nodes], so a slice can
 // hold a value for each. A node's points have consecutive positions, which are
-// the tree's own order for them; [Tree.Row] leads back to the input's.
+// the tree's own order for them; [Tree.Row] leads back to the input's. Like indexing a
+// slice, a method that takes a node, a position or an axis may panic if it is out of range.
 type Node = int64
 
 // Nodes returns a number above every node's.
-func (t *Tree) Nodes() int { return t.flat.Nodes() }
+func (t *Tree) Nodes() int { return zero.IfNil(t).flat.Nodes() }
 
 // Root returns the node that holds every point.
 func (t *Tree) Root() Node { return Node(t.flat.Lowest(t.flat.Top, 0)) }
@@ -30,7 +35,7 @@ func (t *Tree) Count(n Node) int {
 func (t *Tree) Row(position int) int { return int(t.flat.Rows[position]) }
 
 // Axes returns the number of coordinates stored for a point: [Tree.Dim], or 3 on a sphere.
-func (t *Tree) Axes() int { return t.flat.Points.Count }
+func (t *Tree) Axes() int { return zero.IfNil(t).flat.Points.Count }
 
 // Coordinate returns a stored coordinate of the point at a position.
 func (t *Tree) Coordinate(position, axis int) float64 { return t.flat.Column(axis)[position] }

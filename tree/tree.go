@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/dualtree/dualtree/internal/flat"
+	"github.com/dualtree/dualtree/internal/zero"
 )
 
 // Options adjusts a tree. nil and the zero value give the defaults.
@@ -95,13 +96,13 @@ func (t *Tree) Reset(data []float64) error { return loadFlat(t, data) }
 func (t *Tree) Reset32(data []float32) error { return loadFlat(t, data) }
 
 // Len returns the number of points.
-func (t *Tree) Len() int { return t.flat.Len }
+func (t *Tree) Len() int { return zero.IfNil(t).flat.Len }
 
 // Dim returns the number of coordinates in a row of the input.
-func (t *Tree) Dim() int { return t.dim }
+func (t *Tree) Dim() int { return zero.IfNil(t).dim }
 
 // Space returns the tree's space.
-func (t *Tree) Space() Space { return t.options.Space }
+func (t *Tree) Space() Space { return zero.IfNil(t).options.Space }
 
 // Storage is for this module's own packages. Its layout changes without notice.
 func (t *Tree) Storage() *flat.Tree { return &t.flat }

@@ -5,11 +5,11 @@ import (
 	"errors"
 	"reflect"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"testing/synctest"
 
-	"github.com/dualtree/dualtree/density"
 	"github.com/dualtree/dualtree/internal/oracle"
 	"github.com/dualtree/dualtree/npoint"
 	"github.com/dualtree/dualtree/traverse"
@@ -97,15 +97,15 @@ func zerosLike(argument any) (zeros []any, needed bool) {
 		return []any{nil, new(tree.Tree)}, true
 	case tree.Join:
 		return []any{nil, tree.All(nil), tree.Others(new(tree.Tree)), tree.Cross(nil, uniform(9)), tree.Cross(uniform(9), new(tree.Tree))}, true
-	case *density.Estimator:
-		return []any{new(density.Estimator)}, true
-	case *density.Regression:
-		return []any{new(density.Regression)}, true
 	case []npoint.Set:
 		return []any{nil, []npoint.Set{{}}, []npoint.Set{{Tree: new(tree.Tree)}}}, true
 	}
 	if kind := reflect.TypeOf(argument); kind.Kind() == reflect.Pointer {
-		return []any{nil, reflect.New(kind.Elem()).Interface()}, false
+		return []any{nil, reflect.New(kind.Elem()).Interface()}, !isSettings(kind.Elem())
 	}
 	return []any{nil}, false
+}
+
+func isSettings(kind reflect.Type) bool {
+	return kind.Name() == "Run" || strings.HasSuffix(kind.Name(), "Options")
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/dualtree/dualtree/cpu"
 	"github.com/dualtree/dualtree/internal/memory"
+	"github.com/dualtree/dualtree/internal/zero"
 	"github.com/dualtree/dualtree/purego"
 )
 
@@ -92,12 +93,12 @@ func (o *Operators) PointsToFar(far *Expansion, sources Points, weights []float6
 	if err := far.check(1); err != nil {
 		return err
 	}
-	return o.tables.form(far, far.Order, sources, weights, 1, false)
+	return zero.IfNil(o).tables.form(far, far.Order, sources, weights, 1, false)
 }
 
 // PointsToLocal adds weighted sources to a local expansion's terms, up to an order.
 func (o *Operators) PointsToLocal(local *Expansion, order int, sources Points, weights []float64) error {
-	return o.tables.form(local, order, sources, weights, -1, true)
+	return zero.IfNil(o).tables.form(local, order, sources, weights, -1, true)
 }
 
 func checkPoints(e *Expansion, order int, points Points, columns ...[]float64) error {
@@ -135,7 +136,7 @@ func (t *tables) form(e *Expansion, order int, sources Points, weights []float64
 
 // EvalFar adds to dst a multipole expansion's values at the targets, truncated to an order.
 func (o *Operators) EvalFar(dst Values, far *Expansion, order int, targets Points) error {
-	return o.tables.eval(dst, far, order, targets, 1, true)
+	return zero.IfNil(o).tables.eval(dst, far, order, targets, 1, true)
 }
 
 // EvalLocal adds to dst a local expansion's values at the targets.
@@ -143,7 +144,7 @@ func (o *Operators) EvalLocal(dst Values, local *Expansion, targets Points) erro
 	if err := local.check(1); err != nil {
 		return err
 	}
-	return o.tables.eval(dst, local, local.Order, targets, -1, false)
+	return zero.IfNil(o).tables.eval(dst, local, local.Order, targets, -1, false)
 }
 
 func (t *tables) eval(dst Values, e *Expansion, order int, targets Points, sign float64, irregular bool) error {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/dualtree/dualtree/cpu"
 	"github.com/dualtree/dualtree/internal/memory"
+	"github.com/dualtree/dualtree/internal/zero"
 	"github.com/dualtree/dualtree/purego"
 )
 
@@ -146,7 +147,7 @@ func (o *Operators) FarToFar(dst, src *Expansion) error {
 	if err := cmp.Or(dst.check(1), src.check(1)); err != nil {
 		return err
 	}
-	o.batch.shift(multipole, dst, src, dst, dst.Order, dst.Order, 1)
+	zero.IfNil(o).batch.shift(multipole, dst, src, dst, dst.Order, dst.Order, 1)
 	return nil
 }
 
@@ -156,7 +157,7 @@ func (o *Operators) LocalToLocal(dst, src *Expansion) error {
 	if err := cmp.Or(dst.check(1), src.check(1)); err != nil {
 		return err
 	}
-	o.batch.shift(local, dst, src, src, min(dst.Order, src.Order), src.Order, -1)
+	zero.IfNil(o).batch.shift(local, dst, src, src, min(dst.Order, src.Order), src.Order, -1)
 	return nil
 }
 
@@ -194,6 +195,9 @@ var negatedFactorials = func() (f [len(factorials)]float64) {
 // FarToLocal adds multipole expansions to a local one. Each may run at a higher
 // order than it asks for.
 func (o *Operators) FarToLocal(dst *Expansion, translations ...Translation) error {
+	if err := dst.check(1); err != nil {
+		return err
+	}
 	for _, t := range translations {
 		if err := cmp.Or(dst.check(t.Order), t.From.check(t.Order)); err != nil {
 			return err
@@ -205,7 +209,7 @@ func (o *Operators) FarToLocal(dst *Expansion, translations ...Translation) erro
 	if len(translations) == 0 {
 		return nil
 	}
-	b := &o.batch
+	b := &zero.IfNil(o).batch
 	b.sorted = b.sorted[:0]
 	var counts [MaxOrder + 2]int // a counting sort, highest order first
 	for _, t := range translations {
