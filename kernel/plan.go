@@ -11,6 +11,9 @@ import (
 // taskSize is the most points whose expansion is formed or evaluated in one piece.
 const taskSize = 1 << 14
 
+// longQueue is the number of quotes after which a worker starts another queue.
+const longQueue = 1 << 16
+
 // A queued is a quote that the traversal accepted.
 type queued struct {
 	query, reference int32

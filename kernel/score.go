@@ -78,6 +78,10 @@ func (s *summer) Finish() {
 }
 
 func (s *summer) Inherit(q, parent tree.Node) {
+	if len(s.queue) >= longQueue { // growing it further would leave copies for the collector
+		s.plan.submit(s.queue)
+		s.queue = slices.Grow(s.plan.borrow(), longQueue+longQueue/16)
+	}
 	own := s.accountsOf(q)
 	for c, a := range s.accountsOf(parent) {
 		a.lower, a.ceiling = max(a.lower, own[c].lower), own[c].ceiling

@@ -24,11 +24,13 @@ func (m *Model) LogDensity(ctx context.Context, t *tree.Tree, run *traverse.Run)
 // Predict returns the likeliest component for each row of t. Ties go to the lowest.
 func (m *Model) Predict(ctx context.Context, t *tree.Tree, run *traverse.Run) ([]int, error) {
 	return answer(ctx, m, t, run, 1, func(dst []int, tile *tile, i int) {
+		label, best := 0, -1.0
 		for j := range m.components {
-			if tile.row(j)[i] > tile.row(dst[0])[i] {
-				dst[0] = j
+			if value := tile.at(j, i); value > best {
+				label, best = j, value
 			}
 		}
+		dst[0] = label
 	})
 }
 
@@ -36,7 +38,7 @@ func (m *Model) Predict(ctx context.Context, t *tree.Tree, run *traverse.Run) ([
 func (m *Model) Responsibilities(ctx context.Context, t *tree.Tree, run *traverse.Run) ([]float64, error) {
 	return answer(ctx, m, t, run, m.Len(), func(dst []float64, tile *tile, i int) {
 		for j := range dst {
-			dst[j] = tile.row(j)[i] * tile.scales[i]
+			dst[j] = tile.at(j, i) * tile.scales[i]
 		}
 	})
 }
@@ -85,7 +87,7 @@ func (m *Model) check(t *tree.Tree) error {
 }
 
 // answer returns a row for each point, which read fills from the point's place in a tile.
-func answer[T any](ctx context.Context, m *Model, t *tree.Tree, run *traverse.Run, width int, read func(dst []T, tile *tile, i int)) ([]T, error) {
+func answer[T int | float64](ctx context.Context, m *Model, t *tree.Tree, run *traverse.Run, width int, read func(dst []T, tile *tile, i int)) ([]T, error) {
 	if err := m.check(t); err != nil {
 		return nil, err
 	}
@@ -94,13 +96,18 @@ func answer[T any](ctx context.Context, m *Model, t *tree.Tree, run *traverse.Ru
 	}
 	run = zero.IfNil(run)
 	var reporting sync.Mutex
-	result, all, done := make([]T, t.Len()*width), upTo(m.Len()), 0
+	result, all, done := memory.Resize([]T{}, t.Len()*width), upTo(m.Len()), 0
 	err := parallel.For(ctx, run.Workers, t.Len(), taskPoints, func(first, end int) {
-		tile := newTile(m.Len())
+		tile, starts := newTile(m.Len()), make([]int64, runPoints)
 		eachRun(first, end, func(start, n int) {
-			tile.weigh(t.Storage().From(start), memory.Ones[:n], m.components, all, power.Within(0).Terms)
+			// Rows lie anywhere in the result.
 			for i := range min(n, end-start) {
-				read(result[t.Row(start+i)*width:][:width], tile, i)
+				starts[i] = int64(t.Row(start+i) * width)
+			}
+			memory.Prefetch(result, starts[:min(n, end-start)], width)
+			tile.weigh(t.Storage().From(start), memory.Ones[:n], m.components, all, power.Within(0).Terms)
+			for i, at := range starts[:min(n, end-start)] {
+				read(result[at:][:width], tile, i)
 			}
 		})
 		reporting.Lock()

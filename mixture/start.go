@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -34,17 +35,19 @@ func (d *data) start(ctx context.Context, k int, m *maximizer, random *rand.Rand
 	}
 	centres := make([][]float64, k)
 	for j := range centres {
-		trials, least := 2+int(math.Log(float64(k))), math.Inf(1)
+		candidates := make([][]float64, 2+int(math.Log(float64(k))))
 		if j == 0 {
-			trials = 1
+			candidates = candidates[:1]
 		}
-		for range trials {
-			candidate := s.draw()
-			if cost := floats.Sum(s.costsWith(ctx, candidate, false)); cost < least {
-				centres[j], least = candidate, cost
-			}
+		for i := range candidates {
+			candidates[i] = s.draw()
 		}
-		if s.costs = s.costsWith(ctx, centres[j], true); ctx.Err() != nil {
+		totals := make([]float64, len(candidates))
+		for costs := range slices.Chunk(s.costsWith(ctx, candidates, false), len(totals)) {
+			floats.Add(totals, costs)
+		}
+		centres[j] = candidates[floats.MinIdx(totals)]
+		if s.costs = s.costsWith(ctx, centres[j:j+1], true); ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
 	}
@@ -68,22 +71,24 @@ func scaledIdentity(dim int, scale float64) []float64 {
 	return matrix
 }
 
-// costsWith returns what the costs would be with one more centre, which it may keep.
-// They mean nothing once ctx is done.
-func (s *seeder) costsWith(ctx context.Context, centre []float64, keep bool) []float64 {
-	s.ball.Mean = centre
-	costs := make([]float64, len(s.tasks))
+// costsWith returns, task by task, what the cost would be with each of some further
+// centres. It may keep them. The costs mean nothing once ctx is done.
+func (s *seeder) costsWith(ctx context.Context, centres [][]float64, keep bool) []float64 {
+	costs := make([]float64, len(s.tasks)*len(centres))
 	_ = s.eachTask(ctx, s.workers, func(i int, task *cell) {
 		var logs, nearest [runPoints]float64
+		ball, sums := s.ball, make([]float64, len(centres))
 		eachRun(task.start, task.end, func(start, n int) {
-			points := s.tree.Storage().From(start)
-			copy(nearest[:n], s.nearest[start:])
-			cpu.Mahalanobis(logs[:n], nearest[:], &points, &s.ball)
-			costs[i] -= floats.Dot(nearest[:n], s.weights[start:][:n])
-			if keep {
-				copy(s.nearest[start:], nearest[:n])
+			points, own := s.tree.Storage().From(start), s.nearest[start:]
+			for c, centre := range centres {
+				if ball.Mean = centre; !keep {
+					own = append(nearest[:0], s.nearest[start:][:n]...)
+				}
+				cpu.Mahalanobis(logs[:n], own, &points, &ball)
+				cpu.Dots(sums[c:], 0, s.weights[start:][:n], &purego.Columns{Data: memory.Ones[:], Count: 1}, &purego.Columns{Data: own, Count: 1})
 			}
 		})
+		floats.ScaleTo(costs[i*len(sums):][:len(sums)], -1, sums)
 	})
 	return costs
 }

@@ -26,6 +26,8 @@ func newTile(components int) *tile {
 
 func (t *tile) row(i int) []float64 { return t.values[i*runPoints:][:t.n] }
 
+func (t *tile) at(i, point int) float64 { return t.values[i*runPoints+point] }
+
 // weigh fills the tile for the live components, with a point for each weight, and
 // returns the weighted sum of their log densities.
 func (t *tile) weigh(points purego.Columns, weights []float64, all []component, live []int, poly []float64) float64 {

@@ -35,6 +35,7 @@ type tables struct {
 
 	packed, partial []float64
 	values          [chunk]float64
+	sums            [4][chunk]float64
 }
 
 // recurrences holds, for each m, the factors that take the polynomial of degree n to n+1.
@@ -158,7 +159,7 @@ func (t *tables) eval(dst Values, e *Expansion, order int, targets Points, sign 
 	t.partial = memory.Resize(t.partial, rows*stride)
 	for start := 0; start < len(targets[0]); start += chunk {
 		t.load(e, degrees, targets, start, nil, sign, irregular)
-		var sums [4][chunk]float64
+		clear(t.sums[:len(dst)])
 		for m := degrees - 1; m >= 0; m-- {
 			spiral := t.index(m, degrees)
 			cpu.Multiply(&purego.Product{
@@ -169,12 +170,12 @@ func (t *tables) eval(dst Values, e *Expansion, order int, targets Points, sign 
 			})
 			for c := range dst {
 				cpu.Contract(t.values[:t.n], &purego.Columns{Data: t.partial[2*c*stride:], Stride: stride, Count: 2}, &spiral)
-				floats.Add(sums[c][:t.n], t.values[:t.n])
+				floats.Add(t.sums[c][:t.n], t.values[:t.n])
 			}
 		}
 		for c, column := range dst {
 			column = column[start:min(start+chunk, len(column))]
-			floats.Add(column, sums[c][:len(column)])
+			floats.Add(column, t.sums[c][:len(column)])
 		}
 	}
 	return nil
