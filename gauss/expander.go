@@ -32,16 +32,16 @@ var maxOrders = [hermite.MaxDim]struct{ taylor, chebyshev int }{{48, 48}, {48, 4
 
 func newExpander(h, tolerance float64, queries, references *flat.Tree) series.Series {
 	dim := references.Points.Count
-	if dim > hermite.MaxDim || float64(queries.Len)*float64(references.Len) < leastPairs {
+	if dim > hermite.MaxDim || float64(queries.Len)*float64(references.Len) < leastPairs/8 {
 		return nil
 	}
 	e := &expander{
 		queries: queries, references: references, dim: dim, scale: 1 / (math.Sqrt2 * h),
 		pairCost:   pairCost(dim, len(power.Within(tolerance).Terms)),
-		leastPairs: float64(int(leastPairs) << max(dim-2, 0)),
+		leastPairs: math.Ldexp(leastPairs, min(2*(dim-2), 4)),
 	}
 	if tolerance > coarse {
-		e.leastPairs *= 32
+		e.leastPairs *= 6
 	}
 	// Interpolation needs far fewer terms, but its rounding must fit in the small
 	// part of the tolerance that one pair gets.

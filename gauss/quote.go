@@ -10,7 +10,8 @@ import (
 // Costs are in cycles of the AVX-512 routines. Other instruction sets are slower
 // at all of them by much the same factor.
 const (
-	leastPairs = 2048 // under this in 2-D, and twice as many for each further axis, a quote costs more than it could save
+	// Under leastPairs in 2-D, quotes cost more than they save. That grows fourfold with each axis, up to 4-D.
+	leastPairs = 1 << 14
 	// Past a coarse tolerance, cutoffs are so short that only large pairs repay a series.
 	coarse = 0.01
 	perFMA = 1.0 / 11
