@@ -1,102 +1,69 @@
 package kernel
 
 import (
-	"sync"
-	"sync/atomic"
+	"context"
 
 	"github.com/dualtree/dualtree/internal/memory"
 	"github.com/dualtree/dualtree/tree"
 )
 
-// centroids holds each node's mean point under each column of |w|, worked out when
-// first needed. They are offsets from the low corner of the node's box, which
-// keeps them precise far from the origin.
-type centroids struct {
-	tree    *tree.Tree
-	weights *weights // nil for one column of equal weights
-	columns int
-	mu      sync.Mutex
-	ready   atomic.Bool
-	table   []float64
+// centroid returns a reference node's mean point under a column of |w|. It is an offset
+// from the low corner of the node's box, which keeps it precise far from the origin.
+func (f *Field) centroid(n tree.Node, column int) []float64 {
+	axes := f.references.Axes()
+	return f.centroids[(slot(f.references, n)*f.weights.columns+column)*axes:][:axes]
 }
 
-func (c *centroids) reset(t *tree.Tree, w *weights) {
-	c.tree, c.weights = t, w
-	c.ready.Store(false)
+func (f *Field) findCentroids(ctx context.Context, workers int) error {
+	t := f.references
+	f.centroids = memory.Resize(f.centroids, slots(t)*f.weights.columns*t.Axes())
+	return upwards(ctx, t, workers, f.findCentroid)
 }
 
-// of writes a node's centroid under the first column to dst.
-func (c *centroids) of(dst []float64, n tree.Node) {
-	for axis, offset := range c.offsets(n, 0) {
-		lo, _ := c.tree.Box(n, axis)
-		dst[axis] = lo + offset
-	}
-}
-
-func (c *centroids) offsets(n tree.Node, column int) []float64 {
-	if !c.ready.Load() {
-		c.fill()
-	}
-	return c.row(n, column)
-}
-
-func (c *centroids) row(n tree.Node, column int) []float64 {
-	axes := c.tree.Axes()
-	return c.table[(slot(c.tree, n)*c.columns+column)*axes:][:axes]
-}
-
-func (c *centroids) fill() {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.ready.Load() {
+// findCentroid works out the centroids of a subtree's nodes that have over done points.
+func (f *Field) findCentroid(n tree.Node, done int) {
+	t, m := f.references, f.weights.columns
+	if t.Count(n) <= done {
 		return
 	}
-	if c.columns = 1; c.weights != nil {
-		c.columns = c.weights.columns
+	if t.Count(n) <= leafSize {
+		for c := range m {
+			f.findLeafCentroid(n, c)
+		}
+		return
 	}
-	c.table = memory.Resize(c.table, slots(c.tree)*c.columns*c.tree.Axes())
-	for column := range c.columns {
-		c.compute(c.tree.Root(), column)
-	}
-	c.ready.Store(true)
-}
-
-func (c *centroids) mass(n tree.Node, column int) float64 {
-	if c.weights == nil {
-		return float64(c.tree.Count(n))
-	}
-	return c.weights.mass[int(n)*c.columns+column]
-}
-
-func (c *centroids) compute(n tree.Node, col int) {
-	offsets, mass := c.row(n, col), c.mass(n, col)
-	clear(offsets)
-	start, end := c.tree.Span(n)
-	if end-start > leafSize {
-		left, right := c.tree.Children(n)
-		for _, child := range [...]tree.Node{left, right} {
-			c.compute(child, col)
-			for axis, offset := range c.row(child, col) {
-				lo, _ := c.tree.Box(n, axis)
-				childLo, _ := c.tree.Box(child, axis)
-				offsets[axis] += ratio(c.mass(child, col), mass) * (childLo - lo + offset)
+	clear(f.centroids[slot(t, n)*m*t.Axes():][:m*t.Axes()])
+	left, right := t.Children(n)
+	for _, child := range [...]tree.Node{left, right} {
+		f.findCentroid(child, done)
+		for c := range m {
+			own, share := f.centroid(n, c), ratio(f.weights.mass[int(child)*m+c], f.weights.mass[int(n)*m+c])
+			for axis, offset := range f.centroid(child, c) {
+				lo, _ := t.Box(n, axis)
+				childLo, _ := t.Box(child, axis)
+				own[axis] += share * (childLo - lo + offset)
 			}
 		}
-		return
 	}
+}
+
+func (f *Field) findLeafCentroid(n tree.Node, c int) {
+	const lift = 0x1p100 // keeps the inverse of a subnormal mass finite
+	t, own := f.references.Storage(), f.centroid(n, c)
+	start, end := f.references.Span(n)
+	weights := column(&f.weights.magnitude, c)[start:][:memory.Padded(end-start)]
+	unit := ratio(1, f.weights.mass[int(n)*f.weights.columns+c]*lift)
 	var shares [leafSize]float64
-	for i := range end - start {
-		if shares[i] = 1; c.weights != nil {
-			shares[i] = column(&c.weights.magnitude, col)[start+i]
-		}
-		shares[i] = ratio(shares[i], mass)
+	for i, w := range weights {
+		shares[i] = w * lift * unit
 	}
-	for axis := range offsets {
-		lo, _ := c.tree.Box(n, axis)
-		sum := 0.0
-		for i, x := range c.tree.Storage().Column(axis)[start:end] {
-			sum += shares[i] * (x - lo)
+	for axis := range own {
+		lo, _ := t.Box(int(n), axis)
+		x := column(&t.Points, axis)[start:][:len(weights)]
+		var even, odd float64
+		for i := 1; i < len(x); i += 2 {
+			even, odd = even+shares[i-1]*(x[i-1]-lo), odd+shares[i]*(x[i]-lo)
 		}
-		offsets[axis] = sum
+		own[axis] = even + odd
 	}
 }

@@ -78,7 +78,7 @@ type Field struct {
 	references *tree.Tree
 	version    int // of the tree
 	weights    weights
-	centroids  centroids
+	centroids  []float64
 	profile    series.Profile
 	eps        float64 // what inexact terms and rounding leave for approximations
 	wraps      bool    // whether the space is periodic
@@ -146,12 +146,13 @@ func (f *Field) prepare(ctx context.Context, references *tree.Tree, k Kernel, ep
 		// The drift counts twice: in the terms, and in the bounds on the series' errors.
 		f.eps, f.drift = f.eps*7/8, f.eps/16
 	}
-	f.centroids.reset(references, &f.weights)
-	return f.weights.load(ctx, references, o)
+	if err := f.weights.load(ctx, references, o); err != nil {
+		return err
+	}
+	return f.findCentroids(ctx, o.Workers)
 }
 
 func (f *Field) release() {
 	f.references, f.interest, f.profile = nil, series.Interest{}, series.Profile{}
-	f.centroids.reset(nil, nil)
 	fields.Put(f)
 }

@@ -48,10 +48,9 @@ type job struct {
 	accounts []account // at slot*columns + column
 	// values is in tree order, a column for each component under each of the weights'. It holds each
 	// query's own lower bounds until its leaf is done, and then its sums.
-	values    purego.Columns
-	plan      plan
-	centroids centroids // of the queries
-	invalid   atomic.Bool
+	values  purego.Columns
+	plan    plan
+	invalid atomic.Bool
 
 	seedRules, sumRules func(*traverse.Worker) traverse.Rules
 
@@ -74,7 +73,6 @@ func (f *Field) newJob() *job {
 
 func (j *job) release() {
 	j.Field, j.join = nil, tree.Join{}
-	j.centroids.reset(nil, nil)
 	jobs.Put(j)
 }
 
@@ -105,7 +103,6 @@ func (j *job) run(ctx context.Context, join tree.Join, out []float64, run traver
 	}
 	j.join, j.accounts = join, memory.Resize(j.accounts, slots(queries)*m)
 	flat.ResizeColumns(&j.values, queries.Len(), m*j.components())
-	j.centroids.reset(queries, nil)
 	j.plan.reset()
 	j.invalid.Store(false)
 

@@ -88,6 +88,9 @@ func (op *Operator) load(ctx context.Context, weights []float64) (err error) {
 			return err
 		}
 		w.share(t)
+		if err := op.field.findCentroids(context.WithoutCancel(ctx), o.Workers); err != nil {
+			return err
+		}
 	}
 	o.Weights = op.normalize(weights, w.columns)
 	w.total, err = w.arrange(ctx, t, o, &w.signed, w.total, false)

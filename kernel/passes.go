@@ -26,51 +26,73 @@ func (j *job) runSeries(ctx context.Context, run traverse.Run) error {
 		return nil
 	}
 	c := &crew{job: j, ctx: ctx, run: run}
-	top := c.take()
 	defer func() {
-		for _, p := range append(c.idle, top) {
+		for _, p := range c.idle {
 			run.Stats.Add(&p.stats)
 		}
 		j.plan.far.tree, j.plan.local.tree = nil, nil
 	}()
-	return c.round(top, 0, j.references.Len())
+	return c.round(0, j.references.Len())
 }
 
 // round runs the quotes whose reference nodes start from first up to last. Their
 // far-field expansions are all held at once, so it halves a range that has too many.
-func (c *crew) round(top *pass, first, last int) error {
+func (c *crew) round(first, last int) error {
 	const spareWords = 1 << 18
 	j, wordsPerPoint := c.job, 4.0
 	if j.profile.Pole != nil {
 		wordsPerPoint = 24 // its pairs reach every query, so each round costs a whole downward pass
 	}
-	size := j.plan.arrange(j.join, first, last, top.series)
+	var size int
+	c.with(func(p *pass) { size = j.plan.arrange(j.join, first, last, p.series) })
 	if float64(size) > wordsPerPoint*float64(j.references.Len())+spareWords && last-first > leafSize {
 		middle := first + (last-first)/2
-		if err := c.round(top, first, middle); err != nil {
+		if err := c.round(first, middle); err != nil {
 			return err
 		}
-		return c.round(top, middle, last)
+		return c.round(middle, last)
 	}
 	j.plan.moments = memory.Resize(j.plan.moments, size*j.weights.columns)
 
-	// Workers take the subtrees of up to taskSize points. The little above is serial.
-	subtrees := j.plan.far.subtrees(nil, j.references.Root())
-	if err := c.each(len(subtrees), func(p *pass, i int) { p.up(subtrees[i], 0) }); err != nil {
+	err := upwards(c.ctx, j.references, c.run.Workers, func(r tree.Node, done int) { c.with(func(p *pass) { p.up(r, done) }) })
+	if err != nil {
 		return err
 	}
-	top.up(j.references.Root(), taskSize)
-	top.handsOver, top.handed = true, top.handed[:0]
-	top.down(j.join.Queries().Root(), nil, 0)
-	return c.each(len(top.handed), func(p *pass, i int) { p.down(top.handed[i].node, top.handed[i].parent, 0) })
+	queries := j.join.Queries()
+	workers := parallel.Workers(c.run.Workers, queries.Len(), taskSize/2)
+	parallel.Run(workers, subtree{node: queries.Root()}, func(queue *parallel.Queue[subtree]) func(subtree) {
+		return func(task subtree) {
+			c.with(func(p *pass) {
+				p.queue = queue
+				p.down(task.node, task.parent, 0)
+			})
+		}
+	})
+	return c.ctx.Err()
 }
 
-func (l *layout) subtrees(dst []tree.Node, n tree.Node) []tree.Node {
-	if l.tree.Count(n) <= taskSize {
+// upwards has workers visit a tree's subtrees, small ones before those that hold them.
+// visit is told that nodes of up to done points have had their turn.
+func upwards(ctx context.Context, t *tree.Tree, workers int, visit func(n tree.Node, done int)) error {
+	if t.Len() <= taskSize {
+		visit(t.Root(), 0)
+		return ctx.Err()
+	}
+	var tasks []tree.Node
+	for done, size := 0, taskSize; done < t.Len() && ctx.Err() == nil; done, size = size, size+min(size, t.Len()-size) {
+		tasks = subtrees(tasks[:0], t, t.Root(), size)
+		_ = parallel.For(ctx, workers, len(tasks), 1, func(task, _ int) { visit(tasks[task], done) })
+	}
+	return ctx.Err()
+}
+
+// subtrees appends the highest nodes under n that have up to size points.
+func subtrees(dst []tree.Node, t *tree.Tree, n tree.Node, size int) []tree.Node {
+	if t.Count(n) <= size {
 		return append(dst, n)
 	}
-	left, right := l.tree.Children(n)
-	return l.subtrees(l.subtrees(dst, left), right)
+	left, right := t.Children(n)
+	return subtrees(subtrees(dst, t, left, size), t, right, size)
 }
 
 // A crew lends a pass to each worker.
@@ -92,14 +114,12 @@ func (c *crew) take() (p *pass) {
 	return &pass{job: c.job, ctx: c.ctx, series: c.job.newSeries()}
 }
 
-func (c *crew) each(tasks int, do func(p *pass, task int)) error {
-	return parallel.For(c.ctx, c.run.Workers, tasks, 1, func(task, _ int) {
-		p := c.take()
-		do(p, task)
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		c.idle = append(c.idle, p)
-	})
+func (c *crew) with(do func(*pass)) {
+	p := c.take()
+	do(p)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.idle = append(c.idle, p)
 }
 
 // A pass is one worker's state in the upward and downward passes.
@@ -112,8 +132,7 @@ type pass struct {
 	locals       [][]float64 // by depth
 	results      [][]float64 // by component
 	translations []series.Translation
-	handsOver    bool // whether subtrees are left to the workers
-	handed       []subtree
+	queue        *parallel.Queue[subtree]
 }
 
 // A subtree is a query node, and the local expansions that its parent passes down, if any.
@@ -179,10 +198,6 @@ func (p *pass) down(q tree.Node, parent *series.Expansion, depth int) {
 	if !site.busy || p.ctx.Err() != nil {
 		return
 	}
-	if p.handsOver && end-start <= taskSize {
-		p.handed = append(p.handed, subtree{q, clone(parent)})
-		return
-	}
 	if depth == len(p.locals) {
 		p.locals = append(p.locals, nil)
 	}
@@ -205,8 +220,13 @@ func (p *pass) down(q tree.Node, parent *series.Expansion, depth int) {
 			parent = &locals
 		}
 		left, right := queries.Children(q)
-		p.down(left, parent, depth+1)
-		p.down(right, parent, depth+1)
+		offered := end-start > taskSize || p.queue.Hungry()
+		if offered {
+			p.queue.Push(subtree{right, clone(parent)})
+		}
+		if p.down(left, parent, depth+1); !offered {
+			p.down(right, parent, depth+1)
+		}
 	}
 }
 

@@ -27,7 +27,6 @@ type summer struct {
 	shares         []share
 	values         []float64 // by column, of the pairs settled in this call
 	smooth         []smoothPair
-	centre, other  []float64
 	betweenCentres []float64
 
 	series series.Series
@@ -43,7 +42,7 @@ type summer struct {
 // its need, for each unit of its |w|.
 type share struct{ perMass, perNeed float64 }
 
-// A smoothPair is settled from its centroids, with a value of K between lo and hi.
+// A smoothPair is settled from the queries' centre and the references' centroid, with a value of K between lo and hi.
 type smoothPair struct {
 	node   tree.Node
 	lo, hi float64
@@ -55,7 +54,6 @@ func (j *job) newSummer(w *traverse.Worker) *summer {
 	s := summers.Get().(*summer)
 	s.job, s.shares = j, memory.Resize(s.shares, j.weights.columns)
 	s.values = memory.Resize(s.values, j.weights.columns)
-	s.centre, s.other = memory.Resize(s.centre, j.references.Axes()), memory.Resize(s.other, j.references.Axes())
 	s.sweep.Bind(j.references.Storage(), w, s)
 	return s
 }
@@ -227,7 +225,7 @@ func (s *summer) jensen(q tree.Node, references []tree.Node, c int) (lower float
 	s.betweenCentres = s.betweenCentres[:0]
 	for _, r := range references {
 		mean := 0.0
-		for axis, offset := range s.Field.centroids.offsets(r, c) {
+		for axis, offset := range s.centroid(r, c) {
 			lo, hi := t.Box(int(r), axis)
 			qLo, qHi := queries.Box(int(q), axis)
 			// The second term bounds the variance of anything with this mean in the box.
@@ -273,7 +271,7 @@ func (s *summer) settle(accounts []account, r tree.Node, lo, hi, slack float64) 
 	}
 	value := (lo + hi) / 2
 	if miss > 0 && lo > hi/2 {
-		// The centroids' value is the better guess, but it has no bound of its
+		// The centroid's value is the better guess, but it has no bound of its
 		// own. So it is kept within what the pair can afford of both ends.
 		value, miss = 0, min(slack, 2*miss)
 		s.smooth = append(s.smooth, smoothPair{r, hi - miss, lo + miss})
@@ -331,15 +329,15 @@ func (s *summer) addSmooth(q tree.Node) {
 	if len(s.smooth) == 0 {
 		return
 	}
-	s.centroids.of(s.centre, q)
-	metric := &s.references.Storage().Points.Metric
+	queries, t := s.join.Queries().Storage(), s.references.Storage()
 	s.betweenCentres = s.betweenCentres[:0]
 	for _, pair := range s.smooth {
-		s.Field.centroids.of(s.other, pair.node)
 		squared := 0.0
-		for axis, x := range s.centre {
-			offset := metric.Offset(axis, x, s.other[axis])
-			squared += offset * offset
+		for axis, offset := range s.centroid(pair.node, 0) {
+			lo, _ := t.Box(int(pair.node), axis)
+			qLo, qHi := queries.Box(int(q), axis)
+			apart := t.Points.Metric.Offset(axis, qLo+(qHi-qLo)/2, lo+offset)
+			squared += apart * apart
 		}
 		s.betweenCentres = append(s.betweenCentres, squared)
 	}
