@@ -5,7 +5,10 @@ import (
 	"math"
 	"slices"
 
+	"github.com/dualtree/dualtree/cpu"
 	"github.com/dualtree/dualtree/internal/memory"
+	"github.com/dualtree/dualtree/internal/parallel"
+	"github.com/dualtree/dualtree/internal/power"
 	"github.com/dualtree/dualtree/internal/series"
 	"github.com/dualtree/dualtree/kernel"
 	"github.com/dualtree/dualtree/traverse"
@@ -82,41 +85,63 @@ func (r *round) play(ctx context.Context, eps float64) error {
 	}
 	for turn, index := range r.turns(eps) {
 		s := r.sides[index]
-		r.focus(s, turn, eps)
+		if err := r.focus(ctx, s, turn, eps); err != nil {
+			return err
+		}
 		sums, err := r.sum(ctx, index, eps)
 		if err != nil {
 			return err
 		}
-		for i := range r.standings {
-			lo, hi := sums.bounds(i, s.logSumFor(r.level(i)))
-			r.standings[i].admit(index, lo, hi)
+		err = r.inPieces(ctx, func(start, end int) {
+			for i := start; i < end; i++ {
+				lo, hi := sums.bounds(i, s.logSumFor(r.level(i)))
+				r.standings[i].admit(index, lo, hi)
+			}
+		})
+		if err != nil {
+			return err
 		}
 	}
-	return ctx.Err()
+	return nil
+}
+
+// inPieces shares the queries among the workers, in whole blocks.
+func (r *round) inPieces(ctx context.Context, body func(start, end int)) error {
+	return parallel.For(ctx, r.run.Workers, len(r.standings), 4096, body)
 }
 
 // focus sets the interest of a side's sum. Its error need only be small beside the
 // winning score, which gives floors. The last side need only be shown to beat the
 // rest, which gives ceilings.
-func (r *round) focus(s *side, turn int, eps float64) {
+func (r *round) focus(ctx context.Context, s *side, turn int, eps float64) error {
 	if r.interest = (series.Interest{}); eps == 0 || s.members.tree.Len() == 0 {
-		return
+		return nil
 	}
 	if turn > 0 || r.levels != nil || !math.IsInf(r.least, -1) {
 		r.floors = memory.Resize(r.floors, len(r.standings))
-		for i := range r.floors {
-			r.floors[i] = math.Exp(s.logSumFor(r.level(i)))
-		}
 		r.interest.Floors = r.floors
 	}
 	if turn == len(r.sides)-1 {
 		r.ceilings = memory.Resize(r.ceilings, len(r.standings))
-		for i, st := range r.standings {
-			r.ceilings[i] = math.Exp(s.logSumFor(max(st.hi, st.rival) + leadAtCeiling))
-		}
 		r.interest.Ceilings = r.ceilings
 	}
+	return r.inPieces(ctx, func(start, end int) {
+		if floors := r.interest.Floors; floors != nil {
+			for i := start; i < end; i++ {
+				floors[i] = s.logSumFor(r.level(i))
+			}
+			exponentiate(floors[start:end])
+		}
+		if ceilings := r.interest.Ceilings; ceilings != nil {
+			for i := start; i < end; i++ {
+				ceilings[i] = s.logSumFor(max(r.standings[i].hi, r.standings[i].rival) + leadAtCeiling)
+			}
+			exponentiate(ceilings[start:end])
+		}
+	})
 }
+
+func exponentiate(logs []float64) { cpu.Exp2(logs, math.Log2E, power.Within(0).Terms) }
 
 // turns returns the order in which to sum the sides: their own where it settles
 // ties, and otherwise with the largest last, as it gains most from ceilings.
