@@ -79,11 +79,11 @@ func newData(ctx context.Context, t *tree.Tree, o *Options) (d *data, err error)
 	d.weights = memory.Resize(d.weights, memory.Padded(t.Len()))
 	clear(d.weights[t.Len():])
 
-	isTask := func(c *cell) bool { return c.left == nil || c.end-c.start <= max(taskPoints, t.Len()/maxTasks) }
+	isTask := func(c *cell) bool { return c.isLeaf() || c.end-c.start <= max(taskPoints, t.Len()/maxTasks) }
 	d.root = d.layOut(t.Root())
 	d.root.visit(isTask, func(c *cell) { d.tasks = append(d.tasks, c) })
 	err = d.eachTask(ctx, o.Workers, func(_ int, task *cell) {
-		task.visit(func(c *cell) bool { return c.left == nil }, func(leaf *cell) { d.summarise(leaf, o.Weights) })
+		task.visit((*cell).isLeaf, func(leaf *cell) { d.summarise(leaf, o.Weights) })
 	})
 	if err != nil {
 		return nil, err
@@ -116,6 +116,8 @@ func (d *data) layOut(n tree.Node) *cell {
 	}
 	return c
 }
+
+func (c *cell) isLeaf() bool { return c.left == nil }
 
 // visit calls body, in order, on the highest cells that are wanted.
 func (c *cell) visit(wanted func(*cell) bool, body func(*cell)) {

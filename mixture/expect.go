@@ -131,7 +131,7 @@ func (w *walker) walk(ctx context.Context, c *cell, live []int) {
 			return
 		}
 	}
-	if c.left == nil {
+	if c.isLeaf() {
 		eachRun(c.start, c.end, func(start, n int) { w.weigh(start, n, live) })
 		return
 	}

@@ -23,7 +23,11 @@ type seeder struct {
 	extent float64
 	// nearest holds each point's greatest such log so far, and costs each task's weighted sum of minus those.
 	nearest, costs []float64
+	leaves         []seededLeaf // at their first positions over LeafSize
 }
+
+// A seededLeaf has a leaf's part of the costs, and the least of its nearest logs.
+type seededLeaf struct{ cost, farthest float64 }
 
 // start returns round components of equal weight, about centres that are far apart.
 func (d *data) start(ctx context.Context, k int, m *maximizer, random *rand.Rand, workers int) ([]component, error) {
@@ -33,6 +37,7 @@ func (d *data) start(ctx context.Context, k int, m *maximizer, random *rand.Rand
 	for i := range s.nearest {
 		s.nearest[i] = -4 * float64(d.dim) // no two points are farther apart
 	}
+	s.leaves = slices.Repeat([]seededLeaf{{farthest: math.Inf(-1)}}, d.tree.Len()/LeafSize+1)
 	centres := make([][]float64, k)
 	for j := range centres {
 		candidates := make([][]float64, 2+int(math.Log(float64(k))))
@@ -76,21 +81,46 @@ func scaledIdentity(dim int, scale float64) []float64 {
 func (s *seeder) costsWith(ctx context.Context, centres [][]float64, keep bool) []float64 {
 	costs := make([]float64, len(s.tasks)*len(centres))
 	_ = s.eachTask(ctx, s.workers, func(i int, task *cell) {
-		var logs, nearest [runPoints]float64
-		ball, sums := s.ball, make([]float64, len(centres))
-		eachRun(task.start, task.end, func(start, n int) {
-			points, own := s.tree.Storage().From(start), s.nearest[start:]
+		sums := make([]float64, len(centres))
+		task.visit((*cell).isLeaf, func(leaf *cell) {
+			known := &s.leaves[leaf.start/LeafSize]
 			for c, centre := range centres {
-				if ball.Mean = centre; !keep {
-					own = append(nearest[:0], s.nearest[start:][:n]...)
+				cost := known.cost
+				if s.reaches(centre, leaf, known.farthest) {
+					if cost = s.costWith(centre, leaf, keep); keep {
+						*known = seededLeaf{cost, floats.Min(s.nearest[leaf.start:leaf.end])}
+					}
 				}
-				cpu.Mahalanobis(logs[:n], own, &points, &ball)
-				cpu.Dots(sums[c:], 0, s.weights[start:][:n], &purego.Columns{Data: memory.Ones[:], Count: 1}, &purego.Columns{Data: own, Count: 1})
+				sums[c] += cost
 			}
 		})
-		floats.ScaleTo(costs[i*len(sums):][:len(sums)], -1, sums)
+		copy(costs[i*len(sums):], sums)
 	})
 	return costs
+}
+
+// reaches reports whether a centre's log can pass some value within a cell.
+func (s *seeder) reaches(centre []float64, c *cell, log float64) bool {
+	for axis, x := range centre {
+		gap := (x - clamp(x, c.lo[axis], c.hi[axis])) / s.extent
+		log += gap * gap
+	}
+	return log < 0
+}
+
+func (s *seeder) costWith(centre []float64, leaf *cell, keep bool) float64 {
+	var logs, nearest [runPoints]float64
+	var sum [1]float64
+	ball := s.ball
+	eachRun(leaf.start, leaf.end, func(start, n int) {
+		points, own := s.tree.Storage().From(start), s.nearest[start:]
+		if ball.Mean = centre; !keep {
+			own = append(nearest[:0], own[:n]...)
+		}
+		cpu.Mahalanobis(logs[:n], own, &points, &ball)
+		cpu.Dots(sum[:], 0, s.weights[start:][:n], &purego.Columns{Data: memory.Ones[:], Count: 1}, &purego.Columns{Data: own, Count: 1})
+	})
+	return -sum[0]
 }
 
 // draw picks a point in proportion to its cost, or to its weight while there is no cost.

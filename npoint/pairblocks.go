@@ -66,43 +66,47 @@ func (c *pairCounter) leaves(q, r tree.Node, low, high int) {
 	fullEnd, fullTo := end&-purego.Lanes, to&-purego.Lanes
 	if c.q == c.r && q == r {
 		for i := start; i < fullEnd; i += purego.Lanes {
-			c.ragged(i, i+purego.Lanes, i, i+purego.Lanes)
+			c.ragged(c.q, c.r, i, i+purego.Lanes, i, i+purego.Lanes)
 		}
 	}
 	if fullEnd < end {
-		c.ragged(fullEnd, end, from, to)
+		c.ragged(c.q, c.r, fullEnd, end, from, to)
 	}
 	if fullTo < to && c.q != c.r {
-		c.ragged(start, fullEnd, fullTo, to)
+		c.ragged(c.r, c.q, fullTo, to, start, fullEnd)
 	}
 }
 
-// ragged counts the queries from start up to end with part of a leaf that begins a block.
-func (c *pairCounter) ragged(start, end, from, to int) {
-	queries, points, h := &c.q.Storage().Points, &c.r.Storage().Points, &c.harvest
+// ragged counts part of a block of one set, from start up to end, with part of a leaf of
+// another that begins a block.
+func (c *pairCounter) ragged(own, other *pairSet, start, end, from, to int) {
+	queries, points, h, n := &own.Storage().Points, &other.Storage().Points, &c.harvest, 0
 	var visits [purego.Lanes]int64
+	var distances [pairLeaf]float64
 	for i := start; i < end; i++ {
-		n := to - from
-		if c.q == c.r {
-			n = min(n, i-from)
+		count := to - from
+		if own == other {
+			count = min(count, i-from)
 		}
-		if c.columns == nil {
-			for b := range memory.Blocks(n) {
-				visits[b] = sweep.Visit(i, from/purego.Lanes+b)
-			}
-			cpu.Distances(h.Rows, visits[:memory.Blocks(n)], queries, points)
+		for b := range memory.Blocks(count) {
+			visits[b] = sweep.Visit(i, from/purego.Lanes+b)
 		}
-		for k := range n {
-			if c.columns != nil {
-				h.Rows[k], h.Columns[k], _ = c.sight.Split(queries, i, points, from+k)
+		cpu.Distances(distances[:], visits[:memory.Blocks(count)], queries, points)
+		for k, squared := range distances[:count] {
+			if squared >= c.limit {
+				continue
 			}
-			if c.q.weights != nil {
-				h.Weights[k] = c.q.weights[i] * c.r.weights[from+k]
+			if h.Rows[n] = squared; c.columns != nil {
+				h.Rows[n], h.Columns[n], _ = c.sight.Split(queries, i, points, from+k)
 			}
+			if own.weights != nil {
+				h.Weights[n] = own.weights[i] * other.weights[from+k]
+			}
+			n++
 		}
-		c.binEach(n)
-		c.worker.Stats.Pairs += int64(n)
+		c.worker.Stats.Pairs += int64(count)
 	}
+	c.binEach(n)
 }
 
 // drain works off a queue.

@@ -16,12 +16,7 @@ import (
 // byRegion gives each region a tree, and counts each pair of trees. So every pair of
 // points is still met once, and its regions are known without looking them up.
 func (j *pairJob) byRegion(ctx context.Context, queries, references *pairSide, run traverse.Run) (all Histogram, regions []Histogram, err error) {
-	n := 0
-	for _, labels := range [][]int{queries.regions, references.regions} {
-		if len(labels) > 0 {
-			n = max(n, slices.Max(labels)+1)
-		}
-	}
+	n := max(queries.regionCount, references.regionCount)
 	if err := memory.CheckResult(16*float64(n)*float64(j.bins.size()), 0); err != nil {
 		return all, nil, fmt.Errorf("%w: %w", tree.ErrTooLarge, err)
 	}
@@ -61,10 +56,10 @@ func (j *pairJob) byRegion(ctx context.Context, queries, references *pairSide, r
 	return all, regions, err
 }
 
-// eachRegion calls count for each set that has points, and reports progress. The sets
-// that can occupy every worker take turns, and the others run side by side.
+// eachRegion calls count for each set that has points, and reports progress. Sets run side
+// by side, but for those that would leave a worker far behind, which take turns.
 func eachRegion(ctx context.Context, sets []*pairSet, points int, run traverse.Run, count func(region, workers int)) error {
-	const pointsPerWorker = 4096
+	const pointsPerWorker, setsPerWorker = 4096, 8
 	var mu sync.Mutex
 	done, workers := 0, parallel.Workers(run.Workers, points, pairLeaf)
 	finish := func(region, workers int) {
@@ -77,7 +72,7 @@ func eachRegion(ctx context.Context, sets []*pairSet, points int, run traverse.R
 	}
 	var small []int
 	for region, s := range sets {
-		if s.Len()/workers >= pointsPerWorker {
+		if s.Len() >= max(pointsPerWorker*workers, points/(setsPerWorker*workers)) {
 			finish(region, workers)
 		} else if s.Len() > 0 {
 			small = append(small, region)
@@ -88,15 +83,25 @@ func eachRegion(ctx context.Context, sets []*pairSet, points int, run traverse.R
 
 // split returns a set for each of n regions.
 func (s *pairSide) split(ctx context.Context, n, workers int) ([]*pairSet, error) {
-	t, sizes, positions := s.tree, make([]int, n), make([][]int32, n)
-	for _, region := range s.regions {
+	const grain = 1 << 15
+	t, labels := s.tree, make([]uint16, s.tree.Len())
+	err := parallel.For(ctx, workers, t.Len(), grain, func(start, end int) {
+		for i := start; i < end; i++ {
+			labels[i] = uint16(s.regions[t.Row(i)])
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	sizes, positions := make([]int, n), make([][]int32, n)
+	for _, region := range labels {
 		sizes[region]++
 	}
+	room := memory.Resize([]int32{}, t.Len())
 	for region, size := range sizes {
-		positions[region] = make([]int32, 0, size)
+		positions[region], room = room[:0], room[size:]
 	}
-	for i := range t.Len() {
-		region := s.regions[t.Row(i)]
+	for i, region := range labels {
 		positions[region] = append(positions[region], int32(i))
 	}
 	sets := make([]*pairSet, n)

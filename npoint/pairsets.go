@@ -54,6 +54,8 @@ type pairSide struct {
 	prefix  string // of its options' names
 	weights []float64
 	regions []int
+	// regionCount is one past the highest label, once checked.
+	regionCount int
 }
 
 func (s *pairSide) check(weighted, labelled bool) error {
@@ -76,6 +78,7 @@ func (s *pairSide) check(weighted, labelled bool) error {
 		if region < 0 || region >= MaxRegions {
 			return &tree.RowError{Row: row, Err: fmt.Errorf("%w: %sRegions has %d, not from 0 to %d", tree.ErrArgument, s.prefix, region, MaxRegions-1)}
 		}
+		s.regionCount = max(s.regionCount, region+1)
 	}
 	return nil
 }
@@ -86,8 +89,8 @@ func (b *pairBins) count(ctx context.Context, join tree.Join, opts *PairOptions)
 	if opts != nil {
 		o = *opts
 	}
-	references := &pairSide{join.References(), "", o.Weights, o.Regions}
-	queries := &pairSide{join.Queries(), "Query", o.QueryWeights, o.QueryRegions}
+	references := &pairSide{join.References(), "", o.Weights, o.Regions, 0}
+	queries := &pairSide{join.Queries(), "Query", o.QueryWeights, o.QueryRegions, 0}
 	if queries.tree == references.tree {
 		if o.QueryWeights != nil || o.QueryRegions != nil {
 			return all, nil, fmt.Errorf("%w: a tree joined with itself takes no QueryWeights or QueryRegions", tree.ErrArgument)
