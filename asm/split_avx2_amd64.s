@@ -103,6 +103,9 @@ label5:
 	JLT  label2
 
 label1:
+	MOVQ rows_len+16(FP), AX
+	CMPQ AX, $+0
+	JLE  label7
 	MOVQ rows_base+8(FP), AX
 	MOVQ start+32(FP), CX
 	LEAQ (AX)(CX*8), AX
@@ -111,10 +114,10 @@ label1:
 	MOVQ $+0, BX
 	MOVQ marks_base+40(FP), SI
 	MOVQ marks_len+48(FP), DI
-	JMP  label7
+	JMP  label8
 	PCALIGN $0x20
 
-label8:
+label9:
 	VMOVUPD (AX), Y0
 	VMOVUPD 32(AX), Y1
 	MOVQ    (SI), R8
@@ -164,24 +167,25 @@ label8:
 	ADDQ    $+8, SI
 	ADDQ    $-1, DI
 
-label7:
+label8:
 	CMPQ    DI, $+0
-	JGT     label8
+	JGT     label9
 	MOVQ    $+0, AX
 	CMPQ    AX, BX
-	JGE     label9
+	JGE     label10
 	PCALIGN $0x20
 
-label10:
+label11:
 	VMOVUPD (DX)(AX*8), Y0
 	VMOVUPD 32(DX)(AX*8), Y1
 	VMOVUPD Y0, (CX)(AX*8)
 	VMOVUPD Y1, 32(CX)(AX*8)
 	ADDQ    $+8, AX
 	CMPQ    AX, BX
-	JLT     label10
+	JLT     label11
 
-label9:
+label10:
+label7:
 	VZEROUPPER
 	RET
 

@@ -71,6 +71,9 @@ label5:
 	JLT  label2
 
 label1:
+	MOVQ rows_len+16(FP), AX
+	CMPQ AX, $+0
+	JLE  label7
 	MOVQ rows_base+8(FP), AX
 	MOVQ start+32(FP), CX
 	LEAQ (AX)(CX*8), AX
@@ -79,10 +82,10 @@ label1:
 	MOVQ $+0, BX
 	MOVQ marks_base+40(FP), SI
 	MOVQ marks_len+48(FP), DI
-	JMP  label7
+	JMP  label8
 	PCALIGN $0x20
 
-label8:
+label9:
 	VMOVUPD       (AX), Z0
 	MOVQ          (SI), R8
 	KMOVB         R8, K1
@@ -102,21 +105,22 @@ label8:
 	ADDQ          $+8, SI
 	ADDQ          $-1, DI
 
-label7:
+label8:
 	CMPQ    DI, $+0
-	JGT     label8
+	JGT     label9
 	MOVQ    $+0, AX
 	CMPQ    AX, BX
-	JGE     label9
+	JGE     label10
 	PCALIGN $0x20
 
-label10:
+label11:
 	VMOVUPD (DX)(AX*8), Z0
 	VMOVUPD Z0, (CX)(AX*8)
 	ADDQ    $+8, AX
 	CMPQ    AX, BX
-	JLT     label10
+	JLT     label11
 
-label9:
+label10:
+label7:
 	VZEROUPPER
 	RET

@@ -154,6 +154,9 @@ label5:
 	BLT label2
 
 label1:
+	MOVD rows_len+16(FP), R0
+	CMP $0, R0
+	BLE label7
 	MOVD rows_base+8(FP), R0
 	MOVD start+32(FP), R1
 	ADD R1<<3, R0, R0
@@ -162,10 +165,10 @@ label1:
 	MOVD $0, R3
 	MOVD marks_base+40(FP), R4
 	MOVD marks_len+48(FP), R5
-	B label7
+	B label8
 	PCALIGN $16
 
-label8:
+label9:
 	FMOVQ 0(R0), F0
 	FMOVQ 16(R0), F1
 	FMOVQ 32(R0), F2
@@ -261,15 +264,15 @@ label8:
 	ADD $8, R4, R4
 	ADD $-1, R5, R5
 
-label7:
+label8:
 	CMP $0, R5
-	BGT label8
+	BGT label9
 	MOVD $0, R0
 	CMP R3, R0
-	BGE label9
+	BGE label10
 	PCALIGN $16
 
-label10:
+label11:
 	ADD R0<<3, R1, R4
 	ADD R0<<3, R2, R5
 	FMOVQ 0(R5), F0
@@ -282,9 +285,11 @@ label10:
 	FMOVQ F3, 48(R4)
 	ADD $8, R0, R0
 	CMP R3, R0
-	BLT label10
+	BLT label11
 
-label9:
+label10:
+
+label7:
 	RET
 
 DATA constants<>+0(SB)/8, $0x0000000000000000

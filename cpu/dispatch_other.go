@@ -45,7 +45,7 @@ func Mark(marks []int64, keys []float64, pivot float64) (marked int) {
 
 // Split moves the marked points and their rows ahead of the others, keeping the
 // order within each side. It covers a block for each mark, from start. Each side
-// fills whole blocks, and scratch holds a block more than the unmarked side.
+// fills whole blocks, and scratch holds a block more than the unmarked side. rows may be empty.
 func Split(points *purego.Columns, rows []int64, start int, marks []int64, scratch []float64) {
 	purego.Split(points, rows, start, marks, scratch)
 }

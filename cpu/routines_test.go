@@ -46,7 +46,7 @@ var comparisons = map[string]comparison{
 			marks[i/lanes] |= 1 << (i % lanes)
 		}
 		points, rows := x.points(start+blocks*lanes), x.rows(start+blocks*lanes, true)
-		pick(x, purego.Split, cpu.Split)(points, rows, start, marks, room[float64](x, (blocks+1)*lanes-marked))
+		pick(x, purego.Split, cpu.Split)(points, rows[:len(rows)*x.IntN(2)], start, marks, room[float64](x, (blocks+1)*lanes-marked))
 		return []any{points, rows}
 	},
 	"Gaps": inEachMetric(func(x *trial) []any {

@@ -36,12 +36,14 @@ func Mark(marks []int64, keys []float64, pivot float64) (marked int) {
 
 // Split moves the marked points and their rows ahead of the others, keeping the
 // order within each side. It covers a block for each mark, from start. Each side
-// fills whole blocks, and scratch holds a block more than the unmarked side.
+// fills whole blocks, and scratch holds a block more than the unmarked side. rows may be empty.
 func Split(points *Columns, rows []int64, start int, marks []int64, scratch []float64) {
 	for axis := range points.Count {
 		splitColumn(points.Data[axis*points.Stride+start:], marks, scratch)
 	}
-	splitColumn(rows[start:], marks, scratch)
+	if len(rows) > 0 {
+		splitColumn(rows[start:], marks, scratch)
+	}
 }
 
 // splitColumn parks rows in scratch as float64s, which hold them exactly.

@@ -71,7 +71,7 @@ func load[T Float](t *Tree, s source[T]) error {
 }
 
 func storeOn[T Float](workers int, t *Tree, s source[T]) {
-	_ = parallel.For(context.Background(), workers, s.n, copyGrain/s.dim, func(start, end int) { s.store(t, start, end) })
+	_ = parallel.Spread(context.Background(), workers, s.n, copyGrain/s.dim, func(start, end int) { s.store(t, start, end) })
 }
 
 func (s *source[T]) check(space Space, workers int) error {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"math"
 	"runtime"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -115,6 +116,18 @@ func TestEveryBuildGivesOneTree(t *testing.T) {
 				}
 			})
 		})
+	}
+}
+
+// These have enough coordinates for two workers to split a node together.
+func TestJointSplitsGiveTheSameTree(t *testing.T) {
+	for _, size := range []struct{ n, dim int }{{1 << 17, 1}, {1 << 15, 5}, {20_001, 16}, {8193, 33}} {
+		p := oracle.Generate("decimals", size.n, size.dim, 1)
+		want := oracle.Must(tree.New(p.Data, p.Dim, &tree.Options{Workers: 1}))
+		got := oracle.Must(tree.New(p.Data, p.Dim, &tree.Options{Workers: 5}))
+		if !reflect.DeepEqual(got.Storage(), want.Storage()) {
+			t.Errorf("%+v: five workers give another tree", size)
+		}
 	}
 }
 

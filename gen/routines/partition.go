@@ -52,5 +52,5 @@ func split(m *vm.Machine) {
 	m.For(0, m.Int("points.Count"), 1, func(axis vm.Int) {
 		splitColumn(m.Ptr("points.Data").Add(axis.Mul(m.Int("points.Stride")).Add(m.Int("start"))))
 	})
-	splitColumn(m.Ptr("rows").Add(m.Int("start")))
+	m.If(m.Len("rows").Greater(0), func() { splitColumn(m.Ptr("rows").Add(m.Int("start"))) })
 }

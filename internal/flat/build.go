@@ -1,6 +1,7 @@
 package flat
 
 import (
+	"context"
 	"math"
 	"sync"
 
@@ -8,17 +9,24 @@ import (
 	"github.com/dualtree/dualtree/internal/memory"
 	"github.com/dualtree/dualtree/internal/parallel"
 	"github.com/dualtree/dualtree/internal/quantile"
+	"github.com/dualtree/dualtree/purego"
 )
 
 // grain is the fewest points worth a worker's waking up.
 const grain = 4096
 
-// scratch has a value for each point and a mark for each block. A task uses the
-// part that lies under its own points.
+// jointGrain is the fewest coordinates in a node that two workers split together.
+const jointGrain = 1 << 17
+
+// scratch has a value for each point and some to spare, and a mark for each block.
+// A task uses the part that lies under its own points.
 type scratch struct {
 	values []float64
 	marks  []int64
 }
+
+// spared is the number of scratch values for some points. Two workers need a block more each.
+func spared(points int) int { return points + points/grain*2*Lanes }
 
 var scratches = sync.Pool{New: func() any { return new(scratch) }}
 
@@ -48,7 +56,7 @@ func (t *Tree) Build(leaf Leaf, workers int) {
 	}
 	s := scratches.Get().(*scratch)
 	defer scratches.Put(s)
-	s.values, s.marks = memory.Resize(s.values, len(t.Rows)), memory.Resize(s.marks, len(t.Rows)/Lanes)
+	s.values, s.marks = memory.Resize(s.values, spared(len(t.Rows))), memory.Resize(s.marks, len(t.Rows)/Lanes)
 
 	height, _ := t.Place(t.Lowest(t.Top, 0))
 	if workers = parallel.Workers(workers, t.Len, grain); workers == 1 {
@@ -64,11 +72,11 @@ func (t *Tree) Build(leaf Leaf, workers int) {
 }
 
 func (t *Tree) buildOn(workers, height int, s *scratch, leaf Leaf) {
-	share := max(2*grain, t.Len/(16*workers))
+	share := max(2*grain, t.Len/(64*workers))
 	parallel.Run(workers, place{height, 0}, func(q *parallel.Queue[place]) func(place) {
 		return func(p place) {
 			start, _ := t.Span(p.height, p.index)
-			b := builder{t, scratch{s.values[start:], s.marks[start/Lanes:]}, leaf, q, share}
+			b := builder{t, scratch{s.values[spared(start):], s.marks[start/Lanes:]}, leaf, q, share}
 			b.build(p.height, p.index)
 		}
 	})
@@ -96,12 +104,11 @@ func (t *Tree) clearEmptyNodes() {
 
 // measure sets a node's box and least row from its points. Splits are stable, so
 // the rows of a node ascend until it is split itself.
-func (t *Tree) measure(height, index int) (node, start, end int) {
-	node = t.Base[height] + index
-	start, end = t.Span(height, index)
+func (t *Tree) measure(height, index int) {
+	node := t.Base[height] + index
+	start, end := t.Span(height, index)
 	cpu.Extent(&t.Boxes, node, &t.Points, start, end)
 	t.LeastRow[node] = int32(t.Rows[start])
-	return node, start, end
 }
 
 // merge sets a node's box and least row from its children's.
@@ -129,9 +136,17 @@ func (t *Tree) enclose(height, index int) {
 }
 
 func (b *builder) build(height, index int) {
-	node, start, end := b.measure(height, index)
 	if height == 0 {
+		b.measure(0, index)
 		return
+	}
+	node := b.Base[height] + index
+	start, end := b.Span(height, index)
+	joint := b.queue != nil && end-start >= max(grain, jointGrain/b.Points.Count) && (end-start == b.Len || b.queue.Hungry())
+	if joint {
+		b.measureJointly(node, start, end)
+	} else {
+		b.measure(height, index)
 	}
 	axis, width := b.Widest(node)
 	switch left := 2 * index; {
@@ -141,7 +156,11 @@ func (b *builder) build(height, index int) {
 	case !b.Holds(height-1, left+1):
 		b.build(height-1, left)
 	default:
-		b.split(axis, start, end, Lanes<<(height-1))
+		if marks := b.mark(axis, start, end, Lanes<<(height-1)); joint {
+			b.splitJointly(start, marks, b.values)
+		} else {
+			cpu.Split(&b.Points, b.Rows, start, marks, b.values)
+		}
 		if end-start >= b.share {
 			b.queue.Push(place{height - 1, left + 1})
 			b.build(height-1, left)
@@ -152,8 +171,8 @@ func (b *builder) build(height, index int) {
 	}
 }
 
-// split moves the count points that are least along an axis to the front.
-func (b *builder) split(axis, start, end, count int) {
+// mark marks the count points that are least along an axis.
+func (b *builder) mark(axis, start, end, count int) []int64 {
 	keys, marks := b.Column(axis)[start:end], b.marks[:memory.Blocks(end-start)]
 	pivot := quantile.Select(keys, b.values, count)
 	tied := count - cpu.Mark(marks, keys, pivot)
@@ -165,5 +184,31 @@ func (b *builder) split(axis, start, end, count int) {
 		marks[i/Lanes] |= int64(bit) << (i % Lanes)
 		tied -= bit
 	}
-	cpu.Split(&b.Points, b.Rows, start, marks, b.values)
+	return marks
+}
+
+// inHalves has two workers take half of the axes each.
+func (t *Tree) inHalves(work func(half, firstAxis int, points *purego.Columns)) {
+	ends := [...]int{0, (t.Points.Count + 1) / 2, t.Points.Count}
+	_ = parallel.For(context.Background(), 2, 2, 1, func(half, _ int) { // only a context can fail it
+		points := t.Points
+		points.Data, points.Count = points.Data[ends[half]*points.Stride:], ends[half+1]-ends[half]
+		work(half, ends[half], &points)
+	})
+}
+
+func (t *Tree) measureJointly(node, start, end int) {
+	t.inHalves(func(_, firstAxis int, points *purego.Columns) {
+		boxes := t.Boxes
+		boxes.Data = boxes.Data[2*firstAxis*boxes.Stride:]
+		cpu.Extent(&boxes, node, points, start, end)
+	})
+	t.LeastRow[node] = int32(t.Rows[start])
+}
+
+func (t *Tree) splitJointly(start int, marks []int64, scratch []float64) {
+	room := (len(marks)/2 + 1) * Lanes // the right side is never the larger
+	t.inHalves(func(half, _ int, points *purego.Columns) {
+		cpu.Split(points, t.Rows[:half*len(t.Rows)], start, marks, scratch[half*room:][:room])
+	})
 }

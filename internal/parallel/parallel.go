@@ -133,3 +133,16 @@ func For(ctx context.Context, workers, n, grain int, body func(start, end int)) 
 	})
 	return ctx.Err()
 }
+
+// Spread is [For] for pieces of equal cost that fill fresh memory. Each worker has one
+// long run of them, since neighbours would wait for each other's huge pages.
+func Spread(ctx context.Context, workers, n, grain int, body func(start, end int)) error {
+	workers = Workers(workers, n, grain)
+	pieces := (int64(n) + int64(grain) - 1) / int64(grain)
+	return For(ctx, workers, workers, 1, func(worker, _ int) {
+		first := func(worker int) int { return int(int64(worker) * pieces / int64(workers)) }
+		for piece := first(worker); piece < first(worker+1) && ctx.Err() == nil; piece++ {
+			body(piece*grain, piece*grain+min(grain, n-piece*grain))
+		}
+	})
+}

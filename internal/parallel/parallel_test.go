@@ -12,21 +12,23 @@ import (
 	"github.com/dualtree/dualtree/internal/parallel"
 )
 
-func TestForCoversTheRangeOnce(t *testing.T) {
+func TestLoopsCoverTheRangeOnce(t *testing.T) {
 	const grain = 7
-	for _, workers := range []int{0, 1, 5} {
-		for _, n := range []int{0, 1, grain, 2 * grain, 1000} {
-			visits := make([]int, n)
-			err := parallel.For(t.Context(), workers, n, grain, func(start, end int) {
-				if start%grain != 0 || end != min(start+grain, n) {
-					t.Errorf("a piece of %d runs from %d to %d", n, start, end)
+	for name, loop := range map[string]func(context.Context, int, int, int, func(int, int)) error{"For": parallel.For, "Spread": parallel.Spread} {
+		for _, workers := range []int{0, 1, 5} {
+			for _, n := range []int{0, 1, grain, 2 * grain, 1000} {
+				visits := make([]int, n)
+				err := loop(t.Context(), workers, n, grain, func(start, end int) {
+					if start%grain != 0 || end != min(start+grain, n) {
+						t.Errorf("%s: a piece of %d runs from %d to %d", name, n, start, end)
+					}
+					for i := start; i < end; i++ {
+						visits[i]++
+					}
+				})
+				if err != nil || !slices.Equal(visits, slices.Repeat([]int{1}, n)) {
+					t.Errorf("%s, %d workers: got %v, %v", name, workers, visits, err)
 				}
-				for i := start; i < end; i++ {
-					visits[i]++
-				}
-			})
-			if err != nil || !slices.Equal(visits, slices.Repeat([]int{1}, n)) {
-				t.Errorf("%d workers: got %v, %v", workers, visits, err)
 			}
 		}
 	}
