@@ -136,3 +136,16 @@ func TestLeastSquaresFindsTheMinimum(t *testing.T) {
 		})
 	}
 }
+
+func TestAnOutlierDoesNotWidenARegression(t *testing.T) {
+	x, random := oracle.Generate("uniform", 500, 1, 1), oracle.Random(2)
+	y := x.Map(func(x float64, _ int) float64 { return math.Cos(4*math.Pi*x) + 0.1*random.NormFloat64() }).Data
+	chosen := func() float64 {
+		return oracle.Must(density.NewRegression(t.Context(), x.Tree(0), y, 1, &density.Options{Bandwidth: density.LeastSquares})).Bandwidths()[0]
+	}
+	want := chosen()
+	x.Data[0] = 1e6
+	if got := chosen(); math.Abs(got/want-1) > 0.2 {
+		t.Errorf("the bandwidth went from %g to %g", want, got)
+	}
+}

@@ -38,22 +38,31 @@ func (a Axis) At(i int) float64 {
 	return a.Min + (a.Max-a.Min)*float64(i)/float64(a.N-1)
 }
 
-// maxGridBytes limits a grid's coordinates. Evaluating on them takes several times more.
+// maxGridBytes limits a grid's coordinates.
 const maxGridBytes = 2 << 30
 
-// Points returns the grid's points, for [tree.New]. It refuses more than 2 GiB of them.
-func (g Grid) Points() ([]float64, error) {
-	size := float64(len(g))
+// size returns the number of points, unless the grid is invalid or they would pass a limit at some bytes each.
+func (g Grid) size(bytes int, limit int64) (int, error) {
+	size := 1.0
 	for axis, a := range g {
 		if a.N < 1 || !(a.Min <= a.Max) || !(a.Max-a.Min <= math.MaxFloat64) {
-			return nil, fmt.Errorf("%w: axis %d of the grid has %d values from %g to %g", tree.ErrArgument, axis, a.N, a.Min, a.Max)
+			return 0, fmt.Errorf("%w: axis %d of the grid has %d values from %g to %g", tree.ErrArgument, axis, a.N, a.Min, a.Max)
 		}
 		size *= float64(a.N)
 	}
-	if err := memory.CheckResult(8*size, maxGridBytes); err != nil {
-		return nil, fmt.Errorf("%w: grid: %w", tree.ErrTooLarge, err)
+	if err := memory.CheckResult(size*float64(bytes), limit); err != nil {
+		return 0, fmt.Errorf("%w: grid: %w", tree.ErrTooLarge, err)
 	}
-	points := make([]float64, int(size))
+	return int(size), nil
+}
+
+// Points returns the grid's points, for [tree.New]. It refuses more than 2 GiB of them.
+func (g Grid) Points() ([]float64, error) {
+	size, err := g.size(8*len(g), maxGridBytes)
+	if err != nil {
+		return nil, err
+	}
+	points := make([]float64, size*len(g))
 	for at := 0; at < len(points); at += len(g) {
 		rest := at / len(g)
 		for axis, a := range slices.Backward(g) {
@@ -113,6 +122,10 @@ func (g Grid) logVolume(space tree.Space) (sum float64) {
 // joinGrid makes a grid's points the queries.
 func (s *smoother) joinGrid(ctx context.Context, grid Grid, run *traverse.Run) (join tree.Join, err error) {
 	if err := s.check(); err != nil {
+		return join, err
+	}
+	const copies = 5 // the points and their tree, both again when whitened, and the boxes and sums
+	if _, err := grid.size(copies*8*(len(grid)+1), 0); err != nil {
 		return join, err
 	}
 	points, err := grid.Points()

@@ -1,9 +1,11 @@
-package density
+package density_test
 
 import (
+	"errors"
 	"math"
 	"testing"
 
+	"github.com/dualtree/dualtree/density"
 	"github.com/dualtree/dualtree/internal/oracle"
 	"github.com/dualtree/dualtree/tree"
 )
@@ -14,9 +16,9 @@ func TestSketchKeepsItsBound(t *testing.T) {
 	round := flat
 	round.Space = tree.Sphere(tree.Degrees)
 	for _, points := range []oracle.Points{flat, round} {
-		for k := range Kernel(len(kernels)) {
-			for _, h := range []Bandwidth{Scalar(0.003), Scalar(0.05), Scott} {
-				e := oracle.Must(New(t.Context(), points.Tree(0), &Options{Kernel: k, Bandwidth: h, Exact: true}))
+		for k := range density.Exponential + 1 {
+			for _, h := range []density.Bandwidth{density.Scalar(0.003), density.Scalar(0.05), density.Scott} {
+				e := oracle.Must(density.New(t.Context(), points.Tree(0), &density.Options{Kernel: k, Bandwidth: h, Exact: true}))
 				grid := e.Cover(30)
 				floor := 1e-5 / (grid[0].Max - grid[0].Min) / (grid[1].Max - grid[1].Min)
 				got := oracle.Must(e.Sketch(t.Context(), grid, eps, nil))
@@ -27,5 +29,13 @@ func TestSketchKeepsItsBound(t *testing.T) {
 				}
 			}
 		}
+	}
+}
+
+// The grid's coordinates alone are within their limit.
+func TestAGridIsRefusedForWhatEvaluatingItTakes(t *testing.T) {
+	e := oracle.Must(density.New(t.Context(), oracle.Generate("uniform", 9, 1, 1).Tree(0), nil))
+	if _, err := e.LogDensityOn(t.Context(), e.Cover(250_000_000), nil); !errors.Is(err, tree.ErrTooLarge) {
+		t.Errorf("got %v", err)
 	}
 }

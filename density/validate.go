@@ -15,27 +15,33 @@ const (
 	octaves = 30
 	// patience is how many octaves in a row may fail to improve.
 	patience = 2
+	// level is a change of loss too small to stop the walk down. An outlier widens the start
+	// so far that a regression predicts the mean for many octaves.
+	level = 0.01
 	// precision is the width in octaves at which the search stops: under 1% of h.
 	precision = 0.01
 )
 
-// tune moves h to a minimum of loss, which is +Inf or NaN where h is too small to judge.
-// It walks by octaves, then narrows by golden section.
+// tune moves h to a minimum of loss, which is a logarithm, and +Inf or NaN where h is too
+// small to judge. It walks by octaves, then narrows by golden section.
 func (s *smoother) tune(loss func(h float64) (float64, error)) (err error) {
-	best, least := 0.0, math.Inf(1)
+	best, least, latest := 0.0, math.Inf(1), 0.0
 	improves := func(octave float64) bool {
 		if err != nil {
 			return false
 		}
-		var l float64
-		if l, err = loss(s.h * math.Exp2(octave)); !(l < least) {
+		if latest, err = loss(s.h * math.Exp2(octave)); !(latest < least) {
 			return false
 		}
-		best, least = octave, l
+		best, least = octave, latest
 		return true
 	}
-	for octave := 0.0; octave >= max(best-patience, -octaves); octave-- {
-		improves(octave)
+	falling := false
+	for octave, hopeful := 0.0, 0.0; octave >= max(hopeful-patience, -octaves); octave-- {
+		before := least
+		if falling = improves(octave) && least < before-level; latest < least+level {
+			hopeful = octave
+		}
 	}
 	// Wider kernels cost more, so they are tried only if narrower ones did no better.
 	for octave := 1.0; best >= 0 && octave <= octaves && (octave <= best+patience || math.IsInf(least, 1)); octave++ {
@@ -46,7 +52,7 @@ func (s *smoother) tune(loss func(h float64) (float64, error)) (err error) {
 		return err
 	case math.IsInf(least, 1):
 		return fmt.Errorf("%w: cross-validation finds no bandwidth that reaches from each point to another", ErrDegenerate)
-	case best == -octaves:
+	case falling:
 		return fmt.Errorf("%w: cross-validation shrinks the bandwidth without end, as it does when points repeat", ErrDegenerate)
 	}
 	for near, far := best-1, best+1; math.Abs(far-near) > precision; {

@@ -20,6 +20,13 @@ func readBytes(data []byte) ([]int, []float64, error) {
 	return Read(bytes.NewReader(data), int64(len(data)))
 }
 
+func TestTextMustBeUTF8(t *testing.T) {
+	var out bytes.Buffer
+	if err := Write(&out, Texts("label", []string{"caf\xe9"}, 1)); err == nil || out.Len() > 0 {
+		t.Errorf("wrote %q, %v", out.Bytes(), err)
+	}
+}
+
 func TestTypesAndByteOrders(t *testing.T) {
 	for kind, c := range map[string]struct {
 		items any
