@@ -175,10 +175,11 @@ func (s *sampler) countWithin(ctx context.Context, work int64) (weight float64, 
 			stop(errOverBudget)
 		}
 	})
-	if err != nil && errors.Is(context.Cause(ctx), errOverBudget) {
-		return 0, errOverBudget
+	if err == nil {
+		_, weight = s.value(&sums[0])
+	} else if errors.Is(context.Cause(ctx), errOverBudget) {
+		err = errOverBudget
 	}
-	_, weight = s.value(&sums[0])
 	return weight, err
 }
 

@@ -117,6 +117,9 @@ func TestSamplingRefusesAndCancels(t *testing.T) {
 	if _, err := npoint.SampleTuples(ctx, sets, m, 0.1, opts); !errors.Is(err, context.Canceled) {
 		t.Errorf("cancelling gave %v", err)
 	}
+	if _, err := npoint.SampleTuples(ctx, sets, m, 0.1, nil); !errors.Is(err, context.Canceled) {
+		t.Errorf("cancelling during the exact count gave %v", err)
+	}
 	for _, bad := range [][2]float64{{-1, 0}, {1, 0}, {math.NaN(), 0}, {0.1, 1}, {0.1, -1}} {
 		if _, err := npoint.SampleTuples(t.Context(), sets, m, bad[0], &npoint.SampleOptions{Confidence: bad[1]}); !errors.Is(err, tree.ErrArgument) {
 			t.Errorf("eps and confidence %v gave %v", bad, err)
