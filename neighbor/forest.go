@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/dualtree/dualtree/internal/memory"
+	"github.com/dualtree/dualtree/internal/parallel"
 	"github.com/dualtree/dualtree/traverse"
 	"github.com/dualtree/dualtree/tree"
 )
@@ -16,8 +17,8 @@ type forest struct {
 	*graph
 	edges []edge
 	parts []part
-	label []int32  // each point's component
-	open  []unread // the points whose lists may still lead out of their components
+	label []int32 // each point's component
+	plots []plot  // one for each worker
 
 	parent []int32 // of each component, while they merge
 
@@ -36,25 +37,55 @@ type part struct {
 	size    int32
 }
 
+// A plot is a run of points. Components are numbered in the order of their first points,
+// so those that start in a plot are a run too, and its worker alone writes to them.
+type plot struct {
+	start, end         int      // of the points
+	firstPart, endPart int32    // of the components
+	open               []unread // the points whose lists may still lead out of their components
+	foreign            []unread // those of them whose components start in an earlier plot
+}
+
+// plotGrain is the fewest points worth a worker of their own.
+const plotGrain = 1 << 13
+
 // An unread is the rest of a point's list.
 type unread struct{ point, from int32 }
 
 const mixed = -1
 
-func newForest(g *graph) *forest {
+func newForest(g *graph, workers int) *forest {
 	n := g.tree.Len()
-	f := &forest{graph: g}
-	f.edges, f.parts = memory.Resize(f.edges, n)[:0], memory.Resize(f.parts, n)
-	f.label, f.open = memory.Resize(f.label, n), memory.Resize(f.open, n)
-	for i := range int32(n) {
-		f.parts[i], f.label[i], f.open[i] = part{noEdge, g.horizon[i], i, 1}, i, unread{i, 0}
+	f := &forest{graph: g, plots: make([]plot, parallel.Workers(workers, n, plotGrain))}
+	f.edges, f.parts, f.label = memory.Resize(f.edges, n)[:0], memory.Resize(f.parts, n), memory.Resize(f.label, n)
+	open := memory.Resize[unread](nil, n)
+	for i := range f.plots {
+		start, end := int(int64(i)*int64(n)/int64(len(f.plots))), int(int64(i+1)*int64(n)/int64(len(f.plots)))
+		f.plots[i] = plot{start: start, end: end, firstPart: int32(start), endPart: int32(end), open: open[start:end]}
 	}
+	f.nodeLabel, f.positions = make([]int32, g.tree.Nodes()), memory.Resize(f.positions, len(g.rows))
+	copy(f.positions[n:], g.rows[n:])
+	f.eachPlot(func(p *plot) {
+		for i := p.firstPart; i < p.endPart; i++ {
+			f.positions[i] = int64(i)
+			f.parts[i], f.label[i], open[i] = part{noEdge, g.horizon[i], i, 1}, i, unread{i, 0}
+		}
+	})
 	return f
+}
+
+func (f *forest) eachPlot(work func(p *plot)) {
+	_ = parallel.For(context.Background(), len(f.plots), len(f.plots), 1, func(i, _ int) { work(&f.plots[i]) }) // only a context can fail it
 }
 
 // grow is one round.
 func (f *forest) grow(ctx context.Context, run traverse.Run) error {
-	f.offerListed()
+	f.eachPlot(f.readLists)
+	for _, p := range f.plots {
+		for _, u := range p.foreign {
+			f.offerListed(u)
+		}
+	}
 	if f.chooseSearches() {
 		f.labelNodes()
 		err := traverse.Dual(ctx, traverse.Problem{
@@ -70,34 +101,42 @@ func (f *forest) grow(ctx context.Context, run traverse.Run) error {
 	return ctx.Err()
 }
 
-// offerListed gives each component the least listed edge that leaves it.
-func (f *forest) offerListed() {
-	open, label, k := f.open[:0], f.label, f.k
-	for _, u := range f.open {
-		own, first := label[u.point], int(u.point)*k
-		listed, i := f.listed[first:][:k], int(u.from)
-		for i < k && label[listed[i]] == own {
-			i++
+// readLists gives a plot's components the least listed edges that leave them from its points.
+func (f *forest) readLists(p *plot) {
+	open, foreign, label, k := p.open[:0], p.foreign[:0], f.label, f.k
+	for _, u := range p.open {
+		own, listed := label[u.point], f.listed[int(u.point)*k:][:k]
+		for int(u.from) < k && label[listed[u.from]] == own {
+			u.from++
 		}
-		if i == k {
+		if int(u.from) == k {
 			continue
 		}
-		open = append(open, unread{u.point, int32(i)})
-		for p := &f.parts[own]; i < k && f.squared[first+i] <= p.best.weight; i++ {
-			other, squared := listed[i], f.squared[first+i]
-			if label[other] == own {
-				continue
-			}
-			e := newEdge(f.weigh(u.point, other, squared), squared, f.rows[u.point], f.rows[other])
-			if e.before(p.best) {
-				p.best, p.to = e, label[other]
-			}
-			if e.weight == squared {
-				break // the rest of the list comes after this edge
-			}
+		if open = append(open, u); own < p.firstPart {
+			foreign = append(foreign, u)
+		} else {
+			f.offerListed(u)
 		}
 	}
-	f.open = open
+	p.open, p.foreign = open, foreign
+}
+
+// offerListed offers a point's component the least edge that leaves it in the rest of the point's list.
+func (f *forest) offerListed(u unread) {
+	own, first := f.label[u.point], int(u.point)*f.k
+	for p, i := &f.parts[own], first+int(u.from); i < first+f.k && f.squared[i] <= p.best.weight; i++ {
+		other, squared := f.listed[i], f.squared[i]
+		if f.label[other] == own {
+			continue
+		}
+		e := newEdge(f.weigh(u.point, other, squared), squared, f.rows[u.point], f.rows[other])
+		if e.before(p.best) {
+			p.best, p.to = e, f.label[other]
+		}
+		if e.weight == squared {
+			break // the rest of the list comes after this edge
+		}
+	}
 }
 
 // chooseSearches sets the limits, and reports whether any component is to search for
@@ -123,13 +162,7 @@ func (f *forest) chooseSearches() (some bool) {
 func limitBits(e edge) uint64 { return math.Float64bits(justAbove(e.weight)) }
 
 func (f *forest) labelNodes() {
-	if f.nodeLabel == nil {
-		f.nodeLabel, f.positions = make([]int32, f.tree.Nodes()), memory.Resize(f.positions, len(f.rows))
-		for i, row := range f.rows {
-			f.positions[i] = int64(i) | row>>63
-		}
-	}
-	foldUp(f.tree.Storage(), f.nodeLabel, f.label, func(labels []int32) int32 {
+	foldUp(f.tree.Storage(), len(f.plots), f.nodeLabel, f.label, func(labels []int32) int32 {
 		var differences int32
 		for _, label := range labels {
 			differences |= label ^ labels[0]
@@ -163,19 +196,26 @@ func (f *forest) merge() {
 	}
 	// Parents come before their children, so one pass can replace each by its new number.
 	count := int32(0)
-	for c, above := range parent {
-		horizon, size := f.parts[c].horizon, f.parts[c].size
-		if int(above) == c {
-			f.parts[count], parent[c] = part{noEdge, horizon, count, size}, count
-			count++
-		} else {
-			parent[c] = parent[above]
-			p := &f.parts[parent[c]]
-			p.horizon, p.size = min(p.horizon, horizon), p.size+size
+	for i := range f.plots {
+		plot, first := &f.plots[i], count
+		for c := plot.firstPart; c < plot.endPart; c++ {
+			horizon, size := f.parts[c].horizon, f.parts[c].size
+			if parent[c] == c {
+				f.parts[count], parent[c] = part{noEdge, horizon, count, size}, count
+				count++
+			} else {
+				parent[c] = parent[parent[c]]
+				p := &f.parts[parent[c]]
+				p.horizon, p.size = min(p.horizon, horizon), p.size+size
+			}
 		}
+		plot.firstPart, plot.endPart = first, count
 	}
 	f.parts = f.parts[:count]
-	for i, c := range f.label {
-		f.label[i] = parent[c]
-	}
+	f.eachPlot(func(p *plot) {
+		labels := f.label[p.start:p.end]
+		for i, c := range labels {
+			labels[i] = parent[c]
+		}
+	})
 }

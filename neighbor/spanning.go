@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/dualtree/dualtree/internal/memory"
+	"github.com/dualtree/dualtree/internal/parallel"
 	"github.com/dualtree/dualtree/internal/zero"
 	"github.com/dualtree/dualtree/traverse"
 	"github.com/dualtree/dualtree/tree"
@@ -58,7 +59,7 @@ func SpanningTree(ctx context.Context, t *tree.Tree, opts *SpanningOptions) (*Ed
 		return nil, err
 	}
 	run.Progress = nil
-	f := newForest(g)
+	f := newForest(g, run.Workers)
 	for len(f.parts) > 1 {
 		if err := f.grow(ctx, run); err != nil {
 			return nil, err
@@ -67,19 +68,54 @@ func SpanningTree(ctx context.Context, t *tree.Tree, opts *SpanningOptions) (*Ed
 		report(1 - math.Log(float64(len(f.parts)))/math.Log(float64(n))/2)
 	}
 	report(1)
-	return g.export(f.edges), nil
+	return g.export(ctx, f.edges, run.Workers)
 }
 
-// export sorts edges, and puts them in the caller's terms.
-func (g *graph) export(edges []edge) *Edges {
-	edges = sortEdges(edges)
+// export sorts edges, and puts them in the caller's terms. Each worker takes a range of weights.
+func (g *graph) export(ctx context.Context, edges []edge, workers int) (*Edges, error) {
+	const most = 8 // workers, as each reads all the edges
 	n := len(edges)
-	out := &Edges{memory.Resize[int](nil, n), memory.Resize[int](nil, n), memory.Resize[float64](nil, n)}
-	for i, e := range edges {
-		out.From[i], out.To[i], out.Length[i] = int(e.low), int(e.high), e.weight
+	workers = min(parallel.Workers(workers, n, plotGrain), most)
+	var sample []float64
+	for i := 0; i < n; i += n/1024 + 1 {
+		sample = append(sample, edges[i].weight)
 	}
-	g.tree.Space().Distances(out.Length)
-	return out
+	slices.Sort(sample)
+	limits := []float64{0}
+	for i := 1; i < workers; i++ {
+		limits = append(limits, sample[i*len(sample)/workers])
+	}
+	limits = append(limits, math.Inf(1))
+
+	out := &Edges{memory.Resize[int](nil, n), memory.Resize[int](nil, n), memory.Resize[float64](nil, n)}
+	err := parallel.For(ctx, workers, workers, 1, func(i, _ int) {
+		own, start := edges, 0
+		if workers > 1 {
+			own, start = between(edges, limits[i], limits[i+1])
+		}
+		for j, e := range sortEdges(own) {
+			out.From[start+j], out.To[start+j], out.Length[start+j] = int(e.low), int(e.high), e.weight
+		}
+		g.tree.Space().Distances(out.Length[start:][:len(own)])
+	})
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+// between copies the edges whose weights are from lo up to hi, and counts those under lo.
+func between(edges []edge, lo, hi float64) (kept []edge, below int) {
+	under := 0
+	for _, e := range edges {
+		below, under = below+oneIf(e.weight < lo), under+oneIf(e.weight < hi)
+	}
+	kept, n := memory.Resize[edge](nil, under-below+1), 0
+	for _, e := range edges {
+		kept[n] = e
+		n += oneIf(e.weight < hi) - oneIf(e.weight < lo)
+	}
+	return kept[:n], below
 }
 
 // sortEdges is several times as quick as a comparison sort. It sorts by the weights'
