@@ -21,7 +21,7 @@ func panelsPay(queries, references *tree.Tree, ask func(position int, work *trav
 	}
 	axes, n := float64(references.Axes()), float64(references.Len())
 	step := 0.5 + 0.3*axes
-	if n*axes > cached {
+	if n*axes > cached && queries.Len() < references.Len()/16 { // too sparse to share what they load
 		step *= 2.5
 	}
 	samples := min(max(queries.Len()/128, 4), 32)
@@ -58,7 +58,7 @@ func (job neighborJob) prunesPoorly() bool {
 	return panelsPay(job.join.Queries(), job.searched, func(position int, work *traverse.Stats) float64 {
 		s.point, s.limits, s.found.n = pointAt(s.point, job.join.Queries(), position), job.limits, 0
 		s.seek(&s.found, job.searched, job.k, work)
-		work.Pairs, work.Scores = 2*work.Pairs, 2*work.Scores // guesses are wide, and some miss
+		work.Scores *= 4 // guesses are wide, and open more boxes than this search
 		return job.shortlisting()
 	})
 }
