@@ -34,6 +34,8 @@ const (
 	scoreWork = 100
 	linkWork  = 1000
 	stepWork  = 10
+	// reportedWork keeps the workers from contending for the budget.
+	reportedWork = 1 << 14
 )
 
 // A linkGrid has the link from slot i to slot j, for i < j.
@@ -48,21 +50,21 @@ type branch struct {
 func (c *tupleCounter) Score(t *traverse.Tuple) {
 	c.work += scoreWork
 	c.scorer.Score(t)
-	c.report()
+	c.reportOver(reportedWork)
 }
 
 func (c *tupleCounter) Finish() {
-	c.report()
+	c.reportOver(0)
 	for i, sum := range c.sums {
 		c.out[i].add(sum)
 	}
 }
 
-func (c *tupleCounter) report() {
-	if c.spend != nil {
+func (c *tupleCounter) reportOver(least int64) {
+	if c.spend != nil && c.work > least {
 		c.spend(c.work)
+		c.work = 0
 	}
-	c.work = 0
 }
 
 func (c *tupleCounter) Base(t *traverse.Tuple) {
@@ -145,7 +147,7 @@ func (c *tupleCounter) extend(slot int, branches []branch) (count uint64, weight
 		return countEdges(b.links[slot][last], &b.allowed[slot], &b.allowed[last]), 0
 	}
 	if slot < last-1 {
-		if c.report(); c.worker.Stopped() {
+		if c.reportOver(reportedWork); c.worker.Stopped() {
 			return 0, 0
 		}
 	}

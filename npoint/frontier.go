@@ -3,13 +3,18 @@ package npoint
 import (
 	"context"
 
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/dualtree/dualtree/internal/flat"
+	"github.com/dualtree/dualtree/internal/parallel"
 	"github.com/dualtree/dualtree/traverse"
 )
 
 // A surveyor is the rules that list the undecided tuples of nodes.
 type surveyor struct {
 	scorer
-	frontier *frontier
+	found frontier
+	stats traverse.Stats
 }
 
 func (s *surveyor) Base(t *traverse.Tuple) {
@@ -24,44 +29,45 @@ func (s *surveyor) Base(t *traverse.Tuple) {
 			mass *= weight / float64(i+1)
 		}
 	}
-	if f := s.frontier; mass > 0 {
-		f.strata, f.undecided = append(f.strata, stratum{t.Nodes, mass}), f.undecided+mass
+	if f := &s.found; mass > 0 {
+		f.strata, f.shares = append(f.strata, t.Nodes), append(f.shares, mass)
 	}
 }
 
-func (s *surveyor) Finish() { _, s.frontier.settled = s.value(&s.sums[0]) }
-
 // A frontier is where a traversal stands at some size of leaf.
 type frontier struct {
-	leaf      int
-	strata    []stratum
+	leaf int
+	// A stratum is a tuple of nodes. Its share is the weight of the sets that its draws stand for.
+	strata    []nodeTuple
+	shares    []float64
 	settled   float64 // the weight known to fit
-	undecided float64 // the mass of the strata
-}
-
-// A stratum is a tuple of nodes, and the weight of the sets that its draws stand for.
-type stratum struct {
-	nodes nodeTuple
-	mass  float64
+	undecided float64 // the sum of the shares
 }
 
 // refine halves the frontier's leaves while that cannot make more strata than most.
 func (s *sampler) refine(ctx context.Context, most int64) error {
-	const maxStrata, leastLeaf = 1 << 20, 8
-	if s.leaf == 0 {
-		for _, t := range s.trees {
-			s.leaf = max(s.leaf, t.Len(), 2*leastLeaf)
-		}
-	}
-	for s.leaf > leastLeaf && int64(len(s.strata))<<len(s.trees) <= min(most, maxStrata) {
-		s.frontier = frontier{leaf: s.leaf - s.leaf/2, strata: s.strata[:0]}
-		// One worker keeps the strata in a fixed order.
-		err := s.walk(ctx, s.leaf, traverse.Run{Workers: 1, Stats: s.run.Stats}, func(*traverse.Worker) traverse.TupleRules {
-			return &surveyor{s.scorer(), &s.frontier}
+	const maxStrata, grain = 1 << 20, 64
+	for s.leaf > flat.Lanes && int64(len(s.strata))<<len(s.trees) <= min(most, maxStrata) {
+		// Each piece has one worker, which keeps the strata in a fixed order.
+		next, pieces := frontier{leaf: s.leaf - s.leaf/2, settled: s.settled}, make([]surveyor, (len(s.strata)+grain-1)/grain)
+		err := parallel.For(ctx, s.run.Workers, len(s.strata), grain, func(start, end int) {
+			piece := &pieces[start/grain]
+			piece.scorer = s.scorer()
+			// Only ctx can end it early, which For reports.
+			_ = s.walk(ctx, s.strata[start:end], next.leaf, traverse.Run{Workers: 1, Stats: &piece.stats},
+				func(*traverse.Worker) traverse.TupleRules { return piece })
 		})
 		if err != nil {
 			return err
 		}
+		for _, piece := range pieces {
+			_, settled := s.value(&piece.sums[0])
+			next.settled += settled
+			next.strata, next.shares = append(next.strata, piece.found.strata...), append(next.shares, piece.found.shares...)
+			s.run.Stats.Add(&piece.stats)
+		}
+		next.undecided = floats.Sum(next.shares)
+		s.frontier = next
 	}
 	return nil
 }

@@ -34,6 +34,10 @@ type sampler struct {
 
 func newSampler(c *census, run traverse.Run, seed uint64) *sampler {
 	s := &sampler{census: c, hull: c.patterns[0].layout, run: run, seed: seed}
+	s.strata, s.leaf = make([]nodeTuple, 1), 2*flat.Lanes
+	for slot, t := range c.trees {
+		s.strata[0][slot], s.leaf = t.Root(), max(s.leaf, t.Len())
+	}
 	for _, p := range c.patterns {
 		for j := range c.trees {
 			for i := range j {
@@ -74,11 +78,13 @@ func (s *sampler) wave(ctx context.Context, span float64) (int64, error) {
 	err := parallel.For(ctx, s.run.Workers, len(s.strata), streamStrata, func(start, end int) {
 		source := s.stream(start)
 		d := drawer{sampler: s, random: rand.New(source)}
+		var drawn, found int64
 		for i := start; i < end && ctx.Err() == nil; i++ {
-			draws := poisson(span*(s.strata[i].mass/s.undecided), source)
-			s.draws.Add(draws)
-			hits.Add(d.hits(&s.strata[i].nodes, draws))
+			draws := poisson(span*(s.shares[i]/s.undecided), source)
+			drawn, found = drawn+draws, found+d.hits(&s.strata[i], draws)
 		}
+		s.draws.Add(drawn)
+		hits.Add(found)
 		pairs.Add(d.pairs)
 	})
 	s.run.Stats.Add(&traverse.Stats{Pairs: pairs.Load()})

@@ -153,7 +153,7 @@ func (c *census) count(ctx context.Context, run traverse.Run, spend func(work in
 		if n := len(c.parts); progress != nil {
 			run.Progress = func(done, total int) { progress(i*(total/n)+done/n, total/n*n) }
 		}
-		err := part.walk(ctx, leafPoints, run, func(w *traverse.Worker) traverse.TupleRules {
+		err := part.walk(ctx, nil, leafPoints, run, func(w *traverse.Worker) traverse.TupleRules {
 			return &tupleCounter{scorer: part.scorer(), worker: w, out: sums, spend: spend, linker: linker{links: map[linkKey]*link{}}}
 		})
 		if err != nil {
@@ -163,8 +163,8 @@ func (c *census) count(ctx context.Context, run traverse.Run, spend func(work in
 	return sums, nil
 }
 
-func (c *census) walk(ctx context.Context, leaf int, run traverse.Run, rules func(*traverse.Worker) traverse.TupleRules) error {
-	p := traverse.TupleProblem{Trees: c.trees, Rules: rules, Questions: len(c.patterns)}
+func (c *census) walk(ctx context.Context, from []nodeTuple, leaf int, run traverse.Run, rules func(*traverse.Worker) traverse.TupleRules) error {
+	p := traverse.TupleProblem{Trees: c.trees, Rules: rules, Questions: len(c.patterns), From: from}
 	for slot, sizes := range c.sizes {
 		if p.Leaves[slot] = leaf; sizes != nil {
 			p.Leaves[slot] = flat.Lanes

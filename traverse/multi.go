@@ -50,6 +50,9 @@ type TupleProblem struct {
 	// The default is 32, and the least is 8. A node whose points all coincide is a leaf
 	// however many they are, since its parts would have the same bounds.
 	Leaves [MaxSlots]int
+	// From lists tuples to go on from, as an earlier traversal of the same trees gave
+	// them to Base. The default is the tuple of the roots.
+	From [][MaxSlots]tree.Node
 }
 
 // Check returns an error unless the trees are of a valid number, in one space.
@@ -78,22 +81,21 @@ func Multi(ctx context.Context, p TupleProblem, run Run) error {
 	if ctx == nil || p.Rules == nil {
 		return fmt.Errorf("%w: nil context or rules", tree.ErrArgument)
 	}
-	root, leaves := &tupleTask{share: wholeShare}, 0
+	var roots [MaxSlots]tree.Node
+	leaves := 0
 	for slot, t := range p.Trees {
 		if t.Len() == 0 {
 			return ctx.Err()
 		}
 		p.Leaves[slot] = leafSize(p.Leaves[slot])
-		root.Nodes[slot], leaves = t.Root(), max(leaves, t.Len()/p.Leaves[slot])
+		roots[slot], leaves = t.Root(), max(leaves, t.Len()/p.Leaves[slot])
 	}
-	for question := range max(p.Questions, 1) {
-		root.Open = append(root.Open, question)
+	if len(p.From) == 0 {
+		p.From = [][MaxSlots]tree.Node{roots}
 	}
-	p.measure(&root.Tuple, 1<<MaxSlots-1)
-
 	workers, book := parallel.Workers(run.Workers, leaves, 1), &ledger{run: run, total: wholeShare}
 	crew := make(chan *tupleWalker, workers)
-	parallel.Run(workers, root, func(queue *parallel.Queue[*tupleTask]) func(*tupleTask) {
+	parallel.Run(workers, p.firstTasks(), func(queue *parallel.Queue[[]*tupleTask]) func([]*tupleTask) {
 		w := &tupleWalker{Worker: Worker{ctx: ctx, shared: queue}, TupleProblem: p, book: book, queue: queue}
 		w.rules = p.Rules(&w.Worker)
 		crew <- w
@@ -107,6 +109,19 @@ func Multi(ctx context.Context, p TupleProblem, run Run) error {
 		}
 	}
 	return ctx.Err()
+}
+
+func (p *TupleProblem) firstTasks() []*tupleTask {
+	tasks, share := make([]*tupleTask, len(p.From)), wholeShare
+	for i, nodes := range p.From {
+		t := &tupleTask{Tuple{Nodes: nodes}, share / (len(tasks) - i)}
+		for question := range max(p.Questions, 1) {
+			t.Open = append(t.Open, question)
+		}
+		p.measure(&t.Tuple, 1<<MaxSlots-1)
+		tasks[i], share = t, share-t.share
+	}
+	return tasks
 }
 
 // measure renews the bounds that involve a changed slot, of which each has a bit.
@@ -146,16 +161,16 @@ type tupleWalker struct {
 	rules    TupleRules
 	book     *ledger
 	unbooked int
-	queue    *parallel.Queue[*tupleTask]
+	queue    *parallel.Queue[[]*tupleTask]
 	// waiting holds the tuples still to visit, with the next one last. spare is memory for more.
 	waiting, spare []*tupleTask
 }
 
 // work goes depth first. An idle worker gets the tuple that has waited longest, which is the largest.
-func (w *tupleWalker) work(first *tupleTask) {
-	for w.waiting = append(w.waiting[:0], first); len(w.waiting) > 0 && !w.Stopped(); {
+func (w *tupleWalker) work(tasks []*tupleTask) {
+	for w.waiting = append(w.waiting[:0], tasks...); len(w.waiting) > 0 && !w.Stopped(); {
 		if len(w.waiting) > 1 && w.queue.Hungry() {
-			w.queue.Push(w.waiting[0])
+			w.queue.Push([]*tupleTask{w.waiting[0]})
 			w.waiting = slices.Delete(w.waiting, 0, 1)
 		}
 		t := pop(&w.waiting)
