@@ -129,13 +129,13 @@ func (r *Regression) appendMeans(dst []float64, sums []kernel.Scaled) []float64 
 	return dst
 }
 
-// predictionError is the logarithm of the mean squared error of leave-one-out predictions.
+// predictionError is the mean squared error of leave-one-out predictions.
 func (r *Regression) predictionError(ctx context.Context, values []float64, h float64, run traverse.Run) (float64, error) {
 	predicted, err := r.predict(ctx, tree.Others(r.white), h, run)
 	if err != nil {
 		return 0, err
 	}
-	return math.Log(r.mean(func(row int) (sum float64) {
+	return r.mean(func(row int) (sum float64) {
 		for c, span := range r.ranges {
 			if at := row*len(r.ranges) + c; span.hi > span.lo {
 				miss := (predicted[at] - values[at]) / (span.hi - span.lo)
@@ -143,5 +143,5 @@ func (r *Regression) predictionError(ctx context.Context, values []float64, h fl
 			}
 		}
 		return sum
-	})), nil
+	}), nil
 }

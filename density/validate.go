@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/dualtree/dualtree/kernel"
 	"github.com/dualtree/dualtree/traverse"
@@ -15,33 +16,32 @@ const (
 	octaves = 30
 	// patience is how many octaves in a row may fail to improve.
 	patience = 2
-	// level is a change of loss too small to stop the walk down. An outlier widens the start
-	// so far that a regression predicts the mean for many octaves.
-	level = 0.01
 	// precision is the width in octaves at which the search stops: under 1% of h.
 	precision = 0.01
 )
 
-// tune moves h to a minimum of loss, which is a logarithm, and +Inf or NaN where h is too
-// small to judge. It walks by octaves, then narrows by golden section.
+// tune moves h to a minimum of loss, which is +Inf or NaN where h is too small to judge.
+// It walks by octaves, then narrows by golden section.
 func (s *smoother) tune(loss func(h float64) (float64, error)) (err error) {
-	best, least, latest := 0.0, math.Inf(1), 0.0
+	best, least := 0.0, math.Inf(1)
 	improves := func(octave float64) bool {
 		if err != nil {
 			return false
 		}
-		if latest, err = loss(s.h * math.Exp2(octave)); !(latest < least) {
+		var l float64
+		if l, err = loss(s.h * math.Exp2(octave)); !(l < least) {
 			return false
 		}
-		best, least = octave, latest
+		best, least = octave, l
 		return true
 	}
-	falling := false
-	for octave, hopeful := 0.0, 0.0; octave >= max(hopeful-patience, -octaves); octave-- {
-		before := least
-		if falling = improves(octave) && least < before-level; latest < least+level {
-			hopeful = octave
-		}
+	// An outlier can make the start so much wider than the other points that the loss stays level for many octaves.
+	within := 0.0
+	if distance := typicalDistance(s.white); distance > 0 {
+		within = math.Log2(distance / 4 / s.h)
+	}
+	for octave := 0.0; octave >= max(min(best, within)-patience, -octaves); octave-- {
+		improves(octave)
 	}
 	// Wider kernels cost more, so they are tried only if narrower ones did no better.
 	for octave := 1.0; best >= 0 && octave <= octaves && (octave <= best+patience || math.IsInf(least, 1)); octave++ {
@@ -52,7 +52,7 @@ func (s *smoother) tune(loss func(h float64) (float64, error)) (err error) {
 		return err
 	case math.IsInf(least, 1):
 		return fmt.Errorf("%w: cross-validation finds no bandwidth that reaches from each point to another", ErrDegenerate)
-	case falling:
+	case best == -octaves:
 		return fmt.Errorf("%w: cross-validation shrinks the bandwidth without end, as it does when points repeat", ErrDegenerate)
 	}
 	for near, far := best-1, best+1; math.Abs(far-near) > precision; {
@@ -67,6 +67,18 @@ func (s *smoother) tune(loss func(h float64) (float64, error)) (err error) {
 	}
 	s.h *= math.Exp2(best)
 	return err
+}
+
+// typicalDistance is the median over some pairs from opposite halves of a tree.
+func typicalDistance(t *tree.Tree) float64 {
+	var squares [31]float64
+	half := t.Len() / 2
+	for i := range squares {
+		position := int((float64(i) + 0.5) / float64(len(squares)) * float64(half))
+		squares[i] = t.SquaredDistance(position, t, position+half)
+	}
+	slices.Sort(squares[:])
+	return math.Sqrt(squares[len(squares)/2])
 }
 
 // mean is the weighted mean over the points of f(row). It passes over rows of no weight.
