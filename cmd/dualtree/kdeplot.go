@@ -71,9 +71,7 @@ func (c *kdeCommand) draw(j *job, names []string, bandwidths []float64, grid den
 func (c *kdeCommand) figure(names []string, grid density.Grid, values []float64, level chart.Axis) *chart.Figure {
 	axes := make([]chart.Axis, len(grid))
 	for i, a := range grid {
-		if axes[i] = (chart.Axis{Label: fmt.Sprint("Coordinate ", i+1), Min: a.Min, Max: a.Max}); names != nil {
-			axes[i].Label = names[i]
-		}
+		axes[i] = coordinateAxis(names, i, a.Min, a.Max)
 	}
 	if len(grid) == 1 {
 		x := make([]float64, len(values))
@@ -89,15 +87,12 @@ func (c *kdeCommand) figure(names []string, grid density.Grid, values []float64,
 	}
 
 	at := func(first, second int) float64 { return values[first*grid[1].N+second] }
-	ratio := (grid[1].Max - grid[1].Min) / (grid[0].Max - grid[0].Min)
 	if c.Latlon == nil {
-		if ratio < 1.0/3 || ratio > 2 { // probably in different units, so equal scales would mean nothing
-			ratio = 0.75
-		}
-		return &chart.Figure{X: axes[0], Y: axes[1], Aspect: ratio, Field: &chart.Field{Columns: grid[0].N, Rows: grid[1].N, At: at, Colour: level}}
+		return &chart.Figure{X: axes[0], Y: axes[1], Aspect: aspect(axes[0], axes[1]), Field: &chart.Field{Columns: grid[0].N, Rows: grid[1].N, At: at, Colour: level}}
 	}
 	axes[0].Label, axes[0].Scale = "Latitude", chart.Latitude
 	axes[1].Label, axes[1].Scale = "Longitude", chart.Longitude
+	ratio := (grid[1].Max - grid[1].Min) / (grid[0].Max - grid[0].Min)
 	ratio *= math.Cos((grid[0].Min + grid[0].Max) / 2 / tree.Degrees) // shapes are true at the middle latitude
 	across := func(column, row int) float64 { return at(row, column) }
 	return &chart.Figure{X: axes[1], Y: axes[0], Aspect: 1 / ratio, Field: &chart.Field{Columns: grid[1].N, Rows: grid[0].N, At: across, Colour: level}}

@@ -35,17 +35,13 @@ func (c *mixtureCommand) figure(t trees, m *mixture.Model) *chart.Figure {
 			lo, hi = min(lo, means[2*j+axis]-reach), max(hi, means[2*j+axis]+reach)
 		}
 		margin := max(0.03*(hi-lo), 1e-9*math.Abs(hi))
-		if axes[axis] = (chart.Axis{Label: fmt.Sprint("Coordinate ", axis+1), Min: lo - margin, Max: hi + margin}); t.names != nil {
-			axes[axis].Label = t.names[axis]
-		}
+		axes[axis] = coordinateAxis(t.names, axis, lo-margin, hi+margin)
 	}
 	for j, covariance := range slices.Collect(slices.Chunk(covariances, 4)) {
 		clusters[j].SetEllipse(means[2*j+across], means[2*j+up], covariance[3*across], covariance[1], covariance[3*up], deviations)
 	}
 	figure := &chart.Figure{X: axes[across], Y: axes[up], Title: fmt.Sprintf("Gaussian mixture, K = %d, with ellipses at %d standard deviations", m.Len(), deviations)}
-	if figure.Aspect = (figure.Y.Max - figure.Y.Min) / (figure.X.Max - figure.X.Min); figure.Aspect < 1.0/3 || figure.Aspect > 2 {
-		figure.Aspect = 0.75 // the axes are probably in different units
-	}
+	figure.Aspect = aspect(figure.X, figure.Y)
 	figure.Layers = append(figure.Layers, clusters)
 	return figure
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"encoding/json"
 	"io"
 	"os"
@@ -67,16 +66,6 @@ func sameFile(a, b string) bool {
 // sameEntry is sameFile for files that may not exist yet.
 func sameEntry(a, b string) bool {
 	return sameFile(a, b) || filepath.Base(a) == filepath.Base(b) && sameFile(filepath.Dir(a), filepath.Dir(b))
-}
-
-// render draws the plot now, so that a failure comes before any output.
-func (j *job) render(figure *chart.Figure) error {
-	var picture bytes.Buffer
-	j.plot.Fill = func(w io.Writer) error {
-		_, err := picture.WriteTo(w)
-		return err
-	}
-	return figure.Write(&picture, j.plot.Path)
 }
 
 // save ends the run phase, and writes the result, any plot and the statistics.
