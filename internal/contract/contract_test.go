@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"reflect"
+	"runtime"
+	"runtime/metrics"
 	"slices"
 	"strings"
 	"sync"
@@ -63,6 +65,32 @@ func TestStoppingLeavesNoGoroutine(t *testing.T) {
 			cancel()
 		}
 	})
+}
+
+func TestSmallCallsStartNoGoroutine(t *testing.T) {
+	runtime.GC() // which starts its own, the first time
+	started := func(f func()) uint64 {
+		created := []metrics.Sample{{Name: "/sched/goroutines-created:goroutines"}}
+		metrics.Read(created)
+		before := created[0].Value.Uint64()
+		f()
+		metrics.Read(created)
+		return created[0].Value.Uint64() - before
+	}
+	build := func(n, dim int) *tree.Tree {
+		return oracle.Must(tree.New(oracle.Generate("uniform", n, dim, 1).Data, dim, &tree.Options{Workers: 8}))
+	}
+	if n := started(func() { build(10_000, 3) }); n == 0 {
+		t.Fatal("a large build started no goroutine, so the count shows nothing")
+	}
+	if n := started(func() { build(100, 64); build(4000, 3) }); n > 0 {
+		t.Errorf("small builds started %d", n)
+	}
+	for name, c := range calls(t.Context(), build(100, 3), 0.4, traverse.Run{Workers: 8}) {
+		if n := started(func() { oracle.Must(c.do()) }); n > 0 {
+			t.Errorf("%s started %d", name, n)
+		}
+	}
 }
 
 func isContext(argument any) bool {
