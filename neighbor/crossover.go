@@ -16,7 +16,7 @@ import (
 // would cost with panels, besides comparing.
 func panelsPay(queries, references *tree.Tree, ask func(position int, work *traverse.Stats) (extra float64)) bool {
 	const cached = 1 << 18 // coordinates
-	if queries.Len() < 64 || references.Len() < 4*panelPoints {
+	if queries.Len() < 16 || references.Len() < 4*panelPoints {
 		return false
 	}
 	axes, n := float64(references.Axes()), float64(references.Len())
@@ -24,7 +24,7 @@ func panelsPay(queries, references *tree.Tree, ask func(position int, work *trav
 	if n*axes > cached && queries.Len() < references.Len()/16 { // too sparse to share what they load
 		step *= 2.5
 	}
-	samples := min(max(queries.Len()/128, 4), 32)
+	samples := min(max(queries.Len()/128, 4), 32, queries.Len()/8)
 	pair := (axes+4)/28 + axes*3/float64(queries.Len())
 	if !references.Storage().Points.Metric.Plain() {
 		pair = (axes + 1) / 6

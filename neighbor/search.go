@@ -82,8 +82,7 @@ func Search(ctx context.Context, join tree.Join, radius float64, opts *SearchOpt
 	if err := checkSize(neighborBytes*total, o.MaxBytes); err != nil {
 		return nil, err
 	}
-	out.layOut(offset, offset[1:])
-	if err := (listJob{b, 0, out, o.Sorted}).run(ctx, listing); err != nil {
+	if err := (listJob{b, 0, out, o.Sorted}).run(ctx, offset, offset[1:], listing); err != nil {
 		out.Offset = offset[:0]
 		return nil, err
 	}
@@ -129,8 +128,8 @@ func Stream(ctx context.Context, join tree.Join, radius float64, yield func(quer
 		if err := checkSize(neighborBytes*float64(total), math.MaxInt64); err != nil { // more than can be addressed
 			return err
 		}
-		round.layOut(memory.Resize(round.Offset, end-first+1), counts[first:end])
-		if err := (listJob{b, first, &round, o.Sorted}).run(ctx, traverse.Run{Workers: o.Workers, Stats: o.Stats}); err != nil {
+		offset := memory.Resize(round.Offset, end-first+1)
+		if err := (listJob{b, first, &round, o.Sorted}).run(ctx, offset, counts[first:end], traverse.Run{Workers: o.Workers, Stats: o.Stats}); err != nil {
 			return err
 		}
 		for i := range round.Len() {
@@ -173,17 +172,7 @@ type ignoreRuns struct{}
 
 func (ignoreRuns) take([]hitRun) {}
 
-// layOut makes room for some queries' matches. counts may be offset[1:].
-func (m *Matches) layOut(offset, counts []int) {
-	offset[0] = 0
-	for i, n := range counts {
-		offset[i+1] = offset[i] + n
-	}
-	total := offset[len(counts)]
-	m.Offset, m.Index, m.Distance = offset, memory.Resize(m.Index, total), memory.Resize(m.Distance, total)
-}
-
-// A listJob fills in the matches of consecutive query rows, which are already laid out.
+// A listJob fills in the matches of consecutive query rows.
 type listJob struct {
 	balls  balls
 	first  int // the row of out's query 0
@@ -191,7 +180,18 @@ type listJob struct {
 	sorted bool
 }
 
-func (j listJob) run(ctx context.Context, run traverse.Run) error {
+// run lays the result out for the queries' counts, which may be offset[1:], and fills it.
+func (j listJob) run(ctx context.Context, offset, counts []int, run traverse.Run) error {
+	offset[0] = 0
+	for i, n := range counts {
+		offset[i+1] = offset[i] + n
+	}
+	j.out.Offset, j.out.Index = offset, memory.Resize(j.out.Index, offset[len(counts)])
+	// Go clears memory that it uses again, which takes long and cannot be interrupted.
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	j.out.Distance = memory.Resize(j.out.Distance, offset[len(counts)])
 	return j.balls.walk(ctx, run, func(w *traverse.Worker) traverse.Rules {
 		s := searchers.Get().(*searcher)
 		s.job, s.taker = j, s

@@ -232,9 +232,9 @@ func (s *Sweep) skim(dst, visits []int64) []int64 {
 }
 
 // skimPays tries both tests on a few visits to groups. Skimming a group costs about as
-// much as testing its boxes and measuring two blocks, so it must rule out that many more.
+// much as testing its boxes and measuring four blocks, so it must rule out that many more.
 func (s *Sweep) skimPays(scratch, visits []int64) bool {
-	const every, spared = 32, 2
+	const every, spared = 32, 4
 	var room [chunk / every]int64
 	sample := room[:0]
 	for i := min(len(visits), every) / 2; i < len(visits); i += every {
