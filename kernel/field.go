@@ -80,9 +80,10 @@ type Field struct {
 	weights    weights
 	centroids  []float64
 	profile    series.Profile
-	eps        float64 // what inexact terms and rounding leave for approximations
-	wraps      bool    // whether the space is periodic
-	drift      float64 // the relative error set aside for series across its boundary
+	store      series.Store // only ever from NewField
+	eps        float64      // what inexact terms and rounding leave for approximations
+	wraps      bool         // whether the space is periodic
+	drift      float64      // the relative error set aside for series across its boundary
 }
 
 var fields = sync.Pool{New: func() any { return new(Field) }}
@@ -95,6 +96,9 @@ func NewField(references *tree.Tree, k Kernel, eps float64, opts *Options) (*Fie
 	f := new(Field)
 	if err := f.prepare(context.Background(), references, k, eps, opts.orDefault()); err != nil {
 		return nil, err
+	}
+	if pole := f.profile.Pole; pole != nil && f.eps > 0 && f.weights.columns == 1 {
+		f.store = pole.Store(references.Storage(), column(&f.weights.signed, 0), opts.orDefault().Workers)
 	}
 	return f, nil
 }

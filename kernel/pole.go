@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/dualtree/dualtree/internal/memory"
+	"github.com/dualtree/dualtree/internal/series"
 	"github.com/dualtree/dualtree/purego"
 	"github.com/dualtree/dualtree/tree"
 )
@@ -17,6 +18,16 @@ func (f *Field) components() int {
 		return 1
 	}
 	return 1 + f.profile.Pole.Derivatives
+}
+
+// recall is expand for a one-point sum whose field has stored its expansions.
+func (s *summer) recall(accounts []account, r tree.Node, lo float64, pair *series.Pair) series.Form {
+	q := s.join.Queries()
+	quote := s.store.Add(&s.recalled, [3]float64{q.Coordinate(0, 0), q.Coordinate(0, 1), q.Coordinate(0, 2)}, pair)
+	if quote.Form != series.None {
+		s.charge(accounts, r, 0, quote.Error, lo)
+	}
+	return quote.Form
 }
 
 // sumPole is Base for a kernel with a pole. Its tail is too heavy for cutoffs to
@@ -61,9 +72,9 @@ func (s *summer) sumPole(q tree.Node, references []tree.Node) {
 		for k := range components {
 			values := column(&s.job.values, c*components+k)[start:end]
 			for i := range values {
-				values[i] = a.value + l.sum(k, i)
+				values[i] = a.value + s.recalled[k] + l.sum(k, i)
 			}
-			a.value = 0
+			a.value, s.recalled[k] = 0, 0
 		}
 	}
 }

@@ -29,9 +29,10 @@ type summer struct {
 	smooth         []smoothPair
 	betweenCentres []float64
 
-	series series.Series
-	pair   series.Pair
-	queue  []queued
+	series   series.Series
+	pair     series.Pair
+	queue    []queued
+	recalled [4]float64 // by component, from the store
 
 	sweep  sweep.Sweep
 	leaf   leaf
@@ -282,7 +283,7 @@ func (s *summer) settle(accounts []account, r tree.Node, lo, hi, slack float64) 
 
 // expand queues the series that a pair is quoted, if any.
 func (s *summer) expand(accounts []account, r tree.Node, lo float64, pair *series.Pair) series.Form {
-	if s.series == nil {
+	if s.series == nil && s.store == nil {
 		return series.None
 	}
 	if pair.Blur, pair.Drift = 0, s.drift; s.wraps {
@@ -293,6 +294,9 @@ func (s *summer) expand(accounts []account, r tree.Node, lo float64, pair *serie
 	}
 	count := s.references.Count(r)
 	pair.References = series.Side{Node: int(r), Count: count, Leaf: count <= leafSize}
+	if s.store != nil {
+		return s.recall(accounts, r, lo, pair)
+	}
 	quote := s.series.Quote(pair)
 	if quote.Form > series.Finer {
 		s.charge(accounts, r, 0, quote.Error, lo)

@@ -4,14 +4,15 @@ import (
 	"fmt"
 
 	"github.com/dualtree/dualtree/kernel"
+	"github.com/dualtree/dualtree/traverse"
 	"github.com/dualtree/dualtree/tree"
 )
 
 // A Field is weighted references, ready to be summed at one point after another,
 // from any number of goroutines. It lasts until the tree is Reset.
 //
-// One point cannot repay a series, so a gradient or a small eps costs a pass over
-// all of the references. For many points, [Sum] is far quicker.
+// For many references it keeps their expansions, so the time for a point grows only as
+// the logarithm of their number. For many points, [Sum] is still far quicker.
 type Field struct {
 	field        *kernel.Field
 	dim, lifted  int // the coordinates of a point, as given and as summed
@@ -19,14 +20,14 @@ type Field struct {
 }
 
 // NewField prepares sums over references. Of the options it uses the weights, the
-// softening and Gradient.
+// softening, Gradient and the workers.
 func NewField(references *tree.Tree, eps float64, opts *Options) (*Field, error) {
 	o := opts.orDefault()
 	join, err := lift(tree.All(references), o)
 	if err != nil {
 		return nil, err
 	}
-	field, err := kernel.NewField(join.References(), inverse{o.Softening, o.Gradient}, eps, &kernel.Options{Weights: o.Weights})
+	field, err := kernel.NewField(join.References(), inverse{o.Softening, o.Gradient}, eps, &kernel.Options{Run: traverse.Run{Workers: o.Workers}, Weights: o.Weights})
 	if err != nil {
 		return nil, err
 	}

@@ -2,8 +2,10 @@ package laplace_test
 
 import (
 	"errors"
+	"slices"
 	"testing"
 
+	"github.com/dualtree/dualtree/cpu"
 	"github.com/dualtree/dualtree/internal/oracle"
 	"github.com/dualtree/dualtree/laplace"
 	"github.com/dualtree/dualtree/tree"
@@ -12,25 +14,61 @@ import (
 func TestFieldMatchesDirectSums(t *testing.T) {
 	for dim := 1; dim <= 3; dim++ {
 		c := oracle.Cross(oracle.Generate("lattice", 20, dim, 2), oracle.Generate("decimals", 900, dim, 1), 0)
-		p := newProblem(c, neutral(900, 2), 0.2*float64(dim%2))
-		for _, slopes := range []int{0, dim} {
-			p.options.Gradient = slopes > 0
-			for _, eps := range tolerances {
-				field := oracle.Must(laplace.NewField(c.Join.References(), eps, &p.options))
-				for i, want := range p.truths {
-					got := oracle.Must(field.At([]float64{7}, c.Queries.Row(i)))
-					if len(got) != 2+slopes || got[0] != 7 || !want.admits(got[1], got[2:], eps) {
-						t.Fatalf("%d-D, eps %g, query %d: got %v, want %+v", dim, eps, i, got, want)
-					}
+		newProblem(c, neutral(900, 2), 0.2*float64(dim%2)).checkField(t, tolerances...)
+	}
+}
+
+func (p *problem) checkField(t *testing.T, tolerances ...float64) {
+	t.Helper()
+	for _, slopes := range []int{0, p.Queries.Dim} {
+		o := p.options
+		o.Gradient = slopes > 0
+		for _, eps := range tolerances {
+			field := oracle.Must(laplace.NewField(p.Join.References(), eps, &o))
+			for i, want := range p.truths {
+				got := oracle.Must(field.At([]float64{7}, p.Queries.Row(i)))
+				if len(got) != 2+slopes || got[0] != 7 || !want.admits(got[1], got[2:], eps) {
+					t.Fatalf("eps %g, query %d: got %v, want %+v", eps, i, got, want)
 				}
 			}
 		}
 	}
 }
 
+// Nodes of 2048 points have stored expansions. One heavy source leaves no errors to cancel.
+func TestFieldKeepsTheGuaranteeWithExpansions(t *testing.T) {
+	const n = 4*2048 + 1100
+	heavy := slices.Repeat([]float64{1e-20}, n)
+	heavy[n-1] = 1
+	queries := oracle.Generate("uniform", 12, 3, 2).Map(func(x float64, _ int) float64 { return 12 * x * x * x })
+	line, clusters := oracle.Generate("ascending", n, 3, 1), oracle.Generate("clusters", n, 3, 1)
+	problems := []*problem{newProblem(oracle.Cross(queries, line, 0), heavy, 0), newProblem(oracle.Cross(queries, clusters, 0), neutral(n, 1), 0.5)}
+	if !testing.Short() {
+		piles := oracle.Generate("identical", n, 3, 1)
+		for _, u := range [][2]float64{{1, 1}, {1, 1e-145}, {1, 1e150}, {1e-70, 1e55}, {1e60, 1}, {1e80, 1e150}} {
+			for _, references := range []oracle.Points{surface(n), piles} {
+				c := oracle.Cross(scaled(queries, u[0]), scaled(references, u[0]), 0)
+				problems = append(problems, newProblem(c, slices.Repeat(u[1:], n), 0))
+			}
+		}
+	}
+	oracle.EachISA(func(cpu.ISA) {
+		for _, p := range problems {
+			p.checkField(t, 1e-2, 1e-6, 1e-12)
+		}
+	})
+	// The direct sum would be exact, so an error shows that an expansion served.
+	p := problems[0]
+	field := oracle.Must(laplace.NewField(p.Join.References(), 1e-9, &p.options))
+	far := newProblem(oracle.Cross(oracle.Points{Data: slices.Repeat([]float64{3 * line.Row(n - 1)[0]}, 3), Dim: 3}, line, 0), heavy, 0)
+	if got := oracle.Must(field.At(nil, far.Queries.Data)); far.truths[0].admits(got[0], nil, 0) || !far.truths[0].admits(got[0], nil, 1e-9) {
+		t.Errorf("got %v, want a truncated %v", got, far.truths[0].potential)
+	}
+}
+
 func TestFieldMakesNoGarbage(t *testing.T) {
-	field := oracle.Must(laplace.NewField(oracle.Generate("uniform", 900, 2, 1).Tree(0), 1e-3, &laplace.Options{Gradient: true}))
-	dst, p := make([]float64, 0, 3), []float64{0.5, 0.5}
+	field := oracle.Must(laplace.NewField(oracle.Generate("uniform", 9000, 2, 1).Tree(0), 1e-3, &laplace.Options{Gradient: true}))
+	dst, p := make([]float64, 0, 3), []float64{0.5, 1.5}
 	if bytes := oracle.Allocated(t, func() { oracle.Must(field.At(dst, p)) }); bytes > 0 {
 		t.Errorf("allocated %d bytes", bytes)
 	}

@@ -58,6 +58,9 @@ func (k inverse) Profile(tolerance float64) (series.Profile, error) {
 		// times the error of 1/r, and one from a series may have nearly all of eps.
 		pole.Derivatives, model.slope = 3, max(0, 3.9*tolerance-2e-13)
 	}
+	pole.Store = func(references *flat.Tree, weights []float64, workers int) series.Store {
+		return newStore(model, k.gradient, references, weights, workers)
+	}
 	return series.Profile{
 		Exact: k.blocks, Direct: k.blocks, Inexact: stepErrors[steps], Pole: pole,
 		Series: func(queries, references *flat.Tree) series.Series {

@@ -3,6 +3,7 @@ package series
 import (
 	"fmt"
 
+	"github.com/dualtree/dualtree/internal/flat"
 	"github.com/dualtree/dualtree/purego"
 	"github.com/dualtree/dualtree/tree"
 )
@@ -49,6 +50,14 @@ type Pole struct {
 	// points. inCore says that some may be within the core; query i then leaves out
 	// position self+i.
 	Sum func(sums *purego.Columns, spans []int64, queries, points *purego.Columns, weights []float64, inCore bool, self int)
+	// Store expands some weighted references once, for sums at one point after another. It may return nil.
+	Store func(references *flat.Tree, weights []float64, workers int) Store
+}
+
+// A Store keeps far-field expansions in 3-D, for any number of goroutines.
+type Store interface {
+	// Add adds to each component a pair's expansion at its one query, unless it quotes None.
+	Add(sums *[4]float64, query [3]float64, p *Pair) Quote
 }
 
 // CheckBandwidth refuses a bandwidth whose square or its inverse would not be a normal number.

@@ -87,6 +87,16 @@ var forms = map[string]func(o *harmonic.Operators, dst harmonic.Values, s, t bal
 		must(o.EvalFar(dst, s.far(o, harmonic.MaxOrder), order, t.points))
 		return s.radius, 1 - t.radius
 	},
+	"far at a point": func(o *harmonic.Operators, dst harmonic.Values, s, t ball, order int) (_, _ float64) {
+		far := s.far(o, harmonic.MaxOrder)
+		for i := range dst[0] {
+			values := oracle.Must(far.FarAt(order, array(t.at(i)), len(dst) > 1))
+			for c, column := range dst {
+				column[i] += values[c]
+			}
+		}
+		return s.radius, 1 - t.radius
+	},
 	"points to local": func(o *harmonic.Operators, dst harmonic.Values, s, t ball, order int) (_, _ float64) {
 		local := t.expansion(min(order+2, harmonic.MaxOrder))
 		must(o.PointsToLocal(local, order, s.points, s.weights))

@@ -183,21 +183,8 @@ func (t *tables) eval(dst Values, e *Expansion, order int, targets Points, sign 
 
 // pack lays out the coefficients of each column of values, by index m, as the
 // tables need them. It returns their number of degrees.
-//
-// A derivative of a harmonic is a harmonic of the next degree: the one above for
-// S, and the one below for R. So a gradient's coefficients are shifted copies.
 func (t *tables) pack(e *Expansion, order, columns int, irregular bool) (degrees int) {
-	term := func(n, m int) complex128 {
-		if n >= order || max(m, -m) > n {
-			return 0
-		}
-		at := Size(n) + 2*max(m, -m)
-		if m < 0 { // only ever -1
-			return complex(-e.Coefficients[at], e.Coefficients[at+1])
-		}
-		return complex(e.Coefficients[at], e.Coefficients[at+1])
-	}
-	degrees, step, side := order, 1, complex(1, 0)
+	degrees, step, side := order, 1, 1.0
 	if irregular && columns > 1 {
 		degrees, step, side = order+1, -1, -1
 	}
@@ -205,10 +192,9 @@ func (t *tables) pack(e *Expansion, order, columns int, irregular bool) (degrees
 	for m := range degrees {
 		for n := m; n < degrees; n++ {
 			// Each positive index stands for its negative too.
-			factor, terms := constant(n, m, irregular)*float64(1+min(m, 1)), [4]complex128{term(n, m)}
+			factor, terms := constant(n, m, irregular)*float64(1+min(m, 1)), [4]complex128{e.term(n, m, order)}
 			if columns > 1 {
-				above, below := term(n+step, m+1), term(n+step, m-1)
-				terms[1], terms[2], terms[3] = side*(below-above)*0.5, side*(below+above)*0.5i, -term(n+step, m)
+				terms = withGradient(terms[0], e.term(n+step, m+1, order), e.term(n+step, m-1, order), e.term(n+step, m, order), side)
 			}
 			for c, value := range terms[:columns] {
 				re, im := real(value)*factor, imag(value)*factor
