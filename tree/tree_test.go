@@ -3,8 +3,8 @@ package tree_test
 import (
 	"errors"
 	"math"
-	"runtime"
 	"reflect"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
