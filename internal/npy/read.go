@@ -163,16 +163,21 @@ var decoders = map[string]decoder{
 }
 
 func integers[T int8 | int16 | int32 | int64 | uint8 | uint16 | uint32 | uint64](values []float64, raw []byte) {
-	size := len(raw) / len(values)
-	for i := range values {
-		switch size {
-		case 1:
+	switch len(raw) / len(values) {
+	case 1:
+		for i := range values {
 			values[i] = float64(T(raw[i]))
-		case 2:
+		}
+	case 2:
+		for i := range values {
 			values[i] = float64(T(le.Uint16(raw[2*i:])))
-		case 4:
+		}
+	case 4:
+		for i := range values {
 			values[i] = float64(T(le.Uint32(raw[4*i:])))
-		default:
+		}
+	default:
+		for i := range values {
 			values[i] = float64(T(le.Uint64(raw[8*i:])))
 		}
 	}
