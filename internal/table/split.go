@@ -19,23 +19,33 @@ type splitter struct {
 
 // split returns the cells of the first record of text, which the next call overwrites, and the record's length.
 func (s *splitter) split(text string) (cells []string, length int, err error) {
-	cells, start := s.cells[:0], 0
-	for ; length < len(text) && text[length] != '\n'; length++ {
-		switch text[length] {
-		case s.separator:
-			if s.separator != ' ' || start < length {
-				cells = append(cells, trimmed(text[start:length]))
+	cells, start, quotes := s.cells[:0], 0, 0
+	for ; ; length++ {
+		last := length == len(text) || text[length] == '\n'
+		if !last && text[length] != s.separator {
+			if text[length] == '"' {
+				quotes++
 			}
-			start = length + 1
-		case '"':
-			return s.splitQuoted(text)
+			continue
+		}
+		cell := text[start:length]
+		if quotes > 0 {
+			if cell = strings.TrimSuffix(cell, "\r"); quotes != 2 || cell[0] != '"' || cell[len(cell)-1] != '"' {
+				return s.splitQuoted(text)
+			}
+			cell = cell[1 : len(cell)-1]
+		}
+		if last || s.separator != ' ' || start < length {
+			cells = append(cells, trimmed(cell))
+		}
+		if start, quotes = length+1, 0; last {
+			s.cells = cells
+			return cells, min(start, len(text)), nil
 		}
 	}
-	s.cells = append(cells, trimmed(text[start:length]))
-	return s.cells, min(length+1, len(text)), nil
 }
 
-// splitQuoted is for records with quotes alone, as encoding/csv takes twice as long over the others.
+// splitQuoted is for records whose quotes do more than enclose a plain cell. encoding/csv takes twice as long over the others.
 func (s *splitter) splitQuoted(text string) (cells []string, length int, err error) {
 	if s.quoted == nil {
 		s.quoted = csv.NewReader(&s.source)

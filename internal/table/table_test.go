@@ -234,17 +234,20 @@ func FuzzShortNumbers(f *testing.F) {
 	})
 }
 
-// FuzzSplit checks that records with no quotes are cut as encoding/csv cuts them.
+// FuzzSplit checks that records are cut as encoding/csv cuts them.
 func FuzzSplit(f *testing.F) {
-	for _, seed := range []string{"1,2\r\n3", " a  b \n", "a\t\t b", ";;a;", "\u00a0a ,b\u00a0"} {
+	for _, seed := range []string{"1,2\r\n3", " a  b \n", "a\t\t b", ";;a;", `"a","",1,"b"`, `"a,b",c`, `"a""b" "c"`, "\u00a0a ,b\u00a0"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		for _, separator := range []byte(",;\t") {
+		for _, separator := range []byte(",;\t ") {
+			if separator == ' ' && strings.ContainsFunc(text, func(r rune) bool { return r != ' ' && r != '\n' && strings.TrimSpace(string(r)) == "" }) {
+				continue // csv would merge those with the separator
+			}
 			s := splitter{separator: separator}
 			got, length, _ := s.split(text)
 			got = slices.Clone(got[:filled(got)])
-			if want, end, _ := s.splitQuoted(text); !strings.Contains(text, `"`) && (length != end || !slices.Equal(got, want[:filled(want)])) {
+			if want, end, err := (&splitter{separator: separator}).splitQuoted(text); err == nil && (length != end || !slices.Equal(got, want[:filled(want)])) {
 				t.Errorf("%q gave %q, want %q", text, got, want)
 			}
 		}
