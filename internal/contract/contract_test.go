@@ -67,6 +67,10 @@ func TestStoppingLeavesNoGoroutine(t *testing.T) {
 	})
 }
 
+func build(n, dim int) *tree.Tree {
+	return oracle.Must(tree.New(oracle.Generate("uniform", n, dim, 1).Data, dim, &tree.Options{Workers: 8}))
+}
+
 func TestSmallCallsStartNoGoroutine(t *testing.T) {
 	runtime.GC() // which starts its own, the first time
 	started := func(f func()) uint64 {
@@ -76,9 +80,6 @@ func TestSmallCallsStartNoGoroutine(t *testing.T) {
 		f()
 		metrics.Read(created)
 		return created[0].Value.Uint64() - before
-	}
-	build := func(n, dim int) *tree.Tree {
-		return oracle.Must(tree.New(oracle.Generate("uniform", n, dim, 1).Data, dim, &tree.Options{Workers: 8}))
 	}
 	if n := started(func() { build(10_000, 3) }); n == 0 {
 		t.Fatal("a large build started no goroutine, so the count shows nothing")
