@@ -13,13 +13,51 @@ TEXT ·ClipAVX2(SB), NOSPLIT, $0-112
 	MOVQ         highs_base+72(FP), BX
 	VBROADCASTSD least+96(FP), Y0
 	VBROADCASTSD most+104(FP), Y1
+	VCMPPD       $0x11, Y0, Y1, Y2
+	VORPD        Y2, Y2, Y2
+	VTESTPD      Y2, Y2
+	JEQ          label2
 	MOVQ         blocks_len+32(FP), SI
 	MOVQ         $+0, DI
 	CMPQ         DI, SI
-	JGE          label1
+	JGE          label3
 	PCALIGN      $0x20
 
+label4:
+	MOVQ      (CX)(DI*8), R8
+	SHLQ      $0x03, R8
+	VMOVUPD   (DX)(R8*8), Y2
+	VMOVUPD   32(DX)(R8*8), Y3
+	VCMPPD    $0x12, Y1, Y2, Y2
+	VCMPPD    $0x12, Y1, Y3, Y3
+	VMOVUPD   (BX)(R8*8), Y5
+	VMOVUPD   32(BX)(R8*8), Y6
+	VCMPPD    $0x12, Y5, Y0, Y5
+	VCMPPD    $0x12, Y6, Y0, Y6
+	VORPD     Y5, Y2, Y2
+	VORPD     Y6, Y3, Y3
+	VMOVMSKPD Y2, R8
+	VMOVMSKPD Y3, R9
+	SHLQ      $0x04, R9
+	ORQ       R9, R8
+	MOVQ      (AX)(DI*8), R9
+	ANDQ      R9, R8
+	MOVQ      R8, (AX)(DI*8)
+	ADDQ      $+1, DI
+	CMPQ      DI, SI
+	JLT       label4
+
+label3:
+	JMP label1
+
 label2:
+	MOVQ    blocks_len+32(FP), SI
+	MOVQ    $+0, DI
+	CMPQ    DI, SI
+	JGE     label5
+	PCALIGN $0x20
+
+label6:
 	MOVQ      (CX)(DI*8), R8
 	SHLQ      $0x03, R8
 	VMOVUPD   (DX)(R8*8), Y2
@@ -41,8 +79,9 @@ label2:
 	MOVQ      R8, (AX)(DI*8)
 	ADDQ      $+1, DI
 	CMPQ      DI, SI
-	JLT       label2
+	JLT       label6
 
+label5:
 label1:
 	VZEROUPPER
 	RET

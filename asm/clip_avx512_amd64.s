@@ -13,13 +13,42 @@ TEXT ·ClipAVX512(SB), NOSPLIT, $0-112
 	MOVQ         highs_base+72(FP), BX
 	VBROADCASTSD least+96(FP), Z0
 	VBROADCASTSD most+104(FP), Z1
+	VCMPPD       $0x11, Z0, Z1, K1
+	KORTESTB     K1, K1
+	JEQ          label2
 	MOVQ         blocks_len+32(FP), SI
 	MOVQ         $+0, DI
 	CMPQ         DI, SI
-	JGE          label1
+	JGE          label3
 	PCALIGN      $0x20
 
+label4:
+	MOVQ    (CX)(DI*8), R8
+	SHLQ    $0x03, R8
+	VMOVUPD (DX)(R8*8), Z2
+	VCMPPD  $0x12, Z1, Z2, K1
+	VMOVUPD (BX)(R8*8), Z2
+	VCMPPD  $0x12, Z2, Z0, K2
+	KORB    K2, K1, K1
+	KMOVB   K1, R8
+	MOVQ    (AX)(DI*8), R9
+	ANDQ    R9, R8
+	MOVQ    R8, (AX)(DI*8)
+	ADDQ    $+1, DI
+	CMPQ    DI, SI
+	JLT     label4
+
+label3:
+	JMP label1
+
 label2:
+	MOVQ    blocks_len+32(FP), SI
+	MOVQ    $+0, DI
+	CMPQ    DI, SI
+	JGE     label5
+	PCALIGN $0x20
+
+label6:
 	MOVQ    (CX)(DI*8), R8
 	SHLQ    $0x03, R8
 	VMOVUPD (DX)(R8*8), Z2
@@ -32,8 +61,9 @@ label2:
 	MOVQ    R8, (AX)(DI*8)
 	ADDQ    $+1, DI
 	CMPQ    DI, SI
-	JLT     label2
+	JLT     label6
 
+label5:
 label1:
 	VZEROUPPER
 	RET

@@ -14,13 +14,72 @@ TEXT ·ClipNEON(SB), NOSPLIT, $0-112
 	VDUP V0.D[0], V0.D2
 	FMOVD most+104(FP), F1
 	VDUP V1.D[0], V1.D2
+	WORD $0x6ee1e402 // fcmgt v2.2d, v0.2d, v1.2d
+	VORR V2.B16, V2.B16, V3.B16
+	VORR V2.B16, V2.B16, V2.B16
+	VORR V2.B16, V3.B16, V2.B16
+	VADDP V2.D2, V2.D2, V2.D2
+	VMOV V2.D[0], R4
+	CBZ R4, label2
 	MOVD blocks_len+32(FP), R4
 	MOVD $0, R5
 	CMP R4, R5
-	BGE label1
+	BGE label3
 	PCALIGN $16
 
+label4:
+	ADD R5<<3, R1, R6
+	MOVD 0(R6), R6
+	LSL $3, R6, R6
+	ADD R6<<3, R2, R7
+	FMOVQ 0(R7), F2
+	FMOVQ 16(R7), F3
+	FMOVQ 32(R7), F4
+	FMOVQ 48(R7), F5
+	WORD $0x6e62e422 // fcmge v2.2d, v1.2d, v2.2d
+	WORD $0x6e63e423 // fcmge v3.2d, v1.2d, v3.2d
+	WORD $0x6e64e424 // fcmge v4.2d, v1.2d, v4.2d
+	WORD $0x6e65e425 // fcmge v5.2d, v1.2d, v5.2d
+	ADD R6<<3, R3, R6
+	FMOVQ 0(R6), F6
+	FMOVQ 16(R6), F7
+	FMOVQ 32(R6), F8
+	FMOVQ 48(R6), F9
+	WORD $0x6e60e4c6 // fcmge v6.2d, v6.2d, v0.2d
+	WORD $0x6e60e4e7 // fcmge v7.2d, v7.2d, v0.2d
+	WORD $0x6e60e508 // fcmge v8.2d, v8.2d, v0.2d
+	WORD $0x6e60e529 // fcmge v9.2d, v9.2d, v0.2d
+	VORR V6.B16, V2.B16, V2.B16
+	VORR V7.B16, V3.B16, V3.B16
+	VORR V8.B16, V4.B16, V4.B16
+	VORR V9.B16, V5.B16, V5.B16
+	ADD R5<<3, R0, R6
+	VUZP1 V3.S4, V2.S4, V2.S4
+	VUZP1 V5.S4, V4.S4, V3.S4
+	VUZP1 V3.H8, V2.H8, V2.H8
+	FMOVQ 0(R26), F3
+	VAND V3.B16, V2.B16, V2.B16
+	VADDV V2.H8, V2
+	VMOV V2.D[0], R7
+	ADD R5<<3, R0, R8
+	MOVD 0(R8), R8
+	AND R8, R7, R7
+	MOVD R7, 0(R6)
+	ADD $1, R5, R5
+	CMP R4, R5
+	BLT label4
+
+label3:
+	B label1
+
 label2:
+	MOVD blocks_len+32(FP), R4
+	MOVD $0, R5
+	CMP R4, R5
+	BGE label5
+	PCALIGN $16
+
+label6:
 	ADD R5<<3, R1, R6
 	MOVD 0(R6), R6
 	LSL $3, R6, R6
@@ -60,7 +119,9 @@ label2:
 	MOVD R7, 0(R6)
 	ADD $1, R5, R5
 	CMP R4, R5
-	BLT label2
+	BLT label6
+
+label5:
 
 label1:
 	RET

@@ -27,6 +27,12 @@ type NearestOptions struct {
 // and then by row. A tied vote goes to the class whose member comes first among them.
 func Nearest(ctx context.Context, join tree.Join, labels []int, k int, opts *NearestOptions) ([]int, error) {
 	o := orDefault(opts)
+	if err := checkLabels(join, labels); err != nil {
+		return nil, err
+	}
+	if 16*float64(join.Queries().Len())*float64(k) < float64(len(labels)) {
+		return nearestOfFew(ctx, join, labels, k, o)
+	}
 	e, err := newElection(join, labels, k, o.ByDistance)
 	if err != nil {
 		return nil, err
@@ -35,6 +41,26 @@ func Nearest(ctx context.Context, join tree.Join, labels []int, k int, opts *Nea
 		return nil, err
 	}
 	return e.winners, nil
+}
+
+// nearestOfFew reads only the neighbours' labels, where an election would read them all.
+func nearestOfFew(ctx context.Context, join tree.Join, labels []int, k int, o NearestOptions) ([]int, error) {
+	found, err := neighbor.Nearest(ctx, join, min(k, len(labels)), &neighbor.NearestOptions{Run: o.Run})
+	if err != nil {
+		return nil, err
+	}
+	b := booths.Get().(*booth)
+	defer booths.Put(b)
+	winners := make([]int, found.Len())
+	for query := range winners {
+		b.found = b.found[:0]
+		rows, distances := found.Row(query)
+		for i, row := range rows {
+			b.found = append(b.found, neighbor.Neighbor{Index: row, Distance: distances[i]})
+		}
+		winners[query], _ = b.vote(labels, o.ByDistance)
+	}
+	return winners, nil
 }
 
 // NearestVotes holds the outcome of each query's vote.
@@ -107,6 +133,21 @@ func NearestTo(references *tree.Tree, labels []int, p []float64, k int, opts *Ne
 	if len(b.found) == 0 {
 		return 0, 0, errNoReference
 	}
+	label, probability = b.vote(labels, o.ByDistance)
+	return label, probability, nil
+}
+
+// A booth is the memory for one point's vote.
+type booth struct {
+	ballots
+	found []neighbor.Neighbor
+	first map[int]int32 // the place of each label's nearest member
+}
+
+var booths = sync.Pool{New: func() any { return &booth{first: map[int]int32{}} }}
+
+// vote returns the winner among the neighbours found, and its share.
+func (b *booth) vote(labels []int, byDistance bool) (label int, probability float64) {
 	// Numbering every class would take too long, so a class goes by its first neighbour.
 	clear(b.first)
 	b.classes, b.distances = b.classes[:0], b.distances[:0]
@@ -118,15 +159,6 @@ func NearestTo(references *tree.Tree, labels []int, p []float64, k int, opts *Ne
 		b.classes, b.distances = append(b.classes, class), append(b.distances, n.Distance)
 	}
 	b.votes = memory.Resize(b.votes, len(b.found))
-	winner, total := b.count(o.ByDistance)
-	return labels[b.found[winner].Index], b.votes[winner] / total, nil
+	winner, total := b.count(byDistance)
+	return labels[b.found[winner].Index], b.votes[winner] / total
 }
-
-// A booth is the memory for one point's vote.
-type booth struct {
-	ballots
-	found []neighbor.Neighbor
-	first map[int]int32 // the place of each label's nearest member
-}
-
-var booths = sync.Pool{New: func() any { return &booth{first: map[int]int32{}} }}

@@ -137,6 +137,18 @@ func TestNearestWhereTheTreeStopsPruning(t *testing.T) {
 	}
 }
 
+func TestNearestOfFewQueries(t *testing.T) {
+	references := oracle.Generate("decimals", 2000, 3, 1)
+	c, labels := oracle.Cross(oracle.Generate("decimals", 20, 3, 2), references, 0), slabLabels(references, 3, 0.6, 1000)
+	for _, byDistance := range []bool{false, true} {
+		opts := &classify.NearestOptions{ByDistance: byDistance}
+		want := oracle.Must(classify.NearestProbabilities(t.Context(), c.Join, labels, 6, opts)).Label
+		if got := oracle.Must(classify.Nearest(t.Context(), c.Join, labels, 6, opts)); !slices.Equal(got, want) {
+			t.Errorf("by distance %v: got %v, want %v", byDistance, got, want)
+		}
+	}
+}
+
 func TestNearestConventions(t *testing.T) {
 	for name, c := range map[string]struct {
 		points     []float64

@@ -148,7 +148,7 @@ func (v *voter) judge(c *cursor, start, end int) (answered bool) {
 	switch {
 	case decided:
 		v.declare(v.join.Queries().Storage().Rows[position], c.leader)
-	case n/8 > v.k+32: // many ties, perhaps, which the finder prunes by row
+	case n/4 > v.k+16: // many ties, perhaps, which the finder prunes by row
 		v.finder.One(position)
 		v.sought++
 	case n >= v.k:

@@ -238,6 +238,7 @@ func Cut(marks []int64, blocks []int64, table []float64, starts []int64, weights
 
 // Clip tests blocks of intervals against the one from least to most. It clears bit i
 // of marks[b] unless, at Lanes*blocks[b] + i, lows is at most most and highs is at least least.
+// If least is over most the interval wraps round, and either will do.
 func Clip(marks []int64, blocks []int64, lows []float64, highs []float64, least float64, most float64) {
 	switch active {
 	case NEON:

@@ -18,6 +18,9 @@ func ClosestPair(ctx context.Context, join tree.Join, opts *PairOptions) (Pair, 
 	}
 	run := orDefault(opts).Run
 	c := &contest{join: join, record: recordAt(math.MaxFloat64, false)}
+	if join.Queries().Len() <= fewQueries {
+		return c.searchEach(ctx, run, (*screen).nearest)
+	}
 	c.sampleNearest(ctx, run.Stats)
 	b := balls{join: join, common: c.record.squared}
 	if err := b.pack(ctx, run.Workers); err != nil {

@@ -4,9 +4,6 @@ import (
 	"context"
 	"math"
 
-	"github.com/dualtree/dualtree/cpu"
-	"github.com/dualtree/dualtree/internal/flat"
-	"github.com/dualtree/dualtree/internal/memory"
 	"github.com/dualtree/dualtree/internal/sweep"
 	"github.com/dualtree/dualtree/traverse"
 	"github.com/dualtree/dualtree/tree"
@@ -29,7 +26,7 @@ func FarthestPair(ctx context.Context, join tree.Join, opts *PairOptions) (Pair,
 func diameter(ctx context.Context, join tree.Join, run traverse.Run) (Pair, error) {
 	c := &contest{join: join, record: recordAt(0, true)}
 	if join.Queries().Len() <= fewQueries {
-		return c.run(ctx, traverse.Problem{Rules: func(w *traverse.Worker) traverse.Rules { return scanRules{screen: c.newScreen(w)} }}, run)
+		return c.searchEach(ctx, run, (*screen).farthest)
 	}
 	c.hop(run.Stats)
 	var m *mirror
@@ -49,31 +46,17 @@ func diameter(ctx context.Context, join tree.Join, run traverse.Run) (Pair, erro
 	}, run)
 }
 
-// fewQueries cost less to scan for than a start and a mirror do.
-const fewQueries = 4
-
-// scanRules measure every pair.
-type scanRules struct {
-	keepAll
-	*screen
-}
-
-func (r scanRules) Base(q tree.Node, references []tree.Node) {
-	r.load(q)
-	r.challenge(func(position int) claim { return r.farthest(position, references...) })
-}
-
 // hop starts a contest by going to the farthest point of the other set, and back.
 func (c *contest) hop(stats *traverse.Stats) {
 	var w traverse.Worker
 	s := c.newScreen(&w)
 	defer s.Finish()
 	queries, references := c.join.Queries(), c.join.References()
-	position := c.firstQuery()
-	squared, reference := s.scan(queries, position, references, references.Root())
-	c.offer(claim{squared, queries.Row(position), references.Row(reference)})
-	_, position = s.scan(references, reference, queries, queries.Root())
-	c.offer(s.farthest(position, references.Root()))
+	there := s.farthest(positionOf(queries, 0))
+	c.offer(there)
+	s.far.seeker.point = pointAt(s.far.seeker.point, references, positionOf(references, there.reference))
+	s.far.seek(queries, 1, &w.Stats)
+	c.offer(s.farthest(positionOf(queries, int(s.far.seeker.found.Rows[0]))))
 	stats.Add(&w.Stats)
 }
 
@@ -101,7 +84,7 @@ func (r diameterRules) Base(q tree.Node, references []tree.Node) {
 	r.load(q)
 	r.sweep.FromNodes(references)
 	r.keep(math.MinInt64, -1)
-	r.challenge(func(position int) claim { return r.farthest(position, references...) })
+	r.challenge(r.farthest)
 }
 
 // Blocks counts down for each reference that is not under its query's bound.
@@ -117,42 +100,4 @@ func (r diameterRules) Blocks(visits []int64) {
 			r.retire(query)
 		}
 	}
-}
-
-// farthest returns a query's claim on its farthest reference in some nodes.
-func (s *screen) farthest(position int, nodes ...tree.Node) claim {
-	queries, references := s.join.Queries(), s.join.References()
-	squared, reference := s.scan(queries, position, references, nodes...)
-	return claim{squared, queries.Row(position), references.Row(reference)}
-}
-
-// scan returns the position, among some nodes of to, that is farthest from a point
-// of from. If they hold only the point's own row, the squared distance is negative.
-func (s *screen) scan(from *tree.Tree, position int, to *tree.Tree, nodes ...tree.Node) (squared float64, farthest int) {
-	const chunk = 512
-	point, own := from.Storage().From(position), -1
-	if s.join.SkipsSelf() {
-		own = position
-	}
-	squared, s.tile = math.Inf(-1), memory.Resize(s.tile, 2*chunk)
-	for _, n := range nodes {
-		start, end := to.Span(n)
-		s.sweep.Worker.Stats.Pairs += int64(end - start)
-		for count := 0; start < end; start += count {
-			count, s.visits = min(chunk, end-start), s.visits[:0]
-			for block := range memory.Blocks(count) {
-				s.visits = append(s.visits, sweep.Visit(0, start/flat.Lanes+block))
-			}
-			cpu.Distances(s.tile, s.visits, &point, &to.Storage().Points)
-			if _, rivals := cpu.Sieve(s.tile[chunk:], s.tile[:count], squared, math.Inf(1)); rivals == 0 {
-				continue
-			}
-			for i, d := range s.tile[:count] {
-				if d >= squared && (d > squared || to.Row(start+i) < to.Row(farthest)) && start+i != own {
-					squared, farthest = d, start+i
-				}
-			}
-		}
-	}
-	return squared, farthest
 }

@@ -94,8 +94,28 @@ func (c *contest) barFor(q tree.Node) float64 {
 	return r.bar(int(c.join.Queries().Storage().LeastRow[q]))
 }
 
-// firstQuery returns the position of row 0, whose claim settles every tie with it.
-func (c *contest) firstQuery() int { return slices.Index(c.join.Queries().Storage().Rows, 0) }
+func positionOf(t *tree.Tree, row int) int { return slices.Index(t.Storage().Rows, int64(row)) }
+
+// fewQueries cost less to search for than a start and a screen do.
+const fewQueries = 4
+
+// searchEach finishes a contest by offering every query's claim.
+func (c *contest) searchEach(ctx context.Context, run traverse.Run, search func(s *screen, position int) claim) (Pair, error) {
+	return c.run(ctx, traverse.Problem{Rules: func(w *traverse.Worker) traverse.Rules {
+		return eachRules{screen: c.newScreen(w), search: search}
+	}}, run)
+}
+
+type eachRules struct {
+	keepAll
+	*screen
+	search func(s *screen, position int) claim
+}
+
+func (r eachRules) Base(q tree.Node, _ []tree.Node) {
+	r.load(q)
+	r.challenge(func(position int) claim { return r.search(r.screen, position) })
+}
 
 // run finishes a contest that has been given a record to start from.
 func (c *contest) run(ctx context.Context, p traverse.Problem, run traverse.Run) (Pair, error) {

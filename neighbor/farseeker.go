@@ -222,8 +222,9 @@ func (f *farSeeker) collect(blocks []int64) {
 		if squared < least {
 			continue
 		}
-		if row := s.tree.Rows[int(blocks[i/flat.Lanes])*flat.Lanes+i%flat.Lanes]; s.filter == nil || s.filter(int(row)) {
-			s.hits.push(hit{reversed(squared), row})
+		h := hit{reversed(squared), s.tree.Rows[int(blocks[i/flat.Lanes])*flat.Lanes+i%flat.Lanes]}
+		if (h.squared < s.worst.squared || h.row < s.worst.row) && (s.filter == nil || s.filter(int(h.row))) {
+			s.hits.push(h)
 		}
 	}
 	if s.hits.n >= s.trimAt && s.tree.Len > fewPoints {

@@ -59,6 +59,9 @@ func continuing(run traverse.Run, before, total int) traverse.Run {
 }
 
 func (c *contest) hausdorff(ctx context.Context, run traverse.Run) (Pair, error) {
+	if c.join.Queries().Len() <= fewQueries {
+		return c.searchEach(ctx, run, (*screen).nearest)
+	}
 	c.sampleNearest(ctx, run.Stats)
 	return c.run(ctx, traverse.Problem{
 		Rules:     func(w *traverse.Worker) traverse.Rules { return hausdorffRules{c.newScreen(w)} },

@@ -30,7 +30,7 @@ type HalfSpace struct {
 }
 
 // A fence is a region in a tree's stored coordinates: lists of slabs and cuts, of which a
-// point must pass all. Where a box wraps, either cut of a pair will do.
+// point must pass all. Where a wedge is over half a sphere, either cut of a pair will do.
 type fence struct {
 	slabs   []slab
 	cuts    []cut
@@ -40,7 +40,7 @@ type fence struct {
 	corner, stored []float64
 }
 
-// A slab is an interval along an axis.
+// A slab is an interval along an axis. It wraps round if lo is over hi.
 type slab struct {
 	axis   int
 	lo, hi float64
@@ -102,16 +102,6 @@ func (f *fence) add(axis int, limit float64, orNext bool, normal ...float64) {
 	f.cuts = append(f.cuts, cut{start, len(f.axes), limit, orNext})
 }
 
-// addInterval keeps the points from lo to hi, or those beyond either if it wraps.
-func (f *fence) addInterval(axis int, lo, hi float64, wraps bool) {
-	if !wraps {
-		f.slabs = append(f.slabs, slab{axis, lo, hi})
-		return
-	}
-	f.add(axis, -lo, true, -1)
-	f.add(axis, hi, false, 1)
-}
-
 func (f *fence) addBox(t *tree.Tree, least, most []float64) error {
 	if len(least) != t.Dim() || len(most) != t.Dim() {
 		return fmt.Errorf("%w: the box has corners of %d and %d coordinates, not %d", tree.ErrArgument, len(least), len(most), t.Dim())
@@ -132,14 +122,14 @@ func (f *fence) addBox(t *tree.Tree, least, most []float64) error {
 	for axis, lo := range least {
 		hi, period := most[axis], t.Space().Period(axis)
 		if period == 0 {
-			f.addInterval(axis, lo, hi, false)
+			f.slabs = append(f.slabs, slab{axis, lo, hi})
 		} else if width := hi - lo; width < period {
 			if err := f.embed(t, axis, lo, hi); err != nil {
 				return err
 			}
 			// Rounding can bring together the ends of an interval of nearly a whole period.
 			if lo, hi = f.stored[axis], f.stored[t.Axes()+axis]; lo > hi || hi-lo > width-period/2 {
-				f.addInterval(axis, lo, hi, lo > hi)
+				f.slabs = append(f.slabs, slab{axis, lo, hi})
 			}
 		}
 	}
@@ -152,7 +142,7 @@ func (f *fence) addGraticule(t *tree.Tree, least, most []float64) error {
 	if err := f.embed(t, 0, max(least[0], -90), min(most[0], 90)); err != nil {
 		return err
 	}
-	f.addInterval(2, f.stored[2], f.stored[5], false)
+	f.slabs = append(f.slabs, slab{2, min(f.stored[2], f.stored[5]), f.stored[5]}) // rounding must not make it wrap
 	width := most[1] - least[1] + 2*margin
 	if width >= 360 {
 		return nil

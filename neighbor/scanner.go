@@ -97,13 +97,13 @@ func (s *scanner) skim(panel int) []int64 {
 }
 
 // scan stands in for [sweep.Sweep.FromTop]. It passes over only blocks that have no
-// reference on the wanted side of their query's bound, so the consumer's answer is the same.
+// reference under their query's bound, so the consumer's answer is the same.
 func (s *scanner) scan(through *sweep.Sweep, asked []int64) {
 	p := s.panels
 	s.aim(through.Points, asked)
 	for i, visit := range asked {
 		query, _ := sweep.Unpack(visit)
-		s.setLimit(i, p.sign*p.scaled(through.Bound[query]))
+		s.setLimit(i, p.scaled(through.Bound[query]))
 	}
 	words := p.count()*flat.Lanes/64 + 1
 	s.marks = memory.Resize(s.marks, len(through.Bound)*words)

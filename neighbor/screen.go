@@ -22,9 +22,8 @@ type screen struct {
 	enough int64   // the count at which a query's sweep may stop
 
 	visits []int64
-	tile   []float64
 	seeker seeker
-	found  hitList
+	far    farSeeker
 }
 
 var screens = sync.Pool{New: func() any { return new(screen) }}
@@ -37,7 +36,7 @@ func (c *contest) newScreen(w *traverse.Worker) *screen {
 }
 
 func (s *screen) Finish() {
-	s.contest, s.seeker.tree = nil, nil
+	s.contest, s.seeker.tree, s.far.seeker.tree = nil, nil, nil
 	s.unbind()
 	screens.Put(s)
 }
@@ -112,14 +111,25 @@ func (s *screen) challenge(search func(position int) claim) {
 
 // nearest returns a query's claim on its nearest reference.
 func (s *screen) nearest(position int) claim {
-	queries := s.join.Queries()
-	s.seeker.point, s.found.n = pointAt(s.seeker.point, queries, position), 0
-	s.seeker.seek(&s.found, s.join.References(), 1+ownRows(s.join), &s.sweep.Worker.Stats)
-	query, i := queries.Row(position), 0
-	if s.join.SkipsSelf() && int(s.found.Rows[0]) == query {
+	s.seeker.point, s.seeker.found.n = pointAt(s.seeker.point, s.join.Queries(), position), 0
+	s.seeker.seek(&s.seeker.found, s.join.References(), 1+ownRows(s.join), &s.sweep.Worker.Stats)
+	return s.claimOn(&s.seeker.found, position)
+}
+
+// farthest returns a query's claim on its farthest reference.
+func (s *screen) farthest(position int) claim {
+	s.far.seeker.point = pointAt(s.far.seeker.point, s.join.Queries(), position)
+	s.far.seek(s.join.References(), 1+ownRows(s.join), &s.sweep.Worker.Stats)
+	return s.claimOn(&s.far.seeker.found, position)
+}
+
+// claimOn returns a query's claim on the first hit that the join allows it.
+func (s *screen) claimOn(found *hitList, position int) claim {
+	query, i := s.join.Queries().Row(position), 0
+	if s.join.SkipsSelf() && int(found.Rows[0]) == query {
 		i++
 	}
-	return claim{s.found.Squared[i], query, int(s.found.Rows[i])}
+	return claim{found.Squared[i], query, int(found.Rows[i])}
 }
 
 // sampleNearest starts a contest with the nearest references of a few queries
@@ -128,7 +138,7 @@ func (c *contest) sampleNearest(ctx context.Context, stats *traverse.Stats) {
 	var w traverse.Worker
 	s := c.newScreen(&w)
 	defer s.Finish()
-	c.offer(s.nearest(c.firstQuery()))
+	c.offer(s.nearest(positionOf(c.join.Queries(), 0))) // whose claim settles every tie with it
 	n := c.join.Queries().Len()
 	step := max(256, 16*int(math.Sqrt(float64(n))))
 	for position := n - 1; position > 0 && ctx.Err() == nil; position -= step {

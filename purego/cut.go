@@ -22,11 +22,13 @@ func Cut(marks, blocks []int64, table []float64, starts []int64, weights []float
 
 // Clip tests blocks of intervals against the one from least to most. It clears bit i
 // of marks[b] unless, at Lanes*blocks[b] + i, lows is at most most and highs is at least least.
+// If least is over most the interval wraps round, and either will do.
 func Clip(marks, blocks []int64, lows, highs []float64, least, most float64) {
+	needed := 2 - oneIf(least > most)
 	for b, block := range blocks {
 		bits := 0
 		for i, lo := range lows[Lanes*block:][:Lanes] {
-			bits |= (oneIf(lo <= most) & oneIf(highs[Lanes*int(block)+i] >= least)) << i
+			bits |= oneIf(oneIf(lo <= most)+oneIf(highs[Lanes*int(block)+i] >= least) >= needed) << i
 		}
 		marks[b] &= int64(bits)
 	}

@@ -17,9 +17,12 @@ func cut(m *vm.Machine) {
 func clip(m *vm.Machine) {
 	marks, blocks, lows, highs := m.Ptr("marks"), m.Ptr("blocks"), m.Ptr("lows"), m.Ptr("highs")
 	least, most := m.Float("least"), m.Float("most")
-	m.For(0, m.Len("blocks"), 1, func(b vm.Int) {
-		first := blocks.At(b).Int().Shl(3)
-		meets := lows.At(first).Load().LessEq(most).And(least.LessEq(highs.At(first).Load()))
-		marks.At(b).SetInt(meets.Bits().And(marks.At(b).Int()))
-	})
+	each := func(join func(k, l vm.Mask) vm.Mask) {
+		m.For(0, m.Len("blocks"), 1, func(b vm.Int) {
+			first := blocks.At(b).Int().Shl(3)
+			meets := join(lows.At(first).Load().LessEq(most), least.LessEq(highs.At(first).Load()))
+			marks.At(b).SetInt(meets.Bits().And(marks.At(b).Int()))
+		})
+	}
+	m.IfElse(most.Less(least).Any(), func() { each(vm.Mask.Or) }, func() { each(vm.Mask.And) })
 }
