@@ -366,6 +366,36 @@ func GaussAVX512(sums []float64, visits []int64, queries *purego.Columns, points
 //go:noescape
 func GaussAVX2(sums []float64, visits []int64, queries *purego.Columns, points *purego.Columns, weights []float64, scale float64, poly []float64)
 
+// BellsAVX512 is purego.Bells in AVX512 assembly.
+//
+//go:noescape
+func BellsAVX512(windows []float64, centres []float64, width int, scale float64, poly []float64)
+
+// BellsAVX2 is purego.Bells in AVX2 assembly.
+//
+//go:noescape
+func BellsAVX2(windows []float64, centres []float64, width int, scale float64, poly []float64)
+
+// SpreadAVX512 is purego.Spread in AVX512 assembly.
+//
+//go:noescape
+func SpreadAVX512(grid []float64, weights []float64, s *purego.Stencil)
+
+// SpreadAVX2 is purego.Spread in AVX2 assembly.
+//
+//go:noescape
+func SpreadAVX2(grid []float64, weights []float64, s *purego.Stencil)
+
+// GatherAVX512 is purego.Gather in AVX512 assembly.
+//
+//go:noescape
+func GatherAVX512(sums []float64, grid []float64, s *purego.Stencil)
+
+// GatherAVX2 is purego.Gather in AVX2 assembly.
+//
+//go:noescape
+func GatherAVX2(sums []float64, grid []float64, s *purego.Stencil)
+
 // MultiplyAVX512 is purego.Multiply in AVX512 assembly.
 //
 //go:noescape

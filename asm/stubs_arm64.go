@@ -186,6 +186,21 @@ func GaussTilesNEON(sums []float64, blocks []int64, queries *purego.Columns, poi
 //go:noescape
 func GaussNEON(sums []float64, visits []int64, queries *purego.Columns, points *purego.Columns, weights []float64, scale float64, poly []float64)
 
+// BellsNEON is purego.Bells in NEON assembly.
+//
+//go:noescape
+func BellsNEON(windows []float64, centres []float64, width int, scale float64, poly []float64)
+
+// SpreadNEON is purego.Spread in NEON assembly.
+//
+//go:noescape
+func SpreadNEON(grid []float64, weights []float64, s *purego.Stencil)
+
+// GatherNEON is purego.Gather in NEON assembly.
+//
+//go:noescape
+func GatherNEON(sums []float64, grid []float64, s *purego.Stencil)
+
 // MultiplyNEON is purego.Multiply in NEON assembly.
 //
 //go:noescape

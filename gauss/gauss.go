@@ -10,6 +10,7 @@ import (
 
 	"github.com/dualtree/dualtree/cpu"
 	"github.com/dualtree/dualtree/internal/flat"
+	"github.com/dualtree/dualtree/internal/lattice"
 	"github.com/dualtree/dualtree/internal/power"
 	"github.com/dualtree/dualtree/internal/series"
 	"github.com/dualtree/dualtree/kernel"
@@ -51,6 +52,9 @@ func (g gaussian) Profile(tolerance float64) (series.Profile, error) {
 			return max(0, (log2Below(limit)-1e-9)/scale)
 		},
 		Log: func(squared float64) float64 { return -0.5 * squared / (g.h * g.h) },
+		Drafter: func(queries, references *flat.Tree, relative, absolute float64) series.Draft {
+			return lattice.Draft(queries, references, g.h, relative, absolute)
+		},
 		Series: func(queries, references *flat.Tree) series.Series {
 			return newExpander(g.h, tolerance, queries, references)
 		},

@@ -84,6 +84,7 @@ type Field struct {
 	eps        float64      // what inexact terms and rounding leave for approximations
 	wraps      bool         // whether the space is periodic
 	drift      float64      // the relative error set aside for series across its boundary
+	linear     bool         // whether choices must not depend on the signed weights
 }
 
 var fields = sync.Pool{New: func() any { return new(Field) }}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -49,6 +50,7 @@ type job struct {
 	// values is in tree order, a column for each component under each of the weights'. It holds each
 	// query's own lower bounds until its leaf is done, and then its sums.
 	values  purego.Columns
+	drafts  drafts
 	plan    plan
 	invalid atomic.Bool
 
@@ -106,14 +108,19 @@ func (j *job) run(ctx context.Context, join tree.Join, out []float64, run traver
 	j.plan.reset()
 	j.invalid.Store(false)
 
+	partway := allButLast(run)
+	if err := j.draft(ctx, partway); err != nil {
+		return err
+	}
 	problem := traverse.Problem{Join: join, Rules: j.seedRules, QueryLeaf: leafSize, ReferenceLeaf: leafSize}
 	if err := traverse.Dual(ctx, problem, traverse.Run{Workers: run.Workers, Stats: run.Stats}); err != nil {
 		return err
 	}
-	j.openAccounts(queries.Root())
-	problem.Rules = j.sumRules
-	if err := traverse.Dual(ctx, problem, allButLast(run)); err != nil {
-		return err
+	if slices.ContainsFunc(j.openAccounts(queries.Root()), func(a account) bool { return a.lower != series.PastCeiling }) {
+		problem.Rules = j.sumRules
+		if err := traverse.Dual(ctx, problem, partway); err != nil {
+			return err
+		}
 	}
 	if err := j.runSeries(ctx, run); err != nil {
 		return err
@@ -130,11 +137,14 @@ func (j *job) run(ctx context.Context, join tree.Join, out []float64, run traver
 	return nil
 }
 
-// allButLast holds back the report that every query is done, as series may follow.
+// allButLast holds back the report that every query is done, as more work may follow,
+// and those of a second pass over the queries that do not go further than the first.
 func allButLast(run traverse.Run) traverse.Run {
 	if report := run.Progress; report != nil {
+		reported := 0
 		run.Progress = func(done, total int) {
-			if done < total {
+			if reported < done && done < total {
+				reported = done
 				report(done, total)
 			}
 		}
@@ -157,6 +167,11 @@ func (j *job) deliverSome(out []float64, start, end int) {
 	rows, m := j.join.Queries().Storage().Rows[start:end], j.values.Count
 	for c := range m {
 		for i, value := range column(&j.values, c)[start:end] {
+			if j.drafts.made {
+				if draft := column(&j.drafts.values, c)[start+i]; !math.IsNaN(draft) {
+					value = draft
+				}
+			}
 			if out[int(rows[i])*m+c] = value; !(math.Abs(value) <= math.MaxFloat64) {
 				j.invalid.Store(true)
 			}
@@ -187,6 +202,10 @@ func (j *job) allowance(c int, lower, spent float64) float64 {
 	if j.eps == 0 {
 		return 0
 	}
-	storage := j.references.Storage()
-	return max(0, j.eps*lower+underflow*j.weights.mass[storage.Base[storage.Top]*j.weights.columns+c]-spent)
+	return max(0, j.eps*lower+underflow*j.totalMass(c)-spent)
+}
+
+func (f *Field) totalMass(c int) float64 {
+	t := f.references.Storage()
+	return f.weights.mass[t.Base[t.Top]*f.weights.columns+c]
 }

@@ -44,7 +44,7 @@ func NewOperator(join tree.Join, k Kernel, eps float64, opts *Options) (*Operato
 		return nil, err
 	}
 	op.field.weights.signed, op.field.weights.total = purego.Columns{}, nil
-	op.version = join.Queries().Storage().Version
+	op.field.linear, op.version = true, join.Queries().Storage().Version
 	return op, nil
 }
 

@@ -24,11 +24,18 @@ func (s seeder) Base(q tree.Node, _ []tree.Node) {
 		return
 	}
 	l, accounts := s.openLeaf(q, &s.weights.magnitude), s.accountsOf(q)
+	if clear(accounts); s.drafts.made && s.draftsSuffice() {
+		s.judgeDrafts(true)
+		return
+	}
 	if !s.seedWhole(q, accounts) {
 		s.seedEach(l, accounts)
 	}
 	if s.interest.Floors != nil || s.interest.Ceilings != nil {
 		s.applyInterest(accounts)
+	}
+	if s.drafts.made {
+		s.judgeDrafts(false)
 	}
 }
 
@@ -72,7 +79,6 @@ func (s seeder) seedEach(l *leaf, accounts []account) {
 // leaf near it. It reports whether that beats anything that two blocks could give.
 func (s seeder) seedWhole(q tree.Node, accounts []account) (enough bool) {
 	l := &s.leaf
-	clear(accounts)
 	if !s.profile.Convex || s.references.Len() <= leafSize {
 		return false
 	}

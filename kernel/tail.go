@@ -72,7 +72,7 @@ func (t *tail) rescue(plain float64, c int) Scaled {
 
 // tiny reports whether underflow may matter to a column's sum of this size.
 func (f *Field) tiny(size float64, c int) bool {
-	return f.references.Len() > 0 && size <= 1e-280*max(1, f.weights.mass[int(f.references.Root())*f.weights.columns+c])
+	return f.references.Len() > 0 && size <= 1e-280*max(1, f.totalMass(c))
 }
 
 func (t *tail) mass(n tree.Node) float64 { return t.weights.mass[int(n)*t.weights.columns+t.column] }

@@ -31,6 +31,8 @@ type Stats struct {
 	Scores int64
 	// Prunes is the number of those tests that settled the node whole.
 	Prunes int64
+	// Gridded is the number of a kernel's sums that were taken from a grid.
+	Gridded int64
 	// The rest count a kernel sum's operations on series.
 	FarToFar, FarToLocal, LocalToLocal, FarToPoints, PointsToLocal int64
 }
@@ -43,6 +45,7 @@ func (s *Stats) Add(other *Stats) {
 	s.Pairs += other.Pairs
 	s.Scores += other.Scores
 	s.Prunes += other.Prunes
+	s.Gridded += other.Gridded
 	s.FarToFar += other.FarToFar
 	s.FarToLocal += other.FarToLocal
 	s.LocalToLocal += other.LocalToLocal

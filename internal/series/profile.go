@@ -1,6 +1,7 @@
 package series
 
 import (
+	"context"
 	"fmt"
 
 	"github.com/dualtree/dualtree/internal/flat"
@@ -35,8 +36,16 @@ type Profile struct {
 	// Log returns ln K at a squared distance, where K itself may underflow.
 	Log    func(squared float64) float64
 	Series Maker
-	Pole   *Pole
+	// Drafter returns a draft whose error in each K is at most a part relative of it, plus
+	// absolute. It returns nil if a traversal should be quicker.
+	Drafter func(queries, references *flat.Tree, relative, absolute float64) Draft
+	Pole    *Pole
 }
+
+// A Draft estimates one column's sums over all references, without a traversal. It writes
+// them in tree order, with NaN for any query that it does not serve. K(0) must be 1.
+// Workers tell done how many more queries they have finished.
+type Draft func(ctx context.Context, dst, weights []float64, workers int, done func(queries int)) error
 
 // A Pole describes a kernel that has a heavy tail, and that may be infinite near
 // distance 0. It then takes the value 0 there.

@@ -1,0 +1,80 @@
+package gauss_test
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"testing"
+
+	"github.com/dualtree/dualtree/gauss"
+	"github.com/dualtree/dualtree/internal/oracle"
+	"github.com/dualtree/dualtree/kernel"
+	"github.com/dualtree/dualtree/traverse"
+	"github.com/dualtree/dualtree/tree"
+)
+
+func gridBandwidth(dim int) float64 { return [...]float64{2: 0.015, 3: 0.05}[dim] }
+
+func TestAwkwardSetsOnAGrid(t *testing.T) {
+	const n = 12000
+	for dim := 2; dim <= 3 && (dim == 2 || !testing.Short()); dim++ {
+		h, p, outliers, boxed, slab := gridBandwidth(dim), uniform(n, dim), uniform(n, dim), uniform(n, dim), uniform(n, dim)
+		for i := range 20 {
+			outliers.Data[i*600*dim] = math.Pow(-7, float64(i))
+		}
+		boxed.Space, slab.Space = tree.Euclidean().Periodic(1), tree.Euclidean().Periodic(append(make([]float64, dim-1), 1)...)
+		for name, c := range map[string]oracle.Case{
+			"all":          oracle.All(p, 0),
+			"others":       oracle.Others(p, 0),
+			"outliers":     oracle.Others(outliers, 0),
+			"overhanging":  oracle.Cross(moved(p, 1, 10*h), p, 0),
+			"within":       oracle.Cross(moved(p, 0.5, 0), p, 0),
+			"offset":       oracle.All(moved(p, 1, 1e9), 0),
+			"periodic":     oracle.Others(boxed, 0),
+			"one period":   oracle.All(slab, 0),
+			"coarse nodes": oracle.All(p, 200),
+		} {
+			t.Run(fmt.Sprintf("%s in %d-D", name, dim), func(t *testing.T) {
+				if stats := check(t, c, h, wildWeights(n, 1+len(name)%3), oracle.Scale(60), 0.5, 1e-2, 1e-6); stats[0].Gridded == 0 {
+					t.Errorf("no sum came from a grid: %+v", stats[0])
+				}
+			})
+		}
+	}
+}
+
+func TestWorkersChangeNoBitOfAGrid(t *testing.T) {
+	const n = 33000
+	for dim := 2; dim <= 3 && (dim == 2 || !testing.Short()); dim++ {
+		join, o := tree.All(uniform(n, dim).Tree(0)), wildWeights(n, 1)
+		o.Run = traverse.Run{Workers: 1, Stats: new(traverse.Stats)}
+		want := oracle.Must(gauss.Sum(t.Context(), join, gridBandwidth(dim), 1e-2, &o))
+		for _, o.Workers = range []int{2, 7} {
+			if !slices.Equal(oracle.Must(gauss.Sum(t.Context(), join, gridBandwidth(dim), 1e-2, &o)), want) || o.Stats.Gridded == 0 {
+				t.Errorf("%d-D: %d workers differ from one, or used no grid: %+v", dim, o.Workers, o.Stats)
+			}
+		}
+	}
+}
+
+// Which queries an operator takes from its grid must not depend on the weights.
+func TestAnOperatorOnAGridIsLinear(t *testing.T) {
+	const n = 12000
+	var stats traverse.Stats
+	join := tree.Cross(moved(uniform(n, 2), 1, 0.1).Tree(0), uniform(n, 2).Tree(0))
+	op := oracle.Must(kernel.NewOperator(join, gauss.Kernel(gridBandwidth(2)), 1e-2, &kernel.Options{Run: traverse.Run{Stats: &stats}}))
+	a, b, both, r := make([]float64, n), make([]float64, n), make([]float64, n), oracle.Random(1)
+	for i := range both {
+		a[i], b[i] = r.NormFloat64(), float64(r.IntN(100)/99)
+		both[i] = a[i] + b[i]
+	}
+	a, b, both = oracle.Must(op.Apply(t.Context(), a, a)), oracle.Must(op.Apply(t.Context(), b, b)), oracle.Must(op.Apply(t.Context(), both, both))
+	if stats.Gridded == 0 || stats.Gridded == 3*n {
+		t.Errorf("%d sums came from the grid, want only some", stats.Gridded)
+	}
+	for i := range both {
+		if math.Abs(a[i]+b[i]-both[i]) > 1e-12 {
+			t.Fatalf("row %d: %v + %v is not %v", i, a[i], b[i], both[i])
+		}
+	}
+}

@@ -1,0 +1,145 @@
+package lattice
+
+import (
+	"context"
+	"math"
+	"slices"
+	"sync"
+
+	"github.com/dualtree/dualtree/cpu"
+	"github.com/dualtree/dualtree/internal/flat"
+	"github.com/dualtree/dualtree/internal/memory"
+	"github.com/dualtree/dualtree/internal/parallel"
+)
+
+// An interval is a range of coordinates, both ends included.
+type interval struct{ lo, hi float64 }
+
+// An axis runs across the grid's planes, rows or columns.
+type axis struct {
+	design
+	period  float64  // or 0
+	served  interval // of the queries
+	covered interval // of those and the references that reach them
+	cells   int
+	stride  int
+}
+
+// A grid sums one join. In 2-D, each plane is a single row.
+type grid struct {
+	queries, references *flat.Tree
+	h                   float64
+	poly                []float64
+	axes                []axis
+	values              []float64
+}
+
+var spareValues = sync.Pool{New: func() any { return new([]float64) }}
+
+// perCoordinate turns an offset in coordinates into cells.
+func (g *grid) perCoordinate(a *axis) float64 { return 1 / (a.spacing * g.h) }
+
+// layOut sizes the axes, and returns the number of cells.
+func (g *grid) layOut() (cells float64) {
+	cells = 1
+	for i := range slices.Backward(g.axes) {
+		a := &g.axes[i]
+		const vast = 1 << 30 // more than any grid that is used, and safe to convert
+		// The last cell is for what rounding does to an image.
+		a.stride, a.cells = int(min(cells, vast)), int(min((a.covered.hi-a.covered.lo)*g.perCoordinate(a), vast))+a.window+1
+		if i == len(g.axes)-1 {
+			cells = float64((memory.Blocks(a.cells) | 1) * flat.Lanes) // odd, so that rows do not compete for cache sets
+		} else {
+			cells *= float64(a.cells)
+		}
+	}
+	return cells
+}
+
+// sum writes each query's estimate to dst, or NaN if the grid does not serve it.
+func (g *grid) sum(ctx context.Context, dst, weights []float64, workers int, done func(queries int)) error {
+	spare := spareValues.Get().(*[]float64)
+	defer spareValues.Put(spare)
+	*spare = memory.Resize(*spare, int(g.layOut()))
+	g.values = *spare
+
+	workers = parallel.Workers(workers, g.queries.Len+g.references.Len, 1<<13)
+	slabs := g.slabs(workers)
+	err := parallel.For(ctx, workers, len(slabs)-1, 1, func(i, _ int) { g.spread(ctx, weights, slabs[i], slabs[i+1]) })
+	if err != nil {
+		return err
+	}
+	if err := g.smooth(ctx, workers); err != nil {
+		return err
+	}
+	return parallel.For(ctx, workers, g.queries.Len, 32*batchSize, func(start, end int) {
+		g.gather(dst, start, end)
+		done(end - start)
+	})
+}
+
+// slabs returns the planes that part the references about evenly. Each cell takes its
+// terms in tree order whatever they are, so the sums do not depend on the workers.
+func (g *grid) slabs(workers int) []int {
+	a, bounds := &g.axes[0], []int{0}
+	if workers > 1 {
+		xs := sample(nil, g.references, 0)
+		slices.Sort(xs)
+		for i := 1; i < workers; i++ {
+			x := min(max(xs[i*len(xs)/workers], a.covered.lo), a.covered.hi)
+			bounds = append(bounds, int((x-a.covered.lo)*g.perCoordinate(a))+a.window/2)
+		}
+	}
+	return slices.Compact(append(bounds, a.cells))
+}
+
+// spread fills the planes from first up to end.
+func (g *grid) spread(ctx context.Context, weights []float64, first, end int) {
+	a, b := &g.axes[0], g.newBatch(first, end)
+	defer batches.Put(b)
+	clear(g.values[first*a.stride : end*a.stride])
+	for _, shifts := range g.images() {
+		for i, a := range g.axes {
+			b.origin[i], b.within[i] = a.covered.lo-shifts[i], interval{a.covered.lo - shifts[i], a.covered.hi - shifts[i]}
+		}
+		cell := a.spacing * g.h
+		b.within[0] = interval{b.origin[0] + float64(max(first-a.window-1, 0))*cell, min(b.within[0].hi, b.origin[0]+float64(end+1)*cell)}
+		for start := 0; start < g.references.Len && ctx.Err() == nil; start += batchSize {
+			for i, position := range g.place(b, g.references, start) {
+				b.values[i] = weights[position]
+			}
+			cpu.Spread(g.values, b.values[:], &b.Stencil)
+		}
+	}
+}
+
+// images returns each shift of the references by up to a period along each axis.
+func (g *grid) images() [][3]float64 {
+	all := [][3]float64{{}}
+	for i, a := range g.axes {
+		for _, shifts := range all {
+			for shifts[i] = -a.period; a.period > 0 && shifts[i] <= a.period; shifts[i] += 2 * a.period {
+				all = append(all, shifts)
+			}
+		}
+	}
+	return all
+}
+
+func (g *grid) gather(dst []float64, start, end int) {
+	b := g.newBatch(0, g.axes[0].cells)
+	defer batches.Put(b)
+	for i, a := range g.axes {
+		b.origin[i], b.within[i] = a.covered.lo, a.served
+	}
+	for i := start; i < end; i++ {
+		dst[i] = math.NaN()
+	}
+	for ; start < end; start += batchSize {
+		positions := g.place(b, g.queries, start)
+		cpu.Gather(b.values[:], g.values, &b.Stencil)
+		for i, position := range positions {
+			dst[position] = b.values[i]
+		}
+	}
+}

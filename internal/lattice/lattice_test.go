@@ -1,0 +1,41 @@
+package lattice
+
+import (
+	"math"
+	"slices"
+	"testing"
+
+	"github.com/dualtree/dualtree/internal/memory"
+	"github.com/dualtree/dualtree/internal/oracle"
+)
+
+// With all the weight on one reference, the sums are the grid's own values of K.
+func TestEveryDesignKeepsItsBound(t *testing.T) {
+	const h, n = 0.1, 300
+	for dim := 2; dim <= 3 && (dim == 2 || !testing.Short()); dim++ {
+		points := oracle.Generate("uniform", n, dim, 1)
+		storage := points.Tree(0).Storage()
+		for _, errs := range [][2]float64{{0.25, 1e-4}, {0.25, 1e-12}, {1e-3, 1e-9}, {1e-6, 1e-13}, {1e-8, 1e-9}} {
+			relative, absolute := errs[0], errs[1]
+			b, tightest := newBudget(dim, relative, absolute), 0.0
+			for i, d := range b.designs(nil) {
+				g := grid{queries: storage, references: storage, h: h, poly: b.poly}
+				g.axes = slices.Repeat([]axis{{design: d, served: interval{0, 1}, covered: interval{0, 1}}}, dim)
+				g.axes[dim-1].window = memory.Padded(d.window)
+				weights, values := make([]float64, n), make([]float64, n)
+				weights[i] = 1
+				if err := g.sum(t.Context(), values, weights, 1, func(int) {}); err != nil {
+					t.Fatal(err)
+				}
+				for position, got := range values {
+					squared := oracle.Squared(points.Row(int(storage.Rows[position])), points.Row(int(storage.Rows[i])))
+					want := math.Exp(-squared / (2 * h * h))
+					tightest = max(tightest, math.Abs(got-want)/(relative*want+absolute))
+				}
+			}
+			if !(tightest <= 1 && tightest > 0.02) {
+				t.Errorf("%d-D, errors %v: the worst is %g of the bound", dim, errs, tightest)
+			}
+		}
+	}
+}

@@ -1,0 +1,68 @@
+package purego
+
+// MaxWindow is the most cells that a point touches along one axis of a grid.
+const MaxWindow = 3 * Lanes
+
+// A Stencil places some points on a grid of planes, rows and columns. Each point touches
+// a box of cells, with a factor for each that is the product of three windows.
+type Stencil struct {
+	// Planes has each point's first plane, and Places its first cell within a plane.
+	Planes, Places []int64
+	// Windows has three runs of [MaxWindow] values for each point: for its planes, its
+	// rows and its columns. With a single row, the second is not used.
+	Windows []float64
+	// Depth, Height and Width are the size of the box. The last is whole blocks.
+	Depth, Height, Width   int
+	PlaneStride, RowStride int
+	// Only the planes from First up to End take part.
+	First, End int
+}
+
+// Bells writes a window for each centre, 3 [MaxWindow] values apart: [Exp2] of the
+// squared distance from the centre to 0, 1, 2 and so on, for a width of whole blocks.
+func Bells(windows, centres []float64, width int, scale float64, poly []float64) {
+	for p, centre := range centres {
+		window := windows[3*MaxWindow*p:][:width]
+		for i := range window {
+			window[i] = square(float64(i) - centre)
+		}
+		Exp2(window, scale, poly)
+	}
+}
+
+// Spread adds to the grid each point's factors, times its weight. Vector forms fuse their operations.
+func Spread(grid, weights []float64, s *Stencil) {
+	s.eachRow(grid, func(p int, row, window []float64, factor float64) {
+		for i, x := range window {
+			row[i] += weights[p] * factor * x
+		}
+	})
+}
+
+// Gather sets each point's sum to that of its factors times their cells. The order of
+// the additions depends on the instruction set.
+func Gather(sums, grid []float64, s *Stencil) {
+	clear(sums[:len(s.Places)])
+	s.eachRow(grid, func(p int, row, window []float64, factor float64) {
+		sum := 0.0
+		for i, x := range window {
+			sum += row[i] * x
+		}
+		sums[p] += sum * factor
+	})
+}
+
+func (s *Stencil) eachRow(grid []float64, do func(p int, row, window []float64, factor float64)) {
+	for p, place := range s.Places {
+		windows, first := s.Windows[3*MaxWindow*p:], int(s.Planes[p])
+		for plane := max(first, s.First); plane < min(first+s.Depth, s.End); plane++ {
+			for row := range s.Height {
+				factor := windows[plane-first]
+				if s.Height > 1 {
+					factor *= windows[MaxWindow+row]
+				}
+				do(p, grid[plane*s.PlaneStride+row*s.RowStride+int(place):][:s.Width], windows[2*MaxWindow:][:s.Width], factor)
+			}
+		}
+	}
+}
