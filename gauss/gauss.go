@@ -2,6 +2,8 @@
 // dual-tree fast Gauss transform. Each pair of nodes is settled in the cheapest
 // way that fits its share of the error: from its bounds, by one of package
 // hermite's series, or point by point. Series serve up to 8 dimensions.
+//
+// In 2-D and 3-D, many sums are quicker by way of a regular grid, with the same guarantee.
 package gauss
 
 import (
