@@ -415,6 +415,38 @@ func Gauss(sums []float64, visits []int64, queries *purego.Columns, points *pure
 	}
 }
 
+// Bells writes a window for each centre, 3 [MaxWindow] values apart: [Exp2] of the
+// squared distance from the centre to 0, 1, 2 and so on, for a width of whole blocks.
+func Bells(windows []float64, centres []float64, width int, scale float64, poly []float64) {
+	switch active {
+	case NEON:
+		asm.BellsNEON(windows, centres, width, scale, poly)
+	default:
+		purego.Bells(windows, centres, width, scale, poly)
+	}
+}
+
+// Spread adds to the grid each point's factors, times its weight. Vector forms fuse their operations.
+func Spread(grid []float64, weights []float64, s *purego.Stencil) {
+	switch active {
+	case NEON:
+		asm.SpreadNEON(grid, weights, s)
+	default:
+		purego.Spread(grid, weights, s)
+	}
+}
+
+// Gather sets each point's sum to that of its factors times their cells. The order of
+// the additions depends on the instruction set.
+func Gather(sums []float64, grid []float64, s *purego.Stencil) {
+	switch active {
+	case NEON:
+		asm.GatherNEON(sums, grid, s)
+	default:
+		purego.Gather(sums, grid, s)
+	}
+}
+
 // Multiply carries out a product. Vector forms read B's rows up to whole blocks,
 // and write C's so: when adding they keep what is past column N, and otherwise
 // leave anything there.
