@@ -20,7 +20,7 @@ type model struct {
 
 // maxRatio is the greatest ratio of radii to distance that is expanded. Beyond it,
 // two pairs of lower order cost less than one.
-const maxRatio = 0.55
+const maxRatio = 0.6
 
 func pairCost(steps int, gradient bool) float64 {
 	cost := 0.08 + 0.04*float64(steps)
@@ -33,7 +33,7 @@ func pairCost(steps int, gradient bool) float64 {
 	return cost
 }
 
-func translationCost(order float64) float64 { return 120 + order*order*(2+0.03*order) }
+func translationCost(order float64) float64 { return 80 + order*order*(1.6+0.035*order) }
 
 func pointCost(order float64) float64 { return 5 + order + 0.07*order*order }
 
@@ -56,7 +56,7 @@ func (e *expander) Costs(o series.Order) (point, shift float64) {
 	if o[0] == 0 {
 		return 0, 0
 	}
-	return pointCost(float64(o[0])), 8 * translationCost(float64(o[0]))
+	return pointCost(float64(o[0])), 9 * translationCost(float64(o[0]))
 }
 
 // Quote implements [series.Series].

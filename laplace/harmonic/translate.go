@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/dualtree/dualtree/cpu"
 	"github.com/dualtree/dualtree/internal/memory"
 	"github.com/dualtree/dualtree/internal/zero"
@@ -76,25 +78,35 @@ func (b *batch) turnIn(k kind, order int, sources []Translation) {
 	scales := b.first[0]
 	for n := range order {
 		degree := purego.Columns{Data: b.spare[0], Stride: w, Count: 2 * (n + 1)}
-		clear(degree.Data[:degree.Count*w])
-		for lane, t := range sources {
-			if n < t.From.Order {
-				at := lane
-				for _, value := range t.From.Coefficients[Size(n):Size(n+1)] {
-					degree.Data[at] = value
-					at += w
-				}
-			}
-			if n > 0 {
-				scales[lane] *= b.ratio[0][lane]
-			}
-		}
+		gather(&degree, sources, n)
 		s := &swaps[n]()[k]
 		cpu.Twist(degree.Data, &degree, b.turns[0], scales[:w], 1, 0)
 		s.apply(b.spare[1], degree.Data, w)
 		degree.Data = b.spare[1]
 		cpu.Twist(degree.Data, &degree, b.turns[1], memory.Ones[:w], 1, 0)
 		s.apply(b.before[n*b.slab():], degree.Data, w)
+		floats.Mul(scales[:w], b.ratio[0][:w])
+	}
+}
+
+var noTerms [2 * MaxOrder]float64
+
+// gather gives each source's terms of degree n a lane. It fills four lanes at a
+// time, so that the stores are adjacent.
+func gather(degree *purego.Columns, sources []Translation, n int) {
+	terms := func(lane int) []float64 {
+		if lane >= len(sources) || n >= sources[lane].From.Order {
+			return noTerms[:]
+		}
+		return sources[lane].From.Coefficients[Size(n):]
+	}
+	data, stride, count := degree.Data, degree.Stride, degree.Count
+	for lane := 0; lane < stride; lane += 4 {
+		a, b, c, d := terms(lane)[:count], terms(lane + 1)[:count], terms(lane + 2)[:count], terms(lane + 3)[:count]
+		for i := range a {
+			row := (*[4]float64)(data[i*stride+lane:])
+			row[0], row[1], row[2], row[3] = a[i], b[i], c[i], d[i]
+		}
 	}
 }
 
@@ -110,9 +122,7 @@ func (b *batch) turnOut(k kind, order int) {
 		s.apply(b.spare[1], degree.Data, w)
 		degree.Data = b.spare[1]
 		cpu.Twist(b.sums[Size(n)*w:], &degree, b.turns[0], scales[:w], -1, 1)
-		for lane, ratio := range b.ratio[1][:w] {
-			scales[lane] *= ratio
-		}
+		floats.Mul(scales[:w], b.ratio[1][:w])
 	}
 }
 
