@@ -18,15 +18,11 @@ const grain = 4096
 // jointGrain is the fewest coordinates in a node that two workers split together.
 const jointGrain = 1 << 17
 
-// scratch has a value for each point and some to spare, and a mark for each block.
-// A task uses the part that lies under its own points.
+// scratch has a value for each point of a node and a mark for each block.
 type scratch struct {
 	values []float64
 	marks  []int64
 }
-
-// spared is the number of scratch values for some points. Two workers need a block more each.
-func spared(points int) int { return points + points/grain*2*Lanes }
 
 var scratches = sync.Pool{New: func() any { return new(scratch) }}
 
@@ -40,10 +36,9 @@ type place struct{ height, index int }
 
 type builder struct {
 	*Tree
-	scratch
+	*scratch
 	leaf  Leaf
-	queue *parallel.Queue[place]
-	share int // nodes of this many points offer their right child to other workers
+	queue *parallel.Queue[place] // nil for one worker
 }
 
 // Build puts the points into tree order and sets the rows and boxes.
@@ -54,16 +49,11 @@ func (t *Tree) Build(leaf Leaf, workers int) {
 	if t.Len == 0 {
 		return
 	}
-	s := scratches.Get().(*scratch)
-	defer scratches.Put(s)
-	s.values, s.marks = memory.Resize(s.values, spared(len(t.Rows))), memory.Resize(s.marks, len(t.Rows)/Lanes)
-
 	height, _ := t.Place(t.Lowest(t.Top, 0))
 	if workers = parallel.Workers(workers, t.Len, grain); workers == 1 {
-		b := builder{Tree: t, scratch: *s, leaf: leaf, share: math.MaxInt}
-		b.build(height, 0)
+		t.buildFrom(place{height, 0}, leaf, nil)
 	} else {
-		t.buildOn(workers, height, s, leaf)
+		t.buildOn(workers, height, leaf)
 	}
 	for ; height < t.Top; height++ {
 		t.merge(height+1, 0)
@@ -71,15 +61,19 @@ func (t *Tree) Build(leaf Leaf, workers int) {
 	t.pad(func(axis int) float64 { return t.Column(axis)[t.Len-1] })
 }
 
-func (t *Tree) buildOn(workers, height int, s *scratch, leaf Leaf) {
-	share := max(2*grain, t.Len/(64*workers))
+func (t *Tree) buildOn(workers, height int, leaf Leaf) {
 	parallel.Run(workers, place{height, 0}, func(q *parallel.Queue[place]) func(place) {
-		return func(p place) {
-			start, _ := t.Span(p.height, p.index)
-			b := builder{t, scratch{s.values[spared(start):], s.marks[start/Lanes:]}, leaf, q, share}
-			b.build(p.height, p.index)
-		}
+		return func(p place) { t.buildFrom(p, leaf, q) }
 	})
+}
+
+func (t *Tree) buildFrom(p place, leaf Leaf, queue *parallel.Queue[place]) {
+	b := builder{t, scratches.Get().(*scratch), leaf, queue}
+	defer scratches.Put(b.scratch)
+	start, end := t.Span(p.height, p.index)
+	blocks := memory.Blocks(end-start) + 2 // each worker of a joint split needs one to spare
+	b.values, b.marks = memory.Resize(b.values, blocks*Lanes), memory.Resize(b.marks, blocks)
+	b.build(p.height, p.index)
 }
 
 func (t *Tree) pad(value func(axis int) float64) {
@@ -161,11 +155,12 @@ func (b *builder) build(height, index int) {
 		} else {
 			cpu.Split(&b.Points, b.Rows, start, marks, b.values)
 		}
-		if end-start >= b.share {
-			b.queue.Push(place{height - 1, left + 1})
-			b.build(height-1, left)
-		} else {
-			b.build(height-1, left)
+		right, offered := place{height - 1, left + 1}, b.queue != nil && end-start >= grain
+		if offered {
+			b.queue.Push(right)
+		}
+		b.build(height-1, left)
+		if !offered || parallel.Withdraw(b.queue, right) {
 			b.build(height-1, left+1)
 		}
 	}

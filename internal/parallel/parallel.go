@@ -4,6 +4,7 @@ package parallel
 import (
 	"context"
 	"runtime"
+	"slices"
 	"sync"
 	"sync/atomic"
 )
@@ -56,6 +57,20 @@ func (q *Queue[T]) Push(task T) {
 	q.pending++
 	q.idle.Add(-1)
 	q.changed.Signal()
+}
+
+// Withdraw takes a task back, and reports whether it was still queued. A worker that
+// withdraws what it pushed goes depth first, and leaves only its largest tasks to the others.
+func Withdraw[T comparable](q *Queue[T], task T) bool {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	i := slices.Index(q.tasks, task)
+	if i >= 0 {
+		q.tasks = slices.Delete(q.tasks, i, i+1)
+		q.pending--
+		q.idle.Add(1)
+	}
+	return i >= 0
 }
 
 // Hungry reports whether a worker is waiting with no task on its way.

@@ -93,3 +93,24 @@ func TestRunDoesNotReturnAfterATaskEndsItsGoroutine(t *testing.T) {
 		t.Error("Run returned as if all were done")
 	}
 }
+
+func TestWithdrawnTasksRunOnce(t *testing.T) {
+	const tasks = 1 << 10
+	for _, workers := range []int{1, 4} {
+		runs := make([]int, tasks)
+		parallel.Run(workers, 1, func(q *parallel.Queue[int]) (run func(int)) {
+			return func(task int) {
+				if runs[task]++; 2*task < tasks {
+					q.Push(2*task + 1)
+					run(2 * task)
+					if parallel.Withdraw(q, 2*task+1) {
+						run(2*task + 1)
+					}
+				}
+			}
+		})
+		if !slices.Equal(runs[1:], slices.Repeat([]int{1}, tasks-1)) {
+			t.Errorf("%d workers: the tasks ran %v times", workers, runs[1:])
+		}
+	}
+}
