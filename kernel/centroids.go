@@ -14,6 +14,11 @@ func (f *Field) centroid(n tree.Node, column int) []float64 {
 	return f.centroids[(slot(f.references, n)*f.weights.columns+column)*axes:][:axes]
 }
 
+// centredFrom queries up repay the centroids, which take a pass over the references.
+const centredFrom = 128
+
+func (f *Field) centred() bool { return len(f.centroids) > 0 }
+
 func (f *Field) findCentroids(ctx context.Context, workers int) error {
 	t := f.references
 	f.centroids = memory.Resize(f.centroids, slots(t)*f.weights.columns*t.Axes())

@@ -58,7 +58,10 @@ func (f *Field) prepareJoin(ctx context.Context, join tree.Join, k Kernel, eps f
 	if focused, ok := k.(series.Focused); ok {
 		k, f.interest = focused.Kernel, focused.Interest
 	}
-	return f.prepare(ctx, join.References(), k, eps, o)
+	if err := f.prepare(ctx, join.References(), k, eps, o); err != nil || join.Queries().Len() < centredFrom {
+		return err
+	}
+	return f.findCentroids(ctx, o.Workers)
 }
 
 func (f *Field) result(join tree.Join, into []float64) []float64 {
@@ -101,7 +104,7 @@ func NewField(references *tree.Tree, k Kernel, eps float64, opts *Options) (*Fie
 	if pole := f.profile.Pole; pole != nil && f.eps > 0 && f.weights.columns == 1 {
 		f.store = pole.Store(references.Storage(), column(&f.weights.signed, 0), opts.orDefault().Workers)
 	}
-	return f, nil
+	return f, f.findCentroids(context.Background(), opts.orDefault().Workers)
 }
 
 // At appends to dst the sums at p, one for each column of weights. It allocates
@@ -151,10 +154,8 @@ func (f *Field) prepare(ctx context.Context, references *tree.Tree, k Kernel, ep
 		// The drift counts twice: in the terms, and in the bounds on the series' errors.
 		f.eps, f.drift = f.eps*7/8, f.eps/16
 	}
-	if err := f.weights.load(ctx, references, o); err != nil {
-		return err
-	}
-	return f.findCentroids(ctx, o.Workers)
+	f.centroids = f.centroids[:0]
+	return f.weights.load(ctx, references, o)
 }
 
 func (f *Field) release() {

@@ -8,19 +8,22 @@ import (
 	"github.com/dualtree/dualtree/internal/memory"
 )
 
-// A method is a way to sum a leaf directly. Each is quicker for a pair than the one
-// before it, but reaches more pairs.
-type method int
+// A method is a way to sum a leaf directly.
+type method struct {
+	tiled bool // quicker for a pair than visits, but reaches more pairs
+	whole bool // takes every block, and so spends nothing on bounds
+}
 
-const (
-	byVisits method = iota
-	bySomeTiles
-	byAllTiles
-)
+// fewQueries would leave most of a tile empty.
+const fewQueries = 3
+
+// fewReferences reports whether they take less time to sum than to bound.
+func (f *Field) fewReferences() bool { return f.references.Len() <= min(64*f.references.Axes(), 1024) }
 
 // Costs are for one query, in units of its part of a tile.
 const (
-	visitCost = 5
+	// visitCost is for a block that is swept for, and blockCost for one that is just taken.
+	visitCost, blockCost = 5, 3.5
 	// boundCost and sweepCost are for ruling out a group, with tiles and with visits.
 	boundCost, sweepCost = 0.4, 0.25
 	// cheapQuery is too little to be worth weighing further.
@@ -29,38 +32,45 @@ const (
 
 // cheapest guesses a leaf's best method from a few of its queries and groups.
 func (s *summer) cheapest() method {
-	const samples, mostGroups = 4, 64
+	const samples = 4
 	l, t := &s.leaf, &s.tiling
-	if l.n < 3 {
-		return byVisits
+	if s.fewReferences() {
+		return method{tiled: l.n >= fewQueries, whole: true}
 	}
-	step := len(t.groups)/mostGroups + 1
-	t.sampled = t.sampled[:0]
-	for i := 0; i < len(t.groups); i += step {
-		t.sampled = append(t.sampled, t.groups[i])
+	if l.n < fewQueries {
+		return method{whole: len(t.groups) > 32 && s.visitsCost(0, s.sample(12)) > blockCost*leafBlocks*float64(len(t.sampled))}
 	}
-	groups, filling := float64(len(t.sampled)), float64(l.stride)/float64(l.n)
+	groups := s.sample(64)
+	filling, scale := float64(l.stride)/float64(l.n), float64(len(t.groups))/groups
 	var visits, some, all float64
 	for sample := range samples {
 		query := (2*sample + 1) * l.n / (2 * samples)
-		limit := s.limit(query, query+1)
 		s.aimAtBlock(query / flat.Lanes)
-		some, all = some+(s.reached(limit/4)+boundCost*groups)*filling, all+leafBlocks*groups*filling
-		if some*float64(step) < cheapQuery*float64(sample+1) {
-			return bySomeTiles
+		some, all = some+(s.reached(s.limit(query, query+1)/4)+boundCost*groups)*filling, all+leafBlocks*groups*filling
+		if some*scale < cheapQuery*float64(sample+1) {
+			return method{tiled: true}
 		}
-		s.aimAtQuery(query)
-		if visits += s.reached(limit/float64(len(t.groups)*leafBlocks))*visitCost + sweepCost*groups; visits > 2*some {
+		if visits += s.visitsCost(query, groups); visits > 2*some {
 			break
 		}
 	}
-	switch min(visits, some, all) {
-	case visits:
-		return byVisits
-	case some:
-		return bySomeTiles
+	tiled := min(some, all) < visits
+	return method{tiled: tiled, whole: tiled && all < some}
+}
+
+// sample picks up to some of the groups, and returns how many.
+func (s *summer) sample(most int) float64 {
+	t := &s.tiling
+	t.sampled = t.sampled[:0]
+	for i, step := 0, len(t.groups)/most+1; i < len(t.groups); i += step {
+		t.sampled = append(t.sampled, t.groups[i])
 	}
-	return byAllTiles
+	return float64(len(t.sampled))
+}
+
+func (s *summer) visitsCost(query int, groups float64) float64 {
+	s.aimAtQuery(query)
+	return s.reached(s.limit(query, query+1)/float64(len(s.tiling.groups)*leafBlocks))*visitCost + sweepCost*groups
 }
 
 // reached counts the sampled blocks that could add over least to a sum within the corners.

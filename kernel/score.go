@@ -128,7 +128,7 @@ func (s *summer) direct(r tree.Node, size, querySize float64) bool {
 	if s.profile.Pole != nil && references*s.pair.Queries.Count <= leafSize*leafSize {
 		return true
 	}
-	return size == 0 || references <= few || size <= querySize && references <= cachedPoints
+	return size == 0 || references <= few || (size <= querySize || s.join.Queries().Len() == 1) && references <= cachedPoints
 }
 
 // holdsSelf reports whether r holds a row that one of q's queries must leave out.
@@ -202,7 +202,7 @@ func (s *summer) price(q tree.Node, accounts []account, pairs *traverse.Pairs, l
 		for _, r := range pairs.Kept {
 			kept += masses[int(r)*m]
 		}
-		if s.profile.Convex && lower > a.lower/1024 && s.join.Queries().Count(q) > leafSize {
+		if s.profile.Convex && s.centred() && lower > a.lower/1024 && s.join.Queries().Count(q) > leafSize {
 			a.lower = max(a.lower, a.settled+s.jensen(q, pairs.Nodes, c))
 		}
 		a.lower = max(a.lower, a.settled+lower)
@@ -271,7 +271,7 @@ func (s *summer) settle(accounts []account, r tree.Node, lo, hi, slack float64) 
 		return false
 	}
 	value := (lo + hi) / 2
-	if miss > 0 && lo > hi/2 {
+	if miss > 0 && lo > hi/2 && s.centred() {
 		// The centroid's value is the better guess, but it has no bound of its
 		// own. So it is kept within what the pair can afford of both ends.
 		value, miss = 0, min(slack, 2*miss)

@@ -28,7 +28,10 @@ func (s seeder) Base(q tree.Node, _ []tree.Node) {
 		s.judgeDrafts(true)
 		return
 	}
-	if !s.seedWhole(q, accounts) {
+	for c := range accounts {
+		clear(column(&s.job.values, c)[l.start:][:l.n])
+	}
+	if !s.seedWhole(q, accounts) && !s.fewReferences() {
 		s.seedEach(l, accounts)
 	}
 	if s.interest.Floors != nil || s.interest.Ceilings != nil {
@@ -79,7 +82,7 @@ func (s seeder) seedEach(l *leaf, accounts []account) {
 // leaf near it. It reports whether that beats anything that two blocks could give.
 func (s seeder) seedWhole(q tree.Node, accounts []account) (enough bool) {
 	l := &s.leaf
-	if !s.profile.Convex || s.references.Len() <= leafSize {
+	if !s.profile.Convex || !s.centred() {
 		return false
 	}
 	home := l.start
@@ -99,7 +102,6 @@ func (s seeder) seedWhole(q tree.Node, accounts []account) (enough bool) {
 	l.sparse, enough = append(l.sparse, r), true
 	for c := range accounts {
 		accounts[c].lower = s.jensen(q, l.sparse, c)
-		clear(column(&s.job.values, c)[l.start:][:l.n])
 		enough = enough && accounts[c].lower > s.weights.mass[int(r)*len(accounts)+c]/4
 	}
 	return enough

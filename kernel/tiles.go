@@ -102,7 +102,9 @@ func (s *summer) sumTiles(all bool) {
 		}
 	}
 	for open := len(bands); open > 0 && !s.sweep.Worker.Stopped(); {
-		s.sumBands(bands)
+		if s.sumBands(bands); all {
+			return
+		}
 		for b := range bands {
 			if band := &bands[b]; !band.done {
 				s.raiseSeeds(b*flat.Lanes, min((b+1)*flat.Lanes, l.n))

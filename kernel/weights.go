@@ -102,6 +102,11 @@ func (w *weights) arrange(ctx context.Context, t *flat.Tree, o Options, table *p
 		for c := range m {
 			values := column(table, c)
 			for block := first; block < last; block++ {
+				if o.Weights == nil && (block+1)*flat.Lanes <= t.Len {
+					*(*[flat.Lanes]float64)(values[block*flat.Lanes:]) = [...]float64{1, 1, 1, 1, 1, 1, 1, 1}
+					sums[block*m+c] = flat.Lanes
+					continue
+				}
 				sum := 0.0
 				for i := block * flat.Lanes; i < (block+1)*flat.Lanes; i++ {
 					weight := 1.0

@@ -49,7 +49,7 @@ func Draft(queries, references *flat.Tree, h, relative, absolute float64) series
 	if p.axes = p.best; p.best == nil {
 		return nil
 	}
-	return p.grid.sum
+	return p.sum
 }
 
 // A planner tries out grids. Its costs are in nanoseconds with AVX-512.
@@ -90,7 +90,7 @@ func (p *planner) survey() {
 	ratio := float64(p.references.Len) / float64(p.queries.Len)
 	for i := range p.costs {
 		pairs := p.neighbours(i)
-		direct, expanded := 400*pairCost+pairCost*min(pairs, float64(p.references.Len)), point*(1+ratio)/2+crest*crest/(pairCost*pairs)*ratio
+		direct, expanded := min(pairCost*(400+pairs), 20+0.18*float64(p.references.Len)), point*(1+ratio)/2+crest*crest/(pairCost*pairs)*ratio
 		p.costs[i] = min(direct, expanded) * float64(p.queries.Len) / samples
 	}
 }
