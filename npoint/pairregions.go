@@ -13,6 +13,9 @@ import (
 	"github.com/dualtree/dualtree/tree"
 )
 
+// pointsPerWorker is the least share of one region that is worth a worker.
+const pointsPerWorker = 4096
+
 // byRegion gives each region a tree, and counts each pair of trees. So every pair of
 // points is still met once, and its regions are known without looking them up.
 func (j *pairJob) byRegion(ctx context.Context, queries, references *pairSide, run traverse.Run) (all Histogram, regions []Histogram, err error) {
@@ -24,6 +27,7 @@ func (j *pairJob) byRegion(ctx context.Context, queries, references *pairSide, r
 	for i := range regions {
 		regions[i] = j.bins.histogram()
 	}
+	run.Workers = parallel.Workers(run.Workers, max(queries.tree.Len(), references.tree.Len()), pointsPerWorker/4)
 	rs, err := references.split(ctx, n, run.Workers)
 	qs := rs
 	if err == nil && queries != references {
@@ -59,7 +63,7 @@ func (j *pairJob) byRegion(ctx context.Context, queries, references *pairSide, r
 // eachRegion calls count for each set that has points, and reports progress. Sets run side
 // by side, but for those that would leave a worker far behind, which take turns.
 func eachRegion(ctx context.Context, sets []*pairSet, points int, run traverse.Run, count func(region, workers int)) error {
-	const pointsPerWorker, setsPerWorker = 4096, 8
+	const setsPerWorker = 8
 	var mu sync.Mutex
 	done, workers := 0, parallel.Workers(run.Workers, points, pairLeaf)
 	finish := func(region, workers int) {

@@ -68,6 +68,9 @@ func (p TupleProblem) Check() error {
 	return nil
 }
 
+// leastShare is the fewest points that are worth a worker.
+const leastShare = 64
+
 // wholeShare is the progress that a whole traversal makes.
 const wholeShare = 1 << 30
 
@@ -88,7 +91,7 @@ func Multi(ctx context.Context, p TupleProblem, run Run) error {
 			return ctx.Err()
 		}
 		p.Leaves[slot] = leafSize(p.Leaves[slot])
-		roots[slot], leaves = t.Root(), max(leaves, t.Len()/p.Leaves[slot])
+		roots[slot], leaves = t.Root(), max(leaves, t.Len()/max(p.Leaves[slot], leastShare))
 	}
 	if len(p.From) == 0 {
 		p.From = [][MaxSlots]tree.Node{roots}
