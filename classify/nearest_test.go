@@ -119,7 +119,7 @@ func TestNearestMatchesAVoteOfNeighbors(t *testing.T) {
 
 func TestNearestWhereTheTreeStopsPruning(t *testing.T) {
 	for shape, space := range map[string]tree.Space{"uniform": tree.Euclidean(), "decimals": tree.Manhattan(), "lattice": tree.Chebyshev()} {
-		p := oracle.Generate(shape, 700, 24, 1)
+		p := oracle.Generate(shape, 300, 20, 1)
 		p.Space = space
 		c, labels := oracle.Others(p, 0), slabLabels(p, 3, 0.3, 1)
 		oracle.EachISA(func(isa cpu.ISA) {

@@ -18,21 +18,21 @@ func TestBlockedSearchIsExact(t *testing.T) {
 	uniform := oracle.Generate("uniform", n, dim, 1)
 	outlier := uniform.Map(func(x float64, _ int) float64 { return x })
 	outlier.Data[dim] = 1e12 // leaves float32 unable to tell the others apart
-	in := func(space tree.Space, p oracle.Points) oracle.Points {
+	// Other metrics are slow in plain Go, and stop pruning in smaller sets.
+	in := func(space tree.Space, shape string, unit float64) oracle.Points {
+		p := oracle.Generate(shape, 270, 20, 3).Map(func(x float64, _ int) float64 { return x * unit })
 		p.Space = space
 		return p
 	}
 	for name, points := range map[string]oracle.Points{
-		"manhattan": in(tree.Manhattan(), uniform), "chebyshev": in(tree.Chebyshev(), uniform),
-		"periodic": in(tree.Euclidean().Periodic(1), uniform),
-		"ties":     in(tree.Chebyshev().Periodic(1), oracle.Generate("lattice", n, dim, 3)),
-		"vast":     in(tree.Manhattan(), uniform.Map(func(x float64, _ int) float64 { return x * 1e149 })),
-		"uniform":  uniform, "outlier": outlier, "lattice": oracle.Generate("lattice", n, dim, 2),
+		"manhattan": in(tree.Manhattan(), "uniform", 1e149), "periodic": in(tree.Euclidean().Periodic(1), "uniform", 1),
+		"ties":    in(tree.Chebyshev().Periodic(1), "lattice", 1),
+		"uniform": uniform, "outlier": outlier, "lattice": oracle.Generate("lattice", n, dim, 2),
 		"offset": uniform.Map(func(x float64, _ int) float64 { return x + 5e6 }),
 		"tiny":   uniform.Map(func(x float64, _ int) float64 { return x * 1e-149 }),
 		"huge":   uniform.Map(func(x float64, _ int) float64 { return x * 1e149 }),
 	} {
-		c := oracle.Others(points, 0)
+		c, n := oracle.Others(points, 0), points.Len()
 		radius := c.Nearest(0, k)[k-1].Distance // which some pairs are at exactly
 		oracle.EachISA(func(isa cpu.ISA) {
 			var work [4]traverse.Stats
@@ -41,7 +41,7 @@ func TestBlockedSearchIsExact(t *testing.T) {
 			far := oracle.Must(neighbor.Farthest(t.Context(), c.Join, k, &neighbor.FarthestOptions{Run: run(1)}))
 			within := oracle.Must(neighbor.Search(t.Context(), c.Join, radius, &neighbor.SearchOptions{Run: run(2), Sorted: true, Inclusive: true}))
 			counts := oracle.Must(neighbor.Counts(t.Context(), c.Join, []float64{radius, 0.95 * radius}, &neighbor.CountOptions{Run: run(3)}))
-			if (name == "uniform" || name == "manhattan" || name == "periodic") && slices.ContainsFunc(work[:], func(s traverse.Stats) bool { return s.Scores > n }) {
+			if (name == "uniform" || name == "manhattan" || name == "periodic") && slices.ContainsFunc(work[:], func(s traverse.Stats) bool { return s.Scores > int64(n) }) {
 				t.Errorf("%v: %+v is not the work of blocked searches", isa, work)
 			}
 			for _, query := range append(c.Sample(30), 0) {

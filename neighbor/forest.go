@@ -40,7 +40,6 @@ type part struct {
 // A plot is a run of points. Components are numbered in the order of their first points,
 // so those that start in a plot are a run too, and its worker alone writes to them.
 type plot struct {
-	start, end         int      // of the points
 	firstPart, endPart int32    // of the components
 	open               []unread // the points whose lists may still lead out of their components
 	foreign            []unread // those of them whose components start in an earlier plot
@@ -60,8 +59,8 @@ func newForest(g *graph, workers int) *forest {
 	f.edges, f.parts, f.label = memory.Resize(f.edges, n)[:0], memory.Resize(f.parts, n), memory.Resize(f.label, n)
 	open := memory.Resize[unread](nil, n)
 	for i := range f.plots {
-		start, end := int(int64(i)*int64(n)/int64(len(f.plots))), int(int64(i+1)*int64(n)/int64(len(f.plots)))
-		f.plots[i] = plot{start: start, end: end, firstPart: int32(start), endPart: int32(end), open: open[start:end]}
+		start, end := int32(int64(i)*int64(n)/int64(len(f.plots))), int32(int64(i+1)*int64(n)/int64(len(f.plots)))
+		f.plots[i] = plot{firstPart: start, endPart: end, open: open[start:end]}
 	}
 	f.nodeLabel, f.positions = make([]int32, g.tree.Nodes()), memory.Resize(f.positions, len(g.rows))
 	copy(f.positions[n:], g.rows[n:])
@@ -80,11 +79,9 @@ func (f *forest) eachPlot(work func(p *plot)) {
 
 // grow is one round.
 func (f *forest) grow(ctx context.Context, run traverse.Run) error {
-	f.eachPlot(f.readLists)
+	f.eachPlot(f.offerListed)
 	for _, p := range f.plots {
-		for _, u := range p.foreign {
-			f.offerListed(u)
-		}
+		f.offerListed(&plot{open: p.foreign})
 	}
 	if f.chooseSearches() {
 		f.labelNodes()
@@ -101,42 +98,38 @@ func (f *forest) grow(ctx context.Context, run traverse.Run) error {
 	return ctx.Err()
 }
 
-// readLists gives a plot's components the least listed edges that leave them from its points.
-func (f *forest) readLists(p *plot) {
-	open, foreign, label, k := p.open[:0], p.foreign[:0], f.label, f.k
+// offerListed gives each of a plot's components the least listed edge that leaves it from there.
+func (f *forest) offerListed(p *plot) {
+	open, label, k, firstPart := p.open[:0], f.label, f.k, p.firstPart
+	p.foreign = p.foreign[:0]
 	for _, u := range p.open {
-		own, listed := label[u.point], f.listed[int(u.point)*k:][:k]
-		for int(u.from) < k && label[listed[u.from]] == own {
-			u.from++
+		own, first := label[u.point], int(u.point)*k
+		listed, i := f.listed[first:][:k], int(u.from)
+		for i < k && label[listed[i]] == own {
+			i++
 		}
-		if int(u.from) == k {
+		if i == k {
 			continue
 		}
-		if open = append(open, u); own < p.firstPart {
-			foreign = append(foreign, u)
-		} else {
-			f.offerListed(u)
-		}
-	}
-	p.open, p.foreign = open, foreign
-}
-
-// offerListed offers a point's component the least edge that leaves it in the rest of the point's list.
-func (f *forest) offerListed(u unread) {
-	own, first := f.label[u.point], int(u.point)*f.k
-	for p, i := &f.parts[own], first+int(u.from); i < first+f.k && f.squared[i] <= p.best.weight; i++ {
-		other, squared := f.listed[i], f.squared[i]
-		if f.label[other] == own {
+		if open = append(open, unread{u.point, int32(i)}); own < firstPart {
+			p.foreign = append(p.foreign, u)
 			continue
 		}
-		e := newEdge(f.weigh(u.point, other, squared), squared, f.rows[u.point], f.rows[other])
-		if e.before(p.best) {
-			p.best, p.to = e, f.label[other]
-		}
-		if e.weight == squared {
-			break // the rest of the list comes after this edge
+		for c := &f.parts[own]; i < k && f.squared[first+i] <= c.best.weight; i++ {
+			other, squared := listed[i], f.squared[first+i]
+			if label[other] == own {
+				continue
+			}
+			e := newEdge(f.weigh(u.point, other, squared), squared, f.rows[u.point], f.rows[other])
+			if e.before(c.best) {
+				c.best, c.to = e, label[other]
+			}
+			if e.weight == squared {
+				break // the rest of the list comes after this edge
+			}
 		}
 	}
+	p.open = open
 }
 
 // chooseSearches sets the limits, and reports whether any component is to search for
@@ -162,7 +155,7 @@ func (f *forest) chooseSearches() (some bool) {
 func limitBits(e edge) uint64 { return math.Float64bits(justAbove(e.weight)) }
 
 func (f *forest) labelNodes() {
-	foldUp(f.tree.Storage(), len(f.plots), f.nodeLabel, f.label, func(labels []int32) int32 {
+	foldUp(f.tree.Storage(), f.nodeLabel, f.label, func(labels []int32) int32 {
 		var differences int32
 		for _, label := range labels {
 			differences |= label ^ labels[0]
@@ -212,10 +205,7 @@ func (f *forest) merge() {
 		plot.firstPart, plot.endPart = first, count
 	}
 	f.parts = f.parts[:count]
-	f.eachPlot(func(p *plot) {
-		labels := f.label[p.start:p.end]
-		for i, c := range labels {
-			labels[i] = parent[c]
-		}
-	})
+	for i, c := range f.label {
+		f.label[i] = parent[c]
+	}
 }

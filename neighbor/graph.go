@@ -91,7 +91,7 @@ func newGraph(ctx context.Context, t *tree.Tree, core int, run traverse.Run) (*g
 	}
 	if core > 0 {
 		g.leastCore = make([]float64, t.Nodes())
-		foldUp(t.Storage(), run.Workers, g.leastCore, g.core, slices.Min)
+		foldUp(t.Storage(), g.leastCore, g.core, slices.Min)
 	}
 	// In a loop of their own, these scattered reads overlap.
 	return g, parallel.For(ctx, run.Workers, len(g.listed), 1<<16, func(start, end int) {
@@ -138,14 +138,12 @@ func (g *graph) lastListed(point int) edge {
 }
 
 // foldUp gives each node that is not empty the fold of its points' values.
-func foldUp[T any](t *flat.Tree, workers int, nodes, points []T, fold func([]T) T) {
+func foldUp[T any](t *flat.Tree, nodes, points []T, fold func([]T) T) {
 	count := memory.Blocks(t.Len)
-	_ = parallel.Spread(context.Background(), workers, count, plotGrain/flat.Lanes, func(first, last int) { // only a context can fail it
-		for block := first; block < last; block++ {
-			start, end := t.Span(0, block)
-			nodes[block] = fold(points[start:end])
-		}
-	})
+	for block := range count {
+		start, end := t.Span(0, block)
+		nodes[block] = fold(points[start:end])
+	}
 	for height := range t.Top {
 		children, parents := nodes[t.Base[height]:], nodes[t.Base[height+1]:]
 		for left := 0; left < count; left += 2 {

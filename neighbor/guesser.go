@@ -67,6 +67,7 @@ func (job neighborJob) nearestRules(w *traverse.Worker) traverse.Rules {
 	g.neighborJob, g.seeker.limits = job, job.limits
 	g.excess, g.seekWork, g.rest = firstExcess, 0, 0
 	g.sweep.Bind(job.searched.Storage(), w, g)
+	g.sweep.Loose = job.limits.eps > 0
 	return g
 }
 

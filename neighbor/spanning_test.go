@@ -111,7 +111,7 @@ func TestSpanningTreeTellsUnderflowFromCopies(t *testing.T) {
 
 func TestSpanningTreeIsTheSameForAnyWorkersAndLeaves(t *testing.T) {
 	for _, shape := range []string{"clusters", "decimals"} {
-		p := oracle.Generate(shape, oracle.Scale(20000), 4, 1)
+		p := oracle.Generate(shape, 2*8192+oracle.Scale(20000), 3, 1) // enough to share the lists and the sort
 		for _, core := range []int{0, 5} {
 			span := func(leafSize, workers int) *neighbor.Edges {
 				opts := &neighbor.SpanningOptions{Run: traverse.Run{Workers: workers}, Core: core}

@@ -52,6 +52,8 @@ type Sweep struct {
 	purego.Probes
 	Tree   *flat.Tree
 	Worker *traverse.Worker
+	// Loose is for a consumer that wants points past the bounds too, from the blocks whose boxes are within them.
+	Loose bool
 	// Beyond turns the sweep round, to look for references over the bounds.
 	Beyond bool
 
@@ -72,7 +74,7 @@ func (s *Sweep) Bind(t *flat.Tree, w *traverse.Worker, c Consumer) {
 	s.Tree, s.Worker, s.consumer, s.Points = t, w, c, purego.Columns{}
 	s.encloser, _ = c.(Encloser)
 	s.sifter, _ = c.(Sifter)
-	s.Beyond = false
+	s.Loose, s.Beyond = false, false
 }
 
 // Load makes the first n points of a table the batch. The caller sets the bounds.
@@ -83,7 +85,7 @@ func (s *Sweep) Load(queries purego.Columns, n int) {
 // FromTop sweeps the whole tree for the queries of the visits, which ascend and
 // have index 0. The consumer sees all of a query's blocks before the next one's.
 func (s *Sweep) FromTop(visits []int64) {
-	s.skims = s.Tree.Points.Count >= flat.WideAxes
+	s.skims = s.Tree.Points.Count >= flat.WideAxes && !s.Loose
 	if s.skims && s.Tree.Len <= 2*flat.Group {
 		s.descend(0, s.allBlocks(visits)) // so few boxes are too wide to prune
 	} else {
