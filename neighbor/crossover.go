@@ -45,7 +45,7 @@ func (job neighborJob) shortlisting() float64 {
 }
 
 func (job neighborJob) suitsBlocker() bool {
-	return job.k > 0 && job.searched.Len() >= 16*job.k && job.limits.eps == 0
+	return job.k > 0 && job.searched.Len() >= 16*job.k
 }
 
 // prunesPoorly reports whether a search for nearest neighbours should use panels.
@@ -58,7 +58,11 @@ func (job neighborJob) prunesPoorly() bool {
 	return panelsPay(job.join.Queries(), job.searched, func(position int, work *traverse.Stats) float64 {
 		s.point, s.limits, s.found.n = pointAt(s.point, job.join.Queries(), position), job.limits, 0
 		s.seek(&s.found, job.searched, job.k, work)
-		work.Scores *= 4 // guesses are wide, and open more boxes than this search
+		if job.limits.eps == 0 {
+			work.Scores *= 4 // guesses are wide, and open more boxes than this search
+		} else {
+			work.Pairs /= 2 // guesses skim nothing, so they measure fewer
+		}
 		return job.shortlisting()
 	})
 }
