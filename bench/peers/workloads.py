@@ -65,3 +65,32 @@ WORKLOADS |= {
     "Mixture of 16, 20 steps, 300k blobs 3-D": lambda s: jobs.mixture(s.blobs(300 * K, 3), 16, 20),
     "Mixture of 16, 20 steps, 100k blobs 8-D": lambda s: jobs.mixture(s.blobs(100 * K, 8), 16, 20),
 }
+
+# The edges of what we are good at: many dimensions, tiny inputs and tight errors.
+EDGES: dict[str, Callable[[Shapes], Job]] = {
+    "10 nearest, 10k uniform 512-D": lambda s: jobs.knn(s.uniform(10 * K, 512), 10, "scikit-learn"),
+    "500 nearest, 10k uniform 64-D": lambda s: jobs.knn(s.uniform(10 * K, 64), 500, "scikit-learn"),
+    "10 nearest, 1k uniform 3-D": lambda s: jobs.knn(s.uniform(K, 3), 10),
+    "10 nearest, 1M uniform 1-D": lambda s: jobs.knn(s.uniform(M, 1), 10),
+    "Nearest of 100, for 1M uniform 3-D": lambda s: jobs.match(s.uniform(100, 3), s.uniform(M, 3)),
+    "Nearest of 1M, for 100 uniform 3-D": lambda s: jobs.match(s.uniform(M, 3), s.uniform(100, 3)),
+    "Spanning tree, 500k uniform 2-D": lambda s: jobs.emst(s.uniform(500 * K, 2)),
+    "Gaussian sum, 500k uniform 2-D, h = 0.02, eps = 1e-9": lambda s: kernel_sum(
+        s.uniform(500 * K, 2), 0.02, 1e-9, "fgt"
+    ),
+    "Gaussian sum, 500k uniform 2-D, h = 0.02, eps = 1e-12": lambda s: kernel_sum(
+        s.uniform(500 * K, 2), 0.02, 1e-12, "fgt"
+    ),
+    "Gaussian sum, 200k uniform 3-D, h = 0.05, eps = 1e-6": lambda s: kernel_sum(
+        s.uniform(200 * K, 3), 0.05, 1e-6, "fgt"
+    ),
+    "Gaussian sum, 200k uniform 3-D, h = 0.1, eps = 1e-9": lambda s: kernel_sum(
+        s.uniform(200 * K, 3), 0.1, 1e-9, "fgt"
+    ),
+    "Gaussian sum, 200k uniform 3-D, h = 0.1, eps = 1e-12": lambda s: kernel_sum(
+        s.uniform(200 * K, 3), 0.1, 1e-12, "fgt"
+    ),
+    "Potential, 100k uniform, eps = 1e-12": lambda s: jobs.potential(s.uniform(100 * K, 3), 1e-12),
+    "Mixture of 16, 10 steps, 20k blobs 64-D": lambda s: jobs.mixture(s.blobs(20 * K, 64), 16, 10),
+}
+WORKLOADS |= EDGES
