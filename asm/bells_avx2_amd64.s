@@ -72,7 +72,7 @@ label6:
 	JLT          label6
 
 label5:
-	ADDQ $+576, CX
+	ADDQ $+768, CX
 	ADDQ $+8, DX
 	ADDQ $-1, BX
 
@@ -152,7 +152,7 @@ label12:
 	JLT          label12
 
 label11:
-	ADDQ $+576, CX
+	ADDQ $+768, CX
 	ADDQ $+8, DX
 	ADDQ $-1, BX
 
@@ -238,7 +238,7 @@ label18:
 	JLT          label18
 
 label17:
-	ADDQ $+576, CX
+	ADDQ $+768, CX
 	ADDQ $+8, DX
 	ADDQ $-1, BX
 
@@ -334,7 +334,7 @@ label22:
 	JLT          label22
 
 label21:
-	ADDQ $+576, CX
+	ADDQ $+768, CX
 	ADDQ $+8, DX
 	ADDQ $-1, BX
 

@@ -50,7 +50,7 @@ label6:
 	JLT          label6
 
 label5:
-	ADDQ $+576, AX
+	ADDQ $+768, AX
 	ADDQ $+8, CX
 	ADDQ $-1, DX
 
@@ -106,7 +106,7 @@ label12:
 	JLT          label12
 
 label11:
-	ADDQ $+576, AX
+	ADDQ $+768, AX
 	ADDQ $+8, CX
 	ADDQ $-1, DX
 
@@ -166,7 +166,7 @@ label18:
 	JLT          label18
 
 label17:
-	ADDQ $+576, AX
+	ADDQ $+768, AX
 	ADDQ $+8, CX
 	ADDQ $-1, DX
 
@@ -232,7 +232,7 @@ label22:
 	JLT          label22
 
 label21:
-	ADDQ $+576, AX
+	ADDQ $+768, AX
 	ADDQ $+8, CX
 	ADDQ $-1, DX
 

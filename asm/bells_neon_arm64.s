@@ -125,7 +125,7 @@ label6:
 	BLT label6
 
 label5:
-	ADD $576, R1, R1
+	ADD $768, R1, R1
 	ADD $8, R2, R2
 	ADD $-1, R3, R3
 
@@ -271,7 +271,7 @@ label12:
 	BLT label12
 
 label11:
-	ADD $576, R1, R1
+	ADD $768, R1, R1
 	ADD $8, R2, R2
 	ADD $-1, R3, R3
 
@@ -435,7 +435,7 @@ label18:
 	BLT label18
 
 label17:
-	ADD $576, R1, R1
+	ADD $768, R1, R1
 	ADD $8, R2, R2
 	ADD $-1, R3, R3
 
@@ -633,7 +633,7 @@ label22:
 	BLT label22
 
 label21:
-	ADD $576, R1, R1
+	ADD $768, R1, R1
 	ADD $8, R2, R2
 	ADD $-1, R3, R3
 

@@ -77,10 +77,10 @@ label8:
 	JLT          label8
 
 label7:
-	VMOVUPD     384(AX)(BX*8), Y7
-	VMOVUPD     416(AX)(BX*8), Y8
-	VMOVUPD     448(AX)(BX*8), Y9
-	VMOVUPD     480(AX)(BX*8), Y10
+	VMOVUPD     512(AX)(BX*8), Y7
+	VMOVUPD     544(AX)(BX*8), Y8
+	VMOVUPD     576(AX)(BX*8), Y9
+	VMOVUPD     608(AX)(BX*8), Y10
 	VFMADD231PD Y7, Y2, Y0
 	VFMADD231PD Y8, Y3, Y1
 	VFMADD231PD Y9, Y5, Y0
@@ -141,8 +141,8 @@ label12:
 	JLT          label12
 
 label11:
-	VMOVUPD     384(AX)(BX*8), Y5
-	VMOVUPD     416(AX)(BX*8), Y6
+	VMOVUPD     512(AX)(BX*8), Y5
+	VMOVUPD     544(AX)(BX*8), Y6
 	VFMADD231PD Y5, Y2, Y0
 	VFMADD231PD Y6, Y3, Y1
 	ADDQ        $+8, BX
@@ -160,7 +160,7 @@ label9:
 	VPERMILPD $0x55, Y0, Y1
 	VADDPD    Y1, Y0, Y0
 	VMOVSD    X0, (BX)(DX*8)
-	ADDQ      $+576, AX
+	ADDQ      $+768, AX
 	ADDQ      $+1, DX
 	CMPQ      DX, CX
 	JLT       label4
@@ -235,7 +235,7 @@ label18:
 	PCALIGN      $0x20
 
 label20:
-	VBROADCASTSD 192(AX)(R13*8), Y12
+	VBROADCASTSD 256(AX)(R13*8), Y12
 	VMOVUPD      (R10), Y13
 	VMOVUPD      32(R10), Y14
 	VMOVUPD      64(R10), Y15
@@ -260,10 +260,10 @@ label19:
 	JLT         label18
 
 label17:
-	VMOVUPD     384(AX)(BX*8), Y7
-	VMOVUPD     416(AX)(BX*8), Y8
-	VMOVUPD     448(AX)(BX*8), Y9
-	VMOVUPD     480(AX)(BX*8), Y10
+	VMOVUPD     512(AX)(BX*8), Y7
+	VMOVUPD     544(AX)(BX*8), Y8
+	VMOVUPD     576(AX)(BX*8), Y9
+	VMOVUPD     608(AX)(BX*8), Y10
 	VFMADD231PD Y7, Y2, Y0
 	VFMADD231PD Y8, Y3, Y1
 	VFMADD231PD Y9, Y5, Y0
@@ -326,7 +326,7 @@ label24:
 	PCALIGN      $0x20
 
 label26:
-	VBROADCASTSD 192(AX)(R13*8), Y8
+	VBROADCASTSD 256(AX)(R13*8), Y8
 	VMOVUPD      (R10), Y9
 	VMOVUPD      32(R10), Y10
 	VFMADD231PD  Y8, Y9, Y6
@@ -345,8 +345,8 @@ label25:
 	JLT         label24
 
 label23:
-	VMOVUPD     384(AX)(BX*8), Y5
-	VMOVUPD     416(AX)(BX*8), Y6
+	VMOVUPD     512(AX)(BX*8), Y5
+	VMOVUPD     544(AX)(BX*8), Y6
 	VFMADD231PD Y5, Y2, Y0
 	VFMADD231PD Y6, Y3, Y1
 	ADDQ        $+8, BX
@@ -364,7 +364,7 @@ label21:
 	VPERMILPD $0x55, Y0, Y1
 	VADDPD    Y1, Y0, Y0
 	VMOVSD    X0, (BX)(DX*8)
-	ADDQ      $+576, AX
+	ADDQ      $+768, AX
 	ADDQ      $+1, DX
 	CMPQ      DX, CX
 	JLT       label14

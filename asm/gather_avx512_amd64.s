@@ -70,8 +70,8 @@ label8:
 	JLT          label8
 
 label7:
-	VMOVUPD     384(AX)(BX*8), Z3
-	VMOVUPD     448(AX)(BX*8), Z4
+	VMOVUPD     512(AX)(BX*8), Z3
+	VMOVUPD     576(AX)(BX*8), Z4
 	VFMADD231PD Z3, Z1, Z0
 	VFMADD231PD Z4, Z2, Z0
 	ADDQ        $+16, BX
@@ -127,7 +127,7 @@ label12:
 	JLT          label12
 
 label11:
-	VMOVUPD     384(AX)(BX*8), Z2
+	VMOVUPD     512(AX)(BX*8), Z2
 	VFMADD231PD Z2, Z1, Z0
 	ADDQ        $+8, BX
 
@@ -145,7 +145,7 @@ label9:
 	VPERMILPD  $0x55, Z0, Z1
 	VADDPD     Z1, Z0, Z0
 	VMOVSD     X0, (BX)(DX*8)
-	ADDQ       $+576, AX
+	ADDQ       $+768, AX
 	ADDQ       $+1, DX
 	CMPQ       DX, CX
 	JLT        label4
@@ -215,7 +215,7 @@ label18:
 	PCALIGN      $0x20
 
 label20:
-	VBROADCASTSD 192(AX)(R13*8), Z6
+	VBROADCASTSD 256(AX)(R13*8), Z6
 	VMOVUPD      (R10), Z7
 	VMOVUPD      64(R10), Z8
 	VFMADD231PD  Z6, Z7, Z4
@@ -234,8 +234,8 @@ label19:
 	JLT         label18
 
 label17:
-	VMOVUPD     384(AX)(BX*8), Z3
-	VMOVUPD     448(AX)(BX*8), Z4
+	VMOVUPD     512(AX)(BX*8), Z3
+	VMOVUPD     576(AX)(BX*8), Z4
 	VFMADD231PD Z3, Z1, Z0
 	VFMADD231PD Z4, Z2, Z0
 	ADDQ        $+16, BX
@@ -294,7 +294,7 @@ label24:
 	PCALIGN      $0x20
 
 label26:
-	VBROADCASTSD 192(AX)(R13*8), Z4
+	VBROADCASTSD 256(AX)(R13*8), Z4
 	VMOVUPD      (R10), Z5
 	VFMADD231PD  Z4, Z5, Z3
 	LEAQ         (R10)(R11*8), R10
@@ -310,7 +310,7 @@ label25:
 	JLT         label24
 
 label23:
-	VMOVUPD     384(AX)(BX*8), Z2
+	VMOVUPD     512(AX)(BX*8), Z2
 	VFMADD231PD Z2, Z1, Z0
 	ADDQ        $+8, BX
 
@@ -328,7 +328,7 @@ label21:
 	VPERMILPD  $0x55, Z0, Z1
 	VADDPD     Z1, Z0, Z0
 	VMOVSD     X0, (BX)(DX*8)
-	ADDQ       $+576, AX
+	ADDQ       $+768, AX
 	ADDQ       $+1, DX
 	CMPQ       DX, CX
 	JLT        label14

@@ -24,10 +24,10 @@ label4:
 	JMP  label5
 
 label6:
-	VMOVUPD      384(AX)(BX*8), Y0
-	VMOVUPD      416(AX)(BX*8), Y1
-	VMOVUPD      448(AX)(BX*8), Y2
-	VMOVUPD      480(AX)(BX*8), Y3
+	VMOVUPD      512(AX)(BX*8), Y0
+	VMOVUPD      544(AX)(BX*8), Y1
+	VMOVUPD      576(AX)(BX*8), Y2
+	VMOVUPD      608(AX)(BX*8), Y3
 	MOVQ         weights_base+24(FP), SI
 	VBROADCASTSD (SI)(DX*8), Y5
 	VMULPD       Y5, Y0, Y0
@@ -96,8 +96,8 @@ label5:
 	JMP  label9
 
 label10:
-	VMOVUPD      384(AX)(BX*8), Y0
-	VMOVUPD      416(AX)(BX*8), Y1
+	VMOVUPD      512(AX)(BX*8), Y0
+	VMOVUPD      544(AX)(BX*8), Y1
 	MOVQ         weights_base+24(FP), SI
 	VBROADCASTSD (SI)(DX*8), Y2
 	VMULPD       Y2, Y0, Y0
@@ -155,7 +155,7 @@ label9:
 	SUBQ BX, SI
 	CMPQ SI, $+0
 	JGT  label10
-	ADDQ $+576, AX
+	ADDQ $+768, AX
 	ADDQ $+1, DX
 	CMPQ DX, CX
 	JLT  label4
@@ -177,10 +177,10 @@ label14:
 	JMP  label15
 
 label16:
-	VMOVUPD      384(AX)(BX*8), Y0
-	VMOVUPD      416(AX)(BX*8), Y1
-	VMOVUPD      448(AX)(BX*8), Y2
-	VMOVUPD      480(AX)(BX*8), Y3
+	VMOVUPD      512(AX)(BX*8), Y0
+	VMOVUPD      544(AX)(BX*8), Y1
+	VMOVUPD      576(AX)(BX*8), Y2
+	VMOVUPD      608(AX)(BX*8), Y3
 	MOVQ         weights_base+24(FP), SI
 	VBROADCASTSD (SI)(DX*8), Y5
 	VMULPD       Y5, Y0, Y0
@@ -234,7 +234,7 @@ label18:
 	PCALIGN      $0x20
 
 label20:
-	VBROADCASTSD 192(AX)(R13*8), Y9
+	VBROADCASTSD 256(AX)(R13*8), Y9
 	VMOVUPD      (R10), Y10
 	VMOVUPD      32(R10), Y11
 	VMOVUPD      64(R10), Y12
@@ -270,8 +270,8 @@ label15:
 	JMP  label21
 
 label22:
-	VMOVUPD      384(AX)(BX*8), Y0
-	VMOVUPD      416(AX)(BX*8), Y1
+	VMOVUPD      512(AX)(BX*8), Y0
+	VMOVUPD      544(AX)(BX*8), Y1
 	MOVQ         weights_base+24(FP), SI
 	VBROADCASTSD (SI)(DX*8), Y2
 	VMULPD       Y2, Y0, Y0
@@ -321,7 +321,7 @@ label24:
 	PCALIGN      $0x20
 
 label26:
-	VBROADCASTSD 192(AX)(R13*8), Y5
+	VBROADCASTSD 256(AX)(R13*8), Y5
 	VMOVUPD      (R10), Y6
 	VMOVUPD      32(R10), Y7
 	VFMADD231PD  Y5, Y3, Y6
@@ -348,7 +348,7 @@ label21:
 	SUBQ BX, SI
 	CMPQ SI, $+0
 	JGT  label22
-	ADDQ $+576, AX
+	ADDQ $+768, AX
 	ADDQ $+1, DX
 	CMPQ DX, CX
 	JLT  label14

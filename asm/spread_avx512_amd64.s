@@ -24,8 +24,8 @@ label4:
 	JMP  label5
 
 label6:
-	VMOVUPD      384(AX)(BX*8), Z0
-	VMOVUPD      448(AX)(BX*8), Z1
+	VMOVUPD      512(AX)(BX*8), Z0
+	VMOVUPD      576(AX)(BX*8), Z1
 	MOVQ         weights_base+24(FP), SI
 	VBROADCASTSD (SI)(DX*8), Z2
 	VMULPD       Z2, Z0, Z0
@@ -86,7 +86,7 @@ label5:
 	JMP  label9
 
 label10:
-	VMOVUPD      384(AX)(BX*8), Z0
+	VMOVUPD      512(AX)(BX*8), Z0
 	MOVQ         weights_base+24(FP), SI
 	VBROADCASTSD (SI)(DX*8), Z1
 	VMULPD       Z1, Z0, Z0
@@ -140,7 +140,7 @@ label9:
 	SUBQ BX, SI
 	CMPQ SI, $+0
 	JGT  label10
-	ADDQ $+576, AX
+	ADDQ $+768, AX
 	ADDQ $+1, DX
 	CMPQ DX, CX
 	JLT  label4
@@ -162,8 +162,8 @@ label14:
 	JMP  label15
 
 label16:
-	VMOVUPD      384(AX)(BX*8), Z0
-	VMOVUPD      448(AX)(BX*8), Z1
+	VMOVUPD      512(AX)(BX*8), Z0
+	VMOVUPD      576(AX)(BX*8), Z1
 	MOVQ         weights_base+24(FP), SI
 	VBROADCASTSD (SI)(DX*8), Z2
 	VMULPD       Z2, Z0, Z0
@@ -213,7 +213,7 @@ label18:
 	PCALIGN      $0x20
 
 label20:
-	VBROADCASTSD 192(AX)(R13*8), Z4
+	VBROADCASTSD 256(AX)(R13*8), Z4
 	VMOVUPD      (R10), Z5
 	VMOVUPD      64(R10), Z6
 	VFMADD231PD  Z4, Z3, Z5
@@ -243,7 +243,7 @@ label15:
 	JMP  label21
 
 label22:
-	VMOVUPD      384(AX)(BX*8), Z0
+	VMOVUPD      512(AX)(BX*8), Z0
 	MOVQ         weights_base+24(FP), SI
 	VBROADCASTSD (SI)(DX*8), Z1
 	VMULPD       Z1, Z0, Z0
@@ -291,7 +291,7 @@ label24:
 	PCALIGN      $0x20
 
 label26:
-	VBROADCASTSD 192(AX)(R13*8), Z2
+	VBROADCASTSD 256(AX)(R13*8), Z2
 	VMOVUPD      (R10), Z3
 	VFMADD231PD  Z2, Z1, Z3
 	VMOVUPD      Z3, (R10)
@@ -315,7 +315,7 @@ label21:
 	SUBQ BX, SI
 	CMPQ SI, $+0
 	JGT  label22
-	ADDQ $+576, AX
+	ADDQ $+768, AX
 	ADDQ $+1, DX
 	CMPQ DX, CX
 	JLT  label14

@@ -12,7 +12,7 @@ func init() { maps.Copy(comparisons, stencilComparisons) }
 var stencilComparisons = map[string]comparison{
 	"Bells": func(x *trial) []any {
 		windows := x.values(3 * purego.MaxWindow * x.few())
-		pick(x, purego.Bells, cpu.Bells)(windows, x.values(x.few()), lanes*(1+x.IntN(3)), x.decay(), x.polynomial())
+		pick(x, purego.Bells, cpu.Bells)(windows, x.values(x.few()), lanes*(1+x.IntN(4)), x.decay(), x.polynomial())
 		return []any{about{windows, 1e-14, 1e-300}}
 	},
 	"Spread": func(x *trial) []any {
@@ -30,7 +30,7 @@ var stencilComparisons = map[string]comparison{
 
 // stencil returns a grid that has one cell to spare along each axis.
 func (x *trial) stencil() ([]float64, *purego.Stencil) {
-	s := &purego.Stencil{Depth: 1 + x.IntN(5), Height: 1 + x.IntN(3), Width: lanes * (1 + x.IntN(3)), First: x.IntN(3)}
+	s := &purego.Stencil{Depth: 1 + x.IntN(5), Height: 1 + x.IntN(3), Width: lanes * (1 + x.IntN(4)), First: x.IntN(3)}
 	s.RowStride, s.End = s.Width+1, s.Depth+1-x.IntN(3)
 	s.PlaneStride = (s.Height + 1) * s.RowStride
 	s.Planes = fill(x, x.few(), func() int64 { return x.Int64N(2) })

@@ -35,7 +35,7 @@ func TestAwkwardSetsOnAGrid(t *testing.T) {
 			"coarse nodes": oracle.All(p, 200),
 		} {
 			t.Run(fmt.Sprintf("%s in %d-D", name, dim), func(t *testing.T) {
-				if stats := check(t, c, h, wildWeights(n, 1+len(name)%3), oracle.Scale(60), 0.5, 1e-2, 1e-6); stats[0].Gridded == 0 {
+				if stats := check(t, c, h, wildWeights(n, 1+len(name)%3), oracle.Scale(60), 0.5, 1e-2, 1e-6, 1e-12); stats[0].Gridded == 0 {
 					t.Errorf("no sum came from a grid: %+v", stats[0])
 				}
 			})

@@ -60,13 +60,8 @@ func (l *leaf) clear(queries, columns int) {
 	clear(l.banked)
 }
 
-// bank moves the sums aside, all but what that addition would round away. So the
-// rounding error does not grow with the number of references.
 func (l *leaf) bank() {
-	for i, before := range l.banked {
-		l.banked[i] += l.sums[i]
-		l.sums[i] -= l.banked[i] - before
-	}
+	series.Bank(l.banked, l.sums)
 	l.unbanked = 0
 }
 

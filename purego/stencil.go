@@ -1,7 +1,7 @@
 package purego
 
 // MaxWindow is the most cells that a point touches along one axis of a grid.
-const MaxWindow = 3 * Lanes
+const MaxWindow = 4 * Lanes
 
 // A Stencil places some points on a grid of planes, rows and columns. Each point touches
 // a box of cells, with a factor for each that is the product of three windows.

@@ -2,7 +2,7 @@ package routines
 
 import "github.com/dualtree/dualtree/gen/vm"
 
-const maxWindow = 3 * lanes
+const maxWindow = 4 * lanes
 
 func bells(m *vm.Machine) {
 	eachGaussian(m, func(m *vm.Machine, kernel func(squared vm.Vec) vm.Vec) {

@@ -49,11 +49,15 @@ func (g *grid) place(b *batch, t *flat.Tree, start int) []int {
 	clear(b.Places)
 	for i := 0; i < len(g.axes) && len(positions) > 0; i++ {
 		a, column := &g.axes[i], t.Column(i)
-		origin, scale, middle, stride := b.origin[i], g.perCoordinate(a), float64(a.window)/2-1, int64(a.stride)
+		origin, step, scale := b.origin[i], a.spacing*g.h, g.perCoordinate(a)
+		middle, stride := float64(a.window)/2-1, int64(a.stride)
 		for j, position := range positions {
-			u := (column[position] - origin) * scale
-			cell := int64(u)
-			if b.centres[j] = u - float64(cell) + middle; i == 0 {
+			// Keeping what the subtraction loses makes the error that of one cell, however far along it is.
+			x := column[position]
+			along := x - origin
+			taken := x - along
+			lost, cell := (x-(along+taken))+(taken-origin), int64(along*scale)
+			if b.centres[j] = (math.FMA(-float64(cell), step, along)+lost)*scale + middle; i == 0 {
 				b.planes[j] = cell
 			} else {
 				b.places[j] += cell * stride

@@ -34,9 +34,6 @@ type budget struct {
 	poly     []float64
 }
 
-// roundingShare of the relative error is left for rounding.
-const roundingShare = 0.02
-
 // newBudget is for errors in K of a part relative, up to 1/4, plus absolute. Each axis has two sums,
 // two windows, six cuts and two other images. Their compounding takes up what these shares leave.
 func newBudget(dim int, relative, absolute float64) budget {
@@ -68,7 +65,7 @@ func (b *budget) design(variance float64) design {
 		half = min(half, math.Sqrt(2*v*b.relative)+variance*d)
 	}
 	return design{
-		variance: variance, spacing: spacing, window: int(2*half/spacing) + 1,
+		variance: variance, spacing: spacing, window: int(2*half/spacing+1e-3) + 1, // rounding may pick the next cell
 		taps: int(math.Sqrt(2*(1-2*variance)*b.absolute) / spacing),
 	}
 }

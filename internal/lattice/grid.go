@@ -10,6 +10,7 @@ import (
 	"github.com/dualtree/dualtree/internal/flat"
 	"github.com/dualtree/dualtree/internal/memory"
 	"github.com/dualtree/dualtree/internal/parallel"
+	"github.com/dualtree/dualtree/internal/series"
 )
 
 // An interval is a range of coordinates, both ends included.
@@ -32,6 +33,9 @@ type grid struct {
 	poly                []float64
 	axes                []axis
 	values              []float64
+	// Where a cell could not add up all its terms one by one, they gather in fresh, a run at a time.
+	inRuns bool
+	fresh  []float64
 }
 
 var spareValues = sync.Pool{New: func() any { return new([]float64) }}
@@ -56,12 +60,20 @@ func (g *grid) layOut() (cells float64) {
 	return cells
 }
 
+func (g *grid) copies() int {
+	if g.inRuns {
+		return 2
+	}
+	return 1
+}
+
 // sum writes each query's estimate to dst, or NaN if the grid does not serve it.
 func (g *grid) sum(ctx context.Context, dst, weights []float64, workers int, done func(queries int)) error {
 	spare := spareValues.Get().(*[]float64)
 	defer spareValues.Put(spare)
-	*spare = memory.Resize(*spare, int(g.layOut()))
-	g.values = *spare
+	cells := int(g.layOut())
+	*spare = memory.Resize(*spare, g.copies()*cells)
+	g.values, g.fresh = (*spare)[:cells], (*spare)[len(*spare)-cells:]
 
 	workers = parallel.Workers(workers, g.queries.Len+g.references.Len, 1<<13)
 	slabs := g.slabs(workers)
@@ -97,7 +109,9 @@ func (g *grid) slabs(workers int) []int {
 func (g *grid) spread(ctx context.Context, weights []float64, first, end int) {
 	a, b := &g.axes[0], g.newBatch(first, end)
 	defer batches.Put(b)
-	clear(g.values[first*a.stride : end*a.stride])
+	if clear(g.values[first*a.stride : end*a.stride]); g.inRuns {
+		clear(g.fresh[first*a.stride : end*a.stride])
+	}
 	for _, shifts := range g.images() {
 		for i, a := range g.axes {
 			b.origin[i], b.within[i] = a.covered.lo-shifts[i], interval{a.covered.lo - shifts[i], a.covered.hi - shifts[i]}
@@ -108,7 +122,36 @@ func (g *grid) spread(ctx context.Context, weights []float64, first, end int) {
 			for i, position := range g.place(b, g.references, start) {
 				b.values[i] = weights[position]
 			}
-			cpu.Spread(g.values, b.values[:], &b.Stencil)
+			cpu.Spread(g.fresh, b.values[:], &b.Stencil)
+			if next := start + batchSize; g.inRuns && (next%runSize == 0 || next >= g.references.Len) {
+				g.bank(b, g.references.Base[min(runHeight, g.references.Top)]+start/runSize)
+			}
+		}
+	}
+}
+
+// A run is the points of one node of this height.
+const (
+	runHeight = 6
+	runSize   = flat.Lanes << runHeight
+)
+
+// bank moves to the values what a node's references have spread.
+func (g *grid) bank(b *batch, node int) {
+	from, to, strides := [3]int{}, [3]int{1, 1, 1}, [3]int{}
+	for i := range g.axes {
+		a, slot := &g.axes[i], 2*i/(len(g.axes)-1)
+		lo, hi := g.references.Box(node, i)
+		if lo, hi = max(lo, b.within[i].lo), min(hi, b.within[i].hi); lo > hi {
+			return
+		}
+		from[slot], to[slot] = int((lo-b.origin[i])*g.perCoordinate(a)), int((hi-b.origin[i])*g.perCoordinate(a))+a.window
+		strides[slot] = a.stride
+	}
+	for plane := max(from[0], b.First); plane < min(to[0], b.End); plane++ {
+		for row := from[1]; row < to[1]; row++ {
+			at := plane*strides[0] + row*strides[1]
+			series.Bank(g.values[at+from[2]:at+to[2]], g.fresh[at+from[2]:])
 		}
 	}
 }

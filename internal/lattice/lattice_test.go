@@ -15,11 +15,11 @@ func TestEveryDesignKeepsItsBound(t *testing.T) {
 	for dim := 2; dim <= 3 && (dim == 2 || !testing.Short()); dim++ {
 		points := oracle.Generate("uniform", n, dim, 1)
 		storage := points.Tree(0).Storage()
-		for _, errs := range [][2]float64{{0.25, 1e-4}, {0.25, 1e-12}, {1e-3, 1e-9}, {1e-6, 1e-13}, {1e-8, 1e-9}} {
+		for _, errs := range [][2]float64{{0.25, 1e-4}, {0.25, 1e-12}, {1e-3, 1e-9}, {1e-6, 1e-13}, {1e-8, 1e-9}, {4e-13, 1e-19}} {
 			relative, absolute := errs[0], errs[1]
 			b, tightest := newBudget(dim, relative, absolute), 0.0
 			for i, d := range b.designs(nil) {
-				g := grid{queries: storage, references: storage, h: h, poly: b.poly}
+				g := grid{queries: storage, references: storage, h: h, poly: b.poly, inRuns: i%2 == 0}
 				g.axes = slices.Repeat([]axis{{design: d, served: interval{0, 1}, covered: interval{0, 1}}}, dim)
 				g.axes[dim-1].window = memory.Padded(d.window)
 				weights, values := make([]float64, n), make([]float64, n)

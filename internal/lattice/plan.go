@@ -27,17 +27,12 @@ func Draft(queries, references *flat.Tree, h, relative, absolute float64) series
 		return nil
 	}
 	p := planner{grid: grid{queries: queries, references: references, h: h, axes: make([]axis, dim)}}
-	p.relative = min(relative, 0.25)
-	p.budget = newBudget(dim, p.relative, absolute)
 	for axis, period := range references.Points.Metric.Periods {
-		if period/2 < p.budget.reach()*h { // a grid sums every image, and only the nearest may count
-			return nil
-		}
 		if period != purego.Open {
 			p.axes[axis].period = period
 		}
 	}
-	if p.designs = p.budget.designs(nil); len(p.designs) == 0 {
+	if !p.share(min(relative, 0.25), absolute) {
 		return nil
 	}
 	p.poly = p.budget.poly
@@ -55,15 +50,39 @@ func Draft(queries, references *flat.Tree, h, relative, absolute float64) series
 // A planner tries out grids. Its costs are in nanoseconds with AVX-512.
 type planner struct {
 	grid
-	relative float64
-	budget   budget
-	designs  []design
+	budget  budget
+	designs []design
 
 	sampled, sorted [3][]float64     // by axis
 	costs           [samples]float64 // of traversing, for all the queries that a sample stands for
 
 	best   []axis
 	saving float64
+}
+
+// share sets aside the rounding error, and reports whether any design fits in the rest.
+func (p *planner) share(relative, absolute float64) bool {
+	// In units of 2^-53, a term takes under 400 roundings from the sums of the smoothing and
+	// gathering, and under 1100 from its nine factors, whose exponents magnify theirs.
+	const unit, eachTerm = 0x1p-53, 1500
+	additions := float64(p.references.Len)
+	if p.inRuns = unit*additions > relative/8; p.inRuns {
+		additions = min(additions, runSize+2)
+	}
+	whole := newBudget(len(p.axes), relative, absolute)
+	rounding := unit * (eachTerm + additions)
+	for _, a := range p.axes {
+		if a.period > 0 && a.period/2 < whole.reach()*p.h { // a grid sums every image, and only the nearest may count
+			return false
+		}
+		rounding += unit * 8 * a.period / p.h * whole.reach() // images are rounded to an ulp of the period
+	}
+	if rounding > relative/2 {
+		return false
+	}
+	p.budget = newBudget(len(p.axes), relative-rounding, absolute)
+	p.designs = p.budget.designs(nil)
+	return len(p.designs) > 0
 }
 
 func sample(dst []float64, t *flat.Tree, axis int) []float64 {
@@ -87,6 +106,7 @@ func (p *planner) survey() {
 	if len(p.axes) == 3 {
 		point, crest = 0.6*window*window, 25*window*window
 	}
+	crest *= math.Pow(max(p.budget.aliasing/17, 1), 4) // under an eps of 1e-6, rounding confines series to small boxes
 	ratio := float64(p.references.Len) / float64(p.queries.Len)
 	for i := range p.costs {
 		pairs := p.neighbours(i)
@@ -172,21 +192,17 @@ func (p *planner) weigh(saved float64) {
 	}
 }
 
-// cost is infinite for a grid that is too large, or whose rounding could pass its share of the error.
+// cost is infinite for a grid that is too large.
 func (p *planner) cost() float64 {
 	queries, references := float64(p.queries.Len), float64(p.references.Len)
 	cells, blocks, taps := p.layOut(), 1.0/flat.Lanes, 0.0
-	roundings := 4096.0
 	for _, a := range p.axes {
 		if a.period > 0 {
 			references *= max(1, (a.covered.hi-a.covered.lo)/a.period)
 		}
 		blocks, taps = blocks*float64(a.window), taps+float64(a.taps)
-		// Each rounding of an offset moves K by up to its reach.
-		roundings += 8 * p.budget.reach() * (a.spacing*float64(a.cells) + 2*a.period/p.h)
 	}
-	roundings += references // which a cell may add up one by one
-	if cells > min(cellsPerPoint*max(queries, references)+spareCells, 1<<28) || 0x1p-53*roundings > roundingShare*p.relative {
+	if cells *= float64(p.copies()); cells > min(cellsPerPoint*max(queries, references)+spareCells, 1<<28) {
 		return math.Inf(1)
 	}
 	return (queries+references)*7*float64(len(p.axes)) + blocks*(0.6*references+0.35*queries) + cells*(2+taps/20)

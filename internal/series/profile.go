@@ -88,3 +88,13 @@ func InBlocks(values []float64, routine func([]float64)) {
 		copy(rest, block)
 	}
 }
+
+// Bank moves each of parts to its total, all but what that addition would round away.
+// Done after each run of terms, it keeps the rounding error from growing with their number.
+func Bank(totals, parts []float64) {
+	parts = parts[:len(totals)]
+	for i, before := range totals {
+		totals[i] += parts[i]
+		parts[i] -= totals[i] - before
+	}
+}
