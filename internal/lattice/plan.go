@@ -140,7 +140,7 @@ func (p *planner) neighbours(i int) float64 {
 	start, end := t.Span(height, index)
 	pairs, furthest := float64(end-start)/2, 2.5
 	if end-start == t.Len {
-		furthest = 10
+		furthest = 100
 	}
 	for axis := range p.axes {
 		lo, hi := t.Box(t.Base[height]+index, axis)
