@@ -19,6 +19,7 @@ type tail struct {
 	*Field
 	point []float64 // in stored coordinates
 	self  int       // the position to leave out, or -1
+	lead  int       // the nearest reference with weight in the last sum, or -1
 	sums  []float64 // the plain sums at a single point
 	stats traverse.Stats
 
@@ -35,7 +36,7 @@ var tails = sync.Pool{New: func() any { return new(tail) }}
 
 func (f *Field) newTail() *tail {
 	t := tails.Get().(*tail)
-	t.Field, t.self, t.stats = f, -1, traverse.Stats{}
+	t.Field, t.self, t.lead, t.stats = f, -1, -1, traverse.Stats{}
 	return t
 }
 
@@ -63,6 +64,12 @@ func (t *tail) rescue(plain float64, c int) Scaled {
 	}
 	t.sum, t.lost, t.magnitude = 0, 0, 0
 	t.scale, t.floor, t.bound = -math.MaxFloat64, math.Inf(-1), math.Inf(1)
+	if t.lead >= 0 && t.lead != t.self && column(&t.weights.signed, c)[t.lead] != 0 {
+		// The last query lay near this one, so its lead rules out most references at once.
+		t.measure(t.lead / flat.Lanes)
+		t.scale = max(t.profile.Log(t.squared[t.lead%flat.Lanes]), t.scale)
+		t.raiseFloor(math.Abs(column(&t.weights.signed, c)[t.lead]))
+	}
 	traverse.Single(t.references, t.point, t, &t.stats)
 	if t.sum == 0 {
 		return Scaled{}
@@ -97,26 +104,33 @@ func (t *tail) Enter(n tree.Node, near float64) bool {
 		return true
 	}
 	t.add(hi-spread/2, t.weights.total[int(n)*t.weights.columns+t.column], t.mass(n))
-	t.raiseFloor()
+	t.raiseFloor(t.magnitude)
 	return false
+}
+
+func (t *tail) measure(block int) {
+	query := purego.Columns{Data: t.point, Stride: 1, Count: len(t.point)}
+	cpu.Distances(t.squared[:], []int64{sweep.Visit(0, block)}, &query, &t.references.Storage().Points)
+	t.stats.Pairs += flat.Lanes
 }
 
 func (t *tail) Leaf(n tree.Node) {
 	start, end := t.references.Span(n)
-	query := purego.Columns{Data: t.point, Stride: 1, Count: len(t.point)}
-	cpu.Distances(t.squared[:], []int64{sweep.Visit(0, start/flat.Lanes)}, &query, &t.references.Storage().Points)
-	t.stats.Pairs += flat.Lanes
+	t.measure(start / flat.Lanes)
 	before := t.magnitude
 	for i, w := range column(&t.weights.signed, t.column)[start:end] {
 		if w == 0 || start+i == t.self || t.squared[i] > t.bound {
 			continue
 		}
 		if logK := t.profile.Log(t.squared[i]); logK-t.scale > t.floor {
+			if logK > t.scale {
+				t.lead = start + i
+			}
 			t.add(logK, w, math.Abs(w))
 		}
 	}
 	if t.magnitude != before {
-		t.raiseFloor()
+		t.raiseFloor(t.magnitude)
 	}
 }
 
@@ -126,7 +140,7 @@ func (t *tail) add(logK, total, mass float64) {
 	root := math.Exp(-math.Abs(logK-t.scale) / 2)
 	if logK > t.scale {
 		t.sum, t.lost, t.magnitude = t.sum*root*root, t.lost*root*root, t.magnitude*root*root
-		t.floor, t.scale, root = math.Inf(-1), logK, 1
+		t.floor, t.scale, root = t.floor-(logK-t.scale), logK, 1
 	}
 	term, before := total*root*root+t.lost, t.sum
 	t.sum += term
@@ -134,9 +148,13 @@ func (t *tail) add(logK, total, mass float64) {
 	t.magnitude += mass * root * root
 }
 
-func (t *tail) raiseFloor() {
-	_, found := math.Frexp(t.magnitude)
+// raiseFloor takes a lower bound on the sum of |w| K, in units of the scale.
+func (t *tail) raiseFloor(lower float64) {
+	if lower == 0 {
+		return
+	}
+	_, found := math.Frexp(lower)
 	_, all := math.Frexp(t.mass(t.references.Root()))
 	_, share := math.Frexp(max(t.eps/4, 0x1p-54))
-	t.floor = float64((found-1)+(share-1)-all) * math.Ln2
+	t.floor = max(t.floor, float64((found-1)+(share-1)-all)*math.Ln2)
 }
