@@ -8,6 +8,7 @@ import (
 
 	"github.com/dualtree/dualtree/gauss"
 	"github.com/dualtree/dualtree/internal/oracle"
+	"github.com/dualtree/dualtree/internal/series"
 	"github.com/dualtree/dualtree/kernel"
 	"github.com/dualtree/dualtree/traverse"
 	"github.com/dualtree/dualtree/tree"
@@ -76,5 +77,20 @@ func TestAnOperatorOnAGridIsLinear(t *testing.T) {
 		if math.Abs(a[i]+b[i]-both[i]) > 1e-12 {
 			t.Fatalf("row %d: %v + %v is not %v", i, a[i], b[i], both[i])
 		}
+	}
+}
+
+// Taking a query's own term from its draft can leave less than 0, which a floor lets pass.
+func TestLogSumsUnderAFloorAreNumbers(t *testing.T) {
+	const n, eps = 12000, 0.06
+	c, weights := oracle.Others(uniform(n, 2), 0), make([]float64, n)
+	for i := 0; i < n; i += 500 {
+		weights[i] = 1
+	}
+	var stats traverse.Stats
+	k := series.Focused{Kernel: gauss.Kernel(gridBandwidth(2)), Interest: series.Interest{Floors: slices.Repeat([]float64{10}, n)}}
+	logs := oracle.Must(kernel.LogSum(t.Context(), c.Join, k, eps, &kernel.Options{Weights: weights, Run: traverse.Run{Stats: &stats}}))
+	if row := slices.IndexFunc(logs, math.IsNaN); row >= 0 || stats.Gridded == 0 {
+		t.Errorf("the first NaN is in row %d, after %+v", row, stats)
 	}
 }

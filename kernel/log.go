@@ -61,7 +61,11 @@ func LogSum(ctx context.Context, join tree.Join, k Kernel, eps float64, opts *Op
 		return nil, err
 	}
 	out := f.result(join, o.Into)
-	if err := f.sumScaled(ctx, join, out, o.Run, func(i int, sum Scaled) { out[i] = sum.Log() }); err != nil {
+	emit := func(i int, sum Scaled) {
+		sum.Value = max(sum.Value, 0) // under a floor, the error may be more than the sum
+		out[i] = sum.Log()
+	}
+	if err := f.sumScaled(ctx, join, out, o.Run, emit); err != nil {
 		return nil, err
 	}
 	return out, nil
