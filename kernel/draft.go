@@ -6,7 +6,6 @@ import (
 	"sync"
 
 	"github.com/dualtree/dualtree/internal/flat"
-	"github.com/dualtree/dualtree/internal/series"
 	"github.com/dualtree/dualtree/purego"
 	"github.com/dualtree/dualtree/traverse"
 )
@@ -103,11 +102,11 @@ func (s *summer) draftsSuffice() bool {
 func (s *summer) judgeDrafts(all bool) {
 	for c := range s.leaf.accounts {
 		j, a, seeds := s.judge(c), &s.leaf.accounts[c], column(&s.job.values, c)[s.leaf.start:]
-		least := series.PastCeiling
+		least := finished
 		for i := range j.drafts {
-			if all || seeds[i] != series.PastCeiling && j.accepts(i, max(a.lower, seeds[i])) {
+			if all || seeds[i] != finished && j.accepts(i, max(a.lower, seeds[i])) {
 				s.sweep.Worker.Stats.Gridded++
-				if seeds[i] = series.PastCeiling; s.join.SkipsSelf() {
+				if seeds[i] = finished; s.join.SkipsSelf() {
 					j.drafts[i] -= column(&s.weights.signed, c)[s.leaf.start+i]
 				}
 			} else {

@@ -1,10 +1,6 @@
 package kernel
 
-import (
-	"math"
-
-	"github.com/dualtree/dualtree/internal/series"
-)
+import "math"
 
 func (s *summer) leafRows() []int64 { return s.join.Queries().Storage().Rows[s.leaf.start:][:s.leaf.n] }
 
@@ -24,7 +20,7 @@ func (s seeder) applyInterest(accounts []account) {
 	if s.interest.Ceilings != nil {
 		s.passCeilings(0, len(rows))
 		for i, row := range rows {
-			if s.job.values.Data[s.leaf.start+i] != series.PastCeiling {
+			if s.job.values.Data[s.leaf.start+i] != finished {
 				accounts[0].ceiling = max(accounts[0].ceiling, s.ceiling(row))
 			}
 		}
@@ -46,7 +42,7 @@ func (s *summer) passCeilings(first, end int) {
 	seeds := s.job.values.Data[s.leaf.start+first:]
 	for i, row := range s.leafRows()[first:end] {
 		if seeds[i] > s.ceiling(row) {
-			seeds[i] = series.PastCeiling
+			seeds[i] = finished
 		}
 	}
 }

@@ -33,6 +33,11 @@ func slot(t *tree.Tree, n tree.Node) int {
 
 func slots(t *tree.Tree) int { return slot(t, tree.Node(t.Nodes()-1)) + 1 }
 
+// finished is the lower bound of a query that needs no more work, as it has passed its ceiling
+// or its draft has been accepted. It makes all that is left affordable to skip. Where there is
+// no draft, it can stand as the result.
+const finished = series.PastCeiling
+
 // An account is the state of one column's sum, for every query in a node.
 type account struct {
 	value   float64 // the estimate for the references settled without a series
@@ -116,7 +121,7 @@ func (j *job) run(ctx context.Context, join tree.Join, out []float64, run traver
 	if err := traverse.Dual(ctx, problem, traverse.Run{Workers: run.Workers, Stats: run.Stats}); err != nil {
 		return err
 	}
-	if slices.ContainsFunc(j.openAccounts(queries.Root()), func(a account) bool { return a.lower != series.PastCeiling }) {
+	if slices.ContainsFunc(j.openAccounts(queries.Root()), func(a account) bool { return a.lower != finished }) {
 		problem.Rules = j.sumRules
 		if err := traverse.Dual(ctx, problem, partway); err != nil {
 			return err

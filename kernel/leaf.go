@@ -105,7 +105,7 @@ func (s *summer) Base(q tree.Node, references []tree.Node) {
 	for c, a := range l.accounts {
 		values := column(&s.job.values, c)[l.start:][:l.n]
 		for i := range values {
-			if s.interest.Ceilings != nil && max(a.lower, values[i]) == series.PastCeiling {
+			if s.interest.Ceilings != nil && max(a.lower, values[i]) == finished {
 				values[i] = series.PastCeiling
 			} else {
 				values[i] = a.value + l.sum(c, i)

@@ -207,7 +207,7 @@ func (s *summer) price(q tree.Node, accounts []account, pairs *traverse.Pairs, l
 		}
 		a.lower = max(a.lower, a.settled+lower)
 		if s.interest.Ceilings != nil && a.lower > a.ceiling {
-			a.lower = series.PastCeiling
+			a.lower = finished
 		}
 		// The nodes kept for later are the hard ones, and need as much as any.
 		if need += kept * slices.Max(needs); !s.fallsSlowly() {

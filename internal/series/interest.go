@@ -1,7 +1,6 @@
 package series
 
-// PastCeiling stands for a sum that was shown to be above its ceiling. No true sum
-// comes near it. As a lower bound, it makes all the work that is left affordable to skip.
+// PastCeiling stands for a sum that was shown to be above its ceiling. No true sum comes near it.
 const PastCeiling = 1e250
 
 // An Interest is the range in which each query's sum matters, for a batch call with
