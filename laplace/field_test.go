@@ -52,11 +52,13 @@ func TestFieldKeepsTheGuaranteeWithExpansions(t *testing.T) {
 			}
 		}
 	}
-	oracle.EachISA(func(cpu.ISA) {
-		for _, p := range problems {
-			p.checkField(t, 1e-2, 1e-6, 1e-12)
+	for _, p := range problems {
+		if testing.Short() { // emulated processors are slow
+			p.checkField(t, 1e-3)
+		} else {
+			oracle.EachISA(func(cpu.ISA) { p.checkField(t, 1e-2, 1e-6, 1e-12) })
 		}
-	})
+	}
 	// The direct sum would be exact, so an error shows that an expansion served.
 	p := problems[0]
 	field := oracle.Must(laplace.NewField(p.Join.References(), 1e-9, &p.options))
