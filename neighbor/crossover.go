@@ -74,6 +74,9 @@ func (job neighborJob) prunesFarPoorly() bool {
 	return job.suitsBlocker() && panelsPay(job.join.Queries(), job.searched, func(position int, work *traverse.Stats) float64 {
 		f.seeker.point = pointAt(f.seeker.point, job.join.Queries(), position)
 		f.seek(job.searched, job.k, work)
+		if found := f.seeker.found.Squared; job.k > 2 && found[0] == found[job.k-1] {
+			return math.Inf(1) // ties would crowd the lists, and send the query back to the tree
+		}
 		work.Pairs, work.Scores = 2*work.Pairs, 4*work.Scores // this search does more for each
 		return job.shortlisting()
 	})

@@ -80,10 +80,27 @@ func (s *surveyor) descend(height int, nodes []int64, found func(rows []int64)) 
 		chunk := nodes[:min(len(nodes), surveyChunk)]
 		if height == 0 {
 			s.pick(chunk, found)
+			continue
+		}
+		undecided := s.open(height-flat.Step, chunk, found)
+		// Where the boxes of groups settle few, those of their blocks would not repay testing.
+		if opened := min(len(chunk)*flat.Lanes, s.tree.Len/flat.Group); height == 2*flat.Step && 4*len(undecided) > 3*opened {
+			s.descend(0, s.blocksOf(undecided), found)
 		} else {
-			s.descend(height-flat.Step, s.open(height-flat.Step, chunk, found), found)
+			s.descend(height-flat.Step, undecided, found)
 		}
 	}
+}
+
+func (s *surveyor) blocksOf(groups []int64) []int64 {
+	blocks := s.lists[0][:0]
+	for _, group := range groups {
+		for block := group * flat.Lanes; block < (group+1)*flat.Lanes && s.tree.Holds(0, int(block)); block++ {
+			blocks = append(blocks, block)
+		}
+	}
+	s.lists[0] = blocks
+	return blocks
 }
 
 // open judges the descendants that some nodes have at a height, and returns those undecided.
