@@ -39,47 +39,47 @@ label8:
 	VXORPD  X3, X3, X3
 	VXORPD  X5, X5, X5
 	VXORPD  X6, X6, X6
+	MOVQ    queries+96(FP), R8
+	MOVQ    (R8), R8
+	MOVQ    queries+96(FP), R9
+	MOVQ    24(R9), R9
+	SHLQ    $0x03, SI
+	LEAQ    (R8)(SI*8), SI
 	LEAQ    8(BX), R8
 	CMPQ    BX, R8
 	JGE     label9
 	PCALIGN $0x20
 
 label10:
-	MOVQ         points+104(FP), R9
-	MOVQ         (R9), R9
 	MOVQ         points+104(FP), R10
-	MOVQ         24(R10), R10
-	LEAQ         (R9)(BX*8), R9
-	MOVQ         queries+96(FP), R11
-	MOVQ         (R11), R11
-	MOVQ         queries+96(FP), R12
-	MOVQ         24(R12), R12
-	MOVQ         SI, R13
-	SHLQ         $0x03, R13
-	LEAQ         (R11)(R13*8), R11
-	VBROADCASTSD (R9), Y7
-	LEAQ         (R9)(R10*8), R9
-	VMOVUPD      (R11), Y8
-	VMOVUPD      32(R11), Y9
-	LEAQ         (R11)(R12*8), R11
+	MOVQ         (R10), R10
+	MOVQ         points+104(FP), R11
+	MOVQ         24(R11), R11
+	LEAQ         (R10)(BX*8), R10
+	MOVQ         SI, R12
+	VBROADCASTSD (R10), Y7
+	LEAQ         (R10)(R11*8), R10
+	VMOVUPD      (R12), Y8
+	VMOVUPD      32(R12), Y9
+	LEAQ         (R12)(R9*8), R12
 	VSUBPD       Y8, Y7, Y8
 	VSUBPD       Y9, Y7, Y7
 	VMULPD       Y8, Y8, Y8
 	VMULPD       Y7, Y7, Y7
-	VBROADCASTSD (R9), Y9
-	LEAQ         (R9)(R10*8), R9
-	VMOVUPD      (R11), Y10
-	VMOVUPD      32(R11), Y11
-	LEAQ         (R11)(R12*8), R11
+	VBROADCASTSD (R10), Y9
+	LEAQ         (R10)(R11*8), R10
+	VMOVUPD      (R12), Y10
+	VMOVUPD      32(R12), Y11
+	LEAQ         (R12)(R9*8), R12
 	VSUBPD       Y10, Y9, Y10
 	VSUBPD       Y11, Y9, Y9
 	VMULPD       Y10, Y10, Y10
 	VMULPD       Y9, Y9, Y9
 	VADDPD       Y10, Y8, Y8
 	VADDPD       Y9, Y7, Y7
-	VBROADCASTSD (R9), Y9
-	VMOVUPD      (R11), Y10
-	VMOVUPD      32(R11), Y11
+	VBROADCASTSD (R10), Y9
+	VMOVUPD      (R12), Y10
+	VMOVUPD      32(R12), Y11
 	VSUBPD       Y10, Y9, Y10
 	VSUBPD       Y11, Y9, Y9
 	VMULPD       Y10, Y10, Y10
@@ -174,36 +174,36 @@ label14:
 	VXORPD  X3, X3, X3
 	VXORPD  X5, X5, X5
 	VXORPD  X6, X6, X6
+	MOVQ    queries+96(FP), R8
+	MOVQ    (R8), R8
+	MOVQ    queries+96(FP), R9
+	MOVQ    24(R9), R9
+	SHLQ    $0x03, SI
+	LEAQ    (R8)(SI*8), SI
 	LEAQ    8(BX), R8
 	CMPQ    BX, R8
 	JGE     label15
 	PCALIGN $0x20
 
 label16:
-	MOVQ         points+104(FP), R9
-	MOVQ         (R9), R9
 	MOVQ         points+104(FP), R10
-	MOVQ         24(R10), R10
-	LEAQ         (R9)(BX*8), R9
-	MOVQ         queries+96(FP), R11
-	MOVQ         (R11), R11
-	MOVQ         queries+96(FP), R12
-	MOVQ         24(R12), R12
-	MOVQ         SI, R13
-	SHLQ         $0x03, R13
-	LEAQ         (R11)(R13*8), R11
-	VBROADCASTSD (R9), Y7
-	LEAQ         (R9)(R10*8), R9
-	VMOVUPD      (R11), Y8
-	VMOVUPD      32(R11), Y9
-	LEAQ         (R11)(R12*8), R11
+	MOVQ         (R10), R10
+	MOVQ         points+104(FP), R11
+	MOVQ         24(R11), R11
+	LEAQ         (R10)(BX*8), R10
+	MOVQ         SI, R12
+	VBROADCASTSD (R10), Y7
+	LEAQ         (R10)(R11*8), R10
+	VMOVUPD      (R12), Y8
+	VMOVUPD      32(R12), Y9
+	LEAQ         (R12)(R9*8), R12
 	VSUBPD       Y8, Y7, Y8
 	VSUBPD       Y9, Y7, Y7
 	VMULPD       Y8, Y8, Y8
 	VMULPD       Y7, Y7, Y7
-	VBROADCASTSD (R9), Y9
-	VMOVUPD      (R11), Y10
-	VMOVUPD      32(R11), Y11
+	VBROADCASTSD (R10), Y9
+	VMOVUPD      (R12), Y10
+	VMOVUPD      32(R12), Y11
 	VSUBPD       Y10, Y9, Y10
 	VSUBPD       Y11, Y9, Y9
 	VMULPD       Y10, Y10, Y10
@@ -296,28 +296,28 @@ label18:
 	VXORPD X3, X3, X3
 	VXORPD X5, X5, X5
 	VXORPD X6, X6, X6
+	MOVQ   queries+96(FP), R8
+	MOVQ   (R8), R8
+	MOVQ   queries+96(FP), R9
+	MOVQ   24(R9), R9
+	SHLQ   $0x03, SI
+	LEAQ   (R8)(SI*8), SI
 	LEAQ   8(BX), R8
 	CMPQ   BX, R8
 	JGE    label19
 
 label20:
-	MOVQ         points+104(FP), R9
-	MOVQ         (R9), R9
 	MOVQ         points+104(FP), R10
-	MOVQ         24(R10), R10
-	LEAQ         (R9)(BX*8), R9
-	MOVQ         queries+96(FP), R11
-	MOVQ         (R11), R11
-	MOVQ         queries+96(FP), R12
-	MOVQ         24(R12), R12
-	MOVQ         SI, R13
-	SHLQ         $0x03, R13
-	LEAQ         (R11)(R13*8), R11
-	VBROADCASTSD (R9), Y7
-	LEAQ         (R9)(R10*8), R9
-	VMOVUPD      (R11), Y8
-	VMOVUPD      32(R11), Y9
-	LEAQ         (R11)(R12*8), R11
+	MOVQ         (R10), R10
+	MOVQ         points+104(FP), R11
+	MOVQ         24(R11), R11
+	LEAQ         (R10)(BX*8), R10
+	MOVQ         SI, R12
+	VBROADCASTSD (R10), Y7
+	LEAQ         (R10)(R11*8), R10
+	VMOVUPD      (R12), Y8
+	VMOVUPD      32(R12), Y9
+	LEAQ         (R12)(R9*8), R12
 	VSUBPD       Y8, Y7, Y8
 	VSUBPD       Y9, Y7, Y7
 	VMULPD       Y8, Y8, Y8
@@ -329,11 +329,11 @@ label20:
 	PCALIGN      $0x20
 
 label22:
-	VBROADCASTSD (R9), Y9
-	LEAQ         (R9)(R10*8), R9
-	VMOVUPD      (R11), Y10
-	VMOVUPD      32(R11), Y11
-	LEAQ         (R11)(R12*8), R11
+	VBROADCASTSD (R10), Y9
+	LEAQ         (R10)(R11*8), R10
+	VMOVUPD      (R12), Y10
+	VMOVUPD      32(R12), Y11
+	LEAQ         (R12)(R9*8), R12
 	VSUBPD       Y10, Y9, Y10
 	VSUBPD       Y11, Y9, Y9
 	VMULPD       Y10, Y10, Y10
@@ -438,31 +438,31 @@ label26:
 	VXORPD  X3, X3, X3
 	VXORPD  X5, X5, X5
 	VXORPD  X6, X6, X6
+	MOVQ    queries+96(FP), R8
+	MOVQ    (R8), R8
+	MOVQ    queries+96(FP), R9
+	MOVQ    24(R9), R9
+	SHLQ    $0x03, SI
+	LEAQ    (R8)(SI*8), SI
 	LEAQ    8(BX), R8
 	CMPQ    BX, R8
 	JGE     label27
 	PCALIGN $0x20
 
 label28:
-	MOVQ         points+104(FP), R9
-	MOVQ         (R9), R9
 	MOVQ         points+104(FP), R10
-	MOVQ         24(R10), R10
-	LEAQ         (R9)(BX*8), R9
-	MOVQ         queries+96(FP), R11
-	MOVQ         (R11), R11
-	MOVQ         queries+96(FP), R12
-	MOVQ         24(R12), R12
-	MOVQ         SI, R13
-	SHLQ         $0x03, R13
-	LEAQ         (R11)(R13*8), R11
+	MOVQ         (R10), R10
+	MOVQ         points+104(FP), R11
+	MOVQ         24(R11), R11
+	LEAQ         (R10)(BX*8), R10
+	MOVQ         SI, R12
 	MOVQ         points+104(FP), R13
 	MOVQ         48(R13), R13
-	VBROADCASTSD (R9), Y7
-	LEAQ         (R9)(R10*8), R9
-	VMOVUPD      (R11), Y8
-	VMOVUPD      32(R11), Y9
-	LEAQ         (R11)(R12*8), R11
+	VBROADCASTSD (R10), Y7
+	LEAQ         (R10)(R11*8), R10
+	VMOVUPD      (R12), Y8
+	VMOVUPD      32(R12), Y9
+	LEAQ         (R12)(R9*8), R12
 	VSUBPD       Y8, Y7, Y8
 	VSUBPD       Y9, Y7, Y7
 	VANDPD       constants<>+32(SB), Y8, Y8
@@ -475,11 +475,11 @@ label28:
 	ADDQ         $+8, R13
 	VMULPD       Y8, Y8, Y8
 	VMULPD       Y7, Y7, Y7
-	VBROADCASTSD (R9), Y9
-	LEAQ         (R9)(R10*8), R9
-	VMOVUPD      (R11), Y10
-	VMOVUPD      32(R11), Y11
-	LEAQ         (R11)(R12*8), R11
+	VBROADCASTSD (R10), Y9
+	LEAQ         (R10)(R11*8), R10
+	VMOVUPD      (R12), Y10
+	VMOVUPD      32(R12), Y11
+	LEAQ         (R12)(R9*8), R12
 	VSUBPD       Y10, Y9, Y10
 	VSUBPD       Y11, Y9, Y9
 	VANDPD       constants<>+32(SB), Y10, Y10
@@ -494,9 +494,9 @@ label28:
 	VMULPD       Y9, Y9, Y9
 	VADDPD       Y10, Y8, Y8
 	VADDPD       Y9, Y7, Y7
-	VBROADCASTSD (R9), Y9
-	VMOVUPD      (R11), Y10
-	VMOVUPD      32(R11), Y11
+	VBROADCASTSD (R10), Y9
+	VMOVUPD      (R12), Y10
+	VMOVUPD      32(R12), Y11
 	VSUBPD       Y10, Y9, Y10
 	VSUBPD       Y11, Y9, Y9
 	VANDPD       constants<>+32(SB), Y10, Y10
@@ -598,31 +598,31 @@ label32:
 	VXORPD  X3, X3, X3
 	VXORPD  X5, X5, X5
 	VXORPD  X6, X6, X6
+	MOVQ    queries+96(FP), R8
+	MOVQ    (R8), R8
+	MOVQ    queries+96(FP), R9
+	MOVQ    24(R9), R9
+	SHLQ    $0x03, SI
+	LEAQ    (R8)(SI*8), SI
 	LEAQ    8(BX), R8
 	CMPQ    BX, R8
 	JGE     label33
 	PCALIGN $0x20
 
 label34:
-	MOVQ         points+104(FP), R9
-	MOVQ         (R9), R9
 	MOVQ         points+104(FP), R10
-	MOVQ         24(R10), R10
-	LEAQ         (R9)(BX*8), R9
-	MOVQ         queries+96(FP), R11
-	MOVQ         (R11), R11
-	MOVQ         queries+96(FP), R12
-	MOVQ         24(R12), R12
-	MOVQ         SI, R13
-	SHLQ         $0x03, R13
-	LEAQ         (R11)(R13*8), R11
+	MOVQ         (R10), R10
+	MOVQ         points+104(FP), R11
+	MOVQ         24(R11), R11
+	LEAQ         (R10)(BX*8), R10
+	MOVQ         SI, R12
 	MOVQ         points+104(FP), R13
 	MOVQ         48(R13), R13
-	VBROADCASTSD (R9), Y7
-	LEAQ         (R9)(R10*8), R9
-	VMOVUPD      (R11), Y8
-	VMOVUPD      32(R11), Y9
-	LEAQ         (R11)(R12*8), R11
+	VBROADCASTSD (R10), Y7
+	LEAQ         (R10)(R11*8), R10
+	VMOVUPD      (R12), Y8
+	VMOVUPD      32(R12), Y9
+	LEAQ         (R12)(R9*8), R12
 	VSUBPD       Y8, Y7, Y8
 	VSUBPD       Y9, Y7, Y7
 	VANDPD       constants<>+32(SB), Y8, Y8
@@ -635,9 +635,9 @@ label34:
 	ADDQ         $+8, R13
 	VMULPD       Y8, Y8, Y8
 	VMULPD       Y7, Y7, Y7
-	VBROADCASTSD (R9), Y9
-	VMOVUPD      (R11), Y10
-	VMOVUPD      32(R11), Y11
+	VBROADCASTSD (R10), Y9
+	VMOVUPD      (R12), Y10
+	VMOVUPD      32(R12), Y11
 	VSUBPD       Y10, Y9, Y10
 	VSUBPD       Y11, Y9, Y9
 	VANDPD       constants<>+32(SB), Y10, Y10
@@ -737,30 +737,30 @@ label36:
 	VXORPD X3, X3, X3
 	VXORPD X5, X5, X5
 	VXORPD X6, X6, X6
+	MOVQ   queries+96(FP), R8
+	MOVQ   (R8), R8
+	MOVQ   queries+96(FP), R9
+	MOVQ   24(R9), R9
+	SHLQ   $0x03, SI
+	LEAQ   (R8)(SI*8), SI
 	LEAQ   8(BX), R8
 	CMPQ   BX, R8
 	JGE    label37
 
 label38:
-	MOVQ         points+104(FP), R9
-	MOVQ         (R9), R9
 	MOVQ         points+104(FP), R10
-	MOVQ         24(R10), R10
-	LEAQ         (R9)(BX*8), R9
-	MOVQ         queries+96(FP), R11
-	MOVQ         (R11), R11
-	MOVQ         queries+96(FP), R12
-	MOVQ         24(R12), R12
-	MOVQ         SI, R13
-	SHLQ         $0x03, R13
-	LEAQ         (R11)(R13*8), R11
+	MOVQ         (R10), R10
+	MOVQ         points+104(FP), R11
+	MOVQ         24(R11), R11
+	LEAQ         (R10)(BX*8), R10
+	MOVQ         SI, R12
 	MOVQ         points+104(FP), R13
 	MOVQ         48(R13), R13
-	VBROADCASTSD (R9), Y7
-	LEAQ         (R9)(R10*8), R9
-	VMOVUPD      (R11), Y8
-	VMOVUPD      32(R11), Y9
-	LEAQ         (R11)(R12*8), R11
+	VBROADCASTSD (R10), Y7
+	LEAQ         (R10)(R11*8), R10
+	VMOVUPD      (R12), Y8
+	VMOVUPD      32(R12), Y9
+	LEAQ         (R12)(R9*8), R12
 	VSUBPD       Y8, Y7, Y8
 	VSUBPD       Y9, Y7, Y7
 	VANDPD       constants<>+32(SB), Y8, Y8
@@ -780,11 +780,11 @@ label38:
 	PCALIGN      $0x20
 
 label40:
-	VBROADCASTSD (R9), Y9
-	LEAQ         (R9)(R10*8), R9
-	VMOVUPD      (R11), Y10
-	VMOVUPD      32(R11), Y11
-	LEAQ         (R11)(R12*8), R11
+	VBROADCASTSD (R10), Y9
+	LEAQ         (R10)(R11*8), R10
+	VMOVUPD      (R12), Y10
+	VMOVUPD      32(R12), Y11
+	LEAQ         (R12)(R9*8), R12
 	VSUBPD       Y10, Y9, Y10
 	VSUBPD       Y11, Y9, Y9
 	VANDPD       constants<>+32(SB), Y10, Y10
@@ -900,28 +900,28 @@ label46:
 	VXORPD X3, X3, X3
 	VXORPD X5, X5, X5
 	VXORPD X6, X6, X6
+	MOVQ   queries+96(FP), R8
+	MOVQ   (R8), R8
+	MOVQ   queries+96(FP), R9
+	MOVQ   24(R9), R9
+	SHLQ   $0x03, SI
+	LEAQ   (R8)(SI*8), SI
 	LEAQ   8(BX), R8
 	CMPQ   BX, R8
 	JGE    label47
 
 label48:
-	MOVQ         points+104(FP), R9
-	MOVQ         (R9), R9
 	MOVQ         points+104(FP), R10
-	MOVQ         24(R10), R10
-	LEAQ         (R9)(BX*8), R9
-	MOVQ         queries+96(FP), R11
-	MOVQ         (R11), R11
-	MOVQ         queries+96(FP), R12
-	MOVQ         24(R12), R12
-	MOVQ         SI, R13
-	SHLQ         $0x03, R13
-	LEAQ         (R11)(R13*8), R11
-	VBROADCASTSD (R9), Y7
-	LEAQ         (R9)(R10*8), R9
-	VMOVUPD      (R11), Y8
-	VMOVUPD      32(R11), Y9
-	LEAQ         (R11)(R12*8), R11
+	MOVQ         (R10), R10
+	MOVQ         points+104(FP), R11
+	MOVQ         24(R11), R11
+	LEAQ         (R10)(BX*8), R10
+	MOVQ         SI, R12
+	VBROADCASTSD (R10), Y7
+	LEAQ         (R10)(R11*8), R10
+	VMOVUPD      (R12), Y8
+	VMOVUPD      32(R12), Y9
+	LEAQ         (R12)(R9*8), R12
 	VSUBPD       Y8, Y7, Y8
 	VSUBPD       Y9, Y7, Y7
 	VANDPD       constants<>+32(SB), Y8, Y8
@@ -933,11 +933,11 @@ label48:
 	PCALIGN      $0x20
 
 label50:
-	VBROADCASTSD (R9), Y9
-	LEAQ         (R9)(R10*8), R9
-	VMOVUPD      (R11), Y10
-	VMOVUPD      32(R11), Y11
-	LEAQ         (R11)(R12*8), R11
+	VBROADCASTSD (R10), Y9
+	LEAQ         (R10)(R11*8), R10
+	VMOVUPD      (R12), Y10
+	VMOVUPD      32(R12), Y11
+	LEAQ         (R12)(R9*8), R12
 	VSUBPD       Y10, Y9, Y10
 	VSUBPD       Y11, Y9, Y9
 	VANDPD       constants<>+32(SB), Y10, Y10
@@ -1035,30 +1035,30 @@ label52:
 	VXORPD X3, X3, X3
 	VXORPD X5, X5, X5
 	VXORPD X6, X6, X6
+	MOVQ   queries+96(FP), R8
+	MOVQ   (R8), R8
+	MOVQ   queries+96(FP), R9
+	MOVQ   24(R9), R9
+	SHLQ   $0x03, SI
+	LEAQ   (R8)(SI*8), SI
 	LEAQ   8(BX), R8
 	CMPQ   BX, R8
 	JGE    label53
 
 label54:
-	MOVQ         points+104(FP), R9
-	MOVQ         (R9), R9
 	MOVQ         points+104(FP), R10
-	MOVQ         24(R10), R10
-	LEAQ         (R9)(BX*8), R9
-	MOVQ         queries+96(FP), R11
-	MOVQ         (R11), R11
-	MOVQ         queries+96(FP), R12
-	MOVQ         24(R12), R12
-	MOVQ         SI, R13
-	SHLQ         $0x03, R13
-	LEAQ         (R11)(R13*8), R11
+	MOVQ         (R10), R10
+	MOVQ         points+104(FP), R11
+	MOVQ         24(R11), R11
+	LEAQ         (R10)(BX*8), R10
+	MOVQ         SI, R12
 	MOVQ         points+104(FP), R13
 	MOVQ         48(R13), R13
-	VBROADCASTSD (R9), Y7
-	LEAQ         (R9)(R10*8), R9
-	VMOVUPD      (R11), Y8
-	VMOVUPD      32(R11), Y9
-	LEAQ         (R11)(R12*8), R11
+	VBROADCASTSD (R10), Y7
+	LEAQ         (R10)(R11*8), R10
+	VMOVUPD      (R12), Y8
+	VMOVUPD      32(R12), Y9
+	LEAQ         (R12)(R9*8), R12
 	VSUBPD       Y8, Y7, Y8
 	VSUBPD       Y9, Y7, Y7
 	VANDPD       constants<>+32(SB), Y8, Y8
@@ -1078,11 +1078,11 @@ label54:
 	PCALIGN      $0x20
 
 label56:
-	VBROADCASTSD (R9), Y9
-	LEAQ         (R9)(R10*8), R9
-	VMOVUPD      (R11), Y10
-	VMOVUPD      32(R11), Y11
-	LEAQ         (R11)(R12*8), R11
+	VBROADCASTSD (R10), Y9
+	LEAQ         (R10)(R11*8), R10
+	VMOVUPD      (R12), Y10
+	VMOVUPD      32(R12), Y11
+	LEAQ         (R12)(R9*8), R12
 	VSUBPD       Y10, Y9, Y10
 	VSUBPD       Y11, Y9, Y9
 	VANDPD       constants<>+32(SB), Y10, Y10
@@ -1194,28 +1194,28 @@ label60:
 	VXORPD X3, X3, X3
 	VXORPD X5, X5, X5
 	VXORPD X6, X6, X6
+	MOVQ   queries+96(FP), R8
+	MOVQ   (R8), R8
+	MOVQ   queries+96(FP), R9
+	MOVQ   24(R9), R9
+	SHLQ   $0x03, SI
+	LEAQ   (R8)(SI*8), SI
 	LEAQ   8(BX), R8
 	CMPQ   BX, R8
 	JGE    label61
 
 label62:
-	MOVQ         points+104(FP), R9
-	MOVQ         (R9), R9
 	MOVQ         points+104(FP), R10
-	MOVQ         24(R10), R10
-	LEAQ         (R9)(BX*8), R9
-	MOVQ         queries+96(FP), R11
-	MOVQ         (R11), R11
-	MOVQ         queries+96(FP), R12
-	MOVQ         24(R12), R12
-	MOVQ         SI, R13
-	SHLQ         $0x03, R13
-	LEAQ         (R11)(R13*8), R11
-	VBROADCASTSD (R9), Y7
-	LEAQ         (R9)(R10*8), R9
-	VMOVUPD      (R11), Y8
-	VMOVUPD      32(R11), Y9
-	LEAQ         (R11)(R12*8), R11
+	MOVQ         (R10), R10
+	MOVQ         points+104(FP), R11
+	MOVQ         24(R11), R11
+	LEAQ         (R10)(BX*8), R10
+	MOVQ         SI, R12
+	VBROADCASTSD (R10), Y7
+	LEAQ         (R10)(R11*8), R10
+	VMOVUPD      (R12), Y8
+	VMOVUPD      32(R12), Y9
+	LEAQ         (R12)(R9*8), R12
 	VSUBPD       Y8, Y7, Y8
 	VSUBPD       Y9, Y7, Y7
 	VANDPD       constants<>+32(SB), Y8, Y8
@@ -1227,11 +1227,11 @@ label62:
 	PCALIGN      $0x20
 
 label64:
-	VBROADCASTSD (R9), Y9
-	LEAQ         (R9)(R10*8), R9
-	VMOVUPD      (R11), Y10
-	VMOVUPD      32(R11), Y11
-	LEAQ         (R11)(R12*8), R11
+	VBROADCASTSD (R10), Y9
+	LEAQ         (R10)(R11*8), R10
+	VMOVUPD      (R12), Y10
+	VMOVUPD      32(R12), Y11
+	LEAQ         (R12)(R9*8), R12
 	VSUBPD       Y10, Y9, Y10
 	VSUBPD       Y11, Y9, Y9
 	VANDPD       constants<>+32(SB), Y10, Y10
@@ -1329,30 +1329,30 @@ label66:
 	VXORPD X3, X3, X3
 	VXORPD X5, X5, X5
 	VXORPD X6, X6, X6
+	MOVQ   queries+96(FP), R8
+	MOVQ   (R8), R8
+	MOVQ   queries+96(FP), R9
+	MOVQ   24(R9), R9
+	SHLQ   $0x03, SI
+	LEAQ   (R8)(SI*8), SI
 	LEAQ   8(BX), R8
 	CMPQ   BX, R8
 	JGE    label67
 
 label68:
-	MOVQ         points+104(FP), R9
-	MOVQ         (R9), R9
 	MOVQ         points+104(FP), R10
-	MOVQ         24(R10), R10
-	LEAQ         (R9)(BX*8), R9
-	MOVQ         queries+96(FP), R11
-	MOVQ         (R11), R11
-	MOVQ         queries+96(FP), R12
-	MOVQ         24(R12), R12
-	MOVQ         SI, R13
-	SHLQ         $0x03, R13
-	LEAQ         (R11)(R13*8), R11
+	MOVQ         (R10), R10
+	MOVQ         points+104(FP), R11
+	MOVQ         24(R11), R11
+	LEAQ         (R10)(BX*8), R10
+	MOVQ         SI, R12
 	MOVQ         points+104(FP), R13
 	MOVQ         48(R13), R13
-	VBROADCASTSD (R9), Y7
-	LEAQ         (R9)(R10*8), R9
-	VMOVUPD      (R11), Y8
-	VMOVUPD      32(R11), Y9
-	LEAQ         (R11)(R12*8), R11
+	VBROADCASTSD (R10), Y7
+	LEAQ         (R10)(R11*8), R10
+	VMOVUPD      (R12), Y8
+	VMOVUPD      32(R12), Y9
+	LEAQ         (R12)(R9*8), R12
 	VSUBPD       Y8, Y7, Y8
 	VSUBPD       Y9, Y7, Y7
 	VANDPD       constants<>+32(SB), Y8, Y8
@@ -1372,11 +1372,11 @@ label68:
 	PCALIGN      $0x20
 
 label70:
-	VBROADCASTSD (R9), Y9
-	LEAQ         (R9)(R10*8), R9
-	VMOVUPD      (R11), Y10
-	VMOVUPD      32(R11), Y11
-	LEAQ         (R11)(R12*8), R11
+	VBROADCASTSD (R10), Y9
+	LEAQ         (R10)(R11*8), R10
+	VMOVUPD      (R12), Y10
+	VMOVUPD      32(R12), Y11
+	LEAQ         (R12)(R9*8), R12
 	VSUBPD       Y10, Y9, Y10
 	VSUBPD       Y11, Y9, Y9
 	VANDPD       constants<>+32(SB), Y10, Y10

@@ -419,30 +419,30 @@ label14:
 	VXORPD       X3, X3, X3
 	VXORPD       X4, X4, X4
 	VXORPD       X5, X5, X5
+	MOVQ         queries+96(FP), DI
+	MOVQ         (DI), DI
+	MOVQ         queries+96(FP), R8
+	MOVQ         24(R8), R8
+	SHLQ         $0x03, SI
+	LEAQ         (DI)(SI*8), SI
 	LEAQ         8(BX), DI
 	CMPQ         BX, DI
 	JGE          label15
 
 label16:
-	MOVQ         points+104(FP), R8
-	MOVQ         (R8), R8
 	MOVQ         points+104(FP), R9
-	MOVQ         24(R9), R9
-	LEAQ         (R8)(BX*8), R8
-	MOVQ         queries+96(FP), R10
-	MOVQ         (R10), R10
-	MOVQ         queries+96(FP), R11
-	MOVQ         24(R11), R11
-	MOVQ         SI, R12
-	SHLQ         $0x03, R12
-	LEAQ         (R10)(R12*8), R10
-	VBROADCASTSD (R8), Z6
-	VBROADCASTSD 8(R8), Z7
-	VBROADCASTSD 16(R8), Z8
-	VBROADCASTSD 24(R8), Z9
-	LEAQ         (R8)(R9*8), R8
-	VMOVUPD      (R10), Z10
-	LEAQ         (R10)(R11*8), R10
+	MOVQ         (R9), R9
+	MOVQ         points+104(FP), R10
+	MOVQ         24(R10), R10
+	LEAQ         (R9)(BX*8), R9
+	MOVQ         SI, R11
+	VBROADCASTSD (R9), Z6
+	VBROADCASTSD 8(R9), Z7
+	VBROADCASTSD 16(R9), Z8
+	VBROADCASTSD 24(R9), Z9
+	LEAQ         (R9)(R10*8), R9
+	VMOVUPD      (R11), Z10
+	LEAQ         (R11)(R8*8), R11
 	VSUBPD       Z10, Z6, Z6
 	VSUBPD       Z10, Z7, Z7
 	VSUBPD       Z10, Z8, Z8
@@ -458,13 +458,13 @@ label16:
 	PCALIGN      $0x20
 
 label18:
-	VBROADCASTSD (R8), Z10
-	VBROADCASTSD 8(R8), Z11
-	VBROADCASTSD 16(R8), Z12
-	VBROADCASTSD 24(R8), Z13
-	LEAQ         (R8)(R9*8), R8
-	VMOVUPD      (R10), Z14
-	LEAQ         (R10)(R11*8), R10
+	VBROADCASTSD (R9), Z10
+	VBROADCASTSD 8(R9), Z11
+	VBROADCASTSD 16(R9), Z12
+	VBROADCASTSD 24(R9), Z13
+	LEAQ         (R9)(R10*8), R9
+	VMOVUPD      (R11), Z14
+	LEAQ         (R11)(R8*8), R11
 	VSUBPD       Z14, Z10, Z10
 	VSUBPD       Z14, Z11, Z11
 	VSUBPD       Z14, Z12, Z12
@@ -1083,32 +1083,32 @@ label28:
 	VXORPD       X3, X3, X3
 	VXORPD       X4, X4, X4
 	VXORPD       X5, X5, X5
+	MOVQ         queries+96(FP), DI
+	MOVQ         (DI), DI
+	MOVQ         queries+96(FP), R8
+	MOVQ         24(R8), R8
+	SHLQ         $0x03, SI
+	LEAQ         (DI)(SI*8), SI
 	LEAQ         8(BX), DI
 	CMPQ         BX, DI
 	JGE          label29
 
 label30:
-	MOVQ         points+104(FP), R8
-	MOVQ         (R8), R8
 	MOVQ         points+104(FP), R9
-	MOVQ         24(R9), R9
-	LEAQ         (R8)(BX*8), R8
-	MOVQ         queries+96(FP), R10
-	MOVQ         (R10), R10
-	MOVQ         queries+96(FP), R11
-	MOVQ         24(R11), R11
-	MOVQ         SI, R12
-	SHLQ         $0x03, R12
-	LEAQ         (R10)(R12*8), R10
+	MOVQ         (R9), R9
+	MOVQ         points+104(FP), R10
+	MOVQ         24(R10), R10
+	LEAQ         (R9)(BX*8), R9
+	MOVQ         SI, R11
 	MOVQ         points+104(FP), R12
 	MOVQ         48(R12), R12
-	VBROADCASTSD (R8), Z6
-	VBROADCASTSD 8(R8), Z7
-	VBROADCASTSD 16(R8), Z8
-	VBROADCASTSD 24(R8), Z9
-	LEAQ         (R8)(R9*8), R8
-	VMOVUPD      (R10), Z10
-	LEAQ         (R10)(R11*8), R10
+	VBROADCASTSD (R9), Z6
+	VBROADCASTSD 8(R9), Z7
+	VBROADCASTSD 16(R9), Z8
+	VBROADCASTSD 24(R9), Z9
+	LEAQ         (R9)(R10*8), R9
+	VMOVUPD      (R11), Z10
+	LEAQ         (R11)(R8*8), R11
 	VSUBPD       Z10, Z6, Z6
 	VANDPD.BCST  constants<>+16(SB), Z6, Z6
 	VBROADCASTSD (R12), Z11
@@ -1141,13 +1141,13 @@ label30:
 	PCALIGN      $0x20
 
 label32:
-	VBROADCASTSD (R8), Z10
-	VBROADCASTSD 8(R8), Z11
-	VBROADCASTSD 16(R8), Z12
-	VBROADCASTSD 24(R8), Z13
-	LEAQ         (R8)(R9*8), R8
-	VMOVUPD      (R10), Z14
-	LEAQ         (R10)(R11*8), R10
+	VBROADCASTSD (R9), Z10
+	VBROADCASTSD 8(R9), Z11
+	VBROADCASTSD 16(R9), Z12
+	VBROADCASTSD 24(R9), Z13
+	LEAQ         (R9)(R10*8), R9
+	VMOVUPD      (R11), Z14
+	LEAQ         (R11)(R8*8), R11
 	VSUBPD       Z14, Z10, Z10
 	VANDPD.BCST  constants<>+16(SB), Z10, Z10
 	VBROADCASTSD (R12), Z15
@@ -1271,30 +1271,30 @@ label38:
 	VXORPD       X3, X3, X3
 	VXORPD       X4, X4, X4
 	VXORPD       X5, X5, X5
+	MOVQ         queries+96(FP), DI
+	MOVQ         (DI), DI
+	MOVQ         queries+96(FP), R8
+	MOVQ         24(R8), R8
+	SHLQ         $0x03, SI
+	LEAQ         (DI)(SI*8), SI
 	LEAQ         8(BX), DI
 	CMPQ         BX, DI
 	JGE          label39
 
 label40:
-	MOVQ         points+104(FP), R8
-	MOVQ         (R8), R8
 	MOVQ         points+104(FP), R9
-	MOVQ         24(R9), R9
-	LEAQ         (R8)(BX*8), R8
-	MOVQ         queries+96(FP), R10
-	MOVQ         (R10), R10
-	MOVQ         queries+96(FP), R11
-	MOVQ         24(R11), R11
-	MOVQ         SI, R12
-	SHLQ         $0x03, R12
-	LEAQ         (R10)(R12*8), R10
-	VBROADCASTSD (R8), Z6
-	VBROADCASTSD 8(R8), Z7
-	VBROADCASTSD 16(R8), Z8
-	VBROADCASTSD 24(R8), Z9
-	LEAQ         (R8)(R9*8), R8
-	VMOVUPD      (R10), Z10
-	LEAQ         (R10)(R11*8), R10
+	MOVQ         (R9), R9
+	MOVQ         points+104(FP), R10
+	MOVQ         24(R10), R10
+	LEAQ         (R9)(BX*8), R9
+	MOVQ         SI, R11
+	VBROADCASTSD (R9), Z6
+	VBROADCASTSD 8(R9), Z7
+	VBROADCASTSD 16(R9), Z8
+	VBROADCASTSD 24(R9), Z9
+	LEAQ         (R9)(R10*8), R9
+	VMOVUPD      (R11), Z10
+	LEAQ         (R11)(R8*8), R11
 	VSUBPD       Z10, Z6, Z6
 	VSUBPD       Z10, Z7, Z7
 	VSUBPD       Z10, Z8, Z8
@@ -1310,13 +1310,13 @@ label40:
 	PCALIGN      $0x20
 
 label42:
-	VBROADCASTSD (R8), Z10
-	VBROADCASTSD 8(R8), Z11
-	VBROADCASTSD 16(R8), Z12
-	VBROADCASTSD 24(R8), Z13
-	LEAQ         (R8)(R9*8), R8
-	VMOVUPD      (R10), Z14
-	LEAQ         (R10)(R11*8), R10
+	VBROADCASTSD (R9), Z10
+	VBROADCASTSD 8(R9), Z11
+	VBROADCASTSD 16(R9), Z12
+	VBROADCASTSD 24(R9), Z13
+	LEAQ         (R9)(R10*8), R9
+	VMOVUPD      (R11), Z14
+	LEAQ         (R11)(R8*8), R11
 	VSUBPD       Z14, Z10, Z10
 	VSUBPD       Z14, Z11, Z11
 	VSUBPD       Z14, Z12, Z12
@@ -1413,32 +1413,32 @@ label44:
 	VXORPD       X3, X3, X3
 	VXORPD       X4, X4, X4
 	VXORPD       X5, X5, X5
+	MOVQ         queries+96(FP), DI
+	MOVQ         (DI), DI
+	MOVQ         queries+96(FP), R8
+	MOVQ         24(R8), R8
+	SHLQ         $0x03, SI
+	LEAQ         (DI)(SI*8), SI
 	LEAQ         8(BX), DI
 	CMPQ         BX, DI
 	JGE          label45
 
 label46:
-	MOVQ         points+104(FP), R8
-	MOVQ         (R8), R8
 	MOVQ         points+104(FP), R9
-	MOVQ         24(R9), R9
-	LEAQ         (R8)(BX*8), R8
-	MOVQ         queries+96(FP), R10
-	MOVQ         (R10), R10
-	MOVQ         queries+96(FP), R11
-	MOVQ         24(R11), R11
-	MOVQ         SI, R12
-	SHLQ         $0x03, R12
-	LEAQ         (R10)(R12*8), R10
+	MOVQ         (R9), R9
+	MOVQ         points+104(FP), R10
+	MOVQ         24(R10), R10
+	LEAQ         (R9)(BX*8), R9
+	MOVQ         SI, R11
 	MOVQ         points+104(FP), R12
 	MOVQ         48(R12), R12
-	VBROADCASTSD (R8), Z6
-	VBROADCASTSD 8(R8), Z7
-	VBROADCASTSD 16(R8), Z8
-	VBROADCASTSD 24(R8), Z9
-	LEAQ         (R8)(R9*8), R8
-	VMOVUPD      (R10), Z10
-	LEAQ         (R10)(R11*8), R10
+	VBROADCASTSD (R9), Z6
+	VBROADCASTSD 8(R9), Z7
+	VBROADCASTSD 16(R9), Z8
+	VBROADCASTSD 24(R9), Z9
+	LEAQ         (R9)(R10*8), R9
+	VMOVUPD      (R11), Z10
+	LEAQ         (R11)(R8*8), R11
 	VSUBPD       Z10, Z6, Z6
 	VANDPD.BCST  constants<>+16(SB), Z6, Z6
 	VBROADCASTSD (R12), Z11
@@ -1471,13 +1471,13 @@ label46:
 	PCALIGN      $0x20
 
 label48:
-	VBROADCASTSD (R8), Z10
-	VBROADCASTSD 8(R8), Z11
-	VBROADCASTSD 16(R8), Z12
-	VBROADCASTSD 24(R8), Z13
-	LEAQ         (R8)(R9*8), R8
-	VMOVUPD      (R10), Z14
-	LEAQ         (R10)(R11*8), R10
+	VBROADCASTSD (R9), Z10
+	VBROADCASTSD 8(R9), Z11
+	VBROADCASTSD 16(R9), Z12
+	VBROADCASTSD 24(R9), Z13
+	LEAQ         (R9)(R10*8), R9
+	VMOVUPD      (R11), Z14
+	LEAQ         (R11)(R8*8), R11
 	VSUBPD       Z14, Z10, Z10
 	VANDPD.BCST  constants<>+16(SB), Z10, Z10
 	VBROADCASTSD (R12), Z15
@@ -1597,30 +1597,30 @@ label52:
 	VXORPD       X3, X3, X3
 	VXORPD       X4, X4, X4
 	VXORPD       X5, X5, X5
+	MOVQ         queries+96(FP), DI
+	MOVQ         (DI), DI
+	MOVQ         queries+96(FP), R8
+	MOVQ         24(R8), R8
+	SHLQ         $0x03, SI
+	LEAQ         (DI)(SI*8), SI
 	LEAQ         8(BX), DI
 	CMPQ         BX, DI
 	JGE          label53
 
 label54:
-	MOVQ         points+104(FP), R8
-	MOVQ         (R8), R8
 	MOVQ         points+104(FP), R9
-	MOVQ         24(R9), R9
-	LEAQ         (R8)(BX*8), R8
-	MOVQ         queries+96(FP), R10
-	MOVQ         (R10), R10
-	MOVQ         queries+96(FP), R11
-	MOVQ         24(R11), R11
-	MOVQ         SI, R12
-	SHLQ         $0x03, R12
-	LEAQ         (R10)(R12*8), R10
-	VBROADCASTSD (R8), Z6
-	VBROADCASTSD 8(R8), Z7
-	VBROADCASTSD 16(R8), Z8
-	VBROADCASTSD 24(R8), Z9
-	LEAQ         (R8)(R9*8), R8
-	VMOVUPD      (R10), Z10
-	LEAQ         (R10)(R11*8), R10
+	MOVQ         (R9), R9
+	MOVQ         points+104(FP), R10
+	MOVQ         24(R10), R10
+	LEAQ         (R9)(BX*8), R9
+	MOVQ         SI, R11
+	VBROADCASTSD (R9), Z6
+	VBROADCASTSD 8(R9), Z7
+	VBROADCASTSD 16(R9), Z8
+	VBROADCASTSD 24(R9), Z9
+	LEAQ         (R9)(R10*8), R9
+	VMOVUPD      (R11), Z10
+	LEAQ         (R11)(R8*8), R11
 	VSUBPD       Z10, Z6, Z6
 	VSUBPD       Z10, Z7, Z7
 	VSUBPD       Z10, Z8, Z8
@@ -1636,13 +1636,13 @@ label54:
 	PCALIGN      $0x20
 
 label56:
-	VBROADCASTSD (R8), Z10
-	VBROADCASTSD 8(R8), Z11
-	VBROADCASTSD 16(R8), Z12
-	VBROADCASTSD 24(R8), Z13
-	LEAQ         (R8)(R9*8), R8
-	VMOVUPD      (R10), Z14
-	LEAQ         (R10)(R11*8), R10
+	VBROADCASTSD (R9), Z10
+	VBROADCASTSD 8(R9), Z11
+	VBROADCASTSD 16(R9), Z12
+	VBROADCASTSD 24(R9), Z13
+	LEAQ         (R9)(R10*8), R9
+	VMOVUPD      (R11), Z14
+	LEAQ         (R11)(R8*8), R11
 	VSUBPD       Z14, Z10, Z10
 	VSUBPD       Z14, Z11, Z11
 	VSUBPD       Z14, Z12, Z12
@@ -1739,32 +1739,32 @@ label58:
 	VXORPD       X3, X3, X3
 	VXORPD       X4, X4, X4
 	VXORPD       X5, X5, X5
+	MOVQ         queries+96(FP), DI
+	MOVQ         (DI), DI
+	MOVQ         queries+96(FP), R8
+	MOVQ         24(R8), R8
+	SHLQ         $0x03, SI
+	LEAQ         (DI)(SI*8), SI
 	LEAQ         8(BX), DI
 	CMPQ         BX, DI
 	JGE          label59
 
 label60:
-	MOVQ         points+104(FP), R8
-	MOVQ         (R8), R8
 	MOVQ         points+104(FP), R9
-	MOVQ         24(R9), R9
-	LEAQ         (R8)(BX*8), R8
-	MOVQ         queries+96(FP), R10
-	MOVQ         (R10), R10
-	MOVQ         queries+96(FP), R11
-	MOVQ         24(R11), R11
-	MOVQ         SI, R12
-	SHLQ         $0x03, R12
-	LEAQ         (R10)(R12*8), R10
+	MOVQ         (R9), R9
+	MOVQ         points+104(FP), R10
+	MOVQ         24(R10), R10
+	LEAQ         (R9)(BX*8), R9
+	MOVQ         SI, R11
 	MOVQ         points+104(FP), R12
 	MOVQ         48(R12), R12
-	VBROADCASTSD (R8), Z6
-	VBROADCASTSD 8(R8), Z7
-	VBROADCASTSD 16(R8), Z8
-	VBROADCASTSD 24(R8), Z9
-	LEAQ         (R8)(R9*8), R8
-	VMOVUPD      (R10), Z10
-	LEAQ         (R10)(R11*8), R10
+	VBROADCASTSD (R9), Z6
+	VBROADCASTSD 8(R9), Z7
+	VBROADCASTSD 16(R9), Z8
+	VBROADCASTSD 24(R9), Z9
+	LEAQ         (R9)(R10*8), R9
+	VMOVUPD      (R11), Z10
+	LEAQ         (R11)(R8*8), R11
 	VSUBPD       Z10, Z6, Z6
 	VANDPD.BCST  constants<>+16(SB), Z6, Z6
 	VBROADCASTSD (R12), Z11
@@ -1797,13 +1797,13 @@ label60:
 	PCALIGN      $0x20
 
 label62:
-	VBROADCASTSD (R8), Z10
-	VBROADCASTSD 8(R8), Z11
-	VBROADCASTSD 16(R8), Z12
-	VBROADCASTSD 24(R8), Z13
-	LEAQ         (R8)(R9*8), R8
-	VMOVUPD      (R10), Z14
-	LEAQ         (R10)(R11*8), R10
+	VBROADCASTSD (R9), Z10
+	VBROADCASTSD 8(R9), Z11
+	VBROADCASTSD 16(R9), Z12
+	VBROADCASTSD 24(R9), Z13
+	LEAQ         (R9)(R10*8), R9
+	VMOVUPD      (R11), Z14
+	LEAQ         (R11)(R8*8), R11
 	VSUBPD       Z14, Z10, Z10
 	VANDPD.BCST  constants<>+16(SB), Z10, Z10
 	VBROADCASTSD (R12), Z15

@@ -43,30 +43,31 @@ label8:
 	VMOVI $0, V9.B16
 	VMOVI $0, V10.B16
 	VMOVI $0, V11.B16
+	MOVD queries+96(FP), R6
+	MOVD 0(R6), R6
+	MOVD queries+96(FP), R7
+	MOVD 24(R7), R7
+	LSL $3, R4, R4
+	ADD R4<<3, R6, R4
 	ADD $8, R3, R6
 	CMP R6, R3
 	BGE label9
 	PCALIGN $16
 
 label10:
-	MOVD points+104(FP), R7
-	MOVD 0(R7), R7
 	MOVD points+104(FP), R8
-	MOVD 24(R8), R8
-	ADD R3<<3, R7, R7
-	MOVD queries+96(FP), R9
-	MOVD 0(R9), R9
-	MOVD queries+96(FP), R10
-	MOVD 24(R10), R10
-	LSL $3, R4, R11
-	ADD R11<<3, R9, R9
-	VLD1R (R7), [V12.D2]
-	ADD R8<<3, R7, R7
-	FMOVQ 0(R9), F13
-	FMOVQ 16(R9), F14
-	FMOVQ 32(R9), F15
-	FMOVQ 48(R9), F16
-	ADD R10<<3, R9, R9
+	MOVD 0(R8), R8
+	MOVD points+104(FP), R9
+	MOVD 24(R9), R9
+	ADD R3<<3, R8, R8
+	MOVD R4, R10
+	VLD1R (R8), [V12.D2]
+	ADD R9<<3, R8, R8
+	FMOVQ 0(R10), F13
+	FMOVQ 16(R10), F14
+	FMOVQ 32(R10), F15
+	FMOVQ 48(R10), F16
+	ADD R7<<3, R10, R10
 	WORD $0x4eedd58d // fsub v13.2d, v12.2d, v13.2d
 	WORD $0x4eeed58e // fsub v14.2d, v12.2d, v14.2d
 	WORD $0x4eefd58f // fsub v15.2d, v12.2d, v15.2d
@@ -75,13 +76,13 @@ label10:
 	WORD $0x6e6eddce // fmul v14.2d, v14.2d, v14.2d
 	WORD $0x6e6fddef // fmul v15.2d, v15.2d, v15.2d
 	WORD $0x6e6cdd8c // fmul v12.2d, v12.2d, v12.2d
-	VLD1R (R7), [V16.D2]
-	ADD R8<<3, R7, R7
-	FMOVQ 0(R9), F17
-	FMOVQ 16(R9), F18
-	FMOVQ 32(R9), F19
-	FMOVQ 48(R9), F20
-	ADD R10<<3, R9, R9
+	VLD1R (R8), [V16.D2]
+	ADD R9<<3, R8, R8
+	FMOVQ 0(R10), F17
+	FMOVQ 16(R10), F18
+	FMOVQ 32(R10), F19
+	FMOVQ 48(R10), F20
+	ADD R7<<3, R10, R10
 	WORD $0x4ef1d611 // fsub v17.2d, v16.2d, v17.2d
 	WORD $0x4ef2d612 // fsub v18.2d, v16.2d, v18.2d
 	WORD $0x4ef3d613 // fsub v19.2d, v16.2d, v19.2d
@@ -94,11 +95,11 @@ label10:
 	WORD $0x4e72d5ce // fadd v14.2d, v14.2d, v18.2d
 	WORD $0x4e73d5ef // fadd v15.2d, v15.2d, v19.2d
 	WORD $0x4e70d58c // fadd v12.2d, v12.2d, v16.2d
-	VLD1R (R7), [V16.D2]
-	FMOVQ 0(R9), F17
-	FMOVQ 16(R9), F18
-	FMOVQ 32(R9), F19
-	FMOVQ 48(R9), F20
+	VLD1R (R8), [V16.D2]
+	FMOVQ 0(R10), F17
+	FMOVQ 16(R10), F18
+	FMOVQ 32(R10), F19
+	FMOVQ 48(R10), F20
 	WORD $0x4ef1d611 // fsub v17.2d, v16.2d, v17.2d
 	WORD $0x4ef2d612 // fsub v18.2d, v16.2d, v18.2d
 	WORD $0x4ef3d613 // fsub v19.2d, v16.2d, v19.2d
@@ -120,8 +121,8 @@ label10:
 	VSUB V18.D2, V1.D2, V1.D2
 	VSUB V19.D2, V2.D2, V2.D2
 	VSUB V16.D2, V3.D2, V3.D2
-	ADD $8, R5, R7
-	VLD1R (R7), [V16.D2]
+	ADD $8, R5, R8
+	VLD1R (R8), [V16.D2]
 	WORD $0x6eede611 // fcmgt v17.2d, v16.2d, v13.2d
 	WORD $0x6eeee612 // fcmgt v18.2d, v16.2d, v14.2d
 	WORD $0x6eefe613 // fcmgt v19.2d, v16.2d, v15.2d
@@ -130,8 +131,8 @@ label10:
 	VSUB V18.D2, V5.D2, V5.D2
 	VSUB V19.D2, V6.D2, V6.D2
 	VSUB V16.D2, V7.D2, V7.D2
-	ADD $16, R5, R7
-	VLD1R (R7), [V16.D2]
+	ADD $16, R5, R8
+	VLD1R (R8), [V16.D2]
 	WORD $0x6eede60d // fcmgt v13.2d, v16.2d, v13.2d
 	WORD $0x6eeee60e // fcmgt v14.2d, v16.2d, v14.2d
 	WORD $0x6eefe60f // fcmgt v15.2d, v16.2d, v15.2d
@@ -247,30 +248,31 @@ label14:
 	VMOVI $0, V9.B16
 	VMOVI $0, V10.B16
 	VMOVI $0, V11.B16
+	MOVD queries+96(FP), R6
+	MOVD 0(R6), R6
+	MOVD queries+96(FP), R7
+	MOVD 24(R7), R7
+	LSL $3, R4, R4
+	ADD R4<<3, R6, R4
 	ADD $8, R3, R6
 	CMP R6, R3
 	BGE label15
 	PCALIGN $16
 
 label16:
-	MOVD points+104(FP), R7
-	MOVD 0(R7), R7
 	MOVD points+104(FP), R8
-	MOVD 24(R8), R8
-	ADD R3<<3, R7, R7
-	MOVD queries+96(FP), R9
-	MOVD 0(R9), R9
-	MOVD queries+96(FP), R10
-	MOVD 24(R10), R10
-	LSL $3, R4, R11
-	ADD R11<<3, R9, R9
-	VLD1R (R7), [V12.D2]
-	ADD R8<<3, R7, R7
-	FMOVQ 0(R9), F13
-	FMOVQ 16(R9), F14
-	FMOVQ 32(R9), F15
-	FMOVQ 48(R9), F16
-	ADD R10<<3, R9, R9
+	MOVD 0(R8), R8
+	MOVD points+104(FP), R9
+	MOVD 24(R9), R9
+	ADD R3<<3, R8, R8
+	MOVD R4, R10
+	VLD1R (R8), [V12.D2]
+	ADD R9<<3, R8, R8
+	FMOVQ 0(R10), F13
+	FMOVQ 16(R10), F14
+	FMOVQ 32(R10), F15
+	FMOVQ 48(R10), F16
+	ADD R7<<3, R10, R10
 	WORD $0x4eedd58d // fsub v13.2d, v12.2d, v13.2d
 	WORD $0x4eeed58e // fsub v14.2d, v12.2d, v14.2d
 	WORD $0x4eefd58f // fsub v15.2d, v12.2d, v15.2d
@@ -279,11 +281,11 @@ label16:
 	WORD $0x6e6eddce // fmul v14.2d, v14.2d, v14.2d
 	WORD $0x6e6fddef // fmul v15.2d, v15.2d, v15.2d
 	WORD $0x6e6cdd8c // fmul v12.2d, v12.2d, v12.2d
-	VLD1R (R7), [V16.D2]
-	FMOVQ 0(R9), F17
-	FMOVQ 16(R9), F18
-	FMOVQ 32(R9), F19
-	FMOVQ 48(R9), F20
+	VLD1R (R8), [V16.D2]
+	FMOVQ 0(R10), F17
+	FMOVQ 16(R10), F18
+	FMOVQ 32(R10), F19
+	FMOVQ 48(R10), F20
 	WORD $0x4ef1d611 // fsub v17.2d, v16.2d, v17.2d
 	WORD $0x4ef2d612 // fsub v18.2d, v16.2d, v18.2d
 	WORD $0x4ef3d613 // fsub v19.2d, v16.2d, v19.2d
@@ -305,8 +307,8 @@ label16:
 	VSUB V18.D2, V1.D2, V1.D2
 	VSUB V19.D2, V2.D2, V2.D2
 	VSUB V16.D2, V3.D2, V3.D2
-	ADD $8, R5, R7
-	VLD1R (R7), [V16.D2]
+	ADD $8, R5, R8
+	VLD1R (R8), [V16.D2]
 	WORD $0x6eede611 // fcmgt v17.2d, v16.2d, v13.2d
 	WORD $0x6eeee612 // fcmgt v18.2d, v16.2d, v14.2d
 	WORD $0x6eefe613 // fcmgt v19.2d, v16.2d, v15.2d
@@ -315,8 +317,8 @@ label16:
 	VSUB V18.D2, V5.D2, V5.D2
 	VSUB V19.D2, V6.D2, V6.D2
 	VSUB V16.D2, V7.D2, V7.D2
-	ADD $16, R5, R7
-	VLD1R (R7), [V16.D2]
+	ADD $16, R5, R8
+	VLD1R (R8), [V16.D2]
 	WORD $0x6eede60d // fcmgt v13.2d, v16.2d, v13.2d
 	WORD $0x6eeee60e // fcmgt v14.2d, v16.2d, v14.2d
 	WORD $0x6eefe60f // fcmgt v15.2d, v16.2d, v15.2d
@@ -430,29 +432,30 @@ label18:
 	VMOVI $0, V9.B16
 	VMOVI $0, V10.B16
 	VMOVI $0, V11.B16
+	MOVD queries+96(FP), R6
+	MOVD 0(R6), R6
+	MOVD queries+96(FP), R7
+	MOVD 24(R7), R7
+	LSL $3, R4, R4
+	ADD R4<<3, R6, R4
 	ADD $8, R3, R6
 	CMP R6, R3
 	BGE label19
 
 label20:
-	MOVD points+104(FP), R7
-	MOVD 0(R7), R7
 	MOVD points+104(FP), R8
-	MOVD 24(R8), R8
-	ADD R3<<3, R7, R7
-	MOVD queries+96(FP), R9
-	MOVD 0(R9), R9
-	MOVD queries+96(FP), R10
-	MOVD 24(R10), R10
-	LSL $3, R4, R11
-	ADD R11<<3, R9, R9
-	VLD1R (R7), [V12.D2]
-	ADD R8<<3, R7, R7
-	FMOVQ 0(R9), F13
-	FMOVQ 16(R9), F14
-	FMOVQ 32(R9), F15
-	FMOVQ 48(R9), F16
-	ADD R10<<3, R9, R9
+	MOVD 0(R8), R8
+	MOVD points+104(FP), R9
+	MOVD 24(R9), R9
+	ADD R3<<3, R8, R8
+	MOVD R4, R10
+	VLD1R (R8), [V12.D2]
+	ADD R9<<3, R8, R8
+	FMOVQ 0(R10), F13
+	FMOVQ 16(R10), F14
+	FMOVQ 32(R10), F15
+	FMOVQ 48(R10), F16
+	ADD R7<<3, R10, R10
 	WORD $0x4eedd58d // fsub v13.2d, v12.2d, v13.2d
 	WORD $0x4eeed58e // fsub v14.2d, v12.2d, v14.2d
 	WORD $0x4eefd58f // fsub v15.2d, v12.2d, v15.2d
@@ -468,13 +471,13 @@ label20:
 	PCALIGN $16
 
 label22:
-	VLD1R (R7), [V16.D2]
-	ADD R8<<3, R7, R7
-	FMOVQ 0(R9), F17
-	FMOVQ 16(R9), F18
-	FMOVQ 32(R9), F19
-	FMOVQ 48(R9), F20
-	ADD R10<<3, R9, R9
+	VLD1R (R8), [V16.D2]
+	ADD R9<<3, R8, R8
+	FMOVQ 0(R10), F17
+	FMOVQ 16(R10), F18
+	FMOVQ 32(R10), F19
+	FMOVQ 48(R10), F20
+	ADD R7<<3, R10, R10
 	WORD $0x4ef1d611 // fsub v17.2d, v16.2d, v17.2d
 	WORD $0x4ef2d612 // fsub v18.2d, v16.2d, v18.2d
 	WORD $0x4ef3d613 // fsub v19.2d, v16.2d, v19.2d
@@ -501,8 +504,8 @@ label21:
 	VSUB V18.D2, V1.D2, V1.D2
 	VSUB V19.D2, V2.D2, V2.D2
 	VSUB V16.D2, V3.D2, V3.D2
-	ADD $8, R5, R7
-	VLD1R (R7), [V16.D2]
+	ADD $8, R5, R8
+	VLD1R (R8), [V16.D2]
 	WORD $0x6eede611 // fcmgt v17.2d, v16.2d, v13.2d
 	WORD $0x6eeee612 // fcmgt v18.2d, v16.2d, v14.2d
 	WORD $0x6eefe613 // fcmgt v19.2d, v16.2d, v15.2d
@@ -511,8 +514,8 @@ label21:
 	VSUB V18.D2, V5.D2, V5.D2
 	VSUB V19.D2, V6.D2, V6.D2
 	VSUB V16.D2, V7.D2, V7.D2
-	ADD $16, R5, R7
-	VLD1R (R7), [V16.D2]
+	ADD $16, R5, R8
+	VLD1R (R8), [V16.D2]
 	WORD $0x6eede60d // fcmgt v13.2d, v16.2d, v13.2d
 	WORD $0x6eeee60e // fcmgt v14.2d, v16.2d, v14.2d
 	WORD $0x6eefe60f // fcmgt v15.2d, v16.2d, v15.2d
@@ -634,32 +637,33 @@ label26:
 	VMOVI $0, V9.B16
 	VMOVI $0, V10.B16
 	VMOVI $0, V11.B16
+	MOVD queries+96(FP), R6
+	MOVD 0(R6), R6
+	MOVD queries+96(FP), R7
+	MOVD 24(R7), R7
+	LSL $3, R4, R4
+	ADD R4<<3, R6, R4
 	ADD $8, R3, R6
 	CMP R6, R3
 	BGE label27
 	PCALIGN $16
 
 label28:
-	MOVD points+104(FP), R7
-	MOVD 0(R7), R7
 	MOVD points+104(FP), R8
-	MOVD 24(R8), R8
-	ADD R3<<3, R7, R7
-	MOVD queries+96(FP), R9
-	MOVD 0(R9), R9
-	MOVD queries+96(FP), R10
-	MOVD 24(R10), R10
-	LSL $3, R4, R11
-	ADD R11<<3, R9, R9
+	MOVD 0(R8), R8
+	MOVD points+104(FP), R9
+	MOVD 24(R9), R9
+	ADD R3<<3, R8, R8
+	MOVD R4, R10
 	MOVD points+104(FP), R11
 	MOVD 48(R11), R11
-	VLD1R (R7), [V12.D2]
-	ADD R8<<3, R7, R7
-	FMOVQ 0(R9), F13
-	FMOVQ 16(R9), F14
-	FMOVQ 32(R9), F15
-	FMOVQ 48(R9), F16
-	ADD R10<<3, R9, R9
+	VLD1R (R8), [V12.D2]
+	ADD R9<<3, R8, R8
+	FMOVQ 0(R10), F13
+	FMOVQ 16(R10), F14
+	FMOVQ 32(R10), F15
+	FMOVQ 48(R10), F16
+	ADD R7<<3, R10, R10
 	WORD $0x4eedd58d // fsub v13.2d, v12.2d, v13.2d
 	WORD $0x4eeed58e // fsub v14.2d, v12.2d, v14.2d
 	WORD $0x4eefd58f // fsub v15.2d, v12.2d, v15.2d
@@ -682,13 +686,13 @@ label28:
 	WORD $0x6e6eddce // fmul v14.2d, v14.2d, v14.2d
 	WORD $0x6e6fddef // fmul v15.2d, v15.2d, v15.2d
 	WORD $0x6e6cdd8c // fmul v12.2d, v12.2d, v12.2d
-	VLD1R (R7), [V16.D2]
-	ADD R8<<3, R7, R7
-	FMOVQ 0(R9), F17
-	FMOVQ 16(R9), F18
-	FMOVQ 32(R9), F19
-	FMOVQ 48(R9), F20
-	ADD R10<<3, R9, R9
+	VLD1R (R8), [V16.D2]
+	ADD R9<<3, R8, R8
+	FMOVQ 0(R10), F17
+	FMOVQ 16(R10), F18
+	FMOVQ 32(R10), F19
+	FMOVQ 48(R10), F20
+	ADD R7<<3, R10, R10
 	WORD $0x4ef1d611 // fsub v17.2d, v16.2d, v17.2d
 	WORD $0x4ef2d612 // fsub v18.2d, v16.2d, v18.2d
 	WORD $0x4ef3d613 // fsub v19.2d, v16.2d, v19.2d
@@ -715,11 +719,11 @@ label28:
 	WORD $0x4e72d5ce // fadd v14.2d, v14.2d, v18.2d
 	WORD $0x4e73d5ef // fadd v15.2d, v15.2d, v19.2d
 	WORD $0x4e70d58c // fadd v12.2d, v12.2d, v16.2d
-	VLD1R (R7), [V16.D2]
-	FMOVQ 0(R9), F17
-	FMOVQ 16(R9), F18
-	FMOVQ 32(R9), F19
-	FMOVQ 48(R9), F20
+	VLD1R (R8), [V16.D2]
+	FMOVQ 0(R10), F17
+	FMOVQ 16(R10), F18
+	FMOVQ 32(R10), F19
+	FMOVQ 48(R10), F20
 	WORD $0x4ef1d611 // fsub v17.2d, v16.2d, v17.2d
 	WORD $0x4ef2d612 // fsub v18.2d, v16.2d, v18.2d
 	WORD $0x4ef3d613 // fsub v19.2d, v16.2d, v19.2d
@@ -754,8 +758,8 @@ label28:
 	VSUB V18.D2, V1.D2, V1.D2
 	VSUB V19.D2, V2.D2, V2.D2
 	VSUB V16.D2, V3.D2, V3.D2
-	ADD $8, R5, R7
-	VLD1R (R7), [V16.D2]
+	ADD $8, R5, R8
+	VLD1R (R8), [V16.D2]
 	WORD $0x6eede611 // fcmgt v17.2d, v16.2d, v13.2d
 	WORD $0x6eeee612 // fcmgt v18.2d, v16.2d, v14.2d
 	WORD $0x6eefe613 // fcmgt v19.2d, v16.2d, v15.2d
@@ -764,8 +768,8 @@ label28:
 	VSUB V18.D2, V5.D2, V5.D2
 	VSUB V19.D2, V6.D2, V6.D2
 	VSUB V16.D2, V7.D2, V7.D2
-	ADD $16, R5, R7
-	VLD1R (R7), [V16.D2]
+	ADD $16, R5, R8
+	VLD1R (R8), [V16.D2]
 	WORD $0x6eede60d // fcmgt v13.2d, v16.2d, v13.2d
 	WORD $0x6eeee60e // fcmgt v14.2d, v16.2d, v14.2d
 	WORD $0x6eefe60f // fcmgt v15.2d, v16.2d, v15.2d
@@ -881,32 +885,33 @@ label32:
 	VMOVI $0, V9.B16
 	VMOVI $0, V10.B16
 	VMOVI $0, V11.B16
+	MOVD queries+96(FP), R6
+	MOVD 0(R6), R6
+	MOVD queries+96(FP), R7
+	MOVD 24(R7), R7
+	LSL $3, R4, R4
+	ADD R4<<3, R6, R4
 	ADD $8, R3, R6
 	CMP R6, R3
 	BGE label33
 	PCALIGN $16
 
 label34:
-	MOVD points+104(FP), R7
-	MOVD 0(R7), R7
 	MOVD points+104(FP), R8
-	MOVD 24(R8), R8
-	ADD R3<<3, R7, R7
-	MOVD queries+96(FP), R9
-	MOVD 0(R9), R9
-	MOVD queries+96(FP), R10
-	MOVD 24(R10), R10
-	LSL $3, R4, R11
-	ADD R11<<3, R9, R9
+	MOVD 0(R8), R8
+	MOVD points+104(FP), R9
+	MOVD 24(R9), R9
+	ADD R3<<3, R8, R8
+	MOVD R4, R10
 	MOVD points+104(FP), R11
 	MOVD 48(R11), R11
-	VLD1R (R7), [V12.D2]
-	ADD R8<<3, R7, R7
-	FMOVQ 0(R9), F13
-	FMOVQ 16(R9), F14
-	FMOVQ 32(R9), F15
-	FMOVQ 48(R9), F16
-	ADD R10<<3, R9, R9
+	VLD1R (R8), [V12.D2]
+	ADD R9<<3, R8, R8
+	FMOVQ 0(R10), F13
+	FMOVQ 16(R10), F14
+	FMOVQ 32(R10), F15
+	FMOVQ 48(R10), F16
+	ADD R7<<3, R10, R10
 	WORD $0x4eedd58d // fsub v13.2d, v12.2d, v13.2d
 	WORD $0x4eeed58e // fsub v14.2d, v12.2d, v14.2d
 	WORD $0x4eefd58f // fsub v15.2d, v12.2d, v15.2d
@@ -929,11 +934,11 @@ label34:
 	WORD $0x6e6eddce // fmul v14.2d, v14.2d, v14.2d
 	WORD $0x6e6fddef // fmul v15.2d, v15.2d, v15.2d
 	WORD $0x6e6cdd8c // fmul v12.2d, v12.2d, v12.2d
-	VLD1R (R7), [V16.D2]
-	FMOVQ 0(R9), F17
-	FMOVQ 16(R9), F18
-	FMOVQ 32(R9), F19
-	FMOVQ 48(R9), F20
+	VLD1R (R8), [V16.D2]
+	FMOVQ 0(R10), F17
+	FMOVQ 16(R10), F18
+	FMOVQ 32(R10), F19
+	FMOVQ 48(R10), F20
 	WORD $0x4ef1d611 // fsub v17.2d, v16.2d, v17.2d
 	WORD $0x4ef2d612 // fsub v18.2d, v16.2d, v18.2d
 	WORD $0x4ef3d613 // fsub v19.2d, v16.2d, v19.2d
@@ -968,8 +973,8 @@ label34:
 	VSUB V18.D2, V1.D2, V1.D2
 	VSUB V19.D2, V2.D2, V2.D2
 	VSUB V16.D2, V3.D2, V3.D2
-	ADD $8, R5, R7
-	VLD1R (R7), [V16.D2]
+	ADD $8, R5, R8
+	VLD1R (R8), [V16.D2]
 	WORD $0x6eede611 // fcmgt v17.2d, v16.2d, v13.2d
 	WORD $0x6eeee612 // fcmgt v18.2d, v16.2d, v14.2d
 	WORD $0x6eefe613 // fcmgt v19.2d, v16.2d, v15.2d
@@ -978,8 +983,8 @@ label34:
 	VSUB V18.D2, V5.D2, V5.D2
 	VSUB V19.D2, V6.D2, V6.D2
 	VSUB V16.D2, V7.D2, V7.D2
-	ADD $16, R5, R7
-	VLD1R (R7), [V16.D2]
+	ADD $16, R5, R8
+	VLD1R (R8), [V16.D2]
 	WORD $0x6eede60d // fcmgt v13.2d, v16.2d, v13.2d
 	WORD $0x6eeee60e // fcmgt v14.2d, v16.2d, v14.2d
 	WORD $0x6eefe60f // fcmgt v15.2d, v16.2d, v15.2d
@@ -1093,31 +1098,32 @@ label36:
 	VMOVI $0, V9.B16
 	VMOVI $0, V10.B16
 	VMOVI $0, V11.B16
+	MOVD queries+96(FP), R6
+	MOVD 0(R6), R6
+	MOVD queries+96(FP), R7
+	MOVD 24(R7), R7
+	LSL $3, R4, R4
+	ADD R4<<3, R6, R4
 	ADD $8, R3, R6
 	CMP R6, R3
 	BGE label37
 
 label38:
-	MOVD points+104(FP), R7
-	MOVD 0(R7), R7
 	MOVD points+104(FP), R8
-	MOVD 24(R8), R8
-	ADD R3<<3, R7, R7
-	MOVD queries+96(FP), R9
-	MOVD 0(R9), R9
-	MOVD queries+96(FP), R10
-	MOVD 24(R10), R10
-	LSL $3, R4, R11
-	ADD R11<<3, R9, R9
+	MOVD 0(R8), R8
+	MOVD points+104(FP), R9
+	MOVD 24(R9), R9
+	ADD R3<<3, R8, R8
+	MOVD R4, R10
 	MOVD points+104(FP), R11
 	MOVD 48(R11), R11
-	VLD1R (R7), [V12.D2]
-	ADD R8<<3, R7, R7
-	FMOVQ 0(R9), F13
-	FMOVQ 16(R9), F14
-	FMOVQ 32(R9), F15
-	FMOVQ 48(R9), F16
-	ADD R10<<3, R9, R9
+	VLD1R (R8), [V12.D2]
+	ADD R9<<3, R8, R8
+	FMOVQ 0(R10), F13
+	FMOVQ 16(R10), F14
+	FMOVQ 32(R10), F15
+	FMOVQ 48(R10), F16
+	ADD R7<<3, R10, R10
 	WORD $0x4eedd58d // fsub v13.2d, v12.2d, v13.2d
 	WORD $0x4eeed58e // fsub v14.2d, v12.2d, v14.2d
 	WORD $0x4eefd58f // fsub v15.2d, v12.2d, v15.2d
@@ -1147,13 +1153,13 @@ label38:
 	PCALIGN $16
 
 label40:
-	VLD1R (R7), [V16.D2]
-	ADD R8<<3, R7, R7
-	FMOVQ 0(R9), F17
-	FMOVQ 16(R9), F18
-	FMOVQ 32(R9), F19
-	FMOVQ 48(R9), F20
-	ADD R10<<3, R9, R9
+	VLD1R (R8), [V16.D2]
+	ADD R9<<3, R8, R8
+	FMOVQ 0(R10), F17
+	FMOVQ 16(R10), F18
+	FMOVQ 32(R10), F19
+	FMOVQ 48(R10), F20
+	ADD R7<<3, R10, R10
 	WORD $0x4ef1d611 // fsub v17.2d, v16.2d, v17.2d
 	WORD $0x4ef2d612 // fsub v18.2d, v16.2d, v18.2d
 	WORD $0x4ef3d613 // fsub v19.2d, v16.2d, v19.2d
@@ -1194,8 +1200,8 @@ label39:
 	VSUB V18.D2, V1.D2, V1.D2
 	VSUB V19.D2, V2.D2, V2.D2
 	VSUB V16.D2, V3.D2, V3.D2
-	ADD $8, R5, R7
-	VLD1R (R7), [V16.D2]
+	ADD $8, R5, R8
+	VLD1R (R8), [V16.D2]
 	WORD $0x6eede611 // fcmgt v17.2d, v16.2d, v13.2d
 	WORD $0x6eeee612 // fcmgt v18.2d, v16.2d, v14.2d
 	WORD $0x6eefe613 // fcmgt v19.2d, v16.2d, v15.2d
@@ -1204,8 +1210,8 @@ label39:
 	VSUB V18.D2, V5.D2, V5.D2
 	VSUB V19.D2, V6.D2, V6.D2
 	VSUB V16.D2, V7.D2, V7.D2
-	ADD $16, R5, R7
-	VLD1R (R7), [V16.D2]
+	ADD $16, R5, R8
+	VLD1R (R8), [V16.D2]
 	WORD $0x6eede60d // fcmgt v13.2d, v16.2d, v13.2d
 	WORD $0x6eeee60e // fcmgt v14.2d, v16.2d, v14.2d
 	WORD $0x6eefe60f // fcmgt v15.2d, v16.2d, v15.2d
@@ -1331,29 +1337,30 @@ label46:
 	VMOVI $0, V9.B16
 	VMOVI $0, V10.B16
 	VMOVI $0, V11.B16
+	MOVD queries+96(FP), R6
+	MOVD 0(R6), R6
+	MOVD queries+96(FP), R7
+	MOVD 24(R7), R7
+	LSL $3, R4, R4
+	ADD R4<<3, R6, R4
 	ADD $8, R3, R6
 	CMP R6, R3
 	BGE label47
 
 label48:
-	MOVD points+104(FP), R7
-	MOVD 0(R7), R7
 	MOVD points+104(FP), R8
-	MOVD 24(R8), R8
-	ADD R3<<3, R7, R7
-	MOVD queries+96(FP), R9
-	MOVD 0(R9), R9
-	MOVD queries+96(FP), R10
-	MOVD 24(R10), R10
-	LSL $3, R4, R11
-	ADD R11<<3, R9, R9
-	VLD1R (R7), [V12.D2]
-	ADD R8<<3, R7, R7
-	FMOVQ 0(R9), F13
-	FMOVQ 16(R9), F14
-	FMOVQ 32(R9), F15
-	FMOVQ 48(R9), F16
-	ADD R10<<3, R9, R9
+	MOVD 0(R8), R8
+	MOVD points+104(FP), R9
+	MOVD 24(R9), R9
+	ADD R3<<3, R8, R8
+	MOVD R4, R10
+	VLD1R (R8), [V12.D2]
+	ADD R9<<3, R8, R8
+	FMOVQ 0(R10), F13
+	FMOVQ 16(R10), F14
+	FMOVQ 32(R10), F15
+	FMOVQ 48(R10), F16
+	ADD R7<<3, R10, R10
 	WORD $0x4eedd58d // fsub v13.2d, v12.2d, v13.2d
 	WORD $0x4eeed58e // fsub v14.2d, v12.2d, v14.2d
 	WORD $0x4eefd58f // fsub v15.2d, v12.2d, v15.2d
@@ -1369,13 +1376,13 @@ label48:
 	PCALIGN $16
 
 label50:
-	VLD1R (R7), [V16.D2]
-	ADD R8<<3, R7, R7
-	FMOVQ 0(R9), F17
-	FMOVQ 16(R9), F18
-	FMOVQ 32(R9), F19
-	FMOVQ 48(R9), F20
-	ADD R10<<3, R9, R9
+	VLD1R (R8), [V16.D2]
+	ADD R9<<3, R8, R8
+	FMOVQ 0(R10), F17
+	FMOVQ 16(R10), F18
+	FMOVQ 32(R10), F19
+	FMOVQ 48(R10), F20
+	ADD R7<<3, R10, R10
 	WORD $0x4ef1d611 // fsub v17.2d, v16.2d, v17.2d
 	WORD $0x4ef2d612 // fsub v18.2d, v16.2d, v18.2d
 	WORD $0x4ef3d613 // fsub v19.2d, v16.2d, v19.2d
@@ -1402,8 +1409,8 @@ label49:
 	VSUB V18.D2, V1.D2, V1.D2
 	VSUB V19.D2, V2.D2, V2.D2
 	VSUB V16.D2, V3.D2, V3.D2
-	ADD $8, R5, R7
-	VLD1R (R7), [V16.D2]
+	ADD $8, R5, R8
+	VLD1R (R8), [V16.D2]
 	WORD $0x6eede611 // fcmgt v17.2d, v16.2d, v13.2d
 	WORD $0x6eeee612 // fcmgt v18.2d, v16.2d, v14.2d
 	WORD $0x6eefe613 // fcmgt v19.2d, v16.2d, v15.2d
@@ -1412,8 +1419,8 @@ label49:
 	VSUB V18.D2, V5.D2, V5.D2
 	VSUB V19.D2, V6.D2, V6.D2
 	VSUB V16.D2, V7.D2, V7.D2
-	ADD $16, R5, R7
-	VLD1R (R7), [V16.D2]
+	ADD $16, R5, R8
+	VLD1R (R8), [V16.D2]
 	WORD $0x6eede60d // fcmgt v13.2d, v16.2d, v13.2d
 	WORD $0x6eeee60e // fcmgt v14.2d, v16.2d, v14.2d
 	WORD $0x6eefe60f // fcmgt v15.2d, v16.2d, v15.2d
@@ -1527,31 +1534,32 @@ label52:
 	VMOVI $0, V9.B16
 	VMOVI $0, V10.B16
 	VMOVI $0, V11.B16
+	MOVD queries+96(FP), R6
+	MOVD 0(R6), R6
+	MOVD queries+96(FP), R7
+	MOVD 24(R7), R7
+	LSL $3, R4, R4
+	ADD R4<<3, R6, R4
 	ADD $8, R3, R6
 	CMP R6, R3
 	BGE label53
 
 label54:
-	MOVD points+104(FP), R7
-	MOVD 0(R7), R7
 	MOVD points+104(FP), R8
-	MOVD 24(R8), R8
-	ADD R3<<3, R7, R7
-	MOVD queries+96(FP), R9
-	MOVD 0(R9), R9
-	MOVD queries+96(FP), R10
-	MOVD 24(R10), R10
-	LSL $3, R4, R11
-	ADD R11<<3, R9, R9
+	MOVD 0(R8), R8
+	MOVD points+104(FP), R9
+	MOVD 24(R9), R9
+	ADD R3<<3, R8, R8
+	MOVD R4, R10
 	MOVD points+104(FP), R11
 	MOVD 48(R11), R11
-	VLD1R (R7), [V12.D2]
-	ADD R8<<3, R7, R7
-	FMOVQ 0(R9), F13
-	FMOVQ 16(R9), F14
-	FMOVQ 32(R9), F15
-	FMOVQ 48(R9), F16
-	ADD R10<<3, R9, R9
+	VLD1R (R8), [V12.D2]
+	ADD R9<<3, R8, R8
+	FMOVQ 0(R10), F13
+	FMOVQ 16(R10), F14
+	FMOVQ 32(R10), F15
+	FMOVQ 48(R10), F16
+	ADD R7<<3, R10, R10
 	WORD $0x4eedd58d // fsub v13.2d, v12.2d, v13.2d
 	WORD $0x4eeed58e // fsub v14.2d, v12.2d, v14.2d
 	WORD $0x4eefd58f // fsub v15.2d, v12.2d, v15.2d
@@ -1581,13 +1589,13 @@ label54:
 	PCALIGN $16
 
 label56:
-	VLD1R (R7), [V16.D2]
-	ADD R8<<3, R7, R7
-	FMOVQ 0(R9), F17
-	FMOVQ 16(R9), F18
-	FMOVQ 32(R9), F19
-	FMOVQ 48(R9), F20
-	ADD R10<<3, R9, R9
+	VLD1R (R8), [V16.D2]
+	ADD R9<<3, R8, R8
+	FMOVQ 0(R10), F17
+	FMOVQ 16(R10), F18
+	FMOVQ 32(R10), F19
+	FMOVQ 48(R10), F20
+	ADD R7<<3, R10, R10
 	WORD $0x4ef1d611 // fsub v17.2d, v16.2d, v17.2d
 	WORD $0x4ef2d612 // fsub v18.2d, v16.2d, v18.2d
 	WORD $0x4ef3d613 // fsub v19.2d, v16.2d, v19.2d
@@ -1628,8 +1636,8 @@ label55:
 	VSUB V18.D2, V1.D2, V1.D2
 	VSUB V19.D2, V2.D2, V2.D2
 	VSUB V16.D2, V3.D2, V3.D2
-	ADD $8, R5, R7
-	VLD1R (R7), [V16.D2]
+	ADD $8, R5, R8
+	VLD1R (R8), [V16.D2]
 	WORD $0x6eede611 // fcmgt v17.2d, v16.2d, v13.2d
 	WORD $0x6eeee612 // fcmgt v18.2d, v16.2d, v14.2d
 	WORD $0x6eefe613 // fcmgt v19.2d, v16.2d, v15.2d
@@ -1638,8 +1646,8 @@ label55:
 	VSUB V18.D2, V5.D2, V5.D2
 	VSUB V19.D2, V6.D2, V6.D2
 	VSUB V16.D2, V7.D2, V7.D2
-	ADD $16, R5, R7
-	VLD1R (R7), [V16.D2]
+	ADD $16, R5, R8
+	VLD1R (R8), [V16.D2]
 	WORD $0x6eede60d // fcmgt v13.2d, v16.2d, v13.2d
 	WORD $0x6eeee60e // fcmgt v14.2d, v16.2d, v14.2d
 	WORD $0x6eefe60f // fcmgt v15.2d, v16.2d, v15.2d
@@ -1759,29 +1767,30 @@ label60:
 	VMOVI $0, V9.B16
 	VMOVI $0, V10.B16
 	VMOVI $0, V11.B16
+	MOVD queries+96(FP), R6
+	MOVD 0(R6), R6
+	MOVD queries+96(FP), R7
+	MOVD 24(R7), R7
+	LSL $3, R4, R4
+	ADD R4<<3, R6, R4
 	ADD $8, R3, R6
 	CMP R6, R3
 	BGE label61
 
 label62:
-	MOVD points+104(FP), R7
-	MOVD 0(R7), R7
 	MOVD points+104(FP), R8
-	MOVD 24(R8), R8
-	ADD R3<<3, R7, R7
-	MOVD queries+96(FP), R9
-	MOVD 0(R9), R9
-	MOVD queries+96(FP), R10
-	MOVD 24(R10), R10
-	LSL $3, R4, R11
-	ADD R11<<3, R9, R9
-	VLD1R (R7), [V12.D2]
-	ADD R8<<3, R7, R7
-	FMOVQ 0(R9), F13
-	FMOVQ 16(R9), F14
-	FMOVQ 32(R9), F15
-	FMOVQ 48(R9), F16
-	ADD R10<<3, R9, R9
+	MOVD 0(R8), R8
+	MOVD points+104(FP), R9
+	MOVD 24(R9), R9
+	ADD R3<<3, R8, R8
+	MOVD R4, R10
+	VLD1R (R8), [V12.D2]
+	ADD R9<<3, R8, R8
+	FMOVQ 0(R10), F13
+	FMOVQ 16(R10), F14
+	FMOVQ 32(R10), F15
+	FMOVQ 48(R10), F16
+	ADD R7<<3, R10, R10
 	WORD $0x4eedd58d // fsub v13.2d, v12.2d, v13.2d
 	WORD $0x4eeed58e // fsub v14.2d, v12.2d, v14.2d
 	WORD $0x4eefd58f // fsub v15.2d, v12.2d, v15.2d
@@ -1797,13 +1806,13 @@ label62:
 	PCALIGN $16
 
 label64:
-	VLD1R (R7), [V16.D2]
-	ADD R8<<3, R7, R7
-	FMOVQ 0(R9), F17
-	FMOVQ 16(R9), F18
-	FMOVQ 32(R9), F19
-	FMOVQ 48(R9), F20
-	ADD R10<<3, R9, R9
+	VLD1R (R8), [V16.D2]
+	ADD R9<<3, R8, R8
+	FMOVQ 0(R10), F17
+	FMOVQ 16(R10), F18
+	FMOVQ 32(R10), F19
+	FMOVQ 48(R10), F20
+	ADD R7<<3, R10, R10
 	WORD $0x4ef1d611 // fsub v17.2d, v16.2d, v17.2d
 	WORD $0x4ef2d612 // fsub v18.2d, v16.2d, v18.2d
 	WORD $0x4ef3d613 // fsub v19.2d, v16.2d, v19.2d
@@ -1830,8 +1839,8 @@ label63:
 	VSUB V18.D2, V1.D2, V1.D2
 	VSUB V19.D2, V2.D2, V2.D2
 	VSUB V16.D2, V3.D2, V3.D2
-	ADD $8, R5, R7
-	VLD1R (R7), [V16.D2]
+	ADD $8, R5, R8
+	VLD1R (R8), [V16.D2]
 	WORD $0x6eede611 // fcmgt v17.2d, v16.2d, v13.2d
 	WORD $0x6eeee612 // fcmgt v18.2d, v16.2d, v14.2d
 	WORD $0x6eefe613 // fcmgt v19.2d, v16.2d, v15.2d
@@ -1840,8 +1849,8 @@ label63:
 	VSUB V18.D2, V5.D2, V5.D2
 	VSUB V19.D2, V6.D2, V6.D2
 	VSUB V16.D2, V7.D2, V7.D2
-	ADD $16, R5, R7
-	VLD1R (R7), [V16.D2]
+	ADD $16, R5, R8
+	VLD1R (R8), [V16.D2]
 	WORD $0x6eede60d // fcmgt v13.2d, v16.2d, v13.2d
 	WORD $0x6eeee60e // fcmgt v14.2d, v16.2d, v14.2d
 	WORD $0x6eefe60f // fcmgt v15.2d, v16.2d, v15.2d
@@ -1955,31 +1964,32 @@ label66:
 	VMOVI $0, V9.B16
 	VMOVI $0, V10.B16
 	VMOVI $0, V11.B16
+	MOVD queries+96(FP), R6
+	MOVD 0(R6), R6
+	MOVD queries+96(FP), R7
+	MOVD 24(R7), R7
+	LSL $3, R4, R4
+	ADD R4<<3, R6, R4
 	ADD $8, R3, R6
 	CMP R6, R3
 	BGE label67
 
 label68:
-	MOVD points+104(FP), R7
-	MOVD 0(R7), R7
 	MOVD points+104(FP), R8
-	MOVD 24(R8), R8
-	ADD R3<<3, R7, R7
-	MOVD queries+96(FP), R9
-	MOVD 0(R9), R9
-	MOVD queries+96(FP), R10
-	MOVD 24(R10), R10
-	LSL $3, R4, R11
-	ADD R11<<3, R9, R9
+	MOVD 0(R8), R8
+	MOVD points+104(FP), R9
+	MOVD 24(R9), R9
+	ADD R3<<3, R8, R8
+	MOVD R4, R10
 	MOVD points+104(FP), R11
 	MOVD 48(R11), R11
-	VLD1R (R7), [V12.D2]
-	ADD R8<<3, R7, R7
-	FMOVQ 0(R9), F13
-	FMOVQ 16(R9), F14
-	FMOVQ 32(R9), F15
-	FMOVQ 48(R9), F16
-	ADD R10<<3, R9, R9
+	VLD1R (R8), [V12.D2]
+	ADD R9<<3, R8, R8
+	FMOVQ 0(R10), F13
+	FMOVQ 16(R10), F14
+	FMOVQ 32(R10), F15
+	FMOVQ 48(R10), F16
+	ADD R7<<3, R10, R10
 	WORD $0x4eedd58d // fsub v13.2d, v12.2d, v13.2d
 	WORD $0x4eeed58e // fsub v14.2d, v12.2d, v14.2d
 	WORD $0x4eefd58f // fsub v15.2d, v12.2d, v15.2d
@@ -2009,13 +2019,13 @@ label68:
 	PCALIGN $16
 
 label70:
-	VLD1R (R7), [V16.D2]
-	ADD R8<<3, R7, R7
-	FMOVQ 0(R9), F17
-	FMOVQ 16(R9), F18
-	FMOVQ 32(R9), F19
-	FMOVQ 48(R9), F20
-	ADD R10<<3, R9, R9
+	VLD1R (R8), [V16.D2]
+	ADD R9<<3, R8, R8
+	FMOVQ 0(R10), F17
+	FMOVQ 16(R10), F18
+	FMOVQ 32(R10), F19
+	FMOVQ 48(R10), F20
+	ADD R7<<3, R10, R10
 	WORD $0x4ef1d611 // fsub v17.2d, v16.2d, v17.2d
 	WORD $0x4ef2d612 // fsub v18.2d, v16.2d, v18.2d
 	WORD $0x4ef3d613 // fsub v19.2d, v16.2d, v19.2d
@@ -2056,8 +2066,8 @@ label69:
 	VSUB V18.D2, V1.D2, V1.D2
 	VSUB V19.D2, V2.D2, V2.D2
 	VSUB V16.D2, V3.D2, V3.D2
-	ADD $8, R5, R7
-	VLD1R (R7), [V16.D2]
+	ADD $8, R5, R8
+	VLD1R (R8), [V16.D2]
 	WORD $0x6eede611 // fcmgt v17.2d, v16.2d, v13.2d
 	WORD $0x6eeee612 // fcmgt v18.2d, v16.2d, v14.2d
 	WORD $0x6eefe613 // fcmgt v19.2d, v16.2d, v15.2d
@@ -2066,8 +2076,8 @@ label69:
 	VSUB V18.D2, V5.D2, V5.D2
 	VSUB V19.D2, V6.D2, V6.D2
 	VSUB V16.D2, V7.D2, V7.D2
-	ADD $16, R5, R7
-	VLD1R (R7), [V16.D2]
+	ADD $16, R5, R8
+	VLD1R (R8), [V16.D2]
 	WORD $0x6eede60d // fcmgt v13.2d, v16.2d, v13.2d
 	WORD $0x6eeee60e // fcmgt v14.2d, v16.2d, v14.2d
 	WORD $0x6eefe60f // fcmgt v15.2d, v16.2d, v15.2d

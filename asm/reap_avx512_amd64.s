@@ -378,30 +378,30 @@ label16:
 	SARQ $0x20, DI
 	SHLQ $0x20, SI
 	SARQ $0x1d, SI
+	MOVQ queries+32(FP), R8
+	MOVQ (R8), R8
+	MOVQ queries+32(FP), R9
+	MOVQ 24(R9), R9
+	SHLQ $0x03, DI
+	LEAQ (R8)(DI*8), DI
 	LEAQ 8(SI), R8
 	CMPQ SI, R8
 	JGE  label17
 
 label18:
-	MOVQ         points+40(FP), R9
-	MOVQ         (R9), R9
 	MOVQ         points+40(FP), R10
-	MOVQ         24(R10), R10
-	LEAQ         (R9)(SI*8), R9
-	MOVQ         queries+32(FP), R11
-	MOVQ         (R11), R11
-	MOVQ         queries+32(FP), R12
-	MOVQ         24(R12), R12
-	MOVQ         DI, R13
-	SHLQ         $0x03, R13
-	LEAQ         (R11)(R13*8), R11
-	VBROADCASTSD (R9), Z2
-	VBROADCASTSD 8(R9), Z3
-	VBROADCASTSD 16(R9), Z4
-	VBROADCASTSD 24(R9), Z5
-	LEAQ         (R9)(R10*8), R9
-	VMOVUPD      (R11), Z6
-	LEAQ         (R11)(R12*8), R11
+	MOVQ         (R10), R10
+	MOVQ         points+40(FP), R11
+	MOVQ         24(R11), R11
+	LEAQ         (R10)(SI*8), R10
+	MOVQ         DI, R12
+	VBROADCASTSD (R10), Z2
+	VBROADCASTSD 8(R10), Z3
+	VBROADCASTSD 16(R10), Z4
+	VBROADCASTSD 24(R10), Z5
+	LEAQ         (R10)(R11*8), R10
+	VMOVUPD      (R12), Z6
+	LEAQ         (R12)(R9*8), R12
 	VSUBPD       Z6, Z2, Z2
 	VSUBPD       Z6, Z3, Z3
 	VSUBPD       Z6, Z4, Z4
@@ -417,13 +417,13 @@ label18:
 	PCALIGN      $0x20
 
 label20:
-	VBROADCASTSD (R9), Z6
-	VBROADCASTSD 8(R9), Z7
-	VBROADCASTSD 16(R9), Z8
-	VBROADCASTSD 24(R9), Z9
-	LEAQ         (R9)(R10*8), R9
-	VMOVUPD      (R11), Z10
-	LEAQ         (R11)(R12*8), R11
+	VBROADCASTSD (R10), Z6
+	VBROADCASTSD 8(R10), Z7
+	VBROADCASTSD 16(R10), Z8
+	VBROADCASTSD 24(R10), Z9
+	LEAQ         (R10)(R11*8), R10
+	VMOVUPD      (R12), Z10
+	LEAQ         (R12)(R9*8), R12
 	VSUBPD       Z10, Z6, Z6
 	VSUBPD       Z10, Z7, Z7
 	VSUBPD       Z10, Z8, Z8
@@ -442,33 +442,33 @@ label20:
 
 label19:
 	VCMPPD        $0x11, Z0, Z2, K1
-	KMOVB         K1, R9
+	KMOVB         K1, R10
 	VMAXPD        Z1, Z2, Z2
 	VCOMPRESSPD.Z Z2, K1, Z2
 	VMOVUPD       Z2, (CX)(AX*8)
-	POPCNTQ       R9, R9
-	ADDQ          R9, AX
+	POPCNTQ       R10, R10
+	ADDQ          R10, AX
 	VCMPPD        $0x11, Z0, Z3, K1
-	KMOVB         K1, R9
+	KMOVB         K1, R10
 	VMAXPD        Z1, Z3, Z2
 	VCOMPRESSPD.Z Z2, K1, Z2
 	VMOVUPD       Z2, (CX)(AX*8)
-	POPCNTQ       R9, R9
-	ADDQ          R9, AX
+	POPCNTQ       R10, R10
+	ADDQ          R10, AX
 	VCMPPD        $0x11, Z0, Z4, K1
-	KMOVB         K1, R9
+	KMOVB         K1, R10
 	VMAXPD        Z1, Z4, Z2
 	VCOMPRESSPD.Z Z2, K1, Z2
 	VMOVUPD       Z2, (CX)(AX*8)
-	POPCNTQ       R9, R9
-	ADDQ          R9, AX
+	POPCNTQ       R10, R10
+	ADDQ          R10, AX
 	VCMPPD        $0x11, Z0, Z5, K1
-	KMOVB         K1, R9
+	KMOVB         K1, R10
 	VMAXPD        Z1, Z5, Z2
 	VCOMPRESSPD.Z Z2, K1, Z2
 	VMOVUPD       Z2, (CX)(AX*8)
-	POPCNTQ       R9, R9
-	ADDQ          R9, AX
+	POPCNTQ       R10, R10
+	ADDQ          R10, AX
 	ADDQ          $+4, SI
 	CMPQ          SI, R8
 	JLT           label18
@@ -975,32 +975,32 @@ label30:
 	SARQ $0x20, DI
 	SHLQ $0x20, SI
 	SARQ $0x1d, SI
+	MOVQ queries+32(FP), R8
+	MOVQ (R8), R8
+	MOVQ queries+32(FP), R9
+	MOVQ 24(R9), R9
+	SHLQ $0x03, DI
+	LEAQ (R8)(DI*8), DI
 	LEAQ 8(SI), R8
 	CMPQ SI, R8
 	JGE  label31
 
 label32:
-	MOVQ         points+40(FP), R9
-	MOVQ         (R9), R9
 	MOVQ         points+40(FP), R10
-	MOVQ         24(R10), R10
-	LEAQ         (R9)(SI*8), R9
-	MOVQ         queries+32(FP), R11
-	MOVQ         (R11), R11
-	MOVQ         queries+32(FP), R12
-	MOVQ         24(R12), R12
-	MOVQ         DI, R13
-	SHLQ         $0x03, R13
-	LEAQ         (R11)(R13*8), R11
+	MOVQ         (R10), R10
+	MOVQ         points+40(FP), R11
+	MOVQ         24(R11), R11
+	LEAQ         (R10)(SI*8), R10
+	MOVQ         DI, R12
 	MOVQ         points+40(FP), R13
 	MOVQ         48(R13), R13
-	VBROADCASTSD (R9), Z2
-	VBROADCASTSD 8(R9), Z3
-	VBROADCASTSD 16(R9), Z4
-	VBROADCASTSD 24(R9), Z5
-	LEAQ         (R9)(R10*8), R9
-	VMOVUPD      (R11), Z6
-	LEAQ         (R11)(R12*8), R11
+	VBROADCASTSD (R10), Z2
+	VBROADCASTSD 8(R10), Z3
+	VBROADCASTSD 16(R10), Z4
+	VBROADCASTSD 24(R10), Z5
+	LEAQ         (R10)(R11*8), R10
+	VMOVUPD      (R12), Z6
+	LEAQ         (R12)(R9*8), R12
 	VSUBPD       Z6, Z2, Z2
 	VANDPD.BCST  constants<>+0(SB), Z2, Z2
 	VBROADCASTSD (R13), Z7
@@ -1033,13 +1033,13 @@ label32:
 	PCALIGN      $0x20
 
 label34:
-	VBROADCASTSD (R9), Z6
-	VBROADCASTSD 8(R9), Z7
-	VBROADCASTSD 16(R9), Z8
-	VBROADCASTSD 24(R9), Z9
-	LEAQ         (R9)(R10*8), R9
-	VMOVUPD      (R11), Z10
-	LEAQ         (R11)(R12*8), R11
+	VBROADCASTSD (R10), Z6
+	VBROADCASTSD 8(R10), Z7
+	VBROADCASTSD 16(R10), Z8
+	VBROADCASTSD 24(R10), Z9
+	LEAQ         (R10)(R11*8), R10
+	VMOVUPD      (R12), Z10
+	LEAQ         (R12)(R9*8), R12
 	VSUBPD       Z10, Z6, Z6
 	VANDPD.BCST  constants<>+0(SB), Z6, Z6
 	VBROADCASTSD (R13), Z11
@@ -1075,33 +1075,33 @@ label34:
 
 label33:
 	VCMPPD        $0x11, Z0, Z2, K1
-	KMOVB         K1, R9
+	KMOVB         K1, R10
 	VMAXPD        Z1, Z2, Z2
 	VCOMPRESSPD.Z Z2, K1, Z2
 	VMOVUPD       Z2, (CX)(AX*8)
-	POPCNTQ       R9, R9
-	ADDQ          R9, AX
+	POPCNTQ       R10, R10
+	ADDQ          R10, AX
 	VCMPPD        $0x11, Z0, Z3, K1
-	KMOVB         K1, R9
+	KMOVB         K1, R10
 	VMAXPD        Z1, Z3, Z2
 	VCOMPRESSPD.Z Z2, K1, Z2
 	VMOVUPD       Z2, (CX)(AX*8)
-	POPCNTQ       R9, R9
-	ADDQ          R9, AX
+	POPCNTQ       R10, R10
+	ADDQ          R10, AX
 	VCMPPD        $0x11, Z0, Z4, K1
-	KMOVB         K1, R9
+	KMOVB         K1, R10
 	VMAXPD        Z1, Z4, Z2
 	VCOMPRESSPD.Z Z2, K1, Z2
 	VMOVUPD       Z2, (CX)(AX*8)
-	POPCNTQ       R9, R9
-	ADDQ          R9, AX
+	POPCNTQ       R10, R10
+	ADDQ          R10, AX
 	VCMPPD        $0x11, Z0, Z5, K1
-	KMOVB         K1, R9
+	KMOVB         K1, R10
 	VMAXPD        Z1, Z5, Z2
 	VCOMPRESSPD.Z Z2, K1, Z2
 	VMOVUPD       Z2, (CX)(AX*8)
-	POPCNTQ       R9, R9
-	ADDQ          R9, AX
+	POPCNTQ       R10, R10
+	ADDQ          R10, AX
 	ADDQ          $+4, SI
 	CMPQ          SI, R8
 	JLT           label32
@@ -1138,30 +1138,30 @@ label40:
 	SARQ $0x20, DI
 	SHLQ $0x20, SI
 	SARQ $0x1d, SI
+	MOVQ queries+32(FP), R8
+	MOVQ (R8), R8
+	MOVQ queries+32(FP), R9
+	MOVQ 24(R9), R9
+	SHLQ $0x03, DI
+	LEAQ (R8)(DI*8), DI
 	LEAQ 8(SI), R8
 	CMPQ SI, R8
 	JGE  label41
 
 label42:
-	MOVQ         points+40(FP), R9
-	MOVQ         (R9), R9
 	MOVQ         points+40(FP), R10
-	MOVQ         24(R10), R10
-	LEAQ         (R9)(SI*8), R9
-	MOVQ         queries+32(FP), R11
-	MOVQ         (R11), R11
-	MOVQ         queries+32(FP), R12
-	MOVQ         24(R12), R12
-	MOVQ         DI, R13
-	SHLQ         $0x03, R13
-	LEAQ         (R11)(R13*8), R11
-	VBROADCASTSD (R9), Z2
-	VBROADCASTSD 8(R9), Z3
-	VBROADCASTSD 16(R9), Z4
-	VBROADCASTSD 24(R9), Z5
-	LEAQ         (R9)(R10*8), R9
-	VMOVUPD      (R11), Z6
-	LEAQ         (R11)(R12*8), R11
+	MOVQ         (R10), R10
+	MOVQ         points+40(FP), R11
+	MOVQ         24(R11), R11
+	LEAQ         (R10)(SI*8), R10
+	MOVQ         DI, R12
+	VBROADCASTSD (R10), Z2
+	VBROADCASTSD 8(R10), Z3
+	VBROADCASTSD 16(R10), Z4
+	VBROADCASTSD 24(R10), Z5
+	LEAQ         (R10)(R11*8), R10
+	VMOVUPD      (R12), Z6
+	LEAQ         (R12)(R9*8), R12
 	VSUBPD       Z6, Z2, Z2
 	VSUBPD       Z6, Z3, Z3
 	VSUBPD       Z6, Z4, Z4
@@ -1177,13 +1177,13 @@ label42:
 	PCALIGN      $0x20
 
 label44:
-	VBROADCASTSD (R9), Z6
-	VBROADCASTSD 8(R9), Z7
-	VBROADCASTSD 16(R9), Z8
-	VBROADCASTSD 24(R9), Z9
-	LEAQ         (R9)(R10*8), R9
-	VMOVUPD      (R11), Z10
-	LEAQ         (R11)(R12*8), R11
+	VBROADCASTSD (R10), Z6
+	VBROADCASTSD 8(R10), Z7
+	VBROADCASTSD 16(R10), Z8
+	VBROADCASTSD 24(R10), Z9
+	LEAQ         (R10)(R11*8), R10
+	VMOVUPD      (R12), Z10
+	LEAQ         (R12)(R9*8), R12
 	VSUBPD       Z10, Z6, Z6
 	VSUBPD       Z10, Z7, Z7
 	VSUBPD       Z10, Z8, Z8
@@ -1202,33 +1202,33 @@ label44:
 
 label43:
 	VCMPPD        $0x11, Z0, Z2, K1
-	KMOVB         K1, R9
+	KMOVB         K1, R10
 	VMAXPD        Z1, Z2, Z2
 	VCOMPRESSPD.Z Z2, K1, Z2
 	VMOVUPD       Z2, (CX)(AX*8)
-	POPCNTQ       R9, R9
-	ADDQ          R9, AX
+	POPCNTQ       R10, R10
+	ADDQ          R10, AX
 	VCMPPD        $0x11, Z0, Z3, K1
-	KMOVB         K1, R9
+	KMOVB         K1, R10
 	VMAXPD        Z1, Z3, Z2
 	VCOMPRESSPD.Z Z2, K1, Z2
 	VMOVUPD       Z2, (CX)(AX*8)
-	POPCNTQ       R9, R9
-	ADDQ          R9, AX
+	POPCNTQ       R10, R10
+	ADDQ          R10, AX
 	VCMPPD        $0x11, Z0, Z4, K1
-	KMOVB         K1, R9
+	KMOVB         K1, R10
 	VMAXPD        Z1, Z4, Z2
 	VCOMPRESSPD.Z Z2, K1, Z2
 	VMOVUPD       Z2, (CX)(AX*8)
-	POPCNTQ       R9, R9
-	ADDQ          R9, AX
+	POPCNTQ       R10, R10
+	ADDQ          R10, AX
 	VCMPPD        $0x11, Z0, Z5, K1
-	KMOVB         K1, R9
+	KMOVB         K1, R10
 	VMAXPD        Z1, Z5, Z2
 	VCOMPRESSPD.Z Z2, K1, Z2
 	VMOVUPD       Z2, (CX)(AX*8)
-	POPCNTQ       R9, R9
-	ADDQ          R9, AX
+	POPCNTQ       R10, R10
+	ADDQ          R10, AX
 	ADDQ          $+4, SI
 	CMPQ          SI, R8
 	JLT           label42
@@ -1255,32 +1255,32 @@ label46:
 	SARQ $0x20, DI
 	SHLQ $0x20, SI
 	SARQ $0x1d, SI
+	MOVQ queries+32(FP), R8
+	MOVQ (R8), R8
+	MOVQ queries+32(FP), R9
+	MOVQ 24(R9), R9
+	SHLQ $0x03, DI
+	LEAQ (R8)(DI*8), DI
 	LEAQ 8(SI), R8
 	CMPQ SI, R8
 	JGE  label47
 
 label48:
-	MOVQ         points+40(FP), R9
-	MOVQ         (R9), R9
 	MOVQ         points+40(FP), R10
-	MOVQ         24(R10), R10
-	LEAQ         (R9)(SI*8), R9
-	MOVQ         queries+32(FP), R11
-	MOVQ         (R11), R11
-	MOVQ         queries+32(FP), R12
-	MOVQ         24(R12), R12
-	MOVQ         DI, R13
-	SHLQ         $0x03, R13
-	LEAQ         (R11)(R13*8), R11
+	MOVQ         (R10), R10
+	MOVQ         points+40(FP), R11
+	MOVQ         24(R11), R11
+	LEAQ         (R10)(SI*8), R10
+	MOVQ         DI, R12
 	MOVQ         points+40(FP), R13
 	MOVQ         48(R13), R13
-	VBROADCASTSD (R9), Z2
-	VBROADCASTSD 8(R9), Z3
-	VBROADCASTSD 16(R9), Z4
-	VBROADCASTSD 24(R9), Z5
-	LEAQ         (R9)(R10*8), R9
-	VMOVUPD      (R11), Z6
-	LEAQ         (R11)(R12*8), R11
+	VBROADCASTSD (R10), Z2
+	VBROADCASTSD 8(R10), Z3
+	VBROADCASTSD 16(R10), Z4
+	VBROADCASTSD 24(R10), Z5
+	LEAQ         (R10)(R11*8), R10
+	VMOVUPD      (R12), Z6
+	LEAQ         (R12)(R9*8), R12
 	VSUBPD       Z6, Z2, Z2
 	VANDPD.BCST  constants<>+0(SB), Z2, Z2
 	VBROADCASTSD (R13), Z7
@@ -1313,13 +1313,13 @@ label48:
 	PCALIGN      $0x20
 
 label50:
-	VBROADCASTSD (R9), Z6
-	VBROADCASTSD 8(R9), Z7
-	VBROADCASTSD 16(R9), Z8
-	VBROADCASTSD 24(R9), Z9
-	LEAQ         (R9)(R10*8), R9
-	VMOVUPD      (R11), Z10
-	LEAQ         (R11)(R12*8), R11
+	VBROADCASTSD (R10), Z6
+	VBROADCASTSD 8(R10), Z7
+	VBROADCASTSD 16(R10), Z8
+	VBROADCASTSD 24(R10), Z9
+	LEAQ         (R10)(R11*8), R10
+	VMOVUPD      (R12), Z10
+	LEAQ         (R12)(R9*8), R12
 	VSUBPD       Z10, Z6, Z6
 	VANDPD.BCST  constants<>+0(SB), Z6, Z6
 	VBROADCASTSD (R13), Z11
@@ -1355,33 +1355,33 @@ label50:
 
 label49:
 	VCMPPD        $0x11, Z0, Z2, K1
-	KMOVB         K1, R9
+	KMOVB         K1, R10
 	VMAXPD        Z1, Z2, Z2
 	VCOMPRESSPD.Z Z2, K1, Z2
 	VMOVUPD       Z2, (CX)(AX*8)
-	POPCNTQ       R9, R9
-	ADDQ          R9, AX
+	POPCNTQ       R10, R10
+	ADDQ          R10, AX
 	VCMPPD        $0x11, Z0, Z3, K1
-	KMOVB         K1, R9
+	KMOVB         K1, R10
 	VMAXPD        Z1, Z3, Z2
 	VCOMPRESSPD.Z Z2, K1, Z2
 	VMOVUPD       Z2, (CX)(AX*8)
-	POPCNTQ       R9, R9
-	ADDQ          R9, AX
+	POPCNTQ       R10, R10
+	ADDQ          R10, AX
 	VCMPPD        $0x11, Z0, Z4, K1
-	KMOVB         K1, R9
+	KMOVB         K1, R10
 	VMAXPD        Z1, Z4, Z2
 	VCOMPRESSPD.Z Z2, K1, Z2
 	VMOVUPD       Z2, (CX)(AX*8)
-	POPCNTQ       R9, R9
-	ADDQ          R9, AX
+	POPCNTQ       R10, R10
+	ADDQ          R10, AX
 	VCMPPD        $0x11, Z0, Z5, K1
-	KMOVB         K1, R9
+	KMOVB         K1, R10
 	VMAXPD        Z1, Z5, Z2
 	VCOMPRESSPD.Z Z2, K1, Z2
 	VMOVUPD       Z2, (CX)(AX*8)
-	POPCNTQ       R9, R9
-	ADDQ          R9, AX
+	POPCNTQ       R10, R10
+	ADDQ          R10, AX
 	ADDQ          $+4, SI
 	CMPQ          SI, R8
 	JLT           label48
@@ -1414,30 +1414,30 @@ label54:
 	SARQ $0x20, DI
 	SHLQ $0x20, SI
 	SARQ $0x1d, SI
+	MOVQ queries+32(FP), R8
+	MOVQ (R8), R8
+	MOVQ queries+32(FP), R9
+	MOVQ 24(R9), R9
+	SHLQ $0x03, DI
+	LEAQ (R8)(DI*8), DI
 	LEAQ 8(SI), R8
 	CMPQ SI, R8
 	JGE  label55
 
 label56:
-	MOVQ         points+40(FP), R9
-	MOVQ         (R9), R9
 	MOVQ         points+40(FP), R10
-	MOVQ         24(R10), R10
-	LEAQ         (R9)(SI*8), R9
-	MOVQ         queries+32(FP), R11
-	MOVQ         (R11), R11
-	MOVQ         queries+32(FP), R12
-	MOVQ         24(R12), R12
-	MOVQ         DI, R13
-	SHLQ         $0x03, R13
-	LEAQ         (R11)(R13*8), R11
-	VBROADCASTSD (R9), Z2
-	VBROADCASTSD 8(R9), Z3
-	VBROADCASTSD 16(R9), Z4
-	VBROADCASTSD 24(R9), Z5
-	LEAQ         (R9)(R10*8), R9
-	VMOVUPD      (R11), Z6
-	LEAQ         (R11)(R12*8), R11
+	MOVQ         (R10), R10
+	MOVQ         points+40(FP), R11
+	MOVQ         24(R11), R11
+	LEAQ         (R10)(SI*8), R10
+	MOVQ         DI, R12
+	VBROADCASTSD (R10), Z2
+	VBROADCASTSD 8(R10), Z3
+	VBROADCASTSD 16(R10), Z4
+	VBROADCASTSD 24(R10), Z5
+	LEAQ         (R10)(R11*8), R10
+	VMOVUPD      (R12), Z6
+	LEAQ         (R12)(R9*8), R12
 	VSUBPD       Z6, Z2, Z2
 	VSUBPD       Z6, Z3, Z3
 	VSUBPD       Z6, Z4, Z4
@@ -1453,13 +1453,13 @@ label56:
 	PCALIGN      $0x20
 
 label58:
-	VBROADCASTSD (R9), Z6
-	VBROADCASTSD 8(R9), Z7
-	VBROADCASTSD 16(R9), Z8
-	VBROADCASTSD 24(R9), Z9
-	LEAQ         (R9)(R10*8), R9
-	VMOVUPD      (R11), Z10
-	LEAQ         (R11)(R12*8), R11
+	VBROADCASTSD (R10), Z6
+	VBROADCASTSD 8(R10), Z7
+	VBROADCASTSD 16(R10), Z8
+	VBROADCASTSD 24(R10), Z9
+	LEAQ         (R10)(R11*8), R10
+	VMOVUPD      (R12), Z10
+	LEAQ         (R12)(R9*8), R12
 	VSUBPD       Z10, Z6, Z6
 	VSUBPD       Z10, Z7, Z7
 	VSUBPD       Z10, Z8, Z8
@@ -1478,33 +1478,33 @@ label58:
 
 label57:
 	VCMPPD        $0x11, Z0, Z2, K1
-	KMOVB         K1, R9
+	KMOVB         K1, R10
 	VMAXPD        Z1, Z2, Z2
 	VCOMPRESSPD.Z Z2, K1, Z2
 	VMOVUPD       Z2, (CX)(AX*8)
-	POPCNTQ       R9, R9
-	ADDQ          R9, AX
+	POPCNTQ       R10, R10
+	ADDQ          R10, AX
 	VCMPPD        $0x11, Z0, Z3, K1
-	KMOVB         K1, R9
+	KMOVB         K1, R10
 	VMAXPD        Z1, Z3, Z2
 	VCOMPRESSPD.Z Z2, K1, Z2
 	VMOVUPD       Z2, (CX)(AX*8)
-	POPCNTQ       R9, R9
-	ADDQ          R9, AX
+	POPCNTQ       R10, R10
+	ADDQ          R10, AX
 	VCMPPD        $0x11, Z0, Z4, K1
-	KMOVB         K1, R9
+	KMOVB         K1, R10
 	VMAXPD        Z1, Z4, Z2
 	VCOMPRESSPD.Z Z2, K1, Z2
 	VMOVUPD       Z2, (CX)(AX*8)
-	POPCNTQ       R9, R9
-	ADDQ          R9, AX
+	POPCNTQ       R10, R10
+	ADDQ          R10, AX
 	VCMPPD        $0x11, Z0, Z5, K1
-	KMOVB         K1, R9
+	KMOVB         K1, R10
 	VMAXPD        Z1, Z5, Z2
 	VCOMPRESSPD.Z Z2, K1, Z2
 	VMOVUPD       Z2, (CX)(AX*8)
-	POPCNTQ       R9, R9
-	ADDQ          R9, AX
+	POPCNTQ       R10, R10
+	ADDQ          R10, AX
 	ADDQ          $+4, SI
 	CMPQ          SI, R8
 	JLT           label56
@@ -1531,32 +1531,32 @@ label60:
 	SARQ $0x20, DI
 	SHLQ $0x20, SI
 	SARQ $0x1d, SI
+	MOVQ queries+32(FP), R8
+	MOVQ (R8), R8
+	MOVQ queries+32(FP), R9
+	MOVQ 24(R9), R9
+	SHLQ $0x03, DI
+	LEAQ (R8)(DI*8), DI
 	LEAQ 8(SI), R8
 	CMPQ SI, R8
 	JGE  label61
 
 label62:
-	MOVQ         points+40(FP), R9
-	MOVQ         (R9), R9
 	MOVQ         points+40(FP), R10
-	MOVQ         24(R10), R10
-	LEAQ         (R9)(SI*8), R9
-	MOVQ         queries+32(FP), R11
-	MOVQ         (R11), R11
-	MOVQ         queries+32(FP), R12
-	MOVQ         24(R12), R12
-	MOVQ         DI, R13
-	SHLQ         $0x03, R13
-	LEAQ         (R11)(R13*8), R11
+	MOVQ         (R10), R10
+	MOVQ         points+40(FP), R11
+	MOVQ         24(R11), R11
+	LEAQ         (R10)(SI*8), R10
+	MOVQ         DI, R12
 	MOVQ         points+40(FP), R13
 	MOVQ         48(R13), R13
-	VBROADCASTSD (R9), Z2
-	VBROADCASTSD 8(R9), Z3
-	VBROADCASTSD 16(R9), Z4
-	VBROADCASTSD 24(R9), Z5
-	LEAQ         (R9)(R10*8), R9
-	VMOVUPD      (R11), Z6
-	LEAQ         (R11)(R12*8), R11
+	VBROADCASTSD (R10), Z2
+	VBROADCASTSD 8(R10), Z3
+	VBROADCASTSD 16(R10), Z4
+	VBROADCASTSD 24(R10), Z5
+	LEAQ         (R10)(R11*8), R10
+	VMOVUPD      (R12), Z6
+	LEAQ         (R12)(R9*8), R12
 	VSUBPD       Z6, Z2, Z2
 	VANDPD.BCST  constants<>+0(SB), Z2, Z2
 	VBROADCASTSD (R13), Z7
@@ -1589,13 +1589,13 @@ label62:
 	PCALIGN      $0x20
 
 label64:
-	VBROADCASTSD (R9), Z6
-	VBROADCASTSD 8(R9), Z7
-	VBROADCASTSD 16(R9), Z8
-	VBROADCASTSD 24(R9), Z9
-	LEAQ         (R9)(R10*8), R9
-	VMOVUPD      (R11), Z10
-	LEAQ         (R11)(R12*8), R11
+	VBROADCASTSD (R10), Z6
+	VBROADCASTSD 8(R10), Z7
+	VBROADCASTSD 16(R10), Z8
+	VBROADCASTSD 24(R10), Z9
+	LEAQ         (R10)(R11*8), R10
+	VMOVUPD      (R12), Z10
+	LEAQ         (R12)(R9*8), R12
 	VSUBPD       Z10, Z6, Z6
 	VANDPD.BCST  constants<>+0(SB), Z6, Z6
 	VBROADCASTSD (R13), Z11
@@ -1631,33 +1631,33 @@ label64:
 
 label63:
 	VCMPPD        $0x11, Z0, Z2, K1
-	KMOVB         K1, R9
+	KMOVB         K1, R10
 	VMAXPD        Z1, Z2, Z2
 	VCOMPRESSPD.Z Z2, K1, Z2
 	VMOVUPD       Z2, (CX)(AX*8)
-	POPCNTQ       R9, R9
-	ADDQ          R9, AX
+	POPCNTQ       R10, R10
+	ADDQ          R10, AX
 	VCMPPD        $0x11, Z0, Z3, K1
-	KMOVB         K1, R9
+	KMOVB         K1, R10
 	VMAXPD        Z1, Z3, Z2
 	VCOMPRESSPD.Z Z2, K1, Z2
 	VMOVUPD       Z2, (CX)(AX*8)
-	POPCNTQ       R9, R9
-	ADDQ          R9, AX
+	POPCNTQ       R10, R10
+	ADDQ          R10, AX
 	VCMPPD        $0x11, Z0, Z4, K1
-	KMOVB         K1, R9
+	KMOVB         K1, R10
 	VMAXPD        Z1, Z4, Z2
 	VCOMPRESSPD.Z Z2, K1, Z2
 	VMOVUPD       Z2, (CX)(AX*8)
-	POPCNTQ       R9, R9
-	ADDQ          R9, AX
+	POPCNTQ       R10, R10
+	ADDQ          R10, AX
 	VCMPPD        $0x11, Z0, Z5, K1
-	KMOVB         K1, R9
+	KMOVB         K1, R10
 	VMAXPD        Z1, Z5, Z2
 	VCOMPRESSPD.Z Z2, K1, Z2
 	VMOVUPD       Z2, (CX)(AX*8)
-	POPCNTQ       R9, R9
-	ADDQ          R9, AX
+	POPCNTQ       R10, R10
+	ADDQ          R10, AX
 	ADDQ          $+4, SI
 	CMPQ          SI, R8
 	JLT           label62
@@ -2246,30 +2246,31 @@ label78:
 	SARQ $0x20, DI
 	SHLQ $0x20, SI
 	SARQ $0x1d, SI
-	LEAQ 8(SI), R8
-	CMPQ SI, R8
+	MOVQ queries+32(FP), R8
+	MOVQ (R8), R8
+	MOVQ queries+32(FP), R9
+	MOVQ 24(R9), R9
+	MOVQ DI, R10
+	SHLQ $0x03, R10
+	LEAQ (R8)(R10*8), R8
+	LEAQ 8(SI), R10
+	CMPQ SI, R10
 	JGE  label79
 
 label80:
-	MOVQ         points+40(FP), R9
-	MOVQ         (R9), R9
-	MOVQ         points+40(FP), R10
-	MOVQ         24(R10), R10
-	LEAQ         (R9)(SI*8), R9
-	MOVQ         queries+32(FP), R11
+	MOVQ         points+40(FP), R11
 	MOVQ         (R11), R11
-	MOVQ         queries+32(FP), R12
+	MOVQ         points+40(FP), R12
 	MOVQ         24(R12), R12
-	MOVQ         DI, R13
-	SHLQ         $0x03, R13
-	LEAQ         (R11)(R13*8), R11
-	VBROADCASTSD (R9), Z2
-	VBROADCASTSD 8(R9), Z3
-	VBROADCASTSD 16(R9), Z4
-	VBROADCASTSD 24(R9), Z5
-	LEAQ         (R9)(R10*8), R9
-	VMOVUPD      (R11), Z6
+	LEAQ         (R11)(SI*8), R11
+	MOVQ         R8, R13
+	VBROADCASTSD (R11), Z2
+	VBROADCASTSD 8(R11), Z3
+	VBROADCASTSD 16(R11), Z4
+	VBROADCASTSD 24(R11), Z5
 	LEAQ         (R11)(R12*8), R11
+	VMOVUPD      (R13), Z6
+	LEAQ         (R13)(R9*8), R13
 	VSUBPD       Z6, Z2, Z2
 	VSUBPD       Z6, Z3, Z3
 	VSUBPD       Z6, Z4, Z4
@@ -2278,20 +2279,20 @@ label80:
 	VMULPD       Z3, Z3, Z3
 	VMULPD       Z4, Z4, Z4
 	VMULPD       Z5, Z5, Z5
-	MOVQ         queries+32(FP), R13
-	MOVQ         32(R13), R13
-	CMPQ         R13, $+1
+	MOVQ         queries+32(FP), R14
+	MOVQ         32(R14), R14
+	CMPQ         R14, $+1
 	JLE          label81
 	PCALIGN      $0x20
 
 label82:
-	VBROADCASTSD (R9), Z6
-	VBROADCASTSD 8(R9), Z7
-	VBROADCASTSD 16(R9), Z8
-	VBROADCASTSD 24(R9), Z9
-	LEAQ         (R9)(R10*8), R9
-	VMOVUPD      (R11), Z10
+	VBROADCASTSD (R11), Z6
+	VBROADCASTSD 8(R11), Z7
+	VBROADCASTSD 16(R11), Z8
+	VBROADCASTSD 24(R11), Z9
 	LEAQ         (R11)(R12*8), R11
+	VMOVUPD      (R13), Z10
+	LEAQ         (R13)(R9*8), R13
 	VSUBPD       Z10, Z6, Z6
 	VSUBPD       Z10, Z7, Z7
 	VSUBPD       Z10, Z8, Z8
@@ -2304,93 +2305,93 @@ label82:
 	VADDPD       Z6, Z4, Z4
 	VMULPD       Z9, Z9, Z6
 	VADDPD       Z6, Z5, Z5
-	ADDQ         $-1, R13
-	CMPQ         R13, $+1
+	ADDQ         $-1, R14
+	CMPQ         R14, $+1
 	JGT          label82
 
 label81:
 	VCMPPD        $0x11, Z0, Z2, K1
-	KMOVB         K1, R9
+	KMOVB         K1, R11
 	VMAXPD        Z1, Z2, Z2
 	VCOMPRESSPD.Z Z2, K1, Z2
 	VMOVUPD       Z2, (CX)(AX*8)
-	MOVQ          h+0(FP), R10
-	MOVQ          64(R10), R10
-	MOVQ          h+0(FP), R11
-	MOVQ          112(R11), R11
-	VBROADCASTSD  (R11)(SI*8), Z2
-	MOVQ          h+0(FP), R11
-	MOVQ          88(R11), R11
-	MOVQ          DI, R12
-	SHLQ          $0x03, R12
-	VMOVUPD       (R11)(R12*8), Z6
+	MOVQ          h+0(FP), R12
+	MOVQ          64(R12), R12
+	MOVQ          h+0(FP), R13
+	MOVQ          112(R13), R13
+	VBROADCASTSD  (R13)(SI*8), Z2
+	MOVQ          h+0(FP), R13
+	MOVQ          88(R13), R13
+	MOVQ          DI, R14
+	SHLQ          $0x03, R14
+	VMOVUPD       (R13)(R14*8), Z6
 	VMULPD        Z6, Z2, Z2
 	VCOMPRESSPD.Z Z2, K1, Z2
-	VMOVUPD       Z2, (R10)(AX*8)
-	POPCNTQ       R9, R9
-	ADDQ          R9, AX
+	VMOVUPD       Z2, (R12)(AX*8)
+	POPCNTQ       R11, R11
+	ADDQ          R11, AX
 	VCMPPD        $0x11, Z0, Z3, K1
-	KMOVB         K1, R9
+	KMOVB         K1, R11
 	VMAXPD        Z1, Z3, Z2
 	VCOMPRESSPD.Z Z2, K1, Z2
 	VMOVUPD       Z2, (CX)(AX*8)
-	MOVQ          h+0(FP), R10
-	MOVQ          64(R10), R10
-	MOVQ          h+0(FP), R11
-	MOVQ          112(R11), R11
-	VBROADCASTSD  8(R11)(SI*8), Z2
-	MOVQ          h+0(FP), R11
-	MOVQ          88(R11), R11
-	MOVQ          DI, R12
-	SHLQ          $0x03, R12
-	VMOVUPD       (R11)(R12*8), Z3
+	MOVQ          h+0(FP), R12
+	MOVQ          64(R12), R12
+	MOVQ          h+0(FP), R13
+	MOVQ          112(R13), R13
+	VBROADCASTSD  8(R13)(SI*8), Z2
+	MOVQ          h+0(FP), R13
+	MOVQ          88(R13), R13
+	MOVQ          DI, R14
+	SHLQ          $0x03, R14
+	VMOVUPD       (R13)(R14*8), Z3
 	VMULPD        Z3, Z2, Z2
 	VCOMPRESSPD.Z Z2, K1, Z2
-	VMOVUPD       Z2, (R10)(AX*8)
-	POPCNTQ       R9, R9
-	ADDQ          R9, AX
+	VMOVUPD       Z2, (R12)(AX*8)
+	POPCNTQ       R11, R11
+	ADDQ          R11, AX
 	VCMPPD        $0x11, Z0, Z4, K1
-	KMOVB         K1, R9
+	KMOVB         K1, R11
 	VMAXPD        Z1, Z4, Z2
 	VCOMPRESSPD.Z Z2, K1, Z2
 	VMOVUPD       Z2, (CX)(AX*8)
-	MOVQ          h+0(FP), R10
-	MOVQ          64(R10), R10
-	MOVQ          h+0(FP), R11
-	MOVQ          112(R11), R11
-	VBROADCASTSD  16(R11)(SI*8), Z2
-	MOVQ          h+0(FP), R11
-	MOVQ          88(R11), R11
-	MOVQ          DI, R12
-	SHLQ          $0x03, R12
-	VMOVUPD       (R11)(R12*8), Z3
+	MOVQ          h+0(FP), R12
+	MOVQ          64(R12), R12
+	MOVQ          h+0(FP), R13
+	MOVQ          112(R13), R13
+	VBROADCASTSD  16(R13)(SI*8), Z2
+	MOVQ          h+0(FP), R13
+	MOVQ          88(R13), R13
+	MOVQ          DI, R14
+	SHLQ          $0x03, R14
+	VMOVUPD       (R13)(R14*8), Z3
 	VMULPD        Z3, Z2, Z2
 	VCOMPRESSPD.Z Z2, K1, Z2
-	VMOVUPD       Z2, (R10)(AX*8)
-	POPCNTQ       R9, R9
-	ADDQ          R9, AX
+	VMOVUPD       Z2, (R12)(AX*8)
+	POPCNTQ       R11, R11
+	ADDQ          R11, AX
 	VCMPPD        $0x11, Z0, Z5, K1
-	KMOVB         K1, R9
+	KMOVB         K1, R11
 	VMAXPD        Z1, Z5, Z2
 	VCOMPRESSPD.Z Z2, K1, Z2
 	VMOVUPD       Z2, (CX)(AX*8)
-	MOVQ          h+0(FP), R10
-	MOVQ          64(R10), R10
-	MOVQ          h+0(FP), R11
-	MOVQ          112(R11), R11
-	VBROADCASTSD  24(R11)(SI*8), Z2
-	MOVQ          h+0(FP), R11
-	MOVQ          88(R11), R11
-	MOVQ          DI, R12
-	SHLQ          $0x03, R12
-	VMOVUPD       (R11)(R12*8), Z3
+	MOVQ          h+0(FP), R12
+	MOVQ          64(R12), R12
+	MOVQ          h+0(FP), R13
+	MOVQ          112(R13), R13
+	VBROADCASTSD  24(R13)(SI*8), Z2
+	MOVQ          h+0(FP), R13
+	MOVQ          88(R13), R13
+	MOVQ          DI, R14
+	SHLQ          $0x03, R14
+	VMOVUPD       (R13)(R14*8), Z3
 	VMULPD        Z3, Z2, Z2
 	VCOMPRESSPD.Z Z2, K1, Z2
-	VMOVUPD       Z2, (R10)(AX*8)
-	POPCNTQ       R9, R9
-	ADDQ          R9, AX
+	VMOVUPD       Z2, (R12)(AX*8)
+	POPCNTQ       R11, R11
+	ADDQ          R11, AX
 	ADDQ          $+4, SI
-	CMPQ          SI, R8
+	CMPQ          SI, R10
 	JLT           label80
 
 label79:
@@ -3103,92 +3104,93 @@ label92:
 	SARQ $0x20, DI
 	SHLQ $0x20, SI
 	SARQ $0x1d, SI
-	LEAQ 8(SI), R8
-	CMPQ SI, R8
+	MOVQ queries+32(FP), R8
+	MOVQ (R8), R8
+	MOVQ queries+32(FP), R9
+	MOVQ 24(R9), R9
+	MOVQ DI, R10
+	SHLQ $0x03, R10
+	LEAQ (R8)(R10*8), R8
+	LEAQ 8(SI), R10
+	CMPQ SI, R10
 	JGE  label93
 
 label94:
-	MOVQ         points+40(FP), R9
-	MOVQ         (R9), R9
-	MOVQ         points+40(FP), R10
-	MOVQ         24(R10), R10
-	LEAQ         (R9)(SI*8), R9
-	MOVQ         queries+32(FP), R11
+	MOVQ         points+40(FP), R11
 	MOVQ         (R11), R11
-	MOVQ         queries+32(FP), R12
+	MOVQ         points+40(FP), R12
 	MOVQ         24(R12), R12
-	MOVQ         DI, R13
-	SHLQ         $0x03, R13
-	LEAQ         (R11)(R13*8), R11
-	MOVQ         points+40(FP), R13
-	MOVQ         48(R13), R13
-	VBROADCASTSD (R9), Z2
-	VBROADCASTSD 8(R9), Z3
-	VBROADCASTSD 16(R9), Z4
-	VBROADCASTSD 24(R9), Z5
-	LEAQ         (R9)(R10*8), R9
-	VMOVUPD      (R11), Z6
+	LEAQ         (R11)(SI*8), R11
+	MOVQ         R8, R13
+	MOVQ         points+40(FP), R14
+	MOVQ         48(R14), R14
+	VBROADCASTSD (R11), Z2
+	VBROADCASTSD 8(R11), Z3
+	VBROADCASTSD 16(R11), Z4
+	VBROADCASTSD 24(R11), Z5
 	LEAQ         (R11)(R12*8), R11
+	VMOVUPD      (R13), Z6
+	LEAQ         (R13)(R9*8), R13
 	VSUBPD       Z6, Z2, Z2
 	VANDPD.BCST  constants<>+0(SB), Z2, Z2
-	VBROADCASTSD (R13), Z7
+	VBROADCASTSD (R14), Z7
 	VSUBPD       Z2, Z7, Z7
 	VMINPD       Z7, Z2, Z2
 	VSUBPD       Z6, Z3, Z3
 	VANDPD.BCST  constants<>+0(SB), Z3, Z3
-	VBROADCASTSD (R13), Z7
+	VBROADCASTSD (R14), Z7
 	VSUBPD       Z3, Z7, Z7
 	VMINPD       Z7, Z3, Z3
 	VSUBPD       Z6, Z4, Z4
 	VANDPD.BCST  constants<>+0(SB), Z4, Z4
-	VBROADCASTSD (R13), Z7
+	VBROADCASTSD (R14), Z7
 	VSUBPD       Z4, Z7, Z7
 	VMINPD       Z7, Z4, Z4
 	VSUBPD       Z6, Z5, Z5
 	VANDPD.BCST  constants<>+0(SB), Z5, Z5
-	VBROADCASTSD (R13), Z6
+	VBROADCASTSD (R14), Z6
 	VSUBPD       Z5, Z6, Z6
 	VMINPD       Z6, Z5, Z5
-	ADDQ         $+8, R13
+	ADDQ         $+8, R14
 	VMULPD       Z2, Z2, Z2
 	VMULPD       Z3, Z3, Z3
 	VMULPD       Z4, Z4, Z4
 	VMULPD       Z5, Z5, Z5
-	MOVQ         queries+32(FP), R14
-	MOVQ         32(R14), R14
-	CMPQ         R14, $+1
+	MOVQ         queries+32(FP), R15
+	MOVQ         32(R15), R15
+	CMPQ         R15, $+1
 	JLE          label95
 	PCALIGN      $0x20
 
 label96:
-	VBROADCASTSD (R9), Z6
-	VBROADCASTSD 8(R9), Z7
-	VBROADCASTSD 16(R9), Z8
-	VBROADCASTSD 24(R9), Z9
-	LEAQ         (R9)(R10*8), R9
-	VMOVUPD      (R11), Z10
+	VBROADCASTSD (R11), Z6
+	VBROADCASTSD 8(R11), Z7
+	VBROADCASTSD 16(R11), Z8
+	VBROADCASTSD 24(R11), Z9
 	LEAQ         (R11)(R12*8), R11
+	VMOVUPD      (R13), Z10
+	LEAQ         (R13)(R9*8), R13
 	VSUBPD       Z10, Z6, Z6
 	VANDPD.BCST  constants<>+0(SB), Z6, Z6
-	VBROADCASTSD (R13), Z11
+	VBROADCASTSD (R14), Z11
 	VSUBPD       Z6, Z11, Z11
 	VMINPD       Z11, Z6, Z6
 	VSUBPD       Z10, Z7, Z7
 	VANDPD.BCST  constants<>+0(SB), Z7, Z7
-	VBROADCASTSD (R13), Z11
+	VBROADCASTSD (R14), Z11
 	VSUBPD       Z7, Z11, Z11
 	VMINPD       Z11, Z7, Z7
 	VSUBPD       Z10, Z8, Z8
 	VANDPD.BCST  constants<>+0(SB), Z8, Z8
-	VBROADCASTSD (R13), Z11
+	VBROADCASTSD (R14), Z11
 	VSUBPD       Z8, Z11, Z11
 	VMINPD       Z11, Z8, Z8
 	VSUBPD       Z10, Z9, Z9
 	VANDPD.BCST  constants<>+0(SB), Z9, Z9
-	VBROADCASTSD (R13), Z10
+	VBROADCASTSD (R14), Z10
 	VSUBPD       Z9, Z10, Z10
 	VMINPD       Z10, Z9, Z9
-	ADDQ         $+8, R13
+	ADDQ         $+8, R14
 	VMULPD       Z6, Z6, Z6
 	VADDPD       Z6, Z2, Z2
 	VMULPD       Z7, Z7, Z6
@@ -3197,93 +3199,93 @@ label96:
 	VADDPD       Z6, Z4, Z4
 	VMULPD       Z9, Z9, Z6
 	VADDPD       Z6, Z5, Z5
-	ADDQ         $-1, R14
-	CMPQ         R14, $+1
+	ADDQ         $-1, R15
+	CMPQ         R15, $+1
 	JGT          label96
 
 label95:
 	VCMPPD        $0x11, Z0, Z2, K1
-	KMOVB         K1, R9
+	KMOVB         K1, R11
 	VMAXPD        Z1, Z2, Z2
 	VCOMPRESSPD.Z Z2, K1, Z2
 	VMOVUPD       Z2, (CX)(AX*8)
-	MOVQ          h+0(FP), R10
-	MOVQ          64(R10), R10
-	MOVQ          h+0(FP), R11
-	MOVQ          112(R11), R11
-	VBROADCASTSD  (R11)(SI*8), Z2
-	MOVQ          h+0(FP), R11
-	MOVQ          88(R11), R11
-	MOVQ          DI, R12
-	SHLQ          $0x03, R12
-	VMOVUPD       (R11)(R12*8), Z6
+	MOVQ          h+0(FP), R12
+	MOVQ          64(R12), R12
+	MOVQ          h+0(FP), R13
+	MOVQ          112(R13), R13
+	VBROADCASTSD  (R13)(SI*8), Z2
+	MOVQ          h+0(FP), R13
+	MOVQ          88(R13), R13
+	MOVQ          DI, R14
+	SHLQ          $0x03, R14
+	VMOVUPD       (R13)(R14*8), Z6
 	VMULPD        Z6, Z2, Z2
 	VCOMPRESSPD.Z Z2, K1, Z2
-	VMOVUPD       Z2, (R10)(AX*8)
-	POPCNTQ       R9, R9
-	ADDQ          R9, AX
+	VMOVUPD       Z2, (R12)(AX*8)
+	POPCNTQ       R11, R11
+	ADDQ          R11, AX
 	VCMPPD        $0x11, Z0, Z3, K1
-	KMOVB         K1, R9
+	KMOVB         K1, R11
 	VMAXPD        Z1, Z3, Z2
 	VCOMPRESSPD.Z Z2, K1, Z2
 	VMOVUPD       Z2, (CX)(AX*8)
-	MOVQ          h+0(FP), R10
-	MOVQ          64(R10), R10
-	MOVQ          h+0(FP), R11
-	MOVQ          112(R11), R11
-	VBROADCASTSD  8(R11)(SI*8), Z2
-	MOVQ          h+0(FP), R11
-	MOVQ          88(R11), R11
-	MOVQ          DI, R12
-	SHLQ          $0x03, R12
-	VMOVUPD       (R11)(R12*8), Z3
+	MOVQ          h+0(FP), R12
+	MOVQ          64(R12), R12
+	MOVQ          h+0(FP), R13
+	MOVQ          112(R13), R13
+	VBROADCASTSD  8(R13)(SI*8), Z2
+	MOVQ          h+0(FP), R13
+	MOVQ          88(R13), R13
+	MOVQ          DI, R14
+	SHLQ          $0x03, R14
+	VMOVUPD       (R13)(R14*8), Z3
 	VMULPD        Z3, Z2, Z2
 	VCOMPRESSPD.Z Z2, K1, Z2
-	VMOVUPD       Z2, (R10)(AX*8)
-	POPCNTQ       R9, R9
-	ADDQ          R9, AX
+	VMOVUPD       Z2, (R12)(AX*8)
+	POPCNTQ       R11, R11
+	ADDQ          R11, AX
 	VCMPPD        $0x11, Z0, Z4, K1
-	KMOVB         K1, R9
+	KMOVB         K1, R11
 	VMAXPD        Z1, Z4, Z2
 	VCOMPRESSPD.Z Z2, K1, Z2
 	VMOVUPD       Z2, (CX)(AX*8)
-	MOVQ          h+0(FP), R10
-	MOVQ          64(R10), R10
-	MOVQ          h+0(FP), R11
-	MOVQ          112(R11), R11
-	VBROADCASTSD  16(R11)(SI*8), Z2
-	MOVQ          h+0(FP), R11
-	MOVQ          88(R11), R11
-	MOVQ          DI, R12
-	SHLQ          $0x03, R12
-	VMOVUPD       (R11)(R12*8), Z3
+	MOVQ          h+0(FP), R12
+	MOVQ          64(R12), R12
+	MOVQ          h+0(FP), R13
+	MOVQ          112(R13), R13
+	VBROADCASTSD  16(R13)(SI*8), Z2
+	MOVQ          h+0(FP), R13
+	MOVQ          88(R13), R13
+	MOVQ          DI, R14
+	SHLQ          $0x03, R14
+	VMOVUPD       (R13)(R14*8), Z3
 	VMULPD        Z3, Z2, Z2
 	VCOMPRESSPD.Z Z2, K1, Z2
-	VMOVUPD       Z2, (R10)(AX*8)
-	POPCNTQ       R9, R9
-	ADDQ          R9, AX
+	VMOVUPD       Z2, (R12)(AX*8)
+	POPCNTQ       R11, R11
+	ADDQ          R11, AX
 	VCMPPD        $0x11, Z0, Z5, K1
-	KMOVB         K1, R9
+	KMOVB         K1, R11
 	VMAXPD        Z1, Z5, Z2
 	VCOMPRESSPD.Z Z2, K1, Z2
 	VMOVUPD       Z2, (CX)(AX*8)
-	MOVQ          h+0(FP), R10
-	MOVQ          64(R10), R10
-	MOVQ          h+0(FP), R11
-	MOVQ          112(R11), R11
-	VBROADCASTSD  24(R11)(SI*8), Z2
-	MOVQ          h+0(FP), R11
-	MOVQ          88(R11), R11
-	MOVQ          DI, R12
-	SHLQ          $0x03, R12
-	VMOVUPD       (R11)(R12*8), Z3
+	MOVQ          h+0(FP), R12
+	MOVQ          64(R12), R12
+	MOVQ          h+0(FP), R13
+	MOVQ          112(R13), R13
+	VBROADCASTSD  24(R13)(SI*8), Z2
+	MOVQ          h+0(FP), R13
+	MOVQ          88(R13), R13
+	MOVQ          DI, R14
+	SHLQ          $0x03, R14
+	VMOVUPD       (R13)(R14*8), Z3
 	VMULPD        Z3, Z2, Z2
 	VCOMPRESSPD.Z Z2, K1, Z2
-	VMOVUPD       Z2, (R10)(AX*8)
-	POPCNTQ       R9, R9
-	ADDQ          R9, AX
+	VMOVUPD       Z2, (R12)(AX*8)
+	POPCNTQ       R11, R11
+	ADDQ          R11, AX
 	ADDQ          $+4, SI
-	CMPQ          SI, R8
+	CMPQ          SI, R10
 	JLT           label94
 
 label93:
@@ -3318,30 +3320,31 @@ label102:
 	SARQ $0x20, DI
 	SHLQ $0x20, SI
 	SARQ $0x1d, SI
-	LEAQ 8(SI), R8
-	CMPQ SI, R8
+	MOVQ queries+32(FP), R8
+	MOVQ (R8), R8
+	MOVQ queries+32(FP), R9
+	MOVQ 24(R9), R9
+	MOVQ DI, R10
+	SHLQ $0x03, R10
+	LEAQ (R8)(R10*8), R8
+	LEAQ 8(SI), R10
+	CMPQ SI, R10
 	JGE  label103
 
 label104:
-	MOVQ         points+40(FP), R9
-	MOVQ         (R9), R9
-	MOVQ         points+40(FP), R10
-	MOVQ         24(R10), R10
-	LEAQ         (R9)(SI*8), R9
-	MOVQ         queries+32(FP), R11
+	MOVQ         points+40(FP), R11
 	MOVQ         (R11), R11
-	MOVQ         queries+32(FP), R12
+	MOVQ         points+40(FP), R12
 	MOVQ         24(R12), R12
-	MOVQ         DI, R13
-	SHLQ         $0x03, R13
-	LEAQ         (R11)(R13*8), R11
-	VBROADCASTSD (R9), Z2
-	VBROADCASTSD 8(R9), Z3
-	VBROADCASTSD 16(R9), Z4
-	VBROADCASTSD 24(R9), Z5
-	LEAQ         (R9)(R10*8), R9
-	VMOVUPD      (R11), Z6
+	LEAQ         (R11)(SI*8), R11
+	MOVQ         R8, R13
+	VBROADCASTSD (R11), Z2
+	VBROADCASTSD 8(R11), Z3
+	VBROADCASTSD 16(R11), Z4
+	VBROADCASTSD 24(R11), Z5
 	LEAQ         (R11)(R12*8), R11
+	VMOVUPD      (R13), Z6
+	LEAQ         (R13)(R9*8), R13
 	VSUBPD       Z6, Z2, Z2
 	VSUBPD       Z6, Z3, Z3
 	VSUBPD       Z6, Z4, Z4
@@ -3350,20 +3353,20 @@ label104:
 	VANDPD.BCST  constants<>+0(SB), Z3, Z3
 	VANDPD.BCST  constants<>+0(SB), Z4, Z4
 	VANDPD.BCST  constants<>+0(SB), Z5, Z5
-	MOVQ         queries+32(FP), R13
-	MOVQ         32(R13), R13
-	CMPQ         R13, $+1
+	MOVQ         queries+32(FP), R14
+	MOVQ         32(R14), R14
+	CMPQ         R14, $+1
 	JLE          label105
 	PCALIGN      $0x20
 
 label106:
-	VBROADCASTSD (R9), Z6
-	VBROADCASTSD 8(R9), Z7
-	VBROADCASTSD 16(R9), Z8
-	VBROADCASTSD 24(R9), Z9
-	LEAQ         (R9)(R10*8), R9
-	VMOVUPD      (R11), Z10
+	VBROADCASTSD (R11), Z6
+	VBROADCASTSD 8(R11), Z7
+	VBROADCASTSD 16(R11), Z8
+	VBROADCASTSD 24(R11), Z9
 	LEAQ         (R11)(R12*8), R11
+	VMOVUPD      (R13), Z10
+	LEAQ         (R13)(R9*8), R13
 	VSUBPD       Z10, Z6, Z6
 	VSUBPD       Z10, Z7, Z7
 	VSUBPD       Z10, Z8, Z8
@@ -3376,93 +3379,93 @@ label106:
 	VADDPD       Z6, Z4, Z4
 	VANDPD.BCST  constants<>+0(SB), Z9, Z6
 	VADDPD       Z6, Z5, Z5
-	ADDQ         $-1, R13
-	CMPQ         R13, $+1
+	ADDQ         $-1, R14
+	CMPQ         R14, $+1
 	JGT          label106
 
 label105:
 	VCMPPD        $0x11, Z0, Z2, K1
-	KMOVB         K1, R9
+	KMOVB         K1, R11
 	VMAXPD        Z1, Z2, Z2
 	VCOMPRESSPD.Z Z2, K1, Z2
 	VMOVUPD       Z2, (CX)(AX*8)
-	MOVQ          h+0(FP), R10
-	MOVQ          64(R10), R10
-	MOVQ          h+0(FP), R11
-	MOVQ          112(R11), R11
-	VBROADCASTSD  (R11)(SI*8), Z2
-	MOVQ          h+0(FP), R11
-	MOVQ          88(R11), R11
-	MOVQ          DI, R12
-	SHLQ          $0x03, R12
-	VMOVUPD       (R11)(R12*8), Z6
+	MOVQ          h+0(FP), R12
+	MOVQ          64(R12), R12
+	MOVQ          h+0(FP), R13
+	MOVQ          112(R13), R13
+	VBROADCASTSD  (R13)(SI*8), Z2
+	MOVQ          h+0(FP), R13
+	MOVQ          88(R13), R13
+	MOVQ          DI, R14
+	SHLQ          $0x03, R14
+	VMOVUPD       (R13)(R14*8), Z6
 	VMULPD        Z6, Z2, Z2
 	VCOMPRESSPD.Z Z2, K1, Z2
-	VMOVUPD       Z2, (R10)(AX*8)
-	POPCNTQ       R9, R9
-	ADDQ          R9, AX
+	VMOVUPD       Z2, (R12)(AX*8)
+	POPCNTQ       R11, R11
+	ADDQ          R11, AX
 	VCMPPD        $0x11, Z0, Z3, K1
-	KMOVB         K1, R9
+	KMOVB         K1, R11
 	VMAXPD        Z1, Z3, Z2
 	VCOMPRESSPD.Z Z2, K1, Z2
 	VMOVUPD       Z2, (CX)(AX*8)
-	MOVQ          h+0(FP), R10
-	MOVQ          64(R10), R10
-	MOVQ          h+0(FP), R11
-	MOVQ          112(R11), R11
-	VBROADCASTSD  8(R11)(SI*8), Z2
-	MOVQ          h+0(FP), R11
-	MOVQ          88(R11), R11
-	MOVQ          DI, R12
-	SHLQ          $0x03, R12
-	VMOVUPD       (R11)(R12*8), Z3
+	MOVQ          h+0(FP), R12
+	MOVQ          64(R12), R12
+	MOVQ          h+0(FP), R13
+	MOVQ          112(R13), R13
+	VBROADCASTSD  8(R13)(SI*8), Z2
+	MOVQ          h+0(FP), R13
+	MOVQ          88(R13), R13
+	MOVQ          DI, R14
+	SHLQ          $0x03, R14
+	VMOVUPD       (R13)(R14*8), Z3
 	VMULPD        Z3, Z2, Z2
 	VCOMPRESSPD.Z Z2, K1, Z2
-	VMOVUPD       Z2, (R10)(AX*8)
-	POPCNTQ       R9, R9
-	ADDQ          R9, AX
+	VMOVUPD       Z2, (R12)(AX*8)
+	POPCNTQ       R11, R11
+	ADDQ          R11, AX
 	VCMPPD        $0x11, Z0, Z4, K1
-	KMOVB         K1, R9
+	KMOVB         K1, R11
 	VMAXPD        Z1, Z4, Z2
 	VCOMPRESSPD.Z Z2, K1, Z2
 	VMOVUPD       Z2, (CX)(AX*8)
-	MOVQ          h+0(FP), R10
-	MOVQ          64(R10), R10
-	MOVQ          h+0(FP), R11
-	MOVQ          112(R11), R11
-	VBROADCASTSD  16(R11)(SI*8), Z2
-	MOVQ          h+0(FP), R11
-	MOVQ          88(R11), R11
-	MOVQ          DI, R12
-	SHLQ          $0x03, R12
-	VMOVUPD       (R11)(R12*8), Z3
+	MOVQ          h+0(FP), R12
+	MOVQ          64(R12), R12
+	MOVQ          h+0(FP), R13
+	MOVQ          112(R13), R13
+	VBROADCASTSD  16(R13)(SI*8), Z2
+	MOVQ          h+0(FP), R13
+	MOVQ          88(R13), R13
+	MOVQ          DI, R14
+	SHLQ          $0x03, R14
+	VMOVUPD       (R13)(R14*8), Z3
 	VMULPD        Z3, Z2, Z2
 	VCOMPRESSPD.Z Z2, K1, Z2
-	VMOVUPD       Z2, (R10)(AX*8)
-	POPCNTQ       R9, R9
-	ADDQ          R9, AX
+	VMOVUPD       Z2, (R12)(AX*8)
+	POPCNTQ       R11, R11
+	ADDQ          R11, AX
 	VCMPPD        $0x11, Z0, Z5, K1
-	KMOVB         K1, R9
+	KMOVB         K1, R11
 	VMAXPD        Z1, Z5, Z2
 	VCOMPRESSPD.Z Z2, K1, Z2
 	VMOVUPD       Z2, (CX)(AX*8)
-	MOVQ          h+0(FP), R10
-	MOVQ          64(R10), R10
-	MOVQ          h+0(FP), R11
-	MOVQ          112(R11), R11
-	VBROADCASTSD  24(R11)(SI*8), Z2
-	MOVQ          h+0(FP), R11
-	MOVQ          88(R11), R11
-	MOVQ          DI, R12
-	SHLQ          $0x03, R12
-	VMOVUPD       (R11)(R12*8), Z3
+	MOVQ          h+0(FP), R12
+	MOVQ          64(R12), R12
+	MOVQ          h+0(FP), R13
+	MOVQ          112(R13), R13
+	VBROADCASTSD  24(R13)(SI*8), Z2
+	MOVQ          h+0(FP), R13
+	MOVQ          88(R13), R13
+	MOVQ          DI, R14
+	SHLQ          $0x03, R14
+	VMOVUPD       (R13)(R14*8), Z3
 	VMULPD        Z3, Z2, Z2
 	VCOMPRESSPD.Z Z2, K1, Z2
-	VMOVUPD       Z2, (R10)(AX*8)
-	POPCNTQ       R9, R9
-	ADDQ          R9, AX
+	VMOVUPD       Z2, (R12)(AX*8)
+	POPCNTQ       R11, R11
+	ADDQ          R11, AX
 	ADDQ          $+4, SI
-	CMPQ          SI, R8
+	CMPQ          SI, R10
 	JLT           label104
 
 label103:
@@ -3487,92 +3490,93 @@ label108:
 	SARQ $0x20, DI
 	SHLQ $0x20, SI
 	SARQ $0x1d, SI
-	LEAQ 8(SI), R8
-	CMPQ SI, R8
+	MOVQ queries+32(FP), R8
+	MOVQ (R8), R8
+	MOVQ queries+32(FP), R9
+	MOVQ 24(R9), R9
+	MOVQ DI, R10
+	SHLQ $0x03, R10
+	LEAQ (R8)(R10*8), R8
+	LEAQ 8(SI), R10
+	CMPQ SI, R10
 	JGE  label109
 
 label110:
-	MOVQ         points+40(FP), R9
-	MOVQ         (R9), R9
-	MOVQ         points+40(FP), R10
-	MOVQ         24(R10), R10
-	LEAQ         (R9)(SI*8), R9
-	MOVQ         queries+32(FP), R11
+	MOVQ         points+40(FP), R11
 	MOVQ         (R11), R11
-	MOVQ         queries+32(FP), R12
+	MOVQ         points+40(FP), R12
 	MOVQ         24(R12), R12
-	MOVQ         DI, R13
-	SHLQ         $0x03, R13
-	LEAQ         (R11)(R13*8), R11
-	MOVQ         points+40(FP), R13
-	MOVQ         48(R13), R13
-	VBROADCASTSD (R9), Z2
-	VBROADCASTSD 8(R9), Z3
-	VBROADCASTSD 16(R9), Z4
-	VBROADCASTSD 24(R9), Z5
-	LEAQ         (R9)(R10*8), R9
-	VMOVUPD      (R11), Z6
+	LEAQ         (R11)(SI*8), R11
+	MOVQ         R8, R13
+	MOVQ         points+40(FP), R14
+	MOVQ         48(R14), R14
+	VBROADCASTSD (R11), Z2
+	VBROADCASTSD 8(R11), Z3
+	VBROADCASTSD 16(R11), Z4
+	VBROADCASTSD 24(R11), Z5
 	LEAQ         (R11)(R12*8), R11
+	VMOVUPD      (R13), Z6
+	LEAQ         (R13)(R9*8), R13
 	VSUBPD       Z6, Z2, Z2
 	VANDPD.BCST  constants<>+0(SB), Z2, Z2
-	VBROADCASTSD (R13), Z7
+	VBROADCASTSD (R14), Z7
 	VSUBPD       Z2, Z7, Z7
 	VMINPD       Z7, Z2, Z2
 	VSUBPD       Z6, Z3, Z3
 	VANDPD.BCST  constants<>+0(SB), Z3, Z3
-	VBROADCASTSD (R13), Z7
+	VBROADCASTSD (R14), Z7
 	VSUBPD       Z3, Z7, Z7
 	VMINPD       Z7, Z3, Z3
 	VSUBPD       Z6, Z4, Z4
 	VANDPD.BCST  constants<>+0(SB), Z4, Z4
-	VBROADCASTSD (R13), Z7
+	VBROADCASTSD (R14), Z7
 	VSUBPD       Z4, Z7, Z7
 	VMINPD       Z7, Z4, Z4
 	VSUBPD       Z6, Z5, Z5
 	VANDPD.BCST  constants<>+0(SB), Z5, Z5
-	VBROADCASTSD (R13), Z6
+	VBROADCASTSD (R14), Z6
 	VSUBPD       Z5, Z6, Z6
 	VMINPD       Z6, Z5, Z5
-	ADDQ         $+8, R13
+	ADDQ         $+8, R14
 	VANDPD.BCST  constants<>+0(SB), Z2, Z2
 	VANDPD.BCST  constants<>+0(SB), Z3, Z3
 	VANDPD.BCST  constants<>+0(SB), Z4, Z4
 	VANDPD.BCST  constants<>+0(SB), Z5, Z5
-	MOVQ         queries+32(FP), R14
-	MOVQ         32(R14), R14
-	CMPQ         R14, $+1
+	MOVQ         queries+32(FP), R15
+	MOVQ         32(R15), R15
+	CMPQ         R15, $+1
 	JLE          label111
 	PCALIGN      $0x20
 
 label112:
-	VBROADCASTSD (R9), Z6
-	VBROADCASTSD 8(R9), Z7
-	VBROADCASTSD 16(R9), Z8
-	VBROADCASTSD 24(R9), Z9
-	LEAQ         (R9)(R10*8), R9
-	VMOVUPD      (R11), Z10
+	VBROADCASTSD (R11), Z6
+	VBROADCASTSD 8(R11), Z7
+	VBROADCASTSD 16(R11), Z8
+	VBROADCASTSD 24(R11), Z9
 	LEAQ         (R11)(R12*8), R11
+	VMOVUPD      (R13), Z10
+	LEAQ         (R13)(R9*8), R13
 	VSUBPD       Z10, Z6, Z6
 	VANDPD.BCST  constants<>+0(SB), Z6, Z6
-	VBROADCASTSD (R13), Z11
+	VBROADCASTSD (R14), Z11
 	VSUBPD       Z6, Z11, Z11
 	VMINPD       Z11, Z6, Z6
 	VSUBPD       Z10, Z7, Z7
 	VANDPD.BCST  constants<>+0(SB), Z7, Z7
-	VBROADCASTSD (R13), Z11
+	VBROADCASTSD (R14), Z11
 	VSUBPD       Z7, Z11, Z11
 	VMINPD       Z11, Z7, Z7
 	VSUBPD       Z10, Z8, Z8
 	VANDPD.BCST  constants<>+0(SB), Z8, Z8
-	VBROADCASTSD (R13), Z11
+	VBROADCASTSD (R14), Z11
 	VSUBPD       Z8, Z11, Z11
 	VMINPD       Z11, Z8, Z8
 	VSUBPD       Z10, Z9, Z9
 	VANDPD.BCST  constants<>+0(SB), Z9, Z9
-	VBROADCASTSD (R13), Z10
+	VBROADCASTSD (R14), Z10
 	VSUBPD       Z9, Z10, Z10
 	VMINPD       Z10, Z9, Z9
-	ADDQ         $+8, R13
+	ADDQ         $+8, R14
 	VANDPD.BCST  constants<>+0(SB), Z6, Z6
 	VADDPD       Z6, Z2, Z2
 	VANDPD.BCST  constants<>+0(SB), Z7, Z6
@@ -3581,93 +3585,93 @@ label112:
 	VADDPD       Z6, Z4, Z4
 	VANDPD.BCST  constants<>+0(SB), Z9, Z6
 	VADDPD       Z6, Z5, Z5
-	ADDQ         $-1, R14
-	CMPQ         R14, $+1
+	ADDQ         $-1, R15
+	CMPQ         R15, $+1
 	JGT          label112
 
 label111:
 	VCMPPD        $0x11, Z0, Z2, K1
-	KMOVB         K1, R9
+	KMOVB         K1, R11
 	VMAXPD        Z1, Z2, Z2
 	VCOMPRESSPD.Z Z2, K1, Z2
 	VMOVUPD       Z2, (CX)(AX*8)
-	MOVQ          h+0(FP), R10
-	MOVQ          64(R10), R10
-	MOVQ          h+0(FP), R11
-	MOVQ          112(R11), R11
-	VBROADCASTSD  (R11)(SI*8), Z2
-	MOVQ          h+0(FP), R11
-	MOVQ          88(R11), R11
-	MOVQ          DI, R12
-	SHLQ          $0x03, R12
-	VMOVUPD       (R11)(R12*8), Z6
+	MOVQ          h+0(FP), R12
+	MOVQ          64(R12), R12
+	MOVQ          h+0(FP), R13
+	MOVQ          112(R13), R13
+	VBROADCASTSD  (R13)(SI*8), Z2
+	MOVQ          h+0(FP), R13
+	MOVQ          88(R13), R13
+	MOVQ          DI, R14
+	SHLQ          $0x03, R14
+	VMOVUPD       (R13)(R14*8), Z6
 	VMULPD        Z6, Z2, Z2
 	VCOMPRESSPD.Z Z2, K1, Z2
-	VMOVUPD       Z2, (R10)(AX*8)
-	POPCNTQ       R9, R9
-	ADDQ          R9, AX
+	VMOVUPD       Z2, (R12)(AX*8)
+	POPCNTQ       R11, R11
+	ADDQ          R11, AX
 	VCMPPD        $0x11, Z0, Z3, K1
-	KMOVB         K1, R9
+	KMOVB         K1, R11
 	VMAXPD        Z1, Z3, Z2
 	VCOMPRESSPD.Z Z2, K1, Z2
 	VMOVUPD       Z2, (CX)(AX*8)
-	MOVQ          h+0(FP), R10
-	MOVQ          64(R10), R10
-	MOVQ          h+0(FP), R11
-	MOVQ          112(R11), R11
-	VBROADCASTSD  8(R11)(SI*8), Z2
-	MOVQ          h+0(FP), R11
-	MOVQ          88(R11), R11
-	MOVQ          DI, R12
-	SHLQ          $0x03, R12
-	VMOVUPD       (R11)(R12*8), Z3
+	MOVQ          h+0(FP), R12
+	MOVQ          64(R12), R12
+	MOVQ          h+0(FP), R13
+	MOVQ          112(R13), R13
+	VBROADCASTSD  8(R13)(SI*8), Z2
+	MOVQ          h+0(FP), R13
+	MOVQ          88(R13), R13
+	MOVQ          DI, R14
+	SHLQ          $0x03, R14
+	VMOVUPD       (R13)(R14*8), Z3
 	VMULPD        Z3, Z2, Z2
 	VCOMPRESSPD.Z Z2, K1, Z2
-	VMOVUPD       Z2, (R10)(AX*8)
-	POPCNTQ       R9, R9
-	ADDQ          R9, AX
+	VMOVUPD       Z2, (R12)(AX*8)
+	POPCNTQ       R11, R11
+	ADDQ          R11, AX
 	VCMPPD        $0x11, Z0, Z4, K1
-	KMOVB         K1, R9
+	KMOVB         K1, R11
 	VMAXPD        Z1, Z4, Z2
 	VCOMPRESSPD.Z Z2, K1, Z2
 	VMOVUPD       Z2, (CX)(AX*8)
-	MOVQ          h+0(FP), R10
-	MOVQ          64(R10), R10
-	MOVQ          h+0(FP), R11
-	MOVQ          112(R11), R11
-	VBROADCASTSD  16(R11)(SI*8), Z2
-	MOVQ          h+0(FP), R11
-	MOVQ          88(R11), R11
-	MOVQ          DI, R12
-	SHLQ          $0x03, R12
-	VMOVUPD       (R11)(R12*8), Z3
+	MOVQ          h+0(FP), R12
+	MOVQ          64(R12), R12
+	MOVQ          h+0(FP), R13
+	MOVQ          112(R13), R13
+	VBROADCASTSD  16(R13)(SI*8), Z2
+	MOVQ          h+0(FP), R13
+	MOVQ          88(R13), R13
+	MOVQ          DI, R14
+	SHLQ          $0x03, R14
+	VMOVUPD       (R13)(R14*8), Z3
 	VMULPD        Z3, Z2, Z2
 	VCOMPRESSPD.Z Z2, K1, Z2
-	VMOVUPD       Z2, (R10)(AX*8)
-	POPCNTQ       R9, R9
-	ADDQ          R9, AX
+	VMOVUPD       Z2, (R12)(AX*8)
+	POPCNTQ       R11, R11
+	ADDQ          R11, AX
 	VCMPPD        $0x11, Z0, Z5, K1
-	KMOVB         K1, R9
+	KMOVB         K1, R11
 	VMAXPD        Z1, Z5, Z2
 	VCOMPRESSPD.Z Z2, K1, Z2
 	VMOVUPD       Z2, (CX)(AX*8)
-	MOVQ          h+0(FP), R10
-	MOVQ          64(R10), R10
-	MOVQ          h+0(FP), R11
-	MOVQ          112(R11), R11
-	VBROADCASTSD  24(R11)(SI*8), Z2
-	MOVQ          h+0(FP), R11
-	MOVQ          88(R11), R11
-	MOVQ          DI, R12
-	SHLQ          $0x03, R12
-	VMOVUPD       (R11)(R12*8), Z3
+	MOVQ          h+0(FP), R12
+	MOVQ          64(R12), R12
+	MOVQ          h+0(FP), R13
+	MOVQ          112(R13), R13
+	VBROADCASTSD  24(R13)(SI*8), Z2
+	MOVQ          h+0(FP), R13
+	MOVQ          88(R13), R13
+	MOVQ          DI, R14
+	SHLQ          $0x03, R14
+	VMOVUPD       (R13)(R14*8), Z3
 	VMULPD        Z3, Z2, Z2
 	VCOMPRESSPD.Z Z2, K1, Z2
-	VMOVUPD       Z2, (R10)(AX*8)
-	POPCNTQ       R9, R9
-	ADDQ          R9, AX
+	VMOVUPD       Z2, (R12)(AX*8)
+	POPCNTQ       R11, R11
+	ADDQ          R11, AX
 	ADDQ          $+4, SI
-	CMPQ          SI, R8
+	CMPQ          SI, R10
 	JLT           label110
 
 label109:
@@ -3698,30 +3702,31 @@ label116:
 	SARQ $0x20, DI
 	SHLQ $0x20, SI
 	SARQ $0x1d, SI
-	LEAQ 8(SI), R8
-	CMPQ SI, R8
+	MOVQ queries+32(FP), R8
+	MOVQ (R8), R8
+	MOVQ queries+32(FP), R9
+	MOVQ 24(R9), R9
+	MOVQ DI, R10
+	SHLQ $0x03, R10
+	LEAQ (R8)(R10*8), R8
+	LEAQ 8(SI), R10
+	CMPQ SI, R10
 	JGE  label117
 
 label118:
-	MOVQ         points+40(FP), R9
-	MOVQ         (R9), R9
-	MOVQ         points+40(FP), R10
-	MOVQ         24(R10), R10
-	LEAQ         (R9)(SI*8), R9
-	MOVQ         queries+32(FP), R11
+	MOVQ         points+40(FP), R11
 	MOVQ         (R11), R11
-	MOVQ         queries+32(FP), R12
+	MOVQ         points+40(FP), R12
 	MOVQ         24(R12), R12
-	MOVQ         DI, R13
-	SHLQ         $0x03, R13
-	LEAQ         (R11)(R13*8), R11
-	VBROADCASTSD (R9), Z2
-	VBROADCASTSD 8(R9), Z3
-	VBROADCASTSD 16(R9), Z4
-	VBROADCASTSD 24(R9), Z5
-	LEAQ         (R9)(R10*8), R9
-	VMOVUPD      (R11), Z6
+	LEAQ         (R11)(SI*8), R11
+	MOVQ         R8, R13
+	VBROADCASTSD (R11), Z2
+	VBROADCASTSD 8(R11), Z3
+	VBROADCASTSD 16(R11), Z4
+	VBROADCASTSD 24(R11), Z5
 	LEAQ         (R11)(R12*8), R11
+	VMOVUPD      (R13), Z6
+	LEAQ         (R13)(R9*8), R13
 	VSUBPD       Z6, Z2, Z2
 	VSUBPD       Z6, Z3, Z3
 	VSUBPD       Z6, Z4, Z4
@@ -3730,20 +3735,20 @@ label118:
 	VANDPD.BCST  constants<>+0(SB), Z3, Z3
 	VANDPD.BCST  constants<>+0(SB), Z4, Z4
 	VANDPD.BCST  constants<>+0(SB), Z5, Z5
-	MOVQ         queries+32(FP), R13
-	MOVQ         32(R13), R13
-	CMPQ         R13, $+1
+	MOVQ         queries+32(FP), R14
+	MOVQ         32(R14), R14
+	CMPQ         R14, $+1
 	JLE          label119
 	PCALIGN      $0x20
 
 label120:
-	VBROADCASTSD (R9), Z6
-	VBROADCASTSD 8(R9), Z7
-	VBROADCASTSD 16(R9), Z8
-	VBROADCASTSD 24(R9), Z9
-	LEAQ         (R9)(R10*8), R9
-	VMOVUPD      (R11), Z10
+	VBROADCASTSD (R11), Z6
+	VBROADCASTSD 8(R11), Z7
+	VBROADCASTSD 16(R11), Z8
+	VBROADCASTSD 24(R11), Z9
 	LEAQ         (R11)(R12*8), R11
+	VMOVUPD      (R13), Z10
+	LEAQ         (R13)(R9*8), R13
 	VSUBPD       Z10, Z6, Z6
 	VSUBPD       Z10, Z7, Z7
 	VSUBPD       Z10, Z8, Z8
@@ -3756,93 +3761,93 @@ label120:
 	VMAXPD       Z6, Z4, Z4
 	VANDPD.BCST  constants<>+0(SB), Z9, Z6
 	VMAXPD       Z6, Z5, Z5
-	ADDQ         $-1, R13
-	CMPQ         R13, $+1
+	ADDQ         $-1, R14
+	CMPQ         R14, $+1
 	JGT          label120
 
 label119:
 	VCMPPD        $0x11, Z0, Z2, K1
-	KMOVB         K1, R9
+	KMOVB         K1, R11
 	VMAXPD        Z1, Z2, Z2
 	VCOMPRESSPD.Z Z2, K1, Z2
 	VMOVUPD       Z2, (CX)(AX*8)
-	MOVQ          h+0(FP), R10
-	MOVQ          64(R10), R10
-	MOVQ          h+0(FP), R11
-	MOVQ          112(R11), R11
-	VBROADCASTSD  (R11)(SI*8), Z2
-	MOVQ          h+0(FP), R11
-	MOVQ          88(R11), R11
-	MOVQ          DI, R12
-	SHLQ          $0x03, R12
-	VMOVUPD       (R11)(R12*8), Z6
+	MOVQ          h+0(FP), R12
+	MOVQ          64(R12), R12
+	MOVQ          h+0(FP), R13
+	MOVQ          112(R13), R13
+	VBROADCASTSD  (R13)(SI*8), Z2
+	MOVQ          h+0(FP), R13
+	MOVQ          88(R13), R13
+	MOVQ          DI, R14
+	SHLQ          $0x03, R14
+	VMOVUPD       (R13)(R14*8), Z6
 	VMULPD        Z6, Z2, Z2
 	VCOMPRESSPD.Z Z2, K1, Z2
-	VMOVUPD       Z2, (R10)(AX*8)
-	POPCNTQ       R9, R9
-	ADDQ          R9, AX
+	VMOVUPD       Z2, (R12)(AX*8)
+	POPCNTQ       R11, R11
+	ADDQ          R11, AX
 	VCMPPD        $0x11, Z0, Z3, K1
-	KMOVB         K1, R9
+	KMOVB         K1, R11
 	VMAXPD        Z1, Z3, Z2
 	VCOMPRESSPD.Z Z2, K1, Z2
 	VMOVUPD       Z2, (CX)(AX*8)
-	MOVQ          h+0(FP), R10
-	MOVQ          64(R10), R10
-	MOVQ          h+0(FP), R11
-	MOVQ          112(R11), R11
-	VBROADCASTSD  8(R11)(SI*8), Z2
-	MOVQ          h+0(FP), R11
-	MOVQ          88(R11), R11
-	MOVQ          DI, R12
-	SHLQ          $0x03, R12
-	VMOVUPD       (R11)(R12*8), Z3
+	MOVQ          h+0(FP), R12
+	MOVQ          64(R12), R12
+	MOVQ          h+0(FP), R13
+	MOVQ          112(R13), R13
+	VBROADCASTSD  8(R13)(SI*8), Z2
+	MOVQ          h+0(FP), R13
+	MOVQ          88(R13), R13
+	MOVQ          DI, R14
+	SHLQ          $0x03, R14
+	VMOVUPD       (R13)(R14*8), Z3
 	VMULPD        Z3, Z2, Z2
 	VCOMPRESSPD.Z Z2, K1, Z2
-	VMOVUPD       Z2, (R10)(AX*8)
-	POPCNTQ       R9, R9
-	ADDQ          R9, AX
+	VMOVUPD       Z2, (R12)(AX*8)
+	POPCNTQ       R11, R11
+	ADDQ          R11, AX
 	VCMPPD        $0x11, Z0, Z4, K1
-	KMOVB         K1, R9
+	KMOVB         K1, R11
 	VMAXPD        Z1, Z4, Z2
 	VCOMPRESSPD.Z Z2, K1, Z2
 	VMOVUPD       Z2, (CX)(AX*8)
-	MOVQ          h+0(FP), R10
-	MOVQ          64(R10), R10
-	MOVQ          h+0(FP), R11
-	MOVQ          112(R11), R11
-	VBROADCASTSD  16(R11)(SI*8), Z2
-	MOVQ          h+0(FP), R11
-	MOVQ          88(R11), R11
-	MOVQ          DI, R12
-	SHLQ          $0x03, R12
-	VMOVUPD       (R11)(R12*8), Z3
+	MOVQ          h+0(FP), R12
+	MOVQ          64(R12), R12
+	MOVQ          h+0(FP), R13
+	MOVQ          112(R13), R13
+	VBROADCASTSD  16(R13)(SI*8), Z2
+	MOVQ          h+0(FP), R13
+	MOVQ          88(R13), R13
+	MOVQ          DI, R14
+	SHLQ          $0x03, R14
+	VMOVUPD       (R13)(R14*8), Z3
 	VMULPD        Z3, Z2, Z2
 	VCOMPRESSPD.Z Z2, K1, Z2
-	VMOVUPD       Z2, (R10)(AX*8)
-	POPCNTQ       R9, R9
-	ADDQ          R9, AX
+	VMOVUPD       Z2, (R12)(AX*8)
+	POPCNTQ       R11, R11
+	ADDQ          R11, AX
 	VCMPPD        $0x11, Z0, Z5, K1
-	KMOVB         K1, R9
+	KMOVB         K1, R11
 	VMAXPD        Z1, Z5, Z2
 	VCOMPRESSPD.Z Z2, K1, Z2
 	VMOVUPD       Z2, (CX)(AX*8)
-	MOVQ          h+0(FP), R10
-	MOVQ          64(R10), R10
-	MOVQ          h+0(FP), R11
-	MOVQ          112(R11), R11
-	VBROADCASTSD  24(R11)(SI*8), Z2
-	MOVQ          h+0(FP), R11
-	MOVQ          88(R11), R11
-	MOVQ          DI, R12
-	SHLQ          $0x03, R12
-	VMOVUPD       (R11)(R12*8), Z3
+	MOVQ          h+0(FP), R12
+	MOVQ          64(R12), R12
+	MOVQ          h+0(FP), R13
+	MOVQ          112(R13), R13
+	VBROADCASTSD  24(R13)(SI*8), Z2
+	MOVQ          h+0(FP), R13
+	MOVQ          88(R13), R13
+	MOVQ          DI, R14
+	SHLQ          $0x03, R14
+	VMOVUPD       (R13)(R14*8), Z3
 	VMULPD        Z3, Z2, Z2
 	VCOMPRESSPD.Z Z2, K1, Z2
-	VMOVUPD       Z2, (R10)(AX*8)
-	POPCNTQ       R9, R9
-	ADDQ          R9, AX
+	VMOVUPD       Z2, (R12)(AX*8)
+	POPCNTQ       R11, R11
+	ADDQ          R11, AX
 	ADDQ          $+4, SI
-	CMPQ          SI, R8
+	CMPQ          SI, R10
 	JLT           label118
 
 label117:
@@ -3867,92 +3872,93 @@ label122:
 	SARQ $0x20, DI
 	SHLQ $0x20, SI
 	SARQ $0x1d, SI
-	LEAQ 8(SI), R8
-	CMPQ SI, R8
+	MOVQ queries+32(FP), R8
+	MOVQ (R8), R8
+	MOVQ queries+32(FP), R9
+	MOVQ 24(R9), R9
+	MOVQ DI, R10
+	SHLQ $0x03, R10
+	LEAQ (R8)(R10*8), R8
+	LEAQ 8(SI), R10
+	CMPQ SI, R10
 	JGE  label123
 
 label124:
-	MOVQ         points+40(FP), R9
-	MOVQ         (R9), R9
-	MOVQ         points+40(FP), R10
-	MOVQ         24(R10), R10
-	LEAQ         (R9)(SI*8), R9
-	MOVQ         queries+32(FP), R11
+	MOVQ         points+40(FP), R11
 	MOVQ         (R11), R11
-	MOVQ         queries+32(FP), R12
+	MOVQ         points+40(FP), R12
 	MOVQ         24(R12), R12
-	MOVQ         DI, R13
-	SHLQ         $0x03, R13
-	LEAQ         (R11)(R13*8), R11
-	MOVQ         points+40(FP), R13
-	MOVQ         48(R13), R13
-	VBROADCASTSD (R9), Z2
-	VBROADCASTSD 8(R9), Z3
-	VBROADCASTSD 16(R9), Z4
-	VBROADCASTSD 24(R9), Z5
-	LEAQ         (R9)(R10*8), R9
-	VMOVUPD      (R11), Z6
+	LEAQ         (R11)(SI*8), R11
+	MOVQ         R8, R13
+	MOVQ         points+40(FP), R14
+	MOVQ         48(R14), R14
+	VBROADCASTSD (R11), Z2
+	VBROADCASTSD 8(R11), Z3
+	VBROADCASTSD 16(R11), Z4
+	VBROADCASTSD 24(R11), Z5
 	LEAQ         (R11)(R12*8), R11
+	VMOVUPD      (R13), Z6
+	LEAQ         (R13)(R9*8), R13
 	VSUBPD       Z6, Z2, Z2
 	VANDPD.BCST  constants<>+0(SB), Z2, Z2
-	VBROADCASTSD (R13), Z7
+	VBROADCASTSD (R14), Z7
 	VSUBPD       Z2, Z7, Z7
 	VMINPD       Z7, Z2, Z2
 	VSUBPD       Z6, Z3, Z3
 	VANDPD.BCST  constants<>+0(SB), Z3, Z3
-	VBROADCASTSD (R13), Z7
+	VBROADCASTSD (R14), Z7
 	VSUBPD       Z3, Z7, Z7
 	VMINPD       Z7, Z3, Z3
 	VSUBPD       Z6, Z4, Z4
 	VANDPD.BCST  constants<>+0(SB), Z4, Z4
-	VBROADCASTSD (R13), Z7
+	VBROADCASTSD (R14), Z7
 	VSUBPD       Z4, Z7, Z7
 	VMINPD       Z7, Z4, Z4
 	VSUBPD       Z6, Z5, Z5
 	VANDPD.BCST  constants<>+0(SB), Z5, Z5
-	VBROADCASTSD (R13), Z6
+	VBROADCASTSD (R14), Z6
 	VSUBPD       Z5, Z6, Z6
 	VMINPD       Z6, Z5, Z5
-	ADDQ         $+8, R13
+	ADDQ         $+8, R14
 	VANDPD.BCST  constants<>+0(SB), Z2, Z2
 	VANDPD.BCST  constants<>+0(SB), Z3, Z3
 	VANDPD.BCST  constants<>+0(SB), Z4, Z4
 	VANDPD.BCST  constants<>+0(SB), Z5, Z5
-	MOVQ         queries+32(FP), R14
-	MOVQ         32(R14), R14
-	CMPQ         R14, $+1
+	MOVQ         queries+32(FP), R15
+	MOVQ         32(R15), R15
+	CMPQ         R15, $+1
 	JLE          label125
 	PCALIGN      $0x20
 
 label126:
-	VBROADCASTSD (R9), Z6
-	VBROADCASTSD 8(R9), Z7
-	VBROADCASTSD 16(R9), Z8
-	VBROADCASTSD 24(R9), Z9
-	LEAQ         (R9)(R10*8), R9
-	VMOVUPD      (R11), Z10
+	VBROADCASTSD (R11), Z6
+	VBROADCASTSD 8(R11), Z7
+	VBROADCASTSD 16(R11), Z8
+	VBROADCASTSD 24(R11), Z9
 	LEAQ         (R11)(R12*8), R11
+	VMOVUPD      (R13), Z10
+	LEAQ         (R13)(R9*8), R13
 	VSUBPD       Z10, Z6, Z6
 	VANDPD.BCST  constants<>+0(SB), Z6, Z6
-	VBROADCASTSD (R13), Z11
+	VBROADCASTSD (R14), Z11
 	VSUBPD       Z6, Z11, Z11
 	VMINPD       Z11, Z6, Z6
 	VSUBPD       Z10, Z7, Z7
 	VANDPD.BCST  constants<>+0(SB), Z7, Z7
-	VBROADCASTSD (R13), Z11
+	VBROADCASTSD (R14), Z11
 	VSUBPD       Z7, Z11, Z11
 	VMINPD       Z11, Z7, Z7
 	VSUBPD       Z10, Z8, Z8
 	VANDPD.BCST  constants<>+0(SB), Z8, Z8
-	VBROADCASTSD (R13), Z11
+	VBROADCASTSD (R14), Z11
 	VSUBPD       Z8, Z11, Z11
 	VMINPD       Z11, Z8, Z8
 	VSUBPD       Z10, Z9, Z9
 	VANDPD.BCST  constants<>+0(SB), Z9, Z9
-	VBROADCASTSD (R13), Z10
+	VBROADCASTSD (R14), Z10
 	VSUBPD       Z9, Z10, Z10
 	VMINPD       Z10, Z9, Z9
-	ADDQ         $+8, R13
+	ADDQ         $+8, R14
 	VANDPD.BCST  constants<>+0(SB), Z6, Z6
 	VMAXPD       Z6, Z2, Z2
 	VANDPD.BCST  constants<>+0(SB), Z7, Z6
@@ -3961,93 +3967,93 @@ label126:
 	VMAXPD       Z6, Z4, Z4
 	VANDPD.BCST  constants<>+0(SB), Z9, Z6
 	VMAXPD       Z6, Z5, Z5
-	ADDQ         $-1, R14
-	CMPQ         R14, $+1
+	ADDQ         $-1, R15
+	CMPQ         R15, $+1
 	JGT          label126
 
 label125:
 	VCMPPD        $0x11, Z0, Z2, K1
-	KMOVB         K1, R9
+	KMOVB         K1, R11
 	VMAXPD        Z1, Z2, Z2
 	VCOMPRESSPD.Z Z2, K1, Z2
 	VMOVUPD       Z2, (CX)(AX*8)
-	MOVQ          h+0(FP), R10
-	MOVQ          64(R10), R10
-	MOVQ          h+0(FP), R11
-	MOVQ          112(R11), R11
-	VBROADCASTSD  (R11)(SI*8), Z2
-	MOVQ          h+0(FP), R11
-	MOVQ          88(R11), R11
-	MOVQ          DI, R12
-	SHLQ          $0x03, R12
-	VMOVUPD       (R11)(R12*8), Z6
+	MOVQ          h+0(FP), R12
+	MOVQ          64(R12), R12
+	MOVQ          h+0(FP), R13
+	MOVQ          112(R13), R13
+	VBROADCASTSD  (R13)(SI*8), Z2
+	MOVQ          h+0(FP), R13
+	MOVQ          88(R13), R13
+	MOVQ          DI, R14
+	SHLQ          $0x03, R14
+	VMOVUPD       (R13)(R14*8), Z6
 	VMULPD        Z6, Z2, Z2
 	VCOMPRESSPD.Z Z2, K1, Z2
-	VMOVUPD       Z2, (R10)(AX*8)
-	POPCNTQ       R9, R9
-	ADDQ          R9, AX
+	VMOVUPD       Z2, (R12)(AX*8)
+	POPCNTQ       R11, R11
+	ADDQ          R11, AX
 	VCMPPD        $0x11, Z0, Z3, K1
-	KMOVB         K1, R9
+	KMOVB         K1, R11
 	VMAXPD        Z1, Z3, Z2
 	VCOMPRESSPD.Z Z2, K1, Z2
 	VMOVUPD       Z2, (CX)(AX*8)
-	MOVQ          h+0(FP), R10
-	MOVQ          64(R10), R10
-	MOVQ          h+0(FP), R11
-	MOVQ          112(R11), R11
-	VBROADCASTSD  8(R11)(SI*8), Z2
-	MOVQ          h+0(FP), R11
-	MOVQ          88(R11), R11
-	MOVQ          DI, R12
-	SHLQ          $0x03, R12
-	VMOVUPD       (R11)(R12*8), Z3
+	MOVQ          h+0(FP), R12
+	MOVQ          64(R12), R12
+	MOVQ          h+0(FP), R13
+	MOVQ          112(R13), R13
+	VBROADCASTSD  8(R13)(SI*8), Z2
+	MOVQ          h+0(FP), R13
+	MOVQ          88(R13), R13
+	MOVQ          DI, R14
+	SHLQ          $0x03, R14
+	VMOVUPD       (R13)(R14*8), Z3
 	VMULPD        Z3, Z2, Z2
 	VCOMPRESSPD.Z Z2, K1, Z2
-	VMOVUPD       Z2, (R10)(AX*8)
-	POPCNTQ       R9, R9
-	ADDQ          R9, AX
+	VMOVUPD       Z2, (R12)(AX*8)
+	POPCNTQ       R11, R11
+	ADDQ          R11, AX
 	VCMPPD        $0x11, Z0, Z4, K1
-	KMOVB         K1, R9
+	KMOVB         K1, R11
 	VMAXPD        Z1, Z4, Z2
 	VCOMPRESSPD.Z Z2, K1, Z2
 	VMOVUPD       Z2, (CX)(AX*8)
-	MOVQ          h+0(FP), R10
-	MOVQ          64(R10), R10
-	MOVQ          h+0(FP), R11
-	MOVQ          112(R11), R11
-	VBROADCASTSD  16(R11)(SI*8), Z2
-	MOVQ          h+0(FP), R11
-	MOVQ          88(R11), R11
-	MOVQ          DI, R12
-	SHLQ          $0x03, R12
-	VMOVUPD       (R11)(R12*8), Z3
+	MOVQ          h+0(FP), R12
+	MOVQ          64(R12), R12
+	MOVQ          h+0(FP), R13
+	MOVQ          112(R13), R13
+	VBROADCASTSD  16(R13)(SI*8), Z2
+	MOVQ          h+0(FP), R13
+	MOVQ          88(R13), R13
+	MOVQ          DI, R14
+	SHLQ          $0x03, R14
+	VMOVUPD       (R13)(R14*8), Z3
 	VMULPD        Z3, Z2, Z2
 	VCOMPRESSPD.Z Z2, K1, Z2
-	VMOVUPD       Z2, (R10)(AX*8)
-	POPCNTQ       R9, R9
-	ADDQ          R9, AX
+	VMOVUPD       Z2, (R12)(AX*8)
+	POPCNTQ       R11, R11
+	ADDQ          R11, AX
 	VCMPPD        $0x11, Z0, Z5, K1
-	KMOVB         K1, R9
+	KMOVB         K1, R11
 	VMAXPD        Z1, Z5, Z2
 	VCOMPRESSPD.Z Z2, K1, Z2
 	VMOVUPD       Z2, (CX)(AX*8)
-	MOVQ          h+0(FP), R10
-	MOVQ          64(R10), R10
-	MOVQ          h+0(FP), R11
-	MOVQ          112(R11), R11
-	VBROADCASTSD  24(R11)(SI*8), Z2
-	MOVQ          h+0(FP), R11
-	MOVQ          88(R11), R11
-	MOVQ          DI, R12
-	SHLQ          $0x03, R12
-	VMOVUPD       (R11)(R12*8), Z3
+	MOVQ          h+0(FP), R12
+	MOVQ          64(R12), R12
+	MOVQ          h+0(FP), R13
+	MOVQ          112(R13), R13
+	VBROADCASTSD  24(R13)(SI*8), Z2
+	MOVQ          h+0(FP), R13
+	MOVQ          88(R13), R13
+	MOVQ          DI, R14
+	SHLQ          $0x03, R14
+	VMOVUPD       (R13)(R14*8), Z3
 	VMULPD        Z3, Z2, Z2
 	VCOMPRESSPD.Z Z2, K1, Z2
-	VMOVUPD       Z2, (R10)(AX*8)
-	POPCNTQ       R9, R9
-	ADDQ          R9, AX
+	VMOVUPD       Z2, (R12)(AX*8)
+	POPCNTQ       R11, R11
+	ADDQ          R11, AX
 	ADDQ          $+4, SI
-	CMPQ          SI, R8
+	CMPQ          SI, R10
 	JLT           label124
 
 label123:

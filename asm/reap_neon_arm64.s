@@ -39,30 +39,31 @@ label10:
 	ASR $32, R4, R5
 	LSL $32, R4, R4
 	ASR $29, R4, R4
+	MOVD queries+32(FP), R6
+	MOVD 0(R6), R6
+	MOVD queries+32(FP), R7
+	MOVD 24(R7), R7
+	LSL $3, R5, R5
+	ADD R5<<3, R6, R5
 	ADD $8, R4, R6
 	CMP R6, R4
 	BGE label11
 	PCALIGN $16
 
 label12:
-	MOVD points+40(FP), R7
-	MOVD 0(R7), R7
 	MOVD points+40(FP), R8
-	MOVD 24(R8), R8
-	ADD R4<<3, R7, R7
-	MOVD queries+32(FP), R9
-	MOVD 0(R9), R9
-	MOVD queries+32(FP), R10
-	MOVD 24(R10), R10
-	LSL $3, R5, R11
-	ADD R11<<3, R9, R9
-	VLD1R (R7), [V2.D2]
-	ADD R8<<3, R7, R7
-	FMOVQ 0(R9), F3
-	FMOVQ 16(R9), F4
-	FMOVQ 32(R9), F5
-	FMOVQ 48(R9), F6
-	ADD R10<<3, R9, R9
+	MOVD 0(R8), R8
+	MOVD points+40(FP), R9
+	MOVD 24(R9), R9
+	ADD R4<<3, R8, R8
+	MOVD R5, R10
+	VLD1R (R8), [V2.D2]
+	ADD R9<<3, R8, R8
+	FMOVQ 0(R10), F3
+	FMOVQ 16(R10), F4
+	FMOVQ 32(R10), F5
+	FMOVQ 48(R10), F6
+	ADD R7<<3, R10, R10
 	WORD $0x4ee3d443 // fsub v3.2d, v2.2d, v3.2d
 	WORD $0x4ee4d444 // fsub v4.2d, v2.2d, v4.2d
 	WORD $0x4ee5d445 // fsub v5.2d, v2.2d, v5.2d
@@ -71,13 +72,13 @@ label12:
 	WORD $0x6e64dc84 // fmul v4.2d, v4.2d, v4.2d
 	WORD $0x6e65dca5 // fmul v5.2d, v5.2d, v5.2d
 	WORD $0x6e62dc42 // fmul v2.2d, v2.2d, v2.2d
-	VLD1R (R7), [V6.D2]
-	ADD R8<<3, R7, R7
-	FMOVQ 0(R9), F7
-	FMOVQ 16(R9), F8
-	FMOVQ 32(R9), F9
-	FMOVQ 48(R9), F10
-	ADD R10<<3, R9, R9
+	VLD1R (R8), [V6.D2]
+	ADD R9<<3, R8, R8
+	FMOVQ 0(R10), F7
+	FMOVQ 16(R10), F8
+	FMOVQ 32(R10), F9
+	FMOVQ 48(R10), F10
+	ADD R7<<3, R10, R10
 	WORD $0x4ee7d4c7 // fsub v7.2d, v6.2d, v7.2d
 	WORD $0x4ee8d4c8 // fsub v8.2d, v6.2d, v8.2d
 	WORD $0x4ee9d4c9 // fsub v9.2d, v6.2d, v9.2d
@@ -90,11 +91,11 @@ label12:
 	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
 	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
 	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
-	VLD1R (R7), [V6.D2]
-	FMOVQ 0(R9), F7
-	FMOVQ 16(R9), F8
-	FMOVQ 32(R9), F9
-	FMOVQ 48(R9), F10
+	VLD1R (R8), [V6.D2]
+	FMOVQ 0(R10), F7
+	FMOVQ 16(R10), F8
+	FMOVQ 32(R10), F9
+	FMOVQ 48(R10), F10
 	WORD $0x4ee7d4c7 // fsub v7.2d, v6.2d, v7.2d
 	WORD $0x4ee8d4c8 // fsub v8.2d, v6.2d, v8.2d
 	WORD $0x4ee9d4c9 // fsub v9.2d, v6.2d, v9.2d
@@ -117,53 +118,53 @@ label12:
 	FMOVQ 0(R26), F7
 	VAND V7.B16, V6.B16, V6.B16
 	VADDV V6.H8, V6
-	VMOV V6.D[0], R7
-	AND $3, R7, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F6
-	ASR $2, R7, R8
-	AND $3, R8, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F7
-	ASR $4, R7, R8
-	AND $3, R8, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F8
-	ASR $6, R7, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F9
-	AND $3, R7, R8
-	ADD $96, R26, R9
-	MOVBU (R9)(R8), R8
-	AND $15, R7, R9
+	VMOV V6.D[0], R8
+	AND $3, R8, R9
+	ADD $32, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F6
+	ASR $2, R8, R9
+	AND $3, R9, R9
+	ADD $32, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F7
+	ASR $4, R8, R9
+	AND $3, R9, R9
+	ADD $32, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F8
+	ASR $6, R8, R9
+	ADD $32, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F9
+	AND $3, R8, R9
 	ADD $96, R26, R10
 	MOVBU (R10)(R9), R9
-	AND $63, R7, R10
+	AND $15, R8, R10
 	ADD $96, R26, R11
 	MOVBU (R11)(R10), R10
-	ADD R0<<3, R1, R11
+	AND $63, R8, R11
+	ADD $96, R26, R12
+	MOVBU (R12)(R11), R11
+	ADD R0<<3, R1, R12
 	WORD $0x4e61f463 // fmax v3.2d, v3.2d, v1.2d
 	WORD $0x4e61f484 // fmax v4.2d, v4.2d, v1.2d
 	WORD $0x4e61f4a5 // fmax v5.2d, v5.2d, v1.2d
 	WORD $0x4e61f442 // fmax v2.2d, v2.2d, v1.2d
 	VTBL V6.B16, [V3.B16], V3.B16
-	FMOVQ F3, 0(R11)
-	ADD R8<<3, R11, R8
+	FMOVQ F3, 0(R12)
+	ADD R9<<3, R12, R9
 	VTBL V7.B16, [V4.B16], V3.B16
-	FMOVQ F3, 0(R8)
-	ADD R9<<3, R11, R8
+	FMOVQ F3, 0(R9)
+	ADD R10<<3, R12, R9
 	VTBL V8.B16, [V5.B16], V3.B16
-	FMOVQ F3, 0(R8)
-	ADD R10<<3, R11, R8
+	FMOVQ F3, 0(R9)
+	ADD R11<<3, R12, R9
 	VTBL V9.B16, [V2.B16], V2.B16
-	FMOVQ F2, 0(R8)
-	ADD $96, R26, R8
-	MOVBU (R8)(R7), R7
-	ADD R7, R0, R0
+	FMOVQ F2, 0(R9)
+	ADD $96, R26, R9
+	MOVBU (R9)(R8), R8
+	ADD R8, R0, R0
 	ADD $1, R4, R4
 	CMP R6, R4
 	BLT label12
@@ -191,30 +192,31 @@ label16:
 	ASR $32, R4, R5
 	LSL $32, R4, R4
 	ASR $29, R4, R4
+	MOVD queries+32(FP), R6
+	MOVD 0(R6), R6
+	MOVD queries+32(FP), R7
+	MOVD 24(R7), R7
+	LSL $3, R5, R5
+	ADD R5<<3, R6, R5
 	ADD $8, R4, R6
 	CMP R6, R4
 	BGE label17
 	PCALIGN $16
 
 label18:
-	MOVD points+40(FP), R7
-	MOVD 0(R7), R7
 	MOVD points+40(FP), R8
-	MOVD 24(R8), R8
-	ADD R4<<3, R7, R7
-	MOVD queries+32(FP), R9
-	MOVD 0(R9), R9
-	MOVD queries+32(FP), R10
-	MOVD 24(R10), R10
-	LSL $3, R5, R11
-	ADD R11<<3, R9, R9
-	VLD1R (R7), [V2.D2]
-	ADD R8<<3, R7, R7
-	FMOVQ 0(R9), F3
-	FMOVQ 16(R9), F4
-	FMOVQ 32(R9), F5
-	FMOVQ 48(R9), F6
-	ADD R10<<3, R9, R9
+	MOVD 0(R8), R8
+	MOVD points+40(FP), R9
+	MOVD 24(R9), R9
+	ADD R4<<3, R8, R8
+	MOVD R5, R10
+	VLD1R (R8), [V2.D2]
+	ADD R9<<3, R8, R8
+	FMOVQ 0(R10), F3
+	FMOVQ 16(R10), F4
+	FMOVQ 32(R10), F5
+	FMOVQ 48(R10), F6
+	ADD R7<<3, R10, R10
 	WORD $0x4ee3d443 // fsub v3.2d, v2.2d, v3.2d
 	WORD $0x4ee4d444 // fsub v4.2d, v2.2d, v4.2d
 	WORD $0x4ee5d445 // fsub v5.2d, v2.2d, v5.2d
@@ -223,11 +225,11 @@ label18:
 	WORD $0x6e64dc84 // fmul v4.2d, v4.2d, v4.2d
 	WORD $0x6e65dca5 // fmul v5.2d, v5.2d, v5.2d
 	WORD $0x6e62dc42 // fmul v2.2d, v2.2d, v2.2d
-	VLD1R (R7), [V6.D2]
-	FMOVQ 0(R9), F7
-	FMOVQ 16(R9), F8
-	FMOVQ 32(R9), F9
-	FMOVQ 48(R9), F10
+	VLD1R (R8), [V6.D2]
+	FMOVQ 0(R10), F7
+	FMOVQ 16(R10), F8
+	FMOVQ 32(R10), F9
+	FMOVQ 48(R10), F10
 	WORD $0x4ee7d4c7 // fsub v7.2d, v6.2d, v7.2d
 	WORD $0x4ee8d4c8 // fsub v8.2d, v6.2d, v8.2d
 	WORD $0x4ee9d4c9 // fsub v9.2d, v6.2d, v9.2d
@@ -250,53 +252,53 @@ label18:
 	FMOVQ 0(R26), F7
 	VAND V7.B16, V6.B16, V6.B16
 	VADDV V6.H8, V6
-	VMOV V6.D[0], R7
-	AND $3, R7, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F6
-	ASR $2, R7, R8
-	AND $3, R8, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F7
-	ASR $4, R7, R8
-	AND $3, R8, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F8
-	ASR $6, R7, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F9
-	AND $3, R7, R8
-	ADD $96, R26, R9
-	MOVBU (R9)(R8), R8
-	AND $15, R7, R9
+	VMOV V6.D[0], R8
+	AND $3, R8, R9
+	ADD $32, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F6
+	ASR $2, R8, R9
+	AND $3, R9, R9
+	ADD $32, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F7
+	ASR $4, R8, R9
+	AND $3, R9, R9
+	ADD $32, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F8
+	ASR $6, R8, R9
+	ADD $32, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F9
+	AND $3, R8, R9
 	ADD $96, R26, R10
 	MOVBU (R10)(R9), R9
-	AND $63, R7, R10
+	AND $15, R8, R10
 	ADD $96, R26, R11
 	MOVBU (R11)(R10), R10
-	ADD R0<<3, R1, R11
+	AND $63, R8, R11
+	ADD $96, R26, R12
+	MOVBU (R12)(R11), R11
+	ADD R0<<3, R1, R12
 	WORD $0x4e61f463 // fmax v3.2d, v3.2d, v1.2d
 	WORD $0x4e61f484 // fmax v4.2d, v4.2d, v1.2d
 	WORD $0x4e61f4a5 // fmax v5.2d, v5.2d, v1.2d
 	WORD $0x4e61f442 // fmax v2.2d, v2.2d, v1.2d
 	VTBL V6.B16, [V3.B16], V3.B16
-	FMOVQ F3, 0(R11)
-	ADD R8<<3, R11, R8
+	FMOVQ F3, 0(R12)
+	ADD R9<<3, R12, R9
 	VTBL V7.B16, [V4.B16], V3.B16
-	FMOVQ F3, 0(R8)
-	ADD R9<<3, R11, R8
+	FMOVQ F3, 0(R9)
+	ADD R10<<3, R12, R9
 	VTBL V8.B16, [V5.B16], V3.B16
-	FMOVQ F3, 0(R8)
-	ADD R10<<3, R11, R8
+	FMOVQ F3, 0(R9)
+	ADD R11<<3, R12, R9
 	VTBL V9.B16, [V2.B16], V2.B16
-	FMOVQ F2, 0(R8)
-	ADD $96, R26, R8
-	MOVBU (R8)(R7), R7
-	ADD R7, R0, R0
+	FMOVQ F2, 0(R9)
+	ADD $96, R26, R9
+	MOVBU (R9)(R8), R8
+	ADD R8, R0, R0
 	ADD $1, R4, R4
 	CMP R6, R4
 	BLT label18
@@ -322,31 +324,32 @@ label20:
 	ASR $32, R4, R5
 	LSL $32, R4, R4
 	ASR $29, R4, R4
+	MOVD queries+32(FP), R6
+	MOVD 0(R6), R6
+	MOVD queries+32(FP), R7
+	MOVD 24(R7), R7
+	LSL $3, R5, R5
+	ADD R5<<3, R6, R5
 	ADD $8, R4, R6
 	CMP R6, R4
 	BGE label21
 
 label22:
-	MOVD points+40(FP), R7
-	MOVD 0(R7), R7
 	MOVD points+40(FP), R8
-	MOVD 24(R8), R8
-	ADD R4<<3, R7, R7
-	MOVD queries+32(FP), R9
-	MOVD 0(R9), R9
-	MOVD queries+32(FP), R10
-	MOVD 24(R10), R10
-	LSL $3, R5, R11
-	ADD R11<<3, R9, R9
-	VLD1R (R7), [V2.D2]
-	ADD $8, R7, R11
+	MOVD 0(R8), R8
+	MOVD points+40(FP), R9
+	MOVD 24(R9), R9
+	ADD R4<<3, R8, R8
+	MOVD R5, R10
+	VLD1R (R8), [V2.D2]
+	ADD $8, R8, R11
 	VLD1R (R11), [V3.D2]
-	ADD R8<<3, R7, R7
-	FMOVQ 0(R9), F4
-	FMOVQ 16(R9), F5
-	FMOVQ 32(R9), F6
-	FMOVQ 48(R9), F7
-	ADD R10<<3, R9, R9
+	ADD R9<<3, R8, R8
+	FMOVQ 0(R10), F4
+	FMOVQ 16(R10), F5
+	FMOVQ 32(R10), F6
+	FMOVQ 48(R10), F7
+	ADD R7<<3, R10, R10
 	WORD $0x4ee4d448 // fsub v8.2d, v2.2d, v4.2d
 	WORD $0x4ee5d449 // fsub v9.2d, v2.2d, v5.2d
 	WORD $0x4ee6d44a // fsub v10.2d, v2.2d, v6.2d
@@ -370,15 +373,15 @@ label22:
 	PCALIGN $16
 
 label24:
-	VLD1R (R7), [V10.D2]
-	ADD $8, R7, R12
+	VLD1R (R8), [V10.D2]
+	ADD $8, R8, R12
 	VLD1R (R12), [V11.D2]
-	ADD R8<<3, R7, R7
-	FMOVQ 0(R9), F12
-	FMOVQ 16(R9), F13
-	FMOVQ 32(R9), F14
-	FMOVQ 48(R9), F15
-	ADD R10<<3, R9, R9
+	ADD R9<<3, R8, R8
+	FMOVQ 0(R10), F12
+	FMOVQ 16(R10), F13
+	FMOVQ 32(R10), F14
+	FMOVQ 48(R10), F15
+	ADD R7<<3, R10, R10
 	WORD $0x4eecd550 // fsub v16.2d, v10.2d, v12.2d
 	WORD $0x4eedd551 // fsub v17.2d, v10.2d, v13.2d
 	WORD $0x4eeed552 // fsub v18.2d, v10.2d, v14.2d
@@ -418,53 +421,53 @@ label23:
 	FMOVQ 0(R26), F11
 	VAND V11.B16, V10.B16, V10.B16
 	VADDV V10.H8, V10
-	VMOV V10.D[0], R7
-	AND $3, R7, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F10
-	ASR $2, R7, R8
-	AND $3, R8, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F11
-	ASR $4, R7, R8
-	AND $3, R8, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F12
-	ASR $6, R7, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F13
-	AND $3, R7, R8
-	ADD $96, R26, R9
-	MOVBU (R9)(R8), R8
-	AND $15, R7, R9
+	VMOV V10.D[0], R8
+	AND $3, R8, R9
+	ADD $32, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F10
+	ASR $2, R8, R9
+	AND $3, R9, R9
+	ADD $32, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F11
+	ASR $4, R8, R9
+	AND $3, R9, R9
+	ADD $32, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F12
+	ASR $6, R8, R9
+	ADD $32, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F13
+	AND $3, R8, R9
 	ADD $96, R26, R10
 	MOVBU (R10)(R9), R9
-	AND $63, R7, R10
+	AND $15, R8, R10
 	ADD $96, R26, R11
 	MOVBU (R11)(R10), R10
-	ADD R0<<3, R1, R11
+	AND $63, R8, R11
+	ADD $96, R26, R12
+	MOVBU (R12)(R11), R11
+	ADD R0<<3, R1, R12
 	WORD $0x4e61f4e7 // fmax v7.2d, v7.2d, v1.2d
 	WORD $0x4e61f508 // fmax v8.2d, v8.2d, v1.2d
 	WORD $0x4e61f529 // fmax v9.2d, v9.2d, v1.2d
 	WORD $0x4e61f442 // fmax v2.2d, v2.2d, v1.2d
 	VTBL V10.B16, [V7.B16], V7.B16
-	FMOVQ F7, 0(R11)
-	ADD R8<<3, R11, R8
+	FMOVQ F7, 0(R12)
+	ADD R9<<3, R12, R9
 	VTBL V11.B16, [V8.B16], V7.B16
-	FMOVQ F7, 0(R8)
-	ADD R9<<3, R11, R8
+	FMOVQ F7, 0(R9)
+	ADD R10<<3, R12, R9
 	VTBL V12.B16, [V9.B16], V7.B16
-	FMOVQ F7, 0(R8)
-	ADD R10<<3, R11, R8
+	FMOVQ F7, 0(R9)
+	ADD R11<<3, R12, R9
 	VTBL V13.B16, [V2.B16], V2.B16
-	FMOVQ F2, 0(R8)
-	ADD $96, R26, R8
-	MOVBU (R8)(R7), R7
-	ADD R7, R0, R0
+	FMOVQ F2, 0(R9)
+	ADD $96, R26, R9
+	MOVBU (R9)(R8), R8
+	ADD R8, R0, R0
 	WORD $0x6ee4e402 // fcmgt v2.2d, v0.2d, v4.2d
 	WORD $0x6ee5e407 // fcmgt v7.2d, v0.2d, v5.2d
 	WORD $0x6ee6e408 // fcmgt v8.2d, v0.2d, v6.2d
@@ -475,53 +478,53 @@ label23:
 	FMOVQ 0(R26), F7
 	VAND V7.B16, V2.B16, V2.B16
 	VADDV V2.H8, V2
-	VMOV V2.D[0], R7
-	AND $3, R7, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F2
-	ASR $2, R7, R8
-	AND $3, R8, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F7
-	ASR $4, R7, R8
-	AND $3, R8, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F8
-	ASR $6, R7, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F9
-	AND $3, R7, R8
-	ADD $96, R26, R9
-	MOVBU (R9)(R8), R8
-	AND $15, R7, R9
+	VMOV V2.D[0], R8
+	AND $3, R8, R9
+	ADD $32, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F2
+	ASR $2, R8, R9
+	AND $3, R9, R9
+	ADD $32, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F7
+	ASR $4, R8, R9
+	AND $3, R9, R9
+	ADD $32, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F8
+	ASR $6, R8, R9
+	ADD $32, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F9
+	AND $3, R8, R9
 	ADD $96, R26, R10
 	MOVBU (R10)(R9), R9
-	AND $63, R7, R10
+	AND $15, R8, R10
 	ADD $96, R26, R11
 	MOVBU (R11)(R10), R10
-	ADD R0<<3, R1, R11
+	AND $63, R8, R11
+	ADD $96, R26, R12
+	MOVBU (R12)(R11), R11
+	ADD R0<<3, R1, R12
 	WORD $0x4e61f484 // fmax v4.2d, v4.2d, v1.2d
 	WORD $0x4e61f4a5 // fmax v5.2d, v5.2d, v1.2d
 	WORD $0x4e61f4c6 // fmax v6.2d, v6.2d, v1.2d
 	WORD $0x4e61f463 // fmax v3.2d, v3.2d, v1.2d
 	VTBL V2.B16, [V4.B16], V2.B16
-	FMOVQ F2, 0(R11)
-	ADD R8<<3, R11, R8
+	FMOVQ F2, 0(R12)
+	ADD R9<<3, R12, R9
 	VTBL V7.B16, [V5.B16], V2.B16
-	FMOVQ F2, 0(R8)
-	ADD R9<<3, R11, R8
+	FMOVQ F2, 0(R9)
+	ADD R10<<3, R12, R9
 	VTBL V8.B16, [V6.B16], V2.B16
-	FMOVQ F2, 0(R8)
-	ADD R10<<3, R11, R8
+	FMOVQ F2, 0(R9)
+	ADD R11<<3, R12, R9
 	VTBL V9.B16, [V3.B16], V2.B16
-	FMOVQ F2, 0(R8)
-	ADD $96, R26, R8
-	MOVBU (R8)(R7), R7
-	ADD R7, R0, R0
+	FMOVQ F2, 0(R9)
+	ADD $96, R26, R9
+	MOVBU (R9)(R8), R8
+	ADD R8, R0, R0
 	ADD $2, R4, R4
 	CMP R6, R4
 	BLT label22
@@ -555,32 +558,33 @@ label28:
 	ASR $32, R4, R5
 	LSL $32, R4, R4
 	ASR $29, R4, R4
+	MOVD queries+32(FP), R6
+	MOVD 0(R6), R6
+	MOVD queries+32(FP), R7
+	MOVD 24(R7), R7
+	LSL $3, R5, R5
+	ADD R5<<3, R6, R5
 	ADD $8, R4, R6
 	CMP R6, R4
 	BGE label29
 	PCALIGN $16
 
 label30:
-	MOVD points+40(FP), R7
-	MOVD 0(R7), R7
 	MOVD points+40(FP), R8
-	MOVD 24(R8), R8
-	ADD R4<<3, R7, R7
-	MOVD queries+32(FP), R9
-	MOVD 0(R9), R9
-	MOVD queries+32(FP), R10
-	MOVD 24(R10), R10
-	LSL $3, R5, R11
-	ADD R11<<3, R9, R9
+	MOVD 0(R8), R8
+	MOVD points+40(FP), R9
+	MOVD 24(R9), R9
+	ADD R4<<3, R8, R8
+	MOVD R5, R10
 	MOVD points+40(FP), R11
 	MOVD 48(R11), R11
-	VLD1R (R7), [V2.D2]
-	ADD R8<<3, R7, R7
-	FMOVQ 0(R9), F3
-	FMOVQ 16(R9), F4
-	FMOVQ 32(R9), F5
-	FMOVQ 48(R9), F6
-	ADD R10<<3, R9, R9
+	VLD1R (R8), [V2.D2]
+	ADD R9<<3, R8, R8
+	FMOVQ 0(R10), F3
+	FMOVQ 16(R10), F4
+	FMOVQ 32(R10), F5
+	FMOVQ 48(R10), F6
+	ADD R7<<3, R10, R10
 	WORD $0x4ee3d443 // fsub v3.2d, v2.2d, v3.2d
 	WORD $0x4ee4d444 // fsub v4.2d, v2.2d, v4.2d
 	WORD $0x4ee5d445 // fsub v5.2d, v2.2d, v5.2d
@@ -603,13 +607,13 @@ label30:
 	WORD $0x6e64dc84 // fmul v4.2d, v4.2d, v4.2d
 	WORD $0x6e65dca5 // fmul v5.2d, v5.2d, v5.2d
 	WORD $0x6e62dc42 // fmul v2.2d, v2.2d, v2.2d
-	VLD1R (R7), [V6.D2]
-	ADD R8<<3, R7, R7
-	FMOVQ 0(R9), F7
-	FMOVQ 16(R9), F8
-	FMOVQ 32(R9), F9
-	FMOVQ 48(R9), F10
-	ADD R10<<3, R9, R9
+	VLD1R (R8), [V6.D2]
+	ADD R9<<3, R8, R8
+	FMOVQ 0(R10), F7
+	FMOVQ 16(R10), F8
+	FMOVQ 32(R10), F9
+	FMOVQ 48(R10), F10
+	ADD R7<<3, R10, R10
 	WORD $0x4ee7d4c7 // fsub v7.2d, v6.2d, v7.2d
 	WORD $0x4ee8d4c8 // fsub v8.2d, v6.2d, v8.2d
 	WORD $0x4ee9d4c9 // fsub v9.2d, v6.2d, v9.2d
@@ -636,11 +640,11 @@ label30:
 	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
 	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
 	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
-	VLD1R (R7), [V6.D2]
-	FMOVQ 0(R9), F7
-	FMOVQ 16(R9), F8
-	FMOVQ 32(R9), F9
-	FMOVQ 48(R9), F10
+	VLD1R (R8), [V6.D2]
+	FMOVQ 0(R10), F7
+	FMOVQ 16(R10), F8
+	FMOVQ 32(R10), F9
+	FMOVQ 48(R10), F10
 	WORD $0x4ee7d4c7 // fsub v7.2d, v6.2d, v7.2d
 	WORD $0x4ee8d4c8 // fsub v8.2d, v6.2d, v8.2d
 	WORD $0x4ee9d4c9 // fsub v9.2d, v6.2d, v9.2d
@@ -676,53 +680,53 @@ label30:
 	FMOVQ 0(R26), F7
 	VAND V7.B16, V6.B16, V6.B16
 	VADDV V6.H8, V6
-	VMOV V6.D[0], R7
-	AND $3, R7, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F6
-	ASR $2, R7, R8
-	AND $3, R8, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F7
-	ASR $4, R7, R8
-	AND $3, R8, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F8
-	ASR $6, R7, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F9
-	AND $3, R7, R8
-	ADD $96, R26, R9
-	MOVBU (R9)(R8), R8
-	AND $15, R7, R9
+	VMOV V6.D[0], R8
+	AND $3, R8, R9
+	ADD $32, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F6
+	ASR $2, R8, R9
+	AND $3, R9, R9
+	ADD $32, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F7
+	ASR $4, R8, R9
+	AND $3, R9, R9
+	ADD $32, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F8
+	ASR $6, R8, R9
+	ADD $32, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F9
+	AND $3, R8, R9
 	ADD $96, R26, R10
 	MOVBU (R10)(R9), R9
-	AND $63, R7, R10
+	AND $15, R8, R10
 	ADD $96, R26, R11
 	MOVBU (R11)(R10), R10
-	ADD R0<<3, R1, R11
+	AND $63, R8, R11
+	ADD $96, R26, R12
+	MOVBU (R12)(R11), R11
+	ADD R0<<3, R1, R12
 	WORD $0x4e61f463 // fmax v3.2d, v3.2d, v1.2d
 	WORD $0x4e61f484 // fmax v4.2d, v4.2d, v1.2d
 	WORD $0x4e61f4a5 // fmax v5.2d, v5.2d, v1.2d
 	WORD $0x4e61f442 // fmax v2.2d, v2.2d, v1.2d
 	VTBL V6.B16, [V3.B16], V3.B16
-	FMOVQ F3, 0(R11)
-	ADD R8<<3, R11, R8
+	FMOVQ F3, 0(R12)
+	ADD R9<<3, R12, R9
 	VTBL V7.B16, [V4.B16], V3.B16
-	FMOVQ F3, 0(R8)
-	ADD R9<<3, R11, R8
+	FMOVQ F3, 0(R9)
+	ADD R10<<3, R12, R9
 	VTBL V8.B16, [V5.B16], V3.B16
-	FMOVQ F3, 0(R8)
-	ADD R10<<3, R11, R8
+	FMOVQ F3, 0(R9)
+	ADD R11<<3, R12, R9
 	VTBL V9.B16, [V2.B16], V2.B16
-	FMOVQ F2, 0(R8)
-	ADD $96, R26, R8
-	MOVBU (R8)(R7), R7
-	ADD R7, R0, R0
+	FMOVQ F2, 0(R9)
+	ADD $96, R26, R9
+	MOVBU (R9)(R8), R8
+	ADD R8, R0, R0
 	ADD $1, R4, R4
 	CMP R6, R4
 	BLT label30
@@ -750,32 +754,33 @@ label34:
 	ASR $32, R4, R5
 	LSL $32, R4, R4
 	ASR $29, R4, R4
+	MOVD queries+32(FP), R6
+	MOVD 0(R6), R6
+	MOVD queries+32(FP), R7
+	MOVD 24(R7), R7
+	LSL $3, R5, R5
+	ADD R5<<3, R6, R5
 	ADD $8, R4, R6
 	CMP R6, R4
 	BGE label35
 	PCALIGN $16
 
 label36:
-	MOVD points+40(FP), R7
-	MOVD 0(R7), R7
 	MOVD points+40(FP), R8
-	MOVD 24(R8), R8
-	ADD R4<<3, R7, R7
-	MOVD queries+32(FP), R9
-	MOVD 0(R9), R9
-	MOVD queries+32(FP), R10
-	MOVD 24(R10), R10
-	LSL $3, R5, R11
-	ADD R11<<3, R9, R9
+	MOVD 0(R8), R8
+	MOVD points+40(FP), R9
+	MOVD 24(R9), R9
+	ADD R4<<3, R8, R8
+	MOVD R5, R10
 	MOVD points+40(FP), R11
 	MOVD 48(R11), R11
-	VLD1R (R7), [V2.D2]
-	ADD R8<<3, R7, R7
-	FMOVQ 0(R9), F3
-	FMOVQ 16(R9), F4
-	FMOVQ 32(R9), F5
-	FMOVQ 48(R9), F6
-	ADD R10<<3, R9, R9
+	VLD1R (R8), [V2.D2]
+	ADD R9<<3, R8, R8
+	FMOVQ 0(R10), F3
+	FMOVQ 16(R10), F4
+	FMOVQ 32(R10), F5
+	FMOVQ 48(R10), F6
+	ADD R7<<3, R10, R10
 	WORD $0x4ee3d443 // fsub v3.2d, v2.2d, v3.2d
 	WORD $0x4ee4d444 // fsub v4.2d, v2.2d, v4.2d
 	WORD $0x4ee5d445 // fsub v5.2d, v2.2d, v5.2d
@@ -798,11 +803,11 @@ label36:
 	WORD $0x6e64dc84 // fmul v4.2d, v4.2d, v4.2d
 	WORD $0x6e65dca5 // fmul v5.2d, v5.2d, v5.2d
 	WORD $0x6e62dc42 // fmul v2.2d, v2.2d, v2.2d
-	VLD1R (R7), [V6.D2]
-	FMOVQ 0(R9), F7
-	FMOVQ 16(R9), F8
-	FMOVQ 32(R9), F9
-	FMOVQ 48(R9), F10
+	VLD1R (R8), [V6.D2]
+	FMOVQ 0(R10), F7
+	FMOVQ 16(R10), F8
+	FMOVQ 32(R10), F9
+	FMOVQ 48(R10), F10
 	WORD $0x4ee7d4c7 // fsub v7.2d, v6.2d, v7.2d
 	WORD $0x4ee8d4c8 // fsub v8.2d, v6.2d, v8.2d
 	WORD $0x4ee9d4c9 // fsub v9.2d, v6.2d, v9.2d
@@ -838,53 +843,53 @@ label36:
 	FMOVQ 0(R26), F7
 	VAND V7.B16, V6.B16, V6.B16
 	VADDV V6.H8, V6
-	VMOV V6.D[0], R7
-	AND $3, R7, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F6
-	ASR $2, R7, R8
-	AND $3, R8, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F7
-	ASR $4, R7, R8
-	AND $3, R8, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F8
-	ASR $6, R7, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F9
-	AND $3, R7, R8
-	ADD $96, R26, R9
-	MOVBU (R9)(R8), R8
-	AND $15, R7, R9
+	VMOV V6.D[0], R8
+	AND $3, R8, R9
+	ADD $32, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F6
+	ASR $2, R8, R9
+	AND $3, R9, R9
+	ADD $32, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F7
+	ASR $4, R8, R9
+	AND $3, R9, R9
+	ADD $32, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F8
+	ASR $6, R8, R9
+	ADD $32, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F9
+	AND $3, R8, R9
 	ADD $96, R26, R10
 	MOVBU (R10)(R9), R9
-	AND $63, R7, R10
+	AND $15, R8, R10
 	ADD $96, R26, R11
 	MOVBU (R11)(R10), R10
-	ADD R0<<3, R1, R11
+	AND $63, R8, R11
+	ADD $96, R26, R12
+	MOVBU (R12)(R11), R11
+	ADD R0<<3, R1, R12
 	WORD $0x4e61f463 // fmax v3.2d, v3.2d, v1.2d
 	WORD $0x4e61f484 // fmax v4.2d, v4.2d, v1.2d
 	WORD $0x4e61f4a5 // fmax v5.2d, v5.2d, v1.2d
 	WORD $0x4e61f442 // fmax v2.2d, v2.2d, v1.2d
 	VTBL V6.B16, [V3.B16], V3.B16
-	FMOVQ F3, 0(R11)
-	ADD R8<<3, R11, R8
+	FMOVQ F3, 0(R12)
+	ADD R9<<3, R12, R9
 	VTBL V7.B16, [V4.B16], V3.B16
-	FMOVQ F3, 0(R8)
-	ADD R9<<3, R11, R8
+	FMOVQ F3, 0(R9)
+	ADD R10<<3, R12, R9
 	VTBL V8.B16, [V5.B16], V3.B16
-	FMOVQ F3, 0(R8)
-	ADD R10<<3, R11, R8
+	FMOVQ F3, 0(R9)
+	ADD R11<<3, R12, R9
 	VTBL V9.B16, [V2.B16], V2.B16
-	FMOVQ F2, 0(R8)
-	ADD $96, R26, R8
-	MOVBU (R8)(R7), R7
-	ADD R7, R0, R0
+	FMOVQ F2, 0(R9)
+	ADD $96, R26, R9
+	MOVBU (R9)(R8), R8
+	ADD R8, R0, R0
 	ADD $1, R4, R4
 	CMP R6, R4
 	BLT label36
@@ -910,33 +915,34 @@ label38:
 	ASR $32, R4, R5
 	LSL $32, R4, R4
 	ASR $29, R4, R4
+	MOVD queries+32(FP), R6
+	MOVD 0(R6), R6
+	MOVD queries+32(FP), R7
+	MOVD 24(R7), R7
+	LSL $3, R5, R5
+	ADD R5<<3, R6, R5
 	ADD $8, R4, R6
 	CMP R6, R4
 	BGE label39
 
 label40:
-	MOVD points+40(FP), R7
-	MOVD 0(R7), R7
 	MOVD points+40(FP), R8
-	MOVD 24(R8), R8
-	ADD R4<<3, R7, R7
-	MOVD queries+32(FP), R9
-	MOVD 0(R9), R9
-	MOVD queries+32(FP), R10
-	MOVD 24(R10), R10
-	LSL $3, R5, R11
-	ADD R11<<3, R9, R9
+	MOVD 0(R8), R8
+	MOVD points+40(FP), R9
+	MOVD 24(R9), R9
+	ADD R4<<3, R8, R8
+	MOVD R5, R10
 	MOVD points+40(FP), R11
 	MOVD 48(R11), R11
-	VLD1R (R7), [V2.D2]
-	ADD $8, R7, R12
+	VLD1R (R8), [V2.D2]
+	ADD $8, R8, R12
 	VLD1R (R12), [V3.D2]
-	ADD R8<<3, R7, R7
-	FMOVQ 0(R9), F4
-	FMOVQ 16(R9), F5
-	FMOVQ 32(R9), F6
-	FMOVQ 48(R9), F7
-	ADD R10<<3, R9, R9
+	ADD R9<<3, R8, R8
+	FMOVQ 0(R10), F4
+	FMOVQ 16(R10), F5
+	FMOVQ 32(R10), F6
+	FMOVQ 48(R10), F7
+	ADD R7<<3, R10, R10
 	WORD $0x4ee4d448 // fsub v8.2d, v2.2d, v4.2d
 	WORD $0x4ee5d449 // fsub v9.2d, v2.2d, v5.2d
 	WORD $0x4ee6d44a // fsub v10.2d, v2.2d, v6.2d
@@ -987,15 +993,15 @@ label40:
 	PCALIGN $16
 
 label42:
-	VLD1R (R7), [V10.D2]
-	ADD $8, R7, R13
+	VLD1R (R8), [V10.D2]
+	ADD $8, R8, R13
 	VLD1R (R13), [V11.D2]
-	ADD R8<<3, R7, R7
-	FMOVQ 0(R9), F12
-	FMOVQ 16(R9), F13
-	FMOVQ 32(R9), F14
-	FMOVQ 48(R9), F15
-	ADD R10<<3, R9, R9
+	ADD R9<<3, R8, R8
+	FMOVQ 0(R10), F12
+	FMOVQ 16(R10), F13
+	FMOVQ 32(R10), F14
+	FMOVQ 48(R10), F15
+	ADD R7<<3, R10, R10
 	WORD $0x4eecd550 // fsub v16.2d, v10.2d, v12.2d
 	WORD $0x4eedd551 // fsub v17.2d, v10.2d, v13.2d
 	WORD $0x4eeed552 // fsub v18.2d, v10.2d, v14.2d
@@ -1062,53 +1068,53 @@ label41:
 	FMOVQ 0(R26), F11
 	VAND V11.B16, V10.B16, V10.B16
 	VADDV V10.H8, V10
-	VMOV V10.D[0], R7
-	AND $3, R7, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F10
-	ASR $2, R7, R8
-	AND $3, R8, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F11
-	ASR $4, R7, R8
-	AND $3, R8, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F12
-	ASR $6, R7, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F13
-	AND $3, R7, R8
-	ADD $96, R26, R9
-	MOVBU (R9)(R8), R8
-	AND $15, R7, R9
+	VMOV V10.D[0], R8
+	AND $3, R8, R9
+	ADD $32, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F10
+	ASR $2, R8, R9
+	AND $3, R9, R9
+	ADD $32, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F11
+	ASR $4, R8, R9
+	AND $3, R9, R9
+	ADD $32, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F12
+	ASR $6, R8, R9
+	ADD $32, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F13
+	AND $3, R8, R9
 	ADD $96, R26, R10
 	MOVBU (R10)(R9), R9
-	AND $63, R7, R10
+	AND $15, R8, R10
 	ADD $96, R26, R11
 	MOVBU (R11)(R10), R10
-	ADD R0<<3, R1, R11
+	AND $63, R8, R11
+	ADD $96, R26, R12
+	MOVBU (R12)(R11), R11
+	ADD R0<<3, R1, R12
 	WORD $0x4e61f4e7 // fmax v7.2d, v7.2d, v1.2d
 	WORD $0x4e61f508 // fmax v8.2d, v8.2d, v1.2d
 	WORD $0x4e61f529 // fmax v9.2d, v9.2d, v1.2d
 	WORD $0x4e61f442 // fmax v2.2d, v2.2d, v1.2d
 	VTBL V10.B16, [V7.B16], V7.B16
-	FMOVQ F7, 0(R11)
-	ADD R8<<3, R11, R8
+	FMOVQ F7, 0(R12)
+	ADD R9<<3, R12, R9
 	VTBL V11.B16, [V8.B16], V7.B16
-	FMOVQ F7, 0(R8)
-	ADD R9<<3, R11, R8
+	FMOVQ F7, 0(R9)
+	ADD R10<<3, R12, R9
 	VTBL V12.B16, [V9.B16], V7.B16
-	FMOVQ F7, 0(R8)
-	ADD R10<<3, R11, R8
+	FMOVQ F7, 0(R9)
+	ADD R11<<3, R12, R9
 	VTBL V13.B16, [V2.B16], V2.B16
-	FMOVQ F2, 0(R8)
-	ADD $96, R26, R8
-	MOVBU (R8)(R7), R7
-	ADD R7, R0, R0
+	FMOVQ F2, 0(R9)
+	ADD $96, R26, R9
+	MOVBU (R9)(R8), R8
+	ADD R8, R0, R0
 	WORD $0x6ee4e402 // fcmgt v2.2d, v0.2d, v4.2d
 	WORD $0x6ee5e407 // fcmgt v7.2d, v0.2d, v5.2d
 	WORD $0x6ee6e408 // fcmgt v8.2d, v0.2d, v6.2d
@@ -1119,53 +1125,53 @@ label41:
 	FMOVQ 0(R26), F7
 	VAND V7.B16, V2.B16, V2.B16
 	VADDV V2.H8, V2
-	VMOV V2.D[0], R7
-	AND $3, R7, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F2
-	ASR $2, R7, R8
-	AND $3, R8, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F7
-	ASR $4, R7, R8
-	AND $3, R8, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F8
-	ASR $6, R7, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F9
-	AND $3, R7, R8
-	ADD $96, R26, R9
-	MOVBU (R9)(R8), R8
-	AND $15, R7, R9
+	VMOV V2.D[0], R8
+	AND $3, R8, R9
+	ADD $32, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F2
+	ASR $2, R8, R9
+	AND $3, R9, R9
+	ADD $32, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F7
+	ASR $4, R8, R9
+	AND $3, R9, R9
+	ADD $32, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F8
+	ASR $6, R8, R9
+	ADD $32, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F9
+	AND $3, R8, R9
 	ADD $96, R26, R10
 	MOVBU (R10)(R9), R9
-	AND $63, R7, R10
+	AND $15, R8, R10
 	ADD $96, R26, R11
 	MOVBU (R11)(R10), R10
-	ADD R0<<3, R1, R11
+	AND $63, R8, R11
+	ADD $96, R26, R12
+	MOVBU (R12)(R11), R11
+	ADD R0<<3, R1, R12
 	WORD $0x4e61f484 // fmax v4.2d, v4.2d, v1.2d
 	WORD $0x4e61f4a5 // fmax v5.2d, v5.2d, v1.2d
 	WORD $0x4e61f4c6 // fmax v6.2d, v6.2d, v1.2d
 	WORD $0x4e61f463 // fmax v3.2d, v3.2d, v1.2d
 	VTBL V2.B16, [V4.B16], V2.B16
-	FMOVQ F2, 0(R11)
-	ADD R8<<3, R11, R8
+	FMOVQ F2, 0(R12)
+	ADD R9<<3, R12, R9
 	VTBL V7.B16, [V5.B16], V2.B16
-	FMOVQ F2, 0(R8)
-	ADD R9<<3, R11, R8
+	FMOVQ F2, 0(R9)
+	ADD R10<<3, R12, R9
 	VTBL V8.B16, [V6.B16], V2.B16
-	FMOVQ F2, 0(R8)
-	ADD R10<<3, R11, R8
+	FMOVQ F2, 0(R9)
+	ADD R11<<3, R12, R9
 	VTBL V9.B16, [V3.B16], V2.B16
-	FMOVQ F2, 0(R8)
-	ADD $96, R26, R8
-	MOVBU (R8)(R7), R7
-	ADD R7, R0, R0
+	FMOVQ F2, 0(R9)
+	ADD $96, R26, R9
+	MOVBU (R9)(R8), R8
+	ADD R8, R0, R0
 	ADD $2, R4, R4
 	CMP R6, R4
 	BLT label40
@@ -1203,31 +1209,32 @@ label48:
 	ASR $32, R4, R5
 	LSL $32, R4, R4
 	ASR $29, R4, R4
+	MOVD queries+32(FP), R6
+	MOVD 0(R6), R6
+	MOVD queries+32(FP), R7
+	MOVD 24(R7), R7
+	LSL $3, R5, R5
+	ADD R5<<3, R6, R5
 	ADD $8, R4, R6
 	CMP R6, R4
 	BGE label49
 
 label50:
-	MOVD points+40(FP), R7
-	MOVD 0(R7), R7
 	MOVD points+40(FP), R8
-	MOVD 24(R8), R8
-	ADD R4<<3, R7, R7
-	MOVD queries+32(FP), R9
-	MOVD 0(R9), R9
-	MOVD queries+32(FP), R10
-	MOVD 24(R10), R10
-	LSL $3, R5, R11
-	ADD R11<<3, R9, R9
-	VLD1R (R7), [V2.D2]
-	ADD $8, R7, R11
+	MOVD 0(R8), R8
+	MOVD points+40(FP), R9
+	MOVD 24(R9), R9
+	ADD R4<<3, R8, R8
+	MOVD R5, R10
+	VLD1R (R8), [V2.D2]
+	ADD $8, R8, R11
 	VLD1R (R11), [V3.D2]
-	ADD R8<<3, R7, R7
-	FMOVQ 0(R9), F4
-	FMOVQ 16(R9), F5
-	FMOVQ 32(R9), F6
-	FMOVQ 48(R9), F7
-	ADD R10<<3, R9, R9
+	ADD R9<<3, R8, R8
+	FMOVQ 0(R10), F4
+	FMOVQ 16(R10), F5
+	FMOVQ 32(R10), F6
+	FMOVQ 48(R10), F7
+	ADD R7<<3, R10, R10
 	WORD $0x4ee4d448 // fsub v8.2d, v2.2d, v4.2d
 	WORD $0x4ee5d449 // fsub v9.2d, v2.2d, v5.2d
 	WORD $0x4ee6d44a // fsub v10.2d, v2.2d, v6.2d
@@ -1251,15 +1258,15 @@ label50:
 	PCALIGN $16
 
 label52:
-	VLD1R (R7), [V10.D2]
-	ADD $8, R7, R12
+	VLD1R (R8), [V10.D2]
+	ADD $8, R8, R12
 	VLD1R (R12), [V11.D2]
-	ADD R8<<3, R7, R7
-	FMOVQ 0(R9), F12
-	FMOVQ 16(R9), F13
-	FMOVQ 32(R9), F14
-	FMOVQ 48(R9), F15
-	ADD R10<<3, R9, R9
+	ADD R9<<3, R8, R8
+	FMOVQ 0(R10), F12
+	FMOVQ 16(R10), F13
+	FMOVQ 32(R10), F14
+	FMOVQ 48(R10), F15
+	ADD R7<<3, R10, R10
 	WORD $0x4eecd550 // fsub v16.2d, v10.2d, v12.2d
 	WORD $0x4eedd551 // fsub v17.2d, v10.2d, v13.2d
 	WORD $0x4eeed552 // fsub v18.2d, v10.2d, v14.2d
@@ -1299,53 +1306,53 @@ label51:
 	FMOVQ 0(R26), F11
 	VAND V11.B16, V10.B16, V10.B16
 	VADDV V10.H8, V10
-	VMOV V10.D[0], R7
-	AND $3, R7, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F10
-	ASR $2, R7, R8
-	AND $3, R8, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F11
-	ASR $4, R7, R8
-	AND $3, R8, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F12
-	ASR $6, R7, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F13
-	AND $3, R7, R8
-	ADD $96, R26, R9
-	MOVBU (R9)(R8), R8
-	AND $15, R7, R9
+	VMOV V10.D[0], R8
+	AND $3, R8, R9
+	ADD $32, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F10
+	ASR $2, R8, R9
+	AND $3, R9, R9
+	ADD $32, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F11
+	ASR $4, R8, R9
+	AND $3, R9, R9
+	ADD $32, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F12
+	ASR $6, R8, R9
+	ADD $32, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F13
+	AND $3, R8, R9
 	ADD $96, R26, R10
 	MOVBU (R10)(R9), R9
-	AND $63, R7, R10
+	AND $15, R8, R10
 	ADD $96, R26, R11
 	MOVBU (R11)(R10), R10
-	ADD R0<<3, R1, R11
+	AND $63, R8, R11
+	ADD $96, R26, R12
+	MOVBU (R12)(R11), R11
+	ADD R0<<3, R1, R12
 	WORD $0x4e61f4e7 // fmax v7.2d, v7.2d, v1.2d
 	WORD $0x4e61f508 // fmax v8.2d, v8.2d, v1.2d
 	WORD $0x4e61f529 // fmax v9.2d, v9.2d, v1.2d
 	WORD $0x4e61f442 // fmax v2.2d, v2.2d, v1.2d
 	VTBL V10.B16, [V7.B16], V7.B16
-	FMOVQ F7, 0(R11)
-	ADD R8<<3, R11, R8
+	FMOVQ F7, 0(R12)
+	ADD R9<<3, R12, R9
 	VTBL V11.B16, [V8.B16], V7.B16
-	FMOVQ F7, 0(R8)
-	ADD R9<<3, R11, R8
+	FMOVQ F7, 0(R9)
+	ADD R10<<3, R12, R9
 	VTBL V12.B16, [V9.B16], V7.B16
-	FMOVQ F7, 0(R8)
-	ADD R10<<3, R11, R8
+	FMOVQ F7, 0(R9)
+	ADD R11<<3, R12, R9
 	VTBL V13.B16, [V2.B16], V2.B16
-	FMOVQ F2, 0(R8)
-	ADD $96, R26, R8
-	MOVBU (R8)(R7), R7
-	ADD R7, R0, R0
+	FMOVQ F2, 0(R9)
+	ADD $96, R26, R9
+	MOVBU (R9)(R8), R8
+	ADD R8, R0, R0
 	WORD $0x6ee4e402 // fcmgt v2.2d, v0.2d, v4.2d
 	WORD $0x6ee5e407 // fcmgt v7.2d, v0.2d, v5.2d
 	WORD $0x6ee6e408 // fcmgt v8.2d, v0.2d, v6.2d
@@ -1356,53 +1363,53 @@ label51:
 	FMOVQ 0(R26), F7
 	VAND V7.B16, V2.B16, V2.B16
 	VADDV V2.H8, V2
-	VMOV V2.D[0], R7
-	AND $3, R7, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F2
-	ASR $2, R7, R8
-	AND $3, R8, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F7
-	ASR $4, R7, R8
-	AND $3, R8, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F8
-	ASR $6, R7, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F9
-	AND $3, R7, R8
-	ADD $96, R26, R9
-	MOVBU (R9)(R8), R8
-	AND $15, R7, R9
+	VMOV V2.D[0], R8
+	AND $3, R8, R9
+	ADD $32, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F2
+	ASR $2, R8, R9
+	AND $3, R9, R9
+	ADD $32, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F7
+	ASR $4, R8, R9
+	AND $3, R9, R9
+	ADD $32, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F8
+	ASR $6, R8, R9
+	ADD $32, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F9
+	AND $3, R8, R9
 	ADD $96, R26, R10
 	MOVBU (R10)(R9), R9
-	AND $63, R7, R10
+	AND $15, R8, R10
 	ADD $96, R26, R11
 	MOVBU (R11)(R10), R10
-	ADD R0<<3, R1, R11
+	AND $63, R8, R11
+	ADD $96, R26, R12
+	MOVBU (R12)(R11), R11
+	ADD R0<<3, R1, R12
 	WORD $0x4e61f484 // fmax v4.2d, v4.2d, v1.2d
 	WORD $0x4e61f4a5 // fmax v5.2d, v5.2d, v1.2d
 	WORD $0x4e61f4c6 // fmax v6.2d, v6.2d, v1.2d
 	WORD $0x4e61f463 // fmax v3.2d, v3.2d, v1.2d
 	VTBL V2.B16, [V4.B16], V2.B16
-	FMOVQ F2, 0(R11)
-	ADD R8<<3, R11, R8
+	FMOVQ F2, 0(R12)
+	ADD R9<<3, R12, R9
 	VTBL V7.B16, [V5.B16], V2.B16
-	FMOVQ F2, 0(R8)
-	ADD R9<<3, R11, R8
+	FMOVQ F2, 0(R9)
+	ADD R10<<3, R12, R9
 	VTBL V8.B16, [V6.B16], V2.B16
-	FMOVQ F2, 0(R8)
-	ADD R10<<3, R11, R8
+	FMOVQ F2, 0(R9)
+	ADD R11<<3, R12, R9
 	VTBL V9.B16, [V3.B16], V2.B16
-	FMOVQ F2, 0(R8)
-	ADD $96, R26, R8
-	MOVBU (R8)(R7), R7
-	ADD R7, R0, R0
+	FMOVQ F2, 0(R9)
+	ADD $96, R26, R9
+	MOVBU (R9)(R8), R8
+	ADD R8, R0, R0
 	ADD $2, R4, R4
 	CMP R6, R4
 	BLT label50
@@ -1428,33 +1435,34 @@ label54:
 	ASR $32, R4, R5
 	LSL $32, R4, R4
 	ASR $29, R4, R4
+	MOVD queries+32(FP), R6
+	MOVD 0(R6), R6
+	MOVD queries+32(FP), R7
+	MOVD 24(R7), R7
+	LSL $3, R5, R5
+	ADD R5<<3, R6, R5
 	ADD $8, R4, R6
 	CMP R6, R4
 	BGE label55
 
 label56:
-	MOVD points+40(FP), R7
-	MOVD 0(R7), R7
 	MOVD points+40(FP), R8
-	MOVD 24(R8), R8
-	ADD R4<<3, R7, R7
-	MOVD queries+32(FP), R9
-	MOVD 0(R9), R9
-	MOVD queries+32(FP), R10
-	MOVD 24(R10), R10
-	LSL $3, R5, R11
-	ADD R11<<3, R9, R9
+	MOVD 0(R8), R8
+	MOVD points+40(FP), R9
+	MOVD 24(R9), R9
+	ADD R4<<3, R8, R8
+	MOVD R5, R10
 	MOVD points+40(FP), R11
 	MOVD 48(R11), R11
-	VLD1R (R7), [V2.D2]
-	ADD $8, R7, R12
+	VLD1R (R8), [V2.D2]
+	ADD $8, R8, R12
 	VLD1R (R12), [V3.D2]
-	ADD R8<<3, R7, R7
-	FMOVQ 0(R9), F4
-	FMOVQ 16(R9), F5
-	FMOVQ 32(R9), F6
-	FMOVQ 48(R9), F7
-	ADD R10<<3, R9, R9
+	ADD R9<<3, R8, R8
+	FMOVQ 0(R10), F4
+	FMOVQ 16(R10), F5
+	FMOVQ 32(R10), F6
+	FMOVQ 48(R10), F7
+	ADD R7<<3, R10, R10
 	WORD $0x4ee4d448 // fsub v8.2d, v2.2d, v4.2d
 	WORD $0x4ee5d449 // fsub v9.2d, v2.2d, v5.2d
 	WORD $0x4ee6d44a // fsub v10.2d, v2.2d, v6.2d
@@ -1505,15 +1513,15 @@ label56:
 	PCALIGN $16
 
 label58:
-	VLD1R (R7), [V10.D2]
-	ADD $8, R7, R13
+	VLD1R (R8), [V10.D2]
+	ADD $8, R8, R13
 	VLD1R (R13), [V11.D2]
-	ADD R8<<3, R7, R7
-	FMOVQ 0(R9), F12
-	FMOVQ 16(R9), F13
-	FMOVQ 32(R9), F14
-	FMOVQ 48(R9), F15
-	ADD R10<<3, R9, R9
+	ADD R9<<3, R8, R8
+	FMOVQ 0(R10), F12
+	FMOVQ 16(R10), F13
+	FMOVQ 32(R10), F14
+	FMOVQ 48(R10), F15
+	ADD R7<<3, R10, R10
 	WORD $0x4eecd550 // fsub v16.2d, v10.2d, v12.2d
 	WORD $0x4eedd551 // fsub v17.2d, v10.2d, v13.2d
 	WORD $0x4eeed552 // fsub v18.2d, v10.2d, v14.2d
@@ -1580,53 +1588,53 @@ label57:
 	FMOVQ 0(R26), F11
 	VAND V11.B16, V10.B16, V10.B16
 	VADDV V10.H8, V10
-	VMOV V10.D[0], R7
-	AND $3, R7, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F10
-	ASR $2, R7, R8
-	AND $3, R8, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F11
-	ASR $4, R7, R8
-	AND $3, R8, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F12
-	ASR $6, R7, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F13
-	AND $3, R7, R8
-	ADD $96, R26, R9
-	MOVBU (R9)(R8), R8
-	AND $15, R7, R9
+	VMOV V10.D[0], R8
+	AND $3, R8, R9
+	ADD $32, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F10
+	ASR $2, R8, R9
+	AND $3, R9, R9
+	ADD $32, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F11
+	ASR $4, R8, R9
+	AND $3, R9, R9
+	ADD $32, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F12
+	ASR $6, R8, R9
+	ADD $32, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F13
+	AND $3, R8, R9
 	ADD $96, R26, R10
 	MOVBU (R10)(R9), R9
-	AND $63, R7, R10
+	AND $15, R8, R10
 	ADD $96, R26, R11
 	MOVBU (R11)(R10), R10
-	ADD R0<<3, R1, R11
+	AND $63, R8, R11
+	ADD $96, R26, R12
+	MOVBU (R12)(R11), R11
+	ADD R0<<3, R1, R12
 	WORD $0x4e61f4e7 // fmax v7.2d, v7.2d, v1.2d
 	WORD $0x4e61f508 // fmax v8.2d, v8.2d, v1.2d
 	WORD $0x4e61f529 // fmax v9.2d, v9.2d, v1.2d
 	WORD $0x4e61f442 // fmax v2.2d, v2.2d, v1.2d
 	VTBL V10.B16, [V7.B16], V7.B16
-	FMOVQ F7, 0(R11)
-	ADD R8<<3, R11, R8
+	FMOVQ F7, 0(R12)
+	ADD R9<<3, R12, R9
 	VTBL V11.B16, [V8.B16], V7.B16
-	FMOVQ F7, 0(R8)
-	ADD R9<<3, R11, R8
+	FMOVQ F7, 0(R9)
+	ADD R10<<3, R12, R9
 	VTBL V12.B16, [V9.B16], V7.B16
-	FMOVQ F7, 0(R8)
-	ADD R10<<3, R11, R8
+	FMOVQ F7, 0(R9)
+	ADD R11<<3, R12, R9
 	VTBL V13.B16, [V2.B16], V2.B16
-	FMOVQ F2, 0(R8)
-	ADD $96, R26, R8
-	MOVBU (R8)(R7), R7
-	ADD R7, R0, R0
+	FMOVQ F2, 0(R9)
+	ADD $96, R26, R9
+	MOVBU (R9)(R8), R8
+	ADD R8, R0, R0
 	WORD $0x6ee4e402 // fcmgt v2.2d, v0.2d, v4.2d
 	WORD $0x6ee5e407 // fcmgt v7.2d, v0.2d, v5.2d
 	WORD $0x6ee6e408 // fcmgt v8.2d, v0.2d, v6.2d
@@ -1637,53 +1645,53 @@ label57:
 	FMOVQ 0(R26), F7
 	VAND V7.B16, V2.B16, V2.B16
 	VADDV V2.H8, V2
-	VMOV V2.D[0], R7
-	AND $3, R7, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F2
-	ASR $2, R7, R8
-	AND $3, R8, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F7
-	ASR $4, R7, R8
-	AND $3, R8, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F8
-	ASR $6, R7, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F9
-	AND $3, R7, R8
-	ADD $96, R26, R9
-	MOVBU (R9)(R8), R8
-	AND $15, R7, R9
+	VMOV V2.D[0], R8
+	AND $3, R8, R9
+	ADD $32, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F2
+	ASR $2, R8, R9
+	AND $3, R9, R9
+	ADD $32, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F7
+	ASR $4, R8, R9
+	AND $3, R9, R9
+	ADD $32, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F8
+	ASR $6, R8, R9
+	ADD $32, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F9
+	AND $3, R8, R9
 	ADD $96, R26, R10
 	MOVBU (R10)(R9), R9
-	AND $63, R7, R10
+	AND $15, R8, R10
 	ADD $96, R26, R11
 	MOVBU (R11)(R10), R10
-	ADD R0<<3, R1, R11
+	AND $63, R8, R11
+	ADD $96, R26, R12
+	MOVBU (R12)(R11), R11
+	ADD R0<<3, R1, R12
 	WORD $0x4e61f484 // fmax v4.2d, v4.2d, v1.2d
 	WORD $0x4e61f4a5 // fmax v5.2d, v5.2d, v1.2d
 	WORD $0x4e61f4c6 // fmax v6.2d, v6.2d, v1.2d
 	WORD $0x4e61f463 // fmax v3.2d, v3.2d, v1.2d
 	VTBL V2.B16, [V4.B16], V2.B16
-	FMOVQ F2, 0(R11)
-	ADD R8<<3, R11, R8
+	FMOVQ F2, 0(R12)
+	ADD R9<<3, R12, R9
 	VTBL V7.B16, [V5.B16], V2.B16
-	FMOVQ F2, 0(R8)
-	ADD R9<<3, R11, R8
+	FMOVQ F2, 0(R9)
+	ADD R10<<3, R12, R9
 	VTBL V8.B16, [V6.B16], V2.B16
-	FMOVQ F2, 0(R8)
-	ADD R10<<3, R11, R8
+	FMOVQ F2, 0(R9)
+	ADD R11<<3, R12, R9
 	VTBL V9.B16, [V3.B16], V2.B16
-	FMOVQ F2, 0(R8)
-	ADD $96, R26, R8
-	MOVBU (R8)(R7), R7
-	ADD R7, R0, R0
+	FMOVQ F2, 0(R9)
+	ADD $96, R26, R9
+	MOVBU (R9)(R8), R8
+	ADD R8, R0, R0
 	ADD $2, R4, R4
 	CMP R6, R4
 	BLT label56
@@ -1715,31 +1723,32 @@ label62:
 	ASR $32, R4, R5
 	LSL $32, R4, R4
 	ASR $29, R4, R4
+	MOVD queries+32(FP), R6
+	MOVD 0(R6), R6
+	MOVD queries+32(FP), R7
+	MOVD 24(R7), R7
+	LSL $3, R5, R5
+	ADD R5<<3, R6, R5
 	ADD $8, R4, R6
 	CMP R6, R4
 	BGE label63
 
 label64:
-	MOVD points+40(FP), R7
-	MOVD 0(R7), R7
 	MOVD points+40(FP), R8
-	MOVD 24(R8), R8
-	ADD R4<<3, R7, R7
-	MOVD queries+32(FP), R9
-	MOVD 0(R9), R9
-	MOVD queries+32(FP), R10
-	MOVD 24(R10), R10
-	LSL $3, R5, R11
-	ADD R11<<3, R9, R9
-	VLD1R (R7), [V2.D2]
-	ADD $8, R7, R11
+	MOVD 0(R8), R8
+	MOVD points+40(FP), R9
+	MOVD 24(R9), R9
+	ADD R4<<3, R8, R8
+	MOVD R5, R10
+	VLD1R (R8), [V2.D2]
+	ADD $8, R8, R11
 	VLD1R (R11), [V3.D2]
-	ADD R8<<3, R7, R7
-	FMOVQ 0(R9), F4
-	FMOVQ 16(R9), F5
-	FMOVQ 32(R9), F6
-	FMOVQ 48(R9), F7
-	ADD R10<<3, R9, R9
+	ADD R9<<3, R8, R8
+	FMOVQ 0(R10), F4
+	FMOVQ 16(R10), F5
+	FMOVQ 32(R10), F6
+	FMOVQ 48(R10), F7
+	ADD R7<<3, R10, R10
 	WORD $0x4ee4d448 // fsub v8.2d, v2.2d, v4.2d
 	WORD $0x4ee5d449 // fsub v9.2d, v2.2d, v5.2d
 	WORD $0x4ee6d44a // fsub v10.2d, v2.2d, v6.2d
@@ -1763,15 +1772,15 @@ label64:
 	PCALIGN $16
 
 label66:
-	VLD1R (R7), [V10.D2]
-	ADD $8, R7, R12
+	VLD1R (R8), [V10.D2]
+	ADD $8, R8, R12
 	VLD1R (R12), [V11.D2]
-	ADD R8<<3, R7, R7
-	FMOVQ 0(R9), F12
-	FMOVQ 16(R9), F13
-	FMOVQ 32(R9), F14
-	FMOVQ 48(R9), F15
-	ADD R10<<3, R9, R9
+	ADD R9<<3, R8, R8
+	FMOVQ 0(R10), F12
+	FMOVQ 16(R10), F13
+	FMOVQ 32(R10), F14
+	FMOVQ 48(R10), F15
+	ADD R7<<3, R10, R10
 	WORD $0x4eecd550 // fsub v16.2d, v10.2d, v12.2d
 	WORD $0x4eedd551 // fsub v17.2d, v10.2d, v13.2d
 	WORD $0x4eeed552 // fsub v18.2d, v10.2d, v14.2d
@@ -1811,53 +1820,53 @@ label65:
 	FMOVQ 0(R26), F11
 	VAND V11.B16, V10.B16, V10.B16
 	VADDV V10.H8, V10
-	VMOV V10.D[0], R7
-	AND $3, R7, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F10
-	ASR $2, R7, R8
-	AND $3, R8, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F11
-	ASR $4, R7, R8
-	AND $3, R8, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F12
-	ASR $6, R7, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F13
-	AND $3, R7, R8
-	ADD $96, R26, R9
-	MOVBU (R9)(R8), R8
-	AND $15, R7, R9
+	VMOV V10.D[0], R8
+	AND $3, R8, R9
+	ADD $32, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F10
+	ASR $2, R8, R9
+	AND $3, R9, R9
+	ADD $32, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F11
+	ASR $4, R8, R9
+	AND $3, R9, R9
+	ADD $32, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F12
+	ASR $6, R8, R9
+	ADD $32, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F13
+	AND $3, R8, R9
 	ADD $96, R26, R10
 	MOVBU (R10)(R9), R9
-	AND $63, R7, R10
+	AND $15, R8, R10
 	ADD $96, R26, R11
 	MOVBU (R11)(R10), R10
-	ADD R0<<3, R1, R11
+	AND $63, R8, R11
+	ADD $96, R26, R12
+	MOVBU (R12)(R11), R11
+	ADD R0<<3, R1, R12
 	WORD $0x4e61f4e7 // fmax v7.2d, v7.2d, v1.2d
 	WORD $0x4e61f508 // fmax v8.2d, v8.2d, v1.2d
 	WORD $0x4e61f529 // fmax v9.2d, v9.2d, v1.2d
 	WORD $0x4e61f442 // fmax v2.2d, v2.2d, v1.2d
 	VTBL V10.B16, [V7.B16], V7.B16
-	FMOVQ F7, 0(R11)
-	ADD R8<<3, R11, R8
+	FMOVQ F7, 0(R12)
+	ADD R9<<3, R12, R9
 	VTBL V11.B16, [V8.B16], V7.B16
-	FMOVQ F7, 0(R8)
-	ADD R9<<3, R11, R8
+	FMOVQ F7, 0(R9)
+	ADD R10<<3, R12, R9
 	VTBL V12.B16, [V9.B16], V7.B16
-	FMOVQ F7, 0(R8)
-	ADD R10<<3, R11, R8
+	FMOVQ F7, 0(R9)
+	ADD R11<<3, R12, R9
 	VTBL V13.B16, [V2.B16], V2.B16
-	FMOVQ F2, 0(R8)
-	ADD $96, R26, R8
-	MOVBU (R8)(R7), R7
-	ADD R7, R0, R0
+	FMOVQ F2, 0(R9)
+	ADD $96, R26, R9
+	MOVBU (R9)(R8), R8
+	ADD R8, R0, R0
 	WORD $0x6ee4e402 // fcmgt v2.2d, v0.2d, v4.2d
 	WORD $0x6ee5e407 // fcmgt v7.2d, v0.2d, v5.2d
 	WORD $0x6ee6e408 // fcmgt v8.2d, v0.2d, v6.2d
@@ -1868,53 +1877,53 @@ label65:
 	FMOVQ 0(R26), F7
 	VAND V7.B16, V2.B16, V2.B16
 	VADDV V2.H8, V2
-	VMOV V2.D[0], R7
-	AND $3, R7, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F2
-	ASR $2, R7, R8
-	AND $3, R8, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F7
-	ASR $4, R7, R8
-	AND $3, R8, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F8
-	ASR $6, R7, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F9
-	AND $3, R7, R8
-	ADD $96, R26, R9
-	MOVBU (R9)(R8), R8
-	AND $15, R7, R9
+	VMOV V2.D[0], R8
+	AND $3, R8, R9
+	ADD $32, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F2
+	ASR $2, R8, R9
+	AND $3, R9, R9
+	ADD $32, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F7
+	ASR $4, R8, R9
+	AND $3, R9, R9
+	ADD $32, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F8
+	ASR $6, R8, R9
+	ADD $32, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F9
+	AND $3, R8, R9
 	ADD $96, R26, R10
 	MOVBU (R10)(R9), R9
-	AND $63, R7, R10
+	AND $15, R8, R10
 	ADD $96, R26, R11
 	MOVBU (R11)(R10), R10
-	ADD R0<<3, R1, R11
+	AND $63, R8, R11
+	ADD $96, R26, R12
+	MOVBU (R12)(R11), R11
+	ADD R0<<3, R1, R12
 	WORD $0x4e61f484 // fmax v4.2d, v4.2d, v1.2d
 	WORD $0x4e61f4a5 // fmax v5.2d, v5.2d, v1.2d
 	WORD $0x4e61f4c6 // fmax v6.2d, v6.2d, v1.2d
 	WORD $0x4e61f463 // fmax v3.2d, v3.2d, v1.2d
 	VTBL V2.B16, [V4.B16], V2.B16
-	FMOVQ F2, 0(R11)
-	ADD R8<<3, R11, R8
+	FMOVQ F2, 0(R12)
+	ADD R9<<3, R12, R9
 	VTBL V7.B16, [V5.B16], V2.B16
-	FMOVQ F2, 0(R8)
-	ADD R9<<3, R11, R8
+	FMOVQ F2, 0(R9)
+	ADD R10<<3, R12, R9
 	VTBL V8.B16, [V6.B16], V2.B16
-	FMOVQ F2, 0(R8)
-	ADD R10<<3, R11, R8
+	FMOVQ F2, 0(R9)
+	ADD R11<<3, R12, R9
 	VTBL V9.B16, [V3.B16], V2.B16
-	FMOVQ F2, 0(R8)
-	ADD $96, R26, R8
-	MOVBU (R8)(R7), R7
-	ADD R7, R0, R0
+	FMOVQ F2, 0(R9)
+	ADD $96, R26, R9
+	MOVBU (R9)(R8), R8
+	ADD R8, R0, R0
 	ADD $2, R4, R4
 	CMP R6, R4
 	BLT label64
@@ -1940,33 +1949,34 @@ label68:
 	ASR $32, R4, R5
 	LSL $32, R4, R4
 	ASR $29, R4, R4
+	MOVD queries+32(FP), R6
+	MOVD 0(R6), R6
+	MOVD queries+32(FP), R7
+	MOVD 24(R7), R7
+	LSL $3, R5, R5
+	ADD R5<<3, R6, R5
 	ADD $8, R4, R6
 	CMP R6, R4
 	BGE label69
 
 label70:
-	MOVD points+40(FP), R7
-	MOVD 0(R7), R7
 	MOVD points+40(FP), R8
-	MOVD 24(R8), R8
-	ADD R4<<3, R7, R7
-	MOVD queries+32(FP), R9
-	MOVD 0(R9), R9
-	MOVD queries+32(FP), R10
-	MOVD 24(R10), R10
-	LSL $3, R5, R11
-	ADD R11<<3, R9, R9
+	MOVD 0(R8), R8
+	MOVD points+40(FP), R9
+	MOVD 24(R9), R9
+	ADD R4<<3, R8, R8
+	MOVD R5, R10
 	MOVD points+40(FP), R11
 	MOVD 48(R11), R11
-	VLD1R (R7), [V2.D2]
-	ADD $8, R7, R12
+	VLD1R (R8), [V2.D2]
+	ADD $8, R8, R12
 	VLD1R (R12), [V3.D2]
-	ADD R8<<3, R7, R7
-	FMOVQ 0(R9), F4
-	FMOVQ 16(R9), F5
-	FMOVQ 32(R9), F6
-	FMOVQ 48(R9), F7
-	ADD R10<<3, R9, R9
+	ADD R9<<3, R8, R8
+	FMOVQ 0(R10), F4
+	FMOVQ 16(R10), F5
+	FMOVQ 32(R10), F6
+	FMOVQ 48(R10), F7
+	ADD R7<<3, R10, R10
 	WORD $0x4ee4d448 // fsub v8.2d, v2.2d, v4.2d
 	WORD $0x4ee5d449 // fsub v9.2d, v2.2d, v5.2d
 	WORD $0x4ee6d44a // fsub v10.2d, v2.2d, v6.2d
@@ -2017,15 +2027,15 @@ label70:
 	PCALIGN $16
 
 label72:
-	VLD1R (R7), [V10.D2]
-	ADD $8, R7, R13
+	VLD1R (R8), [V10.D2]
+	ADD $8, R8, R13
 	VLD1R (R13), [V11.D2]
-	ADD R8<<3, R7, R7
-	FMOVQ 0(R9), F12
-	FMOVQ 16(R9), F13
-	FMOVQ 32(R9), F14
-	FMOVQ 48(R9), F15
-	ADD R10<<3, R9, R9
+	ADD R9<<3, R8, R8
+	FMOVQ 0(R10), F12
+	FMOVQ 16(R10), F13
+	FMOVQ 32(R10), F14
+	FMOVQ 48(R10), F15
+	ADD R7<<3, R10, R10
 	WORD $0x4eecd550 // fsub v16.2d, v10.2d, v12.2d
 	WORD $0x4eedd551 // fsub v17.2d, v10.2d, v13.2d
 	WORD $0x4eeed552 // fsub v18.2d, v10.2d, v14.2d
@@ -2092,53 +2102,53 @@ label71:
 	FMOVQ 0(R26), F11
 	VAND V11.B16, V10.B16, V10.B16
 	VADDV V10.H8, V10
-	VMOV V10.D[0], R7
-	AND $3, R7, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F10
-	ASR $2, R7, R8
-	AND $3, R8, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F11
-	ASR $4, R7, R8
-	AND $3, R8, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F12
-	ASR $6, R7, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F13
-	AND $3, R7, R8
-	ADD $96, R26, R9
-	MOVBU (R9)(R8), R8
-	AND $15, R7, R9
+	VMOV V10.D[0], R8
+	AND $3, R8, R9
+	ADD $32, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F10
+	ASR $2, R8, R9
+	AND $3, R9, R9
+	ADD $32, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F11
+	ASR $4, R8, R9
+	AND $3, R9, R9
+	ADD $32, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F12
+	ASR $6, R8, R9
+	ADD $32, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F13
+	AND $3, R8, R9
 	ADD $96, R26, R10
 	MOVBU (R10)(R9), R9
-	AND $63, R7, R10
+	AND $15, R8, R10
 	ADD $96, R26, R11
 	MOVBU (R11)(R10), R10
-	ADD R0<<3, R1, R11
+	AND $63, R8, R11
+	ADD $96, R26, R12
+	MOVBU (R12)(R11), R11
+	ADD R0<<3, R1, R12
 	WORD $0x4e61f4e7 // fmax v7.2d, v7.2d, v1.2d
 	WORD $0x4e61f508 // fmax v8.2d, v8.2d, v1.2d
 	WORD $0x4e61f529 // fmax v9.2d, v9.2d, v1.2d
 	WORD $0x4e61f442 // fmax v2.2d, v2.2d, v1.2d
 	VTBL V10.B16, [V7.B16], V7.B16
-	FMOVQ F7, 0(R11)
-	ADD R8<<3, R11, R8
+	FMOVQ F7, 0(R12)
+	ADD R9<<3, R12, R9
 	VTBL V11.B16, [V8.B16], V7.B16
-	FMOVQ F7, 0(R8)
-	ADD R9<<3, R11, R8
+	FMOVQ F7, 0(R9)
+	ADD R10<<3, R12, R9
 	VTBL V12.B16, [V9.B16], V7.B16
-	FMOVQ F7, 0(R8)
-	ADD R10<<3, R11, R8
+	FMOVQ F7, 0(R9)
+	ADD R11<<3, R12, R9
 	VTBL V13.B16, [V2.B16], V2.B16
-	FMOVQ F2, 0(R8)
-	ADD $96, R26, R8
-	MOVBU (R8)(R7), R7
-	ADD R7, R0, R0
+	FMOVQ F2, 0(R9)
+	ADD $96, R26, R9
+	MOVBU (R9)(R8), R8
+	ADD R8, R0, R0
 	WORD $0x6ee4e402 // fcmgt v2.2d, v0.2d, v4.2d
 	WORD $0x6ee5e407 // fcmgt v7.2d, v0.2d, v5.2d
 	WORD $0x6ee6e408 // fcmgt v8.2d, v0.2d, v6.2d
@@ -2149,53 +2159,53 @@ label71:
 	FMOVQ 0(R26), F7
 	VAND V7.B16, V2.B16, V2.B16
 	VADDV V2.H8, V2
-	VMOV V2.D[0], R7
-	AND $3, R7, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F2
-	ASR $2, R7, R8
-	AND $3, R8, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F7
-	ASR $4, R7, R8
-	AND $3, R8, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F8
-	ASR $6, R7, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F9
-	AND $3, R7, R8
-	ADD $96, R26, R9
-	MOVBU (R9)(R8), R8
-	AND $15, R7, R9
+	VMOV V2.D[0], R8
+	AND $3, R8, R9
+	ADD $32, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F2
+	ASR $2, R8, R9
+	AND $3, R9, R9
+	ADD $32, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F7
+	ASR $4, R8, R9
+	AND $3, R9, R9
+	ADD $32, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F8
+	ASR $6, R8, R9
+	ADD $32, R26, R10
+	ADD R9<<4, R10, R9
+	FMOVQ (R9), F9
+	AND $3, R8, R9
 	ADD $96, R26, R10
 	MOVBU (R10)(R9), R9
-	AND $63, R7, R10
+	AND $15, R8, R10
 	ADD $96, R26, R11
 	MOVBU (R11)(R10), R10
-	ADD R0<<3, R1, R11
+	AND $63, R8, R11
+	ADD $96, R26, R12
+	MOVBU (R12)(R11), R11
+	ADD R0<<3, R1, R12
 	WORD $0x4e61f484 // fmax v4.2d, v4.2d, v1.2d
 	WORD $0x4e61f4a5 // fmax v5.2d, v5.2d, v1.2d
 	WORD $0x4e61f4c6 // fmax v6.2d, v6.2d, v1.2d
 	WORD $0x4e61f463 // fmax v3.2d, v3.2d, v1.2d
 	VTBL V2.B16, [V4.B16], V2.B16
-	FMOVQ F2, 0(R11)
-	ADD R8<<3, R11, R8
+	FMOVQ F2, 0(R12)
+	ADD R9<<3, R12, R9
 	VTBL V7.B16, [V5.B16], V2.B16
-	FMOVQ F2, 0(R8)
-	ADD R9<<3, R11, R8
+	FMOVQ F2, 0(R9)
+	ADD R10<<3, R12, R9
 	VTBL V8.B16, [V6.B16], V2.B16
-	FMOVQ F2, 0(R8)
-	ADD R10<<3, R11, R8
+	FMOVQ F2, 0(R9)
+	ADD R11<<3, R12, R9
 	VTBL V9.B16, [V3.B16], V2.B16
-	FMOVQ F2, 0(R8)
-	ADD $96, R26, R8
-	MOVBU (R8)(R7), R7
-	ADD R7, R0, R0
+	FMOVQ F2, 0(R9)
+	ADD $96, R26, R9
+	MOVBU (R9)(R8), R8
+	ADD R8, R0, R0
 	ADD $2, R4, R4
 	CMP R6, R4
 	BLT label70
@@ -2239,30 +2249,31 @@ label80:
 	ASR $32, R4, R5
 	LSL $32, R4, R4
 	ASR $29, R4, R4
-	ADD $8, R4, R6
-	CMP R6, R4
+	MOVD queries+32(FP), R6
+	MOVD 0(R6), R6
+	MOVD queries+32(FP), R7
+	MOVD 24(R7), R7
+	LSL $3, R5, R8
+	ADD R8<<3, R6, R6
+	ADD $8, R4, R8
+	CMP R8, R4
 	BGE label81
 	PCALIGN $16
 
 label82:
-	MOVD points+40(FP), R7
-	MOVD 0(R7), R7
-	MOVD points+40(FP), R8
-	MOVD 24(R8), R8
-	ADD R4<<3, R7, R7
-	MOVD queries+32(FP), R9
+	MOVD points+40(FP), R9
 	MOVD 0(R9), R9
-	MOVD queries+32(FP), R10
+	MOVD points+40(FP), R10
 	MOVD 24(R10), R10
-	LSL $3, R5, R11
-	ADD R11<<3, R9, R9
-	VLD1R (R7), [V2.D2]
-	ADD R8<<3, R7, R7
-	FMOVQ 0(R9), F3
-	FMOVQ 16(R9), F4
-	FMOVQ 32(R9), F5
-	FMOVQ 48(R9), F6
+	ADD R4<<3, R9, R9
+	MOVD R6, R11
+	VLD1R (R9), [V2.D2]
 	ADD R10<<3, R9, R9
+	FMOVQ 0(R11), F3
+	FMOVQ 16(R11), F4
+	FMOVQ 32(R11), F5
+	FMOVQ 48(R11), F6
+	ADD R7<<3, R11, R11
 	WORD $0x4ee3d443 // fsub v3.2d, v2.2d, v3.2d
 	WORD $0x4ee4d444 // fsub v4.2d, v2.2d, v4.2d
 	WORD $0x4ee5d445 // fsub v5.2d, v2.2d, v5.2d
@@ -2271,13 +2282,13 @@ label82:
 	WORD $0x6e64dc84 // fmul v4.2d, v4.2d, v4.2d
 	WORD $0x6e65dca5 // fmul v5.2d, v5.2d, v5.2d
 	WORD $0x6e62dc42 // fmul v2.2d, v2.2d, v2.2d
-	VLD1R (R7), [V6.D2]
-	ADD R8<<3, R7, R7
-	FMOVQ 0(R9), F7
-	FMOVQ 16(R9), F8
-	FMOVQ 32(R9), F9
-	FMOVQ 48(R9), F10
+	VLD1R (R9), [V6.D2]
 	ADD R10<<3, R9, R9
+	FMOVQ 0(R11), F7
+	FMOVQ 16(R11), F8
+	FMOVQ 32(R11), F9
+	FMOVQ 48(R11), F10
+	ADD R7<<3, R11, R11
 	WORD $0x4ee7d4c7 // fsub v7.2d, v6.2d, v7.2d
 	WORD $0x4ee8d4c8 // fsub v8.2d, v6.2d, v8.2d
 	WORD $0x4ee9d4c9 // fsub v9.2d, v6.2d, v9.2d
@@ -2290,11 +2301,11 @@ label82:
 	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
 	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
 	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
-	VLD1R (R7), [V6.D2]
-	FMOVQ 0(R9), F7
-	FMOVQ 16(R9), F8
-	FMOVQ 32(R9), F9
-	FMOVQ 48(R9), F10
+	VLD1R (R9), [V6.D2]
+	FMOVQ 0(R11), F7
+	FMOVQ 16(R11), F8
+	FMOVQ 32(R11), F9
+	FMOVQ 48(R11), F10
 	WORD $0x4ee7d4c7 // fsub v7.2d, v6.2d, v7.2d
 	WORD $0x4ee8d4c8 // fsub v8.2d, v6.2d, v8.2d
 	WORD $0x4ee9d4c9 // fsub v9.2d, v6.2d, v9.2d
@@ -2317,85 +2328,85 @@ label82:
 	FMOVQ 0(R26), F7
 	VAND V7.B16, V6.B16, V6.B16
 	VADDV V6.H8, V6
-	VMOV V6.D[0], R7
-	AND $3, R7, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F6
-	ASR $2, R7, R8
-	AND $3, R8, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F7
-	ASR $4, R7, R8
-	AND $3, R8, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F8
-	ASR $6, R7, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F9
-	AND $3, R7, R8
-	ADD $96, R26, R9
-	MOVBU (R9)(R8), R8
-	AND $15, R7, R9
-	ADD $96, R26, R10
-	MOVBU (R10)(R9), R9
-	AND $63, R7, R10
+	VMOV V6.D[0], R9
+	AND $3, R9, R10
+	ADD $32, R26, R11
+	ADD R10<<4, R11, R10
+	FMOVQ (R10), F6
+	ASR $2, R9, R10
+	AND $3, R10, R10
+	ADD $32, R26, R11
+	ADD R10<<4, R11, R10
+	FMOVQ (R10), F7
+	ASR $4, R9, R10
+	AND $3, R10, R10
+	ADD $32, R26, R11
+	ADD R10<<4, R11, R10
+	FMOVQ (R10), F8
+	ASR $6, R9, R10
+	ADD $32, R26, R11
+	ADD R10<<4, R11, R10
+	FMOVQ (R10), F9
+	AND $3, R9, R10
 	ADD $96, R26, R11
 	MOVBU (R11)(R10), R10
-	ADD R0<<3, R1, R11
+	AND $15, R9, R11
+	ADD $96, R26, R12
+	MOVBU (R12)(R11), R11
+	AND $63, R9, R12
+	ADD $96, R26, R13
+	MOVBU (R13)(R12), R12
+	ADD R0<<3, R1, R13
 	WORD $0x4e61f463 // fmax v3.2d, v3.2d, v1.2d
 	WORD $0x4e61f484 // fmax v4.2d, v4.2d, v1.2d
 	WORD $0x4e61f4a5 // fmax v5.2d, v5.2d, v1.2d
 	WORD $0x4e61f442 // fmax v2.2d, v2.2d, v1.2d
 	VTBL V6.B16, [V3.B16], V3.B16
-	FMOVQ F3, 0(R11)
-	ADD R8<<3, R11, R12
+	FMOVQ F3, 0(R13)
+	ADD R10<<3, R13, R14
 	VTBL V7.B16, [V4.B16], V3.B16
-	FMOVQ F3, 0(R12)
-	ADD R9<<3, R11, R12
+	FMOVQ F3, 0(R14)
+	ADD R11<<3, R13, R14
 	VTBL V8.B16, [V5.B16], V3.B16
-	FMOVQ F3, 0(R12)
-	ADD R10<<3, R11, R11
+	FMOVQ F3, 0(R14)
+	ADD R12<<3, R13, R13
 	VTBL V9.B16, [V2.B16], V2.B16
-	FMOVQ F2, 0(R11)
-	MOVD h+0(FP), R11
-	MOVD 64(R11), R11
-	ADD R0<<3, R11, R11
-	MOVD h+0(FP), R12
-	MOVD 112(R12), R12
-	ADD R4<<3, R12, R12
-	VLD1R (R12), [V2.D2]
-	MOVD h+0(FP), R12
-	MOVD 88(R12), R12
-	LSL $3, R5, R13
-	ADD R13<<3, R12, R12
-	FMOVQ 0(R12), F3
-	FMOVQ 16(R12), F4
-	FMOVQ 32(R12), F5
-	FMOVQ 48(R12), F10
+	FMOVQ F2, 0(R13)
+	MOVD h+0(FP), R13
+	MOVD 64(R13), R13
+	ADD R0<<3, R13, R13
+	MOVD h+0(FP), R14
+	MOVD 112(R14), R14
+	ADD R4<<3, R14, R14
+	VLD1R (R14), [V2.D2]
+	MOVD h+0(FP), R14
+	MOVD 88(R14), R14
+	LSL $3, R5, R15
+	ADD R15<<3, R14, R14
+	FMOVQ 0(R14), F3
+	FMOVQ 16(R14), F4
+	FMOVQ 32(R14), F5
+	FMOVQ 48(R14), F10
 	WORD $0x6e63dc43 // fmul v3.2d, v2.2d, v3.2d
 	WORD $0x6e64dc44 // fmul v4.2d, v2.2d, v4.2d
 	WORD $0x6e65dc45 // fmul v5.2d, v2.2d, v5.2d
 	WORD $0x6e6adc42 // fmul v2.2d, v2.2d, v10.2d
 	VTBL V6.B16, [V3.B16], V3.B16
-	FMOVQ F3, 0(R11)
-	ADD R8<<3, R11, R8
+	FMOVQ F3, 0(R13)
+	ADD R10<<3, R13, R10
 	VTBL V7.B16, [V4.B16], V3.B16
-	FMOVQ F3, 0(R8)
-	ADD R9<<3, R11, R8
+	FMOVQ F3, 0(R10)
+	ADD R11<<3, R13, R10
 	VTBL V8.B16, [V5.B16], V3.B16
-	FMOVQ F3, 0(R8)
-	ADD R10<<3, R11, R8
+	FMOVQ F3, 0(R10)
+	ADD R12<<3, R13, R10
 	VTBL V9.B16, [V2.B16], V2.B16
-	FMOVQ F2, 0(R8)
-	ADD $96, R26, R8
-	MOVBU (R8)(R7), R7
-	ADD R7, R0, R0
+	FMOVQ F2, 0(R10)
+	ADD $96, R26, R10
+	MOVBU (R10)(R9), R9
+	ADD R9, R0, R0
 	ADD $1, R4, R4
-	CMP R6, R4
+	CMP R8, R4
 	BLT label82
 
 label81:
@@ -2421,30 +2432,31 @@ label86:
 	ASR $32, R4, R5
 	LSL $32, R4, R4
 	ASR $29, R4, R4
-	ADD $8, R4, R6
-	CMP R6, R4
+	MOVD queries+32(FP), R6
+	MOVD 0(R6), R6
+	MOVD queries+32(FP), R7
+	MOVD 24(R7), R7
+	LSL $3, R5, R8
+	ADD R8<<3, R6, R6
+	ADD $8, R4, R8
+	CMP R8, R4
 	BGE label87
 	PCALIGN $16
 
 label88:
-	MOVD points+40(FP), R7
-	MOVD 0(R7), R7
-	MOVD points+40(FP), R8
-	MOVD 24(R8), R8
-	ADD R4<<3, R7, R7
-	MOVD queries+32(FP), R9
+	MOVD points+40(FP), R9
 	MOVD 0(R9), R9
-	MOVD queries+32(FP), R10
+	MOVD points+40(FP), R10
 	MOVD 24(R10), R10
-	LSL $3, R5, R11
-	ADD R11<<3, R9, R9
-	VLD1R (R7), [V2.D2]
-	ADD R8<<3, R7, R7
-	FMOVQ 0(R9), F3
-	FMOVQ 16(R9), F4
-	FMOVQ 32(R9), F5
-	FMOVQ 48(R9), F6
+	ADD R4<<3, R9, R9
+	MOVD R6, R11
+	VLD1R (R9), [V2.D2]
 	ADD R10<<3, R9, R9
+	FMOVQ 0(R11), F3
+	FMOVQ 16(R11), F4
+	FMOVQ 32(R11), F5
+	FMOVQ 48(R11), F6
+	ADD R7<<3, R11, R11
 	WORD $0x4ee3d443 // fsub v3.2d, v2.2d, v3.2d
 	WORD $0x4ee4d444 // fsub v4.2d, v2.2d, v4.2d
 	WORD $0x4ee5d445 // fsub v5.2d, v2.2d, v5.2d
@@ -2453,11 +2465,11 @@ label88:
 	WORD $0x6e64dc84 // fmul v4.2d, v4.2d, v4.2d
 	WORD $0x6e65dca5 // fmul v5.2d, v5.2d, v5.2d
 	WORD $0x6e62dc42 // fmul v2.2d, v2.2d, v2.2d
-	VLD1R (R7), [V6.D2]
-	FMOVQ 0(R9), F7
-	FMOVQ 16(R9), F8
-	FMOVQ 32(R9), F9
-	FMOVQ 48(R9), F10
+	VLD1R (R9), [V6.D2]
+	FMOVQ 0(R11), F7
+	FMOVQ 16(R11), F8
+	FMOVQ 32(R11), F9
+	FMOVQ 48(R11), F10
 	WORD $0x4ee7d4c7 // fsub v7.2d, v6.2d, v7.2d
 	WORD $0x4ee8d4c8 // fsub v8.2d, v6.2d, v8.2d
 	WORD $0x4ee9d4c9 // fsub v9.2d, v6.2d, v9.2d
@@ -2480,85 +2492,85 @@ label88:
 	FMOVQ 0(R26), F7
 	VAND V7.B16, V6.B16, V6.B16
 	VADDV V6.H8, V6
-	VMOV V6.D[0], R7
-	AND $3, R7, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F6
-	ASR $2, R7, R8
-	AND $3, R8, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F7
-	ASR $4, R7, R8
-	AND $3, R8, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F8
-	ASR $6, R7, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F9
-	AND $3, R7, R8
-	ADD $96, R26, R9
-	MOVBU (R9)(R8), R8
-	AND $15, R7, R9
-	ADD $96, R26, R10
-	MOVBU (R10)(R9), R9
-	AND $63, R7, R10
+	VMOV V6.D[0], R9
+	AND $3, R9, R10
+	ADD $32, R26, R11
+	ADD R10<<4, R11, R10
+	FMOVQ (R10), F6
+	ASR $2, R9, R10
+	AND $3, R10, R10
+	ADD $32, R26, R11
+	ADD R10<<4, R11, R10
+	FMOVQ (R10), F7
+	ASR $4, R9, R10
+	AND $3, R10, R10
+	ADD $32, R26, R11
+	ADD R10<<4, R11, R10
+	FMOVQ (R10), F8
+	ASR $6, R9, R10
+	ADD $32, R26, R11
+	ADD R10<<4, R11, R10
+	FMOVQ (R10), F9
+	AND $3, R9, R10
 	ADD $96, R26, R11
 	MOVBU (R11)(R10), R10
-	ADD R0<<3, R1, R11
+	AND $15, R9, R11
+	ADD $96, R26, R12
+	MOVBU (R12)(R11), R11
+	AND $63, R9, R12
+	ADD $96, R26, R13
+	MOVBU (R13)(R12), R12
+	ADD R0<<3, R1, R13
 	WORD $0x4e61f463 // fmax v3.2d, v3.2d, v1.2d
 	WORD $0x4e61f484 // fmax v4.2d, v4.2d, v1.2d
 	WORD $0x4e61f4a5 // fmax v5.2d, v5.2d, v1.2d
 	WORD $0x4e61f442 // fmax v2.2d, v2.2d, v1.2d
 	VTBL V6.B16, [V3.B16], V3.B16
-	FMOVQ F3, 0(R11)
-	ADD R8<<3, R11, R12
+	FMOVQ F3, 0(R13)
+	ADD R10<<3, R13, R14
 	VTBL V7.B16, [V4.B16], V3.B16
-	FMOVQ F3, 0(R12)
-	ADD R9<<3, R11, R12
+	FMOVQ F3, 0(R14)
+	ADD R11<<3, R13, R14
 	VTBL V8.B16, [V5.B16], V3.B16
-	FMOVQ F3, 0(R12)
-	ADD R10<<3, R11, R11
+	FMOVQ F3, 0(R14)
+	ADD R12<<3, R13, R13
 	VTBL V9.B16, [V2.B16], V2.B16
-	FMOVQ F2, 0(R11)
-	MOVD h+0(FP), R11
-	MOVD 64(R11), R11
-	ADD R0<<3, R11, R11
-	MOVD h+0(FP), R12
-	MOVD 112(R12), R12
-	ADD R4<<3, R12, R12
-	VLD1R (R12), [V2.D2]
-	MOVD h+0(FP), R12
-	MOVD 88(R12), R12
-	LSL $3, R5, R13
-	ADD R13<<3, R12, R12
-	FMOVQ 0(R12), F3
-	FMOVQ 16(R12), F4
-	FMOVQ 32(R12), F5
-	FMOVQ 48(R12), F10
+	FMOVQ F2, 0(R13)
+	MOVD h+0(FP), R13
+	MOVD 64(R13), R13
+	ADD R0<<3, R13, R13
+	MOVD h+0(FP), R14
+	MOVD 112(R14), R14
+	ADD R4<<3, R14, R14
+	VLD1R (R14), [V2.D2]
+	MOVD h+0(FP), R14
+	MOVD 88(R14), R14
+	LSL $3, R5, R15
+	ADD R15<<3, R14, R14
+	FMOVQ 0(R14), F3
+	FMOVQ 16(R14), F4
+	FMOVQ 32(R14), F5
+	FMOVQ 48(R14), F10
 	WORD $0x6e63dc43 // fmul v3.2d, v2.2d, v3.2d
 	WORD $0x6e64dc44 // fmul v4.2d, v2.2d, v4.2d
 	WORD $0x6e65dc45 // fmul v5.2d, v2.2d, v5.2d
 	WORD $0x6e6adc42 // fmul v2.2d, v2.2d, v10.2d
 	VTBL V6.B16, [V3.B16], V3.B16
-	FMOVQ F3, 0(R11)
-	ADD R8<<3, R11, R8
+	FMOVQ F3, 0(R13)
+	ADD R10<<3, R13, R10
 	VTBL V7.B16, [V4.B16], V3.B16
-	FMOVQ F3, 0(R8)
-	ADD R9<<3, R11, R8
+	FMOVQ F3, 0(R10)
+	ADD R11<<3, R13, R10
 	VTBL V8.B16, [V5.B16], V3.B16
-	FMOVQ F3, 0(R8)
-	ADD R10<<3, R11, R8
+	FMOVQ F3, 0(R10)
+	ADD R12<<3, R13, R10
 	VTBL V9.B16, [V2.B16], V2.B16
-	FMOVQ F2, 0(R8)
-	ADD $96, R26, R8
-	MOVBU (R8)(R7), R7
-	ADD R7, R0, R0
+	FMOVQ F2, 0(R10)
+	ADD $96, R26, R10
+	MOVBU (R10)(R9), R9
+	ADD R9, R0, R0
 	ADD $1, R4, R4
-	CMP R6, R4
+	CMP R8, R4
 	BLT label88
 
 label87:
@@ -2582,31 +2594,32 @@ label90:
 	ASR $32, R4, R5
 	LSL $32, R4, R4
 	ASR $29, R4, R4
-	ADD $8, R4, R6
-	CMP R6, R4
+	MOVD queries+32(FP), R6
+	MOVD 0(R6), R6
+	MOVD queries+32(FP), R7
+	MOVD 24(R7), R7
+	LSL $3, R5, R8
+	ADD R8<<3, R6, R6
+	ADD $8, R4, R8
+	CMP R8, R4
 	BGE label91
 
 label92:
-	MOVD points+40(FP), R7
-	MOVD 0(R7), R7
-	MOVD points+40(FP), R8
-	MOVD 24(R8), R8
-	ADD R4<<3, R7, R7
-	MOVD queries+32(FP), R9
+	MOVD points+40(FP), R9
 	MOVD 0(R9), R9
-	MOVD queries+32(FP), R10
+	MOVD points+40(FP), R10
 	MOVD 24(R10), R10
-	LSL $3, R5, R11
-	ADD R11<<3, R9, R9
-	VLD1R (R7), [V2.D2]
-	ADD $8, R7, R11
-	VLD1R (R11), [V3.D2]
-	ADD R8<<3, R7, R7
-	FMOVQ 0(R9), F4
-	FMOVQ 16(R9), F5
-	FMOVQ 32(R9), F6
-	FMOVQ 48(R9), F7
+	ADD R4<<3, R9, R9
+	MOVD R6, R11
+	VLD1R (R9), [V2.D2]
+	ADD $8, R9, R12
+	VLD1R (R12), [V3.D2]
 	ADD R10<<3, R9, R9
+	FMOVQ 0(R11), F4
+	FMOVQ 16(R11), F5
+	FMOVQ 32(R11), F6
+	FMOVQ 48(R11), F7
+	ADD R7<<3, R11, R11
 	WORD $0x4ee4d448 // fsub v8.2d, v2.2d, v4.2d
 	WORD $0x4ee5d449 // fsub v9.2d, v2.2d, v5.2d
 	WORD $0x4ee6d44a // fsub v10.2d, v2.2d, v6.2d
@@ -2623,22 +2636,22 @@ label92:
 	WORD $0x6e65dca5 // fmul v5.2d, v5.2d, v5.2d
 	WORD $0x6e66dcc6 // fmul v6.2d, v6.2d, v6.2d
 	WORD $0x6e63dc63 // fmul v3.2d, v3.2d, v3.2d
-	MOVD queries+32(FP), R11
-	MOVD 32(R11), R11
-	CMP $1, R11
+	MOVD queries+32(FP), R12
+	MOVD 32(R12), R12
+	CMP $1, R12
 	BLE label93
 	PCALIGN $16
 
 label94:
-	VLD1R (R7), [V10.D2]
-	ADD $8, R7, R12
-	VLD1R (R12), [V11.D2]
-	ADD R8<<3, R7, R7
-	FMOVQ 0(R9), F12
-	FMOVQ 16(R9), F13
-	FMOVQ 32(R9), F14
-	FMOVQ 48(R9), F15
+	VLD1R (R9), [V10.D2]
+	ADD $8, R9, R13
+	VLD1R (R13), [V11.D2]
 	ADD R10<<3, R9, R9
+	FMOVQ 0(R11), F12
+	FMOVQ 16(R11), F13
+	FMOVQ 32(R11), F14
+	FMOVQ 48(R11), F15
+	ADD R7<<3, R11, R11
 	WORD $0x4eecd550 // fsub v16.2d, v10.2d, v12.2d
 	WORD $0x4eedd551 // fsub v17.2d, v10.2d, v13.2d
 	WORD $0x4eeed552 // fsub v18.2d, v10.2d, v14.2d
@@ -2663,8 +2676,8 @@ label94:
 	WORD $0x4e6cd4a5 // fadd v5.2d, v5.2d, v12.2d
 	WORD $0x4e6dd4c6 // fadd v6.2d, v6.2d, v13.2d
 	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
-	ADD $-1, R11, R11
-	CMP $1, R11
+	ADD $-1, R12, R12
+	CMP $1, R12
 	BGT label94
 
 label93:
@@ -2678,83 +2691,83 @@ label93:
 	FMOVQ 0(R26), F11
 	VAND V11.B16, V10.B16, V10.B16
 	VADDV V10.H8, V10
-	VMOV V10.D[0], R7
-	AND $3, R7, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F10
-	ASR $2, R7, R8
-	AND $3, R8, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F11
-	ASR $4, R7, R8
-	AND $3, R8, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F12
-	ASR $6, R7, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F13
-	AND $3, R7, R8
-	ADD $96, R26, R9
-	MOVBU (R9)(R8), R8
-	AND $15, R7, R9
-	ADD $96, R26, R10
-	MOVBU (R10)(R9), R9
-	AND $63, R7, R10
+	VMOV V10.D[0], R9
+	AND $3, R9, R10
+	ADD $32, R26, R11
+	ADD R10<<4, R11, R10
+	FMOVQ (R10), F10
+	ASR $2, R9, R10
+	AND $3, R10, R10
+	ADD $32, R26, R11
+	ADD R10<<4, R11, R10
+	FMOVQ (R10), F11
+	ASR $4, R9, R10
+	AND $3, R10, R10
+	ADD $32, R26, R11
+	ADD R10<<4, R11, R10
+	FMOVQ (R10), F12
+	ASR $6, R9, R10
+	ADD $32, R26, R11
+	ADD R10<<4, R11, R10
+	FMOVQ (R10), F13
+	AND $3, R9, R10
 	ADD $96, R26, R11
 	MOVBU (R11)(R10), R10
-	ADD R0<<3, R1, R11
+	AND $15, R9, R11
+	ADD $96, R26, R12
+	MOVBU (R12)(R11), R11
+	AND $63, R9, R12
+	ADD $96, R26, R13
+	MOVBU (R13)(R12), R12
+	ADD R0<<3, R1, R13
 	WORD $0x4e61f4e7 // fmax v7.2d, v7.2d, v1.2d
 	WORD $0x4e61f508 // fmax v8.2d, v8.2d, v1.2d
 	WORD $0x4e61f529 // fmax v9.2d, v9.2d, v1.2d
 	WORD $0x4e61f442 // fmax v2.2d, v2.2d, v1.2d
 	VTBL V10.B16, [V7.B16], V7.B16
-	FMOVQ F7, 0(R11)
-	ADD R8<<3, R11, R12
+	FMOVQ F7, 0(R13)
+	ADD R10<<3, R13, R14
 	VTBL V11.B16, [V8.B16], V7.B16
-	FMOVQ F7, 0(R12)
-	ADD R9<<3, R11, R12
+	FMOVQ F7, 0(R14)
+	ADD R11<<3, R13, R14
 	VTBL V12.B16, [V9.B16], V7.B16
-	FMOVQ F7, 0(R12)
-	ADD R10<<3, R11, R11
+	FMOVQ F7, 0(R14)
+	ADD R12<<3, R13, R13
 	VTBL V13.B16, [V2.B16], V2.B16
-	FMOVQ F2, 0(R11)
-	MOVD h+0(FP), R11
-	MOVD 64(R11), R11
-	ADD R0<<3, R11, R11
-	MOVD h+0(FP), R12
-	MOVD 112(R12), R12
-	ADD R4<<3, R12, R12
-	VLD1R (R12), [V2.D2]
-	MOVD h+0(FP), R12
-	MOVD 88(R12), R12
-	LSL $3, R5, R13
-	ADD R13<<3, R12, R12
-	FMOVQ 0(R12), F7
-	FMOVQ 16(R12), F8
-	FMOVQ 32(R12), F9
-	FMOVQ 48(R12), F14
+	FMOVQ F2, 0(R13)
+	MOVD h+0(FP), R13
+	MOVD 64(R13), R13
+	ADD R0<<3, R13, R13
+	MOVD h+0(FP), R14
+	MOVD 112(R14), R14
+	ADD R4<<3, R14, R14
+	VLD1R (R14), [V2.D2]
+	MOVD h+0(FP), R14
+	MOVD 88(R14), R14
+	LSL $3, R5, R15
+	ADD R15<<3, R14, R14
+	FMOVQ 0(R14), F7
+	FMOVQ 16(R14), F8
+	FMOVQ 32(R14), F9
+	FMOVQ 48(R14), F14
 	WORD $0x6e67dc47 // fmul v7.2d, v2.2d, v7.2d
 	WORD $0x6e68dc48 // fmul v8.2d, v2.2d, v8.2d
 	WORD $0x6e69dc49 // fmul v9.2d, v2.2d, v9.2d
 	WORD $0x6e6edc42 // fmul v2.2d, v2.2d, v14.2d
 	VTBL V10.B16, [V7.B16], V7.B16
-	FMOVQ F7, 0(R11)
-	ADD R8<<3, R11, R8
+	FMOVQ F7, 0(R13)
+	ADD R10<<3, R13, R10
 	VTBL V11.B16, [V8.B16], V7.B16
-	FMOVQ F7, 0(R8)
-	ADD R9<<3, R11, R8
+	FMOVQ F7, 0(R10)
+	ADD R11<<3, R13, R10
 	VTBL V12.B16, [V9.B16], V7.B16
-	FMOVQ F7, 0(R8)
-	ADD R10<<3, R11, R8
+	FMOVQ F7, 0(R10)
+	ADD R12<<3, R13, R10
 	VTBL V13.B16, [V2.B16], V2.B16
-	FMOVQ F2, 0(R8)
-	ADD $96, R26, R8
-	MOVBU (R8)(R7), R7
-	ADD R7, R0, R0
+	FMOVQ F2, 0(R10)
+	ADD $96, R26, R10
+	MOVBU (R10)(R9), R9
+	ADD R9, R0, R0
 	WORD $0x6ee4e402 // fcmgt v2.2d, v0.2d, v4.2d
 	WORD $0x6ee5e407 // fcmgt v7.2d, v0.2d, v5.2d
 	WORD $0x6ee6e408 // fcmgt v8.2d, v0.2d, v6.2d
@@ -2765,86 +2778,86 @@ label93:
 	FMOVQ 0(R26), F7
 	VAND V7.B16, V2.B16, V2.B16
 	VADDV V2.H8, V2
-	VMOV V2.D[0], R7
-	AND $3, R7, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F2
-	ASR $2, R7, R8
-	AND $3, R8, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F7
-	ASR $4, R7, R8
-	AND $3, R8, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F8
-	ASR $6, R7, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F9
-	AND $3, R7, R8
-	ADD $96, R26, R9
-	MOVBU (R9)(R8), R8
-	AND $15, R7, R9
-	ADD $96, R26, R10
-	MOVBU (R10)(R9), R9
-	AND $63, R7, R10
+	VMOV V2.D[0], R9
+	AND $3, R9, R10
+	ADD $32, R26, R11
+	ADD R10<<4, R11, R10
+	FMOVQ (R10), F2
+	ASR $2, R9, R10
+	AND $3, R10, R10
+	ADD $32, R26, R11
+	ADD R10<<4, R11, R10
+	FMOVQ (R10), F7
+	ASR $4, R9, R10
+	AND $3, R10, R10
+	ADD $32, R26, R11
+	ADD R10<<4, R11, R10
+	FMOVQ (R10), F8
+	ASR $6, R9, R10
+	ADD $32, R26, R11
+	ADD R10<<4, R11, R10
+	FMOVQ (R10), F9
+	AND $3, R9, R10
 	ADD $96, R26, R11
 	MOVBU (R11)(R10), R10
-	ADD R0<<3, R1, R11
+	AND $15, R9, R11
+	ADD $96, R26, R12
+	MOVBU (R12)(R11), R11
+	AND $63, R9, R12
+	ADD $96, R26, R13
+	MOVBU (R13)(R12), R12
+	ADD R0<<3, R1, R13
 	WORD $0x4e61f484 // fmax v4.2d, v4.2d, v1.2d
 	WORD $0x4e61f4a5 // fmax v5.2d, v5.2d, v1.2d
 	WORD $0x4e61f4c6 // fmax v6.2d, v6.2d, v1.2d
 	WORD $0x4e61f463 // fmax v3.2d, v3.2d, v1.2d
 	VTBL V2.B16, [V4.B16], V4.B16
-	FMOVQ F4, 0(R11)
-	ADD R8<<3, R11, R12
+	FMOVQ F4, 0(R13)
+	ADD R10<<3, R13, R14
 	VTBL V7.B16, [V5.B16], V4.B16
-	FMOVQ F4, 0(R12)
-	ADD R9<<3, R11, R12
+	FMOVQ F4, 0(R14)
+	ADD R11<<3, R13, R14
 	VTBL V8.B16, [V6.B16], V4.B16
-	FMOVQ F4, 0(R12)
-	ADD R10<<3, R11, R11
+	FMOVQ F4, 0(R14)
+	ADD R12<<3, R13, R13
 	VTBL V9.B16, [V3.B16], V3.B16
-	FMOVQ F3, 0(R11)
-	MOVD h+0(FP), R11
-	MOVD 64(R11), R11
-	ADD R0<<3, R11, R11
-	MOVD h+0(FP), R12
-	MOVD 112(R12), R12
-	ADD R4<<3, R12, R12
-	ADD $8, R12, R12
-	VLD1R (R12), [V3.D2]
-	MOVD h+0(FP), R12
-	MOVD 88(R12), R12
-	LSL $3, R5, R13
-	ADD R13<<3, R12, R12
-	FMOVQ 0(R12), F4
-	FMOVQ 16(R12), F5
-	FMOVQ 32(R12), F6
-	FMOVQ 48(R12), F10
+	FMOVQ F3, 0(R13)
+	MOVD h+0(FP), R13
+	MOVD 64(R13), R13
+	ADD R0<<3, R13, R13
+	MOVD h+0(FP), R14
+	MOVD 112(R14), R14
+	ADD R4<<3, R14, R14
+	ADD $8, R14, R14
+	VLD1R (R14), [V3.D2]
+	MOVD h+0(FP), R14
+	MOVD 88(R14), R14
+	LSL $3, R5, R15
+	ADD R15<<3, R14, R14
+	FMOVQ 0(R14), F4
+	FMOVQ 16(R14), F5
+	FMOVQ 32(R14), F6
+	FMOVQ 48(R14), F10
 	WORD $0x6e64dc64 // fmul v4.2d, v3.2d, v4.2d
 	WORD $0x6e65dc65 // fmul v5.2d, v3.2d, v5.2d
 	WORD $0x6e66dc66 // fmul v6.2d, v3.2d, v6.2d
 	WORD $0x6e6adc63 // fmul v3.2d, v3.2d, v10.2d
 	VTBL V2.B16, [V4.B16], V2.B16
-	FMOVQ F2, 0(R11)
-	ADD R8<<3, R11, R8
+	FMOVQ F2, 0(R13)
+	ADD R10<<3, R13, R10
 	VTBL V7.B16, [V5.B16], V2.B16
-	FMOVQ F2, 0(R8)
-	ADD R9<<3, R11, R8
+	FMOVQ F2, 0(R10)
+	ADD R11<<3, R13, R10
 	VTBL V8.B16, [V6.B16], V2.B16
-	FMOVQ F2, 0(R8)
-	ADD R10<<3, R11, R8
+	FMOVQ F2, 0(R10)
+	ADD R12<<3, R13, R10
 	VTBL V9.B16, [V3.B16], V2.B16
-	FMOVQ F2, 0(R8)
-	ADD $96, R26, R8
-	MOVBU (R8)(R7), R7
-	ADD R7, R0, R0
+	FMOVQ F2, 0(R10)
+	ADD $96, R26, R10
+	MOVBU (R10)(R9), R9
+	ADD R9, R0, R0
 	ADD $2, R4, R4
-	CMP R6, R4
+	CMP R8, R4
 	BLT label92
 
 label91:
@@ -2876,32 +2889,33 @@ label98:
 	ASR $32, R4, R5
 	LSL $32, R4, R4
 	ASR $29, R4, R4
-	ADD $8, R4, R6
-	CMP R6, R4
+	MOVD queries+32(FP), R6
+	MOVD 0(R6), R6
+	MOVD queries+32(FP), R7
+	MOVD 24(R7), R7
+	LSL $3, R5, R8
+	ADD R8<<3, R6, R6
+	ADD $8, R4, R8
+	CMP R8, R4
 	BGE label99
 	PCALIGN $16
 
 label100:
-	MOVD points+40(FP), R7
-	MOVD 0(R7), R7
-	MOVD points+40(FP), R8
-	MOVD 24(R8), R8
-	ADD R4<<3, R7, R7
-	MOVD queries+32(FP), R9
+	MOVD points+40(FP), R9
 	MOVD 0(R9), R9
-	MOVD queries+32(FP), R10
+	MOVD points+40(FP), R10
 	MOVD 24(R10), R10
-	LSL $3, R5, R11
-	ADD R11<<3, R9, R9
-	MOVD points+40(FP), R11
-	MOVD 48(R11), R11
-	VLD1R (R7), [V2.D2]
-	ADD R8<<3, R7, R7
-	FMOVQ 0(R9), F3
-	FMOVQ 16(R9), F4
-	FMOVQ 32(R9), F5
-	FMOVQ 48(R9), F6
+	ADD R4<<3, R9, R9
+	MOVD R6, R11
+	MOVD points+40(FP), R12
+	MOVD 48(R12), R12
+	VLD1R (R9), [V2.D2]
 	ADD R10<<3, R9, R9
+	FMOVQ 0(R11), F3
+	FMOVQ 16(R11), F4
+	FMOVQ 32(R11), F5
+	FMOVQ 48(R11), F6
+	ADD R7<<3, R11, R11
 	WORD $0x4ee3d443 // fsub v3.2d, v2.2d, v3.2d
 	WORD $0x4ee4d444 // fsub v4.2d, v2.2d, v4.2d
 	WORD $0x4ee5d445 // fsub v5.2d, v2.2d, v5.2d
@@ -2910,7 +2924,7 @@ label100:
 	WORD $0x4ee0f884 // fabs v4.2d, v4.2d
 	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
 	WORD $0x4ee0f842 // fabs v2.2d, v2.2d
-	VLD1R (R11), [V6.D2]
+	VLD1R (R12), [V6.D2]
 	WORD $0x4ee3d4c7 // fsub v7.2d, v6.2d, v3.2d
 	WORD $0x4ee4d4c8 // fsub v8.2d, v6.2d, v4.2d
 	WORD $0x4ee5d4c9 // fsub v9.2d, v6.2d, v5.2d
@@ -2919,18 +2933,18 @@ label100:
 	WORD $0x4ee8f484 // fmin v4.2d, v4.2d, v8.2d
 	WORD $0x4ee9f4a5 // fmin v5.2d, v5.2d, v9.2d
 	WORD $0x4ee6f442 // fmin v2.2d, v2.2d, v6.2d
-	ADD $8, R11, R11
+	ADD $8, R12, R12
 	WORD $0x6e63dc63 // fmul v3.2d, v3.2d, v3.2d
 	WORD $0x6e64dc84 // fmul v4.2d, v4.2d, v4.2d
 	WORD $0x6e65dca5 // fmul v5.2d, v5.2d, v5.2d
 	WORD $0x6e62dc42 // fmul v2.2d, v2.2d, v2.2d
-	VLD1R (R7), [V6.D2]
-	ADD R8<<3, R7, R7
-	FMOVQ 0(R9), F7
-	FMOVQ 16(R9), F8
-	FMOVQ 32(R9), F9
-	FMOVQ 48(R9), F10
+	VLD1R (R9), [V6.D2]
 	ADD R10<<3, R9, R9
+	FMOVQ 0(R11), F7
+	FMOVQ 16(R11), F8
+	FMOVQ 32(R11), F9
+	FMOVQ 48(R11), F10
+	ADD R7<<3, R11, R11
 	WORD $0x4ee7d4c7 // fsub v7.2d, v6.2d, v7.2d
 	WORD $0x4ee8d4c8 // fsub v8.2d, v6.2d, v8.2d
 	WORD $0x4ee9d4c9 // fsub v9.2d, v6.2d, v9.2d
@@ -2939,7 +2953,7 @@ label100:
 	WORD $0x4ee0f908 // fabs v8.2d, v8.2d
 	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
 	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
-	VLD1R (R11), [V10.D2]
+	VLD1R (R12), [V10.D2]
 	WORD $0x4ee7d54b // fsub v11.2d, v10.2d, v7.2d
 	WORD $0x4ee8d54c // fsub v12.2d, v10.2d, v8.2d
 	WORD $0x4ee9d54d // fsub v13.2d, v10.2d, v9.2d
@@ -2948,7 +2962,7 @@ label100:
 	WORD $0x4eecf508 // fmin v8.2d, v8.2d, v12.2d
 	WORD $0x4eedf529 // fmin v9.2d, v9.2d, v13.2d
 	WORD $0x4eeaf4c6 // fmin v6.2d, v6.2d, v10.2d
-	ADD $8, R11, R11
+	ADD $8, R12, R12
 	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
 	WORD $0x6e68dd08 // fmul v8.2d, v8.2d, v8.2d
 	WORD $0x6e69dd29 // fmul v9.2d, v9.2d, v9.2d
@@ -2957,11 +2971,11 @@ label100:
 	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
 	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
 	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
-	VLD1R (R7), [V6.D2]
-	FMOVQ 0(R9), F7
-	FMOVQ 16(R9), F8
-	FMOVQ 32(R9), F9
-	FMOVQ 48(R9), F10
+	VLD1R (R9), [V6.D2]
+	FMOVQ 0(R11), F7
+	FMOVQ 16(R11), F8
+	FMOVQ 32(R11), F9
+	FMOVQ 48(R11), F10
 	WORD $0x4ee7d4c7 // fsub v7.2d, v6.2d, v7.2d
 	WORD $0x4ee8d4c8 // fsub v8.2d, v6.2d, v8.2d
 	WORD $0x4ee9d4c9 // fsub v9.2d, v6.2d, v9.2d
@@ -2970,7 +2984,7 @@ label100:
 	WORD $0x4ee0f908 // fabs v8.2d, v8.2d
 	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
 	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
-	VLD1R (R11), [V10.D2]
+	VLD1R (R12), [V10.D2]
 	WORD $0x4ee7d54b // fsub v11.2d, v10.2d, v7.2d
 	WORD $0x4ee8d54c // fsub v12.2d, v10.2d, v8.2d
 	WORD $0x4ee9d54d // fsub v13.2d, v10.2d, v9.2d
@@ -2997,85 +3011,85 @@ label100:
 	FMOVQ 0(R26), F7
 	VAND V7.B16, V6.B16, V6.B16
 	VADDV V6.H8, V6
-	VMOV V6.D[0], R7
-	AND $3, R7, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F6
-	ASR $2, R7, R8
-	AND $3, R8, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F7
-	ASR $4, R7, R8
-	AND $3, R8, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F8
-	ASR $6, R7, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F9
-	AND $3, R7, R8
-	ADD $96, R26, R9
-	MOVBU (R9)(R8), R8
-	AND $15, R7, R9
-	ADD $96, R26, R10
-	MOVBU (R10)(R9), R9
-	AND $63, R7, R10
+	VMOV V6.D[0], R9
+	AND $3, R9, R10
+	ADD $32, R26, R11
+	ADD R10<<4, R11, R10
+	FMOVQ (R10), F6
+	ASR $2, R9, R10
+	AND $3, R10, R10
+	ADD $32, R26, R11
+	ADD R10<<4, R11, R10
+	FMOVQ (R10), F7
+	ASR $4, R9, R10
+	AND $3, R10, R10
+	ADD $32, R26, R11
+	ADD R10<<4, R11, R10
+	FMOVQ (R10), F8
+	ASR $6, R9, R10
+	ADD $32, R26, R11
+	ADD R10<<4, R11, R10
+	FMOVQ (R10), F9
+	AND $3, R9, R10
 	ADD $96, R26, R11
 	MOVBU (R11)(R10), R10
-	ADD R0<<3, R1, R11
+	AND $15, R9, R11
+	ADD $96, R26, R12
+	MOVBU (R12)(R11), R11
+	AND $63, R9, R12
+	ADD $96, R26, R13
+	MOVBU (R13)(R12), R12
+	ADD R0<<3, R1, R13
 	WORD $0x4e61f463 // fmax v3.2d, v3.2d, v1.2d
 	WORD $0x4e61f484 // fmax v4.2d, v4.2d, v1.2d
 	WORD $0x4e61f4a5 // fmax v5.2d, v5.2d, v1.2d
 	WORD $0x4e61f442 // fmax v2.2d, v2.2d, v1.2d
 	VTBL V6.B16, [V3.B16], V3.B16
-	FMOVQ F3, 0(R11)
-	ADD R8<<3, R11, R12
+	FMOVQ F3, 0(R13)
+	ADD R10<<3, R13, R14
 	VTBL V7.B16, [V4.B16], V3.B16
-	FMOVQ F3, 0(R12)
-	ADD R9<<3, R11, R12
+	FMOVQ F3, 0(R14)
+	ADD R11<<3, R13, R14
 	VTBL V8.B16, [V5.B16], V3.B16
-	FMOVQ F3, 0(R12)
-	ADD R10<<3, R11, R11
+	FMOVQ F3, 0(R14)
+	ADD R12<<3, R13, R13
 	VTBL V9.B16, [V2.B16], V2.B16
-	FMOVQ F2, 0(R11)
-	MOVD h+0(FP), R11
-	MOVD 64(R11), R11
-	ADD R0<<3, R11, R11
-	MOVD h+0(FP), R12
-	MOVD 112(R12), R12
-	ADD R4<<3, R12, R12
-	VLD1R (R12), [V2.D2]
-	MOVD h+0(FP), R12
-	MOVD 88(R12), R12
-	LSL $3, R5, R13
-	ADD R13<<3, R12, R12
-	FMOVQ 0(R12), F3
-	FMOVQ 16(R12), F4
-	FMOVQ 32(R12), F5
-	FMOVQ 48(R12), F10
+	FMOVQ F2, 0(R13)
+	MOVD h+0(FP), R13
+	MOVD 64(R13), R13
+	ADD R0<<3, R13, R13
+	MOVD h+0(FP), R14
+	MOVD 112(R14), R14
+	ADD R4<<3, R14, R14
+	VLD1R (R14), [V2.D2]
+	MOVD h+0(FP), R14
+	MOVD 88(R14), R14
+	LSL $3, R5, R15
+	ADD R15<<3, R14, R14
+	FMOVQ 0(R14), F3
+	FMOVQ 16(R14), F4
+	FMOVQ 32(R14), F5
+	FMOVQ 48(R14), F10
 	WORD $0x6e63dc43 // fmul v3.2d, v2.2d, v3.2d
 	WORD $0x6e64dc44 // fmul v4.2d, v2.2d, v4.2d
 	WORD $0x6e65dc45 // fmul v5.2d, v2.2d, v5.2d
 	WORD $0x6e6adc42 // fmul v2.2d, v2.2d, v10.2d
 	VTBL V6.B16, [V3.B16], V3.B16
-	FMOVQ F3, 0(R11)
-	ADD R8<<3, R11, R8
+	FMOVQ F3, 0(R13)
+	ADD R10<<3, R13, R10
 	VTBL V7.B16, [V4.B16], V3.B16
-	FMOVQ F3, 0(R8)
-	ADD R9<<3, R11, R8
+	FMOVQ F3, 0(R10)
+	ADD R11<<3, R13, R10
 	VTBL V8.B16, [V5.B16], V3.B16
-	FMOVQ F3, 0(R8)
-	ADD R10<<3, R11, R8
+	FMOVQ F3, 0(R10)
+	ADD R12<<3, R13, R10
 	VTBL V9.B16, [V2.B16], V2.B16
-	FMOVQ F2, 0(R8)
-	ADD $96, R26, R8
-	MOVBU (R8)(R7), R7
-	ADD R7, R0, R0
+	FMOVQ F2, 0(R10)
+	ADD $96, R26, R10
+	MOVBU (R10)(R9), R9
+	ADD R9, R0, R0
 	ADD $1, R4, R4
-	CMP R6, R4
+	CMP R8, R4
 	BLT label100
 
 label99:
@@ -3101,32 +3115,33 @@ label104:
 	ASR $32, R4, R5
 	LSL $32, R4, R4
 	ASR $29, R4, R4
-	ADD $8, R4, R6
-	CMP R6, R4
+	MOVD queries+32(FP), R6
+	MOVD 0(R6), R6
+	MOVD queries+32(FP), R7
+	MOVD 24(R7), R7
+	LSL $3, R5, R8
+	ADD R8<<3, R6, R6
+	ADD $8, R4, R8
+	CMP R8, R4
 	BGE label105
 	PCALIGN $16
 
 label106:
-	MOVD points+40(FP), R7
-	MOVD 0(R7), R7
-	MOVD points+40(FP), R8
-	MOVD 24(R8), R8
-	ADD R4<<3, R7, R7
-	MOVD queries+32(FP), R9
+	MOVD points+40(FP), R9
 	MOVD 0(R9), R9
-	MOVD queries+32(FP), R10
+	MOVD points+40(FP), R10
 	MOVD 24(R10), R10
-	LSL $3, R5, R11
-	ADD R11<<3, R9, R9
-	MOVD points+40(FP), R11
-	MOVD 48(R11), R11
-	VLD1R (R7), [V2.D2]
-	ADD R8<<3, R7, R7
-	FMOVQ 0(R9), F3
-	FMOVQ 16(R9), F4
-	FMOVQ 32(R9), F5
-	FMOVQ 48(R9), F6
+	ADD R4<<3, R9, R9
+	MOVD R6, R11
+	MOVD points+40(FP), R12
+	MOVD 48(R12), R12
+	VLD1R (R9), [V2.D2]
 	ADD R10<<3, R9, R9
+	FMOVQ 0(R11), F3
+	FMOVQ 16(R11), F4
+	FMOVQ 32(R11), F5
+	FMOVQ 48(R11), F6
+	ADD R7<<3, R11, R11
 	WORD $0x4ee3d443 // fsub v3.2d, v2.2d, v3.2d
 	WORD $0x4ee4d444 // fsub v4.2d, v2.2d, v4.2d
 	WORD $0x4ee5d445 // fsub v5.2d, v2.2d, v5.2d
@@ -3135,7 +3150,7 @@ label106:
 	WORD $0x4ee0f884 // fabs v4.2d, v4.2d
 	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
 	WORD $0x4ee0f842 // fabs v2.2d, v2.2d
-	VLD1R (R11), [V6.D2]
+	VLD1R (R12), [V6.D2]
 	WORD $0x4ee3d4c7 // fsub v7.2d, v6.2d, v3.2d
 	WORD $0x4ee4d4c8 // fsub v8.2d, v6.2d, v4.2d
 	WORD $0x4ee5d4c9 // fsub v9.2d, v6.2d, v5.2d
@@ -3144,16 +3159,16 @@ label106:
 	WORD $0x4ee8f484 // fmin v4.2d, v4.2d, v8.2d
 	WORD $0x4ee9f4a5 // fmin v5.2d, v5.2d, v9.2d
 	WORD $0x4ee6f442 // fmin v2.2d, v2.2d, v6.2d
-	ADD $8, R11, R11
+	ADD $8, R12, R12
 	WORD $0x6e63dc63 // fmul v3.2d, v3.2d, v3.2d
 	WORD $0x6e64dc84 // fmul v4.2d, v4.2d, v4.2d
 	WORD $0x6e65dca5 // fmul v5.2d, v5.2d, v5.2d
 	WORD $0x6e62dc42 // fmul v2.2d, v2.2d, v2.2d
-	VLD1R (R7), [V6.D2]
-	FMOVQ 0(R9), F7
-	FMOVQ 16(R9), F8
-	FMOVQ 32(R9), F9
-	FMOVQ 48(R9), F10
+	VLD1R (R9), [V6.D2]
+	FMOVQ 0(R11), F7
+	FMOVQ 16(R11), F8
+	FMOVQ 32(R11), F9
+	FMOVQ 48(R11), F10
 	WORD $0x4ee7d4c7 // fsub v7.2d, v6.2d, v7.2d
 	WORD $0x4ee8d4c8 // fsub v8.2d, v6.2d, v8.2d
 	WORD $0x4ee9d4c9 // fsub v9.2d, v6.2d, v9.2d
@@ -3162,7 +3177,7 @@ label106:
 	WORD $0x4ee0f908 // fabs v8.2d, v8.2d
 	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
 	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
-	VLD1R (R11), [V10.D2]
+	VLD1R (R12), [V10.D2]
 	WORD $0x4ee7d54b // fsub v11.2d, v10.2d, v7.2d
 	WORD $0x4ee8d54c // fsub v12.2d, v10.2d, v8.2d
 	WORD $0x4ee9d54d // fsub v13.2d, v10.2d, v9.2d
@@ -3189,85 +3204,85 @@ label106:
 	FMOVQ 0(R26), F7
 	VAND V7.B16, V6.B16, V6.B16
 	VADDV V6.H8, V6
-	VMOV V6.D[0], R7
-	AND $3, R7, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F6
-	ASR $2, R7, R8
-	AND $3, R8, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F7
-	ASR $4, R7, R8
-	AND $3, R8, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F8
-	ASR $6, R7, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F9
-	AND $3, R7, R8
-	ADD $96, R26, R9
-	MOVBU (R9)(R8), R8
-	AND $15, R7, R9
-	ADD $96, R26, R10
-	MOVBU (R10)(R9), R9
-	AND $63, R7, R10
+	VMOV V6.D[0], R9
+	AND $3, R9, R10
+	ADD $32, R26, R11
+	ADD R10<<4, R11, R10
+	FMOVQ (R10), F6
+	ASR $2, R9, R10
+	AND $3, R10, R10
+	ADD $32, R26, R11
+	ADD R10<<4, R11, R10
+	FMOVQ (R10), F7
+	ASR $4, R9, R10
+	AND $3, R10, R10
+	ADD $32, R26, R11
+	ADD R10<<4, R11, R10
+	FMOVQ (R10), F8
+	ASR $6, R9, R10
+	ADD $32, R26, R11
+	ADD R10<<4, R11, R10
+	FMOVQ (R10), F9
+	AND $3, R9, R10
 	ADD $96, R26, R11
 	MOVBU (R11)(R10), R10
-	ADD R0<<3, R1, R11
+	AND $15, R9, R11
+	ADD $96, R26, R12
+	MOVBU (R12)(R11), R11
+	AND $63, R9, R12
+	ADD $96, R26, R13
+	MOVBU (R13)(R12), R12
+	ADD R0<<3, R1, R13
 	WORD $0x4e61f463 // fmax v3.2d, v3.2d, v1.2d
 	WORD $0x4e61f484 // fmax v4.2d, v4.2d, v1.2d
 	WORD $0x4e61f4a5 // fmax v5.2d, v5.2d, v1.2d
 	WORD $0x4e61f442 // fmax v2.2d, v2.2d, v1.2d
 	VTBL V6.B16, [V3.B16], V3.B16
-	FMOVQ F3, 0(R11)
-	ADD R8<<3, R11, R12
+	FMOVQ F3, 0(R13)
+	ADD R10<<3, R13, R14
 	VTBL V7.B16, [V4.B16], V3.B16
-	FMOVQ F3, 0(R12)
-	ADD R9<<3, R11, R12
+	FMOVQ F3, 0(R14)
+	ADD R11<<3, R13, R14
 	VTBL V8.B16, [V5.B16], V3.B16
-	FMOVQ F3, 0(R12)
-	ADD R10<<3, R11, R11
+	FMOVQ F3, 0(R14)
+	ADD R12<<3, R13, R13
 	VTBL V9.B16, [V2.B16], V2.B16
-	FMOVQ F2, 0(R11)
-	MOVD h+0(FP), R11
-	MOVD 64(R11), R11
-	ADD R0<<3, R11, R11
-	MOVD h+0(FP), R12
-	MOVD 112(R12), R12
-	ADD R4<<3, R12, R12
-	VLD1R (R12), [V2.D2]
-	MOVD h+0(FP), R12
-	MOVD 88(R12), R12
-	LSL $3, R5, R13
-	ADD R13<<3, R12, R12
-	FMOVQ 0(R12), F3
-	FMOVQ 16(R12), F4
-	FMOVQ 32(R12), F5
-	FMOVQ 48(R12), F10
+	FMOVQ F2, 0(R13)
+	MOVD h+0(FP), R13
+	MOVD 64(R13), R13
+	ADD R0<<3, R13, R13
+	MOVD h+0(FP), R14
+	MOVD 112(R14), R14
+	ADD R4<<3, R14, R14
+	VLD1R (R14), [V2.D2]
+	MOVD h+0(FP), R14
+	MOVD 88(R14), R14
+	LSL $3, R5, R15
+	ADD R15<<3, R14, R14
+	FMOVQ 0(R14), F3
+	FMOVQ 16(R14), F4
+	FMOVQ 32(R14), F5
+	FMOVQ 48(R14), F10
 	WORD $0x6e63dc43 // fmul v3.2d, v2.2d, v3.2d
 	WORD $0x6e64dc44 // fmul v4.2d, v2.2d, v4.2d
 	WORD $0x6e65dc45 // fmul v5.2d, v2.2d, v5.2d
 	WORD $0x6e6adc42 // fmul v2.2d, v2.2d, v10.2d
 	VTBL V6.B16, [V3.B16], V3.B16
-	FMOVQ F3, 0(R11)
-	ADD R8<<3, R11, R8
+	FMOVQ F3, 0(R13)
+	ADD R10<<3, R13, R10
 	VTBL V7.B16, [V4.B16], V3.B16
-	FMOVQ F3, 0(R8)
-	ADD R9<<3, R11, R8
+	FMOVQ F3, 0(R10)
+	ADD R11<<3, R13, R10
 	VTBL V8.B16, [V5.B16], V3.B16
-	FMOVQ F3, 0(R8)
-	ADD R10<<3, R11, R8
+	FMOVQ F3, 0(R10)
+	ADD R12<<3, R13, R10
 	VTBL V9.B16, [V2.B16], V2.B16
-	FMOVQ F2, 0(R8)
-	ADD $96, R26, R8
-	MOVBU (R8)(R7), R7
-	ADD R7, R0, R0
+	FMOVQ F2, 0(R10)
+	ADD $96, R26, R10
+	MOVBU (R10)(R9), R9
+	ADD R9, R0, R0
 	ADD $1, R4, R4
-	CMP R6, R4
+	CMP R8, R4
 	BLT label106
 
 label105:
@@ -3291,33 +3306,34 @@ label108:
 	ASR $32, R4, R5
 	LSL $32, R4, R4
 	ASR $29, R4, R4
-	ADD $8, R4, R6
-	CMP R6, R4
+	MOVD queries+32(FP), R6
+	MOVD 0(R6), R6
+	MOVD queries+32(FP), R7
+	MOVD 24(R7), R7
+	LSL $3, R5, R8
+	ADD R8<<3, R6, R6
+	ADD $8, R4, R8
+	CMP R8, R4
 	BGE label109
 
 label110:
-	MOVD points+40(FP), R7
-	MOVD 0(R7), R7
-	MOVD points+40(FP), R8
-	MOVD 24(R8), R8
-	ADD R4<<3, R7, R7
-	MOVD queries+32(FP), R9
+	MOVD points+40(FP), R9
 	MOVD 0(R9), R9
-	MOVD queries+32(FP), R10
+	MOVD points+40(FP), R10
 	MOVD 24(R10), R10
-	LSL $3, R5, R11
-	ADD R11<<3, R9, R9
-	MOVD points+40(FP), R11
-	MOVD 48(R11), R11
-	VLD1R (R7), [V2.D2]
-	ADD $8, R7, R12
-	VLD1R (R12), [V3.D2]
-	ADD R8<<3, R7, R7
-	FMOVQ 0(R9), F4
-	FMOVQ 16(R9), F5
-	FMOVQ 32(R9), F6
-	FMOVQ 48(R9), F7
+	ADD R4<<3, R9, R9
+	MOVD R6, R11
+	MOVD points+40(FP), R12
+	MOVD 48(R12), R12
+	VLD1R (R9), [V2.D2]
+	ADD $8, R9, R13
+	VLD1R (R13), [V3.D2]
 	ADD R10<<3, R9, R9
+	FMOVQ 0(R11), F4
+	FMOVQ 16(R11), F5
+	FMOVQ 32(R11), F6
+	FMOVQ 48(R11), F7
+	ADD R7<<3, R11, R11
 	WORD $0x4ee4d448 // fsub v8.2d, v2.2d, v4.2d
 	WORD $0x4ee5d449 // fsub v9.2d, v2.2d, v5.2d
 	WORD $0x4ee6d44a // fsub v10.2d, v2.2d, v6.2d
@@ -3326,7 +3342,7 @@ label110:
 	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
 	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
 	WORD $0x4ee0f842 // fabs v2.2d, v2.2d
-	VLD1R (R11), [V11.D2]
+	VLD1R (R12), [V11.D2]
 	WORD $0x4ee8d56c // fsub v12.2d, v11.2d, v8.2d
 	WORD $0x4ee9d56d // fsub v13.2d, v11.2d, v9.2d
 	WORD $0x4eead56e // fsub v14.2d, v11.2d, v10.2d
@@ -3343,7 +3359,7 @@ label110:
 	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
 	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
 	WORD $0x4ee0f863 // fabs v3.2d, v3.2d
-	VLD1R (R11), [V7.D2]
+	VLD1R (R12), [V7.D2]
 	WORD $0x4ee4d4eb // fsub v11.2d, v7.2d, v4.2d
 	WORD $0x4ee5d4ec // fsub v12.2d, v7.2d, v5.2d
 	WORD $0x4ee6d4ed // fsub v13.2d, v7.2d, v6.2d
@@ -3352,7 +3368,7 @@ label110:
 	WORD $0x4eecf4a5 // fmin v5.2d, v5.2d, v12.2d
 	WORD $0x4eedf4c6 // fmin v6.2d, v6.2d, v13.2d
 	WORD $0x4ee7f463 // fmin v3.2d, v3.2d, v7.2d
-	ADD $8, R11, R11
+	ADD $8, R12, R12
 	WORD $0x6e68dd07 // fmul v7.2d, v8.2d, v8.2d
 	WORD $0x6e69dd28 // fmul v8.2d, v9.2d, v9.2d
 	WORD $0x6e6add49 // fmul v9.2d, v10.2d, v10.2d
@@ -3361,22 +3377,22 @@ label110:
 	WORD $0x6e65dca5 // fmul v5.2d, v5.2d, v5.2d
 	WORD $0x6e66dcc6 // fmul v6.2d, v6.2d, v6.2d
 	WORD $0x6e63dc63 // fmul v3.2d, v3.2d, v3.2d
-	MOVD queries+32(FP), R12
-	MOVD 32(R12), R12
-	CMP $1, R12
+	MOVD queries+32(FP), R13
+	MOVD 32(R13), R13
+	CMP $1, R13
 	BLE label111
 	PCALIGN $16
 
 label112:
-	VLD1R (R7), [V10.D2]
-	ADD $8, R7, R13
-	VLD1R (R13), [V11.D2]
-	ADD R8<<3, R7, R7
-	FMOVQ 0(R9), F12
-	FMOVQ 16(R9), F13
-	FMOVQ 32(R9), F14
-	FMOVQ 48(R9), F15
+	VLD1R (R9), [V10.D2]
+	ADD $8, R9, R14
+	VLD1R (R14), [V11.D2]
 	ADD R10<<3, R9, R9
+	FMOVQ 0(R11), F12
+	FMOVQ 16(R11), F13
+	FMOVQ 32(R11), F14
+	FMOVQ 48(R11), F15
+	ADD R7<<3, R11, R11
 	WORD $0x4eecd550 // fsub v16.2d, v10.2d, v12.2d
 	WORD $0x4eedd551 // fsub v17.2d, v10.2d, v13.2d
 	WORD $0x4eeed552 // fsub v18.2d, v10.2d, v14.2d
@@ -3385,7 +3401,7 @@ label112:
 	WORD $0x4ee0fa31 // fabs v17.2d, v17.2d
 	WORD $0x4ee0fa52 // fabs v18.2d, v18.2d
 	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
-	VLD1R (R11), [V19.D2]
+	VLD1R (R12), [V19.D2]
 	WORD $0x4ef0d674 // fsub v20.2d, v19.2d, v16.2d
 	WORD $0x4ef1d675 // fsub v21.2d, v19.2d, v17.2d
 	WORD $0x4ef2d676 // fsub v22.2d, v19.2d, v18.2d
@@ -3402,7 +3418,7 @@ label112:
 	WORD $0x4ee0f9ad // fabs v13.2d, v13.2d
 	WORD $0x4ee0f9ce // fabs v14.2d, v14.2d
 	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
-	VLD1R (R11), [V15.D2]
+	VLD1R (R12), [V15.D2]
 	WORD $0x4eecd5f3 // fsub v19.2d, v15.2d, v12.2d
 	WORD $0x4eedd5f4 // fsub v20.2d, v15.2d, v13.2d
 	WORD $0x4eeed5f5 // fsub v21.2d, v15.2d, v14.2d
@@ -3411,7 +3427,7 @@ label112:
 	WORD $0x4ef4f5ad // fmin v13.2d, v13.2d, v20.2d
 	WORD $0x4ef5f5ce // fmin v14.2d, v14.2d, v21.2d
 	WORD $0x4eeff56b // fmin v11.2d, v11.2d, v15.2d
-	ADD $8, R11, R11
+	ADD $8, R12, R12
 	WORD $0x6e70de0f // fmul v15.2d, v16.2d, v16.2d
 	WORD $0x6e71de30 // fmul v16.2d, v17.2d, v17.2d
 	WORD $0x6e72de51 // fmul v17.2d, v18.2d, v18.2d
@@ -3428,8 +3444,8 @@ label112:
 	WORD $0x4e6cd4a5 // fadd v5.2d, v5.2d, v12.2d
 	WORD $0x4e6dd4c6 // fadd v6.2d, v6.2d, v13.2d
 	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
-	ADD $-1, R12, R12
-	CMP $1, R12
+	ADD $-1, R13, R13
+	CMP $1, R13
 	BGT label112
 
 label111:
@@ -3443,83 +3459,83 @@ label111:
 	FMOVQ 0(R26), F11
 	VAND V11.B16, V10.B16, V10.B16
 	VADDV V10.H8, V10
-	VMOV V10.D[0], R7
-	AND $3, R7, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F10
-	ASR $2, R7, R8
-	AND $3, R8, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F11
-	ASR $4, R7, R8
-	AND $3, R8, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F12
-	ASR $6, R7, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F13
-	AND $3, R7, R8
-	ADD $96, R26, R9
-	MOVBU (R9)(R8), R8
-	AND $15, R7, R9
-	ADD $96, R26, R10
-	MOVBU (R10)(R9), R9
-	AND $63, R7, R10
+	VMOV V10.D[0], R9
+	AND $3, R9, R10
+	ADD $32, R26, R11
+	ADD R10<<4, R11, R10
+	FMOVQ (R10), F10
+	ASR $2, R9, R10
+	AND $3, R10, R10
+	ADD $32, R26, R11
+	ADD R10<<4, R11, R10
+	FMOVQ (R10), F11
+	ASR $4, R9, R10
+	AND $3, R10, R10
+	ADD $32, R26, R11
+	ADD R10<<4, R11, R10
+	FMOVQ (R10), F12
+	ASR $6, R9, R10
+	ADD $32, R26, R11
+	ADD R10<<4, R11, R10
+	FMOVQ (R10), F13
+	AND $3, R9, R10
 	ADD $96, R26, R11
 	MOVBU (R11)(R10), R10
-	ADD R0<<3, R1, R11
+	AND $15, R9, R11
+	ADD $96, R26, R12
+	MOVBU (R12)(R11), R11
+	AND $63, R9, R12
+	ADD $96, R26, R13
+	MOVBU (R13)(R12), R12
+	ADD R0<<3, R1, R13
 	WORD $0x4e61f4e7 // fmax v7.2d, v7.2d, v1.2d
 	WORD $0x4e61f508 // fmax v8.2d, v8.2d, v1.2d
 	WORD $0x4e61f529 // fmax v9.2d, v9.2d, v1.2d
 	WORD $0x4e61f442 // fmax v2.2d, v2.2d, v1.2d
 	VTBL V10.B16, [V7.B16], V7.B16
-	FMOVQ F7, 0(R11)
-	ADD R8<<3, R11, R12
+	FMOVQ F7, 0(R13)
+	ADD R10<<3, R13, R14
 	VTBL V11.B16, [V8.B16], V7.B16
-	FMOVQ F7, 0(R12)
-	ADD R9<<3, R11, R12
+	FMOVQ F7, 0(R14)
+	ADD R11<<3, R13, R14
 	VTBL V12.B16, [V9.B16], V7.B16
-	FMOVQ F7, 0(R12)
-	ADD R10<<3, R11, R11
+	FMOVQ F7, 0(R14)
+	ADD R12<<3, R13, R13
 	VTBL V13.B16, [V2.B16], V2.B16
-	FMOVQ F2, 0(R11)
-	MOVD h+0(FP), R11
-	MOVD 64(R11), R11
-	ADD R0<<3, R11, R11
-	MOVD h+0(FP), R12
-	MOVD 112(R12), R12
-	ADD R4<<3, R12, R12
-	VLD1R (R12), [V2.D2]
-	MOVD h+0(FP), R12
-	MOVD 88(R12), R12
-	LSL $3, R5, R13
-	ADD R13<<3, R12, R12
-	FMOVQ 0(R12), F7
-	FMOVQ 16(R12), F8
-	FMOVQ 32(R12), F9
-	FMOVQ 48(R12), F14
+	FMOVQ F2, 0(R13)
+	MOVD h+0(FP), R13
+	MOVD 64(R13), R13
+	ADD R0<<3, R13, R13
+	MOVD h+0(FP), R14
+	MOVD 112(R14), R14
+	ADD R4<<3, R14, R14
+	VLD1R (R14), [V2.D2]
+	MOVD h+0(FP), R14
+	MOVD 88(R14), R14
+	LSL $3, R5, R15
+	ADD R15<<3, R14, R14
+	FMOVQ 0(R14), F7
+	FMOVQ 16(R14), F8
+	FMOVQ 32(R14), F9
+	FMOVQ 48(R14), F14
 	WORD $0x6e67dc47 // fmul v7.2d, v2.2d, v7.2d
 	WORD $0x6e68dc48 // fmul v8.2d, v2.2d, v8.2d
 	WORD $0x6e69dc49 // fmul v9.2d, v2.2d, v9.2d
 	WORD $0x6e6edc42 // fmul v2.2d, v2.2d, v14.2d
 	VTBL V10.B16, [V7.B16], V7.B16
-	FMOVQ F7, 0(R11)
-	ADD R8<<3, R11, R8
+	FMOVQ F7, 0(R13)
+	ADD R10<<3, R13, R10
 	VTBL V11.B16, [V8.B16], V7.B16
-	FMOVQ F7, 0(R8)
-	ADD R9<<3, R11, R8
+	FMOVQ F7, 0(R10)
+	ADD R11<<3, R13, R10
 	VTBL V12.B16, [V9.B16], V7.B16
-	FMOVQ F7, 0(R8)
-	ADD R10<<3, R11, R8
+	FMOVQ F7, 0(R10)
+	ADD R12<<3, R13, R10
 	VTBL V13.B16, [V2.B16], V2.B16
-	FMOVQ F2, 0(R8)
-	ADD $96, R26, R8
-	MOVBU (R8)(R7), R7
-	ADD R7, R0, R0
+	FMOVQ F2, 0(R10)
+	ADD $96, R26, R10
+	MOVBU (R10)(R9), R9
+	ADD R9, R0, R0
 	WORD $0x6ee4e402 // fcmgt v2.2d, v0.2d, v4.2d
 	WORD $0x6ee5e407 // fcmgt v7.2d, v0.2d, v5.2d
 	WORD $0x6ee6e408 // fcmgt v8.2d, v0.2d, v6.2d
@@ -3530,86 +3546,86 @@ label111:
 	FMOVQ 0(R26), F7
 	VAND V7.B16, V2.B16, V2.B16
 	VADDV V2.H8, V2
-	VMOV V2.D[0], R7
-	AND $3, R7, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F2
-	ASR $2, R7, R8
-	AND $3, R8, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F7
-	ASR $4, R7, R8
-	AND $3, R8, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F8
-	ASR $6, R7, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F9
-	AND $3, R7, R8
-	ADD $96, R26, R9
-	MOVBU (R9)(R8), R8
-	AND $15, R7, R9
-	ADD $96, R26, R10
-	MOVBU (R10)(R9), R9
-	AND $63, R7, R10
+	VMOV V2.D[0], R9
+	AND $3, R9, R10
+	ADD $32, R26, R11
+	ADD R10<<4, R11, R10
+	FMOVQ (R10), F2
+	ASR $2, R9, R10
+	AND $3, R10, R10
+	ADD $32, R26, R11
+	ADD R10<<4, R11, R10
+	FMOVQ (R10), F7
+	ASR $4, R9, R10
+	AND $3, R10, R10
+	ADD $32, R26, R11
+	ADD R10<<4, R11, R10
+	FMOVQ (R10), F8
+	ASR $6, R9, R10
+	ADD $32, R26, R11
+	ADD R10<<4, R11, R10
+	FMOVQ (R10), F9
+	AND $3, R9, R10
 	ADD $96, R26, R11
 	MOVBU (R11)(R10), R10
-	ADD R0<<3, R1, R11
+	AND $15, R9, R11
+	ADD $96, R26, R12
+	MOVBU (R12)(R11), R11
+	AND $63, R9, R12
+	ADD $96, R26, R13
+	MOVBU (R13)(R12), R12
+	ADD R0<<3, R1, R13
 	WORD $0x4e61f484 // fmax v4.2d, v4.2d, v1.2d
 	WORD $0x4e61f4a5 // fmax v5.2d, v5.2d, v1.2d
 	WORD $0x4e61f4c6 // fmax v6.2d, v6.2d, v1.2d
 	WORD $0x4e61f463 // fmax v3.2d, v3.2d, v1.2d
 	VTBL V2.B16, [V4.B16], V4.B16
-	FMOVQ F4, 0(R11)
-	ADD R8<<3, R11, R12
+	FMOVQ F4, 0(R13)
+	ADD R10<<3, R13, R14
 	VTBL V7.B16, [V5.B16], V4.B16
-	FMOVQ F4, 0(R12)
-	ADD R9<<3, R11, R12
+	FMOVQ F4, 0(R14)
+	ADD R11<<3, R13, R14
 	VTBL V8.B16, [V6.B16], V4.B16
-	FMOVQ F4, 0(R12)
-	ADD R10<<3, R11, R11
+	FMOVQ F4, 0(R14)
+	ADD R12<<3, R13, R13
 	VTBL V9.B16, [V3.B16], V3.B16
-	FMOVQ F3, 0(R11)
-	MOVD h+0(FP), R11
-	MOVD 64(R11), R11
-	ADD R0<<3, R11, R11
-	MOVD h+0(FP), R12
-	MOVD 112(R12), R12
-	ADD R4<<3, R12, R12
-	ADD $8, R12, R12
-	VLD1R (R12), [V3.D2]
-	MOVD h+0(FP), R12
-	MOVD 88(R12), R12
-	LSL $3, R5, R13
-	ADD R13<<3, R12, R12
-	FMOVQ 0(R12), F4
-	FMOVQ 16(R12), F5
-	FMOVQ 32(R12), F6
-	FMOVQ 48(R12), F10
+	FMOVQ F3, 0(R13)
+	MOVD h+0(FP), R13
+	MOVD 64(R13), R13
+	ADD R0<<3, R13, R13
+	MOVD h+0(FP), R14
+	MOVD 112(R14), R14
+	ADD R4<<3, R14, R14
+	ADD $8, R14, R14
+	VLD1R (R14), [V3.D2]
+	MOVD h+0(FP), R14
+	MOVD 88(R14), R14
+	LSL $3, R5, R15
+	ADD R15<<3, R14, R14
+	FMOVQ 0(R14), F4
+	FMOVQ 16(R14), F5
+	FMOVQ 32(R14), F6
+	FMOVQ 48(R14), F10
 	WORD $0x6e64dc64 // fmul v4.2d, v3.2d, v4.2d
 	WORD $0x6e65dc65 // fmul v5.2d, v3.2d, v5.2d
 	WORD $0x6e66dc66 // fmul v6.2d, v3.2d, v6.2d
 	WORD $0x6e6adc63 // fmul v3.2d, v3.2d, v10.2d
 	VTBL V2.B16, [V4.B16], V2.B16
-	FMOVQ F2, 0(R11)
-	ADD R8<<3, R11, R8
+	FMOVQ F2, 0(R13)
+	ADD R10<<3, R13, R10
 	VTBL V7.B16, [V5.B16], V2.B16
-	FMOVQ F2, 0(R8)
-	ADD R9<<3, R11, R8
+	FMOVQ F2, 0(R10)
+	ADD R11<<3, R13, R10
 	VTBL V8.B16, [V6.B16], V2.B16
-	FMOVQ F2, 0(R8)
-	ADD R10<<3, R11, R8
+	FMOVQ F2, 0(R10)
+	ADD R12<<3, R13, R10
 	VTBL V9.B16, [V3.B16], V2.B16
-	FMOVQ F2, 0(R8)
-	ADD $96, R26, R8
-	MOVBU (R8)(R7), R7
-	ADD R7, R0, R0
+	FMOVQ F2, 0(R10)
+	ADD $96, R26, R10
+	MOVBU (R10)(R9), R9
+	ADD R9, R0, R0
 	ADD $2, R4, R4
-	CMP R6, R4
+	CMP R8, R4
 	BLT label110
 
 label109:
@@ -3645,31 +3661,32 @@ label118:
 	ASR $32, R4, R5
 	LSL $32, R4, R4
 	ASR $29, R4, R4
-	ADD $8, R4, R6
-	CMP R6, R4
+	MOVD queries+32(FP), R6
+	MOVD 0(R6), R6
+	MOVD queries+32(FP), R7
+	MOVD 24(R7), R7
+	LSL $3, R5, R8
+	ADD R8<<3, R6, R6
+	ADD $8, R4, R8
+	CMP R8, R4
 	BGE label119
 
 label120:
-	MOVD points+40(FP), R7
-	MOVD 0(R7), R7
-	MOVD points+40(FP), R8
-	MOVD 24(R8), R8
-	ADD R4<<3, R7, R7
-	MOVD queries+32(FP), R9
+	MOVD points+40(FP), R9
 	MOVD 0(R9), R9
-	MOVD queries+32(FP), R10
+	MOVD points+40(FP), R10
 	MOVD 24(R10), R10
-	LSL $3, R5, R11
-	ADD R11<<3, R9, R9
-	VLD1R (R7), [V2.D2]
-	ADD $8, R7, R11
-	VLD1R (R11), [V3.D2]
-	ADD R8<<3, R7, R7
-	FMOVQ 0(R9), F4
-	FMOVQ 16(R9), F5
-	FMOVQ 32(R9), F6
-	FMOVQ 48(R9), F7
+	ADD R4<<3, R9, R9
+	MOVD R6, R11
+	VLD1R (R9), [V2.D2]
+	ADD $8, R9, R12
+	VLD1R (R12), [V3.D2]
 	ADD R10<<3, R9, R9
+	FMOVQ 0(R11), F4
+	FMOVQ 16(R11), F5
+	FMOVQ 32(R11), F6
+	FMOVQ 48(R11), F7
+	ADD R7<<3, R11, R11
 	WORD $0x4ee4d448 // fsub v8.2d, v2.2d, v4.2d
 	WORD $0x4ee5d449 // fsub v9.2d, v2.2d, v5.2d
 	WORD $0x4ee6d44a // fsub v10.2d, v2.2d, v6.2d
@@ -3686,22 +3703,22 @@ label120:
 	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
 	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
 	WORD $0x4ee0f863 // fabs v3.2d, v3.2d
-	MOVD queries+32(FP), R11
-	MOVD 32(R11), R11
-	CMP $1, R11
+	MOVD queries+32(FP), R12
+	MOVD 32(R12), R12
+	CMP $1, R12
 	BLE label121
 	PCALIGN $16
 
 label122:
-	VLD1R (R7), [V10.D2]
-	ADD $8, R7, R12
-	VLD1R (R12), [V11.D2]
-	ADD R8<<3, R7, R7
-	FMOVQ 0(R9), F12
-	FMOVQ 16(R9), F13
-	FMOVQ 32(R9), F14
-	FMOVQ 48(R9), F15
+	VLD1R (R9), [V10.D2]
+	ADD $8, R9, R13
+	VLD1R (R13), [V11.D2]
 	ADD R10<<3, R9, R9
+	FMOVQ 0(R11), F12
+	FMOVQ 16(R11), F13
+	FMOVQ 32(R11), F14
+	FMOVQ 48(R11), F15
+	ADD R7<<3, R11, R11
 	WORD $0x4eecd550 // fsub v16.2d, v10.2d, v12.2d
 	WORD $0x4eedd551 // fsub v17.2d, v10.2d, v13.2d
 	WORD $0x4eeed552 // fsub v18.2d, v10.2d, v14.2d
@@ -3726,8 +3743,8 @@ label122:
 	WORD $0x4e6cd4a5 // fadd v5.2d, v5.2d, v12.2d
 	WORD $0x4e6dd4c6 // fadd v6.2d, v6.2d, v13.2d
 	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
-	ADD $-1, R11, R11
-	CMP $1, R11
+	ADD $-1, R12, R12
+	CMP $1, R12
 	BGT label122
 
 label121:
@@ -3741,83 +3758,83 @@ label121:
 	FMOVQ 0(R26), F11
 	VAND V11.B16, V10.B16, V10.B16
 	VADDV V10.H8, V10
-	VMOV V10.D[0], R7
-	AND $3, R7, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F10
-	ASR $2, R7, R8
-	AND $3, R8, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F11
-	ASR $4, R7, R8
-	AND $3, R8, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F12
-	ASR $6, R7, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F13
-	AND $3, R7, R8
-	ADD $96, R26, R9
-	MOVBU (R9)(R8), R8
-	AND $15, R7, R9
-	ADD $96, R26, R10
-	MOVBU (R10)(R9), R9
-	AND $63, R7, R10
+	VMOV V10.D[0], R9
+	AND $3, R9, R10
+	ADD $32, R26, R11
+	ADD R10<<4, R11, R10
+	FMOVQ (R10), F10
+	ASR $2, R9, R10
+	AND $3, R10, R10
+	ADD $32, R26, R11
+	ADD R10<<4, R11, R10
+	FMOVQ (R10), F11
+	ASR $4, R9, R10
+	AND $3, R10, R10
+	ADD $32, R26, R11
+	ADD R10<<4, R11, R10
+	FMOVQ (R10), F12
+	ASR $6, R9, R10
+	ADD $32, R26, R11
+	ADD R10<<4, R11, R10
+	FMOVQ (R10), F13
+	AND $3, R9, R10
 	ADD $96, R26, R11
 	MOVBU (R11)(R10), R10
-	ADD R0<<3, R1, R11
+	AND $15, R9, R11
+	ADD $96, R26, R12
+	MOVBU (R12)(R11), R11
+	AND $63, R9, R12
+	ADD $96, R26, R13
+	MOVBU (R13)(R12), R12
+	ADD R0<<3, R1, R13
 	WORD $0x4e61f4e7 // fmax v7.2d, v7.2d, v1.2d
 	WORD $0x4e61f508 // fmax v8.2d, v8.2d, v1.2d
 	WORD $0x4e61f529 // fmax v9.2d, v9.2d, v1.2d
 	WORD $0x4e61f442 // fmax v2.2d, v2.2d, v1.2d
 	VTBL V10.B16, [V7.B16], V7.B16
-	FMOVQ F7, 0(R11)
-	ADD R8<<3, R11, R12
+	FMOVQ F7, 0(R13)
+	ADD R10<<3, R13, R14
 	VTBL V11.B16, [V8.B16], V7.B16
-	FMOVQ F7, 0(R12)
-	ADD R9<<3, R11, R12
+	FMOVQ F7, 0(R14)
+	ADD R11<<3, R13, R14
 	VTBL V12.B16, [V9.B16], V7.B16
-	FMOVQ F7, 0(R12)
-	ADD R10<<3, R11, R11
+	FMOVQ F7, 0(R14)
+	ADD R12<<3, R13, R13
 	VTBL V13.B16, [V2.B16], V2.B16
-	FMOVQ F2, 0(R11)
-	MOVD h+0(FP), R11
-	MOVD 64(R11), R11
-	ADD R0<<3, R11, R11
-	MOVD h+0(FP), R12
-	MOVD 112(R12), R12
-	ADD R4<<3, R12, R12
-	VLD1R (R12), [V2.D2]
-	MOVD h+0(FP), R12
-	MOVD 88(R12), R12
-	LSL $3, R5, R13
-	ADD R13<<3, R12, R12
-	FMOVQ 0(R12), F7
-	FMOVQ 16(R12), F8
-	FMOVQ 32(R12), F9
-	FMOVQ 48(R12), F14
+	FMOVQ F2, 0(R13)
+	MOVD h+0(FP), R13
+	MOVD 64(R13), R13
+	ADD R0<<3, R13, R13
+	MOVD h+0(FP), R14
+	MOVD 112(R14), R14
+	ADD R4<<3, R14, R14
+	VLD1R (R14), [V2.D2]
+	MOVD h+0(FP), R14
+	MOVD 88(R14), R14
+	LSL $3, R5, R15
+	ADD R15<<3, R14, R14
+	FMOVQ 0(R14), F7
+	FMOVQ 16(R14), F8
+	FMOVQ 32(R14), F9
+	FMOVQ 48(R14), F14
 	WORD $0x6e67dc47 // fmul v7.2d, v2.2d, v7.2d
 	WORD $0x6e68dc48 // fmul v8.2d, v2.2d, v8.2d
 	WORD $0x6e69dc49 // fmul v9.2d, v2.2d, v9.2d
 	WORD $0x6e6edc42 // fmul v2.2d, v2.2d, v14.2d
 	VTBL V10.B16, [V7.B16], V7.B16
-	FMOVQ F7, 0(R11)
-	ADD R8<<3, R11, R8
+	FMOVQ F7, 0(R13)
+	ADD R10<<3, R13, R10
 	VTBL V11.B16, [V8.B16], V7.B16
-	FMOVQ F7, 0(R8)
-	ADD R9<<3, R11, R8
+	FMOVQ F7, 0(R10)
+	ADD R11<<3, R13, R10
 	VTBL V12.B16, [V9.B16], V7.B16
-	FMOVQ F7, 0(R8)
-	ADD R10<<3, R11, R8
+	FMOVQ F7, 0(R10)
+	ADD R12<<3, R13, R10
 	VTBL V13.B16, [V2.B16], V2.B16
-	FMOVQ F2, 0(R8)
-	ADD $96, R26, R8
-	MOVBU (R8)(R7), R7
-	ADD R7, R0, R0
+	FMOVQ F2, 0(R10)
+	ADD $96, R26, R10
+	MOVBU (R10)(R9), R9
+	ADD R9, R0, R0
 	WORD $0x6ee4e402 // fcmgt v2.2d, v0.2d, v4.2d
 	WORD $0x6ee5e407 // fcmgt v7.2d, v0.2d, v5.2d
 	WORD $0x6ee6e408 // fcmgt v8.2d, v0.2d, v6.2d
@@ -3828,86 +3845,86 @@ label121:
 	FMOVQ 0(R26), F7
 	VAND V7.B16, V2.B16, V2.B16
 	VADDV V2.H8, V2
-	VMOV V2.D[0], R7
-	AND $3, R7, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F2
-	ASR $2, R7, R8
-	AND $3, R8, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F7
-	ASR $4, R7, R8
-	AND $3, R8, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F8
-	ASR $6, R7, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F9
-	AND $3, R7, R8
-	ADD $96, R26, R9
-	MOVBU (R9)(R8), R8
-	AND $15, R7, R9
-	ADD $96, R26, R10
-	MOVBU (R10)(R9), R9
-	AND $63, R7, R10
+	VMOV V2.D[0], R9
+	AND $3, R9, R10
+	ADD $32, R26, R11
+	ADD R10<<4, R11, R10
+	FMOVQ (R10), F2
+	ASR $2, R9, R10
+	AND $3, R10, R10
+	ADD $32, R26, R11
+	ADD R10<<4, R11, R10
+	FMOVQ (R10), F7
+	ASR $4, R9, R10
+	AND $3, R10, R10
+	ADD $32, R26, R11
+	ADD R10<<4, R11, R10
+	FMOVQ (R10), F8
+	ASR $6, R9, R10
+	ADD $32, R26, R11
+	ADD R10<<4, R11, R10
+	FMOVQ (R10), F9
+	AND $3, R9, R10
 	ADD $96, R26, R11
 	MOVBU (R11)(R10), R10
-	ADD R0<<3, R1, R11
+	AND $15, R9, R11
+	ADD $96, R26, R12
+	MOVBU (R12)(R11), R11
+	AND $63, R9, R12
+	ADD $96, R26, R13
+	MOVBU (R13)(R12), R12
+	ADD R0<<3, R1, R13
 	WORD $0x4e61f484 // fmax v4.2d, v4.2d, v1.2d
 	WORD $0x4e61f4a5 // fmax v5.2d, v5.2d, v1.2d
 	WORD $0x4e61f4c6 // fmax v6.2d, v6.2d, v1.2d
 	WORD $0x4e61f463 // fmax v3.2d, v3.2d, v1.2d
 	VTBL V2.B16, [V4.B16], V4.B16
-	FMOVQ F4, 0(R11)
-	ADD R8<<3, R11, R12
+	FMOVQ F4, 0(R13)
+	ADD R10<<3, R13, R14
 	VTBL V7.B16, [V5.B16], V4.B16
-	FMOVQ F4, 0(R12)
-	ADD R9<<3, R11, R12
+	FMOVQ F4, 0(R14)
+	ADD R11<<3, R13, R14
 	VTBL V8.B16, [V6.B16], V4.B16
-	FMOVQ F4, 0(R12)
-	ADD R10<<3, R11, R11
+	FMOVQ F4, 0(R14)
+	ADD R12<<3, R13, R13
 	VTBL V9.B16, [V3.B16], V3.B16
-	FMOVQ F3, 0(R11)
-	MOVD h+0(FP), R11
-	MOVD 64(R11), R11
-	ADD R0<<3, R11, R11
-	MOVD h+0(FP), R12
-	MOVD 112(R12), R12
-	ADD R4<<3, R12, R12
-	ADD $8, R12, R12
-	VLD1R (R12), [V3.D2]
-	MOVD h+0(FP), R12
-	MOVD 88(R12), R12
-	LSL $3, R5, R13
-	ADD R13<<3, R12, R12
-	FMOVQ 0(R12), F4
-	FMOVQ 16(R12), F5
-	FMOVQ 32(R12), F6
-	FMOVQ 48(R12), F10
+	FMOVQ F3, 0(R13)
+	MOVD h+0(FP), R13
+	MOVD 64(R13), R13
+	ADD R0<<3, R13, R13
+	MOVD h+0(FP), R14
+	MOVD 112(R14), R14
+	ADD R4<<3, R14, R14
+	ADD $8, R14, R14
+	VLD1R (R14), [V3.D2]
+	MOVD h+0(FP), R14
+	MOVD 88(R14), R14
+	LSL $3, R5, R15
+	ADD R15<<3, R14, R14
+	FMOVQ 0(R14), F4
+	FMOVQ 16(R14), F5
+	FMOVQ 32(R14), F6
+	FMOVQ 48(R14), F10
 	WORD $0x6e64dc64 // fmul v4.2d, v3.2d, v4.2d
 	WORD $0x6e65dc65 // fmul v5.2d, v3.2d, v5.2d
 	WORD $0x6e66dc66 // fmul v6.2d, v3.2d, v6.2d
 	WORD $0x6e6adc63 // fmul v3.2d, v3.2d, v10.2d
 	VTBL V2.B16, [V4.B16], V2.B16
-	FMOVQ F2, 0(R11)
-	ADD R8<<3, R11, R8
+	FMOVQ F2, 0(R13)
+	ADD R10<<3, R13, R10
 	VTBL V7.B16, [V5.B16], V2.B16
-	FMOVQ F2, 0(R8)
-	ADD R9<<3, R11, R8
+	FMOVQ F2, 0(R10)
+	ADD R11<<3, R13, R10
 	VTBL V8.B16, [V6.B16], V2.B16
-	FMOVQ F2, 0(R8)
-	ADD R10<<3, R11, R8
+	FMOVQ F2, 0(R10)
+	ADD R12<<3, R13, R10
 	VTBL V9.B16, [V3.B16], V2.B16
-	FMOVQ F2, 0(R8)
-	ADD $96, R26, R8
-	MOVBU (R8)(R7), R7
-	ADD R7, R0, R0
+	FMOVQ F2, 0(R10)
+	ADD $96, R26, R10
+	MOVBU (R10)(R9), R9
+	ADD R9, R0, R0
 	ADD $2, R4, R4
-	CMP R6, R4
+	CMP R8, R4
 	BLT label120
 
 label119:
@@ -3931,33 +3948,34 @@ label124:
 	ASR $32, R4, R5
 	LSL $32, R4, R4
 	ASR $29, R4, R4
-	ADD $8, R4, R6
-	CMP R6, R4
+	MOVD queries+32(FP), R6
+	MOVD 0(R6), R6
+	MOVD queries+32(FP), R7
+	MOVD 24(R7), R7
+	LSL $3, R5, R8
+	ADD R8<<3, R6, R6
+	ADD $8, R4, R8
+	CMP R8, R4
 	BGE label125
 
 label126:
-	MOVD points+40(FP), R7
-	MOVD 0(R7), R7
-	MOVD points+40(FP), R8
-	MOVD 24(R8), R8
-	ADD R4<<3, R7, R7
-	MOVD queries+32(FP), R9
+	MOVD points+40(FP), R9
 	MOVD 0(R9), R9
-	MOVD queries+32(FP), R10
+	MOVD points+40(FP), R10
 	MOVD 24(R10), R10
-	LSL $3, R5, R11
-	ADD R11<<3, R9, R9
-	MOVD points+40(FP), R11
-	MOVD 48(R11), R11
-	VLD1R (R7), [V2.D2]
-	ADD $8, R7, R12
-	VLD1R (R12), [V3.D2]
-	ADD R8<<3, R7, R7
-	FMOVQ 0(R9), F4
-	FMOVQ 16(R9), F5
-	FMOVQ 32(R9), F6
-	FMOVQ 48(R9), F7
+	ADD R4<<3, R9, R9
+	MOVD R6, R11
+	MOVD points+40(FP), R12
+	MOVD 48(R12), R12
+	VLD1R (R9), [V2.D2]
+	ADD $8, R9, R13
+	VLD1R (R13), [V3.D2]
 	ADD R10<<3, R9, R9
+	FMOVQ 0(R11), F4
+	FMOVQ 16(R11), F5
+	FMOVQ 32(R11), F6
+	FMOVQ 48(R11), F7
+	ADD R7<<3, R11, R11
 	WORD $0x4ee4d448 // fsub v8.2d, v2.2d, v4.2d
 	WORD $0x4ee5d449 // fsub v9.2d, v2.2d, v5.2d
 	WORD $0x4ee6d44a // fsub v10.2d, v2.2d, v6.2d
@@ -3966,7 +3984,7 @@ label126:
 	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
 	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
 	WORD $0x4ee0f842 // fabs v2.2d, v2.2d
-	VLD1R (R11), [V11.D2]
+	VLD1R (R12), [V11.D2]
 	WORD $0x4ee8d56c // fsub v12.2d, v11.2d, v8.2d
 	WORD $0x4ee9d56d // fsub v13.2d, v11.2d, v9.2d
 	WORD $0x4eead56e // fsub v14.2d, v11.2d, v10.2d
@@ -3983,7 +4001,7 @@ label126:
 	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
 	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
 	WORD $0x4ee0f863 // fabs v3.2d, v3.2d
-	VLD1R (R11), [V7.D2]
+	VLD1R (R12), [V7.D2]
 	WORD $0x4ee4d4eb // fsub v11.2d, v7.2d, v4.2d
 	WORD $0x4ee5d4ec // fsub v12.2d, v7.2d, v5.2d
 	WORD $0x4ee6d4ed // fsub v13.2d, v7.2d, v6.2d
@@ -3992,7 +4010,7 @@ label126:
 	WORD $0x4eecf4a5 // fmin v5.2d, v5.2d, v12.2d
 	WORD $0x4eedf4c6 // fmin v6.2d, v6.2d, v13.2d
 	WORD $0x4ee7f463 // fmin v3.2d, v3.2d, v7.2d
-	ADD $8, R11, R11
+	ADD $8, R12, R12
 	WORD $0x4ee0f907 // fabs v7.2d, v8.2d
 	WORD $0x4ee0f928 // fabs v8.2d, v9.2d
 	WORD $0x4ee0f949 // fabs v9.2d, v10.2d
@@ -4001,22 +4019,22 @@ label126:
 	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
 	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
 	WORD $0x4ee0f863 // fabs v3.2d, v3.2d
-	MOVD queries+32(FP), R12
-	MOVD 32(R12), R12
-	CMP $1, R12
+	MOVD queries+32(FP), R13
+	MOVD 32(R13), R13
+	CMP $1, R13
 	BLE label127
 	PCALIGN $16
 
 label128:
-	VLD1R (R7), [V10.D2]
-	ADD $8, R7, R13
-	VLD1R (R13), [V11.D2]
-	ADD R8<<3, R7, R7
-	FMOVQ 0(R9), F12
-	FMOVQ 16(R9), F13
-	FMOVQ 32(R9), F14
-	FMOVQ 48(R9), F15
+	VLD1R (R9), [V10.D2]
+	ADD $8, R9, R14
+	VLD1R (R14), [V11.D2]
 	ADD R10<<3, R9, R9
+	FMOVQ 0(R11), F12
+	FMOVQ 16(R11), F13
+	FMOVQ 32(R11), F14
+	FMOVQ 48(R11), F15
+	ADD R7<<3, R11, R11
 	WORD $0x4eecd550 // fsub v16.2d, v10.2d, v12.2d
 	WORD $0x4eedd551 // fsub v17.2d, v10.2d, v13.2d
 	WORD $0x4eeed552 // fsub v18.2d, v10.2d, v14.2d
@@ -4025,7 +4043,7 @@ label128:
 	WORD $0x4ee0fa31 // fabs v17.2d, v17.2d
 	WORD $0x4ee0fa52 // fabs v18.2d, v18.2d
 	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
-	VLD1R (R11), [V19.D2]
+	VLD1R (R12), [V19.D2]
 	WORD $0x4ef0d674 // fsub v20.2d, v19.2d, v16.2d
 	WORD $0x4ef1d675 // fsub v21.2d, v19.2d, v17.2d
 	WORD $0x4ef2d676 // fsub v22.2d, v19.2d, v18.2d
@@ -4042,7 +4060,7 @@ label128:
 	WORD $0x4ee0f9ad // fabs v13.2d, v13.2d
 	WORD $0x4ee0f9ce // fabs v14.2d, v14.2d
 	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
-	VLD1R (R11), [V15.D2]
+	VLD1R (R12), [V15.D2]
 	WORD $0x4eecd5f3 // fsub v19.2d, v15.2d, v12.2d
 	WORD $0x4eedd5f4 // fsub v20.2d, v15.2d, v13.2d
 	WORD $0x4eeed5f5 // fsub v21.2d, v15.2d, v14.2d
@@ -4051,7 +4069,7 @@ label128:
 	WORD $0x4ef4f5ad // fmin v13.2d, v13.2d, v20.2d
 	WORD $0x4ef5f5ce // fmin v14.2d, v14.2d, v21.2d
 	WORD $0x4eeff56b // fmin v11.2d, v11.2d, v15.2d
-	ADD $8, R11, R11
+	ADD $8, R12, R12
 	WORD $0x4ee0fa0f // fabs v15.2d, v16.2d
 	WORD $0x4ee0fa30 // fabs v16.2d, v17.2d
 	WORD $0x4ee0fa51 // fabs v17.2d, v18.2d
@@ -4068,8 +4086,8 @@ label128:
 	WORD $0x4e6cd4a5 // fadd v5.2d, v5.2d, v12.2d
 	WORD $0x4e6dd4c6 // fadd v6.2d, v6.2d, v13.2d
 	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
-	ADD $-1, R12, R12
-	CMP $1, R12
+	ADD $-1, R13, R13
+	CMP $1, R13
 	BGT label128
 
 label127:
@@ -4083,83 +4101,83 @@ label127:
 	FMOVQ 0(R26), F11
 	VAND V11.B16, V10.B16, V10.B16
 	VADDV V10.H8, V10
-	VMOV V10.D[0], R7
-	AND $3, R7, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F10
-	ASR $2, R7, R8
-	AND $3, R8, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F11
-	ASR $4, R7, R8
-	AND $3, R8, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F12
-	ASR $6, R7, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F13
-	AND $3, R7, R8
-	ADD $96, R26, R9
-	MOVBU (R9)(R8), R8
-	AND $15, R7, R9
-	ADD $96, R26, R10
-	MOVBU (R10)(R9), R9
-	AND $63, R7, R10
+	VMOV V10.D[0], R9
+	AND $3, R9, R10
+	ADD $32, R26, R11
+	ADD R10<<4, R11, R10
+	FMOVQ (R10), F10
+	ASR $2, R9, R10
+	AND $3, R10, R10
+	ADD $32, R26, R11
+	ADD R10<<4, R11, R10
+	FMOVQ (R10), F11
+	ASR $4, R9, R10
+	AND $3, R10, R10
+	ADD $32, R26, R11
+	ADD R10<<4, R11, R10
+	FMOVQ (R10), F12
+	ASR $6, R9, R10
+	ADD $32, R26, R11
+	ADD R10<<4, R11, R10
+	FMOVQ (R10), F13
+	AND $3, R9, R10
 	ADD $96, R26, R11
 	MOVBU (R11)(R10), R10
-	ADD R0<<3, R1, R11
+	AND $15, R9, R11
+	ADD $96, R26, R12
+	MOVBU (R12)(R11), R11
+	AND $63, R9, R12
+	ADD $96, R26, R13
+	MOVBU (R13)(R12), R12
+	ADD R0<<3, R1, R13
 	WORD $0x4e61f4e7 // fmax v7.2d, v7.2d, v1.2d
 	WORD $0x4e61f508 // fmax v8.2d, v8.2d, v1.2d
 	WORD $0x4e61f529 // fmax v9.2d, v9.2d, v1.2d
 	WORD $0x4e61f442 // fmax v2.2d, v2.2d, v1.2d
 	VTBL V10.B16, [V7.B16], V7.B16
-	FMOVQ F7, 0(R11)
-	ADD R8<<3, R11, R12
+	FMOVQ F7, 0(R13)
+	ADD R10<<3, R13, R14
 	VTBL V11.B16, [V8.B16], V7.B16
-	FMOVQ F7, 0(R12)
-	ADD R9<<3, R11, R12
+	FMOVQ F7, 0(R14)
+	ADD R11<<3, R13, R14
 	VTBL V12.B16, [V9.B16], V7.B16
-	FMOVQ F7, 0(R12)
-	ADD R10<<3, R11, R11
+	FMOVQ F7, 0(R14)
+	ADD R12<<3, R13, R13
 	VTBL V13.B16, [V2.B16], V2.B16
-	FMOVQ F2, 0(R11)
-	MOVD h+0(FP), R11
-	MOVD 64(R11), R11
-	ADD R0<<3, R11, R11
-	MOVD h+0(FP), R12
-	MOVD 112(R12), R12
-	ADD R4<<3, R12, R12
-	VLD1R (R12), [V2.D2]
-	MOVD h+0(FP), R12
-	MOVD 88(R12), R12
-	LSL $3, R5, R13
-	ADD R13<<3, R12, R12
-	FMOVQ 0(R12), F7
-	FMOVQ 16(R12), F8
-	FMOVQ 32(R12), F9
-	FMOVQ 48(R12), F14
+	FMOVQ F2, 0(R13)
+	MOVD h+0(FP), R13
+	MOVD 64(R13), R13
+	ADD R0<<3, R13, R13
+	MOVD h+0(FP), R14
+	MOVD 112(R14), R14
+	ADD R4<<3, R14, R14
+	VLD1R (R14), [V2.D2]
+	MOVD h+0(FP), R14
+	MOVD 88(R14), R14
+	LSL $3, R5, R15
+	ADD R15<<3, R14, R14
+	FMOVQ 0(R14), F7
+	FMOVQ 16(R14), F8
+	FMOVQ 32(R14), F9
+	FMOVQ 48(R14), F14
 	WORD $0x6e67dc47 // fmul v7.2d, v2.2d, v7.2d
 	WORD $0x6e68dc48 // fmul v8.2d, v2.2d, v8.2d
 	WORD $0x6e69dc49 // fmul v9.2d, v2.2d, v9.2d
 	WORD $0x6e6edc42 // fmul v2.2d, v2.2d, v14.2d
 	VTBL V10.B16, [V7.B16], V7.B16
-	FMOVQ F7, 0(R11)
-	ADD R8<<3, R11, R8
+	FMOVQ F7, 0(R13)
+	ADD R10<<3, R13, R10
 	VTBL V11.B16, [V8.B16], V7.B16
-	FMOVQ F7, 0(R8)
-	ADD R9<<3, R11, R8
+	FMOVQ F7, 0(R10)
+	ADD R11<<3, R13, R10
 	VTBL V12.B16, [V9.B16], V7.B16
-	FMOVQ F7, 0(R8)
-	ADD R10<<3, R11, R8
+	FMOVQ F7, 0(R10)
+	ADD R12<<3, R13, R10
 	VTBL V13.B16, [V2.B16], V2.B16
-	FMOVQ F2, 0(R8)
-	ADD $96, R26, R8
-	MOVBU (R8)(R7), R7
-	ADD R7, R0, R0
+	FMOVQ F2, 0(R10)
+	ADD $96, R26, R10
+	MOVBU (R10)(R9), R9
+	ADD R9, R0, R0
 	WORD $0x6ee4e402 // fcmgt v2.2d, v0.2d, v4.2d
 	WORD $0x6ee5e407 // fcmgt v7.2d, v0.2d, v5.2d
 	WORD $0x6ee6e408 // fcmgt v8.2d, v0.2d, v6.2d
@@ -4170,86 +4188,86 @@ label127:
 	FMOVQ 0(R26), F7
 	VAND V7.B16, V2.B16, V2.B16
 	VADDV V2.H8, V2
-	VMOV V2.D[0], R7
-	AND $3, R7, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F2
-	ASR $2, R7, R8
-	AND $3, R8, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F7
-	ASR $4, R7, R8
-	AND $3, R8, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F8
-	ASR $6, R7, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F9
-	AND $3, R7, R8
-	ADD $96, R26, R9
-	MOVBU (R9)(R8), R8
-	AND $15, R7, R9
-	ADD $96, R26, R10
-	MOVBU (R10)(R9), R9
-	AND $63, R7, R10
+	VMOV V2.D[0], R9
+	AND $3, R9, R10
+	ADD $32, R26, R11
+	ADD R10<<4, R11, R10
+	FMOVQ (R10), F2
+	ASR $2, R9, R10
+	AND $3, R10, R10
+	ADD $32, R26, R11
+	ADD R10<<4, R11, R10
+	FMOVQ (R10), F7
+	ASR $4, R9, R10
+	AND $3, R10, R10
+	ADD $32, R26, R11
+	ADD R10<<4, R11, R10
+	FMOVQ (R10), F8
+	ASR $6, R9, R10
+	ADD $32, R26, R11
+	ADD R10<<4, R11, R10
+	FMOVQ (R10), F9
+	AND $3, R9, R10
 	ADD $96, R26, R11
 	MOVBU (R11)(R10), R10
-	ADD R0<<3, R1, R11
+	AND $15, R9, R11
+	ADD $96, R26, R12
+	MOVBU (R12)(R11), R11
+	AND $63, R9, R12
+	ADD $96, R26, R13
+	MOVBU (R13)(R12), R12
+	ADD R0<<3, R1, R13
 	WORD $0x4e61f484 // fmax v4.2d, v4.2d, v1.2d
 	WORD $0x4e61f4a5 // fmax v5.2d, v5.2d, v1.2d
 	WORD $0x4e61f4c6 // fmax v6.2d, v6.2d, v1.2d
 	WORD $0x4e61f463 // fmax v3.2d, v3.2d, v1.2d
 	VTBL V2.B16, [V4.B16], V4.B16
-	FMOVQ F4, 0(R11)
-	ADD R8<<3, R11, R12
+	FMOVQ F4, 0(R13)
+	ADD R10<<3, R13, R14
 	VTBL V7.B16, [V5.B16], V4.B16
-	FMOVQ F4, 0(R12)
-	ADD R9<<3, R11, R12
+	FMOVQ F4, 0(R14)
+	ADD R11<<3, R13, R14
 	VTBL V8.B16, [V6.B16], V4.B16
-	FMOVQ F4, 0(R12)
-	ADD R10<<3, R11, R11
+	FMOVQ F4, 0(R14)
+	ADD R12<<3, R13, R13
 	VTBL V9.B16, [V3.B16], V3.B16
-	FMOVQ F3, 0(R11)
-	MOVD h+0(FP), R11
-	MOVD 64(R11), R11
-	ADD R0<<3, R11, R11
-	MOVD h+0(FP), R12
-	MOVD 112(R12), R12
-	ADD R4<<3, R12, R12
-	ADD $8, R12, R12
-	VLD1R (R12), [V3.D2]
-	MOVD h+0(FP), R12
-	MOVD 88(R12), R12
-	LSL $3, R5, R13
-	ADD R13<<3, R12, R12
-	FMOVQ 0(R12), F4
-	FMOVQ 16(R12), F5
-	FMOVQ 32(R12), F6
-	FMOVQ 48(R12), F10
+	FMOVQ F3, 0(R13)
+	MOVD h+0(FP), R13
+	MOVD 64(R13), R13
+	ADD R0<<3, R13, R13
+	MOVD h+0(FP), R14
+	MOVD 112(R14), R14
+	ADD R4<<3, R14, R14
+	ADD $8, R14, R14
+	VLD1R (R14), [V3.D2]
+	MOVD h+0(FP), R14
+	MOVD 88(R14), R14
+	LSL $3, R5, R15
+	ADD R15<<3, R14, R14
+	FMOVQ 0(R14), F4
+	FMOVQ 16(R14), F5
+	FMOVQ 32(R14), F6
+	FMOVQ 48(R14), F10
 	WORD $0x6e64dc64 // fmul v4.2d, v3.2d, v4.2d
 	WORD $0x6e65dc65 // fmul v5.2d, v3.2d, v5.2d
 	WORD $0x6e66dc66 // fmul v6.2d, v3.2d, v6.2d
 	WORD $0x6e6adc63 // fmul v3.2d, v3.2d, v10.2d
 	VTBL V2.B16, [V4.B16], V2.B16
-	FMOVQ F2, 0(R11)
-	ADD R8<<3, R11, R8
+	FMOVQ F2, 0(R13)
+	ADD R10<<3, R13, R10
 	VTBL V7.B16, [V5.B16], V2.B16
-	FMOVQ F2, 0(R8)
-	ADD R9<<3, R11, R8
+	FMOVQ F2, 0(R10)
+	ADD R11<<3, R13, R10
 	VTBL V8.B16, [V6.B16], V2.B16
-	FMOVQ F2, 0(R8)
-	ADD R10<<3, R11, R8
+	FMOVQ F2, 0(R10)
+	ADD R12<<3, R13, R10
 	VTBL V9.B16, [V3.B16], V2.B16
-	FMOVQ F2, 0(R8)
-	ADD $96, R26, R8
-	MOVBU (R8)(R7), R7
-	ADD R7, R0, R0
+	FMOVQ F2, 0(R10)
+	ADD $96, R26, R10
+	MOVBU (R10)(R9), R9
+	ADD R9, R0, R0
 	ADD $2, R4, R4
-	CMP R6, R4
+	CMP R8, R4
 	BLT label126
 
 label125:
@@ -4279,31 +4297,32 @@ label132:
 	ASR $32, R4, R5
 	LSL $32, R4, R4
 	ASR $29, R4, R4
-	ADD $8, R4, R6
-	CMP R6, R4
+	MOVD queries+32(FP), R6
+	MOVD 0(R6), R6
+	MOVD queries+32(FP), R7
+	MOVD 24(R7), R7
+	LSL $3, R5, R8
+	ADD R8<<3, R6, R6
+	ADD $8, R4, R8
+	CMP R8, R4
 	BGE label133
 
 label134:
-	MOVD points+40(FP), R7
-	MOVD 0(R7), R7
-	MOVD points+40(FP), R8
-	MOVD 24(R8), R8
-	ADD R4<<3, R7, R7
-	MOVD queries+32(FP), R9
+	MOVD points+40(FP), R9
 	MOVD 0(R9), R9
-	MOVD queries+32(FP), R10
+	MOVD points+40(FP), R10
 	MOVD 24(R10), R10
-	LSL $3, R5, R11
-	ADD R11<<3, R9, R9
-	VLD1R (R7), [V2.D2]
-	ADD $8, R7, R11
-	VLD1R (R11), [V3.D2]
-	ADD R8<<3, R7, R7
-	FMOVQ 0(R9), F4
-	FMOVQ 16(R9), F5
-	FMOVQ 32(R9), F6
-	FMOVQ 48(R9), F7
+	ADD R4<<3, R9, R9
+	MOVD R6, R11
+	VLD1R (R9), [V2.D2]
+	ADD $8, R9, R12
+	VLD1R (R12), [V3.D2]
 	ADD R10<<3, R9, R9
+	FMOVQ 0(R11), F4
+	FMOVQ 16(R11), F5
+	FMOVQ 32(R11), F6
+	FMOVQ 48(R11), F7
+	ADD R7<<3, R11, R11
 	WORD $0x4ee4d448 // fsub v8.2d, v2.2d, v4.2d
 	WORD $0x4ee5d449 // fsub v9.2d, v2.2d, v5.2d
 	WORD $0x4ee6d44a // fsub v10.2d, v2.2d, v6.2d
@@ -4320,22 +4339,22 @@ label134:
 	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
 	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
 	WORD $0x4ee0f863 // fabs v3.2d, v3.2d
-	MOVD queries+32(FP), R11
-	MOVD 32(R11), R11
-	CMP $1, R11
+	MOVD queries+32(FP), R12
+	MOVD 32(R12), R12
+	CMP $1, R12
 	BLE label135
 	PCALIGN $16
 
 label136:
-	VLD1R (R7), [V10.D2]
-	ADD $8, R7, R12
-	VLD1R (R12), [V11.D2]
-	ADD R8<<3, R7, R7
-	FMOVQ 0(R9), F12
-	FMOVQ 16(R9), F13
-	FMOVQ 32(R9), F14
-	FMOVQ 48(R9), F15
+	VLD1R (R9), [V10.D2]
+	ADD $8, R9, R13
+	VLD1R (R13), [V11.D2]
 	ADD R10<<3, R9, R9
+	FMOVQ 0(R11), F12
+	FMOVQ 16(R11), F13
+	FMOVQ 32(R11), F14
+	FMOVQ 48(R11), F15
+	ADD R7<<3, R11, R11
 	WORD $0x4eecd550 // fsub v16.2d, v10.2d, v12.2d
 	WORD $0x4eedd551 // fsub v17.2d, v10.2d, v13.2d
 	WORD $0x4eeed552 // fsub v18.2d, v10.2d, v14.2d
@@ -4360,8 +4379,8 @@ label136:
 	WORD $0x4e6cf4a5 // fmax v5.2d, v5.2d, v12.2d
 	WORD $0x4e6df4c6 // fmax v6.2d, v6.2d, v13.2d
 	WORD $0x4e6bf463 // fmax v3.2d, v3.2d, v11.2d
-	ADD $-1, R11, R11
-	CMP $1, R11
+	ADD $-1, R12, R12
+	CMP $1, R12
 	BGT label136
 
 label135:
@@ -4375,83 +4394,83 @@ label135:
 	FMOVQ 0(R26), F11
 	VAND V11.B16, V10.B16, V10.B16
 	VADDV V10.H8, V10
-	VMOV V10.D[0], R7
-	AND $3, R7, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F10
-	ASR $2, R7, R8
-	AND $3, R8, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F11
-	ASR $4, R7, R8
-	AND $3, R8, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F12
-	ASR $6, R7, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F13
-	AND $3, R7, R8
-	ADD $96, R26, R9
-	MOVBU (R9)(R8), R8
-	AND $15, R7, R9
-	ADD $96, R26, R10
-	MOVBU (R10)(R9), R9
-	AND $63, R7, R10
+	VMOV V10.D[0], R9
+	AND $3, R9, R10
+	ADD $32, R26, R11
+	ADD R10<<4, R11, R10
+	FMOVQ (R10), F10
+	ASR $2, R9, R10
+	AND $3, R10, R10
+	ADD $32, R26, R11
+	ADD R10<<4, R11, R10
+	FMOVQ (R10), F11
+	ASR $4, R9, R10
+	AND $3, R10, R10
+	ADD $32, R26, R11
+	ADD R10<<4, R11, R10
+	FMOVQ (R10), F12
+	ASR $6, R9, R10
+	ADD $32, R26, R11
+	ADD R10<<4, R11, R10
+	FMOVQ (R10), F13
+	AND $3, R9, R10
 	ADD $96, R26, R11
 	MOVBU (R11)(R10), R10
-	ADD R0<<3, R1, R11
+	AND $15, R9, R11
+	ADD $96, R26, R12
+	MOVBU (R12)(R11), R11
+	AND $63, R9, R12
+	ADD $96, R26, R13
+	MOVBU (R13)(R12), R12
+	ADD R0<<3, R1, R13
 	WORD $0x4e61f4e7 // fmax v7.2d, v7.2d, v1.2d
 	WORD $0x4e61f508 // fmax v8.2d, v8.2d, v1.2d
 	WORD $0x4e61f529 // fmax v9.2d, v9.2d, v1.2d
 	WORD $0x4e61f442 // fmax v2.2d, v2.2d, v1.2d
 	VTBL V10.B16, [V7.B16], V7.B16
-	FMOVQ F7, 0(R11)
-	ADD R8<<3, R11, R12
+	FMOVQ F7, 0(R13)
+	ADD R10<<3, R13, R14
 	VTBL V11.B16, [V8.B16], V7.B16
-	FMOVQ F7, 0(R12)
-	ADD R9<<3, R11, R12
+	FMOVQ F7, 0(R14)
+	ADD R11<<3, R13, R14
 	VTBL V12.B16, [V9.B16], V7.B16
-	FMOVQ F7, 0(R12)
-	ADD R10<<3, R11, R11
+	FMOVQ F7, 0(R14)
+	ADD R12<<3, R13, R13
 	VTBL V13.B16, [V2.B16], V2.B16
-	FMOVQ F2, 0(R11)
-	MOVD h+0(FP), R11
-	MOVD 64(R11), R11
-	ADD R0<<3, R11, R11
-	MOVD h+0(FP), R12
-	MOVD 112(R12), R12
-	ADD R4<<3, R12, R12
-	VLD1R (R12), [V2.D2]
-	MOVD h+0(FP), R12
-	MOVD 88(R12), R12
-	LSL $3, R5, R13
-	ADD R13<<3, R12, R12
-	FMOVQ 0(R12), F7
-	FMOVQ 16(R12), F8
-	FMOVQ 32(R12), F9
-	FMOVQ 48(R12), F14
+	FMOVQ F2, 0(R13)
+	MOVD h+0(FP), R13
+	MOVD 64(R13), R13
+	ADD R0<<3, R13, R13
+	MOVD h+0(FP), R14
+	MOVD 112(R14), R14
+	ADD R4<<3, R14, R14
+	VLD1R (R14), [V2.D2]
+	MOVD h+0(FP), R14
+	MOVD 88(R14), R14
+	LSL $3, R5, R15
+	ADD R15<<3, R14, R14
+	FMOVQ 0(R14), F7
+	FMOVQ 16(R14), F8
+	FMOVQ 32(R14), F9
+	FMOVQ 48(R14), F14
 	WORD $0x6e67dc47 // fmul v7.2d, v2.2d, v7.2d
 	WORD $0x6e68dc48 // fmul v8.2d, v2.2d, v8.2d
 	WORD $0x6e69dc49 // fmul v9.2d, v2.2d, v9.2d
 	WORD $0x6e6edc42 // fmul v2.2d, v2.2d, v14.2d
 	VTBL V10.B16, [V7.B16], V7.B16
-	FMOVQ F7, 0(R11)
-	ADD R8<<3, R11, R8
+	FMOVQ F7, 0(R13)
+	ADD R10<<3, R13, R10
 	VTBL V11.B16, [V8.B16], V7.B16
-	FMOVQ F7, 0(R8)
-	ADD R9<<3, R11, R8
+	FMOVQ F7, 0(R10)
+	ADD R11<<3, R13, R10
 	VTBL V12.B16, [V9.B16], V7.B16
-	FMOVQ F7, 0(R8)
-	ADD R10<<3, R11, R8
+	FMOVQ F7, 0(R10)
+	ADD R12<<3, R13, R10
 	VTBL V13.B16, [V2.B16], V2.B16
-	FMOVQ F2, 0(R8)
-	ADD $96, R26, R8
-	MOVBU (R8)(R7), R7
-	ADD R7, R0, R0
+	FMOVQ F2, 0(R10)
+	ADD $96, R26, R10
+	MOVBU (R10)(R9), R9
+	ADD R9, R0, R0
 	WORD $0x6ee4e402 // fcmgt v2.2d, v0.2d, v4.2d
 	WORD $0x6ee5e407 // fcmgt v7.2d, v0.2d, v5.2d
 	WORD $0x6ee6e408 // fcmgt v8.2d, v0.2d, v6.2d
@@ -4462,86 +4481,86 @@ label135:
 	FMOVQ 0(R26), F7
 	VAND V7.B16, V2.B16, V2.B16
 	VADDV V2.H8, V2
-	VMOV V2.D[0], R7
-	AND $3, R7, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F2
-	ASR $2, R7, R8
-	AND $3, R8, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F7
-	ASR $4, R7, R8
-	AND $3, R8, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F8
-	ASR $6, R7, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F9
-	AND $3, R7, R8
-	ADD $96, R26, R9
-	MOVBU (R9)(R8), R8
-	AND $15, R7, R9
-	ADD $96, R26, R10
-	MOVBU (R10)(R9), R9
-	AND $63, R7, R10
+	VMOV V2.D[0], R9
+	AND $3, R9, R10
+	ADD $32, R26, R11
+	ADD R10<<4, R11, R10
+	FMOVQ (R10), F2
+	ASR $2, R9, R10
+	AND $3, R10, R10
+	ADD $32, R26, R11
+	ADD R10<<4, R11, R10
+	FMOVQ (R10), F7
+	ASR $4, R9, R10
+	AND $3, R10, R10
+	ADD $32, R26, R11
+	ADD R10<<4, R11, R10
+	FMOVQ (R10), F8
+	ASR $6, R9, R10
+	ADD $32, R26, R11
+	ADD R10<<4, R11, R10
+	FMOVQ (R10), F9
+	AND $3, R9, R10
 	ADD $96, R26, R11
 	MOVBU (R11)(R10), R10
-	ADD R0<<3, R1, R11
+	AND $15, R9, R11
+	ADD $96, R26, R12
+	MOVBU (R12)(R11), R11
+	AND $63, R9, R12
+	ADD $96, R26, R13
+	MOVBU (R13)(R12), R12
+	ADD R0<<3, R1, R13
 	WORD $0x4e61f484 // fmax v4.2d, v4.2d, v1.2d
 	WORD $0x4e61f4a5 // fmax v5.2d, v5.2d, v1.2d
 	WORD $0x4e61f4c6 // fmax v6.2d, v6.2d, v1.2d
 	WORD $0x4e61f463 // fmax v3.2d, v3.2d, v1.2d
 	VTBL V2.B16, [V4.B16], V4.B16
-	FMOVQ F4, 0(R11)
-	ADD R8<<3, R11, R12
+	FMOVQ F4, 0(R13)
+	ADD R10<<3, R13, R14
 	VTBL V7.B16, [V5.B16], V4.B16
-	FMOVQ F4, 0(R12)
-	ADD R9<<3, R11, R12
+	FMOVQ F4, 0(R14)
+	ADD R11<<3, R13, R14
 	VTBL V8.B16, [V6.B16], V4.B16
-	FMOVQ F4, 0(R12)
-	ADD R10<<3, R11, R11
+	FMOVQ F4, 0(R14)
+	ADD R12<<3, R13, R13
 	VTBL V9.B16, [V3.B16], V3.B16
-	FMOVQ F3, 0(R11)
-	MOVD h+0(FP), R11
-	MOVD 64(R11), R11
-	ADD R0<<3, R11, R11
-	MOVD h+0(FP), R12
-	MOVD 112(R12), R12
-	ADD R4<<3, R12, R12
-	ADD $8, R12, R12
-	VLD1R (R12), [V3.D2]
-	MOVD h+0(FP), R12
-	MOVD 88(R12), R12
-	LSL $3, R5, R13
-	ADD R13<<3, R12, R12
-	FMOVQ 0(R12), F4
-	FMOVQ 16(R12), F5
-	FMOVQ 32(R12), F6
-	FMOVQ 48(R12), F10
+	FMOVQ F3, 0(R13)
+	MOVD h+0(FP), R13
+	MOVD 64(R13), R13
+	ADD R0<<3, R13, R13
+	MOVD h+0(FP), R14
+	MOVD 112(R14), R14
+	ADD R4<<3, R14, R14
+	ADD $8, R14, R14
+	VLD1R (R14), [V3.D2]
+	MOVD h+0(FP), R14
+	MOVD 88(R14), R14
+	LSL $3, R5, R15
+	ADD R15<<3, R14, R14
+	FMOVQ 0(R14), F4
+	FMOVQ 16(R14), F5
+	FMOVQ 32(R14), F6
+	FMOVQ 48(R14), F10
 	WORD $0x6e64dc64 // fmul v4.2d, v3.2d, v4.2d
 	WORD $0x6e65dc65 // fmul v5.2d, v3.2d, v5.2d
 	WORD $0x6e66dc66 // fmul v6.2d, v3.2d, v6.2d
 	WORD $0x6e6adc63 // fmul v3.2d, v3.2d, v10.2d
 	VTBL V2.B16, [V4.B16], V2.B16
-	FMOVQ F2, 0(R11)
-	ADD R8<<3, R11, R8
+	FMOVQ F2, 0(R13)
+	ADD R10<<3, R13, R10
 	VTBL V7.B16, [V5.B16], V2.B16
-	FMOVQ F2, 0(R8)
-	ADD R9<<3, R11, R8
+	FMOVQ F2, 0(R10)
+	ADD R11<<3, R13, R10
 	VTBL V8.B16, [V6.B16], V2.B16
-	FMOVQ F2, 0(R8)
-	ADD R10<<3, R11, R8
+	FMOVQ F2, 0(R10)
+	ADD R12<<3, R13, R10
 	VTBL V9.B16, [V3.B16], V2.B16
-	FMOVQ F2, 0(R8)
-	ADD $96, R26, R8
-	MOVBU (R8)(R7), R7
-	ADD R7, R0, R0
+	FMOVQ F2, 0(R10)
+	ADD $96, R26, R10
+	MOVBU (R10)(R9), R9
+	ADD R9, R0, R0
 	ADD $2, R4, R4
-	CMP R6, R4
+	CMP R8, R4
 	BLT label134
 
 label133:
@@ -4565,33 +4584,34 @@ label138:
 	ASR $32, R4, R5
 	LSL $32, R4, R4
 	ASR $29, R4, R4
-	ADD $8, R4, R6
-	CMP R6, R4
+	MOVD queries+32(FP), R6
+	MOVD 0(R6), R6
+	MOVD queries+32(FP), R7
+	MOVD 24(R7), R7
+	LSL $3, R5, R8
+	ADD R8<<3, R6, R6
+	ADD $8, R4, R8
+	CMP R8, R4
 	BGE label139
 
 label140:
-	MOVD points+40(FP), R7
-	MOVD 0(R7), R7
-	MOVD points+40(FP), R8
-	MOVD 24(R8), R8
-	ADD R4<<3, R7, R7
-	MOVD queries+32(FP), R9
+	MOVD points+40(FP), R9
 	MOVD 0(R9), R9
-	MOVD queries+32(FP), R10
+	MOVD points+40(FP), R10
 	MOVD 24(R10), R10
-	LSL $3, R5, R11
-	ADD R11<<3, R9, R9
-	MOVD points+40(FP), R11
-	MOVD 48(R11), R11
-	VLD1R (R7), [V2.D2]
-	ADD $8, R7, R12
-	VLD1R (R12), [V3.D2]
-	ADD R8<<3, R7, R7
-	FMOVQ 0(R9), F4
-	FMOVQ 16(R9), F5
-	FMOVQ 32(R9), F6
-	FMOVQ 48(R9), F7
+	ADD R4<<3, R9, R9
+	MOVD R6, R11
+	MOVD points+40(FP), R12
+	MOVD 48(R12), R12
+	VLD1R (R9), [V2.D2]
+	ADD $8, R9, R13
+	VLD1R (R13), [V3.D2]
 	ADD R10<<3, R9, R9
+	FMOVQ 0(R11), F4
+	FMOVQ 16(R11), F5
+	FMOVQ 32(R11), F6
+	FMOVQ 48(R11), F7
+	ADD R7<<3, R11, R11
 	WORD $0x4ee4d448 // fsub v8.2d, v2.2d, v4.2d
 	WORD $0x4ee5d449 // fsub v9.2d, v2.2d, v5.2d
 	WORD $0x4ee6d44a // fsub v10.2d, v2.2d, v6.2d
@@ -4600,7 +4620,7 @@ label140:
 	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
 	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
 	WORD $0x4ee0f842 // fabs v2.2d, v2.2d
-	VLD1R (R11), [V11.D2]
+	VLD1R (R12), [V11.D2]
 	WORD $0x4ee8d56c // fsub v12.2d, v11.2d, v8.2d
 	WORD $0x4ee9d56d // fsub v13.2d, v11.2d, v9.2d
 	WORD $0x4eead56e // fsub v14.2d, v11.2d, v10.2d
@@ -4617,7 +4637,7 @@ label140:
 	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
 	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
 	WORD $0x4ee0f863 // fabs v3.2d, v3.2d
-	VLD1R (R11), [V7.D2]
+	VLD1R (R12), [V7.D2]
 	WORD $0x4ee4d4eb // fsub v11.2d, v7.2d, v4.2d
 	WORD $0x4ee5d4ec // fsub v12.2d, v7.2d, v5.2d
 	WORD $0x4ee6d4ed // fsub v13.2d, v7.2d, v6.2d
@@ -4626,7 +4646,7 @@ label140:
 	WORD $0x4eecf4a5 // fmin v5.2d, v5.2d, v12.2d
 	WORD $0x4eedf4c6 // fmin v6.2d, v6.2d, v13.2d
 	WORD $0x4ee7f463 // fmin v3.2d, v3.2d, v7.2d
-	ADD $8, R11, R11
+	ADD $8, R12, R12
 	WORD $0x4ee0f907 // fabs v7.2d, v8.2d
 	WORD $0x4ee0f928 // fabs v8.2d, v9.2d
 	WORD $0x4ee0f949 // fabs v9.2d, v10.2d
@@ -4635,22 +4655,22 @@ label140:
 	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
 	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
 	WORD $0x4ee0f863 // fabs v3.2d, v3.2d
-	MOVD queries+32(FP), R12
-	MOVD 32(R12), R12
-	CMP $1, R12
+	MOVD queries+32(FP), R13
+	MOVD 32(R13), R13
+	CMP $1, R13
 	BLE label141
 	PCALIGN $16
 
 label142:
-	VLD1R (R7), [V10.D2]
-	ADD $8, R7, R13
-	VLD1R (R13), [V11.D2]
-	ADD R8<<3, R7, R7
-	FMOVQ 0(R9), F12
-	FMOVQ 16(R9), F13
-	FMOVQ 32(R9), F14
-	FMOVQ 48(R9), F15
+	VLD1R (R9), [V10.D2]
+	ADD $8, R9, R14
+	VLD1R (R14), [V11.D2]
 	ADD R10<<3, R9, R9
+	FMOVQ 0(R11), F12
+	FMOVQ 16(R11), F13
+	FMOVQ 32(R11), F14
+	FMOVQ 48(R11), F15
+	ADD R7<<3, R11, R11
 	WORD $0x4eecd550 // fsub v16.2d, v10.2d, v12.2d
 	WORD $0x4eedd551 // fsub v17.2d, v10.2d, v13.2d
 	WORD $0x4eeed552 // fsub v18.2d, v10.2d, v14.2d
@@ -4659,7 +4679,7 @@ label142:
 	WORD $0x4ee0fa31 // fabs v17.2d, v17.2d
 	WORD $0x4ee0fa52 // fabs v18.2d, v18.2d
 	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
-	VLD1R (R11), [V19.D2]
+	VLD1R (R12), [V19.D2]
 	WORD $0x4ef0d674 // fsub v20.2d, v19.2d, v16.2d
 	WORD $0x4ef1d675 // fsub v21.2d, v19.2d, v17.2d
 	WORD $0x4ef2d676 // fsub v22.2d, v19.2d, v18.2d
@@ -4676,7 +4696,7 @@ label142:
 	WORD $0x4ee0f9ad // fabs v13.2d, v13.2d
 	WORD $0x4ee0f9ce // fabs v14.2d, v14.2d
 	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
-	VLD1R (R11), [V15.D2]
+	VLD1R (R12), [V15.D2]
 	WORD $0x4eecd5f3 // fsub v19.2d, v15.2d, v12.2d
 	WORD $0x4eedd5f4 // fsub v20.2d, v15.2d, v13.2d
 	WORD $0x4eeed5f5 // fsub v21.2d, v15.2d, v14.2d
@@ -4685,7 +4705,7 @@ label142:
 	WORD $0x4ef4f5ad // fmin v13.2d, v13.2d, v20.2d
 	WORD $0x4ef5f5ce // fmin v14.2d, v14.2d, v21.2d
 	WORD $0x4eeff56b // fmin v11.2d, v11.2d, v15.2d
-	ADD $8, R11, R11
+	ADD $8, R12, R12
 	WORD $0x4ee0fa0f // fabs v15.2d, v16.2d
 	WORD $0x4ee0fa30 // fabs v16.2d, v17.2d
 	WORD $0x4ee0fa51 // fabs v17.2d, v18.2d
@@ -4702,8 +4722,8 @@ label142:
 	WORD $0x4e6cf4a5 // fmax v5.2d, v5.2d, v12.2d
 	WORD $0x4e6df4c6 // fmax v6.2d, v6.2d, v13.2d
 	WORD $0x4e6bf463 // fmax v3.2d, v3.2d, v11.2d
-	ADD $-1, R12, R12
-	CMP $1, R12
+	ADD $-1, R13, R13
+	CMP $1, R13
 	BGT label142
 
 label141:
@@ -4717,83 +4737,83 @@ label141:
 	FMOVQ 0(R26), F11
 	VAND V11.B16, V10.B16, V10.B16
 	VADDV V10.H8, V10
-	VMOV V10.D[0], R7
-	AND $3, R7, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F10
-	ASR $2, R7, R8
-	AND $3, R8, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F11
-	ASR $4, R7, R8
-	AND $3, R8, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F12
-	ASR $6, R7, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F13
-	AND $3, R7, R8
-	ADD $96, R26, R9
-	MOVBU (R9)(R8), R8
-	AND $15, R7, R9
-	ADD $96, R26, R10
-	MOVBU (R10)(R9), R9
-	AND $63, R7, R10
+	VMOV V10.D[0], R9
+	AND $3, R9, R10
+	ADD $32, R26, R11
+	ADD R10<<4, R11, R10
+	FMOVQ (R10), F10
+	ASR $2, R9, R10
+	AND $3, R10, R10
+	ADD $32, R26, R11
+	ADD R10<<4, R11, R10
+	FMOVQ (R10), F11
+	ASR $4, R9, R10
+	AND $3, R10, R10
+	ADD $32, R26, R11
+	ADD R10<<4, R11, R10
+	FMOVQ (R10), F12
+	ASR $6, R9, R10
+	ADD $32, R26, R11
+	ADD R10<<4, R11, R10
+	FMOVQ (R10), F13
+	AND $3, R9, R10
 	ADD $96, R26, R11
 	MOVBU (R11)(R10), R10
-	ADD R0<<3, R1, R11
+	AND $15, R9, R11
+	ADD $96, R26, R12
+	MOVBU (R12)(R11), R11
+	AND $63, R9, R12
+	ADD $96, R26, R13
+	MOVBU (R13)(R12), R12
+	ADD R0<<3, R1, R13
 	WORD $0x4e61f4e7 // fmax v7.2d, v7.2d, v1.2d
 	WORD $0x4e61f508 // fmax v8.2d, v8.2d, v1.2d
 	WORD $0x4e61f529 // fmax v9.2d, v9.2d, v1.2d
 	WORD $0x4e61f442 // fmax v2.2d, v2.2d, v1.2d
 	VTBL V10.B16, [V7.B16], V7.B16
-	FMOVQ F7, 0(R11)
-	ADD R8<<3, R11, R12
+	FMOVQ F7, 0(R13)
+	ADD R10<<3, R13, R14
 	VTBL V11.B16, [V8.B16], V7.B16
-	FMOVQ F7, 0(R12)
-	ADD R9<<3, R11, R12
+	FMOVQ F7, 0(R14)
+	ADD R11<<3, R13, R14
 	VTBL V12.B16, [V9.B16], V7.B16
-	FMOVQ F7, 0(R12)
-	ADD R10<<3, R11, R11
+	FMOVQ F7, 0(R14)
+	ADD R12<<3, R13, R13
 	VTBL V13.B16, [V2.B16], V2.B16
-	FMOVQ F2, 0(R11)
-	MOVD h+0(FP), R11
-	MOVD 64(R11), R11
-	ADD R0<<3, R11, R11
-	MOVD h+0(FP), R12
-	MOVD 112(R12), R12
-	ADD R4<<3, R12, R12
-	VLD1R (R12), [V2.D2]
-	MOVD h+0(FP), R12
-	MOVD 88(R12), R12
-	LSL $3, R5, R13
-	ADD R13<<3, R12, R12
-	FMOVQ 0(R12), F7
-	FMOVQ 16(R12), F8
-	FMOVQ 32(R12), F9
-	FMOVQ 48(R12), F14
+	FMOVQ F2, 0(R13)
+	MOVD h+0(FP), R13
+	MOVD 64(R13), R13
+	ADD R0<<3, R13, R13
+	MOVD h+0(FP), R14
+	MOVD 112(R14), R14
+	ADD R4<<3, R14, R14
+	VLD1R (R14), [V2.D2]
+	MOVD h+0(FP), R14
+	MOVD 88(R14), R14
+	LSL $3, R5, R15
+	ADD R15<<3, R14, R14
+	FMOVQ 0(R14), F7
+	FMOVQ 16(R14), F8
+	FMOVQ 32(R14), F9
+	FMOVQ 48(R14), F14
 	WORD $0x6e67dc47 // fmul v7.2d, v2.2d, v7.2d
 	WORD $0x6e68dc48 // fmul v8.2d, v2.2d, v8.2d
 	WORD $0x6e69dc49 // fmul v9.2d, v2.2d, v9.2d
 	WORD $0x6e6edc42 // fmul v2.2d, v2.2d, v14.2d
 	VTBL V10.B16, [V7.B16], V7.B16
-	FMOVQ F7, 0(R11)
-	ADD R8<<3, R11, R8
+	FMOVQ F7, 0(R13)
+	ADD R10<<3, R13, R10
 	VTBL V11.B16, [V8.B16], V7.B16
-	FMOVQ F7, 0(R8)
-	ADD R9<<3, R11, R8
+	FMOVQ F7, 0(R10)
+	ADD R11<<3, R13, R10
 	VTBL V12.B16, [V9.B16], V7.B16
-	FMOVQ F7, 0(R8)
-	ADD R10<<3, R11, R8
+	FMOVQ F7, 0(R10)
+	ADD R12<<3, R13, R10
 	VTBL V13.B16, [V2.B16], V2.B16
-	FMOVQ F2, 0(R8)
-	ADD $96, R26, R8
-	MOVBU (R8)(R7), R7
-	ADD R7, R0, R0
+	FMOVQ F2, 0(R10)
+	ADD $96, R26, R10
+	MOVBU (R10)(R9), R9
+	ADD R9, R0, R0
 	WORD $0x6ee4e402 // fcmgt v2.2d, v0.2d, v4.2d
 	WORD $0x6ee5e407 // fcmgt v7.2d, v0.2d, v5.2d
 	WORD $0x6ee6e408 // fcmgt v8.2d, v0.2d, v6.2d
@@ -4804,86 +4824,86 @@ label141:
 	FMOVQ 0(R26), F7
 	VAND V7.B16, V2.B16, V2.B16
 	VADDV V2.H8, V2
-	VMOV V2.D[0], R7
-	AND $3, R7, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F2
-	ASR $2, R7, R8
-	AND $3, R8, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F7
-	ASR $4, R7, R8
-	AND $3, R8, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F8
-	ASR $6, R7, R8
-	ADD $32, R26, R9
-	ADD R8<<4, R9, R8
-	FMOVQ (R8), F9
-	AND $3, R7, R8
-	ADD $96, R26, R9
-	MOVBU (R9)(R8), R8
-	AND $15, R7, R9
-	ADD $96, R26, R10
-	MOVBU (R10)(R9), R9
-	AND $63, R7, R10
+	VMOV V2.D[0], R9
+	AND $3, R9, R10
+	ADD $32, R26, R11
+	ADD R10<<4, R11, R10
+	FMOVQ (R10), F2
+	ASR $2, R9, R10
+	AND $3, R10, R10
+	ADD $32, R26, R11
+	ADD R10<<4, R11, R10
+	FMOVQ (R10), F7
+	ASR $4, R9, R10
+	AND $3, R10, R10
+	ADD $32, R26, R11
+	ADD R10<<4, R11, R10
+	FMOVQ (R10), F8
+	ASR $6, R9, R10
+	ADD $32, R26, R11
+	ADD R10<<4, R11, R10
+	FMOVQ (R10), F9
+	AND $3, R9, R10
 	ADD $96, R26, R11
 	MOVBU (R11)(R10), R10
-	ADD R0<<3, R1, R11
+	AND $15, R9, R11
+	ADD $96, R26, R12
+	MOVBU (R12)(R11), R11
+	AND $63, R9, R12
+	ADD $96, R26, R13
+	MOVBU (R13)(R12), R12
+	ADD R0<<3, R1, R13
 	WORD $0x4e61f484 // fmax v4.2d, v4.2d, v1.2d
 	WORD $0x4e61f4a5 // fmax v5.2d, v5.2d, v1.2d
 	WORD $0x4e61f4c6 // fmax v6.2d, v6.2d, v1.2d
 	WORD $0x4e61f463 // fmax v3.2d, v3.2d, v1.2d
 	VTBL V2.B16, [V4.B16], V4.B16
-	FMOVQ F4, 0(R11)
-	ADD R8<<3, R11, R12
+	FMOVQ F4, 0(R13)
+	ADD R10<<3, R13, R14
 	VTBL V7.B16, [V5.B16], V4.B16
-	FMOVQ F4, 0(R12)
-	ADD R9<<3, R11, R12
+	FMOVQ F4, 0(R14)
+	ADD R11<<3, R13, R14
 	VTBL V8.B16, [V6.B16], V4.B16
-	FMOVQ F4, 0(R12)
-	ADD R10<<3, R11, R11
+	FMOVQ F4, 0(R14)
+	ADD R12<<3, R13, R13
 	VTBL V9.B16, [V3.B16], V3.B16
-	FMOVQ F3, 0(R11)
-	MOVD h+0(FP), R11
-	MOVD 64(R11), R11
-	ADD R0<<3, R11, R11
-	MOVD h+0(FP), R12
-	MOVD 112(R12), R12
-	ADD R4<<3, R12, R12
-	ADD $8, R12, R12
-	VLD1R (R12), [V3.D2]
-	MOVD h+0(FP), R12
-	MOVD 88(R12), R12
-	LSL $3, R5, R13
-	ADD R13<<3, R12, R12
-	FMOVQ 0(R12), F4
-	FMOVQ 16(R12), F5
-	FMOVQ 32(R12), F6
-	FMOVQ 48(R12), F10
+	FMOVQ F3, 0(R13)
+	MOVD h+0(FP), R13
+	MOVD 64(R13), R13
+	ADD R0<<3, R13, R13
+	MOVD h+0(FP), R14
+	MOVD 112(R14), R14
+	ADD R4<<3, R14, R14
+	ADD $8, R14, R14
+	VLD1R (R14), [V3.D2]
+	MOVD h+0(FP), R14
+	MOVD 88(R14), R14
+	LSL $3, R5, R15
+	ADD R15<<3, R14, R14
+	FMOVQ 0(R14), F4
+	FMOVQ 16(R14), F5
+	FMOVQ 32(R14), F6
+	FMOVQ 48(R14), F10
 	WORD $0x6e64dc64 // fmul v4.2d, v3.2d, v4.2d
 	WORD $0x6e65dc65 // fmul v5.2d, v3.2d, v5.2d
 	WORD $0x6e66dc66 // fmul v6.2d, v3.2d, v6.2d
 	WORD $0x6e6adc63 // fmul v3.2d, v3.2d, v10.2d
 	VTBL V2.B16, [V4.B16], V2.B16
-	FMOVQ F2, 0(R11)
-	ADD R8<<3, R11, R8
+	FMOVQ F2, 0(R13)
+	ADD R10<<3, R13, R10
 	VTBL V7.B16, [V5.B16], V2.B16
-	FMOVQ F2, 0(R8)
-	ADD R9<<3, R11, R8
+	FMOVQ F2, 0(R10)
+	ADD R11<<3, R13, R10
 	VTBL V8.B16, [V6.B16], V2.B16
-	FMOVQ F2, 0(R8)
-	ADD R10<<3, R11, R8
+	FMOVQ F2, 0(R10)
+	ADD R12<<3, R13, R10
 	VTBL V9.B16, [V3.B16], V2.B16
-	FMOVQ F2, 0(R8)
-	ADD $96, R26, R8
-	MOVBU (R8)(R7), R7
-	ADD R7, R0, R0
+	FMOVQ F2, 0(R10)
+	ADD $96, R26, R10
+	MOVBU (R10)(R9), R9
+	ADD R9, R0, R0
 	ADD $2, R4, R4
-	CMP R6, R4
+	CMP R8, R4
 	BLT label140
 
 label139:

@@ -41,56 +41,57 @@ label8:
 	VXORPD  X6, X6, X6
 	VXORPD  X7, X7, X7
 	VXORPD  X8, X8, X8
-	LEAQ    8(BX), R8
-	CMPQ    BX, R8
+	MOVQ    queries+104(FP), R8
+	MOVQ    (R8), R8
+	MOVQ    queries+104(FP), R9
+	MOVQ    24(R9), R9
+	MOVQ    SI, R10
+	SHLQ    $0x03, R10
+	LEAQ    (R8)(R10*8), R8
+	LEAQ    8(BX), R10
+	CMPQ    BX, R10
 	JGE     label9
 	PCALIGN $0x20
 
 label10:
-	MOVQ         points+112(FP), R9
-	MOVQ         (R9), R9
-	MOVQ         points+112(FP), R10
-	MOVQ         24(R10), R10
-	LEAQ         (R9)(BX*8), R9
-	MOVQ         queries+104(FP), R11
+	MOVQ         points+112(FP), R11
 	MOVQ         (R11), R11
-	MOVQ         queries+104(FP), R12
+	MOVQ         points+112(FP), R12
 	MOVQ         24(R12), R12
-	MOVQ         SI, R13
-	SHLQ         $0x03, R13
-	LEAQ         (R11)(R13*8), R11
-	VBROADCASTSD (R9), Y9
-	LEAQ         (R9)(R10*8), R9
-	VMOVUPD      (R11), Y10
-	VMOVUPD      32(R11), Y11
+	LEAQ         (R11)(BX*8), R11
+	MOVQ         R8, R13
+	VBROADCASTSD (R11), Y9
 	LEAQ         (R11)(R12*8), R11
+	VMOVUPD      (R13), Y10
+	VMOVUPD      32(R13), Y11
+	LEAQ         (R13)(R9*8), R13
 	VSUBPD       Y10, Y9, Y10
 	VSUBPD       Y11, Y9, Y9
 	VMULPD       Y10, Y10, Y10
 	VMULPD       Y9, Y9, Y9
-	VBROADCASTSD (R9), Y11
-	LEAQ         (R9)(R10*8), R9
-	VMOVUPD      (R11), Y12
-	VMOVUPD      32(R11), Y13
+	VBROADCASTSD (R11), Y11
 	LEAQ         (R11)(R12*8), R11
+	VMOVUPD      (R13), Y12
+	VMOVUPD      32(R13), Y13
+	LEAQ         (R13)(R9*8), R13
 	VSUBPD       Y12, Y11, Y12
 	VSUBPD       Y13, Y11, Y11
 	VMULPD       Y12, Y12, Y12
 	VMULPD       Y11, Y11, Y11
 	VADDPD       Y12, Y10, Y10
 	VADDPD       Y11, Y9, Y9
-	VBROADCASTSD (R9), Y11
-	VMOVUPD      (R11), Y12
-	VMOVUPD      32(R11), Y13
+	VBROADCASTSD (R11), Y11
+	VMOVUPD      (R13), Y12
+	VMOVUPD      32(R13), Y13
 	VSUBPD       Y12, Y11, Y12
 	VSUBPD       Y13, Y11, Y11
 	VMULPD       Y12, Y12, Y12
 	VMULPD       Y11, Y11, Y11
 	VADDPD       Y12, Y10, Y10
 	VADDPD       Y11, Y9, Y9
-	MOVQ         h+24(FP), R9
-	MOVQ         112(R9), R9
-	VBROADCASTSD (R9)(BX*8), Y11
+	MOVQ         h+24(FP), R11
+	MOVQ         112(R11), R11
+	VBROADCASTSD (R11)(BX*8), Y11
 	VBROADCASTSD (DI), Y12
 	VCMPPD       $0x11, Y12, Y10, Y13
 	VCMPPD       $0x11, Y12, Y9, Y12
@@ -121,7 +122,7 @@ label10:
 	VADDPD       Y10, Y7, Y7
 	VADDPD       Y9, Y8, Y8
 	ADDQ         $+1, BX
-	CMPQ         BX, R8
+	CMPQ         BX, R10
 	JLT          label10
 
 label9:
@@ -192,45 +193,46 @@ label14:
 	VXORPD  X6, X6, X6
 	VXORPD  X7, X7, X7
 	VXORPD  X8, X8, X8
-	LEAQ    8(BX), R8
-	CMPQ    BX, R8
+	MOVQ    queries+104(FP), R8
+	MOVQ    (R8), R8
+	MOVQ    queries+104(FP), R9
+	MOVQ    24(R9), R9
+	MOVQ    SI, R10
+	SHLQ    $0x03, R10
+	LEAQ    (R8)(R10*8), R8
+	LEAQ    8(BX), R10
+	CMPQ    BX, R10
 	JGE     label15
 	PCALIGN $0x20
 
 label16:
-	MOVQ         points+112(FP), R9
-	MOVQ         (R9), R9
-	MOVQ         points+112(FP), R10
-	MOVQ         24(R10), R10
-	LEAQ         (R9)(BX*8), R9
-	MOVQ         queries+104(FP), R11
+	MOVQ         points+112(FP), R11
 	MOVQ         (R11), R11
-	MOVQ         queries+104(FP), R12
+	MOVQ         points+112(FP), R12
 	MOVQ         24(R12), R12
-	MOVQ         SI, R13
-	SHLQ         $0x03, R13
-	LEAQ         (R11)(R13*8), R11
-	VBROADCASTSD (R9), Y9
-	LEAQ         (R9)(R10*8), R9
-	VMOVUPD      (R11), Y10
-	VMOVUPD      32(R11), Y11
+	LEAQ         (R11)(BX*8), R11
+	MOVQ         R8, R13
+	VBROADCASTSD (R11), Y9
 	LEAQ         (R11)(R12*8), R11
+	VMOVUPD      (R13), Y10
+	VMOVUPD      32(R13), Y11
+	LEAQ         (R13)(R9*8), R13
 	VSUBPD       Y10, Y9, Y10
 	VSUBPD       Y11, Y9, Y9
 	VMULPD       Y10, Y10, Y10
 	VMULPD       Y9, Y9, Y9
-	VBROADCASTSD (R9), Y11
-	VMOVUPD      (R11), Y12
-	VMOVUPD      32(R11), Y13
+	VBROADCASTSD (R11), Y11
+	VMOVUPD      (R13), Y12
+	VMOVUPD      32(R13), Y13
 	VSUBPD       Y12, Y11, Y12
 	VSUBPD       Y13, Y11, Y11
 	VMULPD       Y12, Y12, Y12
 	VMULPD       Y11, Y11, Y11
 	VADDPD       Y12, Y10, Y10
 	VADDPD       Y11, Y9, Y9
-	MOVQ         h+24(FP), R9
-	MOVQ         112(R9), R9
-	VBROADCASTSD (R9)(BX*8), Y11
+	MOVQ         h+24(FP), R11
+	MOVQ         112(R11), R11
+	VBROADCASTSD (R11)(BX*8), Y11
 	VBROADCASTSD (DI), Y12
 	VCMPPD       $0x11, Y12, Y10, Y13
 	VCMPPD       $0x11, Y12, Y9, Y12
@@ -261,7 +263,7 @@ label16:
 	VADDPD       Y10, Y7, Y7
 	VADDPD       Y9, Y8, Y8
 	ADDQ         $+1, BX
-	CMPQ         BX, R8
+	CMPQ         BX, R10
 	JLT          label16
 
 label15:
@@ -330,58 +332,59 @@ label18:
 	VXORPD X6, X6, X6
 	VXORPD X7, X7, X7
 	VXORPD X8, X8, X8
-	LEAQ   8(BX), R8
-	CMPQ   BX, R8
+	MOVQ   queries+104(FP), R8
+	MOVQ   (R8), R8
+	MOVQ   queries+104(FP), R9
+	MOVQ   24(R9), R9
+	MOVQ   SI, R10
+	SHLQ   $0x03, R10
+	LEAQ   (R8)(R10*8), R8
+	LEAQ   8(BX), R10
+	CMPQ   BX, R10
 	JGE    label19
 
 label20:
-	MOVQ         points+112(FP), R9
-	MOVQ         (R9), R9
-	MOVQ         points+112(FP), R10
-	MOVQ         24(R10), R10
-	LEAQ         (R9)(BX*8), R9
-	MOVQ         queries+104(FP), R11
+	MOVQ         points+112(FP), R11
 	MOVQ         (R11), R11
-	MOVQ         queries+104(FP), R12
+	MOVQ         points+112(FP), R12
 	MOVQ         24(R12), R12
-	MOVQ         SI, R13
-	SHLQ         $0x03, R13
-	LEAQ         (R11)(R13*8), R11
-	VBROADCASTSD (R9), Y9
-	LEAQ         (R9)(R10*8), R9
-	VMOVUPD      (R11), Y10
-	VMOVUPD      32(R11), Y11
+	LEAQ         (R11)(BX*8), R11
+	MOVQ         R8, R13
+	VBROADCASTSD (R11), Y9
 	LEAQ         (R11)(R12*8), R11
+	VMOVUPD      (R13), Y10
+	VMOVUPD      32(R13), Y11
+	LEAQ         (R13)(R9*8), R13
 	VSUBPD       Y10, Y9, Y10
 	VSUBPD       Y11, Y9, Y9
 	VMULPD       Y10, Y10, Y10
 	VMULPD       Y9, Y9, Y9
-	MOVQ         queries+104(FP), R13
-	MOVQ         32(R13), R13
-	CMPQ         R13, $+1
+	MOVQ         queries+104(FP), R14
+	MOVQ         32(R14), R14
+	CMPQ         R14, $+1
 	JLE          label21
 	PCALIGN      $0x20
 
 label22:
-	VBROADCASTSD (R9), Y11
-	LEAQ         (R9)(R10*8), R9
-	VMOVUPD      (R11), Y12
-	VMOVUPD      32(R11), Y13
+	VBROADCASTSD (R11), Y11
 	LEAQ         (R11)(R12*8), R11
+	VMOVUPD      (R13), Y12
+	VMOVUPD      32(R13), Y13
+	LEAQ         (R13)(R9*8), R13
 	VSUBPD       Y12, Y11, Y12
 	VSUBPD       Y13, Y11, Y11
 	VMULPD       Y12, Y12, Y12
 	VMULPD       Y11, Y11, Y11
 	VADDPD       Y12, Y10, Y10
 	VADDPD       Y11, Y9, Y9
-	ADDQ         $-1, R13
-	CMPQ         R13, $+1
+	ADDQ         $-1, R14
+	CMPQ         R14, $+1
 	JGT          label22
 
 label21:
-	MOVQ         h+24(FP), R9
-	MOVQ         112(R9), R9
-	VBROADCASTSD (R9)(BX*8), Y11
+	MOVQ         h+24(FP), R11
+	MOVQ         112(R11), R11
+	VBROADCASTSD (R11)(BX*8), Y11
 	VBROADCASTSD (DI), Y12
 	VCMPPD       $0x11, Y12, Y10, Y13
 	VCMPPD       $0x11, Y12, Y9, Y12
@@ -412,7 +415,7 @@ label21:
 	VADDPD       Y10, Y7, Y7
 	VADDPD       Y9, Y8, Y8
 	ADDQ         $+1, BX
-	CMPQ         BX, R8
+	CMPQ         BX, R10
 	JLT          label20
 
 label19:
@@ -488,70 +491,71 @@ label26:
 	VXORPD  X6, X6, X6
 	VXORPD  X7, X7, X7
 	VXORPD  X8, X8, X8
-	LEAQ    8(BX), R8
-	CMPQ    BX, R8
+	MOVQ    queries+104(FP), R8
+	MOVQ    (R8), R8
+	MOVQ    queries+104(FP), R9
+	MOVQ    24(R9), R9
+	MOVQ    SI, R10
+	SHLQ    $0x03, R10
+	LEAQ    (R8)(R10*8), R8
+	LEAQ    8(BX), R10
+	CMPQ    BX, R10
 	JGE     label27
 	PCALIGN $0x20
 
 label28:
-	MOVQ         points+112(FP), R9
-	MOVQ         (R9), R9
-	MOVQ         points+112(FP), R10
-	MOVQ         24(R10), R10
-	LEAQ         (R9)(BX*8), R9
-	MOVQ         queries+104(FP), R11
+	MOVQ         points+112(FP), R11
 	MOVQ         (R11), R11
-	MOVQ         queries+104(FP), R12
+	MOVQ         points+112(FP), R12
 	MOVQ         24(R12), R12
-	MOVQ         SI, R13
-	SHLQ         $0x03, R13
-	LEAQ         (R11)(R13*8), R11
-	MOVQ         points+112(FP), R13
-	MOVQ         48(R13), R13
-	VBROADCASTSD (R9), Y9
-	LEAQ         (R9)(R10*8), R9
-	VMOVUPD      (R11), Y10
-	VMOVUPD      32(R11), Y11
+	LEAQ         (R11)(BX*8), R11
+	MOVQ         R8, R13
+	MOVQ         points+112(FP), R14
+	MOVQ         48(R14), R14
+	VBROADCASTSD (R11), Y9
 	LEAQ         (R11)(R12*8), R11
+	VMOVUPD      (R13), Y10
+	VMOVUPD      32(R13), Y11
+	LEAQ         (R13)(R9*8), R13
 	VSUBPD       Y10, Y9, Y10
 	VSUBPD       Y11, Y9, Y9
 	VANDPD       constants<>+0(SB), Y10, Y10
 	VANDPD       constants<>+0(SB), Y9, Y9
-	VBROADCASTSD (R13), Y11
+	VBROADCASTSD (R14), Y11
 	VSUBPD       Y10, Y11, Y12
 	VSUBPD       Y9, Y11, Y11
 	VMINPD       Y12, Y10, Y10
 	VMINPD       Y11, Y9, Y9
-	ADDQ         $+8, R13
+	ADDQ         $+8, R14
 	VMULPD       Y10, Y10, Y10
 	VMULPD       Y9, Y9, Y9
-	VBROADCASTSD (R9), Y11
-	LEAQ         (R9)(R10*8), R9
-	VMOVUPD      (R11), Y12
-	VMOVUPD      32(R11), Y13
+	VBROADCASTSD (R11), Y11
 	LEAQ         (R11)(R12*8), R11
+	VMOVUPD      (R13), Y12
+	VMOVUPD      32(R13), Y13
+	LEAQ         (R13)(R9*8), R13
 	VSUBPD       Y12, Y11, Y12
 	VSUBPD       Y13, Y11, Y11
 	VANDPD       constants<>+0(SB), Y12, Y12
 	VANDPD       constants<>+0(SB), Y11, Y11
-	VBROADCASTSD (R13), Y13
+	VBROADCASTSD (R14), Y13
 	VSUBPD       Y12, Y13, Y14
 	VSUBPD       Y11, Y13, Y13
 	VMINPD       Y14, Y12, Y12
 	VMINPD       Y13, Y11, Y11
-	ADDQ         $+8, R13
+	ADDQ         $+8, R14
 	VMULPD       Y12, Y12, Y12
 	VMULPD       Y11, Y11, Y11
 	VADDPD       Y12, Y10, Y10
 	VADDPD       Y11, Y9, Y9
-	VBROADCASTSD (R9), Y11
-	VMOVUPD      (R11), Y12
-	VMOVUPD      32(R11), Y13
+	VBROADCASTSD (R11), Y11
+	VMOVUPD      (R13), Y12
+	VMOVUPD      32(R13), Y13
 	VSUBPD       Y12, Y11, Y12
 	VSUBPD       Y13, Y11, Y11
 	VANDPD       constants<>+0(SB), Y12, Y12
 	VANDPD       constants<>+0(SB), Y11, Y11
-	VBROADCASTSD (R13), Y13
+	VBROADCASTSD (R14), Y13
 	VSUBPD       Y12, Y13, Y14
 	VSUBPD       Y11, Y13, Y13
 	VMINPD       Y14, Y12, Y12
@@ -560,9 +564,9 @@ label28:
 	VMULPD       Y11, Y11, Y11
 	VADDPD       Y12, Y10, Y10
 	VADDPD       Y11, Y9, Y9
-	MOVQ         h+24(FP), R9
-	MOVQ         112(R9), R9
-	VBROADCASTSD (R9)(BX*8), Y11
+	MOVQ         h+24(FP), R11
+	MOVQ         112(R11), R11
+	VBROADCASTSD (R11)(BX*8), Y11
 	VBROADCASTSD (DI), Y12
 	VCMPPD       $0x11, Y12, Y10, Y13
 	VCMPPD       $0x11, Y12, Y9, Y12
@@ -593,7 +597,7 @@ label28:
 	VADDPD       Y10, Y7, Y7
 	VADDPD       Y9, Y8, Y8
 	ADDQ         $+1, BX
-	CMPQ         BX, R8
+	CMPQ         BX, R10
 	JLT          label28
 
 label27:
@@ -664,51 +668,52 @@ label32:
 	VXORPD  X6, X6, X6
 	VXORPD  X7, X7, X7
 	VXORPD  X8, X8, X8
-	LEAQ    8(BX), R8
-	CMPQ    BX, R8
+	MOVQ    queries+104(FP), R8
+	MOVQ    (R8), R8
+	MOVQ    queries+104(FP), R9
+	MOVQ    24(R9), R9
+	MOVQ    SI, R10
+	SHLQ    $0x03, R10
+	LEAQ    (R8)(R10*8), R8
+	LEAQ    8(BX), R10
+	CMPQ    BX, R10
 	JGE     label33
 	PCALIGN $0x20
 
 label34:
-	MOVQ         points+112(FP), R9
-	MOVQ         (R9), R9
-	MOVQ         points+112(FP), R10
-	MOVQ         24(R10), R10
-	LEAQ         (R9)(BX*8), R9
-	MOVQ         queries+104(FP), R11
+	MOVQ         points+112(FP), R11
 	MOVQ         (R11), R11
-	MOVQ         queries+104(FP), R12
+	MOVQ         points+112(FP), R12
 	MOVQ         24(R12), R12
-	MOVQ         SI, R13
-	SHLQ         $0x03, R13
-	LEAQ         (R11)(R13*8), R11
-	MOVQ         points+112(FP), R13
-	MOVQ         48(R13), R13
-	VBROADCASTSD (R9), Y9
-	LEAQ         (R9)(R10*8), R9
-	VMOVUPD      (R11), Y10
-	VMOVUPD      32(R11), Y11
+	LEAQ         (R11)(BX*8), R11
+	MOVQ         R8, R13
+	MOVQ         points+112(FP), R14
+	MOVQ         48(R14), R14
+	VBROADCASTSD (R11), Y9
 	LEAQ         (R11)(R12*8), R11
+	VMOVUPD      (R13), Y10
+	VMOVUPD      32(R13), Y11
+	LEAQ         (R13)(R9*8), R13
 	VSUBPD       Y10, Y9, Y10
 	VSUBPD       Y11, Y9, Y9
 	VANDPD       constants<>+0(SB), Y10, Y10
 	VANDPD       constants<>+0(SB), Y9, Y9
-	VBROADCASTSD (R13), Y11
+	VBROADCASTSD (R14), Y11
 	VSUBPD       Y10, Y11, Y12
 	VSUBPD       Y9, Y11, Y11
 	VMINPD       Y12, Y10, Y10
 	VMINPD       Y11, Y9, Y9
-	ADDQ         $+8, R13
+	ADDQ         $+8, R14
 	VMULPD       Y10, Y10, Y10
 	VMULPD       Y9, Y9, Y9
-	VBROADCASTSD (R9), Y11
-	VMOVUPD      (R11), Y12
-	VMOVUPD      32(R11), Y13
+	VBROADCASTSD (R11), Y11
+	VMOVUPD      (R13), Y12
+	VMOVUPD      32(R13), Y13
 	VSUBPD       Y12, Y11, Y12
 	VSUBPD       Y13, Y11, Y11
 	VANDPD       constants<>+0(SB), Y12, Y12
 	VANDPD       constants<>+0(SB), Y11, Y11
-	VBROADCASTSD (R13), Y13
+	VBROADCASTSD (R14), Y13
 	VSUBPD       Y12, Y13, Y14
 	VSUBPD       Y11, Y13, Y13
 	VMINPD       Y14, Y12, Y12
@@ -717,9 +722,9 @@ label34:
 	VMULPD       Y11, Y11, Y11
 	VADDPD       Y12, Y10, Y10
 	VADDPD       Y11, Y9, Y9
-	MOVQ         h+24(FP), R9
-	MOVQ         112(R9), R9
-	VBROADCASTSD (R9)(BX*8), Y11
+	MOVQ         h+24(FP), R11
+	MOVQ         112(R11), R11
+	VBROADCASTSD (R11)(BX*8), Y11
 	VBROADCASTSD (DI), Y12
 	VCMPPD       $0x11, Y12, Y10, Y13
 	VCMPPD       $0x11, Y12, Y9, Y12
@@ -750,7 +755,7 @@ label34:
 	VADDPD       Y10, Y7, Y7
 	VADDPD       Y9, Y8, Y8
 	ADDQ         $+1, BX
-	CMPQ         BX, R8
+	CMPQ         BX, R10
 	JLT          label34
 
 label33:
@@ -819,76 +824,77 @@ label36:
 	VXORPD X6, X6, X6
 	VXORPD X7, X7, X7
 	VXORPD X8, X8, X8
-	LEAQ   8(BX), R8
-	CMPQ   BX, R8
+	MOVQ   queries+104(FP), R8
+	MOVQ   (R8), R8
+	MOVQ   queries+104(FP), R9
+	MOVQ   24(R9), R9
+	MOVQ   SI, R10
+	SHLQ   $0x03, R10
+	LEAQ   (R8)(R10*8), R8
+	LEAQ   8(BX), R10
+	CMPQ   BX, R10
 	JGE    label37
 
 label38:
-	MOVQ         points+112(FP), R9
-	MOVQ         (R9), R9
-	MOVQ         points+112(FP), R10
-	MOVQ         24(R10), R10
-	LEAQ         (R9)(BX*8), R9
-	MOVQ         queries+104(FP), R11
+	MOVQ         points+112(FP), R11
 	MOVQ         (R11), R11
-	MOVQ         queries+104(FP), R12
+	MOVQ         points+112(FP), R12
 	MOVQ         24(R12), R12
-	MOVQ         SI, R13
-	SHLQ         $0x03, R13
-	LEAQ         (R11)(R13*8), R11
-	MOVQ         points+112(FP), R13
-	MOVQ         48(R13), R13
-	VBROADCASTSD (R9), Y9
-	LEAQ         (R9)(R10*8), R9
-	VMOVUPD      (R11), Y10
-	VMOVUPD      32(R11), Y11
+	LEAQ         (R11)(BX*8), R11
+	MOVQ         R8, R13
+	MOVQ         points+112(FP), R14
+	MOVQ         48(R14), R14
+	VBROADCASTSD (R11), Y9
 	LEAQ         (R11)(R12*8), R11
+	VMOVUPD      (R13), Y10
+	VMOVUPD      32(R13), Y11
+	LEAQ         (R13)(R9*8), R13
 	VSUBPD       Y10, Y9, Y10
 	VSUBPD       Y11, Y9, Y9
 	VANDPD       constants<>+0(SB), Y10, Y10
 	VANDPD       constants<>+0(SB), Y9, Y9
-	VBROADCASTSD (R13), Y11
+	VBROADCASTSD (R14), Y11
 	VSUBPD       Y10, Y11, Y12
 	VSUBPD       Y9, Y11, Y11
 	VMINPD       Y12, Y10, Y10
 	VMINPD       Y11, Y9, Y9
-	ADDQ         $+8, R13
+	ADDQ         $+8, R14
 	VMULPD       Y10, Y10, Y10
 	VMULPD       Y9, Y9, Y9
-	MOVQ         queries+104(FP), R14
-	MOVQ         32(R14), R14
-	CMPQ         R14, $+1
+	MOVQ         queries+104(FP), R15
+	MOVQ         32(R15), R15
+	CMPQ         R15, $+1
 	JLE          label39
 	PCALIGN      $0x20
 
 label40:
-	VBROADCASTSD (R9), Y11
-	LEAQ         (R9)(R10*8), R9
-	VMOVUPD      (R11), Y12
-	VMOVUPD      32(R11), Y13
+	VBROADCASTSD (R11), Y11
 	LEAQ         (R11)(R12*8), R11
+	VMOVUPD      (R13), Y12
+	VMOVUPD      32(R13), Y13
+	LEAQ         (R13)(R9*8), R13
 	VSUBPD       Y12, Y11, Y12
 	VSUBPD       Y13, Y11, Y11
 	VANDPD       constants<>+0(SB), Y12, Y12
 	VANDPD       constants<>+0(SB), Y11, Y11
-	VBROADCASTSD (R13), Y13
+	VBROADCASTSD (R14), Y13
 	VSUBPD       Y12, Y13, Y14
 	VSUBPD       Y11, Y13, Y13
 	VMINPD       Y14, Y12, Y12
 	VMINPD       Y13, Y11, Y11
-	ADDQ         $+8, R13
+	ADDQ         $+8, R14
 	VMULPD       Y12, Y12, Y12
 	VMULPD       Y11, Y11, Y11
 	VADDPD       Y12, Y10, Y10
 	VADDPD       Y11, Y9, Y9
-	ADDQ         $-1, R14
-	CMPQ         R14, $+1
+	ADDQ         $-1, R15
+	CMPQ         R15, $+1
 	JGT          label40
 
 label39:
-	MOVQ         h+24(FP), R9
-	MOVQ         112(R9), R9
-	VBROADCASTSD (R9)(BX*8), Y11
+	MOVQ         h+24(FP), R11
+	MOVQ         112(R11), R11
+	VBROADCASTSD (R11)(BX*8), Y11
 	VBROADCASTSD (DI), Y12
 	VCMPPD       $0x11, Y12, Y10, Y13
 	VCMPPD       $0x11, Y12, Y9, Y12
@@ -919,7 +925,7 @@ label39:
 	VADDPD       Y10, Y7, Y7
 	VADDPD       Y9, Y8, Y8
 	ADDQ         $+1, BX
-	CMPQ         BX, R8
+	CMPQ         BX, R10
 	JLT          label38
 
 label37:
@@ -998,58 +1004,59 @@ label46:
 	VXORPD X6, X6, X6
 	VXORPD X7, X7, X7
 	VXORPD X8, X8, X8
-	LEAQ   8(BX), R8
-	CMPQ   BX, R8
+	MOVQ   queries+104(FP), R8
+	MOVQ   (R8), R8
+	MOVQ   queries+104(FP), R9
+	MOVQ   24(R9), R9
+	MOVQ   SI, R10
+	SHLQ   $0x03, R10
+	LEAQ   (R8)(R10*8), R8
+	LEAQ   8(BX), R10
+	CMPQ   BX, R10
 	JGE    label47
 
 label48:
-	MOVQ         points+112(FP), R9
-	MOVQ         (R9), R9
-	MOVQ         points+112(FP), R10
-	MOVQ         24(R10), R10
-	LEAQ         (R9)(BX*8), R9
-	MOVQ         queries+104(FP), R11
+	MOVQ         points+112(FP), R11
 	MOVQ         (R11), R11
-	MOVQ         queries+104(FP), R12
+	MOVQ         points+112(FP), R12
 	MOVQ         24(R12), R12
-	MOVQ         SI, R13
-	SHLQ         $0x03, R13
-	LEAQ         (R11)(R13*8), R11
-	VBROADCASTSD (R9), Y9
-	LEAQ         (R9)(R10*8), R9
-	VMOVUPD      (R11), Y10
-	VMOVUPD      32(R11), Y11
+	LEAQ         (R11)(BX*8), R11
+	MOVQ         R8, R13
+	VBROADCASTSD (R11), Y9
 	LEAQ         (R11)(R12*8), R11
+	VMOVUPD      (R13), Y10
+	VMOVUPD      32(R13), Y11
+	LEAQ         (R13)(R9*8), R13
 	VSUBPD       Y10, Y9, Y10
 	VSUBPD       Y11, Y9, Y9
 	VANDPD       constants<>+0(SB), Y10, Y10
 	VANDPD       constants<>+0(SB), Y9, Y9
-	MOVQ         queries+104(FP), R13
-	MOVQ         32(R13), R13
-	CMPQ         R13, $+1
+	MOVQ         queries+104(FP), R14
+	MOVQ         32(R14), R14
+	CMPQ         R14, $+1
 	JLE          label49
 	PCALIGN      $0x20
 
 label50:
-	VBROADCASTSD (R9), Y11
-	LEAQ         (R9)(R10*8), R9
-	VMOVUPD      (R11), Y12
-	VMOVUPD      32(R11), Y13
+	VBROADCASTSD (R11), Y11
 	LEAQ         (R11)(R12*8), R11
+	VMOVUPD      (R13), Y12
+	VMOVUPD      32(R13), Y13
+	LEAQ         (R13)(R9*8), R13
 	VSUBPD       Y12, Y11, Y12
 	VSUBPD       Y13, Y11, Y11
 	VANDPD       constants<>+0(SB), Y12, Y12
 	VANDPD       constants<>+0(SB), Y11, Y11
 	VADDPD       Y12, Y10, Y10
 	VADDPD       Y11, Y9, Y9
-	ADDQ         $-1, R13
-	CMPQ         R13, $+1
+	ADDQ         $-1, R14
+	CMPQ         R14, $+1
 	JGT          label50
 
 label49:
-	MOVQ         h+24(FP), R9
-	MOVQ         112(R9), R9
-	VBROADCASTSD (R9)(BX*8), Y11
+	MOVQ         h+24(FP), R11
+	MOVQ         112(R11), R11
+	VBROADCASTSD (R11)(BX*8), Y11
 	VBROADCASTSD (DI), Y12
 	VCMPPD       $0x11, Y12, Y10, Y13
 	VCMPPD       $0x11, Y12, Y9, Y12
@@ -1080,7 +1087,7 @@ label49:
 	VADDPD       Y10, Y7, Y7
 	VADDPD       Y9, Y8, Y8
 	ADDQ         $+1, BX
-	CMPQ         BX, R8
+	CMPQ         BX, R10
 	JLT          label48
 
 label47:
@@ -1149,76 +1156,77 @@ label52:
 	VXORPD X6, X6, X6
 	VXORPD X7, X7, X7
 	VXORPD X8, X8, X8
-	LEAQ   8(BX), R8
-	CMPQ   BX, R8
+	MOVQ   queries+104(FP), R8
+	MOVQ   (R8), R8
+	MOVQ   queries+104(FP), R9
+	MOVQ   24(R9), R9
+	MOVQ   SI, R10
+	SHLQ   $0x03, R10
+	LEAQ   (R8)(R10*8), R8
+	LEAQ   8(BX), R10
+	CMPQ   BX, R10
 	JGE    label53
 
 label54:
-	MOVQ         points+112(FP), R9
-	MOVQ         (R9), R9
-	MOVQ         points+112(FP), R10
-	MOVQ         24(R10), R10
-	LEAQ         (R9)(BX*8), R9
-	MOVQ         queries+104(FP), R11
+	MOVQ         points+112(FP), R11
 	MOVQ         (R11), R11
-	MOVQ         queries+104(FP), R12
+	MOVQ         points+112(FP), R12
 	MOVQ         24(R12), R12
-	MOVQ         SI, R13
-	SHLQ         $0x03, R13
-	LEAQ         (R11)(R13*8), R11
-	MOVQ         points+112(FP), R13
-	MOVQ         48(R13), R13
-	VBROADCASTSD (R9), Y9
-	LEAQ         (R9)(R10*8), R9
-	VMOVUPD      (R11), Y10
-	VMOVUPD      32(R11), Y11
+	LEAQ         (R11)(BX*8), R11
+	MOVQ         R8, R13
+	MOVQ         points+112(FP), R14
+	MOVQ         48(R14), R14
+	VBROADCASTSD (R11), Y9
 	LEAQ         (R11)(R12*8), R11
+	VMOVUPD      (R13), Y10
+	VMOVUPD      32(R13), Y11
+	LEAQ         (R13)(R9*8), R13
 	VSUBPD       Y10, Y9, Y10
 	VSUBPD       Y11, Y9, Y9
 	VANDPD       constants<>+0(SB), Y10, Y10
 	VANDPD       constants<>+0(SB), Y9, Y9
-	VBROADCASTSD (R13), Y11
+	VBROADCASTSD (R14), Y11
 	VSUBPD       Y10, Y11, Y12
 	VSUBPD       Y9, Y11, Y11
 	VMINPD       Y12, Y10, Y10
 	VMINPD       Y11, Y9, Y9
-	ADDQ         $+8, R13
+	ADDQ         $+8, R14
 	VANDPD       constants<>+0(SB), Y10, Y10
 	VANDPD       constants<>+0(SB), Y9, Y9
-	MOVQ         queries+104(FP), R14
-	MOVQ         32(R14), R14
-	CMPQ         R14, $+1
+	MOVQ         queries+104(FP), R15
+	MOVQ         32(R15), R15
+	CMPQ         R15, $+1
 	JLE          label55
 	PCALIGN      $0x20
 
 label56:
-	VBROADCASTSD (R9), Y11
-	LEAQ         (R9)(R10*8), R9
-	VMOVUPD      (R11), Y12
-	VMOVUPD      32(R11), Y13
+	VBROADCASTSD (R11), Y11
 	LEAQ         (R11)(R12*8), R11
+	VMOVUPD      (R13), Y12
+	VMOVUPD      32(R13), Y13
+	LEAQ         (R13)(R9*8), R13
 	VSUBPD       Y12, Y11, Y12
 	VSUBPD       Y13, Y11, Y11
 	VANDPD       constants<>+0(SB), Y12, Y12
 	VANDPD       constants<>+0(SB), Y11, Y11
-	VBROADCASTSD (R13), Y13
+	VBROADCASTSD (R14), Y13
 	VSUBPD       Y12, Y13, Y14
 	VSUBPD       Y11, Y13, Y13
 	VMINPD       Y14, Y12, Y12
 	VMINPD       Y13, Y11, Y11
-	ADDQ         $+8, R13
+	ADDQ         $+8, R14
 	VANDPD       constants<>+0(SB), Y12, Y12
 	VANDPD       constants<>+0(SB), Y11, Y11
 	VADDPD       Y12, Y10, Y10
 	VADDPD       Y11, Y9, Y9
-	ADDQ         $-1, R14
-	CMPQ         R14, $+1
+	ADDQ         $-1, R15
+	CMPQ         R15, $+1
 	JGT          label56
 
 label55:
-	MOVQ         h+24(FP), R9
-	MOVQ         112(R9), R9
-	VBROADCASTSD (R9)(BX*8), Y11
+	MOVQ         h+24(FP), R11
+	MOVQ         112(R11), R11
+	VBROADCASTSD (R11)(BX*8), Y11
 	VBROADCASTSD (DI), Y12
 	VCMPPD       $0x11, Y12, Y10, Y13
 	VCMPPD       $0x11, Y12, Y9, Y12
@@ -1249,7 +1257,7 @@ label55:
 	VADDPD       Y10, Y7, Y7
 	VADDPD       Y9, Y8, Y8
 	ADDQ         $+1, BX
-	CMPQ         BX, R8
+	CMPQ         BX, R10
 	JLT          label54
 
 label53:
@@ -1324,58 +1332,59 @@ label60:
 	VXORPD X6, X6, X6
 	VXORPD X7, X7, X7
 	VXORPD X8, X8, X8
-	LEAQ   8(BX), R8
-	CMPQ   BX, R8
+	MOVQ   queries+104(FP), R8
+	MOVQ   (R8), R8
+	MOVQ   queries+104(FP), R9
+	MOVQ   24(R9), R9
+	MOVQ   SI, R10
+	SHLQ   $0x03, R10
+	LEAQ   (R8)(R10*8), R8
+	LEAQ   8(BX), R10
+	CMPQ   BX, R10
 	JGE    label61
 
 label62:
-	MOVQ         points+112(FP), R9
-	MOVQ         (R9), R9
-	MOVQ         points+112(FP), R10
-	MOVQ         24(R10), R10
-	LEAQ         (R9)(BX*8), R9
-	MOVQ         queries+104(FP), R11
+	MOVQ         points+112(FP), R11
 	MOVQ         (R11), R11
-	MOVQ         queries+104(FP), R12
+	MOVQ         points+112(FP), R12
 	MOVQ         24(R12), R12
-	MOVQ         SI, R13
-	SHLQ         $0x03, R13
-	LEAQ         (R11)(R13*8), R11
-	VBROADCASTSD (R9), Y9
-	LEAQ         (R9)(R10*8), R9
-	VMOVUPD      (R11), Y10
-	VMOVUPD      32(R11), Y11
+	LEAQ         (R11)(BX*8), R11
+	MOVQ         R8, R13
+	VBROADCASTSD (R11), Y9
 	LEAQ         (R11)(R12*8), R11
+	VMOVUPD      (R13), Y10
+	VMOVUPD      32(R13), Y11
+	LEAQ         (R13)(R9*8), R13
 	VSUBPD       Y10, Y9, Y10
 	VSUBPD       Y11, Y9, Y9
 	VANDPD       constants<>+0(SB), Y10, Y10
 	VANDPD       constants<>+0(SB), Y9, Y9
-	MOVQ         queries+104(FP), R13
-	MOVQ         32(R13), R13
-	CMPQ         R13, $+1
+	MOVQ         queries+104(FP), R14
+	MOVQ         32(R14), R14
+	CMPQ         R14, $+1
 	JLE          label63
 	PCALIGN      $0x20
 
 label64:
-	VBROADCASTSD (R9), Y11
-	LEAQ         (R9)(R10*8), R9
-	VMOVUPD      (R11), Y12
-	VMOVUPD      32(R11), Y13
+	VBROADCASTSD (R11), Y11
 	LEAQ         (R11)(R12*8), R11
+	VMOVUPD      (R13), Y12
+	VMOVUPD      32(R13), Y13
+	LEAQ         (R13)(R9*8), R13
 	VSUBPD       Y12, Y11, Y12
 	VSUBPD       Y13, Y11, Y11
 	VANDPD       constants<>+0(SB), Y12, Y12
 	VANDPD       constants<>+0(SB), Y11, Y11
 	VMAXPD       Y12, Y10, Y10
 	VMAXPD       Y11, Y9, Y9
-	ADDQ         $-1, R13
-	CMPQ         R13, $+1
+	ADDQ         $-1, R14
+	CMPQ         R14, $+1
 	JGT          label64
 
 label63:
-	MOVQ         h+24(FP), R9
-	MOVQ         112(R9), R9
-	VBROADCASTSD (R9)(BX*8), Y11
+	MOVQ         h+24(FP), R11
+	MOVQ         112(R11), R11
+	VBROADCASTSD (R11)(BX*8), Y11
 	VBROADCASTSD (DI), Y12
 	VCMPPD       $0x11, Y12, Y10, Y13
 	VCMPPD       $0x11, Y12, Y9, Y12
@@ -1406,7 +1415,7 @@ label63:
 	VADDPD       Y10, Y7, Y7
 	VADDPD       Y9, Y8, Y8
 	ADDQ         $+1, BX
-	CMPQ         BX, R8
+	CMPQ         BX, R10
 	JLT          label62
 
 label61:
@@ -1475,76 +1484,77 @@ label66:
 	VXORPD X6, X6, X6
 	VXORPD X7, X7, X7
 	VXORPD X8, X8, X8
-	LEAQ   8(BX), R8
-	CMPQ   BX, R8
+	MOVQ   queries+104(FP), R8
+	MOVQ   (R8), R8
+	MOVQ   queries+104(FP), R9
+	MOVQ   24(R9), R9
+	MOVQ   SI, R10
+	SHLQ   $0x03, R10
+	LEAQ   (R8)(R10*8), R8
+	LEAQ   8(BX), R10
+	CMPQ   BX, R10
 	JGE    label67
 
 label68:
-	MOVQ         points+112(FP), R9
-	MOVQ         (R9), R9
-	MOVQ         points+112(FP), R10
-	MOVQ         24(R10), R10
-	LEAQ         (R9)(BX*8), R9
-	MOVQ         queries+104(FP), R11
+	MOVQ         points+112(FP), R11
 	MOVQ         (R11), R11
-	MOVQ         queries+104(FP), R12
+	MOVQ         points+112(FP), R12
 	MOVQ         24(R12), R12
-	MOVQ         SI, R13
-	SHLQ         $0x03, R13
-	LEAQ         (R11)(R13*8), R11
-	MOVQ         points+112(FP), R13
-	MOVQ         48(R13), R13
-	VBROADCASTSD (R9), Y9
-	LEAQ         (R9)(R10*8), R9
-	VMOVUPD      (R11), Y10
-	VMOVUPD      32(R11), Y11
+	LEAQ         (R11)(BX*8), R11
+	MOVQ         R8, R13
+	MOVQ         points+112(FP), R14
+	MOVQ         48(R14), R14
+	VBROADCASTSD (R11), Y9
 	LEAQ         (R11)(R12*8), R11
+	VMOVUPD      (R13), Y10
+	VMOVUPD      32(R13), Y11
+	LEAQ         (R13)(R9*8), R13
 	VSUBPD       Y10, Y9, Y10
 	VSUBPD       Y11, Y9, Y9
 	VANDPD       constants<>+0(SB), Y10, Y10
 	VANDPD       constants<>+0(SB), Y9, Y9
-	VBROADCASTSD (R13), Y11
+	VBROADCASTSD (R14), Y11
 	VSUBPD       Y10, Y11, Y12
 	VSUBPD       Y9, Y11, Y11
 	VMINPD       Y12, Y10, Y10
 	VMINPD       Y11, Y9, Y9
-	ADDQ         $+8, R13
+	ADDQ         $+8, R14
 	VANDPD       constants<>+0(SB), Y10, Y10
 	VANDPD       constants<>+0(SB), Y9, Y9
-	MOVQ         queries+104(FP), R14
-	MOVQ         32(R14), R14
-	CMPQ         R14, $+1
+	MOVQ         queries+104(FP), R15
+	MOVQ         32(R15), R15
+	CMPQ         R15, $+1
 	JLE          label69
 	PCALIGN      $0x20
 
 label70:
-	VBROADCASTSD (R9), Y11
-	LEAQ         (R9)(R10*8), R9
-	VMOVUPD      (R11), Y12
-	VMOVUPD      32(R11), Y13
+	VBROADCASTSD (R11), Y11
 	LEAQ         (R11)(R12*8), R11
+	VMOVUPD      (R13), Y12
+	VMOVUPD      32(R13), Y13
+	LEAQ         (R13)(R9*8), R13
 	VSUBPD       Y12, Y11, Y12
 	VSUBPD       Y13, Y11, Y11
 	VANDPD       constants<>+0(SB), Y12, Y12
 	VANDPD       constants<>+0(SB), Y11, Y11
-	VBROADCASTSD (R13), Y13
+	VBROADCASTSD (R14), Y13
 	VSUBPD       Y12, Y13, Y14
 	VSUBPD       Y11, Y13, Y13
 	VMINPD       Y14, Y12, Y12
 	VMINPD       Y13, Y11, Y11
-	ADDQ         $+8, R13
+	ADDQ         $+8, R14
 	VANDPD       constants<>+0(SB), Y12, Y12
 	VANDPD       constants<>+0(SB), Y11, Y11
 	VMAXPD       Y12, Y10, Y10
 	VMAXPD       Y11, Y9, Y9
-	ADDQ         $-1, R14
-	CMPQ         R14, $+1
+	ADDQ         $-1, R15
+	CMPQ         R15, $+1
 	JGT          label70
 
 label69:
-	MOVQ         h+24(FP), R9
-	MOVQ         112(R9), R9
-	VBROADCASTSD (R9)(BX*8), Y11
+	MOVQ         h+24(FP), R11
+	MOVQ         112(R11), R11
+	VBROADCASTSD (R11)(BX*8), Y11
 	VBROADCASTSD (DI), Y12
 	VCMPPD       $0x11, Y12, Y10, Y13
 	VCMPPD       $0x11, Y12, Y9, Y12
@@ -1575,7 +1585,7 @@ label69:
 	VADDPD       Y10, Y7, Y7
 	VADDPD       Y9, Y8, Y8
 	ADDQ         $+1, BX
-	CMPQ         BX, R8
+	CMPQ         BX, R10
 	JLT          label68
 
 label67:

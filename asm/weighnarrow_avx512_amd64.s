@@ -584,30 +584,31 @@ label14:
 	VXORPD       X4, X4, X4
 	VXORPD       X5, X5, X5
 	VXORPD       X6, X6, X6
-	LEAQ         8(BX), DI
-	CMPQ         BX, DI
+	MOVQ         queries+104(FP), DI
+	MOVQ         (DI), DI
+	MOVQ         queries+104(FP), R8
+	MOVQ         24(R8), R8
+	MOVQ         SI, R9
+	SHLQ         $0x03, R9
+	LEAQ         (DI)(R9*8), DI
+	LEAQ         8(BX), R9
+	CMPQ         BX, R9
 	JGE          label15
 
 label16:
-	MOVQ         points+112(FP), R8
-	MOVQ         (R8), R8
-	MOVQ         points+112(FP), R9
-	MOVQ         24(R9), R9
-	LEAQ         (R8)(BX*8), R8
-	MOVQ         queries+104(FP), R10
+	MOVQ         points+112(FP), R10
 	MOVQ         (R10), R10
-	MOVQ         queries+104(FP), R11
+	MOVQ         points+112(FP), R11
 	MOVQ         24(R11), R11
-	MOVQ         SI, R12
-	SHLQ         $0x03, R12
-	LEAQ         (R10)(R12*8), R10
-	VBROADCASTSD (R8), Z7
-	VBROADCASTSD 8(R8), Z8
-	VBROADCASTSD 16(R8), Z9
-	VBROADCASTSD 24(R8), Z10
-	LEAQ         (R8)(R9*8), R8
-	VMOVUPD      (R10), Z11
+	LEAQ         (R10)(BX*8), R10
+	MOVQ         DI, R12
+	VBROADCASTSD (R10), Z7
+	VBROADCASTSD 8(R10), Z8
+	VBROADCASTSD 16(R10), Z9
+	VBROADCASTSD 24(R10), Z10
 	LEAQ         (R10)(R11*8), R10
+	VMOVUPD      (R12), Z11
+	LEAQ         (R12)(R8*8), R12
 	VSUBPD       Z11, Z7, Z7
 	VSUBPD       Z11, Z8, Z8
 	VSUBPD       Z11, Z9, Z9
@@ -616,20 +617,20 @@ label16:
 	VMULPD       Z8, Z8, Z8
 	VMULPD       Z9, Z9, Z9
 	VMULPD       Z10, Z10, Z10
-	MOVQ         queries+104(FP), R12
-	MOVQ         32(R12), R12
-	CMPQ         R12, $+1
+	MOVQ         queries+104(FP), R13
+	MOVQ         32(R13), R13
+	CMPQ         R13, $+1
 	JLE          label17
 	PCALIGN      $0x20
 
 label18:
-	VBROADCASTSD (R8), Z11
-	VBROADCASTSD 8(R8), Z12
-	VBROADCASTSD 16(R8), Z13
-	VBROADCASTSD 24(R8), Z14
-	LEAQ         (R8)(R9*8), R8
-	VMOVUPD      (R10), Z15
+	VBROADCASTSD (R10), Z11
+	VBROADCASTSD 8(R10), Z12
+	VBROADCASTSD 16(R10), Z13
+	VBROADCASTSD 24(R10), Z14
 	LEAQ         (R10)(R11*8), R10
+	VMOVUPD      (R12), Z15
+	LEAQ         (R12)(R8*8), R12
 	VSUBPD       Z15, Z11, Z11
 	VSUBPD       Z15, Z12, Z12
 	VSUBPD       Z15, Z13, Z13
@@ -642,14 +643,14 @@ label18:
 	VADDPD       Z11, Z9, Z9
 	VMULPD       Z14, Z14, Z11
 	VADDPD       Z11, Z10, Z10
-	ADDQ         $-1, R12
-	CMPQ         R12, $+1
+	ADDQ         $-1, R13
+	CMPQ         R13, $+1
 	JGT          label18
 
 label17:
-	MOVQ         h+24(FP), R8
-	MOVQ         112(R8), R8
-	VBROADCASTSD (R8)(BX*8), Z11
+	MOVQ         h+24(FP), R10
+	MOVQ         112(R10), R10
+	VBROADCASTSD (R10)(BX*8), Z11
 	VCMPPD       $0x11, Z0, Z7, K1
 	VMOVAPD.Z    Z11, K1, Z12
 	VADDPD       Z12, Z3, Z3
@@ -663,9 +664,9 @@ label17:
 	VADDPD       Z7, Z5, Z5
 	VSUBPD       Z7, Z11, Z7
 	VADDPD       Z7, Z6, Z6
-	MOVQ         h+24(FP), R8
-	MOVQ         112(R8), R8
-	VBROADCASTSD 8(R8)(BX*8), Z7
+	MOVQ         h+24(FP), R10
+	MOVQ         112(R10), R10
+	VBROADCASTSD 8(R10)(BX*8), Z7
 	VCMPPD       $0x11, Z0, Z8, K1
 	VMOVAPD.Z    Z7, K1, Z11
 	VADDPD       Z11, Z3, Z3
@@ -679,9 +680,9 @@ label17:
 	VADDPD       Z8, Z5, Z5
 	VSUBPD       Z8, Z7, Z7
 	VADDPD       Z7, Z6, Z6
-	MOVQ         h+24(FP), R8
-	MOVQ         112(R8), R8
-	VBROADCASTSD 16(R8)(BX*8), Z7
+	MOVQ         h+24(FP), R10
+	MOVQ         112(R10), R10
+	VBROADCASTSD 16(R10)(BX*8), Z7
 	VCMPPD       $0x11, Z0, Z9, K1
 	VMOVAPD.Z    Z7, K1, Z8
 	VADDPD       Z8, Z3, Z3
@@ -695,9 +696,9 @@ label17:
 	VADDPD       Z8, Z5, Z5
 	VSUBPD       Z8, Z7, Z7
 	VADDPD       Z7, Z6, Z6
-	MOVQ         h+24(FP), R8
-	MOVQ         112(R8), R8
-	VBROADCASTSD 24(R8)(BX*8), Z7
+	MOVQ         h+24(FP), R10
+	MOVQ         112(R10), R10
+	VBROADCASTSD 24(R10)(BX*8), Z7
 	VCMPPD       $0x11, Z0, Z10, K1
 	VMOVAPD.Z    Z7, K1, Z8
 	VADDPD       Z8, Z3, Z3
@@ -712,7 +713,7 @@ label17:
 	VSUBPD       Z8, Z7, Z7
 	VADDPD       Z7, Z6, Z6
 	ADDQ         $+4, BX
-	CMPQ         BX, DI
+	CMPQ         BX, R9
 	JLT          label16
 
 label15:
@@ -1453,92 +1454,93 @@ label28:
 	VXORPD       X4, X4, X4
 	VXORPD       X5, X5, X5
 	VXORPD       X6, X6, X6
-	LEAQ         8(BX), DI
-	CMPQ         BX, DI
+	MOVQ         queries+104(FP), DI
+	MOVQ         (DI), DI
+	MOVQ         queries+104(FP), R8
+	MOVQ         24(R8), R8
+	MOVQ         SI, R9
+	SHLQ         $0x03, R9
+	LEAQ         (DI)(R9*8), DI
+	LEAQ         8(BX), R9
+	CMPQ         BX, R9
 	JGE          label29
 
 label30:
-	MOVQ         points+112(FP), R8
-	MOVQ         (R8), R8
-	MOVQ         points+112(FP), R9
-	MOVQ         24(R9), R9
-	LEAQ         (R8)(BX*8), R8
-	MOVQ         queries+104(FP), R10
+	MOVQ         points+112(FP), R10
 	MOVQ         (R10), R10
-	MOVQ         queries+104(FP), R11
+	MOVQ         points+112(FP), R11
 	MOVQ         24(R11), R11
-	MOVQ         SI, R12
-	SHLQ         $0x03, R12
-	LEAQ         (R10)(R12*8), R10
-	MOVQ         points+112(FP), R12
-	MOVQ         48(R12), R12
-	VBROADCASTSD (R8), Z7
-	VBROADCASTSD 8(R8), Z8
-	VBROADCASTSD 16(R8), Z9
-	VBROADCASTSD 24(R8), Z10
-	LEAQ         (R8)(R9*8), R8
-	VMOVUPD      (R10), Z11
+	LEAQ         (R10)(BX*8), R10
+	MOVQ         DI, R12
+	MOVQ         points+112(FP), R13
+	MOVQ         48(R13), R13
+	VBROADCASTSD (R10), Z7
+	VBROADCASTSD 8(R10), Z8
+	VBROADCASTSD 16(R10), Z9
+	VBROADCASTSD 24(R10), Z10
 	LEAQ         (R10)(R11*8), R10
+	VMOVUPD      (R12), Z11
+	LEAQ         (R12)(R8*8), R12
 	VSUBPD       Z11, Z7, Z7
 	VANDPD.BCST  constants<>+0(SB), Z7, Z7
-	VBROADCASTSD (R12), Z12
+	VBROADCASTSD (R13), Z12
 	VSUBPD       Z7, Z12, Z12
 	VMINPD       Z12, Z7, Z7
 	VSUBPD       Z11, Z8, Z8
 	VANDPD.BCST  constants<>+0(SB), Z8, Z8
-	VBROADCASTSD (R12), Z12
+	VBROADCASTSD (R13), Z12
 	VSUBPD       Z8, Z12, Z12
 	VMINPD       Z12, Z8, Z8
 	VSUBPD       Z11, Z9, Z9
 	VANDPD.BCST  constants<>+0(SB), Z9, Z9
-	VBROADCASTSD (R12), Z12
+	VBROADCASTSD (R13), Z12
 	VSUBPD       Z9, Z12, Z12
 	VMINPD       Z12, Z9, Z9
 	VSUBPD       Z11, Z10, Z10
 	VANDPD.BCST  constants<>+0(SB), Z10, Z10
-	VBROADCASTSD (R12), Z11
+	VBROADCASTSD (R13), Z11
 	VSUBPD       Z10, Z11, Z11
 	VMINPD       Z11, Z10, Z10
-	ADDQ         $+8, R12
+	ADDQ         $+8, R13
 	VMULPD       Z7, Z7, Z7
 	VMULPD       Z8, Z8, Z8
 	VMULPD       Z9, Z9, Z9
 	VMULPD       Z10, Z10, Z10
-	MOVQ         queries+104(FP), R13
-	MOVQ         32(R13), R13
-	CMPQ         R13, $+1
+	MOVQ         queries+104(FP), R14
+	MOVQ         32(R14), R14
+	CMPQ         R14, $+1
 	JLE          label31
 	PCALIGN      $0x20
 
 label32:
-	VBROADCASTSD (R8), Z11
-	VBROADCASTSD 8(R8), Z12
-	VBROADCASTSD 16(R8), Z13
-	VBROADCASTSD 24(R8), Z14
-	LEAQ         (R8)(R9*8), R8
-	VMOVUPD      (R10), Z15
+	VBROADCASTSD (R10), Z11
+	VBROADCASTSD 8(R10), Z12
+	VBROADCASTSD 16(R10), Z13
+	VBROADCASTSD 24(R10), Z14
 	LEAQ         (R10)(R11*8), R10
+	VMOVUPD      (R12), Z15
+	LEAQ         (R12)(R8*8), R12
 	VSUBPD       Z15, Z11, Z11
 	VANDPD.BCST  constants<>+0(SB), Z11, Z11
-	VBROADCASTSD (R12), Z16
+	VBROADCASTSD (R13), Z16
 	VSUBPD       Z11, Z16, Z16
 	VMINPD       Z16, Z11, Z11
 	VSUBPD       Z15, Z12, Z12
 	VANDPD.BCST  constants<>+0(SB), Z12, Z12
-	VBROADCASTSD (R12), Z16
+	VBROADCASTSD (R13), Z16
 	VSUBPD       Z12, Z16, Z16
 	VMINPD       Z16, Z12, Z12
 	VSUBPD       Z15, Z13, Z13
 	VANDPD.BCST  constants<>+0(SB), Z13, Z13
-	VBROADCASTSD (R12), Z16
+	VBROADCASTSD (R13), Z16
 	VSUBPD       Z13, Z16, Z16
 	VMINPD       Z16, Z13, Z13
 	VSUBPD       Z15, Z14, Z14
 	VANDPD.BCST  constants<>+0(SB), Z14, Z14
-	VBROADCASTSD (R12), Z15
+	VBROADCASTSD (R13), Z15
 	VSUBPD       Z14, Z15, Z15
 	VMINPD       Z15, Z14, Z14
-	ADDQ         $+8, R12
+	ADDQ         $+8, R13
 	VMULPD       Z11, Z11, Z11
 	VADDPD       Z11, Z7, Z7
 	VMULPD       Z12, Z12, Z11
@@ -1547,14 +1549,14 @@ label32:
 	VADDPD       Z11, Z9, Z9
 	VMULPD       Z14, Z14, Z11
 	VADDPD       Z11, Z10, Z10
-	ADDQ         $-1, R13
-	CMPQ         R13, $+1
+	ADDQ         $-1, R14
+	CMPQ         R14, $+1
 	JGT          label32
 
 label31:
-	MOVQ         h+24(FP), R8
-	MOVQ         112(R8), R8
-	VBROADCASTSD (R8)(BX*8), Z11
+	MOVQ         h+24(FP), R10
+	MOVQ         112(R10), R10
+	VBROADCASTSD (R10)(BX*8), Z11
 	VCMPPD       $0x11, Z0, Z7, K1
 	VMOVAPD.Z    Z11, K1, Z12
 	VADDPD       Z12, Z3, Z3
@@ -1568,9 +1570,9 @@ label31:
 	VADDPD       Z7, Z5, Z5
 	VSUBPD       Z7, Z11, Z7
 	VADDPD       Z7, Z6, Z6
-	MOVQ         h+24(FP), R8
-	MOVQ         112(R8), R8
-	VBROADCASTSD 8(R8)(BX*8), Z7
+	MOVQ         h+24(FP), R10
+	MOVQ         112(R10), R10
+	VBROADCASTSD 8(R10)(BX*8), Z7
 	VCMPPD       $0x11, Z0, Z8, K1
 	VMOVAPD.Z    Z7, K1, Z11
 	VADDPD       Z11, Z3, Z3
@@ -1584,9 +1586,9 @@ label31:
 	VADDPD       Z8, Z5, Z5
 	VSUBPD       Z8, Z7, Z7
 	VADDPD       Z7, Z6, Z6
-	MOVQ         h+24(FP), R8
-	MOVQ         112(R8), R8
-	VBROADCASTSD 16(R8)(BX*8), Z7
+	MOVQ         h+24(FP), R10
+	MOVQ         112(R10), R10
+	VBROADCASTSD 16(R10)(BX*8), Z7
 	VCMPPD       $0x11, Z0, Z9, K1
 	VMOVAPD.Z    Z7, K1, Z8
 	VADDPD       Z8, Z3, Z3
@@ -1600,9 +1602,9 @@ label31:
 	VADDPD       Z8, Z5, Z5
 	VSUBPD       Z8, Z7, Z7
 	VADDPD       Z7, Z6, Z6
-	MOVQ         h+24(FP), R8
-	MOVQ         112(R8), R8
-	VBROADCASTSD 24(R8)(BX*8), Z7
+	MOVQ         h+24(FP), R10
+	MOVQ         112(R10), R10
+	VBROADCASTSD 24(R10)(BX*8), Z7
 	VCMPPD       $0x11, Z0, Z10, K1
 	VMOVAPD.Z    Z7, K1, Z8
 	VADDPD       Z8, Z3, Z3
@@ -1617,7 +1619,7 @@ label31:
 	VSUBPD       Z8, Z7, Z7
 	VADDPD       Z7, Z6, Z6
 	ADDQ         $+4, BX
-	CMPQ         BX, DI
+	CMPQ         BX, R9
 	JLT          label30
 
 label29:
@@ -1682,30 +1684,31 @@ label38:
 	VXORPD       X4, X4, X4
 	VXORPD       X5, X5, X5
 	VXORPD       X6, X6, X6
-	LEAQ         8(BX), DI
-	CMPQ         BX, DI
+	MOVQ         queries+104(FP), DI
+	MOVQ         (DI), DI
+	MOVQ         queries+104(FP), R8
+	MOVQ         24(R8), R8
+	MOVQ         SI, R9
+	SHLQ         $0x03, R9
+	LEAQ         (DI)(R9*8), DI
+	LEAQ         8(BX), R9
+	CMPQ         BX, R9
 	JGE          label39
 
 label40:
-	MOVQ         points+112(FP), R8
-	MOVQ         (R8), R8
-	MOVQ         points+112(FP), R9
-	MOVQ         24(R9), R9
-	LEAQ         (R8)(BX*8), R8
-	MOVQ         queries+104(FP), R10
+	MOVQ         points+112(FP), R10
 	MOVQ         (R10), R10
-	MOVQ         queries+104(FP), R11
+	MOVQ         points+112(FP), R11
 	MOVQ         24(R11), R11
-	MOVQ         SI, R12
-	SHLQ         $0x03, R12
-	LEAQ         (R10)(R12*8), R10
-	VBROADCASTSD (R8), Z7
-	VBROADCASTSD 8(R8), Z8
-	VBROADCASTSD 16(R8), Z9
-	VBROADCASTSD 24(R8), Z10
-	LEAQ         (R8)(R9*8), R8
-	VMOVUPD      (R10), Z11
+	LEAQ         (R10)(BX*8), R10
+	MOVQ         DI, R12
+	VBROADCASTSD (R10), Z7
+	VBROADCASTSD 8(R10), Z8
+	VBROADCASTSD 16(R10), Z9
+	VBROADCASTSD 24(R10), Z10
 	LEAQ         (R10)(R11*8), R10
+	VMOVUPD      (R12), Z11
+	LEAQ         (R12)(R8*8), R12
 	VSUBPD       Z11, Z7, Z7
 	VSUBPD       Z11, Z8, Z8
 	VSUBPD       Z11, Z9, Z9
@@ -1714,20 +1717,20 @@ label40:
 	VANDPD.BCST  constants<>+0(SB), Z8, Z8
 	VANDPD.BCST  constants<>+0(SB), Z9, Z9
 	VANDPD.BCST  constants<>+0(SB), Z10, Z10
-	MOVQ         queries+104(FP), R12
-	MOVQ         32(R12), R12
-	CMPQ         R12, $+1
+	MOVQ         queries+104(FP), R13
+	MOVQ         32(R13), R13
+	CMPQ         R13, $+1
 	JLE          label41
 	PCALIGN      $0x20
 
 label42:
-	VBROADCASTSD (R8), Z11
-	VBROADCASTSD 8(R8), Z12
-	VBROADCASTSD 16(R8), Z13
-	VBROADCASTSD 24(R8), Z14
-	LEAQ         (R8)(R9*8), R8
-	VMOVUPD      (R10), Z15
+	VBROADCASTSD (R10), Z11
+	VBROADCASTSD 8(R10), Z12
+	VBROADCASTSD 16(R10), Z13
+	VBROADCASTSD 24(R10), Z14
 	LEAQ         (R10)(R11*8), R10
+	VMOVUPD      (R12), Z15
+	LEAQ         (R12)(R8*8), R12
 	VSUBPD       Z15, Z11, Z11
 	VSUBPD       Z15, Z12, Z12
 	VSUBPD       Z15, Z13, Z13
@@ -1740,14 +1743,14 @@ label42:
 	VADDPD       Z11, Z9, Z9
 	VANDPD.BCST  constants<>+0(SB), Z14, Z11
 	VADDPD       Z11, Z10, Z10
-	ADDQ         $-1, R12
-	CMPQ         R12, $+1
+	ADDQ         $-1, R13
+	CMPQ         R13, $+1
 	JGT          label42
 
 label41:
-	MOVQ         h+24(FP), R8
-	MOVQ         112(R8), R8
-	VBROADCASTSD (R8)(BX*8), Z11
+	MOVQ         h+24(FP), R10
+	MOVQ         112(R10), R10
+	VBROADCASTSD (R10)(BX*8), Z11
 	VCMPPD       $0x11, Z0, Z7, K1
 	VMOVAPD.Z    Z11, K1, Z12
 	VADDPD       Z12, Z3, Z3
@@ -1761,9 +1764,9 @@ label41:
 	VADDPD       Z7, Z5, Z5
 	VSUBPD       Z7, Z11, Z7
 	VADDPD       Z7, Z6, Z6
-	MOVQ         h+24(FP), R8
-	MOVQ         112(R8), R8
-	VBROADCASTSD 8(R8)(BX*8), Z7
+	MOVQ         h+24(FP), R10
+	MOVQ         112(R10), R10
+	VBROADCASTSD 8(R10)(BX*8), Z7
 	VCMPPD       $0x11, Z0, Z8, K1
 	VMOVAPD.Z    Z7, K1, Z11
 	VADDPD       Z11, Z3, Z3
@@ -1777,9 +1780,9 @@ label41:
 	VADDPD       Z8, Z5, Z5
 	VSUBPD       Z8, Z7, Z7
 	VADDPD       Z7, Z6, Z6
-	MOVQ         h+24(FP), R8
-	MOVQ         112(R8), R8
-	VBROADCASTSD 16(R8)(BX*8), Z7
+	MOVQ         h+24(FP), R10
+	MOVQ         112(R10), R10
+	VBROADCASTSD 16(R10)(BX*8), Z7
 	VCMPPD       $0x11, Z0, Z9, K1
 	VMOVAPD.Z    Z7, K1, Z8
 	VADDPD       Z8, Z3, Z3
@@ -1793,9 +1796,9 @@ label41:
 	VADDPD       Z8, Z5, Z5
 	VSUBPD       Z8, Z7, Z7
 	VADDPD       Z7, Z6, Z6
-	MOVQ         h+24(FP), R8
-	MOVQ         112(R8), R8
-	VBROADCASTSD 24(R8)(BX*8), Z7
+	MOVQ         h+24(FP), R10
+	MOVQ         112(R10), R10
+	VBROADCASTSD 24(R10)(BX*8), Z7
 	VCMPPD       $0x11, Z0, Z10, K1
 	VMOVAPD.Z    Z7, K1, Z8
 	VADDPD       Z8, Z3, Z3
@@ -1810,7 +1813,7 @@ label41:
 	VSUBPD       Z8, Z7, Z7
 	VADDPD       Z7, Z6, Z6
 	ADDQ         $+4, BX
-	CMPQ         BX, DI
+	CMPQ         BX, R9
 	JLT          label40
 
 label39:
@@ -1865,92 +1868,93 @@ label44:
 	VXORPD       X4, X4, X4
 	VXORPD       X5, X5, X5
 	VXORPD       X6, X6, X6
-	LEAQ         8(BX), DI
-	CMPQ         BX, DI
+	MOVQ         queries+104(FP), DI
+	MOVQ         (DI), DI
+	MOVQ         queries+104(FP), R8
+	MOVQ         24(R8), R8
+	MOVQ         SI, R9
+	SHLQ         $0x03, R9
+	LEAQ         (DI)(R9*8), DI
+	LEAQ         8(BX), R9
+	CMPQ         BX, R9
 	JGE          label45
 
 label46:
-	MOVQ         points+112(FP), R8
-	MOVQ         (R8), R8
-	MOVQ         points+112(FP), R9
-	MOVQ         24(R9), R9
-	LEAQ         (R8)(BX*8), R8
-	MOVQ         queries+104(FP), R10
+	MOVQ         points+112(FP), R10
 	MOVQ         (R10), R10
-	MOVQ         queries+104(FP), R11
+	MOVQ         points+112(FP), R11
 	MOVQ         24(R11), R11
-	MOVQ         SI, R12
-	SHLQ         $0x03, R12
-	LEAQ         (R10)(R12*8), R10
-	MOVQ         points+112(FP), R12
-	MOVQ         48(R12), R12
-	VBROADCASTSD (R8), Z7
-	VBROADCASTSD 8(R8), Z8
-	VBROADCASTSD 16(R8), Z9
-	VBROADCASTSD 24(R8), Z10
-	LEAQ         (R8)(R9*8), R8
-	VMOVUPD      (R10), Z11
+	LEAQ         (R10)(BX*8), R10
+	MOVQ         DI, R12
+	MOVQ         points+112(FP), R13
+	MOVQ         48(R13), R13
+	VBROADCASTSD (R10), Z7
+	VBROADCASTSD 8(R10), Z8
+	VBROADCASTSD 16(R10), Z9
+	VBROADCASTSD 24(R10), Z10
 	LEAQ         (R10)(R11*8), R10
+	VMOVUPD      (R12), Z11
+	LEAQ         (R12)(R8*8), R12
 	VSUBPD       Z11, Z7, Z7
 	VANDPD.BCST  constants<>+0(SB), Z7, Z7
-	VBROADCASTSD (R12), Z12
+	VBROADCASTSD (R13), Z12
 	VSUBPD       Z7, Z12, Z12
 	VMINPD       Z12, Z7, Z7
 	VSUBPD       Z11, Z8, Z8
 	VANDPD.BCST  constants<>+0(SB), Z8, Z8
-	VBROADCASTSD (R12), Z12
+	VBROADCASTSD (R13), Z12
 	VSUBPD       Z8, Z12, Z12
 	VMINPD       Z12, Z8, Z8
 	VSUBPD       Z11, Z9, Z9
 	VANDPD.BCST  constants<>+0(SB), Z9, Z9
-	VBROADCASTSD (R12), Z12
+	VBROADCASTSD (R13), Z12
 	VSUBPD       Z9, Z12, Z12
 	VMINPD       Z12, Z9, Z9
 	VSUBPD       Z11, Z10, Z10
 	VANDPD.BCST  constants<>+0(SB), Z10, Z10
-	VBROADCASTSD (R12), Z11
+	VBROADCASTSD (R13), Z11
 	VSUBPD       Z10, Z11, Z11
 	VMINPD       Z11, Z10, Z10
-	ADDQ         $+8, R12
+	ADDQ         $+8, R13
 	VANDPD.BCST  constants<>+0(SB), Z7, Z7
 	VANDPD.BCST  constants<>+0(SB), Z8, Z8
 	VANDPD.BCST  constants<>+0(SB), Z9, Z9
 	VANDPD.BCST  constants<>+0(SB), Z10, Z10
-	MOVQ         queries+104(FP), R13
-	MOVQ         32(R13), R13
-	CMPQ         R13, $+1
+	MOVQ         queries+104(FP), R14
+	MOVQ         32(R14), R14
+	CMPQ         R14, $+1
 	JLE          label47
 	PCALIGN      $0x20
 
 label48:
-	VBROADCASTSD (R8), Z11
-	VBROADCASTSD 8(R8), Z12
-	VBROADCASTSD 16(R8), Z13
-	VBROADCASTSD 24(R8), Z14
-	LEAQ         (R8)(R9*8), R8
-	VMOVUPD      (R10), Z15
+	VBROADCASTSD (R10), Z11
+	VBROADCASTSD 8(R10), Z12
+	VBROADCASTSD 16(R10), Z13
+	VBROADCASTSD 24(R10), Z14
 	LEAQ         (R10)(R11*8), R10
+	VMOVUPD      (R12), Z15
+	LEAQ         (R12)(R8*8), R12
 	VSUBPD       Z15, Z11, Z11
 	VANDPD.BCST  constants<>+0(SB), Z11, Z11
-	VBROADCASTSD (R12), Z16
+	VBROADCASTSD (R13), Z16
 	VSUBPD       Z11, Z16, Z16
 	VMINPD       Z16, Z11, Z11
 	VSUBPD       Z15, Z12, Z12
 	VANDPD.BCST  constants<>+0(SB), Z12, Z12
-	VBROADCASTSD (R12), Z16
+	VBROADCASTSD (R13), Z16
 	VSUBPD       Z12, Z16, Z16
 	VMINPD       Z16, Z12, Z12
 	VSUBPD       Z15, Z13, Z13
 	VANDPD.BCST  constants<>+0(SB), Z13, Z13
-	VBROADCASTSD (R12), Z16
+	VBROADCASTSD (R13), Z16
 	VSUBPD       Z13, Z16, Z16
 	VMINPD       Z16, Z13, Z13
 	VSUBPD       Z15, Z14, Z14
 	VANDPD.BCST  constants<>+0(SB), Z14, Z14
-	VBROADCASTSD (R12), Z15
+	VBROADCASTSD (R13), Z15
 	VSUBPD       Z14, Z15, Z15
 	VMINPD       Z15, Z14, Z14
-	ADDQ         $+8, R12
+	ADDQ         $+8, R13
 	VANDPD.BCST  constants<>+0(SB), Z11, Z11
 	VADDPD       Z11, Z7, Z7
 	VANDPD.BCST  constants<>+0(SB), Z12, Z11
@@ -1959,14 +1963,14 @@ label48:
 	VADDPD       Z11, Z9, Z9
 	VANDPD.BCST  constants<>+0(SB), Z14, Z11
 	VADDPD       Z11, Z10, Z10
-	ADDQ         $-1, R13
-	CMPQ         R13, $+1
+	ADDQ         $-1, R14
+	CMPQ         R14, $+1
 	JGT          label48
 
 label47:
-	MOVQ         h+24(FP), R8
-	MOVQ         112(R8), R8
-	VBROADCASTSD (R8)(BX*8), Z11
+	MOVQ         h+24(FP), R10
+	MOVQ         112(R10), R10
+	VBROADCASTSD (R10)(BX*8), Z11
 	VCMPPD       $0x11, Z0, Z7, K1
 	VMOVAPD.Z    Z11, K1, Z12
 	VADDPD       Z12, Z3, Z3
@@ -1980,9 +1984,9 @@ label47:
 	VADDPD       Z7, Z5, Z5
 	VSUBPD       Z7, Z11, Z7
 	VADDPD       Z7, Z6, Z6
-	MOVQ         h+24(FP), R8
-	MOVQ         112(R8), R8
-	VBROADCASTSD 8(R8)(BX*8), Z7
+	MOVQ         h+24(FP), R10
+	MOVQ         112(R10), R10
+	VBROADCASTSD 8(R10)(BX*8), Z7
 	VCMPPD       $0x11, Z0, Z8, K1
 	VMOVAPD.Z    Z7, K1, Z11
 	VADDPD       Z11, Z3, Z3
@@ -1996,9 +2000,9 @@ label47:
 	VADDPD       Z8, Z5, Z5
 	VSUBPD       Z8, Z7, Z7
 	VADDPD       Z7, Z6, Z6
-	MOVQ         h+24(FP), R8
-	MOVQ         112(R8), R8
-	VBROADCASTSD 16(R8)(BX*8), Z7
+	MOVQ         h+24(FP), R10
+	MOVQ         112(R10), R10
+	VBROADCASTSD 16(R10)(BX*8), Z7
 	VCMPPD       $0x11, Z0, Z9, K1
 	VMOVAPD.Z    Z7, K1, Z8
 	VADDPD       Z8, Z3, Z3
@@ -2012,9 +2016,9 @@ label47:
 	VADDPD       Z8, Z5, Z5
 	VSUBPD       Z8, Z7, Z7
 	VADDPD       Z7, Z6, Z6
-	MOVQ         h+24(FP), R8
-	MOVQ         112(R8), R8
-	VBROADCASTSD 24(R8)(BX*8), Z7
+	MOVQ         h+24(FP), R10
+	MOVQ         112(R10), R10
+	VBROADCASTSD 24(R10)(BX*8), Z7
 	VCMPPD       $0x11, Z0, Z10, K1
 	VMOVAPD.Z    Z7, K1, Z8
 	VADDPD       Z8, Z3, Z3
@@ -2029,7 +2033,7 @@ label47:
 	VSUBPD       Z8, Z7, Z7
 	VADDPD       Z7, Z6, Z6
 	ADDQ         $+4, BX
-	CMPQ         BX, DI
+	CMPQ         BX, R9
 	JLT          label46
 
 label45:
@@ -2090,30 +2094,31 @@ label52:
 	VXORPD       X4, X4, X4
 	VXORPD       X5, X5, X5
 	VXORPD       X6, X6, X6
-	LEAQ         8(BX), DI
-	CMPQ         BX, DI
+	MOVQ         queries+104(FP), DI
+	MOVQ         (DI), DI
+	MOVQ         queries+104(FP), R8
+	MOVQ         24(R8), R8
+	MOVQ         SI, R9
+	SHLQ         $0x03, R9
+	LEAQ         (DI)(R9*8), DI
+	LEAQ         8(BX), R9
+	CMPQ         BX, R9
 	JGE          label53
 
 label54:
-	MOVQ         points+112(FP), R8
-	MOVQ         (R8), R8
-	MOVQ         points+112(FP), R9
-	MOVQ         24(R9), R9
-	LEAQ         (R8)(BX*8), R8
-	MOVQ         queries+104(FP), R10
+	MOVQ         points+112(FP), R10
 	MOVQ         (R10), R10
-	MOVQ         queries+104(FP), R11
+	MOVQ         points+112(FP), R11
 	MOVQ         24(R11), R11
-	MOVQ         SI, R12
-	SHLQ         $0x03, R12
-	LEAQ         (R10)(R12*8), R10
-	VBROADCASTSD (R8), Z7
-	VBROADCASTSD 8(R8), Z8
-	VBROADCASTSD 16(R8), Z9
-	VBROADCASTSD 24(R8), Z10
-	LEAQ         (R8)(R9*8), R8
-	VMOVUPD      (R10), Z11
+	LEAQ         (R10)(BX*8), R10
+	MOVQ         DI, R12
+	VBROADCASTSD (R10), Z7
+	VBROADCASTSD 8(R10), Z8
+	VBROADCASTSD 16(R10), Z9
+	VBROADCASTSD 24(R10), Z10
 	LEAQ         (R10)(R11*8), R10
+	VMOVUPD      (R12), Z11
+	LEAQ         (R12)(R8*8), R12
 	VSUBPD       Z11, Z7, Z7
 	VSUBPD       Z11, Z8, Z8
 	VSUBPD       Z11, Z9, Z9
@@ -2122,20 +2127,20 @@ label54:
 	VANDPD.BCST  constants<>+0(SB), Z8, Z8
 	VANDPD.BCST  constants<>+0(SB), Z9, Z9
 	VANDPD.BCST  constants<>+0(SB), Z10, Z10
-	MOVQ         queries+104(FP), R12
-	MOVQ         32(R12), R12
-	CMPQ         R12, $+1
+	MOVQ         queries+104(FP), R13
+	MOVQ         32(R13), R13
+	CMPQ         R13, $+1
 	JLE          label55
 	PCALIGN      $0x20
 
 label56:
-	VBROADCASTSD (R8), Z11
-	VBROADCASTSD 8(R8), Z12
-	VBROADCASTSD 16(R8), Z13
-	VBROADCASTSD 24(R8), Z14
-	LEAQ         (R8)(R9*8), R8
-	VMOVUPD      (R10), Z15
+	VBROADCASTSD (R10), Z11
+	VBROADCASTSD 8(R10), Z12
+	VBROADCASTSD 16(R10), Z13
+	VBROADCASTSD 24(R10), Z14
 	LEAQ         (R10)(R11*8), R10
+	VMOVUPD      (R12), Z15
+	LEAQ         (R12)(R8*8), R12
 	VSUBPD       Z15, Z11, Z11
 	VSUBPD       Z15, Z12, Z12
 	VSUBPD       Z15, Z13, Z13
@@ -2148,14 +2153,14 @@ label56:
 	VMAXPD       Z11, Z9, Z9
 	VANDPD.BCST  constants<>+0(SB), Z14, Z11
 	VMAXPD       Z11, Z10, Z10
-	ADDQ         $-1, R12
-	CMPQ         R12, $+1
+	ADDQ         $-1, R13
+	CMPQ         R13, $+1
 	JGT          label56
 
 label55:
-	MOVQ         h+24(FP), R8
-	MOVQ         112(R8), R8
-	VBROADCASTSD (R8)(BX*8), Z11
+	MOVQ         h+24(FP), R10
+	MOVQ         112(R10), R10
+	VBROADCASTSD (R10)(BX*8), Z11
 	VCMPPD       $0x11, Z0, Z7, K1
 	VMOVAPD.Z    Z11, K1, Z12
 	VADDPD       Z12, Z3, Z3
@@ -2169,9 +2174,9 @@ label55:
 	VADDPD       Z7, Z5, Z5
 	VSUBPD       Z7, Z11, Z7
 	VADDPD       Z7, Z6, Z6
-	MOVQ         h+24(FP), R8
-	MOVQ         112(R8), R8
-	VBROADCASTSD 8(R8)(BX*8), Z7
+	MOVQ         h+24(FP), R10
+	MOVQ         112(R10), R10
+	VBROADCASTSD 8(R10)(BX*8), Z7
 	VCMPPD       $0x11, Z0, Z8, K1
 	VMOVAPD.Z    Z7, K1, Z11
 	VADDPD       Z11, Z3, Z3
@@ -2185,9 +2190,9 @@ label55:
 	VADDPD       Z8, Z5, Z5
 	VSUBPD       Z8, Z7, Z7
 	VADDPD       Z7, Z6, Z6
-	MOVQ         h+24(FP), R8
-	MOVQ         112(R8), R8
-	VBROADCASTSD 16(R8)(BX*8), Z7
+	MOVQ         h+24(FP), R10
+	MOVQ         112(R10), R10
+	VBROADCASTSD 16(R10)(BX*8), Z7
 	VCMPPD       $0x11, Z0, Z9, K1
 	VMOVAPD.Z    Z7, K1, Z8
 	VADDPD       Z8, Z3, Z3
@@ -2201,9 +2206,9 @@ label55:
 	VADDPD       Z8, Z5, Z5
 	VSUBPD       Z8, Z7, Z7
 	VADDPD       Z7, Z6, Z6
-	MOVQ         h+24(FP), R8
-	MOVQ         112(R8), R8
-	VBROADCASTSD 24(R8)(BX*8), Z7
+	MOVQ         h+24(FP), R10
+	MOVQ         112(R10), R10
+	VBROADCASTSD 24(R10)(BX*8), Z7
 	VCMPPD       $0x11, Z0, Z10, K1
 	VMOVAPD.Z    Z7, K1, Z8
 	VADDPD       Z8, Z3, Z3
@@ -2218,7 +2223,7 @@ label55:
 	VSUBPD       Z8, Z7, Z7
 	VADDPD       Z7, Z6, Z6
 	ADDQ         $+4, BX
-	CMPQ         BX, DI
+	CMPQ         BX, R9
 	JLT          label54
 
 label53:
@@ -2273,92 +2278,93 @@ label58:
 	VXORPD       X4, X4, X4
 	VXORPD       X5, X5, X5
 	VXORPD       X6, X6, X6
-	LEAQ         8(BX), DI
-	CMPQ         BX, DI
+	MOVQ         queries+104(FP), DI
+	MOVQ         (DI), DI
+	MOVQ         queries+104(FP), R8
+	MOVQ         24(R8), R8
+	MOVQ         SI, R9
+	SHLQ         $0x03, R9
+	LEAQ         (DI)(R9*8), DI
+	LEAQ         8(BX), R9
+	CMPQ         BX, R9
 	JGE          label59
 
 label60:
-	MOVQ         points+112(FP), R8
-	MOVQ         (R8), R8
-	MOVQ         points+112(FP), R9
-	MOVQ         24(R9), R9
-	LEAQ         (R8)(BX*8), R8
-	MOVQ         queries+104(FP), R10
+	MOVQ         points+112(FP), R10
 	MOVQ         (R10), R10
-	MOVQ         queries+104(FP), R11
+	MOVQ         points+112(FP), R11
 	MOVQ         24(R11), R11
-	MOVQ         SI, R12
-	SHLQ         $0x03, R12
-	LEAQ         (R10)(R12*8), R10
-	MOVQ         points+112(FP), R12
-	MOVQ         48(R12), R12
-	VBROADCASTSD (R8), Z7
-	VBROADCASTSD 8(R8), Z8
-	VBROADCASTSD 16(R8), Z9
-	VBROADCASTSD 24(R8), Z10
-	LEAQ         (R8)(R9*8), R8
-	VMOVUPD      (R10), Z11
+	LEAQ         (R10)(BX*8), R10
+	MOVQ         DI, R12
+	MOVQ         points+112(FP), R13
+	MOVQ         48(R13), R13
+	VBROADCASTSD (R10), Z7
+	VBROADCASTSD 8(R10), Z8
+	VBROADCASTSD 16(R10), Z9
+	VBROADCASTSD 24(R10), Z10
 	LEAQ         (R10)(R11*8), R10
+	VMOVUPD      (R12), Z11
+	LEAQ         (R12)(R8*8), R12
 	VSUBPD       Z11, Z7, Z7
 	VANDPD.BCST  constants<>+0(SB), Z7, Z7
-	VBROADCASTSD (R12), Z12
+	VBROADCASTSD (R13), Z12
 	VSUBPD       Z7, Z12, Z12
 	VMINPD       Z12, Z7, Z7
 	VSUBPD       Z11, Z8, Z8
 	VANDPD.BCST  constants<>+0(SB), Z8, Z8
-	VBROADCASTSD (R12), Z12
+	VBROADCASTSD (R13), Z12
 	VSUBPD       Z8, Z12, Z12
 	VMINPD       Z12, Z8, Z8
 	VSUBPD       Z11, Z9, Z9
 	VANDPD.BCST  constants<>+0(SB), Z9, Z9
-	VBROADCASTSD (R12), Z12
+	VBROADCASTSD (R13), Z12
 	VSUBPD       Z9, Z12, Z12
 	VMINPD       Z12, Z9, Z9
 	VSUBPD       Z11, Z10, Z10
 	VANDPD.BCST  constants<>+0(SB), Z10, Z10
-	VBROADCASTSD (R12), Z11
+	VBROADCASTSD (R13), Z11
 	VSUBPD       Z10, Z11, Z11
 	VMINPD       Z11, Z10, Z10
-	ADDQ         $+8, R12
+	ADDQ         $+8, R13
 	VANDPD.BCST  constants<>+0(SB), Z7, Z7
 	VANDPD.BCST  constants<>+0(SB), Z8, Z8
 	VANDPD.BCST  constants<>+0(SB), Z9, Z9
 	VANDPD.BCST  constants<>+0(SB), Z10, Z10
-	MOVQ         queries+104(FP), R13
-	MOVQ         32(R13), R13
-	CMPQ         R13, $+1
+	MOVQ         queries+104(FP), R14
+	MOVQ         32(R14), R14
+	CMPQ         R14, $+1
 	JLE          label61
 	PCALIGN      $0x20
 
 label62:
-	VBROADCASTSD (R8), Z11
-	VBROADCASTSD 8(R8), Z12
-	VBROADCASTSD 16(R8), Z13
-	VBROADCASTSD 24(R8), Z14
-	LEAQ         (R8)(R9*8), R8
-	VMOVUPD      (R10), Z15
+	VBROADCASTSD (R10), Z11
+	VBROADCASTSD 8(R10), Z12
+	VBROADCASTSD 16(R10), Z13
+	VBROADCASTSD 24(R10), Z14
 	LEAQ         (R10)(R11*8), R10
+	VMOVUPD      (R12), Z15
+	LEAQ         (R12)(R8*8), R12
 	VSUBPD       Z15, Z11, Z11
 	VANDPD.BCST  constants<>+0(SB), Z11, Z11
-	VBROADCASTSD (R12), Z16
+	VBROADCASTSD (R13), Z16
 	VSUBPD       Z11, Z16, Z16
 	VMINPD       Z16, Z11, Z11
 	VSUBPD       Z15, Z12, Z12
 	VANDPD.BCST  constants<>+0(SB), Z12, Z12
-	VBROADCASTSD (R12), Z16
+	VBROADCASTSD (R13), Z16
 	VSUBPD       Z12, Z16, Z16
 	VMINPD       Z16, Z12, Z12
 	VSUBPD       Z15, Z13, Z13
 	VANDPD.BCST  constants<>+0(SB), Z13, Z13
-	VBROADCASTSD (R12), Z16
+	VBROADCASTSD (R13), Z16
 	VSUBPD       Z13, Z16, Z16
 	VMINPD       Z16, Z13, Z13
 	VSUBPD       Z15, Z14, Z14
 	VANDPD.BCST  constants<>+0(SB), Z14, Z14
-	VBROADCASTSD (R12), Z15
+	VBROADCASTSD (R13), Z15
 	VSUBPD       Z14, Z15, Z15
 	VMINPD       Z15, Z14, Z14
-	ADDQ         $+8, R12
+	ADDQ         $+8, R13
 	VANDPD.BCST  constants<>+0(SB), Z11, Z11
 	VMAXPD       Z11, Z7, Z7
 	VANDPD.BCST  constants<>+0(SB), Z12, Z11
@@ -2367,14 +2373,14 @@ label62:
 	VMAXPD       Z11, Z9, Z9
 	VANDPD.BCST  constants<>+0(SB), Z14, Z11
 	VMAXPD       Z11, Z10, Z10
-	ADDQ         $-1, R13
-	CMPQ         R13, $+1
+	ADDQ         $-1, R14
+	CMPQ         R14, $+1
 	JGT          label62
 
 label61:
-	MOVQ         h+24(FP), R8
-	MOVQ         112(R8), R8
-	VBROADCASTSD (R8)(BX*8), Z11
+	MOVQ         h+24(FP), R10
+	MOVQ         112(R10), R10
+	VBROADCASTSD (R10)(BX*8), Z11
 	VCMPPD       $0x11, Z0, Z7, K1
 	VMOVAPD.Z    Z11, K1, Z12
 	VADDPD       Z12, Z3, Z3
@@ -2388,9 +2394,9 @@ label61:
 	VADDPD       Z7, Z5, Z5
 	VSUBPD       Z7, Z11, Z7
 	VADDPD       Z7, Z6, Z6
-	MOVQ         h+24(FP), R8
-	MOVQ         112(R8), R8
-	VBROADCASTSD 8(R8)(BX*8), Z7
+	MOVQ         h+24(FP), R10
+	MOVQ         112(R10), R10
+	VBROADCASTSD 8(R10)(BX*8), Z7
 	VCMPPD       $0x11, Z0, Z8, K1
 	VMOVAPD.Z    Z7, K1, Z11
 	VADDPD       Z11, Z3, Z3
@@ -2404,9 +2410,9 @@ label61:
 	VADDPD       Z8, Z5, Z5
 	VSUBPD       Z8, Z7, Z7
 	VADDPD       Z7, Z6, Z6
-	MOVQ         h+24(FP), R8
-	MOVQ         112(R8), R8
-	VBROADCASTSD 16(R8)(BX*8), Z7
+	MOVQ         h+24(FP), R10
+	MOVQ         112(R10), R10
+	VBROADCASTSD 16(R10)(BX*8), Z7
 	VCMPPD       $0x11, Z0, Z9, K1
 	VMOVAPD.Z    Z7, K1, Z8
 	VADDPD       Z8, Z3, Z3
@@ -2420,9 +2426,9 @@ label61:
 	VADDPD       Z8, Z5, Z5
 	VSUBPD       Z8, Z7, Z7
 	VADDPD       Z7, Z6, Z6
-	MOVQ         h+24(FP), R8
-	MOVQ         112(R8), R8
-	VBROADCASTSD 24(R8)(BX*8), Z7
+	MOVQ         h+24(FP), R10
+	MOVQ         112(R10), R10
+	VBROADCASTSD 24(R10)(BX*8), Z7
 	VCMPPD       $0x11, Z0, Z10, K1
 	VMOVAPD.Z    Z7, K1, Z8
 	VADDPD       Z8, Z3, Z3
@@ -2437,7 +2443,7 @@ label61:
 	VSUBPD       Z8, Z7, Z7
 	VADDPD       Z7, Z6, Z6
 	ADDQ         $+4, BX
-	CMPQ         BX, DI
+	CMPQ         BX, R9
 	JLT          label60
 
 label59:

@@ -46,30 +46,31 @@ label8:
 	VMOVI $0, V13.B16
 	VMOVI $0, V14.B16
 	VMOVI $0, V15.B16
-	ADD $8, R3, R6
-	CMP R6, R3
+	MOVD queries+104(FP), R6
+	MOVD 0(R6), R6
+	MOVD queries+104(FP), R7
+	MOVD 24(R7), R7
+	LSL $3, R4, R8
+	ADD R8<<3, R6, R6
+	ADD $8, R3, R8
+	CMP R8, R3
 	BGE label9
 	PCALIGN $16
 
 label10:
-	MOVD points+112(FP), R7
-	MOVD 0(R7), R7
-	MOVD points+112(FP), R8
-	MOVD 24(R8), R8
-	ADD R3<<3, R7, R7
-	MOVD queries+104(FP), R9
+	MOVD points+112(FP), R9
 	MOVD 0(R9), R9
-	MOVD queries+104(FP), R10
+	MOVD points+112(FP), R10
 	MOVD 24(R10), R10
-	LSL $3, R4, R11
-	ADD R11<<3, R9, R9
-	VLD1R (R7), [V16.D2]
-	ADD R8<<3, R7, R7
-	FMOVQ 0(R9), F17
-	FMOVQ 16(R9), F18
-	FMOVQ 32(R9), F19
-	FMOVQ 48(R9), F20
+	ADD R3<<3, R9, R9
+	MOVD R6, R11
+	VLD1R (R9), [V16.D2]
 	ADD R10<<3, R9, R9
+	FMOVQ 0(R11), F17
+	FMOVQ 16(R11), F18
+	FMOVQ 32(R11), F19
+	FMOVQ 48(R11), F20
+	ADD R7<<3, R11, R11
 	WORD $0x4ef1d611 // fsub v17.2d, v16.2d, v17.2d
 	WORD $0x4ef2d612 // fsub v18.2d, v16.2d, v18.2d
 	WORD $0x4ef3d613 // fsub v19.2d, v16.2d, v19.2d
@@ -78,13 +79,13 @@ label10:
 	WORD $0x6e72de52 // fmul v18.2d, v18.2d, v18.2d
 	WORD $0x6e73de73 // fmul v19.2d, v19.2d, v19.2d
 	WORD $0x6e70de10 // fmul v16.2d, v16.2d, v16.2d
-	VLD1R (R7), [V20.D2]
-	ADD R8<<3, R7, R7
-	FMOVQ 0(R9), F21
-	FMOVQ 16(R9), F22
-	FMOVQ 32(R9), F23
-	FMOVQ 48(R9), F24
+	VLD1R (R9), [V20.D2]
 	ADD R10<<3, R9, R9
+	FMOVQ 0(R11), F21
+	FMOVQ 16(R11), F22
+	FMOVQ 32(R11), F23
+	FMOVQ 48(R11), F24
+	ADD R7<<3, R11, R11
 	WORD $0x4ef5d695 // fsub v21.2d, v20.2d, v21.2d
 	WORD $0x4ef6d696 // fsub v22.2d, v20.2d, v22.2d
 	WORD $0x4ef7d697 // fsub v23.2d, v20.2d, v23.2d
@@ -97,11 +98,11 @@ label10:
 	WORD $0x4e76d652 // fadd v18.2d, v18.2d, v22.2d
 	WORD $0x4e77d673 // fadd v19.2d, v19.2d, v23.2d
 	WORD $0x4e74d610 // fadd v16.2d, v16.2d, v20.2d
-	VLD1R (R7), [V20.D2]
-	FMOVQ 0(R9), F21
-	FMOVQ 16(R9), F22
-	FMOVQ 32(R9), F23
-	FMOVQ 48(R9), F24
+	VLD1R (R9), [V20.D2]
+	FMOVQ 0(R11), F21
+	FMOVQ 16(R11), F22
+	FMOVQ 32(R11), F23
+	FMOVQ 48(R11), F24
 	WORD $0x4ef5d695 // fsub v21.2d, v20.2d, v21.2d
 	WORD $0x4ef6d696 // fsub v22.2d, v20.2d, v22.2d
 	WORD $0x4ef7d697 // fsub v23.2d, v20.2d, v23.2d
@@ -114,10 +115,10 @@ label10:
 	WORD $0x4e76d652 // fadd v18.2d, v18.2d, v22.2d
 	WORD $0x4e77d673 // fadd v19.2d, v19.2d, v23.2d
 	WORD $0x4e74d610 // fadd v16.2d, v16.2d, v20.2d
-	MOVD h+24(FP), R7
-	MOVD 112(R7), R7
-	ADD R3<<3, R7, R7
-	VLD1R (R7), [V20.D2]
+	MOVD h+24(FP), R9
+	MOVD 112(R9), R9
+	ADD R3<<3, R9, R9
+	VLD1R (R9), [V20.D2]
 	VLD1R (R5), [V21.D2]
 	WORD $0x6ef1e6b6 // fcmgt v22.2d, v21.2d, v17.2d
 	WORD $0x6ef2e6b7 // fcmgt v23.2d, v21.2d, v18.2d
@@ -135,8 +136,8 @@ label10:
 	WORD $0x4ef7d697 // fsub v23.2d, v20.2d, v23.2d
 	WORD $0x4ef8d698 // fsub v24.2d, v20.2d, v24.2d
 	WORD $0x4ef5d694 // fsub v20.2d, v20.2d, v21.2d
-	ADD $8, R5, R7
-	VLD1R (R7), [V21.D2]
+	ADD $8, R5, R9
+	VLD1R (R9), [V21.D2]
 	WORD $0x6ef1e6b9 // fcmgt v25.2d, v21.2d, v17.2d
 	WORD $0x6ef2e6ba // fcmgt v26.2d, v21.2d, v18.2d
 	WORD $0x6ef3e6bb // fcmgt v27.2d, v21.2d, v19.2d
@@ -153,8 +154,8 @@ label10:
 	WORD $0x4efad6f7 // fsub v23.2d, v23.2d, v26.2d
 	WORD $0x4efbd718 // fsub v24.2d, v24.2d, v27.2d
 	WORD $0x4ef5d694 // fsub v20.2d, v20.2d, v21.2d
-	ADD $16, R5, R7
-	VLD1R (R7), [V21.D2]
+	ADD $16, R5, R9
+	VLD1R (R9), [V21.D2]
 	WORD $0x6ef1e6b1 // fcmgt v17.2d, v21.2d, v17.2d
 	WORD $0x6ef2e6b2 // fcmgt v18.2d, v21.2d, v18.2d
 	WORD $0x6ef3e6b3 // fcmgt v19.2d, v21.2d, v19.2d
@@ -176,7 +177,7 @@ label10:
 	WORD $0x4e73d5ce // fadd v14.2d, v14.2d, v19.2d
 	WORD $0x4e70d5ef // fadd v15.2d, v15.2d, v16.2d
 	ADD $1, R3, R3
-	CMP R6, R3
+	CMP R8, R3
 	BLT label10
 
 label9:
@@ -281,30 +282,31 @@ label14:
 	VMOVI $0, V13.B16
 	VMOVI $0, V14.B16
 	VMOVI $0, V15.B16
-	ADD $8, R3, R6
-	CMP R6, R3
+	MOVD queries+104(FP), R6
+	MOVD 0(R6), R6
+	MOVD queries+104(FP), R7
+	MOVD 24(R7), R7
+	LSL $3, R4, R8
+	ADD R8<<3, R6, R6
+	ADD $8, R3, R8
+	CMP R8, R3
 	BGE label15
 	PCALIGN $16
 
 label16:
-	MOVD points+112(FP), R7
-	MOVD 0(R7), R7
-	MOVD points+112(FP), R8
-	MOVD 24(R8), R8
-	ADD R3<<3, R7, R7
-	MOVD queries+104(FP), R9
+	MOVD points+112(FP), R9
 	MOVD 0(R9), R9
-	MOVD queries+104(FP), R10
+	MOVD points+112(FP), R10
 	MOVD 24(R10), R10
-	LSL $3, R4, R11
-	ADD R11<<3, R9, R9
-	VLD1R (R7), [V16.D2]
-	ADD R8<<3, R7, R7
-	FMOVQ 0(R9), F17
-	FMOVQ 16(R9), F18
-	FMOVQ 32(R9), F19
-	FMOVQ 48(R9), F20
+	ADD R3<<3, R9, R9
+	MOVD R6, R11
+	VLD1R (R9), [V16.D2]
 	ADD R10<<3, R9, R9
+	FMOVQ 0(R11), F17
+	FMOVQ 16(R11), F18
+	FMOVQ 32(R11), F19
+	FMOVQ 48(R11), F20
+	ADD R7<<3, R11, R11
 	WORD $0x4ef1d611 // fsub v17.2d, v16.2d, v17.2d
 	WORD $0x4ef2d612 // fsub v18.2d, v16.2d, v18.2d
 	WORD $0x4ef3d613 // fsub v19.2d, v16.2d, v19.2d
@@ -313,11 +315,11 @@ label16:
 	WORD $0x6e72de52 // fmul v18.2d, v18.2d, v18.2d
 	WORD $0x6e73de73 // fmul v19.2d, v19.2d, v19.2d
 	WORD $0x6e70de10 // fmul v16.2d, v16.2d, v16.2d
-	VLD1R (R7), [V20.D2]
-	FMOVQ 0(R9), F21
-	FMOVQ 16(R9), F22
-	FMOVQ 32(R9), F23
-	FMOVQ 48(R9), F24
+	VLD1R (R9), [V20.D2]
+	FMOVQ 0(R11), F21
+	FMOVQ 16(R11), F22
+	FMOVQ 32(R11), F23
+	FMOVQ 48(R11), F24
 	WORD $0x4ef5d695 // fsub v21.2d, v20.2d, v21.2d
 	WORD $0x4ef6d696 // fsub v22.2d, v20.2d, v22.2d
 	WORD $0x4ef7d697 // fsub v23.2d, v20.2d, v23.2d
@@ -330,10 +332,10 @@ label16:
 	WORD $0x4e76d652 // fadd v18.2d, v18.2d, v22.2d
 	WORD $0x4e77d673 // fadd v19.2d, v19.2d, v23.2d
 	WORD $0x4e74d610 // fadd v16.2d, v16.2d, v20.2d
-	MOVD h+24(FP), R7
-	MOVD 112(R7), R7
-	ADD R3<<3, R7, R7
-	VLD1R (R7), [V20.D2]
+	MOVD h+24(FP), R9
+	MOVD 112(R9), R9
+	ADD R3<<3, R9, R9
+	VLD1R (R9), [V20.D2]
 	VLD1R (R5), [V21.D2]
 	WORD $0x6ef1e6b6 // fcmgt v22.2d, v21.2d, v17.2d
 	WORD $0x6ef2e6b7 // fcmgt v23.2d, v21.2d, v18.2d
@@ -351,8 +353,8 @@ label16:
 	WORD $0x4ef7d697 // fsub v23.2d, v20.2d, v23.2d
 	WORD $0x4ef8d698 // fsub v24.2d, v20.2d, v24.2d
 	WORD $0x4ef5d694 // fsub v20.2d, v20.2d, v21.2d
-	ADD $8, R5, R7
-	VLD1R (R7), [V21.D2]
+	ADD $8, R5, R9
+	VLD1R (R9), [V21.D2]
 	WORD $0x6ef1e6b9 // fcmgt v25.2d, v21.2d, v17.2d
 	WORD $0x6ef2e6ba // fcmgt v26.2d, v21.2d, v18.2d
 	WORD $0x6ef3e6bb // fcmgt v27.2d, v21.2d, v19.2d
@@ -369,8 +371,8 @@ label16:
 	WORD $0x4efad6f7 // fsub v23.2d, v23.2d, v26.2d
 	WORD $0x4efbd718 // fsub v24.2d, v24.2d, v27.2d
 	WORD $0x4ef5d694 // fsub v20.2d, v20.2d, v21.2d
-	ADD $16, R5, R7
-	VLD1R (R7), [V21.D2]
+	ADD $16, R5, R9
+	VLD1R (R9), [V21.D2]
 	WORD $0x6ef1e6b1 // fcmgt v17.2d, v21.2d, v17.2d
 	WORD $0x6ef2e6b2 // fcmgt v18.2d, v21.2d, v18.2d
 	WORD $0x6ef3e6b3 // fcmgt v19.2d, v21.2d, v19.2d
@@ -392,7 +394,7 @@ label16:
 	WORD $0x4e73d5ce // fadd v14.2d, v14.2d, v19.2d
 	WORD $0x4e70d5ef // fadd v15.2d, v15.2d, v16.2d
 	ADD $1, R3, R3
-	CMP R6, R3
+	CMP R8, R3
 	BLT label16
 
 label15:
@@ -495,29 +497,30 @@ label18:
 	VMOVI $0, V13.B16
 	VMOVI $0, V14.B16
 	VMOVI $0, V15.B16
-	ADD $8, R3, R6
-	CMP R6, R3
+	MOVD queries+104(FP), R6
+	MOVD 0(R6), R6
+	MOVD queries+104(FP), R7
+	MOVD 24(R7), R7
+	LSL $3, R4, R8
+	ADD R8<<3, R6, R6
+	ADD $8, R3, R8
+	CMP R8, R3
 	BGE label19
 
 label20:
-	MOVD points+112(FP), R7
-	MOVD 0(R7), R7
-	MOVD points+112(FP), R8
-	MOVD 24(R8), R8
-	ADD R3<<3, R7, R7
-	MOVD queries+104(FP), R9
+	MOVD points+112(FP), R9
 	MOVD 0(R9), R9
-	MOVD queries+104(FP), R10
+	MOVD points+112(FP), R10
 	MOVD 24(R10), R10
-	LSL $3, R4, R11
-	ADD R11<<3, R9, R9
-	VLD1R (R7), [V16.D2]
-	ADD R8<<3, R7, R7
-	FMOVQ 0(R9), F17
-	FMOVQ 16(R9), F18
-	FMOVQ 32(R9), F19
-	FMOVQ 48(R9), F20
+	ADD R3<<3, R9, R9
+	MOVD R6, R11
+	VLD1R (R9), [V16.D2]
 	ADD R10<<3, R9, R9
+	FMOVQ 0(R11), F17
+	FMOVQ 16(R11), F18
+	FMOVQ 32(R11), F19
+	FMOVQ 48(R11), F20
+	ADD R7<<3, R11, R11
 	WORD $0x4ef1d611 // fsub v17.2d, v16.2d, v17.2d
 	WORD $0x4ef2d612 // fsub v18.2d, v16.2d, v18.2d
 	WORD $0x4ef3d613 // fsub v19.2d, v16.2d, v19.2d
@@ -526,20 +529,20 @@ label20:
 	WORD $0x6e72de52 // fmul v18.2d, v18.2d, v18.2d
 	WORD $0x6e73de73 // fmul v19.2d, v19.2d, v19.2d
 	WORD $0x6e70de10 // fmul v16.2d, v16.2d, v16.2d
-	MOVD queries+104(FP), R11
-	MOVD 32(R11), R11
-	CMP $1, R11
+	MOVD queries+104(FP), R12
+	MOVD 32(R12), R12
+	CMP $1, R12
 	BLE label21
 	PCALIGN $16
 
 label22:
-	VLD1R (R7), [V20.D2]
-	ADD R8<<3, R7, R7
-	FMOVQ 0(R9), F21
-	FMOVQ 16(R9), F22
-	FMOVQ 32(R9), F23
-	FMOVQ 48(R9), F24
+	VLD1R (R9), [V20.D2]
 	ADD R10<<3, R9, R9
+	FMOVQ 0(R11), F21
+	FMOVQ 16(R11), F22
+	FMOVQ 32(R11), F23
+	FMOVQ 48(R11), F24
+	ADD R7<<3, R11, R11
 	WORD $0x4ef5d695 // fsub v21.2d, v20.2d, v21.2d
 	WORD $0x4ef6d696 // fsub v22.2d, v20.2d, v22.2d
 	WORD $0x4ef7d697 // fsub v23.2d, v20.2d, v23.2d
@@ -552,15 +555,15 @@ label22:
 	WORD $0x4e76d652 // fadd v18.2d, v18.2d, v22.2d
 	WORD $0x4e77d673 // fadd v19.2d, v19.2d, v23.2d
 	WORD $0x4e74d610 // fadd v16.2d, v16.2d, v20.2d
-	ADD $-1, R11, R11
-	CMP $1, R11
+	ADD $-1, R12, R12
+	CMP $1, R12
 	BGT label22
 
 label21:
-	MOVD h+24(FP), R7
-	MOVD 112(R7), R7
-	ADD R3<<3, R7, R7
-	VLD1R (R7), [V20.D2]
+	MOVD h+24(FP), R9
+	MOVD 112(R9), R9
+	ADD R3<<3, R9, R9
+	VLD1R (R9), [V20.D2]
 	VLD1R (R5), [V21.D2]
 	WORD $0x6ef1e6b6 // fcmgt v22.2d, v21.2d, v17.2d
 	WORD $0x6ef2e6b7 // fcmgt v23.2d, v21.2d, v18.2d
@@ -578,8 +581,8 @@ label21:
 	WORD $0x4ef7d697 // fsub v23.2d, v20.2d, v23.2d
 	WORD $0x4ef8d698 // fsub v24.2d, v20.2d, v24.2d
 	WORD $0x4ef5d694 // fsub v20.2d, v20.2d, v21.2d
-	ADD $8, R5, R7
-	VLD1R (R7), [V21.D2]
+	ADD $8, R5, R9
+	VLD1R (R9), [V21.D2]
 	WORD $0x6ef1e6b9 // fcmgt v25.2d, v21.2d, v17.2d
 	WORD $0x6ef2e6ba // fcmgt v26.2d, v21.2d, v18.2d
 	WORD $0x6ef3e6bb // fcmgt v27.2d, v21.2d, v19.2d
@@ -596,8 +599,8 @@ label21:
 	WORD $0x4efad6f7 // fsub v23.2d, v23.2d, v26.2d
 	WORD $0x4efbd718 // fsub v24.2d, v24.2d, v27.2d
 	WORD $0x4ef5d694 // fsub v20.2d, v20.2d, v21.2d
-	ADD $16, R5, R7
-	VLD1R (R7), [V21.D2]
+	ADD $16, R5, R9
+	VLD1R (R9), [V21.D2]
 	WORD $0x6ef1e6b1 // fcmgt v17.2d, v21.2d, v17.2d
 	WORD $0x6ef2e6b2 // fcmgt v18.2d, v21.2d, v18.2d
 	WORD $0x6ef3e6b3 // fcmgt v19.2d, v21.2d, v19.2d
@@ -619,7 +622,7 @@ label21:
 	WORD $0x4e73d5ce // fadd v14.2d, v14.2d, v19.2d
 	WORD $0x4e70d5ef // fadd v15.2d, v15.2d, v16.2d
 	ADD $1, R3, R3
-	CMP R6, R3
+	CMP R8, R3
 	BLT label20
 
 label19:
@@ -730,32 +733,33 @@ label26:
 	VMOVI $0, V13.B16
 	VMOVI $0, V14.B16
 	VMOVI $0, V15.B16
-	ADD $8, R3, R6
-	CMP R6, R3
+	MOVD queries+104(FP), R6
+	MOVD 0(R6), R6
+	MOVD queries+104(FP), R7
+	MOVD 24(R7), R7
+	LSL $3, R4, R8
+	ADD R8<<3, R6, R6
+	ADD $8, R3, R8
+	CMP R8, R3
 	BGE label27
 	PCALIGN $16
 
 label28:
-	MOVD points+112(FP), R7
-	MOVD 0(R7), R7
-	MOVD points+112(FP), R8
-	MOVD 24(R8), R8
-	ADD R3<<3, R7, R7
-	MOVD queries+104(FP), R9
+	MOVD points+112(FP), R9
 	MOVD 0(R9), R9
-	MOVD queries+104(FP), R10
+	MOVD points+112(FP), R10
 	MOVD 24(R10), R10
-	LSL $3, R4, R11
-	ADD R11<<3, R9, R9
-	MOVD points+112(FP), R11
-	MOVD 48(R11), R11
-	VLD1R (R7), [V16.D2]
-	ADD R8<<3, R7, R7
-	FMOVQ 0(R9), F17
-	FMOVQ 16(R9), F18
-	FMOVQ 32(R9), F19
-	FMOVQ 48(R9), F20
+	ADD R3<<3, R9, R9
+	MOVD R6, R11
+	MOVD points+112(FP), R12
+	MOVD 48(R12), R12
+	VLD1R (R9), [V16.D2]
 	ADD R10<<3, R9, R9
+	FMOVQ 0(R11), F17
+	FMOVQ 16(R11), F18
+	FMOVQ 32(R11), F19
+	FMOVQ 48(R11), F20
+	ADD R7<<3, R11, R11
 	WORD $0x4ef1d611 // fsub v17.2d, v16.2d, v17.2d
 	WORD $0x4ef2d612 // fsub v18.2d, v16.2d, v18.2d
 	WORD $0x4ef3d613 // fsub v19.2d, v16.2d, v19.2d
@@ -764,7 +768,7 @@ label28:
 	WORD $0x4ee0fa52 // fabs v18.2d, v18.2d
 	WORD $0x4ee0fa73 // fabs v19.2d, v19.2d
 	WORD $0x4ee0fa10 // fabs v16.2d, v16.2d
-	VLD1R (R11), [V20.D2]
+	VLD1R (R12), [V20.D2]
 	WORD $0x4ef1d695 // fsub v21.2d, v20.2d, v17.2d
 	WORD $0x4ef2d696 // fsub v22.2d, v20.2d, v18.2d
 	WORD $0x4ef3d697 // fsub v23.2d, v20.2d, v19.2d
@@ -773,18 +777,18 @@ label28:
 	WORD $0x4ef6f652 // fmin v18.2d, v18.2d, v22.2d
 	WORD $0x4ef7f673 // fmin v19.2d, v19.2d, v23.2d
 	WORD $0x4ef4f610 // fmin v16.2d, v16.2d, v20.2d
-	ADD $8, R11, R11
+	ADD $8, R12, R12
 	WORD $0x6e71de31 // fmul v17.2d, v17.2d, v17.2d
 	WORD $0x6e72de52 // fmul v18.2d, v18.2d, v18.2d
 	WORD $0x6e73de73 // fmul v19.2d, v19.2d, v19.2d
 	WORD $0x6e70de10 // fmul v16.2d, v16.2d, v16.2d
-	VLD1R (R7), [V20.D2]
-	ADD R8<<3, R7, R7
-	FMOVQ 0(R9), F21
-	FMOVQ 16(R9), F22
-	FMOVQ 32(R9), F23
-	FMOVQ 48(R9), F24
+	VLD1R (R9), [V20.D2]
 	ADD R10<<3, R9, R9
+	FMOVQ 0(R11), F21
+	FMOVQ 16(R11), F22
+	FMOVQ 32(R11), F23
+	FMOVQ 48(R11), F24
+	ADD R7<<3, R11, R11
 	WORD $0x4ef5d695 // fsub v21.2d, v20.2d, v21.2d
 	WORD $0x4ef6d696 // fsub v22.2d, v20.2d, v22.2d
 	WORD $0x4ef7d697 // fsub v23.2d, v20.2d, v23.2d
@@ -793,7 +797,7 @@ label28:
 	WORD $0x4ee0fad6 // fabs v22.2d, v22.2d
 	WORD $0x4ee0faf7 // fabs v23.2d, v23.2d
 	WORD $0x4ee0fa94 // fabs v20.2d, v20.2d
-	VLD1R (R11), [V24.D2]
+	VLD1R (R12), [V24.D2]
 	WORD $0x4ef5d719 // fsub v25.2d, v24.2d, v21.2d
 	WORD $0x4ef6d71a // fsub v26.2d, v24.2d, v22.2d
 	WORD $0x4ef7d71b // fsub v27.2d, v24.2d, v23.2d
@@ -802,7 +806,7 @@ label28:
 	WORD $0x4efaf6d6 // fmin v22.2d, v22.2d, v26.2d
 	WORD $0x4efbf6f7 // fmin v23.2d, v23.2d, v27.2d
 	WORD $0x4ef8f694 // fmin v20.2d, v20.2d, v24.2d
-	ADD $8, R11, R11
+	ADD $8, R12, R12
 	WORD $0x6e75deb5 // fmul v21.2d, v21.2d, v21.2d
 	WORD $0x6e76ded6 // fmul v22.2d, v22.2d, v22.2d
 	WORD $0x6e77def7 // fmul v23.2d, v23.2d, v23.2d
@@ -811,11 +815,11 @@ label28:
 	WORD $0x4e76d652 // fadd v18.2d, v18.2d, v22.2d
 	WORD $0x4e77d673 // fadd v19.2d, v19.2d, v23.2d
 	WORD $0x4e74d610 // fadd v16.2d, v16.2d, v20.2d
-	VLD1R (R7), [V20.D2]
-	FMOVQ 0(R9), F21
-	FMOVQ 16(R9), F22
-	FMOVQ 32(R9), F23
-	FMOVQ 48(R9), F24
+	VLD1R (R9), [V20.D2]
+	FMOVQ 0(R11), F21
+	FMOVQ 16(R11), F22
+	FMOVQ 32(R11), F23
+	FMOVQ 48(R11), F24
 	WORD $0x4ef5d695 // fsub v21.2d, v20.2d, v21.2d
 	WORD $0x4ef6d696 // fsub v22.2d, v20.2d, v22.2d
 	WORD $0x4ef7d697 // fsub v23.2d, v20.2d, v23.2d
@@ -824,7 +828,7 @@ label28:
 	WORD $0x4ee0fad6 // fabs v22.2d, v22.2d
 	WORD $0x4ee0faf7 // fabs v23.2d, v23.2d
 	WORD $0x4ee0fa94 // fabs v20.2d, v20.2d
-	VLD1R (R11), [V24.D2]
+	VLD1R (R12), [V24.D2]
 	WORD $0x4ef5d719 // fsub v25.2d, v24.2d, v21.2d
 	WORD $0x4ef6d71a // fsub v26.2d, v24.2d, v22.2d
 	WORD $0x4ef7d71b // fsub v27.2d, v24.2d, v23.2d
@@ -841,10 +845,10 @@ label28:
 	WORD $0x4e76d652 // fadd v18.2d, v18.2d, v22.2d
 	WORD $0x4e77d673 // fadd v19.2d, v19.2d, v23.2d
 	WORD $0x4e74d610 // fadd v16.2d, v16.2d, v20.2d
-	MOVD h+24(FP), R7
-	MOVD 112(R7), R7
-	ADD R3<<3, R7, R7
-	VLD1R (R7), [V20.D2]
+	MOVD h+24(FP), R9
+	MOVD 112(R9), R9
+	ADD R3<<3, R9, R9
+	VLD1R (R9), [V20.D2]
 	VLD1R (R5), [V21.D2]
 	WORD $0x6ef1e6b6 // fcmgt v22.2d, v21.2d, v17.2d
 	WORD $0x6ef2e6b7 // fcmgt v23.2d, v21.2d, v18.2d
@@ -862,8 +866,8 @@ label28:
 	WORD $0x4ef7d697 // fsub v23.2d, v20.2d, v23.2d
 	WORD $0x4ef8d698 // fsub v24.2d, v20.2d, v24.2d
 	WORD $0x4ef5d694 // fsub v20.2d, v20.2d, v21.2d
-	ADD $8, R5, R7
-	VLD1R (R7), [V21.D2]
+	ADD $8, R5, R9
+	VLD1R (R9), [V21.D2]
 	WORD $0x6ef1e6b9 // fcmgt v25.2d, v21.2d, v17.2d
 	WORD $0x6ef2e6ba // fcmgt v26.2d, v21.2d, v18.2d
 	WORD $0x6ef3e6bb // fcmgt v27.2d, v21.2d, v19.2d
@@ -880,8 +884,8 @@ label28:
 	WORD $0x4efad6f7 // fsub v23.2d, v23.2d, v26.2d
 	WORD $0x4efbd718 // fsub v24.2d, v24.2d, v27.2d
 	WORD $0x4ef5d694 // fsub v20.2d, v20.2d, v21.2d
-	ADD $16, R5, R7
-	VLD1R (R7), [V21.D2]
+	ADD $16, R5, R9
+	VLD1R (R9), [V21.D2]
 	WORD $0x6ef1e6b1 // fcmgt v17.2d, v21.2d, v17.2d
 	WORD $0x6ef2e6b2 // fcmgt v18.2d, v21.2d, v18.2d
 	WORD $0x6ef3e6b3 // fcmgt v19.2d, v21.2d, v19.2d
@@ -903,7 +907,7 @@ label28:
 	WORD $0x4e73d5ce // fadd v14.2d, v14.2d, v19.2d
 	WORD $0x4e70d5ef // fadd v15.2d, v15.2d, v16.2d
 	ADD $1, R3, R3
-	CMP R6, R3
+	CMP R8, R3
 	BLT label28
 
 label27:
@@ -1008,32 +1012,33 @@ label32:
 	VMOVI $0, V13.B16
 	VMOVI $0, V14.B16
 	VMOVI $0, V15.B16
-	ADD $8, R3, R6
-	CMP R6, R3
+	MOVD queries+104(FP), R6
+	MOVD 0(R6), R6
+	MOVD queries+104(FP), R7
+	MOVD 24(R7), R7
+	LSL $3, R4, R8
+	ADD R8<<3, R6, R6
+	ADD $8, R3, R8
+	CMP R8, R3
 	BGE label33
 	PCALIGN $16
 
 label34:
-	MOVD points+112(FP), R7
-	MOVD 0(R7), R7
-	MOVD points+112(FP), R8
-	MOVD 24(R8), R8
-	ADD R3<<3, R7, R7
-	MOVD queries+104(FP), R9
+	MOVD points+112(FP), R9
 	MOVD 0(R9), R9
-	MOVD queries+104(FP), R10
+	MOVD points+112(FP), R10
 	MOVD 24(R10), R10
-	LSL $3, R4, R11
-	ADD R11<<3, R9, R9
-	MOVD points+112(FP), R11
-	MOVD 48(R11), R11
-	VLD1R (R7), [V16.D2]
-	ADD R8<<3, R7, R7
-	FMOVQ 0(R9), F17
-	FMOVQ 16(R9), F18
-	FMOVQ 32(R9), F19
-	FMOVQ 48(R9), F20
+	ADD R3<<3, R9, R9
+	MOVD R6, R11
+	MOVD points+112(FP), R12
+	MOVD 48(R12), R12
+	VLD1R (R9), [V16.D2]
 	ADD R10<<3, R9, R9
+	FMOVQ 0(R11), F17
+	FMOVQ 16(R11), F18
+	FMOVQ 32(R11), F19
+	FMOVQ 48(R11), F20
+	ADD R7<<3, R11, R11
 	WORD $0x4ef1d611 // fsub v17.2d, v16.2d, v17.2d
 	WORD $0x4ef2d612 // fsub v18.2d, v16.2d, v18.2d
 	WORD $0x4ef3d613 // fsub v19.2d, v16.2d, v19.2d
@@ -1042,7 +1047,7 @@ label34:
 	WORD $0x4ee0fa52 // fabs v18.2d, v18.2d
 	WORD $0x4ee0fa73 // fabs v19.2d, v19.2d
 	WORD $0x4ee0fa10 // fabs v16.2d, v16.2d
-	VLD1R (R11), [V20.D2]
+	VLD1R (R12), [V20.D2]
 	WORD $0x4ef1d695 // fsub v21.2d, v20.2d, v17.2d
 	WORD $0x4ef2d696 // fsub v22.2d, v20.2d, v18.2d
 	WORD $0x4ef3d697 // fsub v23.2d, v20.2d, v19.2d
@@ -1051,16 +1056,16 @@ label34:
 	WORD $0x4ef6f652 // fmin v18.2d, v18.2d, v22.2d
 	WORD $0x4ef7f673 // fmin v19.2d, v19.2d, v23.2d
 	WORD $0x4ef4f610 // fmin v16.2d, v16.2d, v20.2d
-	ADD $8, R11, R11
+	ADD $8, R12, R12
 	WORD $0x6e71de31 // fmul v17.2d, v17.2d, v17.2d
 	WORD $0x6e72de52 // fmul v18.2d, v18.2d, v18.2d
 	WORD $0x6e73de73 // fmul v19.2d, v19.2d, v19.2d
 	WORD $0x6e70de10 // fmul v16.2d, v16.2d, v16.2d
-	VLD1R (R7), [V20.D2]
-	FMOVQ 0(R9), F21
-	FMOVQ 16(R9), F22
-	FMOVQ 32(R9), F23
-	FMOVQ 48(R9), F24
+	VLD1R (R9), [V20.D2]
+	FMOVQ 0(R11), F21
+	FMOVQ 16(R11), F22
+	FMOVQ 32(R11), F23
+	FMOVQ 48(R11), F24
 	WORD $0x4ef5d695 // fsub v21.2d, v20.2d, v21.2d
 	WORD $0x4ef6d696 // fsub v22.2d, v20.2d, v22.2d
 	WORD $0x4ef7d697 // fsub v23.2d, v20.2d, v23.2d
@@ -1069,7 +1074,7 @@ label34:
 	WORD $0x4ee0fad6 // fabs v22.2d, v22.2d
 	WORD $0x4ee0faf7 // fabs v23.2d, v23.2d
 	WORD $0x4ee0fa94 // fabs v20.2d, v20.2d
-	VLD1R (R11), [V24.D2]
+	VLD1R (R12), [V24.D2]
 	WORD $0x4ef5d719 // fsub v25.2d, v24.2d, v21.2d
 	WORD $0x4ef6d71a // fsub v26.2d, v24.2d, v22.2d
 	WORD $0x4ef7d71b // fsub v27.2d, v24.2d, v23.2d
@@ -1086,10 +1091,10 @@ label34:
 	WORD $0x4e76d652 // fadd v18.2d, v18.2d, v22.2d
 	WORD $0x4e77d673 // fadd v19.2d, v19.2d, v23.2d
 	WORD $0x4e74d610 // fadd v16.2d, v16.2d, v20.2d
-	MOVD h+24(FP), R7
-	MOVD 112(R7), R7
-	ADD R3<<3, R7, R7
-	VLD1R (R7), [V20.D2]
+	MOVD h+24(FP), R9
+	MOVD 112(R9), R9
+	ADD R3<<3, R9, R9
+	VLD1R (R9), [V20.D2]
 	VLD1R (R5), [V21.D2]
 	WORD $0x6ef1e6b6 // fcmgt v22.2d, v21.2d, v17.2d
 	WORD $0x6ef2e6b7 // fcmgt v23.2d, v21.2d, v18.2d
@@ -1107,8 +1112,8 @@ label34:
 	WORD $0x4ef7d697 // fsub v23.2d, v20.2d, v23.2d
 	WORD $0x4ef8d698 // fsub v24.2d, v20.2d, v24.2d
 	WORD $0x4ef5d694 // fsub v20.2d, v20.2d, v21.2d
-	ADD $8, R5, R7
-	VLD1R (R7), [V21.D2]
+	ADD $8, R5, R9
+	VLD1R (R9), [V21.D2]
 	WORD $0x6ef1e6b9 // fcmgt v25.2d, v21.2d, v17.2d
 	WORD $0x6ef2e6ba // fcmgt v26.2d, v21.2d, v18.2d
 	WORD $0x6ef3e6bb // fcmgt v27.2d, v21.2d, v19.2d
@@ -1125,8 +1130,8 @@ label34:
 	WORD $0x4efad6f7 // fsub v23.2d, v23.2d, v26.2d
 	WORD $0x4efbd718 // fsub v24.2d, v24.2d, v27.2d
 	WORD $0x4ef5d694 // fsub v20.2d, v20.2d, v21.2d
-	ADD $16, R5, R7
-	VLD1R (R7), [V21.D2]
+	ADD $16, R5, R9
+	VLD1R (R9), [V21.D2]
 	WORD $0x6ef1e6b1 // fcmgt v17.2d, v21.2d, v17.2d
 	WORD $0x6ef2e6b2 // fcmgt v18.2d, v21.2d, v18.2d
 	WORD $0x6ef3e6b3 // fcmgt v19.2d, v21.2d, v19.2d
@@ -1148,7 +1153,7 @@ label34:
 	WORD $0x4e73d5ce // fadd v14.2d, v14.2d, v19.2d
 	WORD $0x4e70d5ef // fadd v15.2d, v15.2d, v16.2d
 	ADD $1, R3, R3
-	CMP R6, R3
+	CMP R8, R3
 	BLT label34
 
 label33:
@@ -1251,31 +1256,32 @@ label36:
 	VMOVI $0, V13.B16
 	VMOVI $0, V14.B16
 	VMOVI $0, V15.B16
-	ADD $8, R3, R6
-	CMP R6, R3
+	MOVD queries+104(FP), R6
+	MOVD 0(R6), R6
+	MOVD queries+104(FP), R7
+	MOVD 24(R7), R7
+	LSL $3, R4, R8
+	ADD R8<<3, R6, R6
+	ADD $8, R3, R8
+	CMP R8, R3
 	BGE label37
 
 label38:
-	MOVD points+112(FP), R7
-	MOVD 0(R7), R7
-	MOVD points+112(FP), R8
-	MOVD 24(R8), R8
-	ADD R3<<3, R7, R7
-	MOVD queries+104(FP), R9
+	MOVD points+112(FP), R9
 	MOVD 0(R9), R9
-	MOVD queries+104(FP), R10
+	MOVD points+112(FP), R10
 	MOVD 24(R10), R10
-	LSL $3, R4, R11
-	ADD R11<<3, R9, R9
-	MOVD points+112(FP), R11
-	MOVD 48(R11), R11
-	VLD1R (R7), [V16.D2]
-	ADD R8<<3, R7, R7
-	FMOVQ 0(R9), F17
-	FMOVQ 16(R9), F18
-	FMOVQ 32(R9), F19
-	FMOVQ 48(R9), F20
+	ADD R3<<3, R9, R9
+	MOVD R6, R11
+	MOVD points+112(FP), R12
+	MOVD 48(R12), R12
+	VLD1R (R9), [V16.D2]
 	ADD R10<<3, R9, R9
+	FMOVQ 0(R11), F17
+	FMOVQ 16(R11), F18
+	FMOVQ 32(R11), F19
+	FMOVQ 48(R11), F20
+	ADD R7<<3, R11, R11
 	WORD $0x4ef1d611 // fsub v17.2d, v16.2d, v17.2d
 	WORD $0x4ef2d612 // fsub v18.2d, v16.2d, v18.2d
 	WORD $0x4ef3d613 // fsub v19.2d, v16.2d, v19.2d
@@ -1284,7 +1290,7 @@ label38:
 	WORD $0x4ee0fa52 // fabs v18.2d, v18.2d
 	WORD $0x4ee0fa73 // fabs v19.2d, v19.2d
 	WORD $0x4ee0fa10 // fabs v16.2d, v16.2d
-	VLD1R (R11), [V20.D2]
+	VLD1R (R12), [V20.D2]
 	WORD $0x4ef1d695 // fsub v21.2d, v20.2d, v17.2d
 	WORD $0x4ef2d696 // fsub v22.2d, v20.2d, v18.2d
 	WORD $0x4ef3d697 // fsub v23.2d, v20.2d, v19.2d
@@ -1293,25 +1299,25 @@ label38:
 	WORD $0x4ef6f652 // fmin v18.2d, v18.2d, v22.2d
 	WORD $0x4ef7f673 // fmin v19.2d, v19.2d, v23.2d
 	WORD $0x4ef4f610 // fmin v16.2d, v16.2d, v20.2d
-	ADD $8, R11, R11
+	ADD $8, R12, R12
 	WORD $0x6e71de31 // fmul v17.2d, v17.2d, v17.2d
 	WORD $0x6e72de52 // fmul v18.2d, v18.2d, v18.2d
 	WORD $0x6e73de73 // fmul v19.2d, v19.2d, v19.2d
 	WORD $0x6e70de10 // fmul v16.2d, v16.2d, v16.2d
-	MOVD queries+104(FP), R12
-	MOVD 32(R12), R12
-	CMP $1, R12
+	MOVD queries+104(FP), R13
+	MOVD 32(R13), R13
+	CMP $1, R13
 	BLE label39
 	PCALIGN $16
 
 label40:
-	VLD1R (R7), [V20.D2]
-	ADD R8<<3, R7, R7
-	FMOVQ 0(R9), F21
-	FMOVQ 16(R9), F22
-	FMOVQ 32(R9), F23
-	FMOVQ 48(R9), F24
+	VLD1R (R9), [V20.D2]
 	ADD R10<<3, R9, R9
+	FMOVQ 0(R11), F21
+	FMOVQ 16(R11), F22
+	FMOVQ 32(R11), F23
+	FMOVQ 48(R11), F24
+	ADD R7<<3, R11, R11
 	WORD $0x4ef5d695 // fsub v21.2d, v20.2d, v21.2d
 	WORD $0x4ef6d696 // fsub v22.2d, v20.2d, v22.2d
 	WORD $0x4ef7d697 // fsub v23.2d, v20.2d, v23.2d
@@ -1320,7 +1326,7 @@ label40:
 	WORD $0x4ee0fad6 // fabs v22.2d, v22.2d
 	WORD $0x4ee0faf7 // fabs v23.2d, v23.2d
 	WORD $0x4ee0fa94 // fabs v20.2d, v20.2d
-	VLD1R (R11), [V24.D2]
+	VLD1R (R12), [V24.D2]
 	WORD $0x4ef5d719 // fsub v25.2d, v24.2d, v21.2d
 	WORD $0x4ef6d71a // fsub v26.2d, v24.2d, v22.2d
 	WORD $0x4ef7d71b // fsub v27.2d, v24.2d, v23.2d
@@ -1329,7 +1335,7 @@ label40:
 	WORD $0x4efaf6d6 // fmin v22.2d, v22.2d, v26.2d
 	WORD $0x4efbf6f7 // fmin v23.2d, v23.2d, v27.2d
 	WORD $0x4ef8f694 // fmin v20.2d, v20.2d, v24.2d
-	ADD $8, R11, R11
+	ADD $8, R12, R12
 	WORD $0x6e75deb5 // fmul v21.2d, v21.2d, v21.2d
 	WORD $0x6e76ded6 // fmul v22.2d, v22.2d, v22.2d
 	WORD $0x6e77def7 // fmul v23.2d, v23.2d, v23.2d
@@ -1338,15 +1344,15 @@ label40:
 	WORD $0x4e76d652 // fadd v18.2d, v18.2d, v22.2d
 	WORD $0x4e77d673 // fadd v19.2d, v19.2d, v23.2d
 	WORD $0x4e74d610 // fadd v16.2d, v16.2d, v20.2d
-	ADD $-1, R12, R12
-	CMP $1, R12
+	ADD $-1, R13, R13
+	CMP $1, R13
 	BGT label40
 
 label39:
-	MOVD h+24(FP), R7
-	MOVD 112(R7), R7
-	ADD R3<<3, R7, R7
-	VLD1R (R7), [V20.D2]
+	MOVD h+24(FP), R9
+	MOVD 112(R9), R9
+	ADD R3<<3, R9, R9
+	VLD1R (R9), [V20.D2]
 	VLD1R (R5), [V21.D2]
 	WORD $0x6ef1e6b6 // fcmgt v22.2d, v21.2d, v17.2d
 	WORD $0x6ef2e6b7 // fcmgt v23.2d, v21.2d, v18.2d
@@ -1364,8 +1370,8 @@ label39:
 	WORD $0x4ef7d697 // fsub v23.2d, v20.2d, v23.2d
 	WORD $0x4ef8d698 // fsub v24.2d, v20.2d, v24.2d
 	WORD $0x4ef5d694 // fsub v20.2d, v20.2d, v21.2d
-	ADD $8, R5, R7
-	VLD1R (R7), [V21.D2]
+	ADD $8, R5, R9
+	VLD1R (R9), [V21.D2]
 	WORD $0x6ef1e6b9 // fcmgt v25.2d, v21.2d, v17.2d
 	WORD $0x6ef2e6ba // fcmgt v26.2d, v21.2d, v18.2d
 	WORD $0x6ef3e6bb // fcmgt v27.2d, v21.2d, v19.2d
@@ -1382,8 +1388,8 @@ label39:
 	WORD $0x4efad6f7 // fsub v23.2d, v23.2d, v26.2d
 	WORD $0x4efbd718 // fsub v24.2d, v24.2d, v27.2d
 	WORD $0x4ef5d694 // fsub v20.2d, v20.2d, v21.2d
-	ADD $16, R5, R7
-	VLD1R (R7), [V21.D2]
+	ADD $16, R5, R9
+	VLD1R (R9), [V21.D2]
 	WORD $0x6ef1e6b1 // fcmgt v17.2d, v21.2d, v17.2d
 	WORD $0x6ef2e6b2 // fcmgt v18.2d, v21.2d, v18.2d
 	WORD $0x6ef3e6b3 // fcmgt v19.2d, v21.2d, v19.2d
@@ -1405,7 +1411,7 @@ label39:
 	WORD $0x4e73d5ce // fadd v14.2d, v14.2d, v19.2d
 	WORD $0x4e70d5ef // fadd v15.2d, v15.2d, v16.2d
 	ADD $1, R3, R3
-	CMP R6, R3
+	CMP R8, R3
 	BLT label38
 
 label37:
@@ -1520,29 +1526,30 @@ label46:
 	VMOVI $0, V13.B16
 	VMOVI $0, V14.B16
 	VMOVI $0, V15.B16
-	ADD $8, R3, R6
-	CMP R6, R3
+	MOVD queries+104(FP), R6
+	MOVD 0(R6), R6
+	MOVD queries+104(FP), R7
+	MOVD 24(R7), R7
+	LSL $3, R4, R8
+	ADD R8<<3, R6, R6
+	ADD $8, R3, R8
+	CMP R8, R3
 	BGE label47
 
 label48:
-	MOVD points+112(FP), R7
-	MOVD 0(R7), R7
-	MOVD points+112(FP), R8
-	MOVD 24(R8), R8
-	ADD R3<<3, R7, R7
-	MOVD queries+104(FP), R9
+	MOVD points+112(FP), R9
 	MOVD 0(R9), R9
-	MOVD queries+104(FP), R10
+	MOVD points+112(FP), R10
 	MOVD 24(R10), R10
-	LSL $3, R4, R11
-	ADD R11<<3, R9, R9
-	VLD1R (R7), [V16.D2]
-	ADD R8<<3, R7, R7
-	FMOVQ 0(R9), F17
-	FMOVQ 16(R9), F18
-	FMOVQ 32(R9), F19
-	FMOVQ 48(R9), F20
+	ADD R3<<3, R9, R9
+	MOVD R6, R11
+	VLD1R (R9), [V16.D2]
 	ADD R10<<3, R9, R9
+	FMOVQ 0(R11), F17
+	FMOVQ 16(R11), F18
+	FMOVQ 32(R11), F19
+	FMOVQ 48(R11), F20
+	ADD R7<<3, R11, R11
 	WORD $0x4ef1d611 // fsub v17.2d, v16.2d, v17.2d
 	WORD $0x4ef2d612 // fsub v18.2d, v16.2d, v18.2d
 	WORD $0x4ef3d613 // fsub v19.2d, v16.2d, v19.2d
@@ -1551,20 +1558,20 @@ label48:
 	WORD $0x4ee0fa52 // fabs v18.2d, v18.2d
 	WORD $0x4ee0fa73 // fabs v19.2d, v19.2d
 	WORD $0x4ee0fa10 // fabs v16.2d, v16.2d
-	MOVD queries+104(FP), R11
-	MOVD 32(R11), R11
-	CMP $1, R11
+	MOVD queries+104(FP), R12
+	MOVD 32(R12), R12
+	CMP $1, R12
 	BLE label49
 	PCALIGN $16
 
 label50:
-	VLD1R (R7), [V20.D2]
-	ADD R8<<3, R7, R7
-	FMOVQ 0(R9), F21
-	FMOVQ 16(R9), F22
-	FMOVQ 32(R9), F23
-	FMOVQ 48(R9), F24
+	VLD1R (R9), [V20.D2]
 	ADD R10<<3, R9, R9
+	FMOVQ 0(R11), F21
+	FMOVQ 16(R11), F22
+	FMOVQ 32(R11), F23
+	FMOVQ 48(R11), F24
+	ADD R7<<3, R11, R11
 	WORD $0x4ef5d695 // fsub v21.2d, v20.2d, v21.2d
 	WORD $0x4ef6d696 // fsub v22.2d, v20.2d, v22.2d
 	WORD $0x4ef7d697 // fsub v23.2d, v20.2d, v23.2d
@@ -1577,15 +1584,15 @@ label50:
 	WORD $0x4e76d652 // fadd v18.2d, v18.2d, v22.2d
 	WORD $0x4e77d673 // fadd v19.2d, v19.2d, v23.2d
 	WORD $0x4e74d610 // fadd v16.2d, v16.2d, v20.2d
-	ADD $-1, R11, R11
-	CMP $1, R11
+	ADD $-1, R12, R12
+	CMP $1, R12
 	BGT label50
 
 label49:
-	MOVD h+24(FP), R7
-	MOVD 112(R7), R7
-	ADD R3<<3, R7, R7
-	VLD1R (R7), [V20.D2]
+	MOVD h+24(FP), R9
+	MOVD 112(R9), R9
+	ADD R3<<3, R9, R9
+	VLD1R (R9), [V20.D2]
 	VLD1R (R5), [V21.D2]
 	WORD $0x6ef1e6b6 // fcmgt v22.2d, v21.2d, v17.2d
 	WORD $0x6ef2e6b7 // fcmgt v23.2d, v21.2d, v18.2d
@@ -1603,8 +1610,8 @@ label49:
 	WORD $0x4ef7d697 // fsub v23.2d, v20.2d, v23.2d
 	WORD $0x4ef8d698 // fsub v24.2d, v20.2d, v24.2d
 	WORD $0x4ef5d694 // fsub v20.2d, v20.2d, v21.2d
-	ADD $8, R5, R7
-	VLD1R (R7), [V21.D2]
+	ADD $8, R5, R9
+	VLD1R (R9), [V21.D2]
 	WORD $0x6ef1e6b9 // fcmgt v25.2d, v21.2d, v17.2d
 	WORD $0x6ef2e6ba // fcmgt v26.2d, v21.2d, v18.2d
 	WORD $0x6ef3e6bb // fcmgt v27.2d, v21.2d, v19.2d
@@ -1621,8 +1628,8 @@ label49:
 	WORD $0x4efad6f7 // fsub v23.2d, v23.2d, v26.2d
 	WORD $0x4efbd718 // fsub v24.2d, v24.2d, v27.2d
 	WORD $0x4ef5d694 // fsub v20.2d, v20.2d, v21.2d
-	ADD $16, R5, R7
-	VLD1R (R7), [V21.D2]
+	ADD $16, R5, R9
+	VLD1R (R9), [V21.D2]
 	WORD $0x6ef1e6b1 // fcmgt v17.2d, v21.2d, v17.2d
 	WORD $0x6ef2e6b2 // fcmgt v18.2d, v21.2d, v18.2d
 	WORD $0x6ef3e6b3 // fcmgt v19.2d, v21.2d, v19.2d
@@ -1644,7 +1651,7 @@ label49:
 	WORD $0x4e73d5ce // fadd v14.2d, v14.2d, v19.2d
 	WORD $0x4e70d5ef // fadd v15.2d, v15.2d, v16.2d
 	ADD $1, R3, R3
-	CMP R6, R3
+	CMP R8, R3
 	BLT label48
 
 label47:
@@ -1747,31 +1754,32 @@ label52:
 	VMOVI $0, V13.B16
 	VMOVI $0, V14.B16
 	VMOVI $0, V15.B16
-	ADD $8, R3, R6
-	CMP R6, R3
+	MOVD queries+104(FP), R6
+	MOVD 0(R6), R6
+	MOVD queries+104(FP), R7
+	MOVD 24(R7), R7
+	LSL $3, R4, R8
+	ADD R8<<3, R6, R6
+	ADD $8, R3, R8
+	CMP R8, R3
 	BGE label53
 
 label54:
-	MOVD points+112(FP), R7
-	MOVD 0(R7), R7
-	MOVD points+112(FP), R8
-	MOVD 24(R8), R8
-	ADD R3<<3, R7, R7
-	MOVD queries+104(FP), R9
+	MOVD points+112(FP), R9
 	MOVD 0(R9), R9
-	MOVD queries+104(FP), R10
+	MOVD points+112(FP), R10
 	MOVD 24(R10), R10
-	LSL $3, R4, R11
-	ADD R11<<3, R9, R9
-	MOVD points+112(FP), R11
-	MOVD 48(R11), R11
-	VLD1R (R7), [V16.D2]
-	ADD R8<<3, R7, R7
-	FMOVQ 0(R9), F17
-	FMOVQ 16(R9), F18
-	FMOVQ 32(R9), F19
-	FMOVQ 48(R9), F20
+	ADD R3<<3, R9, R9
+	MOVD R6, R11
+	MOVD points+112(FP), R12
+	MOVD 48(R12), R12
+	VLD1R (R9), [V16.D2]
 	ADD R10<<3, R9, R9
+	FMOVQ 0(R11), F17
+	FMOVQ 16(R11), F18
+	FMOVQ 32(R11), F19
+	FMOVQ 48(R11), F20
+	ADD R7<<3, R11, R11
 	WORD $0x4ef1d611 // fsub v17.2d, v16.2d, v17.2d
 	WORD $0x4ef2d612 // fsub v18.2d, v16.2d, v18.2d
 	WORD $0x4ef3d613 // fsub v19.2d, v16.2d, v19.2d
@@ -1780,7 +1788,7 @@ label54:
 	WORD $0x4ee0fa52 // fabs v18.2d, v18.2d
 	WORD $0x4ee0fa73 // fabs v19.2d, v19.2d
 	WORD $0x4ee0fa10 // fabs v16.2d, v16.2d
-	VLD1R (R11), [V20.D2]
+	VLD1R (R12), [V20.D2]
 	WORD $0x4ef1d695 // fsub v21.2d, v20.2d, v17.2d
 	WORD $0x4ef2d696 // fsub v22.2d, v20.2d, v18.2d
 	WORD $0x4ef3d697 // fsub v23.2d, v20.2d, v19.2d
@@ -1789,25 +1797,25 @@ label54:
 	WORD $0x4ef6f652 // fmin v18.2d, v18.2d, v22.2d
 	WORD $0x4ef7f673 // fmin v19.2d, v19.2d, v23.2d
 	WORD $0x4ef4f610 // fmin v16.2d, v16.2d, v20.2d
-	ADD $8, R11, R11
+	ADD $8, R12, R12
 	WORD $0x4ee0fa31 // fabs v17.2d, v17.2d
 	WORD $0x4ee0fa52 // fabs v18.2d, v18.2d
 	WORD $0x4ee0fa73 // fabs v19.2d, v19.2d
 	WORD $0x4ee0fa10 // fabs v16.2d, v16.2d
-	MOVD queries+104(FP), R12
-	MOVD 32(R12), R12
-	CMP $1, R12
+	MOVD queries+104(FP), R13
+	MOVD 32(R13), R13
+	CMP $1, R13
 	BLE label55
 	PCALIGN $16
 
 label56:
-	VLD1R (R7), [V20.D2]
-	ADD R8<<3, R7, R7
-	FMOVQ 0(R9), F21
-	FMOVQ 16(R9), F22
-	FMOVQ 32(R9), F23
-	FMOVQ 48(R9), F24
+	VLD1R (R9), [V20.D2]
 	ADD R10<<3, R9, R9
+	FMOVQ 0(R11), F21
+	FMOVQ 16(R11), F22
+	FMOVQ 32(R11), F23
+	FMOVQ 48(R11), F24
+	ADD R7<<3, R11, R11
 	WORD $0x4ef5d695 // fsub v21.2d, v20.2d, v21.2d
 	WORD $0x4ef6d696 // fsub v22.2d, v20.2d, v22.2d
 	WORD $0x4ef7d697 // fsub v23.2d, v20.2d, v23.2d
@@ -1816,7 +1824,7 @@ label56:
 	WORD $0x4ee0fad6 // fabs v22.2d, v22.2d
 	WORD $0x4ee0faf7 // fabs v23.2d, v23.2d
 	WORD $0x4ee0fa94 // fabs v20.2d, v20.2d
-	VLD1R (R11), [V24.D2]
+	VLD1R (R12), [V24.D2]
 	WORD $0x4ef5d719 // fsub v25.2d, v24.2d, v21.2d
 	WORD $0x4ef6d71a // fsub v26.2d, v24.2d, v22.2d
 	WORD $0x4ef7d71b // fsub v27.2d, v24.2d, v23.2d
@@ -1825,7 +1833,7 @@ label56:
 	WORD $0x4efaf6d6 // fmin v22.2d, v22.2d, v26.2d
 	WORD $0x4efbf6f7 // fmin v23.2d, v23.2d, v27.2d
 	WORD $0x4ef8f694 // fmin v20.2d, v20.2d, v24.2d
-	ADD $8, R11, R11
+	ADD $8, R12, R12
 	WORD $0x4ee0fab5 // fabs v21.2d, v21.2d
 	WORD $0x4ee0fad6 // fabs v22.2d, v22.2d
 	WORD $0x4ee0faf7 // fabs v23.2d, v23.2d
@@ -1834,15 +1842,15 @@ label56:
 	WORD $0x4e76d652 // fadd v18.2d, v18.2d, v22.2d
 	WORD $0x4e77d673 // fadd v19.2d, v19.2d, v23.2d
 	WORD $0x4e74d610 // fadd v16.2d, v16.2d, v20.2d
-	ADD $-1, R12, R12
-	CMP $1, R12
+	ADD $-1, R13, R13
+	CMP $1, R13
 	BGT label56
 
 label55:
-	MOVD h+24(FP), R7
-	MOVD 112(R7), R7
-	ADD R3<<3, R7, R7
-	VLD1R (R7), [V20.D2]
+	MOVD h+24(FP), R9
+	MOVD 112(R9), R9
+	ADD R3<<3, R9, R9
+	VLD1R (R9), [V20.D2]
 	VLD1R (R5), [V21.D2]
 	WORD $0x6ef1e6b6 // fcmgt v22.2d, v21.2d, v17.2d
 	WORD $0x6ef2e6b7 // fcmgt v23.2d, v21.2d, v18.2d
@@ -1860,8 +1868,8 @@ label55:
 	WORD $0x4ef7d697 // fsub v23.2d, v20.2d, v23.2d
 	WORD $0x4ef8d698 // fsub v24.2d, v20.2d, v24.2d
 	WORD $0x4ef5d694 // fsub v20.2d, v20.2d, v21.2d
-	ADD $8, R5, R7
-	VLD1R (R7), [V21.D2]
+	ADD $8, R5, R9
+	VLD1R (R9), [V21.D2]
 	WORD $0x6ef1e6b9 // fcmgt v25.2d, v21.2d, v17.2d
 	WORD $0x6ef2e6ba // fcmgt v26.2d, v21.2d, v18.2d
 	WORD $0x6ef3e6bb // fcmgt v27.2d, v21.2d, v19.2d
@@ -1878,8 +1886,8 @@ label55:
 	WORD $0x4efad6f7 // fsub v23.2d, v23.2d, v26.2d
 	WORD $0x4efbd718 // fsub v24.2d, v24.2d, v27.2d
 	WORD $0x4ef5d694 // fsub v20.2d, v20.2d, v21.2d
-	ADD $16, R5, R7
-	VLD1R (R7), [V21.D2]
+	ADD $16, R5, R9
+	VLD1R (R9), [V21.D2]
 	WORD $0x6ef1e6b1 // fcmgt v17.2d, v21.2d, v17.2d
 	WORD $0x6ef2e6b2 // fcmgt v18.2d, v21.2d, v18.2d
 	WORD $0x6ef3e6b3 // fcmgt v19.2d, v21.2d, v19.2d
@@ -1901,7 +1909,7 @@ label55:
 	WORD $0x4e73d5ce // fadd v14.2d, v14.2d, v19.2d
 	WORD $0x4e70d5ef // fadd v15.2d, v15.2d, v16.2d
 	ADD $1, R3, R3
-	CMP R6, R3
+	CMP R8, R3
 	BLT label54
 
 label53:
@@ -2010,29 +2018,30 @@ label60:
 	VMOVI $0, V13.B16
 	VMOVI $0, V14.B16
 	VMOVI $0, V15.B16
-	ADD $8, R3, R6
-	CMP R6, R3
+	MOVD queries+104(FP), R6
+	MOVD 0(R6), R6
+	MOVD queries+104(FP), R7
+	MOVD 24(R7), R7
+	LSL $3, R4, R8
+	ADD R8<<3, R6, R6
+	ADD $8, R3, R8
+	CMP R8, R3
 	BGE label61
 
 label62:
-	MOVD points+112(FP), R7
-	MOVD 0(R7), R7
-	MOVD points+112(FP), R8
-	MOVD 24(R8), R8
-	ADD R3<<3, R7, R7
-	MOVD queries+104(FP), R9
+	MOVD points+112(FP), R9
 	MOVD 0(R9), R9
-	MOVD queries+104(FP), R10
+	MOVD points+112(FP), R10
 	MOVD 24(R10), R10
-	LSL $3, R4, R11
-	ADD R11<<3, R9, R9
-	VLD1R (R7), [V16.D2]
-	ADD R8<<3, R7, R7
-	FMOVQ 0(R9), F17
-	FMOVQ 16(R9), F18
-	FMOVQ 32(R9), F19
-	FMOVQ 48(R9), F20
+	ADD R3<<3, R9, R9
+	MOVD R6, R11
+	VLD1R (R9), [V16.D2]
 	ADD R10<<3, R9, R9
+	FMOVQ 0(R11), F17
+	FMOVQ 16(R11), F18
+	FMOVQ 32(R11), F19
+	FMOVQ 48(R11), F20
+	ADD R7<<3, R11, R11
 	WORD $0x4ef1d611 // fsub v17.2d, v16.2d, v17.2d
 	WORD $0x4ef2d612 // fsub v18.2d, v16.2d, v18.2d
 	WORD $0x4ef3d613 // fsub v19.2d, v16.2d, v19.2d
@@ -2041,20 +2050,20 @@ label62:
 	WORD $0x4ee0fa52 // fabs v18.2d, v18.2d
 	WORD $0x4ee0fa73 // fabs v19.2d, v19.2d
 	WORD $0x4ee0fa10 // fabs v16.2d, v16.2d
-	MOVD queries+104(FP), R11
-	MOVD 32(R11), R11
-	CMP $1, R11
+	MOVD queries+104(FP), R12
+	MOVD 32(R12), R12
+	CMP $1, R12
 	BLE label63
 	PCALIGN $16
 
 label64:
-	VLD1R (R7), [V20.D2]
-	ADD R8<<3, R7, R7
-	FMOVQ 0(R9), F21
-	FMOVQ 16(R9), F22
-	FMOVQ 32(R9), F23
-	FMOVQ 48(R9), F24
+	VLD1R (R9), [V20.D2]
 	ADD R10<<3, R9, R9
+	FMOVQ 0(R11), F21
+	FMOVQ 16(R11), F22
+	FMOVQ 32(R11), F23
+	FMOVQ 48(R11), F24
+	ADD R7<<3, R11, R11
 	WORD $0x4ef5d695 // fsub v21.2d, v20.2d, v21.2d
 	WORD $0x4ef6d696 // fsub v22.2d, v20.2d, v22.2d
 	WORD $0x4ef7d697 // fsub v23.2d, v20.2d, v23.2d
@@ -2067,15 +2076,15 @@ label64:
 	WORD $0x4e76f652 // fmax v18.2d, v18.2d, v22.2d
 	WORD $0x4e77f673 // fmax v19.2d, v19.2d, v23.2d
 	WORD $0x4e74f610 // fmax v16.2d, v16.2d, v20.2d
-	ADD $-1, R11, R11
-	CMP $1, R11
+	ADD $-1, R12, R12
+	CMP $1, R12
 	BGT label64
 
 label63:
-	MOVD h+24(FP), R7
-	MOVD 112(R7), R7
-	ADD R3<<3, R7, R7
-	VLD1R (R7), [V20.D2]
+	MOVD h+24(FP), R9
+	MOVD 112(R9), R9
+	ADD R3<<3, R9, R9
+	VLD1R (R9), [V20.D2]
 	VLD1R (R5), [V21.D2]
 	WORD $0x6ef1e6b6 // fcmgt v22.2d, v21.2d, v17.2d
 	WORD $0x6ef2e6b7 // fcmgt v23.2d, v21.2d, v18.2d
@@ -2093,8 +2102,8 @@ label63:
 	WORD $0x4ef7d697 // fsub v23.2d, v20.2d, v23.2d
 	WORD $0x4ef8d698 // fsub v24.2d, v20.2d, v24.2d
 	WORD $0x4ef5d694 // fsub v20.2d, v20.2d, v21.2d
-	ADD $8, R5, R7
-	VLD1R (R7), [V21.D2]
+	ADD $8, R5, R9
+	VLD1R (R9), [V21.D2]
 	WORD $0x6ef1e6b9 // fcmgt v25.2d, v21.2d, v17.2d
 	WORD $0x6ef2e6ba // fcmgt v26.2d, v21.2d, v18.2d
 	WORD $0x6ef3e6bb // fcmgt v27.2d, v21.2d, v19.2d
@@ -2111,8 +2120,8 @@ label63:
 	WORD $0x4efad6f7 // fsub v23.2d, v23.2d, v26.2d
 	WORD $0x4efbd718 // fsub v24.2d, v24.2d, v27.2d
 	WORD $0x4ef5d694 // fsub v20.2d, v20.2d, v21.2d
-	ADD $16, R5, R7
-	VLD1R (R7), [V21.D2]
+	ADD $16, R5, R9
+	VLD1R (R9), [V21.D2]
 	WORD $0x6ef1e6b1 // fcmgt v17.2d, v21.2d, v17.2d
 	WORD $0x6ef2e6b2 // fcmgt v18.2d, v21.2d, v18.2d
 	WORD $0x6ef3e6b3 // fcmgt v19.2d, v21.2d, v19.2d
@@ -2134,7 +2143,7 @@ label63:
 	WORD $0x4e73d5ce // fadd v14.2d, v14.2d, v19.2d
 	WORD $0x4e70d5ef // fadd v15.2d, v15.2d, v16.2d
 	ADD $1, R3, R3
-	CMP R6, R3
+	CMP R8, R3
 	BLT label62
 
 label61:
@@ -2237,31 +2246,32 @@ label66:
 	VMOVI $0, V13.B16
 	VMOVI $0, V14.B16
 	VMOVI $0, V15.B16
-	ADD $8, R3, R6
-	CMP R6, R3
+	MOVD queries+104(FP), R6
+	MOVD 0(R6), R6
+	MOVD queries+104(FP), R7
+	MOVD 24(R7), R7
+	LSL $3, R4, R8
+	ADD R8<<3, R6, R6
+	ADD $8, R3, R8
+	CMP R8, R3
 	BGE label67
 
 label68:
-	MOVD points+112(FP), R7
-	MOVD 0(R7), R7
-	MOVD points+112(FP), R8
-	MOVD 24(R8), R8
-	ADD R3<<3, R7, R7
-	MOVD queries+104(FP), R9
+	MOVD points+112(FP), R9
 	MOVD 0(R9), R9
-	MOVD queries+104(FP), R10
+	MOVD points+112(FP), R10
 	MOVD 24(R10), R10
-	LSL $3, R4, R11
-	ADD R11<<3, R9, R9
-	MOVD points+112(FP), R11
-	MOVD 48(R11), R11
-	VLD1R (R7), [V16.D2]
-	ADD R8<<3, R7, R7
-	FMOVQ 0(R9), F17
-	FMOVQ 16(R9), F18
-	FMOVQ 32(R9), F19
-	FMOVQ 48(R9), F20
+	ADD R3<<3, R9, R9
+	MOVD R6, R11
+	MOVD points+112(FP), R12
+	MOVD 48(R12), R12
+	VLD1R (R9), [V16.D2]
 	ADD R10<<3, R9, R9
+	FMOVQ 0(R11), F17
+	FMOVQ 16(R11), F18
+	FMOVQ 32(R11), F19
+	FMOVQ 48(R11), F20
+	ADD R7<<3, R11, R11
 	WORD $0x4ef1d611 // fsub v17.2d, v16.2d, v17.2d
 	WORD $0x4ef2d612 // fsub v18.2d, v16.2d, v18.2d
 	WORD $0x4ef3d613 // fsub v19.2d, v16.2d, v19.2d
@@ -2270,7 +2280,7 @@ label68:
 	WORD $0x4ee0fa52 // fabs v18.2d, v18.2d
 	WORD $0x4ee0fa73 // fabs v19.2d, v19.2d
 	WORD $0x4ee0fa10 // fabs v16.2d, v16.2d
-	VLD1R (R11), [V20.D2]
+	VLD1R (R12), [V20.D2]
 	WORD $0x4ef1d695 // fsub v21.2d, v20.2d, v17.2d
 	WORD $0x4ef2d696 // fsub v22.2d, v20.2d, v18.2d
 	WORD $0x4ef3d697 // fsub v23.2d, v20.2d, v19.2d
@@ -2279,25 +2289,25 @@ label68:
 	WORD $0x4ef6f652 // fmin v18.2d, v18.2d, v22.2d
 	WORD $0x4ef7f673 // fmin v19.2d, v19.2d, v23.2d
 	WORD $0x4ef4f610 // fmin v16.2d, v16.2d, v20.2d
-	ADD $8, R11, R11
+	ADD $8, R12, R12
 	WORD $0x4ee0fa31 // fabs v17.2d, v17.2d
 	WORD $0x4ee0fa52 // fabs v18.2d, v18.2d
 	WORD $0x4ee0fa73 // fabs v19.2d, v19.2d
 	WORD $0x4ee0fa10 // fabs v16.2d, v16.2d
-	MOVD queries+104(FP), R12
-	MOVD 32(R12), R12
-	CMP $1, R12
+	MOVD queries+104(FP), R13
+	MOVD 32(R13), R13
+	CMP $1, R13
 	BLE label69
 	PCALIGN $16
 
 label70:
-	VLD1R (R7), [V20.D2]
-	ADD R8<<3, R7, R7
-	FMOVQ 0(R9), F21
-	FMOVQ 16(R9), F22
-	FMOVQ 32(R9), F23
-	FMOVQ 48(R9), F24
+	VLD1R (R9), [V20.D2]
 	ADD R10<<3, R9, R9
+	FMOVQ 0(R11), F21
+	FMOVQ 16(R11), F22
+	FMOVQ 32(R11), F23
+	FMOVQ 48(R11), F24
+	ADD R7<<3, R11, R11
 	WORD $0x4ef5d695 // fsub v21.2d, v20.2d, v21.2d
 	WORD $0x4ef6d696 // fsub v22.2d, v20.2d, v22.2d
 	WORD $0x4ef7d697 // fsub v23.2d, v20.2d, v23.2d
@@ -2306,7 +2316,7 @@ label70:
 	WORD $0x4ee0fad6 // fabs v22.2d, v22.2d
 	WORD $0x4ee0faf7 // fabs v23.2d, v23.2d
 	WORD $0x4ee0fa94 // fabs v20.2d, v20.2d
-	VLD1R (R11), [V24.D2]
+	VLD1R (R12), [V24.D2]
 	WORD $0x4ef5d719 // fsub v25.2d, v24.2d, v21.2d
 	WORD $0x4ef6d71a // fsub v26.2d, v24.2d, v22.2d
 	WORD $0x4ef7d71b // fsub v27.2d, v24.2d, v23.2d
@@ -2315,7 +2325,7 @@ label70:
 	WORD $0x4efaf6d6 // fmin v22.2d, v22.2d, v26.2d
 	WORD $0x4efbf6f7 // fmin v23.2d, v23.2d, v27.2d
 	WORD $0x4ef8f694 // fmin v20.2d, v20.2d, v24.2d
-	ADD $8, R11, R11
+	ADD $8, R12, R12
 	WORD $0x4ee0fab5 // fabs v21.2d, v21.2d
 	WORD $0x4ee0fad6 // fabs v22.2d, v22.2d
 	WORD $0x4ee0faf7 // fabs v23.2d, v23.2d
@@ -2324,15 +2334,15 @@ label70:
 	WORD $0x4e76f652 // fmax v18.2d, v18.2d, v22.2d
 	WORD $0x4e77f673 // fmax v19.2d, v19.2d, v23.2d
 	WORD $0x4e74f610 // fmax v16.2d, v16.2d, v20.2d
-	ADD $-1, R12, R12
-	CMP $1, R12
+	ADD $-1, R13, R13
+	CMP $1, R13
 	BGT label70
 
 label69:
-	MOVD h+24(FP), R7
-	MOVD 112(R7), R7
-	ADD R3<<3, R7, R7
-	VLD1R (R7), [V20.D2]
+	MOVD h+24(FP), R9
+	MOVD 112(R9), R9
+	ADD R3<<3, R9, R9
+	VLD1R (R9), [V20.D2]
 	VLD1R (R5), [V21.D2]
 	WORD $0x6ef1e6b6 // fcmgt v22.2d, v21.2d, v17.2d
 	WORD $0x6ef2e6b7 // fcmgt v23.2d, v21.2d, v18.2d
@@ -2350,8 +2360,8 @@ label69:
 	WORD $0x4ef7d697 // fsub v23.2d, v20.2d, v23.2d
 	WORD $0x4ef8d698 // fsub v24.2d, v20.2d, v24.2d
 	WORD $0x4ef5d694 // fsub v20.2d, v20.2d, v21.2d
-	ADD $8, R5, R7
-	VLD1R (R7), [V21.D2]
+	ADD $8, R5, R9
+	VLD1R (R9), [V21.D2]
 	WORD $0x6ef1e6b9 // fcmgt v25.2d, v21.2d, v17.2d
 	WORD $0x6ef2e6ba // fcmgt v26.2d, v21.2d, v18.2d
 	WORD $0x6ef3e6bb // fcmgt v27.2d, v21.2d, v19.2d
@@ -2368,8 +2378,8 @@ label69:
 	WORD $0x4efad6f7 // fsub v23.2d, v23.2d, v26.2d
 	WORD $0x4efbd718 // fsub v24.2d, v24.2d, v27.2d
 	WORD $0x4ef5d694 // fsub v20.2d, v20.2d, v21.2d
-	ADD $16, R5, R7
-	VLD1R (R7), [V21.D2]
+	ADD $16, R5, R9
+	VLD1R (R9), [V21.D2]
 	WORD $0x6ef1e6b1 // fcmgt v17.2d, v21.2d, v17.2d
 	WORD $0x6ef2e6b2 // fcmgt v18.2d, v21.2d, v18.2d
 	WORD $0x6ef3e6b3 // fcmgt v19.2d, v21.2d, v19.2d
@@ -2391,7 +2401,7 @@ label69:
 	WORD $0x4e73d5ce // fadd v14.2d, v14.2d, v19.2d
 	WORD $0x4e70d5ef // fadd v15.2d, v15.2d, v16.2d
 	ADD $1, R3, R3
-	CMP R6, R3
+	CMP R8, R3
 	BLT label68
 
 label67:

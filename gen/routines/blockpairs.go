@@ -79,9 +79,9 @@ func eachPairSpace(m *vm.Machine, body func(s space)) {
 func (s space) eachPoint(v visit, held int, body func(point func(vm.Ptr) vm.Addr, squared vm.Vec)) {
 	m := s.m
 	if s.dim == anyDim || !wide(m) {
-		abreast := s.abreast(held)
+		abreast, own := s.abreast(held), loadTable(m, "queries").from(v.query.Shl(3))
 		m.For(v.first, v.first.Add(lanes), abreast, func(i vm.Int) {
-			sums := s.distances(loadTable(m, "points").from(i), abreast, loadTable(m, "queries").from(v.query.Shl(3)))
+			sums := s.distances(loadTable(m, "points").from(i), abreast, table{own.data.Copy(), own.stride})
 			for k, squared := range sums {
 				body(func(p vm.Ptr) vm.Addr { return p.At(i).Plus(k) }, squared)
 			}
