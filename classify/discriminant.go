@@ -184,16 +184,10 @@ func (d *Discriminant) Predict(ctx context.Context, join tree.Join, run *travers
 
 // fallBack emits the nearest point's class for each query that no kernel reaches.
 func (d *Discriminant) fallBack(ctx context.Context, join tree.Join, run traverse.Run, missed func(row int) bool, emit func(row, class int)) error {
-	var positions []int32
-	for position := range join.Queries().Len() {
-		if missed(join.Queries().Row(position)) {
-			positions = append(positions, int32(position))
-		}
-	}
-	if len(positions) == 0 {
+	queries := whole(join.Queries()).pickRows(missed, run.Workers)
+	if queries.tree.Len() == 0 {
 		return nil
 	}
-	queries := whole(join.Queries()).pick(positions, run.Workers)
 	run.Progress = nil
 	nearest, err := neighbor.Nearest(ctx, tree.Cross(queries.tree, d.points), 2, &neighbor.NearestOptions{Run: run})
 	if err != nil {

@@ -10,9 +10,7 @@ import (
 	"github.com/dualtree/dualtree/internal/parallel"
 	"github.com/dualtree/dualtree/internal/power"
 	"github.com/dualtree/dualtree/internal/series"
-	"github.com/dualtree/dualtree/kernel"
 	"github.com/dualtree/dualtree/traverse"
-	"github.com/dualtree/dualtree/tree"
 )
 
 // leadAtCeiling is by how much the logarithm of a score at its ceiling beats the rest.
@@ -154,87 +152,4 @@ func (r *round) turns(eps float64) []int {
 		slices.SortStableFunc(order, func(a, b int) int { return r.sides[a].members.tree.Len() - r.sides[b].members.tree.Len() })
 	}
 	return order
-}
-
-// sideSums are the logarithms of one side's sums at a round's queries, in up to two parts that add up.
-type sideSums struct {
-	*round
-	tolerance
-	index int
-	logs  [][]float64
-	boost float64
-}
-
-// bounds encloses the logarithm of the score at a query. A sure winner gets +Inf.
-func (s *sideSums) bounds(i int, logFloor float64) (lo, hi float64) {
-	side := s.sides[s.index]
-	if len(s.logs) == 1 && s.eps > 0 && s.logs[0][i] < logFloor-1 && s.boost == 0 && math.IsInf(side.logConstant, -1) {
-		return math.Inf(-1), side.score(logFloor - math.Ln2) // a clear loser needs no closer bounds, as 1/e + eps < 1/2
-	}
-	lo, hi = math.Inf(-1), math.Inf(-1)
-	for _, part := range s.logs {
-		if part[i] > logPastCeiling {
-			return math.Inf(1), math.Inf(1)
-		}
-		low, high := s.enclose(part[i], logFloor)
-		lo, hi = logAdd(low, lo), logAdd(high, hi)
-	}
-	if s.others && int(s.sideOf[s.queries.row(i)]) == s.index {
-		lo, hi = lo+s.boost, hi+s.boost
-	}
-	return side.score(lo), side.score(hi)
-}
-
-// sum sums one side. To leave each query out, it takes the members that are queries
-// apart from those that are not: subtracting a query's own term could cancel the rest.
-func (r *round) sum(ctx context.Context, index int, eps float64) (*sideSums, error) {
-	s, run := r.sides[index], r.nextStage()
-	sums := &sideSums{round: r, tolerance: newTolerance(eps), index: index, boost: s.logBoost()}
-	add := func(join tree.Join, weights []float64) (err error) {
-		k, part := series.Focused{Kernel: s.kernel, Interest: r.interest}, &r.parts[len(sums.logs)]
-		*part, err = kernel.LogSum(ctx, join, k, eps, &kernel.Options{Run: run, Weights: weights, Into: *part})
-		sums.logs = append(sums.logs, *part)
-		return err
-	}
-	switch {
-	case s.members.tree.Len() == 0:
-		return sums, nil
-	case !r.others:
-		return sums, add(tree.Cross(r.queries.tree, s.members.tree), s.weights)
-	case r.open != nil:
-		closed := r.weightsOf(s.members, func(row int) bool { return !r.open[row] })
-		if err := add(tree.Cross(r.queries.tree, s.members.tree), closed); err != nil {
-			return nil, err
-		}
-	}
-	return sums, add(tree.Others(r.queries.tree), r.weightsOf(r.queries, func(row int) bool { return int(r.sideOf[row]) == index }))
-}
-
-// weightsOf returns a portion's weights, with 0 for the rows that do not count.
-func (c *contest) weightsOf(p portion, counts func(row int) bool) []float64 {
-	weights := make([]float64, p.tree.Len())
-	for i := range weights {
-		if row := p.row(i); counts(row) {
-			if weights[i] = 1; c.weights != nil {
-				weights[i] = c.weights[row]
-			}
-		}
-	}
-	return weights
-}
-
-// nextStage returns the run for one side's sum, whose progress is a share of the whole.
-func (r *round) nextStage() traverse.Run {
-	run, before := r.run, r.summed
-	r.summed++
-	if run.Progress != nil {
-		run.Progress = func(done, total int) {
-			done = int((int64(before)*int64(total) + int64(done)) / int64(len(r.sides)))
-			if r.reported < done && done < total {
-				r.reported = done
-				r.run.Progress(done, total)
-			}
-		}
-	}
-	return run
 }

@@ -36,6 +36,29 @@ func (p portion) pick(positions []int32, workers int) portion {
 	return portion{&t, rows}
 }
 
+// pickRows is pick for the rows of the whole tree that pass a test.
+func (p portion) pickRows(keep func(row int) bool, workers int) portion {
+	var positions []int32
+	for position := range p.tree.Len() {
+		if keep(p.row(p.tree.Row(position))) {
+			positions = append(positions, int32(position))
+		}
+	}
+	return p.pick(positions, workers)
+}
+
+// gather returns the portion's own values, out of those for the whole tree or nil.
+func (p portion) gather(values []float64) []float64 {
+	if values == nil || p.rows == nil {
+		return values
+	}
+	own := make([]float64, len(p.rows))
+	for i, row := range p.rows {
+		own[i] = values[row]
+	}
+	return own
+}
+
 // A side's score is a constant, plus a factor times the kernel sum over its members.
 type side struct {
 	kernel                 kernel.Kernel
@@ -53,12 +76,7 @@ type side struct {
 type lazyField func() (*kernel.Field, error)
 
 func (s *side) prepare(weights []float64) {
-	if weights != nil {
-		s.weights = make([]float64, s.members.tree.Len())
-		for i := range s.weights {
-			s.weights[i] = weights[s.members.row(i)]
-		}
-	}
+	s.weights = s.members.gather(weights)
 	for level, eps := range accuracies {
 		s.fields[level] = s.field(eps)
 	}
