@@ -4,7 +4,7 @@ import (
 	"math"
 	"sync"
 
-	"github.com/dualtree/dualtree/internal/flat"
+	"github.com/dualtree/dualtree/internal/excerpt"
 	"github.com/dualtree/dualtree/kernel"
 	"github.com/dualtree/dualtree/tree"
 )
@@ -24,16 +24,13 @@ func (p portion) row(i int) int {
 	return int(p.rows[i])
 }
 
-// pick returns the portion at some positions. Its rows are its own positions, so
-// it must not serve as the references of a neighbour search, whose ties go by row.
+// pick returns the portion at some positions.
 func (p portion) pick(positions []int32, workers int) portion {
-	t := *p.tree // for its dimension and space
-	*t.Storage() = p.tree.Storage().Part(positions, flat.Leaf{}, workers)
-	rows, own := make([]int32, t.Len()), t.Storage().Rows
-	for i := range rows {
-		rows[i], own[i] = int32(p.row(int(own[i]))), int64(i)
+	some, rows := excerpt.Numbered(p.tree, positions, workers)
+	for i, row := range rows {
+		rows[i] = int32(p.row(int(row)))
 	}
-	return portion{&t, rows}
+	return portion{some, rows}
 }
 
 // pickRows is pick for the rows of the whole tree that pass a test.

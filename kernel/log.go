@@ -117,28 +117,41 @@ func (f *Field) sumScaled(ctx context.Context, join tree.Join, sums []float64, r
 		return err
 	}
 	queries, m := join.Queries(), f.weights.columns
+	lost := func(row, c int) bool {
+		return f.tiny(math.Abs(sums[row*m+c]), c) && (f.interest.Floors == nil || f.tiny(f.interest.Floors[row], c))
+	}
 	var mu sync.Mutex
-	err := parallel.For(ctx, run.Workers, queries.Len(), 256, func(start, end int) {
-		t := f.newTail()
-		defer t.release()
-		for position := start; position < end; position++ {
-			row := queries.Row(position)
-			for c := range m {
-				i := row*m + c
-				if !f.tiny(math.Abs(sums[i]), c) || f.interest.Floors != nil && !f.tiny(f.interest.Floors[row], c) {
-					emit(i, Scaled{Value: sums[i]})
-				} else {
-					t.aim(join, position)
-					emit(i, t.rescue(sums[i], c))
+	near := shortlists{join: join}
+	for first := 0; first < queries.Len(); first += near.size() {
+		last := first + min(near.size(), queries.Len()-first)
+		if err := near.find(ctx, f, first, last, lost, run); err != nil {
+			return err
+		}
+		err := parallel.For(ctx, run.Workers, last-first, 256, func(start, end int) {
+			t := f.newTail()
+			defer t.release()
+			for position := first + start; position < first+end; position++ {
+				row := queries.Row(position)
+				for c := range m {
+					sum := Scaled{Value: sums[row*m+c]}
+					if lost(row, c) {
+						t.aim(join, position)
+						t.shortlist = near.appendTo(t.shortlist[:0], row)
+						sum = t.rescue(sum.Value, c)
+					}
+					emit(row*m+c, sum)
 				}
 			}
+			mu.Lock()
+			defer mu.Unlock()
+			run.Stats.Add(&t.stats)
+		})
+		if err != nil {
+			return err
 		}
-		mu.Lock()
-		defer mu.Unlock()
-		run.Stats.Add(&t.stats)
-	})
-	if err == nil && run.Progress != nil && queries.Len() > 0 {
+	}
+	if run.Progress != nil && queries.Len() > 0 {
 		run.Progress(queries.Len(), queries.Len())
 	}
-	return err
+	return nil
 }

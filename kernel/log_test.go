@@ -159,3 +159,28 @@ func TestLogAtAllocatesNothing(t *testing.T) {
 		t.Errorf("allocated %d bytes", bytes)
 	}
 }
+
+// In many dimensions, a batch's far tails come from shortlists of neighbours where those suffice.
+func TestFarTailsInManyDimensions(t *testing.T) {
+	const n, eps = 400, 1e-9
+	for _, shape := range []string{"uniform", "lattice", "duplicates"} {
+		points := oracle.Generate(shape, n, 6, 1)
+		for _, c := range []oracle.Case{oracle.Others(points, 0), oracle.Cross(points.Map(func(x float64, _ int) float64 { return x + 0.5 }), points, 0)} {
+			o, random := &kernel.Options{Columns: 2}, oracle.Random(1)
+			for range n {
+				o.Weights = append(o.Weights, math.Pow(10, 100*random.Float64()), float64(random.IntN(4)/3))
+			}
+			const h = 0.005
+			logs := oracle.Must(kernel.LogSum(t.Context(), c.Join, gauss.Kernel(h), eps, o))
+			for i, got := range logs[:oracle.Scale(2*n)] {
+				terms := []float64{math.Inf(-1)}
+				for row, squared := range c.Pairs(i / 2) {
+					terms = append(terms, math.Log(o.Weights[2*row+i%2])-squared/(2*h*h))
+				}
+				if want := floats.LogSumExp(terms); !(math.Abs(got-want) <= eps+1e-14*math.Abs(want)) {
+					t.Fatalf("%s, sum %d: got %v, want %v", shape, i, got, want)
+				}
+			}
+		}
+	}
+}

@@ -22,6 +22,8 @@ type tail struct {
 	lead  int       // the nearest reference with weight in the last sum, or -1
 	sums  []float64 // the plain sums at a single point
 	stats traverse.Stats
+	// shortlist may have the positions of the nearest references, in order.
+	shortlist []int
 
 	column    int
 	scale     float64 // the greatest ln K so far
@@ -36,7 +38,7 @@ var tails = sync.Pool{New: func() any { return new(tail) }}
 
 func (f *Field) newTail() *tail {
 	t := tails.Get().(*tail)
-	t.Field, t.self, t.lead, t.stats = f, -1, -1, traverse.Stats{}
+	t.Field, t.self, t.lead, t.shortlist, t.stats = f, -1, -1, t.shortlist[:0], traverse.Stats{}
 	return t
 }
 
@@ -62,19 +64,65 @@ func (t *tail) rescue(plain float64, c int) Scaled {
 	if t.profile.Log == nil || !t.tiny(math.Abs(plain), c) {
 		return Scaled{Value: plain}
 	}
-	t.sum, t.lost, t.magnitude = 0, 0, 0
-	t.scale, t.floor, t.bound = -math.MaxFloat64, math.Inf(-1), math.Inf(1)
-	if t.lead >= 0 && t.lead != t.self && column(&t.weights.signed, c)[t.lead] != 0 {
-		// The last query lay near this one, so its lead rules out most references at once.
-		t.measure(t.lead / flat.Lanes)
-		t.scale = max(t.profile.Log(t.squared[t.lead%flat.Lanes]), t.scale)
-		t.raiseFloor(math.Abs(column(&t.weights.signed, c)[t.lead]))
+	if !t.sumShortlist() {
+		t.search()
 	}
-	traverse.Single(t.references, t.point, t, &t.stats)
 	if t.sum == 0 {
 		return Scaled{}
 	}
 	return Scaled{t.sum, t.scale}
+}
+
+func (t *tail) begin() {
+	t.sum, t.lost, t.magnitude = 0, 0, 0
+	t.scale, t.floor, t.bound = -math.MaxFloat64, math.Inf(-1), math.Inf(1)
+}
+
+// sumShortlist reports whether the shortlist reaches a reference past the floor.
+func (t *tail) sumShortlist() (enough bool) {
+	t.begin()
+	for _, position := range t.shortlist {
+		logK := t.logAt(position)
+		if logK-t.scale <= t.floor {
+			return true
+		}
+		t.take(position, logK)
+		t.raiseFloor(t.magnitude)
+	}
+	return false
+}
+
+func (t *tail) search() {
+	t.begin()
+	if t.lead >= 0 && t.weight(t.lead) != 0 {
+		// The last query lay near this one, so its lead rules out most references at once.
+		t.scale = max(t.logAt(t.lead), t.scale)
+		t.raiseFloor(math.Abs(t.weight(t.lead)))
+	}
+	traverse.Single(t.references, t.point, t, &t.stats)
+}
+
+// weight is 0 for the reference that is left out.
+func (t *tail) weight(position int) float64 {
+	if position == t.self {
+		return 0
+	}
+	return column(&t.weights.signed, t.column)[position]
+}
+
+func (t *tail) logAt(position int) float64 {
+	t.measure(position / flat.Lanes)
+	return t.profile.Log(t.squared[position%flat.Lanes])
+}
+
+// take adds one reference.
+func (t *tail) take(position int, logK float64) {
+	if w := t.weight(position); w != 0 {
+		if logK > t.scale {
+			t.lead = position
+		}
+		t.add(logK, w, math.Abs(w))
+	}
 }
 
 // tiny reports whether underflow may matter to a column's sum of this size.
@@ -118,15 +166,12 @@ func (t *tail) Leaf(n tree.Node) {
 	start, end := t.references.Span(n)
 	t.measure(start / flat.Lanes)
 	before := t.magnitude
-	for i, w := range column(&t.weights.signed, t.column)[start:end] {
-		if w == 0 || start+i == t.self || t.squared[i] > t.bound {
+	for i, squared := range t.squared[:end-start] {
+		if squared > t.bound {
 			continue
 		}
-		if logK := t.profile.Log(t.squared[i]); logK-t.scale > t.floor {
-			if logK > t.scale {
-				t.lead = start + i
-			}
-			t.add(logK, w, math.Abs(w))
+		if logK := t.profile.Log(squared); logK-t.scale > t.floor {
+			t.take(start+i, logK)
 		}
 	}
 	if t.magnitude != before {

@@ -3,7 +3,7 @@ package neighbor
 import (
 	"fmt"
 
-	"github.com/dualtree/dualtree/internal/flat"
+	"github.com/dualtree/dualtree/internal/excerpt"
 	"github.com/dualtree/dualtree/internal/zero"
 	"github.com/dualtree/dualtree/tree"
 )
@@ -74,7 +74,5 @@ func subtree(t *tree.Tree, kept []bool, workers int) *tree.Tree {
 			positions = append(positions, place-1)
 		}
 	}
-	sub := *t // for its dimension and space
-	*sub.Storage() = from.Part(positions, flat.Leaf{}, workers)
-	return &sub
+	return excerpt.Of(t, positions, workers)
 }

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/dualtree/dualtree/internal/flat"
+	"github.com/dualtree/dualtree/internal/excerpt"
 	"github.com/dualtree/dualtree/internal/memory"
 	"github.com/dualtree/dualtree/internal/parallel"
 	"github.com/dualtree/dualtree/traverse"
@@ -110,13 +110,6 @@ func (s *pairSide) split(ctx context.Context, n, workers int) ([]*pairSet, error
 	}
 	sets := make([]*pairSet, n)
 	return sets, parallel.For(ctx, workers, n, 1, func(region, _ int) {
-		sets[region] = newPairSet(partOf(t, positions[region], 1), s.weights)
+		sets[region] = newPairSet(excerpt.Of(t, positions[region], 1), s.weights)
 	})
-}
-
-// partOf returns a tree of the points at some positions, which keep their rows.
-func partOf(t *tree.Tree, positions []int32, workers int) *tree.Tree {
-	part := *t // for its dimension and space
-	*part.Storage() = t.Storage().Part(positions, flat.Leaf{}, workers)
-	return &part
 }

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/dualtree/dualtree/internal/excerpt"
 	"github.com/dualtree/dualtree/internal/flat"
 	"github.com/dualtree/dualtree/tree"
 )
@@ -114,7 +115,7 @@ func (c *census) portions(slot int, piles [][]int32, loose []int32, workers int)
 		// Splits are stable and fall between blocks, so these stay one block.
 		copies, pileOf[t.Row(int(pile[0]))] = append(copies, slices.Repeat(pile[:1], flat.Lanes)...), pile
 	}
-	piled.tree, rest.tree = partOf(t, copies, workers), partOf(t, loose, workers)
+	piled.tree, rest.tree = excerpt.Of(t, copies, workers), excerpt.Of(t, loose, workers)
 	piled.sizes = make([]float64, piled.tree.Nodes())
 	for block := range piles {
 		piles[block] = pileOf[piled.tree.Row(block*flat.Lanes)]
