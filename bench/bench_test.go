@@ -78,12 +78,12 @@ func tiny(t *testing.T, args ...string) settings {
 }
 
 func TestEveryProblemIsReported(t *testing.T) {
-	for _, args := range [][]string{{"-shape=uniform"}, {"-shape=clustered", "-dim=2"}, {"-shape=manifold", "-dim=7"}, {"-n=2", "-eps=0"}} {
+	for _, args := range [][]string{{"-shape=uniform"}, {"-shape=clustered", "-dim=2"}, {"-shape=manifold", "-dim=7"}, {"-shape=cauchy"}, {"-n=2", "-eps=0"}} {
 		var out strings.Builder
 		if err := run(&out, tiny(t, args...), problems); err != nil {
 			t.Fatalf("%v: %v", args, err)
 		}
-		want := []string{"\nmemory: ", "\nmixture: ", bruteName, gonumName}
+		want := []string{"\nmemory: ", "\nmixture: ", bruteName, scanName, gonumName}
 		for _, p := range problems {
 			if p.chosen(tiny(t, args...)) {
 				want = append(want, "\n"+p.name+": ")

@@ -10,7 +10,7 @@ import (
 	"github.com/dualtree/dualtree/traverse"
 )
 
-const bruteName, gonumName = "brute", "gonum"
+const bruteName, scanName, gonumName = "brute", "scan", "gonum"
 
 // A method is one way to solve a problem: a row of its table. It sets either all or each.
 type method struct {
@@ -43,6 +43,9 @@ func (p problem) peerMethods(w *workload) []method {
 		return p.peers(w)
 	}
 	list := []method{{name: bruteName, workers: 1, each: p.define(w, bruteForce{w})}}
+	if w.method.MatchString(scanName) && !p.approximate { // it would evaluate a kernel one pair at a time
+		list = append(list, method{name: scanName, isa: cpu.Active(), workers: 1, each: p.define(w, newScan(w))})
+	}
 	if !w.method.MatchString(gonumName) {
 		return list
 	}

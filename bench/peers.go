@@ -32,20 +32,28 @@ type bruteForce struct{ *workload }
 func (b bruteForce) nearest(dst, p []float64, k int) []float64 {
 	start := len(dst)
 	for row := range b.n {
-		squared := squaredDistance(p, b.point(row))
-		if len(dst)-start == k {
-			if squared >= dst[len(dst)-1] {
-				continue
-			}
-			dst = dst[:len(dst)-1]
+		dst = keepLeast(dst, start, k, squaredDistance(p, b.point(row)))
+	}
+	return rootsFrom(dst, start)
+}
+
+// keepLeast offers x to the k least values, which stand in order from start on.
+func keepLeast(least []float64, start, k int, x float64) []float64 {
+	if len(least)-start == k {
+		if x >= least[len(least)-1] {
+			return least
 		}
-		at, _ := slices.BinarySearch(dst[start:], squared)
-		dst = slices.Insert(dst, start+at, squared)
+		least = least[:len(least)-1]
 	}
-	for i := start; i < len(dst); i++ {
-		dst[i] = math.Sqrt(dst[i])
+	at, _ := slices.BinarySearch(least[start:], x)
+	return slices.Insert(least, start+at, x)
+}
+
+func rootsFrom(values []float64, start int) []float64 {
+	for i := start; i < len(values); i++ {
+		values[i] = math.Sqrt(values[i])
 	}
-	return dst
+	return values
 }
 
 func (b bruteForce) sum(p []float64, _ float64, term func(float64) float64) (total float64) {

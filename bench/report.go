@@ -11,6 +11,7 @@ import (
 
 const legend = `
 Each row is the best of repeated runs, and %d of its answers match brute force.
+A scan is brute force with vector instructions, for one query at a time.
 The error is their greatest relative one; Barnes-Hut (θ) is not held to eps.
 Where under 100%% of the queries were timed, time and bytes are scaled up to all
 of them. Times leave out the build unless the problem names it.
@@ -23,7 +24,7 @@ func newTable(out io.Writer) *tabwriter.Writer {
 func printTimes(out io.Writer, p problem, n int, results []result) error {
 	fmt.Fprintf(out, "\n%s: %s\n", p.name, p.about)
 	table := newTable(out)
-	fmt.Fprintln(table, "method\tworkers\tms\tns/point\tvs brute\tvs gonum\tvs 1 worker\tKB allocated\ttimed\terror\t")
+	fmt.Fprintln(table, "method\tworkers\tms\tns/point\tvs brute\tvs scan\tvs gonum\tvs 1 worker\tKB allocated\ttimed\terror\t")
 	for _, r := range results {
 		speedup := func(over string) string {
 			i := slices.IndexFunc(results, func(base result) bool { return base.name == over && base.workers == 1 })
@@ -32,9 +33,9 @@ func printTimes(out io.Writer, p problem, n int, results []result) error {
 			}
 			return fmt.Sprintf("%.2fx", results[i].seconds/r.seconds)
 		}
-		fmt.Fprintf(table, "%s\t%d\t%.2f\t%.0f\t%s\t%s\t%s\t%.1f\t%.3g%%\t%.2g\t\n",
+		fmt.Fprintf(table, "%s\t%d\t%.2f\t%.0f\t%s\t%s\t%s\t%s\t%.1f\t%.3g%%\t%.2g\t\n",
 			r.name, r.workers, 1e3*r.seconds, 1e9*r.seconds/float64(n),
-			speedup(bruteName), speedup(gonumName), speedup(r.name), r.bytes/1e3, 100*float64(r.queries)/float64(n), r.worst)
+			speedup(bruteName), speedup(scanName), speedup(gonumName), speedup(r.name), r.bytes/1e3, 100*float64(r.queries)/float64(n), r.worst)
 	}
 	return table.Flush()
 }

@@ -35,13 +35,13 @@ func defaults() settings {
 func (s *settings) register(f *flag.FlagSet) {
 	f.IntVar(&s.n, "n", s.n, "number of points")
 	f.IntVar(&s.dim, "dim", s.dim, "coordinates of a point")
-	f.StringVar(&s.shape, "shape", s.shape, "uniform, clustered or manifold")
+	f.StringVar(&s.shape, "shape", s.shape, "uniform, clustered, manifold or cauchy")
 	f.IntVar(&s.k, "k", s.k, "number of nearest neighbours")
 	f.IntVar(&s.within, "within", s.within, "neighbours that a typical point has within the radius")
 	f.Float64Var(&s.eps, "eps", s.eps, "relative error allowed in sums")
 	f.Var(&s.workers, "workers", "`list` of worker counts, such as 1,2,4")
 	f.TextVar(s.problem, "problem", s.problem, "`regexp` of the problems to run; the table of bytes is called memory, that of approximate neighbours recall, and that of EM mixture")
-	f.TextVar(s.method, "method", s.method, "`regexp` of the methods to time: brute, gonum or an instruction set")
+	f.TextVar(s.method, "method", s.method, "`regexp` of the methods to time: brute, scan, gonum or an instruction set")
 	f.DurationVar(&s.budget, "time", s.budget, "how long to repeat each measurement")
 }
 
@@ -52,7 +52,7 @@ func (s *settings) check() error {
 	case !(s.eps >= 0 && s.eps <= 1):
 		return fmt.Errorf("-eps %g is not from 0 to 1", s.eps)
 	case shapes[s.shape] == nil:
-		return fmt.Errorf("-shape %q is not uniform, clustered or manifold", s.shape)
+		return fmt.Errorf("-shape %q is not uniform, clustered, manifold or cauchy", s.shape)
 	}
 	return cpu.Err()
 }

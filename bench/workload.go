@@ -62,7 +62,7 @@ func (w *workload) checked() []int {
 // A shape returns a function that draws one point after another.
 type shape func(random *rand.Rand, dim int) func(p []float64)
 
-var shapes = map[string]shape{"uniform": uniform, "clustered": clustered, "manifold": manifold}
+var shapes = map[string]shape{"uniform": uniform, "clustered": clustered, "manifold": manifold, "cauchy": cauchy}
 
 // uniform fills the unit cube.
 func uniform(random *rand.Rand, _ int) func([]float64) {
@@ -83,6 +83,16 @@ func clustered(random *rand.Rand, dim int) func([]float64) {
 		width := 0.005 * math.Pow(8, float64(c)/(clusters-1))
 		for axis := range p {
 			p[axis] = centres[c*dim+axis] + width*random.NormFloat64()
+		}
+	}
+}
+
+// cauchy has tails so heavy that boxes say little about their points.
+func cauchy(random *rand.Rand, _ int) func([]float64) {
+	return func(p []float64) {
+		scale := random.NormFloat64()
+		for axis := range p {
+			p[axis] = random.NormFloat64() / scale
 		}
 	}
 }
