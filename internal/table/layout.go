@@ -23,8 +23,7 @@ type line struct {
 }
 
 func (l *line) split(separator byte) {
-	s := splitter{separator: separator, lazy: true} // titles may hold anything; the rows are read again strictly
-	record, _, _ := s.split(string(l.raw))
+	record, _, _ := split(nil, string(l.raw), separator) // titles may hold anything; the rows are read again strictly
 	l.cells, l.padded = record[:filled(record)], len(record)
 	l.numeric = slices.ContainsFunc(l.cells, isNumber)
 }

@@ -4,9 +4,8 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
-	"math"
-	"regexp"
 	"slices"
 
 	"github.com/dualtree/dualtree/internal/memory"
@@ -16,26 +15,18 @@ import (
 // pieceBytes is about how much text a worker parses at a time.
 const pieceBytes = 1 << 18
 
-// A piece is whole records of a delimited file.
+// A piece is whole lines of a delimited file.
 type piece struct {
 	body      []byte
 	firstLine int  // the number of body's first line
 	hasHeader bool // body starts with the header
 }
 
-// cut divides p at the ends of records, into pieces of about size bytes.
+// cut divides p at the ends of lines, into pieces of about size bytes.
 func (p piece) cut(size int) (pieces []piece) {
 	for len(p.body) > 0 {
-		plain, _, _ := bytes.Cut(p.body[:min(size, len(p.body))], quote)
-		end, quoted := bytes.LastIndexByte(plain, '\n')+1, false
-		for line := range bytes.Lines(p.body[end:]) {
-			if quoted || !isComment(line) {
-				quoted = quoted != (bytes.Count(line, quote)%2 == 1)
-			}
-			if end += len(line); end >= size && !quoted {
-				break
-			}
-		}
+		_, rest, _ := bytes.Cut(p.body[min(size, len(p.body)):], newline)
+		end := len(p.body) - len(rest)
 		pieces = append(pieces, piece{p.body[:end], p.firstLine, p.hasHeader})
 		p = piece{p.body[end:], p.firstLine + bytes.Count(p.body[:end], newline), false}
 	}
@@ -67,6 +58,9 @@ func (t *Table) parse(size, workers int) error {
 		parts[i] = t.parsePiece(pieces[i], parts[i].start)
 	})
 
+	if len(pieces) > 1 && slices.ContainsFunc(parts, func(p part) bool { return errors.Is(p.err, errOpenQuote) }) {
+		return t.parse(len(t.text.body), workers) // a cut may have fallen in a cell of several lines
+	}
 	t.text.columns = make([]evidence, t.Width)
 	var last piece
 	for i, p := range parts {
@@ -101,28 +95,4 @@ func (t *Table) parsePiece(p piece, start int) part {
 		row++
 	})
 	return part{start, row - start, passed, columns, err}
-}
-
-var totalLabel = regexp.MustCompile(`(?i)^(grand )?(totals?|sum):?$`)
-
-// checkTotals refuses a last row that is labelled as a total and adds up a column. Its label is in
-// no coordinate, so it would pass for a point.
-func (t *Table) checkTotals(last piece) error {
-	var final []string
-	_, _ = t.eachRow(last, func(_ int, record []string) { final = append(final[:0], record...) }) // it was read before
-	label := slices.IndexFunc(final, totalLabel.MatchString)
-	if label < 0 || t.Rows < 3 {
-		return nil
-	}
-	for c, e := range t.text.columns {
-		sum, total := 0.0, t.values[(t.Rows-1)*t.Width+c]
-		for row := range t.Rows - 1 {
-			sum += t.values[row*t.Width+c]
-		}
-		if e.bad == nil && math.Abs(sum-total) < 1e-3*math.Abs(total) { // cells are saved rounded
-			return fmt.Errorf(`%s is %w: the row adds up column %s; remove it, or start the line with "# "`,
-				t.describe(&cell{t.Rows - 1, label, final[label]}), ErrAmbiguous, t.Label(c))
-		}
-	}
-	return nil
 }

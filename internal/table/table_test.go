@@ -2,6 +2,7 @@ package table
 
 import (
 	"bytes"
+	"encoding/csv"
 	"errors"
 	"fmt"
 	"math"
@@ -91,6 +92,8 @@ func TestFaultsAreNamed(t *testing.T) {
 		{"x,y\n1,2\n3,4,5\n6,7\n", ErrLayout, "line 3"},
 		{"1,2\n3,4,5\n6,7,8\n", ErrLayout, "line 1"},
 		{"x,y\n1,2\n3,\"4\n5,6\n", ErrLayout, "line 3"},
+		{"x,n\n1,\"a\n2,b\n3,\"c\n", ErrLayout, "line 2"},
+		{"x,y\n1,2\n3,4\"\n", ErrNumber, "line 3, column y"},
 		{"NA,NA\n1,2\n3,4\n", ErrAmbiguous, "line 1"},
 		{"a,None,None\nb,1,2\n", ErrAmbiguous, "line 1"},
 		{"NA\n1\n2\n", ErrAmbiguous, "line 1"},
@@ -147,7 +150,7 @@ func TestARowNamedTotalThatAddsUpNothing(t *testing.T) {
 
 // FuzzPieces checks that where the text is cut changes neither the rows nor the message.
 func FuzzPieces(f *testing.F) {
-	for _, seed := range []string{"x,y\n1,2\n\n3,a\n4,b", "x,n\n# \"\n1,\"a\n# b\n\"\"\"\n2,c\n", "1;2,5\n\n3.5;4\n", "1 2\n3 4\n5\n6\n"} {
+	for _, seed := range []string{"x,y\n1,2\n\n3,a\n4,b", "x,n\n# \"\n1,\"a\n# b\n\"\"\"\n2,c\n", "n,x\n1\" a,\"b\nc\"\n2\",3\n", "1;2,5\n\n3.5;4\n", "1 2\n3 4\n5\n6\n"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, data string) {
@@ -234,24 +237,44 @@ func FuzzShortNumbers(f *testing.F) {
 	})
 }
 
-// FuzzSplit checks that records are cut as encoding/csv cuts them.
+// FuzzSplit checks that any record which encoding/csv accepts is cut as it cuts it.
 func FuzzSplit(f *testing.F) {
-	for _, seed := range []string{"1,2\r\n3", " a  b \n", "a\t\t b", ";;a;", `"a","",1,"b"`, `"a,b",c`, `"a""b" "c"`, "\u00a0a ,b\u00a0"} {
+	for _, seed := range []string{"1,2\r\n3", " a  b \n", "a\t\t b", ";;a;", `"a","",1,"b"`, `"a,b",c`, `"a""b" "c"`, "\"a\r\nb\"\r\nc", "a\u00a0 ,b"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		for _, separator := range []byte(",;\t ") {
-			if separator == ' ' && strings.ContainsFunc(text, func(r rune) bool { return r != ' ' && r != '\n' && strings.TrimSpace(string(r)) == "" }) {
-				continue // csv would merge those with the separator
+		if strings.IndexAny(text, "\r\n") == 0 {
+			return // csv passes over blank lines
+		}
+		for _, separator := range ",;\t " {
+			reader := csv.NewReader(strings.NewReader(text))
+			reader.Comma = separator
+			want, refusal := reader.Read()
+			if refusal != nil {
+				continue
 			}
-			s := splitter{separator: separator}
-			got, length, _ := s.split(text)
-			got = slices.Clone(got[:filled(got)])
-			if want, end, err := (&splitter{separator: separator}).splitQuoted(text); err == nil && (length != end || !slices.Equal(got, want[:filled(want)])) {
-				t.Errorf("%q gave %q, want %q", text, got, want)
+			got, length, err := split(nil, text, byte(separator))
+			for i := range want {
+				want[i] = strings.TrimSpace(want[i])
+			}
+			if empty := func(cell string) bool { return cell == "" }; separator == ' ' {
+				got, want = slices.DeleteFunc(got, empty), slices.DeleteFunc(want, empty)
+			}
+			if err != nil || int64(length) != reader.InputOffset() || !slices.Equal(got, want) {
+				t.Errorf("%q gave %q, %v; want %q", text, got, err, want)
 			}
 		}
 	})
+}
+
+func TestAQuoteWithinACellIsText(t *testing.T) {
+	table, got, err := numbers("part,x,note\n12\" pipe,1,\"a,\nb\"\n3\" nail,2,5'6\"\n \"c\" ,3,d\n", 1)
+	if err != nil || !slices.Equal(got, []float64{1, 2, 3}) {
+		t.Fatal(got, err)
+	}
+	if parts, err := table.Strings(0); err != nil || !slices.Equal(parts, []string{`12" pipe`, `3" nail`, "c"}) {
+		t.Error(parts, err)
+	}
 }
 
 // FuzzRead checks that every line is a row unless there is a stated reason why not.

@@ -38,7 +38,7 @@ func (t *Table) readText(r io.Reader, size int64, workers int) error {
 	return t.parse(pieceBytes, workers)
 }
 
-var newline, quote = []byte("\n"), []byte(`"`)
+var newline = []byte("\n")
 
 // endLinesWithLF turns each lone CR into LF.
 func endLinesWithLF(data []byte) {
