@@ -8,15 +8,13 @@ import (
 	"github.com/dualtree/dualtree/cpu"
 	"github.com/dualtree/dualtree/internal/flat"
 	"github.com/dualtree/dualtree/internal/memory"
+	"github.com/dualtree/dualtree/internal/parallel"
 	"github.com/dualtree/dualtree/internal/quantile"
 	"github.com/dualtree/dualtree/internal/sweep"
 	"github.com/dualtree/dualtree/purego"
 	"github.com/dualtree/dualtree/traverse"
 	"github.com/dualtree/dualtree/tree"
 )
-
-// blockerLeaf queries meet each panel while it is in cache.
-const blockerLeaf = 128
 
 // A blocker is the rules for neighbours where the tree does not prune. It
 // bounds every pair's distance by panels, keeps the few references that could
@@ -27,6 +25,7 @@ type blocker struct {
 	far farSeeker
 
 	lists                 []shortlist
+	finalists             hitList // with positions for rows
 	tile, uppers, scratch []float64
 }
 
@@ -50,9 +49,13 @@ func (job neighborJob) blocked(ctx context.Context, run traverse.Run, sign float
 	if err != nil {
 		return nil, err
 	}
+	// A leaf's queries share each pass over the references, but must leave every worker several leaves.
+	const least, most, mostListed = 128, 512, 1 << 18
+	queries := job.join.Queries().Len()
+	leaf := max(least, min(most, mostListed/job.k, queries/4/parallel.Workers(run.Workers, queries, least)))
 	return job.run(ctx, run, func(w *traverse.Worker) traverse.Rules {
 		return &blocker{guesser: job.nearestRules(w).(*guesser), scanner: scanner{panels: p}}
-	}, blockerLeaf)
+	}, leaf)
 }
 
 func (b *blocker) Base(q tree.Node, _ []tree.Node) {
@@ -84,10 +87,13 @@ func (b *blocker) Base(q tree.Node, _ []tree.Node) {
 		}
 	}
 	worker.Stats.Pairs += int64(end-start) * int64(b.searched.Len())
+	if b.shorten(); !b.panels.exact() {
+		b.measure()
+	}
 	for c := (cursor{end: end - start}); c.query < c.end && !worker.Stopped(); b.write() {
 		switch list := &b.lists[c.query]; {
 		case !list.crowded:
-			b.measure(c.query, list)
+			b.choose(c.query)
 			b.answer(&c)
 		case b.panels.sign < 0:
 			b.seekFar(&c)
@@ -177,19 +183,57 @@ func (b *blocker) trim(query int, list *shortlist) {
 	}
 }
 
-// measure adds the best k of a query's candidates to the answers.
-func (b *blocker) measure(query int, list *shortlist) {
-	if len(list.candidates) > b.k {
-		b.trim(query, list)
-	}
-	b.hits.n = 0
-	for _, c := range list.candidates {
-		squared := math.Abs(c.lower)
-		if !b.panels.exact() {
-			squared = b.join.Queries().SquaredDistance(b.start+query, b.searched, c.position)
+// shorten trims the lists a last time, and lays them end to end as the finalists.
+func (b *blocker) shorten() {
+	b.finalists.n, b.ends = 0, append(b.ends[:0], 0)
+	for query := range b.lists {
+		list := &b.lists[query]
+		if !list.crowded && len(list.candidates) > b.k {
+			b.trim(query, list)
 		}
-		if squared < b.limits.under {
-			b.hits.push(hit{squared, b.searched.Storage().Rows[c.position]})
+		if !list.crowded {
+			for _, c := range list.candidates {
+				b.finalists.push(hit{math.Abs(c.lower), int64(c.position)})
+			}
+		}
+		b.ends = append(b.ends, int64(b.finalists.n))
+	}
+}
+
+// measure replaces the finalists' bounds by their squared distances. It takes the whole
+// batch one axis at a time, as a point's own coordinates lie far apart in memory.
+func (b *blocker) measure() {
+	queries, references := b.join.Queries().Storage(), b.panels.tree
+	sums, positions := b.finalists.Squared[:b.finalists.n], b.finalists.Rows
+	clear(sums)
+	for axis := 0; axis < references.Points.Count && !b.sweep.Worker.Stopped(); axis++ {
+		column, next := references.Column(axis), references.Column(min(axis+1, references.Points.Count-1))
+		for query, x := range queries.Column(axis)[b.start:][:len(b.lists)] {
+			start, end := b.ends[query], b.ends[query+1]
+			if len(sums) < len(column) { // more than that bring the column into cache themselves
+				cpu.Prefetch(next, positions[start:end], 1)
+			}
+			addSquares(sums[start:end], x, column, positions[start:end])
+		}
+	}
+}
+
+// addSquares is kept apart so that its loop has the registers to itself.
+//
+//go:noinline
+func addSquares(sums []float64, x float64, column []float64, positions []int64) {
+	for i, position := range positions[:len(sums)] {
+		offset := x - column[position]
+		sums[i] += float64(offset * offset)
+	}
+}
+
+// choose adds the best k of a query's finalists to the answers.
+func (b *blocker) choose(query int) {
+	b.hits.n = 0
+	for i := b.ends[query]; i < b.ends[query+1]; i++ {
+		if squared := b.finalists.Squared[i]; squared < b.limits.under {
+			b.hits.push(hit{squared, b.panels.tree.Rows[b.finalists.Rows[i]]})
 		}
 	}
 	b.hits.reserve(0)

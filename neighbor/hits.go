@@ -1,7 +1,6 @@
 package neighbor
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/dualtree/dualtree/cpu"
@@ -15,9 +14,8 @@ type hitList struct {
 	purego.Hits
 	n int
 
-	ranks   [purego.MaxRanked]int64
+	ranks   [purego.MaxRanked * 3 / 4]int64
 	scratch []float64
-	pairs   []hit
 }
 
 type hit struct {
@@ -43,44 +41,47 @@ func (l *hitList) thin(start, end, k int) int {
 	if end-start <= k+k/8+40 {
 		return end
 	}
-	squared, rows := l.Squared[start:end], l.Rows[start:end]
-	l.scratch = memory.Resize(l.scratch, len(squared))
-	kth, n := quantile.Select(squared, l.scratch, k-1), 0
-	for i, d := range squared {
-		squared[n], rows[n] = d, rows[i]
-		if d <= kth {
-			n++
-		}
-	}
-	return start + n
+	return l.partition(start, end, justAbove(l.nth(start, end, k-1)))
 }
 
-// sortTo adds to dst the first k of a run, in sorted order.
+// sortTo adds to dst the first k of a run, in sorted order. It may reorder the run.
 func (l *hitList) sortTo(dst *hitList, start, end, k int) {
 	dst.reserve(end - start)
-	room := purego.Hits{Squared: dst.Squared[dst.n:], Rows: dst.Rows[dst.n:]}
-	if end-start <= purego.MaxRanked {
-		cpu.Order(&room, &l.Hits, start, end, l.ranks[:])
-	} else {
-		l.sortLong(room, start, end)
-	}
+	l.sort(dst, dst.n, start, end)
 	dst.n += min(end-start, k)
 }
 
-func (l *hitList) sortLong(dst purego.Hits, start, end int) {
-	l.pairs = l.pairs[:0]
-	for i := start; i < end; i++ {
-		l.pairs = append(l.pairs, hit{l.Squared[i], l.Rows[i]})
+// sort writes a run to a place in dst. It halves a long one, as ranking compares all pairs.
+func (l *hitList) sort(dst *hitList, at, start, end int) {
+	if end-start <= len(l.ranks) {
+		cpu.Order(&purego.Hits{Squared: dst.Squared[at:], Rows: dst.Rows[at:]}, &l.Hits, start, end, l.ranks[:])
+		return
 	}
-	slices.SortFunc(l.pairs, func(a, b hit) int {
-		if a.squared != b.squared {
-			return cmp.Compare(a.squared, b.squared)
-		}
-		return cmp.Compare(a.row, b.row)
-	})
-	for i, h := range l.pairs {
-		dst.Squared[i], dst.Rows[i] = h.squared, h.row
+	median := l.nth(start, end, (end-start)/2)
+	tied := l.partition(start, end, median)
+	over := l.partition(tied, end, justAbove(median))
+	l.sort(dst, at, start, tied)
+	slices.Sort(l.Rows[tied:over])
+	copy(dst.Squared[at+tied-start:], l.Squared[tied:over])
+	copy(dst.Rows[at+tied-start:], l.Rows[tied:over])
+	l.sort(dst, at+over-start, over, end)
+}
+
+// nth returns the squared distance that sorting a run would put at an index.
+func (l *hitList) nth(start, end, index int) float64 {
+	l.scratch = memory.Resize(l.scratch, end-start)
+	return quantile.Select(l.Squared[start:end], l.scratch, index)
+}
+
+// partition moves a run's hits that are under a bound to its front, and returns their end.
+func (l *hitList) partition(start, end int, bound float64) int {
+	squared, rows, n := l.Squared[start:end], l.Rows[start:end], 0
+	for i, d := range squared {
+		squared[i], squared[n] = squared[n], d
+		rows[i], rows[n] = rows[n], rows[i]
+		n += oneIf(d < bound)
 	}
+	return start + n
 }
 
 func (l *hitList) push(h hit) {
