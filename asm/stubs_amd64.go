@@ -186,6 +186,16 @@ func SkimAVX512(dst []int64, visits []int64, probes *purego.Probes, points *pure
 //go:noescape
 func SkimAVX2(dst []int64, visits []int64, probes *purego.Probes, points *purego.Columns, sign float64) (n int)
 
+// InsertAVX512 is purego.Insert in AVX512 assembly.
+//
+//go:noescape
+func InsertAVX512(best *purego.Hits, positions []int64, queries *purego.Columns, points *purego.Columns, rows []int64)
+
+// InsertAVX2 is purego.Insert in AVX2 assembly.
+//
+//go:noescape
+func InsertAVX2(best *purego.Hits, positions []int64, queries *purego.Columns, points *purego.Columns, rows []int64)
+
 // FilterAVX512 is purego.Filter in AVX512 assembly.
 //
 //go:noescape

@@ -96,6 +96,11 @@ func TallyNEON(counts []int64, visits []int64, probes *purego.Probes, points *pu
 //go:noescape
 func SkimNEON(dst []int64, visits []int64, probes *purego.Probes, points *purego.Columns, sign float64) (n int)
 
+// InsertNEON is purego.Insert in NEON assembly.
+//
+//go:noescape
+func InsertNEON(best *purego.Hits, positions []int64, queries *purego.Columns, points *purego.Columns, rows []int64)
+
 // FilterNEON is purego.Filter in NEON assembly.
 //
 //go:noescape

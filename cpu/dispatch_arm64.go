@@ -206,6 +206,18 @@ func Skim(dst []int64, visits []int64, probes *purego.Probes, points *purego.Col
 	}
 }
 
+// Insert offers the points at some positions, in turn, to the first [Group] queries. Each
+// query has a list that ascends, whose i-th entry is best's i*Group + query. A point goes
+// in after the entries that are no farther, and pushes the last one out.
+func Insert(best *purego.Hits, positions []int64, queries *purego.Columns, points *purego.Columns, rows []int64) {
+	switch active {
+	case NEON:
+		asm.InsertNEON(best, positions, queries, points, rows)
+	default:
+		purego.Insert(best, positions, queries, points, rows)
+	}
+}
+
 // Filter multiplies queries by a panel of references in float32, and keeps the
 // blocks of products in which any is under its query's limit.
 //

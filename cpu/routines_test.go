@@ -74,6 +74,13 @@ var comparisons = map[string]comparison{
 		n := pick(x, purego.Skim, cpu.Skim)(dst, x.visits(), x.probes(), x.points(nodes*lanes*lanes), float64(1-2*x.IntN(2)))
 		return []any{dst[:n]}
 	}),
+	"Insert": inEachMetric(func(x *trial) []any {
+		size := (1 + x.n%4) * purego.Group
+		best := purego.Hits{Squared: fill(x, size, func() float64 { return math.Inf(1) }), Rows: fill(x, size, func() int64 { return -1 })}
+		positions := fill(x, x.n, func() int64 { return x.Int64N(2 * lanes) })
+		pick(x, purego.Insert, cpu.Insert)(&best, positions, x.points(purego.Group), x.points(2*lanes), x.rows(2*lanes, false))
+		return []any{best}
+	}),
 	"Enclose": inEachMetric(func(x *trial) []any {
 		dst, inside := room[int64](x, x.n*lanes), room[int64](x, x.n*lanes)
 		n, enclosed := pick(x, purego.Enclose, cpu.Enclose)(dst, inside, x.visits(), x.probes(), x.boxes((nodes+1)*lanes, true), lanes)

@@ -35,6 +35,7 @@ type guesser struct {
 	ends    []int64
 	seeds   []int64
 	rows    []int64 // where the cursors' results start
+	byRow   []int64 // the references' positions, for a ranker
 	cursors []cursor
 	seeker  seeker
 

@@ -98,6 +98,9 @@ func Nearest(ctx context.Context, join tree.Join, k int, opts *NearestOptions) (
 
 // nearest runs the search on the tree, or in blocks where the tree does not help.
 func (job neighborJob) nearest(ctx context.Context, run traverse.Run) (*Neighbors, error) {
+	if job.hasFewReferences() {
+		return job.run(ctx, run, job.rankerRules, guesserLeaf)
+	}
 	if ctx == nil || !job.prunesPoorly() {
 		return job.run(ctx, run, job.nearestRules, guesserLeaf)
 	}

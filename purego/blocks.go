@@ -98,3 +98,28 @@ func Gauss(sums []float64, visits []int64, queries, points *Columns, weights []f
 		Weigh(sums, tile[:], visits[v:v+1], weights)
 	}
 }
+
+// Group is the number of queries that [Insert] takes.
+const Group = Lanes * Lanes
+
+// Insert offers the points at some positions, in turn, to the first [Group] queries. Each
+// query has a list that ascends, whose i-th entry is best's i*Group + query. A point goes
+// in after the entries that are no farther, and pushes the last one out.
+func Insert(best *Hits, positions []int64, queries, points *Columns, rows []int64) {
+	var d [Lanes]float64
+	others := Columns{Data: queries.Data, Stride: queries.Stride, Metric: points.Metric}
+	last := len(best.Squared) - Group
+	for _, position := range positions {
+		for block := range int64(Lanes) {
+			_, first := blockDistances(&d, position<<32|block, points, &others)
+			for lane, squared := range d {
+				for at := last + first + lane; at >= 0 && squared < best.Squared[at]; at -= Group {
+					if at < last {
+						best.Squared[at+Group], best.Rows[at+Group] = best.Squared[at], best.Rows[at]
+					}
+					best.Squared[at], best.Rows[at] = squared, rows[position]
+				}
+			}
+		}
+	}
+}

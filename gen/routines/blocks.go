@@ -77,6 +77,37 @@ func skim(m *vm.Machine) {
 	m.Return("n", n)
 }
 
+func insert(m *vm.Machine) {
+	const group = lanes * lanes
+	run := max(1, m.Blocks()/8)
+	eachNorm(m, "points", func(s space) {
+		s.queries = "points"
+		eachWord(m, "positions", func(position vm.Addr) {
+			m.For(0, group, run*lanes, func(first vm.Int) {
+				offered := s.runDistances(loadTable(m, "points").from(position.Int()), loadTable(m, "queries").from(first), run)
+				// What is carried down the list is the point, and then each entry that it displaces.
+				var carried, carriedRows []vm.Vec
+				for _, squared := range offered {
+					carried = append(carried, squared.Copy())
+					carriedRows = append(carriedRows, m.Ptr("rows").At(position.Int()).Splat().Spread())
+				}
+				m.For(first.Copy(), m.Len("best.Squared"), group, func(at vm.Int) {
+					squares, rows := m.Ptr("best.Squared").At(at), m.Ptr("best.Rows").At(at)
+					for b, squared := range offered {
+						entry := squares.Plus(b * lanes).Load()
+						nearer := squared.Less(entry)
+						squares.Plus(b * lanes).Store(entry.Min(carried[b]))
+						carried[b].Set(entry.Max(carried[b]))
+						row := rows.Plus(b * lanes).Load()
+						rows.Plus(b * lanes).Store(nearer.Select(carriedRows[b], row))
+						carriedRows[b].Set(nearer.Select(row, carriedRows[b]))
+					}
+				})
+			})
+		})
+	})
+}
+
 // sumByQuery adds up a term over each query's run of visits, into the slice sums.
 // begin sets up for a query, and returns the term for a block's first point.
 func sumByQuery(m *vm.Machine, begin func(query vm.Int) (term func(first vm.Int, sum vm.Vec) vm.Vec)) {

@@ -24,6 +24,7 @@ var All = []vm.Routine{
 	{Name: "Collect", Body: collect},
 	{Name: "Tally", Body: tally},
 	{Name: "Skim", Body: skim},
+	{Name: "Insert", Body: insert},
 	{Name: "Filter", Body: filter},
 	{Name: "Cut", Body: cut},
 	{Name: "Clip", Body: clip},

@@ -22,7 +22,7 @@ const (
 	// Step is the number of heights that one vector test descends.
 	Step = 3
 	// Group is the number of points in a node that is one step above the blocks.
-	Group = Lanes << Step
+	Group = purego.Group
 	// WideAxes is the fewest axes in which boxes may fail to prune by nearness.
 	WideAxes = 6
 	// MaxHeight is the greatest Top of any tree.
