@@ -17,7 +17,7 @@ func triples(w *workload, run traverse.Run) solver {
 	side := npoint.Side{Lo: w.radius / 2, Hi: w.radius}
 	return func() (answer, error) {
 		counts, err := npoint.Tuples(context.Background(), []npoint.Set{{Tree: w.tree}}, []npoint.Matcher{{side, side, side}}, &npoint.TupleOptions{Run: run})
-		return func(dst []float64, _ int) []float64 { return append(dst, counts.Weight[0]) }, err
+		return func(dst []float64, _ int) []float64 { return append(dst, counts.Weights[0]) }, err
 	}
 }
 

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/dualtree/dualtree/internal/check"
+	"github.com/dualtree/dualtree/internal/zero"
 	"github.com/dualtree/dualtree/traverse"
 	"github.com/dualtree/dualtree/tree"
 )
@@ -23,7 +25,7 @@ const (
 // A contest finds which of some sides has the greatest score. Ties go to the first.
 type contest struct {
 	points  *tree.Tree
-	version int // of points
+	fitted  check.Fit // to points
 	sides   []*side
 	sideOf  []int32   // by row
 	weights []float64 // by row, or nil for 1 each
@@ -87,32 +89,7 @@ func (c *contest) enrol(points *tree.Tree, workers int) {
 		}
 		s.prepare(c.weights)
 	}
-	c.points, c.version = points, points.Storage().Version
-}
-
-func (c *contest) check() error {
-	if c.points == nil || c.points.Storage().Version != c.version {
-		return fmt.Errorf("%w: the model was never fitted, or its tree has been Reset", tree.ErrArgument)
-	}
-	return nil
-}
-
-func (c *contest) checkJoin(ctx context.Context, join tree.Join, run *traverse.Run) (r traverse.Run, err error) {
-	if run != nil {
-		r = *run
-	}
-	if err := c.check(); err != nil {
-		return r, err
-	}
-	switch err := join.Check(); {
-	case err != nil:
-		return r, err
-	case ctx == nil:
-		return r, fmt.Errorf("%w: nil context", tree.ErrArgument)
-	case join.References() != c.points:
-		return r, fmt.Errorf("%w: the join's references are not the tree that was fitted", tree.ErrArgument)
-	}
-	return r, ctx.Err()
+	c.points, c.fitted = points, check.FitTo(points)
 }
 
 // decide returns each query's winning side, or unreached. It reports all progress but the last.
@@ -145,31 +122,10 @@ func (c *contest) decide(ctx context.Context, join tree.Join, run traverse.Run) 
 	return winners, nil
 }
 
-// ladder returns the accuracies to try. Where even a coarse sum takes most pairs, a
-// fine one costs little more, and saves summing again. A trial on a few queries tells.
-func (r *round) ladder(ctx context.Context) ([]float64, error) {
-	const trialSize, fine, seriesAxes = 32, 2, 3
-	n := r.queries.tree.Len()
-	if n < 32*trialSize || r.points.Axes() <= seriesAxes {
-		return accuracies[:], nil
-	}
-	positions := make([]int32, trialSize)
-	for i := range positions {
-		positions[i] = int32(n/2&^(trialSize-1) + i)
-	}
-	trial := round{contest: r.contest, queries: r.queries.pick(positions, 1), least: r.least, levels: r.levels}
-	trial.run = traverse.Run{Workers: 1, Stats: new(traverse.Stats)}
-	err := trial.play(ctx, accuracies[0])
-	if trial.run.Stats.Pairs > trialSize*int64(r.points.Len())/2 {
-		return accuracies[fine:], err
-	}
-	return accuracies[:], err
-}
-
 // decideAs is a whole batch call, whose answers depend on the winner alone.
 func decideAs[T any](ctx context.Context, c *contest, join tree.Join, run *traverse.Run, answer func(winner int) T) ([]T, error) {
-	r, err := c.checkJoin(ctx, join, run)
-	if err != nil {
+	r := *zero.IfNil(run)
+	if err := c.fitted.Batch(ctx, join); err != nil {
 		return nil, err
 	}
 	winners, err := c.decide(ctx, join, r)
@@ -186,7 +142,7 @@ func decideAs[T any](ctx context.Context, c *contest, join tree.Join, run *trave
 
 // decideAt is decide for one point.
 func (c *contest) decideAt(p []float64) (winner int, err error) {
-	if err := c.check(); err != nil {
+	if err := c.fitted.Current(); err != nil {
 		return unreached, err
 	}
 	for level, eps := range accuracies {

@@ -8,10 +8,8 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/dualtree/dualtree/density"
-	"github.com/dualtree/dualtree/internal/memory"
+	"github.com/dualtree/dualtree/internal/check"
 	"github.com/dualtree/dualtree/internal/series"
 	"github.com/dualtree/dualtree/internal/zero"
 	"github.com/dualtree/dualtree/neighbor"
@@ -57,16 +55,14 @@ type Discriminant struct {
 
 // NewDiscriminant fits a label for each point, with a kernel of bandwidth h.
 func NewDiscriminant(points *tree.Tree, labels []int, h float64, opts *DiscriminantOptions) (*Discriminant, error) {
-	o := orDefault(opts)
-	switch err := checkKernelPoints(points); {
+	o := *zero.IfNil(opts)
+	switch err := cmp.Or(checkKernelPoints(points), check.Eps(o.Eps)); {
 	case err != nil:
 		return nil, err
 	case len(labels) != points.Len():
 		return nil, fmt.Errorf("%w: %d labels for %d points", tree.ErrArgument, len(labels), points.Len())
 	case len(labels) == 0:
 		return nil, fmt.Errorf("%w: there are no points to take a label from", tree.ErrArgument)
-	case !(o.Eps >= 0 && o.Eps < 1):
-		return nil, fmt.Errorf("%w: eps %g is not at least 0 and under 1", tree.ErrArgument, o.Eps)
 	}
 	d := &Discriminant{maxBytes: o.MaxBytes}
 	if eps := cmp.Or(o.Eps, 1e-6); !o.Exact {
@@ -154,11 +150,11 @@ func (d *Discriminant) nearestScores(ctx context.Context, join tree.Join, run tr
 func (d *Discriminant) Classes() []int { return slices.Clone(zero.IfNil(d).classes) }
 
 func (d *Discriminant) checkJoin(ctx context.Context, join tree.Join, run *traverse.Run) (traverse.Run, error) {
-	r, err := zero.IfNil(d).contest.checkJoin(ctx, join, run)
+	err := zero.IfNil(d).fitted.Batch(ctx, join)
 	if err == nil && d.points.Len() == ownRows(join) {
 		err = errNoReference
 	}
-	return r, err
+	return *zero.IfNil(run), err
 }
 
 // Predict returns each query's label. run may be nil.
@@ -222,75 +218,4 @@ func (d *Discriminant) nearestClass(p []float64) (int, error) {
 		return 0, err
 	}
 	return int(d.sideOf[nearest[0].Index]), nil
-}
-
-// Probabilities returns a row for each query, with the posterior probability of each
-// of [Discriminant.Classes] to a relative error of Eps. run may be nil.
-func (d *Discriminant) Probabilities(ctx context.Context, join tree.Join, run *traverse.Run) ([]float64, error) {
-	settings, err := d.checkJoin(ctx, join, run)
-	if err != nil {
-		return nil, err
-	}
-	n, m := join.Queries().Len(), len(d.classes)
-	if err := memory.CheckResult(8*float64(n)*float64(m), d.maxBytes); err != nil {
-		return nil, fmt.Errorf("%w: %w", tree.ErrTooLarge, err)
-	}
-	r, table := &round{contest: &d.contest, queries: whole(join.Queries()), others: join.SkipsSelf(), run: settings}, make([]float64, n*m)
-	for class := range m {
-		sums, err := r.sum(ctx, class, d.sumEps)
-		if err != nil {
-			return nil, err
-		}
-		sums.tolerance = tolerance{} // the estimates themselves
-		for row := range n {
-			table[row*m+class], _ = sums.bounds(row, math.Inf(-1))
-		}
-	}
-	missed := make([]bool, n)
-	for row := range missed {
-		missed[row] = !softmax(table[row*m:][:m])
-	}
-	if err := d.fallBack(ctx, join, settings, func(row int) bool { return missed[row] }, func(row, class int) { table[row*m+class] = 1 }); err != nil {
-		return nil, err
-	}
-	reportDone(settings, n)
-	return table, nil
-}
-
-// ProbabilitiesAt appends to dst the probabilities at one point. Once warm, it allocates nothing else.
-func (d *Discriminant) ProbabilitiesAt(dst, p []float64) ([]float64, error) {
-	if err := zero.IfNil(d).check(); err != nil {
-		return dst, err
-	}
-	start := len(dst)
-	for class, s := range d.sides {
-		sum, err := logSumAt(d.fields[class], p)
-		if err != nil {
-			return dst[:start], err
-		}
-		dst = append(dst, s.score(sum))
-	}
-	if !softmax(dst[start:]) {
-		class, err := d.nearestClass(p)
-		if err != nil {
-			return dst[:start], err
-		}
-		dst[start+class] = 1
-	}
-	return dst, nil
-}
-
-// softmax turns the logarithms of scores into shares of their total. If that is 0,
-// it clears them and returns false.
-func softmax(logs []float64) bool {
-	top := floats.Max(logs)
-	if math.IsInf(top, -1) {
-		clear(logs)
-		return false
-	}
-	for i, v := range logs {
-		logs[i] = math.Exp(v - top)
-	}
-	floats.Scale(1/floats.Sum(logs), logs)
-	return true
 }

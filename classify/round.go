@@ -153,3 +153,24 @@ func (r *round) turns(eps float64) []int {
 	}
 	return order
 }
+
+// ladder returns the accuracies to try. Where even a coarse sum takes most pairs, a
+// fine one costs little more, and saves summing again. A trial on a few queries tells.
+func (r *round) ladder(ctx context.Context) ([]float64, error) {
+	const trialSize, fine, seriesAxes = 32, 2, 3
+	n := r.queries.tree.Len()
+	if n < 32*trialSize || r.points.Axes() <= seriesAxes {
+		return accuracies[:], nil
+	}
+	positions := make([]int32, trialSize)
+	for i := range positions {
+		positions[i] = int32(n/2&^(trialSize-1) + i)
+	}
+	trial := round{contest: r.contest, queries: r.queries.pick(positions, 1), least: r.least, levels: r.levels}
+	trial.run = traverse.Run{Workers: 1, Stats: new(traverse.Stats)}
+	err := trial.play(ctx, accuracies[0])
+	if trial.run.Stats.Pairs > trialSize*int64(r.points.Len())/2 {
+		return accuracies[fine:], err
+	}
+	return accuracies[:], err
+}

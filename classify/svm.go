@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/dualtree/dualtree/gauss"
+	"github.com/dualtree/dualtree/internal/check"
 	"github.com/dualtree/dualtree/internal/zero"
 	"github.com/dualtree/dualtree/kernel"
 	"github.com/dualtree/dualtree/traverse"
@@ -29,19 +30,17 @@ func NewSVM(vectors *tree.Tree, coefficients []float64, bias, gamma float64, opt
 	switch err := checkKernelPoints(vectors); {
 	case err != nil:
 		return nil, err
-	case len(coefficients) != vectors.Len():
-		return nil, fmt.Errorf("%w: %d coefficients for %d vectors", tree.ErrArgument, len(coefficients), vectors.Len())
 	case !(math.Abs(bias) <= 1e150):
 		return nil, fmt.Errorf("%w: bias %g is not a number within ±1e150", tree.ErrArgument, bias)
 	case !(gamma >= 1e-299 && gamma <= 1e299):
 		return nil, fmt.Errorf("%w: gamma %g is not from 1e-299 to 1e299", tree.ErrArgument, gamma)
 	}
+	if err := check.Column("coefficient", coefficients, vectors.Len(), -1e150, 1e150); err != nil {
+		return nil, err
+	}
 	m := &SVM{contest{sideOf: make([]int32, len(coefficients)), weights: make([]float64, len(coefficients))}}
 	for row, w := range coefficients {
-		if m.weights[row] = math.Abs(w); !(m.weights[row] <= 1e150) {
-			return nil, &tree.RowError{Row: row, Err: fmt.Errorf("%w: coefficient %g is not a number within ±1e150", tree.ErrArgument, w)}
-		}
-		if w > 0 {
+		if m.weights[row] = math.Abs(w); w > 0 {
 			m.sideOf[row] = 1
 		}
 	}
@@ -50,7 +49,7 @@ func NewSVM(vectors *tree.Tree, coefficients []float64, bias, gamma float64, opt
 		constant := kernel.Scaled{Value: max(0, sign*bias)}
 		m.sides = append(m.sides, &side{kernel: gauss.Kernel(math.Sqrt(0.5 / gamma)), logConstant: constant.Log()})
 	}
-	m.enrol(vectors, orDefault(opts).Workers)
+	m.enrol(vectors, zero.IfNil(opts).Workers)
 	return m, nil
 }
 

@@ -26,7 +26,7 @@ type Threshold struct{ contest }
 // NewThreshold prepares to test the estimate of bandwidth h against a level, given
 // as a natural logarithm, as [density.Estimator.LogDensity] would return it.
 func NewThreshold(points *tree.Tree, h, logLevel float64, opts *ThresholdOptions) (*Threshold, error) {
-	k := orDefault(opts).Kernel
+	k := zero.IfNil(opts).Kernel
 	switch err := cmp.Or(checkKernelPoints(points), checkKernel(k, h)); {
 	case err != nil:
 		return nil, err

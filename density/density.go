@@ -132,3 +132,12 @@ func (e *Estimator) DensityAt(p []float64) (float64, error) {
 	log, err := e.LogDensityAt(p)
 	return math.Exp(log), err
 }
+
+// ErrDegenerate reports points from which no estimate or bandwidth can be had.
+// It also matches [tree.ErrArgument].
+var ErrDegenerate error = degenerate{}
+
+type degenerate struct{}
+
+func (degenerate) Error() string { return "degenerate data" }
+func (degenerate) Unwrap() error { return tree.ErrArgument }

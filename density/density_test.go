@@ -103,9 +103,9 @@ func TestRefusals(t *testing.T) {
 			"definite":        with(density.Matrix(mat.NewSymDense(2, []float64{1, 2, 2, 1}))),
 			"not finite":      with(density.Matrix(mat.NewSymDense(2, []float64{1, nan, nan, 1}))),
 			"not the tree":    second(e.Density(ctx, tree.All(lone), nil)),
-			"Reset":           second(old.Sample(1, nil)),
+			"Reset":           second(old.Sample(1, 1)),
 			"never fitted":    second(new(density.Regression).PredictAt(nil, nil)),
-			"-1 samples":      second(e.Sample(-1, nil)),
+			"sample of -1":    second(e.Sample(-1, 1)),
 			"axis 0 of":       second(e.LogDensityOn(ctx, e.Cover(0), nil)),
 			"2 values":        second(density.NewRegression(ctx, points, []float64{1, 2}, 1, nil)),
 			"value NaN":       second(density.NewRegression(ctx, points, []float64{1, nan, 2}, 1, nil)),
@@ -117,7 +117,7 @@ func TestRefusals(t *testing.T) {
 		},
 		tree.ErrTooLarge: {
 			"grid":  second(e.LogDensityOn(ctx, e.Cover(math.MaxInt), nil)),
-			"bytes": second(e.Sample(math.MaxInt, nil)),
+			"bytes": second(e.Sample(math.MaxInt, 1)),
 		},
 	} {
 		for want, err := range cases {
@@ -193,7 +193,7 @@ func TestGridsAndSamplesAgree(t *testing.T) {
 			}
 			const n = 10000
 			got, squares := make([]float64, 6), make([]float64, 6)
-			for p := range slices.Chunk(oracle.Must(e.Sample(n, nil)), 2) {
+			for p := range slices.Chunk(oracle.Must(e.Sample(n, 1)), 2) {
 				for i, m := range moments(p) {
 					got[i], squares[i] = got[i]+m/n, squares[i]+m*m/n
 				}

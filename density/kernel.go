@@ -3,11 +3,7 @@ package density
 import (
 	"fmt"
 	"math"
-	"math/rand/v2"
 	"strings"
-
-	"gonum.org/v1/gonum/mathext"
-	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/dualtree/dualtree/gauss"
 	"github.com/dualtree/dualtree/kernel"
@@ -105,84 +101,3 @@ func (k Kernel) deviation(dim int) float64 {
 	d, r := float64(dim), kernels[k].radial
 	return math.Sqrt(math.Exp(r.logMoment(d+2, math.Inf(1))-r.logMoment(d, math.Inf(1))) / d)
 }
-
-// A radial describes the distribution of u in d dimensions, which is as u^(d-1) K(u).
-type radial interface {
-	// logMoment integrates that from 0 to limit.
-	logMoment(d, limit float64) float64
-	draw(d float64, random *rand.Rand) float64
-	// margin is the u beyond which a plot need not go.
-	margin() float64
-}
-
-// flatWithin is the u up to which every kernel rounds to 1.
-const flatWithin = 1e-17
-
-// A decay p is the kernel exp(-u^p / p).
-type decay float64
-
-func (k decay) logMoment(d, limit float64) float64 {
-	if limit < flatWithin {
-		return d*math.Log(limit) - math.Log(d)
-	}
-	p := float64(k)
-	sum, _ := math.Lgamma(d / p)
-	if x := math.Pow(limit, p) / p; !math.IsInf(x, 1) {
-		sum += math.Log(mathext.GammaIncReg(d/p, x))
-	}
-	return sum + (d/p-1)*math.Log(p)
-}
-
-func (k decay) draw(d float64, random *rand.Rand) float64 {
-	p := float64(k)
-	return math.Pow(distuv.Gamma{Alpha: d / p, Beta: 1 / p, Src: random}.Rand(), 1/p)
-}
-
-// margin is where the kernel has fallen to exp(-8).
-func (k decay) margin() float64 { return math.Pow(8*float64(k), 1/float64(k)) }
-
-// A compact kernel is a polynomial in 1-u, lowest power first. Unlike powers of u,
-// these do not cancel in many dimensions. The first term must bound the whole.
-type compact []float64
-
-// quarterSine is the series of sin(πt/2), to rounding for t up to 1.
-func quarterSine() compact {
-	k := make(compact, 24)
-	k[1] = math.Pi / 2
-	for j := 3; j < len(k); j += 2 {
-		k[j] = -k[j-2] * k[1] * k[1] / float64(j*(j-1))
-	}
-	return k
-}
-
-func (k compact) logMoment(d, limit float64) float64 {
-	if limit < flatWithin {
-		return d*math.Log(limit) - math.Log(d)
-	}
-	sum, beta := 0.0, 1/d
-	for j, c := range k {
-		b := float64(j + 1)
-		sum += c * beta * mathext.RegIncBeta(d, b, min(limit, 1))
-		beta *= b / (d + b)
-	}
-	return math.Log(sum)
-}
-
-// draw proposes from the first term, and rejects down to the whole.
-func (k compact) draw(d float64, random *rand.Rand) float64 {
-	first := 0
-	for k[first] == 0 {
-		first++
-	}
-	for {
-		u, ratio := distuv.Beta{Alpha: d, Beta: float64(first + 1), Src: random}.Rand(), 0.0
-		for j := len(k) - 1; j >= first; j-- {
-			ratio = ratio*(1-u) + k[j]/k[first]
-		}
-		if random.Float64() < ratio {
-			return u
-		}
-	}
-}
-
-func (compact) margin() float64 { return 1 }

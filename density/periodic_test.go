@@ -28,7 +28,7 @@ func TestPeriodicDensitiesIntegrateToOne(t *testing.T) {
 		if got := e.Cover(5); !slices.Equal(got, density.Grid{{Max: 1, N: 5}, {Max: 2, N: 5}}) {
 			t.Errorf("%v is covered by %v", k, got)
 		}
-		for i, x := range oracle.Must(e.Sample(100, nil)) {
+		for i, x := range oracle.Must(e.Sample(100, 1)) {
 			if !(x >= 0 && x < float64(1+i%2)) {
 				t.Fatalf("%v drew %v on axis %d", k, x, i%2)
 			}

@@ -9,30 +9,25 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/spatial/r3"
 
-	"github.com/dualtree/dualtree/internal/memory"
+	"github.com/dualtree/dualtree/internal/check"
 	"github.com/dualtree/dualtree/internal/zero"
 	"github.com/dualtree/dualtree/tree"
 )
 
-// Sample draws n row-major points from the density. A nil source has a fixed
-// seed, and so gives the same points at every call. In a periodic box, draws from
+// Sample draws n row-major points from the density. In a periodic box, draws from
 // the whole kernel are wrapped into it.
-func (e *Estimator) Sample(n int, source rand.Source) ([]float64, error) {
-	if err := zero.IfNil(e).check(); err != nil {
+func (e *Estimator) Sample(n int, seed uint64) ([]float64, error) {
+	if err := zero.IfNil(e).fitted.Current(); err != nil {
 		return nil, err
 	}
 	if n < 0 {
-		return nil, fmt.Errorf("%w: %d samples", tree.ErrArgument, n)
+		return nil, fmt.Errorf("%w: a sample of %d", tree.ErrArgument, n)
 	}
 	dim := e.points.Dim()
-	if err := memory.CheckResult(8*float64(n)*float64(dim), 0); err != nil {
-		return nil, fmt.Errorf("%w: %w", tree.ErrTooLarge, err)
+	if err := check.Size(8*float64(n)*float64(dim), 0); err != nil {
+		return nil, err
 	}
-	if source == nil {
-		source = rand.NewPCG(1, 1)
-	}
-	random := rand.New(source)
-
+	random := rand.New(rand.NewPCG(seed, 0))
 	centre := make([]float64, e.points.Axes())
 	move := e.moveFlat
 	if onSphere(e.points) {

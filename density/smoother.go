@@ -4,13 +4,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
-	"sort"
 	"sync"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/dualtree/dualtree/internal/check"
 	"github.com/dualtree/dualtree/internal/series"
 	"github.com/dualtree/dualtree/internal/zero"
 	"github.com/dualtree/dualtree/kernel"
@@ -39,7 +37,7 @@ type Options struct {
 // kernel, which is round with bandwidth h among the white points.
 type smoother struct {
 	points, white *tree.Tree
-	version       int        // of points
+	fitted        check.Fit  // to points
 	whitening     *whitening // nil if white is points
 	kernel        Kernel
 	h, eps        float64
@@ -55,16 +53,12 @@ func (s *smoother) fit(ctx context.Context, points *tree.Tree, opts *Options) (o
 	if o = *zero.IfNil(opts); o.Bandwidth == nil {
 		o.Bandwidth = Scott
 	}
-	if err := tree.All(points).Check(); err != nil {
+	if err := cmp.Or(tree.All(points).Check(), check.Context(ctx), check.Eps(o.Eps)); err != nil {
 		return o, err
 	}
 	switch _, scalar := o.Bandwidth.(Scalar); {
-	case ctx == nil:
-		return o, fmt.Errorf("%w: nil context", tree.ErrArgument)
 	case !o.Kernel.known():
 		return o, fmt.Errorf("%w: unknown %v", tree.ErrArgument, o.Kernel)
-	case !(o.Eps >= 0 && o.Eps < 1):
-		return o, fmt.Errorf("%w: eps %g is not at least 0 and under 1", tree.ErrArgument, o.Eps)
 	case !points.Space().Squares():
 		return o, fmt.Errorf("%w: kernel estimates need Euclidean distance, not Manhattan or Chebyshev", tree.ErrArgument)
 	case points.Space().Wraps() && !scalar:
@@ -72,7 +66,7 @@ func (s *smoother) fit(ctx context.Context, points *tree.Tree, opts *Options) (o
 	case points.Len() == 0:
 		return o, fmt.Errorf("%w: there are no points", ErrDegenerate)
 	}
-	*s = smoother{points: points, white: points, version: points.Storage().Version, kernel: o.Kernel, workers: o.Workers}
+	*s = smoother{points: points, white: points, fitted: check.FitTo(points), kernel: o.Kernel, workers: o.Workers}
 	if !o.Exact {
 		s.eps = cmp.Or(o.Eps, 1e-6)
 	}
@@ -85,83 +79,12 @@ func (s *smoother) fit(ctx context.Context, points *tree.Tree, opts *Options) (o
 	return o, cmp.Or(series.CheckBandwidth(s.h), ctx.Err())
 }
 
-// weigh keeps the weights scaled to a greatest of 1, so that their size cannot spoil a sum.
-func (s *smoother) weigh(weights []float64) error {
-	if weights == nil {
-		s.total = float64(s.points.Len())
-		return nil
-	}
-	if len(weights) != s.points.Len() {
-		return fmt.Errorf("%w: %d weights for %d points", tree.ErrArgument, len(weights), s.points.Len())
-	}
-	if row := slices.IndexFunc(weights, func(w float64) bool { return !(w >= 0 && w <= 1e150) }); row >= 0 {
-		return &tree.RowError{Row: row, Err: fmt.Errorf("%w: weight %g is not from 0 to 1e150", tree.ErrArgument, weights[row])}
-	}
-	greatest := slices.Max(weights)
-	if greatest == 0 {
-		return fmt.Errorf("%w: every weight is 0", ErrDegenerate)
-	}
-	s.weights = make([]float64, len(weights))
-	for i, w := range weights {
-		s.weights[i] = w / greatest
-	}
-	s.total = floats.SumCompensated(s.weights)
-	s.running = make([]float64, len(weights))
-	for position := range s.running {
-		s.running[position] = s.weights[s.points.Row(position)]
-	}
-	floats.CumSum(s.running, s.running)
-	return nil
-}
-
-// positionAt returns the point that lies a share of the way through the weight, from 0 up to 1.
-// It is never one of no weight.
-func (s *smoother) positionAt(share float64) int {
-	if s.weights == nil {
-		return int(share * s.total)
-	}
-	passed := share * s.running[len(s.running)-1]
-	return sort.Search(len(s.running), func(position int) bool { return s.running[position] > passed })
-}
-
-func (s *smoother) weight(row int) float64 {
-	if s.weights == nil {
-		return 1
-	}
-	return s.weights[row]
-}
-
-// otherWeights returns the total weight without each row in turn.
-func (s *smoother) otherWeights() []float64 {
-	others := make([]float64, s.points.Len())
-	for i := range others {
-		if others[i] = s.total - s.weight(i); others[i] < s.total/4 { // cancels, for one row at most
-			others[i] = 0
-			if s.weights != nil {
-				others[i] = floats.SumCompensated(s.weights[:i]) + floats.SumCompensated(s.weights[i+1:])
-			}
-		}
-	}
-	return others
-}
-
-func (s *smoother) check() error {
-	if s.field == nil || s.points.Storage().Version != s.version {
-		return fmt.Errorf("%w: the estimate was never fitted, or its tree has been Reset", tree.ErrArgument)
-	}
-	return nil
-}
-
 // whiten checks a join, and returns its counterpart among the white points.
 func (s *smoother) whiten(ctx context.Context, join tree.Join, run *traverse.Run) (_ tree.Join, r traverse.Run, err error) {
 	r = *zero.IfNil(run)
-	switch err = cmp.Or(s.check(), join.Check()); {
+	switch err = s.fitted.Batch(ctx, join); {
 	case err != nil:
 		return join, r, err
-	case ctx == nil:
-		return join, r, fmt.Errorf("%w: nil context", tree.ErrArgument)
-	case join.References() != s.points:
-		return join, r, fmt.Errorf("%w: the join's references are not the tree that was fitted", tree.ErrArgument)
 	case s.whitening == nil:
 		return join, r, nil
 	case join.SkipsSelf():
@@ -183,7 +106,7 @@ var probes = sync.Pool{New: func() any { return new(probe) }}
 
 // aim sets the probe's point to p among the white points.
 func (s *smoother) aim(at *probe, p []float64) (err error) {
-	if err := s.check(); err != nil {
+	if err := s.fitted.Current(); err != nil {
 		return err
 	}
 	if s.whitening == nil {

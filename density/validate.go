@@ -81,16 +81,6 @@ func typicalDistance(t *tree.Tree) float64 {
 	return math.Sqrt(squares[len(squares)/2])
 }
 
-// mean is the weighted mean over the points of f(row). It passes over rows of no weight.
-func (s *smoother) mean(f func(row int) float64) (mean float64) {
-	for row := range s.points.Len() {
-		if w := s.weight(row); w > 0 {
-			mean += w / s.total * f(row)
-		}
-	}
-	return mean
-}
-
 // surprise is minus the mean leave-one-out log density, up to a constant.
 func (e *Estimator) surprise(ctx context.Context, h float64, run traverse.Run) (float64, error) {
 	logs, err := e.logSums(ctx, tree.Others(e.white), e.kernel.Scaled(h), run)

@@ -3,6 +3,7 @@ package laplace
 import (
 	"fmt"
 
+	"github.com/dualtree/dualtree/internal/zero"
 	"github.com/dualtree/dualtree/kernel"
 	"github.com/dualtree/dualtree/traverse"
 	"github.com/dualtree/dualtree/tree"
@@ -22,7 +23,7 @@ type Field struct {
 // NewField prepares sums over references. Of the options it uses the weights, the
 // softening, Gradient and the workers.
 func NewField(references *tree.Tree, eps float64, opts *Options) (*Field, error) {
-	o := opts.orDefault()
+	o := *zero.IfNil(opts)
 	join, err := lift(tree.All(references), o)
 	if err != nil {
 		return nil, err

@@ -5,6 +5,8 @@
 // length of the gradient's error is at most eps times the sum of |w|/r². An eps
 // of 0 sums every pair. Pairs at distance 0 add nothing, unless they are softened.
 // Points in 1-D or 2-D are taken to lie in 3-D.
+//
+// [Sum] answers a batch of queries, and a [Field] one point at a time.
 package laplace
 
 import (
@@ -12,6 +14,7 @@ import (
 	"fmt"
 
 	"github.com/dualtree/dualtree/internal/memory"
+	"github.com/dualtree/dualtree/internal/zero"
 	"github.com/dualtree/dualtree/kernel"
 	"github.com/dualtree/dualtree/traverse"
 	"github.com/dualtree/dualtree/tree"
@@ -33,13 +36,6 @@ type Options struct {
 	Into *Result
 }
 
-func (o *Options) orDefault() Options {
-	if o == nil {
-		return Options{}
-	}
-	return *o
-}
-
 // A Result holds the sums in the order of the queries.
 type Result struct {
 	Potential []float64
@@ -52,7 +48,7 @@ type Result struct {
 
 // Sum returns each query's potential: the sum of w/r over its references.
 func Sum(ctx context.Context, join tree.Join, eps float64, opts *Options) (*Result, error) {
-	o := opts.orDefault()
+	o := *zero.IfNil(opts)
 	lifted, err := lift(join, o)
 	if err != nil {
 		return nil, err

@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/dualtree/dualtree/cpu"
+	"github.com/dualtree/dualtree/internal/check"
 	"github.com/dualtree/dualtree/internal/memory"
 	"github.com/dualtree/dualtree/internal/parallel"
 	"github.com/dualtree/dualtree/tree"
@@ -54,11 +55,9 @@ func checkTree(t *tree.Tree) error {
 	return nil
 }
 
-func checkWeights(weights []float64) (total float64, err error) {
-	for row, w := range weights {
-		if !(w >= 0 && w <= maxMagnitude) {
-			return 0, &tree.RowError{Row: row, Err: fmt.Errorf("%w: weight %g is not from 0 to %g", tree.ErrArgument, w, maxMagnitude)}
-		}
+func totalWeight(weights []float64, rows int) (total float64, err error) {
+	if err := check.Column("weight", weights, rows, 0, maxMagnitude); err != nil {
+		return 0, err
 	}
 	if total = floats.Sum(weights); total == 0 {
 		return 0, fmt.Errorf("%w: no weight is over 0", tree.ErrArgument)
@@ -69,10 +68,7 @@ func checkWeights(weights []float64) (total float64, err error) {
 func newData(ctx context.Context, t *tree.Tree, o *Options) (d *data, err error) {
 	d = &data{tree: t, dim: t.Dim(), total: float64(t.Len())}
 	if o.Weights != nil {
-		if len(o.Weights) != t.Len() {
-			return nil, fmt.Errorf("%w: %d weights for %d rows", tree.ErrArgument, len(o.Weights), t.Len())
-		}
-		if d.total, err = checkWeights(o.Weights); err != nil {
+		if d.total, err = totalWeight(o.Weights, t.Len()); err != nil {
 			return nil, err
 		}
 	}

@@ -33,11 +33,11 @@ func ExampleFit() {
 			best = fit
 		}
 	}
-	_, label, err := best.At(nil, []float64{5, 1})
+	_, label, err := best.Model.At(nil, []float64{5, 1})
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Printf("%d components; (5, 1) is from one of weight %.1f about %.0f\n", best.Len(), best.Weights()[label], best.Normals(nil)[label].Mean(nil))
+	fmt.Printf("%d components; (5, 1) is from one of weight %.1f about %.0f\n", best.Model.Len(), best.Model.Weights()[label], best.Model.Normals(nil)[label].Mean(nil))
 	// Output: 2 components; (5, 1) is from one of weight 0.7 about [6 2]
 }
 
@@ -55,10 +55,10 @@ func ExampleRefine() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	labels, err := fit.Predict(context.Background(), points, nil)
+	labels, err := fit.Model.Predict(context.Background(), points, nil)
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Printf("converged %t, variances %.2f, labels %v\n", fit.Converged, fit.Covariances(), labels)
+	fmt.Printf("converged %t, variances %.2f, labels %v\n", fit.Converged, fit.Model.Covariances(), labels)
 	// Output: converged true, variances [0.67 2.67], labels [0 0 0 1 1 1]
 }

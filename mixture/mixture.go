@@ -4,21 +4,18 @@
 // each node's box drop the components that cannot matter there, and a node whose
 // responsibilities barely vary is taken whole from its cached statistics.
 //
-// Both take an accuracy eps, from 0 to 1. In every step, the responsibility used for
+// Both take an accuracy eps, from 0 up to 1. In every step, the responsibility used for
 // each point and component is within eps × (r + w) of the true one, r, where w is
 // the component's weight. 0 gives exact EM, and 1e-4 suits most uses. Results are
 // the same bits for any number of workers.
 package mixture
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"math"
 	"math/rand/v2"
-	"slices"
 
-	"github.com/dualtree/dualtree/internal/memory"
 	"github.com/dualtree/dualtree/internal/zero"
 	"github.com/dualtree/dualtree/traverse"
 	"github.com/dualtree/dualtree/tree"
@@ -65,7 +62,8 @@ type Options struct {
 
 // A Result is a fitted model, and how it was reached.
 type Result struct {
-	*Model
+	// Model is the mixture itself.
+	Model *Model
 	// LogLikelihood is the weighted mean of the model's natural log density at the
 	// points, to within about eps.
 	LogLikelihood float64
@@ -132,37 +130,8 @@ func Refine(ctx context.Context, t *tree.Tree, start *Model, eps float64, opts *
 	return f.iterate(ctx, start.components, 0, 1)
 }
 
-type fitter struct {
-	*expecter
-	*maximizer
-	options Options
-}
-
-func newFitter(ctx context.Context, t *tree.Tree, k int, eps float64, opts *Options) (*fitter, error) {
-	o := *zero.IfNil(opts)
-	if err := cmp.Or(checkContext(ctx), o.check(eps)); err != nil {
-		return nil, err
-	}
-	if t.Len() == 0 {
-		return nil, fmt.Errorf("%w: there are no points", tree.ErrArgument)
-	}
-	const matrices = 8 // of a component, in this step and the next
-	tasks := min(t.Len()/taskPoints+1, 2*maxTasks)
-	if err := memory.CheckResult(8*float64(k)*(float64(tasks+matrices)*float64(momentsLen(t.Dim()))+runPoints), o.MaxBytes); err != nil {
-		return nil, fmt.Errorf("%w: %w", tree.ErrTooLarge, err)
-	}
-	o.Iterations, o.Tolerance, o.Starts = max(cmp.Or(o.Iterations, 100), 0), cmp.Or(o.Tolerance, 1e-4), max(o.Starts, 1)
-	d, err := newData(ctx, t, &o)
-	if err != nil {
-		return nil, err
-	}
-	return &fitter{newExpecter(d, k, eps, &o), newMaximizer(&d.root.summary, &o), o}, nil
-}
-
-func (o *Options) check(eps float64) error {
+func (o *Options) check() error {
 	switch {
-	case !(eps >= 0 && eps <= 1):
-		return fmt.Errorf("%w: eps %g is not from 0 to 1", tree.ErrArgument, eps)
 	case o.Shape < Full || o.Shape > Spherical:
 		return fmt.Errorf("%w: shape %d is not Full, Diagonal or Spherical", tree.ErrArgument, o.Shape)
 	case !(o.Ridge >= 0 && o.Ridge <= maxMagnitude*maxMagnitude):
@@ -173,58 +142,4 @@ func (o *Options) check(eps float64) error {
 		return fmt.Errorf("%w: %d starts", tree.ErrArgument, o.Starts)
 	}
 	return nil
-}
-
-// iterate runs EM from one of some starts.
-func (f *fitter) iterate(ctx context.Context, components []component, start, starts int) (*Result, error) {
-	o, recovered := &f.options, 0
-	r := &Result{Weight: f.total, Parameters: parameters(len(components), f.dim, o.Shape)}
-	passes := min(o.Iterations, math.MaxInt/starts-1) + 1
-	progress := func(done int) {
-		if o.Progress != nil {
-			o.Progress(start*passes+min(done, passes), starts*passes)
-		}
-	}
-	for {
-		e, err := f.expect(ctx, components)
-		if err != nil {
-			return nil, err
-		}
-		likelihood := e.likelihood * math.Ln2
-		r.Converged = r.Iterations > 0 && recovered == 0 && math.Abs(likelihood-r.LogLikelihood) < o.Tolerance
-		r.LogLikelihood, r.History = likelihood, append(r.History, likelihood)
-		if r.Converged || r.Iterations == o.Iterations {
-			progress(passes)
-			r.Model = &Model{components}
-			return r, nil
-		}
-		if components, recovered, err = f.advance(ctx, components, e); err != nil {
-			return nil, err
-		}
-		r.Iterations, r.Recoveries = r.Iterations+1, r.Recoveries+recovered
-		progress(r.Iterations)
-	}
-}
-
-// advance carries out an M step. Moments about a far centre have lost their digits,
-// so it first takes any such again, about the mean that they gave.
-func (f *fitter) advance(ctx context.Context, components []component, e *expectation) (next []component, recovered int, err error) {
-	const attempts = 24 // each gains about 15 digits, and coordinates span 300
-	summaries := e.summaries()
-	for i := 0; i < attempts && f.strayed(summaries, e.centres); i++ {
-		centres := make([][]float64, len(summaries))
-		for j := range centres {
-			centres[j] = slices.Clone(summaries[j].mean)
-		}
-		if e, err = f.expectAbout(ctx, components, centres); err != nil {
-			return nil, 0, err
-		}
-		summaries = e.summaries()
-	}
-	return f.maximize(summaries)
-}
-
-func parameters(k, dim int, shape Shape) int {
-	spread := [...]int{Full: dim * (dim + 1) / 2, Diagonal: dim, Spherical: 1}[shape]
-	return k*(1+dim+spread) - 1
 }

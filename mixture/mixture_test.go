@@ -91,8 +91,8 @@ func TestBICFindsTheTruth(t *testing.T) {
 	assertNear(t, "BIC", []float64{fit.BIC()}, []float64{39*math.Log(6000) - 2*floats.Sum(logs)}, 1e-6)
 	// The points are a sample of the truth, so this tests Sample too.
 	for j, c := range truth.components {
-		_, label, _ := fit.At(nil, c.Mean)
-		got := fit.components[label]
+		_, label, _ := fit.Model.At(nil, c.Mean)
+		got := fit.Model.components[label]
 		assertNear(t, fmt.Sprint("component ", j), slices.Concat([]float64{3 * got.weight}, got.covariance), slices.Concat([]float64{3 * c.weight}, c.covariance), 0.12)
 	}
 }
@@ -115,8 +115,8 @@ func TestRestartsKeepTheBest(t *testing.T) {
 
 func TestCollapseStopsAtTheRidge(t *testing.T) {
 	fit := oracle.Must(Fit(t.Context(), oracle.Must(tree.New([]float64{9999, 0}, 1, nil)), 2, 1e-4, &Options{Ridge: 0.1}))
-	assertNear(t, "variances", fit.Covariances(), []float64{0.1, 0.1}, 1e-12)
-	assertNear(t, "means", slices.Sorted(slices.Values(fit.Means())), []float64{0, 9999}, 1e-12)
+	assertNear(t, "variances", fit.Model.Covariances(), []float64{0.1, 0.1}, 1e-12)
+	assertNear(t, "means", slices.Sorted(slices.Values(fit.Model.Means())), []float64{0, 9999}, 1e-12)
 }
 
 func TestEmptyComponentsRecover(t *testing.T) {
@@ -125,8 +125,8 @@ func TestEmptyComponentsRecover(t *testing.T) {
 	start := plain{[]float64{1, 1, 0}, []float64{10, 1e6, 5}, []float64{1, 1, 1}}.model()
 	for _, eps := range []float64{0, 1e-4} {
 		fit := oracle.Must(Refine(t.Context(), oracle.Must(tree.New(x, 1, nil)), start, eps, &Options{Tolerance: -1, Iterations: 200}))
-		if fit.Recoveries != 2 || slices.Min(fit.Weights()) < 0.01 || fit.LogLikelihood < -3.2 {
-			t.Errorf("%+v with weights %v", fit, fit.Weights())
+		if fit.Recoveries != 2 || slices.Min(fit.Model.Weights()) < 0.01 || fit.LogLikelihood < -3.2 {
+			t.Errorf("%+v with weights %v", fit, fit.Model.Weights())
 		}
 	}
 }
@@ -144,7 +144,7 @@ func TestAStartWhoseDistancesOverflowStillFits(t *testing.T) {
 	points := oracle.Must(tree.New([]float64{-1e20, 1e20}, 1, nil))
 	for _, eps := range []float64{0, 1e-4} {
 		fit := oracle.Must(Refine(t.Context(), points, plain{[]float64{1}, []float64{0}, []float64{1e-300}}.model(), eps, nil))
-		assertNear(t, "variance", fit.Covariances(), []float64{1e40}, 1e-8)
+		assertNear(t, "variance", fit.Model.Covariances(), []float64{1e40}, 1e-8)
 	}
 }
 
@@ -155,9 +155,9 @@ func TestAwkwardPointsGiveValidModels(t *testing.T) {
 			for _, shape := range []Shape{Full, Diagonal, Spherical} {
 				fit, err := Fit(t.Context(), x.Tree(0), 4, 1e-4, &Options{Shape: shape, Iterations: 8})
 				if err == nil {
-					_, err = NewModel(fit.Weights(), fit.Means(), fit.Covariances())
+					_, err = NewModel(fit.Model.Weights(), fit.Model.Means(), fit.Model.Covariances())
 				}
-				if err != nil || math.IsNaN(fit.BIC()-fit.BIC()) || math.Abs(floats.Sum(fit.Weights())-1) > 1e-12 {
+				if err != nil || math.IsNaN(fit.BIC()-fit.BIC()) || math.Abs(floats.Sum(fit.Model.Weights())-1) > 1e-12 {
 					t.Fatalf("%s times %g, shape %d: %+v, %v", name, scale, shape, fit, err)
 				}
 			}

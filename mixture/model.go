@@ -10,7 +10,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat/distmv"
 
-	"github.com/dualtree/dualtree/internal/memory"
+	"github.com/dualtree/dualtree/internal/check"
 	"github.com/dualtree/dualtree/tree"
 )
 
@@ -23,7 +23,7 @@ var errNoModel = fmt.Errorf("%w: no model", tree.ErrArgument)
 // to 1; k means; and k symmetric, positive definite matrices. The fault of one
 // component is a [tree.RowError].
 func NewModel(weights, means, covariances []float64) (*Model, error) {
-	total, err := checkWeights(weights)
+	total, err := totalWeight(weights, len(weights))
 	if err != nil {
 		return nil, err
 	}
@@ -128,7 +128,7 @@ func (m *Model) Sample(n int, seed uint64) (points []float64, labels []int, err 
 		return nil, nil, fmt.Errorf("%w: a sample of %d", tree.ErrArgument, n)
 	}
 	dim := m.Dim()
-	if err := checkSize(n, dim+1); err != nil {
+	if err := check.Size(8*float64(n)*float64(dim+1), 0); err != nil {
 		return nil, nil, err
 	}
 	random, normal := rand.New(rand.NewPCG(seed, 0)), make([]float64, dim)
@@ -142,11 +142,4 @@ func (m *Model) Sample(n int, seed uint64) (points []float64, labels []int, err 
 		}
 	}
 	return points, labels, nil
-}
-
-func checkSize(rows, columns int) error {
-	if err := memory.CheckResult(8*float64(rows)*float64(columns), 0); err != nil {
-		return fmt.Errorf("%w: %w", tree.ErrTooLarge, err)
-	}
-	return nil
 }

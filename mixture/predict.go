@@ -7,6 +7,7 @@ import (
 	"math"
 	"sync"
 
+	"github.com/dualtree/dualtree/internal/check"
 	"github.com/dualtree/dualtree/internal/memory"
 	"github.com/dualtree/dualtree/internal/parallel"
 	"github.com/dualtree/dualtree/internal/power"
@@ -91,7 +92,7 @@ func answer[T int | float64](ctx context.Context, m *Model, t *tree.Tree, run *t
 	if err := m.check(t); err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(checkContext(ctx), checkSize(t.Len(), width)); err != nil {
+	if err := cmp.Or(check.Context(ctx), check.Size(8*float64(t.Len())*float64(width), 0)); err != nil {
 		return nil, err
 	}
 	run = zero.IfNil(run)
@@ -121,11 +122,4 @@ func answer[T int | float64](ctx context.Context, m *Model, t *tree.Tree, run *t
 		return nil, err
 	}
 	return result, nil
-}
-
-func checkContext(ctx context.Context) error {
-	if ctx == nil {
-		return fmt.Errorf("%w: nil context", tree.ErrArgument)
-	}
-	return nil
 }

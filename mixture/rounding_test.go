@@ -39,7 +39,7 @@ func TestCollinearPointsKeepTheirCorrelationUnderAnyRidge(t *testing.T) {
 		if !fit.Converged || fit.Recoveries > 0 {
 			t.Errorf("ridge %g: converged %v, with %d recoveries", ridge, fit.Converged, fit.Recoveries)
 		}
-		for c := range slices.Chunk(fit.Covariances(), 4) {
+		for c := range slices.Chunk(fit.Model.Covariances(), 4) {
 			assertNear(t, "correlation", []float64{c[1] / math.Sqrt(c[0]*c[3])}, []float64{1}, 1e-7)
 		}
 	}

@@ -18,7 +18,7 @@ func TestStartsFindTheNearestCentres(t *testing.T) {
 	points := oracle.Generate("clusters", n, dim, 1)
 	oracle.EachISA(func(isa cpu.ISA) {
 		start := oracle.Must(mixture.Fit(t.Context(), points.Tree(0), 12, 1e-2, &mixture.Options{Iterations: -1, Ridge: 1e-100}))
-		want, centres := 0.0, start.Means()
+		want, centres := 0.0, start.Model.Means()
 		for i := range n {
 			nearest := math.Inf(1)
 			for centre := range slices.Chunk(centres, dim) {
@@ -26,7 +26,7 @@ func TestStartsFindTheNearestCentres(t *testing.T) {
 			}
 			want += nearest * nearest / (n * dim)
 		}
-		if got := start.Covariances()[0]; math.Abs(got/want-1) > 1e-9 {
+		if got := start.Model.Covariances()[0]; math.Abs(got/want-1) > 1e-9 {
 			t.Errorf("%v: variance %g, want %g", isa, got, want)
 		}
 	})

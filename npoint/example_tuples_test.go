@@ -30,7 +30,7 @@ func ExampleTuples() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Println(counts.Count[0], "corners and", counts.Count[1], "lines among", counts.Total, "triples")
+	fmt.Println(counts.Counts[0], "corners and", counts.Counts[1], "lines among", counts.TotalCount, "triples")
 	// Output: 400 corners and 200 lines among 161700 triples
 }
 

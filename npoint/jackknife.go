@@ -11,8 +11,7 @@ import (
 	"github.com/dualtree/dualtree/tree"
 )
 
-// MaxCovarianceBins is the most bins of which [Correlation.Covariance] makes a matrix.
-const MaxCovarianceBins = 1 << 13
+const maxCovarianceBins = 1 << 13
 
 // jackknife returns xi with each region left out, or nil if there are no regions.
 func (e estimator) jackknife(grids []*PairGrid) (samples [][]float64, err error) {
@@ -52,10 +51,10 @@ func (h Histogram) without(part Histogram) Histogram {
 
 // Covariance returns the jackknife covariance of Xi: (n-1)/n times the sum, over the n
 // regions, of the products of deviations from the mean. Its rank is under n, so it
-// has an inverse only if there are more regions than bins.
+// has an inverse only if there are more regions than bins. It refuses over 8192 bins.
 func (c *Correlation) Covariance() (*mat.SymDense, error) {
-	if c = zero.IfNil(c); len(c.Xi) > MaxCovarianceBins {
-		return nil, fmt.Errorf("%w: the covariance of %d bins, which is over %d", tree.ErrTooLarge, len(c.Xi), MaxCovarianceBins)
+	if c = zero.IfNil(c); len(c.Xi) > maxCovarianceBins {
+		return nil, fmt.Errorf("%w: the covariance of %d bins, which is over %d", tree.ErrTooLarge, len(c.Xi), maxCovarianceBins)
 	}
 	deviations, err := c.deviations()
 	if err != nil {

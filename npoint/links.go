@@ -1,8 +1,6 @@
 package npoint
 
 import (
-	"math/bits"
-
 	"github.com/dualtree/dualtree/cpu"
 	"github.com/dualtree/dualtree/internal/flat"
 	"github.com/dualtree/dualtree/internal/memory"
@@ -19,37 +17,6 @@ const (
 	// maxLinks is about the most links that a worker keeps, which take 16 MB.
 	maxLinks = 2048
 )
-
-// A bitRow has a bit for each point of a leaf.
-type bitRow [leafWords]uint64
-
-// intersect sets r to the bits in both a and b, and reports whether there is any.
-func (r *bitRow) intersect(a, b *bitRow) bool {
-	r[0], r[1], r[2], r[3] = a[0]&b[0], a[1]&b[1], a[2]&b[2], a[3]&b[3]
-	return r[0]|r[1]|r[2]|r[3] != 0
-}
-
-func (r *bitRow) include(other *bitRow) {
-	for w, word := range other {
-		r[w] |= word
-	}
-}
-
-func (r *bitRow) has(i int) bool { return r[uint(i)/wordBits]>>(uint(i)%wordBits)&1 != 0 }
-
-func (r *bitRow) count() int {
-	return bits.OnesCount64(r[0]) + bits.OnesCount64(r[1]) + bits.OnesCount64(r[2]) + bits.OnesCount64(r[3])
-}
-
-func (r *bitRow) members(yield func(int) bool) {
-	for w, word := range r {
-		for ; word != 0; word &= word - 1 {
-			if !yield(w*wordBits + bits.TrailingZeros64(word)) {
-				return
-			}
-		}
-	}
-}
 
 // A link says which points of one leaf lie in a shell around each point of another.
 // Between a leaf and itself it holds only later points, so that no set counts twice.

@@ -12,13 +12,17 @@ import (
 	"gonum.org/v1/gonum/mathext"
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"github.com/dualtree/dualtree/internal/check"
 	"github.com/dualtree/dualtree/internal/zero"
+	"github.com/dualtree/dualtree/traverse"
 	"github.com/dualtree/dualtree/tree"
 )
 
 // SampleOptions adjusts [SampleTuples]. nil gives the defaults.
 type SampleOptions struct {
-	TupleOptions
+	traverse.Run
+	// Pinned is as in [TupleOptions].
+	Pinned bool
 	// Confidence is the least probability that the interval holds the truth. The default is 0.95.
 	Confidence float64
 	// Seed picks the random draws, which do not depend on the number of workers.
@@ -31,8 +35,8 @@ type TupleEstimate struct {
 	// Weight estimates the weight of the tuples that fit, which without weights is
 	// their number. Low and High are the ends of its interval.
 	Weight, Low, High float64
-	// TotalWeight is that of all tuples, whatever their shape.
-	TotalWeight float64
+	// Total is the weight of all tuples, whatever their shape.
+	Total float64
 	// Draws is the number of random tuples behind the estimate. It is 0 if counting
 	// was quicker, and the estimate is then exact.
 	Draws int64
@@ -40,11 +44,11 @@ type TupleEstimate struct {
 	totals TupleCounts // has no matchers
 }
 
-// Counts returns the estimate in the form that [SzapudiSzalay] takes. Its Count is nil.
+// Counts returns the estimate in the form that [SzapudiSzalay] takes. Its Counts are nil.
 func (e *TupleEstimate) Counts() *TupleCounts {
 	e = zero.IfNil(e)
 	counts := e.totals
-	counts.Matchers, counts.Weight = []Matcher{e.Matcher}, []float64{e.Weight}
+	counts.Matchers, counts.Weights = []Matcher{e.Matcher}, []float64{e.Weight}
 	return &counts
 }
 
@@ -56,9 +60,7 @@ func (e *TupleEstimate) Counts() *TupleCounts {
 // rule out, and little on the number of points. It takes turns with an exact
 // count, so it ends even if nothing fits.
 func SampleTuples(ctx context.Context, sets []Set, matcher Matcher, eps float64, opts *SampleOptions) (*TupleEstimate, error) {
-	if opts == nil {
-		opts = new(SampleOptions)
-	}
+	opts = zero.IfNil(opts)
 	c, err := newCensus(sets, []Matcher{matcher}, opts.Pinned)
 	if err != nil {
 		return nil, err
@@ -73,28 +75,20 @@ func SampleTuples(ctx context.Context, sets []Set, matcher Matcher, eps float64,
 		return nil, err
 	}
 	out.Matcher, out.totals = slices.Clone(matcher), *c.totals(opts.Pinned)
-	out.TotalWeight = out.totals.TotalWeight
+	out.Total = out.totals.Total
 	return out, nil
 }
 
 func checkSampling(ctx context.Context, sets []Set, eps, confidence float64) error {
-	switch {
-	case ctx == nil:
-		return fmt.Errorf("%w: nil context", tree.ErrArgument)
-	case !(eps >= 0 && eps < 1):
-		return fmt.Errorf("%w: eps %g is not from 0 up to 1", tree.ErrArgument, eps)
-	case !(confidence > 0 && confidence < 1):
+	if !(confidence > 0 && confidence < 1) {
 		return fmt.Errorf("%w: confidence %g is not between 0 and 1", tree.ErrArgument, confidence)
 	}
 	for i, s := range sets {
-		for row, w := range s.Weights {
-			if w < 0 {
-				err := fmt.Errorf("%w: weight %g is negative, so tuples cannot be drawn by weight", tree.ErrArgument, w)
-				return fmt.Errorf("set %d: %w", i, &tree.RowError{Row: row, Err: err})
-			}
+		if err := s.check(0); err != nil {
+			return fmt.Errorf("set %d, to be drawn by weight: %w", i, err)
 		}
 	}
-	return nil
+	return cmp.Or(check.Context(ctx), check.Eps(eps))
 }
 
 // tooManyHits is more hits than could ever be drawn.

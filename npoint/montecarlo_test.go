@@ -42,7 +42,7 @@ func TestSampledIntervalsCoverAtTheirRate(t *testing.T) {
 	} {
 		runs, confidence := oracle.Scale(c.runs), c.confidence
 		exact := oracle.Must(npoint.Tuples(t.Context(), c.sets, []npoint.Matcher{c.matcher}, nil))
-		truth, covered, sampled, sum := exact.Weight[0], 0.0, 0.0, 0.0
+		truth, covered, sampled, sum := exact.Weights[0], 0.0, 0.0, 0.0
 		for seed := range uint64(runs) {
 			e := oracle.Must(npoint.SampleTuples(t.Context(), c.sets, c.matcher, c.eps, &npoint.SampleOptions{Confidence: confidence, Seed: seed}))
 			if e.Draws == 0 {
@@ -57,7 +57,7 @@ func TestSampledIntervalsCoverAtTheirRate(t *testing.T) {
 		}
 		// The rate must not be much above the confidence either: that would be wasted work.
 		rate, spread := covered/sampled, math.Sqrt(confidence*(1-confidence)/sampled)
-		t.Logf("%s: a share of %.2g fits; %v of %v intervals cover", name, truth/exact.TotalWeight, covered, sampled)
+		t.Logf("%s: a share of %.2g fits; %v of %v intervals cover", name, truth/exact.Total, covered, sampled)
 		if sampled < float64(runs/2) || math.Abs(rate-confidence) > 3.5*spread || math.Abs(sum/sampled/truth-1) > 3.5*c.eps/math.Sqrt(sampled) {
 			t.Errorf("%s: %v of %v intervals hold %v, and the mean is %v", name, covered, sampled, truth, sum/sampled)
 		}
@@ -72,12 +72,12 @@ func TestSampledTriplesFeedSzapudiSzalay(t *testing.T) {
 		e := oracle.Must(npoint.SampleTuples(t.Context(), sets, shape, eps, &npoint.SampleOptions{Confidence: 0.999, Seed: uint64(i)}))
 		exact[i], sampled[i] = oracle.Must(npoint.Tuples(t.Context(), sets, []npoint.Matcher{shape}, nil)), e.Counts()
 		want := *exact[i]
-		want.Count, want.Weight = nil, []float64{e.Weight}
+		want.Counts, want.Weights = nil, []float64{e.Weight}
 		if e.Draws == 0 || !reflect.DeepEqual(sampled[i], &want) {
 			t.Errorf("count %d: %d draws gave %+v, want %+v", i, e.Draws, sampled[i], want)
 		}
 	}
-	share := func(i int) float64 { return exact[i].Weight[0] / exact[i].TotalWeight }
+	share := func(i int) float64 { return exact[i].Weights[0] / exact[i].Total }
 	bound := 2 * eps / (1 - eps) * (share(0) + 3*share(1) + 3*share(2)) / share(3)
 	got := oracle.Must(npoint.SzapudiSzalay(sampled[0], sampled[1], sampled[2], sampled[3]))
 	if want := oracle.Must(npoint.SzapudiSzalay(exact[0], exact[1], exact[2], exact[3])); !(math.Abs(got[0]-want[0]) <= bound) {
@@ -88,7 +88,7 @@ func TestSampledTriplesFeedSzapudiSzalay(t *testing.T) {
 func TestSamplingEndsWhenLittleOrNothingFits(t *testing.T) {
 	sets := []npoint.Set{uniformSet(2000, 1, false)}
 	for _, m := range []npoint.Matcher{repeatSides(3, 0.1, 0.11, 0.1, 0.11, 0.23, 0.3), repeatSides(3, 0.3, 0.3004), repeatSides(3, 5, 6)} {
-		want := oracle.Must(npoint.Tuples(t.Context(), sets, []npoint.Matcher{m}, nil)).Weight[0]
+		want := oracle.Must(npoint.Tuples(t.Context(), sets, []npoint.Matcher{m}, nil)).Weights[0]
 		for _, eps := range []float64{0, 1e-300, 0.01} {
 			if e := oracle.Must(npoint.SampleTuples(t.Context(), sets, m, eps, nil)); e.Weight != want || e.Low != want || e.High != want {
 				t.Errorf("%v to %g: got %+v, want exactly %v", m, eps, e, want)
@@ -113,7 +113,7 @@ func TestSamplingRefusesAndCancels(t *testing.T) {
 	sets, m := []npoint.Set{uniformSet(5000, 1, true)}, repeatSides(3, 0.2, 0.3)
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	opts := &npoint.SampleOptions{TupleOptions: npoint.TupleOptions{Run: traverse.Run{Progress: func(int, int) { cancel() }}}}
+	opts := &npoint.SampleOptions{Run: traverse.Run{Progress: func(int, int) { cancel() }}}
 	if _, err := npoint.SampleTuples(ctx, sets, m, 0.1, opts); !errors.Is(err, context.Canceled) {
 		t.Errorf("cancelling gave %v", err)
 	}

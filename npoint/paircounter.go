@@ -1,10 +1,8 @@
 package npoint
 
 import (
-	"context"
 	"math"
 	"slices"
-	"sync"
 
 	"github.com/dualtree/dualtree/purego"
 	"github.com/dualtree/dualtree/traverse"
@@ -13,56 +11,6 @@ import (
 
 // pairLeaf is eight blocks, whose boxes one vector tests.
 const pairLeaf = purego.Lanes * purego.Lanes
-
-// A pairJob counts pairs of sets, several at once if need be.
-type pairJob struct {
-	bins *pairBins
-
-	mu    sync.Mutex // also guards the histograms and statistics
-	idle  []*pairCounter
-	stats *traverse.Stats
-}
-
-// add adds the pairs of two sets to some histograms, but not to their totals.
-func (j *pairJob) add(ctx context.Context, q, r *pairSet, run traverse.Run, to ...*Histogram) error {
-	var busy []*pairCounter
-	run.Stats = new(traverse.Stats)
-	err := traverse.Dual(ctx, traverse.Problem{
-		Join: tree.Cross(q.Tree, r.Tree),
-		Rules: func(w *traverse.Worker) traverse.Rules {
-			j.mu.Lock()
-			defer j.mu.Unlock()
-			if len(j.idle) == 0 {
-				j.idle = append(j.idle, newPairCounter(j.bins))
-			}
-			c := j.idle[len(j.idle)-1]
-			j.idle, busy = j.idle[:len(j.idle)-1], append(busy, c)
-			c.bind(q, r, w)
-			return c
-		},
-		QueryLeaf: pairLeaf, ReferenceLeaf: pairLeaf,
-	}, run)
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	j.stats.Add(run.Stats)
-	if err != nil {
-		return err
-	}
-	for _, c := range busy {
-		c.emptyInto(to)
-	}
-	j.idle = append(j.idle, busy...)
-	return nil
-}
-
-// apart reports whether two sets are too far apart for any pair to count.
-func (b *pairBins) apart(q, r *pairSet) bool {
-	if q.Len() == 0 || r.Len() == 0 {
-		return true
-	}
-	near, _ := q.NodeBounds(q.Root(), r.Tree, r.Root())
-	return near >= b.limit
-}
 
 // A pairCounter is one worker's rules. Within one set, a query meets only the
 // references before it in tree order.

@@ -2,15 +2,14 @@ package npoint
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"sync"
 
+	"github.com/dualtree/dualtree/internal/check"
 	"github.com/dualtree/dualtree/internal/excerpt"
 	"github.com/dualtree/dualtree/internal/memory"
 	"github.com/dualtree/dualtree/internal/parallel"
 	"github.com/dualtree/dualtree/traverse"
-	"github.com/dualtree/dualtree/tree"
 )
 
 // pointsPerWorker is the least share of one region that is worth a worker.
@@ -20,8 +19,8 @@ const pointsPerWorker = 4096
 // points is still met once, and its regions are known without looking them up.
 func (j *pairJob) byRegion(ctx context.Context, queries, references *pairSide, run traverse.Run) (all Histogram, regions []Histogram, err error) {
 	n := max(queries.regionCount, references.regionCount)
-	if err := memory.CheckResult(16*float64(n)*float64(j.bins.size()), 0); err != nil {
-		return all, nil, fmt.Errorf("%w: %w", tree.ErrTooLarge, err)
+	if err := check.Size(16*float64(n)*float64(j.bins.size()), 0); err != nil {
+		return all, nil, err
 	}
 	all, regions = j.bins.histogram(), make([]Histogram, n)
 	for i := range regions {

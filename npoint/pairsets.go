@@ -1,11 +1,10 @@
 package npoint
 
 import (
-	"context"
 	"fmt"
-	"math"
 	"slices"
 
+	"github.com/dualtree/dualtree/internal/check"
 	"github.com/dualtree/dualtree/purego"
 	"github.com/dualtree/dualtree/tree"
 )
@@ -51,7 +50,7 @@ func (s *pairSet) pairWeight(other *pairSet) float64 {
 // A pairSide is what the caller says about one side.
 type pairSide struct {
 	tree    *tree.Tree
-	prefix  string // of its options' names
+	prefix  string // of its values' names in messages
 	weights []float64
 	regions []int
 	// regionCount is one past the highest label, once checked.
@@ -63,64 +62,19 @@ func (s *pairSide) check(weighted, labelled bool) error {
 	if weighted && s.weights == nil {
 		s.weights = slices.Repeat([]float64{1}, n)
 	}
-	if weighted && len(s.weights) != n {
-		return fmt.Errorf("%w: %sWeights has %d values for %d points", tree.ErrArgument, s.prefix, len(s.weights), n)
+	if weighted {
+		if err := check.Column(s.prefix+"weight", s.weights, n, -maxPairWeight, maxPairWeight); err != nil {
+			return err
+		}
 	}
 	if labelled && len(s.regions) != n {
-		return fmt.Errorf("%w: %sRegions has %d labels for %d points", tree.ErrArgument, s.prefix, len(s.regions), n)
-	}
-	for row, w := range s.weights {
-		if !(math.Abs(w) <= maxPairWeight) {
-			return &tree.RowError{Row: row, Err: fmt.Errorf("%w: %sWeights has %g, not within ±%g", tree.ErrArgument, s.prefix, w, maxPairWeight)}
-		}
+		return fmt.Errorf("%w: %d %sregions for %d points", tree.ErrArgument, len(s.regions), s.prefix, n)
 	}
 	for row, region := range s.regions {
 		if region < 0 || region >= MaxRegions {
-			return &tree.RowError{Row: row, Err: fmt.Errorf("%w: %sRegions has %d, not from 0 to %d", tree.ErrArgument, s.prefix, region, MaxRegions-1)}
+			return &tree.RowError{Row: row, Err: fmt.Errorf("%w: %sregion %d is not from 0 to %d", tree.ErrArgument, s.prefix, region, MaxRegions-1)}
 		}
 		s.regionCount = max(s.regionCount, region+1)
 	}
 	return nil
-}
-
-// count returns all the pairs of a join, and those of each region.
-func (b *pairBins) count(ctx context.Context, join tree.Join, opts *PairOptions) (all Histogram, regions []Histogram, err error) {
-	var o PairOptions
-	if opts != nil {
-		o = *opts
-	}
-	references := &pairSide{join.References(), "", o.Weights, o.Regions, 0}
-	queries := &pairSide{join.Queries(), "Query", o.QueryWeights, o.QueryRegions, 0}
-	if queries.tree == references.tree {
-		if o.QueryWeights != nil || o.QueryRegions != nil {
-			return all, nil, fmt.Errorf("%w: a tree joined with itself takes no QueryWeights or QueryRegions", tree.ErrArgument)
-		}
-		queries = references
-	}
-	if ctx == nil {
-		return all, nil, fmt.Errorf("%w: nil context", tree.ErrArgument)
-	}
-	weighted, labelled := o.Weights != nil || o.QueryWeights != nil, o.Regions != nil || o.QueryRegions != nil
-	for _, side := range slices.Compact([]*pairSide{references, queries}) {
-		if err := side.check(weighted, labelled); err != nil {
-			return all, nil, err
-		}
-	}
-	job := &pairJob{bins: b, stats: o.Stats}
-	if labelled {
-		return job.byRegion(ctx, queries, references, o.Run)
-	}
-	r := newPairSet(references.tree, references.weights)
-	q := r
-	if queries != references {
-		q = newPairSet(queries.tree, queries.weights)
-	}
-	all = b.histogram()
-	all.Total = q.pairWeight(r)
-	err = job.add(ctx, q, r, o.Run, &all)
-	return all, nil, err
-}
-
-func (b *pairBins) histogram() Histogram {
-	return Histogram{Counts: make([]int64, b.size()), Weights: make([]float64, b.size())}
 }

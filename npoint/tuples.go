@@ -2,12 +2,12 @@ package npoint
 
 import (
 	"context"
-	"fmt"
 	"math"
 	"math/big"
 	"slices"
 
-	"github.com/dualtree/dualtree/internal/flat"
+	"github.com/dualtree/dualtree/internal/check"
+	"github.com/dualtree/dualtree/internal/zero"
 	"github.com/dualtree/dualtree/traverse"
 	"github.com/dualtree/dualtree/tree"
 )
@@ -18,6 +18,13 @@ type Set struct {
 	// Weights has a weight for each row, or is nil for weights of 1. A tuple's
 	// weight is the product of its points'.
 	Weights []float64
+}
+
+func (s Set) check(leastWeight float64) error {
+	if s.Weights == nil {
+		return nil
+	}
+	return check.Column("weight", s.Weights, s.Tree.Len(), leastWeight, math.MaxFloat64)
 }
 
 // TupleOptions adjusts a count of tuples. nil gives the defaults.
@@ -31,12 +38,12 @@ type TupleOptions struct {
 // TupleCounts is the result of [Tuples].
 type TupleCounts struct {
 	Matchers []Matcher
-	// Count and Weight hold the number of tuples that fit each matcher, and the sum of their weights.
-	Count  []*big.Int
-	Weight []float64
-	// Total and TotalWeight are the same for all tuples, whatever their shape.
-	Total       *big.Int
-	TotalWeight float64
+	// Counts and Weights hold the number of tuples that fit each matcher, and the sum of their weights.
+	Counts  []*big.Int
+	Weights []float64
+	// Total is the normaliser: the weight of all tuples, whatever their shape. TotalCount is their number.
+	Total      float64
+	TotalCount *big.Int
 	// Sizes has the number of points in each slot's set.
 	Sizes  []int
 	Space  tree.Space
@@ -48,9 +55,7 @@ type TupleCounts struct {
 // one pass. There is one set for all slots, or one for each: data, data, randoms
 // counts the triples of two points of data and one of randoms.
 func Tuples(ctx context.Context, sets []Set, matchers []Matcher, opts *TupleOptions) (*TupleCounts, error) {
-	if opts == nil {
-		opts = new(TupleOptions)
-	}
+	opts = zero.IfNil(opts)
 	c, err := newCensus(sets, matchers, opts.Pinned)
 	if err != nil {
 		return nil, err
@@ -62,7 +67,7 @@ func Tuples(ctx context.Context, sets []Set, matchers []Matcher, opts *TupleOpti
 	out := c.totals(opts.Pinned)
 	for i, m := range matchers {
 		count, weight := c.value(&sums[i])
-		out.Matchers, out.Count, out.Weight = append(out.Matchers, slices.Clone(m)), append(out.Count, count), append(out.Weight, weight)
+		out.Matchers, out.Counts, out.Weights = append(out.Matchers, slices.Clone(m)), append(out.Counts, count), append(out.Weights, weight)
 	}
 	return out, nil
 }
@@ -70,132 +75,9 @@ func Tuples(ctx context.Context, sets []Set, matchers []Matcher, opts *TupleOpti
 // totals returns the part of a result that no matcher affects.
 func (c *census) totals(pinned bool) *TupleCounts {
 	out := &TupleCounts{Space: c.trees[0].Space(), Pinned: pinned}
-	out.Total, out.TotalWeight = c.value(c.total())
+	out.TotalCount, out.Total = c.value(c.total())
 	for _, t := range c.trees {
 		out.Sizes = append(out.Sizes, t.Len())
 	}
 	return out
-}
-
-// A census is a checked question about tuples.
-type census struct {
-	trees    []*tree.Tree
-	masses   []*masses // for each slot; nil if no set has weights
-	patterns []pattern // in order of matcher
-	matchers int
-	// sizes has, for a slot that holds piles, the number of points that each node stands for.
-	sizes [maxSlots][]float64
-	parts []*census // once an exact count has needed them
-}
-
-func newCensus(sets []Set, matchers []Matcher, pinned bool) (*census, error) {
-	if len(matchers) == 0 {
-		return nil, fmt.Errorf("%w: no matchers", tree.ErrArgument)
-	}
-	n := matchers[0].Points()
-	for i, m := range matchers {
-		if err := m.Check(); err != nil {
-			return nil, fmt.Errorf("matcher %d: %w", i, err)
-		} else if m.Points() != n {
-			return nil, fmt.Errorf("%w: matcher %d has %d slots, but matcher 0 has %d", tree.ErrArgument, i, m.Points(), n)
-		}
-	}
-	if len(sets) == 1 {
-		sets = slices.Repeat(sets, n)
-	} else if len(sets) != n {
-		return nil, fmt.Errorf("%w: %d sets for %d slots", tree.ErrArgument, len(sets), n)
-	}
-	c := &census{matchers: len(matchers)}
-	for _, s := range sets {
-		c.trees = append(c.trees, s.Tree)
-	}
-	if err := (traverse.TupleProblem{Trees: c.trees}).Check(); err != nil {
-		return nil, err
-	}
-	for i, m := range matchers {
-		c.patterns = appendPatterns(c.patterns, i, m, c.trees, pinned)
-	}
-	if slices.ContainsFunc(sets, func(s Set) bool { return s.Weights != nil }) {
-		return c, c.weigh(sets)
-	}
-	return c, nil
-}
-
-func (c *census) weigh(sets []Set) error {
-	c.masses = make([]*masses, len(sets))
-	most := 1.0 // bounds every product of sums of weights
-	for slot, s := range sets {
-		first := slices.Index(c.trees, s.Tree)
-		if first == slot {
-			var err error
-			if c.masses[slot], err = newMasses(s); err != nil {
-				return fmt.Errorf("set %d: %w", slot, err)
-			}
-		} else if !slices.Equal(s.Weights, sets[first].Weights) {
-			return fmt.Errorf("%w: sets %d and %d have one tree but different weights", tree.ErrArgument, first, slot)
-		}
-		c.masses[slot] = c.masses[first]
-		most *= max(1, c.masses[slot].magnitude)
-	}
-	if math.IsInf(most, 1) {
-		return fmt.Errorf("%w: the products of the weights overflow", tree.ErrArgument)
-	}
-	return nil
-}
-
-// count counts exactly. Each worker passes its work on to spend, unless that is nil.
-func (c *census) count(ctx context.Context, run traverse.Run, spend func(work int64)) ([]amount, error) {
-	if c.parts == nil {
-		c.parts = c.divide(run.Workers)
-	}
-	sums, progress := make([]amount, c.matchers), run.Progress
-	for i, part := range c.parts {
-		if n := len(c.parts); progress != nil {
-			run.Progress = func(done, total int) { progress(i*(total/n)+done/n, total/n*n) }
-		}
-		err := part.walk(ctx, nil, leafPoints, run, func(w *traverse.Worker) traverse.TupleRules {
-			return &tupleCounter{scorer: part.scorer(), worker: w, out: sums, spend: spend, linker: linker{links: map[linkKey]*link{}}}
-		})
-		if err != nil {
-			return nil, err
-		}
-	}
-	return sums, nil
-}
-
-func (c *census) walk(ctx context.Context, from []nodeTuple, leaf int, run traverse.Run, rules func(*traverse.Worker) traverse.TupleRules) error {
-	p := traverse.TupleProblem{Trees: c.trees, Rules: rules, Questions: len(c.patterns), From: from}
-	for slot, sizes := range c.sizes {
-		if p.Leaves[slot] = leaf; sizes != nil {
-			p.Leaves[slot] = flat.Lanes
-		}
-	}
-	return traverse.Multi(ctx, p, run)
-}
-
-// A scorer settles the patterns that a tuple's bounds rule out, and the matchers that all its sets fit.
-type scorer struct {
-	*census
-	sums []amount // for each matcher
-}
-
-func (c *census) scorer() scorer { return scorer{c, make([]amount, c.matchers)} }
-
-func (s *scorer) Score(t *traverse.Tuple) {
-	open, settled := t.Open[:0], -1
-	for _, index := range t.Open {
-		p := &s.patterns[index]
-		if p.matcher == settled {
-			continue
-		}
-		if some, all := p.judge(len(s.trees), &t.Near, &t.Far); all {
-			for settled = p.matcher; len(open) > 0 && s.patterns[open[len(open)-1]].matcher == settled; {
-				open = open[:len(open)-1]
-			}
-			s.addAll(&s.sums[settled], &t.Nodes)
-		} else if some {
-			open = append(open, index)
-		}
-	}
-	t.Open = open
 }

@@ -113,8 +113,8 @@ func (c tupleCase) compare(t rapid.TB, matchers []npoint.Matcher, pinned bool) (
 		opts := &npoint.TupleOptions{Pinned: pinned, Run: traverse.Run{Workers: 1 + int(isa)%3}}
 		got := oracle.Must(npoint.Tuples(context.Background(), c.sets, matchers, opts))
 		for i, m := range matchers {
-			if got.Count[i].Cmp(big.NewInt(counts[i])) != 0 || got.Weight[i] != weights[i] {
-				t.Fatalf("%v, %v: got %v of weight %v, want %v of weight %v", isa, m, got.Count[i], got.Weight[i], counts[i], weights[i])
+			if got.Counts[i].Cmp(big.NewInt(counts[i])) != 0 || got.Weights[i] != weights[i] {
+				t.Fatalf("%v, %v: got %v of weight %v, want %v of weight %v", isa, m, got.Counts[i], got.Weights[i], counts[i], weights[i])
 			}
 		}
 	})
@@ -196,15 +196,15 @@ func TestTuplesOfDuplicatesAreCountedWhole(t *testing.T) {
 		&npoint.TupleOptions{Run: traverse.Run{Stats: &stats}}))
 	together, all := new(big.Int).Binomial(copies, 4), new(big.Int).Binomial(2*copies, 4)
 	together.Lsh(together, 1)
-	if got.Count[0].Cmp(together) != 0 || got.Count[1].Cmp(all) != 0 || got.Total.Cmp(all) != 0 || stats.Pairs > 100*copies {
-		t.Errorf("got %v of %v after %+v, want %v and %v", got.Count, got.Total, stats, together, all)
+	if got.Counts[0].Cmp(together) != 0 || got.Counts[1].Cmp(all) != 0 || got.TotalCount.Cmp(all) != 0 || stats.Pairs > 100*copies {
+		t.Errorf("got %v of %v after %+v, want %v and %v", got.Counts, got.TotalCount, stats, together, all)
 	}
-	if want, _ := all.Float64(); math.Abs(got.TotalWeight/(16*want)-1) > 1e-13 || math.Abs(got.Weight[1]/(16*want)-1) > 1e-13 {
-		t.Errorf("got weights %v of %v, want %v", got.Weight, got.TotalWeight, 16*want)
+	if want, _ := all.Float64(); math.Abs(got.Total/(16*want)-1) > 1e-13 || math.Abs(got.Weights[1]/(16*want)-1) > 1e-13 {
+		t.Errorf("got weights %v of %v, want %v", got.Weights, got.Total, 16*want)
 	}
 	got = oracle.Must(npoint.Tuples(t.Context(), sets, []npoint.Matcher{repeatSides(6, 0, 2)}, nil))
-	if all.Binomial(2*copies, 6); got.Count[0].Cmp(all) != 0 {
-		t.Errorf("got %v sets of six, want %v", got.Count[0], all)
+	if all.Binomial(2*copies, 6); got.Counts[0].Cmp(all) != 0 {
+		t.Errorf("got %v sets of six, want %v", got.Counts[0], all)
 	}
 }
 
@@ -276,7 +276,7 @@ func TestManyPilesAreNotListed(t *testing.T) {
 	var stats traverse.Stats
 	got := oracle.Must(npoint.Tuples(t.Context(), sets, []npoint.Matcher{repeatSides(6, 0, 1e-9)},
 		&npoint.TupleOptions{Run: traverse.Run{Stats: &stats}}))
-	if want := piles * int64(combin.Binomial(copies, 6)); got.Count[0].Int64() != want || stats.Pairs > 0 {
-		t.Errorf("got %v after %+v, want %v", got.Count[0], stats, want)
+	if want := piles * int64(combin.Binomial(copies, 6)); got.Counts[0].Int64() != want || stats.Pairs > 0 {
+		t.Errorf("got %v after %+v, want %v", got.Counts[0], stats, want)
 	}
 }

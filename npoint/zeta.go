@@ -26,13 +26,13 @@ func SzapudiSzalay(ddd, ddr, drr, rrr *TupleCounts) ([]float64, error) {
 		var ofData, ofRandoms big.Int
 		ofData.Binomial(int64(data), int64(3-i))
 		ofRandoms.Binomial(int64(randoms), int64(i))
-		if c.Total.Cmp(ofData.Mul(&ofData, &ofRandoms)) != 0 {
+		if c.TotalCount.Cmp(ofData.Mul(&ofData, &ofRandoms)) != 0 {
 			return nil, fmt.Errorf("%w: %s does not take %d of the %d data points and %d of the %d randoms", tree.ErrArgument, names[i], 3-i, data, i, randoms)
 		}
 	}
 	zeta := make([]float64, len(ddd.Matchers))
 	for m := range zeta {
-		share := func(c *TupleCounts) float64 { return c.Weight[m] / c.TotalWeight }
+		share := func(c *TupleCounts) float64 { return c.Weights[m] / c.Total }
 		if zeta[m] = (share(ddd)-3*share(ddr)+3*share(drr))/share(rrr) - 1; share(rrr) == 0 {
 			zeta[m] = math.NaN()
 		}
@@ -45,12 +45,12 @@ func (c *TupleCounts) triplesFault(ddd *TupleCounts) string {
 	switch {
 	case c == nil:
 		return "is nil"
-	case len(c.Sizes) != 3 || c.Total == nil || len(c.Weight) != len(c.Matchers):
+	case len(c.Sizes) != 3 || c.TotalCount == nil || len(c.Weights) != len(c.Matchers):
 		return "is not a count of triples"
 	case c.Pinned:
 		return "is pinned"
-	case !(c.TotalWeight > 0):
-		return fmt.Sprintf("cannot be normalised: all its triples weigh %g", c.TotalWeight)
+	case !(c.Total > 0):
+		return fmt.Sprintf("cannot be normalised: all its triples weigh %g", c.Total)
 	case !slices.EqualFunc(c.Matchers, ddd.Matchers, slices.Equal):
 		return "and ddd differ in their matchers"
 	case !c.Space.Equal(ddd.Space):

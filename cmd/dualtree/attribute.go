@@ -78,3 +78,10 @@ func (j *job) readAttribute(a attribute, reference *table.Table) ([]int, error) 
 	}
 	return nil, a.take(t, remaining(t, nil))
 }
+
+// noteUnweighted points out a file that has no weights although the data do.
+func (j *job) noteUnweighted(dataWeights, path, flag, weights string) {
+	if dataWeights != "" && path != "" && weights == "" {
+		j.notef("%s has no %s, so its points weigh 1", path, flag)
+	}
+}

@@ -30,7 +30,7 @@ func (in *inputFlags) coordinates(t *table.Table, taken []int) ([]int, error) {
 		return nil, usagef("%s has no column left for coordinates", t.File)
 	case in.Latlon == nil && lat != nil && lon != nil:
 		return nil, usagef("%s: columns %s look like latitude and longitude; add --latlon km or --latlon deg "+
-			"for great-circle distances, or --latlon flat for plain ones", t.File, labels(t, []int{lat[0], lon[0]}))
+			"for great-circle distances, or --latlon flat for plain ones", t.File, columnList(t, []int{lat[0], lon[0]}))
 	case in.Latlon == nil:
 		return columns, nil
 	case len(lat) == 1 && len(lon) == 1 && lat[0] != lon[0] && len(in.Columns) <= 2:
@@ -38,7 +38,7 @@ func (in *inputFlags) coordinates(t *table.Table, taken []int) ([]int, error) {
 	case len(columns) == 2 && (t.Names == nil || len(in.Columns) > 0):
 		return columns, nil
 	}
-	return nil, usagef("--latlon: which of %s's columns %s are latitude and longitude? Give --columns LAT,LON", t.File, labels(t, columns))
+	return nil, usagef("--latlon: which of %s's columns %s are latitude and longitude? Give --columns LAT,LON", t.File, columnList(t, columns))
 }
 
 // matching chooses the query's columns that correspond to the reference's coordinates.
@@ -79,7 +79,7 @@ func findColumns(t *table.Table, words []string) ([]int, error) {
 		}
 		switch {
 		case found == nil:
-			return nil, fmt.Errorf("%s has no column %q; it has %s", t.File, word, labels(t, remaining(t, nil)))
+			return nil, fmt.Errorf("%s has no column %q; it has %s", t.File, word, columnList(t, remaining(t, nil)))
 		case len(found) > 1:
 			return nil, fmt.Errorf("%s has %d columns named %q", t.File, len(found), word)
 		case slices.Contains(columns, found[0]):
@@ -112,8 +112,8 @@ func namedLike(pattern *regexp.Regexp, t *table.Table, columns []int) []int {
 	return found
 }
 
-// labels lists columns for a message.
-func labels(t *table.Table, columns []int) string {
+// columnList lists columns for a message.
+func columnList(t *table.Table, columns []int) string {
 	const most = 20
 	var words []string
 	for _, c := range columns[:min(len(columns), most)] {

@@ -2,7 +2,6 @@ package main
 
 import (
 	"github.com/dualtree/dualtree/density"
-	"github.com/dualtree/dualtree/internal/npy"
 )
 
 // kernelFlags are for the commands that sum a kernel.
@@ -32,12 +31,4 @@ func checkBandwidth(h float64) error {
 		return usagef("--bandwidth must be from 1e-150 to 1e150, not %v", h)
 	}
 	return nil
-}
-
-// perQuery makes an array with a row for each query. One column gives it one axis.
-func perQuery(name string, values []float64, columns int) npy.Array {
-	if columns > 1 {
-		return npy.Floats(name, values, len(values)/columns, columns)
-	}
-	return npy.Floats(name, values, len(values))
 }

@@ -56,6 +56,9 @@ type usageError struct{ error }
 
 func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
+// dataFault reports a library's error as a fault in the data, even if it is an ErrArgument.
+func dataFault(place string, err error) error { return errors.New(place + ": " + err.Error()) }
+
 func main() {
 	os.Exit(run(context.Background(), os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 }

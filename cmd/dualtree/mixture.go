@@ -50,7 +50,7 @@ func (c *mixtureCommand) check() error {
 	case !c.space().Equal(tree.Euclidean()):
 		return usagef("a mixture needs plain coordinates: no --box or --metric, and --latlon only if flat")
 	}
-	return nil
+	return checkEps(c.Eps)
 }
 
 func (c *mixtureCommand) Run(j *job) error {
@@ -60,7 +60,7 @@ func (c *mixtureCommand) Run(j *job) error {
 	}
 	start, err := readModel(c.Init)
 	if err != nil {
-		return fmt.Errorf("--init %s: %v", c.Init, err) //nolint:errorlint // the fault is the file's even if it is an ErrArgument
+		return dataFault("--init "+c.Init, err)
 	}
 	var weights vector
 	t, err := j.load(&c.inputFlags, weights.from("--weights", c.Weights))
@@ -143,5 +143,5 @@ func (c *mixtureCommand) save(j *job, queries *tree.Tree, m *mixture.Model) erro
 	if !j.writesArchive() {
 		model = nil // a table has one kind of row
 	}
-	return j.save(append(model, npy.Ints("label", labels, len(labels)), npy.Floats("log_density", logs, len(logs)))...)
+	return j.save(append(model, npy.Ints("label", labels, len(labels)), perQuery("log_density", logs, 1))...)
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"math"
 	"math/big"
 	"slices"
@@ -93,7 +92,7 @@ func threePointFunction(j *job, t [4]tally) (zeta []float64, err error) {
 	for i := range t[0].counts {
 		values, err := npoint.SzapudiSzalay(t[0].counts[i], t[1].counts[i], t[2].counts[i], t[3].counts[i])
 		if err != nil {
-			return nil, errors.New("zeta: " + err.Error()) // the fault is the files', even if it is an ErrArgument
+			return nil, dataFault("zeta", err)
 		}
 		zeta = append(zeta, values...)
 	}
@@ -137,12 +136,12 @@ func (c *npointCommand) tally(j *job, sets []npoint.Set, matchers []npoint.Match
 	if err != nil {
 		return tally{}, err
 	}
-	count := bigArray(j, counts.Count)
+	count := bigArray(j, counts.Counts)
 	low, high := count, count
 	count.Name, low.Name, high.Name = "count", "low", "high"
 	arrays := []npy.Array{count, low, high}
 	if c.Weights != "" {
-		arrays = append(arrays, npy.Floats("weight", counts.Weight, len(matchers)))
+		arrays = append(arrays, npy.Floats("weight", counts.Weights, len(matchers)))
 	}
 	return tally{arrays, []*npoint.TupleCounts{counts}}, nil
 }
@@ -165,7 +164,7 @@ func bigArray(j *job, counts []*big.Int) npy.Array {
 }
 
 func (c *npointCommand) estimate(j *job, sets []npoint.Set, matchers []npoint.Matcher) (t tally, err error) {
-	options := &npoint.SampleOptions{TupleOptions: npoint.TupleOptions{Run: j.traversal()}, Confidence: c.Confidence, Seed: c.Seed}
+	options := &npoint.SampleOptions{Run: j.traversal(), Confidence: c.Confidence, Seed: c.Seed}
 	var weight, low, high []float64
 	for _, m := range matchers {
 		e, err := npoint.SampleTuples(j.ctx, sets, m, c.Eps, options)

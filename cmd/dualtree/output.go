@@ -104,3 +104,11 @@ func (j *job) writeStats(w io.Writer) error {
 	j.stats.ISA, j.stats.Workers, j.stats.Write = cpu.Active().String(), j.workers(), j.lap()
 	return json.NewEncoder(w).Encode(j.stats)
 }
+
+// perQuery makes an array with a row for each query. One column gives it one axis.
+func perQuery(name string, values []float64, columns int) npy.Array {
+	if columns > 1 {
+		return npy.Floats(name, values, len(values)/columns, columns)
+	}
+	return npy.Floats(name, values, len(values))
+}

@@ -37,7 +37,7 @@ func (c *potentialCommand) Run(j *job) error {
 	if err != nil {
 		return t.blameRow(err)
 	}
-	arrays := []npy.Array{npy.Floats("potential", sums.Potential, t.query.Len())}
+	arrays := []npy.Array{perQuery("potential", sums.Potential, 1)}
 	if c.Gradient {
 		arrays = append(arrays, npy.Floats("gradient", sums.Gradient, t.query.Len(), t.query.Dim()))
 	}

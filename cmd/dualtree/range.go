@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/dualtree/dualtree/internal/table"
@@ -105,14 +104,4 @@ func (f *rangeFlags) region() (*neighbor.Region, error) {
 		r.HalfSpaces = append(r.HalfSpaces, neighbor.HalfSpace{Normal: terms[:last], Offset: terms[last]})
 	}
 	return &r, nil
-}
-
-func parseNumbers(words ...string) (numbers []float64, err error) {
-	numbers = make([]float64, len(words))
-	for i, word := range words {
-		if numbers[i], err = strconv.ParseFloat(strings.TrimSpace(word), 64); err != nil {
-			return nil, err
-		}
-	}
-	return numbers, nil
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -62,13 +61,6 @@ func (c *pairsCommand) loadSurvey(j *job) (*survey, error) {
 	return s, nil
 }
 
-// noteUnweighted points out a file that has no weights although the data do.
-func (j *job) noteUnweighted(dataWeights, path, flag, weights string) {
-	if dataWeights != "" && path != "" && weights == "" {
-		j.notef("%s has no %s, so its points weigh 1", path, flag)
-	}
-}
-
 // partition gives every catalogue the same n regions, which share the randoms evenly.
 func (s *survey) partition(n int) error {
 	catalogues := slices.Compact(slices.Concat(s.randoms[:], s.data[:]))
@@ -118,8 +110,8 @@ func correlation[C npoint.Binned](j *job, c *pairsCommand, s *survey, count func
 	default:
 		xi, refusal = npoint.CrossLandySzalay(dd, pairs(s.data[0], s.randoms[1]), pairs(s.randoms[0], s.data[1]), rr)
 	}
-	if refusal != nil { // the fault is the files', even if it is an ErrArgument
-		return nil, nil, cmp.Or(err, errors.New("xi: "+refusal.Error()))
+	if refusal != nil {
+		return nil, nil, cmp.Or(err, dataFault("xi", refusal))
 	}
 	if slices.ContainsFunc(xi.Xi, math.IsNaN) {
 		j.notef("xi is NaN in the bins where the randoms have no pairs")

@@ -95,7 +95,7 @@ func calls(ctx context.Context, points *tree.Tree, r float64, run traverse.Run) 
 		"PairsRpPi":          {npoint.PairsRpPi, ctx, join, edges, edges, npoint.AlongAxis(2), pairs},
 		"PairsSMu":           {npoint.PairsSMu, ctx, join, edges, []float64{0, 0.5, 1}, npoint.Midpoint(), pairs},
 		"Tuples":             {npoint.Tuples, ctx, sets, []npoint.Matcher{triangle}, &tuples},
-		"SampleTuples":       {npoint.SampleTuples, ctx, sets, npoint.Matcher{wide, wide, wide}, 0.1, &npoint.SampleOptions{TupleOptions: tuples}},
+		"SampleTuples":       {npoint.SampleTuples, ctx, sets, npoint.Matcher{wide, wide, wide}, 0.1, &npoint.SampleOptions{Run: run}},
 
 		"classify.Nearest":     {classify.Nearest, ctx, join, labels, k, vote},
 		"NearestProbabilities": {classify.NearestProbabilities, ctx, join, labels, k, vote},

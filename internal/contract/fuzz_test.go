@@ -251,7 +251,7 @@ func FuzzTuples(f *testing.F) {
 				want++
 			}
 		}
-		if got := oracle.Must(npoint.Tuples(t.Context(), []npoint.Set{{Tree: points}}, []npoint.Matcher{matcher}, nil)).Count[0]; got.Int64() != want {
+		if got := oracle.Must(npoint.Tuples(t.Context(), []npoint.Set{{Tree: points}}, []npoint.Matcher{matcher}, nil)).Counts[0]; got.Int64() != want {
 			t.Errorf("%v: got %v, want %d", matcher, got, want)
 		}
 	})

@@ -102,7 +102,7 @@ func TestUnsetModelsAreRefused(t *testing.T) {
 	unset(t, refused, errorsOf[density.Estimator]{
 		"DensityAt":    func(v *density.Estimator) error { return errOf(v.DensityAt(point)) },
 		"LogDensityAt": func(v *density.Estimator) error { return errOf(v.LogDensityAt(point)) },
-		"Sample":       func(v *density.Estimator) error { return errOf(v.Sample(1, nil)) },
+		"Sample":       func(v *density.Estimator) error { return errOf(v.Sample(1, 1)) },
 	})
 	unset(t, refused, errorsOf[density.Regression]{"PredictAt": func(v *density.Regression) error { return errOf(v.PredictAt(nil, point)) }})
 	unset(t, refused, errorsOf[classify.Discriminant]{

@@ -1,0 +1,67 @@
+package classify
+
+import (
+	"context"
+	"math"
+
+	"github.com/dualtree/dualtree/internal/check"
+	"github.com/dualtree/dualtree/internal/zero"
+	"github.com/dualtree/dualtree/traverse"
+	"github.com/dualtree/dualtree/tree"
+)
+
+// Probabilities returns a row for each query, with the posterior probability of each
+// of [Discriminant.Classes] to a relative error of Eps. run may be nil.
+func (d *Discriminant) Probabilities(ctx context.Context, join tree.Join, run *traverse.Run) ([]float64, error) {
+	settings, err := d.checkJoin(ctx, join, run)
+	if err != nil {
+		return nil, err
+	}
+	n, m := join.Queries().Len(), len(d.classes)
+	if err := check.Size(8*float64(n)*float64(m), d.maxBytes); err != nil {
+		return nil, err
+	}
+	r, table := &round{contest: &d.contest, queries: whole(join.Queries()), others: join.SkipsSelf(), run: settings}, make([]float64, n*m)
+	for class := range m {
+		sums, err := r.sum(ctx, class, d.sumEps)
+		if err != nil {
+			return nil, err
+		}
+		sums.tolerance = tolerance{} // the estimates themselves
+		for row := range n {
+			table[row*m+class], _ = sums.bounds(row, math.Inf(-1))
+		}
+	}
+	missed := make([]bool, n)
+	for row := range missed {
+		missed[row] = !softmax(table[row*m:][:m])
+	}
+	if err := d.fallBack(ctx, join, settings, func(row int) bool { return missed[row] }, func(row, class int) { table[row*m+class] = 1 }); err != nil {
+		return nil, err
+	}
+	reportDone(settings, n)
+	return table, nil
+}
+
+// ProbabilitiesAt appends to dst the probabilities at one point. Once warm, it allocates nothing else.
+func (d *Discriminant) ProbabilitiesAt(dst, p []float64) ([]float64, error) {
+	if err := zero.IfNil(d).fitted.Current(); err != nil {
+		return dst, err
+	}
+	start := len(dst)
+	for class, s := range d.sides {
+		sum, err := logSumAt(d.fields[class], p)
+		if err != nil {
+			return dst[:start], err
+		}
+		dst = append(dst, s.score(sum))
+	}
+	if !softmax(dst[start:]) {
+		class, err := d.nearestClass(p)
+		if err != nil {
+			return dst[:start], err
+		}
+		dst[start+class] = 1
+	}
+	return dst, nil
+}

@@ -1,0 +1,31 @@
+package main
+
+import (
+	"errors"
+
+	"github.com/dualtree/dualtree/internal/table"
+	"github.com/dualtree/dualtree/tree"
+)
+
+// A source says where points came from.
+type source struct {
+	origin table.Origin
+	names  []string // of the coordinates; nil without a header
+}
+
+// blame turns a library's error into a fault of the file, at its line if it has one.
+func (s source) blame(err error) error {
+	place := s.origin.File
+	if bad, ok := errors.AsType[*tree.RowError](err); ok {
+		place, err = s.origin.Place(bad.Row), bad.Err
+	}
+	return dataFault(place, err)
+}
+
+// blameRow is blame for an error that names a row. It returns any other as it is.
+func (s source) blameRow(err error) error {
+	if _, ok := errors.AsType[*tree.RowError](err); ok {
+		return s.blame(err)
+	}
+	return err
+}

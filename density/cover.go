@@ -1,0 +1,72 @@
+package density
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/spatial/r3"
+
+	"github.com/dualtree/dualtree/internal/zero"
+)
+
+// Cover returns a grid of n values an axis, over the points that carry weight and
+// nearly all of their kernels. On a sphere, its longitudes run past 180 if the
+// points straddle the date line. It is nil once the tree has been Reset.
+func (e *Estimator) Cover(n int) Grid {
+	if zero.IfNil(e).fitted.Current() != nil {
+		return nil
+	}
+	columns, p := make([][]float64, e.points.Dim()), make([]float64, e.points.Axes())
+	for position := range e.points.Len() {
+		if e.weight(e.points.Row(position)) == 0 {
+			continue
+		}
+		if stored(p, e.points, position); onSphere(e.points) {
+			p[0], p[1] = latitudeLongitude(r3.Vec{X: p[0], Y: p[1], Z: p[2]})
+		}
+		for axis := range columns {
+			columns[axis] = append(columns[axis], p[axis])
+		}
+	}
+	margin := kernels[e.kernel].margin()
+	if onSphere(e.points) {
+		return coverSphere(columns[0], columns[1], 2*math.Asin(min(1, margin*e.h/diameter(e.points))), n)
+	}
+	var grid Grid
+	for axis, h := range e.Bandwidths() {
+		a := Axis{slices.Min(columns[axis]) - margin*h, slices.Max(columns[axis]) + margin*h, n}
+		if period := e.points.Space().Period(axis); period > 0 && (a.Min < 0 || a.Max > period) {
+			a.Min, a.Max = 0, period
+		}
+		grid = append(grid, a)
+	}
+	return grid
+}
+
+const degrees = 180 / math.Pi
+
+func latitudeLongitude(v r3.Vec) (latitude, longitude float64) {
+	return math.Atan2(v.Z, math.Hypot(v.X, v.Y)) * degrees, math.Atan2(v.Y, v.X) * degrees
+}
+
+// coverSphere takes its margin in radians.
+func coverSphere(latitudes, longitudes []float64, margin float64, n int) Grid {
+	south, north := slices.Min(latitudes), slices.Max(latitudes)
+	grid := Grid{{max(south-margin*degrees, -90), min(north+margin*degrees, 90), n}, {-180, 180, n}}
+	polar := max(-south, north) / degrees
+	if polar+margin >= math.Pi/2 {
+		return grid
+	}
+	// Leave out the widest gap between longitudes, if that saves a quarter of the globe.
+	slices.Sort(longitudes)
+	west, east := longitudes[0], longitudes[len(longitudes)-1]
+	for i, next := range longitudes[1:] {
+		if longitudes[i]+360-next < east-west {
+			west, east = next, longitudes[i]+360
+		}
+	}
+	if pad := math.Asin(math.Sin(margin)/math.Cos(polar)) * degrees; east-west+2*pad < 270 {
+		grid[1] = Axis{west - pad, east + pad, n}
+	}
+	return grid
+}

@@ -1,0 +1,47 @@
+// Package check refuses the bad arguments that several packages take, in the same words.
+package check
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/dualtree/dualtree/internal/memory"
+	"github.com/dualtree/dualtree/tree"
+)
+
+// Context refuses a nil context.
+func Context(ctx context.Context) error {
+	if ctx == nil {
+		return fmt.Errorf("%w: nil context", tree.ErrArgument)
+	}
+	return nil
+}
+
+// Eps refuses a relative error that is not from 0 up to 1.
+func Eps(eps float64) error {
+	if !(eps >= 0 && eps < 1) {
+		return fmt.Errorf("%w: eps %g is not at least 0 and under 1", tree.ErrArgument, eps)
+	}
+	return nil
+}
+
+// Size refuses a result of more bytes than a limit, or than the default one if that is 0.
+func Size(bytes float64, limit int64) error {
+	if err := memory.CheckResult(bytes, limit); err != nil {
+		return fmt.Errorf("%w: %w", tree.ErrTooLarge, err)
+	}
+	return nil
+}
+
+// Column refuses all but a value from lo to hi for each of some rows. name is that of one value.
+func Column(name string, values []float64, rows int, lo, hi float64) error {
+	if len(values) != rows {
+		return fmt.Errorf("%w: %d %ss for %d points", tree.ErrArgument, len(values), name, rows)
+	}
+	for row, v := range values {
+		if !(v >= lo && v <= hi) {
+			return &tree.RowError{Row: row, Err: fmt.Errorf("%w: %s %g is not from %g to %g", tree.ErrArgument, name, v, lo, hi)}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,95 @@
+package mixture
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/dualtree/dualtree/internal/check"
+	"github.com/dualtree/dualtree/internal/zero"
+	"github.com/dualtree/dualtree/tree"
+)
+
+// A fitter takes turns between E and M steps.
+type fitter struct {
+	*expecter
+	*maximizer
+	options Options
+}
+
+func newFitter(ctx context.Context, t *tree.Tree, k int, eps float64, opts *Options) (*fitter, error) {
+	o := *zero.IfNil(opts)
+	if err := cmp.Or(check.Context(ctx), check.Eps(eps), o.check()); err != nil {
+		return nil, err
+	}
+	if t.Len() == 0 {
+		return nil, fmt.Errorf("%w: there are no points", tree.ErrArgument)
+	}
+	const matrices = 8 // of a component, in this step and the next
+	tasks := min(t.Len()/taskPoints+1, 2*maxTasks)
+	if err := check.Size(8*float64(k)*(float64(tasks+matrices)*float64(momentsLen(t.Dim()))+runPoints), o.MaxBytes); err != nil {
+		return nil, err
+	}
+	o.Iterations, o.Tolerance, o.Starts = max(cmp.Or(o.Iterations, 100), 0), cmp.Or(o.Tolerance, 1e-4), max(o.Starts, 1)
+	d, err := newData(ctx, t, &o)
+	if err != nil {
+		return nil, err
+	}
+	return &fitter{newExpecter(d, k, eps, &o), newMaximizer(&d.root.summary, &o), o}, nil
+}
+
+// iterate runs EM from one of some starts.
+func (f *fitter) iterate(ctx context.Context, components []component, start, starts int) (*Result, error) {
+	o, recovered := &f.options, 0
+	r := &Result{Weight: f.total, Parameters: parameters(len(components), f.dim, o.Shape)}
+	passes := min(o.Iterations, math.MaxInt/starts-1) + 1
+	progress := func(done int) {
+		if o.Progress != nil {
+			o.Progress(start*passes+min(done, passes), starts*passes)
+		}
+	}
+	for {
+		e, err := f.expect(ctx, components)
+		if err != nil {
+			return nil, err
+		}
+		likelihood := e.likelihood * math.Ln2
+		r.Converged = r.Iterations > 0 && recovered == 0 && math.Abs(likelihood-r.LogLikelihood) < o.Tolerance
+		r.LogLikelihood, r.History = likelihood, append(r.History, likelihood)
+		if r.Converged || r.Iterations == o.Iterations {
+			progress(passes)
+			r.Model = &Model{components}
+			return r, nil
+		}
+		if components, recovered, err = f.advance(ctx, components, e); err != nil {
+			return nil, err
+		}
+		r.Iterations, r.Recoveries = r.Iterations+1, r.Recoveries+recovered
+		progress(r.Iterations)
+	}
+}
+
+// advance carries out an M step. Moments about a far centre have lost their digits,
+// so it first takes any such again, about the mean that they gave.
+func (f *fitter) advance(ctx context.Context, components []component, e *expectation) (next []component, recovered int, err error) {
+	const attempts = 24 // each gains about 15 digits, and coordinates span 300
+	summaries := e.summaries()
+	for i := 0; i < attempts && f.strayed(summaries, e.centres); i++ {
+		centres := make([][]float64, len(summaries))
+		for j := range centres {
+			centres[j] = slices.Clone(summaries[j].mean)
+		}
+		if e, err = f.expectAbout(ctx, components, centres); err != nil {
+			return nil, 0, err
+		}
+		summaries = e.summaries()
+	}
+	return f.maximize(summaries)
+}
+
+func parameters(k, dim int, shape Shape) int {
+	spread := [...]int{Full: dim * (dim + 1) / 2, Diagonal: dim, Spherical: 1}[shape]
+	return k*(1+dim+spread) - 1
+}

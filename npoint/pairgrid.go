@@ -1,0 +1,68 @@
+package npoint
+
+import (
+	"context"
+	"slices"
+
+	"github.com/dualtree/dualtree/tree"
+)
+
+// A LineOfSight says which direction is radial for a pair. The zero value states
+// none, and is refused.
+type LineOfSight struct {
+	stated, midpoint bool
+	axis             int
+}
+
+// AlongAxis is the line of sight of a distant observer: one axis, for every pair.
+func AlongAxis(axis int) LineOfSight { return LineOfSight{stated: true, axis: axis} }
+
+// Midpoint is the line from the origin to each pair's midpoint. It needs a space
+// that does not wrap. A pair whose midpoint is the origin lies across it.
+func Midpoint() LineOfSight { return LineOfSight{stated: true, midpoint: true} }
+
+// PairGrid is the result of [PairsRpPi] and [PairsSMu]. Its bins are row-major: bin
+// i of Edges and j of SightEdges is at i*(len(SightEdges)-1) + j.
+type PairGrid struct {
+	// Edges bound the bins of rp or s, and SightEdges those of pi or mu.
+	Edges, SightEdges []float64
+	// Polar is set for (s, mu), and clear for (rp, pi).
+	Polar bool
+	Sight LineOfSight
+	Histogram
+	// Regions, Space, Dim and Sizes are as in [PairCounts].
+	Regions []Histogram
+	Space   tree.Space
+	Dim     int
+	Sizes   []int
+}
+
+// PairsRpPi is [Pairs] in bins of rp, the separation across the line of sight, and pi,
+// the unsigned separation along it. The space is Euclidean, and may be periodic.
+func PairsRpPi(ctx context.Context, join tree.Join, rpEdges, piEdges []float64, sight LineOfSight, opts *PairOptions) (*PairGrid, error) {
+	return PairGrid{Edges: rpEdges, SightEdges: piEdges, Sight: sight}.count(ctx, join, opts)
+}
+
+// PairsSMu is [Pairs] in bins of s, the distance, and mu = pi/s, the unsigned cosine of
+// the angle to the line of sight. A last edge of 1 takes in mu = 1, and coincident
+// points have mu = 0. The space is Euclidean, and may be periodic.
+func PairsSMu(ctx context.Context, join tree.Join, sEdges, muEdges []float64, sight LineOfSight, opts *PairOptions) (*PairGrid, error) {
+	return PairGrid{Edges: sEdges, SightEdges: muEdges, Sight: sight, Polar: true}.count(ctx, join, opts)
+}
+
+// count fills in a grid that has only its bins.
+func (g PairGrid) count(ctx context.Context, join tree.Join, opts *PairOptions) (*PairGrid, error) {
+	if err := join.Check(); err != nil {
+		return nil, err
+	}
+	g.Space, g.Dim, g.Sizes = join.References().Space(), join.References().Dim(), joinSizes(join)
+	g.Edges, g.SightEdges = slices.Clone(g.Edges), slices.Clone(g.SightEdges)
+	bins, err := gridBins(&g)
+	if err != nil {
+		return nil, err
+	}
+	if g.Histogram, g.Regions, err = bins.count(ctx, join, opts); err != nil {
+		return nil, err
+	}
+	return &g, nil
+}
