@@ -38,7 +38,7 @@ func newExpander(h, tolerance float64, queries, references *flat.Tree) series.Se
 	e := &expander{
 		queries: queries, references: references, dim: dim, scale: 1 / (math.Sqrt2 * h),
 		pairCost:   pairCost(dim, len(power.Within(tolerance).Terms)),
-		leastPairs: math.Ldexp(leastPairs, min(2*(dim-2), 4)),
+		leastPairs: math.Ldexp(leastPairs, min(2*(spreadAxes(references)-2), 4)),
 	}
 	if tolerance > coarse {
 		e.leastPairs *= 6
@@ -55,6 +55,16 @@ func newExpander(h, tolerance float64, queries, references *flat.Tree) series.Se
 	e.transform, err = build(dim, h)
 	series.Must(err)
 	return e
+}
+
+// spreadAxes counts the axes along which the points differ. Series cost nothing along the others.
+func spreadAxes(t *flat.Tree) (axes int) {
+	for axis := range t.Points.Count {
+		if _, radius := span(t, t.Base[t.Top], axis); radius > 0 {
+			axes++
+		}
+	}
+	return max(axes, 1)
 }
 
 // span returns the low end and half-width of a node's box along an axis. Their sum

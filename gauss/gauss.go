@@ -54,8 +54,8 @@ func (g gaussian) Profile(tolerance float64) (series.Profile, error) {
 			return max(0, (log2Below(limit)-1e-9)/scale)
 		},
 		Log: func(squared float64) float64 { return -0.5 * squared / (g.h * g.h) },
-		Drafter: func(queries, references *flat.Tree, relative, absolute float64) series.Draft {
-			return lattice.Draft(queries, references, g.h, relative, absolute)
+		Drafter: func(queries, references *flat.Tree, columns int, relative, absolute float64) series.Draft {
+			return lattice.Draft(queries, references, columns, g.h, relative, absolute)
 		},
 		Series: func(queries, references *flat.Tree) series.Series {
 			return newExpander(g.h, tolerance, queries, references)

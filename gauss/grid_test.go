@@ -28,7 +28,7 @@ func TestAwkwardSetsOnAGrid(t *testing.T) {
 			"all":          oracle.All(p, 0),
 			"others":       oracle.Others(p, 0),
 			"outliers":     oracle.Others(outliers, 0),
-			"overhanging":  oracle.Cross(moved(p, 1, 10*h), p, 0),
+			"overhanging":  oracle.Cross(moved(p, 1, 0.15), p, 0),
 			"within":       oracle.Cross(moved(p, 0.5, 0), p, 0),
 			"offset":       oracle.All(moved(p, 1, 1e9), 0),
 			"periodic":     oracle.Others(boxed, 0),
@@ -36,7 +36,7 @@ func TestAwkwardSetsOnAGrid(t *testing.T) {
 			"coarse nodes": oracle.All(p, 200),
 		} {
 			t.Run(fmt.Sprintf("%s in %d-D", name, dim), func(t *testing.T) {
-				if stats := check(t, c, h, wildWeights(n, 1+len(name)%3), oracle.Scale(60), 0.5, 1e-2, 1e-6, 1e-12); stats[0].Gridded == 0 {
+				if stats := check(t, c, h, wildWeights(n, 1+len(name)%(5-dim)), oracle.Scale(60), 0.5, 1e-2, 1e-6, 1e-12); stats[0].Gridded == 0 {
 					t.Errorf("no sum came from a grid: %+v", stats[0])
 				}
 			})

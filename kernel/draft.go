@@ -28,7 +28,7 @@ func (j *job) draft(ctx context.Context, run traverse.Run) error {
 	}
 	// This accepts every sum of over a tenth of the mean weight.
 	d.absolute = (j.eps - d.relative) / 10 / float64(j.references.Len())
-	draft := j.profile.Drafter(queries.Storage(), j.references.Storage(), d.relative, d.absolute)
+	draft := j.profile.Drafter(queries.Storage(), j.references.Storage(), j.weights.columns, d.relative, d.absolute)
 	if draft == nil {
 		return nil
 	}

@@ -39,3 +39,30 @@ func TestEveryDesignKeepsItsBound(t *testing.T) {
 		}
 	}
 }
+
+func TestNoGridIsMadeWhereItWouldBeWasted(t *testing.T) {
+	const n = 20000
+	cube := oracle.Generate("uniform", n, 3, 1)
+	plane := cube.Map(func(x float64, axis int) float64 { return x * float64(min(axis, 1)) })
+	line, beside := oracle.Generate("uniform", n, 3, 1), cube.Map(func(x float64, _ int) float64 { return x + 1 })
+	for i := range line.Data {
+		line.Data[i] = line.Data[i/3*3]
+	}
+	for name, c := range map[string]struct {
+		queries, references oracle.Points
+		h                   float64
+		columns             int
+		want                bool
+	}{
+		"a cube":         {cube, cube, 0.1, 1, true},
+		"a plane":        {plane, plane, 0.1, 1, false},
+		"a line":         {line, line, 0.1, 1, false},
+		"remote queries": {beside, cube, 0.1, 1, false},
+		"one column":     {cube, cube, 0.05, 1, true},
+		"many columns":   {cube, cube, 0.05, 50, false},
+	} {
+		if got := Draft(c.queries.Tree(0).Storage(), c.references.Tree(0).Storage(), c.columns, c.h, 1e-6, 1e-12) != nil; got != c.want {
+			t.Errorf("%s: made a grid: %v", name, got)
+		}
+	}
+}

@@ -2,7 +2,6 @@ package lattice
 
 import (
 	"math"
-	"slices"
 
 	"github.com/dualtree/dualtree/internal/flat"
 	"github.com/dualtree/dualtree/internal/memory"
@@ -11,17 +10,15 @@ import (
 )
 
 const (
-	// samples of the queries stand for all of them in the choice of a grid.
-	samples = 128
-	// leastPairs could not repay that choice.
+	// leastPairs could not repay the choice of a grid.
 	leastPairs = 1 << 22
 	// A grid has at most this many cells for each point of the larger set, and a few more.
 	cellsPerPoint, spareCells = 12, 1 << 20
 )
 
 // Draft returns a grid's estimates for a join, with an error in K of a part relative
-// plus absolute. It returns nil if a traversal should be quicker.
-func Draft(queries, references *flat.Tree, h, relative, absolute float64) series.Draft {
+// plus absolute. It returns nil if one traversal should be quicker than a grid for each column.
+func Draft(queries, references *flat.Tree, columns int, h, relative, absolute float64) series.Draft {
 	dim := references.Points.Count
 	if dim < 2 || dim > 3 || min(queries.Len, references.Len) < samples || float64(queries.Len)*float64(references.Len) < leastPairs {
 		return nil
@@ -36,7 +33,7 @@ func Draft(queries, references *flat.Tree, h, relative, absolute float64) series
 		return nil
 	}
 	p.poly = p.budget.poly
-	p.survey()
+	p.survey(columns)
 	// Outliers would stretch the grid, so some may be left to the traversal.
 	for _, trimmed := range [...]int{0, 1, 2, 5, 13} {
 		p.weigh(p.serve(trimmed))
@@ -85,70 +82,6 @@ func (p *planner) share(relative, absolute float64) bool {
 	return len(p.designs) > 0
 }
 
-func sample(dst []float64, t *flat.Tree, axis int) []float64 {
-	for i := range int64(samples) {
-		// The second term keeps samples from falling at one place in every node.
-		dst = append(dst, t.Column(axis)[(i*int64(t.Len)+i*2654435761%int64(t.Len))/samples])
-	}
-	return dst
-}
-
-// survey guesses what a traversal would cost. It sums directly where references are sparse,
-// and where they are dense it takes series, whose translations many points share.
-func (p *planner) survey() {
-	for axis := range p.axes {
-		p.sampled[axis] = sample(nil, p.queries, axis)
-		p.sorted[axis] = slices.Sorted(slices.Values(p.sampled[axis]))
-	}
-	pairCost := 0.125 * float64(len(p.axes))
-	window := float64(p.designs[len(p.designs)/2].window)
-	point, crest := 1.8*window, 12*window
-	if len(p.axes) == 3 {
-		point, crest = 0.6*window*window, 25*window*window
-	}
-	crest *= math.Pow(max(p.budget.aliasing/17, 1), 4) // under an eps of 1e-6, rounding confines series to small boxes
-	ratio := float64(p.references.Len) / float64(p.queries.Len)
-	for i := range p.costs {
-		pairs := p.neighbours(i)
-		direct, expanded := min(pairCost*(400+pairs), 20+0.18*float64(p.references.Len)), point*(1+ratio)/2+crest*crest/(pairCost*pairs)*ratio
-		p.costs[i] = min(direct, expanded) * float64(p.queries.Len) / samples
-	}
-}
-
-// neighbours guesses how many references a direct sum would take in, from a node near a sample.
-func (p *planner) neighbours(i int) float64 {
-	t, span := p.references, 2*p.h*math.Sqrt(2*p.budget.aliasing)
-	gap := func(node int) (squared float64) {
-		for axis := range p.axes {
-			lo, hi := t.Box(node, axis)
-			offset := max(lo-p.sampled[axis][i], p.sampled[axis][i]-hi, 0)
-			squared += offset * offset
-		}
-		return squared
-	}
-	height, index := t.Top, 0
-	for height > 0 {
-		if _, width := t.Widest(t.Base[height] + index); width <= span {
-			break
-		}
-		height, index = height-1, 2*index
-		if left := t.Base[height] + index; gap(left+1) < gap(left) {
-			index++
-		}
-	}
-	// The node's density is taken to hold a little way beyond it, or without end if it is the whole.
-	start, end := t.Span(height, index)
-	pairs, furthest := float64(end-start)/2, 2.5
-	if end-start == t.Len {
-		furthest = 100
-	}
-	for axis := range p.axes {
-		lo, hi := t.Box(t.Base[height]+index, axis)
-		pairs *= min(span/(hi-lo), furthest)
-	}
-	return pairs
-}
-
 // serve fits the axes to all but some samples at each end, and returns what a traversal
 // would cost for the queries within them.
 func (p *planner) serve(trimmed int) (saved float64) {
@@ -195,15 +128,15 @@ func (p *planner) weigh(saved float64) {
 // cost is infinite for a grid that is too large.
 func (p *planner) cost() float64 {
 	queries, references := float64(p.queries.Len), float64(p.references.Len)
-	cells, blocks, taps := p.layOut(), 1.0/flat.Lanes, 0.0
+	cells, blocks, taps := p.layOut()*float64(p.copies()), 1.0/flat.Lanes, 0.0
+	if cells > min(cellsPerPoint*max(queries, references)+spareCells, 1<<28) {
+		return math.Inf(1)
+	}
 	for _, a := range p.axes {
 		if a.period > 0 {
 			references *= max(1, (a.covered.hi-a.covered.lo)/a.period)
 		}
 		blocks, taps = blocks*float64(a.window), taps+float64(a.taps)
-	}
-	if cells *= float64(p.copies()); cells > min(cellsPerPoint*max(queries, references)+spareCells, 1<<28) {
-		return math.Inf(1)
 	}
 	return (queries+references)*7*float64(len(p.axes)) + blocks*(0.6*references+0.35*queries) + cells*(2+taps/20)
 }

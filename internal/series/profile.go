@@ -37,8 +37,8 @@ type Profile struct {
 	Log    func(squared float64) float64
 	Series Maker
 	// Drafter returns a draft whose error in each K is at most a part relative of it, plus
-	// absolute. It returns nil if a traversal should be quicker.
-	Drafter func(queries, references *flat.Tree, relative, absolute float64) Draft
+	// absolute. It returns nil if one traversal should be quicker than a draft for each column.
+	Drafter func(queries, references *flat.Tree, columns int, relative, absolute float64) Draft
 	Pole    *Pole
 }
 
