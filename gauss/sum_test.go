@@ -215,3 +215,15 @@ func TestCancellingNeverGivesPartialSums(t *testing.T) {
 		}
 	}
 }
+
+// The bands of tiles must run out even where their bounds have too few bits to shrink.
+func TestSubnormalSumsEnd(t *testing.T) {
+	const n = 2000
+	join := tree.Cross(moved(uniform(64, 3), 1, 0.3).Tree(0), uniform(n, 3).Tree(0))
+	for weight := 1e-323; weight < 1e-318; weight *= 2 {
+		sums := oracle.Must(gauss.Sum(t.Context(), join, 0.15, 0.5, &kernel.Options{Weights: slices.Repeat([]float64{weight}, n)}))
+		if least, most := slices.Min(sums), slices.Max(sums); !(least >= 0 && most > 0 && most <= n*weight) {
+			t.Errorf("weights of %g: sums from %g to %g", weight, least, most)
+		}
+	}
+}

@@ -115,6 +115,9 @@ func (s *summer) sumTiles(all bool) {
 				}
 				// What is left shrinks about as its greatest term does.
 				band.lo, band.hi, band.rest = caution*limit*(min(band.lo, band.rest)/band.rest), band.lo, 0
+				if band.lo < 0x1p-1022 { // a subnormal one could round back to where it was
+					band.lo = 0
+				}
 			}
 		}
 	}
