@@ -33,7 +33,8 @@ func result(t *testing.T, line, name string, shape ...int) []float64 {
 	}
 	data := string(must(os.ReadFile(path)))
 	member := must(must(zip.NewReader(strings.NewReader(data), int64(len(data)))).Open(name + ".npy"))
-	got, values, err := npy.Read(member, must(member.Stat()).Size())
+	a, err := npy.Read(member, must(member.Stat()).Size())
+	got, values := a.Shape, a.Floats
 	if err != nil || !slices.Equal(got, shape) {
 		t.Fatalf("%s: %s has shape %v, not %v: %v", line, name, got, shape, err)
 	}

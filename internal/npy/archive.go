@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/dualtree/dualtree/internal/memory"
 )
@@ -49,6 +50,27 @@ func readMember(archive *zip.ReadCloser, name string) (Array, error) {
 	if err != nil {
 		return Array{}, fmt.Errorf("%w: %w", ErrFormat, err)
 	}
-	shape, values, err := Read(bytes.NewReader(data), int64(len(data)))
-	return Floats(name, values, shape...), err
+	a, err := Read(bytes.NewReader(data), int64(len(data)))
+	return Floats(name, a.Floats, a.Shape...), err
+}
+
+// WriteArchive writes arrays as a .npz file. It does not compress: that would take longer than most searches.
+func WriteArchive(w io.Writer, arrays []Array) error {
+	archive := zip.NewWriter(w)
+	arrays = slices.Clone(arrays)
+	for _, a := range arrays {
+		if a.Columns != nil {
+			arrays = append(arrays, *a.Columns)
+		}
+	}
+	for _, a := range arrays {
+		member, err := archive.CreateHeader(&zip.FileHeader{Name: a.Name + ".npy", Method: zip.Store})
+		if err != nil {
+			return err
+		}
+		if err := Write(member, a); err != nil {
+			return err
+		}
+	}
+	return archive.Close()
 }

@@ -17,7 +17,8 @@ func file(kind, fortran, shape string, data []byte) []byte {
 }
 
 func readBytes(data []byte) ([]int, []float64, error) {
-	return Read(bytes.NewReader(data), int64(len(data)))
+	a, err := Read(bytes.NewReader(data), int64(len(data)))
+	return a.Shape, a.Floats, err
 }
 
 func TestTextMustBeUTF8(t *testing.T) {
@@ -109,7 +110,8 @@ func TestArchiveReadsBack(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		shape, got, err := Read(r, int64(member.UncompressedSize64))
+		a, err := Read(r, int64(member.UncompressedSize64))
+		shape, got := a.Shape, a.Floats
 		if err != nil || member.Name != arrays[i].Name+".npy" || !slices.Equal(shape, arrays[i].Shape) || !slices.Equal(got, want[i]) {
 			t.Errorf("%s: shape %v, error %v, or wrong values", member.Name, shape, err)
 		}

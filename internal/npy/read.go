@@ -1,4 +1,3 @@
-// Package npy reads and writes NumPy's .npy and .npz files.
 package npy
 
 import (
@@ -7,10 +6,7 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"regexp"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/dualtree/dualtree/internal/memory"
 )
@@ -26,37 +22,37 @@ const (
 	chunk     = 1 << 13 // elements converted at a time, so that they stay in cache
 )
 
-// Read reads a .npy file of size bytes and returns its shape and its values in row-major order.
+// Read reads a .npy file of size bytes, as floats.
 // It allocates only once the header agrees with size.
-func Read(r io.Reader, size int64) (shape []int, values []float64, err error) {
+func Read(r io.Reader, size int64) (Array, error) {
 	h, err := readHeader(r)
 	if err != nil {
-		return nil, nil, err
+		return Array{}, err
 	}
 	count := 1.0 // a float cannot wrap, and is exact for any real file
 	for _, n := range h.shape {
 		count *= float64(n)
 	}
 	if need, have := count*float64(h.itemSize), size-h.length; need != float64(have) {
-		return nil, nil, fmt.Errorf("%w: shape %v needs %.0f bytes of data, but there are %d", ErrFormat, h.shape, need, have)
+		return Array{}, fmt.Errorf("%w: shape %v needs %.0f bytes of data, but there are %d", ErrFormat, h.shape, need, have)
 	}
 	if len(h.shape) > 0 && int64(h.shape[0]) > math.MaxInt32 {
-		return nil, nil, fmt.Errorf("%w: shape %v has over %d rows", ErrFormat, h.shape, math.MaxInt32)
+		return Array{}, fmt.Errorf("%w: shape %v has over %d rows", ErrFormat, h.shape, math.MaxInt32)
 	}
 	bytes := 8 * count
 	if h.fortran {
 		bytes *= 2 // reordering takes a copy
 	}
 	if err := memory.CheckInput(bytes); err != nil {
-		return nil, nil, fmt.Errorf("%w: %w", ErrFormat, err)
+		return Array{}, fmt.Errorf("%w: %w", ErrFormat, err)
 	}
 
-	values = memory.Resize(values, int(count))
+	values := memory.Resize[float64](nil, int(count))
 	buffer := make([]byte, chunk*h.itemSize)
 	for part := range slices.Chunk(values, chunk) {
 		raw := buffer[:len(part)*h.itemSize]
 		if _, err := io.ReadFull(r, raw); err != nil {
-			return nil, nil, fmt.Errorf("%w: %w", ErrFormat, err)
+			return Array{}, fmt.Errorf("%w: %w", ErrFormat, err)
 		}
 		if h.bigEndian {
 			swapBytes(raw, h.itemSize)
@@ -66,79 +62,7 @@ func Read(r io.Reader, size int64) (shape []int, values []float64, err error) {
 	if h.fortran && len(h.shape) > 1 {
 		values = rowMajor(values, h.shape)
 	}
-	return h.shape, values, nil
-}
-
-type header struct {
-	length             int64 // bytes before the data
-	shape              []int
-	itemSize           int
-	bigEndian, fortran bool
-	decode             decoder
-}
-
-var (
-	typeField  = regexp.MustCompile(`['"]descr['"]\s*:\s*['"]([<>|])(\w+)['"]`)
-	orderField = regexp.MustCompile(`['"]fortran_order['"]\s*:\s*(True|False)`)
-	shapeField = regexp.MustCompile(`['"]shape['"]\s*:\s*\(([^)]*)\)`)
-)
-
-func readHeader(r io.Reader) (*header, error) {
-	text, length, err := headerText(r)
-	if err != nil {
-		return nil, fmt.Errorf("%w: header: %w", ErrFormat, err)
-	}
-	kind := typeField.FindStringSubmatch(text)
-	order := orderField.FindStringSubmatch(text)
-	shape := shapeField.FindStringSubmatch(text)
-	if order == nil || shape == nil {
-		return nil, fmt.Errorf("%w: malformed header %.100q", ErrFormat, text)
-	}
-	if kind == nil || decoders[kind[2]] == nil {
-		return nil, fmt.Errorf("%w: the type must be float32, float64, integer or bool, but the header is %.100q", ErrFormat, text)
-	}
-	h := &header{
-		length:    length,
-		itemSize:  int(kind[2][1] - '0'),
-		bigEndian: kind[1] == ">",
-		fortran:   order[1] == "True",
-		decode:    decoders[kind[2]],
-	}
-	for word := range strings.FieldsSeq(strings.ReplaceAll(shape[1], ",", " ")) {
-		n, err := strconv.Atoi(strings.TrimSuffix(word, "L")) // Python 2 wrote 3L
-		if err != nil || n < 0 {
-			return nil, fmt.Errorf("%w: impossible shape (%.100s)", ErrFormat, shape[1])
-		}
-		h.shape = append(h.shape, n)
-	}
-	return h, nil
-}
-
-// headerText returns the header's Python dictionary and the number of bytes read.
-func headerText(r io.Reader) (string, int64, error) {
-	var lead [len(Magic) + 2]byte
-	if _, err := io.ReadFull(r, lead[:]); err != nil {
-		return "", 0, err
-	}
-	version := lead[len(Magic)]
-	if string(lead[:len(Magic)]) != Magic || version < 1 || version > 3 {
-		return "", 0, errors.New("not format version 1, 2 or 3")
-	}
-	var field [4]byte
-	width := len(field)
-	if version == 1 {
-		width = 2
-	}
-	if _, err := io.ReadFull(r, field[:width]); err != nil {
-		return "", 0, err
-	}
-	length := le.Uint32(field[:])
-	if length > maxHeader {
-		return "", 0, fmt.Errorf("implausible length %d", length)
-	}
-	text := make([]byte, length)
-	_, err := io.ReadFull(r, text)
-	return strings.TrimSpace(string(text)), int64(len(lead) + width + len(text)), err
+	return Array{Shape: h.shape, Floats: values, WereInts: h.ints}, nil
 }
 
 // A decoder fills values from little-endian items.
@@ -165,8 +89,12 @@ var decoders = map[string]decoder{
 func integers[T int8 | int16 | int32 | int64 | uint8 | uint16 | uint32 | uint64](values []float64, raw []byte) {
 	switch len(raw) / len(values) {
 	case 1:
-		for i := range values {
-			values[i] = float64(T(raw[i]))
+		var floats [256]float64 // looking up is quicker than converting
+		for b := range floats {
+			floats[b] = float64(T(b))
+		}
+		for i, b := range raw[:len(values)] {
+			values[i] = floats[b]
 		}
 	case 2:
 		for i := range values {

@@ -1,7 +1,6 @@
 package npy
 
 import (
-	"archive/zip"
 	"fmt"
 	"io"
 	"math"
@@ -9,35 +8,6 @@ import (
 	"strings"
 	"unicode/utf8"
 )
-
-// An Array is a named, row-major array of int64, float64 or text. An empty Shape means one number.
-type Array struct {
-	Name   string
-	Shape  []int
-	Ints   []int // the values, if not nil
-	Floats []float64
-	Texts  []string // the values, if not nil
-	// Columns, if set, holds a value for each column that says what it stands for.
-	Columns *Array
-}
-
-// Ints returns an int64 array.
-func Ints(name string, values []int, shape ...int) Array {
-	if values == nil {
-		values = []int{}
-	}
-	return Array{Name: name, Shape: shape, Ints: values}
-}
-
-// Floats returns a float64 array.
-func Floats(name string, values []float64, shape ...int) Array {
-	return Array{Name: name, Shape: shape, Floats: values}
-}
-
-// Texts returns an array of Unicode strings. values is not nil.
-func Texts(name string, values []string, shape ...int) Array {
-	return Array{Name: name, Shape: shape, Texts: values}
-}
 
 // Write writes a as a .npy file.
 func Write(w io.Writer, a Array) error {
@@ -98,25 +68,4 @@ func write[T any](w io.Writer, kind string, itemSize int, shape []int, values []
 		}
 	}
 	return nil
-}
-
-// WriteArchive writes arrays as a .npz file. It does not compress: that would take longer than most searches.
-func WriteArchive(w io.Writer, arrays []Array) error {
-	archive := zip.NewWriter(w)
-	arrays = slices.Clone(arrays)
-	for _, a := range arrays {
-		if a.Columns != nil {
-			arrays = append(arrays, *a.Columns)
-		}
-	}
-	for _, a := range arrays {
-		member, err := archive.CreateHeader(&zip.FileHeader{Name: a.Name + ".npy", Method: zip.Store})
-		if err != nil {
-			return err
-		}
-		if err := Write(member, a); err != nil {
-			return err
-		}
-	}
-	return archive.Close()
 }

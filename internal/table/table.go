@@ -39,8 +39,9 @@ type Table struct {
 	gapLine      int   // the first blank row or comment that rows follow, or 0
 	doubtfulLine int   // a first row that may be meant as a header, or 0
 
-	values []float64 // row-major
-	text   *text     // nil for an array
+	values    []float64 // row-major
+	allFinite bool      // known without looking
+	text      *text     // nil for an array
 }
 
 // An Origin says where a table's rows came from, without keeping their values in memory.
@@ -101,17 +102,18 @@ func read(name string, r io.Reader, size int64, workers int) (*Table, error) {
 }
 
 func (t *Table) readArray(r io.Reader, size int64) error {
-	shape, values, err := npy.Read(r, size)
+	a, err := npy.Read(r, size)
 	if err != nil {
 		return fmt.Errorf("%s: %w", t.File, err)
 	}
+	shape := a.Shape
 	if len(shape) == 1 {
 		shape = append(shape, 1)
 	}
 	if len(shape) != 2 || shape[1] < 1 || shape[1] > maxWidth {
 		return fmt.Errorf("%s: %w: shape %v is not rows by 1 to %d columns", t.File, ErrLayout, shape, maxWidth)
 	}
-	t.Rows, t.Width, t.values = shape[0], shape[1], values
+	t.Rows, t.Width, t.values, t.allFinite = shape[0], shape[1], a.Floats, a.WereInts
 	return nil
 }
 
@@ -155,6 +157,8 @@ func (t *Table) Numbers(columns []int) ([]float64, error) {
 		if err := t.checkCells(columns); err != nil {
 			return nil, err
 		}
+	}
+	if t.text != nil || t.allFinite {
 		return values, nil
 	}
 	for i, v := range values {
