@@ -6,8 +6,8 @@ import (
 	"math"
 
 	"github.com/dualtree/dualtree/internal/flat"
+	"github.com/dualtree/dualtree/internal/knn"
 	"github.com/dualtree/dualtree/internal/memory"
-	"github.com/dualtree/dualtree/neighbor"
 	"github.com/dualtree/dualtree/traverse"
 	"github.com/dualtree/dualtree/tree"
 )
@@ -20,7 +20,7 @@ type election struct {
 	join       tree.Join
 	k          int // at most the references that a query sees
 	byDistance bool
-	finders    neighbor.Finders
+	search     knn.Search
 
 	tags    []tag     // by reference position; -1 fills the last block
 	parties []party   // by reference node
@@ -63,8 +63,8 @@ func newElection(join tree.Join, labels []int, k int, byDistance bool) (*electio
 
 func (e *election) run(ctx context.Context, run traverse.Run) error {
 	var err error
-	e.finders, err = neighbor.NewFinders(ctx, e.join, e.k, run.Workers)
-	defer e.finders.Release()
+	e.search, err = knn.NewJob(e.join, e.join.References(), knn.NoLimits(), knn.Output{K: e.k}).NewSearch(ctx, run.Workers)
+	defer e.search.Release()
 	if err != nil {
 		return err
 	}

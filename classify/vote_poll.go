@@ -6,9 +6,9 @@ import (
 
 	"github.com/dualtree/dualtree/cpu"
 	"github.com/dualtree/dualtree/internal/flat"
+	"github.com/dualtree/dualtree/internal/hit"
 	"github.com/dualtree/dualtree/internal/memory"
 	"github.com/dualtree/dualtree/internal/sweep"
-	"github.com/dualtree/dualtree/purego"
 	"github.com/dualtree/dualtree/traverse"
 )
 
@@ -22,13 +22,12 @@ const (
 // a query. Whatever its radius, they are the query's nearest, so a clear enough lead
 // among them decides the vote. The radius is a guess, which affects only the speed.
 type poller struct {
-	sweep   sweep.Sweep
-	hits    purego.Hits // with tags for rows
-	nHits   int
-	ends    []int64 // of each query's hits
-	seeds   []int64
-	cursors []cursor
-	heads   []int32 // by class; 0 between polls
+	sweep      sweep.Sweep
+	hits, best hit.List // with tags for rows
+	ends       []int64  // of each query's hits
+	seeds      []int64
+	cursors    []cursor
+	heads      []int32 // by class; 0 between polls
 
 	start          int     // the leaf's first position
 	polled, sought int     // the leaf's polls, and its queries left to the finder
@@ -70,7 +69,7 @@ func (v *voter) poll(start, end int) (done bool) {
 	const scanSpeed = 8 // as a multiple of the sweep's
 	before, scan := v.work(), int64(v.sweep.Tree.Len/scanSpeed)
 	for len(v.cursors) > 0 && !v.sweep.Worker.Stopped() {
-		if v.sought > maxCursors+v.polled/16 || v.finders.Scans() && v.work()-before > scan*int64(v.polled) {
+		if v.sought > maxCursors+v.polled/16 || v.search.Scans() && v.work()-before > scan*int64(v.polled) {
 			return false
 		}
 		v.round()
@@ -83,13 +82,13 @@ func (v *voter) work() int64 { return v.sweep.Worker.Stats.Pairs + 2*v.sweep.Wor
 // round makes one poll for each cursor.
 func (v *voter) round() {
 	rows := v.join.Queries().Storage().Rows[v.start:]
-	v.seeds, v.nHits, v.streakQuery = v.seeds[:0], 0, -1
+	v.seeds, v.hits.N, v.streakQuery = v.seeds[:0], 0, -1
 	for _, c := range v.cursors {
 		v.seeds = append(v.seeds, rows[c.query])
 	}
 	memory.Prefetch(v.winners, v.seeds, 1)
 	for i, c := range v.cursors {
-		v.sweep.Bound[c.query], v.ends[c.query] = math.Float64frombits(math.Float64bits(c.guess)+1), 0
+		v.sweep.Bound[c.query], v.ends[c.query] = hit.JustAbove(c.guess), 0
 		v.seeds[i] = sweep.Visit(c.query, 0)
 	}
 	v.sweep.FromTop(v.seeds)
@@ -109,15 +108,12 @@ func (v *voter) round() {
 
 // Blocks gathers hits, and calls off a poll whose ball is far too wide.
 func (v *voter) Blocks(visits []int64) {
-	before := v.nHits
-	if room := (len(visits) + 1) * flat.Lanes; before+room > len(v.hits.Rows) {
-		v.hits.Squared = append(v.hits.Squared, make([]float64, before+room)...)
-		v.hits.Rows = append(v.hits.Rows, make([]tag, before+room)...)
-	}
-	v.nHits = cpu.Collect(&v.hits, before, v.ends, visits, &v.sweep.Probes, &v.sweep.Tree.Points, v.tags)
+	before := v.hits.N
+	v.hits.Reserve(len(visits) * flat.Lanes)
+	v.hits.N = cpu.Collect(&v.hits.Hits, before, v.ends, visits, &v.sweep.Probes, &v.sweep.Tree.Points, v.tags)
 	if last, _ := sweep.Unpack(visits[len(visits)-1]); last != v.streakQuery {
 		v.streakQuery, v.streak = last, 0
-	} else if v.streak += v.nHits - before; v.streak/16 > v.k+32 {
+	} else if v.streak += v.hits.N - before; v.streak/16 > v.k+32 {
 		v.sweep.Bound[last] = 0
 	}
 }
@@ -152,8 +148,9 @@ func (v *voter) judge(c *cursor, start, end int) (answered bool) {
 		v.finder.One(position)
 		v.sought++
 	case n >= v.k:
-		tags, squared := v.finder.Sort(v.hits, start, end)
-		v.count(position, tags, squared)
+		v.best.N = 0
+		v.hits.BestTo(&v.best, start, end, v.k+ownRows(v.join))
+		v.count(position, v.best.Rows[:v.best.N], v.best.Squared)
 	default:
 		c.misses++
 	}

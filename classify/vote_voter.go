@@ -1,7 +1,7 @@
 package classify
 
 import (
-	"github.com/dualtree/dualtree/neighbor"
+	"github.com/dualtree/dualtree/internal/knn"
 	"github.com/dualtree/dualtree/traverse"
 	"github.com/dualtree/dualtree/tree"
 )
@@ -11,7 +11,7 @@ import (
 type voter struct {
 	*election
 	poller
-	finder  neighbor.Finder
+	finder  knn.Finder
 	ballots ballots
 	found   []tag
 	kth     float64 // the squared distance of the last voter counted
@@ -21,7 +21,7 @@ type voter struct {
 
 func (e *election) newVoter(w *traverse.Worker) traverse.Rules {
 	v := &voter{election: e, ballots: ballots{votes: make([]float64, len(e.labels))}}
-	v.finder = e.finders.New(w, v.take)
+	v.finder = e.search.NewFinder(w, v.take)
 	v.startPolling(w)
 	return v
 }
@@ -54,6 +54,8 @@ func (v *voter) Base(q tree.Node, references []tree.Node) {
 		for _, query := range v.join.Queries().Storage().Rows[start:end] {
 			v.declare(query, class)
 		}
+	case v.search.Ranks():
+		v.finder.Leaf(q)
 	case v.rest > 0:
 		v.rest--
 		v.finder.Leaf(q)

@@ -4,8 +4,8 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/dualtree/dualtree/cpu"
-	"github.com/dualtree/dualtree/internal/memory"
+	"github.com/dualtree/dualtree/internal/flat"
+	"github.com/dualtree/dualtree/internal/panel"
 	"github.com/dualtree/dualtree/internal/sweep"
 	"github.com/dualtree/dualtree/purego"
 	"github.com/dualtree/dualtree/traverse"
@@ -23,7 +23,7 @@ type balls struct {
 	common    float64 // the threshold, unless there are radii
 	radii     []float64
 	inclusive bool
-	panels    *panels // nil where the tree prunes
+	panels    *panel.Set // nil where the tree prunes
 }
 
 func newBalls(join tree.Join, radius float64, radii []float64, inclusive bool) (balls, error) {
@@ -50,9 +50,26 @@ func newBalls(join tree.Join, radius float64, radii []float64, inclusive bool) (
 // pack makes panels if they would be quicker than the tree. The caller releases them.
 func (b *balls) pack(ctx context.Context, workers int) (err error) {
 	if ctx != nil && b.prunesPoorly() {
-		b.panels, err = newPanels(ctx, b.join.Queries(), b.join.References(), 1, workers)
+		b.panels, err = panel.New(ctx, b.join.Queries(), b.join.References(), panel.Nearest, workers)
 	}
 	return err
+}
+
+// prunesPoorly reports whether the balls should be swept with panels.
+func (b *balls) prunesPoorly() bool {
+	queries, references := b.join.Queries(), b.join.References()
+	if references.Axes() < flat.WideAxes {
+		return false
+	}
+	c := counters.Get().(*counter)
+	defer c.Finish()
+	return panel.Pay(queries, references, func(position int, work *traverse.Stats) float64 {
+		c.alone = oneBall{references: references, centre: queries.Storage().Point(c.alone.centre, position), threshold: b.threshold(queries.Row(position))}
+		// Each strip that has a hit is measured exactly.
+		measured := min(c.alone.count(&c.tallier)*panel.StripPoints/2, references.Len())
+		*work = c.alone.worker.Stats
+		return float64(measured) * panel.Step(references.Axes())
+	})
 }
 
 // walk gives each leaf of queries to a worker's rules.
@@ -106,17 +123,17 @@ func (b *oneBall) count(c *tallier) int {
 type batch struct {
 	sweep   sweep.Sweep
 	asked   []int64
-	scanner scanner // stands in for the tree if it has panels
+	scanner panel.Scanner // stands in for the tree if it has panels
 }
 
 func (b *batch) bind(job *balls, w *traverse.Worker, c sweep.Consumer) {
 	b.sweep.Bind(job.join.References().Storage(), w, c)
-	b.scanner.panels = job.panels
+	b.scanner.Bind(job.panels)
 }
 
 func (b *batch) unbind() {
 	b.sweep.Bind(nil, nil, nil)
-	b.scanner.panels, b.scanner.probes.Points = nil, purego.Columns{}
+	b.scanner.Bind(nil)
 }
 
 // loadLeaf makes a node's queries the batch, and returns their rows.
@@ -132,73 +149,10 @@ func (b *batch) ask(query int, threshold float64) {
 }
 
 func (b *batch) run() {
-	if b.scanner.panels == nil {
+	if !b.scanner.Bound() {
 		b.sweep.FromTop(b.asked)
 	} else if len(b.asked) > 0 {
-		b.scanner.scan(&b.sweep, b.asked)
+		b.scanner.Scan(&b.sweep, b.asked)
 	}
 	b.asked = b.asked[:0]
-}
-
-// A lister lists the references in a batch of balls. It hands them over as their
-// queries finish, so it holds little more than one query's hits at a time.
-type lister struct {
-	batch
-	hits  hitList
-	ends  []int64
-	runs  []hitRun
-	taker interface{ take(runs []hitRun) }
-}
-
-// A hitRun places one query's hits in a list.
-type hitRun struct{ query, start, end int }
-
-// list gives the taker each query's run once. It may leave out empty ones.
-func (l *lister) list() {
-	l.hits.n, l.runs, l.ends = 0, l.runs[:0], memory.Resize(l.ends, len(l.sweep.Bound))
-	l.run()
-	if len(l.runs) > 0 {
-		l.taker.take(l.runs)
-	}
-}
-
-func (l *lister) Blocks(visits []int64) {
-	t, hits := l.sweep.Tree, &l.hits
-	first, _ := sweep.Unpack(visits[0])
-	last, _ := sweep.Unpack(visits[len(visits)-1])
-	l.makeRoom(first)
-	clear(l.ends[first : last+1])
-	hits.reserve(len(visits) * purego.Lanes)
-	start := hits.n
-	hits.n = cpu.Collect(&hits.Hits, start, l.ends, visits, &l.sweep.Probes, &t.Points, t.Rows)
-	for query := first; query <= last; query++ {
-		end := int(l.ends[query])
-		if end <= start {
-			continue
-		}
-		if n := len(l.runs); n > 0 && l.runs[n-1].query == query {
-			l.runs[n-1].end = end
-		} else {
-			l.runs = append(l.runs, hitRun{query, start, end})
-		}
-		start = end
-	}
-}
-
-// makeRoom hands over the queries before the current one, and drops their hits.
-func (l *lister) makeRoom(current int) {
-	done, hits := len(l.runs), &l.hits
-	if done > 0 && l.runs[done-1].query == current {
-		done--
-	}
-	if done == 0 {
-		return
-	}
-	l.taker.take(l.runs[:done])
-	from := l.runs[done-1].end
-	copy(hits.Squared, hits.Squared[from:hits.n])
-	hits.n, l.runs = copy(hits.Rows, hits.Rows[from:hits.n]), l.runs[:0]
-	if hits.n > 0 {
-		l.runs = append(l.runs, hitRun{current, 0, hits.n})
-	}
 }

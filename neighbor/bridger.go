@@ -7,6 +7,7 @@ import (
 
 	"github.com/dualtree/dualtree/cpu"
 	"github.com/dualtree/dualtree/internal/flat"
+	"github.com/dualtree/dualtree/internal/hit"
 	"github.com/dualtree/dualtree/internal/memory"
 	"github.com/dualtree/dualtree/internal/sweep"
 	"github.com/dualtree/dualtree/traverse"
@@ -27,14 +28,14 @@ const (
 //
 // Workers share each component's best. That decides their work, and never the answer.
 type bridger struct {
-	keepAll
+	sweep.KeepAll
 	*forest
 	sweep  sweep.Sweep
 	start  int // the leaf's first position
 	seeds  []int64
 	rivals []int // for each query of the leaf
 	ends   []int64
-	hits   hitList
+	hits   hit.List
 	rest   int // queries left to the depth-first search, after sweeps were called off
 
 	// The depth-first search's query, and the best edge of its component.
@@ -70,7 +71,7 @@ func (b *bridger) Base(q tree.Node, _ []tree.Node) {
 	for query, horizon := range b.horizon[start:end] {
 		switch point, limit := start+query, b.limitOf(b.label[start+query]); {
 		case horizon >= limit: // too far
-		case justAbove(horizon) == limit && !b.lastListed(point).before(b.bestFor(point)): // loses a tie
+		case hit.JustAbove(horizon) == limit && !b.lastListed(point).before(b.bestFor(point)): // loses a tie
 		case math.IsInf(limit, 1) || b.rest > 0:
 			b.rest = max(b.rest-1, 0)
 			b.seek(query)
@@ -150,7 +151,7 @@ func (b *bridger) Blocks(visits []int64) {
 func (b *bridger) scan(query int, visits []int64) (rivals int) {
 	point := int32(b.start + query)
 	own, bound := b.label[point], b.sweep.Bound[query]
-	b.hits.reserve(len(visits) * flat.Lanes)
+	b.hits.Reserve(len(visits) * flat.Lanes)
 	found := cpu.Collect(&b.hits.Hits, 0, b.ends, visits, &b.sweep.Probes, &b.sweep.Tree.Points, b.positions)
 	least, to := noEdge, own
 	for i, other := range b.hits.Rows[:found] {
@@ -165,7 +166,7 @@ func (b *bridger) scan(query int, visits []int64) (rivals int) {
 			}
 		}
 	}
-	b.sweep.Bound[query] = min(bound, justAbove(least.weight))
+	b.sweep.Bound[query] = min(bound, hit.JustAbove(least.weight))
 	if rivals > 0 && least.weight < b.limitOf(own) {
 		b.offer(own, least, to)
 	}
@@ -184,7 +185,7 @@ func (b *bridger) offer(from int32, e edge, to int32) {
 }
 
 func (b *bridger) seek(query int) {
-	b.query, b.best, b.point = query, b.bestFor(b.start+query), pointAt(b.point, b.tree, b.start+query)
+	b.query, b.best, b.point = query, b.bestFor(b.start+query), b.tree.Storage().Point(b.point, b.start+query)
 	traverse.Single(b.tree, b.point, b, &b.sweep.Worker.Stats)
 }
 

@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/dualtree/dualtree/internal/flat"
+	"github.com/dualtree/dualtree/internal/zero"
 	"github.com/dualtree/dualtree/traverse"
 	"github.com/dualtree/dualtree/tree"
 )
@@ -16,7 +17,7 @@ func ClosestPair(ctx context.Context, join tree.Join, opts *PairOptions) (Pair, 
 	if err := checkPairs(ctx, join); err != nil {
 		return Pair{}, err
 	}
-	run := orDefault(opts).Run
+	run := zero.IfNil(opts).Run
 	c := &contest{join: join, record: recordAt(math.MaxFloat64, false)}
 	if join.Queries().Len() <= fewQueries {
 		return c.searchEach(ctx, run, (*screen).nearest)
@@ -26,11 +27,11 @@ func ClosestPair(ctx context.Context, join tree.Join, opts *PairOptions) (Pair, 
 	if err := b.pack(ctx, run.Workers); err != nil {
 		return Pair{}, err
 	}
-	defer b.panels.release()
+	defer b.panels.Release()
 	return c.run(ctx, traverse.Problem{
 		Rules: func(w *traverse.Worker) traverse.Rules {
 			s := c.newScreen(w)
-			s.scanner.panels = b.panels
+			s.scanner.Bind(b.panels)
 			return closestRules{s}
 		},
 		QueryLeaf: 64, ReferenceLeaf: 64,

@@ -7,6 +7,7 @@ import (
 	"github.com/dualtree/dualtree/cpu"
 	"github.com/dualtree/dualtree/internal/memory"
 	"github.com/dualtree/dualtree/internal/sweep"
+	"github.com/dualtree/dualtree/internal/zero"
 	"github.com/dualtree/dualtree/traverse"
 	"github.com/dualtree/dualtree/tree"
 )
@@ -26,7 +27,7 @@ type CountOptions struct {
 
 // Count counts each query's references within a radius.
 func Count(ctx context.Context, join tree.Join, radius float64, opts *CountOptions) ([]int, error) {
-	o := orDefault(opts)
+	o := *zero.IfNil(opts)
 	b, err := newBalls(join, radius, o.Radii, o.Inclusive)
 	if err != nil {
 		return nil, err
@@ -34,7 +35,7 @@ func Count(ctx context.Context, join tree.Join, radius float64, opts *CountOptio
 	if err := b.pack(ctx, o.Workers); err != nil {
 		return nil, err
 	}
-	defer b.panels.release()
+	defer b.panels.Release()
 	out := memory.Resize(o.Into, join.Queries().Len())
 	if err := b.count(ctx, out, o.Run); err != nil {
 		return nil, err
@@ -44,7 +45,7 @@ func Count(ctx context.Context, join tree.Join, radius float64, opts *CountOptio
 
 // CountTo counts the references within a radius of p.
 func CountTo(references *tree.Tree, p []float64, radius float64, opts *CountOptions) (int, error) {
-	o := orDefault(opts)
+	o := *zero.IfNil(opts)
 	c := counters.Get().(*counter)
 	defer c.Finish()
 	if err := c.alone.set(references, p, radius, o.Radii, o.Inclusive); err != nil {
@@ -67,7 +68,7 @@ func (b balls) count(ctx context.Context, out []int, run traverse.Run) error {
 
 // A counter is the rules for a range count.
 type counter struct {
-	keepAll
+	sweep.KeepAll
 	tallier
 	balls balls
 	out   []int

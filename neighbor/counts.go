@@ -8,7 +8,10 @@ import (
 	"sync"
 
 	"github.com/dualtree/dualtree/cpu"
+	"github.com/dualtree/dualtree/internal/hit"
 	"github.com/dualtree/dualtree/internal/memory"
+	"github.com/dualtree/dualtree/internal/sweep"
+	"github.com/dualtree/dualtree/internal/zero"
 	"github.com/dualtree/dualtree/traverse"
 	"github.com/dualtree/dualtree/tree"
 )
@@ -16,7 +19,7 @@ import (
 // Counts counts each query's references within each of several radii, which may
 // come in any order. The count for query q and radius j is at q*len(radii) + j.
 func Counts(ctx context.Context, join tree.Join, radii []float64, opts *CountOptions) ([]int, error) {
-	o := orDefault(opts)
+	o := *zero.IfNil(opts)
 	if err := join.Check(); err != nil {
 		return nil, err
 	}
@@ -42,7 +45,7 @@ func Counts(ctx context.Context, join tree.Join, radii []float64, opts *CountOpt
 	if err := b.pack(ctx, o.Workers); err != nil {
 		return nil, err
 	}
-	defer b.panels.release()
+	defer b.panels.Release()
 	out := memory.Resize(o.Into, queries*len(radii))
 	err := b.walk(ctx, o.Run, func(w *traverse.Worker) traverse.Rules {
 		p := peelers.Get().(*peeler)
@@ -67,7 +70,7 @@ type shell struct {
 // ball is crowded it counts by whole nodes; then it lists the distances that are
 // left, once, and sieves them for all the smaller radii.
 type peeler struct {
-	keepAll
+	sweep.KeepAll
 	join   tree.Join
 	shells []shell // largest first
 	out    []int
@@ -130,7 +133,7 @@ func (p *peeler) take(runs []hitRun) {
 		squared, counts := p.lister.hits.Squared[r.start:r.end], p.counts(r.query)
 		p.sieved = memory.Resize(p.sieved, len(squared))
 		for _, s := range p.shells[p.next[r.query]:] {
-			_, n := cpu.Sieve(p.sieved, squared, 0, justBelow(s.threshold))
+			_, n := cpu.Sieve(p.sieved, squared, 0, hit.JustBelow(s.threshold))
 			if n == 0 {
 				break
 			}

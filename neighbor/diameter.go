@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/dualtree/dualtree/internal/sweep"
+	"github.com/dualtree/dualtree/internal/zero"
 	"github.com/dualtree/dualtree/traverse"
 	"github.com/dualtree/dualtree/tree"
 )
@@ -16,7 +17,7 @@ func FarthestPair(ctx context.Context, join tree.Join, opts *PairOptions) (Pair,
 	if err := checkPairs(ctx, join); err != nil {
 		return Pair{}, err
 	}
-	run := orDefault(opts).Run
+	run := zero.IfNil(opts).Run
 	if splitsByAxis(join) {
 		return diameterByAxis(ctx, join, run)
 	}
@@ -54,9 +55,8 @@ func (c *contest) hop(stats *traverse.Stats) {
 	queries, references := c.join.Queries(), c.join.References()
 	there := s.farthest(positionOf(queries, 0))
 	c.offer(there)
-	s.far.seeker.point = pointAt(s.far.seeker.point, references, positionOf(references, there.reference))
-	s.far.seek(queries, 1, &w.Stats)
-	c.offer(s.farthest(positionOf(queries, int(s.far.seeker.found.Rows[0]))))
+	s.solo.At(references, positionOf(references, there.reference)).Farthest(&s.solo.Found, queries, 1, &w.Stats)
+	c.offer(s.farthest(positionOf(queries, int(s.solo.Found.Rows[0]))))
 	stats.Add(&w.Stats)
 }
 

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/dualtree/dualtree/internal/hit"
+	"github.com/dualtree/dualtree/internal/sweep"
 	"github.com/dualtree/dualtree/traverse"
 	"github.com/dualtree/dualtree/tree"
 )
@@ -63,7 +65,7 @@ func (r *record) bar(query int) float64 {
 	if query < r.query == r.greatest {
 		return r.squared
 	}
-	return justAbove(r.squared)
+	return hit.JustAbove(r.squared)
 }
 
 // A contest is the record that a traversal's workers share.
@@ -107,7 +109,7 @@ func (c *contest) searchEach(ctx context.Context, run traverse.Run, search func(
 }
 
 type eachRules struct {
-	keepAll
+	sweep.KeepAll
 	*screen
 	search func(s *screen, position int) claim
 }

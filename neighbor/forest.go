@@ -5,6 +5,7 @@ import (
 	"math"
 	"sync"
 
+	"github.com/dualtree/dualtree/internal/hit"
 	"github.com/dualtree/dualtree/internal/memory"
 	"github.com/dualtree/dualtree/internal/parallel"
 	"github.com/dualtree/dualtree/traverse"
@@ -152,7 +153,7 @@ func (f *forest) chooseSearches() (some bool) {
 }
 
 // limitBits returns the bits of the least squared distance that cannot rival an edge.
-func limitBits(e edge) uint64 { return math.Float64bits(justAbove(e.weight)) }
+func limitBits(e edge) uint64 { return math.Float64bits(hit.JustAbove(e.weight)) }
 
 func (f *forest) labelNodes() {
 	foldUp(f.tree.Storage(), f.nodeLabel, f.label, func(labels []int32) int32 {

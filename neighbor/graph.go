@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/dualtree/dualtree/internal/flat"
+	"github.com/dualtree/dualtree/internal/knn"
 	"github.com/dualtree/dualtree/internal/memory"
 	"github.com/dualtree/dualtree/internal/parallel"
 	"github.com/dualtree/dualtree/traverse"
@@ -15,39 +16,6 @@ import (
 // listLength returns how many neighbours to list. More would cost more than the
 // searches that they save.
 func listLength(core int) int { return min(max(core+4, 6), 24) }
-
-// An edge joins two rows. Its weight is the greatest of its squared distance and
-// its ends' squared core distances.
-type edge struct {
-	weight, squared float64
-	low, high       int32
-}
-
-var noEdge = edge{weight: math.MaxFloat64}
-
-func newEdge(weight, squared float64, row, other int64) edge {
-	return edge{weight, squared, int32(min(row, other)), int32(max(row, other))}
-}
-
-func (e edge) before(other edge) bool {
-	if e.weight != other.weight {
-		return e.weight < other.weight
-	}
-	if e.squared != other.squared {
-		return e.squared < other.squared
-	}
-	return e.low < other.low || e.low == other.low && e.high < other.high
-}
-
-func (e edge) compare(other edge) int {
-	switch {
-	case e.before(other):
-		return -1
-	case e == other:
-		return 0
-	}
-	return 1
-}
 
 // A graph lists each point's nearest neighbours, which hold nearly all the edges of
 // a spanning tree. Points are named by their positions, so that neighbours are
@@ -82,11 +50,10 @@ func newGraph(ctx context.Context, t *tree.Tree, core int, run traverse.Run) (*g
 	for position, row := range g.rows[:n] {
 		positions[row] = int32(position)
 	}
-	lists := &Neighbors{K: max(g.k, core, 1), divert: func(point int, rows []int64, squared []float64) {
+	lists := knn.Output{K: max(g.k, core, 1), Take: func(point int, rows []int64, squared []float64) {
 		g.list(point, rows, squared, positions, core)
 	}}
-	job := newNeighborJob(tree.Others(t), t, limits{under: math.Inf(1)}, lists)
-	if _, err := job.nearest(ctx, run); err != nil {
+	if err := knn.NewJob(tree.Others(t), t, knn.NoLimits(), lists).Nearest(ctx, run); err != nil {
 		return nil, err
 	}
 	if core > 0 {
@@ -118,7 +85,7 @@ func (g *graph) list(point int, rows []int64, squared []float64, positions []int
 		g.core[point] = squared[core]
 	}
 	// A copy of a lower row is a leaf that hangs from it.
-	if rows[0] < own && coincide(g.tree.Storage(), point, int(positions[rows[0]])) {
+	if rows[0] < own && g.tree.Storage().Coincide(point, int(positions[rows[0]])) {
 		g.horizon[point] = math.Inf(1)
 	}
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/dualtree/dualtree/internal/flat"
 	"github.com/dualtree/dualtree/internal/sweep"
+	"github.com/dualtree/dualtree/internal/zero"
 	"github.com/dualtree/dualtree/traverse"
 	"github.com/dualtree/dualtree/tree"
 )
@@ -18,7 +19,7 @@ func DirectedHausdorff(ctx context.Context, join tree.Join, opts *PairOptions) (
 		return Pair{}, err
 	}
 	c := &contest{join: join, record: recordAt(0, true)}
-	return c.hausdorff(ctx, orDefault(opts).Run)
+	return c.hausdorff(ctx, zero.IfNil(opts).Run)
 }
 
 // Hausdorff is the greater of [DirectedHausdorff] from the queries and from the
@@ -32,7 +33,7 @@ func Hausdorff(ctx context.Context, join tree.Join, opts *PairOptions) (Pair, er
 	if err := checkPairs(ctx, join); err != nil {
 		return Pair{}, err
 	}
-	run, total := orDefault(opts).Run, queries.Len()+references.Len()
+	run, total := zero.IfNil(opts).Run, queries.Len()+references.Len()
 	forward := &contest{join: join, record: recordAt(0, true)}
 	there, err := forward.hausdorff(ctx, continuing(run, 0, total))
 	if err != nil {

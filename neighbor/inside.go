@@ -8,6 +8,7 @@ import (
 	"github.com/dualtree/dualtree/cpu"
 	"github.com/dualtree/dualtree/internal/flat"
 	"github.com/dualtree/dualtree/internal/memory"
+	"github.com/dualtree/dualtree/internal/zero"
 	"github.com/dualtree/dualtree/traverse"
 	"github.com/dualtree/dualtree/tree"
 )
@@ -23,12 +24,12 @@ type RegionOptions struct {
 // CountIn counts the points in a region. Like [SearchIn], it allocates nothing
 // beyond its result, and any number of goroutines may call it on one tree.
 func CountIn(points *tree.Tree, region Region, opts *RegionOptions) (int, error) {
-	return survey(points, region, orDefault(opts).Stats, nil)
+	return survey(points, region, zero.IfNil(opts).Stats, nil)
 }
 
 // SearchIn appends to dst the rows of the points in a region.
 func SearchIn(dst []int, points *tree.Tree, region Region, opts *RegionOptions) ([]int, error) {
-	o, start := orDefault(opts), len(dst)
+	o, start := *zero.IfNil(opts), len(dst)
 	_, err := survey(points, region, o.Stats, func(rows []int64) {
 		n := len(dst)
 		dst = slices.Grow(dst, len(rows))[:n+len(rows)]

@@ -1,10 +1,12 @@
 package neighbor
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
 
+	"github.com/dualtree/dualtree/internal/knn"
 	"github.com/dualtree/dualtree/internal/memory"
 	"github.com/dualtree/dualtree/internal/zero"
 	"github.com/dualtree/dualtree/traverse"
@@ -17,10 +19,6 @@ type Neighbors struct {
 	K        int
 	Index    []int
 	Distance []float64
-
-	// divert, if set, takes the answers in place of the arrays: a query's position, and
-	// its sorted rows and squared distances, with its own row not yet left out.
-	divert func(position int, rows []int64, squared []float64)
 }
 
 // Len returns the number of queries.
@@ -40,27 +38,6 @@ func (n *Neighbors) Row(query int) (index []int, distance []float64) {
 		end--
 	}
 	return n.Index[start:end:end], n.Distance[start:end:end]
-}
-
-// set writes a query's row from sorted neighbours, which may end in filling.
-func (n *Neighbors) set(query int64, rows []int64, distances []float64, skipSelf bool) {
-	index, distance := n.Index[int(query)*n.K:][:n.K], n.Distance[int(query)*n.K:][:n.K]
-	for len(rows) > 0 && rows[len(rows)-1] < 0 {
-		rows = rows[:len(rows)-1]
-	}
-	skip, j := int64(-1), 0
-	if skipSelf {
-		skip = query
-	}
-	for i, row := range rows {
-		if row != skip && j < len(index) {
-			index[j], distance[j] = int(row), distances[i]
-			j++
-		}
-	}
-	for ; j < len(index); j++ {
-		index[j], distance[j] = -1, math.Inf(1)
-	}
 }
 
 // NearestOptions adjusts a search for neighbours. nil gives the defaults.
@@ -88,64 +65,50 @@ type NearestOptions struct {
 
 // Nearest finds each query's k nearest references.
 func Nearest(ctx context.Context, join tree.Join, k int, opts *NearestOptions) (*Neighbors, error) {
-	o := orDefault(opts)
-	job, err := o.plan(join, k)
-	if err != nil {
-		return nil, err
-	}
-	return job.nearest(ctx, o.Run)
-}
-
-// nearest runs the search on the tree, or in blocks where the tree does not help.
-func (job neighborJob) nearest(ctx context.Context, run traverse.Run) (*Neighbors, error) {
-	if job.hasFewReferences() {
-		return job.run(ctx, run, job.rankerRules, guesserLeaf)
-	}
-	if ctx == nil || !job.prunesPoorly() {
-		return job.run(ctx, run, job.nearestRules, guesserLeaf)
-	}
-	return job.blocked(ctx, run, 1)
+	o := *zero.IfNil(opts)
+	return o.find(ctx, join, k, knn.Job.Nearest)
 }
 
 // NearestTo appends to dst the k references nearest to p, or all if there are fewer.
 func NearestTo(dst []Neighbor, references *tree.Tree, p []float64, k int, opts *NearestOptions) ([]Neighbor, error) {
-	o := orDefault(opts)
-	s := seekers.Get().(*seeker)
-	defer s.release()
-	searched, err := s.aim(references, p, k, &o)
+	o := *zero.IfNil(opts)
+	return o.findFor(dst, references, p, k, false)
+}
+
+func (o *NearestOptions) findFor(dst []Neighbor, references *tree.Tree, p []float64, k int, farthest bool) ([]Neighbor, error) {
+	s := knn.NewSolo()
+	defer s.Release()
+	if err := s.Aim(references, p, o.Filter); err != nil {
+		return dst, err
+	}
+	searched, limits, err := o.check(references, k)
 	if err != nil {
 		return dst, err
 	}
-	s.seek(&s.found, searched, k, o.Stats)
-	return s.appendFound(dst, references.Space()), nil
-}
-
-// A neighborJob is a checked batch search for k neighbours, with room for its result.
-type neighborJob struct {
-	join     tree.Join
-	searched *tree.Tree // the references that may be results
-	limits   limits
-	k        int // including the query itself where that is to be skipped
-	out      *Neighbors
-}
-
-func newNeighborJob(join tree.Join, searched *tree.Tree, l limits, out *Neighbors) neighborJob {
-	k := min(out.K, searched.Len()-ownRows(join)) + ownRows(join)
-	return neighborJob{join, searched, l, k, out}
-}
-
-func (o *NearestOptions) plan(join tree.Join, k int) (job neighborJob, err error) {
-	if err := join.Check(); err != nil {
-		return job, err
+	if farthest {
+		s.Farthest(&s.Found, searched, k, o.Stats)
+	} else {
+		s.Nearest(&s.Found, searched, k, limits, o.Stats)
 	}
-	searched, l, err := o.check(join.References(), k)
+	space := references.Space()
+	for i, row := range s.Found.Rows[:s.Found.N] {
+		dst = append(dst, Neighbor{int(row), space.Distance(s.Found.Squared[i])})
+	}
+	return dst, nil
+}
+
+func (o *NearestOptions) find(ctx context.Context, join tree.Join, k int, search func(knn.Job, context.Context, traverse.Run) error) (*Neighbors, error) {
+	if err := join.Check(); err != nil {
+		return nil, err
+	}
+	searched, limits, err := o.check(join.References(), k)
 	if err != nil {
-		return job, err
+		return nil, err
 	}
 	queries := join.Queries().Len()
 	// Even with no queries one row must fit, as a caller may lay out k columns.
 	if err := checkSize(neighborBytes*float64(max(queries, 1))*float64(k), o.MaxBytes); err != nil {
-		return job, err
+		return nil, err
 	}
 	if o.Filter != nil {
 		searched = subtree(searched, passing(join.References().Len(), o.Filter), o.Workers)
@@ -155,25 +118,25 @@ func (o *NearestOptions) plan(join tree.Join, k int) (job neighborJob, err error
 		out = new(Neighbors)
 	}
 	out.K, out.Index, out.Distance = k, memory.Resize(out.Index, queries*k), memory.Resize(out.Distance, queries*k)
-	return newNeighborJob(join, searched, l, out), nil
-}
-
-func (job neighborJob) run(ctx context.Context, run traverse.Run, rules func(*traverse.Worker) traverse.Rules, leaf int) (*Neighbors, error) {
-	if err := traverse.Dual(ctx, traverse.Problem{Join: job.join, Rules: rules, QueryLeaf: leaf}, run); err != nil {
+	if err := search(knn.NewJob(join, searched, limits, knn.Output{K: k, Index: out.Index, Distance: out.Distance}), ctx, o.Run); err != nil {
 		return nil, err
 	}
-	return job.out, nil
+	return out, nil
 }
 
 // check returns the tree to search, which the filter has yet to narrow, and the limits.
-func (o *NearestOptions) check(references *tree.Tree, k int) (searched *tree.Tree, l limits, err error) {
-	if err := checkK(k); err != nil {
-		return nil, l, err
+func (o *NearestOptions) check(references *tree.Tree, k int) (searched *tree.Tree, limits knn.Limits, err error) {
+	if err := cmp.Or(checkK(k), checkFromZero("MaxDistance", o.MaxDistance), checkFromZero("Eps", o.Eps)); err != nil {
+		return nil, limits, err
 	}
-	if l, err = newLimits(references, o); err != nil || o.Among == nil {
-		return references, l, err
+	under := math.Inf(1)
+	if o.MaxDistance != 0 || o.Inclusive {
+		under = references.Space().Threshold(o.MaxDistance, o.Inclusive)
 	}
-	return o.Among.kept, l, o.Among.check(references, k, o.Filter != nil)
+	if limits = knn.NewLimits(references, under, o.Eps); o.Among == nil {
+		return references, limits, nil
+	}
+	return o.Among.kept, limits, o.Among.check(references, k, o.Filter != nil)
 }
 
 func checkK(k int) error {

@@ -20,7 +20,6 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/dualtree/dualtree/internal/flat"
 	"github.com/dualtree/dualtree/internal/memory"
 	"github.com/dualtree/dualtree/traverse"
 	"github.com/dualtree/dualtree/tree"
@@ -51,41 +50,7 @@ func checkFromZero(name string, value float64) error {
 }
 
 // ownRows is the number of references that the join hides from each query.
-func ownRows(join tree.Join) int {
-	if join.SkipsSelf() {
-		return 1
-	}
-	return 0
-}
-
-// pointAt returns the stored coordinates at a position, in the memory of dst.
-func pointAt(dst []float64, t *tree.Tree, position int) []float64 {
-	dst = dst[:0]
-	for axis := range t.Axes() {
-		dst = append(dst, t.Coordinate(position, axis))
-	}
-	return dst
-}
-
-// coincide compares the coordinates at two positions, since a squared distance can underflow to 0.
-func coincide(t *flat.Tree, position, other int) bool {
-	for column := 0; column < len(t.Points.Data); column += t.Points.Stride {
-		if t.Points.Data[column+position] != t.Points.Data[column+other] {
-			return false
-		}
-	}
-	return true
-}
-
-// repeats reports whether the point at a position is the same as the one before.
-func repeats(t *flat.Tree, position int) bool { return coincide(t, position, position-1) }
-
-func orDefault[T any](opts *T) (o T) {
-	if opts != nil {
-		o = *opts
-	}
-	return o
-}
+func ownRows(join tree.Join) int { return oneIf(join.SkipsSelf()) }
 
 // passes shares a run's progress among n passes over the queries.
 func passes(run traverse.Run, n int) func(pass int) traverse.Run {
@@ -104,17 +69,9 @@ func passes(run traverse.Run, n int) func(pass int) traverse.Run {
 	}
 }
 
-// keepAll is the Score of rules that leave all pruning to their base case.
-type keepAll struct{}
-
-func (keepAll) Score(_ tree.Node, pairs *traverse.Pairs) {
-	for i := range pairs.Verdicts {
-		pairs.Verdicts[i] = traverse.Keep
+func oneIf(b bool) int {
+	if b {
+		return 1
 	}
+	return 0
 }
-
-// justAbove is the least float64 over a squared distance.
-func justAbove(squared float64) float64 { return math.Float64frombits(math.Float64bits(squared) + 1) }
-
-// justBelow is the greatest float64 under one.
-func justBelow(squared float64) float64 { return math.Nextafter(squared, -1) }

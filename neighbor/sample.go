@@ -9,6 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/stat/combin"
 
+	"github.com/dualtree/dualtree/internal/zero"
 	"github.com/dualtree/dualtree/tree"
 )
 
@@ -32,7 +33,7 @@ type SampleOptions struct {
 // The chance is over the seed. Queries share the sample, so those close together
 // tend to fail together.
 func Sample(references *tree.Tree, k, rank int, opts *SampleOptions) (*Subset, error) {
-	o := orDefault(opts)
+	o := *zero.IfNil(opts)
 	probability := cmp.Or(o.Probability, 0.95)
 	if err := cmp.Or(tree.All(references).Check(), checkK(k)); err != nil {
 		return nil, err

@@ -5,6 +5,8 @@ import (
 	"math"
 	"sync"
 
+	"github.com/dualtree/dualtree/internal/hit"
+	"github.com/dualtree/dualtree/internal/knn"
 	"github.com/dualtree/dualtree/internal/memory"
 	"github.com/dualtree/dualtree/internal/sweep"
 	"github.com/dualtree/dualtree/traverse"
@@ -22,8 +24,7 @@ type screen struct {
 	enough int64   // the count at which a query's sweep may stop
 
 	visits []int64
-	seeker seeker
-	far    farSeeker
+	solo   knn.Solo
 }
 
 var screens = sync.Pool{New: func() any { return new(screen) }}
@@ -36,7 +37,8 @@ func (c *contest) newScreen(w *traverse.Worker) *screen {
 }
 
 func (s *screen) Finish() {
-	s.contest, s.seeker.tree, s.far.seeker.tree = nil, nil, nil
+	s.contest = nil
+	s.solo.Forget()
 	s.unbind()
 	screens.Put(s)
 }
@@ -50,13 +52,13 @@ func (s *screen) load(q tree.Node) {
 	s.start, s.live, s.counts = start, s.live[:0], memory.Resize(s.counts, end-start)
 	clear(s.counts)
 	for i, row := range queries.Rows[start:end] {
-		if start+i > 0 && repeats(queries, start+i) {
+		if start+i > 0 && queries.Repeats(start+i) {
 			s.retire(i)
 			continue
 		}
 		s.sweep.Bound[i], s.live = r.bar(int(row)), append(s.live, sweep.Visit(i, 0))
 		if s.sweep.Beyond {
-			s.sweep.Bound[i] = justBelow(s.sweep.Bound[i])
+			s.sweep.Bound[i] = hit.JustBelow(s.sweep.Bound[i])
 		}
 	}
 }
@@ -111,21 +113,20 @@ func (s *screen) challenge(search func(position int) claim) {
 
 // nearest returns a query's claim on its nearest reference.
 func (s *screen) nearest(position int) claim {
-	s.seeker.point, s.seeker.found.n = pointAt(s.seeker.point, s.join.Queries(), position), 0
-	s.seeker.seek(&s.seeker.found, s.join.References(), 1+ownRows(s.join), &s.sweep.Worker.Stats)
-	return s.claimOn(&s.seeker.found, position)
+	s.solo.Found.N = 0
+	s.solo.At(s.join.Queries(), position).Nearest(&s.solo.Found, s.join.References(), 1+ownRows(s.join), knn.NoLimits(), &s.sweep.Worker.Stats)
+	return s.claimOn(position)
 }
 
 // farthest returns a query's claim on its farthest reference.
 func (s *screen) farthest(position int) claim {
-	s.far.seeker.point = pointAt(s.far.seeker.point, s.join.Queries(), position)
-	s.far.seek(s.join.References(), 1+ownRows(s.join), &s.sweep.Worker.Stats)
-	return s.claimOn(&s.far.seeker.found, position)
+	s.solo.At(s.join.Queries(), position).Farthest(&s.solo.Found, s.join.References(), 1+ownRows(s.join), &s.sweep.Worker.Stats)
+	return s.claimOn(position)
 }
 
 // claimOn returns a query's claim on the first hit that the join allows it.
-func (s *screen) claimOn(found *hitList, position int) claim {
-	query, i := s.join.Queries().Row(position), 0
+func (s *screen) claimOn(position int) claim {
+	found, query, i := &s.solo.Found, s.join.Queries().Row(position), 0
 	if s.join.SkipsSelf() && int(found.Rows[0]) == query {
 		i++
 	}

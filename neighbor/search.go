@@ -2,12 +2,12 @@ package neighbor
 
 import (
 	"context"
-	"fmt"
-	"math"
 	"slices"
 	"sync"
 
+	"github.com/dualtree/dualtree/internal/hit"
 	"github.com/dualtree/dualtree/internal/memory"
+	"github.com/dualtree/dualtree/internal/sweep"
 	"github.com/dualtree/dualtree/internal/zero"
 	"github.com/dualtree/dualtree/traverse"
 	"github.com/dualtree/dualtree/tree"
@@ -55,7 +55,7 @@ type SearchOptions struct {
 // Search finds each query's references within a radius. It counts them first, so a
 // result that is too large is refused before it is allocated.
 func Search(ctx context.Context, join tree.Join, radius float64, opts *SearchOptions) (*Matches, error) {
-	o := orDefault(opts)
+	o := *zero.IfNil(opts)
 	b, err := newBalls(join, radius, o.Radii, o.Inclusive)
 	if err != nil {
 		return nil, err
@@ -63,7 +63,7 @@ func Search(ctx context.Context, join tree.Join, radius float64, opts *SearchOpt
 	if err := b.pack(ctx, o.Workers); err != nil {
 		return nil, err
 	}
-	defer b.panels.release()
+	defer b.panels.Release()
 	out, queries := o.Into, join.Queries().Len()
 	if out == nil {
 		out = new(Matches)
@@ -89,68 +89,9 @@ func Search(ctx context.Context, join tree.Join, radius float64, opts *SearchOpt
 	return out, nil
 }
 
-// Stream is [Search] in bounded memory. It calls yield for every query in row order,
-// on the caller's goroutine, and stops with the first error that yield returns. The
-// slices last only until the call returns.
-//
-// It works in rounds, each of as many queries as fit in MaxBytes, and at least one.
-// The default is 32 MiB, or 16 bytes a query if that is more.
-func Stream(ctx context.Context, join tree.Join, radius float64, yield func(query int, index []int, distance []float64) error, opts *SearchOptions) error {
-	o := orDefault(opts)
-	b, err := newBalls(join, radius, o.Radii, o.Inclusive)
-	if err != nil {
-		return err
-	}
-	if yield == nil {
-		return fmt.Errorf("%w: yield is nil", tree.ErrArgument)
-	}
-	if err := b.pack(ctx, o.Workers); err != nil {
-		return err
-	}
-	defer b.panels.release()
-	queries := join.Queries().Len()
-	room := int64(max(1<<21, queries)) // every round walks the whole query tree
-	if o.MaxBytes > 0 {
-		room = o.MaxBytes / neighborBytes
-	}
-	counts := memory.Resize[int](nil, queries)
-	pass := passes(o.Run, 2)
-	counting, listing := pass(0), pass(1)
-	if err := b.count(ctx, counts, counting); err != nil {
-		return err
-	}
-	var round Matches
-	for first, end := 0, 0; first < queries; first = end {
-		total := int64(0)
-		for ; end < queries && (end == first || total+int64(counts[end]) <= room); end++ {
-			total += int64(counts[end])
-		}
-		if err := checkSize(neighborBytes*float64(total), math.MaxInt64); err != nil { // more than can be addressed
-			return err
-		}
-		offset := memory.Resize(round.Offset, end-first+1)
-		if err := (listJob{b, first, &round, o.Sorted}).run(ctx, offset, counts[first:end], traverse.Run{Workers: o.Workers, Stats: o.Stats}); err != nil {
-			return err
-		}
-		for i := range round.Len() {
-			if err := ctx.Err(); err != nil {
-				return err
-			}
-			index, distance := round.Row(i)
-			if err := yield(first+i, index, distance); err != nil {
-				return err
-			}
-		}
-		if listing.Progress != nil {
-			listing.Progress(end, queries)
-		}
-	}
-	return nil
-}
-
 // SearchTo appends to dst the references within a radius of p.
 func SearchTo(dst []Neighbor, references *tree.Tree, p []float64, radius float64, opts *SearchOptions) ([]Neighbor, error) {
-	o := orDefault(opts)
+	o := *zero.IfNil(opts)
 	s := searchers.Get().(*searcher)
 	defer s.Finish()
 	if err := s.alone.set(references, p, radius, o.Radii, o.Inclusive); err != nil {
@@ -160,8 +101,8 @@ func SearchTo(dst []Neighbor, references *tree.Tree, p []float64, radius float64
 	s.taker = ignoreRuns{} // one query's hits stay in the list
 	s.list()
 	found := s.arrange(s.runs, references.Space(), o.Sorted)
-	dst = slices.Grow(dst, s.hits.n)
-	for i, row := range found.Rows[:s.hits.n] {
+	dst = slices.Grow(dst, s.hits.N)
+	for i, row := range found.Rows[:s.hits.N] {
 		dst = append(dst, Neighbor{int(row), found.Squared[i]})
 	}
 	o.Stats.Add(&s.alone.worker.Stats)
@@ -202,12 +143,12 @@ func (j listJob) run(ctx context.Context, offset, counts []int, run traverse.Run
 
 // A searcher is the rules for a range search.
 type searcher struct {
-	keepAll
+	sweep.KeepAll
 	lister
 	job     listJob
 	rows    []int64 // of the batch
 	starts  []int64 // of its matches in the result
-	ordered hitList
+	ordered hit.List
 	alone   oneBall
 }
 
@@ -236,14 +177,14 @@ func (s *searcher) Base(q tree.Node, _ []tree.Node) {
 
 // arrange returns a list with the runs in the same places, in their final order and
 // with distances for squares.
-func (s *searcher) arrange(runs []hitRun, space tree.Space, sorted bool) *hitList {
+func (s *searcher) arrange(runs []hitRun, space tree.Space, sorted bool) *hit.List {
 	found, end := &s.hits, 0
 	if sorted {
-		found, s.ordered.n = &s.ordered, 0
+		found, s.ordered.N = &s.ordered, 0
 	}
 	for _, r := range runs {
 		if end = r.end; sorted {
-			s.hits.sortTo(found, r.start, r.end, r.end-r.start)
+			s.hits.SortTo(found, r.start, r.end, r.end-r.start)
 		}
 	}
 	space.Distances(found.Squared[:end])

@@ -110,6 +110,28 @@ func (t *Tree) Column(axis int) []float64 {
 	return t.Points.Data[axis*t.Points.Stride:][:t.Len]
 }
 
+// Point returns the coordinates at a position, in the memory of dst.
+func (t *Tree) Point(dst []float64, position int) []float64 {
+	dst = dst[:0]
+	for axis := range t.Points.Count {
+		dst = append(dst, t.Points.Data[axis*t.Points.Stride+position])
+	}
+	return dst
+}
+
+// Coincide compares the coordinates at two positions, since a squared distance can underflow to 0.
+func (t *Tree) Coincide(position, other int) bool {
+	for column := 0; column < len(t.Points.Data); column += t.Points.Stride {
+		if t.Points.Data[column+position] != t.Points.Data[column+other] {
+			return false
+		}
+	}
+	return true
+}
+
+// Repeats reports whether the point at a position is the same as the one before.
+func (t *Tree) Repeats(position int) bool { return t.Coincide(position, position-1) }
+
 // Box returns a node's extent along an axis.
 func (t *Tree) Box(node, axis int) (lo, hi float64) {
 	at := 2*axis*t.Boxes.Stride + node

@@ -47,6 +47,16 @@ type Sifter interface {
 	Sift(height int, visits []int64) []int64
 }
 
+// KeepAll is the Score of rules that leave all pruning to their base case.
+type KeepAll struct{}
+
+// Score keeps every pair.
+func (KeepAll) Score(_ tree.Node, pairs *traverse.Pairs) {
+	for i := range pairs.Verdicts {
+		pairs.Verdicts[i] = traverse.Keep
+	}
+}
+
 // A Sweep is one worker's reusable state.
 type Sweep struct {
 	purego.Probes

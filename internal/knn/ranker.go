@@ -1,4 +1,4 @@
-package neighbor
+package knn
 
 import (
 	"cmp"
@@ -6,33 +6,29 @@ import (
 
 	"github.com/dualtree/dualtree/cpu"
 	"github.com/dualtree/dualtree/internal/flat"
-	"github.com/dualtree/dualtree/internal/memory"
-	"github.com/dualtree/dualtree/traverse"
+	"github.com/dualtree/dualtree/internal/panel"
 	"github.com/dualtree/dualtree/tree"
 )
 
-// ranksAll reports whether a ranker is quicker than a search of the tree or of panels.
-func ranksAll(queries, references, axes, k int) bool {
-	if queries < flat.Group || axes > 64 && references >= 4*panelPoints {
+// RanksAll reports whether a ranker is quicker than a search of the tree or of panels.
+// Then nothing is gained by putting the queries in tree order.
+func RanksAll(queries, references, axes, k int) bool {
+	if queries < flat.Group || axes > 64 && references >= panel.LeastPoints {
 		return false
 	}
 	n, d, places := float64(references), float64(axes), float64(min(k, references))
 	return n*(3*places+d+1) <= 50*places+600*d+400 // each side is its cost, in eighths of a cycle
 }
 
-func (job neighborJob) hasFewReferences() bool {
-	return ranksAll(job.join.Queries().Len(), job.searched.Len(), job.searched.Axes(), job.k)
-}
-
 // A ranker is the rules for nearest neighbours among few references. It offers every
 // reference to every query, so the queries' order does not matter to it.
 type ranker struct{ *guesser }
 
-func (job neighborJob) rankerRules(w *traverse.Worker) traverse.Rules {
-	r, rows := ranker{job.nearestRules(w).(*guesser)}, job.searched.Storage().Rows
+func newRanker(g *guesser) ranker {
+	r, rows := ranker{g}, g.searched.Storage().Rows
 	// Of tied references the first to be offered wins.
 	r.byRow = r.byRow[:0]
-	for position := range job.searched.Len() {
+	for position := range g.searched.Len() {
 		r.byRow = append(r.byRow, int64(position))
 	}
 	slices.SortFunc(r.byRow, func(a, b int64) int { return cmp.Compare(rows[a], rows[b]) })
@@ -43,9 +39,9 @@ func (r ranker) Base(q tree.Node, _ []tree.Node) {
 	queries, references, k := r.join.Queries().Storage(), r.searched.Storage(), r.k
 	start, end := r.join.Queries().Span(q)
 	r.sweep.Worker.Stats.Pairs += int64(end-start) * int64(references.Len)
-	r.hits.n = 0
-	r.hits.reserve(k * flat.Group)
-	r.best.reserve(k * flat.Group)
+	r.hits.N = 0
+	r.hits.Reserve(k * flat.Group)
+	r.best.Reserve(k * flat.Group)
 	lists := r.hits.Hits
 	lists.Squared = lists.Squared[:k*flat.Group]
 	for ; start < end; start += flat.Group {
@@ -54,8 +50,7 @@ func (r ranker) Base(q tree.Node, _ []tree.Node) {
 		for i, row := range queries.Rows[start:][:n] {
 			r.rows, r.answered = append(r.rows, row*int64(r.out.K)), append(r.answered, queryRun{start + i, start + i + 1})
 		}
-		memory.Prefetch(r.out.Index, r.rows, k)
-		memory.Prefetch(r.out.Distance, r.rows, k)
+		r.prefetch()
 		for i := range lists.Squared {
 			lists.Squared[i], lists.Rows[i] = r.limits.under, -1
 		}
@@ -65,7 +60,7 @@ func (r ranker) Base(q tree.Node, _ []tree.Node) {
 				r.best.Squared[i*k+rank], r.best.Rows[i*k+rank] = squared, lists.Rows[rank*flat.Group+i]
 			}
 		}
-		r.best.n = n * k
+		r.best.N = n * k
 		r.write()
 	}
 }

@@ -1,4 +1,4 @@
-package neighbor
+package panel
 
 import (
 	"math"
@@ -11,10 +11,10 @@ import (
 	"github.com/dualtree/dualtree/purego"
 )
 
-// A scanner compares a batch of queries with panels, and finds the blocks that may
+// A Scanner compares a batch of queries with panels, and finds the blocks that may
 // hold a reference under a query's limit. Distances are scaled and signed as the panels' are.
-type scanner struct {
-	panels *panels
+type Scanner struct {
+	panels *Set
 	asked  []int64
 
 	twins, bars, products []purego.Twin
@@ -28,8 +28,14 @@ type scanner struct {
 	visits []int64
 }
 
+// Bind readies the scanner for a set. With nil it lets go of it.
+func (s *Scanner) Bind(set *Set) { s.panels, s.probes.Points = set, purego.Columns{} }
+
+// Bound reports whether the scanner has a set.
+func (s *Scanner) Bound() bool { return s.panels != nil }
+
 // aim takes on the queries of some visits to the root. The caller sets their limits.
-func (s *scanner) aim(queries purego.Columns, asked []int64) {
+func (s *Scanner) aim(queries purego.Columns, asked []int64) {
 	if last, _ := sweep.Unpack(asked[len(asked)-1]); s.panels.exact() {
 		s.probes = purego.Probes{Points: queries, Bound: memory.Resize(s.probes.Bound, last+1)}
 		s.groups, s.found = memory.Resize(s.groups, len(asked)), memory.Resize(s.found, len(asked)*flat.Lanes)
@@ -44,7 +50,7 @@ func (s *scanner) aim(queries purego.Columns, asked []int64) {
 }
 
 // resize makes room for n queries, filled out to whole groups with some that keep nothing.
-func (s *scanner) resize(n int) {
+func (s *Scanner) resize(n int) {
 	rows := (n + purego.FilterRows - 1) / purego.FilterRows * purego.FilterRows
 	s.twins, s.bars = memory.Resize(s.twins, rows*s.panels.terms()), memory.Resize(s.bars, rows)
 	s.products, s.places = memory.Resize(s.products, (rows+1)*panelWidth), memory.Resize(s.places, (rows+1)*purego.PanelBlocks)
@@ -57,7 +63,7 @@ func (s *scanner) resize(n int) {
 }
 
 // set makes one of some points a query.
-func (s *scanner) set(query int, points *purego.Columns, index int) {
+func (s *Scanner) set(query int, points *purego.Columns, index int) {
 	const group = purego.FilterRows
 	p := s.panels
 	own := s.twins[query/group*group*p.terms()+query%group:]
@@ -70,7 +76,7 @@ func (s *scanner) set(query int, points *purego.Columns, index int) {
 }
 
 // setLimit makes the i-th query keep what is at most a limit.
-func (s *scanner) setLimit(i int, limit float64) {
+func (s *Scanner) setLimit(i int, limit float64) {
 	const beyondAll = 1e30
 	p := s.panels
 	if p.exact() {
@@ -84,21 +90,21 @@ func (s *scanner) setLimit(i int, limit float64) {
 }
 
 // meet returns query*PanelBlocks + strip for each find in a panel. Their products are in the same order.
-func (s *scanner) meet(panel int) (places []int64) {
+func (s *Scanner) meet(panel int) (places []int64) {
 	return s.places[:cpu.Filter(s.products, s.places, s.twins, s.bars, s.panels.panel(panel))]
 }
 
 // skim is meet for exact panels. It returns visits to blocks.
-func (s *scanner) skim(panel int) []int64 {
+func (s *Scanner) skim(panel int) []int64 {
 	for i, visit := range s.asked {
 		s.groups[i] = visit + int64(panel)
 	}
 	return s.panels.tree.Skim(s.found, s.groups, &s.probes, s.panels.sign)
 }
 
-// scan stands in for [sweep.Sweep.FromTop]. It passes over only blocks that have no
+// Scan stands in for [sweep.Sweep.FromTop]. It passes over only blocks that have no
 // reference under their query's bound, so the consumer's answer is the same.
-func (s *scanner) scan(through *sweep.Sweep, asked []int64) {
+func (s *Scanner) Scan(through *sweep.Sweep, asked []int64) {
 	p := s.panels
 	s.aim(through.Points, asked)
 	for i, visit := range asked {

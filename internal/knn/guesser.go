@@ -1,11 +1,11 @@
-package neighbor
+package knn
 
 import (
-	"math"
 	"sync"
 
 	"github.com/dualtree/dualtree/cpu"
 	"github.com/dualtree/dualtree/internal/flat"
+	"github.com/dualtree/dualtree/internal/hit"
 	"github.com/dualtree/dualtree/internal/memory"
 	"github.com/dualtree/dualtree/internal/sweep"
 	"github.com/dualtree/dualtree/purego"
@@ -14,7 +14,6 @@ import (
 )
 
 const (
-	guesserLeaf = 512
 	maxCursors  = 16
 	maxMisses   = 4
 	firstExcess = 0.6
@@ -26,20 +25,20 @@ const (
 // sorts that. If that is k or more, the best k are exact. If not it guesses again,
 // and at last asks a seeker. So guesses decide the speed, and never an exact answer.
 type guesser struct {
-	keepAll
-	neighborJob
+	sweep.KeepAll
+	Job
 
 	sweep   sweep.Sweep   // whose bounds prune nodes
 	wanted  purego.Probes // whose bounds admit points
-	hits    hitList
+	hits    hit.List
 	ends    []int64
 	seeds   []int64
 	rows    []int64 // where the cursors' results start
 	byRow   []int64 // the references' positions, for a ranker
 	cursors []cursor
-	seeker  seeker
+	solo    Solo
 
-	best     hitList    // k for each of the answers
+	best     hit.List   // k for each of the answers
 	answered []queryRun // that are not yet written
 
 	start    int     // the leaf's first position
@@ -49,9 +48,6 @@ type guesser struct {
 
 	streakQuery, streak int // the query that spans calls of Blocks, and its hits so far
 }
-
-// A queryRun is some queries at one place.
-type queryRun struct{ start, end int }
 
 // A cursor works through a run of a leaf's queries. Several advance in step, to
 // give the sweep a batch while each guesses from its own last answer.
@@ -63,9 +59,9 @@ type cursor struct {
 
 var guessers = sync.Pool{New: func() any { return new(guesser) }}
 
-func (job neighborJob) nearestRules(w *traverse.Worker) traverse.Rules {
+func newGuesser(job Job, w *traverse.Worker) *guesser {
 	g := guessers.Get().(*guesser)
-	g.neighborJob, g.seeker.limits = job, job.limits
+	g.Job = job
 	g.excess, g.seekWork, g.rest = firstExcess, 0, 0
 	g.sweep.Bind(job.searched.Storage(), w, g)
 	g.sweep.Loose = job.limits.eps > 0
@@ -73,8 +69,8 @@ func (job neighborJob) nearestRules(w *traverse.Worker) traverse.Rules {
 }
 
 func (g *guesser) Finish() {
-	g.neighborJob, g.wanted.Points = neighborJob{}, purego.Columns{}
-	g.seeker.forget()
+	g.Job, g.wanted.Points = Job{}, purego.Columns{}
+	g.solo.Forget()
 	g.sweep.Bind(nil, nil, nil)
 	guessers.Put(g)
 }
@@ -133,23 +129,19 @@ func (g *guesser) seekRest(c *cursor) {
 
 // round makes one guess for each cursor.
 func (g *guesser) round() {
-	g.seeds, g.rows, g.hits.n, g.streakQuery = g.seeds[:0], g.rows[:0], 0, -1
+	g.seeds, g.rows, g.hits.N, g.streakQuery = g.seeds[:0], g.rows[:0], 0, -1
 	rows := g.join.Queries().Storage().Rows[g.start:]
 	for _, c := range g.cursors {
 		// At the maximum distance nothing is passed over, so that fewer than k is an answer too.
 		nodes, points := g.limits.under, g.limits.under
 		if wide := c.guess * (1 + g.excess); wide < points {
-			nodes, points = justAbove(g.limits.reach(wide)), justAbove(wide)
+			nodes, points = hit.JustAbove(g.limits.reach(wide)), hit.JustAbove(wide)
 		}
 		g.sweep.Bound[c.query], g.wanted.Bound[c.query], g.ends[c.query] = nodes, points, 0
 		g.seeds = append(g.seeds, sweep.Visit(c.query, 0))
 		g.rows = append(g.rows, rows[c.query]*int64(g.out.K))
 	}
-	// Rows are scattered all over the result. Fetching them takes as long as the sweep.
-	if g.out.divert == nil {
-		memory.Prefetch(g.out.Index, g.rows, min(g.out.K, 32))
-		memory.Prefetch(g.out.Distance, g.rows, min(g.out.K, 32))
-	}
+	g.prefetch() // which takes as long as the sweep
 	g.sweep.FromTop(g.seeds)
 
 	start, live := 0, 0
@@ -168,12 +160,12 @@ func (g *guesser) round() {
 
 // Blocks gathers hits, and calls off a query whose guess was far too wide.
 func (g *guesser) Blocks(visits []int64) {
-	before, t := g.hits.n, g.sweep.Tree
-	g.hits.reserve(len(visits) * flat.Lanes)
-	g.hits.n = cpu.Collect(&g.hits.Hits, before, g.ends, visits, &g.wanted, &t.Points, t.Rows)
+	before, t := g.hits.N, g.sweep.Tree
+	g.hits.Reserve(len(visits) * flat.Lanes)
+	g.hits.N = cpu.Collect(&g.hits.Hits, before, g.ends, visits, &g.wanted, &t.Points, t.Rows)
 	if last, _ := sweep.Unpack(visits[len(visits)-1]); last != g.streakQuery {
 		g.streakQuery, g.streak = last, 0
-	} else if g.streak += g.hits.n - before; g.streak > 16*g.k+512 {
+	} else if g.streak += g.hits.N - before; g.streak > 16*g.k+512 {
 		g.sweep.Bound[last], g.wanted.Bound[last] = 0, 0
 	}
 }
@@ -199,8 +191,8 @@ func (g *guesser) judge(c *cursor, start, end int) {
 	}
 	if enough && g.sweep.Bound[c.query] > 0 {
 		// Many ties are left to the seeker, which prunes them by row.
-		if end = g.hits.thin(start, end, g.k); end-start <= 2*g.k+64 {
-			g.hits.sortTo(&g.best, start, end, g.k)
+		if end = g.hits.Thin(start, end, g.k); end-start <= 2*g.k+64 {
+			g.hits.SortTo(&g.best, start, end, g.k)
 			g.answer(c)
 			return
 		}
@@ -209,60 +201,9 @@ func (g *guesser) judge(c *cursor, start, end int) {
 }
 
 func (g *guesser) seek(c *cursor) {
-	g.seeker.point = pointAt(g.seeker.point, g.join.Queries(), g.start+c.query)
 	before := g.work()
-	g.seeker.seek(&g.best, g.searched, g.k, &g.sweep.Worker.Stats)
+	g.solo.At(g.join.Queries(), g.start+c.query).Nearest(&g.best, g.searched, g.k, g.limits, &g.sweep.Worker.Stats)
 	g.seekWork += (g.work() - before - g.seekWork) / 2
 	c.guess = 0
 	g.answer(c)
-}
-
-// answer gives the last k of the best to a cursor's query, and to any copies of it that follow.
-func (g *guesser) answer(c *cursor) {
-	first, queries := c.query, g.join.Queries().Storage()
-	for c.query++; c.query < c.end && repeats(queries, g.start+c.query); {
-		c.query++
-	}
-	g.answered = append(g.answered, queryRun{g.start + first, g.start + c.query})
-	// Filling stands at the maximum distance, which is then the next guess.
-	for g.best.n < len(g.answered)*g.k {
-		g.best.push(hit{g.limits.under, -1})
-	}
-	if g.k == 0 {
-		return
-	}
-	// One distance is a noisy guide to the next, so blend it with the last guess.
-	// The mean of the bits is close to the geometric mean.
-	if kth := g.best.Squared[g.best.n-1]; c.guess == 0 {
-		c.guess = kth
-	} else {
-		last := math.Float64bits(c.guess)
-		c.guess = math.Float64frombits(max((last+math.Float64bits(kth))/2, math.Float64bits(c.guess/4)))
-	}
-	c.misses = 0
-}
-
-// write moves the answers to the result.
-func (g *guesser) write() {
-	if g.out.divert != nil {
-		g.divert()
-		return
-	}
-	queries, rows, distances := g.join.Queries().Storage().Rows, g.best.Rows, g.best.Squared[:g.best.n]
-	g.searched.Space().Distances(distances)
-	for i, run := range g.answered {
-		for _, query := range queries[run.start:run.end] {
-			g.out.set(query, rows[i*g.k:][:g.k], distances[i*g.k:], g.join.SkipsSelf())
-		}
-	}
-	g.best.n, g.answered = 0, g.answered[:0]
-}
-
-func (g *guesser) divert() {
-	for i, run := range g.answered {
-		for position := run.start; position < run.end; position++ {
-			g.out.divert(position, g.best.Rows[i*g.k:][:g.k], g.best.Squared[i*g.k:][:g.k])
-		}
-	}
-	g.best.n, g.answered = 0, g.answered[:0]
 }

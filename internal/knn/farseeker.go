@@ -1,12 +1,11 @@
-package neighbor
+package knn
 
 import (
-	"context"
 	"math"
-	"sync"
 
 	"github.com/dualtree/dualtree/cpu"
 	"github.com/dualtree/dualtree/internal/flat"
+	"github.com/dualtree/dualtree/internal/hit"
 	"github.com/dualtree/dualtree/internal/memory"
 	"github.com/dualtree/dualtree/internal/quantile"
 	"github.com/dualtree/dualtree/purego"
@@ -14,57 +13,25 @@ import (
 	"github.com/dualtree/dualtree/tree"
 )
 
-// FarthestOptions adjusts a search for farthest neighbours. nil gives the defaults.
-// The fields are those of [NearestOptions].
-type FarthestOptions struct {
-	traverse.Run
-	Filter   func(row int) bool
-	Among    *Subset
-	Into     *Neighbors
-	MaxBytes int64
+// farRules are the rules for farthest neighbours on the tree.
+type farRules struct{ *guesser }
+
+func (r farRules) Base(q tree.Node, _ []tree.Node) {
+	start, end := r.join.Queries().Span(q)
+	r.start = start
+	for c := (cursor{end: end - start}); c.query < c.end && !r.sweep.Worker.Stopped(); r.write() {
+		r.seekFar(&c)
+	}
 }
 
-func (o FarthestOptions) nearest() NearestOptions {
-	return NearestOptions{Run: o.Run, Filter: o.Filter, Among: o.Among, Into: o.Into, MaxBytes: o.MaxBytes}
-}
-
-// Farthest finds each query's k farthest references, farthest first. Ties go to the lower row.
-func Farthest(ctx context.Context, join tree.Join, k int, opts *FarthestOptions) (*Neighbors, error) {
-	o := orDefault(opts).nearest()
-	job, err := o.plan(join, k)
-	if err != nil {
-		return nil, err
-	}
-	if ctx != nil && job.prunesFarPoorly() {
-		return job.blocked(ctx, o.Run, -1)
-	}
-	return job.run(ctx, o.Run, func(w *traverse.Worker) traverse.Rules {
-		f := farSeekers.Get().(*farSeeker)
-		f.job, f.worker = job, w
-		return f
-	}, guesserLeaf)
-}
-
-// FarthestTo appends to dst the k references farthest from p, or all if there are fewer.
-func FarthestTo(dst []Neighbor, references *tree.Tree, p []float64, k int, opts *FarthestOptions) ([]Neighbor, error) {
-	o := orDefault(opts).nearest()
-	f := farSeekers.Get().(*farSeeker)
-	defer f.Finish()
-	searched, err := f.seeker.aim(references, p, k, &o)
-	if err != nil {
-		return dst, err
-	}
-	f.seek(searched, k, o.Stats)
-	return f.seeker.appendFound(dst, references.Space()), nil
+func (g *guesser) seekFar(c *cursor) {
+	g.solo.At(g.join.Queries(), g.start+c.query).Farthest(&g.best, g.searched, g.k, &g.sweep.Worker.Stats)
+	g.answer(c)
 }
 
 // A farSeeker finds farthest neighbours depth first. It hands its seeker reversed
 // distances, of which the least are the best.
 type farSeeker struct {
-	keepAll
-	job    neighborJob
-	worker *traverse.Worker
-
 	seeker   seeker
 	antipode purego.Columns
 	diameter float64 // squared and rounded up, on a sphere; else 0
@@ -77,46 +44,8 @@ type farSeeker struct {
 // fewPoints take less time to measure all at once than to search.
 const fewPoints = 256
 
-var farSeekers = sync.Pool{New: func() any { return new(farSeeker) }}
-
-// reversed maps squared distances onto themselves in the opposite order. It undoes itself exactly.
-func reversed(squared float64) float64 {
-	return math.Float64frombits(math.Float64bits(math.MaxFloat64) - math.Float64bits(math.Abs(squared)))
-}
-
-func (l *hitList) reverse() {
-	for i, d := range l.Squared[:l.n] {
-		l.Squared[i] = reversed(d)
-	}
-}
-
-func (f *farSeeker) Finish() {
-	f.job, f.worker = neighborJob{}, nil
-	f.seeker.forget()
-	farSeekers.Put(f)
-}
-
-func (f *farSeeker) Base(q tree.Node, _ []tree.Node) {
-	queries, s := f.job.join.Queries(), &f.seeker
-	start, end := queries.Span(q)
-	for start < end && !f.worker.Stopped() {
-		run := queryRun{start, start + 1}
-		for run.end < end && repeats(queries.Storage(), run.end) {
-			run.end++
-		}
-		s.point = pointAt(s.point, queries, start)
-		f.seek(f.job.searched, f.job.k, &f.worker.Stats)
-		distances := s.found.Squared[:s.found.n]
-		queries.Space().Distances(distances)
-		for _, query := range queries.Storage().Rows[run.start:run.end] {
-			f.job.out.set(query, s.found.Rows[:s.found.n], distances, f.job.join.SkipsSelf())
-		}
-		start = run.end
-	}
-}
-
-// seek leaves in the seeker's found the k farthest from its point, sorted.
-func (f *farSeeker) seek(t *tree.Tree, k int, stats *traverse.Stats) {
+// seek sets dst to the k farthest from the seeker's point, sorted.
+func (f *farSeeker) seek(dst *hit.List, t *tree.Tree, k int, stats *traverse.Stats) {
 	s := &f.seeker
 	s.begin(t, k)
 	f.antipode = purego.Columns{Data: f.antipode.Data[:0], Stride: 1, Count: len(s.point)}
@@ -136,9 +65,9 @@ func (f *farSeeker) seek(t *tree.Tree, k int, stats *traverse.Stats) {
 	}
 	f.stats.Pairs = s.pairs
 	stats.Add(&f.stats)
-	s.found.n = 0
-	s.sortTo(&s.found)
-	s.found.reverse()
+	dst.N = 0
+	s.sortTo(dst)
+	dst.Reverse()
 }
 
 // descend visits the eight nodes of a height from index first on, farthest first.
@@ -147,7 +76,7 @@ func (f *farSeeker) descend(height, first int) {
 	s := &f.seeker
 	if height == 0 && s.pairs > int64(256+16*s.k) {
 		// The bound has settled, and blocks take less time to measure than their boxes.
-		s.bound[0] = justBelow(f.least())
+		s.bound[0] = hit.JustBelow(f.least())
 		f.collect(s.skim(first/flat.Lanes, -1))
 		return
 	}
@@ -166,7 +95,7 @@ func (f *farSeeker) descend(height, first int) {
 				best = i
 			}
 		}
-		key := reversed(far[best])
+		key := hit.Reversed(far[best])
 		if far[best] == visited || key > s.Bound() {
 			return
 		}
@@ -200,7 +129,7 @@ func (f *farSeeker) measure(far *[flat.Lanes]float64, base int) {
 }
 
 // least returns the squared distance under which nothing matters any more.
-func (f *farSeeker) least() float64 { return reversed(min(f.seeker.Bound(), math.MaxFloat64)) }
+func (f *farSeeker) least() float64 { return hit.Reversed(min(f.seeker.Bound(), math.MaxFloat64)) }
 
 // collect measures some blocks, which ascend.
 func (f *farSeeker) collect(blocks []int64) {
@@ -222,12 +151,12 @@ func (f *farSeeker) collect(blocks []int64) {
 		if squared < least {
 			continue
 		}
-		h := hit{reversed(squared), s.tree.Rows[int(blocks[i/flat.Lanes])*flat.Lanes+i%flat.Lanes]}
-		if (h.squared < s.worst.squared || h.row < s.worst.row) && (s.filter == nil || s.filter(int(h.row))) {
-			s.hits.push(h)
+		key, row := hit.Reversed(squared), s.tree.Rows[int(blocks[i/flat.Lanes])*flat.Lanes+i%flat.Lanes]
+		if (key < s.worst || row < s.worstRow) && (s.filter == nil || s.filter(int(row))) {
+			s.hits.Push(key, row)
 		}
 	}
-	if s.hits.n >= s.trimAt && s.tree.Len > fewPoints {
+	if s.hits.N >= s.trimAt && s.tree.Len > fewPoints {
 		s.trim()
 	}
 }

@@ -1,4 +1,5 @@
-package neighbor
+// Package panel compares every query with every reference, for searches that a tree does not prune.
+package panel
 
 import (
 	"context"
@@ -13,13 +14,21 @@ import (
 	"github.com/dualtree/dualtree/tree"
 )
 
+// The signs of a search.
+const (
+	Nearest  = 1
+	Farthest = -1
+)
+
+// StripPoints references, one block of twins, are kept or passed over together.
+const StripPoints = 2 * flat.Lanes
+
 const (
 	panelWidth  = purego.PanelBlocks * flat.Lanes // in twins
 	panelPoints = 2 * panelWidth                  // as many as in a group
-	stripPoints = 2 * flat.Lanes                  // in one block of twins
 )
 
-// panels holds the references in float32, centred and scaled to within ±1, for a
+// A Set of panels holds the references in float32, centred and scaled to within ±1, for a
 // search that compares every pair by |q|² + |r|² - 2 q·r.
 //
 // A panel's first row is |r|² (1/2 - slop), and its others are the coordinates. A
@@ -28,7 +37,7 @@ const (
 // For farthest neighbours the sign is -1, and it bounds the negated squared distance.
 //
 // No other metric has such a product. There the panels are exact: they are the tree's own groups.
-type panels struct {
+type Set struct {
 	tree   *flat.Tree
 	twins  []purego.Twin
 	norms  []float64 // |r|², by position
@@ -41,18 +50,20 @@ type panels struct {
 // underflow covers whatever float32 loses near zero, and float64 in the exact distances.
 const underflow = 1e-18
 
-var sparePanels = sync.Pool{New: func() any { return new(panels) }}
+var sparePanels = sync.Pool{New: func() any { return new(Set) }}
 
-func (p *panels) release() {
+// Release ends the use of a set, which may be nil.
+func (p *Set) Release() {
 	if p != nil {
 		p.tree = nil
 		sparePanels.Put(p)
 	}
 }
 
-func newPanels(ctx context.Context, queries, references *tree.Tree, sign float64, workers int) (*panels, error) {
+// New packs the references for a search of the given sign. The caller releases the set, even after an error.
+func New(ctx context.Context, queries, references *tree.Tree, sign float64, workers int) (*Set, error) {
 	t, axes := references.Storage(), references.Axes()
-	p := sparePanels.Get().(*panels)
+	p := sparePanels.Get().(*Set)
 	if p.tree, p.sign, p.scale = t, sign, 1; p.exact() {
 		return p, nil
 	}
@@ -87,20 +98,20 @@ func roughMedian(values []float64) float64 {
 	return median
 }
 
-func (p *panels) exact() bool { return !p.tree.Points.Metric.Plain() }
-func (p *panels) count() int  { return (p.tree.Len-1)/panelPoints + 1 }
-func (p *panels) terms() int  { return len(p.centre) + 1 }
+func (p *Set) exact() bool { return !p.tree.Points.Metric.Plain() }
+func (p *Set) count() int  { return (p.tree.Len-1)/panelPoints + 1 }
+func (p *Set) terms() int  { return len(p.centre) + 1 }
 
 // scaled turns a squared distance into a scanner's limit.
-func (p *panels) scaled(squared float64) float64 { return squared * p.scale * p.scale }
+func (p *Set) scaled(squared float64) float64 { return squared * p.scale * p.scale }
 
-func (p *panels) panel(i int) []purego.Twin {
+func (p *Set) panel(i int) []purego.Twin {
 	size := p.terms() * panelWidth
 	return p.twins[i*size:][:size]
 }
 
 // pack fills a panel. Its i-th point is half i%2 of twin i/2.
-func (p *panels) pack(t *flat.Tree, index int) {
+func (p *Set) pack(t *flat.Tree, index int) {
 	start, panel := index*panelPoints, p.panel(index)
 	n, norms := min(panelPoints, t.Len-start), p.norms[start:][:panelPoints]
 	clear(norms)

@@ -1,12 +1,9 @@
-package neighbor
+package knn
 
 import (
-	"cmp"
-	"math"
-	"sync"
-
 	"github.com/dualtree/dualtree/cpu"
 	"github.com/dualtree/dualtree/internal/flat"
+	"github.com/dualtree/dualtree/internal/hit"
 	"github.com/dualtree/dualtree/purego"
 	"github.com/dualtree/dualtree/traverse"
 	"github.com/dualtree/dualtree/tree"
@@ -16,74 +13,47 @@ import (
 // shrinks as it goes. It needs no guess, so no input makes it slow.
 type seeker struct {
 	point  []float64
-	limits limits
+	limits Limits
 	filter func(row int) bool
 
-	tree   *flat.Tree
-	k      int
-	hits   hitList
-	best   hitList // where hits are sorted to, in a trim
-	found  hitList // the answer for [NearestTo]
-	trimAt int     // the number of hits at which the bound is next worked out
-	worst  hit     // the k-th best at the last trim
-	reach  float64 // the squared distance beyond which nodes are pruned
-	probe  purego.Probes
-	bound  [1]float64
-	blocks [flat.Lanes]int64
-	pairs  int64
-	credit int // for skimming
-}
-
-var seekers = sync.Pool{New: func() any { return new(seeker) }}
-
-func (s *seeker) release() {
-	s.forget()
-	seekers.Put(s)
-}
-
-// forget lets go of all that belongs to the caller.
-func (s *seeker) forget() { s.tree, s.limits, s.filter = nil, limits{}, nil }
-
-// aim checks and takes on a search for one point. It returns the tree to search.
-func (s *seeker) aim(references *tree.Tree, p []float64, k int, o *NearestOptions) (searched *tree.Tree, err error) {
-	if s.point, err = references.Embed(s.point[:0], p); err != nil {
-		return nil, err
-	}
-	s.found.n, s.filter = 0, o.Filter
-	searched, s.limits, err = o.check(references, k)
-	return searched, err
-}
-
-func (s *seeker) appendFound(dst []Neighbor, space tree.Space) []Neighbor {
-	for i, row := range s.found.Rows[:s.found.n] {
-		dst = append(dst, Neighbor{int(row), space.Distance(s.found.Squared[i])})
-	}
-	return dst
+	tree     *flat.Tree
+	k        int
+	hits     hit.List
+	best     hit.List // where hits are sorted to, in a trim
+	trimAt   int      // the number of hits at which the bound is next worked out
+	worst    float64  // the k-th best at the last trim
+	worstRow int64
+	reach    float64 // the squared distance beyond which nodes are pruned
+	probe    purego.Probes
+	bound    [1]float64
+	blocks   [flat.Lanes]int64
+	pairs    int64
+	credit   int // for skimming
 }
 
 func (s *seeker) begin(t *tree.Tree, k int) {
 	s.tree, s.k = t.Storage(), min(k, t.Len())
-	s.hits.n, s.trimAt, s.pairs, s.credit = 0, s.k, 0, -leafCredit*16-s.k
-	s.reach = cmp.Or(s.limits.under, math.Inf(1))
-	s.worst, s.bound[0] = hit{s.reach, 0}, s.reach
+	s.hits.N, s.trimAt, s.pairs, s.credit = 0, s.k, 0, -leafCredit*16-s.k
+	s.reach = s.limits.under
+	s.worst, s.worstRow, s.bound[0] = s.reach, 0, s.reach
 	s.probe = purego.Probes{Points: purego.Columns{Data: s.point, Stride: 1, Count: len(s.point)}, Bound: s.bound[:]}
 }
 
 // seek adds to dst the k nearest to s.point, sorted.
-func (s *seeker) seek(dst *hitList, t *tree.Tree, k int, stats *traverse.Stats) {
+func (s *seeker) seek(dst *hit.List, t *tree.Tree, k int, stats *traverse.Stats) {
 	s.begin(t, k)
 	traverse.Single(t, s.point, s, stats)
 	stats.Add(&traverse.Stats{Pairs: s.pairs})
 	s.sortTo(dst)
 }
 
-func (s *seeker) sortTo(dst *hitList) { s.hits.sortTo(dst, 0, s.hits.thin(0, s.hits.n, s.k), s.k) }
+func (s *seeker) sortTo(dst *hit.List) { s.hits.BestTo(dst, 0, s.hits.N, s.k) }
 
 func (s *seeker) Bound() float64 { return s.reach }
 
 // mayImprove reports whether a node within the bound can do better than tie and lose.
 func (s *seeker) mayImprove(n tree.Node, near float64) bool {
-	return near < s.reach || int64(s.tree.LeastRow[n]) < s.worst.row
+	return near < s.reach || int64(s.tree.LeastRow[n]) < s.worstRow
 }
 
 // Skimming a group costs about as much as opening it and entering two blocks. So each
@@ -123,14 +93,14 @@ func (s *seeker) collect(blocks []int64) {
 	}
 	var end [1]int64
 	l := &s.hits
-	l.reserve(len(blocks) * flat.Lanes)
-	before := l.n
-	l.n = cpu.Collect(&l.Hits, before, end[:], blocks, &s.probe, &s.tree.Points, s.tree.Rows)
+	l.Reserve(len(blocks) * flat.Lanes)
+	before := l.N
+	l.N = cpu.Collect(&l.Hits, before, end[:], blocks, &s.probe, &s.tree.Points, s.tree.Rows)
 	s.pairs += int64(len(blocks)) * flat.Lanes
 	if s.filter != nil {
-		l.keepRows(before, s.filter)
+		l.KeepRows(before, s.filter)
 	}
-	if l.n >= s.trimAt {
+	if l.N >= s.trimAt {
 		s.trim()
 	}
 }
@@ -138,10 +108,10 @@ func (s *seeker) collect(blocks []int64) {
 // trim keeps the best k hits, and tightens the bounds to the last of them.
 func (s *seeker) trim() {
 	l := &s.hits
-	s.best.n = 0
+	s.best.N = 0
 	s.sortTo(&s.best)
 	l.Hits, s.best.Hits = s.best.Hits, l.Hits
-	l.n, s.trimAt = s.k, s.k+s.k/2+1
-	s.worst = hit{l.Squared[s.k-1], l.Rows[s.k-1]}
-	s.reach, s.bound[0] = s.limits.reach(s.worst.squared), justAbove(s.worst.squared)
+	l.N, s.trimAt = s.k, s.k+s.k/2+1
+	s.worst, s.worstRow = l.Squared[s.k-1], l.Rows[s.k-1]
+	s.reach, s.bound[0] = s.limits.reach(s.worst), hit.JustAbove(s.worst)
 }

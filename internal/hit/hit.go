@@ -1,0 +1,125 @@
+// Package hit lists the references found near queries, and sorts them by squared distance and then row.
+package hit
+
+import (
+	"math"
+	"slices"
+
+	"github.com/dualtree/dualtree/cpu"
+	"github.com/dualtree/dualtree/internal/memory"
+	"github.com/dualtree/dualtree/internal/quantile"
+	"github.com/dualtree/dualtree/purego"
+)
+
+// A List holds runs of hits, one for each query.
+type List struct {
+	purego.Hits
+	N int // the hits in use
+
+	ranks   [purego.MaxRanked * 3 / 4]int64
+	scratch []float64
+}
+
+// Reserve makes room for some more hits, and a block to spare.
+func (l *List) Reserve(hits int) {
+	if need := l.N + hits + purego.Lanes; need > len(l.Rows) {
+		l.grow(2 * need)
+	}
+}
+
+func (l *List) grow(size int) {
+	l.Squared = append(l.Squared, make([]float64, size-len(l.Squared))...)
+	l.Rows = append(l.Rows, make([]int64, size-len(l.Rows))...)
+}
+
+// Thin drops from a long run the hits beyond its k nearest and their ties, and
+// returns its new end. Sorting a short run outright is quicker.
+func (l *List) Thin(start, end, k int) int {
+	if end-start <= k+k/8+40 {
+		return end
+	}
+	return l.partition(start, end, JustAbove(l.nth(start, end, k-1)))
+}
+
+// BestTo is [List.Thin] and then [List.SortTo].
+func (l *List) BestTo(dst *List, start, end, k int) { l.SortTo(dst, start, l.Thin(start, end, k), k) }
+
+// SortTo adds to dst the first k of a run, in sorted order. It may reorder the run.
+func (l *List) SortTo(dst *List, start, end, k int) {
+	dst.Reserve(end - start)
+	l.sort(dst, dst.N, start, end)
+	dst.N += min(end-start, k)
+}
+
+// sort writes a run to a place in dst. It halves a long one, as ranking compares all pairs.
+func (l *List) sort(dst *List, at, start, end int) {
+	if end-start <= len(l.ranks) {
+		cpu.Order(&purego.Hits{Squared: dst.Squared[at:], Rows: dst.Rows[at:]}, &l.Hits, start, end, l.ranks[:])
+		return
+	}
+	median := l.nth(start, end, (end-start)/2)
+	tied := l.partition(start, end, median)
+	over := l.partition(tied, end, JustAbove(median))
+	l.sort(dst, at, start, tied)
+	slices.Sort(l.Rows[tied:over])
+	copy(dst.Squared[at+tied-start:], l.Squared[tied:over])
+	copy(dst.Rows[at+tied-start:], l.Rows[tied:over])
+	l.sort(dst, at+over-start, over, end)
+}
+
+// nth returns the squared distance that sorting a run would put at an index.
+func (l *List) nth(start, end, index int) float64 {
+	l.scratch = memory.Resize(l.scratch, end-start)
+	return quantile.Select(l.Squared[start:end], l.scratch, index)
+}
+
+// partition moves a run's hits that are under a bound to its front, and returns their end.
+func (l *List) partition(start, end int, bound float64) int {
+	squared, rows, n := l.Squared[start:end], l.Rows[start:end], 0
+	for i, d := range squared {
+		squared[i], squared[n] = squared[n], d
+		rows[i], rows[n] = rows[n], rows[i]
+		under := 0 // in this form it compiles to no branch
+		if d < bound {
+			under = 1
+		}
+		n += under
+	}
+	return start + n
+}
+
+// Push adds a hit.
+func (l *List) Push(squared float64, row int64) {
+	l.Reserve(1)
+	l.Squared[l.N], l.Rows[l.N] = squared, row
+	l.N++
+}
+
+// KeepRows drops the hits from start on whose rows fail a filter.
+func (l *List) KeepRows(start int, filter func(row int) bool) {
+	end := l.N
+	l.N = start
+	for i := start; i < end; i++ {
+		if filter(int(l.Rows[i])) {
+			l.Push(l.Squared[i], l.Rows[i])
+		}
+	}
+}
+
+// Reverse applies [Reversed] to every hit.
+func (l *List) Reverse() {
+	for i, d := range l.Squared[:l.N] {
+		l.Squared[i] = Reversed(d)
+	}
+}
+
+// Reversed maps squared distances onto themselves in the opposite order. It undoes itself exactly.
+func Reversed(squared float64) float64 {
+	return math.Float64frombits(math.Float64bits(math.MaxFloat64) - math.Float64bits(math.Abs(squared)))
+}
+
+// JustAbove is the least float64 over a squared distance.
+func JustAbove(squared float64) float64 { return math.Float64frombits(math.Float64bits(squared) + 1) }
+
+// JustBelow is the greatest float64 under one.
+func JustBelow(squared float64) float64 { return math.Nextafter(squared, -1) }
