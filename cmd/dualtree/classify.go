@@ -58,6 +58,9 @@ func (c *classifyCommand) Run(j *job) error {
 	if err := c.check(); err != nil {
 		return err
 	}
+	if c.K != nil {
+		j.anyOrder = ranksAll(*c.K)
+	}
 	var known labelColumn
 	t, err := j.load(&c.inputFlags, known.from(c.Labels))
 	if err != nil {

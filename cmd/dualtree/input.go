@@ -98,7 +98,11 @@ func (j *job) load(in *inputFlags, attributes ...attribute) (t trees, err error)
 	t.source = reference.source
 	t.reference, err = reference.build(options)
 	if t.query = t.reference; err == nil && query != nil {
-		t.query, err = query.build(options)
+		own := *options
+		if n := len(query.values) / query.columns; j.anyOrder != nil && j.anyOrder(n, t.reference) {
+			own.LeafSize = n
+		}
+		t.query, err = query.build(&own)
 	}
 	for _, c := range j.companions {
 		if err == nil && c.points != nil {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/dualtree/dualtree/internal/atomicfile"
 	"github.com/dualtree/dualtree/traverse"
+	"github.com/dualtree/dualtree/tree"
 )
 
 // runFlags apply to every command.
@@ -30,6 +31,8 @@ type job struct {
 
 	resolution float64 // for the trees that load builds
 	leafSize   int     // likewise
+	// anyOrder, if set, reports whether load may leave a query file's points as they come.
+	anyOrder func(queries int, references *tree.Tree) bool
 	// companions are more files for load to read and build.
 	companions []companion
 

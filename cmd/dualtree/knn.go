@@ -3,8 +3,10 @@ package main
 import (
 	"math"
 
+	"github.com/dualtree/dualtree/internal/knn"
 	"github.com/dualtree/dualtree/internal/npy"
 	"github.com/dualtree/dualtree/neighbor"
+	"github.com/dualtree/dualtree/tree"
 )
 
 type knnCommand struct {
@@ -63,6 +65,7 @@ func (c *knnCommand) Run(j *job) error {
 	if err := c.check(); err != nil {
 		return err
 	}
+	j.anyOrder = ranksAll(c.K)
 	var marks vector
 	t, err := j.load(&c.inputFlags, marks.from("--filter", c.Filter))
 	if err != nil {
@@ -78,6 +81,13 @@ func (c *knnCommand) Run(j *job) error {
 	}
 	n := t.query.Len()
 	return j.save(npy.Ints("index", found.Index, n, c.K), npy.Floats("distance", found.Distance, n, c.K))
+}
+
+// ranksAll is a job's anyOrder for k neighbours.
+func ranksAll(k int) func(int, *tree.Tree) bool {
+	return func(queries int, references *tree.Tree) bool {
+		return knn.RanksAll(queries, references.Len(), references.Axes(), k)
+	}
 }
 
 func (c *knnCommand) find(j *job, t trees, filter func(row int) bool) (*neighbor.Neighbors, error) {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/dualtree/dualtree/internal/table"
 	"github.com/dualtree/dualtree/neighbor"
+	"github.com/dualtree/dualtree/tree"
 )
 
 // rangeFlags say which points count and search are about: those within a radius of each query, or in one region.
@@ -59,6 +60,9 @@ func (f *rangeFlags) question(j *job, in *inputFlags) (q rangeQuestion, err erro
 	if err := f.check(); err != nil {
 		return q, err
 	}
+	// Queries in tree order share only what they load, which is no gain if all the references stay in cache.
+	const cached = 1 << 16 // coordinates
+	j.anyOrder = func(_ int, references *tree.Tree) bool { return references.Len() <= cached/references.Axes() }
 	q.trees, err = j.load(in, radiiFrom(f.Radii, &q.radii))
 	return q, err
 }
