@@ -33,20 +33,6 @@ func slot(t *tree.Tree, n tree.Node) int {
 
 func slots(t *tree.Tree) int { return slot(t, tree.Node(t.Nodes()-1)) + 1 }
 
-// finished is the lower bound of a query that needs no more work, as it has passed its ceiling
-// or its draft has been accepted. It makes all that is left affordable to skip. Where there is
-// no draft, it can stand as the result.
-const finished = series.PastCeiling
-
-// An account is the state of one column's sum, for every query in a node.
-type account struct {
-	value   float64 // the estimate for the references settled without a series
-	spent   float64 // a bound on the error of all that are settled
-	settled float64 // a lower bound on their sum of |w| K
-	lower   float64 // a lower bound on the sum of |w| K over all references
-	ceiling float64 // the highest of those of the queries not yet past theirs
-}
-
 // A job is one summation: the state that its workers share.
 type job struct {
 	*Field
@@ -182,35 +168,4 @@ func (j *job) deliverSome(out []float64, start, end int) {
 			}
 		}
 	}
-}
-
-func (j *job) accountsOf(q tree.Node) []account {
-	return j.accounts[slot(j.join.Queries(), q)*j.weights.columns:][:j.weights.columns]
-}
-
-// openAccounts carries the least seeds up from the leaves.
-func (j *job) openAccounts(q tree.Node) []account {
-	own := j.accountsOf(q)
-	if queries := j.join.Queries(); queries.Count(q) > leafSize {
-		left, right := queries.Children(q)
-		a, b := j.openAccounts(left), j.openAccounts(right)
-		for c := range own {
-			own[c] = account{lower: min(a[c].lower, b[c].lower), ceiling: max(a[c].ceiling, b[c].ceiling)}
-		}
-	}
-	return own
-}
-
-// allowance is the error that a column's sum may still take on, given a lower bound for it.
-func (j *job) allowance(c int, lower, spent float64) float64 {
-	const underflow = 0.5e-300
-	if j.eps == 0 {
-		return 0
-	}
-	return max(0, j.eps*lower+underflow*j.totalMass(c)-spent)
-}
-
-func (f *Field) totalMass(c int) float64 {
-	t := f.references.Storage()
-	return f.weights.mass[t.Base[t.Top]*f.weights.columns+c]
 }

@@ -24,15 +24,14 @@ type leaf struct {
 	banked    []float64 // the sums of the terms before those
 	unbanked  int       // additions since the last call of bank
 	holdsSelf bool      // whether the references in hand hold rows to be left out
-	crosses   bool      // whether they need the periodic metric, which fused routines lack
+	crosses   bool      // whether they need the periodic metric
 	visits    []int64
-	sparse    []tree.Node
 	queries   purego.Columns
 	results   purego.Columns
 	tile      [tileVisits * flat.Lanes]float64
 
-	limits, trials         []float64
-	spread, across, within []tree.Node
+	limits, trials               []float64
+	path, spread, across, within []tree.Node
 }
 
 const (
@@ -53,7 +52,7 @@ func (s *summer) openLeaf(q tree.Node, weights *purego.Columns) *leaf {
 }
 
 func (l *leaf) clear(queries, columns int) {
-	l.n, l.stride = queries, memory.Blocks(queries)*flat.Lanes
+	l.n, l.stride = queries, memory.Padded(queries)
 	l.sums = memory.Resize(l.sums, l.stride*columns)
 	l.banked, l.unbanked = memory.Resize(l.banked, len(l.sums)), 0
 	clear(l.sums)

@@ -18,7 +18,7 @@ type method struct {
 const fewQueries = 3
 
 // fewReferences reports whether they take less time to sum than to bound.
-func (f *Field) fewReferences() bool { return f.references.Len() <= min(64*f.references.Axes(), 1024) }
+func (f *Field) fewReferences() bool { return f.references.Len() <= min(64*f.references.Axes(), 512) }
 
 // Costs are for one query, in units of its part of a tile.
 const (

@@ -92,16 +92,16 @@ func (s seeder) seedWhole(q tree.Node, accounts []account) (enough bool) {
 		home = int(l.visits[0]) * flat.Lanes
 	}
 	r := s.references.Root()
-	for l.sparse = l.sparse[:0]; s.references.Count(r) > leafSize; {
+	for l.path = l.path[:0]; s.references.Count(r) > leafSize; {
 		left, right := s.references.Children(r)
 		if start, _ := s.references.Span(right); home >= start {
 			left, right = right, left
 		}
-		r, l.sparse = left, append(l.sparse, right)
+		r, l.path = left, append(l.path, right)
 	}
-	l.sparse, enough = append(l.sparse, r), true
+	l.path, enough = append(l.path, r), true
 	for c := range accounts {
-		accounts[c].lower = s.jensen(q, l.sparse, c)
+		accounts[c].lower = s.jensen(q, l.path, c)
 		enough = enough && accounts[c].lower > s.weights.mass[int(r)*len(accounts)+c]/4
 	}
 	return enough
