@@ -95,7 +95,7 @@ func (g *grid) sum(ctx context.Context, dst, weights []float64, workers int, don
 func (g *grid) slabs(workers int) []int {
 	a, bounds := &g.axes[0], []int{0}
 	if workers > 1 {
-		xs := sample(nil, g.references, 0)
+		xs := sample(g.references, 0, int64(min(samples+g.references.Len/512, 16*samples)))
 		slices.Sort(xs)
 		for i := 1; i < workers; i++ {
 			x := min(max(xs[i*len(xs)/workers], a.covered.lo), a.covered.hi)

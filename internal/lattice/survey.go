@@ -10,19 +10,20 @@ import (
 // samples of the queries stand for all of them in the choice of a grid.
 const samples = 128
 
-func sample(dst []float64, t *flat.Tree, axis int) []float64 {
-	for i := range int64(samples) {
+func sample(t *flat.Tree, axis int, n int64) []float64 {
+	xs := make([]float64, n)
+	for i := range n {
 		// The second term keeps samples from falling at one place in every node.
-		dst = append(dst, t.Column(axis)[(i*int64(t.Len)+i*2654435761%int64(t.Len))/samples])
+		xs[i] = t.Column(axis)[(i*int64(t.Len)+i*2654435761%int64(t.Len))/n]
 	}
-	return dst
+	return xs
 }
 
 // survey guesses what a grid would save of a traversal, in each column. That sums directly where
 // references are sparse, and where they are dense it takes series, whose translations many points share.
 func (p *planner) survey(columns int) {
 	for axis := range p.axes {
-		p.sampled[axis] = sample(nil, p.queries, axis)
+		p.sampled[axis] = sample(p.queries, axis, samples)
 		p.sorted[axis] = slices.Sorted(slices.Values(p.sampled[axis]))
 	}
 	shared := 0.3 + 0.7/float64(columns) // the columns have their values of K in common
