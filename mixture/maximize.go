@@ -23,12 +23,11 @@ const (
 type maximizer struct {
 	shape Shape
 	ridge []float64
-	whole *summary // of all the points
 }
 
 func newMaximizer(whole *summary, o *Options) *maximizer {
 	dim := len(whole.mean)
-	m := &maximizer{o.Shape, slices.Repeat([]float64{o.Ridge}, dim), whole}
+	m := &maximizer{o.Shape, slices.Repeat([]float64{o.Ridge}, dim)}
 	if o.Ridge > 0 {
 		return m
 	}

@@ -61,7 +61,7 @@ func (c *census) weigh(sets []Set) error {
 	for slot, s := range sets {
 		first := slices.Index(c.trees, s.Tree)
 		if first == slot {
-			if err := s.check(-math.MaxFloat64); err != nil {
+			if err := s.check(-maxWeight); err != nil {
 				return fmt.Errorf("set %d: %w", slot, err)
 			}
 			c.masses[slot] = massesOf(s.Tree, s.Weights)

@@ -2,7 +2,6 @@ package npoint
 
 import (
 	"context"
-	"math"
 	"math/big"
 	"slices"
 
@@ -12,10 +11,12 @@ import (
 	"github.com/dualtree/dualtree/tree"
 )
 
+const maxWeight = 1e150
+
 // A Set is some points to form tuples from.
 type Set struct {
 	Tree *tree.Tree
-	// Weights has a weight for each row, or is nil for weights of 1. A tuple's
+	// Weights has a value within ±1e150 for each row, or is nil for 1 each. A tuple's
 	// weight is the product of its points'.
 	Weights []float64
 }
@@ -24,7 +25,7 @@ func (s Set) check(leastWeight float64) error {
 	if s.Weights == nil {
 		return nil
 	}
-	return check.Column("weight", s.Weights, s.Tree.Len(), leastWeight, math.MaxFloat64)
+	return check.Column("weight", s.Weights, s.Tree.Len(), leastWeight, maxWeight)
 }
 
 // TupleOptions adjusts a count of tuples. nil gives the defaults.

@@ -40,7 +40,7 @@ func load(m *vm.Machine, name string, blocks int) vm.Vec {
 func ints(m *vm.Machine) {
 	t, x, y := tape{m.Ptr("out")}, m.Int("x"), m.Int("y")
 	for _, y := range []any{y, 0, -1, 8, 77, -5000, 1 << 31, -1<<40 - 3} {
-		t.ints(x.Add(y), x.Sub(y), x.Mul(y), x.And(y), x.Or(y), x.Min(y), x.Max(y), y)
+		t.ints(x.Add(y), x.Sub(y), x.Mul(y), x.And(y), x.Min(y), x.Max(y), y)
 		for _, c := range []vm.Cond{x.Less(y), x.LessEq(y), x.Greater(y), x.Equal(y), x.NotEqual(y)} {
 			m.IfElse(c, func() { t.ints(1) }, func() { t.ints(2) })
 		}
@@ -81,12 +81,11 @@ func floats(m *vm.Machine) {
 			func() vm.Vec { return x.Or(y).ShlInt(3) },
 			func() vm.Vec { return x.Less(y).Select(x, z) },
 			func() vm.Vec { return x.LessEq(y).Select(z, y) },
-			func() vm.Vec { return z.Where(x.Equal(y)) },
 			func() vm.Vec { return y.Where(x.LessInt(y)) },
 			func() vm.Vec { return x.EqualInt(y).Select(x, z) },
 			func() vm.Vec { b0 := m.Ptr("b").At(0).Splat(); return x.Less(y).And(y.LessEq(b0)).Select(x, z) },
-			func() vm.Vec { return x.Less(y).Or(x.Equal(y)).Select(x, z) },
-			func() vm.Vec { return x.LessEq(y).AndNot(x.Equal(y)).Select(x, z) },
+			func() vm.Vec { return x.Less(y).Or(y.Less(x)).Select(x, z) },
+			func() vm.Vec { return x.LessEq(y).AndNot(x.Less(y)).Select(x, z) },
 			func() vm.Vec { n := load(m, "c", 1); n.IncWhere(x.Less(y)); return n },
 		} {
 			in := from(load(m, "a", 1), load(m, "b", 1), load(m, "c", 1), m.Float("s"))

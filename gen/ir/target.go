@@ -91,7 +91,6 @@ const (
 const (
 	Less       Op = "Less"
 	LessEq     Op = "LessEq"
-	Equal      Op = "Equal"
 	LessInt    Op = "LessInt"
 	EqualInt   Op = "EqualInt"
 	MaskAnd    Op = "MaskAnd"

@@ -22,7 +22,6 @@ var encodings = map[string]uint32{
 	"frintm": 0x4e619800,
 	"fcmgt":  0x6ee0e400,
 	"fcmge":  0x6e60e400,
-	"fcmeq":  0x4e60e400,
 	"cmgt":   0x4ee03400,
 	"bic":    0x4e601c00,
 }

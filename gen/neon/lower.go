@@ -59,7 +59,6 @@ var vectorForms = map[ir.Op]form{
 	ir.Splat:       {text: "VDUP {0}, V{d}.D2"},
 	ir.Less:        {text: "fcmgt v{d}.2d, v{1}.2d, v{0}.2d"},
 	ir.LessEq:      {text: "fcmge v{d}.2d, v{1}.2d, v{0}.2d"},
-	ir.Equal:       {text: "fcmeq v{d}.2d, v{0}.2d, v{1}.2d"},
 	ir.LessInt:     {text: "cmgt v{d}.2d, v{1}.2d, v{0}.2d"},
 	ir.EqualInt:    {text: "VCMEQ V{1}.D2, V{0}.D2, V{d}.D2"},
 	ir.MaskAnd:     {text: and},

@@ -11,9 +11,6 @@ func (v Vec) Less(w Vec) Mask { return Mask(v.apply(ir.Less, w)) }
 // LessEq returns the lanes where v <= w.
 func (v Vec) LessEq(w Vec) Mask { return Mask(v.apply(ir.LessEq, w)) }
 
-// Equal returns the lanes where v == w.
-func (v Vec) Equal(w Vec) Mask { return Mask(v.apply(ir.Equal, w)) }
-
 // LessInt returns the lanes where v < w as int64s.
 func (v Vec) LessInt(w Vec) Mask { return Mask(v.apply(ir.LessInt, w)) }
 
@@ -28,9 +25,6 @@ func (k Mask) Or(l Mask) Mask { return Mask(Vec(k).apply(ir.MaskOr, Vec(l))) }
 
 // AndNot returns the lanes in k but not l.
 func (k Mask) AndNot(l Mask) Mask { return Mask(Vec(k).apply(ir.MaskAndNot, Vec(l))) }
-
-// Block returns block i without code.
-func (k Mask) Block(i int) Mask { return Mask(wide(k).block(i)) }
 
 // Select returns a in k's lanes and b in the others.
 func (k Mask) Select(a, b Vec) Vec { return Vec(k).apply(ir.Select, a, b) }

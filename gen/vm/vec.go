@@ -38,7 +38,16 @@ func Join(vs ...Vec) Vec {
 }
 
 // Block returns block i without code, so setting it changes v.
-func (v Vec) Block(i int) Vec { return Vec(wide(v).block(i)) }
+func (v Vec) Block(i int) Vec {
+	if v.uniform {
+		return v
+	}
+	n := v.m.perBlock()
+	if i < 0 || i >= len(v.regs)/n {
+		fail("no block %d among %d", i, len(v.regs)/n)
+	}
+	return Vec{m: v.m, regs: v.regs[i*n : (i+1)*n]}
+}
 
 // Copy returns v in new registers: a variable, or a pinned constant.
 func (v Vec) Copy() Vec {

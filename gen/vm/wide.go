@@ -41,17 +41,6 @@ func (w wide) onlyBlock() []ir.Operand {
 	return regs
 }
 
-func (w wide) block(i int) wide {
-	if w.uniform {
-		return w
-	}
-	n := w.m.perBlock()
-	if i < 0 || i >= len(w.regs)/n {
-		fail("no block %d among %d", i, len(w.regs)/n)
-	}
-	return wide{m: w.m, regs: w.regs[i*n : (i+1)*n]}
-}
-
 // shape returns a blank of the width that the arguments combine to.
 func (m *Machine) shape(args ...wide) wide {
 	out := m.same(nil)

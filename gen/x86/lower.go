@@ -48,7 +48,6 @@ type form struct {
 
 // Immediates of VCMPPD, VROUNDPD and VREDUCEPD.
 const (
-	equalQuiet  ir.Imm = 0x00
 	lessQuiet   ir.Imm = 0x11
 	lessEqQuiet ir.Imm = 0x12
 	roundDown   ir.Imm = 0x09
@@ -73,7 +72,6 @@ var vectorForms = map[ir.Op]form{
 	ir.ShlInt:     {name: "VPSLLQ"},
 	ir.Less:       {name: "VCMPPD", compares: true, imm: lessQuiet},
 	ir.LessEq:     {name: "VCMPPD", compares: true, imm: lessEqQuiet},
-	ir.Equal:      {name: "VCMPPD", compares: true, commutes: true, imm: equalQuiet},
 	ir.LessInt:    {name: "VPCMPGTQ", compares: true, reversed: true},
 	ir.EqualInt:   {name: "VPCMPEQQ", compares: true, commutes: true},
 	ir.MaskAnd:    {name: "VANDPD"}, // AVX-512 has its own from here on.

@@ -16,9 +16,9 @@ func file(kind, fortran, shape string, data []byte) []byte {
 	return slices.Concat(le.AppendUint16([]byte(Magic+"\x01\x00"), uint16(len(text))), []byte(text), data)
 }
 
-func readBytes(data []byte) ([]int, []float64, error) {
+func readBytes(data []byte) ([]float64, error) {
 	a, err := Read(bytes.NewReader(data), int64(len(data)))
-	return a.Shape, a.Floats, err
+	return a.Floats, err
 }
 
 func TestTextMustBeUTF8(t *testing.T) {
@@ -50,7 +50,7 @@ func TestTypesAndByteOrders(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			if _, got, err := readBytes(file("'"+mark+kind+"'", "False", "(2,)", data)); err != nil || !slices.Equal(got, c.want) {
+			if got, err := readBytes(file("'"+mark+kind+"'", "False", "(2,)", data)); err != nil || !slices.Equal(got, c.want) {
 				t.Errorf("%s%s: got %v, %v; want %v", mark, kind, got, err, c.want)
 			}
 		}
@@ -59,7 +59,7 @@ func TestTypesAndByteOrders(t *testing.T) {
 
 func TestFortranOrder(t *testing.T) {
 	for shape, data := range map[string][]byte{"(2, 4)": {0, 4, 1, 5, 2, 6, 3, 7}, "(2L, 2L, 2L)": {0, 4, 2, 6, 1, 5, 3, 7}} {
-		_, got, err := readBytes(file("'|u1'", "True", shape, data))
+		got, err := readBytes(file("'|u1'", "True", shape, data))
 		if err != nil || !slices.Equal(got, []float64{0, 1, 2, 3, 4, 5, 6, 7}) {
 			t.Errorf("%s: got %v, %v", shape, got, err)
 		}
@@ -84,7 +84,7 @@ func TestRefusals(t *testing.T) {
 		cases[fmt.Sprint("cut at ", n)] = whole[:n]
 	}
 	for name, data := range cases {
-		if _, _, err := readBytes(data); !errors.Is(err, ErrFormat) {
+		if _, err := readBytes(data); !errors.Is(err, ErrFormat) {
 			t.Errorf("%s: got %v", name, err)
 		}
 	}

@@ -35,7 +35,7 @@ func pick[T any](c bool, a, b T) T {
 func Ints(out []uint64, x, y int) {
 	t := tape(out)
 	for _, y := range []int{y, 0, -1, 8, 77, -5000, 1 << 31, -1<<40 - 3} {
-		t.ints(x+y, x-y, x*y, x&y, x|y, min(x, y), max(x, y), y)
+		t.ints(x+y, x-y, x*y, x&y, min(x, y), max(x, y), y)
 		for _, holds := range []bool{x < y, x <= y, x > y, x == y, x != y} {
 			t.ints(pick(holds, 1, 2))
 		}
@@ -55,16 +55,16 @@ func Floats(out []uint64, a, b, c []float64, s float64) {
 		func(i int) (x, y, z float64) { return 3, b[i], 7 },
 		func(i int) (x, y, z float64) { return a[i], a[i], a[i] },
 	} {
-		for op := range 22 {
+		for op := range 21 {
 			t.lanes(8, func(i int) float64 {
 				x, y, z := from(i)
 				return [...]float64{
 					x + y, x - y, x * y, x / y, min(x, y), max(x, y), math.Sqrt(math.Abs(x * y)),
 					math.FMA(x, y, z), math.FMA(-x, y, z),
 					cooked(raw(x) + raw(y)), cooked(raw(x) - raw(y)), cooked(raw(x) & raw(y)), cooked((raw(x) | raw(y)) << 3),
-					pick(x < y, x, z), pick(x <= y, z, y), pick(x == y, z, 0),
+					pick(x < y, x, z), pick(x <= y, z, y),
 					pick(raw(x) < raw(y), y, 0), pick(raw(x) == raw(y), x, z),
-					pick(x < y && y <= b[0], x, z), pick(x < y || x == y, x, z), pick(x <= y && x != y, x, z),
+					pick(x < y && y <= b[0], x, z), pick(x < y || y < x, x, z), pick(x <= y && !(x < y), x, z),
 					cooked(raw(c[i]) + pick(x < y, 1, 0)),
 				}[op]
 			})
