@@ -10,28 +10,9 @@ import (
 	"unicode"
 )
 
-// sampleLines is how many lines, other than blanks and comments, decide the layout.
-const sampleLines = 200
-
-// A line is one line of the sample.
-type line struct {
-	number, offset int
-	raw            []byte
-	cells          []string // up to the last that is not empty
-	padded         int      // the number of cells with the empty ones at the end
-	numeric        bool     // some cell is a number
-}
-
-func (l *line) split(separator byte) {
-	record, _, _ := split(nil, string(l.raw), separator) // titles may hold anything; the rows are read again strictly
-	l.cells, l.padded = record[:filled(record)], len(record)
-	l.numeric = slices.ContainsFunc(l.cells, isNumber)
-}
-
 // findLayout settles the separator, the header, the width and where the rows begin.
 func (t *Table) findLayout(data []byte) error {
-	lines := sample(data)
-	separator := chooseSeparator(lines)
+	separator := chooseSeparator(data)
 	if separator == ' ' {
 		for i, b := range data {
 			if b == '\t' {
@@ -39,10 +20,7 @@ func (t *Table) findLayout(data []byte) error {
 			}
 		}
 	}
-	for i := range lines {
-		lines[i].split(separator)
-	}
-	lines = slices.DeleteFunc(lines, func(l line) bool { return len(l.cells) == 0 })
+	lines := slices.DeleteFunc(sample(data, separator), func(l line) bool { return len(l.cells) == 0 })
 	if len(lines) == 0 {
 		return fmt.Errorf("%s: %w: it is empty", t.File, ErrLayout)
 	}
@@ -72,30 +50,17 @@ func (t *Table) findLayout(data []byte) error {
 	return nil
 }
 
-func sample(data []byte) []line {
-	var lines []line
-	number, offset := 1, 0
-	for raw := range bytes.Lines(data) {
-		if len(lines) == sampleLines {
-			break
-		}
-		if !isComment(raw) && len(bytes.TrimSpace(raw)) > 0 {
-			lines = append(lines, line{number: number, offset: offset, raw: raw})
-		}
-		number, offset = number+1, offset+len(raw)
-	}
-	return lines
-}
-
 // chooseSeparator returns the separator that splits numbers off most lines. Tabs and semicolons win close calls,
 // because their files may also hold commas and spaces. A space stands for any run of spaces and tabs.
-func chooseSeparator(lines []line) byte {
+func chooseSeparator(data []byte) byte {
 	separators := []byte{'\t', ';', ',', ' '}
 	votes := make([]int, len(separators))
 	for i, separator := range separators {
-		for _, l := range lines {
-			l.split(separator)
+		for _, l := range sample(data, separator) {
 			switch {
+			case l.padded > 1 && l.numeric && l.quoted && separator != ' ':
+				// This outvotes a separator that is only inside the quotes, as in 1,"2;3;4".
+				votes[i] += 3 * sampleLines * max(1, bytes.Count(l.raw, newline))
 			case l.padded > 1 && l.numeric:
 				votes[i] += sampleLines
 			case l.padded > 1 && separator != ' ':
@@ -199,8 +164,8 @@ func isTitle(above line, rows []line) bool {
 func commentedHeader(preamble []byte, separator byte, width int) []string {
 	preamble = bytes.TrimSuffix(preamble, newline)
 	last, ok := bytes.CutPrefix(preamble[bytes.LastIndexByte(preamble, '\n')+1:], []byte("#"))
-	l := line{raw: last}
-	if l.split(separator); !ok || l.numeric || len(l.cells) != width {
+	l, _ := newLine(last, separator)
+	if !ok || l.numeric || len(l.cells) != width {
 		return nil
 	}
 	return l.cells

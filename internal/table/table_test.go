@@ -133,6 +133,17 @@ func TestTextColumns(t *testing.T) {
 	}
 }
 
+func TestQuotedCellsLeaveTheLayoutAlone(t *testing.T) {
+	for _, data := range []string{
+		"x;note;y\r\n1;\"a\r\nb\";2\r\n", "x,note,y\n1,\"3\t4\n5\t6\n7\t8\",2\n",
+		"x,note,y\n1,\"3;4;5\",2\n", "x,\"a\nnote\",y\n1,a,2\n", "\"A title\n\nx,note,y\n1,\"a\",2\n",
+	} {
+		if table, got, err := numbers(data, 0); err != nil || !slices.Equal(got, []float64{1}) || table.Width != 3 || table.Label(2) != "y" {
+			t.Errorf("%q: got %v, %v", data, got, err)
+		}
+	}
+}
+
 func TestThousandsPointsBesideDecimalCommas(t *testing.T) {
 	if _, got, err := numbers("x;people\n1,5;25.510\n2,5;980\n", 1); !errors.Is(err, ErrAmbiguous) {
 		t.Errorf("got %v, %v", got, err)
