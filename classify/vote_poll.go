@@ -4,11 +4,9 @@ import (
 	"math"
 	"slices"
 
-	"github.com/dualtree/dualtree/cpu"
-	"github.com/dualtree/dualtree/internal/flat"
 	"github.com/dualtree/dualtree/internal/hit"
+	"github.com/dualtree/dualtree/internal/knn"
 	"github.com/dualtree/dualtree/internal/memory"
-	"github.com/dualtree/dualtree/internal/sweep"
 	"github.com/dualtree/dualtree/traverse"
 )
 
@@ -22,19 +20,17 @@ const (
 // a query. Whatever its radius, they are the query's nearest, so a clear enough lead
 // among them decides the vote. The radius is a guess, which affects only the speed.
 type poller struct {
-	sweep      sweep.Sweep
-	hits, best hit.List // with tags for rows
-	ends       []int64  // of each query's hits
-	seeds      []int64
-	cursors    []cursor
-	heads      []int32 // by class; 0 between polls
+	worker  *traverse.Worker
+	net     knn.Net // with tags for rows
+	best    hit.List
+	rows    []int64 // of the cursors' queries
+	cursors []cursor
+	heads   []int32 // by class; 0 between polls
 
 	start          int     // the leaf's first position
 	polled, sought int     // the leaf's polls, and its queries left to the finder
 	power          float64 // about how a squared radius grows with the number that it holds
 	spare          float64 // the references to ask for beyond those needed, as counts vary
-
-	streakQuery, streak int // the query that spans calls of Blocks, and its hits so far
 }
 
 // A cursor works through a run of a leaf's queries. Several advance in step, to give
@@ -48,7 +44,8 @@ type cursor struct {
 
 func (v *voter) startPolling(w *traverse.Worker) {
 	references := v.join.References()
-	v.sweep.Bind(references.Storage(), w, v)
+	v.worker = w
+	v.net.Bind(references.Storage(), v.tags, v.k, w)
 	v.heads = make([]int32, len(v.labels))
 	v.power = float64(1+oneIf(references.Space().Squares())) / float64(max(references.Axes(), 2))
 	v.spare = math.Sqrt(float64(v.k)) + 1
@@ -59,16 +56,16 @@ func (v *voter) startPolling(w *traverse.Worker) {
 func (v *voter) poll(start, end int) (done bool) {
 	n := end - start
 	v.start, v.polled, v.sought = start, 0, 0
-	v.sweep.Load(v.join.Queries().Storage().From(start), n)
-	v.ends, v.cursors = memory.Resize(v.ends, n), v.cursors[:0]
+	v.net.Load(v.join.Queries().Storage().From(start), n)
+	v.cursors = v.cursors[:0]
 	v.finder.One(start)
 	run := (n-1)/max(1, min(maxCursors, 4096/v.k)) + 1
 	for first := 1; first < n; first += run {
 		v.cursors = append(v.cursors, cursor{query: first, end: min(first+run, n), guess: v.kth})
 	}
 	const scanSpeed = 8 // as a multiple of the sweep's
-	before, scan := v.work(), int64(v.sweep.Tree.Len/scanSpeed)
-	for len(v.cursors) > 0 && !v.sweep.Worker.Stopped() {
+	before, scan := v.work(), int64(v.join.References().Len()/scanSpeed)
+	for len(v.cursors) > 0 && !v.worker.Stopped() {
 		if v.sought > maxCursors+v.polled/16 || v.search.Scans() && v.work()-before > scan*int64(v.polled) {
 			return false
 		}
@@ -77,56 +74,39 @@ func (v *voter) poll(start, end int) (done bool) {
 	return true
 }
 
-func (v *voter) work() int64 { return v.sweep.Worker.Stats.Pairs + 2*v.sweep.Worker.Stats.Scores }
+func (v *voter) work() int64 { return v.worker.Stats.Pairs + 2*v.worker.Stats.Scores }
 
 // round makes one poll for each cursor.
 func (v *voter) round() {
 	rows := v.join.Queries().Storage().Rows[v.start:]
-	v.seeds, v.hits.N, v.streakQuery = v.seeds[:0], 0, -1
+	v.rows = v.rows[:0]
 	for _, c := range v.cursors {
-		v.seeds = append(v.seeds, rows[c.query])
+		v.rows = append(v.rows, rows[c.query])
+		v.net.Ask(c.query, hit.JustAbove(c.guess), hit.JustAbove(c.guess))
 	}
-	memory.Prefetch(v.winners, v.seeds, 1)
-	for i, c := range v.cursors {
-		v.sweep.Bound[c.query], v.ends[c.query] = hit.JustAbove(c.guess), 0
-		v.seeds[i] = sweep.Visit(c.query, 0)
-	}
-	v.sweep.FromTop(v.seeds)
+	memory.Prefetch(v.winners, v.rows, 1)
+	v.net.Cast()
 	v.polled += len(v.cursors)
 
-	start := 0
 	for i := range v.cursors {
 		c := &v.cursors[i]
-		end := max(start, int(v.ends[c.query]))
-		if v.judge(c, start, end) {
+		if v.judge(c) {
 			c.query, c.misses = c.query+1, 0
 		}
-		start = end
 	}
 	v.cursors = slices.DeleteFunc(v.cursors, func(c cursor) bool { return c.query == c.end })
 }
 
-// Blocks gathers hits, and calls off a poll whose ball is far too wide.
-func (v *voter) Blocks(visits []int64) {
-	before := v.hits.N
-	v.hits.Reserve(len(visits) * flat.Lanes)
-	v.hits.N = cpu.Collect(&v.hits.Hits, before, v.ends, visits, &v.sweep.Probes, &v.sweep.Tree.Points, v.tags)
-	if last, _ := sweep.Unpack(visits[len(visits)-1]); last != v.streakQuery {
-		v.streakQuery, v.streak = last, 0
-	} else if v.streak += v.hits.N - before; v.streak/16 > v.k+32 {
-		v.sweep.Bound[last] = 0
-	}
-}
-
 // judge answers a cursor's query from its run of hits if it can, and makes the next guess.
-func (v *voter) judge(c *cursor, start, end int) (answered bool) {
+func (v *voter) judge(c *cursor) (answered bool) {
+	start, end, bound := v.net.Catch(c.query)
 	position, n := v.start+c.query, end-start-ownRows(v.join)
-	if v.sweep.Bound[c.query] == 0 || c.misses == maxMisses {
+	if bound == 0 || c.misses == maxMisses {
 		v.finder.One(position)
 		c.guess, v.sought = v.kth, v.sought+1
 		return true
 	}
-	tags, own := v.hits.Rows[start:end], int32(-1)
+	tags, own := v.net.Hits.Rows[start:end], int32(-1)
 	if v.join.SkipsSelf() {
 		own = int32(v.tags[position])
 	}
@@ -149,7 +129,7 @@ func (v *voter) judge(c *cursor, start, end int) (answered bool) {
 		v.sought++
 	case n >= v.k:
 		v.best.N = 0
-		v.hits.BestTo(&v.best, start, end, v.k+ownRows(v.join))
+		v.net.Hits.BestTo(&v.best, start, end, v.k+ownRows(v.join))
 		v.count(position, v.best.Rows[:v.best.N], v.best.Squared)
 	default:
 		c.misses++

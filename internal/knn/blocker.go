@@ -22,16 +22,16 @@ func newBlocker(g *guesser, panels *panel.Set, farthest bool) *blocker {
 func (b *blocker) Base(q tree.Node, _ []tree.Node) {
 	start, end := b.join.Queries().Span(q)
 	b.start = start
-	b.lister.Find(b.join.Queries(), q, b.k, b.limits.under, b.sweep.Worker)
-	for c := (cursor{end: end - start}); c.query < c.end && !b.sweep.Worker.Stopped(); b.write() {
-		switch listed := b.lister.Finalists(&b.hits, c.query); {
+	b.lister.Find(b.join.Queries(), q, b.k, b.limits.under, b.worker)
+	for c := (cursor{end: end - start}); c.query < c.end && !b.worker.Stopped(); b.write() {
+		switch listed := b.lister.Finalists(&b.net.Hits, c.query); {
 		case listed && b.farthest:
-			b.hits.Reverse()
-			b.hits.BestTo(&b.best, 0, b.hits.N, b.k)
+			b.net.Hits.Reverse()
+			b.net.Hits.BestTo(&b.best, 0, b.net.Hits.N, b.k)
 			b.best.Reverse()
 			b.answer(&c)
 		case listed:
-			b.hits.BestTo(&b.best, 0, b.hits.N, b.k)
+			b.net.Hits.BestTo(&b.best, 0, b.net.Hits.N, b.k)
 			b.answer(&c)
 		case b.farthest:
 			b.seekFar(&c)

@@ -19,13 +19,13 @@ type farRules struct{ *guesser }
 func (r farRules) Base(q tree.Node, _ []tree.Node) {
 	start, end := r.join.Queries().Span(q)
 	r.start = start
-	for c := (cursor{end: end - start}); c.query < c.end && !r.sweep.Worker.Stopped(); r.write() {
+	for c := (cursor{end: end - start}); c.query < c.end && !r.worker.Stopped(); r.write() {
 		r.seekFar(&c)
 	}
 }
 
 func (g *guesser) seekFar(c *cursor) {
-	g.solo.At(g.join.Queries(), g.start+c.query).Farthest(&g.best, g.searched, g.k, &g.sweep.Worker.Stats)
+	g.solo.At(g.join.Queries(), g.start+c.query).Farthest(&g.best, g.searched, g.k, &g.worker.Stats)
 	g.answer(c)
 }
 

@@ -3,12 +3,8 @@ package knn
 import (
 	"sync"
 
-	"github.com/dualtree/dualtree/cpu"
-	"github.com/dualtree/dualtree/internal/flat"
 	"github.com/dualtree/dualtree/internal/hit"
-	"github.com/dualtree/dualtree/internal/memory"
 	"github.com/dualtree/dualtree/internal/sweep"
-	"github.com/dualtree/dualtree/purego"
 	"github.com/dualtree/dualtree/traverse"
 	"github.com/dualtree/dualtree/tree"
 )
@@ -28,11 +24,8 @@ type guesser struct {
 	sweep.KeepAll
 	Job
 
-	sweep   sweep.Sweep   // whose bounds prune nodes
-	wanted  purego.Probes // whose bounds admit points
-	hits    hit.List
-	ends    []int64
-	seeds   []int64
+	worker  *traverse.Worker
+	net     Net
 	rows    []int64 // where the cursors' results start
 	byRow   []int64 // the references' positions, for a ranker
 	cursors []cursor
@@ -45,8 +38,6 @@ type guesser struct {
 	excess   float64 // how much wider than the expected distance a guess is
 	seekWork int64   // a running mean of the seeker's work for a query
 	rest     int     // leaves left to the seeker, after one in which guessing did not pay
-
-	streakQuery, streak int // the query that spans calls of Blocks, and its hits so far
 }
 
 // A cursor works through a run of a leaf's queries. Several advance in step, to
@@ -61,17 +52,17 @@ var guessers = sync.Pool{New: func() any { return new(guesser) }}
 
 func newGuesser(job Job, w *traverse.Worker) *guesser {
 	g := guessers.Get().(*guesser)
-	g.Job = job
+	g.Job, g.worker = job, w
 	g.excess, g.seekWork, g.rest = firstExcess, 0, 0
-	g.sweep.Bind(job.searched.Storage(), w, g)
-	g.sweep.Loose = job.limits.eps > 0
+	g.net.Bind(job.searched.Storage(), job.searched.Storage().Rows, job.k, w)
+	g.net.sweep.Loose = job.limits.eps > 0
 	return g
 }
 
 func (g *guesser) Finish() {
-	g.Job, g.wanted.Points = Job{}, purego.Columns{}
+	g.Job, g.worker = Job{}, nil
 	g.solo.Forget()
-	g.sweep.Bind(nil, nil, nil)
+	g.net.Bind(nil, nil, 0, nil)
 	guessers.Put(g)
 }
 
@@ -79,9 +70,7 @@ func (g *guesser) Base(q tree.Node, _ []tree.Node) {
 	start, end := g.join.Queries().Span(q)
 	n := end - start
 	g.start = start
-	g.sweep.Load(g.join.Queries().Storage().From(start), n)
-	g.ends = memory.Resize(g.ends, n)
-	g.wanted.Points, g.wanted.Bound = g.sweep.Points, memory.Resize(g.wanted.Bound, n)
+	g.net.Load(g.join.Queries().Storage().From(start), n)
 	if g.limits.eps > 0 {
 		// Guesses shape an approximate answer, so they may not depend on which leaves
 		// this worker had before. Distances vary less in more dimensions.
@@ -106,7 +95,7 @@ func (g *guesser) Base(q tree.Node, _ []tree.Node) {
 	// Neither is much quicker than the other over a large part of the tree.
 	const advantage, grace = 5, 4
 	before := g.work()
-	for rounds := int64(grace); len(g.cursors) > 0 && !g.sweep.Worker.Stopped(); rounds++ {
+	for rounds := int64(grace); len(g.cursors) > 0 && !g.worker.Stopped(); rounds++ {
 		if g.work()-before > min(advantage*g.seekWork, g.seekWork+1024+int64(g.searched.Len()/8))*maxCursors*rounds {
 			for i := range g.cursors {
 				g.seekRest(&g.cursors[i])
@@ -118,10 +107,10 @@ func (g *guesser) Base(q tree.Node, _ []tree.Node) {
 	}
 }
 
-func (g *guesser) work() int64 { return g.sweep.Worker.Stats.Pairs + g.sweep.Worker.Stats.Scores }
+func (g *guesser) work() int64 { return g.worker.Stats.Pairs + g.worker.Stats.Scores }
 
 func (g *guesser) seekRest(c *cursor) {
-	for c.query < c.end && !g.sweep.Worker.Stopped() {
+	for c.query < c.end && !g.worker.Stopped() {
 		g.seek(c)
 		g.write()
 	}
@@ -129,7 +118,7 @@ func (g *guesser) seekRest(c *cursor) {
 
 // round makes one guess for each cursor.
 func (g *guesser) round() {
-	g.seeds, g.rows, g.hits.N, g.streakQuery = g.seeds[:0], g.rows[:0], 0, -1
+	g.rows = g.rows[:0]
 	rows := g.join.Queries().Storage().Rows[g.start:]
 	for _, c := range g.cursors {
 		// At the maximum distance nothing is passed over, so that fewer than k is an answer too.
@@ -137,19 +126,16 @@ func (g *guesser) round() {
 		if wide := c.guess * (1 + g.excess); wide < points {
 			nodes, points = hit.JustAbove(g.limits.reach(wide)), hit.JustAbove(wide)
 		}
-		g.sweep.Bound[c.query], g.wanted.Bound[c.query], g.ends[c.query] = nodes, points, 0
-		g.seeds = append(g.seeds, sweep.Visit(c.query, 0))
+		g.net.Ask(c.query, nodes, points)
 		g.rows = append(g.rows, rows[c.query]*int64(g.out.K))
 	}
 	g.prefetch() // which takes as long as the sweep
-	g.sweep.FromTop(g.seeds)
+	g.net.Cast()
 
-	start, live := 0, 0
+	live := 0
 	for i := range g.cursors {
 		c := &g.cursors[i]
-		end := max(start, int(g.ends[c.query]))
-		g.judge(c, start, end)
-		if start = end; c.query < c.end {
+		if g.judge(c); c.query < c.end {
 			g.cursors[live] = *c
 			live++
 		}
@@ -158,22 +144,11 @@ func (g *guesser) round() {
 	g.write()
 }
 
-// Blocks gathers hits, and calls off a query whose guess was far too wide.
-func (g *guesser) Blocks(visits []int64) {
-	before, t := g.hits.N, g.sweep.Tree
-	g.hits.Reserve(len(visits) * flat.Lanes)
-	g.hits.N = cpu.Collect(&g.hits.Hits, before, g.ends, visits, &g.wanted, &t.Points, t.Rows)
-	if last, _ := sweep.Unpack(visits[len(visits)-1]); last != g.streakQuery {
-		g.streakQuery, g.streak = last, 0
-	} else if g.streak += g.hits.N - before; g.streak > 16*g.k+512 {
-		g.sweep.Bound[last], g.wanted.Bound[last] = 0, 0
-	}
-}
-
 // judge answers a cursor's query from its run of hits, or widens its guess.
-func (g *guesser) judge(c *cursor, start, end int) {
+func (g *guesser) judge(c *cursor) {
+	start, end, bound := g.net.Catch(c.query)
 	found := end - start
-	enough := found >= g.k || g.sweep.Bound[c.query] == g.limits.under
+	enough := found >= g.k || bound == g.limits.under
 	if !enough && c.misses < maxMisses {
 		// The excess settles where about one first guess in eight misses.
 		if c.misses++; c.misses == 1 {
@@ -189,10 +164,10 @@ func (g *guesser) judge(c *cursor, start, end int) {
 	if c.misses == 0 {
 		g.excess = max(g.excess*0.995, 0.02)
 	}
-	if enough && g.sweep.Bound[c.query] > 0 {
+	if enough && bound > 0 {
 		// Many ties are left to the seeker, which prunes them by row.
-		if end = g.hits.Thin(start, end, g.k); end-start <= 2*g.k+64 {
-			g.hits.SortTo(&g.best, start, end, g.k)
+		if end = g.net.Hits.Thin(start, end, g.k); end-start <= 2*g.k+64 {
+			g.net.Hits.SortTo(&g.best, start, end, g.k)
 			g.answer(c)
 			return
 		}
@@ -202,7 +177,7 @@ func (g *guesser) judge(c *cursor, start, end int) {
 
 func (g *guesser) seek(c *cursor) {
 	before := g.work()
-	g.solo.At(g.join.Queries(), g.start+c.query).Nearest(&g.best, g.searched, g.k, g.limits, &g.sweep.Worker.Stats)
+	g.solo.At(g.join.Queries(), g.start+c.query).Nearest(&g.best, g.searched, g.k, g.limits, &g.worker.Stats)
 	g.seekWork += (g.work() - before - g.seekWork) / 2
 	c.guess = 0
 	g.answer(c)

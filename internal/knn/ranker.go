@@ -38,11 +38,11 @@ func newRanker(g *guesser) ranker {
 func (r ranker) Base(q tree.Node, _ []tree.Node) {
 	queries, references, k := r.join.Queries().Storage(), r.searched.Storage(), r.k
 	start, end := r.join.Queries().Span(q)
-	r.sweep.Worker.Stats.Pairs += int64(end-start) * int64(references.Len)
-	r.hits.N = 0
-	r.hits.Reserve(k * flat.Group)
+	r.worker.Stats.Pairs += int64(end-start) * int64(references.Len)
+	r.net.Hits.N = 0
+	r.net.Hits.Reserve(k * flat.Group)
 	r.best.Reserve(k * flat.Group)
-	lists := r.hits.Hits
+	lists := r.net.Hits.Hits
 	lists.Squared = lists.Squared[:k*flat.Group]
 	for ; start < end; start += flat.Group {
 		n, group := min(flat.Group, end-start), queries.From(start)
