@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log"
+	"math"
 
 	"github.com/dualtree/dualtree/traverse"
 	"github.com/dualtree/dualtree/tree"
@@ -52,4 +53,40 @@ func ExampleDual() {
 	}
 	fmt.Println(rules.best)
 	// Output: [20 50 50 5]
+}
+
+// higher finds the nearest point that is above a height.
+type higher struct {
+	points  *tree.Tree
+	from    []float64
+	height  float64
+	row     int
+	squared float64
+}
+
+func (h *higher) Bound() float64 { return h.squared }
+
+func (h *higher) Enter(n tree.Node, _ float64) bool {
+	_, top := h.points.Box(n, 1)
+	return top > h.height
+}
+
+func (h *higher) Leaf(n tree.Node) {
+	for i, end := h.points.Span(n); i < end; i++ {
+		x, y := h.points.Coordinate(i, 0), h.points.Coordinate(i, 1)
+		if squared := (x-h.from[0])*(x-h.from[0]) + (y-h.from[1])*(y-h.from[1]); y > h.height && squared < h.squared {
+			h.row, h.squared = h.points.Row(i), squared
+		}
+	}
+}
+
+func ExampleSingle() {
+	points, err := tree.New([]float64{1, 0, 3, 4, 9, 9}, 2, nil)
+	if err != nil {
+		log.Fatal(err)
+	}
+	rules := &higher{points: points, from: []float64{0, 0}, height: 2, squared: math.Inf(1)}
+	traverse.Single(points, rules.from, rules, nil)
+	fmt.Println("row", rules.row, "at", points.Space().Distance(rules.squared))
+	// Output: row 1 at 5
 }

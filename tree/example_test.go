@@ -38,3 +38,29 @@ func ExampleRowError() {
 	}
 	// Output: 1 true
 }
+
+func ExampleSpace_Periodic() {
+	// x wraps at 10, and y is open.
+	t, err := tree.New([]float64{1, 0, 8, 4}, 2, &tree.Options{Space: tree.Euclidean().Periodic(10, 0)})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(t.Space().Distance(t.SquaredDistance(0, t, 1)))
+	// Output: 5
+}
+
+func ExampleTree_Reset() {
+	t, err := tree.New[float64](nil, 2, nil)
+	if err != nil {
+		log.Fatal(err)
+	}
+	for _, frame := range [][]float64{{0, 0, 1, 1, 2, 2}, {5, 5, 6, 6}} {
+		if err := t.Reset(frame); err != nil {
+			log.Fatal(err)
+		}
+		fmt.Println(t.Len(), "points")
+	}
+	// Output:
+	// 3 points
+	// 2 points
+}

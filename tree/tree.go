@@ -25,6 +25,7 @@ type Options struct {
 	Workers int
 	// LeafSize stops the build from splitting nodes of up to this many points. The
 	// default, 8, suits searches; more gives a quicker build and slower searches.
+	// Queries among very few references need no order, and do best as one leaf.
 	LeafSize int
 	// Resolution stops it from splitting nodes that are no wider than this. A sum of
 	// a smooth kernel loses nothing to a resolution well under its bandwidth.
