@@ -91,10 +91,3 @@ func oneIf(b bool) int {
 	}
 	return 0
 }
-
-func orDefault[T any](opts *T) (o T) {
-	if opts != nil {
-		o = *opts
-	}
-	return o
-}

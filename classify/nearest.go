@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"sync"
 
+	"github.com/dualtree/dualtree/internal/check"
 	"github.com/dualtree/dualtree/internal/memory"
 	"github.com/dualtree/dualtree/internal/zero"
 	"github.com/dualtree/dualtree/neighbor"
@@ -26,7 +27,7 @@ type NearestOptions struct {
 // of all if there are fewer. They are those of [neighbor.Nearest], ordered by distance
 // and then by row. A tied vote goes to the class whose member comes first among them.
 func Nearest(ctx context.Context, join tree.Join, labels []int, k int, opts *NearestOptions) ([]int, error) {
-	o := orDefault(opts)
+	o := *zero.IfNil(opts)
 	if err := checkLabels(join, labels); err != nil {
 		return nil, err
 	}
@@ -86,13 +87,13 @@ func (v *NearestVotes) Row(query int) []float64 {
 // NearestProbabilities is [Nearest] with each class's share of the vote. It is slower,
 // as it must find the neighbours wherever more than one class is near.
 func NearestProbabilities(ctx context.Context, join tree.Join, labels []int, k int, opts *NearestOptions) (*NearestVotes, error) {
-	o := orDefault(opts)
+	o := *zero.IfNil(opts)
 	e, err := newElection(join, labels, k, o.ByDistance)
 	if err != nil {
 		return nil, err
 	}
-	if err := memory.CheckResult(8*float64(len(e.winners))*float64(len(e.labels)), o.MaxBytes); err != nil {
-		return nil, fmt.Errorf("%w: %w", tree.ErrTooLarge, err)
+	if err := check.Size(8*float64(len(e.winners))*float64(len(e.labels)), o.MaxBytes); err != nil {
+		return nil, err
 	}
 	e.shares = make([]float64, len(e.winners)*len(e.labels))
 	if err := e.run(ctx, o.Run); err != nil {
@@ -124,7 +125,7 @@ func NearestTo(references *tree.Tree, labels []int, p []float64, k int, opts *Ne
 	if err := checkLabels(tree.All(references), labels); err != nil {
 		return 0, 0, err
 	}
-	o := orDefault(opts)
+	o := *zero.IfNil(opts)
 	b := booths.Get().(*booth)
 	defer booths.Put(b)
 	if b.found, err = neighbor.NearestTo(b.found[:0], references, p, k, &neighbor.NearestOptions{Run: o.Run}); err != nil {
