@@ -49,8 +49,8 @@ func (s *settings) check() error {
 	switch {
 	case s.n < 2 || s.dim < 1 || s.k < 1 || s.within < 1:
 		return errors.New("-n must be at least 2, and -dim, -k and -within at least 1")
-	case !(s.eps >= 0 && s.eps <= 1):
-		return fmt.Errorf("-eps %g is not from 0 to 1", s.eps)
+	case !(s.eps >= 0 && s.eps < 1):
+		return fmt.Errorf("-eps %g is not at least 0 and under 1", s.eps)
 	case shapes[s.shape] == nil:
 		return fmt.Errorf("-shape %q is not uniform, clustered, manifold or cauchy", s.shape)
 	}

@@ -95,7 +95,7 @@ func TestSumMatchesBruteForce(t *testing.T) {
 			oracle.Check(t, func(t *rapid.T) {
 				p := problem{Case: oracle.DrawFrame(t).DrawPeriods(t).DrawCase(t, 50+oracle.Scale(1000)), family: f}
 				p.h = max(math.Sqrt(p.DrawPair(t).Squared), 1e-140) * oracle.Pick(t, "factor", 1, 0.3, 4, 0.03, 100)
-				p.eps = oracle.Pick(t, "eps", 1e-2, 1e-6, 0, 0.3, 1e-3, 1e-9, 1e-12, 1)
+				p.eps = oracle.Pick(t, "eps", 1e-2, 1e-6, 0, 0.3, 1e-3, 1e-9, 1e-12, 0.999)
 				p.weights, p.columns = oracle.DrawWeights(t, p.References.Len())
 				defer cpu.Use(oracle.Pick(t, "isa", cpu.Available()...))()
 				p.check(t, oracle.Must(kernel.Sum(t.Context(), p.Join, f.kernel(p.h), p.eps, p.options(0))), 16)

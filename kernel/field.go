@@ -1,12 +1,15 @@
 package kernel
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"sync"
 
+	"github.com/dualtree/dualtree/internal/check"
 	"github.com/dualtree/dualtree/internal/memory"
 	"github.com/dualtree/dualtree/internal/series"
+	"github.com/dualtree/dualtree/internal/zero"
 	"github.com/dualtree/dualtree/traverse"
 	"github.com/dualtree/dualtree/tree"
 )
@@ -25,17 +28,10 @@ type Options struct {
 	MaxBytes int64
 }
 
-func (o *Options) orDefault() Options {
-	if o == nil {
-		return Options{}
-	}
-	return *o
-}
-
 // Sum returns, for each query, the sum of w K over its references: a row with one
-// sum for each column of weights. eps is from 0 up to 1.
+// sum for each column of weights. eps is at least 0 and under 1.
 func Sum(ctx context.Context, join tree.Join, k Kernel, eps float64, opts *Options) ([]float64, error) {
-	o, f := opts.orDefault(), fields.Get().(*Field)
+	o, f := *zero.IfNil(opts), fields.Get().(*Field)
 	defer f.release()
 	if err := f.prepareJoin(ctx, join, k, eps, o, 8); err != nil {
 		return nil, err
@@ -52,8 +48,8 @@ func (f *Field) prepareJoin(ctx context.Context, join tree.Join, k Kernel, eps f
 	if err := join.Check(); err != nil {
 		return err
 	}
-	if err := memory.CheckResult(bytes*float64(join.Queries().Len())*float64(max(o.Columns, 1)), o.MaxBytes); err != nil {
-		return fmt.Errorf("%w: %w", tree.ErrTooLarge, err)
+	if err := check.Size(bytes*float64(join.Queries().Len())*float64(max(o.Columns, 1)), o.MaxBytes); err != nil {
+		return err
 	}
 	if focused, ok := k.(series.Focused); ok {
 		k, f.interest = focused.Kernel, focused.Interest
@@ -79,7 +75,7 @@ func (f *Field) sum(ctx context.Context, join tree.Join, out []float64, run trav
 type Field struct {
 	interest   series.Interest
 	references *tree.Tree
-	version    int // of the tree
+	fit        check.Fit
 	weights    weights
 	centroids  []float64
 	profile    series.Profile
@@ -97,14 +93,14 @@ func NewField(references *tree.Tree, k Kernel, eps float64, opts *Options) (*Fie
 	if err := tree.All(references).Check(); err != nil {
 		return nil, err
 	}
-	f := new(Field)
-	if err := f.prepare(context.Background(), references, k, eps, opts.orDefault()); err != nil {
+	o, f := *zero.IfNil(opts), new(Field)
+	if err := f.prepare(context.Background(), references, k, eps, o); err != nil {
 		return nil, err
 	}
 	if pole := f.profile.Pole; pole != nil && f.eps > 0 && f.weights.columns == 1 {
-		f.store = pole.Store(references.Storage(), column(&f.weights.signed, 0), opts.orDefault().Workers)
+		f.store = pole.Store(references.Storage(), column(&f.weights.signed, 0), o.Workers)
 	}
-	return f, f.findCentroids(context.Background(), opts.orDefault().Workers)
+	return f, f.findCentroids(context.Background(), o.Workers)
 }
 
 // At appends to dst the sums at p, one for each column of weights. It allocates
@@ -126,23 +122,23 @@ func (f *Field) At(dst, p []float64) ([]float64, error) {
 }
 
 func (f *Field) stale() bool {
-	return f == nil || f.references == nil || f.references.Storage().Version != f.version
+	return f == nil || f.fit.Current() != nil
 }
 
 // rounding is the part of eps set aside for adding up the terms.
 const rounding = 2e-13
 
 func (f *Field) prepare(ctx context.Context, references *tree.Tree, k Kernel, eps float64, o Options) (err error) {
-	if function, ok := k.(Func); ctx == nil || k == nil || ok && function == nil {
-		return fmt.Errorf("%w: nil context or kernel", tree.ErrArgument)
+	if function, ok := k.(Func); k == nil || ok && function == nil {
+		return fmt.Errorf("%w: nil kernel", tree.ErrArgument)
 	}
-	if !(eps >= 0 && eps <= 1) {
-		return fmt.Errorf("%w: eps %g is not from 0 to 1", tree.ErrArgument, eps)
+	if err := cmp.Or(check.Context(ctx), check.Eps(eps)); err != nil {
+		return err
 	}
 	if !references.Space().Squares() {
 		return fmt.Errorf("%w: kernel sums need Euclidean distance, not Manhattan or Chebyshev", tree.ErrArgument)
 	}
-	f.references, f.version, f.profile = references, references.Storage().Version, series.Profile{Exact: k.Eval, Direct: k.Eval}
+	f.references, f.fit, f.profile = references, check.FitTo(references), series.Profile{Exact: k.Eval, Direct: k.Eval}
 	if own, ok := k.(series.Builtin); ok {
 		if f.profile, err = own.Profile(eps / 4); err != nil {
 			return err
@@ -159,6 +155,6 @@ func (f *Field) prepare(ctx context.Context, references *tree.Tree, k Kernel, ep
 }
 
 func (f *Field) release() {
-	f.references, f.interest, f.profile = nil, series.Interest{}, series.Profile{}
+	f.references, f.fit, f.interest, f.profile = nil, check.Fit{}, series.Interest{}, series.Profile{}
 	fields.Put(f)
 }

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/dualtree/dualtree/internal/parallel"
+	"github.com/dualtree/dualtree/internal/zero"
 	"github.com/dualtree/dualtree/traverse"
 	"github.com/dualtree/dualtree/tree"
 )
@@ -36,7 +37,7 @@ func (s Scaled) Over(t Scaled) float64 {
 // may have either sign, so sums[2*i].Over(sums[2*i+1]) is a local average even
 // where both sums would underflow. Options.Into serves only as working space.
 func ScaledSum(ctx context.Context, join tree.Join, k Kernel, eps float64, opts *Options) ([]Scaled, error) {
-	o, f := opts.orDefault(), fields.Get().(*Field)
+	o, f := *zero.IfNil(opts), fields.Get().(*Field)
 	defer f.release()
 	if err := f.prepareJoin(ctx, join, k, eps, o, 24); err != nil {
 		return nil, err
@@ -52,7 +53,7 @@ func ScaledSum(ctx context.Context, join tree.Join, k Kernel, eps float64, opts 
 // LogSum returns the natural logarithms of [ScaledSum]'s sums, each within
 // -ln(1-eps) and a few ulps. A sum of 0 gives -Inf. No weight may be negative.
 func LogSum(ctx context.Context, join tree.Join, k Kernel, eps float64, opts *Options) ([]float64, error) {
-	o, f := opts.orDefault(), fields.Get().(*Field)
+	o, f := *zero.IfNil(opts), fields.Get().(*Field)
 	defer f.release()
 	if err := f.prepareJoin(ctx, join, k, eps, o, 8); err != nil {
 		return nil, err

@@ -6,7 +6,9 @@ import (
 	"math"
 	"sync"
 
+	"github.com/dualtree/dualtree/internal/check"
 	"github.com/dualtree/dualtree/internal/memory"
+	"github.com/dualtree/dualtree/internal/zero"
 	"github.com/dualtree/dualtree/purego"
 	"github.com/dualtree/dualtree/tree"
 )
@@ -24,7 +26,7 @@ type Operator struct {
 	mu      sync.Mutex
 	field   Field // whose magnitudes are all 1, and whose signed weights are the latest
 	join    tree.Join
-	version int // of the query tree
+	queries check.Fit
 	options Options
 	scaled  []float64
 	units   []int // the exponent that each column of scaled has lost
@@ -33,7 +35,7 @@ type Operator struct {
 // NewOperator prepares the matrix of a join. Options.Weights and Options.Into must
 // be nil, as [Operator.Apply] takes those.
 func NewOperator(join tree.Join, k Kernel, eps float64, opts *Options) (*Operator, error) {
-	op := &Operator{join: join, options: opts.orDefault()}
+	op := &Operator{join: join, options: *zero.IfNil(opts)}
 	o := op.options
 	if o.Weights != nil || o.Into != nil || o.Columns < 0 {
 		return nil, fmt.Errorf("%w: an operator's options have Weights, Into or negative Columns", tree.ErrArgument)
@@ -44,14 +46,14 @@ func NewOperator(join tree.Join, k Kernel, eps float64, opts *Options) (*Operato
 		return nil, err
 	}
 	op.field.weights.signed, op.field.weights.total = purego.Columns{}, nil
-	op.field.linear, op.version = true, join.Queries().Storage().Version
+	op.field.linear, op.queries = true, check.FitTo(join.Queries())
 	return op, nil
 }
 
 // Apply returns the product with weights, which has a row of Options.Columns values
 // for each reference. It overwrites dst if that is large enough. dst may be weights.
 func (op *Operator) Apply(ctx context.Context, dst, weights []float64) ([]float64, error) {
-	if op == nil || op.field.stale() || op.join.Queries().Storage().Version != op.version {
+	if op == nil || op.field.stale() || op.queries.Current() != nil {
 		return nil, fmt.Errorf("%w: the operator was not made by NewOperator, or a tree has been Reset", tree.ErrArgument)
 	}
 	if ctx == nil || weights == nil && op.field.references.Len() > 0 {
