@@ -12,7 +12,7 @@ import (
 )
 
 func TestFewReferencesAreRankedExactly(t *testing.T) {
-	const queries, references = 600, 45
+	const queries, references = 600, 43
 	for _, space := range []tree.Space{tree.Euclidean(), tree.Manhattan().Periodic(1, 0, 1), tree.Chebyshev()} {
 		for _, shape := range []string{"uniform", "lattice"} {
 			q, r := oracle.Generate(shape, queries, 3, 1), oracle.Generate(shape, references, 3, 2)

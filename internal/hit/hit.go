@@ -18,6 +18,7 @@ type List struct {
 
 	ranks   [purego.MaxRanked * 3 / 4]int64
 	scratch []float64
+	spare   purego.Hits
 }
 
 // Reserve makes room for some more hits, and a block to spare.
@@ -38,7 +39,13 @@ func (l *List) Thin(start, end, k int) int {
 	if end-start <= k+k/8+40 {
 		return end
 	}
-	return l.partition(start, end, JustAbove(l.nth(start, end, k-1)))
+	squared, rows := l.Squared[start:end], l.Rows[start:end]
+	kth, n := l.nth(start, end, k-1), 0
+	for i, d := range squared {
+		squared[n], rows[n] = d, rows[i]
+		n += oneIf(d <= kth)
+	}
+	return start + n
 }
 
 // BestTo is [List.Thin] and then [List.SortTo].
@@ -75,17 +82,22 @@ func (l *List) nth(start, end, index int) float64 {
 
 // partition moves a run's hits that are under a bound to its front, and returns their end.
 func (l *List) partition(start, end int, bound float64) int {
-	squared, rows, n := l.Squared[start:end], l.Rows[start:end], 0
-	for i, d := range squared {
-		squared[i], squared[n] = squared[n], d
-		rows[i], rows[n] = rows[n], rows[i]
-		under := 0 // in this form it compiles to no branch
-		if d < bound {
-			under = 1
-		}
-		n += under
+	// Swapping in place would have each load wait for the store before it.
+	l.spare.Squared, l.spare.Rows = append(l.spare.Squared[:0], l.Squared[start:end]...), append(l.spare.Rows[:0], l.Rows[start:end]...)
+	squared, rows, last := l.Squared, l.Rows, end-1
+	for i, d := range l.spare.Squared {
+		row, under := l.spare.Rows[i], oneIf(d < bound)
+		squared[start], rows[start], squared[last], rows[last] = d, row, d, row
+		start, last = start+under, last+under-1
 	}
-	return start + n
+	return start
+}
+
+func oneIf(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
 }
 
 // Push adds a hit.

@@ -17,7 +17,7 @@ func RanksAll(queries, references, axes, k int) bool {
 		return false
 	}
 	n, d, places := float64(references), float64(axes), float64(min(k, references))
-	return n*(3*places+d+1) <= 50*places+600*d+400 // each side is its cost, in eighths of a cycle
+	return n*(3*places+d+1) <= 30*places+350*d+300 // their costs, fitted to AVX2, with which ranking loses sooner
 }
 
 // A ranker is the rules for nearest neighbours among few references. It offers every
