@@ -113,11 +113,12 @@ func (c *contest) decide(ctx context.Context, join tree.Join, run traverse.Run) 
 		if err := r.play(ctx, eps); err != nil {
 			return nil, err
 		}
-		open := r.record(winners)
-		if len(open) == 0 || eps == 0 {
+		if err := r.narrow(ctx, winners); err != nil {
+			return nil, err
+		}
+		if r.queries.tree.Len() == 0 {
 			break
 		}
-		r.narrow(open)
 	}
 	return winners, nil
 }

@@ -24,7 +24,7 @@ type round struct {
 	*contest
 	queries portion
 	others  bool   // whether the queries are the points, each to be left out
-	open    []bool // then, by row, which are among the queries; nil for all
+	open    []bool // by row of the whole join, which are among the queries; nil for all
 	run     traverse.Run
 
 	standings []standing // by query
@@ -37,34 +37,23 @@ type round struct {
 	parts            [2][]float64    // and of the sums
 }
 
-// record notes each query's leader, and returns the positions of those still open.
-func (r *round) record(winners []int) (open []int32) {
-	for position := range r.queries.tree.Len() {
-		i := r.queries.tree.Row(position)
-		if winners[r.queries.row(i)] = r.standings[i].leader; !r.standings[i].settled() {
-			open = append(open, int32(position))
-		}
+// narrow notes each query's leader, and keeps the queries that are still open. Their
+// rounds are too short to report progress.
+func (r *round) narrow(ctx context.Context, winners []int) error {
+	if r.run.Progress = nil; r.open == nil {
+		r.open = make([]bool, len(winners))
 	}
-	return open
-}
-
-// narrow keeps the queries at some positions. Their rounds are too short to report progress.
-func (r *round) narrow(positions []int32) {
-	r.run.Progress = nil
 	if r.levels == nil {
-		r.levels = slices.Repeat([]float64{r.least}, len(r.standings))
+		r.levels = slices.Repeat([]float64{r.least}, len(winners))
 	}
-	for _, position := range positions {
-		i := r.queries.tree.Row(int(position))
-		r.levels[r.queries.row(i)] = r.level(i)
-	}
-	if r.queries = r.queries.pick(positions, r.run.Workers); !r.others {
-		return
-	}
-	r.open = make([]bool, r.points.Len())
-	for _, row := range r.queries.rows {
-		r.open[row] = true
-	}
+	err := r.inPieces(ctx, func(start, end int) {
+		for i := start; i < end; i++ {
+			row := r.queries.row(i)
+			winners[row], r.open[row], r.levels[row] = r.standings[i].leader, !r.standings[i].settled(), r.level(i)
+		}
+	})
+	r.queries = r.queries.pickRows(func(row int) bool { return r.open[row] }, r.run.Workers)
+	return err
 }
 
 // level returns the logarithm of a score that a query's winner should reach.
@@ -78,8 +67,13 @@ func (r *round) level(i int) float64 {
 // play sums every side to eps, and fills in the standings.
 func (r *round) play(ctx context.Context, eps float64) error {
 	r.standings = memory.Resize(r.standings, r.queries.tree.Len())
-	for i := range r.standings {
-		r.standings[i] = noStanding()
+	err := r.inPieces(ctx, func(start, end int) {
+		for i := start; i < end; i++ {
+			r.standings[i] = noStanding()
+		}
+	})
+	if err != nil {
+		return err
 	}
 	for turn, index := range r.turns(eps) {
 		s := r.sides[index]

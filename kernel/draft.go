@@ -26,8 +26,12 @@ func (j *job) draft(ctx context.Context, run traverse.Run) error {
 	if d.relative = 0.8 * j.eps; j.join.SkipsSelf() {
 		d.relative = 0.3 * j.eps // the rest is for the error in each query's own term
 	}
-	// This accepts every sum of over a tenth of the mean weight.
-	d.absolute = (j.eps - d.relative) / 10 / float64(j.references.Len())
+	// Every sum of over this part of the mean weight is accepted. Other queries than the references often lie in their gaps.
+	faint := 0.1
+	if queries != j.references {
+		faint = 1e-4
+	}
+	d.absolute = (j.eps - d.relative) * faint / float64(j.references.Len())
 	draft := j.profile.Drafter(queries.Storage(), j.references.Storage(), j.weights.columns, d.relative, d.absolute)
 	if draft == nil {
 		return nil

@@ -32,7 +32,7 @@ func Draft(queries, references *flat.Tree, columns int, h, relative, absolute fl
 	if !p.share(min(relative, 0.25), absolute) {
 		return nil
 	}
-	p.poly = p.budget.poly
+	p.poly, p.faint = p.budget.poly, 4*absolute/relative*float64(references.Len)
 	p.survey(columns)
 	// Outliers would stretch the grid, so some may be left to the traversal.
 	for _, trimmed := range [...]int{0, 1, 2, 5, 13} {
@@ -49,6 +49,7 @@ type planner struct {
 	grid
 	budget  budget
 	designs []design
+	faint   float64 // about the least sum, in mean weights, that can afford the absolute error
 
 	sampled, sorted [3][]float64     // by axis
 	costs           [samples]float64 // of traversing, for all the queries that a sample stands for

@@ -76,7 +76,7 @@ func (p *planner) neighbourhoodOf(i int) (n neighbourhood) {
 	if p.width(part) < p.width(node)/6 { // only a curve shrinks so fast, and it needs few translations
 		n.dim = min(n.dim, 2)
 	}
-	n.remote = count*math.Exp(-0.5*p.gap(i, part)/(p.h*p.h)) < 0.1
+	n.remote = count*math.Exp(-0.5*p.gap(i, part)/(p.h*p.h)) < p.faint
 	return n
 }
 
