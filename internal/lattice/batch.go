@@ -17,14 +17,23 @@ const (
 	batchSize   = flat.Lanes << batchHeight
 )
 
+func batchNode(t *flat.Tree, start int) int { return t.Base[batchHeight] + start/batchSize }
+
 // A batch is one worker's room for the points in hand.
 type batch struct {
 	purego.Stencil
-	origin          [3]float64  // where the grid starts, as the points see it
-	within          [3]interval // points outside are passed over
-	positions       [batchSize]int
-	planes, places  [batchSize]int64
-	centres, values [batchSize]float64
+	origin    [3]float64  // where the grid starts, as the points see it
+	within    [3]interval // points outside are passed over
+	positions [batchSize]int
+	cells     [3][batchSize]int64
+	centres   [3][batchSize]float64
+	places    [batchSize]int64
+	values    [batchSize]float64
+
+	shared  bool // whether the points all touch one box of cells
+	box     [3]run
+	factors []float64
+	rows    [batchSize * purego.MaxWindow]float64
 }
 
 var batches = sync.Pool{New: func() any { return new(batch) }}
@@ -45,33 +54,45 @@ func (g *grid) newBatch(first, end int) *batch {
 // place sets the stencil for the points from start on, and returns the positions of those that it takes.
 func (g *grid) place(b *batch, t *flat.Tree, start int) []int {
 	positions := b.choose(t, start)
-	b.Planes, b.Places = b.planes[:len(positions)], b.places[:len(positions)]
+	n := len(positions)
+	if b.Planes, b.Places, b.shared = b.cells[0][:n], b.places[:n], false; n == 0 {
+		return nil
+	}
+	for i := range g.axes {
+		g.locate(b.cells[i][:n], b.centres[i][:n], &g.axes[i], b.origin[i], t.Column(i), positions)
+	}
 	clear(b.Places)
-	for i := 0; i < len(g.axes) && len(positions) > 0; i++ {
-		a, column := &g.axes[i], t.Column(i)
-		origin, step, scale := b.origin[i], a.spacing*g.h, g.perCoordinate(a)
-		middle, stride := float64(a.window)/2-1, int64(a.stride)
-		for j, position := range positions {
-			// Keeping what the subtraction loses makes the error that of one cell, however far along it is.
-			x := column[position]
-			along := x - origin
-			taken := x - along
-			lost, cell := (x-(along+taken))+(taken-origin), int64(along*scale)
-			if b.centres[j] = (math.FMA(-float64(cell), step, along)+lost)*scale + middle; i == 0 {
-				b.planes[j] = cell
-			} else {
-				b.places[j] += cell * stride
-			}
+	b.shared = g.share(b)
+	for i := range g.axes {
+		a, width := &g.axes[i], g.axes[i].window
+		if b.shared {
+			width = b.box[i].size
+		}
+		for j := 0; j < n && i > 0; j++ {
+			b.Places[j] += b.cells[i][j] * int64(a.stride)
 		}
 		window := b.Windows[2*i/(len(g.axes)-1)*purego.MaxWindow:]
 		exponent := -0.5 * math.Log2E * a.spacing * a.spacing / a.variance
-		cpu.Bells(window, b.centres[:len(positions)], memory.Padded(a.window), exponent, g.poly)
+		cpu.Bells(window, b.centres[i][:n], memory.Padded(width), exponent, g.poly)
 	}
 	return positions
 }
 
+// locate finds each point's first cell along an axis, and its place in cells from there.
+func (g *grid) locate(cells []int64, centres []float64, a *axis, origin float64, column []float64, positions []int) {
+	step, scale, middle := a.spacing*g.h, g.perCoordinate(a), float64(a.window)/2-1
+	for j, position := range positions {
+		// Keeping what the subtraction loses makes the error that of one cell, however far along it is.
+		x := column[position]
+		along := x - origin
+		taken := x - along
+		lost, cell := (x-(along+taken))+(taken-origin), int64(along*scale)
+		cells[j], centres[j] = cell, (math.FMA(-float64(cell), step, along)+lost)*scale+middle
+	}
+}
+
 func (b *batch) choose(t *flat.Tree, start int) []int {
-	node, whole := t.Base[batchHeight]+start/batchSize, true
+	node, whole := batchNode(t, start), true
 	for axis, within := range b.within[:t.Points.Count] {
 		lo, hi := t.Box(node, axis)
 		if hi < within.lo || lo > within.hi {

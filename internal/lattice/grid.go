@@ -6,7 +6,6 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/dualtree/dualtree/cpu"
 	"github.com/dualtree/dualtree/internal/flat"
 	"github.com/dualtree/dualtree/internal/memory"
 	"github.com/dualtree/dualtree/internal/parallel"
@@ -52,6 +51,7 @@ func (g *grid) layOut() (cells float64) {
 		// The last cell is for what rounding does to an image.
 		a.stride, a.cells = int(min(cells, vast)), int(min((a.covered.hi-a.covered.lo)*g.perCoordinate(a), vast))+a.window+1
 		if i == len(g.axes)-1 {
+			a.cells += flat.Lanes - 1                                  // a shared box is whole blocks wide
 			cells = float64((memory.Blocks(a.cells) | 1) * flat.Lanes) // odd, so that rows do not compete for cache sets
 		} else {
 			cells *= float64(a.cells)
@@ -117,12 +117,14 @@ func (g *grid) spread(ctx context.Context, weights []float64, first, end int) {
 			b.origin[i], b.within[i] = a.covered.lo-shifts[i], interval{a.covered.lo - shifts[i], a.covered.hi - shifts[i]}
 		}
 		cell := a.spacing * g.h
-		b.within[0] = interval{b.origin[0] + float64(max(first-a.window-1, 0))*cell, min(b.within[0].hi, b.origin[0]+float64(end+1)*cell)}
+		slab := interval{b.origin[0] + float64(first-a.window-1)*cell, b.origin[0] + float64(end+1)*cell}
 		for start := 0; start < g.references.Len && ctx.Err() == nil; start += batchSize {
-			for i, position := range g.place(b, g.references, start) {
-				b.values[i] = weights[position]
+			if lo, hi := g.references.Box(batchNode(g.references, start), 0); hi >= slab.lo && lo <= slab.hi {
+				for i, position := range g.place(b, g.references, start) {
+					b.values[i] = weights[position]
+				}
+				b.spread(g.fresh)
 			}
-			cpu.Spread(g.fresh, b.values[:], &b.Stencil)
 			if next := start + batchSize; g.inRuns && (next%runSize == 0 || next >= g.references.Len) {
 				g.bank(b, g.references.Base[min(runHeight, g.references.Top)]+start/runSize)
 			}
@@ -148,6 +150,7 @@ func (g *grid) bank(b *batch, node int) {
 		from[slot], to[slot] = int((lo-b.origin[i])*g.perCoordinate(a)), int((hi-b.origin[i])*g.perCoordinate(a))+a.window
 		strides[slot] = a.stride
 	}
+	to[2] += flat.Lanes - 1
 	for plane := max(from[0], b.First); plane < min(to[0], b.End); plane++ {
 		for row := from[1]; row < to[1]; row++ {
 			at := plane*strides[0] + row*strides[1]
@@ -180,7 +183,7 @@ func (g *grid) gather(dst []float64, start, end int) {
 	}
 	for ; start < end; start += batchSize {
 		positions := g.place(b, g.queries, start)
-		cpu.Gather(b.values[:], g.values, &b.Stencil)
+		b.gather(g.values)
 		for i, position := range positions {
 			dst[position] = b.values[i]
 		}

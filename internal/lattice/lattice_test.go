@@ -66,3 +66,42 @@ func TestNoGridIsMadeWhereItWouldBeWasted(t *testing.T) {
 		}
 	}
 }
+
+// Tight errors have wide windows, which dense points share.
+func TestSharedBoxesKeepTheBoundAndTheirBits(t *testing.T) {
+	const h, n, relative, absolute = 2, 330, 1e-9, 1e-16
+	points := oracle.Generate("uniform", n, 3, 1)
+	storage, b := points.Tree(0).Storage(), newBudget(3, relative, absolute)
+	g := grid{queries: storage, references: storage, h: h, poly: b.poly}
+	g.axes = slices.Repeat([]axis{{design: b.design(0.1), served: interval{0, 1}, covered: interval{0, 1}}}, 3)
+	g.axes[2].window = memory.Padded(g.axes[2].window)
+	weights, values := slices.Repeat([]float64{1}, n), make([]float64, n)
+	for _, g.inRuns = range []bool{false, true} {
+		if err := g.sum(t.Context(), values, weights, 1, func(int) {}); err != nil {
+			t.Fatal(err)
+		}
+		for position, got := range values {
+			want := 0.0
+			for row := range n {
+				want += math.Exp(-oracle.Squared(points.Row(int(storage.Rows[position])), points.Row(row)) / (2 * h * h))
+			}
+			if !(math.Abs(got-want) <= relative*want) {
+				t.Fatalf("position %d: got %v, want %v", position, got, want)
+			}
+		}
+		planes := g.axes[0].cells
+		g.spread(t.Context(), weights, 0, planes)
+		whole := slices.Clone(g.values)
+		for _, slab := range [][2]int{{0, 1}, {1, planes - 2}, {planes - 2, planes}} {
+			g.spread(t.Context(), weights, slab[0], slab[1])
+		}
+		if !slices.Equal(g.values, whole) {
+			t.Error("slabs give other bits than the whole grid")
+		}
+	}
+	batch := g.newBatch(0, 0)
+	batch.within = [3]interval{{0, 1}, {0, 1}, {0, 1}}
+	if g.place(batch, storage, 0); !batch.shared {
+		t.Error("the first batch shares no box")
+	}
+}

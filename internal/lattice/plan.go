@@ -29,7 +29,7 @@ func Draft(queries, references *flat.Tree, columns int, h, relative, absolute fl
 			p.axes[axis].period = period
 		}
 	}
-	if !p.share(min(relative, 0.25), absolute) {
+	if !p.apportion(min(relative, 0.25), absolute) {
 		return nil
 	}
 	p.poly, p.faint = p.budget.poly, 4*absolute/relative*float64(references.Len)
@@ -58,8 +58,8 @@ type planner struct {
 	saving float64
 }
 
-// share sets aside the rounding error, and reports whether any design fits in the rest.
-func (p *planner) share(relative, absolute float64) bool {
+// apportion sets aside the rounding error, and reports whether any design fits in the rest.
+func (p *planner) apportion(relative, absolute float64) bool {
 	// In units of 2^-53, a term takes under 400 roundings from the sums of the smoothing and
 	// gathering, and under 1100 from its nine factors, whose exponents magnify theirs.
 	const unit, eachTerm = 0x1p-53, 1500
