@@ -9,8 +9,8 @@ import (
 	"github.com/dualtree/dualtree/tree"
 )
 
-// maxPairWeight keeps every sum of products finite.
-const maxPairWeight = 1e140
+// MaxPairWeight is the greatest magnitude of a weight in a count of pairs. It keeps every sum of products finite.
+const MaxPairWeight = 1e140
 
 // A pairSet is one side of a pair count.
 type pairSet struct {
@@ -63,7 +63,7 @@ func (s *pairSide) check(weighted, labelled bool) error {
 		s.weights = slices.Repeat([]float64{1}, n)
 	}
 	if weighted {
-		if err := check.Column(s.prefix+"weight", s.weights, n, -maxPairWeight, maxPairWeight); err != nil {
+		if err := check.Column(s.prefix+"weight", s.weights, n, -MaxPairWeight, MaxPairWeight); err != nil {
 			return err
 		}
 	}

@@ -125,3 +125,19 @@ func TestPairsRefusals(t *testing.T) {
 		}
 	}
 }
+
+func TestPairsNamesTheLineOfAVastWeight(t *testing.T) {
+	enterSurveyFolder(t)
+	if err := os.WriteFile("vast.csv", []byte("x,w\n0,1\n1,-1e145\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	for _, flags := range []string{
+		"--weights w vast.csv",
+		"--weights w --query-weights w d.csv vast.csv",
+		"--weights w --randoms vast.csv --random-weights w d.csv",
+	} {
+		if status, _, note := command(t.Context(), "pairs --edges 0,1 "+flags); status != exitFailure || !strings.Contains(note, "vast.csv, line 3") {
+			t.Errorf("%s: status %d\n%s", flags, status, note)
+		}
+	}
+}

@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/dualtree/dualtree/internal/check"
+	"github.com/dualtree/dualtree/internal/table"
 	"github.com/dualtree/dualtree/npoint"
 	"github.com/dualtree/dualtree/tree"
 )
@@ -27,6 +29,16 @@ type catalogue struct {
 	regions []int
 }
 
+// weightsFrom checks the weights as they are read, since a count's error would not say which file held one.
+func (c *catalogue) weightsFrom(flag, from string) attribute {
+	return oneColumn(flag, from, func(t *table.Table, column int) (err error) {
+		if c.weights, err = t.Numbers([]int{column}); err != nil {
+			return err
+		}
+		return source{origin: t.Origin}.blameRow(check.Column("weight", c.weights, t.Rows, -npoint.MaxPairWeight, npoint.MaxPairWeight))
+	})
+}
+
 // A survey holds the two sides of a correlation, which are the same for an auto-correlation.
 type survey struct {
 	data, randoms [2]*catalogue
@@ -35,13 +47,13 @@ type survey struct {
 
 func (c *pairsCommand) loadSurvey(j *job) (*survey, error) {
 	var data, queries, randoms, queryRandoms catalogue
-	queryWeights := queries.weights.from("--query-weights", c.QueryWeights)
+	queryWeights := queries.weightsFrom("--query-weights", c.QueryWeights)
 	queryWeights.ofQuery = true
 	j.companions = []companion{
-		{path: c.Randoms, attribute: randoms.weights.from("--random-weights", c.RandomWeights), into: &randoms.Tree},
-		{path: c.QueryRandoms, attribute: queryRandoms.weights.from("--query-random-weights", c.QueryRandomWeights), into: &queryRandoms.Tree},
+		{path: c.Randoms, attribute: randoms.weightsFrom("--random-weights", c.RandomWeights), into: &randoms.Tree},
+		{path: c.QueryRandoms, attribute: queryRandoms.weightsFrom("--query-random-weights", c.QueryRandomWeights), into: &queryRandoms.Tree},
 	}
-	t, err := j.load(&c.inputFlags, data.weights.from("--weights", c.Weights), queryWeights)
+	t, err := j.load(&c.inputFlags, data.weightsFrom("--weights", c.Weights), queryWeights)
 	if err != nil {
 		return nil, err
 	}
