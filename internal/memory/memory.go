@@ -3,6 +3,7 @@ package memory
 
 import (
 	"fmt"
+	"io"
 	"math"
 	"slices"
 	"unsafe"
@@ -55,6 +56,17 @@ func CheckResult(bytes float64, limit int64) error {
 
 // CheckInput refuses to read a file into more bytes than the process can have.
 func CheckInput(bytes float64) error { return checkAllowance("reading it", bytes) }
+
+// ReadAll is [io.ReadAll], but refuses a stream that the process cannot hold.
+func ReadAll(r io.Reader) ([]byte, error) {
+	const copies = 3 // the bytes as they grow, and then their values
+	most := int64(min(allowance(), math.MaxInt) / copies)
+	data, err := io.ReadAll(io.LimitReader(r, most+1))
+	if int64(len(data)) > most {
+		return nil, fmt.Errorf("this process has room for a stream of only %d bytes", most)
+	}
+	return data, err
+}
 
 // checkAllowance gives an error for what would surely end the process, as Go cannot recover from a failed allocation.
 func checkAllowance(what string, bytes float64) error {

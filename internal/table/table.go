@@ -79,9 +79,9 @@ func ReadFile(path string, workers int) (*Table, error) {
 
 // Read reads a table from a stream, which messages call name.
 func Read(name string, r io.Reader, workers int) (*Table, error) {
-	data, err := io.ReadAll(r)
+	data, err := memory.ReadAll(r)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	return read(name, bytes.NewReader(data), int64(len(data)), workers)
 }
