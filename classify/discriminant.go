@@ -167,9 +167,11 @@ func (d *Discriminant) Predict(ctx context.Context, join tree.Join, run *travers
 	if err != nil {
 		return nil, err
 	}
-	err = d.fallBack(ctx, join, r, func(row int) bool { return winners[row] == unreached }, func(row, class int) { winners[row] = class })
-	if err != nil {
-		return nil, err
+	if slices.Contains(winners, unreached) { // far quicker than looking in tree order
+		err := d.fallBack(ctx, join, r, func(row int) bool { return winners[row] == unreached }, func(row, class int) { winners[row] = class })
+		if err != nil {
+			return nil, err
+		}
 	}
 	for row, class := range winners {
 		winners[row] = d.classes[class]
