@@ -31,7 +31,7 @@ type batch struct {
 	values    [batchSize]float64
 
 	shared  bool // whether the points all touch one box of cells
-	box     [3]run
+	box     [3]stretch
 	factors []float64
 	rows    [batchSize * purego.MaxWindow]float64
 }
@@ -71,7 +71,7 @@ func (g *grid) place(b *batch, t *flat.Tree, start int) []int {
 		for j := 0; j < n && i > 0; j++ {
 			b.Places[j] += b.cells[i][j] * int64(a.stride)
 		}
-		window := b.Windows[2*i/(len(g.axes)-1)*purego.MaxWindow:]
+		window := b.Windows[g.role(i)*purego.MaxWindow:]
 		exponent := -0.5 * math.Log2E * a.spacing * a.spacing / a.variance
 		cpu.Bells(window, b.centres[i][:n], memory.Padded(width), exponent, g.poly)
 	}

@@ -42,6 +42,9 @@ var spareValues = sync.Pool{New: func() any { return new([]float64) }}
 // perCoordinate turns an offset in coordinates into cells.
 func (g *grid) perCoordinate(a *axis) float64 { return 1 / (a.spacing * g.h) }
 
+// role is 0, 1 or 2 for the axis across planes, rows or columns.
+func (g *grid) role(axis int) int { return 2 * axis / (len(g.axes) - 1) }
+
 // layOut sizes the axes, and returns the number of cells.
 func (g *grid) layOut() (cells float64) {
 	cells = 1
@@ -142,7 +145,7 @@ const (
 func (g *grid) bank(b *batch, node int) {
 	from, to, strides := [3]int{}, [3]int{1, 1, 1}, [3]int{}
 	for i := range g.axes {
-		a, slot := &g.axes[i], 2*i/(len(g.axes)-1)
+		a, slot := &g.axes[i], g.role(i)
 		lo, hi := g.references.Box(node, i)
 		if lo, hi = max(lo, b.within[i].lo), min(hi, b.within[i].hi); lo > hi {
 			return
@@ -163,10 +166,13 @@ func (g *grid) bank(b *batch, node int) {
 func (g *grid) images() [][3]float64 {
 	all := [][3]float64{{}}
 	for i, a := range g.axes {
-		for _, shifts := range all {
-			for shifts[i] = -a.period; a.period > 0 && shifts[i] <= a.period; shifts[i] += 2 * a.period {
-				all = append(all, shifts)
-			}
+		if a.period == 0 {
+			continue
+		}
+		for _, down := range all {
+			up := down
+			down[i], up[i] = -a.period, a.period
+			all = append(all, down, up)
 		}
 	}
 	return all

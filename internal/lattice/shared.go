@@ -22,8 +22,8 @@ const (
 	perPoint     = 3 * purego.MaxWindow
 )
 
-// A run is some cells along an axis.
-type run struct{ first, size int }
+// A stretch is some cells along an axis.
+type stretch struct{ first, size int }
 
 // share widens a batch's windows to one box, if that pays.
 func (g *grid) share(b *batch) bool {
@@ -37,7 +37,7 @@ func (g *grid) share(b *batch) bool {
 		if i == 2 {
 			size = memory.Padded(size)
 		}
-		if b.box[i], widening = (run{int(first), size}), widening*float64(size)/float64(a.window); size > purego.MaxWindow {
+		if b.box[i], widening = (stretch{int(first), size}), widening*float64(size)/float64(a.window); size > purego.MaxWindow {
 			return false
 		}
 	}
