@@ -17,6 +17,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/dualtree/dualtree/internal/hit"
 	"github.com/dualtree/dualtree/tree"
 )
 
@@ -83,11 +84,4 @@ func checkLabels(join tree.Join, labels []int) error {
 }
 
 // ownRows is the number of references that the join hides from each query.
-func ownRows(join tree.Join) int { return oneIf(join.SkipsSelf()) }
-
-func oneIf(b bool) int {
-	if b {
-		return 1
-	}
-	return 0
-}
+func ownRows(join tree.Join) int { return hit.OneIf(join.SkipsSelf()) }

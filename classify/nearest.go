@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/dualtree/dualtree/internal/check"
+	"github.com/dualtree/dualtree/internal/hit"
 	"github.com/dualtree/dualtree/internal/memory"
 	"github.com/dualtree/dualtree/internal/zero"
 	"github.com/dualtree/dualtree/neighbor"
@@ -114,7 +115,7 @@ func NearestAccuracy(ctx context.Context, points *tree.Tree, labels []int, k int
 	}
 	right := 0
 	for row, label := range predicted {
-		right += oneIf(label == labels[row])
+		right += hit.OneIf(label == labels[row])
 	}
 	return float64(right) / float64(len(labels)), nil
 }

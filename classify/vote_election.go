@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/dualtree/dualtree/internal/flat"
+	"github.com/dualtree/dualtree/internal/hit"
 	"github.com/dualtree/dualtree/internal/knn"
 	"github.com/dualtree/dualtree/internal/memory"
 	"github.com/dualtree/dualtree/traverse"
@@ -108,7 +109,7 @@ func likelyLeader(tags []tag) party {
 func partyOf(class int32, tags []tag) party {
 	size := 0
 	for _, t := range tags {
-		size += oneIf(int32(t) == class)
+		size += hit.OneIf(int32(t) == class)
 	}
 	return party{class, int32(size)}
 }

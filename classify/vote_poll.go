@@ -47,7 +47,7 @@ func (v *voter) startPolling(w *traverse.Worker) {
 	v.worker = w
 	v.net.Bind(references.Storage(), v.tags, v.k, w)
 	v.heads = make([]int32, len(v.labels))
-	v.power = float64(1+oneIf(references.Space().Squares())) / float64(max(references.Axes(), 2))
+	v.power = float64(1+hit.OneIf(references.Space().Squares())) / float64(max(references.Axes(), 2))
 	v.spare = math.Sqrt(float64(v.k)) + 1
 }
 
@@ -110,7 +110,7 @@ func (v *voter) judge(c *cursor) (answered bool) {
 	if v.join.SkipsSelf() {
 		own = int32(v.tags[position])
 	}
-	votes := int(partyOf(c.leader, tags).size) - oneIf(own == c.leader)
+	votes := int(partyOf(c.leader, tags).size) - hit.OneIf(own == c.leader)
 	rival := n - votes
 	decided := v.decides(n, votes, rival)
 	if !decided && n > 0 {

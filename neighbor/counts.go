@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/dualtree/dualtree/cpu"
+	"github.com/dualtree/dualtree/internal/check"
 	"github.com/dualtree/dualtree/internal/hit"
 	"github.com/dualtree/dualtree/internal/memory"
 	"github.com/dualtree/dualtree/internal/sweep"
@@ -38,7 +39,7 @@ func Counts(ctx context.Context, join tree.Join, radii []float64, opts *CountOpt
 	}
 	slices.SortFunc(shells, func(a, b shell) int { return cmp.Compare(b.threshold, a.threshold) })
 	queries := join.Queries().Len()
-	if err := checkSize(countBytes*float64(queries)*float64(len(radii)), o.MaxBytes); err != nil {
+	if err := check.Size(countBytes*float64(queries)*float64(len(radii)), o.MaxBytes); err != nil {
 		return nil, err
 	}
 	b := balls{join: join, common: shells[0].threshold}

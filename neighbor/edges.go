@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/dualtree/dualtree/internal/hit"
 	"github.com/dualtree/dualtree/internal/memory"
 )
 
@@ -44,12 +45,12 @@ func (e edge) compare(other edge) int {
 func between(edges []edge, lo, hi float64) (kept []edge, below int) {
 	under := 0
 	for _, e := range edges {
-		below, under = below+oneIf(e.weight < lo), under+oneIf(e.weight < hi)
+		below, under = below+hit.OneIf(e.weight < lo), under+hit.OneIf(e.weight < hi)
 	}
 	kept, n := memory.Resize[edge](nil, under-below+1), 0
 	for _, e := range edges {
 		kept[n] = e
-		n += oneIf(e.weight < hi) - oneIf(e.weight < lo)
+		n += hit.OneIf(e.weight < hi) - hit.OneIf(e.weight < lo)
 	}
 	return kept[:n], below
 }

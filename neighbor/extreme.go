@@ -1,12 +1,14 @@
 package neighbor
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
 	"slices"
 	"sync"
 
+	"github.com/dualtree/dualtree/internal/check"
 	"github.com/dualtree/dualtree/internal/hit"
 	"github.com/dualtree/dualtree/internal/sweep"
 	"github.com/dualtree/dualtree/traverse"
@@ -29,13 +31,10 @@ type PairOptions struct {
 var ErrNoPair = fmt.Errorf("%w: too few points to make a pair", tree.ErrArgument)
 
 func checkPairs(ctx context.Context, join tree.Join) error {
-	if err := join.Check(); err != nil {
+	if err := cmp.Or(join.Check(), check.Context(ctx)); err != nil {
 		return err
 	}
-	switch queries, references := join.Queries().Len(), join.References().Len(); {
-	case ctx == nil:
-		return fmt.Errorf("%w: nil context", tree.ErrArgument)
-	case queries == 0 || references <= ownRows(join):
+	if queries, references := join.Queries().Len(), join.References().Len(); queries == 0 || references <= ownRows(join) {
 		return fmt.Errorf("%w: %d queries and %d references", ErrNoPair, queries, references)
 	}
 	return ctx.Err()

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/dualtree/dualtree/internal/check"
 	"github.com/dualtree/dualtree/internal/flat"
 	"github.com/dualtree/dualtree/internal/knn"
 	"github.com/dualtree/dualtree/internal/memory"
@@ -38,7 +39,7 @@ type graph struct {
 func newGraph(ctx context.Context, t *tree.Tree, core int, run traverse.Run) (*graph, error) {
 	n := t.Len()
 	g := &graph{tree: t, rows: t.Storage().Rows, k: max(0, min(listLength(core), n-1))}
-	if err := checkSize(neighborBytes*float64(n)*float64(g.k), math.MaxInt64); err != nil {
+	if err := check.Size(neighborBytes*float64(n)*float64(g.k), math.MaxInt64); err != nil {
 		return nil, err
 	}
 	g.listed, g.squared = memory.Resize(g.listed, n*g.k), memory.Resize(g.squared, n*g.k)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/dualtree/dualtree/internal/check"
 	"github.com/dualtree/dualtree/internal/knn"
 	"github.com/dualtree/dualtree/internal/memory"
 	"github.com/dualtree/dualtree/internal/zero"
@@ -107,7 +108,7 @@ func (o *NearestOptions) find(ctx context.Context, join tree.Join, k int, search
 	}
 	queries := join.Queries().Len()
 	// Even with no queries one row must fit, as a caller may lay out k columns.
-	if err := checkSize(neighborBytes*float64(max(queries, 1))*float64(k), o.MaxBytes); err != nil {
+	if err := check.Size(neighborBytes*float64(max(queries, 1))*float64(k), o.MaxBytes); err != nil {
 		return nil, err
 	}
 	if o.Filter != nil {

@@ -20,7 +20,7 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/dualtree/dualtree/internal/memory"
+	"github.com/dualtree/dualtree/internal/hit"
 	"github.com/dualtree/dualtree/traverse"
 	"github.com/dualtree/dualtree/tree"
 )
@@ -34,14 +34,6 @@ type Neighbor struct {
 // The bytes that one entry of a result takes.
 const countBytes, neighborBytes = 8, 16
 
-// checkSize refuses a result that is too large.
-func checkSize(bytes float64, maxBytes int64) error {
-	if err := memory.CheckResult(bytes, maxBytes); err != nil {
-		return fmt.Errorf("%w: %w", tree.ErrTooLarge, err)
-	}
-	return nil
-}
-
 func checkFromZero(name string, value float64) error {
 	if !(value >= 0) || math.IsInf(value, 0) {
 		return fmt.Errorf("%w: %s %g is not a finite number from 0 up", tree.ErrArgument, name, value)
@@ -50,7 +42,7 @@ func checkFromZero(name string, value float64) error {
 }
 
 // ownRows is the number of references that the join hides from each query.
-func ownRows(join tree.Join) int { return oneIf(join.SkipsSelf()) }
+func ownRows(join tree.Join) int { return hit.OneIf(join.SkipsSelf()) }
 
 // passes shares a run's progress among n passes over the queries.
 func passes(run traverse.Run, n int) func(pass int) traverse.Run {
@@ -67,11 +59,4 @@ func passes(run traverse.Run, n int) func(pass int) traverse.Run {
 		}
 		return part
 	}
-}
-
-func oneIf(b bool) int {
-	if b {
-		return 1
-	}
-	return 0
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/dualtree/dualtree/internal/check"
 	"github.com/dualtree/dualtree/internal/hit"
 	"github.com/dualtree/dualtree/internal/memory"
 	"github.com/dualtree/dualtree/internal/sweep"
@@ -79,7 +80,7 @@ func Search(ctx context.Context, join tree.Join, radius float64, opts *SearchOpt
 	for _, n := range offset[1:] {
 		total += float64(n)
 	}
-	if err := checkSize(neighborBytes*total, o.MaxBytes); err != nil {
+	if err := check.Size(neighborBytes*total, o.MaxBytes); err != nil {
 		return nil, err
 	}
 	if err := (listJob{b, 0, out, o.Sorted}).run(ctx, offset, offset[1:], listing); err != nil {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/dualtree/dualtree/internal/check"
 	"github.com/dualtree/dualtree/internal/memory"
 	"github.com/dualtree/dualtree/internal/zero"
 	"github.com/dualtree/dualtree/traverse"
@@ -47,7 +48,7 @@ func Stream(ctx context.Context, join tree.Join, radius float64, yield func(quer
 		for ; end < queries && (end == first || total+int64(counts[end]) <= room); end++ {
 			total += int64(counts[end])
 		}
-		if err := checkSize(neighborBytes*float64(total), math.MaxInt64); err != nil { // more than can be addressed
+		if err := check.Size(neighborBytes*float64(total), math.MaxInt64); err != nil { // more than can be addressed
 			return err
 		}
 		offset := memory.Resize(round.Offset, end-first+1)

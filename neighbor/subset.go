@@ -3,6 +3,7 @@ package neighbor
 import (
 	"fmt"
 
+	"github.com/dualtree/dualtree/internal/check"
 	"github.com/dualtree/dualtree/internal/excerpt"
 	"github.com/dualtree/dualtree/internal/zero"
 	"github.com/dualtree/dualtree/tree"
@@ -12,8 +13,7 @@ import (
 // its own, so searching it costs what it would if the other rows did not exist.
 // It lasts until its tree is Reset, and any number of goroutines may use it.
 type Subset struct {
-	of      *tree.Tree
-	version int
+	of      check.Fit
 	kept    *tree.Tree // whose points keep their rows
 	sampleK int        // the k that a sample was drawn for, or 0
 }
@@ -30,7 +30,7 @@ func NewSubset(references *tree.Tree, keep func(row int) bool) (*Subset, error) 
 }
 
 func newSubset(references *tree.Tree, kept []bool, workers int) *Subset {
-	return &Subset{of: references, version: references.Storage().Version, kept: subtree(references, kept, workers)}
+	return &Subset{of: check.FitTo(references), kept: subtree(references, kept, workers)}
 }
 
 // Len returns the number of rows in the subset.
@@ -38,7 +38,7 @@ func (s *Subset) Len() int { return zero.IfNil(s).kept.Len() }
 
 func (s *Subset) check(references *tree.Tree, k int, filtered bool) error {
 	switch {
-	case s.of != references || s.version != references.Storage().Version:
+	case s.of != check.FitTo(references):
 		return fmt.Errorf("%w: Among is a subset of another tree, or of this one before a Reset", tree.ErrArgument)
 	case s.sampleK > 0 && k > s.sampleK:
 		return fmt.Errorf("%w: k is %d, but Among was sampled for %d", tree.ErrArgument, k, s.sampleK)

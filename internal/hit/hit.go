@@ -43,7 +43,7 @@ func (l *List) Thin(start, end, k int) int {
 	kth, n := l.nth(start, end, k-1), 0
 	for i, d := range squared {
 		squared[n], rows[n] = d, rows[i]
-		n += oneIf(d <= kth)
+		n += OneIf(d <= kth)
 	}
 	return start + n
 }
@@ -86,14 +86,15 @@ func (l *List) partition(start, end int, bound float64) int {
 	l.spare.Squared, l.spare.Rows = append(l.spare.Squared[:0], l.Squared[start:end]...), append(l.spare.Rows[:0], l.Rows[start:end]...)
 	squared, rows, last := l.Squared, l.Rows, end-1
 	for i, d := range l.spare.Squared {
-		row, under := l.spare.Rows[i], oneIf(d < bound)
+		row, under := l.spare.Rows[i], OneIf(d < bound)
 		squared[start], rows[start], squared[last], rows[last] = d, row, d, row
 		start, last = start+under, last+under-1
 	}
 	return start
 }
 
-func oneIf(b bool) int {
+// OneIf lets a list's end move without a branch.
+func OneIf(b bool) int {
 	if b {
 		return 1
 	}

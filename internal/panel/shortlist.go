@@ -101,9 +101,9 @@ func (s *Shortlister) enlist(panel int) {
 		room = room[:n+StripPoints]
 		for lane, twin := range s.products[i*flat.Lanes:][:flat.Lanes] {
 			room[n] = candidate{2*float64(twin[0]) + own, first + 2*lane}
-			n += oneIf(twin[0] < limit)
+			n += hit.OneIf(twin[0] < limit)
 			room[n] = candidate{2*float64(twin[1]) + own, first + 2*lane + 1}
-			n += oneIf(twin[1] < limit)
+			n += hit.OneIf(twin[1] < limit)
 		}
 		list.candidates = room[:n]
 		if len(list.candidates) >= list.trimAt {
@@ -125,19 +125,12 @@ func (s *Shortlister) enlistExactly(panel int) {
 		room = room[:n+flat.Lanes]
 		for lane, squared := range s.tile[i*flat.Lanes:][:end-start] {
 			room[n] = candidate{s.panels.sign * squared, start + lane}
-			n += oneIf(room[n].lower <= list.limit)
+			n += hit.OneIf(room[n].lower <= list.limit)
 		}
 		if list.candidates = room[:n]; n >= list.trimAt {
 			s.trim(query, list)
 		}
 	}
-}
-
-func oneIf(b bool) int {
-	if b {
-		return 1
-	}
-	return 0
 }
 
 // trim lowers a query's limit to its k-th upper bound, and drops the candidates past it.
@@ -153,7 +146,7 @@ func (s *Shortlister) trim(query int, list *shortlist) {
 	n := 0
 	for _, c := range list.candidates {
 		list.candidates[n] = c
-		n += oneIf(c.lower <= list.limit)
+		n += hit.OneIf(c.lower <= list.limit)
 	}
 	list.candidates = list.candidates[:n]
 	list.trimAt, list.crowded = n+s.k, list.crowded || n > 4*s.k+256
